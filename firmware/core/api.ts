@@ -1,0 +1,66 @@
+/** What an app sees. Times are milliseconds since 1970 on the gateway's clock, with a fraction. */
+
+export type Status = "unsynced" | "synced" | "holdover" | "fault";
+
+/** The time of `era` lies between `earliest` and `latest`. */
+export interface Bounds {
+  earliest: number;
+  latest: number;
+  era: number;
+}
+
+/** Two datasheet figures, taken against the gateway's clock. */
+export interface Rating {
+  /** The most that the oscillator's rate differs from nominal. */
+  tolerancePpm: number;
+  /** The most that its rate differs between any two moments. */
+  stabilityPpm: number;
+}
+
+export interface Settings {
+  id: string;
+  /** `mqtt://HOST:PORT` */
+  broker: string;
+  username?: string;
+  password?: string;
+  /** The first levels of every protocol topic. */
+  prefix: string;
+  /** Without it, the board's network is left alone. */
+  ssid?: string;
+  wifiPassword?: string;
+  rating: Rating;
+  /** The mean time between sync requests. */
+  intervalMs: number;
+  /** A longer incoming packet is skipped, and no more than this waits to be sent. */
+  packetBytesMax: number;
+  /** The app's own values, from the bench or scenario. */
+  config: Record<string, unknown>;
+}
+
+export type Cancel = (this: void) => void;
+
+/** @noSelf */
+export interface Clock {
+  id: string;
+  config: Record<string, unknown>;
+  /** Undefined until first synced. `stamp` is a `getTime()` or `setWatch` time. */
+  now(stamp?: number): number | undefined;
+  /** Undefined unless the status is `synced` or `holdover`. */
+  bounds(stamp?: number): Bounds | undefined;
+  status(): Status;
+  /** Calls `fn` once `now()` reaches `timeMs`. */
+  at(timeMs: number, fn: (this: void) => void): Cancel;
+  /** Calls `fn` once `timeMs` has certainly passed. */
+  whenPast(timeMs: number, fn: (this: void) => void): Cancel;
+  /** Calls `fn` on multiples of the period. It skips missed ticks and repeats none. */
+  every(periodMs: number, fn: (this: void, scheduledMs: number) => void): Cancel;
+  on(event: "step", fn: (this: void, byMs: number) => void): Cancel;
+  on(event: "disconnect", fn: (this: void, cause: string) => void): Cancel;
+  on(event: "sync" | "fault" | "connect", fn: (this: void) => void): Cancel;
+  /** False when the message cannot be sent. */
+  publish(topic: string, text: string): boolean;
+  /** Takes MQTT wildcards, and survives reconnects. */
+  subscribe(topic: string, fn: (this: void, text: string, topic: string) => void): void;
+  /** Flushes, saves, announces the next wake and disconnects. After `fn` it is safe to sleep. */
+  close(options?: { sleepMs?: number }, fn?: (this: void) => void): void;
+}

@@ -1,0 +1,4 @@
+/** The user's input is at fault. The message names the cause, and a command exits 2. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+}

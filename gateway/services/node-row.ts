@@ -1,0 +1,34 @@
+import type { Status } from "../../firmware/core/api.js";
+
+/** One board, as `/api/nodes` and `<prefix>/status/<id>` give it. Unknown figures are null. */
+export interface NodeRow {
+  id: string;
+  /** As the board last reported it. */
+  status: Status;
+  online: boolean;
+  /** Half the width of the board's bounds at its last request. */
+  boundMs: number | null;
+  /** The board's estimate of its oscillator's rate error; positive is fast. */
+  driftPpm: number | null;
+  rttMs: number | null;
+  /** The gateway's time, in milliseconds since 1970, of the board's last message. */
+  lastHeardMs: number;
+  era: number | null;
+  /** The `errorMs` of the board's last sample. */
+  errorMs: number | null;
+  /** Readings whose bounds the gateway's own stamps proved wrong. */
+  auditFailures: number;
+}
+
+/** What one exchange shows of a board's clock. */
+export interface SyncSample {
+  id: string;
+  /** The gateway's time at the exchange. */
+  atMs: number;
+  /** Measured: the board's `now()` minus the gateway's time, good to half of `rttMs`. */
+  errorMs: number;
+  rttMs: number;
+  /** The board's bounds minus its `now()`: its claim is -latest <= true error <= -earliest. */
+  earliestOffsetMs: number;
+  latestOffsetMs: number;
+}
