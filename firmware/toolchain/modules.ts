@@ -1,0 +1,47 @@
+/** The modules that a board loads from Storage. */
+import { existsSync, readFileSync } from "node:fs";
+import { packagePath } from "./package-path.js";
+
+export interface BoardModule {
+  /** Its Storage file, and what an app passes to `require`. */
+  name: string;
+  /** What a TypeScript app imports. */
+  importPath: string;
+  /** Its source, from the package's root. */
+  entry: string;
+  /** The modules that must be on the board with it. */
+  needs: string[];
+  /** The budget for its own minified text. */
+  bytesMax: number;
+}
+
+/** Each module comes after all that it needs. */
+export const BOARD_MODULES: readonly BoardModule[] = [
+  {
+    name: "driftlock",
+    importPath: "driftlock/board",
+    entry: "firmware/espruino/driftlock.ts",
+    needs: [],
+    bytesMax: 8000,
+  },
+];
+
+export function modulePath(name: string): string {
+  return packagePath("dist", "espruino", `${name}.js`);
+}
+
+/** The built module's text, which is ASCII. */
+export function loadModule(name: string): string {
+  const path = modulePath(name);
+  if (!existsSync(path)) throw new Error(`${path} is missing. Run "npm run build".`);
+  return readFileSync(path, "utf8");
+}
+
+/** The named modules and all that they need, dependencies first. */
+export function withDependencies(names: Iterable<string>): BoardModule[] {
+  const wanted = new Set(names);
+  for (const module of BOARD_MODULES.toReversed()) {
+    if (wanted.has(module.name)) for (const name of module.needs) wanted.add(name);
+  }
+  return BOARD_MODULES.filter((module) => wanted.has(module.name));
+}
