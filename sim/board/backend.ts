@@ -1,0 +1,43 @@
+/**
+ * All that an emulated board knows of the world. One back end runs in virtual time and one in real
+ * time. Neither may call back into the board from inside one of these methods.
+ * Bytes are strings with one character a byte (Node's "latin1"), as on Espruino.
+ */
+export interface Backend {
+  /** The oscillator's count. It never goes back; the board applies its own origin and resolution. */
+  rawMs(): number;
+  /** Calls `ring` once `rawMs()` reaches `atRawMs`. Replaces the last alarm; Infinity clears it. */
+  setAlarm(atRawMs: number, ring: () => void): void;
+  connect(host: string, port: number, listener: ConnectionListener): Connection;
+  /** The board has turned itself off. Call `boot()` after `sleepMs` on its sleep oscillator. */
+  sleep(sleepMs: number): void;
+  /** A line from `console.log`, by the app or by a firmware module. */
+  log(text: string, source: "app" | "firmware"): void;
+  /** A script threw. The message names its source line. The board carries on, as Espruino does. */
+  fail(message: string): void;
+
+  /** Lets time pass inside a handler that busy-waits. Real time needs no help. */
+  spend?(durationMs: number): void;
+  /** An output changed, or will after `delayMs`, for a pulse. */
+  pinChanged?(pin: string, value: number, delayMs: number): void;
+  /** These two surround every entry into the board's scripts. */
+  beforeHandler?(): void;
+  afterHandler?(): void;
+}
+
+export interface Connection {
+  /** Only called once the connection is open. */
+  write(bytes: string): void;
+  /** Closes after what was written has left. The board ignores the listener from then on. */
+  end(): void;
+  /** The board lost power: the peer is told nothing. */
+  abandon(): void;
+}
+
+export interface ConnectionListener {
+  opened(): void;
+  /** Any length: the board cuts it into reads. */
+  received(bytes: string): void;
+  /** Also ends an attempt that never opened. */
+  closed(error?: string): void;
+}
