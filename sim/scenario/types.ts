@@ -1,0 +1,119 @@
+/**
+ * A scenario after loading: plain data that can be cloned to a worker, and that no run changes.
+ * Times such as `atMs` are true time since the start of the run. Ranges are drawn per seed.
+ */
+import type { Rating } from "../../firmware/core/api.js";
+import type { BuiltApp } from "../../firmware/toolchain/app.js";
+import type { BoardProfile } from "../../firmware/toolchain/profiles.js";
+import type { Direction, LinkSpec } from "../physics/link.js";
+import type { OscillatorSpec } from "../physics/oscillator.js";
+
+export interface Scenario {
+  durationMs: number;
+  /** Left out of error figures, never out of the promises. */
+  warmupMs: number;
+  /** True time at the start of the run, since 1970. */
+  startMs: number;
+  seed: number;
+  /** The mean time between sync requests. */
+  intervalMs: number;
+  nodes: ScenarioNode[];
+  inputs: Input[];
+  wires: Wire[];
+  /** In the order written. */
+  faults: Fault[];
+  /** Whether to add faults drawn from the seed. */
+  chaos: boolean;
+  /** Judged over all nodes. */
+  expect: Expectations;
+}
+
+export interface ScenarioNode {
+  id: string;
+  profile: BoardProfile;
+  rating: Rating;
+  /** Without it, the board only keeps time. */
+  app?: Script;
+  /** Runs before the app, and stands in for buses and drivers. */
+  stubs?: Script;
+  config: Record<string, unknown>;
+  oscillator: OscillatorSpec;
+  /** Times deep sleep. */
+  sleepOscillator: OscillatorSpec;
+  link: LinkSpec;
+  /** The true time that each handler takes. */
+  handlerTimeMs: number;
+  /** Judged on this node alone. */
+  expect: Expectations;
+}
+
+/** Nodes that name the same file share one. */
+export interface Script extends BuiltApp {
+  path: string;
+}
+
+/** First at `atMs`, which defaults to one period, and then each `everyMs` if that is given. */
+interface Schedule {
+  atMs: number;
+  everyMs?: number;
+}
+
+export interface PinInput extends Schedule {
+  kind: "pin";
+  nodeIds: string[];
+  pin: string;
+  /** 0 or 1, or between them for an analog pin. */
+  value: number;
+}
+
+/** A message from a client that is not a board. */
+export interface PublishInput extends Schedule {
+  kind: "publish";
+  topic: string;
+  payload: string;
+}
+
+export type Input = PinInput | PublishInput;
+
+export interface PinAddress {
+  nodeId: string;
+  pin: string;
+}
+
+export interface Wire {
+  from: PinAddress;
+  to: PinAddress;
+  delayMs: number;
+}
+
+export type NodeFault = { atMs: number; nodeIds: string[] } & (
+  | { kind: "outage" | "half-open" | "duplicate" | "stall" | "sleep"; forMs: number }
+  | { kind: "delay"; direction: Direction; byMs: number; forMs: number }
+  | { kind: "reboot" }
+  /** `forMs` is Infinity when the power stays off. */
+  | { kind: "crash"; forMs: number }
+  | { kind: "clock-step"; byMs: number }
+  /** `forMs` is Infinity when the rate stays changed. */
+  | { kind: "drift"; byPpm: number; forMs: number }
+);
+
+export type GatewayFault = { atMs: number } & (
+  | { kind: "gateway-step"; byMs: number }
+  | { kind: "gateway-stop" | "gateway-restart"; forMs: number }
+);
+
+export type Fault = NodeFault | GatewayFault;
+
+export interface Expectations {
+  errorP99Ms?: number;
+  errorMaxMs?: number;
+  /** The bound's half-width. */
+  boundMaxMs?: number;
+  syncWithinMs?: number;
+  /** The least allowed. */
+  syncedFraction?: number;
+  pinSkew?: { pin: string; maxMs: number };
+  /** A pin that is never high on two boards at once. */
+  pinExclusive?: string;
+  published?: { topic: string; min: number };
+}
