@@ -18,6 +18,14 @@ export interface NodeRow {
   errorMs: number | null;
   /** Readings whose bounds the gateway's own stamps proved wrong. */
   auditFailures: number;
+  /** The least that `now()` was wrong by in the last request's readings; 0 if none is proved. */
+  provenErrorMs: number | null;
+  /** Malformed or unexpected replies that the board has counted since its boot. */
+  droppedReplies: number;
+  /** Two running boards use this id. */
+  clash: boolean;
+  /** When a board that said goodbye expects to be back. */
+  asleepUntilMs: number | null;
 }
 
 /** What one exchange shows of a board's clock. */

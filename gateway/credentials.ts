@@ -1,0 +1,104 @@
+/**
+ * A password is derived from the gateway's secret and a salt kept in one file per name. Commands
+ * and a running gateway share nothing but these files, so a change takes effect at once.
+ */
+import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
+import { type FSWatcher, watch } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { BOARD_ID_RULE, isBoardId } from "./services/messages.js";
+import { makeFolder, readOrCreateStored, readStored, removeStored } from "./stored-file.js";
+
+export interface Credentials {
+  username: string;
+  password: string;
+}
+
+const KEY = z.string().regex(/^[0-9a-f]{64}$/);
+const SECRET_FILE = z.object({ secret: KEY });
+const TOKEN_FILE = z.object({ token: KEY });
+const LOGIN_FILE = z.object({ name: z.string(), salt: KEY });
+const LOGIN_FILE_NAME = /^([0-9a-f]+)\.json$/;
+/** 128 bits: out of reach of guessing, and small in a board's memory. */
+const PASSWORD_HEX_DIGITS = 32;
+
+/** The same until the name is revoked. Makes the data folder and the secret if need be. */
+export function issueCredentials(dataDir: string, name: string): Credentials {
+  const path = loginPath(dataDir, name);
+  const secret = loadSecret(dataDir);
+  const { salt } = readOrCreateStored(path, LOGIN_FILE, () => ({ name, salt: randomKey() }));
+  return { username: name, password: derivePassword(secret, name, salt) };
+}
+
+/** False if the name has no credentials. Issuing it again gives a new password. */
+export function revokeCredentials(dataDir: string, name: string): boolean {
+  return removeStored(loginPath(dataDir, name));
+}
+
+export function httpTokenPath(dataDir: string): string {
+  return join(dataDir, "http-token.json");
+}
+
+export function loadHttpToken(dataDir: string): string {
+  const make = (): { token: string } => ({ token: randomKey() });
+  return readOrCreateStored(httpTokenPath(dataDir), TOKEN_FILE, make).token;
+}
+
+/** Takes the same time wherever the two differ. */
+export function isSameSecret(offered: string, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(offered), digest(expected));
+}
+
+/** A running gateway's view of the credentials. */
+export class Logins {
+  readonly #dataDir: string;
+  readonly #secret: string;
+
+  constructor(dataDir: string) {
+    this.#dataDir = dataDir;
+    this.#secret = loadSecret(dataDir);
+    makeFolder(loginsFolder(dataDir));
+  }
+
+  /** Throws if the name's file is damaged. */
+  accepts({ username, password }: Credentials): boolean {
+    if (!isBoardId(username)) return false;
+    const login = readStored(loginPath(this.#dataDir, username), LOGIN_FILE);
+    if (login === undefined) return false;
+    return isSameSecret(password, derivePassword(this.#secret, username, login.salt));
+  }
+
+  /** Reports each name that is issued or revoked; undefined if the host cannot say which. */
+  watch(onChange: (name: string | undefined) => void): FSWatcher {
+    return watch(loginsFolder(this.#dataDir), (_event, fileName) => {
+      if (fileName === null) return onChange(undefined);
+      const hexName = LOGIN_FILE_NAME.exec(fileName)?.[1];
+      if (hexName !== undefined) onChange(Buffer.from(hexName, "hex").toString());
+    });
+  }
+}
+
+function loadSecret(dataDir: string): string {
+  const path = join(dataDir, "secret.json");
+  return readOrCreateStored(path, SECRET_FILE, () => ({ secret: randomKey() })).secret;
+}
+
+function loginsFolder(dataDir: string): string {
+  return join(dataDir, "logins");
+}
+
+function loginPath(dataDir: string, name: string): string {
+  if (!isBoardId(name)) throw new RangeError(`The name "${name}" is not ${BOARD_ID_RULE}`);
+  // In hex, since some file systems take "Lamp" and "lamp" for one name.
+  return join(loginsFolder(dataDir), `${Buffer.from(name).toString("hex")}.json`);
+}
+
+function derivePassword(secret: string, name: string, salt: string): string {
+  const digest = createHmac("sha256", secret).update(`${name}/${salt}`).digest("hex");
+  return digest.slice(0, PASSWORD_HEX_DIGITS);
+}
+
+function randomKey(): string {
+  return randomBytes(32).toString("hex");
+}

@@ -1,0 +1,40 @@
+/** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
+import type { NodeRow, SyncSample } from "./services/node-row.js";
+
+export interface GatewayStatus {
+  /** The gateway's time when the message was made. */
+  nowMs: number;
+  era: number;
+  prefix: string;
+  /** Whether the host's own clock follows a time server; null if the host does not say. */
+  hostSynchronised: boolean | null;
+}
+
+/** An emulated board's `now()` minus the gateway's time. No real board has one. */
+export interface TruthSample {
+  id: string;
+  atMs: number;
+  errorMs: number;
+}
+
+interface FeedContent {
+  gateway: GatewayStatus;
+  rows: NodeRow[];
+  /** Both in order of arrival. */
+  samples: SyncSample[];
+  truths: TruthSample[];
+}
+
+/** The first message of each connection: every row, and recent samples. It replaces all state. */
+export interface FeedSnapshot extends FeedContent {
+  type: "snapshot";
+}
+
+/** Sent four times a second: the rows that changed, and new samples. */
+export interface FeedUpdate extends FeedContent {
+  type: "update";
+  /** Boards that a full gateway has forgotten. */
+  removedIds: string[];
+}
+
+export type FeedMessage = FeedSnapshot | FeedUpdate;

@@ -1,0 +1,63 @@
+/**
+ * Judges a board's readings by causality alone: it read its clock before its request arrived, and
+ * again after the reply left. No delay can make a sound clock fail.
+ */
+import type { Reading } from "./messages.js";
+import type { SyncSample } from "./node-row.js";
+import type { Exchange } from "./time-service.js";
+
+export interface Audit {
+  /** Readings whose bounds were proved wrong: 0 to 2. */
+  failures: number;
+  /** The least that the board's `now()` was wrong by. Undefined if no reading could be judged. */
+  provenErrorMs: number | undefined;
+  /** The earlier exchange, now that both of its readings are known. */
+  sample: SyncSample | undefined;
+}
+
+/** `previous` is the last exchange of the same boot. */
+export function auditExchange(id: string, exchange: Exchange, previous?: Exchange): Audit {
+  const { request } = exchange;
+  const audit: Audit = { failures: 0, provenErrorMs: undefined, sample: undefined };
+
+  const atSend = inEraOf(exchange, request.atSend);
+  if (atSend !== undefined) {
+    judge(
+      audit,
+      atSend,
+      atSend.earliestUs - exchange.receivedUs,
+      atSend.nowUs - exchange.receivedUs,
+    );
+  }
+
+  if (previous?.request.sequence !== request.answeredSequence) return audit;
+  const atReceipt = inEraOf(previous, request.atReceipt);
+  if (atReceipt === undefined) return audit;
+  judge(audit, atReceipt, previous.sentUs - atReceipt.latestUs, previous.sentUs - atReceipt.nowUs);
+
+  const atPreviousSend = inEraOf(previous, previous.request.atSend);
+  if (atPreviousSend === undefined) return audit;
+  // The two legs' delays enter with opposite signs, so only their difference is left.
+  const errorUs =
+    (atPreviousSend.nowUs - previous.receivedUs + (atReceipt.nowUs - previous.sentUs)) / 2;
+  audit.sample = {
+    id,
+    atMs: previous.received.timeMs,
+    errorMs: errorUs / 1000,
+    rttMs: request.roundTripUs / 1000,
+    earliestOffsetMs: (atPreviousSend.earliestUs - atPreviousSend.nowUs) / 1000,
+    latestOffsetMs: (atPreviousSend.latestUs - atPreviousSend.nowUs) / 1000,
+  };
+  return audit;
+}
+
+function inEraOf(exchange: Exchange, reading: Reading | undefined): Reading | undefined {
+  return reading?.era === exchange.received.era ? reading : undefined;
+}
+
+/** An overrun is how far a figure lies on the impossible side of the gateway's stamp. */
+function judge(audit: Audit, reading: Reading, boundOverrunUs: number, nowOverrunUs: number): void {
+  const holdsNow = reading.earliestUs <= reading.nowUs && reading.nowUs <= reading.latestUs;
+  if (boundOverrunUs > 0 || !holdsNow) audit.failures += 1;
+  audit.provenErrorMs = Math.max(audit.provenErrorMs ?? 0, nowOverrunUs / 1000);
+}

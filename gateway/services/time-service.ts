@@ -1,0 +1,41 @@
+import type { Stamp } from "./era-clock.js";
+import { formatReply, parseRequest, type SyncRequest } from "./messages.js";
+
+/** A request and its answer. Send `reply` first, then hand this to `Fleet.recordExchange`. */
+export interface Exchange {
+  request: SyncRequest;
+  reply: string;
+  received: Stamp;
+  receivedUs: number;
+  sentUs: number;
+}
+
+/**
+ * Answers time requests. It keeps nothing per board: even a duplicate's stamps lie between the
+ * board's send and its receipt, so every well-formed request can be answered.
+ */
+export class TimeService {
+  readonly counts = { answered: 0, malformed: 0, acrossEras: 0 };
+
+  /**
+   * `received` is no earlier than the request's last byte. `stampSent` is called after parsing, as
+   * late as can be. Undefined means that the request is dropped and counted.
+   */
+  answer(payload: string, received: Stamp, stampSent: () => Stamp): Exchange | undefined {
+    const request = parseRequest(payload);
+    if (request === undefined) {
+      this.counts.malformed += 1;
+      return undefined;
+    }
+    const receivedUs = Math.ceil(received.timeMs * 1000);
+    const sent = stampSent();
+    if (sent.era !== received.era) {
+      this.counts.acrossEras += 1;
+      return undefined;
+    }
+    const sentUs = Math.floor(sent.timeMs * 1000);
+    const reply = formatReply(request, sent.era, receivedUs, sentUs);
+    this.counts.answered += 1;
+    return { request, reply, received, receivedUs, sentUs };
+  }
+}

@@ -1,0 +1,108 @@
+/** Small JSON files in the data folder. Each is written once, whole, and never changed. */
+import { randomUUID } from "node:crypto";
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+
+const FORMAT = 1;
+const VERSIONED = z.looseObject({ format: z.int() });
+
+/** Undefined if there is no such file. A damaged one throws, and is left as it is. */
+export function readStored<Content>(path: string, schema: z.ZodType<Content>): Content | undefined {
+  const text = unlessCode("ENOENT", () => readFileSync(path, "utf8"));
+  if (text === undefined) return undefined;
+  const stored = parseOrBlame(path, () => VERSIONED.parse(JSON.parse(text)));
+  if (stored.format !== FORMAT) {
+    throw new Error(`${path} has format ${stored.format}, and this version reads format ${FORMAT}`);
+  }
+  return parseOrBlame(path, () => schema.parse(stored));
+}
+
+/** Creates the file durably, for its owner only. False if another process got there first. */
+export function createStored(path: string, content: object): boolean {
+  makeFolder(dirname(path));
+  const draftPath = `${path}.${randomUUID()}.tmp`;
+  try {
+    const text = `${JSON.stringify({ format: FORMAT, ...content })}\n`;
+    writeFileSync(draftPath, text, { mode: 0o600, flush: true });
+    // Unlike a rename, a link never replaces what is there.
+    return changeEntry(path, "EEXIST", () => linkSync(draftPath, path));
+  } finally {
+    rmSync(draftPath, { force: true });
+  }
+}
+
+/** Every process that races to make the file gets the winner's content. */
+export function readOrCreateStored<Content extends object>(
+  path: string,
+  schema: z.ZodType<Content>,
+  make: () => Content,
+): Content {
+  const found = readStored(path, schema);
+  if (found !== undefined) return found;
+  const made = make();
+  const stored = createStored(path, made) ? made : readStored(path, schema);
+  if (stored === undefined) throw new Error(`${path} exists but leads to no file`);
+  return stored;
+}
+
+/** False if there was no such file. */
+export function removeStored(path: string): boolean {
+  return changeEntry(path, "ENOENT", () => unlinkSync(path));
+}
+
+export function makeFolder(path: string): void {
+  const firstMade = mkdirSync(resolve(path), { recursive: true, mode: 0o700 });
+  if (firstMade === undefined) return;
+  for (let made = resolve(path); made.length >= firstMade.length; made = dirname(made)) {
+    flushFolder(dirname(made));
+  }
+}
+
+function changeEntry(path: string, refusalCode: string, change: () => void): boolean {
+  const changed = unlessCode(refusalCode, () => {
+    change();
+    flushFolder(dirname(path));
+    return true;
+  });
+  return changed ?? false;
+}
+
+function flushFolder(path: string): void {
+  // Windows cannot flush a folder.
+  if (process.platform === "win32") return;
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function unlessCode<Result>(code: string, action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === code) return undefined;
+    throw error;
+  }
+}
+
+function parseOrBlame<Result>(path: string, parse: () => Result): Result {
+  try {
+    return parse();
+  } catch {
+    // The parser's own message could quote a secret.
+    throw new Error(`${path} is damaged. It was left as it is: restore it from a backup`);
+  }
+}
