@@ -29,6 +29,8 @@ export interface Settings {
   ssid?: string;
   wifiPassword?: string;
   rating: Rating;
+  /** The step of the board's own clock. Without it, 1/32768 s is assumed. */
+  resolutionMs?: number;
   /** The mean time between sync requests. */
   intervalMs: number;
   /** A longer incoming packet is skipped, and no more than this waits to be sent. */

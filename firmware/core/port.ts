@@ -1,0 +1,38 @@
+/** Everything that the core asks of a platform. */
+
+/** Holds at most one pending call. */
+export interface Timer {
+  handle?: unknown;
+}
+
+/** `arrivedRawMs` is a raw time no earlier than the message's arrival. */
+export type MessageHandler = (
+  this: void,
+  text: string,
+  topic: string,
+  arrivedRawMs: number,
+) => void;
+
+/** @noSelf */
+export interface Port {
+  /** A random number, 1 to 2^31, that names this boot. It is set before the first connection. */
+  bootId: number;
+  /** The oscillator's count, now or at one of the platform's own stamps. It never goes back. */
+  rawMs(stamp?: number): number;
+  /** Replaces the timer's pending call. Without `fn`, it only cancels. */
+  setTimer(timer: Timer, fn?: (this: void) => void, delayRawMs?: number): void;
+  /** Calls the app. What it throws is reported, and does not reach the core. */
+  callApp<A, B>(fn: (this: void, a: A, b: B) => void, a?: A, b?: B): void;
+  /** Returns a raw time no later than the message's departure, or nothing if it cannot be sent. */
+  publish(topic: string, text: string): number | undefined;
+  subscribe(filter: string, fn: MessageHandler): void;
+  /** Sends what waits, disconnects for good, then calls `fn`. */
+  close(fn?: (this: void) => void): void;
+  load(name: string): string | undefined;
+  /** The text is stored when this returns true. */
+  save(name: string, text: string): boolean;
+  /** Joins whole numbers and words with commas. */
+  encode(fields: (number | string)[]): string;
+  /** Splits at commas. A field that is no number becomes NaN or 0. */
+  decode(text: string): number[];
+}

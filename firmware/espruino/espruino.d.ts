@@ -1,0 +1,48 @@
+/** The parts of Espruino that this port uses. The minifier keeps every name declared here. */
+
+type Bytes = string | number | Bytes[];
+
+interface Socket {
+  /** Throws once the socket has closed. */
+  write(data: string): void;
+  end(): void;
+  on(event: "data", fn: (chunk: string) => void): void;
+  on(event: "drain" | "close", fn: () => void): void;
+}
+
+interface EspruinoModules {
+  net: {
+    /** Throws when there is no network or the host is unknown. */
+    connect(url: string, onOpen: () => void): Socket;
+  };
+  Storage: {
+    read(name: string): string | undefined;
+    readJSON(name: string): { format?: number } | undefined;
+    /** Throws when Storage is full. */
+    write(name: string, text: string): boolean;
+  };
+  Wifi: {
+    connect(ssid: string, options: { password?: string }, done: (error: unknown) => void): void;
+    /** Only ESP boards have it. */
+    setConfig?(config: { powersave: "none" }): void;
+    on(event: "disconnected", fn: () => void): void;
+  };
+}
+
+declare function require<Name extends keyof EspruinoModules>(name: Name): EspruinoModules[Name];
+declare function getTime(): number;
+declare function setTimeout<Args extends unknown[]>(
+  fn: (...args: Args) => void,
+  delayMs: number | undefined,
+  ...args: Args
+): number;
+declare function clearTimeout(handle: unknown): void;
+declare const exports: Record<string, unknown>;
+declare const global: { setTime(seconds: number): void };
+declare const console: { log(text: string): void };
+declare const E: {
+  hwRand(): number;
+  CRC32(text: string): number;
+  /** Given more than a lone string, it returns plain bytes even for Unicode text. */
+  toString(...parts: Bytes[]): string;
+};
