@@ -18,8 +18,14 @@ export interface Backend {
 
   /** Lets time pass inside a handler that busy-waits. Real time needs no help. */
   spend?(durationMs: number): void;
-  /** An output changed, or will after `delayMs`, for a pulse. */
-  pinChanged?(pin: string, value: number, delayMs: number): void;
+  /** Whether the interpreter is still occupied. Events then wait for the alarm, which waits too. */
+  isBusy?(): boolean;
+  /** `rawMs()` as an interrupt sees it, if the interpreter is so busy that its time runs ahead. */
+  interruptRawMs?(): number;
+  /** Whether joining Wi-Fi would work now. */
+  hasWifi?(): boolean;
+  /** An output changed. Every pin starts low. */
+  pinChanged?(pin: string, value: number): void;
   /** These two surround every entry into the board's scripts. */
   beforeHandler?(): void;
   afterHandler?(): void;

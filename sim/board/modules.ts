@@ -1,0 +1,78 @@
+/** `require`, and the cache behind it, for one boot. */
+import type { Clock } from "../../firmware/core/api.js";
+import type { Boot } from "./boot.js";
+import { apiObject, notEmulated, unemulatedMembers } from "./not-emulated.js";
+import { compile, type Module, type Program } from "./program.js";
+
+const UNEMULATED = unemulatedMembers("Modules");
+
+export class Modules {
+  private readonly cache = new Map<string, unknown>();
+
+  constructor(
+    private readonly boot: Boot,
+    private readonly builtIn: Map<string, () => object>,
+  ) {}
+
+  globals(): object {
+    return {
+      require: (name: string) => this.require(name),
+      Modules: apiObject(UNEMULATED, {
+        addCached: (name: string, source: unknown) => this.add(name, this.evaluate(name, source)),
+        getCached: () => this.boot.realm.array(this.cache.keys()),
+        removeCached: (name: string) => void this.cache.delete(name),
+      }),
+    };
+  }
+
+  add(name: string, exports: unknown): void {
+    this.cache.set(name, exports);
+  }
+
+  require(name: string): unknown {
+    if (!this.cache.has(name)) this.add(name, this.builtIn.get(name)?.() ?? this.load(name));
+    return this.cache.get(name);
+  }
+
+  run(program: Program): Module["exports"] {
+    const module = { exports: this.boot.realm.object({}) };
+    this.boot.runProgram(program, module);
+    return module.exports;
+  }
+
+  private load(name: string): unknown {
+    const { board } = this.boot;
+    const firmware = board.firmware(name);
+    if (firmware) {
+      const exports = this.run(firmware);
+      if (name === "driftlock") this.catchClock(exports);
+      return exports;
+    }
+    const stored = board.storage.files.get(name);
+    if (stored === undefined) throw notEmulated(`${name} (no such module; stubs can supply one)`);
+    return this.evaluate(name, stored);
+  }
+
+  /** A module may be given as source text, as a function that fills `exports`, or ready made. */
+  private evaluate(name: string, source: unknown): unknown {
+    if (typeof source === "string")
+      return this.run(compile({ path: name, code: source }, "module"));
+    if (typeof source !== "function") return source;
+    const { globals, realm } = this.boot;
+    const outer = { exports: globals.exports, module: globals.module };
+    const module = { exports: realm.object({}) };
+    Object.assign(globals, { exports: module.exports, module });
+    source(module.exports, module);
+    Object.assign(globals, outer);
+    return module.exports;
+  }
+
+  private catchClock(exports: Module["exports"]): void {
+    const connect = exports.connect as (overrides?: object) => Clock;
+    exports.connect = (overrides?: object): Clock => {
+      const clock = connect.call(exports, overrides);
+      this.boot.adoptClock(clock, overrides);
+      return clock;
+    };
+  }
+}

@@ -1,0 +1,29 @@
+export function notEmulated(name: string): Error {
+  return new Error(`not emulated: ${name}`);
+}
+
+/** JavaScript itself probes for these. */
+const PROBED = ["then", "toJSON"];
+
+/**
+ * A prototype for one of Espruino's API objects: calling a member that the object does not define
+ * fails by name. What a real board `lacks` stays undefined, so that feature tests see the truth.
+ */
+export function unemulatedMembers(owner: string, lacks: string[] = []): object {
+  return new Proxy(
+    {},
+    {
+      get(target, key, receiver) {
+        if (typeof key === "symbol" || key in target) return Reflect.get(target, key, receiver);
+        if (lacks.includes(key) || PROBED.includes(key)) return undefined;
+        return () => {
+          throw notEmulated(`${owner}.${key}`);
+        };
+      },
+    },
+  );
+}
+
+export function apiObject<Members extends object>(prototype: object, members: Members): Members {
+  return Object.assign(Object.create(prototype), members);
+}

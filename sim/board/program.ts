@@ -1,0 +1,132 @@
+/** A script, compiled once and run on any number of boards. */
+import { Script } from "node:vm";
+import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import { BUILT_IN_NAMES, type Realm } from "./realm.js";
+import { type Insertion, rewrite, sourceColumn } from "./rewrite.js";
+
+export interface Source {
+  /** Names the script in an error, when there is no source map. */
+  path: string;
+  code: string;
+  sourceMap?: string;
+}
+
+/** A module has a scope of its own. An app's and its stubs' declarations are globals. */
+export type ProgramKind = "app" | "stubs" | "module" | "firmware";
+
+export type Globals = Record<string, unknown>;
+
+/** What rewritten code calls. */
+export interface Hooks {
+  /** For a global that read as undefined or null: throws unless it exists. */
+  absent(name: string): unknown;
+  turn(): void;
+  thrown(value: unknown): unknown;
+}
+
+export interface Module {
+  exports: Record<string, unknown>;
+}
+
+type Entry = (globals: Globals, hooks: Hooks, module: Module) => void;
+
+let programCount = 0;
+
+export class Program {
+  /** Whether it may change a built-in, and so cannot share a realm with other boards. */
+  readonly patchesBuiltIns: boolean;
+  private readonly filename = `board-script-${++programCount}`;
+  private readonly script: Script;
+  private readonly insertions: Insertion[];
+  private readonly entries = new WeakMap<Realm, Entry>();
+
+  constructor(
+    private readonly source: Source,
+    readonly kind: ProgramKind,
+  ) {
+    const { code, insertions, freeNames, declared, patchedNames } = rewrite(
+      source.code,
+      kind !== "firmware",
+    );
+    this.insertions = insertions;
+    this.patchesBuiltIns = BUILT_IN_NAMES.some((name) => patchedNames.has(name));
+    const shared = kind === "app" || kind === "stubs" ? declared : new Map();
+    this.script = new Script(wrap(code, freeNames, shared, kind), {
+      filename: this.filename,
+      lineOffset: -1,
+    });
+  }
+
+  run(realm: Realm, globals: Globals, hooks: Hooks, module: Module = { exports: {} }): void {
+    let entry = this.entries.get(realm);
+    if (!entry) {
+      entry = this.script.runInContext(realm.context) as Entry;
+      this.entries.set(realm, entry);
+    }
+    entry(globals, hooks, module);
+  }
+
+  owns(frame: string): boolean {
+    return frame.includes(`${this.filename}:`);
+  }
+
+  /** Where a frame of a stack trace is in the original source, if it is in this program. */
+  locate(frame: string): string | undefined {
+    const match = new RegExp(`${this.filename}:(\\d+):(\\d+)`).exec(frame);
+    const line = Number(match?.[1]);
+    if (!match || line < 1) return undefined;
+    const { path, code, sourceMap } = this.source;
+    const column = sourceColumn(code, this.insertions, line, Number(match[2]) - 1);
+    if (!sourceMap) return `${path}:${line}:${column + 1}`;
+    const original = originalPositionFor(new TraceMap(sourceMap), { line, column });
+    if (original.source === null) return undefined;
+    return `${original.source}:${original.line}:${original.column + 1}`;
+  }
+}
+
+/** Each name gets accessors of its own, so that V8 can inline them. The prelude is one line. */
+function wrap(
+  code: string,
+  freeNames: Set<string>,
+  shared: Map<string, boolean>,
+  kind: ProgramKind,
+): string {
+  const accessors = [...freeNames].map((name) =>
+    kind !== "app" && (name === "exports" || name === "module")
+      ? `get ${name}(){return this.$module${name === "exports" ? ".exports" : ""}}
+         set ${name}(value){this.$module.exports=value}`
+      : `get ${name}(){return this.$global.${name}??this.$hooks.absent("${name}")}
+         set ${name}(value){this.$global.${name}=value}`,
+  );
+  const sharing = [...shared].map(
+    ([name, isVar]) => `${isVar ? `${name}=$global.${name};` : ""}
+      $define($global,"${name}",{
+        get:()=>${name},set:($value)=>{${name}=$value},enumerable:true,configurable:true});`,
+  );
+  const prelude = `(function($realm,$define){
+    class $Scope{
+      constructor(global,hooks,module){this.$global=global;this.$hooks=hooks;this.$module=module}
+      ${accessors.join(" ")}
+    }
+    return function($global,$hooks,$module){
+      const $scope=new $Scope($global,$hooks,$module);
+      const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:self;
+      (function(){${sharing.join("")}`;
+  const self = kind === "app" ? "$global" : "$module.exports";
+  return `${prelude.replaceAll("\n", "")}\n${code}\n}).call(${self})}})(this,Object.defineProperty)`;
+}
+
+/** Far more than one scenario holds. It only keeps a long-lived process from growing. */
+const CACHED_PROGRAMS_MAX = 256;
+const cache = new Map<string, Program>();
+
+export function compile(source: Source, kind: ProgramKind): Program {
+  const key = [kind, source.path, source.code, source.sourceMap].join("\0");
+  let program = cache.get(key);
+  if (!program) {
+    if (cache.size >= CACHED_PROGRAMS_MAX) cache.clear();
+    program = new Program(source, kind);
+    cache.set(key, program);
+  }
+  return program;
+}

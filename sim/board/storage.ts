@@ -1,0 +1,82 @@
+/** The board's flash. It outlives a boot. */
+import { toBytes } from "./format.js";
+import { apiObject, unemulatedMembers } from "./not-emulated.js";
+import type { Realm } from "./realm.js";
+
+const NAME_LENGTH_MAX = 28;
+const HEADER_BYTES = 32;
+const UNEMULATED = unemulatedMembers("Storage");
+
+const fileName = (name: unknown): string => String(name).slice(0, NAME_LENGTH_MAX);
+
+/** Espruino's JSON also takes `\xNN`. */
+function toStandardJson(text: string): string {
+  return text.replace(/\\(x|[^x])/g, (pair, letter) => (letter === "x" ? "\\u00" : pair));
+}
+
+export class Storage {
+  /** Writes and erasures that changed the flash. */
+  flashWrites = 0;
+
+  constructor(
+    readonly files: Map<string, string>,
+    private readonly capacityBytes: number,
+  ) {}
+
+  module(realm: Realm): object {
+    const { JSON: json } = realm.builtIns;
+    const read = (name: unknown, offset = 0, length = 0): string | undefined =>
+      this.files.get(fileName(name))?.slice(offset, length > 0 ? offset + length : undefined);
+    return apiObject(UNEMULATED, {
+      read,
+      readJSON: (name: unknown, noExceptions?: boolean): unknown => {
+        const text = read(name);
+        try {
+          return text === undefined ? undefined : json.parse(toStandardJson(text));
+        } catch (error) {
+          if (noExceptions) return undefined;
+          throw error;
+        }
+      },
+      write: (name: unknown, data: unknown, offset = 0, size = 0): boolean => {
+        const isJson = typeof data === "object" && !("length" in Object(data));
+        const bytes = isJson ? json.stringify(data) : toBytes(data);
+        const whole = offset > 0 ? (read(name) ?? "") : "\xff".repeat(size);
+        if (offset > 0 && offset + bytes.length > whole.length) {
+          throw new Error("Too much data for file size");
+        }
+        return this.write(
+          name,
+          whole.slice(0, offset) + bytes + whole.slice(offset + bytes.length),
+        );
+      },
+      writeJSON: (name: unknown, data: unknown): boolean => this.write(name, json.stringify(data)),
+      erase: (name: unknown): void => {
+        if (this.files.delete(fileName(name))) this.flashWrites++;
+      },
+      list: (pattern?: string | RegExp): string[] =>
+        realm.array([...this.files.keys()].filter((name) => name.match(pattern ?? ""))),
+      getFree: (): number => this.freeBytes(),
+      // Nothing here fragments.
+      compact: (): void => {},
+    });
+  }
+
+  private write(name: unknown, bytes: string): boolean {
+    const old = this.files.get(fileName(name));
+    if (bytes === old) return true;
+    if (bytes === "") throw new Error("Can't create zero length file");
+    if (bytes.length - (old?.length ?? -HEADER_BYTES) > this.freeBytes()) {
+      throw new Error("Unable to find or create file");
+    }
+    this.files.set(fileName(name), bytes);
+    this.flashWrites++;
+    return true;
+  }
+
+  private freeBytes(): number {
+    let freeBytes = this.capacityBytes;
+    for (const bytes of this.files.values()) freeBytes -= HEADER_BYTES + bytes.length;
+    return freeBytes;
+  }
+}

@@ -1,0 +1,53 @@
+/** The `E` object, and the chips' own modules. */
+import { crc32 } from "node:zlib";
+import type { Boot } from "./boot.js";
+import { toBytes } from "./format.js";
+import { apiObject, unemulatedMembers } from "./not-emulated.js";
+
+const UNEMULATED = {
+  E: unemulatedMembers("E"),
+  ESP32: unemulatedMembers("ESP32"),
+  ESP8266: unemulatedMembers("ESP8266"),
+};
+const TEMPERATURE_C = 25;
+
+export function utilities(boot: Boot, random: () => number): object {
+  const { builtIns } = boot.realm;
+  const toString = (...values: unknown[]): string => values.map(toBytes).join("");
+  const toUint8Array = (...values: unknown[]): Uint8Array =>
+    new builtIns.Uint8Array(Buffer.from(toString(...values), "latin1"));
+  const sum = (values: ArrayLike<number>): number => Array.from(values).reduce((a, b) => a + b, 0);
+  const { on, removeListener } = boot.realm.object({}) as Record<string, unknown>;
+  return apiObject(UNEMULATED.E, {
+    on,
+    removeListener,
+    toString,
+    toFlatString: toString,
+    toUint8Array,
+    toArrayBuffer: (text: string) => toUint8Array(text).buffer,
+    hwRand: () => (random() * 2 ** 32) | 0,
+    CRC32: (data: unknown) => crc32(toUint8Array(data)),
+    clip: (value: number, low: number, high: number) => Math.min(Math.max(value, low), high),
+    sum,
+    variance: (values: ArrayLike<number>, mean: number) =>
+      sum(Array.from(values, (value) => (value - mean) ** 2)),
+    getTemperature: () => TEMPERATURE_C,
+    getAnalogVRef: () => 3.3,
+    getErrorFlags: () => boot.realm.array([]),
+    // Memory and the parser's flags are not modelled, so these have nothing to change.
+    setFlags: () => {},
+    defrag: () => {},
+    reboot: () => boot.powerDown(0),
+  });
+}
+
+export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
+  return apiObject(UNEMULATED[family], {
+    deepSleep: (sleepUs: number) => {
+      if (!(sleepUs >= 0)) throw new Error(`Cannot sleep for ${sleepUs} microseconds`);
+      // An ESP8266 takes 0 to mean until reset.
+      boot.powerDown(sleepUs === 0 && family === "ESP8266" ? Infinity : sleepUs / 1000);
+    },
+    reboot: () => boot.powerDown(0),
+  });
+}

@@ -1,0 +1,75 @@
+/** `require("Wifi")`: a station that joins any network it is given. */
+import type { Boot } from "./boot.js";
+import { apiObject, unemulatedMembers } from "./not-emulated.js";
+import { listenersOf } from "./realm.js";
+
+type Callback = (...values: unknown[]) => void;
+
+const JOIN_MS = 100;
+const SEARCH_MS = 3000;
+const UNEMULATED = {
+  esp: unemulatedMembers("Wifi"),
+  at: unemulatedMembers("Wifi", ["setConfig", "getStatus", "save"]),
+};
+
+export class Wifi {
+  readonly module: object;
+  private isJoined = false;
+
+  constructor(
+    private readonly boot: Boot,
+    radio: "esp" | "at",
+  ) {
+    const { realm } = boot;
+    const { on, emit, removeListener, removeAllListeners } = realm.object({}) as Record<
+      string,
+      Callback
+    >;
+    const config = {};
+    const answer = (value: object, callback?: Callback): object => {
+      if (callback) realm.defer(() => (radio === "at" ? callback(null, value) : callback(value)));
+      return value;
+    };
+    const espOnly = {
+      setConfig: (settings: object) => void Object.assign(config, settings),
+      getStatus: (callback?: Callback) =>
+        answer({ ...config, station: this.isJoined ? "connected" : "off" }, callback),
+    };
+    this.module = apiObject(UNEMULATED[radio], {
+      on,
+      emit,
+      removeListener,
+      removeAllListeners,
+      connect: (_ssid: string, options?: object | Callback, callback?: Callback) =>
+        this.join(typeof options === "function" ? (options as Callback) : callback),
+      disconnect: (callback?: Callback) => {
+        this.lose();
+        if (callback) realm.defer(callback);
+      },
+      getIP: (callback?: Callback) =>
+        answer({ ip: this.isJoined ? "192.0.2.2" : "0.0.0.0" }, callback),
+      ...(radio === "esp" && espOnly),
+    });
+  }
+
+  lose(): void {
+    if (!this.isJoined) return;
+    this.isJoined = false;
+    this.boot.post(() => this.emit("disconnected"));
+  }
+
+  private join(callback?: Callback): void {
+    const { boot } = this;
+    const inRange = boot.backend.hasWifi?.() ?? true;
+    const finish = (): void => {
+      this.isJoined = inRange;
+      if (inRange) this.emit("connected");
+      callback?.(inRange ? null : "no_ap_found");
+    };
+    boot.timers.addHardware(inRange ? JOIN_MS : SEARCH_MS, () => boot.post(finish));
+  }
+
+  private emit(event: string): void {
+    for (const listener of listenersOf(this.module, event)) listener(this.boot.realm.object({}));
+  }
+}
