@@ -38,7 +38,8 @@ export class Oscillator {
 
   constructor(spec: OscillatorSpec, random: Random) {
     this.resolutionMs = spec.resolutionMs;
-    this.fill = spec.rate.kind === "trace" ? tracedRate(spec.rate) : modelledRate(spec.rate, random);
+    this.fill =
+      spec.rate.kind === "trace" ? tracedRate(spec.rate) : modelledRate(spec.rate, random);
     this.advance(this.present);
   }
 

@@ -30,6 +30,8 @@ export interface Scenario {
 
 export interface ScenarioNode {
   id: string;
+  /** The id of the entry that it comes from: `lamp` for `lamp3`. */
+  entryId: string;
   profile: BoardProfile;
   rating: Rating;
   /** Without it, the board only keeps time. */
@@ -43,7 +45,7 @@ export interface ScenarioNode {
   link: LinkSpec;
   /** The true time that each handler takes. */
   handlerTimeMs: number;
-  /** Judged on this node alone. */
+  /** Judged on this node alone, except those about pins, which compare its entry's nodes. */
   expect: Expectations;
 }
 

@@ -1,0 +1,113 @@
+/** Resolves what happens to the boards: inputs, wires and faults. */
+import { formatDuration } from "./duration.js";
+import { DRIFT_PPM_MAX } from "./limits.js";
+import { type KeyPath, refuse } from "./problem.js";
+import type { Roster } from "./roster.js";
+import type { ParsedScenario } from "./schema.js";
+import type { Fault, Input, PinAddress, Wire } from "./types.js";
+
+/** Something that never happens would let a run pass without testing what it claims to. */
+export function checkInRun(atMs: number, durationMs: number, path: KeyPath): number {
+  if (atMs <= durationMs) return atMs;
+  const [at, duration] = [atMs, durationMs].map(formatDuration);
+  return refuse(path, `${at} is past the end of the run, whose duration is ${duration}`);
+}
+
+export function resolveInputs({ inputs, duration }: ParsedScenario, roster: Roster): Input[] {
+  return inputs.map((input, index): Input => {
+    const path = ["inputs", index];
+    const firstMs = input.at ?? input.every ?? refuse(path, "Say when, with `at` or `every`");
+    const schedule = {
+      atMs: checkInRun(firstMs, duration, [...path, input.at === undefined ? "every" : "at"]),
+      everyMs: input.every,
+    };
+    const { topic, payload = "" } = input;
+    const foreignKeys = topic === undefined ? ["payload"] : ["node", "pin", "value"];
+    const foreign = foreignKeys.find((key) => key in input);
+    if (foreign !== undefined || (topic ?? input.pin) === undefined) {
+      const where = foreign === undefined ? path : [...path, foreign];
+      refuse(where, "An input has either `node`, `pin` and `value`, or `topic` and `payload`");
+    }
+    if (topic !== undefined) {
+      const text = typeof payload === "string" ? payload : JSON.stringify(payload);
+      return { kind: "publish", ...schedule, topic, payload: text };
+    }
+    return {
+      kind: "pin",
+      ...schedule,
+      nodeIds: roster.find(input.node, [...path, "node"]),
+      pin: input.pin as string,
+      value: input.value ?? refuse([...path, "value"], "This key is required"),
+    };
+  });
+}
+
+/** A wire to an entry with a count reaches each of its boards. */
+export function resolveWires({ wires }: ParsedScenario, roster: Roster): Wire[] {
+  return wires.flatMap((wire, index) => {
+    const pinsAt = (end: "from" | "to"): PinAddress[] => {
+      const [name, pin] = wire[end].split(".");
+      return roster.find(name, ["wires", index, end]).map((nodeId) => ({ nodeId, pin }));
+    };
+    const [from, ...others] = pinsAt("from");
+    if (others.length > 0) {
+      refuse(["wires", index, "from"], `A wire starts at one board, such as ${from.nodeId}`);
+    }
+    return pinsAt("to").map((to) => ({ from, to, delayMs: wire.delay }));
+  });
+}
+
+export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[] {
+  const faults = scenario.faults.map((fault, index): Fault => {
+    const atMs = checkInRun(fault.at, scenario.duration, ["faults", index, "at"]);
+    const nodeIds = roster.find("node" in fault ? fault.node : undefined, [
+      "faults",
+      index,
+      "node",
+    ]);
+    const { kind } = fault;
+    switch (kind) {
+      case "gateway-step":
+        return { kind, atMs, byMs: fault.by };
+      case "gateway-stop":
+      case "gateway-restart":
+        return { kind, atMs, forMs: fault.for };
+      case "reboot":
+        return { kind, atMs, nodeIds };
+      case "clock-step":
+        return { kind, atMs, nodeIds, byMs: fault.by };
+      case "delay":
+        return {
+          kind,
+          atMs,
+          nodeIds,
+          direction: fault.direction,
+          byMs: fault.by,
+          forMs: fault.for,
+        };
+      case "drift":
+        return { kind, atMs, nodeIds, byPpm: fault.byPpm, forMs: fault.for ?? Infinity };
+      default:
+        return { kind, atMs, nodeIds, forMs: fault.for ?? Infinity };
+    }
+  });
+  checkOverlappingDrifts(faults);
+  return faults;
+}
+
+function checkOverlappingDrifts(faults: Fault[]): void {
+  const drifts = faults.filter((fault) => fault.kind === "drift");
+  for (const drift of drifts) {
+    const sumsPpm = new Map<string, number>();
+    const inForce = drifts.filter(
+      ({ atMs, forMs }) => atMs <= drift.atMs && drift.atMs < atMs + forMs,
+    );
+    for (const { nodeIds, byPpm } of inForce) {
+      for (const id of nodeIds) sumsPpm.set(id, (sumsPpm.get(id) ?? 0) + Math.abs(byPpm));
+    }
+    if (Math.max(...sumsPpm.values()) > DRIFT_PPM_MAX) {
+      const path = ["faults", faults.indexOf(drift), "byPpm"];
+      refuse(path, `Drifts that overlap add up to more than the limit of ${DRIFT_PPM_MAX} ppm`);
+    }
+  }
+}

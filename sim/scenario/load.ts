@@ -1,0 +1,81 @@
+/** Reads a scenario file, and gives each problem in it a line. JSON is read as the YAML it is. */
+import { dirname } from "node:path";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from "yaml";
+import { InputError } from "../../firmware/toolchain/input-error.js";
+import { SCENARIO_MEGABYTES_MAX } from "./limits.js";
+import { describeProblem, type KeyPath, ScenarioError } from "./problem.js";
+import { readInputFile } from "./read-file.js";
+import { resolveScenario } from "./resolve.js";
+import type { Scenario } from "./types.js";
+
+const TEXT_KEYS = new Set(["id", "node", "topic", "payload"]);
+
+export async function loadScenario(path: string): Promise<Scenario> {
+  const text = new TextDecoder().decode(await readInputFile(path, SCENARIO_MEGABYTES_MAX));
+  const lineCounter = new LineCounter();
+  const at = (offset: number, message: string): string =>
+    `${path}:${lineCounter.linePos(offset).line}: ${message}`;
+
+  // YAML forbids these two, and they are what UTF-16 and legacy code pages decode to.
+  if (text.includes("\0") || text.includes("\ufffd")) {
+    throw new InputError(`${path}: Not UTF-8 text. Save it as UTF-8`);
+  }
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
+  const [flaw] = [...document.errors, ...document.warnings];
+  if (flaw) throw new InputError(at(flaw.pos[0], flaw.message));
+  keepTextAsWritten(document);
+
+  try {
+    return await resolveScenario(toData(document, path), dirname(path));
+  } catch (error) {
+    if (!(error instanceof ScenarioError)) throw error;
+    const lines = error.problems.map((problem) =>
+      at(offsetOf(document.contents, problem.path), describeProblem(problem)),
+    );
+    throw new InputError(lines.join("\n"));
+  }
+}
+
+/** YAML would read `id: 007` as 7, and `payload: 1.50` as 1.5. */
+function keepTextAsWritten(document: Document): void {
+  visit(document, {
+    Pair(_, { key, value }, ancestors) {
+      const isTopOfEntry = ancestors.filter(isPair).length === 1;
+      if (isTopOfEntry && TEXT_KEYS.has(String(key)) && isScalar(value)) value.value = value.source;
+    },
+  });
+}
+
+function toData(document: Document, path: string): unknown {
+  try {
+    const data = document.toJS() ?? {};
+    // Throws for an alias inside its own anchor, which nothing later could walk.
+    JSON.stringify(data);
+    return data;
+  } catch (error) {
+    throw new InputError(`${path}: ${(error as Error).message.split("\n")[0]}`);
+  }
+}
+
+/** Where the path's last key is written, or else the last part of the path that is. */
+function offsetOf(root: unknown, path: KeyPath): number {
+  let node = root;
+  let offset = 0;
+  for (const key of path) {
+    const pair = isMap(node) ? node.items.find((item) => String(item.key) === key) : undefined;
+    node = isSeq(node) ? node.items[key as number] : pair?.value;
+    const marker = pair?.key ?? node;
+    if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}

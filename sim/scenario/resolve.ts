@@ -1,0 +1,27 @@
+import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { checkInRun, resolveFaults, resolveInputs, resolveWires } from "./events.js";
+import { resolveExpectations } from "./expectations.js";
+import { resolveNodes } from "./nodes.js";
+import { Roster } from "./roster.js";
+import type { Scenario } from "./types.js";
+import { validateScenario } from "./validate.js";
+
+/** Takes what a scenario file would hold. The paths in it are relative to `baseDir`. */
+export async function resolveScenario(written: unknown, baseDir = "."): Promise<Scenario> {
+  const parsed = validateScenario(written);
+  const roster = new Roster(parsed.nodes);
+  return {
+    durationMs: parsed.duration,
+    warmupMs: checkInRun(parsed.warmup, parsed.duration, ["warmup"]),
+    startMs: parsed.start,
+    seed: parsed.seed,
+    intervalMs: parsed.interval ?? DEFAULT_INTERVAL_MS,
+    inputs: resolveInputs(parsed, roster),
+    wires: resolveWires(parsed, roster),
+    faults: resolveFaults(parsed, roster),
+    chaos: parsed.chaos,
+    expect: resolveExpectations(parsed.expect),
+    // Last, so that a slip elsewhere is reported before any file is read or built.
+    nodes: await resolveNodes(parsed, baseDir),
+  };
+}

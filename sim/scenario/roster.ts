@@ -1,0 +1,41 @@
+import { didYouMean } from "../../firmware/toolchain/nearest.js";
+import { BOARDS_MAX, ID_LENGTH_MAX } from "./limits.js";
+import { type KeyPath, refuse } from "./problem.js";
+import type { ParsedNode } from "./schema.js";
+
+export function namesOf({ id, count }: ParsedNode): string[] {
+  return count === undefined ? [id] : Array.from({ length: count }, (_, at) => `${id}${at + 1}`);
+}
+
+/** The names by which inputs, wires and faults may refer to boards. */
+export class Roster {
+  private readonly everyId: string[] = [];
+  private readonly idsByName = new Map<string, string[]>();
+
+  constructor(entries: ParsedNode[]) {
+    const total = entries.reduce((sum, entry) => sum + (entry.count ?? 1), 0);
+    if (total > BOARDS_MAX) {
+      refuse(["nodes"], `A scenario may have at most ${BOARDS_MAX} boards, not ${total}`);
+    }
+    for (const [index, entry] of entries.entries()) {
+      const path = ["nodes", index, "id"];
+      const ids = namesOf(entry);
+      for (const id of ids) this.add(id, [id], path);
+      if (entry.count !== undefined) this.add(entry.id, ids, path);
+      this.everyId.push(...ids);
+    }
+  }
+
+  /** The boards that a name stands for. No name means all of them. */
+  find(name: string | undefined, path: KeyPath): string[] {
+    if (name === undefined) return this.everyId;
+    const ids = this.idsByName.get(name);
+    return ids ?? refuse(path, `Unknown node "${name}".${didYouMean(name, this.idsByName.keys())}`);
+  }
+
+  private add(name: string, ids: string[], path: KeyPath): void {
+    if (this.idsByName.has(name)) refuse(path, `Two nodes are named "${name}"`);
+    if (name.length > ID_LENGTH_MAX) refuse(path, `"${name}" is over ${ID_LENGTH_MAX} characters`);
+    this.idsByName.set(name, ids);
+  }
+}
