@@ -1,5 +1,14 @@
-import type { Logger } from "pino";
-import type { TruthSample } from "./feed-types.js";
+import { type Logger, pino } from "pino";
+import { startBroker } from "./broker/broker.js";
+import type { BrokerLimits } from "./broker/limits.js";
+import { Logins } from "./credentials.js";
+import type { GatewayStatus, TruthSample } from "./feed-types.js";
+import { HostClock } from "./host-clock.js";
+import { watchHostSynchronisation } from "./host-synchronisation.js";
+import { Feed } from "./http/feed.js";
+import { createMetrics } from "./http/metrics.js";
+import { startHttp, tokenFor } from "./http/server.js";
+import { Site } from "./site.js";
 
 export interface GatewayOptions {
   dataDir: string;
@@ -15,6 +24,7 @@ export interface GatewayOptions {
   webRoot: string;
   /** Silent without it. */
   log?: Logger;
+  limits?: Partial<BrokerLimits>;
 }
 
 export interface Gateway {
@@ -30,4 +40,59 @@ export interface Gateway {
   close(): Promise<void>;
 }
 
-export declare function startGateway(options: GatewayOptions): Promise<Gateway>;
+const TICK_MS = 250;
+
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const { dataDir, prefix, webRoot, limits, log = pino({ enabled: false }) } = options;
+  const logins = new Logins(dataDir);
+  const clock = new HostClock(dataDir, log);
+  const hostSynchronisation = watchHostSynchronisation(log);
+  const status = (): GatewayStatus => ({
+    nowMs: clock.nowMs(),
+    era: clock.era,
+    prefix,
+    hostSynchronised: hostSynchronisation.synchronised,
+  });
+  const site = new Site(prefix, clock, log, (sample) => feed.addSample(sample));
+  const feed: Feed = new Feed(status, () => site.fleet.rows());
+
+  const stops: (() => void | Promise<void>)[] = [() => hostSynchronisation.stop()];
+  async function close(): Promise<void> {
+    for (const stop of stops.splice(0).reverse()) await stop();
+  }
+
+  try {
+    const { host, port, httpHost, httpPort } = options;
+    const broker = await startBroker({ host, port, prefix, logins, site, log, limits });
+    stops.push(broker.close);
+
+    const token = tokenFor(httpHost, dataDir);
+    const metrics = createMetrics(status, site, broker.counts);
+    const sources = { status, fleet: site.fleet, feed, metrics };
+    const http = await startHttp({ host: httpHost, port: httpPort, token, webRoot, log }, sources);
+    stops.push(http.close);
+
+    // Rows go out in batches, so that no time reply waits for their readers.
+    const timer = setInterval(() => {
+      const changes = site.tick();
+      site.publishRows(changes.rows, broker.publish);
+      feed.flush(changes);
+    }, TICK_MS);
+    stops.push(() => clearInterval(timer));
+
+    return {
+      mqttPort: broker.port,
+      httpPort: http.port,
+      dashboardUrl: http.url,
+      get era() {
+        return clock.era;
+      },
+      nowMs: () => clock.nowMs(),
+      recordTruth: (sample) => feed.addTruth(sample),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

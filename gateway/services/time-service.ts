@@ -21,7 +21,11 @@ export class TimeService {
    * `received` is no earlier than the request's last byte. `stampSent` is called after parsing, as
    * late as can be. Undefined means that the request is dropped and counted.
    */
-  answer(payload: string, received: Stamp, stampSent: () => Stamp): Exchange | undefined {
+  answer(
+    payload: string,
+    received: Stamp,
+    stampSent: () => Stamp | undefined,
+  ): Exchange | undefined {
     const request = parseRequest(payload);
     if (request === undefined) {
       this.counts.malformed += 1;
@@ -29,7 +33,7 @@ export class TimeService {
     }
     const receivedUs = Math.ceil(received.timeMs * 1000);
     const sent = stampSent();
-    if (sent.era !== received.era) {
+    if (sent?.era !== received.era) {
       this.counts.acrossEras += 1;
       return undefined;
     }

@@ -1,0 +1,87 @@
+import type { Command } from "commander";
+import { destination, pino } from "pino";
+import { packagePath } from "../firmware/toolchain/package-path.js";
+import { httpTokenPath } from "../gateway/credentials.js";
+import { startGateway } from "../gateway/gateway.js";
+import {
+  DEFAULT_HTTP_PORT,
+  DEFAULT_MQTT_PORT,
+  dataOption,
+  parseNonEmpty,
+  parsePort,
+  prefixOption,
+} from "./options.js";
+
+interface GatewayCommandOptions {
+  host?: string;
+  port: number;
+  http: number;
+  httpHost: string;
+  data: string;
+  prefix: string;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
+const LOG_BACKLOG_BYTES_MAX = 1024 * 1024;
+
+export function addGatewayCommand(program: Command): void {
+  program
+    .command("gateway")
+    .description("serve time to boards over MQTT, and the dashboard over HTTP")
+    .option("--host <host>", "where MQTT listens (default: every interface)", parseNonEmpty)
+    .option("--port <port>", "the MQTT port", parsePort, DEFAULT_MQTT_PORT)
+    .option("--http <port>", "the HTTP port", parsePort, DEFAULT_HTTP_PORT)
+    .option(
+      "--http-host <host>",
+      "where HTTP listens; beyond loopback it needs a token",
+      parseNonEmpty,
+      "127.0.0.1",
+    )
+    .addOption(dataOption())
+    .addOption(prefixOption())
+    .action(runGateway);
+}
+
+async function runGateway(options: GatewayCommandOptions): Promise<void> {
+  const stopped = nextStopSignal();
+  // A slow reader of the log loses lines, and delays no reply.
+  const stream = destination({
+    dest: process.stderr.fd,
+    sync: false,
+    maxLength: LOG_BACKLOG_BYTES_MAX,
+  });
+  const log = pino({ base: null }, stream);
+  const gateway = await startGateway({
+    dataDir: options.data,
+    prefix: options.prefix,
+    host: options.host,
+    port: options.port,
+    httpHost: options.httpHost,
+    httpPort: options.http,
+    webRoot: packagePath("dist/web"),
+    log,
+  });
+  console.log(`MQTT: port ${gateway.mqttPort} on ${options.host ?? "every interface"}`);
+  console.log(`Dashboard: ${describeDashboard(gateway.dashboardUrl, options.data)}`);
+
+  log.info({ signal: await stopped }, "Stopping");
+  await gateway.close();
+}
+
+/** Output that is not a terminal is often a log, which must not hold the token. */
+function describeDashboard(dashboardUrl: string, dataDir: string): string {
+  const { origin, search } = new URL(dashboardUrl);
+  if (search === "" || process.stdout.isTTY) return dashboardUrl;
+  return `${origin}/ (its token is in ${httpTokenPath(dataDir)})`;
+}
+
+/** A second signal finds no listener, and ends the process at once. */
+function nextStopSignal(): Promise<string> {
+  return new Promise((resolve) => {
+    function stop(signal: string): void {
+      for (const name of STOP_SIGNALS) process.off(name, stop);
+      resolve(signal);
+    }
+    for (const name of STOP_SIGNALS) process.on(name, stop);
+  });
+}

@@ -1,0 +1,50 @@
+import { LEAVE_TOPIC, REPLY_TOPIC, REQUEST_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
+
+export type Publication = "request" | "leave" | "app" | "forbidden";
+
+const WILDCARD = /[#+]/;
+/** Aedes's own limit. Its matcher throws on a deeper topic. */
+const LEVELS_MAX = 100;
+
+/** What a login may do. All of the prefix is closed but for the topics named here. */
+export class TopicRules {
+  readonly #prefix: string;
+
+  constructor(prefix: string) {
+    this.#prefix = prefix;
+  }
+
+  classify(name: string, topic: string): Publication {
+    if (topic === this.#prefix + REQUEST_TOPIC + name) return "request";
+    if (topic === this.#prefix + LEAVE_TOPIC + name) return "leave";
+    return this.#isReserved(topic) ? "forbidden" : "app";
+  }
+
+  /** Aedes does not check a will's topic as it does a publish's. */
+  mayLeaveWill(name: string, topic: string): boolean {
+    if (topic === "" || WILDCARD.test(topic) || topic.split("/").length > LEVELS_MAX) return false;
+    const publication = this.classify(name, topic);
+    return publication === "leave" || publication === "app";
+  }
+
+  mayRead(name: string, topic: string): boolean {
+    return (
+      !this.#isReserved(topic) ||
+      topic.startsWith(this.#prefix + STATUS_TOPIC) ||
+      topic === this.#prefix + REPLY_TOPIC + name
+    );
+  }
+
+  /** A wildcard is granted, and `mayRead` then judges each message. */
+  maySubscribe(name: string, filter: string): boolean {
+    return WILDCARD.test(filter) ? !isUnder("$SYS", filter) : this.mayRead(name, filter);
+  }
+
+  #isReserved(topic: string): boolean {
+    return isUnder(this.#prefix, topic) || isUnder("$SYS", topic);
+  }
+}
+
+function isUnder(root: string, topic: string): boolean {
+  return topic.startsWith(root) && (topic.length === root.length || topic[root.length] === "/");
+}

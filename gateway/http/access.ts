@@ -1,0 +1,52 @@
+/** Who may use HTTP: on loopback, this machine's own pages and programs; beyond it, a token. */
+import type { IncomingHttpHeaders } from "node:http";
+import { BlockList, isIP } from "node:net";
+import { isSameSecret } from "../credentials.js";
+
+export interface Refusal {
+  status: number;
+  message: string;
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+const TOKEN_COOKIE = /(?:^|; )driftlock-token=([^;]*)/;
+const BEARER = /^Bearer (.+)$/i;
+
+/** Any other name counts as beyond loopback, whatever it resolves to today. */
+export function isLoopback(host: string): boolean {
+  const address = host.replace(/^\[(.*)\]$/, "$1");
+  const family = isIP(address);
+  return family === 0
+    ? host === "localhost"
+    : LOOPBACK.check(address, family === 4 ? "ipv4" : "ipv6");
+}
+
+/** `token` is undefined on loopback. */
+export function refuse(
+  url: URL,
+  headers: IncomingHttpHeaders,
+  token: string | undefined,
+): Refusal | undefined {
+  if (headers.origin !== undefined && URL.parse(headers.origin)?.host !== url.host) {
+    return { status: 403, message: "Requests from other sites are refused" };
+  }
+  if (token === undefined) {
+    // A web page can point a name of its own at 127.0.0.1.
+    if (isLoopback(url.hostname)) return undefined;
+    return { status: 403, message: "The Host header must be localhost or a loopback address" };
+  }
+  const offered =
+    url.searchParams.get("token") ??
+    BEARER.exec(headers.authorization ?? "")?.[1] ??
+    TOKEN_COOKIE.exec(headers.cookie ?? "")?.[1];
+  if (offered !== undefined && isSameSecret(offered, token)) return undefined;
+  return { status: 401, message: "Open /?token=TOKEN, or send Authorization: Bearer TOKEN" };
+}
+
+/** Lets a page that was opened with the token load its script and its feed. */
+export function tokenCookie(token: string): string {
+  return `driftlock-token=${token}; Path=/; HttpOnly; SameSite=Strict`;
+}

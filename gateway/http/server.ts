@@ -1,0 +1,134 @@
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { isIPv6 } from "node:net";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import sirv from "sirv";
+import { loadHttpToken } from "../credentials.js";
+import type { GatewayStatus } from "../feed-types.js";
+import { listen } from "../listen.js";
+import type { Fleet } from "../services/fleet.js";
+import { isLoopback, refuse, tokenCookie } from "./access.js";
+import type { Feed } from "./feed.js";
+
+export interface HttpOptions {
+  host: string;
+  port: number;
+  webRoot: string;
+  /** Every request needs it, if given. */
+  token: string | undefined;
+  log: Logger;
+}
+
+export interface HttpSources {
+  status(): GatewayStatus;
+  fleet: Fleet;
+  feed: Feed;
+  metrics: Registry;
+}
+
+export interface HttpServer {
+  port: number;
+  url: string;
+  close(): Promise<void>;
+}
+
+const COMMON_HEADERS = new Map([
+  // uPlot styles its elements through the DOM, which needs no 'unsafe-inline'.
+  [
+    "Content-Security-Policy",
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+      "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  ],
+  ["X-Content-Type-Options", "nosniff"],
+  ["Referrer-Policy", "no-referrer"],
+  ["Cache-Control", "no-store"],
+]);
+
+/** The token that HTTP on this host needs, if any. */
+export function tokenFor(host: string, dataDir: string): string | undefined {
+  return isLoopback(host) ? undefined : loadHttpToken(dataDir);
+}
+
+export async function startHttp(options: HttpOptions, sources: HttpSources): Promise<HttpServer> {
+  const { host, token, log } = options;
+  // `dev` looks files up at each request, so that a rebuilt dashboard needs no restart.
+  const serveFile = sirv(options.webRoot, { dev: true });
+
+  async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    response.setHeaders(COMMON_HEADERS);
+    const url = request.url?.startsWith("/")
+      ? URL.parse(`http://${request.headers.host}${request.url}`)
+      : null;
+    if (url === null) return sendText(response, 400, "The address is malformed");
+    const refusal = refuse(url, request.headers, token);
+    if (refusal !== undefined) return sendText(response, refusal.status, refusal.message);
+    if (request.method !== "GET" && request.method !== "HEAD") {
+      return sendText(
+        response.setHeader("Allow", "GET, HEAD"),
+        405,
+        "Only GET and HEAD are served",
+      );
+    }
+    if (token !== undefined && url.searchParams.has("token")) {
+      response.setHeader("Set-Cookie", tokenCookie(token));
+    }
+
+    switch (url.pathname) {
+      case "/api/nodes":
+        return sendJson(response, sources.fleet.rows());
+      case "/api/status":
+        return sendJson(response, sources.status());
+      case "/api/feed":
+        return sendFeed(response, sources.feed);
+      case "/metrics":
+        return send(response, 200, sources.metrics.contentType, await sources.metrics.metrics());
+      default:
+        // sirv throws on a backward range, and no file here is large.
+        delete request.headers.range;
+        return serveFile(request, response, () => sendText(response, 404, "Not found"));
+    }
+  }
+
+  const server = createServer((request, response) => {
+    respond(request, response).catch((err: unknown) => {
+      log.error({ err }, "Cannot answer an HTTP request");
+      response.destroy();
+    });
+  });
+  const { address, port } = await listen(server, "HTTP", host, options.port);
+  server.on("error", (err) => log.error({ err }, "Cannot accept an HTTP connection"));
+
+  return {
+    port,
+    url: `http://${urlHost(address)}:${port}/${token === undefined ? "" : `?token=${token}`}`,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}
+
+function urlHost(address: string): string {
+  if (address === "0.0.0.0" || address === "::") return "localhost";
+  return isIPv6(address) ? `[${address}]` : address;
+}
+
+function sendFeed(response: ServerResponse, feed: Feed): void {
+  if (feed.isFull) return sendText(response, 503, "Too many pages are open");
+  response.writeHead(200, { "Content-Type": "text/event-stream" });
+  if (response.req.method === "HEAD") response.end();
+  else feed.attach(response);
+}
+
+function sendJson(response: ServerResponse, body: unknown): void {
+  send(response, 200, "application/json", JSON.stringify(body));
+}
+
+function sendText(response: ServerResponse, status: number, message: string): void {
+  send(response, status, "text/plain; charset=utf-8", `${message}\n`);
+}
+
+function send(response: ServerResponse, status: number, type: string, body: string): void {
+  response.writeHead(status, { "Content-Type": type }).end(body);
+}

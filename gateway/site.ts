@@ -1,0 +1,75 @@
+import type { Logger } from "pino";
+import { REPLY_TOPIC, STATUS_TOPIC } from "../firmware/core/wire.js";
+import type { HostClock } from "./host-clock.js";
+import type { Stamp } from "./services/era-clock.js";
+import { Fleet, type FleetChanges } from "./services/fleet.js";
+import type { NodeRow, SyncSample } from "./services/node-row.js";
+import { TimeService } from "./services/time-service.js";
+
+export type Publish = (topic: string, payload: string) => void;
+
+/** The services of one prefix on the host's clock. It does not know which broker feeds it. */
+export class Site {
+  readonly time = new TimeService();
+  readonly fleet = new Fleet();
+  readonly stamp: () => Stamp | undefined;
+  readonly #prefix: string;
+  readonly #clock: HostClock;
+  readonly #log: Logger;
+  readonly #onSample: (sample: SyncSample) => void;
+  /** Each is logged once, however long it lasts. */
+  readonly #clashingRows = new WeakSet<NodeRow>();
+  readonly #failedRows = new WeakSet<NodeRow>();
+
+  constructor(
+    prefix: string,
+    clock: HostClock,
+    log: Logger,
+    onSample: (sample: SyncSample) => void,
+  ) {
+    this.stamp = () => clock.stamp();
+    this.#prefix = prefix;
+    this.#clock = clock;
+    this.#log = log;
+    this.#onSample = onSample;
+  }
+
+  takeRequest(id: string, payload: string, received: Stamp, publish: Publish): void {
+    const exchange = this.time.answer(payload, received, this.stamp);
+    if (exchange === undefined) return;
+    publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);
+    const sample = this.fleet.recordExchange(id, exchange);
+    if (sample !== undefined) this.#onSample(sample);
+  }
+
+  takeLeave(id: string, payload: string): void {
+    const received = this.stamp();
+    if (received !== undefined) this.fleet.recordLeave(id, payload, received);
+  }
+
+  /** Call it a few times a second. Returns what changed since the last call. */
+  tick(): FleetChanges {
+    this.#clock.tick();
+    this.fleet.sweep(performance.now());
+    const changes = this.fleet.takeChanges();
+    for (const row of changes.rows) this.#logTrouble(row);
+    return changes;
+  }
+
+  publishRows(rows: NodeRow[], publish: Publish): void {
+    for (const row of rows) publish(this.#prefix + STATUS_TOPIC + row.id, JSON.stringify(row));
+  }
+
+  #logTrouble(row: NodeRow): void {
+    if (!row.clash) {
+      this.#clashingRows.delete(row);
+    } else if (!this.#clashingRows.has(row)) {
+      this.#clashingRows.add(row);
+      this.#log.warn({ id: row.id }, "Two boards share one id");
+    }
+    if (row.auditFailures > 0 && !this.#failedRows.has(row)) {
+      this.#failedRows.add(row);
+      this.#log.warn({ id: row.id }, "A board's bounds were proved wrong: check its rating");
+    }
+  }
+}
