@@ -1,0 +1,110 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { packagePath } from "../firmware/toolchain/package-path.js";
+import type { Gateway, GatewayOptions } from "../gateway/gateway.js";
+import {
+  DEFAULT_HTTP_PORT,
+  DEFAULT_MQTT_PORT,
+  parseNonEmpty,
+  parsePort,
+  prefixOption,
+} from "./options.js";
+
+interface DemoCommandOptions {
+  boards: number;
+  app?: string;
+  port: number;
+  http: number;
+  data?: string;
+  prefix: string;
+}
+
+const LOOPBACK = "127.0.0.1";
+const DEFAULT_BOARDS = 6;
+/** They share one thread with the gateway. `driftlock sim` takes more. */
+const BOARDS_MAX = 500;
+/** Shorter than a real board's, so that there is something to watch. */
+const INTERVAL_MS = 2000;
+
+export function addDemoCommand(program: Command): void {
+  program
+    .command("demo")
+    .description("run a gateway, its dashboard and emulated boards, all on this machine")
+    .option("--boards <n>", `how many, up to ${BOARDS_MAX}`, parseBoardCount, DEFAULT_BOARDS)
+    .option("--app <file>", "a script for every board to run", parseNonEmpty)
+    .option("--port <port>", "the MQTT port, if it is free", parsePort, DEFAULT_MQTT_PORT)
+    .option("--http <port>", "the HTTP port, if it is free", parsePort, DEFAULT_HTTP_PORT)
+    .option("--data <dir>", "the gateway's folder (default: a temporary one)", parseNonEmpty)
+    .addOption(prefixOption())
+    .action(runDemo);
+}
+
+function parseBoardCount(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= BOARDS_MAX) return Number(text);
+  throw new InvalidArgumentError(`A demo has 1 to ${BOARDS_MAX} boards.`);
+}
+
+async function runDemo(options: DemoCommandOptions): Promise<void> {
+  const { demoScenario } = await import("../sim/live/demo-scenario.js");
+  const { startLiveFleet } = await import("../sim/live/live-fleet.js");
+  const { issueCredentials } = await import("../gateway/credentials.js");
+  const { boards: boardCount, app: appPath, prefix } = options;
+  const scenario = await demoScenario({ boardCount, appPath, intervalMs: INTERVAL_MS });
+
+  // The listeners stay: under npm one Ctrl-C arrives twice, and must not cut the cleaning short.
+  const stopped = new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+  });
+  const dataDir = options.data ?? makeTemporaryFolder();
+  const gateway = await startOnFreePorts({
+    dataDir,
+    prefix,
+    host: LOOPBACK,
+    port: options.port,
+    httpHost: LOOPBACK,
+    httpPort: options.http,
+    webRoot: packagePath("dist", "web"),
+  });
+  try {
+    const fleet = startLiveFleet(scenario, {
+      broker: { host: LOOPBACK, port: gateway.mqttPort },
+      prefix,
+      loginFor: (id) => issueCredentials(dataDir, id),
+      referenceMs: () => gateway.nowMs(),
+      onTruth: (sample) => gateway.recordTruth(sample),
+      onLog: (id, text) => console.error(`${id}: ${text}`),
+    });
+    console.error(
+      `Emulating ${boardCount} ${boardCount === 1 ? "board" : "boards"} on ` +
+        `mqtt://${LOOPBACK}:${gateway.mqttPort}, each asking for the time every ` +
+        `${INTERVAL_MS / 1000} s, which is more often than the default. Ctrl-C stops the demo.`,
+    );
+    console.log(`Dashboard: ${gateway.dashboardUrl}`);
+    await stopped;
+    fleet.stop();
+  } finally {
+    await gateway.close();
+  }
+}
+
+/** It goes when the process does, even after a crash. */
+function makeTemporaryFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "driftlock-demo-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+async function startOnFreePorts(options: GatewayOptions): Promise<Gateway> {
+  const { startGateway } = await import("../gateway/gateway.js");
+  try {
+    return await startGateway(options);
+  } catch (error) {
+    const { code, cause } = error as { code?: string; cause?: { port?: number } };
+    const taken = (["httpPort", "port"] as const).find((key) => options[key] === cause?.port);
+    if (code !== "EADDRINUSE" || taken === undefined) throw error;
+    console.error(`Port ${options[taken]} is in use, so the demo takes a free one.`);
+    return startOnFreePorts({ ...options, [taken]: 0 });
+  }
+}

@@ -1,0 +1,62 @@
+/** The boards of `driftlock demo`. Each id names an oscillator and a link. */
+import { randomInt } from "node:crypto";
+import { InputError } from "../../firmware/toolchain/input-error.js";
+import { ScenarioError } from "../scenario/problem.js";
+import { resolveScenario } from "../scenario/resolve.js";
+import type { ScenarioFile } from "../scenario/schema.js";
+import type { Scenario } from "../scenario/types.js";
+
+/** Without a `rating`, the board's own covers its oscillator. */
+const KINDS: ScenarioFile["nodes"] = [
+  { id: "crystal-power-save", board: "ESP8266_4MB", link: "power-save" },
+  { id: "crystal-quiet", board: "ESP32", link: "quiet" },
+  { id: "fork-weak-signal", board: "ESPRUINOWIFI", link: "weak-signal" },
+  {
+    id: "rc-quiet",
+    board: "PICO_R1_3",
+    oscillator: { preset: "rc", offsetPpm: [10_000, 20_000] },
+    rating: { tolerancePpm: 30_000, stabilityPpm: 3000 },
+    link: "quiet",
+  },
+  {
+    id: "resonator-congested",
+    oscillator: { preset: "resonator", offsetPpm: [-7000, -3000] },
+    rating: { tolerancePpm: 10_000, stabilityPpm: 150 },
+    link: { preset: "congested", congestion: { gap: "30s", spell: "20s" } },
+  },
+  {
+    id: "tcxo-wired",
+    oscillator: "tcxo",
+    rating: { tolerancePpm: 100, stabilityPpm: 20 },
+    link: { preset: "ideal", floor: "100us" },
+  },
+];
+
+export interface DemoOptions {
+  boardCount: number;
+  intervalMs: number;
+  appPath?: string;
+}
+
+/** Past the sixth board the kinds repeat, each with an oscillator and delays of its own. */
+export async function demoScenario(options: DemoOptions): Promise<Scenario> {
+  const nodes = Array.from({ length: options.boardCount }, (_, index) => {
+    const kind = KINDS[index % KINDS.length];
+    const round = Math.floor(index / KINDS.length) + 1;
+    return { ...kind, id: round === 1 ? kind.id : `${kind.id}-${round}`, app: options.appPath };
+  });
+  try {
+    return await resolveScenario({
+      // The longest allowed: a demo runs until it is stopped.
+      duration: "366d",
+      interval: `${options.intervalMs}ms`,
+      // A board's boot id comes from the seed, and must differ from the last demo's.
+      seed: randomInt(2 ** 31),
+      nodes,
+    } satisfies ScenarioFile);
+  } catch (error) {
+    if (!(error instanceof ScenarioError)) throw error;
+    // The user wrote no scenario, so its keys would mean nothing.
+    throw new InputError(error.problems[0].message);
+  }
+}

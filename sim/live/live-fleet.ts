@@ -1,0 +1,94 @@
+/** A scenario's boards, running the built firmware in real time against a real gateway. */
+import type { Settings } from "../../firmware/core/api.js";
+import { Board } from "../board/board.js";
+import { Random } from "../physics/random.js";
+import type { Scenario, ScenarioNode } from "../scenario/types.js";
+import { LiveBackend } from "./live-backend.js";
+
+export interface LiveFleetOptions {
+  broker: { host: string; port: number };
+  prefix: string;
+  loginFor(id: string): Pick<Settings, "username" | "password">;
+  /** The gateway's time, which true error is taken against. */
+  referenceMs(): number;
+  onTruth(sample: { id: string; atMs: number; errorMs: number }): void;
+  /** A board's `console.log`, or an error that its script threw. */
+  onLog(id: string, text: string): void;
+}
+
+export interface LiveFleet {
+  /** Leaves no timer and no socket. */
+  stop(): void;
+}
+
+const TRUTH_PERIOD_MS = 400;
+/** Two clocks cannot be read at one instant. Readings further apart than this are not the truth. */
+const READING_MS_MAX = 0.2;
+/** Boards share one thread, so booting together would stall them all. */
+const BOOT_SPACING_MS = 10;
+
+/** It uses the scenario's nodes, seed and interval, and runs until it is stopped. */
+export function startLiveFleet(scenario: Scenario, options: LiveFleetOptions): LiveFleet {
+  const members = scenario.nodes.map((node) => createMember(node, scenario, options));
+  const boots = members.map(({ board }, index) =>
+    setTimeout(() => board.boot(), index * BOOT_SPACING_MS),
+  );
+  const truthTimer = setInterval(() => {
+    for (const { board } of members) reportTruth(board, options);
+  }, TRUTH_PERIOD_MS);
+
+  return {
+    stop() {
+      clearInterval(truthTimer);
+      boots.forEach(clearTimeout);
+      for (const { board, backend } of members) {
+        board.powerOff();
+        backend.close();
+      }
+    },
+  };
+}
+
+function createMember(
+  node: ScenarioNode,
+  { seed, intervalMs }: Scenario,
+  { broker, prefix, loginFor, onLog }: LiveFleetOptions,
+): { board: Board; backend: LiveBackend } {
+  const { id, profile, rating, config, app, stubs } = node;
+  const random = Random.fromSeed(seed).fork(id);
+  const scriptRandom = random.fork("script");
+  const backend = new LiveBackend({
+    hardware: node,
+    random,
+    broker,
+    onWake: () => board.boot(),
+    onLog: (text) => onLog(id, text),
+    onFailure: (message) => onLog(id, `Uncaught ${message}`),
+  });
+  const settings: Settings = {
+    id,
+    broker: `mqtt://${broker.host}:${broker.port}`,
+    ...loginFor(id),
+    prefix,
+    rating,
+    intervalMs,
+    packetBytesMax: profile.packetBytesMax,
+    config,
+  };
+  const { resolutionMs } = node.oscillator;
+  const board: Board = new Board(
+    { profile, settings, app, stubs, resolutionMs, random: () => scriptRandom.next() },
+    backend,
+  );
+  return { board, backend };
+}
+
+function reportTruth(board: Board, { referenceMs, onTruth }: LiveFleetOptions): void {
+  const clock = board.observeClock();
+  const beforeMs = referenceMs();
+  const nowMs = clock?.now();
+  const afterMs = referenceMs();
+  if (nowMs === undefined || Math.abs(afterMs - beforeMs) > READING_MS_MAX) return;
+  const atMs = (beforeMs + afterMs) / 2;
+  onTruth({ id: board.options.settings.id, atMs, errorMs: nowMs - atMs });
+}

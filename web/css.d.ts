@@ -1,0 +1,2 @@
+/** esbuild bundles a stylesheet that a module imports. */
+declare module "*.css";

@@ -1,0 +1,22 @@
+/** Strings become text nodes, never markup, so what a board sends stays text. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  className: string,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const created = document.createElement(tag);
+  if (className !== "") created.className = className;
+  created.append(...children);
+  return created;
+}
+
+export function byId<Found extends HTMLElement = HTMLElement>(id: string): Found {
+  const found = document.getElementById(id);
+  if (found === null) throw new Error(`The page has no element #${id}`);
+  return found as Found;
+}
+
+/** Rewriting equal text would drop the reader's selection and make a screen reader repeat it. */
+export function setText(target: Element, text: string): void {
+  if (target.textContent !== text) target.textContent = text;
+}

@@ -1,0 +1,78 @@
+/** Figures as people read them: three significant digits and a unit that fits. */
+
+export const UNKNOWN = "–";
+
+const MINUS = "\u2212";
+/** Keeps a number and its unit on one line. */
+const SPACE = "\u00a0";
+
+/** Largest first. */
+const UNITS = [
+  { name: "d", sizeMs: 86_400_000 },
+  { name: "h", sizeMs: 3_600_000 },
+  { name: "min", sizeMs: 60_000 },
+  { name: "s", sizeMs: 1000 },
+  { name: "ms", sizeMs: 1 },
+  { name: "µs", sizeMs: 0.001 },
+];
+
+function numberFormat(options: Intl.NumberFormatOptions): (value: number) => string {
+  const { format } = new Intl.NumberFormat("en-US", options);
+  return (value) => format(value).replace("-", MINUS);
+}
+
+const THREE_DIGITS = { minimumSignificantDigits: 3, maximumSignificantDigits: 3 };
+const plain = numberFormat(THREE_DIGITS);
+const signed = numberFormat({ ...THREE_DIGITS, signDisplay: "exceptZero" });
+const outward = numberFormat({ ...THREE_DIGITS, roundingMode: "expand" });
+const short = numberFormat({ maximumSignificantDigits: 4 });
+const oneDecimal = numberFormat({
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+  signDisplay: "exceptZero",
+});
+const whole = numberFormat({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
+
+export const formatCount = numberFormat({});
+
+function withUnit(valueMs: number | null, digits: (value: number) => string): string {
+  if (valueMs === null) return UNKNOWN;
+  if (valueMs === 0) return "0";
+  const unit = UNITS.find(({ sizeMs }) => Math.abs(valueMs) >= sizeMs) ?? UNITS[UNITS.length - 1];
+  // Twelve digits drop the division's last bit, which rounding outward would magnify.
+  return digits(Number((valueMs / unit.sizeMs).toPrecision(12))) + SPACE + unit.name;
+}
+
+export function formatMs(valueMs: number | null): string {
+  return withUnit(valueMs, plain);
+}
+
+export function formatSignedMs(valueMs: number | null): string {
+  return withUnit(valueMs, signed);
+}
+
+/** Rounded outward, so that the page never claims more than the board did. */
+export function formatBound(halfWidthMs: number | null): string {
+  return halfWidthMs === null ? UNKNOWN : `±${withUnit(halfWidthMs, outward)}`;
+}
+
+export function formatAxisMs(valueMs: number): string {
+  return withUnit(valueMs, short);
+}
+
+export function formatPpm(valuePpm: number | null): string {
+  if (valuePpm === null) return UNKNOWN;
+  return `${(Math.abs(valuePpm) < 1000 ? oneDecimal : whole)(valuePpm)}${SPACE}ppm`;
+}
+
+export function formatAge(ageMs: number): string {
+  const unit = UNITS.find(({ sizeMs }) => sizeMs >= 1000 && ageMs >= sizeMs);
+  return unit ? `${Math.floor(ageMs / unit.sizeMs)}${SPACE}${unit.name} ago` : "just now";
+}
+
+const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+
+/** In the viewer's time zone. */
+export function formatTimeOfDay(timeMs: number): string {
+  return timeOfDay.format(timeMs);
+}

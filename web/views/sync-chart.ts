@@ -1,0 +1,165 @@
+/** One board's error, with its bound as a band. Colours come from theme.css. */
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import "./sync-chart.css";
+import { element } from "./dom.js";
+import { formatAxisMs, formatTimeOfDay } from "./format.js";
+import { errorReachMs, type SyncHistory, type TimeRange, within } from "./sync-history.js";
+
+const AXIS_FONT = "11px system-ui, sans-serif";
+const TIME_STEPS_MS = [
+  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400,
+].map((seconds) => seconds * 1000);
+const HIGH_SERIES = 1;
+const LOW_SERIES = 2;
+
+export interface SyncChartOptions {
+  /** The time of day, unless this is given. */
+  formatTime?: (timeMs: number) => string;
+  /** The pointer's place across the plot, from 0 to 1, or undefined when it leaves. */
+  onPoint?: (fraction: number | undefined) => void;
+}
+
+export class SyncChart {
+  /** The chart fills it, at whatever size the page gives it. */
+  readonly element = element("div", "sync-chart");
+  private readonly cursor = element("div", "sync-chart-cursor");
+  private readonly plot: uPlot;
+  private readonly resizes: ResizeObserver;
+  private history: SyncHistory = { bounds: [], measured: [], truth: [] };
+  private range: TimeRange = { fromMs: 0, toMs: 1000 };
+  private reachMs = 1;
+
+  constructor({ formatTime = formatTimeOfDay, onPoint }: SyncChartOptions = {}) {
+    this.plot = new uPlot(this.plotOptions(formatTime), [[], [], [], [], []], this.element);
+    this.resizes = new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width > 0) this.plot.setSize(contentRect);
+    });
+    this.resizes.observe(this.element);
+
+    const { over } = this.plot;
+    over.append(this.cursor);
+    this.showCursor(undefined);
+    for (const type of ["pointerdown", "pointermove"] as const) {
+      over.addEventListener(type, (event) => onPoint?.(event.offsetX / over.clientWidth));
+    }
+    over.addEventListener("pointerleave", () => onPoint?.(undefined));
+  }
+
+  /** Also picks up a change of theme. */
+  draw(history: SyncHistory, range: TimeRange): void {
+    const { bounds, measured, truth } = history;
+    this.history = history;
+    this.range = range;
+    this.reachMs = errorReachMs(history, range);
+    const timesMs = (points: { atMs: number }[]): number[] => points.map(({ atMs }) => atMs);
+    this.plot.setData(
+      uPlot.join([
+        [timesMs(bounds), bounds.map(({ highMs }) => highMs), bounds.map(({ lowMs }) => lowMs)],
+        [timesMs(truth), truth.map(({ errorMs }) => errorMs)],
+        [timesMs(measured), measured.map(({ errorMs }) => errorMs)],
+      ]),
+    );
+  }
+
+  showCursor(fraction: number | undefined): void {
+    this.cursor.hidden = fraction === undefined;
+    this.cursor.style.left = `${(fraction ?? 0) * 100}%`;
+  }
+
+  destroy(): void {
+    this.resizes.disconnect();
+    this.plot.destroy();
+  }
+
+  /** A function, so that uPlot asks again at each draw. */
+  private colour(name: string): () => string {
+    return () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  }
+
+  private plotOptions(formatTime: (timeMs: number) => string): uPlot.Options {
+    const axis: uPlot.Axis = {
+      font: AXIS_FONT,
+      stroke: this.colour("muted"),
+      grid: { stroke: this.colour("grid"), width: 1 },
+      ticks: { show: false },
+    };
+    const bandEdge: uPlot.Series = {
+      stroke: this.colour("bound"),
+      width: 1,
+      points: { show: false },
+    };
+    return {
+      width: 400,
+      height: 160,
+      padding: [8, 10, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: {
+        x: { time: false, range: () => [this.range.fromMs, this.range.toMs] },
+        y: { range: () => [-this.reachMs, this.reachMs] },
+      },
+      axes: [
+        {
+          ...axis,
+          size: 24,
+          space: 78,
+          incrs: TIME_STEPS_MS,
+          values: (plot, splits) =>
+            // A label centred on the last few pixels would be cut in half.
+            splits.map((timeMs) =>
+              plot.valToPos(timeMs, "x") > plot.over.clientWidth - 16 ? null : formatTime(timeMs),
+            ),
+        },
+        { ...axis, size: 62, space: 22, values: (_, splits) => splits.map(formatAxisMs) },
+      ],
+      series: [
+        {},
+        bandEdge,
+        { ...bandEdge },
+        { stroke: this.colour("truth"), width: 1.75, points: { show: false } },
+        { paths: () => null, points: { show: false } },
+      ],
+      bands: [{ series: [HIGH_SERIES, LOW_SERIES], fill: this.colour("bound-fill") }],
+      hooks: { draw: [() => this.drawMarks()] },
+    };
+  }
+
+  /** What uPlot's lines cannot show: a bound with no neighbour, and measurements off the scale. */
+  private drawMarks(): void {
+    const { ctx, bbox } = this.plot;
+    const pixel = uPlot.pxRatio;
+    const toX = (atMs: number): number => this.plot.valToPos(atMs, "x", true);
+    const toY = (valueMs: number): number =>
+      Math.min(Math.max(this.plot.valToPos(valueMs, "y", true), bbox.top), bbox.top + bbox.height);
+    ctx.save();
+
+    ctx.fillStyle = this.colour("bound")();
+    within(this.history.bounds, this.range).forEach(({ atMs, lowMs, highMs }, index, shown) => {
+      const isJoined = [shown[index - 1], shown[index + 1]].some(
+        (next) => next && next.lowMs !== null,
+      );
+      if (lowMs === null || highMs === null || isJoined) return;
+      ctx.fillRect(toX(atMs) - pixel, toY(highMs), 2 * pixel, toY(lowMs) - toY(highMs));
+    });
+
+    const measured = within(this.history.measured, this.range);
+    const radius = (measured.length > 80 ? 1.5 : 2.5) * pixel;
+    ctx.fillStyle = this.colour("measured")();
+    ctx.beginPath();
+    for (const { atMs, errorMs } of measured) {
+      if (errorMs === null) continue;
+      const [x, y] = [toX(atMs), toY(errorMs)];
+      ctx.moveTo(x, y);
+      if (Math.abs(errorMs) <= this.reachMs) {
+        ctx.arc(x, y, radius, 0, 2 * Math.PI);
+      } else {
+        const baseY = y + Math.sign(errorMs) * 6 * pixel;
+        ctx.lineTo(x - 3.5 * pixel, baseY);
+        ctx.lineTo(x + 3.5 * pixel, baseY);
+      }
+    }
+    ctx.fill();
+    ctx.restore();
+  }
+}
