@@ -12,7 +12,7 @@ const STATES = ["unsynced", "synced", "holdover", "fault", "offline"];
 /** Every figure is read when Prometheus asks, so serving time pays nothing for them. */
 export function createMetrics(
   status: () => GatewayStatus,
-  { time, fleet }: Site,
+  { time, fleet }: Pick<Site, "time" | "fleet">,
   broker: BrokerCounts,
 ): Registry {
   const registry = new Registry();

@@ -1,0 +1,132 @@
+import { once } from "node:events";
+import { get, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import { Writable } from "node:stream";
+import { pino } from "pino";
+import { expect, onTestFinished, test } from "vitest";
+import type { FeedMessage } from "../../gateway/feed-types.js";
+import { Feed, RECENT_SAMPLES_MAX } from "../../gateway/http/feed.js";
+import { createMetrics } from "../../gateway/http/metrics.js";
+import { startHttp, tokenFor } from "../../gateway/http/server.js";
+import { Fleet } from "../../gateway/services/fleet.js";
+import { TimeService } from "../../gateway/services/time-service.js";
+import { eventually, scratchFolder, startBench } from "./bench.js";
+import { reading, request } from "./wire-samples.js";
+
+async function open(port: number, path: string, headers: OutgoingHttpHeaders = {}) {
+  const [response] = await once(get({ host: "127.0.0.1", port, path, headers }), "response");
+  return (response as IncomingMessage).on("error", () => {}).resume();
+}
+
+function idleSources(hostSynchronised: boolean | null = null) {
+  const status = () => ({ nowMs: 0, era: 1, prefix: "p", hostSynchronised });
+  const fleet = new Fleet();
+  const counts = { connections: 0, refusedLogins: 0, drops: {} };
+  const metrics = createMetrics(status, { time: new TimeService(), fleet }, counts);
+  return { status, fleet, metrics, feed: new Feed(status, () => []) };
+}
+
+test("a board's row is in /api/nodes and /metrics", async () => {
+  const { gateway, login, rows, metrics } = await startBench();
+  const lamp = await login("lamp");
+  const atSend = reading(gateway.era, Math.floor(gateway.nowMs()), 3);
+  await lamp.ask(
+    request({ sequence: 2, driftPpb: -11_409, atSend, answered: 1, roundTripUs: 5210 }),
+  );
+  expect(await rows()).toMatchObject([
+    { id: "lamp", status: "synced", online: true, boundMs: 3, driftPpm: -11.409, rttMs: 5.21 },
+  ]);
+  await metrics();
+  const text = await metrics();
+  expect(text).toContain('driftlock_node_drift_ppm{id="lamp"} -11.409\n');
+  expect(text).toContain('driftlock_requests_total{outcome="answered"} 1\n');
+  expect(text).toContain(`driftlock_era ${gateway.era}\n`);
+  expect(text).not.toContain("driftlock_node_error_seconds{");
+});
+
+test.each([
+  [true, "1"],
+  [false, "0"],
+  [null, undefined],
+])("hostSynchronised %s is %s in /metrics", async (hostSynchronised, figure) => {
+  const text = await idleSources(hostSynchronised).metrics.metrics();
+  expect(/^driftlock_host_synchronised (.*)/m.exec(text)?.[1]).toBe(figure);
+});
+
+test("the feed is a snapshot, then updates with each sample once", async () => {
+  const { gateway, login } = await startBench();
+  const truth = { id: "lamp", atMs: 1, errorMs: 2 };
+  gateway.recordTruth(truth);
+  let text = "";
+  (await open(gateway.httpPort, "/api/feed")).on("data", (chunk) => (text += chunk));
+  const lamp = await login("lamp");
+  const readNow = () => reading(gateway.era, gateway.nowMs(), 1);
+  await lamp.ask(request({ atSend: readNow() }));
+  await lamp.ask(request({ sequence: 2, answered: 1, roundTripUs: 900, atReceipt: readNow() }));
+
+  await eventually(() => {
+    const events = text.split("\n\n").slice(0, -1);
+    const messages: FeedMessage[] = events.map((event) => JSON.parse(event.slice("data: ".length)));
+    expect(messages[0]).toMatchObject({ type: "snapshot", gateway: { prefix: "driftlock" } });
+    expect(messages.flatMap(({ samples }) => samples)).toMatchObject([{ id: "lamp", rttMs: 0.9 }]);
+    expect(messages.flatMap(({ truths }) => truths)).toEqual([truth]);
+    expect(messages.flatMap(({ rows }) => rows).at(-1)).toMatchObject({ auditFailures: 0 });
+  });
+});
+
+test("a page that stops reading is dropped, and a snapshot stays bounded", () => {
+  const { feed } = idleSources();
+  const stalled = new Writable({ write() {} });
+  feed.attach(stalled);
+  for (let tick = 0; tick < 50; tick++) {
+    for (let i = 0; i < 4000; i++) feed.addTruth({ id: "lamp", atMs: tick, errorMs: i });
+    feed.flush({ rows: [], removedIds: [] });
+  }
+  expect(stalled.destroyed).toBe(true);
+
+  let snapshot = "";
+  feed.attach(new Writable({ write: (chunk) => (snapshot += chunk) }));
+  expect(JSON.parse(snapshot.slice("data: ".length)).truths).toHaveLength(RECENT_SAMPLES_MAX);
+});
+
+test("files come from the web root only, under a strict policy", async () => {
+  const bench = await startBench();
+  const page = await bench.get("/");
+  expect(await page.text()).toBe("<h1>page</h1>");
+  expect(page.headers.get("content-security-policy")).toContain("default-src 'none'");
+  const port = bench.gateway.httpPort;
+  for (const path of ["/../secret.json", "/%2e%2e/secret.json", "/..%2fsecret.json", "/%00"]) {
+    expect((await open(port, path)).statusCode).toBe(404);
+  }
+  expect((await open(port, "/", { range: "bytes=5-2" })).statusCode).toBe(200);
+});
+
+test("another site's Host or Origin is refused", async () => {
+  const { httpPort } = (await startBench()).gateway;
+  const statusWith = async (headers: OutgoingHttpHeaders) =>
+    (await open(httpPort, "/api/nodes", headers)).statusCode;
+  expect(await statusWith({ host: "localhost:1" })).toBe(200);
+  expect(await statusWith({ host: "[::1]:1" })).toBe(200);
+  expect(await statusWith({ host: "127.0.0.1.site.test" })).toBe(403);
+  expect(await statusWith({ origin: "http://site.test" })).toBe(403);
+  expect(await statusWith({ host: "a b" })).toBe(400);
+});
+
+test("beyond loopback, HTTP needs a token that lasts", async () => {
+  const dataDir = scratchFolder();
+  for (const host of ["127.0.0.1", "::1", "localhost"]) {
+    expect(tokenFor(host, dataDir)).toBeUndefined();
+  }
+  const token = tokenFor("0.0.0.0", dataDir)!;
+  expect(tokenFor("pi.test", dataDir)).toBe(token);
+
+  const options = { host: "127.0.0.1", port: 0, webRoot: dataDir, log: pino({ enabled: false }) };
+  const { port, url, close } = await startHttp({ ...options, token }, idleSources());
+  onTestFinished(close);
+  for (const path of ["/", "/api/nodes", "/api/feed", "/metrics", "/?token=wrong"]) {
+    expect((await open(port, path)).statusCode).toBe(401);
+  }
+  const cookie = (await fetch(url)).headers.getSetCookie()[0].split(";")[0];
+  for (const headers of [{ cookie }, { authorization: `Bearer ${token}`, host: "pi.test" }]) {
+    expect((await open(port, "/api/nodes", headers)).statusCode).toBe(200);
+  }
+});
