@@ -32,11 +32,14 @@ export function resolveInputs({ inputs, duration }: ParsedScenario, roster: Rost
       const text = typeof payload === "string" ? payload : JSON.stringify(payload);
       return { kind: "publish", ...schedule, topic, payload: text };
     }
+    const pin = input.pin as string;
+    const nodeIds = roster.find(input.node, [...path, "node"]);
+    roster.checkPin(nodeIds, pin, [...path, "pin"]);
     return {
       kind: "pin",
       ...schedule,
-      nodeIds: roster.find(input.node, [...path, "node"]),
-      pin: input.pin as string,
+      nodeIds,
+      pin,
       value: input.value ?? refuse([...path, "value"], "This key is required"),
     };
   });
@@ -47,7 +50,9 @@ export function resolveWires({ wires }: ParsedScenario, roster: Roster): Wire[] 
   return wires.flatMap((wire, index) => {
     const pinsAt = (end: "from" | "to"): PinAddress[] => {
       const [name, pin] = wire[end].split(".");
-      return roster.find(name, ["wires", index, end]).map((nodeId) => ({ nodeId, pin }));
+      const nodeIds = roster.find(name, ["wires", index, end]);
+      roster.checkPin(nodeIds, pin, ["wires", index, end]);
+      return nodeIds.map((nodeId) => ({ nodeId, pin }));
     };
     const [from, ...others] = pinsAt("from");
     if (others.length > 0) {

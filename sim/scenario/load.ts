@@ -18,10 +18,13 @@ import { readInputFile } from "./read-file.js";
 import { resolveScenario } from "./resolve.js";
 import type { Scenario } from "./types.js";
 
+const QUOTED_CHARACTERS_MAX = 80;
 const TEXT_KEYS = new Set(["id", "node", "topic", "payload"]);
 
 export async function loadScenario(path: string): Promise<Scenario> {
-  const text = new TextDecoder().decode(await readInputFile(path, SCENARIO_MEGABYTES_MAX));
+  const bytes = await readInputFile(path, SCENARIO_MEGABYTES_MAX);
+  // YAML counts a lone CR as a line break, and the parser does not.
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const at = (offset: number, message: string): string =>
     `${path}:${lineCounter.linePos(offset).line}: ${message}`;
@@ -32,7 +35,10 @@ export async function loadScenario(path: string): Promise<Scenario> {
   }
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   const [flaw] = [...document.errors, ...document.warnings];
-  if (flaw) throw new InputError(at(flaw.pos[0], flaw.message));
+  if (flaw) {
+    const line = text.split("\n")[lineCounter.linePos(flaw.pos[0]).line - 1];
+    throw new InputError(at(flaw.pos[0], `${flaw.message}, in ${quote(line)}`));
+  }
   keepTextAsWritten(document);
 
   try {
@@ -44,6 +50,14 @@ export async function loadScenario(path: string): Promise<Scenario> {
     );
     throw new InputError(lines.join("\n"));
   }
+}
+
+/** Shows what an editor hides, such as a tab or a no-break space pasted from a web page. */
+function quote(line: string): string {
+  return JSON.stringify(line.slice(0, QUOTED_CHARACTERS_MAX)).replaceAll(
+    "\u00a0",
+    "<no-break space>",
+  );
 }
 
 /** YAML would read `id: 007` as 7, and `payload: 1.50` as 1.5. */

@@ -10,7 +10,9 @@ import { RATE_PPM_MAX } from "./limits.js";
 import { blameOn, type KeyPath, refuse } from "./problem.js";
 import { namesOf } from "./roster.js";
 import type { ParsedNode, ParsedScenario } from "./schema.js";
-import type { ScenarioNode, Script } from "./types.js";
+import type { ScenarioNode } from "./types.js";
+
+type Scripts = Pick<ScenarioNode, "app" | "stubs">;
 
 export async function resolveNodes(
   { nodes: entries, duration: durationMs }: ParsedScenario,
@@ -18,7 +20,7 @@ export async function resolveNodes(
 ): Promise<ScenarioNode[]> {
   const locate = (file: string): string => (isAbsolute(file) ? file : join(baseDir, file));
   const traces = new Map<string, Trace>();
-  const scripts = new Map<string, Script>();
+  const scripts = new Map<string, Scripts>();
 
   async function traceOf(entry: ParsedNode, path: KeyPath): Promise<Trace | undefined> {
     if (entry.trace === undefined) return undefined;
@@ -36,22 +38,13 @@ export async function resolveNodes(
     return trace;
   }
 
-  async function scriptOf(
-    written: string | undefined,
-    path: KeyPath,
-    extraGlobals: string[] = [],
-  ): Promise<Script | undefined> {
-    if (written === undefined) return undefined;
-    const file = locate(written);
-    const key = JSON.stringify([file, extraGlobals]);
-    // The compilers take longer to load than a short run takes.
-    const { buildApp } = await import("../../firmware/toolchain/app.js");
-    const script = scripts.get(key) ?? {
-      ...(await blameOn(path, () => buildApp(file, { extraGlobals }))),
-      path: file,
-    };
-    scripts.set(key, script);
-    return script;
+  async function scriptsOf(entry: ParsedNode, path: KeyPath): Promise<Scripts> {
+    const [appFile, stubsFile] = [entry.app, entry.stubs].map((file) => file && locate(file));
+    if (!appFile && !stubsFile) return {};
+    const key = JSON.stringify([appFile, stubsFile]);
+    const built = scripts.get(key) ?? (await buildScripts(appFile, stubsFile, path));
+    scripts.set(key, built);
+    return built;
   }
 
   const nodes: ScenarioNode[] = [];
@@ -60,13 +53,11 @@ export async function resolveNodes(
     const profile = findProfile(entry.board);
     const hardware = resolveHardware(entry, profile, await traceOf(entry, path));
     checkRates(hardware, durationMs, [...path, "oscillator"]);
-    const stubs = await scriptOf(entry.stubs, [...path, "stubs"]);
     const shared = {
       entryId: entry.id,
       profile,
       rating: { ...profile.rating, ...entry.rating },
-      stubs,
-      app: await scriptOf(entry.app, [...path, "app"]),
+      ...(await scriptsOf(entry, path)),
       config: entry.config,
       ...hardware,
       handlerTimeMs: entry.handlerTime,
@@ -75,6 +66,20 @@ export async function resolveNodes(
     nodes.push(...namesOf(entry).map((id) => ({ id, ...shared })));
   }
   return nodes;
+}
+
+async function buildScripts(
+  appFile: string | undefined,
+  stubsFile: string | undefined,
+  path: KeyPath,
+): Promise<Scripts> {
+  // The compilers take longer to load than a short run takes.
+  const { buildStubbedApp, buildStubs } = await import("./scripts.js");
+  const built: Scripts = {};
+  if (stubsFile) built.stubs = await blameOn([...path, "stubs"], () => buildStubs(stubsFile));
+  if (appFile)
+    built.app = await blameOn([...path, "app"], () => buildStubbedApp(appFile, built.stubs));
+  return built;
 }
 
 function checkRates(hardware: Hardware, durationMs: number, path: KeyPath): void {

@@ -1,4 +1,6 @@
 import { didYouMean } from "../../firmware/toolchain/nearest.js";
+import { findProfile } from "../../firmware/toolchain/profiles.js";
+import { chipOf } from "../board/chips.js";
 import { BOARDS_MAX, ID_LENGTH_MAX } from "./limits.js";
 import { type KeyPath, refuse } from "./problem.js";
 import type { ParsedNode } from "./schema.js";
@@ -11,6 +13,7 @@ export function namesOf({ id, count }: ParsedNode): string[] {
 export class Roster {
   private readonly everyId: string[] = [];
   private readonly idsByName = new Map<string, string[]>();
+  private readonly boardById = new Map<string, string>();
 
   constructor(entries: ParsedNode[]) {
     const total = entries.reduce((sum, entry) => sum + (entry.count ?? 1), 0);
@@ -20,7 +23,10 @@ export class Roster {
     for (const [index, entry] of entries.entries()) {
       const path = ["nodes", index, "id"];
       const ids = namesOf(entry);
-      for (const id of ids) this.add(id, [id], path);
+      for (const id of ids) {
+        this.add(id, [id], path);
+        this.boardById.set(id, entry.board);
+      }
       if (entry.count !== undefined) this.add(entry.id, ids, path);
       this.everyId.push(...ids);
     }
@@ -31,6 +37,14 @@ export class Roster {
     if (name === undefined) return this.everyId;
     const ids = this.idsByName.get(name);
     return ids ?? refuse(path, `Unknown node "${name}".${didYouMean(name, this.idsByName.keys())}`);
+  }
+
+  /** Driving a pin that is not there would do nothing, and say nothing. */
+  checkPin(ids: string[], pin: string, path: KeyPath): void {
+    for (const board of new Set(ids.map((id) => this.boardById.get(id) as string))) {
+      const { pins } = chipOf(findProfile(board));
+      if (!pins.includes(pin)) refuse(path, `${board} has no pin ${pin}.${didYouMean(pin, pins)}`);
+    }
   }
 
   private add(name: string, ids: string[], path: KeyPath): void {

@@ -114,8 +114,22 @@ test("a trace is loaded once, and adds no stalls", async () => {
   expect(nodes[0].link).toMatchObject({ splitChance: 0, nagleStallMs: 0 });
 });
 
+test("an app may use what its stubs provide, and nothing else that a board lacks", async () => {
+  write("stubs.js", 'exports["bme-280"] = {}; global.lamp = 1; var fan; module.exports.led = 2;');
+  write("app.js", 'require("driftlock");\nconsole.log(require("bme-280"), lamp, fan, led);');
+  const scenario = await load(`${BASE}    app: app.js\n    stubs: stubs.js`);
+  expect(scenario.nodes[0].app).toMatchObject({ modules: ["driftlock"] });
+  expect(scenario.nodes[1].app).toBe(scenario.nodes[0].app);
+  expect(structuredClone(scenario)).toEqual(scenario);
+  await expect(load(`${BASE}    app: app.js`)).rejects.toThrow(
+    /s.yaml:5: nodes\[0\].app: .*app.js:2: Cannot find the module "bme-280"/,
+  );
+});
+
 test.each([
   ["", ":1: duration: This key is required"],
+  [BASE.replace(" ", "\u00a0"), 'in "duration:<no-break space>1h"'],
+  [`${BASE}seed: x`.replaceAll("\n", "\r"), ':5: seed: Expected a number, not "x"'],
   ["- 1", ":1: Expected keys and values, not a list"],
   [
     BASE.replace("duration", "duraton"),
@@ -159,6 +173,7 @@ test.each([
   [`${BASE}faults: [&f { at: 1s, kind: drift, byPpm: -300000 }, *f]`, "Drifts that overlap"],
   [`${BASE}inputs: [{ topic: a }]`, ":5: inputs[0]: Say when"],
   [`${BASE}inputs: [{ at: 1s, topic: a, pin: D4 }]`, ":5: inputs[0].pin: An input has either"],
+  [`${BASE}inputs: [{ at: 1s, pin: D99, value: 1 }]`, ":5: inputs[0].pin: ESP32 has no pin D99"],
   [`${BASE}wires: [{ from: lamp.D4, to: lamp2.D5 }]`, ":5: wires[0].from: A wire starts at one"],
   [`${BASE}#${"x".repeat(1e6)}`, "s.yaml: Larger than the limit of 1 MB"],
   [Buffer.from(BASE, "utf16le"), "s.yaml: Not UTF-8 text"],
