@@ -9,7 +9,7 @@ export interface Backend {
   /** Calls `ring` once `rawMs()` reaches `atRawMs`. Replaces the last alarm; Infinity clears it. */
   setAlarm(atRawMs: number, ring: () => void): void;
   connect(host: string, port: number, listener: ConnectionListener): Connection;
-  /** The board has turned itself off. Call `boot()` after `sleepMs` on its sleep oscillator. */
+  /** The board has turned itself off. Call `boot()` after `sleepMs`, which may be Infinity. */
   sleep(sleepMs: number): void;
   /** A line from `console.log`, by the app or by a firmware module. */
   log(text: string, source: "app" | "firmware"): void;

@@ -67,8 +67,9 @@ export class Board {
   }
 
   powerOff(): void {
-    this.running?.stop();
+    const boot = this.running;
     this.running = undefined;
+    boot?.stop();
   }
 
   /** This boot's clock, once the script has connected, to read without costing the board time. */

@@ -22,6 +22,7 @@ type Job = () => void;
 const TURNS_MAX = 10_000_000;
 /** Calls that a script makes to itself through `emit`, promises or its own pins, with no pause. */
 const CHAINED_CALLS_MAX = 100_000;
+const ENDLESS_EVENTS = "Events raise each other without end, so the script never returns";
 /** Espruino's input queue overflows too, and sooner. */
 const WAITING_JOBS_MAX = 100_000;
 
@@ -53,7 +54,9 @@ export class Boot {
       throw notEmulated(name);
     },
     turn: () => {
-      if (++this.turns > TURNS_MAX) throw new Error("This loop never returns");
+      if (++this.turns <= TURNS_MAX) return;
+      this.hang(this.describe(new Error("This loop never returns")));
+      throw POWER_DOWN;
     },
     thrown: (value) => {
       this.lastThrow = { value, stack: new Error().stack };
@@ -144,7 +147,7 @@ export class Boot {
     this.isPumping = true;
     for (let count = 0; this.isLive && jobs.length > 0 && !backend.isBusy?.(); count++) {
       if (count < CHAINED_CALLS_MAX) this.handle(jobs.shift() as Job);
-      else this.abandonChain(jobs);
+      else this.handle(() => this.hang(ENDLESS_EVENTS));
     }
     this.isPumping = false;
     if (!this.isLive) return;
@@ -178,7 +181,7 @@ export class Boot {
     this.attempt(job);
     for (let count = 0; deferred.length > 0 && this.sleepMs === undefined; count++) {
       if (count < CHAINED_CALLS_MAX) this.attempt(deferred.shift() as Job);
-      else this.abandonChain(deferred);
+      else this.hang(ENDLESS_EVENTS);
     }
     if (this.sleepMs === undefined) this.net.flush();
     backend.afterHandler?.();
@@ -187,9 +190,10 @@ export class Boot {
     backend.sleep(this.sleepMs);
   }
 
-  private abandonChain(queue: Job[]): void {
-    queue.length = 0;
-    this.backend.fail("Events raise each other without end, so the script never returns");
+  /** A real board would be stuck until its power was cut. */
+  private hang(message: string): void {
+    if (this.sleepMs === undefined) this.backend.fail(message);
+    this.sleepMs ??= Infinity;
   }
 
   private attempt(job: Job): void {
@@ -201,7 +205,7 @@ export class Boot {
   }
 
   /** Blames the user's innermost line, even when the throw came from below it. */
-  describe(error: unknown): string {
+  private describe(error: unknown): string {
     const { stack, message } = Object(error) as Partial<Error>;
     const thrownAt = this.lastThrow?.value === error ? this.lastThrow?.stack : undefined;
     const frames = String(stack ?? thrownAt).split("\n");

@@ -21,7 +21,7 @@ function checkedDelayMs(delayMs: unknown): number {
 export class Timers {
   /** A board has few, so a scan beats a heap. */
   private timers: Timer[] = [];
-  private lastId = 0;
+  private lastHardwareId = 0;
 
   constructor(private readonly rawMs: () => number) {}
 
@@ -77,7 +77,9 @@ export class Timers {
   }
 
   private add(delayMs: number, periodMs: number, call: () => void, hardware: boolean): number {
-    const id = ++this.lastId;
+    // Espruino reuses handles, so clearing a spent one can cancel another timer.
+    let id = hardware ? --this.lastHardwareId : 1;
+    if (!hardware) for (const timer of this.timers) id = Math.max(id, timer.id + 1);
     this.timers.push({ id, dueRawMs: this.rawMs() + delayMs, periodMs, call, hardware });
     return id;
   }

@@ -1,0 +1,71 @@
+/** What each kind of fault does. docs/scenarios.md describes them. */
+import type { Fault, GatewayFault, NodeFault } from "../scenario/types.js";
+import type { VirtualNode } from "./virtual-node.js";
+import type { World } from "./world.js";
+
+/** Ends a fault that does not end by itself. */
+type Undo = (() => void) | undefined;
+
+export function scheduleFault(world: World, fault: Fault): void {
+  world.queue.at(fault.atMs, () => {
+    const nodes = "nodeIds" in fault ? fault.nodeIds.map((id) => world.node(id)) : world.nodes;
+    for (const node of nodes) node.faultCount++;
+    const undos =
+      "nodeIds" in fault
+        ? nodes.map((node) => strikeNode(node, fault))
+        : [strikeGateway(world, fault)];
+    // A new rate that lasts for good is the oscillator's own from then on, and no longer a fault.
+    const lastsForGood = fault.kind === "drift" && fault.forMs === Infinity;
+    world.queue.after("forMs" in fault && !lastsForGood ? fault.forMs : 0, () => {
+      if (!lastsForGood) for (const undo of undos) undo?.();
+      for (const node of nodes) {
+        // The wait for progress starts from this check.
+        node.check();
+        node.faultCount--;
+      }
+    });
+  });
+}
+
+function strikeGateway({ host }: World, fault: GatewayFault): Undo {
+  if (fault.kind === "gateway-step") return void host.stepWallClock(fault.byMs);
+  return host.stop(fault.kind === "gateway-restart");
+}
+
+function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
+  const { board, path, time } = node;
+  switch (fault.kind) {
+    case "outage":
+    case "half-open":
+    case "duplicate":
+      path.faults[fault.kind]++;
+      if (fault.kind === "outage") {
+        path.cutConnections();
+        board.loseWifi();
+      }
+      return () => path.faults[fault.kind]--;
+    case "delay":
+      path.extraDelayMs[fault.direction] += fault.byMs;
+      return () => (path.extraDelayMs[fault.direction] -= fault.byMs);
+    case "stall":
+      return board.isOn ? void time.occupy(fault.forMs) : undefined;
+    case "reboot":
+      return void node.boot();
+    case "crash":
+      return node.cutPower();
+    case "sleep":
+      return board.isOn ? void node.sleep(fault.forMs) : undefined;
+    case "clock-step":
+      return void board.stepClock(fault.byMs);
+    case "drift": {
+      // The checks see the rate on both sides of each jump, however short the fault.
+      const jump = (byPpm: number): void => {
+        node.check();
+        time.addRate(byPpm);
+        node.check();
+      };
+      jump(fault.byPpm);
+      return () => jump(-fault.byPpm);
+    }
+  }
+}

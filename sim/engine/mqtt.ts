@@ -1,0 +1,130 @@
+/** MQTT 3.1.1 at QoS 0, as a broker reads and writes it. It shares no code with the firmware. */
+
+export interface Publication {
+  topic: string;
+  payload: string;
+  retain: boolean;
+}
+
+export type Packet =
+  | { type: "connect"; clientId: string; keepAliveS: number; will: Publication | undefined }
+  | ({ type: "publish" } & Publication)
+  | { type: "subscribe" | "unsubscribe"; packetId: string; filters: string[] }
+  | { type: "ping" | "disconnect" | "malformed" };
+
+export const CONNACK = "\x20\x02\x00\x00";
+export const PINGRESP = "\xd0\x00";
+
+const MALFORMED: Packet = { type: "malformed" };
+const PROTOCOL = "\x00\x04MQTT\x04";
+const FLAG_WILL = 0x04;
+const FLAG_WILL_RETAIN = 0x20;
+const LENGTH_BYTES_MAX = 4;
+
+function frame(header: number, body: string): string {
+  let head = String.fromCharCode(header);
+  let length = body.length;
+  for (; length > 127; length >>= 7) head += String.fromCharCode((length & 127) | 128);
+  return head + String.fromCharCode(length) + body;
+}
+
+export function encodePublish({ topic, payload }: Publication, retain: boolean): string {
+  const topicLength = String.fromCharCode(topic.length >> 8, topic.length & 255);
+  return frame(retain ? 0x31 : 0x30, topicLength + topic + payload);
+}
+
+export function encodeSuback(packetId: string, filterCount: number): string {
+  return frame(0x90, packetId + "\x00".repeat(filterCount));
+}
+
+export function encodeUnsuback(packetId: string): string {
+  return frame(0xb0, packetId);
+}
+
+const uint16At = (bytes: string, offset: number): number =>
+  bytes.charCodeAt(offset) * 256 + bytes.charCodeAt(offset + 1);
+
+/** The strings from `offset` to the end, each followed by `gap` bytes. None if they do not fit. */
+function stringsIn(body: string, offset: number, gap: number): string[] {
+  const strings: string[] = [];
+  while (offset < body.length) {
+    const end = offset + 2 + uint16At(body, offset);
+    strings.push(body.slice(offset + 2, end));
+    offset = end + gap;
+  }
+  return offset === body.length ? strings : [];
+}
+
+function decodeConnect(body: string): Packet {
+  const flags = body.charCodeAt(7);
+  const [clientId, topic, payload] = stringsIn(body, 10, 0);
+  const hasWill = (flags & FLAG_WILL) !== 0;
+  if (!body.startsWith(PROTOCOL) || (hasWill ? payload : clientId) === undefined) return MALFORMED;
+  const will = hasWill ? { topic, payload, retain: (flags & FLAG_WILL_RETAIN) !== 0 } : undefined;
+  return { type: "connect", clientId, keepAliveS: uint16At(body, 8), will };
+}
+
+function decode(header: number, body: string): Packet {
+  switch (header) {
+    case 0x10:
+      return decodeConnect(body);
+    case 0x30:
+    case 0x31: {
+      const topicEnd = 2 + uint16At(body, 0);
+      const topic = body.slice(2, topicEnd);
+      if (!(topicEnd <= body.length) || topic === "" || hasWildcard(topic)) return MALFORMED;
+      return { type: "publish", topic, payload: body.slice(topicEnd), retain: header === 0x31 };
+    }
+    case 0x82:
+    case 0xa2: {
+      const type = header === 0x82 ? "subscribe" : "unsubscribe";
+      const filters = stringsIn(body, 2, type === "subscribe" ? 1 : 0);
+      return filters.length > 0 ? { type, packetId: body.slice(0, 2), filters } : MALFORMED;
+    }
+    case 0xc0:
+      return { type: "ping" };
+    case 0xe0:
+      return { type: "disconnect" };
+    default:
+      return MALFORMED;
+  }
+}
+
+/** Cuts one connection's bytes into packets. */
+export class PacketReader {
+  private unread = "";
+
+  read(bytes: string): Packet[] {
+    const packets: Packet[] = [];
+    this.unread += bytes;
+    for (;;) {
+      const { unread } = this;
+      let bodyStart = 1;
+      let bodyLength = 0;
+      for (let byte = 128; byte > 127; bodyStart++) {
+        if (bodyStart > LENGTH_BYTES_MAX) return [...packets, MALFORMED];
+        if (bodyStart >= unread.length) return packets;
+        byte = unread.charCodeAt(bodyStart);
+        bodyLength += (byte & 127) << (7 * (bodyStart - 1));
+      }
+      const end = bodyStart + bodyLength;
+      if (end > unread.length) return packets;
+      packets.push(decode(unread.charCodeAt(0), unread.slice(bodyStart, end)));
+      this.unread = unread.slice(end);
+    }
+  }
+}
+
+export function hasWildcard(filter: string): boolean {
+  return filter.includes("+") || filter.includes("#");
+}
+
+export function topicPattern(filter: string): RegExp {
+  const pattern = filter
+    .replace(/[$()*.?[\\\]^{|}]/g, "\\$&")
+    .replaceAll("+", "[^/]*")
+    .replace(/^#$/, ".*")
+    .replace(/\/#$/, "(?:/.*)?");
+  // A leading wildcard does not match the broker's own `$` topics.
+  return new RegExp(`^${/^[+#]/.test(filter) ? "(?!\\$)" : ""}${pattern}$`, "s");
+}

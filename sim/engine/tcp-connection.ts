@@ -1,0 +1,214 @@
+/** One TCP connection from a board to the broker, in virtual time. */
+import type { Connection, ConnectionListener } from "../board/backend.js";
+import type { Direction } from "../physics/link.js";
+import type { Broker, Message, Origin, Session, Transport } from "./broker.js";
+import { encodePublish, type Packet, PacketReader } from "./mqtt.js";
+import type { Path } from "./path.js";
+
+/** The board's bytes are parsed as they leave, since only their last byte's arrival matters. */
+interface Outgoing {
+  packet: Packet;
+  origin: Origin;
+}
+
+interface DownSegment {
+  arrivesMs: number;
+  bytes: string;
+  /** The messages whose last byte it carries. */
+  messages: Message[];
+  acknowledges: boolean;
+}
+
+const UNREACHABLE_MS = 10;
+const CONNECT_TIMEOUT_MS = 30_000;
+const SPLIT_GAP_MS = 0.2;
+
+export class TcpConnection implements Connection, Transport {
+  private readonly reader = new PacketReader();
+  private readonly lastArrivalMs = { up: 0, down: 0 };
+  private peer: { broker: Broker; session: Session } | undefined;
+  /** Undefined once the board has closed its end, or lost power. */
+  private listener: ConnectionListener | undefined;
+  /** TCP never skips bytes, so once any have vanished nothing more gets through, either way. */
+  private isSevered = false;
+  private lastSegment: DownSegment | undefined;
+  /** Nagle's algorithm: what waits for the acknowledgement of earlier data. */
+  private held: Outgoing[] = [];
+  private isUnacknowledged = false;
+  /** The broker's delayed acknowledgement. Anything that it sends first carries it. */
+  private acknowledgeByMs = Infinity;
+
+  constructor(
+    private readonly path: Path,
+    listener: ConnectionListener,
+  ) {
+    this.listener = listener;
+    path.connections.add(this);
+    path.queue.at(path.endpoint.departureMs(), () => this.shakeHands());
+  }
+
+  write(bytes: string): void {
+    const { path } = this;
+    const origin = { nodeId: path.endpoint.id, sentMs: path.endpoint.localMs() };
+    const outgoing: Outgoing[] = [];
+    for (const packet of this.reader.read(bytes)) {
+      outgoing.push({ packet, origin });
+      if (packet.type !== "publish") continue;
+      const { topic, payload, retain } = packet;
+      const message = { topic, payload, retain, origin };
+      path.endpoint.sent(message);
+      const duplicate = path.remember("up", message);
+      if (duplicate) outgoing.push({ packet, origin: duplicate.origin });
+    }
+    path.queue.atOrNow(path.endpoint.departureMs(), () => this.sendUp(outgoing));
+  }
+
+  end(): void {
+    this.forgetBoard();
+    this.path.queue.atOrNow(this.path.endpoint.departureMs(), () => {
+      this.releaseHeld();
+      this.carry("up", () => this.peer?.broker.drop(this.peer.session));
+    });
+  }
+
+  abandon(): void {
+    this.held = [];
+    this.forgetBoard();
+  }
+
+  /** An outage: what is in flight is lost, and both ends see the socket close. */
+  cut(): void {
+    this.isSevered = true;
+    this.peer?.broker.drop(this.peer.session);
+    this.peer = undefined;
+    this.closeBoardEnd("connection lost");
+  }
+
+  replay(direction: Direction, message: Message): void {
+    if (this.peer?.session.clientId === undefined) return;
+    if (direction === "down") return this.sendDown(encodePublish(message, false), message);
+    const packet: Packet = { type: "publish", ...message };
+    this.carry("up", () => this.peer?.broker.receive(this.peer.session, packet, message.origin));
+  }
+
+  deliver(message: Message, isRetained: boolean): void {
+    const bytes = encodePublish(message, isRetained);
+    this.sendDown(bytes, message);
+    const duplicate = this.path.remember("down", message);
+    if (duplicate) this.sendDown(bytes, duplicate);
+  }
+
+  send(bytes: string): void {
+    this.sendDown(bytes);
+  }
+
+  close(): void {
+    this.carry("down", () => this.closeBoardEnd());
+  }
+
+  private shakeHands(): void {
+    const { queue, host, faults } = this.path;
+    if (faults.outage > 0) {
+      this.isSevered = true;
+      return queue.after(UNREACHABLE_MS, () => this.closeBoardEnd("no connection"));
+    }
+    queue.after(CONNECT_TIMEOUT_MS, () => this.peer ?? this.closeBoardEnd("connection timed out"));
+    this.carry("up", () => {
+      const { broker } = host;
+      this.carry("down", () => {
+        if (broker) this.listener?.opened();
+        else this.closeBoardEnd("connection refused");
+      });
+      if (broker && !this.isSevered) this.peer = { broker, session: broker.accept(this) };
+    });
+  }
+
+  private sendUp(outgoing: Outgoing[]): void {
+    if (this.isUnacknowledged) return void this.held.push(...outgoing);
+    const { spec, queue, endpoint } = this.path;
+    this.isUnacknowledged = spec.nagleStallMs > 0;
+    this.carry("up", () => {
+      if (!this.peer) return;
+      const { broker, session } = this.peer;
+      const dueMs = spec.nagleStallMs > 0 ? queue.nowMs + spec.nagleStallMs : Infinity;
+      this.acknowledgeByMs = dueMs;
+      for (const { packet, origin } of outgoing) {
+        if (packet.type === "publish" && !origin.isDuplicate && broker.isOpen(session)) {
+          const { topic, payload, retain } = packet;
+          endpoint.published({ topic, payload, retain, origin });
+        }
+        broker.receive(session, packet, origin);
+      }
+      queue.at(this.acknowledgeByMs, () => this.acknowledgeByMs === dueMs && this.sendDown(""));
+    });
+  }
+
+  private releaseHeld(): void {
+    this.isUnacknowledged = false;
+    if (this.held.length > 0) this.sendUp(this.held.splice(0));
+  }
+
+  private sendDown(bytes: string, message?: Message): void {
+    const { random, spec } = this.path;
+    const arrivesMs = this.arrivalMs("down");
+    if (bytes.length > 1 && random.chance(spec.splitChance)) {
+      const cut = 1 + random.below(bytes.length - 1);
+      this.addSegment(arrivesMs, bytes.slice(0, cut));
+      this.lastArrivalMs.down += SPLIT_GAP_MS;
+      this.addSegment(arrivesMs + SPLIT_GAP_MS, bytes.slice(cut), message);
+    } else this.addSegment(arrivesMs, bytes, message);
+  }
+
+  /** A segment that has caught up with the one before it is read together with it. */
+  private addSegment(arrivesMs: number, bytes: string, message?: Message): void {
+    if (this.isSevered) return;
+    if (this.lastSegment?.arrivesMs !== arrivesMs) {
+      const fresh = { arrivesMs, bytes: "", messages: [], acknowledges: false };
+      this.lastSegment = fresh;
+      this.path.queue.at(arrivesMs, () => this.receiveDown(fresh));
+    }
+    const segment = this.lastSegment;
+    segment.bytes += bytes;
+    if (message) segment.messages.push(message);
+    segment.acknowledges ||= this.acknowledgeByMs < Infinity;
+    this.acknowledgeByMs = Infinity;
+  }
+
+  private receiveDown(segment: DownSegment): void {
+    if (this.lastSegment === segment) this.lastSegment = undefined;
+    if (!this.listener || !this.getsThrough()) return;
+    if (segment.acknowledges) this.releaseHeld();
+    for (const message of segment.messages) this.path.endpoint.delivered(message);
+    this.listener.received(segment.bytes);
+  }
+
+  private carry(direction: Direction, arrive: () => void): void {
+    this.path.queue.at(this.arrivalMs(direction), () => this.getsThrough() && arrive());
+  }
+
+  /** A segment never overtakes an earlier one. */
+  private arrivalMs(direction: Direction): number {
+    if (!this.getsThrough()) return Infinity;
+    const { path, lastArrivalMs } = this;
+    const unhinderedMs = path.queue.nowMs + path.delayMs(direction);
+    lastArrivalMs[direction] = Math.max(lastArrivalMs[direction], unhinderedMs);
+    return lastArrivalMs[direction];
+  }
+
+  private getsThrough(): boolean {
+    const { faults } = this.path;
+    this.isSevered ||= faults["half-open"] > 0 || faults.outage > 0;
+    return !this.isSevered;
+  }
+
+  private closeBoardEnd(error?: string): void {
+    const { listener } = this;
+    this.forgetBoard();
+    listener?.closed(error);
+  }
+
+  private forgetBoard(): void {
+    this.listener = undefined;
+    this.path.connections.delete(this);
+  }
+}

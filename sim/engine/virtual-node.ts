@@ -1,0 +1,221 @@
+/** One node of a scenario: an emulated board, its back end in virtual time, and its power. */
+import type { Clock, Settings } from "../../firmware/core/api.js";
+import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
+import type { Backend, Connection, ConnectionListener } from "../board/backend.js";
+import { Board } from "../board/board.js";
+import { toText } from "../board/format.js";
+import { Judge } from "../checks/judge.js";
+import { NodeFigures } from "../measure/node-figures.js";
+import { Oscillator } from "../physics/oscillator.js";
+import type { Random } from "../physics/random.js";
+import type { ScenarioNode } from "../scenario/types.js";
+import type { Message, Origin } from "./broker.js";
+import { REQUEST_PREFIX } from "./host.js";
+import { InterpreterTime } from "./interpreter-time.js";
+import { type Endpoint, Path } from "./path.js";
+import type { World } from "./world.js";
+
+/** The least that a board takes to come back from its own reset. */
+const RESTART_MS = 100;
+const PROTOCOL_PREFIX = `${DEFAULT_PREFIX}/`;
+
+export class VirtualNode implements Backend, Endpoint {
+  readonly id: string;
+  readonly board: Board;
+  readonly path: Path;
+  readonly time: InterpreterTime;
+  readonly figures = new NodeFigures();
+  /** The faults in force on this node or on the gateway. */
+  faultCount = 0;
+  /** Present from a boot's `connect()` until the power goes. */
+  private judge: Judge | undefined;
+  private readonly oscillator: Oscillator;
+  private readonly sleepOscillator: Oscillator;
+  private powerCuts = 0;
+  /** Tells a sleep that was cut short from the present one. */
+  private powerChanges = 0;
+  private isInHandler = false;
+
+  constructor(
+    private readonly world: World,
+    readonly spec: ScenarioNode,
+    random: Random,
+  ) {
+    const { id, profile, app, stubs } = spec;
+    const { resolutionMs } = spec.oscillator;
+    const scriptRandom = random.fork("script");
+    this.id = id;
+    this.oscillator = new Oscillator(spec.oscillator, random.fork("oscillator"));
+    this.sleepOscillator = new Oscillator(spec.sleepOscillator, random.fork("sleep oscillator"));
+    this.time = new InterpreterTime(world.queue, this.oscillator);
+    this.path = new Path(world.queue, world.host, this, spec.link, random.fork("link"));
+    const settings: Settings = {
+      id,
+      broker: "mqtt://gateway:1883",
+      prefix: DEFAULT_PREFIX,
+      ssid: profile.wifi === "none" ? undefined : "sim",
+      rating: spec.rating,
+      resolutionMs,
+      intervalMs: world.scenario.intervalMs,
+      packetBytesMax: profile.packetBytesMax,
+      config: spec.config,
+    };
+    this.board = new Board(
+      {
+        profile,
+        settings,
+        app,
+        stubs,
+        resolutionMs,
+        modules: world.options.modules,
+        random: () => scriptRandom.next(),
+        onClock: (clock, inForce) => this.startJudging(clock, inForce),
+      },
+      this,
+    );
+  }
+
+  boot(): void {
+    if (this.powerCuts > 0) return;
+    this.powerOff();
+    this.figures.booted(this.localMs());
+    this.board.boot();
+  }
+
+  /** Returns the function that ends this cut. Cuts may overlap. */
+  cutPower(): () => void {
+    this.powerCuts++;
+    this.powerOff();
+    return () => {
+      this.powerCuts--;
+      this.boot();
+    };
+  }
+
+  eachSecond(): void {
+    if (!this.board.isOn) return;
+    this.time.placeAlarmIfNear();
+    this.path.eachSecond();
+    this.check();
+    const reading = this.judge?.reading;
+    this.world.digest.addNumber(reading?.nowMs ?? 0);
+    if (this.world.queue.nowMs > this.world.scenario.warmupMs) this.figures.sample(reading);
+  }
+
+  check(): void {
+    const { judge } = this;
+    if (!judge) return;
+    const localMs = this.localMs();
+    this.board.observeClock();
+    judge.observe(localMs, this.rawMs(), this.oscillator.ratePpmAt(localMs), this.faultCount > 0);
+    if (judge.reading.status === "synced") this.figures.synced(localMs);
+  }
+
+  audited(request: Origin, failed: boolean): void {
+    if (!request.isDuplicate) this.judge?.audited(request.sentMs, failed);
+  }
+
+  localMs(): number {
+    return this.time.localMs();
+  }
+
+  departureMs(): number {
+    return this.localMs() + this.spec.handlerTimeMs;
+  }
+
+  sent({ topic, payload }: Message): void {
+    if (topic.startsWith(REQUEST_PREFIX)) this.figures.requests++;
+    if (topic.startsWith(PROTOCOL_PREFIX)) this.world.digest.addText(payload);
+    else this.world.record(this, { topic: toText(topic), payload: toText(payload) });
+  }
+
+  published({ topic }: Message): void {
+    this.world.expectations.published(this.id, topic);
+  }
+
+  delivered({ origin }: Message): void {
+    this.world.digest.addNumber(this.world.queue.nowMs);
+    if (origin.isTimeReply) this.judge?.replyDelivered(origin.sentMs, this.localMs());
+  }
+
+  rawMs(): number {
+    return this.time.rawMs();
+  }
+
+  interruptRawMs(): number {
+    return this.isInHandler ? this.rawMs() : this.oscillator.rawMsAt(this.world.queue.nowMs);
+  }
+
+  setAlarm(atRawMs: number, ring: () => void): void {
+    this.time.setAlarm(atRawMs, ring);
+  }
+
+  connect(_host: string, _port: number, listener: ConnectionListener): Connection {
+    return this.path.connect(listener);
+  }
+
+  sleep(sleepMs: number): void {
+    const { sleepOscillator } = this;
+    const fromMs = this.localMs();
+    this.powerOff();
+    const { powerChanges } = this;
+    const wakeMs = sleepOscillator.trueMsAtRaw(sleepOscillator.rawMsAt(fromMs) + sleepMs, fromMs);
+    this.world.queue.at(Math.max(wakeMs, fromMs + RESTART_MS), () => {
+      if (powerChanges === this.powerChanges) this.boot();
+    });
+  }
+
+  log(text: string, source: "app" | "firmware"): void {
+    if (source === "app") this.world.record(this, { text });
+  }
+
+  fail(message: string): void {
+    this.world.violate("app", this, message);
+  }
+
+  spend(durationMs: number): void {
+    this.time.spend(durationMs);
+  }
+
+  isBusy(): boolean {
+    return this.time.isBusy();
+  }
+
+  hasWifi(): boolean {
+    return this.path.faults.outage === 0;
+  }
+
+  pinChanged(pin: string, value: number): void {
+    this.world.pinChanged(this, pin, value, this.board.isOn);
+  }
+
+  beforeHandler(): void {
+    if (this.judge?.reading.trueMs !== this.localMs()) this.check();
+    this.isInHandler = true;
+  }
+
+  afterHandler(): void {
+    this.isInHandler = false;
+    this.check();
+    this.time.occupy(this.spec.handlerTimeMs);
+  }
+
+  private powerOff(): void {
+    this.powerChanges++;
+    this.judge = undefined;
+    this.board.powerOff();
+    this.time.release();
+    this.figures.stopped(this.localMs());
+    this.world.queue.atOrNow(this.localMs(), () => this.world.expectations.stopped(this.id));
+  }
+
+  private startJudging(clock: Clock, settings: Settings): void {
+    this.judge = new Judge(clock, {
+      settings,
+      resolutionMs: this.oscillator.resolutionMs,
+      startedMs: this.localMs(),
+      eraOriginsMs: this.world.host.eraOriginsMs,
+      violate: (promise, message) => this.world.violate(promise, this, message),
+    });
+  }
+}

@@ -1,0 +1,83 @@
+/** Everything in one run, and the record of what happened. */
+import { Expectations } from "../measure/expectations.js";
+import { Random } from "../physics/random.js";
+import type { LogRecord, PromiseName, Violation } from "../result.js";
+import type { Scenario } from "../scenario/types.js";
+import { Digest } from "./digest.js";
+import { EventQueue } from "./event-queue.js";
+import { Host } from "./host.js";
+import { VirtualNode } from "./virtual-node.js";
+
+export interface RunOptions {
+  /** The default is the scenario's. */
+  seed?: number;
+  /** Called in order of time. */
+  onLog?: (record: LogRecord) => void;
+  /** Source text by module name, in place of the built firmware. */
+  modules?: Record<string, string>;
+}
+
+type LogEntry =
+  { text: string } | { pin: string; value: number } | { topic: string; payload: string };
+
+export class World {
+  readonly seed: number;
+  readonly queue = new EventQueue();
+  readonly digest = new Digest();
+  readonly host: Host;
+  readonly expectations: Expectations;
+  readonly nodes: VirtualNode[];
+  /** One for each promise and node, so that a lasting breach does not fill the memory. */
+  private readonly firstViolations = new Map<string, Violation>();
+  private readonly nodesById: Map<string, VirtualNode>;
+
+  constructor(
+    readonly scenario: Scenario,
+    readonly options: RunOptions,
+  ) {
+    this.seed = options.seed ?? scenario.seed;
+    const random = Random.fromSeed(this.seed);
+    this.expectations = new Expectations(scenario);
+    this.host = new Host(this.queue, scenario.startMs, (request, failed) => {
+      if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
+    });
+    this.nodes = scenario.nodes.map((spec) => new VirtualNode(this, spec, random.fork(spec.id)));
+    this.nodesById = new Map(this.nodes.map((node) => [node.id, node]));
+  }
+
+  node(id: string): VirtualNode {
+    return this.nodesById.get(id) as VirtualNode;
+  }
+
+  violations(): Violation[] {
+    return [...this.firstViolations.values()].sort((a, b) => a.atS - b.atS);
+  }
+
+  violate(promise: PromiseName, node: VirtualNode, message: string): void {
+    const key = `${promise} ${node.id}`;
+    if (this.firstViolations.has(key)) return;
+    this.firstViolations.set(key, { promise, node: node.id, atS: node.localMs() / 1000, message });
+  }
+
+  /** A handler that busy-waits runs ahead, so what it does waits here for the world to catch up. */
+  record(node: VirtualNode, entry: LogEntry): void {
+    const record = { atMs: this.scenario.startMs + node.localMs(), node: node.id, ...entry };
+    this.queue.atOrNow(node.localMs(), () => {
+      this.digest.addText(JSON.stringify(record));
+      this.options.onLog?.(record);
+    });
+  }
+
+  /** A pin that falls because the power went is not `byScript`. */
+  pinChanged(node: VirtualNode, pin: string, value: number, byScript: boolean): void {
+    const atMs = node.localMs();
+    this.record(node, { pin, value });
+    this.queue.atOrNow(atMs, () =>
+      this.expectations.pinChanged(node.id, pin, value, atMs, byScript),
+    );
+    for (const { from, to, delayMs } of this.scenario.wires) {
+      if (from.nodeId !== node.id || from.pin !== pin) continue;
+      this.queue.at(atMs + delayMs, () => this.node(to.nodeId).board.drivePin(to.pin, value));
+    }
+  }
+}

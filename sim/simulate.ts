@@ -1,0 +1,48 @@
+import { InputError } from "../firmware/toolchain/input-error.js";
+import { scheduleFault } from "./engine/faults.js";
+import { scheduleInput } from "./engine/inputs.js";
+import { type RunOptions, World } from "./engine/world.js";
+import type { NodeResult, RunResult } from "./result.js";
+import type { Scenario } from "./scenario/types.js";
+
+export type { RunOptions };
+
+const SAMPLE_PERIOD_MS = 1000;
+
+/** Runs a scenario in virtual time. The result depends on nothing but the arguments. */
+export function simulate(scenario: Scenario, options: RunOptions = {}): RunResult {
+  if (scenario.chaos) throw new InputError("chaos is not available yet: list the faults instead");
+  const world = new World(scenario, options);
+  const { queue, host, nodes, digest } = world;
+
+  // An input at time 0 is in force before any script starts, and a fault strikes just after.
+  for (const input of scenario.inputs) scheduleInput(world, input);
+  for (const node of nodes) queue.at(0, () => node.boot());
+  for (const fault of scenario.faults) scheduleFault(world, fault);
+  queue.repeat(SAMPLE_PERIOD_MS, SAMPLE_PERIOD_MS, () => {
+    host.eachSecond();
+    for (const node of nodes) node.eachSecond();
+  });
+  queue.runUntil(scenario.durationMs);
+
+  for (const node of nodes) node.figures.stopped(scenario.durationMs);
+  const violations = world.violations();
+  const expectations = world.expectations.judge(nodes);
+  const results = nodes.map(
+    ({ id, figures, board }): NodeResult => ({
+      id,
+      ...figures.summary(),
+      flashWrites: board.storage.flashWrites,
+      status: board.isOn ? (board.observeClock()?.status() ?? "unsynced") : "off",
+    }),
+  );
+  digest.addText(JSON.stringify([world.seed, results]));
+  return {
+    ok: violations.length === 0 && expectations.every((expectation) => expectation.ok),
+    seed: world.seed,
+    digest: digest.finish(),
+    violations,
+    expectations,
+    nodes: results,
+  };
+}
