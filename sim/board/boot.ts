@@ -53,6 +53,7 @@ export class Boot {
       if (name in this.globals) return this.globals[name];
       throw notEmulated(name);
     },
+    firmwareConsole: { log: (text) => this.backend.log(toText(text), "firmware") },
     turn: () => {
       if (++this.turns <= TURNS_MAX) return;
       this.hang(this.describe(new Error("This loop never returns")));
@@ -126,18 +127,6 @@ export class Boot {
   powerDown(sleepMs: number): never {
     this.sleepMs = sleepMs;
     throw POWER_DOWN;
-  }
-
-  /** Whose code called into the emulation. */
-  callerSource(): "app" | "firmware" {
-    if (!this.board.options.app) return "firmware";
-    const trace = { stack: "" };
-    Error.captureStackTrace(trace);
-    for (const frame of trace.stack.split("\n")) {
-      const program = [...this.programs].find((each) => each.owns(frame));
-      if (program) return program.kind === "firmware" ? "firmware" : "app";
-    }
-    return "app";
   }
 
   /** Runs waiting handlers, then sets the alarm for what is left. */
@@ -217,6 +206,6 @@ export class Boot {
       );
     const place = [...placesIn(false), ...placesIn(true)].find(Boolean);
     const text = message === undefined ? formatLine([error]) : String(error);
-    return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|global)\./g, "")}`;
+    return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|lenient|global)\./g, "")}`;
   }
 }

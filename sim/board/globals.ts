@@ -11,8 +11,7 @@ const UNEMULATED = { console: unemulatedMembers("console"), process: unemulatedM
 export function createGlobals(boot: Boot): Globals {
   const { realm, chip } = boot;
   const { random, profile, settings, app, stubs } = boot.board.options;
-  const log = (...values: unknown[]): void =>
-    boot.backend.log(toText(formatLine(values)), boot.callerSource());
+  const log = (...values: unknown[]): void => boot.backend.log(toText(formatLine(values)), "app");
   const globals: Globals = {
     ...realm.builtIns,
     ...boot.time.globals(realm),

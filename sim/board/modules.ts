@@ -8,6 +8,7 @@ const UNEMULATED = unemulatedMembers("Modules");
 
 export class Modules {
   private readonly cache = new Map<string, unknown>();
+  private loading: Module | undefined;
 
   constructor(
     private readonly boot: Boot,
@@ -36,7 +37,13 @@ export class Modules {
 
   run(program: Program): Module["exports"] {
     const module = { exports: this.boot.realm.object({}) };
-    this.boot.runProgram(program, module);
+    const outer = this.loading;
+    this.loading = module;
+    try {
+      this.boot.runProgram(program, module);
+    } finally {
+      this.loading = outer;
+    }
     return module.exports;
   }
 
@@ -58,13 +65,18 @@ export class Modules {
     if (typeof source === "string")
       return this.run(compile({ path: name, code: source }, "module"));
     if (typeof source !== "function") return source;
+    // The function reads `exports` where it was written: in the loading script, or else the app.
     const { globals, realm } = this.boot;
-    const outer = { exports: globals.exports, module: globals.module };
-    const module = { exports: realm.object({}) };
+    const module = this.loading ?? { exports: {} };
+    const outer = module.exports;
+    module.exports = realm.object({});
     Object.assign(globals, { exports: module.exports, module });
     source(module.exports, module);
-    Object.assign(globals, outer);
-    return module.exports;
+    const { exports } = module;
+    module.exports = outer;
+    delete globals.exports;
+    delete globals.module;
+    return exports;
   }
 
   private catchClock(exports: Module["exports"]): void {

@@ -2,8 +2,8 @@ export function notEmulated(name: string): Error {
   return new Error(`not emulated: ${name}`);
 }
 
-/** JavaScript itself probes for these. */
-const PROBED = ["then", "toJSON"];
+/** JavaScript itself probes for the first two, and the last is where listeners are kept. */
+const PROBED = /^(then$|toJSON$|#on)/;
 
 /**
  * A prototype for one of Espruino's API objects: calling a member that the object does not define
@@ -15,7 +15,7 @@ export function unemulatedMembers(owner: string, lacks: string[] = []): object {
     {
       get(target, key, receiver) {
         if (typeof key === "symbol" || key in target) return Reflect.get(target, key, receiver);
-        if (lacks.includes(key) || PROBED.includes(key)) return undefined;
+        if (lacks.includes(key) || PROBED.test(key)) return undefined;
         return () => {
           throw notEmulated(`${owner}.${key}`);
         };

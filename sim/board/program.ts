@@ -20,6 +20,7 @@ export type Globals = Record<string, unknown>;
 export interface Hooks {
   /** For a global that read as undefined or null: throws unless it exists. */
   absent(name: string): unknown;
+  firmwareConsole: { log(text: string): void };
   turn(): void;
   thrown(value: unknown): unknown;
 }
@@ -29,6 +30,19 @@ export interface Module {
 }
 
 type Entry = (globals: Globals, hooks: Hooks, module: Module) => void;
+
+const MODULE_NAMES = new Map([
+  ["exports", "$module.exports"],
+  ["module", "$module"],
+]);
+
+/** Names that are not looked up among the globals. Firmware's log is kept apart from the app's. */
+const LOCAL_NAMES: Record<ProgramKind, Map<string, string>> = {
+  app: new Map(),
+  stubs: MODULE_NAMES,
+  module: MODULE_NAMES,
+  firmware: new Map([...MODULE_NAMES, ["console", "$hooks.firmwareConsole"]]),
+};
 
 let programCount = 0;
 
@@ -50,7 +64,7 @@ export class Program {
     );
     this.insertions = insertions;
     this.patchesBuiltIns = BUILT_IN_NAMES.some((name) => patchedNames.has(name));
-    const shared = kind === "app" || kind === "stubs" ? declared : new Map();
+    const shared = kind === "app" || kind === "stubs" ? declared : [];
     this.script = new Script(wrap(code, freeNames, shared, kind), {
       filename: this.filename,
       lineOffset: -1,
@@ -64,10 +78,6 @@ export class Program {
       this.entries.set(realm, entry);
     }
     entry(globals, hooks, module);
-  }
-
-  owns(frame: string): boolean {
-    return frame.includes(`${this.filename}:`);
   }
 
   /** Where a frame of a stack trace is in the original source, if it is in this program. */
@@ -85,22 +95,15 @@ export class Program {
 }
 
 /** Each name gets accessors of its own, so that V8 can inline them. The prelude is one line. */
-function wrap(
-  code: string,
-  freeNames: Set<string>,
-  shared: Map<string, boolean>,
-  kind: ProgramKind,
-): string {
-  const accessors = [...freeNames].map((name) =>
-    kind !== "app" && (name === "exports" || name === "module")
-      ? `get ${name}(){return this.$module${name === "exports" ? ".exports" : ""}}
-         set ${name}(value){this.$module.exports=value}`
-      : `get ${name}(){return this.$global.${name}??this.$hooks.absent("${name}")}
-         set ${name}(value){this.$global.${name}=value}`,
-  );
-  const sharing = [...shared].map(
-    ([name, isVar]) => `${isVar ? `${name}=$global.${name};` : ""}
-      $define($global,"${name}",{
+function wrap(code: string, freeNames: Set<string>, shared: string[], kind: ProgramKind): string {
+  const accessors = [...freeNames].map((name) => {
+    const local = LOCAL_NAMES[kind].get(name);
+    const place = `this.${local ?? `$global.${name}`}`;
+    return `get ${name}(){return ${place}??this.$hooks.absent("${name}")}
+      set ${name}(value){${place}=value}`;
+  });
+  const sharing = shared.map(
+    (name) => `$define($global,"${name}",{
         get:()=>${name},set:($value)=>{${name}=$value},enumerable:true,configurable:true});`,
   );
   const prelude = `(function($realm,$define){
@@ -110,6 +113,7 @@ function wrap(
     }
     return function($global,$hooks,$module){
       const $scope=new $Scope($global,$hooks,$module);
+      const $lenient=new $Scope($global,{absent:(name)=>$global[name]},$module);
       const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:self;
       (function(){${sharing.join("")}`;
   const self = kind === "app" ? "$global" : "$module.exports";

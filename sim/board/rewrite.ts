@@ -2,9 +2,9 @@
  * Points a script's global names at `$scope`, so that one compiled copy serves every board.
  * It only inserts text, and never a line break, so positions are easy to map back.
  */
-import { type AnyNode, type Node, parse } from "acorn";
+import type { AnyNode, Node } from "acorn";
 import { fullAncestor } from "acorn-walk";
-import { analyze } from "eslint-scope";
+import { analyseScopes, memberName, parseScript } from "../../firmware/toolchain/syntax-tree.js";
 
 export interface Insertion {
   offset: number;
@@ -17,24 +17,22 @@ export interface Rewritten {
   insertions: Insertion[];
   /** The names that it uses and does not declare. */
   freeNames: Set<string>;
-  /** Its top-level declarations, and whether each is a plain `var`. */
-  declared: Map<string, boolean>;
+  /** The names that it declares at its top level. */
+  declared: string[];
   /** The free names whose members it assigns to, or whose prototype it reaches for. */
   patchedNames: Set<string>;
 }
 
+/** These operators take a name that may not exist. */
+const UNCHECKED_OWNERS: Record<string, string> = { typeof: "$lenient", delete: "$global" };
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
 
 /** A `guarded` script also has its loops counted, its throws located and its `this` confined. */
 export function rewrite(source: string, guarded: boolean): Rewritten {
-  const tree = parse(source, { ecmaVersion: 2022, ranges: true });
-  const [top] = analyze(tree, { ecmaVersion: 2022 }).scopes;
-  const declared = new Map(
-    top.variables.map(({ name, defs }) => [name, defs.every((def) => def.parent?.kind === "var")]),
-  );
-  const free = new Set<Node>(
-    top.through.map((use) => use.identifier).filter(({ name }) => !declared.has(name)),
-  );
+  const tree = parseScript(source);
+  const { top } = analyseScopes(tree);
+  const declared = top.variables.filter(({ defs }) => defs.length > 0).map(({ name }) => name);
+  const free = new Set<Node>(top.through.map((use) => use.identifier));
   const freeNames = new Set<string>();
   const patchedNames = new Set<string>();
   const closers: Insertion[] = [];
@@ -51,9 +49,10 @@ export function rewrite(source: string, guarded: boolean): Rewritten {
     if (node.type === "Identifier" && free.delete(node)) {
       freeNames.add(node.name);
       if (isPatched(ancestors as AnyNode[])) patchedNames.add(node.name);
-      const isTypeof = parent.type === "UnaryExpression" && /typeof|delete/.test(parent.operator);
+      const operator = parent.type === "UnaryExpression" ? parent.operator : "";
+      const owner = UNCHECKED_OWNERS[operator] ?? "$scope";
       const key = parent.type === "Property" && parent.shorthand ? `${node.name}:` : "";
-      prefixes.push({ offset: node.start, text: ` ${key}${isTypeof ? "$global" : "$scope"}.` });
+      prefixes.push({ offset: node.start, text: ` ${key}${owner}.` });
     }
     if (!guarded) return;
     if (LOOP.test(node.type) && "body" in node) surround(node.body as Node, "{$hooks.turn();", "}");
@@ -77,7 +76,7 @@ export function rewrite(source: string, guarded: boolean): Rewritten {
 function isPatched(ancestors: AnyNode[]): boolean {
   const [outer, member, name] = ancestors.slice(-3);
   if (member?.type !== "MemberExpression" || member.object !== name) return false;
-  if (member.property.type === "Identifier" && member.property.name === "prototype") return true;
+  if (memberName(member) === "prototype") return true;
   return outer.type === "AssignmentExpression" && outer.left === member;
 }
 

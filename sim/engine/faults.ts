@@ -37,13 +37,15 @@ function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
   switch (fault.kind) {
     case "outage":
     case "half-open":
-    case "duplicate":
-      path.faults[fault.kind]++;
-      if (fault.kind === "outage") {
-        path.cutConnections();
+    case "duplicate": {
+      const { kind } = fault;
+      path.faults[kind]++;
+      if (kind === "outage") {
         board.loseWifi();
+        path.cutConnections();
       }
-      return () => path.faults[fault.kind]--;
+      return () => path.faults[kind]--;
+    }
     case "delay":
       path.extraDelayMs[fault.direction] += fault.byMs;
       return () => (path.extraDelayMs[fault.direction] -= fault.byMs);

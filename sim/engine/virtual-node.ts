@@ -17,6 +17,8 @@ import type { World } from "./world.js";
 
 /** The least that a board takes to come back from its own reset. */
 const RESTART_MS = 100;
+/** Boards wired in a loop can answer each other for ever without time passing. */
+const HANDLERS_PER_SECOND_MAX = 200_000;
 const PROTOCOL_PREFIX = `${DEFAULT_PREFIX}/`;
 
 export class VirtualNode implements Backend, Endpoint {
@@ -35,6 +37,7 @@ export class VirtualNode implements Backend, Endpoint {
   /** Tells a sleep that was cut short from the present one. */
   private powerChanges = 0;
   private isInHandler = false;
+  private handlersThisSecond = 0;
 
   constructor(
     private readonly world: World,
@@ -94,6 +97,7 @@ export class VirtualNode implements Backend, Endpoint {
 
   eachSecond(): void {
     if (!this.board.isOn) return;
+    this.handlersThisSecond = 0;
     this.time.placeAlarmIfNear();
     this.path.eachSecond();
     this.check();
@@ -198,6 +202,9 @@ export class VirtualNode implements Backend, Endpoint {
     this.isInHandler = false;
     this.check();
     this.time.occupy(this.spec.handlerTimeMs);
+    if (++this.handlersThisSecond !== HANDLERS_PER_SECOND_MAX) return;
+    this.fail(`${HANDLERS_PER_SECOND_MAX} handlers ran within a second, which no board can do`);
+    this.world.queue.after(0, () => this.cutPower());
   }
 
   private powerOff(): void {
