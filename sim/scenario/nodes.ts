@@ -54,7 +54,6 @@ export async function resolveNodes(
     const hardware = resolveHardware(entry, profile, await traceOf(entry, path));
     checkRates(hardware, durationMs, [...path, "oscillator"]);
     const shared = {
-      entryId: entry.id,
       profile,
       rating: { ...profile.rating, ...entry.rating },
       ...(await scriptsOf(entry, path)),

@@ -30,8 +30,6 @@ export interface Scenario {
 
 export interface ScenarioNode {
   id: string;
-  /** The id of the entry that it comes from: `lamp` for `lamp3`. */
-  entryId: string;
   profile: BoardProfile;
   rating: Rating;
   /** Without it, the board only keeps time. */
@@ -45,7 +43,7 @@ export interface ScenarioNode {
   link: LinkSpec;
   /** The true time that each handler takes. */
   handlerTimeMs: number;
-  /** Judged on this node alone, except those about pins, which compare its entry's nodes. */
+  /** Judged for this node. Its pins are still compared with those of every other. */
   expect: Expectations;
 }
 

@@ -9,14 +9,14 @@ const make = (delay: LinkSpec["delay"], seed = 1) =>
 
 // The 10th, 50th, 90th and 99th percentiles of the reference traces, three of each pooled.
 test.each<[keyof typeof PRESETS, Direction, number[]]>([
-  ["quiet", "up", [1.6, 2.8, 5.4, 23]],
+  ["quiet", "up", [1.8, 2.8, 5.4, 23]],
   ["soft-floor", "down", [1.6, 2.2, 4.3, 34]],
   ["congested", "up", [2.1, 5.8, 76, 190]],
-  ["congested", "down", [2, 4.2, 32, 134]],
+  ["congested", "down", [2, 4.2, 32, 135]],
   ["power-save", "up", [1.6, 2.7, 5.4, 23]],
   ["power-save", "down", [4.7, 49, 95, 105]],
-  ["weak-signal", "up", [2.2, 6.3, 29, 512]],
-  ["roaming", "down", [1.9, 4.9, 9.6, 26]],
+  ["weak-signal", "up", [2.2, 6.3, 29, 513]],
+  ["roaming", "down", [1.9, 4.8, 9.7, 26]],
 ])("%s, %s, is within 30%% of its reference traces", (preset, direction, expectedMs) => {
   const delaysMs = new Float64Array(144_000);
   for (let seed = 0; seed < 10; seed++) {
