@@ -85,6 +85,8 @@ export class SyncChart {
       ticks: { show: false },
     };
     const bandEdge: uPlot.Series = {
+      // A board reports its bound just before an exchange, when it is widest since the last one.
+      paths: uPlot.paths.stepped?.({ align: -1 }),
       stroke: this.colour("bound"),
       width: 1,
       points: { show: false },

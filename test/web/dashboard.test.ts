@@ -1,0 +1,127 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Page } from "playwright-core";
+import sirv from "sirv";
+import { expect, onTestFinished, test } from "vitest";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
+import type { FeedSnapshot } from "../../gateway/feed-types.js";
+import { describeInBrowser } from "../support/browser.js";
+import { PATIENTLY, runDemo } from "./demo-process.js";
+import { NOW_MS, row, sample, snapshot, update } from "./fixtures.js";
+
+const textsOf = (page: Page, selector: string) =>
+  expect.poll(() => page.locator(selector).filter({ visible: true }).allTextContents(), PATIENTLY);
+
+/** For each chart, whether any pixel has the theme's colour for a series. */
+function chartsShowing(page: Page, series: string) {
+  return page.locator("canvas").evaluateAll((canvases: HTMLCanvasElement[], name) => {
+    const colour = getComputedStyle(document.body).getPropertyValue(`--${name}`);
+    const wanted = colour.match(/\w\w/g).map((hex) => Number.parseInt(hex, 16));
+    return canvases.map((canvas) => {
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      const isWanted = (at: number) => wanted.every((part, i) => Math.abs(data[at + i] - part) < 8);
+      return data.some((_, at) => at % 4 === 0 && isWanted(at));
+    });
+  }, series);
+}
+
+/** The built page, on a feed that says what a healthy demo never would. */
+async function serveFeed(first: FeedSnapshot) {
+  const feed = { url: "", isSilent: false };
+  const send = (response: ServerResponse, message: object) =>
+    feed.isSilent || response.write(`data: ${JSON.stringify(message)}\n\n`);
+  const serveFile = sirv(packagePath("dist/web"), { dev: true });
+  const server = createServer((request, response) => {
+    if (request.url !== "/api/feed") return serveFile(request, response);
+    send(response.writeHead(200, { "Content-Type": "text/event-stream" }), first);
+    const timer = setInterval(() => send(response, update()), 250);
+    response.on("close", () => clearInterval(timer));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  feed.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  return feed;
+}
+
+describeInBrowser("the dashboard", (open) => {
+  test("shows the demo's six boards, then its stop, then the next demo", async () => {
+    const demo = runDemo();
+    const url = new URL(await demo.url());
+    const { page, errors, origins } = await open(url.href);
+
+    await textsOf(page, "tbody .badge").toEqual(Array(6).fill("synced"));
+    for (const series of ["bound-fill", "measured", "truth"]) {
+      await expect.poll(() => chartsShowing(page, series), PATIENTLY).toEqual(Array(6).fill(true));
+    }
+    await textsOf(page, ".tile .value").toContain("6 of 6");
+    await textsOf(page, ".notice").toEqual([]);
+    expect(errors).toEqual([]);
+
+    await demo.interrupt();
+    await textsOf(page, "#connection").toEqual(["Disconnected"]);
+    await textsOf(page, "[role=alert]").toEqual([
+      expect.stringContaining("figures below are from"),
+    ]);
+
+    runDemo("--boards", "1", "--http", url.port);
+    await textsOf(page, "tbody .badge").toEqual(["synced"]);
+    await textsOf(page, "#connection").toEqual(["Live"]);
+    expect([...origins]).toEqual([url.origin]);
+  });
+
+  test("explains an empty gateway, and notices one that falls silent", async () => {
+    const feed = await serveFeed(snapshot());
+    const { page } = await open(feed.url);
+    await textsOf(page, "h2").toEqual(["No board has asked for the time yet"]);
+    await textsOf(page, ".tile .value").toContain("Not synchronised");
+    feed.isSilent = true;
+    await textsOf(page, "#connection").toEqual(["Disconnected"]);
+  });
+
+  test("names audit failures and clashes as text, and claims no truth for real boards", async () => {
+    const id = "<img src=x>";
+    const rows = [row(id, { auditFailures: 2 }), row("twin", { clash: true })];
+    const feed = await serveFeed(snapshot({ rows, samples: [sample(id, NOW_MS - 1000)] }));
+    const { page, errors } = await open(feed.url);
+    await textsOf(page, ".notice").toEqual([
+      expect.stringContaining(`wrong bound on ${id}`),
+      expect.stringContaining("share an id: twin"),
+    ]);
+    await textsOf(page, "h3").toEqual([id, "twin"]);
+    await textsOf(page, "tbody .badge").toEqual(["synced", "id clash"]);
+    await textsOf(page, "[data-series=truth]").toEqual([]);
+    await expect.poll(() => chartsShowing(page, "bound"), PATIENTLY).toEqual([true, false]);
+    expect(await page.locator("main img").count()).toBe(0);
+    expect(errors).toEqual([]);
+  });
+
+  test("pages, sorts, filters and reads 500 boards by keyboard, at a phone's width", async () => {
+    const rows = Array.from({ length: 500 }, (_, at) => row(`lamp${at}`, { boundMs: at }));
+    const samples = [
+      sample("lamp77", NOW_MS - 30_000, { errorMs: -1 }),
+      sample("lamp77", NOW_MS, { errorMs: 1 }),
+    ];
+    const feed = await serveFeed(snapshot({ rows, samples }));
+    const { page, errors } = await open(feed.url, { viewport: { width: 360, height: 740 } });
+    const firstRow = "tbody tr:first-child th";
+
+    await page.getByRole("button", { name: "Next page" }).press("Enter");
+    await textsOf(page, firstRow).toEqual(["lamp12"]);
+    expect(await page.locator("canvas").count()).toBe(12);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+
+    await page.getByRole("button", { name: "Bound" }).press("Enter");
+    await textsOf(page, firstRow).toEqual(["lamp499"]);
+
+    await page.keyboard.type("/lamp77");
+    await textsOf(page, "h3").toEqual(["lamp77"]);
+    await textsOf(page, ".figures dd").toContain("+1.00\u00a0ms");
+    await page.getByRole("article").press("Home");
+    await textsOf(page, ".figures dd").toContain("−1.00\u00a0ms");
+
+    await page.getByRole("searchbox").fill("nothing");
+    await textsOf(page, "#no-match").toEqual(["No board matches “nothing”."]);
+    expect(errors).toEqual([]);
+  });
+});
