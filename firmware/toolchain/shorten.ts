@@ -1,0 +1,69 @@
+/** Savings for driftlock's own modules that a general minifier cannot know to be safe. */
+import type { AnyNode, Program, VariableDeclarator } from "acorn";
+import {
+  analyseScopes,
+  memberName,
+  nodeAt,
+  nodesOf,
+  objectName,
+  replaceNode,
+} from "./syntax-tree.js";
+
+/** An alias costs two variables, so it must save a fair number of bytes. */
+const ALIASED_USES_MIN = 5;
+
+/** `Math.min` becomes a module variable, which is shorter and spares Espruino two searches. */
+export function aliasMath(program: Program): void {
+  const usesByName = new Map<string, AnyNode[]>();
+  for (const node of nodesOf(program)) {
+    const name = objectName(node) === "Math" ? memberName(node) : undefined;
+    if (name) usesByName.set(name, [...(usesByName.get(name) ?? []), node]);
+  }
+  for (const [name, uses] of usesByName) {
+    if (uses.length < ALIASED_USES_MIN) continue;
+    const id = { type: "Identifier", name: `Math$${name}` };
+    program.body.unshift(declare(program, [declarator(program, id, { ...uses[0] })]));
+    for (const use of uses) replaceNode(use, id);
+  }
+}
+
+/** `(a, b) => f(a, b)` becomes `f`, if that is a declared function with as many parameters. */
+export function dropForwarders(program: Program): void {
+  const scopes = analyseScopes(program);
+  for (const node of nodesOf(program)) {
+    if (node.type !== "ArrowFunctionExpression" || node.body.type !== "CallExpression") continue;
+    const { callee, arguments: passed } = node.body;
+    const target = scopes.referenceAt(callee)?.resolved?.defs[0].node;
+    if (target?.type !== "FunctionDeclaration" || target.params.length !== passed.length) continue;
+    if (namesIn(passed) === namesIn(node.params)) replaceNode(node, callee);
+  }
+}
+
+function namesIn(nodes: AnyNode[]): string {
+  return nodes.map((node) => (node.type === "Identifier" ? node.name : node.start)).join();
+}
+
+/**
+ * A module's function costs some seven variables for as long as it has a name. One that is called
+ * from a single place moves there. One that is handed on, and so outlives the call, stays.
+ */
+export function sinkSingleCalls(program: Program): void {
+  const scopes = analyseScopes(program);
+  const callees = new Set(nodesOf(program).map((node) => (node as { callee?: AnyNode }).callee));
+  for (const { defs, references } of scopes.top.variables) {
+    const declaration = defs[0]?.node;
+    if (declaration?.type !== "FunctionDeclaration" || references.length !== 1) continue;
+    if (!callees.has(references[0].identifier)) continue;
+    const { params, body } = declaration;
+    replaceNode(references[0].identifier, { type: "FunctionExpression", id: null, params, body });
+    replaceNode(declaration, { type: "EmptyStatement" });
+  }
+}
+
+function declarator(origin: AnyNode, id: object, init: object): VariableDeclarator {
+  return nodeAt(origin, { type: "VariableDeclarator", id, init });
+}
+
+function declare<Made extends AnyNode>(origin: AnyNode, declarations: VariableDeclarator[]): Made {
+  return nodeAt(origin, { type: "VariableDeclaration", kind: "var", declarations });
+}
