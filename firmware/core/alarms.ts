@@ -11,52 +11,42 @@ export const WHEN_PAST = 1;
 export const EVERY = 2;
 
 /** Aims just past the moment, so that one look is enough. */
-const OVERSHOOT_MS = 0.002;
+const OVERSHOOT_MS = 1 / 500;
 
 /** `ms` is the period for `EVERY`, and otherwise the time. */
 export function setAlarm(
-  keeper: Timekeeper,
+  state: Timekeeper,
   kind: number,
   ms: number,
   fn: (this: void, scheduledMs: number) => void,
 ): Cancel {
   // Before the first sync, `now() + 1000` is NaN.
-  if (!(kind === EVERY ? ms > 0 : ms >= 0)) throw `driftlock: bad time ${ms}`;
-  const port = keeper.port;
+  if (!(ms > 0)) throw `driftlock: bad time ${ms}`;
   const timer: Timer = {};
-  const unlisten = listen(keeper, STEERED, look);
   let nextTick = Infinity;
 
-  function cancel(): void {
-    unlisten();
-    port.setTimer(timer);
-  }
-
-  function look(): void {
-    const rawMs = port.rawMs();
-    const steering = keeper.steering;
-    if (steering === undefined) return;
-    const nowMs =
-      kind === WHEN_PAST ? boundsAt(keeper, rawMs)?.earliest : steeredAt(steering, rawMs);
+  const look = (): void => {
+    const rawMs = state.port.rawMs();
+    const bounds = boundsAt(state, rawMs);
+    const nowMs = kind === WHEN_PAST ? bounds && bounds.earliest : steeredAt(state, rawMs);
     if (nowMs === undefined) return;
-    let dueMs = ms;
-    let firedMs = nowMs > ms ? ms : undefined;
-    if (kind === EVERY) {
-      const tick = Math.floor(nowMs / ms);
-      firedMs = tick >= nextTick ? tick * ms : undefined;
-      // A step back is waited out, so that no tick repeats, unless the old date was plainly wrong.
-      if (firedMs !== undefined || (nextTick - tick - 1) * ms > HORIZON_MS) nextTick = tick + 1;
-      dueMs = nextTick * ms;
+    const tick = Math.floor(nowMs / ms);
+    const isDue = kind === EVERY ? tick >= nextTick : nowMs > ms;
+    // A step back is waited out, so that no tick repeats, unless the old date was plainly wrong.
+    if (isDue || (nextTick - tick - 1) * ms > HORIZON_MS) nextTick = tick + 1;
+    const rateMax = state.lineRate + (rawMs < state.kneeRawMs ? SLEW_FRACTION : 0);
+    const waitMs = (kind === EVERY ? nextTick * ms : ms) - nowMs;
+    state.port.setTimer(timer, look, waitMs / rateMax + OVERSHOOT_MS);
+    if (isDue) {
+      if (kind !== EVERY) cancel();
+      fn(kind === EVERY ? tick * ms : ms);
     }
-    if (kind === EVERY || firedMs === undefined) {
-      const rateMax = steering.rate * (rawMs < steering.kneeRawMs ? 1 + SLEW_FRACTION : 1);
-      port.setTimer(timer, look, (dueMs - nowMs) / rateMax + OVERSHOOT_MS);
-    } else {
-      cancel();
-    }
-    if (firedMs !== undefined) fn(firedMs);
-  }
-
-  port.setTimer(timer, look, 0);
+  };
+  const unlisten = listen(state, STEERED, look);
+  const cancel = (): void => {
+    unlisten();
+    state.port.setTimer(timer);
+  };
+  state.port.setTimer(timer, look, 0);
   return cancel;
 }

@@ -5,94 +5,94 @@
  * always within the tolerance of 1, and it never differs from any of its own past values, or so
  * from any past mean, by more than the stability. Two intervals some time apart bound such a mean.
  */
-import type { Rating } from "./api.js";
 import type { Exchange } from "./exchange.js";
+import { packed } from "./packed.js";
 
 /** Four times the step of a double near today's time, so that rounding always goes outward. */
-export const ROUNDING_MS = 0.001;
+export const ROUNDING_MS = 1 / 1024;
 
-export interface Interval {
-  earliest: number;
-  latest: number;
+/** The rating, as fractions. */
+export interface Oscillator {
+  tolerance: number;
+  stability: number;
 }
 
-/** What a run of exchanges proves. Its own interval holds at `rawMs`. */
-export interface Evidence extends Interval {
-  rawMs: number;
+export interface Interval {
+  fromMs: number;
+  untilMs: number;
+}
+
+/** What a run of exchanges proves. Its own interval holds at `atRawMs`. */
+export interface Evidence {
+  atRawMs: number;
+  lowMs: number;
+  highMs: number;
   bornRawMs: number;
   speedMin: number;
   speedMax: number;
   /** An earlier interval, from which the mean speed is measured. */
   anchorRawMs: number;
-  anchorEarliest: number;
-  anchorLatest: number;
+  anchorLowMs: number;
+  anchorHighMs: number;
 }
 
+/** Wider than any date that the wire format can carry. */
+const UNKNOWN_MS = 1e14;
+
 /** Evidence that proves nothing yet. */
-export function startEvidence(rating: Rating, rawMs: number): Evidence {
-  return {
-    rawMs,
+export function startEvidence(state: Oscillator, rawMs: number): Evidence {
+  return packed({
+    atRawMs: rawMs,
+    lowMs: 0,
+    highMs: UNKNOWN_MS,
+    speedMin: 1 - state.tolerance,
+    speedMax: 1 + state.tolerance,
     bornRawMs: rawMs,
-    earliest: -Infinity,
-    latest: Infinity,
-    speedMin: 1 - rating.tolerancePpm / 1e6,
-    speedMax: 1 + rating.tolerancePpm / 1e6,
     anchorRawMs: rawMs,
-    anchorEarliest: -Infinity,
-    anchorLatest: Infinity,
-  };
+    anchorLowMs: 0,
+    anchorHighMs: UNKNOWN_MS,
+  });
 }
 
 /** The interval at another raw time, later or earlier. */
 export function provenAt(evidence: Evidence, rawMs: number): Interval {
-  const ifFastMs = (rawMs - evidence.rawMs) / evidence.speedMax;
-  const ifSlowMs = (rawMs - evidence.rawMs) / evidence.speedMin;
+  rawMs -= evidence.atRawMs;
+  const ifFastMs = rawMs / evidence.speedMax;
+  const ifSlowMs = rawMs / evidence.speedMin;
   return {
-    earliest: evidence.earliest + Math.min(ifFastMs, ifSlowMs) - ROUNDING_MS,
-    latest: evidence.latest + Math.max(ifFastMs, ifSlowMs) + ROUNDING_MS,
+    fromMs: evidence.lowMs + Math.min(ifFastMs, ifSlowMs) - ROUNDING_MS,
+    untilMs: evidence.highMs + Math.max(ifFastMs, ifSlowMs) + ROUNDING_MS,
   };
 }
 
 /** Adds an exchange. False means that no oscillator within the rating explains the evidence. */
-export function admit(
-  evidence: Evidence,
-  exchange: Exchange,
-  rating: Rating,
-  slackMs: number,
-): boolean {
+export function admit(state: Oscillator, evidence: Evidence, exchange: Exchange): boolean {
   const rawMs = exchange.arrivedRawMs;
   const carried = provenAt(evidence, rawMs);
-  const earliest = Math.max(carried.earliest, exchange.servedUntilMs - slackMs);
-  const latest = Math.min(
-    carried.latest,
-    exchange.servedFromMs + (rawMs - exchange.sentRawMs) / evidence.speedMin + slackMs,
+  const lowMs = Math.max(carried.fromMs, exchange.repliedMs);
+  const highMs = Math.min(
+    carried.untilMs,
+    exchange.askedMs + exchange.tripRawMs / evidence.speedMin,
   );
   const spanRawMs = rawMs - evidence.anchorRawMs;
-  const stability = rating.stabilityPpm / 1e6;
   evidence.speedMin = Math.max(
     evidence.speedMin,
-    spanRawMs / (latest - evidence.anchorEarliest) - stability,
+    spanRawMs / (highMs - evidence.anchorLowMs) - state.stability,
   );
-  if (earliest > evidence.anchorLatest) {
+  if (lowMs > evidence.anchorHighMs) {
     evidence.speedMax = Math.min(
       evidence.speedMax,
-      spanRawMs / (earliest - evidence.anchorLatest) + stability,
+      spanRawMs / (lowMs - evidence.anchorHighMs) + state.stability,
     );
   }
   // A much narrower anchor soon makes up for its shorter span.
-  if (2 * (latest - earliest) < evidence.anchorLatest - evidence.anchorEarliest) {
+  if (2 * (highMs - lowMs) < evidence.anchorHighMs - evidence.anchorLowMs) {
     evidence.anchorRawMs = rawMs;
-    evidence.anchorEarliest = earliest;
-    evidence.anchorLatest = latest;
+    evidence.anchorLowMs = lowMs;
+    evidence.anchorHighMs = highMs;
   }
-  evidence.rawMs = rawMs;
-  evidence.earliest = earliest;
-  evidence.latest = latest;
-  return earliest <= latest && evidence.speedMin <= evidence.speedMax;
-}
-
-/** Keeps the evidence true after the raw clock has missed up to `lostMs`. */
-export function allowForLostTime(evidence: Evidence, lostMs: number): void {
-  evidence.latest += lostMs;
-  evidence.anchorLatest += lostMs;
+  evidence.atRawMs = rawMs;
+  evidence.lowMs = lowMs;
+  evidence.highMs = highMs;
+  return lowMs <= highMs && evidence.speedMin <= evidence.speedMax;
 }

@@ -1,101 +1,116 @@
-/** Puts the parts together as the app's `clock`. */
+/** Puts the parts together as the app's `clock`, and takes the port's reports. */
 import { AT, EVERY, setAlarm, WHEN_PAST } from "./alarms.js";
 import type { Clock, Settings } from "./api.js";
-import { startEvidence } from "./bound.js";
-import { startEstimate } from "./estimate.js";
-import { emit, listen } from "./events.js";
+import { ROUNDING_MS, startEvidence } from "./bound.js";
+import type { Filter } from "./estimate.js";
+import { emit, type Listener, listen } from "./events.js";
 import type { Port } from "./port.js";
-import { abandonRequest, type Prober, sendRequest, takeReply } from "./prober.js";
-import { loadDriftPpb, saveRate } from "./saved-rate.js";
+import { abandonRequest, type Prober, sendRequest } from "./prober.js";
+import { NO_DRIFT_PPB, saveRate, seedEstimate } from "./saved-rate.js";
 import { steeredAt } from "./steering.js";
-import { boundsAt, statusOf } from "./timekeeper.js";
-import { LEAVE_TOPIC, REPLY_TOPIC, REQUEST_TOPIC, WIRE_FORMAT } from "./wire.js";
+import { boundsAt, fault, statusAt } from "./timekeeper.js";
+import { LEAVE_TOPIC, WIRE_FORMAT } from "./wire.js";
 
 /** A watch crystal's step, the coarsest of any supported board. */
-const RESOLUTION_MS_DEFAULT = 0.031;
+const RESOLUTION_MS_DEFAULT = 1 / 32;
 
 /** At the default interval, about ten minutes after boot. */
-const FIRST_SAVE_SEQUENCE = 48;
+const FIRST_SAVE_SEQUENCE = 44;
 
-/** The clock's state. A port passes it to the functions that report what happened. */
+const RETRIES_MAX = 2;
+
 export type ClockState = Prober;
 
-export function startClock(port: Port, settings: Settings): ClockState {
-  const rating = settings.rating;
-  const savedPpb = loadDriftPpb(port) ?? Infinity;
-  const isSeeded = Math.abs(savedPpb) <= rating.tolerancePpm * 1000;
-  const evidence = startEvidence(rating, 0);
-  const state: ClockState = {
+/** A clock with no settings yet. `startClock` must come before any other use. */
+export function createClock(port: Port): ClockState {
+  // First what `now()` reads, since Espruino searches names in order.
+  const state = {
     port,
+    kneeRawMs: 0,
+    lineRate: 1,
     status: "unsynced",
-    steering: undefined,
-    evidence,
-    youngerEvidence: evidence,
     era: 0,
-    estimate: startEstimate(
-      isSeeded ? 1e9 / (1e9 + savedPpb) : 1,
-      (isSeeded ? rating.stabilityPpm : rating.tolerancePpm) / 1e6,
-      rating.stabilityPpm / 1e6,
-    ),
-    rating,
-    resolutionMs: settings.resolutionMs ?? RESOLUTION_MS_DEFAULT,
-    listeners: [],
-    requestTopic: settings.prefix + REQUEST_TOPIC + settings.id,
-    intervalMs: settings.intervalMs,
+    filters: [] as Filter[],
+    guessRate: 1,
+    listeners: [] as Listener[],
     timer: {},
     sequence: 0,
     dropped: 0,
     lastReply: "0,0,0,0,0,0",
-    rampGapMs: 0,
-    clearSequence: 0,
     retries: 0,
+    savedPpb: NO_DRIFT_PPB,
     saveSequence: FIRST_SAVE_SEQUENCE,
-  };
-  port.subscribe(settings.prefix + REPLY_TOPIC + settings.id, (text, _topic, arrivedRawMs) =>
-    takeReply(state, text, arrivedRawMs),
-  );
+  } as ClockState;
   return state;
 }
 
-/** The port calls this once the broker has accepted the login and the subscriptions are sent. */
-export function reportConnected(state: ClockState): void {
-  sendRequest(state);
-  emit(state, "connect");
+export function startClock(state: ClockState, settings: Settings): void {
+  state.id = settings.id;
+  state.prefix = settings.prefix;
+  state.intervalMs = settings.intervalMs;
+  state.tolerance = settings.rating.tolerancePpm / 1e6;
+  state.stability = settings.rating.stabilityPpm / 1e6;
+  state.slackMs = 2 * (settings.resolutionMs ?? RESOLUTION_MS_DEFAULT) + ROUNDING_MS;
+  state.guessRawMs = state.port.rawMs();
+  state.evidence = startEvidence(state, state.guessRawMs);
+  state.youngerEvidence = state.evidence;
+  seedEstimate(state);
 }
 
-/** The port calls this when a connection, or an attempt at one, ends. */
-export function reportDisconnected(state: ClockState, cause: string): void {
-  abandonRequest(state);
-  emit(state, "disconnect", cause);
-}
-
-export function exposeClock(state: ClockState, settings: Settings): Clock {
-  const port = state.port;
-  const leaveTopic = settings.prefix + LEAVE_TOPIC + settings.id;
+/** All of the app's `clock` but its `id` and `config`. */
+export function clockMethods(state: ClockState): Omit<Clock, "id" | "config"> {
   return {
-    now: (stamp) =>
-      state.steering === undefined ? undefined : steeredAt(state.steering, port.rawMs(stamp)),
-    bounds: (stamp) => boundsAt(state, port.rawMs(stamp)),
-    status: () => statusOf(state),
-    id: settings.id,
-    config: settings.config,
+    now: (stamp) => steeredAt(state, state.port.rawMs(stamp)),
+    bounds: (stamp) => boundsAt(state, state.port.rawMs(stamp)),
+    status: () => statusAt(state, state.port.rawMs()),
     at: (timeMs, fn) => setAlarm(state, AT, timeMs, fn),
     whenPast: (timeMs, fn) => setAlarm(state, WHEN_PAST, timeMs, fn),
     every: (periodMs, fn) => setAlarm(state, EVERY, periodMs, fn),
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
     publish: (topic, text) => {
-      state.clearSequence = state.sequence + 2;
-      return port.publish(topic, text) !== undefined;
+      state.retries = RETRIES_MAX;
+      return state.port.publish(topic, text) !== undefined;
     },
-    subscribe: port.subscribe,
+    subscribe: (filter, fn) => state.port.subscribe(filter, fn),
     close: (options, fn) => {
       saveRate(state);
-      port.publish(
-        leaveTopic,
-        port.encode([WIRE_FORMAT, port.bootId, Math.floor(options?.sleepMs ?? 0)]),
+      state.port.publish(
+        state.prefix + LEAVE_TOPIC + state.id,
+        state.port.encode([
+          WIRE_FORMAT,
+          state.port.bootId,
+          Math.floor((options && options.sleepMs) ?? 0),
+        ]),
       );
       abandonRequest(state);
-      port.close(fn);
+      state.port.close(fn);
     },
   };
+}
+
+/** The broker has accepted the login, and the subscriptions are sent. */
+export function reportConnected(state: ClockState): void {
+  sendRequest(state);
+  emit(state, "connect");
+}
+
+/** A connection, or an attempt at one, has ended. */
+export function reportDisconnected(state: ClockState, cause: string): void {
+  abandonRequest(state);
+  emit(state, "disconnect", cause);
+}
+
+/** The raw clock has missed up to `lostMs`. */
+export function reportLostTime(state: ClockState, lostMs: number): void {
+  for (const evidence of [state.evidence, state.youngerEvidence]) {
+    evidence.highMs += lostMs;
+    evidence.anchorHighMs += lostMs;
+  }
+  if (state.sentRawMs !== undefined) state.sentRawMs -= lostMs;
+}
+
+/** The raw clock has missed an unknown time. */
+export function reportBrokenClock(state: ClockState): void {
+  state.sentRawMs = undefined;
+  fault(state);
 }

@@ -5,13 +5,7 @@ export interface Timer {
   handle?: unknown;
 }
 
-/** `arrivedRawMs` is a raw time no earlier than the message's arrival. */
-export type MessageHandler = (
-  this: void,
-  text: string,
-  topic: string,
-  arrivedRawMs: number,
-) => void;
+export type MessageHandler = (this: void, text: string, topic: string) => void;
 
 /** @noSelf */
 export interface Port {
@@ -29,8 +23,8 @@ export interface Port {
   /** Sends what waits, disconnects for good, then calls `fn`. */
   close(fn?: (this: void) => void): void;
   load(name: string): string | undefined;
-  /** The text is stored when this returns true. */
-  save(name: string, text: string): boolean;
+  /** Throws when the store is full. */
+  save(name: string, text: string): void;
   /** Joins whole numbers and words with commas. */
   encode(fields: (number | string)[]): string;
   /** Splits at commas. A field that is no number becomes NaN or 0. */

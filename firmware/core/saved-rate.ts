@@ -1,33 +1,44 @@
 /** The learned rate in flash: `1,<drift in ppb>`. It seeds the estimate, and never the bound. */
-import type { Port } from "./port.js";
+import { startEstimate } from "./estimate.js";
 import type { Timekeeper } from "./timekeeper.js";
 
 const RATE_FILE = "driftlock.rate";
 const RATE_FORMAT = 1;
 
 /** A rate measured over less than this is not worth keeping. */
-export const LEARNING_MS = 300_000;
+const LEARNING_MS = 300_000;
 
-/** The oscillator's estimated rate error; positive is fast. */
-export function driftPpb(keeper: Timekeeper): number {
-  return Math.floor(1e9 / keeper.estimate.rate - 1e9);
+export interface RateKeeper extends Timekeeper {
+  /** The drift in flash, or one beyond any tolerance. */
+  savedPpb: number;
 }
 
-export function loadDriftPpb(port: Port): number | undefined {
-  const fields = port.decode(port.load(RATE_FILE) ?? "");
-  return fields[0] === RATE_FORMAT ? fields[1] : undefined;
+export const NO_DRIFT_PPB = 1e9;
+
+/** The oscillator's estimated rate error; positive is fast. */
+export function driftPpb(state: RateKeeper): number {
+  return Math.floor(1e9 / state.guessRate - 1e9);
+}
+
+export function seedEstimate(state: RateKeeper): void {
+  const fields = state.port.decode(state.port.load(RATE_FILE) ?? "");
+  const isUsable = fields[0] === RATE_FORMAT && Math.abs(fields[1]) < state.tolerance * 1e9;
+  if (isUsable) {
+    state.savedPpb = fields[1];
+    state.guessRate = 1e9 / (1e9 + state.savedPpb);
+  }
+  startEstimate(state, isUsable ? state.stability / 8 : state.tolerance);
 }
 
 /** Writes only a rate that is well learned and has moved by a tenth of the stability. */
-export function saveRate(keeper: Timekeeper): void {
-  const port = keeper.port;
-  const evidence = keeper.evidence;
-  const movedPpb = Math.abs(driftPpb(keeper) - (loadDriftPpb(port) ?? Infinity));
+export function saveRate(state: RateKeeper): void {
+  const ppb = driftPpb(state);
   if (
-    keeper.status !== "fault" &&
-    evidence.rawMs - evidence.bornRawMs > LEARNING_MS &&
-    !(movedPpb < keeper.rating.stabilityPpm * 100)
+    state.status !== "fault" &&
+    state.evidence.atRawMs - state.evidence.bornRawMs > LEARNING_MS &&
+    Math.abs(ppb - state.savedPpb) > state.stability * 1e8
   ) {
-    port.save(RATE_FILE, port.encode([RATE_FORMAT, driftPpb(keeper)]));
+    state.savedPpb = ppb;
+    state.port.save(RATE_FILE, state.port.encode([RATE_FORMAT, ppb]));
   }
 }

@@ -1,6 +1,6 @@
 /** Turns exchanges into a status, a bound and a steered `now()`: eras, faults and recovery. */
-import type { Bounds, Rating, Status } from "./api.js";
-import { admit, type Evidence, provenAt, ROUNDING_MS, startEvidence } from "./bound.js";
+import type { Bounds, Status } from "./api.js";
+import { admit, type Evidence, provenAt, startEvidence } from "./bound.js";
 import { type Estimate, refine, startEstimate } from "./estimate.js";
 import { type Emitter, emit } from "./events.js";
 import type { Exchange } from "./exchange.js";
@@ -11,93 +11,80 @@ import { type Steering, steer, steeredAt } from "./steering.js";
 const GENERATION_MS = RENEWAL_MS / 3;
 
 /** After a fault, exchanges must agree for this long, or a bad oscillator would pass at once. */
-const PROBATION_MS = 7000;
+export const PROBATION_MS = 7000;
 
 /** Emitted after every change to `now()` or the bound. Apps do not listen to it. */
-export const STEERED = "~";
+export const STEERED = "";
 
-export interface Timekeeper extends Emitter {
-  rating: Rating;
-  resolutionMs: number;
+export interface Timekeeper extends Emitter, Estimate, Steering {
   status: Status;
-  /** The era of the evidence. 0 makes the next exchange start afresh. */
+  /** The era of the evidence, or 0 when there is none. */
   era: number;
   /** Both take every exchange. The younger replaces the older, and so old evidence expires. */
   evidence: Evidence;
   youngerEvidence: Evidence;
-  estimate: Estimate;
-  steering?: Steering;
 }
 
-export function boundsAt(keeper: Timekeeper, rawMs: number): Bounds | undefined {
-  const steering = keeper.steering;
-  if (
-    steering === undefined ||
-    keeper.status === "fault" ||
-    Math.abs(rawMs - keeper.evidence.rawMs) > HORIZON_MS
-  ) {
-    return undefined;
-  }
-  const proven = provenAt(keeper.evidence, rawMs);
-  const nowMs = steeredAt(steering, rawMs);
+export function statusAt(state: Timekeeper, rawMs: number): Status {
+  return state.status !== "fault" && Math.abs(rawMs - state.evidence.atRawMs) > HORIZON_MS
+    ? "unsynced"
+    : state.status;
+}
+
+export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
+  const status = statusAt(state, rawMs);
+  if (status === "unsynced" || status === "fault") return;
+  const proven = provenAt(state.evidence, rawMs);
+  const nowMs = steeredAt(state, rawMs) as number;
   return {
-    earliest: Math.min(proven.earliest, nowMs),
-    latest: Math.max(proven.latest, nowMs),
-    era: keeper.era,
+    earliest: Math.min(proven.fromMs, nowMs),
+    latest: Math.max(proven.untilMs, nowMs),
+    era: state.era,
   };
 }
 
-export function statusOf(keeper: Timekeeper): Status {
-  const expired = keeper.port.rawMs() - keeper.evidence.rawMs > HORIZON_MS;
-  return expired && keeper.status !== "fault" ? "unsynced" : keeper.status;
-}
-
 /** Drops all that was learned. `now()` runs on meanwhile. */
-export function fault(keeper: Timekeeper): void {
-  const rating = keeper.rating;
-  const isNew = keeper.status !== "fault";
-  keeper.status = "fault";
-  keeper.era = 0;
-  keeper.estimate = startEstimate(1, rating.tolerancePpm / 1e6, rating.stabilityPpm / 1e6);
-  if (isNew) emit(keeper, "fault");
+export function fault(state: Timekeeper): void {
+  state.era = 0;
+  state.guessRate = 1;
+  startEstimate(state, state.tolerance);
+  if (state.status !== "fault") {
+    state.status = "fault";
+    emit(state, "fault");
+  }
 }
 
-export function takeExchange(keeper: Timekeeper, era: number, exchange: Exchange): void {
-  const rating = keeper.rating;
-  const arrivedRawMs = exchange.arrivedRawMs;
-  const wasSynced = statusOf(keeper) === "synced";
-  const isFresh = era !== keeper.era || arrivedRawMs - keeper.evidence.rawMs > HORIZON_MS;
-  if (isFresh || arrivedRawMs - keeper.youngerEvidence.bornRawMs > GENERATION_MS) {
-    keeper.evidence = isFresh ? startEvidence(rating, arrivedRawMs) : keeper.youngerEvidence;
-    keeper.youngerEvidence = startEvidence(rating, arrivedRawMs);
-    keeper.era = era;
+/** `rawMs` is the present: the app may have read the clock since the reply arrived. */
+export function takeExchange(
+  state: Timekeeper,
+  era: number,
+  exchange: Exchange,
+  rawMs: number,
+): void {
+  const atRawMs = exchange.arrivedRawMs;
+  const oldStatus = statusAt(state, atRawMs);
+  const isFresh = era !== state.era || oldStatus === "unsynced";
+  if (isFresh || atRawMs - state.youngerEvidence.bornRawMs > GENERATION_MS) {
+    state.evidence = isFresh ? startEvidence(state, atRawMs) : state.youngerEvidence;
+    state.youngerEvidence = startEvidence(state, atRawMs);
+    state.era = era;
   }
-  const evidence = keeper.evidence;
-  // A raw reading can lag by one step, both at the exchange and when the bound is read.
-  const slackMs = 2 * keeper.resolutionMs + ROUNDING_MS;
-  admit(keeper.youngerEvidence, exchange, rating, slackMs);
-  if (!admit(evidence, exchange, rating, slackMs)) {
-    fault(keeper);
-    return;
-  }
-  const estimate = keeper.estimate;
-  refine(estimate, exchange);
-  if (keeper.status === "fault" && arrivedRawMs - evidence.bornRawMs < PROBATION_MS) return;
+  const evidence = state.evidence;
+  admit(state, state.youngerEvidence, exchange);
+  if (!admit(state, evidence, exchange)) return fault(state);
+  refine(state, exchange, isFresh);
+  if (oldStatus === "fault" && atRawMs - evidence.bornRawMs < PROBATION_MS) return;
 
-  const rawMs = keeper.port.rawMs();
   const proven = provenAt(evidence, rawMs);
-  const rate = clamp(estimate.rate, 1 / evidence.speedMax, 1 / evidence.speedMin);
-  const guessMs = estimate.timeMs + (rawMs - arrivedRawMs) * rate;
-  const targetMs = clamp(guessMs, proven.earliest, proven.latest);
-  const nowMs = keeper.steering === undefined ? targetMs : steeredAt(keeper.steering, rawMs);
-  const steps = Math.max(proven.earliest - nowMs, nowMs - proven.latest) > STEP_THRESHOLD_MS;
-  keeper.steering = steer(rawMs, steps ? targetMs : nowMs, targetMs, rate);
-  keeper.status = "synced";
-  if (steps) emit(keeper, "step", targetMs - nowMs);
-  if (!wasSynced) emit(keeper, "sync");
-  emit(keeper, STEERED);
-}
-
-function clamp(value: number, min: number, max: number): number {
-  return Math.min(Math.max(value, min), max);
+  const guessMs = state.guessMs + (rawMs - atRawMs) * state.guessRate;
+  const targetMs = Math.min(Math.max(guessMs, proven.fromMs), proven.untilMs);
+  const nowMs = steeredAt(state, rawMs) ?? targetMs;
+  const steps = Math.max(proven.fromMs - nowMs, nowMs - proven.untilMs) > STEP_THRESHOLD_MS;
+  state.lineRate =
+    1 / Math.min(Math.max(1 / state.guessRate, evidence.speedMin), evidence.speedMax);
+  steer(state, rawMs, steps ? targetMs : nowMs, targetMs);
+  state.status = "synced";
+  if (steps) emit(state, "step", targetMs - nowMs);
+  if (oldStatus !== "synced") emit(state, "sync");
+  emit(state, STEERED);
 }

@@ -6,6 +6,7 @@ interface Socket {
   /** Throws once the socket has closed. */
   write(data: string): void;
   end(): void;
+  removeAllListeners(): void;
   on(event: "data", fn: (chunk: string) => void): void;
   on(event: "drain" | "close", fn: () => void): void;
 }
@@ -17,7 +18,7 @@ interface EspruinoModules {
   };
   Storage: {
     read(name: string): string | undefined;
-    readJSON(name: string): { format?: number } | undefined;
+    readJSON(name: string): object | undefined;
     /** Throws when Storage is full. */
     write(name: string, text: string): boolean;
   };

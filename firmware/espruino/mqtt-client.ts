@@ -1,7 +1,8 @@
 /** One MQTT connection at QoS 0, kept up for good. One timer serves each deadline in turn. */
-import type { Settings } from "../core/api.js";
+import { reportConnected, reportDisconnected } from "../core/clock.js";
 import type { MessageHandler, Timer } from "../core/port.js";
-import { LEAVE_TOPIC, WIRE_FORMAT } from "../core/wire.js";
+import { takeReply } from "../core/prober.js";
+import { LEAVE_TOPIC, REPLY_TOPIC, WIRE_FORMAT } from "../core/wire.js";
 import {
   CONNACK,
   CONNECT,
@@ -14,82 +15,66 @@ import {
   SUBSCRIBE,
 } from "./mqtt-packets.js";
 import { rawMs } from "./raw-clock.js";
+import { running } from "./running.js";
 import { callApp, setTimer } from "./scheduling.js";
+import { readSettings } from "./settings.js";
 
 const KEEP_ALIVE_S = 40;
 /** Longer than the gap between sync requests, so a synced board never needs a ping. */
 const PING_AFTER_MS = 22_000;
 const ANSWER_TIMEOUT_MS = 10_000;
-const JOIN_TIMEOUT_MS = 21_000;
+/** The Espruino WiFi's own limit. An ESP8266 may never answer when the access point is away. */
+const JOIN_TIMEOUT_MS = 20_000;
 const BACK_OFF_MS_MIN = 1000;
 const BACK_OFF_MS_MAX = 8000;
 
-const FLAG_CLEAN_SESSION = 2;
-const FLAG_WILL = 4;
-const FLAG_PASSWORD = 64;
-const FLAG_USERNAME = 128;
+const FLAGS_CLEAN_SESSION_AND_WILL = 6;
+const FLAGS_LOGIN = 192;
 
-export interface ConnectionOwner {
-  bootId: number;
-}
-
-let settings: Settings;
-let owner: ConnectionOwner;
-let onConnected: () => void;
-let onDisconnected: (cause: string) => void;
 const timer: Timer = {};
-const subscriptions: { filter: string; fn: MessageHandler }[] = [];
+const subscriptions: { wanted: string; fn: MessageHandler }[] = [];
 let socket: Socket | undefined;
-let hasJoined: boolean;
+let hasJoined: boolean | undefined;
 let isOnline: boolean;
 /** Set by `close`: who to tell once the connection has ended. */
 let onClosed: (() => void) | undefined;
 let backOffMs = BACK_OFF_MS_MIN;
-let loggedCause: string;
 let hasSent: boolean;
 let unsentBytes: number;
 let inbox: string;
 /** What is left of an incoming packet that is too long to hold. */
 let skipBytes: number;
 
-/** 0 to 1. Espruino's own generators give the same numbers on every boot of some boards. */
+/** Below 2^31. Espruino's own generators give the same numbers on every boot of some boards. */
 function random(): number {
-  return (E.CRC32(settings.id + getTime() + E.hwRand()) >>> 1) / 0x80000000;
+  return E.CRC32(running.state.id + getTime() + E.hwRand()) >>> 1;
 }
 
-function send(header: number, parts: Bytes[]): boolean {
-  const bytes = packet(header, parts);
+function send(header: number, parts: Bytes[]): boolean | undefined {
   try {
+    const bytes = packet(header, parts);
     (socket as Socket).write(bytes);
+    unsentBytes += bytes.length;
+    hasSent = true;
+    return true;
   } catch {
     // The socket has closed, and its event is on the way.
-    return false;
   }
-  unsentBytes += bytes.length;
-  hasSent = true;
-  return true;
 }
 
-function drop(cause: string): void {
-  const dropped = socket;
+/** Without a cause, a deadline has passed. */
+function drop(cause = "no answer"): void {
+  if (socket) {
+    socket.removeAllListeners();
+    socket.end();
+  }
   socket = undefined;
   isOnline = false;
   inbox = "";
-  if (dropped) dropped.end();
-  setTimer(timer, onClosed || open, onClosed ? 0 : backOffMs * (0.5 + random()));
+  setTimer(timer, onClosed || open, onClosed ? 0 : backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
-  if (!onClosed && cause !== loggedCause) console.log(`driftlock: ${cause}`);
-  loggedCause = cause;
-  onDisconnected(cause);
-}
-
-function dropAfter(delayMs: number, cause: string): void {
-  setTimer(timer, () => drop(cause), delayMs);
-}
-
-function ping(): void {
-  send(PINGREQ, []);
-  dropAfter(ANSWER_TIMEOUT_MS, "no answer");
+  if (!onClosed) console.log(`driftlock: ${cause}`);
+  reportDisconnected(running.state, cause);
 }
 
 function sendSubscribe(filter: string): void {
@@ -98,83 +83,107 @@ function sendSubscribe(filter: string): void {
 }
 
 function takePacket(header: number, body: string, arrivedRawMs: number): void {
+  // A CONNACK's return code, or the length of a PUBLISH's topic.
+  const firstWord = body.charCodeAt(0) * 256 + body.charCodeAt(1);
+  const topic = body.substr(2, firstWord);
+  const text = body.substr(2 + firstWord);
+  const replyTopic = running.state.prefix + REPLY_TOPIC + running.state.id;
   if (header === CONNACK) {
-    if (body.charCodeAt(1)) {
-      drop(`login refused, code ${body.charCodeAt(1)}`);
-      return;
-    }
+    if (firstWord) return drop(`login refused: ${firstWord}`);
     isOnline = true;
-    loggedCause = "";
-    subscriptions.forEach((subscription) => sendSubscribe(subscription.filter));
-    onConnected();
-  } else if ((header & 0xf0) === PUBLISH) {
-    const topicEnd = 2 + body.charCodeAt(0) * 256 + body.charCodeAt(1);
-    const topic = body.substring(2, topicEnd);
-    subscriptions.forEach((subscription) => {
-      if (subscription.filter === topic || matches(subscription.filter, topic)) {
-        callApp(() => subscription.fn(body.substr(topicEnd), topic, arrivedRawMs));
-      }
-    });
+    backOffMs = BACK_OFF_MS_MIN;
+    sendSubscribe(replyTopic);
+    for (const subscription of subscriptions) sendSubscribe(subscription.wanted);
+    reportConnected(running.state);
+  }
+  if (header >> 4 === PUBLISH >> 4) {
+    if (topic === replyTopic) return takeReply(running.state, text, arrivedRawMs);
+    for (const subscription of subscriptions) {
+      if (matches(subscription.wanted, topic)) callApp(subscription.fn, text, topic);
+    }
   }
 }
 
-function takeChunk(chunk: string, arrivedRawMs: number): void {
+function ping(): void {
+  send(PINGREQ, []);
+  setTimer(timer, drop, ANSWER_TIMEOUT_MS);
+}
+
+function takeChunk(chunk: string): void {
+  const arrivedRawMs = rawMs();
+  if (!socket || onClosed) return;
   // The broker needs to hear from us too, so incoming traffic alone does not put off the ping.
-  if (hasSent && !onClosed) setTimer(timer, ping, PING_AFTER_MS);
+  if (hasSent) setTimer(timer, ping, PING_AFTER_MS);
   hasSent = false;
   inbox += chunk;
-  for (;;) {
-    const skipped = Math.min(skipBytes, inbox.length);
-    if (skipped) inbox = inbox.substr(skipped);
-    skipBytes -= skipped;
-    let bodyStart = 1;
-    let bodyBytes = 0;
-    for (let byte = 128; byte > 127; bodyStart++) {
-      if (bodyStart >= inbox.length) return;
-      if (bodyStart > 4) return drop("bad packet");
-      byte = inbox.charCodeAt(bodyStart);
-      bodyBytes += (byte & 127) << (7 * bodyStart - 7);
+  while (inbox) {
+    const bytes = inbox;
+    let start = 1;
+    let length = 0;
+    if (skipBytes) {
+      inbox = bytes.substr(skipBytes);
+      skipBytes -= bytes.length - inbox.length;
+      continue;
     }
-    if (bodyBytes > settings.packetBytesMax) {
-      skipBytes = bodyStart + bodyBytes;
-      console.log(`driftlock: skipped ${bodyBytes} bytes`);
+    for (let byte = 128; byte > 127; start++) {
+      if (start > 4) return drop("bad packet");
+      if (start >= bytes.length) return;
+      byte = bytes.charCodeAt(start);
+      length += (byte & 127) << (7 * start - 7);
+    }
+    if (length > running.packetBytesMax) {
+      skipBytes = start + length;
+      console.log(`driftlock: skipped ${length} bytes`);
     } else {
-      const bytes = inbox;
-      if (bytes.length < bodyStart + bodyBytes) return;
-      inbox = bytes.substr(bodyStart + bodyBytes);
-      takePacket(bytes.charCodeAt(0), bytes.substr(bodyStart, bodyBytes), arrivedRawMs);
+      if (bytes.length < start + length) return;
+      inbox = bytes.substr(start + length);
+      takePacket(bytes.charCodeAt(0), bytes.substr(start, length), arrivedRawMs);
     }
   }
 }
 
 function logIn(): void {
   // Drawn this late because the moment of the first connection is what differs between boots.
-  owner.bootId = owner.bootId || Math.floor(random() * 0x7fffffff) + 1;
-  const username = settings.username;
-  const password = username && settings.password;
+  running.state.port.bootId = running.state.port.bootId || random() + 1;
+  const settings = readSettings();
+  const password = settings.password;
   send(CONNECT, [
     field("MQTT"),
     4,
-    FLAG_CLEAN_SESSION +
-      FLAG_WILL +
-      (username ? FLAG_USERNAME : 0) +
-      (password ? FLAG_PASSWORD : 0),
+    FLAGS_CLEAN_SESSION_AND_WILL + (password ? FLAGS_LOGIN : 0),
     0,
     KEEP_ALIVE_S,
-    field(settings.id),
-    field(settings.prefix + LEAVE_TOPIC + settings.id),
-    field(`${WIRE_FORMAT},${owner.bootId}`),
-    username ? field(username) : [],
-    password ? field(password) : [],
+    [
+      running.state.id,
+      running.state.prefix + LEAVE_TOPIC + running.state.id,
+      `${WIRE_FORMAT},${running.state.port.bootId}`,
+    ]
+      .concat(password ? [settings.username || running.state.id, password] : [])
+      .map(field),
   ]);
 }
 
+// These three have names because a closure would keep the scope of `open`, settings and all.
+function takeDrain(): void {
+  unsentBytes = 0;
+}
+
+function takeClose(): void {
+  if (socket) drop("closed");
+}
+
+function takeWifiLoss(): void {
+  hasJoined = false;
+}
+
 function open(): void {
+  setTimer(timer, drop, JOIN_TIMEOUT_MS);
   try {
+    const settings = readSettings();
     if (settings.ssid && !hasJoined) {
       const wifi = require("Wifi");
-      // The callback may never come when the access point is away.
-      dropAfter(JOIN_TIMEOUT_MS, "no Wi-Fi");
+      if (hasJoined === undefined) wifi.on("disconnected", takeWifiLoss);
+      hasJoined = false;
       wifi.connect(settings.ssid, { password: settings.wifiPassword }, (error) => {
         if (socket || onClosed) return;
         if (error) return drop(`Wi-Fi: ${error}`);
@@ -182,55 +191,44 @@ function open(): void {
         if (wifi.setConfig) wifi.setConfig({ powersave: "none" });
         open();
       });
-      return;
+    } else {
+      inbox = "";
+      skipBytes = unsentBytes = 0;
+      socket = require("net").connect(settings.broker, logIn);
+      socket.on("data", takeChunk);
+      socket.on("drain", takeDrain);
+      socket.on("close", takeClose);
     }
-    dropAfter(ANSWER_TIMEOUT_MS, "no answer");
-    inbox = "";
-    skipBytes = unsentBytes = 0;
-    // A dropped socket can still deliver events.
-    const opened = require("net").connect(settings.broker, () => opened === socket && logIn());
-    socket = opened;
-    opened.on("data", (chunk) => opened === socket && takeChunk(chunk, rawMs()));
-    opened.on("drain", () => opened === socket && (unsentBytes = 0));
-    opened.on("close", () => opened === socket && drop("connection closed"));
   } catch (error) {
     drop(`${error}`);
   }
 }
 
-export function startConnection(
-  given: Settings,
-  port: ConnectionOwner,
-  connected: () => void,
-  disconnected: (cause: string) => void,
-): void {
-  settings = given;
-  owner = port;
-  onConnected = connected;
-  onDisconnected = disconnected;
-  if (settings.ssid) require("Wifi").on("disconnected", () => (hasJoined = false));
+export function startConnection(): void {
   // Later, so that the app can listen first.
   setTimer(timer, open, 0);
 }
 
 export function publish(topic: string, text: string): number | undefined {
   text = `${text}`;
-  // A write leaves only after the running handler returns, so a stamp taken after it is in time.
-  return isOnline &&
-    unsentBytes + text.length <= settings.packetBytesMax &&
+  if (
+    isOnline &&
+    unsentBytes + text.length <= running.packetBytesMax &&
     send(PUBLISH, [field(topic), text])
-    ? rawMs()
-    : undefined;
+  ) {
+    // A write leaves only after the running handler returns, so a stamp taken now is in time.
+    return rawMs();
+  }
 }
 
-export function subscribe(filter: string, fn: MessageHandler): void {
-  subscriptions.push({ filter, fn });
-  if (isOnline) sendSubscribe(filter);
+export function subscribe(wanted: string, fn: MessageHandler): void {
+  subscriptions.push({ wanted, fn });
+  if (isOnline) sendSubscribe(wanted);
 }
 
 export function close(fn?: () => void): void {
   onClosed = fn || (() => {});
   // The broker closes the socket once it has read everything, which proves the flush.
-  dropAfter(isOnline && send(DISCONNECT, []) ? ANSWER_TIMEOUT_MS : 0, "closed");
+  setTimer(timer, drop, isOnline && send(DISCONNECT, []) ? ANSWER_TIMEOUT_MS : 0);
   isOnline = false;
 }

@@ -9,24 +9,22 @@ export const DISCONNECT = 0xe0;
 
 /** Text with its length in front. */
 export function field(text: string): Bytes {
-  const bytes = E.toString([text]);
-  return [bytes.length >> 8, bytes.length & 255, bytes];
+  const length = E.toString([text]).length;
+  return [length >> 8, length, text];
 }
 
 export function packet(header: number, parts: Bytes[]): string {
-  const body = E.toString(parts);
   const head = [header];
-  let length = body.length;
-  for (; length > 127; length >>= 7) head.push((length & 127) | 128);
-  return E.toString(head, length, body);
+  let length = E.toString(parts).length;
+  for (; length > 127; length >>= 7) head.push(length | 128);
+  return E.toString(head, length, parts);
 }
 
 export function matches(filter: string, topic: string): boolean {
-  const wanted = filter.split("/");
   const levels = topic.split("/");
-  for (let i = 0; i < wanted.length; i++) {
-    if (wanted[i] === "#") return true;
-    if (levels[i] === undefined || (wanted[i] !== "+" && wanted[i] !== levels[i])) return false;
+  for (const wanted of filter.split("/")) {
+    if (wanted === "#") return true;
+    if (!levels.length || (wanted !== levels.shift() && wanted !== "+")) return false;
   }
-  return wanted.length === levels.length;
+  return !levels.length;
 }

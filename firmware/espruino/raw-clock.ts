@@ -1,40 +1,41 @@
 /** Espruino has one clock, and anyone can set it. This makes a monotonic count of it. */
+import { reportBrokenClock, reportLostTime } from "../core/clock.js";
+import { running } from "./running.js";
 
 /** A step back by less than this is rounding. */
-const STEP_MS_MIN = 0.01;
+const STEP_MS_MIN = 1 / 99;
+
+/** No clock times a `setTime` call. This allows for a slow board being interrupted in one. */
+const SET_TIME_MS_MAX = 10;
 
 let offsetMs = 0;
-let lastRawMs = -Infinity;
-let onStepBack: () => void;
+let lastRawMs = 0;
 
 /** The last `setTime`, as `getTime()` read before and after it. */
-let setFromS = -Infinity;
-let setToS = -Infinity;
+let setFromS = 0;
+let setToS = 0;
 
 export function rawMs(stampS?: number): number {
+  const readMs = (stampS ?? getTime()) * 1000 + offsetMs;
+  // The common case leaves first, because Espruino takes time even over code that it skips.
+  if (stampS === undefined && readMs >= lastRawMs) return (lastRawMs = readMs);
   if (stampS !== undefined) {
     // A stamp that the clock has not shown since it was set is from before.
     const isOld = stampS <= setFromS && (stampS < setToS || stampS > getTime());
-    return (isOld ? stampS + (setToS - setFromS) : stampS) * 1000 + offsetMs;
+    return isOld ? readMs + (setToS - setFromS) * 1000 : readMs;
   }
-  const backMs = lastRawMs - (lastRawMs = getTime() * 1000 + offsetMs);
-  if (backMs > 0) {
-    offsetMs += backMs;
-    lastRawMs += backMs;
-    if (backMs > STEP_MS_MIN) onStepBack();
-  }
+  offsetMs += lastRawMs - readMs;
+  if (lastRawMs - readMs > STEP_MS_MIN) reportBrokenClock(running.state);
   return lastRawMs;
 }
 
-/** Wraps the global `setTime`, and names who hears of it and of any other step back. */
-export function guardClock(onSet: () => void, onOtherStep: () => void): void {
-  const setTime = global.setTime;
-  onStepBack = onOtherStep;
-  global.setTime = (seconds) => {
-    setFromS = getTime();
-    setTime(seconds);
-    setToS = getTime();
-    offsetMs -= (setToS - setFromS) * 1000;
-    onSet();
-  };
+const setHardwareTime = global.setTime;
+
+/** Replaces the global `setTime`. */
+export function setTimeSafely(seconds: number): void {
+  setFromS = getTime();
+  setHardwareTime(seconds);
+  setToS = getTime();
+  offsetMs -= (setToS - setFromS) * 1000;
+  reportLostTime(running.state, SET_TIME_MS_MAX);
 }

@@ -1,0 +1,20 @@
+import type { Settings } from "../core/api.js";
+import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
+import { running } from "./running.js";
+
+const SETTINGS_FILE = "driftlock.json";
+const PACKET_BYTES_MAX_DEFAULT = 1536;
+
+/** Read at each use, since holding the settings would cost some forty variables. */
+export function readSettings(): Settings {
+  return Object.assign(
+    {
+      prefix: DEFAULT_PREFIX,
+      intervalMs: DEFAULT_INTERVAL_MS,
+      packetBytesMax: PACKET_BYTES_MAX_DEFAULT,
+      config: {},
+    },
+    require("Storage").readJSON(SETTINGS_FILE),
+    running.overrides,
+  ) as Settings;
+}
