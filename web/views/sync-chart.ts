@@ -12,6 +12,8 @@ const TIME_STEPS_MS = [
 ].map((seconds) => seconds * 1000);
 const HIGH_SERIES = 1;
 const LOW_SERIES = 2;
+/** uPlot's `JoinNullMode.Expand`: a gap runs from point to point, whatever other series hold. */
+const WIDEN_GAPS = 2;
 
 export interface SyncChartOptions {
   /** The time of day, unless this is given. */
@@ -53,13 +55,13 @@ export class SyncChart {
     this.range = range;
     this.reachMs = errorReachMs(history, range);
     const timesMs = (points: { atMs: number }[]): number[] => points.map(({ atMs }) => atMs);
-    this.plot.setData(
-      uPlot.join([
-        [timesMs(bounds), bounds.map(({ highMs }) => highMs), bounds.map(({ lowMs }) => lowMs)],
-        [timesMs(truth), truth.map(({ errorMs }) => errorMs)],
-        [timesMs(measured), measured.map(({ errorMs }) => errorMs)],
-      ]),
-    );
+    const tables: uPlot.AlignedData[] = [
+      [timesMs(bounds), bounds.map(({ highMs }) => highMs), bounds.map(({ lowMs }) => lowMs)],
+      [timesMs(truth), truth.map(({ errorMs }) => errorMs)],
+      [timesMs(measured), measured.map(({ errorMs }) => errorMs)],
+    ];
+    const nullModes = tables.map((table) => table.map(() => WIDEN_GAPS));
+    this.plot.setData(uPlot.join(tables, nullModes));
   }
 
   showCursor(fraction: number | undefined): void {
