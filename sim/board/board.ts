@@ -5,7 +5,7 @@ import type { BoardProfile } from "../../firmware/toolchain/profiles.js";
 import { SETTINGS_FILE, settingsFile } from "../../firmware/toolchain/settings.js";
 import type { Backend } from "./backend.js";
 import { Boot } from "./boot.js";
-import { chipOf } from "./chips.js";
+import { chipOf, pinName } from "./chips.js";
 import { compile, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
 import { Storage } from "./storage.js";
@@ -78,7 +78,8 @@ export class Board {
     return this.running?.clock;
   }
 
-  drivePin(pin: string, level: number): void {
+  drivePin(name: string, level: number): void {
+    const pin = pinName(this.options.profile, name);
     if (!this.running) return void this.inputs.set(pin, level);
     this.running.pins.input(pin, level);
     this.running.pump();

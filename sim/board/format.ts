@@ -44,7 +44,13 @@ export function toText(bytes: string): string {
 export function toBytes(value: unknown): string {
   if (typeof value === "string") return value;
   if (typeof value !== "object" || value === null) return String.fromCharCode(Number(value) & 255);
-  if ("length" in value) return Array.from(value as unknown[], toBytes).join("");
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+    // Every packet comes through here, and an index is the fastest way over another realm's array.
+    const items = value as unknown[];
+    let bytes = "";
+    for (let index = 0; index < items.length; index++) bytes += toBytes(items[index]);
+    return bytes;
+  }
   if ("byteLength" in value) return Buffer.from(value as ArrayBuffer).toString("latin1");
   if ("data" in value && "count" in value) return toBytes(value.data).repeat(Number(value.count));
   throw new TypeError("Expecting a string, a number, an array or { data, count }");

@@ -21,7 +21,6 @@ interface Watch {
 }
 
 const EDGES: Record<string, boolean> = { rising: true, 1: true, falling: false, "-1": false };
-const ALIASES: Record<string, string> = { LED: "LED1", BTN: "BTN1" };
 /** NodeMCU boards print other numbers beside the ESP8266's pins. */
 const NODEMCU_PINS = [16, 5, 4, 0, 2, 14, 12, 13, 15, 3, 1];
 
@@ -89,8 +88,8 @@ export class Pins {
   globals(): object {
     const { handles } = this;
     for (const name of this.boot.chip.pins) handles[name] = new Pin(this, name);
-    for (const [alias, name] of Object.entries(ALIASES)) {
-      if (name in handles) handles[alias] = handles[name];
+    for (const [alias, name] of Object.entries(this.boot.chip.aliases)) {
+      handles[alias] = handles[name];
     }
     const namesOf = (pins: unknown): string[] => [pins].flat().map((pin) => this.nameOf(pin));
     const nodeMcu = NODEMCU_PINS.map((number, index) => [`D${index}`, handles[`D${number}`]]);

@@ -11,7 +11,7 @@ export const BUILT_IN_NAMES = `Array ArrayBuffer Boolean DataView Error Float32A
   String SyntaxError TypeError Uint16Array Uint32Array Uint8Array Uint8ClampedArray
   decodeURIComponent encodeURIComponent isFinite isNaN parseFloat parseInt undefined`.split(/\s+/);
 
-/** Every member that Espruino 2v29 has. The rest are deleted. */
+/** The standard members that Espruino 2v29 has. The rest are deleted. */
 const MEMBERS = {
   Math: `E LN10 LN2 LOG10E LOG2E PI SQRT1_2 SQRT2 abs acos asin atan atan2 ceil cos exp floor log
     max min pow round sign sin sqrt tan`,

@@ -13,7 +13,7 @@ const TEMPERATURE_C = 25;
 
 export function utilities(boot: Boot, random: () => number): object {
   const { builtIns } = boot.realm;
-  const toString = (...values: unknown[]): string => values.map(toBytes).join("");
+  const toString = (...values: unknown[]): string => toBytes(values);
   const toUint8Array = (...values: unknown[]): Uint8Array =>
     new builtIns.Uint8Array(Buffer.from(toString(...values), "latin1"));
   const sum = (values: ArrayLike<number>): number => Array.from(values).reduce((a, b) => a + b, 0);
@@ -38,7 +38,26 @@ export function utilities(boot: Boot, random: () => number): object {
     setFlags: () => {},
     defrag: () => {},
     reboot: () => boot.powerDown(0),
+    ...watchdog(boot),
   });
+}
+
+/** An automatic watchdog is kicked whenever the board is idle, so only a manual one can bite. */
+function watchdog(boot: Boot): object {
+  let timeoutMs: number | undefined;
+  let timerId: number | undefined;
+  const kickWatchdog = (): void => {
+    boot.timers.remove(timerId);
+    if (timeoutMs === undefined) return;
+    timerId = boot.timers.addHardware(timeoutMs, () => boot.post(() => boot.powerDown(0)));
+  };
+  return {
+    kickWatchdog,
+    enableWatchdog: (timeoutS: number, isAutomatic = true) => {
+      timeoutMs = isAutomatic ? undefined : timeoutS * 1000;
+      kickWatchdog();
+    },
+  };
 }
 
 export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {

@@ -64,10 +64,11 @@ export class Judge {
   }
 
   /** A reply to a request of an earlier boot is no evidence. */
-  replyDelivered(requestSentMs: number, trueMs: number): void {
+  replyDelivered(requestSentMs: number, trueMs: number, isDuplicate = false): void {
     if (requestSentMs < this.truth.startedMs) return;
     this.hasEvidence = true;
-    this.waiver.replyDelivered(trueMs);
+    // Duplicates, and replies too late to keep the board synced, renew nothing.
+    if (!isDuplicate && this.reading.status === "synced") this.waiver.replyDelivered(trueMs);
   }
 
   /** A request reports readings from as far back as the sending of the one before it. */

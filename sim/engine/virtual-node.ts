@@ -139,7 +139,8 @@ export class VirtualNode implements Backend, Endpoint {
 
   delivered({ origin }: Message): void {
     this.world.digest.addNumber(this.world.queue.nowMs);
-    if (origin.isTimeReply) this.judge?.replyDelivered(origin.sentMs, this.localMs());
+    if (!origin.isTimeReply) return;
+    this.judge?.replyDelivered(origin.sentMs, this.localMs(), origin.isDuplicate);
   }
 
   rawMs(): number {

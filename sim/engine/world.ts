@@ -1,4 +1,5 @@
 /** Everything in one run, and the record of what happened. */
+import { pinName } from "../board/chips.js";
 import { Expectations } from "../measure/expectations.js";
 import { Random } from "../physics/random.js";
 import type { LogRecord, PromiseName, Violation } from "../result.js";
@@ -73,10 +74,10 @@ export class World {
     const atMs = node.localMs();
     this.record(node, { pin, value });
     this.queue.atOrNow(atMs, () =>
-      this.expectations.pinChanged(node.id, pin, value, atMs, byScript),
+      this.expectations.pinChanged(node.spec, pin, value, atMs, byScript),
     );
     for (const { from, to, delayMs } of this.scenario.wires) {
-      if (from.nodeId !== node.id || from.pin !== pin) continue;
+      if (from.nodeId !== node.id || pinName(node.spec.profile, from.pin) !== pin) continue;
       this.queue.at(atMs + delayMs, () => this.node(to.nodeId).board.drivePin(to.pin, value));
     }
   }

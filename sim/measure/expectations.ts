@@ -1,8 +1,9 @@
 /** Gathers what a scenario's `expect` keys need, and judges them when the run ends. */
 import { toByteString } from "../../firmware/toolchain/byte-string.js";
+import { pinName } from "../board/chips.js";
 import { topicPattern } from "../engine/mqtt.js";
 import type { ExpectationResult } from "../result.js";
-import type { Expectations as Expected, Scenario } from "../scenario/types.js";
+import type { Expectations as Expected, Scenario, ScenarioNode } from "../scenario/types.js";
 import type { NodeFigures } from "./node-figures.js";
 import { PinWatch } from "./pin-watch.js";
 
@@ -37,9 +38,18 @@ export class Expectations {
     }
   }
 
-  pinChanged(nodeId: string, pin: string, value: number, atMs: number, byScript: boolean): void {
+  pinChanged(
+    node: ScenarioNode,
+    pin: string,
+    value: number,
+    atMs: number,
+    byScript: boolean,
+  ): void {
     const countsForSkew = byScript && atMs >= this.scenario.warmupMs;
-    this.pins.get(pin)?.changed(nodeId, value >= 0.5, atMs, countsForSkew);
+    for (const [name, watch] of this.pins) {
+      if (pinName(node.profile, name) !== pin) continue;
+      watch.changed(node.id, value >= 0.5, atMs, countsForSkew);
+    }
   }
 
   stopped(nodeId: string): void {

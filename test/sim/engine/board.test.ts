@@ -131,7 +131,22 @@ describe("time", () => {
   });
 });
 
+test("a manual watchdog resets a board that stops kicking it", async () => {
+  const code = 'print("boot"); E.enableWatchdog(4, false); setTimeout(E.kickWatchdog, 3000);';
+  const { log } = await run({ nodes: [{ code, oscillator: steady() }] });
+  expect(log.map(({ atMs }) => Math.round(atMs))).toEqual([0, 7100]);
+});
+
 describe("pins", () => {
+  test("a scenario may use a pin's alias, and the log gives its own name", async () => {
+    const { ok, log } = await run({
+      nodes: [{ code: "setWatch(function () { LED.set(); }, D0)" }],
+      inputs: [{ at: "1s", node: "a", pin: "BTN1", value: 1 }],
+      expect: { pinExclusive: "LED1" },
+    });
+    expect([ok, log]).toEqual([true, [{ atMs: 1000, node: "a", pin: "D2", value: 1 }]]);
+  });
+
   test("a wire carries an edge, stamped when it came and not when it was handled", async () => {
     const { log } = await run({
       nodes: [

@@ -26,8 +26,8 @@ test.each([
   ["bounds", "era 7", editBounds("b.era = 7;")],
   ["monotonic", "went back", shifted("getTime() > 30 ? -2000 : 0")],
   ["monotonic", "moved", shifted("getTime() > 30 ? 2000 : 0")],
-  ["monotonic", "moved", shifted("getTime() * 110")],
-  ["monotonic", "moved", shifted("getTime() * -110")],
+  ["monotonic", "moved", shifted("Math.max(getTime() - 30, 0) * 105")],
+  ["monotonic", "moved", shifted("Math.max(getTime() - 30, 0) * -105")],
   ["monotonic", "stepped when", stepAt30s(500)],
   ["honest", "before any reply", "clock.now = function () { return real.now() || 1; };"],
   ["honest", "before any reply", 'clock.status = function () { return "synced"; };'],
@@ -56,7 +56,8 @@ test.each([
 });
 
 test("a slew of 9% is allowed", async () => {
-  const { violations } = await run({ duration: "2min" }, sabotaged(shifted("getTime() * 9")));
+  const slewing = sabotaged(shifted("Math.max(getTime() - 30, 0) * 90"));
+  const { violations } = await run({ duration: "2min", nodes: [{ link: "ideal" }] }, slewing);
   expect(violations).toEqual([]);
 });
 
@@ -112,9 +113,13 @@ describe("the waiver", () => {
     expect(atS).toBeLessThan(301 + 3660);
   });
 
-  test("does not run out during an outage", async () => {
-    const outage = { at: "6min", kind: "outage", for: "30min" };
-    expect(await firstBreachS([drift(30, "1s"), outage], 310, "2h")).toBeGreaterThan(5700);
+  test.each([
+    [[{ kind: "outage" }]],
+    [[{ kind: "gateway-stop" }, { kind: "duplicate" }]],
+    [[{ kind: "delay", direction: "down", by: "11s" }]],
+  ])("does not run out during %j", async (kinds) => {
+    const faults = kinds.map((kind) => ({ at: "6min", for: "30min", ...kind }));
+    expect(await firstBreachS([drift(30, "1s"), ...faults], 310, "2h")).toBeGreaterThan(5600);
   });
 
   test("ends with a fault and a recovery", async () => {
