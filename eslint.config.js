@@ -30,6 +30,10 @@ export default tseslint.config(
     rules: { "no-undef": "off", "@typescript-eslint/no-require-imports": "off" },
   },
   {
+    files: ["firmware/espruino/**"],
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
+  {
     files: ["firmware/core/**/*.ts"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -2,7 +2,7 @@
 import { AT, EVERY, setAlarm, WHEN_PAST } from "./alarms.js";
 import type { Clock, Settings } from "./api.js";
 import { ROUNDING_MS, startEvidence } from "./bound.js";
-import type { Filter } from "./estimate.js";
+import type { Filter } from "./filter.js";
 import { emit, type Listener, listen } from "./events.js";
 import type { Port } from "./port.js";
 import { abandonRequest, type Prober, sendRequest } from "./prober.js";
@@ -16,8 +16,6 @@ const RESOLUTION_MS_DEFAULT = 1 / 32;
 
 /** At the default interval, about ten minutes after boot. */
 const FIRST_SAVE_SEQUENCE = 44;
-
-const RETRIES_MAX = 2;
 
 export type ClockState = Prober;
 
@@ -37,7 +35,8 @@ export function createClock(port: Port): ClockState {
     sequence: 0,
     dropped: 0,
     lastReply: "0,0,0,0,0,0",
-    retries: 0,
+    appSentRawMs: -Infinity,
+    repeats: 0,
     savedPpb: NO_DRIFT_PPB,
     saveSequence: FIRST_SAVE_SEQUENCE,
   } as ClockState;
@@ -68,8 +67,9 @@ export function clockMethods(state: ClockState): Omit<Clock, "id" | "config"> {
     every: (periodMs, fn) => setAlarm(state, EVERY, periodMs, fn),
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
     publish: (topic, text) => {
-      state.retries = RETRIES_MAX;
-      return state.port.publish(topic, text) !== undefined;
+      const sentRawMs = state.port.publish(topic, text);
+      state.appSentRawMs = sentRawMs ?? state.appSentRawMs;
+      return sentRawMs !== undefined;
     },
     subscribe: (filter, fn) => state.port.subscribe(filter, fn),
     close: (options, fn) => {
@@ -81,6 +81,7 @@ export function clockMethods(state: ClockState): Omit<Clock, "id" | "config"> {
           state.port.bootId,
           Math.floor((options && options.sleepMs) ?? 0),
         ]),
+        true,
       );
       abandonRequest(state);
       state.port.close(fn);
@@ -94,7 +95,7 @@ export function reportConnected(state: ClockState): void {
   emit(state, "connect");
 }
 
-/** A connection, or an attempt at one, has ended. */
+/** A connection has ended. */
 export function reportDisconnected(state: ClockState, cause: string): void {
   abandonRequest(state);
   emit(state, "disconnect", cause);

@@ -12,15 +12,18 @@ export interface Emitter {
 }
 
 export function listen(state: Emitter, event: string, fn: Listener["fn"]): Cancel {
-  const listener: Listener = { event, fn };
-  state.listeners.push(listener);
-  return () => {
-    // An emit may be walking the old list.
+  const listener: Listener = { fn };
+  const cancel = (): void => {
     const old = state.listeners;
     listener.event = undefined;
     state.listeners = [];
     for (const each of old) if (each !== listener) state.listeners.push(each);
   };
+  // Adding and cancelling both make a new list, since an emit may be walking the old one.
+  cancel();
+  listener.event = event;
+  state.listeners.push(listener);
+  return cancel;
 }
 
 /** Calls the listeners at once, so emit only when the state is whole. */

@@ -17,8 +17,11 @@ export interface Port {
   setTimer(timer: Timer, fn?: (this: void) => void, delayRawMs?: number): void;
   /** Calls the app. What it throws is reported, and does not reach the core. */
   callApp<A, B>(fn: (this: void, a: A, b: B) => void, a?: A, b?: B): void;
-  /** Returns a raw time no later than the message's departure, or nothing if it cannot be sent. */
-  publish(topic: string, text: string): number | undefined;
+  /**
+   * Returns a raw time no later than the message's departure, or nothing if it cannot be sent.
+   * A protocol message is refused only when there is no connection, never for a backlog.
+   */
+  publish(topic: string, text: string, isProtocol?: boolean): number | undefined;
   subscribe(filter: string, fn: MessageHandler): void;
   /** Sends what waits, disconnects for good, then calls `fn`. */
   close(fn?: (this: void) => void): void;

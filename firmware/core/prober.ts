@@ -13,6 +13,10 @@ const RAMP_GAP_MS = 125;
 /** Requests fall in the first quarter of their slot, at steps that no beacon or app period matches. */
 const JITTER_STEP = 13 / 21;
 
+/** The longest that common TCP stacks hold back an acknowledgement. */
+const ACK_DELAY_MS_MAX = 250;
+const SLOW_REPEATS_MAX = 3;
+
 const TIME_US_MAX = 9e15;
 
 export interface Prober extends RateKeeper {
@@ -28,8 +32,9 @@ export interface Prober extends RateKeeper {
   dropped: number;
   /** Fields 11 to 16 of the next request, already encoded. */
   lastReply: string;
-  /** How many times a slow exchange may be repeated at once. The app's traffic grants them. */
-  retries: number;
+  /** When the app last published, and how many exchanges in a row were repeated for that. */
+  appSentRawMs: number;
+  repeats: number;
   /** The rate is saved as this count doubles, so flash wear grows with the log of the uptime. */
   saveSequence: number;
 }
@@ -56,23 +61,24 @@ export function abandonRequest(state: Prober): void {
 export function sendRequest(state: Prober): void {
   const rawMs = state.port.rawMs();
   if (state.sentRawMs !== undefined) abandonRequest(state);
-  state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);
   state.sequence++;
-  // A request that could not be sent times out like a lost one.
-  state.sentRawMs =
-    state.port.publish(
-      state.prefix + REQUEST_TOPIC + state.id,
-      state.port.encode([
-        WIRE_FORMAT,
-        state.port.bootId,
-        state.sequence,
-        statusAt(state, rawMs),
-        driftPpb(state),
-        state.dropped,
-        encodeReading(state, rawMs),
-        state.lastReply,
-      ]),
-    ) ?? rawMs;
+  state.sentRawMs = state.port.publish(
+    state.prefix + REQUEST_TOPIC + state.id,
+    state.port.encode([
+      WIRE_FORMAT,
+      state.port.bootId,
+      state.sequence,
+      statusAt(state, rawMs),
+      driftPpb(state),
+      state.dropped,
+      encodeReading(state, rawMs),
+      state.lastReply,
+    ]),
+    true,
+  );
+  // With no connection, the next one starts the requests again.
+  if (state.sentRawMs === undefined) return;
+  state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);
 }
 
 /** The port calls this for a message on the reply topic, with a raw time no earlier than it came. */
@@ -115,13 +121,16 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
   const evidence = state.evidence;
   const ageMs = state.era === 0 ? 0 : atRawMs - evidence.bornRawMs;
   // Nagle's algorithm holds a request behind unacknowledged data. This reply has just cleared that.
-  const repeats = state.retries > 0 && tripRawMs > 2 * (evidence.highMs - evidence.lowMs);
-  state.retries = repeats ? state.retries - 1 : 0;
+  const mayBeHeldUp = state.appSentRawMs > atRawMs - tripRawMs - ACK_DELAY_MS_MAX;
+  const isSlow = tripRawMs > 2 * (evidence.highMs - evidence.lowMs);
+  const repeats = mayBeHeldUp && state.repeats < (isSlow ? SLOW_REPEATS_MAX : 1);
+  state.repeats = repeats ? state.repeats + 1 : 0;
   // Fixed slots keep the mean interval exact. The boot id gives each board its own phase.
   const untilSlotMs =
     state.intervalMs * (1 + ((state.sequence * JITTER_STEP) % 1) / 4) -
     ((evidence.highMs + state.port.bootId) % state.intervalMs);
-  const delayMs = repeats ? 0 : ageMs < PROBATION_MS ? ageMs + RAMP_GAP_MS : untilSlotMs;
+  const rampMs = Math.min(ageMs + RAMP_GAP_MS, state.intervalMs);
+  const delayMs = repeats ? 0 : ageMs < PROBATION_MS ? rampMs : untilSlotMs;
   state.port.setTimer(state.timer, () => sendRequest(state), delayMs);
   if (state.sequence > state.saveSequence) {
     state.saveSequence *= 2;

@@ -18,10 +18,10 @@ export interface Steering {
 
 export function steeredAt(state: Steering, rawMs: number): number | undefined {
   rawMs -= state.kneeRawMs;
+  if (state.kneeMs === undefined) return;
+  if (rawMs >= 0) return state.kneeMs + rawMs * state.lineRate;
   return (
-    state.kneeMs &&
-    state.kneeMs +
-      (rawMs * state.lineRate + (rawMs < 0 ? Math.max(rawMs, state.slewFromRawMs) * state.slew : 0))
+    state.kneeMs + (rawMs * state.lineRate + Math.max(rawMs, state.slewFromRawMs) * state.slew)
   );
 }
 

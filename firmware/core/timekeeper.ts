@@ -4,6 +4,7 @@ import { admit, type Evidence, provenAt, startEvidence } from "./bound.js";
 import { type Estimate, refine, startEstimate } from "./estimate.js";
 import { type Emitter, emit } from "./events.js";
 import type { Exchange } from "./exchange.js";
+import { clamp } from "./filter.js";
 import { HORIZON_MS, RENEWAL_MS, STEP_THRESHOLD_MS } from "./limits.js";
 import { type Steering, steer, steeredAt } from "./steering.js";
 
@@ -72,16 +73,15 @@ export function takeExchange(
   const evidence = state.evidence;
   admit(state, state.youngerEvidence, exchange);
   if (!admit(state, evidence, exchange)) return fault(state);
-  refine(state, exchange, isFresh);
+  refine(state, exchange, evidence, isFresh);
   if (oldStatus === "fault" && atRawMs - evidence.bornRawMs < PROBATION_MS) return;
 
   const proven = provenAt(evidence, rawMs);
   const guessMs = state.guessMs + (rawMs - atRawMs) * state.guessRate;
-  const targetMs = Math.min(Math.max(guessMs, proven.fromMs), proven.untilMs);
+  const targetMs = clamp(guessMs, proven.fromMs, proven.untilMs);
   const nowMs = steeredAt(state, rawMs) ?? targetMs;
   const steps = Math.max(proven.fromMs - nowMs, nowMs - proven.untilMs) > STEP_THRESHOLD_MS;
-  state.lineRate =
-    1 / Math.min(Math.max(1 / state.guessRate, evidence.speedMin), evidence.speedMax);
+  state.lineRate = 1 / clamp(1 / state.guessRate, evidence.speedMin, evidence.speedMax);
   steer(state, rawMs, steps ? targetMs : nowMs, targetMs);
   state.status = "synced";
   if (steps) emit(state, "step", targetMs - nowMs);

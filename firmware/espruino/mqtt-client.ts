@@ -8,6 +8,8 @@ import {
   CONNECT,
   DISCONNECT,
   field,
+  isFilter,
+  isTopic,
   matches,
   PINGREQ,
   PUBLISH,
@@ -19,7 +21,7 @@ import { running } from "./running.js";
 import { callApp, setTimer } from "./scheduling.js";
 import { readSettings } from "./settings.js";
 
-const KEEP_ALIVE_S = 40;
+const KEEP_ALIVE_S = 45;
 /** Longer than the gap between sync requests, so a synced board never needs a ping. */
 const PING_AFTER_MS = 22_000;
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -64,6 +66,7 @@ function send(header: number, parts: Bytes[]): boolean | undefined {
 
 /** Without a cause, a deadline has passed. */
 function drop(cause = "no answer"): void {
+  const wasOnline = isOnline;
   if (socket) {
     socket.removeAllListeners();
     socket.end();
@@ -73,8 +76,9 @@ function drop(cause = "no answer"): void {
   inbox = "";
   setTimer(timer, onClosed || open, onClosed ? 0 : backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
-  if (!onClosed) console.log(`driftlock: ${cause}`);
-  reportDisconnected(running.state, cause);
+  if (wasOnline) reportDisconnected(running.state, cause);
+  // A board that has never got through most likely has wrong settings, and someone watching.
+  else if (!onClosed && !running.state.sequence) console.log(`driftlock: ${cause}`);
 }
 
 function sendSubscribe(filter: string): void {
@@ -209,11 +213,11 @@ export function startConnection(): void {
   setTimer(timer, open, 0);
 }
 
-export function publish(topic: string, text: string): number | undefined {
+export function publish(topic: string, text: string, isProtocol?: boolean): number | undefined {
   text = `${text}`;
   if (
     isOnline &&
-    unsentBytes + text.length <= running.packetBytesMax &&
+    (isProtocol || (isTopic(topic) && unsentBytes + text.length <= running.packetBytesMax)) &&
     send(PUBLISH, [field(topic), text])
   ) {
     // A write leaves only after the running handler returns, so a stamp taken now is in time.
@@ -222,6 +226,7 @@ export function publish(topic: string, text: string): number | undefined {
 }
 
 export function subscribe(wanted: string, fn: MessageHandler): void {
+  if (!isFilter(wanted)) throw `driftlock: bad filter ${wanted}`;
   subscriptions.push({ wanted, fn });
   if (isOnline) sendSubscribe(wanted);
 }

@@ -20,6 +20,15 @@ export function packet(header: number, parts: Bytes[]): string {
   return E.toString(head, length, parts);
 }
 
+/** A broker answers a bad topic or filter by closing the connection that the clock shares. */
+export function isTopic(topic: string): boolean {
+  return !!topic && !/[#+]/.test(topic);
+}
+
+export function isFilter(filter: string): boolean {
+  return !!filter && !/[^/][#+]|\+[^/]|#./.test(filter);
+}
+
 export function matches(filter: string, topic: string): boolean {
   const levels = topic.split("/");
   for (const wanted of filter.split("/")) {

@@ -1,10 +1,14 @@
 /** Compiles driftlock's own board modules, as small as they will go. It needs the source tree. */
+import type { Program } from "acorn";
 import { minify } from "terser";
 import { useArrows } from "./arrows.js";
-import { bundle, checkBundle } from "./bundle.js";
+import { bundle, checkBundle, type Script } from "./bundle.js";
 import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "./lower.js";
+import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
+import { aliasMath, declareHotNamesFirst, dropForwarders, sinkSingleCalls } from "./shorten.js";
+import { dissolveSingletons } from "./singletons.js";
 import { parseScript } from "./syntax-tree.js";
 
 /** The text of one module. The entry assigns to `exports` by hand. */
@@ -26,7 +30,9 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
       ecma: 5,
       toplevel: true,
       nameCache,
-      compress: { passes: 2, inline: 1 },
+      // Early returns stay, since Espruino still has to read a branch that it does not take.
+      // sinkSingleCalls has already moved the functions that are worth moving.
+      compress: { passes: 3, inline: 1, if_return: false, reduce_funcs: false, keep_fargs: false },
       mangle: {
         properties: { builtins: true, keep_quoted: true, reserved: [...reserved, ...exported] },
       },
@@ -34,6 +40,7 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
     const program = parseScript(minified.code as string);
     mendForEspruino(program);
     useArrows(program);
+    declareHotNamesFirst(program);
     modules.push((await printScript(program)).code);
   }
   return modules;
@@ -42,7 +49,13 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
 async function lower(entryPath: string): Promise<string> {
   const script = await bundle(entryPath, { packages: "external" });
   checkBundle(script, ["exports"]);
-  const program = parseScript((await toEs5(script)).code);
-  inlineConstants(program);
-  return (await printScript(program)).code;
+  const flat = await rewrite(script, inlineConstants, packRecords, dissolveSingletons);
+  const lean = await rewrite(flat, dropForwarders, sinkSingleCalls);
+  return (await rewrite(await toEs5(lean), inlineConstants, aliasMath)).code;
+}
+
+function rewrite({ code }: Script, ...passes: ((program: Program) => void)[]): Promise<Script> {
+  const program = parseScript(code);
+  for (const pass of passes) pass(program);
+  return printScript(program);
 }

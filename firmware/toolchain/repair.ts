@@ -41,6 +41,7 @@ export function repairScript(program: Program): void {
         break;
       case "Literal":
         spellFractionExactly(node);
+        escapeSlashes(node);
         break;
     }
   }
@@ -102,6 +103,14 @@ function spellFractionExactly(node: Literal): void {
   }
   const [left, right] = terms.map((term) => literalAt(node, term));
   replaceNode(node, { type: "BinaryExpression", operator: "/", left, right });
+}
+
+/** Espruino ends a regular expression at any bare slash, even inside brackets. */
+function escapeSlashes(node: Literal): void {
+  if (!node.regex) return;
+  node.regex.pattern = node.regex.pattern.replace(/\\.|\//g, (text) =>
+    text === "/" ? "\\/" : text,
+  );
 }
 
 function literalAt(origin: AnyNode, value: number): Literal {
