@@ -37,9 +37,14 @@ export function auditExchange(id: string, exchange: Exchange, previous?: Exchang
 
   const atPreviousSend = inEraOf(previous, previous.request.atSend);
   if (atPreviousSend === undefined) return audit;
-  // The two legs' delays enter with opposite signs, so only their difference is left.
+  // The two legs' delays enter with opposite signs, so only their difference is left. The reading
+  // at sending is no use here: a slow board takes milliseconds to encode the request after it.
   const errorUs =
-    (atPreviousSend.nowUs - previous.receivedUs + (atReceipt.nowUs - previous.sentUs)) / 2;
+    (atReceipt.nowUs -
+      request.roundTripUs -
+      previous.receivedUs +
+      (atReceipt.nowUs - previous.sentUs)) /
+    2;
   audit.sample = {
     id,
     atMs: previous.received.timeMs,
