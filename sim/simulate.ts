@@ -7,7 +7,7 @@ import type { Scenario } from "./scenario/types.js";
 
 export type { RunOptions };
 
-const SAMPLE_PERIOD_MS = 1000;
+const SWEEP_PERIOD_MS = 1000;
 
 /** Runs a scenario in virtual time. The result depends on nothing but the arguments. */
 export function simulate(scenario: Scenario, options: RunOptions = {}): RunResult {
@@ -19,13 +19,13 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
   for (const input of scenario.inputs) scheduleInput(world, input);
   for (const node of nodes) queue.at(0, () => node.boot());
   for (const fault of scenario.faults) scheduleFault(world, fault);
-  queue.repeat(SAMPLE_PERIOD_MS, SAMPLE_PERIOD_MS, () => {
-    host.eachSecond();
-    for (const node of nodes) node.eachSecond();
-  });
+  queue.repeat(SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => host.eachSecond());
   queue.runUntil(scenario.durationMs);
 
-  for (const node of nodes) node.figures.stopped(scenario.durationMs);
+  for (const node of nodes) {
+    node.catchUp();
+    node.figures.stopped(scenario.durationMs);
+  }
   const violations = world.violations();
   const expectations = world.expectations.judge(nodes);
   const results = nodes.map(

@@ -9,7 +9,10 @@ type Undo = (() => void) | undefined;
 export function scheduleFault(world: World, fault: Fault): void {
   world.queue.at(fault.atMs, () => {
     const nodes = "nodeIds" in fault ? fault.nodeIds.map((id) => world.node(id)) : world.nodes;
-    for (const node of nodes) node.faultCount++;
+    for (const node of nodes) {
+      node.catchUp();
+      node.faultCount++;
+    }
     const undos =
       "nodeIds" in fault
         ? nodes.map((node) => strikeNode(node, fault))
@@ -35,9 +38,10 @@ function strikeGateway({ host }: World, fault: GatewayFault): Undo {
 function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
   const { board, path, time } = node;
   switch (fault.kind) {
+    case "duplicate":
+      return path.startDuplicating();
     case "outage":
-    case "half-open":
-    case "duplicate": {
+    case "half-open": {
       const { kind } = fault;
       path.faults[kind]++;
       if (kind === "outage") {

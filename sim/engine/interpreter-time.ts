@@ -2,16 +2,17 @@
 import type { Oscillator } from "../physics/oscillator.js";
 import type { EventQueue } from "./event-queue.js";
 
-/** An alarm is placed in true time only once it is this near. Most are replaced before then. */
-const NEAR_MS = 1500;
+/** A distant alarm is approached in steps, since most are replaced long before they are due. */
+const LOOK_AHEAD_MS = 30_000;
 
 export class InterpreterTime {
+  /** While the checks catch up, the past instant at which the board is being read. */
+  pastMs = Infinity;
   /** How far a busy-waiting handler has run ahead of the rest of the world. */
   private spentUntilMs = 0;
   private busyUntilMs = 0;
   private alarmRawMs = Infinity;
   private ring: () => void = () => {};
-  private isAlarmPlaced = false;
   /** Tells a replaced alarm's event from the live one. */
   private alarmVersion = 0;
   /** One check reads the clock several times at one instant. */
@@ -21,10 +22,11 @@ export class InterpreterTime {
   constructor(
     private readonly queue: EventQueue,
     private readonly oscillator: Oscillator,
+    private readonly beforeAlarm: () => void,
   ) {}
 
   localMs(): number {
-    return Math.max(this.queue.nowMs, this.spentUntilMs);
+    return Math.max(Math.min(this.queue.nowMs, this.pastMs), this.spentUntilMs);
   }
 
   rawMs(): number {
@@ -55,37 +57,29 @@ export class InterpreterTime {
   /** Time that a handler has already lived through keeps its old rate. */
   addRate(byPpm: number): void {
     this.oscillator.addRate(byPpm, this.localMs());
-    this.replaceAlarm();
+    this.placeAlarm();
   }
 
   setAlarm(atRawMs: number, ring: () => void): void {
     if (atRawMs === this.alarmRawMs && ring === this.ring) return;
     this.alarmRawMs = atRawMs;
     this.ring = ring;
-    this.replaceAlarm();
+    this.placeAlarm();
   }
 
-  /** Call it each second. */
-  placeAlarmIfNear(): void {
-    if (this.isAlarmPlaced) return;
-    const localMs = this.localMs();
-    const speed = 1 + Math.max(this.oscillator.ratePpmAt(localMs), 0) / 1e6;
-    if (this.alarmRawMs - this.rawMs() > NEAR_MS * speed) return;
-    this.isAlarmPlaced = true;
-    const version = this.alarmVersion;
+  private placeAlarm(): void {
+    const version = ++this.alarmVersion;
+    if (this.alarmRawMs === Infinity) return;
+    const atRawMs = Math.min(this.alarmRawMs, this.rawMs() + LOOK_AHEAD_MS);
     const ringWhenFree = (): void => {
       if (version !== this.alarmVersion) return;
+      this.beforeAlarm();
+      if (atRawMs < this.alarmRawMs) return this.placeAlarm();
       if (this.isBusy()) return this.queue.at(this.freeAtMs(), ringWhenFree);
       this.alarmRawMs = Infinity;
       this.ring();
     };
-    this.queue.at(this.oscillator.trueMsAtRaw(this.alarmRawMs, localMs), ringWhenFree);
-  }
-
-  private replaceAlarm(): void {
-    this.alarmVersion++;
-    this.isAlarmPlaced = false;
-    this.placeAlarmIfNear();
+    this.queue.at(this.oscillator.trueMsAtRaw(atRawMs, this.localMs()), ringWhenFree);
   }
 
   private freeAtMs(): number {

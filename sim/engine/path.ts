@@ -21,8 +21,11 @@ export interface Endpoint {
   delivered(message: Message): void;
 }
 
+type History = Record<Direction, Message[]>;
+
 /** How many messages each way the `duplicate` fault has to choose from. */
 const HISTORY_LENGTH = 16;
+const REPLAY_PERIOD_MS = 1000;
 
 export class Path {
   /** Each counts the faults of its kind that are in force. */
@@ -32,7 +35,7 @@ export class Path {
   readonly random: Random;
   private readonly link: Link;
   /** It outlives connections and boots, so that replays cross both. */
-  private readonly history: Record<Direction, Message[]> = { up: [], down: [] };
+  private readonly history: History = { up: [], down: [] };
 
   constructor(
     readonly queue: EventQueue,
@@ -64,13 +67,33 @@ export class Path {
     return this.faults.duplicate > 0 ? duplicateOf(message) : undefined;
   }
 
-  eachSecond(): void {
-    if (this.faults.duplicate === 0) return;
+  /** Returns the function that ends it. */
+  startDuplicating(): () => void {
+    const before = { up: this.history.up.toReversed(), down: this.history.down.toReversed() };
+    let isInForce = true;
+    const replayLater = (turn: number): void =>
+      this.queue.after(REPLAY_PERIOD_MS, () => {
+        if (!isInForce) return;
+        this.replay(before, turn);
+        replayLater(turn + 1);
+      });
+    this.faults.duplicate++;
+    replayLater(0);
+    return () => {
+      isInForce = false;
+      this.faults.duplicate--;
+    };
+  }
+
+  /** In each direction: the next of those from before the fault, and any one of the latest. */
+  private replay(before: History, turn: number): void {
     for (const direction of ["up", "down"] as const) {
-      const history = this.history[direction];
-      if (history.length === 0) continue;
-      const message = duplicateOf(history[this.random.below(history.length)]);
-      for (const connection of this.connections) connection.replay(direction, message);
+      const [old, latest] = [before[direction], this.history[direction]];
+      for (const message of [old[turn % old.length], latest[this.random.below(latest.length)]]) {
+        if (!message) continue;
+        const duplicate = duplicateOf(message);
+        for (const connection of this.connections) connection.replay(direction, duplicate);
+      }
     }
   }
 }

@@ -19,6 +19,7 @@ import type { World } from "./world.js";
 const RESTART_MS = 100;
 /** Boards wired in a loop can answer each other for ever without time passing. */
 const HANDLERS_PER_SECOND_MAX = 200_000;
+const SAMPLE_PERIOD_MS = 1000;
 const PROTOCOL_PREFIX = `${DEFAULT_PREFIX}/`;
 
 export class VirtualNode implements Backend, Endpoint {
@@ -36,6 +37,7 @@ export class VirtualNode implements Backend, Endpoint {
   private powerCuts = 0;
   /** Tells a sleep that was cut short from the present one. */
   private powerChanges = 0;
+  private nextSampleMs = SAMPLE_PERIOD_MS;
   private isInHandler = false;
   private handlersThisSecond = 0;
 
@@ -50,7 +52,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.id = id;
     this.oscillator = new Oscillator(spec.oscillator, random.fork("oscillator"));
     this.sleepOscillator = new Oscillator(spec.sleepOscillator, random.fork("sleep oscillator"));
-    this.time = new InterpreterTime(world.queue, this.oscillator);
+    this.time = new InterpreterTime(world.queue, this.oscillator, () => this.catchUp());
     this.path = new Path(world.queue, world.host, this, spec.link, random.fork("link"));
     const settings: Settings = {
       id,
@@ -95,18 +97,30 @@ export class VirtualNode implements Backend, Endpoint {
     };
   }
 
-  eachSecond(): void {
-    if (!this.board.isOn) return;
-    this.handlersThisSecond = 0;
-    this.time.placeAlarmIfNear();
-    this.path.eachSecond();
-    this.check();
-    const reading = this.judge?.reading;
-    this.world.digest.addNumber(reading?.nowMs ?? 0);
-    if (this.world.queue.nowMs > this.world.scenario.warmupMs) this.figures.sample(reading);
+  /**
+   * Takes the samples of each second since the last call. Reading changes nothing, so they can wait
+   * until something happens to this board, and one board at a time stays in the processor's cache.
+   */
+  catchUp(): void {
+    const { queue, digest, scenario } = this.world;
+    for (; this.nextSampleMs <= queue.nowMs; this.nextSampleMs += SAMPLE_PERIOD_MS) {
+      if (!this.board.isOn) continue;
+      this.handlersThisSecond = 0;
+      this.time.pastMs = this.nextSampleMs;
+      this.observe();
+      const reading = this.judge?.reading;
+      digest.addNumber(reading?.nowMs ?? 0);
+      if (this.nextSampleMs > scenario.warmupMs) this.figures.sample(reading);
+    }
+    this.time.pastMs = Infinity;
   }
 
   check(): void {
+    this.catchUp();
+    this.observe();
+  }
+
+  private observe(): void {
     const { judge } = this;
     if (!judge) return;
     const localMs = this.localMs();
@@ -116,6 +130,7 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   audited(request: Origin, failed: boolean): void {
+    this.catchUp();
     if (!request.isDuplicate) this.judge?.audited(request.sentMs, failed);
   }
 
@@ -140,6 +155,7 @@ export class VirtualNode implements Backend, Endpoint {
   delivered({ origin }: Message): void {
     this.world.digest.addNumber(this.world.queue.nowMs);
     if (!origin.isTimeReply) return;
+    this.catchUp();
     this.judge?.replyDelivered(origin.sentMs, this.localMs(), origin.isDuplicate);
   }
 
@@ -195,7 +211,8 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   beforeHandler(): void {
-    if (this.judge?.reading.trueMs !== this.localMs()) this.check();
+    this.catchUp();
+    if (this.judge?.reading.trueMs !== this.localMs()) this.observe();
     this.isInHandler = true;
   }
 
@@ -209,6 +226,7 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   private powerOff(): void {
+    this.catchUp();
     this.powerChanges++;
     this.judge = undefined;
     this.board.powerOff();
