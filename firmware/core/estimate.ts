@@ -42,19 +42,23 @@ export function refine(
   let wander = WANDER_MIN;
   let weights = 0;
   for (const filter of state.filters) {
-    filter.rate = clamp(filter.rate, 1 / evidence.speedMax, 1 / evidence.speedMin);
     predict(filter, elapsedMs, wander);
     wander *= WANDER_SPACING * Math.sqrt(state.stability);
-    // A prediction outside the proven interval was too sure of itself.
-    const provenMs = clamp(filter.timeMs, evidence.lowMs, evidence.highMs);
-    const missMs = Math.abs(provenMs - filter.timeMs);
-    const rateMiss = Math.min(missMs / (elapsedMs + 1), rateSpreadMax);
-    filter.timeMs = provenMs;
-    filter.timeTime += 4 * missMs * missMs;
+    // A new era's anchor is seldom exactly the old one's.
     if (isFresh) filter.timeTime += 1;
-    else if (filter.rateRate < rateSpreadMax * rateSpreadMax)
-      filter.rateRate += rateMiss * rateMiss;
+    // A prediction well outside the proven interval was too sure of itself, and of its rate.
+    const provenMs = clamp(filter.timeMs, evidence.lowMs, evidence.highMs);
+    const missSquared = (provenMs - filter.timeMs) * (provenMs - filter.timeMs);
+    if (missSquared > 9 * filter.timeTime) {
+      filter.timeMs = provenMs;
+      filter.timeTime += 4 * missSquared;
+      if (!isFresh) {
+        const rateMiss = missSquared / (elapsedMs * elapsedMs + 1);
+        filter.rateRate += Math.min(rateMiss, rateSpreadMax * rateSpreadMax);
+      }
+    }
     observe(filter, exchange.repliedMs, Math.max(highMs, exchange.repliedMs));
+    filter.rate = clamp(filter.rate, 1 / evidence.speedMax, 1 / evidence.speedMin);
     weights += filter.weight;
   }
   state.guessRawMs = exchange.arrivedRawMs;

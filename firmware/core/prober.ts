@@ -128,9 +128,9 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
   // Fixed slots keep the mean interval exact. The boot id gives each board its own phase.
   const untilSlotMs =
     state.intervalMs * (1 + ((state.sequence * JITTER_STEP) % 1) / 4) -
-    ((evidence.highMs + state.port.bootId) % state.intervalMs);
+    ((state.guessMs + state.port.bootId) % state.intervalMs);
   const rampMs = Math.min(ageMs + RAMP_GAP_MS, state.intervalMs);
-  const delayMs = repeats ? 0 : ageMs < PROBATION_MS ? rampMs : untilSlotMs;
+  const delayMs = repeats ? 0 : ageMs < PROBATION_MS ? rampMs : untilSlotMs / state.guessRate;
   state.port.setTimer(state.timer, () => sendRequest(state), delayMs);
   if (state.sequence > state.saveSequence) {
     state.saveSequence *= 2;

@@ -14,6 +14,9 @@ const GENERATION_MS = RENEWAL_MS / 3;
 /** After a fault, exchanges must agree for this long, or a bad oscillator would pass at once. */
 export const PROBATION_MS = 7000;
 
+/** `now()` takes up a rate once it is known to 0.3%. */
+const SURE_RATE_VARIANCE = 1 / 1e5;
+
 /** Emitted after every change to `now()` or the bound. Apps do not listen to it. */
 export const STEERED = "";
 
@@ -81,7 +84,8 @@ export function takeExchange(
   const targetMs = clamp(guessMs, proven.fromMs, proven.untilMs);
   const nowMs = steeredAt(state, rawMs) ?? targetMs;
   const steps = Math.max(proven.fromMs - nowMs, nowMs - proven.untilMs) > STEP_THRESHOLD_MS;
-  state.lineRate = 1 / clamp(1 / state.guessRate, evidence.speedMin, evidence.speedMax);
+  // On an RC oscillator an early rate can be so wrong that, with the slew, it would pass 10%.
+  if (state.filters[0].rateRate < SURE_RATE_VARIANCE) state.lineRate = state.guessRate;
   steer(state, rawMs, steps ? targetMs : nowMs, targetMs);
   state.status = "synced";
   if (steps) emit(state, "step", targetMs - nowMs);
