@@ -6,6 +6,7 @@ import { Board } from "../board/board.js";
 import { toText } from "../board/format.js";
 import { Judge } from "../checks/judge.js";
 import { NodeFigures } from "../measure/node-figures.js";
+import { clockErrors, type Sample } from "../measure/sample.js";
 import { Oscillator } from "../physics/oscillator.js";
 import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
@@ -44,6 +45,7 @@ export class VirtualNode implements Backend, Endpoint {
   constructor(
     private readonly world: World,
     readonly spec: ScenarioNode,
+    private readonly index: number,
     random: Random,
   ) {
     const { id, profile, app, stubs } = spec;
@@ -102,17 +104,34 @@ export class VirtualNode implements Backend, Endpoint {
    * until something happens to this board, and one board at a time stays in the processor's cache.
    */
   catchUp(): void {
-    const { queue, digest, scenario } = this.world;
+    const { queue, options } = this.world;
     for (; this.nextSampleMs <= queue.nowMs; this.nextSampleMs += SAMPLE_PERIOD_MS) {
-      if (!this.board.isOn) continue;
-      this.handlersThisSecond = 0;
       this.time.pastMs = this.nextSampleMs;
-      this.observe();
-      const reading = this.judge?.reading;
-      digest.addNumber(reading?.nowMs ?? 0);
-      if (this.nextSampleMs > scenario.warmupMs) this.figures.sample(reading);
+      if (this.board.isOn) this.takeSample();
+      options.onSample?.(this.sample());
     }
     this.time.pastMs = Infinity;
+  }
+
+  private takeSample(): void {
+    const { digest, scenario } = this.world;
+    this.handlersThisSecond = 0;
+    this.observe();
+    const reading = this.judge?.reading;
+    digest.addNumber(reading?.nowMs ?? 0);
+    if (this.nextSampleMs > scenario.warmupMs) this.figures.sample(reading);
+  }
+
+  private sample(): Sample {
+    const reading = this.judge?.reading;
+    const atMs = this.nextSampleMs;
+    return {
+      nodeIndex: this.index,
+      atMs,
+      status: this.board.isOn ? (reading?.status ?? "unsynced") : "off",
+      ...clockErrors(reading),
+      phaseErrorMs: this.oscillator.rawMsAt(atMs) - atMs,
+    };
   }
 
   check(): void {

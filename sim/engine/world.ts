@@ -1,6 +1,7 @@
 /** Everything in one run, and the record of what happened. */
 import { pinName } from "../board/chips.js";
 import { Expectations } from "../measure/expectations.js";
+import type { Sample } from "../measure/sample.js";
 import { Random } from "../physics/random.js";
 import type { LogRecord, PromiseName, Violation } from "../result.js";
 import type { Scenario } from "../scenario/types.js";
@@ -14,6 +15,8 @@ export interface RunOptions {
   seed?: number;
   /** Called in order of time. */
   onLog?: (record: LogRecord) => void;
+  /** Called for each node each second, warmup included. Only one node's samples are in order. */
+  onSample?: (sample: Sample) => void;
   /** Source text by module name, in place of the built firmware. */
   modules?: Record<string, string>;
 }
@@ -42,7 +45,9 @@ export class World {
     this.host = new Host(this.queue, scenario.startMs, (request, failed) => {
       if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
     });
-    this.nodes = scenario.nodes.map((spec) => new VirtualNode(this, spec, random.fork(spec.id)));
+    this.nodes = scenario.nodes.map(
+      (spec, index) => new VirtualNode(this, spec, index, random.fork(spec.id)),
+    );
     this.nodesById = new Map(this.nodes.map((node) => [node.id, node]));
   }
 

@@ -1,0 +1,31 @@
+import type { Status } from "../../firmware/core/api.js";
+import type { Reading } from "../checks/reading.js";
+
+/** One node at one whole second. Errors and bounds are a reading minus the true time of its era. */
+export interface Sample {
+  /** Its place in the scenario's nodes. */
+  nodeIndex: number;
+  /** Since the start of the run. */
+  atMs: number;
+  status: Status | "off";
+  errorMs: number | undefined;
+  /** 0 or less while the bounds hold. */
+  earliestMs: number | undefined;
+  /** 0 or more while the bounds hold. */
+  latestMs: number | undefined;
+  /** What the undisciplined oscillator has gained since the start. It runs on while the board is off. */
+  phaseErrorMs: number;
+}
+
+export function clockErrors(
+  reading: Reading | undefined,
+): Pick<Sample, "errorMs" | "earliestMs" | "latestMs"> {
+  const { nowMs, bounds, eraTimeMs = NaN } = reading ?? {};
+  const errorOf = (timeMs?: number): number | undefined =>
+    timeMs === undefined || Number.isNaN(eraTimeMs) ? undefined : timeMs - eraTimeMs;
+  return {
+    errorMs: errorOf(nowMs),
+    earliestMs: errorOf(bounds?.earliest),
+    latestMs: errorOf(bounds?.latest),
+  };
+}
