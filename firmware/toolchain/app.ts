@@ -1,5 +1,5 @@
 /** Builds a user's app into one script, for a board or for the simulator. */
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { appFiles } from "./app-files.js";
@@ -24,7 +24,7 @@ export interface AppOptions {
 
 /** Names are kept and statements are not merged, so that an error on the board can be read. */
 export async function buildApp(path: string, options: AppOptions = {}): Promise<BuiltApp> {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+  if (!existsSync(path) || !statSync(path).isFile()) {
     throw new InputError(`Cannot find the app "${path}".`);
   }
   const appPath = realpathSync(path);

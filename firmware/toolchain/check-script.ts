@@ -15,6 +15,8 @@ interface Script {
   provided: Set<string>;
 }
 
+const CLEARS_TIMERS = /^clear(Timeout|Interval)$/;
+
 export function findProblems(program: Program, extraGlobals: string[]): Problem[] {
   const nodes = nodesOf(program);
   const provided = new Set([...extraGlobals, ...nodes.flatMap(namesProvidedBy)]);
@@ -132,6 +134,9 @@ function callProblem(call: CallExpression | NewExpression, script: Script): stri
   }
   if (objectName(callee) === "Object" && method === "create" && call.arguments.length > 1) {
     return "Espruino's Object.create takes one argument.";
+  }
+  if (callee.type === "Identifier" && CLEARS_TIMERS.test(callee.name) && !call.arguments.length) {
+    return `${callee.name}() with no argument would stop the clock's own timers too. Pass the id.`;
   }
   if (callee.type !== "Identifier" || callee.name !== "RegExp") return undefined;
   const [pattern = "", flags = ""] = call.arguments.map((each) =>

@@ -1,5 +1,6 @@
 /** Compiles driftlock's own board modules, as small as they will go. It needs the source tree. */
 import type { Program } from "acorn";
+import type { AnyNode } from "acorn";
 import { minify } from "terser";
 import { useArrows } from "./arrows.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
@@ -7,9 +8,9 @@ import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "./lower.js";
 import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
-import { aliasMath, declareHotNamesFirst, dropForwarders, sinkSingleCalls } from "./shorten.js";
+import { aliasMath, aliasUndefined, declareHotNamesFirst, dropForwarders, sinkSingleCalls } from "./shorten.js";
 import { dissolveSingletons } from "./singletons.js";
-import { parseScript } from "./syntax-tree.js";
+import { memberName, nodesOf, objectName, parseScript } from "./syntax-tree.js";
 
 /** The text of one module. The entry assigns to `exports` by hand. */
 export async function compileModule(entryPath: string): Promise<string> {
@@ -20,7 +21,7 @@ export async function compileModule(entryPath: string): Promise<string> {
 /** Modules that are compiled together agree on the short names of private properties. */
 export async function compileModules(entryPaths: string[]): Promise<string[]> {
   const [reserved, ...lowered] = await Promise.all([reservedNames(), ...entryPaths.map(lower)]);
-  const exported = lowered.flatMap((code) => code.match(/(?<=\bexports\.)[\w$]+/g) ?? []);
+  reserved.push(...lowered.flatMap((code) => nodesOf(parseScript(code)).flatMap(nameKeptBy)));
   const nameCache: { vars?: object } = {};
   const modules: string[] = [];
   for (const code of lowered) {
@@ -33,13 +34,12 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
       // Early returns stay, since Espruino still has to read a branch that it does not take.
       // sinkSingleCalls has already moved the functions that are worth moving.
       compress: { passes: 3, inline: 1, if_return: false, reduce_funcs: false, keep_fargs: false },
-      mangle: {
-        properties: { builtins: true, keep_quoted: true, reserved: [...reserved, ...exported] },
-      },
+      mangle: { properties: { builtins: true, reserved } },
     });
     const program = parseScript(minified.code as string);
     mendForEspruino(program);
     useArrows(program);
+    aliasUndefined(program);
     declareHotNamesFirst(program);
     modules.push((await printScript(program)).code);
   }
@@ -58,4 +58,11 @@ function rewrite({ code }: Script, ...passes: ((program: Program) => void)[]): P
   const program = parseScript(code);
   for (const pass of passes) pass(program);
   return printScript(program);
+}
+
+/** An export is public, and any string may be used as a key, as lowered getters are. */
+function nameKeptBy(node: AnyNode): string[] {
+  if (node.type === "Literal" && typeof node.value === "string") return [node.value];
+  const member = memberName(node);
+  return member !== undefined && objectName(node) === "exports" ? [member] : [];
 }

@@ -6,12 +6,21 @@ import type { Script } from "./bundle.js";
 import { hoistDeclarations } from "./hoist.js";
 import { foldPowers, repairScript } from "./repair.js";
 
-/** swc's helper for `extends` needs the two-argument `Object.create`. */
-const SWC_INHERITS = /^function _inherits\(.*?^}$/ms;
-const INHERITS =
-  "function _inherits(child, parent) { child.prototype = Object.create(parent.prototype); " +
-  "child.prototype.constructor = child; " +
-  "for (var key in parent) if (key !== 'prototype') child[key] = parent[key]; }";
+/** Stand-ins for the swc helpers that call built-ins which Espruino lacks. */
+const HELPERS: Record<string, string> = {
+  _inherits: `(child, parent) {
+    child.prototype = Object.create(parent.prototype);
+    child.prototype.constructor = child;
+    for (var key in parent) if (key !== "prototype") child[key] = parent[key];
+  }`,
+  _object_without_properties_loose: `(source, taken) {
+    var rest = {};
+    for (var key of Object.keys(source)) if (taken.indexOf(key) < 0) rest[key] = source[key];
+    return rest;
+  }`,
+};
+
+const SWC_HELPER = new RegExp(`^function (${Object.keys(HELPERS).join("|")})\\(.*?^}$`, "gms");
 
 export async function toEs5({ code, sourceMap }: Script): Promise<Script> {
   const output = await transform(code, {
@@ -34,9 +43,12 @@ export async function toEs5({ code, sourceMap }: Script): Promise<Script> {
     },
     jsc: { loose: true },
   });
-  // Keeping the line count keeps the source map.
-  const withLinesOf = (helper: string): string => INHERITS + helper.replace(/[^\n]/g, "");
-  return { code: output.code.replace(SWC_INHERITS, withLinesOf), sourceMap: output.map as string };
+  return { code: output.code.replace(SWC_HELPER, standInFor), sourceMap: output.map as string };
+}
+
+/** Keeping the helper's line count keeps the source map. */
+function standInFor(helper: string, name: string): string {
+  return `function ${name}${HELPERS[name].replaceAll("\n", "")}${helper.replace(/[^\n]/g, "")}`;
 }
 
 /** It must follow any minifying, which would undo it. */
@@ -52,7 +64,7 @@ export async function printScript(program: Program, sourceMap?: string): Promise
     parse: { spidermonkey: true } as MinifyOptions["parse"],
     compress: false,
     mangle: false,
-    format: { ecma: 5, ascii_only: true, inline_script: false, keep_quoted_props: true },
+    format: { ecma: 5, ascii_only: true, inline_script: false },
     sourceMap: sourceMap !== undefined && { content: sourceMap },
   });
   return { code: output.code as string, sourceMap: output.map as string };

@@ -5,7 +5,9 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
   const byLowerCase = new Map([...candidates].map((each) => [each.toLowerCase(), each]));
   if (byLowerCase.size === 0) return "";
   const wanted = name.toLowerCase();
-  const nearest = closest(wanted, [...byLowerCase.keys()]);
+  const all = [...byLowerCase.keys()];
+  const longer = all.filter((each) => each.startsWith(wanted));
+  const nearest = closest(wanted, longer.length > 0 ? longer : all);
   const isNear = distance(wanted, nearest) <= Math.max(wanted.length, nearest.length) / 2;
   return isNear ? ` Did you mean "${byLowerCase.get(nearest)}"?` : "";
 }

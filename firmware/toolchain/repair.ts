@@ -33,12 +33,6 @@ export function repairScript(program: Program): void {
       case "BinaryExpression":
         if (node.operator === "/") guardDivision(node.left);
         break;
-      case "DoWhileStatement":
-        // Espruino cannot skip over a do-while whose body has no braces.
-        if (node.body.type !== "BlockStatement") {
-          node.body = nodeAt(node.body, { type: "BlockStatement", body: [node.body] });
-        }
-        break;
       case "Literal":
         spellFractionExactly(node);
         escapeSlashes(node);

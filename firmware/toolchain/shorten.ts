@@ -79,7 +79,26 @@ export function declareHotNamesFirst(program: Program): void {
   const declarations = [...new Set(hot)].map(({ name }) =>
     declarator(program, { type: "Identifier", name }, null),
   );
-  if (declarations.length > 0) program.body.unshift(declare(program, declarations));
+  const [first] = program.body;
+  if (first?.type === "VariableDeclaration") first.declarations.unshift(...declarations);
+}
+
+/** `void 0` becomes a variable that is never set. It runs last, or the minifier would undo it. */
+export function aliasUndefined(program: Program): void {
+  const nodes = nodesOf(program);
+  const uses = nodes.filter(
+    (node) =>
+      node.type === "UnaryExpression" && node.operator === "void" && node.argument.type === "Literal",
+  );
+  if (uses.length < ALIASED_USES_MIN) return;
+  const taken = new Set(nodes.map((node) => namesIn([node])));
+  let name = "$$";
+  while (taken.has(name)) name += "$";
+  const id = { type: "Identifier", name };
+  for (const use of uses) replaceNode(use, id);
+  const [first] = program.body;
+  if (first?.type !== "VariableDeclaration") throw new Error("A module must start with its names");
+  first.declarations.unshift(declarator(program, id, null));
 }
 
 function declarator(origin: AnyNode, id: object, init: object | null): VariableDeclarator {

@@ -29,22 +29,36 @@ export function temporaryFolder(files: Record<string, string> = {}) {
 export interface EspruinoOptions {
   /** Storage is the file espruino.flash in here. Give the same folder again for a reboot. */
   folder?: string;
-  /** Types the script into the console, which stays open until the script calls `quit()`. */
+  /** Types the script into the console, where each line runs as it arrives. */
   paste?: boolean;
   /** Added to the environment, as for libfaketime. */
   env?: Record<string, string>;
 }
 
+/**
+ * Types script.js into a loopback console. Standard input will not do: the Linux target reads it
+ * on another thread, without a lock, and now and then garbles a long paste.
+ */
+const TYPIST = `(function () {
+  var file = E.openFile("script.js", "r");
+  LoopbackB.on("data", function (text) { USB.write(text); });
+  LoopbackA.setConsole(true);
+  var typing = setInterval(function () {
+    var keys = file.read(64);
+    if (keys) LoopbackB.write(keys);
+    else clearInterval(typing);
+  }, 1);
+})();`;
+
 /** Starts the interpreter. It is killed after the current test, if it has not ended. */
 export function startEspruino(script: string, options: EspruinoOptions = {}) {
   const { folder = temporaryFolder(), paste = false, env } = options;
   writeFileSync(join(folder, "script.js"), script);
-  const child = spawn(resolve(ESPRUINO_BIN!), paste ? [] : ["script.js"], {
+  const child = spawn(resolve(ESPRUINO_BIN!), paste ? ["-e", TYPIST] : ["script.js"], {
     cwd: folder,
     env: { ...process.env, ...env },
   });
   onTestFinished(() => void child.kill("SIGKILL"));
-  if (paste) child.stdin.write(script);
 
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
@@ -60,7 +74,7 @@ export function startEspruino(script: string, options: EspruinoOptions = {}) {
         .split("\n")
         .slice(0, -1)
         .map((line) => line.replaceAll("\r", "").replace(/^>+/, ""))
-        .filter((line) => line !== ""),
+        .filter((line) => line !== "" && line !== "=undefined"),
   };
 }
 
