@@ -29,21 +29,24 @@ export function setAlarm(
     const rawMs = state.port.rawMs();
     const bounds = boundsAt(state, rawMs);
     const nowMs = kind === WHEN_PAST ? bounds && bounds.earliest : steeredAt(state, rawMs);
-    if (nowMs === undefined) return;
+    // Reading the clock can raise a fault, whose handler may cancel.
+    if (nowMs === undefined || ms === 0) return;
     const tick = Math.floor(nowMs / ms);
     const isDue = kind === EVERY ? tick >= nextTick : nowMs > ms;
     // A step back is waited out, so that no tick repeats, unless the old date was plainly wrong.
     if (isDue || (nextTick - tick - 1) * ms > HORIZON_MS) nextTick = tick + 1;
     const rateMax = state.lineRate + (rawMs < state.kneeRawMs ? SLEW_FRACTION : 0);
     const waitMs = (kind === EVERY ? nextTick * ms : ms) - nowMs;
-    state.port.setTimer(timer, look, waitMs / rateMax + OVERSHOOT_MS);
+    state.port.setTimer(timer, look, Math.min(waitMs / rateMax + OVERSHOOT_MS, HORIZON_MS));
     if (isDue) {
+      const scheduledMs = kind === EVERY ? tick * ms : ms;
       if (kind !== EVERY) cancel();
-      fn(kind === EVERY ? tick * ms : ms);
+      fn(scheduledMs);
     }
   };
   const unlisten = listen(state, STEERED, look);
   const cancel = (): void => {
+    ms = 0;
     unlisten();
     state.port.setTimer(timer);
   };

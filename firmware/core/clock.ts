@@ -28,6 +28,7 @@ export function createClock(port: Port): ClockState {
     lineRate: 1,
     status: "unsynced",
     era: 0,
+    soundFromRawMs: 0,
     filters: [] as Filter[],
     guessRate: 1,
     listeners: [] as Listener[],
@@ -108,6 +109,7 @@ export function reportLostTime(state: ClockState, lostMs: number): void {
     evidence.anchorHighMs += lostMs;
   }
   if (state.sentRawMs !== undefined) state.sentRawMs -= lostMs;
+  state.soundFromRawMs = state.port.rawMs();
 }
 
 /** The raw clock has missed an unknown time. */

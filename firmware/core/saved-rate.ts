@@ -39,6 +39,10 @@ export function saveRate(state: RateKeeper): void {
     Math.abs(ppb - state.savedPpb) > state.stability * 1e8
   ) {
     state.savedPpb = ppb;
-    state.port.save(RATE_FILE, state.port.encode([RATE_FORMAT, ppb]));
+    try {
+      state.port.save(RATE_FILE, state.port.encode([RATE_FORMAT, ppb]));
+    } catch {
+      // The clock works without it, and a full store must not keep a board from sleeping.
+    }
   }
 }

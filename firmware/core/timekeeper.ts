@@ -27,6 +27,8 @@ export interface Timekeeper extends Emitter, Estimate, Steering {
   /** Both take every exchange. The younger replaces the older, and so old evidence expires. */
   evidence: Evidence;
   youngerEvidence: Evidence;
+  /** The raw clock was last disturbed here, so nothing is proven of earlier stamps. */
+  soundFromRawMs: number;
 }
 
 export function statusAt(state: Timekeeper, rawMs: number): Status {
@@ -37,7 +39,7 @@ export function statusAt(state: Timekeeper, rawMs: number): Status {
 
 export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
   const status = statusAt(state, rawMs);
-  if (status === "unsynced" || status === "fault") return;
+  if (status === "unsynced" || status === "fault" || rawMs < state.soundFromRawMs) return;
   const proven = provenAt(state.evidence, rawMs);
   const nowMs = steeredAt(state, rawMs) as number;
   return {
@@ -50,6 +52,7 @@ export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
 /** Drops all that was learned. `now()` runs on meanwhile. */
 export function fault(state: Timekeeper): void {
   state.era = 0;
+  state.soundFromRawMs = state.port.rawMs();
   state.guessRate = 1;
   startEstimate(state, state.tolerance);
   if (state.status !== "fault") {

@@ -24,6 +24,7 @@ interface EspruinoModules {
   };
   Wifi: {
     connect(ssid: string, options: { password?: string }, done: (error: unknown) => void): void;
+    stopAP(): void;
     /** Only ESP boards have it. */
     setConfig?(config: { powersave: "none" }): void;
     on(event: "disconnected", fn: () => void): void;

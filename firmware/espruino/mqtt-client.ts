@@ -32,14 +32,15 @@ const BACK_OFF_MS_MAX = 8000;
 
 const FLAGS_CLEAN_SESSION_AND_WILL = 6;
 const FLAGS_LOGIN = 192;
+const QOS_BITS = 6;
 
 const timer: Timer = {};
 const subscriptions: { wanted: string; fn: MessageHandler }[] = [];
 let socket: Socket | undefined;
 let hasJoined: boolean | undefined;
 let isOnline: boolean;
-/** Set by `close`: who to tell once the connection has ended. */
-let onClosed: (() => void) | undefined;
+let isClosed: boolean;
+const closeCallbacks: (() => void)[] = [];
 let backOffMs = BACK_OFF_MS_MIN;
 let hasSent: boolean;
 let unsentBytes: number;
@@ -74,11 +75,17 @@ function drop(cause = "no answer"): void {
   socket = undefined;
   isOnline = false;
   inbox = "";
-  setTimer(timer, onClosed || open, onClosed ? 0 : backOffMs / 2 + (random() % backOffMs));
+  if (isClosed) {
+    setTimer(timer);
+    // Later, so that the socket is gone before the board sleeps.
+    while (closeCallbacks.length) setTimeout(closeCallbacks.shift() as () => void, 0);
+    return;
+  }
+  setTimer(timer, open, backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
   if (wasOnline) reportDisconnected(running.state, cause);
   // A board that has never got through most likely has wrong settings, and someone watching.
-  else if (!onClosed && !running.state.sequence) console.log(`driftlock: ${cause}`);
+  else if (!running.state.sequence) console.log(`driftlock: ${cause}`);
 }
 
 function sendSubscribe(filter: string): void {
@@ -90,7 +97,8 @@ function takePacket(header: number, body: string, arrivedRawMs: number): void {
   // A CONNACK's return code, or the length of a PUBLISH's topic.
   const firstWord = body.charCodeAt(0) * 256 + body.charCodeAt(1);
   const topic = body.substr(2, firstWord);
-  const text = body.substr(2 + firstWord);
+  // Some brokers send a retained message at its own QoS, with a packet id before the text.
+  const text = body.substr(firstWord + (header & QOS_BITS ? 4 : 2));
   const replyTopic = running.state.prefix + REPLY_TOPIC + running.state.id;
   if (header === CONNACK) {
     if (firstWord) return drop(`login refused: ${firstWord}`);
@@ -115,7 +123,7 @@ function ping(): void {
 
 function takeChunk(chunk: string): void {
   const arrivedRawMs = rawMs();
-  if (!socket || onClosed) return;
+  if (!socket || isClosed) return;
   // The broker needs to hear from us too, so incoming traffic alone does not put off the ping.
   if (hasSent) setTimer(timer, ping, PING_AFTER_MS);
   hasSent = false;
@@ -180,20 +188,25 @@ function takeWifiLoss(): void {
   hasJoined = false;
 }
 
-function open(): void {
+function open(hasJustJoined?: boolean): void {
   setTimer(timer, drop, JOIN_TIMEOUT_MS);
   try {
     const settings = readSettings();
-    if (settings.ssid && !hasJoined) {
+    if (settings.ssid && !hasJoined && !hasJustJoined) {
       const wifi = require("Wifi");
       if (hasJoined === undefined) wifi.on("disconnected", takeWifiLoss);
       hasJoined = false;
+      // An ESP's own access point is open to anyone, and keeps an ESP32 from joining again.
+      if (wifi.setConfig) wifi.stopAP();
       wifi.connect(settings.ssid, { password: settings.wifiPassword }, (error) => {
-        if (socket || onClosed) return;
+        if (socket || isClosed) return;
         if (error) return drop(`Wi-Fi: ${error}`);
-        hasJoined = true;
-        if (wifi.setConfig) wifi.setConfig({ powersave: "none" });
-        open();
+        // An Espruino WiFi does not report a lost network, so it joins at every attempt.
+        if (wifi.setConfig) {
+          hasJoined = true;
+          wifi.setConfig({ powersave: "none" });
+        }
+        open(true);
       });
     } else {
       inbox = "";
@@ -232,7 +245,9 @@ export function subscribe(wanted: string, fn: MessageHandler): void {
 }
 
 export function close(fn?: () => void): void {
-  onClosed = fn || (() => {});
+  if (fn) closeCallbacks.push(fn);
+  if (isClosed && socket) return;
+  isClosed = true;
   // The broker closes the socket once it has read everything, which proves the flush.
   setTimer(timer, drop, isOnline && send(DISCONNECT, []) ? ANSWER_TIMEOUT_MS : 0);
   isOnline = false;

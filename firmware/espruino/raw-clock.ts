@@ -15,13 +15,13 @@ let lastRawMs = 0;
 let setFromS = 0;
 let setToS = 0;
 
-export function rawMs(stampS?: number): number {
+export function rawMs(stampS?: number | null): number {
   const readMs = (stampS ?? getTime()) * 1000 + offsetMs;
   // The common case leaves first, because Espruino takes time even over code that it skips.
   if (stampS === undefined && readMs >= lastRawMs) return (lastRawMs = readMs);
   if (stampS !== undefined) {
     // A stamp that the clock has not shown since it was set is from before.
-    const isOld = stampS <= setFromS && (stampS < setToS || stampS > getTime());
+    const isOld = stampS !== null && stampS <= setFromS && (stampS < setToS || stampS > getTime());
     return isOld ? readMs + (setToS - setFromS) * 1000 : readMs;
   }
   offsetMs += lastRawMs - readMs;
@@ -36,6 +36,8 @@ export function setTimeSafely(seconds: number): void {
   setFromS = getTime();
   setHardwareTime(seconds);
   setToS = getTime();
+  // Linux ignores the call, yet moves every timer by it. This moves them back.
+  if (Math.abs(setToS - seconds) > 1) setHardwareTime(setToS);
   offsetMs -= (setToS - setFromS) * 1000;
   reportLostTime(running.state, SET_TIME_MS_MAX);
 }

@@ -1,5 +1,5 @@
 /** Savings for driftlock's own modules that a general minifier cannot know to be safe. */
-import type { AnyNode, Program, VariableDeclarator } from "acorn";
+import type { AnyNode, Program, VariableDeclaration, VariableDeclarator } from "acorn";
 import {
   analyseScopes,
   memberName,
@@ -88,7 +88,9 @@ export function aliasUndefined(program: Program): void {
   const nodes = nodesOf(program);
   const uses = nodes.filter(
     (node) =>
-      node.type === "UnaryExpression" && node.operator === "void" && node.argument.type === "Literal",
+      node.type === "UnaryExpression" &&
+      node.operator === "void" &&
+      node.argument.type === "Literal",
   );
   if (uses.length < ALIASED_USES_MIN) return;
   const taken = new Set(nodes.map((node) => namesIn([node])));
@@ -97,8 +99,9 @@ export function aliasUndefined(program: Program): void {
   const id = { type: "Identifier", name };
   for (const use of uses) replaceNode(use, id);
   const [first] = program.body;
-  if (first?.type !== "VariableDeclaration") throw new Error("A module must start with its names");
-  first.declarations.unshift(declarator(program, id, null));
+  const alias = declarator(program, id, null);
+  if (first?.type === "VariableDeclaration") first.declarations.unshift(alias);
+  else program.body.unshift(declare<VariableDeclaration>(program, [alias]));
 }
 
 function declarator(origin: AnyNode, id: object, init: object | null): VariableDeclarator {

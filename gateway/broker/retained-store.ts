@@ -33,7 +33,8 @@ export class RetainedStore {
     else this.#bytesByTopic.set(topic, bytes);
     // A copy, since the payload is a view that holds on to the whole chunk it came in.
     const copy = Buffer.alloc(Buffer.byteLength(payload), payload);
-    void this.#persistence.storeRetained({ ...packet, payload: copy });
+    // Aedes would send it to a wildcard subscriber at its own QoS, whatever that one asked for.
+    void this.#persistence.storeRetained({ ...packet, payload: copy, qos: 0 });
     return true;
   }
 }

@@ -31,6 +31,7 @@ export class Wifi {
       return value;
     };
     const espOnly = {
+      stopAP: (callback?: Callback) => callback && realm.defer(callback),
       setConfig: (settings: object) => void Object.assign(config, settings),
       getStatus: (callback?: Callback) =>
         answer({ ...config, station: this.isJoined ? "connected" : "off" }, callback),

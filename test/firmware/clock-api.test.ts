@@ -158,3 +158,50 @@ test("an RC oscillator's early rate never adds to the slew beyond 10%", async ()
   const nodes = [{ count: 100, board: "PICO_R1_3", link: "weak-signal" }];
   expect((await run({ duration: "2min", seed: 23, nodes })).violations).toEqual([]);
 });
+
+test("a stamp from before a setTime or a fault has no bounds", async () => {
+  const { texts } = await run({
+    duration: "3min",
+    nodes: [
+      {
+        code: `var setHardwareTime = setTime, stamp; ${CONNECT}
+          function report() { print(clock.status(), !!clock.bounds(stamp), !!clock.bounds(getTime())); }
+          setTimeout(function () { stamp = getTime() - 1; setTime(getTime() + 2); report(); }, 20e3);
+          setTimeout(function () { stamp = getTime(); setHardwareTime(stamp + 5); }, 60e3);
+          setTimeout(report, 150e3);`,
+      },
+    ],
+  });
+  expect(texts).toEqual(["synced false true", "synced false true"]);
+});
+
+test("an alarm that its own look at the clock gets cancelled stays cancelled", async () => {
+  const { texts } = await run({
+    duration: "1min",
+    nodes: [
+      {
+        // No other code reads the clock between the step and the tick's own timer.
+        code: `var setHardwareTime = setTime; ${CONNECT}
+          var cancel = clock.every(1000, function () { print("tick"); });
+          clock.on("fault", function () { cancel(); print("fault"); });
+          setTimeout(function () { setHardwareTime(getTime() - 5); }, 20500);`,
+      },
+    ],
+  });
+  expect(texts.at(-1)).toBe("fault");
+});
+
+test("close calls every callback, even when Storage is too full for the rate", async () => {
+  const { texts } = await runApp(
+    `var storage = require("Storage");
+    for (var size = 65536, count = 0; size >= 1; ) {
+      try { storage.write("fill" + count++, "x".repeat(size)); } catch (error) { size /= 2; }
+    }
+    setTimeout(function () {
+      clock.close({}, function () { print("first", storage.read("driftlock.rate")); });
+      clock.close({}, function () { print("second"); });
+    }, 400e3);`,
+    { duration: "7min" },
+  );
+  expect(texts).toEqual(["first undefined", "second"]);
+});
