@@ -9,10 +9,11 @@ export const DETAILED_RUNS_MAX = 12;
 export const LISTED_RUNS_MAX = 1000;
 
 /** The detailed runs of one file share each of these equally. */
-export const FILE_SLOTS_MAX = 120_000;
+export const FILE_SLOTS_MAX = 96_000;
 export const FILE_BOARDS_MAX = 2400;
-export const FILE_STABILITY_BOARDS_MAX = 480;
+export const FILE_STABILITY_BOARDS_MAX = 240;
 export const FILE_FAULTS_MAX = 6000;
+export const FILE_FAULT_IDS_MAX = 24_000;
 export const FILE_FINDINGS_MAX = 600;
 
 /** The boards of a run that get finer slots than the rest, when not all can. */

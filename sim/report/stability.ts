@@ -3,8 +3,12 @@
  * once a second, in memory that grows only with the logarithm of its length.
  *
  * Up to 100 s a window starts at every sample. Each further decade is a stage that takes blocks of
- * ten from the one before: its windows are exact, but start only at each block, a twentieth of the
- * window at most. No window spans a gap, and nothing is filled in.
+ * ten from the one before, and starts a window at each block, which is a twentieth of the
+ * window at most. Single samples that far apart would miss a spike, so the Allan deviation takes
+ * each block as a fitted line and the variance about it, and assumes only that what the line misses
+ * is uncorrelated from one end of a window to the other.
+ *
+ * No window spans a gap, and nothing is filled in.
  */
 
 export interface StabilityPoint {
@@ -34,7 +38,8 @@ export class Stability {
   add(errorMs: number | undefined): void {
     if (errorMs === undefined) return this.interrupt();
     const previousMs = this.previousMs ?? errorMs;
-    this.first.add(errorMs, errorMs, Math.min(previousMs, errorMs), Math.max(previousMs, errorMs));
+    const fit = { meanMs: errorMs, slopeMsPerS: 0, scatterMs2: 0 };
+    this.first.add(fit, Math.min(previousMs, errorMs), Math.max(previousMs, errorMs));
     this.previousMs = errorMs;
     this.longestStretchS = Math.max(this.longestStretchS, this.stretchS++);
   }
@@ -60,6 +65,13 @@ export class Stability {
   }
 }
 
+/** The least-squares line through one step's samples, and their variance about it. */
+interface Fit {
+  meanMs: number;
+  slopeMsPerS: number;
+  scatterMs2: number;
+}
+
 /** The sums for one τ, which is `span` of its stage's steps. */
 class Tally {
   allanSquares = 0;
@@ -75,14 +87,14 @@ class Tally {
 
 class Stage {
   private readonly tallies: Tally[];
-  /** For each recent step: its last sample, its mean, and its extremes with the sample before it. */
-  private readonly lastsMs = new Float64Array(LONG_RING);
+  /** For each recent step: its fit, and its extremes with the sample before it. */
   private readonly meansMs = new Float64Array(LONG_RING);
+  private readonly slopesMsPerS = new Float64Array(LONG_RING);
+  private readonly scattersMs2 = new Float64Array(LONG_RING);
   private readonly lowsMs = new Float64Array(SHORT_RING);
   private readonly highsMs = new Float64Array(SHORT_RING);
   /** In this stretch. */
   private steps = 0;
-  private blockSumMs = 0;
   private blockLowMs = Infinity;
   private blockHighMs = -Infinity;
   private next: Stage | undefined;
@@ -94,15 +106,16 @@ class Stage {
     this.tallies = spans.map((span) => new Tally(span));
   }
 
-  add(lastMs: number, meanMs: number, lowMs: number, highMs: number): void {
-    this.lastsMs[this.steps % LONG_RING] = lastMs;
-    this.meansMs[this.steps % LONG_RING] = meanMs;
+  add(fit: Fit, lowMs: number, highMs: number): void {
+    const at = this.steps % LONG_RING;
+    this.meansMs[at] = fit.meanMs;
+    this.slopesMsPerS[at] = fit.slopeMsPerS;
+    this.scattersMs2[at] = fit.scatterMs2;
     this.tallyDeviations();
     this.tallySwings(lowMs, highMs);
-    this.blockSumMs += meanMs;
     if (++this.steps % BLOCK_LENGTH > 0) return;
     this.next ??= new Stage(this.stepS * BLOCK_LENGTH, LATER_SPANS);
-    this.next.add(lastMs, this.blockSumMs / BLOCK_LENGTH, this.blockLowMs, this.blockHighMs);
+    this.next.add(this.fitBlock(), this.blockLowMs, this.blockHighMs);
     this.startBlock();
   }
 
@@ -130,21 +143,51 @@ class Stage {
     return [...own, ...(this.next?.points() ?? [])];
   }
 
+  /** The fit of all the samples in the last ten steps, from the steps' own. */
+  private fitBlock(): Fit {
+    const { steps, stepS, meansMs, slopesMsPerS, scattersMs2 } = this;
+    const average = (term: (at: number, fromMiddleS: number) => number): number => {
+      let sum = 0;
+      for (let back = 0; back < BLOCK_LENGTH; back++) {
+        sum += term((steps - 1 - back) % LONG_RING, ((BLOCK_LENGTH - 1) / 2 - back) * stepS);
+      }
+      return sum / BLOCK_LENGTH;
+    };
+    const stepS2 = timeVarianceS2(stepS);
+    const meanMs = average((at) => meansMs[at]);
+    const slopeMsPerS =
+      average(
+        (at, fromMiddleS) => (meansMs[at] - meanMs) * fromMiddleS + slopesMsPerS[at] * stepS2,
+      ) / timeVarianceS2(stepS * BLOCK_LENGTH);
+    const scatterMs2 = average(
+      (at, fromMiddleS) =>
+        scattersMs2[at] +
+        (meansMs[at] - meanMs - slopeMsPerS * fromMiddleS) ** 2 +
+        (slopesMsPerS[at] - slopeMsPerS) ** 2 * stepS2,
+    );
+    return { meanMs, slopeMsPerS, scatterMs2 };
+  }
+
   private startBlock(): void {
-    this.blockSumMs = 0;
     this.blockLowMs = Infinity;
     this.blockHighMs = -Infinity;
   }
 
   private tallyDeviations(): void {
-    const { steps, lastsMs, meansMs } = this;
+    const { steps, meansMs, slopesMsPerS, scattersMs2 } = this;
     for (const tally of this.tallies) {
       const { span } = tally;
       if (steps < 2 * span) return;
-      tally.allanSquares += secondDifference(lastsMs, steps, span) ** 2;
+      const differenceMs = secondDifference(meansMs, steps, span);
+      tally.allanSquares +=
+        differenceMs ** 2 +
+        secondDifference(slopesMsPerS, steps, span) ** 2 * timeVarianceS2(this.stepS) +
+        scattersMs2[steps % LONG_RING] +
+        4 * scattersMs2[(steps - span) % LONG_RING] +
+        scattersMs2[(steps - 2 * span) % LONG_RING];
       tally.allanCount++;
       // What leaves the window is computed just as it entered, so a large phase leaves no residue.
-      tally.windowMs += secondDifference(meansMs, steps, span);
+      tally.windowMs += differenceMs;
       if (steps >= 3 * span) tally.windowMs -= secondDifference(meansMs, steps - span, span);
       if (steps < 3 * span - 1) continue;
       tally.windowSquares += tally.windowMs ** 2;
@@ -168,6 +211,11 @@ class Stage {
       if (highMs - lowMs > tally.mtieMs) tally.mtieMs = highMs - lowMs;
     }
   }
+}
+
+/** The variance of the times of this many consecutive seconds. */
+function timeVarianceS2(seconds: number): number {
+  return (seconds * seconds - 1) / 12;
 }
 
 function secondDifference(ring: Float64Array, step: number, span: number): number {

@@ -76,3 +76,14 @@ const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 export function formatTimeOfDay(timeMs: number): string {
   return timeOfDay.format(timeMs);
 }
+
+/** A length of time in whole units, such as "1h 20min 5s", with any fraction on its seconds. */
+export function formatElapsed(elapsedMs: number): string {
+  let leftMs = Math.round(elapsedMs);
+  const parts = UNITS.filter(({ sizeMs }) => sizeMs >= 1000).flatMap(({ name, sizeMs }) => {
+    const count = sizeMs === 1000 ? leftMs / sizeMs : Math.floor(leftMs / sizeMs);
+    leftMs %= sizeMs;
+    return count > 0 ? `${count}${name}` : [];
+  });
+  return parts.join(SPACE) || "0s";
+}

@@ -1,14 +1,29 @@
 /** One board's error, with its bound as a band. Colours come from theme.css. */
 import uPlot from "uplot";
-import "uplot/dist/uPlot.min.css";
 import "./sync-chart.css";
 import { element } from "./dom.js";
 import { formatAxisMs, formatTimeOfDay } from "./format.js";
+import { AXIS, colour, followSize } from "./plot.js";
 import { errorReachMs, type SyncHistory, type TimeRange, within } from "./sync-history.js";
 
-const AXIS_FONT = "11px system-ui, sans-serif";
 const TIME_STEPS_MS = [
-  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400,
+  1,
+  2,
+  5,
+  10,
+  15,
+  30,
+  60,
+  120,
+  300,
+  600,
+  900,
+  1800,
+  3600,
+  7200,
+  21_600,
+  43_200,
+  ...[1, 2, 5, 10, 20, 50, 100, 200].map((days) => days * 86_400),
 ].map((seconds) => seconds * 1000);
 const HIGH_SERIES = 1;
 const LOW_SERIES = 2;
@@ -20,6 +35,8 @@ export interface SyncChartOptions {
   formatTime?: (timeMs: number) => string;
   /** The pointer's place across the plot, from 0 to 1, or undefined when it leaves. */
   onPoint?: (fraction: number | undefined) => void;
+  /** Paints over the series, after each draw. */
+  overlay?: (plot: uPlot) => void;
 }
 
 export class SyncChart {
@@ -32,12 +49,13 @@ export class SyncChart {
   private range: TimeRange = { fromMs: 0, toMs: 1000 };
   private reachMs = 1;
 
-  constructor({ formatTime = formatTimeOfDay, onPoint }: SyncChartOptions = {}) {
-    this.plot = new uPlot(this.plotOptions(formatTime), [[], [], [], [], []], this.element);
-    this.resizes = new ResizeObserver(([{ contentRect }]) => {
-      if (contentRect.width > 0) this.plot.setSize(contentRect);
-    });
-    this.resizes.observe(this.element);
+  constructor({ formatTime = formatTimeOfDay, onPoint, overlay }: SyncChartOptions = {}) {
+    this.plot = new uPlot(
+      this.plotOptions(formatTime, overlay),
+      [[], [], [], [], []],
+      this.element,
+    );
+    this.resizes = followSize(this.plot, this.element);
 
     const { over } = this.plot;
     over.append(this.cursor);
@@ -48,12 +66,17 @@ export class SyncChart {
     over.addEventListener("pointerleave", () => onPoint?.(undefined));
   }
 
+  /** The box within the axes. */
+  get plotArea(): HTMLElement {
+    return this.plot.over;
+  }
+
   /** Also picks up a change of theme. */
-  draw(history: SyncHistory, range: TimeRange): void {
+  draw(history: SyncHistory, range: TimeRange, reachMs = errorReachMs(history, range)): void {
     const { bounds, measured, truth } = history;
     this.history = history;
     this.range = range;
-    this.reachMs = errorReachMs(history, range);
+    this.reachMs = reachMs;
     const timesMs = (points: { atMs: number }[]): number[] => points.map(({ atMs }) => atMs);
     const tables: uPlot.AlignedData[] = [
       [timesMs(bounds), bounds.map(({ highMs }) => highMs), bounds.map(({ lowMs }) => lowMs)],
@@ -74,22 +97,14 @@ export class SyncChart {
     this.plot.destroy();
   }
 
-  /** A function, so that uPlot asks again at each draw. */
-  private colour(name: string): () => string {
-    return () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-  }
-
-  private plotOptions(formatTime: (timeMs: number) => string): uPlot.Options {
-    const axis: uPlot.Axis = {
-      font: AXIS_FONT,
-      stroke: this.colour("muted"),
-      grid: { stroke: this.colour("grid"), width: 1 },
-      ticks: { show: false },
-    };
+  private plotOptions(
+    formatTime: (timeMs: number) => string,
+    overlay: SyncChartOptions["overlay"],
+  ): uPlot.Options {
     const bandEdge: uPlot.Series = {
       // A board reports its bound just before an exchange, when it is widest since the last one.
       paths: uPlot.paths.stepped?.({ align: -1 }),
-      stroke: this.colour("bound"),
+      stroke: colour("bound"),
       width: 1,
       points: { show: false },
     };
@@ -105,27 +120,29 @@ export class SyncChart {
       },
       axes: [
         {
-          ...axis,
+          ...AXIS,
           size: 24,
           space: 78,
           incrs: TIME_STEPS_MS,
           values: (plot, splits) =>
             // A label centred on the last few pixels would be cut in half.
             splits.map((timeMs) =>
-              plot.valToPos(timeMs, "x") > plot.over.clientWidth - 16 ? null : formatTime(timeMs),
+              plot.valToPos(timeMs, "x") > plot.bbox.width / uPlot.pxRatio - 16
+                ? null
+                : formatTime(timeMs),
             ),
         },
-        { ...axis, size: 62, space: 22, values: (_, splits) => splits.map(formatAxisMs) },
+        { ...AXIS, size: 62, space: 22, values: (_, splits) => splits.map(formatAxisMs) },
       ],
       series: [
         {},
         bandEdge,
         { ...bandEdge },
-        { stroke: this.colour("truth"), width: 1.75, points: { show: false } },
+        { stroke: colour("truth"), width: 1.75, points: { show: false } },
         { paths: () => null, points: { show: false } },
       ],
-      bands: [{ series: [HIGH_SERIES, LOW_SERIES], fill: this.colour("bound-fill") }],
-      hooks: { draw: [() => this.drawMarks()] },
+      bands: [{ series: [HIGH_SERIES, LOW_SERIES], fill: colour("bound-fill") }],
+      hooks: { draw: [() => this.drawMarks(), (plot) => overlay?.(plot)] },
     };
   }
 
@@ -138,7 +155,7 @@ export class SyncChart {
       Math.min(Math.max(this.plot.valToPos(valueMs, "y", true), bbox.top), bbox.top + bbox.height);
     ctx.save();
 
-    ctx.fillStyle = this.colour("bound")();
+    ctx.fillStyle = colour("bound")();
     within(this.history.bounds, this.range).forEach(({ atMs, lowMs, highMs }, index, shown) => {
       const isJoined = [shown[index - 1], shown[index + 1]].some(
         (next) => next && next.lowMs !== null,
@@ -149,7 +166,7 @@ export class SyncChart {
 
     const measured = within(this.history.measured, this.range);
     const radius = (measured.length > 80 ? 1.5 : 2.5) * pixel;
-    ctx.fillStyle = this.colour("measured")();
+    ctx.fillStyle = colour("measured")();
     ctx.beginPath();
     for (const { atMs, errorMs } of measured) {
       if (errorMs === null) continue;

@@ -1,0 +1,11 @@
+import { Recorder, type ReportRun } from "../../../sim/report/index.js";
+import { resolveScenario } from "../../../sim/scenario/resolve.js";
+import { type RunOptions, simulate } from "../../../sim/simulate.js";
+
+export async function recorded(written: object, options?: RunOptions): Promise<ReportRun> {
+  const scenario = await resolveScenario(written);
+  const recorder = new Recorder(scenario);
+  const result = simulate(scenario, { ...options, onSample: recorder.onSample });
+  const recording = structuredClone(recorder.finish());
+  return { name: "lamps.yaml", replay: "driftlock sim lamps.yaml --seed 1", result, recording };
+}

@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { condense } from "../../../sim/report/condense.js";
+import { addRun, Recorder, type ReportRun } from "../../../sim/report/index.js";
+import { resolveScenario } from "../../../sim/scenario/resolve.js";
+import { steady } from "../engine/run.js";
+import { recorded } from "./recorded.js";
+
+const detailOf = (run: ReportRun) => condense([run]).runs.items[0].detail;
+
+test("the timeline agrees with the result, and the oscillator's curve with its offset", async () => {
+  const run = await recorded({ duration: "10min", nodes: [{ id: "a", oscillator: steady(20) }] });
+  const [{ timeline, stability, errorMaxMs }] = detailOf(run).boards.items;
+  expect(Math.max(...timeline.errorHighMs.map(Math.abs))).toBe(Number(errorMaxMs.toPrecision(3)));
+  expect(timeline.boundLowMs[300]).toBeLessThan(timeline.errorLowMs[300]);
+  expect(timeline.boundHighMs[300]).toBeGreaterThan(timeline.errorHighMs[300]);
+  expect(stability.oscillator.at(-1)).toMatchObject({ tauS: 500, mtieMs: 10 });
+  expect(stability.clock.at(-1).mtieMs).toBeLessThan(10);
+});
+
+test("a reboot ends a stretch, though the board is synced again by the next sample", async () => {
+  const faults = [{ at: "3min", kind: "reboot" }];
+  const run = await recorded({ duration: "6min", nodes: [{ id: "a" }], faults });
+  const [{ stability }] = detailOf(run).boards.items;
+  expect(stability.clock.at(-1).tauS).toBe(100);
+  expect(stability.oscillator.at(-1).tauS).toBe(200);
+});
+
+test("faults keep their extent and their boards, those of chaos too", async () => {
+  const nodes = [{ id: "lamp", count: 2 }, { id: "door" }];
+  const faults = [
+    { at: "9s", kind: "crash", node: "lamp" },
+    { at: "2s", kind: "gateway-step", by: "-1s" },
+    { at: "3s", kind: "outage", for: "2s" },
+  ];
+  const detail = detailOf(await recorded({ duration: "10s", nodes, faults }));
+  expect(detail.faults.items).toMatchObject([
+    { atMs: 2000, forMs: 0, byMs: -1000, target: "gateway" },
+    { atMs: 3000, forMs: 2000, target: "all" },
+    { atMs: 9000, forMs: null, target: 0 },
+  ]);
+  expect(detail.targets).toEqual([["lamp1", "lamp2"]]);
+  const chaotic = await recorded({ duration: "20min", nodes, chaos: true });
+  expect(chaotic.result.faults.length).toBeGreaterThan(0);
+  expect(detailOf(chaotic).faults.items).toHaveLength(chaotic.result.faults.length);
+});
+
+test("2,000 boards for 366 days fit a few megabytes, with every peak", async () => {
+  const scenario = await resolveScenario({ duration: "366d", nodes: [{ id: "n", count: 2000 }] });
+  const recorder = new Recorder(scenario);
+  const stepMs = Math.floor(scenario.durationMs / 700_000) * 1000;
+  for (let nodeIndex = 0; nodeIndex < 2000; nodeIndex++) {
+    for (let step = 1; step <= 700; step++) {
+      const errorMs = step === 1 + (nodeIndex % 700) ? -777 : Math.sin(step * nodeIndex) / 7;
+      const [earliestMs, latestMs] = [errorMs - 2.345, errorMs + 2.345];
+      const atMs = step * stepMs;
+      recorder.onSample({
+        nodeIndex,
+        atMs,
+        status: "synced",
+        errorMs,
+        earliestMs,
+        latestMs,
+        phaseErrorMs: step / 3,
+      });
+    }
+  }
+  const small = await recorded({ duration: "5s", nodes: [{ id: "a" }] });
+  const result = {
+    ...small.result,
+    nodes: scenario.nodes.map(({ id }) => ({ ...small.result.nodes[0], id })),
+    violations: [{ promise: "app" as const, node: "n1999", atS: 5, message: "x".repeat(1e6) }],
+  };
+  const run = { ...small, result, recording: recorder.finish() };
+
+  const boards = detailOf(run).boards.items;
+  expect(boards).toHaveLength(2000);
+  expect(boards[0].id).toBe("n1999");
+  expect(boards[0].timeline.status).toHaveLength(500);
+  expect(boards.filter(({ timeline }) => timeline.errorLowMs.includes(-777))).toHaveLength(2000);
+  expect(boards.filter(({ stability }) => stability)).toHaveLength(200);
+  for (const count of [1, 20]) {
+    const runs = Array.from({ length: count }, () => ({ ...run }));
+    expect(JSON.stringify(condense(runs)).length).toBeLessThan(5e6);
+  }
+});
+
+test("of many runs, failures come first and keep their recordings", async () => {
+  const passed = await recorded({ duration: "5s", nodes: [{ id: "a" }] });
+  const runs: ReportRun[] = [];
+  for (let seed = 0; seed < 30; seed++) {
+    addRun(runs, { ...passed, result: { ...passed.result, seed, ok: seed !== 29 } });
+  }
+  expect(runs.filter(({ recording }) => recording)).toHaveLength(12);
+  const page = condense(runs);
+  expect(page).toMatchObject({ failedRuns: 1, runs: { total: 30 } });
+  const charted = page.runs.items.filter(({ detail }) => detail).map(({ seed }) => seed);
+  expect(charted).toEqual([29, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+});

@@ -1,0 +1,57 @@
+import "../views/theme.css";
+import "../dashboard/dashboard.css";
+import "./report.css";
+import type { PageData, PageRun } from "../../sim/report/page-data.js";
+import { byId, element } from "../views/dom.js";
+import { formatCount } from "../views/format.js";
+import { boardsSection } from "./boards.js";
+import { faultsSection } from "./faults.js";
+import { expectationsSection, violationsSection } from "./findings.js";
+import { badge } from "./parts.js";
+import { RunView, type Section } from "./run-view.js";
+import { runsSection } from "./runs.js";
+import { stabilitySection } from "./stability.js";
+import { timeSection } from "./time-section.js";
+import { verdict } from "./verdict.js";
+
+/** Top to bottom. */
+const SECTIONS: Section[] = [
+  violationsSection,
+  expectationsSection,
+  timeSection,
+  stabilitySection,
+  boardsSection,
+  faultsSection,
+];
+
+const data: PageData = JSON.parse(byId("data").textContent);
+const runElement = element("div", "run");
+let view: RunView | undefined;
+
+function showRun(run: PageRun): void {
+  view?.emit("close");
+  const opened = run.detail && new RunView(run.detail);
+  view = opened;
+  const sections = opened ? SECTIONS.flatMap((section) => section(opened) ?? []) : [];
+  runElement.replaceChildren(verdict(run), ...sections);
+}
+
+function overallBadge({ runs, failedRuns }: PageData): HTMLElement {
+  const [total, failed] = [runs.total, failedRuns].map((count) => formatCount(count));
+  if (failedRuns > 0)
+    return badge("bad", runs.total > 1 ? `${failed} of ${total} runs failed` : "Failed");
+  return badge("good", runs.total === 1 ? "Passed" : `${total} runs passed`);
+}
+
+document.body.append(
+  element(
+    "header",
+    "masthead",
+    element("h1", "", "driftlock"),
+    element("span", "muted", "Simulation report"),
+    overallBadge(data),
+  ),
+  element("main", "", data.runs.total > 1 ? runsSection(data.runs, showRun) : "", runElement),
+);
+if (data.runs.total > 0) showRun(data.runs.items[0]);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view?.emit("theme"));

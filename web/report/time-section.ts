@@ -1,0 +1,111 @@
+/** A chart for each board, a page at a time. They share their time range and their cursor. */
+import type { PageBoard } from "../../sim/report/page-data.js";
+import { element, setText } from "../views/dom.js";
+import { formatElapsed } from "../views/format.js";
+import { Pager } from "./pager.js";
+import { button, key, note, section } from "./parts.js";
+import type { Section } from "./run-view.js";
+import { rangeAround } from "./slots.js";
+import { type PanelEvents, TimePanel } from "./time-panel.js";
+
+const CHARTS_PER_PAGE = 6;
+/** What a jump to one moment shows around it. */
+const FOCUS_SLOTS = 120;
+const KEYS = {
+  truth: "Error",
+  bound: "Proven bound",
+  fault: "Injected fault",
+  violation: "Violation",
+  holdover: "Holdover",
+  silent: "Off or unsynced",
+  "clock-fault": "Clock in fault",
+};
+const HELP =
+  "Drag across a chart to zoom. Each slot shows the extremes of its seconds. Boards are worst first.";
+
+export const timeSection: Section = (view) => {
+  const { run } = view;
+  const boards = run.boards.items;
+  let range = { fromMs: 0, toMs: run.durationMs };
+  let fitsBound = true;
+  let panels: TimePanel[] = [];
+
+  const rangeLabel = element("span", "muted range");
+  const draw = (): void => {
+    const [from, to] = [range.fromMs, range.toMs].map((atMs) => Math.round(atMs / 1000) * 1000);
+    setText(rangeLabel, `${formatElapsed(from)} to ${formatElapsed(to)}`);
+    for (const panel of panels) panel.draw(range, fitsBound);
+  };
+  /** Moves to a part of the present range, which may lie beyond 0 and 1. */
+  const select = (from: number, to: number): void => {
+    const lengthMs = range.toMs - range.fromMs;
+    const centreMs = range.fromMs + ((from + to) / 2) * lengthMs;
+    range = rangeAround(centreMs, (to - from) * lengthMs, run.durationMs);
+    draw();
+  };
+  const events: PanelEvents = {
+    onSelect: select,
+    onPoint: (fraction) => panels.forEach((panel) => panel.read(range, fraction)),
+  };
+
+  const grid = element("div", "charts timelines");
+  const pager = new Pager<PageBoard>(CHARTS_PER_PAGE, (page) => {
+    for (const panel of panels) panel.destroy();
+    panels = page.map((board) => new TimePanel(board, run, events));
+    grid.replaceChildren(...panels.map((panel) => panel.element));
+    if (page.length === 0) grid.append(element("p", "panel empty", "No board has such an id."));
+    draw();
+  });
+  const filter = Object.assign(element("input", ""), {
+    type: "search",
+    placeholder: "Filter by id",
+    ariaLabel: "Filter by id",
+    hidden: boards.length <= CHARTS_PER_PAGE,
+  });
+  filter.addEventListener("input", () => {
+    const wanted = filter.value.trim().toLowerCase();
+    pager.show(boards.filter(({ id }) => id.toLowerCase().includes(wanted)));
+  });
+  const fitError = button("Fit the error", () => {
+    fitsBound = !fitsBound;
+    fitError.ariaPressed = String(!fitsBound);
+    draw();
+  });
+  fitError.ariaPressed = "false";
+  const toolbar = element(
+    "div",
+    "toolbar",
+    filter,
+    pager.element,
+    rangeLabel,
+    button("Earlier", () => select(-0.5, 0.5)),
+    button("Later", () => select(0.5, 1.5)),
+    button("Zoom in", () => select(0.25, 0.75)),
+    button("Zoom out", () => select(-0.5, 1.5)),
+    button("Whole run", () => {
+      range = { fromMs: 0, toMs: run.durationMs };
+      draw();
+    }),
+    fitError,
+  );
+
+  const legend = element("div", "legend", ...Object.entries(KEYS).map((entry) => key(...entry)));
+  const whole = section("time", "Error and bound", legend, toolbar, grid, note(HELP));
+  view.on("theme", draw);
+  view.on("close", () => pager.show([]));
+  view.on("focus", (id, atMs) => {
+    const index = Math.max(
+      boards.findIndex((board) => board.id === id),
+      0,
+    );
+    const lengthMs = FOCUS_SLOTS * boards[index].timeline.slotMs;
+    if (atMs !== undefined) range = rangeAround(atMs, lengthMs, run.durationMs);
+    filter.value = "";
+    pager.show(boards, index);
+    const picked = panels[index % CHARTS_PER_PAGE].element;
+    picked.classList.toggle("picked", boards[index].id === id);
+    picked.scrollIntoView({ block: "center" });
+  });
+  pager.show(boards);
+  return whole;
+};
