@@ -1,47 +1,101 @@
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import type { CampaignOptions } from "../sim/campaign/campaign.js";
+import type { PlanOptions } from "../sim/campaign/plan.js";
+import type { Shard } from "../sim/campaign/seeds.js";
+import { JOBS_MAX, SEEDS_MAX } from "../sim/scenario/limits.js";
+import { parseNonEmpty } from "./options.js";
 
-interface SimOptions {
-  seed?: number;
-  json?: boolean;
-  log?: string;
+interface SimOptions extends PlanOptions, CampaignOptions {
+  junit?: string;
+  list?: boolean;
 }
+
+const DEFAULT_FILE = "scenario.yaml";
+const DEFAULT_BUNDLED = "quiet";
 
 export function addSimCommand(program: Command): void {
   program
     .command("sim")
     .description("run scenarios on emulated boards in virtual time, and check the promises")
-    .argument("<scenario...>", "YAML or JSON files")
-    .option("--seed <n>", "replaces each scenario's seed", parseSeed)
+    .argument(
+      "[scenario...]",
+      `YAML or JSON files, or bundled names (default: ./${DEFAULT_FILE}, or else ${DEFAULT_BUNDLED})`,
+    )
+    .option("--list", "list the bundled scenarios")
+    .option(
+      "--seed <n>",
+      "replaces each scenario's seed",
+      whole("A seed", 0, Number.MAX_SAFE_INTEGER),
+    )
+    .option("--seeds <count>", "run this many seeds, counting up", whole("The count", 1, SEEDS_MAX))
+    .option("--shard <i/n>", "run only part i of n, counted from 1", parseShard)
+    .option("--jobs <n>", "worker threads (default: one a core)", whole("The count", 1, JOBS_MAX))
+    .option("--faults <list>", "keep only these of the run's faults: 2,5 or none", parseFaults)
+    .option("--no-shrink", "do not look for the fewest faults that cause a failure")
     .option("--json", "print one line of JSON for each run")
-    .option("--log <file>", "write the apps' console, pins and publishes as JSON Lines")
-    .action(runScenarios);
+    .option("--junit <file>", "write JUnit XML, with a test case for each run", parseNonEmpty)
+    .option(
+      "--log <file>",
+      "write the apps' console, pins and publishes as JSON Lines; of many runs, the first to fail",
+      parseNonEmpty,
+    )
+    .option("--report <file>", "write one HTML page with charts, failures first", parseNonEmpty)
+    .action((names, options) =>
+      options.list ? listBundled(options) : runScenarios(names, options),
+    );
 }
 
-function parseSeed(text: string): number {
-  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
-  throw new InvalidArgumentError("A seed is a whole number, 0 or more.");
+function whole(what: string, least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`${what} is a whole number from ${least} to ${most}.`);
+  };
 }
 
-async function runScenarios(paths: string[], options: SimOptions): Promise<void> {
-  const { loadScenario } = await import("../sim/scenario/load.js");
-  // A slip in the last file should not wait for the first to run.
-  const scenarios = [];
-  for (const path of paths) scenarios.push(await loadScenario(path));
+function parseShard(text: string): Shard {
+  const [index, total] = /^\d+\/\d+$/.test(text) ? text.split("/").map(Number) : [0, 0];
+  if (index >= 1 && index <= total) return { index, total };
+  throw new InvalidArgumentError("A shard is I/N with I from 1 to N, such as 1/4.");
+}
 
-  const { simulate } = await import("../sim/simulate.js");
-  const { formatRun } = await import("../sim/output/table.js");
-  const { LogFile } = await import("../sim/output/log-file.js");
-  const log = options.log === undefined ? undefined : new LogFile(options.log);
-  try {
-    for (const [index, scenario] of scenarios.entries()) {
-      const seed = options.seed ?? scenario.seed;
-      const result = simulate(scenario, { seed, onLog: log?.write.bind(log) });
-      if (!result.ok) process.exitCode = 1;
-      if (options.json) console.log(JSON.stringify(result));
-      else
-        console.log((index > 0 ? "\n" : "") + formatRun(paths[index], scenario.durationMs, result));
-    }
-  } finally {
-    log?.close();
+function parseFaults(text: string): number[] {
+  if (text === "none") return [];
+  if (!/^\d+(,\d+)*$/.test(text))
+    throw new InvalidArgumentError("Write numbers, as in 2,5, or none.");
+  return [...new Set(text.split(",").map(Number))].sort((a, b) => a - b);
+}
+
+async function listBundled({ json }: SimOptions): Promise<void> {
+  const all = (await import("../sim/scenario/bundled.js")).bundledScenarios();
+  const width = Math.max(...all.map(({ name }) => name.length));
+  for (const each of all) {
+    console.log(json ? JSON.stringify(each) : `${each.name.padEnd(width)}  ${each.summary}`);
   }
+}
+
+function defaultScenario(): string {
+  if (existsSync(DEFAULT_FILE)) return DEFAULT_FILE;
+  console.error(
+    `No ${DEFAULT_FILE} here, so this is the bundled "${DEFAULT_BUNDLED}". See --list.`,
+  );
+  return DEFAULT_BUNDLED;
+}
+
+async function runScenarios(names: string[], options: SimOptions): Promise<void> {
+  const { inputFilesOf, planBatches } = await import("../sim/campaign/plan.js");
+  const { claimOutputs } = await import("../sim/output/paths.js");
+  const { Campaign } = await import("../sim/campaign/campaign.js");
+  const { log, junit, report } = options;
+  const batches = await planBatches(names.length > 0 ? names : [defaultScenario()], options);
+  claimOutputs({ log, "JUnit file": junit, report }, batches.flatMap(inputFilesOf));
+
+  const junitFile = junit
+    ? new (await import("../sim/output/junit.js")).JunitFile(junit)
+    : undefined;
+  const campaign = new Campaign(batches, options, junitFile);
+  // A closed pipe also fails the write that met it, which ends the campaign.
+  process.stdout.on("error", () => {});
+  for (const note of await campaign.run()) console.error(note);
+  if (!campaign.isOk) process.exitCode = 1;
 }

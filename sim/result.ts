@@ -1,4 +1,5 @@
 import type { Status } from "../firmware/core/api.js";
+import type { WrittenFault } from "./scenario/schema.js";
 
 /** `app` is a script that threw, never returned, or used something that is not emulated. */
 export type PromiseName = "bounds" | "monotonic" | "honest" | "progress" | "app";
@@ -52,6 +53,8 @@ export interface RunResult {
   violations: Violation[];
   expectations: ExpectationResult[];
   nodes: NodeResult[];
+  /** The faults that ran, as a scenario would list them: its own, then those of chaos. */
+  faults: WrittenFault[];
 }
 
 /** One line of `driftlock sim --log`. `atMs` is true time since 1970. */

@@ -1,8 +1,9 @@
-import { InputError } from "../firmware/toolchain/input-error.js";
+import { faultsOf } from "./campaign/chaos.js";
 import { scheduleFault } from "./engine/faults.js";
 import { scheduleInput } from "./engine/inputs.js";
 import { type RunOptions, World } from "./engine/world.js";
 import type { NodeResult, RunResult } from "./result.js";
+import { writeFault } from "./scenario/events.js";
 import type { Scenario } from "./scenario/types.js";
 
 export type { RunOptions };
@@ -11,14 +12,14 @@ const SWEEP_PERIOD_MS = 1000;
 
 /** Runs a scenario in virtual time. The result depends on nothing but the arguments. */
 export function simulate(scenario: Scenario, options: RunOptions = {}): RunResult {
-  if (scenario.chaos) throw new InputError("chaos is not available yet: list the faults instead");
-  const world = new World(scenario, options);
+  const faults = faultsOf(scenario, options.seed ?? scenario.seed);
+  const world = new World({ ...scenario, faults, chaos: false }, options);
   const { queue, host, nodes, digest } = world;
 
   // An input at time 0 is in force before any script starts, and a fault strikes just after.
   for (const input of scenario.inputs) scheduleInput(world, input);
   for (const node of nodes) queue.at(0, () => node.boot());
-  for (const fault of scenario.faults) scheduleFault(world, fault);
+  for (const fault of faults) scheduleFault(world, fault);
   queue.repeat(SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => host.eachSecond());
   queue.runUntil(scenario.durationMs);
 
@@ -44,5 +45,6 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
     violations,
     expectations,
     nodes: results,
+    faults: faults.map(writeFault),
   };
 }

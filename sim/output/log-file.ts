@@ -1,5 +1,4 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { InputError } from "../../firmware/toolchain/input-error.js";
 import type { LogRecord } from "../result.js";
 
 const BATCH_CHARACTERS = 65_536;
@@ -10,11 +9,7 @@ export class LogFile {
   private batch = "";
 
   constructor(path: string) {
-    try {
-      this.descriptor = openSync(path, "w");
-    } catch (error) {
-      throw new InputError(`Cannot write the log: ${(error as Error).message}`);
-    }
+    this.descriptor = openSync(path, "w");
   }
 
   write(record: LogRecord): void {

@@ -1,6 +1,8 @@
 /** A run's result, for a person at a terminal. */
+import { failuresOf } from "../campaign/failure.js";
 import type { NodeResult, RunResult } from "../result.js";
 import { formatDuration } from "../scenario/duration.js";
+import type { Scenario } from "../scenario/types.js";
 
 const ROWS_MAX = 20;
 
@@ -14,30 +16,31 @@ const COLUMNS: [title: string, cell: (node: NodeResult) => string][] = [
   ["requests", (node) => String(node.requests)],
 ];
 
-export function formatRun(path: string, durationMs: number, result: RunResult): string {
-  const { nodes, violations, expectations } = result;
-  const boards = nodes.length === 1 ? "1 board" : `${nodes.length} boards`;
-  const missed = expectations.filter((expectation) => !expectation.ok);
-  const lines = [
-    `${path}: ${boards} for ${formatDuration(durationMs)}, seed ${result.seed}`,
-    ...formatTable(nodes),
+export function describeScenario(name: string, { nodes, durationMs }: Scenario): string {
+  return `${name}: ${counted(nodes.length, "board")} for ${formatDuration(durationMs)}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatRun(name: string, scenario: Scenario, result: RunResult): string {
+  const faults = scenario.chaos ? `, ${counted(result.faults.length, "fault")}` : "";
+  return [
+    `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
+    ...formatTable(result.nodes),
     "",
-    ...firstOf(
-      violations.map(
-        ({ promise, node, atS, message }) =>
-          `FAIL ${promise} on ${node} at ${atS.toFixed(3)}s: ${message}`,
-      ),
-    ),
-    ...firstOf(
-      missed.map(
-        ({ name, node, message }) => `FAIL expect.${name}${node ? ` on ${node}` : ""}: ${message}`,
-      ),
-    ),
-  ];
-  if (!result.ok) lines.push(`Replay: driftlock sim ${shellWord(path)} --seed ${result.seed}`);
-  else if (expectations.length === 0) lines.push("PASS: every promise held");
-  else lines.push("PASS: every promise held, and every expectation was met");
-  return lines.join("\n");
+    result.ok ? formatPass(result) : formatFailures(result),
+  ].join("\n");
+}
+
+export function formatPass({ expectations }: RunResult): string {
+  const met = expectations.length > 0 ? ", and every expectation was met" : "";
+  return `PASS: every promise held${met}`;
+}
+
+export function formatFailures(result: RunResult): string {
+  return firstOf(failuresOf(result).map(({ text }) => `FAIL ${text}`)).join("\n");
 }
 
 /** A long table keeps the boards with the largest errors, and first those that never synced. */
@@ -63,10 +66,6 @@ function firstOf(lines: string[]): string[] {
   return hidden > 0 ? [...lines.slice(0, ROWS_MAX), `and ${hidden} more (--json has all)`] : lines;
 }
 
-function formatMs(valueMs: number | null): string {
+export function formatMs(valueMs: number | null): string {
   return valueMs === null ? "-" : `${valueMs.toFixed(3)} ms`;
-}
-
-function shellWord(text: string): string {
-  return /^[\w./:@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

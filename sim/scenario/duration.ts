@@ -15,10 +15,11 @@ export function parseDuration(text: string): number {
   return Number(match[1]) * UNIT_MS[match[2] as keyof typeof UNIT_MS];
 }
 
-/** The same notation, in the largest unit that needs no fraction. */
+/** The same notation, in the largest unit that needs no fraction. It parses to the same number. */
 export function formatDuration(durationMs: number): string {
-  const whole = Object.entries(UNIT_MS).find(
-    ([, unitMs]) => Math.abs(durationMs) >= unitMs && Number.isInteger(durationMs / unitMs),
-  );
-  return whole ? `${durationMs / whole[1]}${whole[0]}` : `${durationMs}ms`;
+  if (durationMs === 0) return "0s";
+  const whole = Object.entries(UNIT_MS)
+    .map(([unit, unitMs]) => `${Math.round(durationMs / unitMs)}${unit}`)
+    .find((text) => DURATION_PATTERN.test(text) && parseDuration(text) === durationMs);
+  return whole ?? `${durationMs}ms`;
 }

@@ -1,9 +1,9 @@
 /** Resolves what happens to the boards: inputs, wires and faults. */
 import { formatDuration } from "./duration.js";
-import { DRIFT_PPM_MAX } from "./limits.js";
+import { CHAOS_DURATION_MS_MIN, DRIFT_PPM_MAX } from "./limits.js";
 import { type KeyPath, refuse } from "./problem.js";
 import type { Roster } from "./roster.js";
-import type { ParsedScenario } from "./schema.js";
+import type { ParsedScenario, WrittenFault } from "./schema.js";
 import type { Fault, Input, PinAddress, Wire } from "./types.js";
 
 /** Something that never happens would let a run pass without testing what it claims to. */
@@ -65,11 +65,8 @@ export function resolveWires({ wires }: ParsedScenario, roster: Roster): Wire[] 
 export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[] {
   const faults = scenario.faults.map((fault, index): Fault => {
     const atMs = checkInRun(fault.at, scenario.duration, ["faults", index, "at"]);
-    const nodeIds = roster.find("node" in fault ? fault.node : undefined, [
-      "faults",
-      index,
-      "node",
-    ]);
+    const node = "node" in fault ? fault.node : undefined;
+    const onNode = { atMs, node, nodeIds: roster.find(node, ["faults", index, "node"]) };
     const { kind } = fault;
     switch (kind) {
       case "gateway-step":
@@ -78,26 +75,38 @@ export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[]
       case "gateway-restart":
         return { kind, atMs, forMs: fault.for };
       case "reboot":
-        return { kind, atMs, nodeIds };
+        return { kind, ...onNode };
       case "clock-step":
-        return { kind, atMs, nodeIds, byMs: fault.by };
+        return { kind, ...onNode, byMs: fault.by };
       case "delay":
-        return {
-          kind,
-          atMs,
-          nodeIds,
-          direction: fault.direction,
-          byMs: fault.by,
-          forMs: fault.for,
-        };
+        return { kind, ...onNode, direction: fault.direction, byMs: fault.by, forMs: fault.for };
       case "drift":
-        return { kind, atMs, nodeIds, byPpm: fault.byPpm, forMs: fault.for ?? Infinity };
+        return { kind, ...onNode, byPpm: fault.byPpm, forMs: fault.for ?? Infinity };
       default:
-        return { kind, atMs, nodeIds, forMs: fault.for ?? Infinity };
+        return { kind, ...onNode, forMs: fault.for ?? Infinity };
     }
   });
   checkOverlappingDrifts(faults);
   return faults;
+}
+
+/** The entry of `faults` that resolves to this fault. */
+export function writeFault(fault: Fault): WrittenFault {
+  return {
+    at: formatDuration(fault.atMs),
+    kind: fault.kind,
+    ...("node" in fault && fault.node !== undefined && { node: fault.node }),
+    ...("direction" in fault && { direction: fault.direction }),
+    ...("byMs" in fault && { by: formatDuration(fault.byMs) }),
+    ...("byPpm" in fault && { byPpm: fault.byPpm }),
+    ...("forMs" in fault && fault.forMs !== Infinity && { for: formatDuration(fault.forMs) }),
+  } as WrittenFault;
+}
+
+export function resolveChaos({ chaos, duration }: ParsedScenario): boolean {
+  if (!chaos || duration >= CHAOS_DURATION_MS_MIN) return chaos;
+  const least = formatDuration(CHAOS_DURATION_MS_MIN);
+  return refuse(["chaos"], `Needs a duration of at least ${least}, to judge the boards' recovery`);
 }
 
 function checkOverlappingDrifts(faults: Fault[]): void {

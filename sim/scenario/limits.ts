@@ -1,11 +1,18 @@
-/** What a scenario may ask for. docs/scenarios.md states these. */
+/** What a scenario or a command may ask for. docs/scenarios.md and simulator.md state these. */
 
 export const BOARDS_MAX = 2000;
 export const ID_LENGTH_MAX = 32;
 export const DURATION_MS_MAX = 366 * 86_400_000;
 export const SCENARIO_MEGABYTES_MAX = 1;
 export const TRACE_MEGABYTES_MAX = 50;
+export const SEEDS_MAX = 100_000_000;
+export const JOBS_MAX = 256;
 
-/** Together these two keep every clock running forward. */
+/** Together these three keep every clock running forward. */
 export const RATE_PPM_MAX = 500_000;
 export const DRIFT_PPM_MAX = 400_000;
+export const CHAOS_DRIFT_PPM_MAX = 90_000;
+
+/** Chaos ends this long before the run does, so that the 60 s of `progress` can run out. */
+export const CHAOS_CALM_MS = 70_000;
+export const CHAOS_DURATION_MS_MIN = 90_000;

@@ -57,6 +57,7 @@ export async function resolveNodes(
       profile,
       rating: { ...profile.rating, ...entry.rating },
       ...(await scriptsOf(entry, path)),
+      tracePath: entry.trace && locate(entry.trace),
       config: entry.config,
       ...hardware,
       handlerTimeMs: entry.handlerTime,

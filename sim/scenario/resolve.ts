@@ -1,5 +1,5 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
-import { checkInRun, resolveFaults, resolveInputs, resolveWires } from "./events.js";
+import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } from "./events.js";
 import { resolveExpectations } from "./expectations.js";
 import { resolveNodes } from "./nodes.js";
 import { Roster } from "./roster.js";
@@ -19,7 +19,7 @@ export async function resolveScenario(written: unknown, baseDir = "."): Promise<
     inputs: resolveInputs(parsed, roster),
     wires: resolveWires(parsed, roster),
     faults: resolveFaults(parsed, roster),
-    chaos: parsed.chaos,
+    chaos: resolveChaos(parsed),
     expect: resolveExpectations(parsed.expect),
     // Last, so that a slip elsewhere is reported before any file is read or built.
     nodes: await resolveNodes(parsed, baseDir),

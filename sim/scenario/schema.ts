@@ -15,6 +15,7 @@ import {
   range,
 } from "./fields.js";
 import { BOARDS_MAX, DRIFT_PPM_MAX, DURATION_MS_MAX, RATE_PPM_MAX } from "./limits.js";
+import type { Fault } from "./types.js";
 
 const MICROSECOND_MS = 0.001;
 const CENTURY_MS = 100 * DURATION_MS_MAX;
@@ -151,11 +152,11 @@ const faultKinds = [
   mapping({ kind: z.enum(["gateway-step"]), ...onGateway, by: step }),
   mapping({ kind: z.enum(["gateway-stop", "gateway-restart"]), ...onGateway, for: span }),
 ] as const;
-const faultNames = faultKinds.flatMap((each): string[] => each.shape.kind.options);
+export const FAULT_KINDS = faultKinds.flatMap((each): Fault["kind"][] => each.shape.kind.options);
 const fault = z.discriminatedUnion("kind", faultKinds, {
   error: (issue) =>
     issue.code === "invalid_union"
-      ? describeUnknown("fault", (issue.input as { kind?: unknown }).kind, faultNames)
+      ? describeUnknown("fault", (issue.input as { kind?: unknown }).kind, FAULT_KINDS)
       : undefined,
 });
 
@@ -183,6 +184,8 @@ export const scenarioSchema = mapping({
 
 /** What a scenario file holds, and what `resolveScenario` takes. */
 export type ScenarioFile = z.input<typeof scenarioSchema>;
+/** One entry of its `faults`. */
+export type WrittenFault = z.input<typeof fault>;
 
 export type ParsedScenario = z.output<typeof scenarioSchema>;
 export type ParsedNode = z.output<typeof node>;

@@ -1,6 +1,12 @@
 /** Builds a node's app and stubs. It loads the compilers, so import it only when there is one. */
+import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { AnyNode } from "acorn";
 import { type AppOptions, buildApp } from "../../firmware/toolchain/app.js";
+import { appFiles } from "../../firmware/toolchain/app-files.js";
+import { bundle } from "../../firmware/toolchain/bundle.js";
+import { InputError } from "../../firmware/toolchain/input-error.js";
 import {
   analyseScopes,
   memberName,
@@ -10,8 +16,40 @@ import {
 } from "../../firmware/toolchain/syntax-tree.js";
 import type { Script } from "./types.js";
 
-export function buildStubs(path: string): Promise<Script> {
-  return build(path, { extraGlobals: ["exports", "module"] });
+const STUB_OPTIONS = { extraGlobals: ["exports", "module"] };
+
+export async function buildStubs(path: string): Promise<Script> {
+  const stubs = await build(path, STUB_OPTIONS);
+  const realPath = await realpath(path);
+  const names = await esExportsOf(realPath);
+  if (names.includes("default")) {
+    throw new InputError(
+      `${path}: A default export has no name. Write \`export const I2C1 = ...\``,
+    );
+  }
+  return names.length === 0 ? stubs : { ...(await buildExporting(realPath, names)), path };
+}
+
+async function esExportsOf(path: string): Promise<string[]> {
+  const { metafile } = await bundle(path, { format: "esm", plugins: [appFiles(path, [])] });
+  const isEsModule = Object.values(metafile.inputs).at(-1)?.format === "esm";
+  return isEsModule ? Object.values(metafile.outputs).flatMap((output) => output.exports) : [];
+}
+
+/** The app build drops ES exports, so it is given a file that copies each of them to `exports`. */
+async function buildExporting(path: string, names: string[]): Promise<Script> {
+  const lines = names.map((name) => {
+    const key = JSON.stringify(name);
+    return `exports[${key}] = stubs[${key}];`;
+  });
+  const folder = await mkdtemp(join(tmpdir(), "driftlock-stubs-"));
+  try {
+    const entry = join(folder, "stubs.js");
+    await writeFile(entry, `import * as stubs from ${JSON.stringify(path)};${lines.join("")}`);
+    return await build(entry, STUB_OPTIONS);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
 }
 
 /** The build refuses globals and modules that a board lacks, unless the stubs provide them. */

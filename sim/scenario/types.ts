@@ -36,6 +36,8 @@ export interface ScenarioNode {
   app?: Script;
   /** Runs before the app, and stands in for buses and drivers. */
   stubs?: Script;
+  /** The file that the oscillator and the link were read from. */
+  tracePath?: string;
   config: Record<string, unknown>;
   oscillator: OscillatorSpec;
   /** Times deep sleep. */
@@ -86,7 +88,8 @@ export interface Wire {
   delayMs: number;
 }
 
-export type NodeFault = { atMs: number; nodeIds: string[] } & (
+/** `node` is the name that was written for `nodeIds`. Without it, they are all the boards. */
+export type NodeFault = { atMs: number; node?: string; nodeIds: string[] } & (
   | { kind: "outage" | "half-open" | "duplicate" | "stall" | "sleep"; forMs: number }
   | { kind: "delay"; direction: Direction; byMs: number; forMs: number }
   | { kind: "reboot" }

@@ -1,11 +1,15 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { convert } from "xmlbuilder2";
 import { scratchFolder } from "../sim/scenario/scratch.js";
 
 const write = scratchFolder();
+const MAIN = resolve("dist/cli/main.js");
 const sim = (...args: string[]) =>
-  spawnSync(process.execPath, ["dist/cli/main.js", "sim", ...args], { encoding: "utf8" });
+  spawnSync(process.execPath, [MAIN, "sim", ...args], { encoding: "utf8", cwd: folder });
 const jsonLines = (text: string) =>
   text
     .trimEnd()
@@ -14,6 +18,15 @@ const jsonLines = (text: string) =>
 
 const BASE = "duration: 2min\nseed: 5\nnodes:\n  - id: lamp\n    count: 2\n";
 const passing = write("passing.yaml", BASE);
+const folder = dirname(passing);
+
+write(
+  "fragile.js",
+  `var clock = require("driftlock").connect();
+  console.log("boot");
+  clock.on("step", function () { throw new Error("<stepped> ]]> \\x01"); });`,
+);
+const fragile = write("it's & fragile.yaml", `${BASE}    app: fragile.js\nchaos: true`);
 
 test("the manual's first scenario passes, with a row for each board", () => {
   const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync("docs/scenarios.md", "utf8")) ?? [];
@@ -36,7 +49,7 @@ test("a missed expectation exits 1 with the replay command, even when a later ru
   const failing = write("too strict.yaml", `${BASE}expect: { errorMax: 1us }`);
   const { status, stdout } = sim(failing, passing);
   expect(stdout).toContain("FAIL expect.errorMax");
-  expect(stdout).toContain(`Replay: driftlock sim '${failing}' --seed 5`);
+  expect(stdout).toContain(`Replay: npx driftlock sim '${failing}' --seed 5`);
   expect(status).toBe(1);
 });
 
@@ -61,6 +74,76 @@ test("--log holds an app's console and pins, in true time", () => {
   ]);
 });
 
+test("a failure among seeds is shrunk, and both commands replay it in a shell", () => {
+  const { status, stdout, stderr } = sim(fragile, "--seeds", "20");
+  expect({ status, stderr }).toEqual({ status: 1, stderr: "" });
+  expect(stdout).toMatch(/\d+ passed and [1-9]\d* failed/);
+  const explained =
+    /FAIL (app on .*)[^]*?Replay: (.*)\nIt needs only 1 of .*\n {2}- (.*)\n {2}(.*)\nReplay that: (.*)/;
+  const [, failure, replay, fault, shrunkFailure, shrunkReplay] = explained.exec(stdout) ?? [];
+  const inShell = (command: string) =>
+    spawnSync("sh", ["-c", command.replace("npx driftlock", '"$0" "$1"'), process.execPath, MAIN], {
+      encoding: "utf8",
+    }).stdout;
+  expect(fault).toContain("kind: gateway-step");
+  expect(inShell(replay)).toContain(`FAIL ${failure}`);
+  expect(inShell(shrunkReplay)).toContain(`FAIL ${shrunkFailure}`);
+  expect(JSON.parse(inShell(`${shrunkReplay} --json`)).faults).toHaveLength(1);
+});
+
+test("of many runs, JUnit has each, and the log and the report have the first failure", () => {
+  const outputs = ["--junit", "out.xml", "--log", "out.jsonl", "--report", "out.html"];
+  const { stdout, stderr } = sim(passing, fragile, "--seeds", "12", "--json", ...outputs);
+  const results = jsonLines(stdout);
+  const failed = results.filter(({ ok }) => !ok);
+  const read = (name: string) => readFileSync(resolve(folder, name), "utf8");
+  const { testsuite } = convert(read("out.xml"), { format: "object" }).testsuites;
+  expect(testsuite).toMatchObject({ "@tests": "24", "@failures": String(failed.length) });
+  expect(testsuite.testcase.map((each) => [each["@name"], !each.failure])).toEqual(
+    results.map(({ seed, ok }) => [`seed ${seed}`, ok]),
+  );
+  expect(read("out.xml")).toContain("&lt;stepped&gt; ]]&gt; \ufffd");
+  expect(read("out.xml")).toContain("it's &amp; fragile.yaml");
+  expect(read("out.xml")).toContain("Replay that:");
+  expect(read("out.html")).toContain("stepped");
+
+  const { seed } = failed[0];
+  expect(stderr).toContain(`the first run that failed: ${fragile}, seed ${seed}`);
+  sim(fragile, "--seed", String(seed), "--log", "one.jsonl", "--no-shrink");
+  expect(read("out.jsonl")).toContain("boot");
+  expect(read("out.jsonl")).toBe(read("one.jsonl"));
+});
+
+test("shards split the runs, and an empty one passes", () => {
+  const seedsOf = (shard: string) =>
+    jsonLines(sim(passing, "--seeds", "5", "--shard", shard, "--json").stdout).map(
+      ({ seed }) => seed,
+    );
+  expect([seedsOf("1/2"), seedsOf("2/2")]).toEqual([
+    [5, 7, 9],
+    [6, 8],
+  ]);
+  expect(sim(passing, "--shard", "2/2")).toMatchObject({ status: 0, stdout: "" });
+});
+
+test("with no scenario it runs ./scenario.yaml, or else a bundled one that --list shows", () => {
+  expect(sim("--list").stdout).toMatch(/^quiet +Four lamps/m);
+  expect(sim().stdout).toMatch(/^quiet: 4 boards/);
+  write("scenario.yaml", BASE);
+  expect(sim().stdout).toMatch(/^scenario.yaml: 2 boards/);
+});
+
+test("Ctrl-C ends a long campaign, and no earlier verdict is left", async () => {
+  const junit = write("stale.xml", "<testsuites/>");
+  const args = [MAIN, "sim", "chaos", "--seeds", "1000000", "--json", "--junit", junit];
+  const child = spawn(process.execPath, args);
+  await once(child.stdout, "data");
+  child.kill("SIGINT");
+  // The pipes close only once every process that holds them has gone.
+  expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+  expect(readFileSync(junit, "utf8")).toBe("");
+});
+
 test.each([
   [
     [passing, write("typo.yaml", `${BASE}    lnk: quiet`)],
@@ -69,7 +152,17 @@ test.each([
   [[`${passing}.missing`], "No such file"],
   [[passing, "--seed", "1.5"], "A seed is a whole number"],
   [[passing, "--log", `${passing}/log`], "Cannot write the log"],
-  [[], "missing required argument"],
+  [[passing, "--junit", `${passing}.d/a.xml`], "Cannot write the JUnit file: there is no folder"],
+  [[passing, "--report", folder], "is a folder"],
+  [[passing, "--log", passing], "is also an input of the run"],
+  [[passing, "--log", `${passing}.out`, "--junit", `${passing}.out`], "is also the log"],
+  [["choas"], 'Did you mean "chaos"?'],
+  [[passing, "--seeds", "0"], "The count is a whole number from 1"],
+  [[passing, "--seed", "9007199254740991", "--seeds", "2"], "A seed is a whole number"],
+  [[passing, "--shard", "0/2"], "A shard is I/N"],
+  [[passing, "--shard", "3/2"], "A shard is I/N"],
+  [[passing, "--faults", "1"], "There is no fault 1"],
+  [["chaos", "--faults", "1", "--seeds", "2"], "one scenario and one seed"],
 ])("bad input %# exits 2 before anything runs", (args, message) => {
   expect(sim(...args)).toMatchObject({
     status: 2,

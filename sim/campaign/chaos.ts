@@ -1,0 +1,135 @@
+/**
+ * Draws the faults of `chaos: true`. Evenly spread faults of a middling size find little, so each
+ * seed leaves some kinds out, sizes span many decades, and faults gather at boot and at the edges
+ * of one another.
+ */
+import { Random } from "../physics/random.js";
+import { CHAOS_CALM_MS, CHAOS_DRIFT_PPM_MAX } from "../scenario/limits.js";
+import { FAULT_KINDS } from "../scenario/schema.js";
+import type { Fault, Scenario } from "../scenario/types.js";
+
+const COUNT_MIN = 4;
+const COUNT_MAX = 20;
+const KIND_CHANCE = 0.7;
+const AT_BOOT_CHANCE = 0.15;
+const FOLLOW_CHANCE = 0.5;
+const EVERY_BOARD_CHANCE = 0.25;
+/** The longest wait after a boot, or after the edge of the fault that is followed. */
+const SOON_MS = 10_000;
+const DELAY_MS_MAX = 30_000;
+const STEP_MS_MAX = 20 * 365 * 86_400_000;
+
+/** The scenario's own faults as written, then those of chaos in order of time. */
+export function faultsOf(scenario: Scenario, seed: number): Fault[] {
+  return scenario.chaos
+    ? [...scenario.faults, ...new Chaos(scenario, seed).draw()]
+    : scenario.faults;
+}
+
+class Chaos {
+  private readonly random: Random;
+  private readonly count: number;
+  private readonly endMs: number;
+  private readonly ids: string[];
+  private driftPpmLeft = CHAOS_DRIFT_PPM_MAX;
+
+  constructor(
+    private readonly scenario: Scenario,
+    seed: number,
+  ) {
+    // Boards fork by id, and no id has a space.
+    this.random = Random.fromSeed(seed).fork("chaos faults");
+    this.count = COUNT_MIN + this.random.below(COUNT_MAX - COUNT_MIN + 1);
+    this.endMs = Math.floor(scenario.durationMs - CHAOS_CALM_MS);
+    this.ids = scenario.nodes.map((node) => node.id);
+  }
+
+  draw(): Fault[] {
+    const { random } = this;
+    const sureKind = this.pick(FAULT_KINDS);
+    const kinds = FAULT_KINDS.filter((kind) => random.chance(KIND_CHANCE) || kind === sureKind);
+    const faults: Fault[] = [];
+    while (faults.length < this.count) {
+      const follows = faults.length > 0 && random.chance(FOLLOW_CHANCE);
+      const leader = follows ? this.pick(faults) : undefined;
+      faults.push(this.fault(this.pick(kinds), this.startMs(leader), this.target(leader)));
+    }
+    return faults.sort((a, b) => a.atMs - b.atMs);
+  }
+
+  private fault(kind: Fault["kind"], atMs: number, node: string | undefined): Fault {
+    const onNode = { atMs, node, nodeIds: node === undefined ? this.ids : [node] };
+    const roomMs = this.endMs - atMs;
+    const forMs = this.lengthMs(roomMs);
+    switch (kind) {
+      case "reboot":
+        return { kind, ...onNode };
+      case "sleep":
+        // A sleep oscillator may run at as little as half speed.
+        return { kind, ...onNode, forMs: this.lengthMs(roomMs / 2) };
+      case "delay": {
+        const direction = this.pick(["up", "down"] as const);
+        // The last delayed segment must arrive in time too.
+        const byMs = this.size(0.01, Math.min(DELAY_MS_MAX, roomMs / 2));
+        return { kind, ...onNode, direction, byMs, forMs: this.lengthMs(roomMs - byMs) };
+      }
+      case "drift": {
+        const sizePpm = this.size(0.1, Math.max(this.driftPpmLeft / 2, 1));
+        this.driftPpmLeft -= sizePpm;
+        return { kind, ...onNode, byPpm: this.sign() * sizePpm, forMs };
+      }
+      case "clock-step":
+        return { kind, ...onNode, byMs: this.sign() * this.stepMs() };
+      case "gateway-step": {
+        const stepMs = this.stepMs();
+        // The host's clock stays after 1970.
+        const mayGoBack = stepMs * this.count < this.scenario.startMs;
+        return { kind, atMs, byMs: mayGoBack ? this.sign() * stepMs : stepMs };
+      }
+      case "gateway-stop":
+      case "gateway-restart":
+        return { kind, atMs, forMs };
+      default:
+        return { kind, ...onNode, forMs };
+    }
+  }
+
+  private startMs(leader: Fault | undefined): number {
+    const { random } = this;
+    const lastMs = this.endMs - 1000;
+    const soonMs = random.chance(0.25) ? 0 : this.size(1, SOON_MS);
+    if (!leader) return random.chance(AT_BOOT_CHANCE) ? Math.round(soonMs) : random.below(lastMs);
+    const edgeMs = leader.atMs + ("forMs" in leader && random.chance(0.5) ? leader.forMs : 0);
+    return Math.min(Math.round(edgeMs + soonMs), lastMs);
+  }
+
+  /** A board's id, or undefined for all of them. */
+  private target(leader: Fault | undefined): string | undefined {
+    if (this.random.chance(EVERY_BOARD_CHANCE)) return undefined;
+    return (leader && "node" in leader ? leader.node : undefined) ?? this.pick(this.ids);
+  }
+
+  /** Most are long enough to span an exchange or a timeout. */
+  private lengthMs(mostMs: number): number {
+    return this.size(Math.min(this.random.chance(0.25) ? 0.1 : 2000, mostMs), mostMs);
+  }
+
+  /** Half are near the sizes at which a new era begins, and at which a slew becomes a step. */
+  private stepMs(): number {
+    return this.random.chance(0.5) ? this.size(100, 5000) : this.size(0.01, STEP_MS_MAX);
+  }
+
+  /** Each decade is as likely as the next. Three digits are easy to read, and to paste back. */
+  private size(least: number, most: number): number {
+    const size = least * (most / least) ** this.random.next();
+    return Math.min(Number(size.toPrecision(3)), Math.floor(most));
+  }
+
+  private sign(): number {
+    return this.pick([-1, 1]);
+  }
+
+  private pick<Choice>(choices: readonly Choice[]): Choice {
+    return choices[this.random.below(choices.length)];
+  }
+}

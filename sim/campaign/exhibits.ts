@@ -1,0 +1,95 @@
+/** `--log` and `--report`. They cannot hold every run of many, so they hold the telling ones. */
+import { LogFile } from "../output/log-file.js";
+import { replayCommand } from "../output/replay.js";
+import { addRun, Recorder, type Recording, type ReportRun, writeReport } from "../report/index.js";
+import { DETAILED_RUNS_MAX, LISTED_RUNS_MAX } from "../report/limits.js";
+import type { RunResult } from "../result.js";
+import { simulate } from "../simulate.js";
+import type { Batch } from "./plan.js";
+
+interface Run {
+  batch: Batch;
+  result: RunResult;
+  recording?: Recording;
+}
+
+export class Exhibits {
+  private readonly failed: Run[] = [];
+  private readonly passed: Run[] = [];
+  private runCount = 0;
+  private isOnlyRunWatched = false;
+
+  constructor(private readonly paths: { log?: string; report?: string }) {}
+
+  /** When there is just one run, watching it as it goes saves running it again. */
+  runOnly(batch: Batch): RunResult {
+    const run = watch(batch, batch.seeds.first, this.paths.log, this.paths.report !== undefined);
+    this.passed.push(run);
+    this.isOnlyRunWatched = true;
+    return run.result;
+  }
+
+  add(batch: Batch, result: RunResult): void {
+    this.runCount++;
+    if (this.isOnlyRunWatched) return;
+    const runs = result.ok ? this.passed : this.failed;
+    const countMax = this.paths.report === undefined ? 1 : LISTED_RUNS_MAX;
+    if (runs.length < countMax || result.seed === batch.seeds.first) runs.push({ batch, result });
+  }
+
+  /** Returns what the user should know about the files. */
+  write(): string[] {
+    const { log, report } = this.paths;
+    const notes: string[] = [];
+    const [first] = [...this.failed, ...this.passed];
+    if (log !== undefined && !this.isOnlyRunWatched) {
+      if (first) {
+        const { batch, result } = first;
+        watch(batch, result.seed, log, false);
+        const which = result.ok ? "first run" : "first run that failed";
+        notes.push(`${log} holds the ${which}: ${batch.name}, seed ${result.seed}`);
+      } else new LogFile(log).close();
+    }
+    if (report !== undefined) {
+      const runs = this.reportRuns();
+      writeReport(report, runs);
+      if (runs.length < this.runCount) {
+        notes.push(`${report} lists ${runs.length} of the ${this.runCount} runs, failures first`);
+      }
+    }
+    return notes;
+  }
+
+  /** Failures get charts, and so does the first run of each scenario. */
+  private reportRuns(): ReportRun[] {
+    const isFirst = ({ batch, result }: Run): boolean => result.seed === batch.seeds.first;
+    const telling = [...this.failed, ...this.passed.filter(isFirst)];
+    const listed = [...telling, ...this.passed.filter((run) => !isFirst(run))];
+    const runs: ReportRun[] = [];
+    for (const [index, run] of listed.slice(0, LISTED_RUNS_MAX).entries()) {
+      const { batch, result } = run;
+      const isCharted = index < Math.min(telling.length, DETAILED_RUNS_MAX);
+      const { recording } =
+        isCharted && !run.recording ? watch(batch, result.seed, undefined, true) : run;
+      addRun(runs, {
+        name: batch.name,
+        replay: replayCommand(batch, result.seed),
+        result,
+        recording,
+      });
+    }
+    return runs;
+  }
+}
+
+function watch(batch: Batch, seed: number, logPath: string | undefined, records: boolean): Run {
+  const log = logPath === undefined ? undefined : new LogFile(logPath);
+  const recorder = records ? new Recorder(batch.scenario) : undefined;
+  try {
+    const listeners = { onLog: log?.write.bind(log), onSample: recorder?.onSample };
+    const result = simulate(batch.scenario, { seed, ...listeners });
+    return { batch, result, recording: recorder?.finish() };
+  } finally {
+    log?.close();
+  }
+}
