@@ -184,8 +184,9 @@ export const scenarioSchema = mapping({
 
 /** What a scenario file holds, and what `resolveScenario` takes. */
 export type ScenarioFile = z.input<typeof scenarioSchema>;
-/** One entry of its `faults`. */
-export type WrittenFault = z.input<typeof fault>;
+/** One entry of its `faults`, with a unit on every duration. */
+export type WrittenFault = WithUnits<z.input<typeof fault>>;
+type WithUnits<Entry> = { [Key in keyof Entry]: Exclude<Entry[Key], 0> };
 
 export type ParsedScenario = z.output<typeof scenarioSchema>;
 export type ParsedNode = z.output<typeof node>;
