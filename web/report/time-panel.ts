@@ -5,7 +5,7 @@ import { formatElapsed, formatSignedMs, UNKNOWN } from "../views/format.js";
 import { SyncChart } from "../views/sync-chart.js";
 import type { TimeRange } from "../views/sync-history.js";
 import { faultEndMs, faultsOn } from "./faults.js";
-import { paintOverlay } from "./overlay.js";
+import { paintMarks, paintSlots } from "./overlay.js";
 import { badge } from "./parts.js";
 import { boundSteps, reachOf, STATUS_NAMES, slotAt, slotsIn } from "./slots.js";
 
@@ -35,7 +35,8 @@ export class TimePanel {
     this.chart = new SyncChart({
       formatTime: formatElapsed,
       onPoint,
-      overlay: (plot) => paintOverlay(plot, board, this.faults, this.slots),
+      underlay: (plot) => paintMarks(plot, board, this.faults),
+      overlay: (plot) => paintSlots(plot, board, this.slots),
     });
     this.followDrags(this.chart.plotArea, onSelect);
     const header = element(

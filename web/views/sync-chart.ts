@@ -35,7 +35,8 @@ export interface SyncChartOptions {
   formatTime?: (timeMs: number) => string;
   /** The pointer's place across the plot, from 0 to 1, or undefined when it leaves. */
   onPoint?: (fraction: number | undefined) => void;
-  /** Paints over the series, after each draw. */
+  /** These paint at each draw: between the grid and the series, and over the series. */
+  underlay?: (plot: uPlot) => void;
   overlay?: (plot: uPlot) => void;
 }
 
@@ -49,12 +50,8 @@ export class SyncChart {
   private range: TimeRange = { fromMs: 0, toMs: 1000 };
   private reachMs = 1;
 
-  constructor({ formatTime = formatTimeOfDay, onPoint, overlay }: SyncChartOptions = {}) {
-    this.plot = new uPlot(
-      this.plotOptions(formatTime, overlay),
-      [[], [], [], [], []],
-      this.element,
-    );
+  constructor({ formatTime = formatTimeOfDay, onPoint, ...layers }: SyncChartOptions = {}) {
+    this.plot = new uPlot(this.plotOptions(formatTime, layers), [[], [], [], [], []], this.element);
     this.resizes = followSize(this.plot, this.element);
 
     const { over } = this.plot;
@@ -99,7 +96,7 @@ export class SyncChart {
 
   private plotOptions(
     formatTime: (timeMs: number) => string,
-    overlay: SyncChartOptions["overlay"],
+    { underlay, overlay }: SyncChartOptions,
   ): uPlot.Options {
     const bandEdge: uPlot.Series = {
       // A board reports its bound just before an exchange, when it is widest since the last one.
@@ -142,7 +139,10 @@ export class SyncChart {
         { paths: () => null, points: { show: false } },
       ],
       bands: [{ series: [HIGH_SERIES, LOW_SERIES], fill: colour("bound-fill") }],
-      hooks: { draw: [() => this.drawMarks(), (plot) => overlay?.(plot)] },
+      hooks: {
+        drawAxes: [(plot) => underlay?.(plot)],
+        draw: [() => this.drawMarks(), (plot) => overlay?.(plot)],
+      },
     };
   }
 
