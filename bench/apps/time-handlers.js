@@ -1,15 +1,26 @@
 // Loads the module into RAM and times it. The Linux target polls while a socket is open, so the
 // process's CPU time says nothing: this adds up the time inside each of the module's handlers.
-
-// Short enough that the host seldom interrupts a loop, so the median is of whole ones.
-var LOOP_TURNS = 40;
+var LOOP_TURNS = 500;
 var handlerS = 0;
+
+// How long the kernel has kept this thread waiting for a core.
+function queuedS() {
+  return require("fs").readFileSync("/proc/thread-self/schedstat").split(" ")[1] / 1e9;
+}
+
+// The clock is read outermost, so that an error can only add time.
+function cpuS(fn, a, b) {
+  var startS = getTime();
+  var queuedBeforeS = queuedS();
+  fn(a, b);
+  var waitS = queuedS() - queuedBeforeS;
+  return getTime() - startS - waitS;
+}
 
 function timed(fn) {
   return function (a, b) {
-    var startS = getTime();
-    fn(a, b);
-    handlerS += getTime() - startS;
+    var spentS = cpuS(fn, a, b);
+    handlerS += spentS;
   };
 }
 
@@ -18,14 +29,12 @@ function report(tag, durationS) {
   handlerS = 0;
 }
 
-function timeLoops() {
-  var turn;
-  var startS = getTime();
-  for (turn = 0; turn < LOOP_TURNS; turn++) getTime();
-  report("getTime", (getTime() - startS) / LOOP_TURNS);
-  startS = getTime();
-  for (turn = 0; turn < LOOP_TURNS; turn++) clock.now();
-  report("now", (getTime() - startS) / LOOP_TURNS);
+function loopGetTime() {
+  for (var turn = LOOP_TURNS; turn; turn--) getTime();
+}
+
+function loopNow() {
+  for (var turn = LOOP_TURNS; turn; turn--) clock.now();
 }
 
 // An exchange is three handlers: the timer that asks, the socket's drain, and the reply.
@@ -36,7 +45,8 @@ function endExchange() {
   timedNothing();
   timedNothing();
   report("empty", handlerS);
-  if (clock.now()) timeLoops();
+  report("getTime", cpuS(loopGetTime) / LOOP_TURNS);
+  report("now", cpuS(loopNow) / LOOP_TURNS);
 }
 
 var timedNet = {

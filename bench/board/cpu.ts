@@ -7,14 +7,14 @@ import { REALISTIC_ID } from "../rig/variables.js";
 export interface CpuFigures {
   exchangeMedianMs: number;
   exchangeP90Ms: number;
-  /** As many handlers, doing nothing. */
+  /** As many handlers, doing nothing: the part of the figures above that is the measuring. */
   emptyHandlersMedianMs: number;
   /** One turn of a loop. */
   nowMedianUs: number;
   getTimeMedianUs: number;
 }
 
-const EXCHANGES = 200;
+const EXCHANGES = 100;
 /** The login, the subscription's answer and the first sync. */
 const WARM_UP_REPORTS = 5;
 

@@ -13,13 +13,20 @@ export interface Rig {
 export async function withRig<Result>(run: (rig: Rig) => Promise<Result>): Promise<Result> {
   const root = mkdtempSync(join(tmpdir(), "driftlock-rig-"));
   const cleanUps: (() => unknown)[] = [() => rmSync(root, { recursive: true, force: true })];
+  async function cleanUpAll(): Promise<void> {
+    while (cleanUps.length > 0) await cleanUps.shift()?.();
+  }
+  // An interpreter outlives Ctrl-C, and would keep a core busy for good.
+  const interrupt = (): void => void cleanUpAll().then(() => process.exit(1));
+  process.once("SIGINT", interrupt);
   try {
     return await run({
       makeFolder: () => mkdtempSync(join(root, "part-")),
       defer: (cleanUp) => cleanUps.unshift(cleanUp),
     });
   } finally {
-    for (const cleanUp of cleanUps) await cleanUp();
+    await cleanUpAll();
+    process.off("SIGINT", interrupt);
   }
 }
 
