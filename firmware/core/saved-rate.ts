@@ -27,7 +27,7 @@ export function seedEstimate(state: RateKeeper): void {
     state.savedPpb = fields[1];
     state.guessRate = 1e9 / (1e9 + state.savedPpb);
   }
-  startEstimate(state, isUsable ? state.stability / 8 : state.tolerance);
+  startEstimate(state, isUsable ? state.stability / 2 : state.tolerance);
 }
 
 /** Writes only a rate that is well learned and has moved by a tenth of the stability. */

@@ -8,8 +8,8 @@ import { clamp } from "./filter.js";
 import { HORIZON_MS, RENEWAL_MS, STEP_THRESHOLD_MS } from "./limits.js";
 import { type Steering, steer, steeredAt } from "./steering.js";
 
-/** Evidence is gone two generations after it came. A third is left for waits between exchanges. */
-const GENERATION_MS = RENEWAL_MS / 3;
+/** Evidence is gone two generations after it came. The rest is for waits between exchanges. */
+const GENERATION_MS = RENEWAL_MS / 2 - 300_000;
 
 /** After a fault, exchanges must agree for this long, or a bad oscillator would pass at once. */
 export const PROBATION_MS = 7000;

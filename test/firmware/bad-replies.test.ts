@@ -51,7 +51,22 @@ describe.each([
   });
 
   test.each([
-    ...["", " ", "0", "-0", "-1", "NaN", "null", "undefined", "true", "x", "12x", "\0", "\xff"],
+    ...[
+      "",
+      " ",
+      "0",
+      "-0",
+      "-1",
+      "NaN",
+      "null",
+      "undefined",
+      "true",
+      "x",
+      "12x",
+      "1.5",
+      "\0",
+      "\xff",
+    ],
     ...["Infinity", "-Infinity", "1e999", "9007199254740993", "9".repeat(400)],
   ])("any set of fields that holds %j", (value) => {
     const fields = [0, 1, 2, 3, 4, 5];

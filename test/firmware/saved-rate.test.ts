@@ -64,9 +64,7 @@ async function expectUnlearned(text: string) {
 
 const UNLEARNED = "the wrong rate in %j is unlearned within half an hour, and replaced";
 // The last two are the right rate, cut short.
-test.each(["1,-149000", "1,149000", "1,2000", "1,"])(UNLEARNED, expectUnlearned);
-// A known fault: `seedEstimate` is too sure of a saved rate that is wrong by less than the stability.
-test.fails.each(["1,-20000"])(UNLEARNED, expectUnlearned);
+test.each(["1,-149000", "1,149000", "1,-20000", "1,2000", "1,"])(UNLEARNED, expectUnlearned);
 
 test("the bound holds with the worst wrong rate, even in holdover straight after boot", async () => {
   const { violations, nodes } = await run({
