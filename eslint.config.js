@@ -40,14 +40,18 @@ export default tseslint.config(
       // 0 and "" are false in JavaScript and true in Lua.
       "@typescript-eslint/strict-boolean-expressions": [
         "error",
-        { allowString: false, allowNumber: false },
+        { allowString: false, allowNumber: false, allowNullableBoolean: true },
       ],
       "no-bitwise": "error",
       "no-restricted-globals": ["error", "Date", "JSON", "console", "performance", "setTimeout"],
       "no-restricted-properties": ["error", { object: "Math", property: "random" }],
     },
   },
-  layer(["firmware/core/**"], { regex: "^(?!\\./)", message: "The core imports only itself." }),
+  layer(["firmware/core/*"], { regex: "^(?!\\./)", message: "The core imports only itself." }),
+  layer(["firmware/core/*/**"], {
+    regex: "^(?!\\./|\\.\\./[^.])",
+    message: "The core imports only itself.",
+  }),
   layer(["firmware/espruino/**"], {
     regex: "^(?!\\./|\\.\\./core/)",
     message: "A board port imports only the core.",

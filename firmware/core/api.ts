@@ -44,6 +44,7 @@ export type Cancel = (this: void) => void;
 /** @noSelf */
 export interface Clock {
   id: string;
+  prefix: string;
   config: Record<string, unknown>;
   /** Undefined until first synced. `stamp` is a `getTime()` or `setWatch` time. */
   now(stamp?: number): number | undefined;

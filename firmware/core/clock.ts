@@ -57,8 +57,8 @@ export function startClock(state: ClockState, settings: Settings): void {
   seedEstimate(state);
 }
 
-/** All of the app's `clock` but its `id` and `config`. */
-export function clockMethods(state: ClockState): Omit<Clock, "id" | "config"> {
+/** All of the app's `clock` but its plain values. */
+export function clockMethods(state: ClockState): Omit<Clock, "id" | "prefix" | "config"> {
   return {
     now: (stamp) => steeredAt(state, state.port.rawMs(stamp)),
     bounds: (stamp) => boundsAt(state, state.port.rawMs(stamp)),

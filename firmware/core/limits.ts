@@ -11,3 +11,6 @@ export const RENEWAL_MS = 3_600_000;
 
 /** This long after the last exchange, the evidence has expired and `bounds()` stops answering. */
 export const HORIZON_MS = 86_400_000;
+
+/** The most nodes that a vector names, its own included. */
+export const NODES_MAX = 64;

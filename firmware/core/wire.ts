@@ -8,4 +8,5 @@ export const DEFAULT_INTERVAL_MS = 16_000;
 export const REQUEST_TOPIC = "/sync/";
 export const REPLY_TOPIC = "/time/";
 export const LEAVE_TOPIC = "/leave/";
+export const EVENT_TOPIC = "/event/";
 export const STATUS_TOPIC = "/status/";

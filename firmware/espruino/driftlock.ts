@@ -19,6 +19,7 @@ exports.connect = (overrides?: Partial<Settings>): Clock => {
       throw "driftlock: needs id, broker and rating";
     }
     clock.id = settings.id;
+    clock.prefix = settings.prefix;
     clock.config = settings.config;
     running.packetBytesMax = settings.packetBytesMax;
     startClock(running.state, settings);

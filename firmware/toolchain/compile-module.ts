@@ -8,7 +8,13 @@ import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "./lower.js";
 import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
-import { aliasMath, aliasUndefined, declareHotNamesFirst, dropForwarders, sinkSingleCalls } from "./shorten.js";
+import {
+  aliasMath,
+  aliasUndefined,
+  declareHotNamesFirst,
+  dropForwarders,
+  sinkSingleCalls,
+} from "./shorten.js";
 import { dissolveSingletons } from "./singletons.js";
 import { memberName, nodesOf, objectName, parseScript } from "./syntax-tree.js";
 

@@ -24,6 +24,13 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     needs: [],
     bytesMax: 8000,
   },
+  {
+    name: "driftlock-order",
+    importPath: "driftlock/board/order",
+    entry: "firmware/espruino/driftlock-order.ts",
+    needs: ["driftlock"],
+    bytesMax: 3000,
+  },
 ];
 
 export function modulePath(name: string): string {

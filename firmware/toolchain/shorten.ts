@@ -1,5 +1,12 @@
 /** Savings for driftlock's own modules that a general minifier cannot know to be safe. */
-import type { AnyNode, Program, VariableDeclaration, VariableDeclarator } from "acorn";
+import type {
+  AnyNode,
+  CallExpression,
+  FunctionDeclaration,
+  Program,
+  VariableDeclaration,
+  VariableDeclarator,
+} from "acorn";
 import {
   analyseScopes,
   memberName,
@@ -7,6 +14,7 @@ import {
   nodesOf,
   objectName,
   replaceNode,
+  type Scopes,
   type Variable,
 } from "./syntax-tree.js";
 
@@ -50,15 +58,46 @@ function namesIn(nodes: AnyNode[]): string {
  */
 export function sinkSingleCalls(program: Program): void {
   const scopes = analyseScopes(program);
-  const callees = new Set(nodesOf(program).map((node) => (node as { callee?: AnyNode }).callee));
   for (const { defs, references } of scopes.top.variables) {
     const declaration = defs[0]?.node;
     if (declaration?.type !== "FunctionDeclaration" || references.length !== 1) continue;
-    if (!callees.has(references[0].identifier)) continue;
+    // Found afresh, since a substitution copies calls.
+    const calls = nodesOf(program).filter((node) => node.type === "CallExpression");
+    const call = calls.find(({ callee }) => callee === references[0].identifier);
+    if (!call) continue;
     const { params, body } = declaration;
-    replaceNode(references[0].identifier, { type: "FunctionExpression", id: null, params, body });
+    if (!substitute(call, declaration as FunctionDeclaration, scopes)) {
+      replaceNode(call.callee, { type: "FunctionExpression", id: null, params, body });
+    }
     replaceNode(declaration, { type: "EmptyStatement" });
   }
+}
+
+/**
+ * Replaces a call of a one-line wrapper by that line. The line must make no call before it has
+ * used each parameter, once and in order, so that the arguments run as they did.
+ */
+function substitute(call: CallExpression, callee: FunctionDeclaration, scopes: Scopes): boolean {
+  const [statement, ...rest] = callee.body.body;
+  const line = statement?.type === "ReturnStatement" ? statement.argument : undefined;
+  if (!line || rest.length > 0 || call.arguments.length !== callee.params.length) return false;
+  const uses = scopes
+    .declaredBy(callee as AnyNode)
+    .filter(({ defs }) => defs[0].type === "Parameter")
+    .map(({ references }) => references.map(({ identifier }) => identifier));
+  const isOnceInOrder = uses.every(
+    (each, index) => each.length === 1 && (index === 0 || each[0].start > uses[index - 1][0].start),
+  );
+  if (!isOnceInOrder) return false;
+  const lastUseAt = uses.at(-1)?.[0].start ?? 0;
+  const reorders = (node: AnyNode): boolean =>
+    node.type === "CallExpression"
+      ? node.end < lastUseAt && namesIn([node.callee]) !== "require"
+      : /Function|Logical|Conditional|Assignment|Update/.test(node.type);
+  if (nodesOf(line).some(reorders)) return false;
+  for (const [index, [use]] of uses.entries()) replaceNode(use, call.arguments[index]);
+  replaceNode(call, line);
+  return true;
 }
 
 /**
@@ -92,7 +131,7 @@ export function aliasUndefined(program: Program): void {
       node.operator === "void" &&
       node.argument.type === "Literal",
   );
-  if (uses.length < ALIASED_USES_MIN) return;
+  if (uses.length < 2) return;
   const taken = new Set(nodes.map((node) => namesIn([node])));
   let name = "$$";
   while (taken.has(name)) name += "$";

@@ -108,7 +108,8 @@ function propertiesOf(object: ObjectExpression): [string, Expression][] {
 
 /** True of a value that can as well be made when the module loads. A port is made then anyway. */
 function isInert(value: Expression, owner: string): boolean {
-  if (value.type === "ArrayExpression") return value.elements.length === 0;
+  if (value.type === "ArrayExpression")
+    return value.elements.every((each) => each?.type === "Literal");
   if (value.type === "ObjectExpression") return value.properties.length === 0;
   return value.type === "Literal" || owner === "port";
 }
