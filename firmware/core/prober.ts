@@ -91,7 +91,7 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
       fields.length === 6 &&
       fields[0] === WIRE_FORMAT &&
       Math.min(fields[1], fields[2], fields[3] + 2 - fields[2]) >= 1 &&
-      fields[1] % 1 === 0 &&
+      (fields[1] % 1) + (fields[2] % 1) + (fields[3] % 1) === 0 &&
       fields[1] + fields[3] < TIME_US_MAX &&
       fields[4] === state.port.bootId &&
       fields[5] === state.sequence

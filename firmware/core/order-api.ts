@@ -1,0 +1,61 @@
+/** What an app sees of `driftlock-order`. */
+
+/** What `order.publish` sends. */
+export interface Envelope {
+  data: unknown;
+  stamp?: Stamp;
+}
+
+/** The number of events at each node that an event has heard of. */
+export type Vector = Record<string, number>;
+
+/** An era, a whole millisecond that had certainly come in it, and a count to break ties. */
+export type Hybrid = [era: number, timeMs: number, counter: number];
+
+/** Plain JSON. The last four are there whenever the clock had bounds. */
+export interface Stamp {
+  node: string;
+  lamport: number;
+  vector: Vector;
+  hybrid?: Hybrid;
+  earliest?: number;
+  latest?: number;
+  era?: number;
+  /** On a published stamp: the Lamport time of the last earlier message on each `node/topic`. */
+  causes?: Record<string, number>;
+}
+
+export interface SubscribeOptions {
+  /** Holds a message back until the earlier ones that match the same filter have been delivered. */
+  causal?: boolean;
+}
+
+/** `stamp` is the sender's, unless it had none or it was refused. */
+export type StampedHandler = (
+  this: void,
+  data: unknown,
+  stamp: Stamp | undefined,
+  topic: string,
+  missedCause?: boolean,
+) => void;
+
+/** @noSelf */
+export interface Order {
+  /** Stamps a local event. */
+  event(label?: string): Stamp;
+  /** Sends JSON `{ data, stamp }`. Returns the stamp, or false when it cannot be sent. */
+  publish(topic: string, data: unknown): Stamp | false;
+  subscribe(topic: string, fn: StampedHandler, options?: SubscribeOptions): void;
+  /** Takes in a stamp that came by another route. Returns the receipt's, or false on refusal. */
+  observe(stamp: unknown): Stamp | false;
+  /** Whether one event could have caused the other. */
+  compare(a: Stamp, b: Stamp): "before" | "after" | "concurrent" | "equal";
+  /** Lamport's total order. */
+  compareTotal(a: Stamp, b: Stamp): -1 | 0 | 1;
+  /** Which came first in real time, if the bounds prove it. */
+  compareTime(a: Stamp, b: Stamp): "before" | "after" | "unknown";
+  /** How many stamps were refused in this boot. */
+  refused: number;
+  /** Set it to keep this node's events off the gateway's diagram, which halves its messages. */
+  quiet?: boolean;
+}

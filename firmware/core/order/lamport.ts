@@ -1,0 +1,49 @@
+/**
+ * The Lamport counter, which must never repeat or fall across a power cut. Flash holds a mark that
+ * no stamp has passed, as `[1,mark]`, and a boot resumes from it. Two files take turns, since a
+ * power cut in mid-write loses the one being written.
+ */
+import type { OrderPort } from "./port.js";
+
+const MARK_FILE = "driftlock.order";
+const MARK_FORMAT = 1;
+
+/** The mark moves by a block that doubles, so a boot's writes grow with the log of its stamps. */
+export const BLOCK_MIN = 1000;
+/** A reboot skips up to a block, and takes every peer with it. */
+const BLOCK_MAX = 1e6;
+
+export interface LamportClock {
+  port: OrderPort;
+  lamportTime: number;
+  mark: number;
+  block: number;
+  /** The file that holds the mark. */
+  slot: number;
+}
+
+export function resumeLamport(state: LamportClock): void {
+  for (const slot of [0, 1]) {
+    const saved = state.port.fromJson(state.port.load(`${MARK_FILE}${slot}`) ?? "") as number[];
+    if (saved[0] === MARK_FORMAT && saved[1] > state.mark) {
+      state.mark = saved[1];
+      state.slot = slot;
+    }
+  }
+  state.lamportTime = state.mark;
+}
+
+/** Raises the counter to at least `time`. A full store throws before anything has changed. */
+export function raiseLamport(state: LamportClock, time: number): number {
+  if (time > state.mark) {
+    state.port.save(
+      `${MARK_FILE}${1 - state.slot}`,
+      state.port.toJson([MARK_FORMAT, time + state.block]),
+    );
+    state.mark = time + state.block;
+    state.slot = 1 - state.slot;
+    if (state.block < BLOCK_MAX) state.block *= 2;
+  }
+  state.lamportTime = Math.max(state.lamportTime, time);
+  return state.lamportTime;
+}

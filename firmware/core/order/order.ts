@@ -1,0 +1,66 @@
+/** Puts the parts together as the app's `order`. */
+import type { Order, Stamp } from "../order-api.js";
+import { compare, compareTime, compareTotal } from "./compare.js";
+import { subscribeStamped } from "./delivery.js";
+import { BLOCK_MIN, raiseLamport, resumeLamport } from "./lamport.js";
+import type { OrderPort } from "./port.js";
+import { accepts, noteMessage, type Receiver, receive } from "./receiving.js";
+import { reportEvent, stampEvent } from "./stamping.js";
+
+export type OrderState = Receiver;
+
+/**
+ * What the modules built on `order` use beyond its API.
+ * @noSelf
+ */
+export interface OrderLink extends Order {
+  linkedClock: OrderState["clock"];
+  /** Raises the Lamport clock to at least `time`, and returns it. */
+  raise(time: number): number;
+}
+
+/** An order with no clock yet. `startOrder` must come before any other use. */
+export function createOrder(port: OrderPort): OrderState {
+  const state = {
+    port,
+    mark: 0,
+    block: BLOCK_MIN,
+    slot: 0,
+    known: {},
+    highest: [0, 0, 0],
+    lastSent: {},
+    reported: {},
+    heardMs: 0,
+  } as OrderState;
+  return state;
+}
+
+export function startOrder(state: OrderState, api: OrderLink, clock: OrderState["clock"]): void {
+  state.api = api;
+  state.clock = clock;
+  api.linkedClock = clock;
+  resumeLamport(state);
+  // A node's own entry never passes its Lamport time, so the one mark covers both.
+  state.known[clock.id] = state.lamportTime;
+}
+
+export function orderMethods(state: OrderState): OrderLink {
+  return {
+    event: (label) => reportEvent(state, stampEvent(state), label, 0),
+    publish: (topic, data) => {
+      const stamp = stampEvent(state);
+      stamp.causes = state.lastSent;
+      if (!state.clock.publish(topic, state.port.toJson({ data, stamp }))) return false;
+      stamp.causes = undefined;
+      noteMessage(state, stamp, topic);
+      return reportEvent(state, stamp, topic, 1);
+    },
+    subscribe: (topic, fn, options) => subscribeStamped(state, topic, fn, options),
+    observe: (stamp) => accepts(state, stamp as Stamp) && receive(state, stamp as Stamp),
+    compare,
+    compareTotal,
+    compareTime,
+    refused: 0,
+    raise: (time) => raiseLamport(state, time),
+  } as OrderLink;
+}

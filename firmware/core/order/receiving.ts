@@ -1,0 +1,74 @@
+/** A stamp from outside is checked before any of it is used. */
+import { HORIZON_MS, NODES_MAX } from "../limits.js";
+import type { Stamp } from "../order-api.js";
+import { type Counts, countOf, keepLatest, mergeCounts } from "./counts.js";
+import { reportEvent, type Stamper, stampEvent } from "./stamping.js";
+
+/** A thousand events a second for fifteen years. Nothing sound is further ahead than that. */
+const LAMPORT_LEAD_MAX = 5e11;
+const WHOLE_MAX = 9e15;
+
+const ID_LENGTH_MAX = 32;
+const CAUSES_BYTES_MAX = 500;
+
+export interface Receiver extends Stamper {
+  /** The causes of refusal that have been reported. */
+  reported: Record<string, boolean>;
+  /** The last message on each `node/topic` in this node's past. */
+  lastSent: Counts;
+}
+
+/** Throws unless each value is a whole number up to `max`, under a name that is short enough. */
+function checkCounts(counts: Counts | undefined, max: number, nameLengthMax: number): void {
+  for (const name in counts ?? {}) {
+    const count = (counts as Counts)[name];
+    const isWhole = count === Math.floor(count) && count >= 0 && count <= max;
+    if (!isWhole || `${name}`.length > nameLengthMax) throw 0;
+  }
+}
+
+/** Counts a stamp that is not fit to use, and reports the first for each cause. */
+export function accepts(state: Receiver, stamp: Stamp): boolean {
+  const bounds = state.clock.bounds();
+  let cause = "malformed";
+  try {
+    const lamport = stamp.lamport;
+    const hybrid = stamp.hybrid ?? [0, 0, 0];
+    checkCounts([lamport, hybrid[0], hybrid[1], hybrid[2]] as never, WHOLE_MAX, 1);
+    checkCounts(stamp.vector, lamport, ID_LENGTH_MAX);
+    checkCounts(stamp.causes, lamport, CAUSES_BYTES_MAX);
+    if (countOf(stamp.vector, stamp.node) > 0) {
+      cause = "absurd";
+      if (
+        lamport < state.lamportTime + LAMPORT_LEAD_MAX &&
+        Math.max(stamp.earliest ?? 0, hybrid[1]) <
+          (bounds && bounds.era === stamp.era ? bounds.latest + HORIZON_MS : WHOLE_MAX)
+      ) {
+        cause = `over ${NODES_MAX} nodes`;
+        const nodes = state.port.keysOf(mergeCounts(mergeCounts({}, state.known), stamp.vector));
+        if (nodes.length <= NODES_MAX) return true;
+      }
+    }
+  } catch {
+    // Whatever cannot even be read is malformed.
+  }
+  state.api.refused++;
+  if (!state.reported[cause]) state.port.warn(`stamp refused: ${cause}`);
+  state.reported[cause] = true;
+  return false;
+}
+
+/** Notes a message as part of this node's past, for the causal subscribers of its later ones. */
+export function noteMessage(state: Receiver, stamp: Stamp, topic?: string): void {
+  const name = `${stamp.node}/${topic}`;
+  mergeCounts(state.lastSent, stamp.causes);
+  if (topic !== undefined)
+    state.lastSent[name] = Math.max(countOf(state.lastSent, name), stamp.lamport);
+  keepLatest(state.port, state.lastSent, CAUSES_BYTES_MAX);
+}
+
+/** The receipt of a stamp that `accepts` has passed. */
+export function receive(state: Receiver, sent: Stamp, topic?: string): Stamp {
+  noteMessage(state, sent, topic);
+  return reportEvent(state, stampEvent(state, sent), topic, [sent.node, sent.lamport]);
+}

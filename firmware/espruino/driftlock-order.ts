@@ -1,0 +1,13 @@
+/** The module `driftlock-order`. */
+import type { Clock } from "../core/api.js";
+import { createOrder, type OrderState, orderMethods, startOrder } from "../core/order/order.js";
+import type { Order } from "../core/order-api.js";
+import { port } from "./order-port.js";
+
+const state: OrderState = createOrder(port);
+const order = orderMethods(state);
+
+exports.attach = (clock: Clock): Order => {
+  if (!order.linkedClock) startOrder(state, order, clock);
+  return order;
+};
