@@ -86,6 +86,8 @@ function takePublish(
       // The will of a replaced connection says nothing of the board, which has just reconnected.
       if (!connection.replaced) site.takeLeave(name, packet.payload.toString());
       return undefined;
+    case "event":
+      return undefined;
     case "app":
       if (connection.revoked) return "revoked";
       return !retain || retained.keep({ ...packet, retain }) ? undefined : "retained-full";

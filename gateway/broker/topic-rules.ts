@@ -1,6 +1,12 @@
-import { LEAVE_TOPIC, REPLY_TOPIC, REQUEST_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
+import {
+  EVENT_TOPIC,
+  LEAVE_TOPIC,
+  REPLY_TOPIC,
+  REQUEST_TOPIC,
+  STATUS_TOPIC,
+} from "../../firmware/core/wire.js";
 
-export type Publication = "request" | "leave" | "app" | "forbidden";
+export type Publication = "request" | "leave" | "event" | "app" | "forbidden";
 
 const WILDCARD = /[#+]/;
 /** Aedes's own limit. Its matcher throws on a deeper topic. */
@@ -17,6 +23,7 @@ export class TopicRules {
   classify(name: string, topic: string): Publication {
     if (topic === this.#prefix + REQUEST_TOPIC + name) return "request";
     if (topic === this.#prefix + LEAVE_TOPIC + name) return "leave";
+    if (topic === this.#prefix + EVENT_TOPIC + name) return "event";
     return this.#isReserved(topic) ? "forbidden" : "app";
   }
 
