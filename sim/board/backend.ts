@@ -24,6 +24,12 @@ export interface Backend {
   interruptRawMs?(): number;
   /** Whether joining Wi-Fi would work now. */
   hasWifi?(): boolean;
+  /** How long the next join takes, if the link says. */
+  joinMs?(): number | undefined;
+  /** Whether the radio sleeps between beacons. */
+  setPowerSave?(isOn: boolean): void;
+  /** The script has left the network, which ends its connections. */
+  leaveWifi?(): void;
   /** An output changed. Every pin starts low. */
   pinChanged?(pin: string, value: number): void;
   /** These two surround every entry into the board's scripts. */

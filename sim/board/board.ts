@@ -25,7 +25,7 @@ export interface BoardOptions {
   /** Source text by module name, in place of the built modules. */
   modules?: Record<string, string>;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
-  onClock?: (clock: Clock, settings: Settings) => void;
+  onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
 }
 
 const KEEP_TIME: Source = { path: "boot", code: 'require("driftlock").connect();' };
@@ -74,7 +74,7 @@ export class Board {
 
   /** This boot's clock, once the script has connected, to read without costing the board time. */
   observeClock(): Clock | undefined {
-    if (this.running) this.running.time.reads = -Infinity;
+    this.running?.time.hold();
     return this.running?.clock;
   }
 
@@ -82,7 +82,8 @@ export class Board {
     const pin = pinName(this.options.profile, name);
     if (!this.running) return void this.inputs.set(pin, level);
     this.running.pins.input(pin, level);
-    this.running.pump();
+    // The watch may have put the board to sleep.
+    this.running?.pump();
   }
 
   /** Calls whatever the global `setTime` now is, as the IDE or an SNTP client would. */
@@ -92,6 +93,11 @@ export class Board {
       const { getTime, setTime } = boot.globals as Record<string, (timeS?: number) => number>;
       setTime(getTime() + byMs / 1000);
     });
+  }
+
+  /** Stops the board for good where its script next runs, and fails with that line. */
+  interrupt(message: string): void {
+    this.running?.runaway.trip(message);
   }
 
   loseWifi(): void {

@@ -8,20 +8,21 @@ import { createGlobals } from "./globals.js";
 import { LocalTime } from "./local-time.js";
 import { Modules } from "./modules.js";
 import { Net } from "./net.js";
-import { notEmulated } from "./not-emulated.js";
+import { absentGlobal } from "./not-emulated.js";
 import { Pins } from "./pins.js";
 import type { Globals, Hooks, Module, Program } from "./program.js";
 import { listenersOf, type Realm } from "./realm.js";
+import { Runaway } from "./runaway.js";
 import { Timers } from "./timers.js";
 import { chipModule } from "./utilities.js";
 import { Wifi } from "./wifi.js";
 
-type Job = () => void;
+type Job = (...values: unknown[]) => void;
 
-/** A real board would need most of an hour for so many. */
-const TURNS_MAX = 10_000_000;
 /** Calls that a script makes to itself through `emit`, promises or its own pins, with no pause. */
 const CHAINED_CALLS_MAX = 100_000;
+/** Further calls, in which a script's own function may be caught and blamed. */
+const CALLS_TO_BLAME = 100;
 const ENDLESS_EVENTS = "Events raise each other without end, so the script never returns";
 /** Espruino's input queue overflows too, and sooner. */
 const WAITING_JOBS_MAX = 100_000;
@@ -31,7 +32,8 @@ const POWER_DOWN = Symbol("power down");
 
 export class Boot {
   readonly time: LocalTime;
-  readonly timers = new Timers(() => this.time.rawMs());
+  readonly runaway = new Runaway((error) => this.stopAt(error));
+  readonly timers = new Timers(this);
   readonly pins: Pins;
   readonly modules: Modules;
   readonly globals: Globals;
@@ -44,21 +46,17 @@ export class Boot {
   private isLive = true;
   private isPumping = false;
   private sleepMs: number | undefined;
-  private turns = 0;
   /** A thrown string has no stack of its own. */
   private lastThrow: { value: unknown; stack?: string } | undefined;
 
-  private readonly hooks: Hooks = {
+  readonly hooks: Hooks = {
+    hot: {},
     absent: (name) => {
       if (name in this.globals) return this.globals[name];
-      throw notEmulated(name);
+      throw absentGlobal(name);
     },
     firmwareConsole: { log: (text) => this.backend.log(toText(text), "firmware") },
-    turn: () => {
-      if (++this.turns <= TURNS_MAX) return;
-      this.hang(this.describe(new Error("This loop never returns")));
-      throw POWER_DOWN;
-    },
+    runaway: this.runaway,
     thrown: (value) => {
       this.lastThrow = { value, stack: new Error().stack };
       return value;
@@ -82,7 +80,7 @@ export class Boot {
     this.time = new LocalTime(backend, resolutionMs, chip);
     this.pins = new Pins(this, board.inputs);
     this.modules = new Modules(this, builtIn);
-    this.globals = createGlobals(this);
+    this.globals = createGlobals(this, this.hooks.hot);
   }
 
   start(app: Program, stubs?: Program): void {
@@ -121,11 +119,17 @@ export class Boot {
     if (this.clock) return;
     this.clock = clock;
     const { settings, onClock } = this.board.options;
-    onClock?.(clock, { ...settings, ...overrides });
+    onClock?.(clock, { ...settings, ...overrides }, this.realm);
   }
 
   powerDown(sleepMs: number): never {
     this.sleepMs = sleepMs;
+    throw POWER_DOWN;
+  }
+
+  /** Fails at the script's line, and leaves the board off. */
+  stopAt(error: Error): never {
+    if (this.sleepMs === undefined) this.hang(this.describe(error));
     throw POWER_DOWN;
   }
 
@@ -135,7 +139,7 @@ export class Boot {
     const { jobs, backend } = this;
     this.isPumping = true;
     for (let count = 0; this.isLive && jobs.length > 0 && !backend.isBusy?.(); count++) {
-      if (count < CHAINED_CALLS_MAX) this.handle(jobs.shift() as Job);
+      if (this.mayChain(count)) this.handle(jobs.shift() as Job);
       else this.handle(() => this.hang(ENDLESS_EVENTS));
     }
     this.isPumping = false;
@@ -147,12 +151,13 @@ export class Boot {
   /** A timer and an event take turns, so that neither starves the other on a slow board. */
   private readonly ring = (): void => {
     const timer = this.timers.earliest();
-    const job = this.jobs.shift();
+    const job = this.jobs.length > 0 ? this.jobs.shift() : undefined;
     this.isPumping = true;
     if (timer && (!job || timer.dueRawMs <= this.time.rawMs())) {
-      this.timers.expire(timer);
+      const { dueRawMs } = timer;
       if (timer.hardware) timer.call();
-      else this.handle(timer.call);
+      else this.handle(timer.call, timer.values);
+      this.timers.expire(timer, dueRawMs);
     }
     if (job && this.isLive) this.handle(job);
     this.isPumping = false;
@@ -161,22 +166,28 @@ export class Boot {
 
   private readonly defer = (call: Job): void => void this.deferred.push(call);
 
-  private handle(job: Job): void {
+  private handle(job: Job, values?: unknown[]): void {
     const { backend, deferred } = this;
     backend.beforeHandler?.();
     this.realm.defer = this.defer;
-    this.time.reads = 0;
-    this.turns = 0;
-    this.attempt(job);
-    for (let count = 0; deferred.length > 0 && this.sleepMs === undefined; count++) {
-      if (count < CHAINED_CALLS_MAX) this.attempt(deferred.shift() as Job);
+    this.time.startHandler();
+    this.runaway.startHandler();
+    this.attempt(job, values);
+    for (let count = 0; count < deferred.length && this.sleepMs === undefined; count++) {
+      if (this.mayChain(count)) this.attempt(deferred[count]);
       else this.hang(ENDLESS_EVENTS);
     }
+    if (deferred.length > 0) deferred.length = 0;
     if (this.sleepMs === undefined) this.net.flush();
     backend.afterHandler?.();
     if (this.sleepMs === undefined) return;
     this.board.powerOff();
     backend.sleep(this.sleepMs);
+  }
+
+  private mayChain(count: number): boolean {
+    if (count === CHAINED_CALLS_MAX) this.runaway.trip(ENDLESS_EVENTS);
+    return count < CHAINED_CALLS_MAX + CALLS_TO_BLAME;
   }
 
   /** A real board would be stuck until its power was cut. */
@@ -185,9 +196,10 @@ export class Boot {
     this.sleepMs ??= Infinity;
   }
 
-  private attempt(job: Job): void {
+  private attempt(job: Job, values?: unknown[]): void {
     try {
-      job();
+      if (values) job(...values);
+      else job();
     } catch (error) {
       if (this.sleepMs === undefined) this.backend.fail(this.describe(error));
     }

@@ -11,6 +11,21 @@ export function printedNumber(value: number): number {
   return Number(value.toFixed(DECIMALS_MAX));
 }
 
+/** Espruino rounds only the last decimal, and never carries: 21.96 gives "21.9", and 29.7 "29". */
+export function toFixed(value: number, decimals: number): string {
+  if (!Number.isFinite(value)) return String(value);
+  const size = Math.abs(value);
+  const whole = Math.floor(size + 1e-7);
+  let rest = Math.max(size - whole, 0);
+  let digits = "";
+  for (let left = Math.min(Math.trunc(decimals), 20); left > 0; left--) {
+    const digit = Math.floor(rest * 10 + (left === 1 ? 0.5 : 1e-8));
+    rest = Math.max(rest * 10 - digit, 0);
+    digits += Math.min(digit, 9);
+  }
+  return `${value < 0 ? "-" : ""}${whole}${digits && "."}${digits}`;
+}
+
 /** What `console.log` prints, except that Espruino breaks long objects into lines. */
 export function formatLine(values: unknown[]): string {
   return values.map((value) => (typeof value === "string" ? value : inspect(value, 0))).join(" ");

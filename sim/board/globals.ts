@@ -1,17 +1,24 @@
 /** Everything that a script finds defined. */
 import type { Boot } from "./boot.js";
+import { dateClass } from "./date.js";
+import { evaluator } from "./evaluate.js";
 import { formatLine, toBytes, toText } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
-import type { Globals } from "./program.js";
+import { type Globals, HOT_NAMES } from "./program.js";
 import { promiseClass } from "./promise.js";
 import { chipModule, utilities } from "./utilities.js";
 
+const VERSION = "2v29";
 const UNEMULATED = { console: unemulatedMembers("console"), process: unemulatedMembers("process") };
 
-export function createGlobals(boot: Boot): Globals {
+export function createGlobals(boot: Boot, hot: Globals): Globals {
   const { realm, chip } = boot;
   const { random, profile, settings, app, stubs } = boot.board.options;
-  const log = (...values: unknown[]): void => boot.backend.log(toText(formatLine(values)), "app");
+  const log = (...values: unknown[]): void => {
+    boot.runaway.slowStep();
+    boot.backend.log(toText(formatLine(values)), "app");
+  };
+  const zone = { offsetMinutes: 0 };
   const globals: Globals = {
     ...realm.builtIns,
     ...boot.time.globals(realm),
@@ -21,7 +28,7 @@ export function createGlobals(boot: Boot): Globals {
       random,
       randInt: (count: number) => Math.floor(random() * count),
     }),
-    E: utilities(boot, random),
+    E: utilities(boot, random, zone),
     console: apiObject(UNEMULATED.console, { log, debug: log, info: log, warn: log, error: log }),
     print: log,
     // Firmware uses none of these, and a thousand boards boot faster without them.
@@ -29,12 +36,30 @@ export function createGlobals(boot: Boot): Globals {
       ...boot.pins.globals(),
       ...(chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
       Promise: promiseClass(realm),
-      process: apiObject(UNEMULATED.process, { env: realm.object({ BOARD: profile.name }) }),
+      Date: dateClass(() => boot.time.readS() * 1000, zone),
+      eval: (code: unknown) => (typeof code === "string" ? evaluator(boot, code)() : code),
+      process: apiObject(UNEMULATED.process, {
+        version: VERSION,
+        env: realm.object({ BOARD: profile.name, VERSION }),
+        // Memory is not counted.
+        memory: () => realm.object({ free: profile.variables, usage: 0, total: profile.variables }),
+      }),
+      // These only save power, or show that it is being saved.
+      setDeepSleep: () => {},
+      setBusyIndicator: () => {},
+      setSleepIndicator: () => {},
       getSerial: () => settings.id,
       atob,
       btoa: (data: unknown) => btoa(toBytes(data)),
     }),
   };
+  for (const name of HOT_NAMES) {
+    hot[name] = globals[name];
+    Object.defineProperty(globals, name, {
+      get: () => hot[name],
+      set: (value) => (hot[name] = value),
+    });
+  }
   globals.global = globals;
   globals.globalThis = globals;
   return globals;

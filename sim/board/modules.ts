@@ -1,7 +1,7 @@
 /** `require`, and the cache behind it, for one boot. */
 import type { Clock } from "../../firmware/core/api.js";
 import type { Boot } from "./boot.js";
-import { apiObject, notEmulated, unemulatedMembers } from "./not-emulated.js";
+import { apiObject, needsStub, unemulatedMembers } from "./not-emulated.js";
 import { compile, type Module, type Program } from "./program.js";
 
 const UNEMULATED = unemulatedMembers("Modules");
@@ -56,7 +56,7 @@ export class Modules {
       return exports;
     }
     const stored = board.storage.files.get(name);
-    if (stored === undefined) throw notEmulated(`${name} (no such module; stubs can supply one)`);
+    if (stored === undefined) throw needsStub(name);
     return this.evaluate(name, stored);
   }
 

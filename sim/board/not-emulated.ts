@@ -1,5 +1,17 @@
+import { isEspruinoGlobal } from "../../firmware/toolchain/espruino-library.js";
+
 export function notEmulated(name: string): Error {
   return new Error(`not emulated: ${name}`);
+}
+
+export function needsStub(name: string): Error {
+  const member = /^\w+$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
+  return notEmulated(`${name}. Give the node "stubs: FILE", a script that sets exports${member}`);
+}
+
+/** A name that a real board lacks too is the script's own mistake. */
+export function absentGlobal(name: string): Error {
+  return isEspruinoGlobal(name) ? needsStub(name) : new ReferenceError(`"${name}" is not defined`);
 }
 
 /** JavaScript itself probes for the first two, and the last is where listeners are kept. */

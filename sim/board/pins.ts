@@ -1,5 +1,6 @@
 /** Digital and analog pins, and `setWatch`. Levels run from 0 to 1. */
 import type { Boot } from "./boot.js";
+import { toCallback } from "./evaluate.js";
 
 interface WatchOptions {
   repeat?: boolean;
@@ -32,6 +33,11 @@ class Pin {
   constructor(pins: Pins, name: string) {
     this.#pins = pins;
     this.#name = name;
+  }
+
+  /** `String(pin)` gives the same, many times slower. */
+  static nameOf(value: unknown): string | undefined {
+    return value instanceof Pin ? value.#name : undefined;
   }
 
   read(): boolean {
@@ -91,7 +97,8 @@ export class Pins {
     for (const [alias, name] of Object.entries(this.boot.chip.aliases)) {
       handles[alias] = handles[name];
     }
-    const namesOf = (pins: unknown): string[] => [pins].flat().map((pin) => this.nameOf(pin));
+    const namesOf = (pins: unknown): string[] =>
+      Array.isArray(pins) ? Array.from(pins, (pin) => this.nameOf(pin)) : [this.nameOf(pins)];
     const nodeMcu = NODEMCU_PINS.map((number, index) => [`D${index}`, handles[`D${number}`]]);
     const find = (pin: unknown): Pin => handles[this.nameOf(pin)];
     return {
@@ -115,11 +122,15 @@ export class Pins {
         }
       },
       digitalPulse: (pin: unknown, value: unknown, widthsMs: number | number[]) =>
-        this.pulse(this.nameOf(pin), value ? 1 : 0, [widthsMs].flat()),
+        this.pulse(
+          this.nameOf(pin),
+          value ? 1 : 0,
+          Array.isArray(widthsMs) ? widthsMs : [widthsMs],
+        ),
       analogRead: (pin: unknown) => this.levelOf(this.nameOf(pin)),
       analogWrite: (pin: unknown, value: number) =>
         this.output(this.nameOf(pin), Math.min(Math.max(Number(value) || 0, 0), 1)),
-      setWatch: (callback: Watch["callback"], pin: unknown, options?: WatchOptions | boolean) =>
+      setWatch: (callback: unknown, pin: unknown, options?: WatchOptions | boolean) =>
         this.watch(callback, pin, typeof options === "object" ? options : { repeat: options }),
       clearWatch: (...ids: unknown[]) => {
         if (ids.length > 0 && ids[0] === undefined) {
@@ -144,10 +155,12 @@ export class Pins {
   }
 
   output(pin: string, level: number): void {
-    const wasHigh = this.isHigh(pin);
+    this.boot.runaway.slowStep();
+    const isWatched = this.watches.length > 0;
+    const wasHigh = isWatched && this.isHigh(pin);
     if (level !== (this.outputs.get(pin) ?? 0)) this.boot.backend.pinChanged?.(pin, level);
     this.outputs.set(pin, level);
-    this.notify(pin, wasHigh);
+    if (isWatched) this.notify(pin, wasHigh);
   }
 
   input(pin: string, level: number): void {
@@ -171,6 +184,10 @@ export class Pins {
   }
 
   private nameOf(pin: unknown): string {
+    return Pin.nameOf(pin) ?? this.lookUp(pin);
+  }
+
+  private lookUp(pin: unknown): string {
     const name = typeof pin === "number" ? this.boot.chip.pins[pin] : String(pin);
     if (!Object.hasOwn(this.handles, name)) throw new Error(`Invalid pin ${String(pin)}`);
     return String(this.handles[name]);
@@ -179,18 +196,17 @@ export class Pins {
   private pulse(pin: string, level: number, widthsMs: number[]): void {
     this.output(pin, level);
     let delayMs = 0;
-    for (const [index, widthMs] of widthsMs.entries()) {
-      delayMs += widthMs;
+    for (let index = 0; index < widthsMs.length; index++) {
+      delayMs += widthsMs[index];
       this.boot.timers.addHardware(delayMs, () => this.output(pin, (level + index + 1) % 2));
     }
   }
 
-  private watch(callback: Watch["callback"], pin: unknown, options: WatchOptions): number {
-    if (typeof callback !== "function") throw new TypeError("A watch needs a function");
+  private watch(callback: unknown, pin: unknown, options: WatchOptions): number {
     this.watches.push({
       id: ++this.lastWatchId,
       pin: this.nameOf(pin),
-      callback,
+      callback: toCallback(this.boot, callback),
       repeats: Boolean(options.repeat),
       edge: EDGES[options.edge ?? "both"],
       debounceMs: options.debounce ?? 0,

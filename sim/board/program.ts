@@ -12,16 +12,20 @@ export interface Source {
 }
 
 /** A module has a scope of its own. An app's and its stubs' declarations are globals. */
-export type ProgramKind = "app" | "stubs" | "module" | "firmware";
+export type ProgramKind = "app" | "eval" | "stubs" | "module" | "firmware";
 
 export type Globals = Record<string, unknown>;
 
+/** Firmware reads these all the time, so they are kept out of the globals' hash table. */
+export const HOT_NAMES = ["getTime", "setTimeout", "clearTimeout", "E"];
+
 /** What rewritten code calls. */
 export interface Hooks {
+  hot: Globals;
   /** For a global that read as undefined or null: throws unless it exists. */
   absent(name: string): unknown;
   firmwareConsole: { log(text: string): void };
-  turn(): void;
+  runaway: { turn(): void; slowStep(): void };
   thrown(value: unknown): unknown;
 }
 
@@ -29,7 +33,7 @@ export interface Module {
   exports: Record<string, unknown>;
 }
 
-type Entry = (globals: Globals, hooks: Hooks, module: Module) => void;
+type Entry = (globals: Globals, hooks: Hooks, module: Module) => unknown;
 
 const MODULE_NAMES = new Map([
   ["exports", "$module.exports"],
@@ -39,6 +43,7 @@ const MODULE_NAMES = new Map([
 /** Names that are not looked up among the globals. Firmware's log is kept apart from the app's. */
 const LOCAL_NAMES: Record<ProgramKind, Map<string, string>> = {
   app: new Map(),
+  eval: new Map(),
   stubs: MODULE_NAMES,
   module: MODULE_NAMES,
   firmware: new Map([...MODULE_NAMES, ["console", "$hooks.firmwareConsole"]]),
@@ -61,23 +66,25 @@ export class Program {
     const { code, insertions, freeNames, declared, patchedNames } = rewrite(
       source.code,
       kind !== "firmware",
+      kind === "eval",
     );
     this.insertions = insertions;
-    this.patchesBuiltIns = BUILT_IN_NAMES.some((name) => patchedNames.has(name));
-    const shared = kind === "app" || kind === "stubs" ? declared : [];
+    this.patchesBuiltIns =
+      freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));
+    const shared = kind === "module" || kind === "firmware" ? [] : declared;
     this.script = new Script(wrap(code, freeNames, shared, kind), {
       filename: this.filename,
       lineOffset: -1,
     });
   }
 
-  run(realm: Realm, globals: Globals, hooks: Hooks, module: Module = { exports: {} }): void {
+  run(realm: Realm, globals: Globals, hooks: Hooks, module: Module = { exports: {} }): unknown {
     let entry = this.entries.get(realm);
     if (!entry) {
       entry = this.script.runInContext(realm.context) as Entry;
       this.entries.set(realm, entry);
     }
-    entry(globals, hooks, module);
+    return entry(globals, hooks, module);
   }
 
   /** Where a frame of a stack trace is in the original source, if it is in this program. */
@@ -98,7 +105,8 @@ export class Program {
 function wrap(code: string, freeNames: Set<string>, shared: string[], kind: ProgramKind): string {
   const accessors = [...freeNames].map((name) => {
     const local = LOCAL_NAMES[kind].get(name);
-    const place = `this.${local ?? `$global.${name}`}`;
+    const owner = HOT_NAMES.includes(name) ? "$hot" : "$global";
+    const place = `this.${local ?? `${owner}.${name}`}`;
     return `get ${name}(){return ${place}??this.$hooks.absent("${name}")}
       set ${name}(value){${place}=value}`;
   });
@@ -108,15 +116,15 @@ function wrap(code: string, freeNames: Set<string>, shared: string[], kind: Prog
   );
   const prelude = `(function($realm,$define){
     class $Scope{
-      constructor(global,hooks,module){this.$global=global;this.$hooks=hooks;this.$module=module}
+      constructor(global,hooks,module){this.$hot=hooks.hot;this.$global=global;this.$hooks=hooks;this.$module=module}
       ${accessors.join(" ")}
     }
     return function($global,$hooks,$module){
       const $scope=new $Scope($global,$hooks,$module);
-      const $lenient=new $Scope($global,{absent:(name)=>$global[name]},$module);
+      const $lenient=new $Scope($global,{hot:$hooks.hot,absent:(name)=>$global[name]},$module);
       const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:self;
-      (function(){${sharing.join("")}`;
-  const self = kind === "app" ? "$global" : "$module.exports";
+      return (function(){${sharing.join("")}`;
+  const self = kind === "app" || kind === "eval" ? "$global" : "$module.exports";
   return `${prelude.replaceAll("\n", "")}\n${code}\n}).call(${self})}})(this,Object.defineProperty)`;
 }
 

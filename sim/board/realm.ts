@@ -3,8 +3,7 @@
  * them leaves Node alone. Boards share one, because V8 optimises code for each context anew.
  */
 import { type Context, createContext, runInContext } from "node:vm";
-import { printedNumber } from "./format.js";
-import { patchDateToUtc } from "./local-time.js";
+import { printedNumber, toFixed } from "./format.js";
 
 export const BUILT_IN_NAMES = `Array ArrayBuffer Boolean DataView Error Float32Array Float64Array
   Function Infinity Int16Array Int32Array Int8Array JSON NaN Number Object ReferenceError RegExp
@@ -43,11 +42,12 @@ export function setListeners(emitter: object, event: string, value: Listener[]):
 export class Realm {
   readonly context: Context = createContext({}, { codeGeneration: { strings: false } });
   readonly builtIns = runInContext(
-    `({${[...BUILT_IN_NAMES, "Math", "Date"].join()}})`,
+    `({${[...BUILT_IN_NAMES, "Math"].join()}})`,
     this.context,
   ) as typeof globalThis;
   /** Queues a call on the board whose script is running. */
   defer: (call: () => void) => void = () => {};
+  private readonly adopted = new Map<unknown, unknown>();
 
   constructor() {
     for (const [path, names] of Object.entries(MEMBERS)) {
@@ -58,18 +58,32 @@ export class Realm {
       }
     }
     runInContext(
-      `Math.round = (x) => (x < 0 ? -Math.floor(0.5 - x) : Math.floor(x + 0.5));
-       Math.clip = (x, low, high) => Math.min(Math.max(x, low), high);
-       Math.wrap = (x, size) => x - size * Math.floor(x / size);
+      // A context's globals are slow to look up, so the functions close over what they need.
+      `const { floor, min, max } = Math;
+       Math.round = (x) => (x < 0 ? -floor(0.5 - x) : floor(x + 0.5));
+       Math.clip = (x, low, high) => min(max(x, low), high);
+       Math.wrap = (x, size) => x - size * floor(x / size);
+       Object.defineProperty(ArrayBuffer.prototype, "length", { get() { return this.byteLength } });
        Error.stackTraceLimit = 50;`,
       this.context,
     );
     this.patchStringify();
-    patchDateToUtc(this.builtIns.Date);
+    this.builtIns.Number.prototype.toFixed = function (this: number, decimals) {
+      return toFixed(Number(this), Number(decimals));
+    };
     for (const [name, value] of Object.entries(emitterMethods(this))) {
       const descriptor = { value, writable: true, configurable: true };
       Object.defineProperty(this.builtIns.Object.prototype, name, descriptor);
     }
+  }
+
+  /**
+   * A copy of a function, compiled in this realm, since V8 inlines no call from one realm to
+   * another. The function may use nothing but its parameters, and may name no inner function.
+   */
+  adopt<Fn extends (...values: never[]) => unknown>(fn: Fn): Fn {
+    if (!this.adopted.has(fn)) this.adopted.set(fn, runInContext(`(${fn})`, this.context));
+    return this.adopted.get(fn) as Fn;
   }
 
   /** A plain object of this realm, which therefore has `on` and `emit`. */

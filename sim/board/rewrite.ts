@@ -26,9 +26,11 @@ export interface Rewritten {
 /** These operators take a name that may not exist. */
 const UNCHECKED_OWNERS: Record<string, string> = { typeof: "$lenient", delete: "$global" };
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
+const FUNCTION = /^(FunctionDeclaration|(Arrow)?FunctionExpression)$/;
+const TURN = "$hooks.runaway.turn()";
 
-/** A `guarded` script also has its loops counted, its throws located and its `this` confined. */
-export function rewrite(source: string, guarded: boolean): Rewritten {
+/** A `guarded` script has its loops and calls counted, its throws located and its `this` confined. */
+export function rewrite(source: string, guarded: boolean, returnsLast = false): Rewritten {
   const tree = parseScript(source);
   const { top } = analyseScopes(tree);
   const declared = top.variables.filter(({ defs }) => defs.length > 0).map(({ name }) => name);
@@ -55,13 +57,28 @@ export function rewrite(source: string, guarded: boolean): Rewritten {
       prefixes.push({ offset: node.start, text: ` ${key}${owner}.` });
     }
     if (!guarded) return;
-    if (LOOP.test(node.type) && "body" in node) surround(node.body as Node, "{$hooks.turn();", "}");
+    if (LOOP.test(node.type) && "body" in node) surround(node.body as Node, `{${TURN};`, "}");
+    if (FUNCTION.test(node.type) && "body" in node) {
+      const body = node.body as Node;
+      if (body.type !== "BlockStatement") surround(body, `(${TURN},`, ")");
+      else openers.unshift({ offset: body.start + 1, text: `${TURN};` });
+    }
+    if (node.type === "TryStatement") {
+      for (const block of [node.handler?.body, node.finalizer]) {
+        if (block) openers.unshift({ offset: block.start + 1, text: "$hooks.runaway.slowStep();" });
+      }
+    }
     if (node.type === "ThrowStatement") surround(node.argument, " $hooks.thrown((", "))");
     if (node.type === "ThisExpression") {
       const followsNew = /\bnew\s+$/.test(source.slice(Math.max(node.start - 40, 0), node.start));
       surround(node, followsNew ? "($self(" : "$self(", followsNew ? "))" : ")");
     }
   });
+
+  const last = tree.body.at(-1);
+  if (returnsLast && last?.type === "ExpressionStatement") {
+    openers.unshift({ offset: last.start, text: ";return " });
+  }
 
   const insertions = [...closers, ...openers, ...prefixes].sort((a, b) => a.offset - b.offset);
   let code = "";

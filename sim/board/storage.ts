@@ -5,6 +5,8 @@ import type { Realm } from "./realm.js";
 
 const NAME_LENGTH_MAX = 28;
 const HEADER_BYTES = 32;
+/** Espruino ends the name of each chunk of an opened file with its number. Here there is one. */
+const STREAM_MARK = "\x01";
 const UNEMULATED = unemulatedMembers("Storage");
 
 const fileName = (name: unknown): string => String(name).slice(0, NAME_LENGTH_MAX);
@@ -51,15 +53,48 @@ export class Storage {
         );
       },
       writeJSON: (name: unknown, data: unknown): boolean => this.write(name, json.stringify(data)),
-      erase: (name: unknown): void => {
-        if (this.files.delete(fileName(name))) this.flashWrites++;
+      erase: (name: unknown): void => this.erase(name),
+      open: (name: unknown, mode: unknown): object => realm.object(this.open(name, mode)),
+      list: (pattern?: string | RegExp, { sf }: { sf?: boolean } = {}): string[] => {
+        const names = [...this.files.keys()]
+          .filter((name) => sf === undefined || sf === name.endsWith(STREAM_MARK))
+          .map((name) => (sf ? name.slice(0, -1) : name));
+        return realm.array(names.filter((name) => name.match(pattern ?? "")));
       },
-      list: (pattern?: string | RegExp): string[] =>
-        realm.array([...this.files.keys()].filter((name) => name.match(pattern ?? ""))),
       getFree: (): number => this.freeBytes(),
       // Nothing here fragments.
       compact: (): void => {},
     });
+  }
+
+  private open(name: unknown, mode: unknown): object {
+    if (mode !== "r" && mode !== "w" && mode !== "a") {
+      throw new Error(`Invalid mode ${JSON.stringify(mode)}`);
+    }
+    const key = fileName(name).slice(0, NAME_LENGTH_MAX - 1) + STREAM_MARK;
+    const contents = (): string => this.files.get(key) ?? "";
+    let offset = 0;
+    const read = (length: number): string | undefined => {
+      if (mode !== "r") throw new Error("Can't read in this mode");
+      const bytes = contents().slice(offset, offset + Math.max(length, 0));
+      offset += bytes.length;
+      return bytes || undefined;
+    };
+    if (mode === "w") this.erase(key);
+    return {
+      read,
+      readLine: () => read((contents().indexOf("\n", offset) + 1 || Infinity) - offset),
+      getLength: () => contents().length,
+      erase: () => this.erase(key),
+      write: (data: unknown): void => {
+        if (mode === "r") throw new Error("Can't write in this mode");
+        if (data !== "") this.write(key, contents() + String(data));
+      },
+    };
+  }
+
+  private erase(name: unknown): void {
+    if (this.files.delete(fileName(name))) this.flashWrites++;
   }
 
   private write(name: unknown, bytes: string): boolean {

@@ -1,15 +1,21 @@
 /** Timers count on the oscillator, so `setTime` leaves their remaining delays alone. */
+import type { Boot } from "./boot.js";
+import { toCallback } from "./evaluate.js";
 
 export interface Timer {
   id: number;
   dueRawMs: number;
   /** 0 for a timeout. */
   periodMs: number;
-  call: () => void;
+  call: (...values: unknown[]) => void;
+  values: unknown[];
   /** It stands for hardware, so the script cannot clear it and it costs the interpreter nothing. */
   hardware: boolean;
 }
 
+const NO_VALUES: unknown[] = [];
+/** More than fit in the memory of any board. */
+const TIMERS_MAX = 5000;
 const DELAY_MS_MIN = 0.1;
 const DELAY_MS_MAX = 100 * 365 * 86_400_000;
 
@@ -23,7 +29,7 @@ export class Timers {
   private timers: Timer[] = [];
   private lastHardwareId = 0;
 
-  constructor(private readonly rawMs: () => number) {}
+  constructor(private readonly boot: Boot) {}
 
   earliest(): Timer | undefined {
     let earliest: Timer | undefined;
@@ -33,27 +39,35 @@ export class Timers {
     return earliest;
   }
 
-  /** An interval keeps its phase, so after a stall it replays the missed ticks in a burst. */
-  expire(timer: Timer): void {
+  /**
+   * Call it after the timer's own call, during which Espruino still counts its handle as taken.
+   * An interval keeps its phase, so after a stall it replays the missed ticks in a burst.
+   */
+  expire(timer: Timer, dueRawMs: number): void {
+    // `changeInterval` has moved it.
+    if (timer.dueRawMs !== dueRawMs) return;
     if (timer.periodMs > 0) timer.dueRawMs += timer.periodMs;
-    else this.remove(timer.id);
+    else if (this.timers.includes(timer)) this.remove(timer.id);
   }
 
   addHardware(delayMs: number, call: () => void): number {
-    return this.add(delayMs, 0, call, true);
+    return this.add(delayMs, 0, call, NO_VALUES, true);
   }
 
   remove(id: unknown): void {
-    this.timers = this.timers.filter((timer) => timer.id !== id);
+    const { timers } = this;
+    let kept = 0;
+    for (const timer of timers) if (timer.id !== id) timers[kept++] = timer;
+    if (kept < timers.length) timers.pop();
   }
 
   globals(): object {
     const start =
       (repeats: boolean) =>
       (callback: unknown, delay: unknown, ...values: unknown[]): number => {
-        if (typeof callback !== "function") throw new TypeError("A timer needs a function");
+        const call = toCallback(this.boot, callback);
         const delayMs = checkedDelayMs(delay);
-        return this.add(delayMs, repeats ? delayMs : 0, () => callback(...values), false);
+        return this.add(delayMs, repeats ? delayMs : 0, call, values, false);
       };
     const clear =
       (name: string) =>
@@ -71,16 +85,34 @@ export class Timers {
         const timer = this.timers.find((each) => each.id === id);
         if (!timer) throw new Error("Unknown Interval");
         timer.periodMs = checkedDelayMs(delay);
-        timer.dueRawMs = this.rawMs() + timer.periodMs;
+        timer.dueRawMs = this.boot.time.rawMs() + timer.periodMs;
       },
     };
   }
 
-  private add(delayMs: number, periodMs: number, call: () => void, hardware: boolean): number {
+  private add(
+    delayMs: number,
+    periodMs: number,
+    call: Timer["call"],
+    values: unknown[],
+    hardware: boolean,
+  ): number {
+    if (!hardware && this.timers.length >= TIMERS_MAX) {
+      this.boot.stopAt(
+        new Error(`${TIMERS_MAX} timers are waiting, which no board has memory for`),
+      );
+    }
     // Espruino reuses handles, so clearing a spent one can cancel another timer.
     let id = hardware ? --this.lastHardwareId : 1;
     if (!hardware) for (const timer of this.timers) id = Math.max(id, timer.id + 1);
-    this.timers.push({ id, dueRawMs: this.rawMs() + delayMs, periodMs, call, hardware });
+    this.timers.push({
+      id,
+      dueRawMs: this.boot.time.rawMs() + delayMs,
+      periodMs,
+      call,
+      values,
+      hardware,
+    });
     return id;
   }
 }

@@ -1,6 +1,7 @@
 /** The `E` object, and the chips' own modules. */
 import { crc32 } from "node:zlib";
 import type { Boot } from "./boot.js";
+import type { Zone } from "./date.js";
 import { toBytes } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 
@@ -11,7 +12,7 @@ const UNEMULATED = {
 };
 const TEMPERATURE_C = 25;
 
-export function utilities(boot: Boot, random: () => number): object {
+export function utilities(boot: Boot, random: () => number, zone: Zone): object {
   const { builtIns } = boot.realm;
   const toString = (...values: unknown[]): string => toBytes(values);
   const toUint8Array = (...values: unknown[]): Uint8Array =>
@@ -31,6 +32,7 @@ export function utilities(boot: Boot, random: () => number): object {
     sum,
     variance: (values: ArrayLike<number>, mean: number) =>
       sum(Array.from(values, (value) => (value - mean) ** 2)),
+    setTimeZone: (hours: number) => void (zone.offsetMinutes = Math.trunc(hours * 60)),
     getTemperature: () => TEMPERATURE_C,
     getAnalogVRef: () => 3.3,
     getErrorFlags: () => boot.realm.array([]),

@@ -6,6 +6,7 @@ import { listenersOf } from "./realm.js";
 type Callback = (...values: unknown[]) => void;
 
 const JOIN_MS = 100;
+const POWER_SAVE_MODES = ["none", "ps-poll", "min", "max"];
 const SEARCH_MS = 3000;
 const UNEMULATED = {
   esp: unemulatedMembers("Wifi"),
@@ -25,14 +26,23 @@ export class Wifi {
       string,
       Callback
     >;
-    const config = {};
+    const config = { powersave: "ps-poll" };
     const answer = (value: object, callback?: Callback): object => {
       if (callback) realm.defer(() => (radio === "at" ? callback(null, value) : callback(value)));
       return value;
     };
+    const acknowledge = (callback?: Callback): void => callback && realm.defer(callback);
     const espOnly = {
-      stopAP: (callback?: Callback) => callback && realm.defer(callback),
-      setConfig: (settings: object) => void Object.assign(config, settings),
+      setConfig: (settings: { powersave?: string }) => {
+        const { powersave = config.powersave } = settings;
+        if (!POWER_SAVE_MODES.includes(powersave)) throw new Error("Unknown powersave mode");
+        Object.assign(config, settings, { powersave });
+        boot.backend.setPowerSave?.(powersave !== "none");
+      },
+      // There is no access point, name service or saved state for these to change.
+      save: () => {},
+      stopAP: acknowledge,
+      setHostname: (_name: string, callback?: Callback) => acknowledge(callback),
       getStatus: (callback?: Callback) =>
         answer({ ...config, station: this.isJoined ? "connected" : "off" }, callback),
     };
@@ -44,13 +54,16 @@ export class Wifi {
       connect: (_ssid: string, options?: object | Callback, callback?: Callback) =>
         this.join(typeof options === "function" ? (options as Callback) : callback),
       disconnect: (callback?: Callback) => {
+        if (this.isJoined) boot.backend.leaveWifi?.();
         this.lose();
-        if (callback) realm.defer(callback);
+        acknowledge(callback);
       },
       getIP: (callback?: Callback) =>
         answer({ ip: this.isJoined ? "192.0.2.2" : "0.0.0.0" }, callback),
       ...(radio === "esp" && espOnly),
     });
+    // Espressif's radios start in modem sleep.
+    boot.backend.setPowerSave?.(radio === "esp");
   }
 
   lose(): void {
@@ -67,7 +80,8 @@ export class Wifi {
       if (inRange) this.emit("connected");
       callback?.(inRange ? null : "no_ap_found");
     };
-    boot.timers.addHardware(inRange ? JOIN_MS : SEARCH_MS, () => boot.post(finish));
+    const joinMs = boot.backend.joinMs?.() ?? JOIN_MS;
+    boot.timers.addHardware(inRange ? joinMs : SEARCH_MS, () => boot.post(finish));
   }
 
   private emit(event: string): void {

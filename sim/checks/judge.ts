@@ -5,7 +5,7 @@ import { checkBounds } from "./bounds.js";
 import { checkHonest } from "./honest.js";
 import { MonotonicCheck } from "./monotonic.js";
 import { ProgressCheck } from "./progress.js";
-import { Reading } from "./reading.js";
+import { type ClockReaders, type readClock, Reading } from "./reading.js";
 import { Waiver } from "./waiver.js";
 
 export interface Truth {
@@ -20,21 +20,22 @@ export interface Truth {
 export class Judge {
   readonly reading = new Reading();
   /** A copy, so that an app which wraps a method is not run by the checks. */
-  private readonly clock: Clock;
+  private readonly clock: ClockReaders;
   private readonly waiver: Waiver;
   private readonly monotonic: MonotonicCheck;
   private readonly progress: ProgressCheck;
-  private era = 0;
   private hasEvidence = false;
   private isClosed = false;
   private lastAuditedSentMs: number;
 
   constructor(
     clock: Clock,
+    private readonly readInto: typeof readClock,
     private readonly truth: Truth,
   ) {
     const { rating, intervalMs } = truth.settings;
-    this.clock = { ...clock };
+    const { status, now, bounds, close } = clock;
+    this.clock = { status, now, bounds };
     this.waiver = new Waiver(rating, intervalMs);
     this.monotonic = new MonotonicCheck(truth.resolutionMs, rating.tolerancePpm);
     this.progress = new ProgressCheck(truth.startedMs);
@@ -42,7 +43,7 @@ export class Judge {
     clock.on("step", (byMs) => this.monotonic.stepAnnounced(byMs));
     clock.close = (options, fn) => {
       this.isClosed = true;
-      this.clock.close(options, fn);
+      close.call(clock, options, fn);
     };
   }
 
@@ -84,11 +85,8 @@ export class Judge {
     const { clock, reading } = this;
     reading.trueMs = trueMs;
     reading.rawMs = rawMs;
-    reading.status = clock.status();
-    reading.nowMs = clock.now();
-    reading.bounds = clock.bounds();
-    if (reading.bounds) this.era = reading.bounds.era;
-    reading.eraTimeMs = this.truth.eraOriginsMs[this.era] + trueMs;
+    this.readInto(clock, reading);
+    reading.eraTimeMs = this.truth.eraOriginsMs[reading.era] + trueMs;
   }
 
   private statusChanged(): void {

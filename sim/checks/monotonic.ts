@@ -5,7 +5,8 @@ import { formatMs, type Reading } from "./reading.js";
 const ROUNDING_MS = 0.003;
 
 export class MonotonicCheck {
-  private lastNowMs: number | undefined;
+  private hadNow = false;
+  private lastNowMs = 0;
   private lastTrueMs = 0;
   private lastRawMs = 0;
   /** What `step` events have announced since the last reading. */
@@ -22,6 +23,7 @@ export class MonotonicCheck {
 
   check(reading: Reading, isWaived: boolean): string | undefined {
     const breach = this.compare(reading, isWaived);
+    this.hadNow = reading.hasNow;
     this.lastNowMs = reading.nowMs;
     this.lastTrueMs = reading.trueMs;
     this.lastRawMs = reading.rawMs;
@@ -31,8 +33,8 @@ export class MonotonicCheck {
 
   private compare(reading: Reading, isWaived: boolean): string | undefined {
     const { lastNowMs, steppedMs } = this;
-    if (lastNowMs === undefined) return undefined;
-    if (reading.nowMs === undefined) return "now() stopped answering";
+    if (!this.hadNow) return undefined;
+    if (!reading.hasNow) return "now() stopped answering";
     const unsteppedMs = reading.nowMs - (steppedMs ?? 0);
     const movedMs = unsteppedMs - lastNowMs;
     if (steppedMs === undefined && movedMs < 0) return `now() went back by ${formatMs(-movedMs)}`;

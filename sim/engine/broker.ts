@@ -52,7 +52,11 @@ export class Broker {
   private readonly sessionsById = new Map<string, Session>();
   private readonly subscribers = new Map<string, Set<Subscriber>>();
   private readonly wildcards = new Map<string, RegExp>();
+  /** Answers of `mayHaveSubscribersUnder`, until the subscriptions change. */
+  private readonly heardPrefixes = new Map<string, boolean>();
   private readonly retained = new Map<string, Message>();
+  /** No session can have been silent for too long before this. */
+  private nextSweepMs = Infinity;
 
   constructor(private readonly queue: EventQueue) {}
 
@@ -66,6 +70,7 @@ export class Broker {
       silenceMsMax: CONNECT_TIMEOUT_MS,
     };
     this.sessions.add(session);
+    this.watchSilence(session);
     return session;
   }
 
@@ -115,6 +120,7 @@ export class Broker {
 
   subscribe(filter: string, subscriber: Subscriber): void {
     const pattern = topicPattern(filter);
+    this.heardPrefixes.clear();
     this.subscribers.set(filter, (this.subscribers.get(filter) ?? new Set()).add(subscriber));
     if (hasWildcard(filter)) this.wildcards.set(filter, pattern);
     for (const message of this.retained.values()) {
@@ -130,7 +136,7 @@ export class Broker {
   }
 
   /** Each once, however many of its filters match. */
-  subscribersTo(topic: string): Set<Subscriber> | undefined {
+  private subscribersTo(topic: string): Set<Subscriber> | undefined {
     let found = this.subscribers.get(topic);
     for (const [filter, pattern] of this.wildcards) {
       if (!pattern.test(topic)) continue;
@@ -140,9 +146,23 @@ export class Broker {
     return found;
   }
 
+  /** False only if no filter can match a topic that starts with `prefix`. */
+  mayHaveSubscribersUnder(prefix: string): boolean {
+    let isHeard = this.heardPrefixes.get(prefix);
+    if (isHeard === undefined) {
+      const stems = Array.from(this.subscribers.keys(), (filter) => filter.split(/[+#]/)[0]);
+      isHeard = stems.some((stem) => stem.startsWith(prefix) || prefix.startsWith(stem));
+      this.heardPrefixes.set(prefix, isHeard);
+    }
+    return isHeard;
+  }
+
   dropSilentSessions(): void {
+    if (this.queue.nowMs <= this.nextSweepMs) return;
+    this.nextSweepMs = Infinity;
     for (const session of this.sessions) {
-      if (this.queue.nowMs - session.lastHeardMs > session.silenceMsMax) this.drop(session);
+      if (this.queue.nowMs > session.lastHeardMs + session.silenceMsMax) this.drop(session);
+      else this.watchSilence(session);
     }
   }
 
@@ -161,11 +181,17 @@ export class Broker {
     session.clientId = packet.clientId;
     session.will = packet.will;
     session.silenceMsMax = packet.keepAliveS * 1000 * KEEP_ALIVE_GRACE || Infinity;
+    this.watchSilence(session);
     session.transport.send(CONNACK);
+  }
+
+  private watchSilence({ lastHeardMs, silenceMsMax }: Session): void {
+    this.nextSweepMs = Math.min(this.nextSweepMs, lastHeardMs + silenceMsMax);
   }
 
   private unsubscribe(filter: string, subscriber: Subscriber): void {
     const subscribers = this.subscribers.get(filter);
+    this.heardPrefixes.clear();
     subscribers?.delete(subscriber);
     if (subscribers?.size !== 0) return;
     this.subscribers.delete(filter);

@@ -19,6 +19,11 @@ export class Digest {
     this.addNumber(text.length);
   }
 
+  /** For a few characters, which cost less as numbers than as text. */
+  addName(name: string): void {
+    for (let index = 0; index < name.length; index++) this.addNumber(name.charCodeAt(index));
+  }
+
   finish(): string {
     this.flush();
     return this.hash.digest("hex");

@@ -1,31 +1,35 @@
-interface Event {
-  atMs: number;
+/** Something due. Whoever holds one may move it, which is cheaper than leaving a dead one behind. */
+export class QueuedEvent {
+  atMs = Infinity;
   /** Events at one instant run in the order that they were scheduled. */
-  order: number;
-  run: () => void;
+  order = 0;
+  /** Its place in the heap, or -1. */
+  index = -1;
+
+  constructor(readonly run: () => void) {}
 }
 
-function precedes(a: Event, b: Event): boolean {
+function precedes(a: QueuedEvent, b: QueuedEvent): boolean {
   return a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
 }
 
 /** Virtual time: true milliseconds since the start of the run, and a binary heap of what is due. */
 export class EventQueue {
   nowMs = 0;
-  private readonly heap: Event[] = [];
+  private readonly heap: QueuedEvent[] = [];
   private scheduled = 0;
 
   /** A time in the past means now, and Infinity means never. */
   at(atMs: number, run: () => void): void {
-    if (atMs === Infinity) return;
-    const { heap } = this;
-    const event = { atMs: Math.max(atMs, this.nowMs), order: this.scheduled++, run };
-    let index = heap.length;
-    while (index > 0 && precedes(event, heap[(index - 1) >> 1])) {
-      heap[index] = heap[(index - 1) >> 1];
-      index = (index - 1) >> 1;
-    }
-    heap[index] = event;
+    if (atMs !== Infinity) this.move(new QueuedEvent(run), atMs);
+  }
+
+  /** Schedules an event, in place of any time that it had. */
+  move(event: QueuedEvent, atMs: number): void {
+    if (atMs === Infinity) return this.remove(event);
+    event.atMs = Math.max(atMs, this.nowMs);
+    event.order = this.scheduled++;
+    this.settle(event, event.index < 0 ? this.heap.push(event) - 1 : event.index);
   }
 
   after(delayMs: number, run: () => void): void {
@@ -48,26 +52,39 @@ export class EventQueue {
   /** Events at `endMs` itself are run. */
   runUntil(endMs: number): void {
     while (this.heap.length > 0 && this.heap[0].atMs <= endMs) {
-      const event = this.takeFirst();
+      const event = this.heap[0];
+      this.remove(event);
       this.nowMs = event.atMs;
       event.run();
     }
     this.nowMs = endMs;
   }
 
-  private takeFirst(): Event {
+  private remove(event: QueuedEvent): void {
+    if (event.index < 0) return;
+    const last = this.heap.pop() as QueuedEvent;
+    if (last !== event) this.settle(last, event.index);
+    event.index = -1;
+  }
+
+  /** Fills the hole at `index`, from which the event rises or sinks to its place. */
+  private settle(event: QueuedEvent, index: number): void {
     const { heap } = this;
-    const first = heap[0];
-    const last = heap.pop() as Event;
-    if (last === first) return first;
-    let index = 0;
-    for (let child = 1; child < heap.length; child = 2 * index + 1) {
+    while (index > 0 && precedes(event, heap[(index - 1) >> 1])) {
+      this.put(heap[(index - 1) >> 1], index);
+      index = (index - 1) >> 1;
+    }
+    for (let child = 2 * index + 1; child < heap.length; child = 2 * index + 1) {
       if (child + 1 < heap.length && precedes(heap[child + 1], heap[child])) child++;
-      if (precedes(last, heap[child])) break;
-      heap[index] = heap[child];
+      if (!precedes(heap[child], event)) break;
+      this.put(heap[child], index);
       index = child;
     }
-    heap[index] = last;
-    return first;
+    this.put(event, index);
+  }
+
+  private put(event: QueuedEvent, index: number): void {
+    this.heap[index] = event;
+    event.index = index;
   }
 }

@@ -7,6 +7,9 @@ import type { World } from "./world.js";
 type Undo = (() => void) | undefined;
 
 export function scheduleFault(world: World, fault: Fault): void {
+  if (fault.kind === "duplicate") {
+    for (const id of fault.nodeIds) world.node(id).path.keepsHistory = true;
+  }
   world.queue.at(fault.atMs, () => {
     const nodes = "nodeIds" in fault ? fault.nodeIds.map((id) => world.node(id)) : world.nodes;
     for (const node of nodes) {

@@ -22,6 +22,8 @@ interface Gateway {
 }
 
 export const REQUEST_PREFIX = DEFAULT_PREFIX + REQUEST_TOPIC;
+const STATUS_PREFIX = DEFAULT_PREFIX + STATUS_TOPIC;
+const REPLY_PREFIX = DEFAULT_PREFIX + REPLY_TOPIC;
 const LEAVE_PREFIX = DEFAULT_PREFIX + LEAVE_TOPIC;
 
 export class Host {
@@ -68,9 +70,10 @@ export class Host {
     const { nowMs } = this.queue;
     broker?.dropSilentSessions();
     gateway?.fleet.sweep(nowMs);
-    for (const row of gateway?.fleet.takeChanges().rows ?? []) {
-      const topic = DEFAULT_PREFIX + STATUS_TOPIC + row.id;
-      if (!broker?.subscribersTo(topic)) continue;
+    const rows = gateway?.fleet.takeChanges().rows ?? [];
+    if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;
+    for (const row of rows) {
+      const topic = STATUS_PREFIX + row.id;
       broker.publish({ topic, payload: JSON.stringify(row), retain: false }, { sentMs: nowMs });
     }
   }
@@ -103,7 +106,7 @@ export class Host {
     const exchange = time.answer(payload, stamp, () => stamp);
     if (!exchange) return;
     this.broker?.publish(
-      { topic: DEFAULT_PREFIX + REPLY_TOPIC + id, payload: exchange.reply, retain: false },
+      { topic: REPLY_PREFIX + id, payload: exchange.reply, retain: false },
       { sentMs: origin.sentMs, isTimeReply: true, isDuplicate: origin.isDuplicate },
     );
     const { auditFailures } = fleet.counts;

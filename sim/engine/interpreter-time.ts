@@ -1,6 +1,6 @@
 /** When one board's interpreter is free, what its oscillator reads, and when its alarm rings. */
 import type { Oscillator } from "../physics/oscillator.js";
-import type { EventQueue } from "./event-queue.js";
+import { type EventQueue, QueuedEvent } from "./event-queue.js";
 
 /** A distant alarm is approached in steps, since most are replaced long before they are due. */
 const LOOK_AHEAD_MS = 30_000;
@@ -11,10 +11,12 @@ export class InterpreterTime {
   /** How far a busy-waiting handler has run ahead of the rest of the world. */
   private spentUntilMs = 0;
   private busyUntilMs = 0;
+  /** Waits whose end is not known yet. */
+  private readonly blocks = new Set<object>();
   private alarmRawMs = Infinity;
   private ring: () => void = () => {};
-  /** Tells a replaced alarm's event from the live one. */
-  private alarmVersion = 0;
+  private readonly wake = new QueuedEvent(() => this.ringWhenFree());
+  private isWakeEarly = false;
   /** One check reads the clock several times at one instant. */
   private readAtMs = -1;
   private readRawMs = 0;
@@ -46,7 +48,17 @@ export class InterpreterTime {
     this.busyUntilMs = Math.max(this.busyUntilMs, this.localMs() + durationMs);
   }
 
+  /** Returns the function that ends the wait, which may be called more than once. */
+  block(): () => void {
+    const unblock = (): void => {
+      if (this.blocks.delete(unblock)) this.placeAlarm();
+    };
+    this.blocks.add(unblock);
+    return unblock;
+  }
+
   release(): void {
+    this.blocks.clear();
     this.busyUntilMs = 0;
   }
 
@@ -68,21 +80,21 @@ export class InterpreterTime {
   }
 
   private placeAlarm(): void {
-    const version = ++this.alarmVersion;
-    if (this.alarmRawMs === Infinity) return;
+    if (this.alarmRawMs === Infinity) return this.queue.move(this.wake, Infinity);
     const atRawMs = Math.min(this.alarmRawMs, this.rawMs() + LOOK_AHEAD_MS);
-    const ringWhenFree = (): void => {
-      if (version !== this.alarmVersion) return;
-      this.beforeAlarm();
-      if (atRawMs < this.alarmRawMs) return this.placeAlarm();
-      if (this.isBusy()) return this.queue.at(this.freeAtMs(), ringWhenFree);
-      this.alarmRawMs = Infinity;
-      this.ring();
-    };
-    this.queue.at(this.oscillator.trueMsAtRaw(atRawMs, this.localMs()), ringWhenFree);
+    this.isWakeEarly = atRawMs < this.alarmRawMs;
+    this.queue.move(this.wake, this.oscillator.trueMsAtRaw(atRawMs, this.localMs()));
+  }
+
+  private ringWhenFree(): void {
+    this.beforeAlarm();
+    if (this.isWakeEarly) return this.placeAlarm();
+    if (this.isBusy()) return this.queue.move(this.wake, this.freeAtMs());
+    this.alarmRawMs = Infinity;
+    this.ring();
   }
 
   private freeAtMs(): number {
-    return Math.max(this.spentUntilMs, this.busyUntilMs);
+    return this.blocks.size > 0 ? Infinity : Math.max(this.spentUntilMs, this.busyUntilMs);
   }
 }

@@ -31,6 +31,10 @@ export class Path {
   /** Each counts the faults of its kind that are in force. */
   readonly faults = { outage: 0, "half-open": 0, duplicate: 0 };
   readonly extraDelayMs = { up: 0, down: 0 };
+  /** Set ahead of a `duplicate` fault. Keeping messages for no reason slows the collector. */
+  keepsHistory = false;
+  /** Whether the board's radio sleeps between beacons. */
+  isDozing = false;
   readonly connections = new Set<TcpConnection>();
   readonly random: Random;
   private readonly link: Link;
@@ -48,13 +52,13 @@ export class Path {
     this.random = random.fork("segments");
   }
 
-  connect(listener: ConnectionListener): TcpConnection {
-    return new TcpConnection(this, listener);
+  connect(listener: ConnectionListener, onSettled?: () => void): TcpConnection {
+    return new TcpConnection(this, listener, onSettled);
   }
 
   delayMs(direction: Direction): number {
-    const delayMs = this.link.delayMs(direction, this.queue.nowMs) + this.extraDelayMs[direction];
-    return Math.max(delayMs, 0);
+    const delayMs = this.link.delayMs(direction, this.queue.nowMs, this.isDozing);
+    return Math.max(delayMs + this.extraDelayMs[direction], 0);
   }
 
   cutConnections(): void {
@@ -63,6 +67,7 @@ export class Path {
 
   /** Notes a message as it sets out. Returns a copy to send after it, if one is due. */
   remember(direction: Direction, message: Message): Message | undefined {
+    if (!this.keepsHistory) return undefined;
     if (this.history[direction].push(message) > HISTORY_LENGTH) this.history[direction].shift();
     return this.faults.duplicate > 0 ? duplicateOf(message) : undefined;
   }

@@ -31,6 +31,8 @@ export class TcpConnection implements Connection, Transport {
   private listener: ConnectionListener | undefined;
   /** TCP never skips bytes, so once any have vanished nothing more gets through, either way. */
   private isSevered = false;
+  /** Whether the handshake got back to the board. */
+  private isOpen = false;
   private lastSegment: DownSegment | undefined;
   /** Nagle's algorithm: what waits for the acknowledgement of earlier data. */
   private held: Outgoing[] = [];
@@ -41,6 +43,8 @@ export class TcpConnection implements Connection, Transport {
   constructor(
     private readonly path: Path,
     listener: ConnectionListener,
+    /** Called when the handshake has ended either way, even if the board no longer listens. */
+    private readonly onSettled?: () => void,
   ) {
     this.listener = listener;
     path.connections.add(this);
@@ -112,10 +116,15 @@ export class TcpConnection implements Connection, Transport {
       this.isSevered = true;
       return queue.after(UNREACHABLE_MS, () => this.closeBoardEnd("no connection"));
     }
-    queue.after(CONNECT_TIMEOUT_MS, () => this.peer ?? this.closeBoardEnd("connection timed out"));
+    queue.after(
+      CONNECT_TIMEOUT_MS,
+      () => this.isOpen || this.closeBoardEnd("connection timed out"),
+    );
     this.carry("up", () => {
       const { broker } = host;
       this.carry("down", () => {
+        this.isOpen = broker !== undefined;
+        this.onSettled?.();
         if (broker) this.listener?.opened();
         else this.closeBoardEnd("connection refused");
       });
@@ -203,6 +212,7 @@ export class TcpConnection implements Connection, Transport {
 
   private closeBoardEnd(error?: string): void {
     const { listener } = this;
+    this.onSettled?.();
     this.forgetBoard();
     listener?.closed(error);
   }

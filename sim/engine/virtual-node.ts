@@ -3,8 +3,11 @@ import type { Clock, Settings } from "../../firmware/core/api.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../board/backend.js";
 import { Board } from "../board/board.js";
+import { chipOf } from "../board/chips.js";
 import { toText } from "../board/format.js";
+import type { Realm } from "../board/realm.js";
 import { Judge } from "../checks/judge.js";
+import { readClock } from "../checks/reading.js";
 import { NodeFigures } from "../measure/node-figures.js";
 import { clockErrors, type Sample } from "../measure/sample.js";
 import { Oscillator } from "../physics/oscillator.js";
@@ -20,6 +23,7 @@ import type { World } from "./world.js";
 const RESTART_MS = 100;
 /** Boards wired in a loop can answer each other for ever without time passing. */
 const HANDLERS_PER_SECOND_MAX = 200_000;
+const TOO_BUSY = `${HANDLERS_PER_SECOND_MAX} handlers ran within a second, which no board can do`;
 const SAMPLE_PERIOD_MS = 1000;
 const PROTOCOL_PREFIX = `${DEFAULT_PREFIX}/`;
 
@@ -45,7 +49,7 @@ export class VirtualNode implements Backend, Endpoint {
   constructor(
     private readonly world: World,
     readonly spec: ScenarioNode,
-    private readonly index: number,
+    readonly index: number,
     random: Random,
   ) {
     const { id, profile, app, stubs } = spec;
@@ -76,7 +80,7 @@ export class VirtualNode implements Backend, Endpoint {
         resolutionMs,
         modules: world.options.modules,
         random: () => scriptRandom.next(),
-        onClock: (clock, inForce) => this.startJudging(clock, inForce),
+        onClock: (clock, inForce, realm) => this.startJudging(clock, inForce, realm),
       },
       this,
     );
@@ -118,7 +122,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.handlersThisSecond = 0;
     this.observe();
     const reading = this.judge?.reading;
-    digest.addNumber(reading?.nowMs ?? 0);
+    digest.addNumber(reading?.hasNow ? reading.nowMs : 0);
     if (this.nextSampleMs > scenario.warmupMs) this.figures.sample(reading);
   }
 
@@ -191,7 +195,9 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   connect(_host: string, _port: number, listener: ConnectionListener): Connection {
-    return this.path.connect(listener);
+    // An ESP32 runs nothing else until the handshake has ended, one way or the other.
+    const blocks = chipOf(this.spec.profile).family === "ESP32";
+    return this.path.connect(listener, blocks ? this.time.block() : undefined);
   }
 
   sleep(sleepMs: number): void {
@@ -225,6 +231,22 @@ export class VirtualNode implements Backend, Endpoint {
     return this.path.faults.outage === 0;
   }
 
+  joinMs(): number | undefined {
+    const { joinMs } = this.spec.link;
+    return joinMs === undefined ? undefined : this.path.random.draw(joinMs);
+  }
+
+  setPowerSave(isOn: boolean): void {
+    this.path.isDozing = isOn;
+  }
+
+  leaveWifi(): void {
+    const connections = [...this.path.connections];
+    this.world.queue.at(this.departureMs(), () => {
+      for (const connection of connections) connection.cut();
+    });
+  }
+
   pinChanged(pin: string, value: number): void {
     this.world.pinChanged(this, pin, value, this.board.isOn);
   }
@@ -239,8 +261,10 @@ export class VirtualNode implements Backend, Endpoint {
     this.isInHandler = false;
     this.check();
     this.time.occupy(this.spec.handlerTimeMs);
-    if (++this.handlersThisSecond !== HANDLERS_PER_SECOND_MAX) return;
-    this.fail(`${HANDLERS_PER_SECOND_MAX} handlers ran within a second, which no board can do`);
+    if (++this.handlersThisSecond === HANDLERS_PER_SECOND_MAX) this.board.interrupt(TOO_BUSY);
+    // Handlers that enter none of the user's functions have no line to blame.
+    if (this.handlersThisSecond !== 2 * HANDLERS_PER_SECOND_MAX) return;
+    this.fail(TOO_BUSY);
     this.world.queue.after(0, () => this.cutPower());
   }
 
@@ -250,12 +274,13 @@ export class VirtualNode implements Backend, Endpoint {
     this.judge = undefined;
     this.board.powerOff();
     this.time.release();
+    this.path.isDozing = false;
     this.figures.stopped(this.localMs());
-    this.world.queue.atOrNow(this.localMs(), () => this.world.expectations.stopped(this.id));
+    this.world.queue.atOrNow(this.localMs(), () => this.world.expectations.stopped(this.index));
   }
 
-  private startJudging(clock: Clock, settings: Settings): void {
-    this.judge = new Judge(clock, {
+  private startJudging(clock: Clock, settings: Settings, realm: Realm): void {
+    this.judge = new Judge(clock, realm.adopt(readClock), {
       settings,
       resolutionMs: this.oscillator.resolutionMs,
       startedMs: this.localMs(),

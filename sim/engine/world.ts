@@ -21,8 +21,7 @@ export interface RunOptions {
   modules?: Record<string, string>;
 }
 
-type LogEntry =
-  { text: string } | { pin: string; value: number } | { topic: string; payload: string };
+type LogEntry = { text: string } | { topic: string; payload: string };
 
 export class World {
   readonly seed: number;
@@ -77,13 +76,24 @@ export class World {
   /** A pin that falls because the power went is not `byScript`. */
   pinChanged(node: VirtualNode, pin: string, value: number, byScript: boolean): void {
     const atMs = node.localMs();
-    this.record(node, { pin, value });
-    this.queue.atOrNow(atMs, () =>
-      this.expectations.pinChanged(node.spec, pin, value, atMs, byScript),
-    );
+    if (atMs > this.queue.nowMs) {
+      this.queue.at(atMs, () => this.recordEdge(node, pin, value, byScript));
+    } else this.recordEdge(node, pin, value, byScript);
     for (const { from, to, delayMs } of this.scenario.wires) {
       if (from.nodeId !== node.id || pinName(node.spec.profile, from.pin) !== pin) continue;
       this.queue.at(atMs + delayMs, () => this.node(to.nodeId).board.drivePin(to.pin, value));
     }
+  }
+
+  /** Edges are most of a busy log, so they skip the JSON that other records are hashed as. */
+  private recordEdge(node: VirtualNode, pin: string, value: number, byScript: boolean): void {
+    const { digest, scenario } = this;
+    const { nowMs } = this.queue;
+    digest.addNumber(nowMs);
+    digest.addNumber(node.index);
+    digest.addName(pin);
+    digest.addNumber(value);
+    this.options.onLog?.({ atMs: scenario.startMs + nowMs, node: node.id, pin, value });
+    this.expectations.pinChanged(node.index, pin, value, nowMs, byScript);
   }
 }

@@ -3,12 +3,13 @@ import { toByteString } from "../../firmware/toolchain/byte-string.js";
 import { pinName } from "../board/chips.js";
 import { topicPattern } from "../engine/mqtt.js";
 import type { ExpectationResult } from "../result.js";
-import type { Expectations as Expected, Scenario, ScenarioNode } from "../scenario/types.js";
+import type { Expectations as Expected, Scenario } from "../scenario/types.js";
 import type { NodeFigures } from "./node-figures.js";
 import { PinWatch } from "./pin-watch.js";
 
 interface Subject {
   id: string;
+  index: number;
   figures: NodeFigures;
 }
 
@@ -25,35 +26,38 @@ interface Measure {
 
 export class Expectations {
   private readonly pins = new Map<string, PinWatch>();
+  /** For each node, the watches on each pin by its own name. An alias may give it two. */
+  private readonly watchesByNode: Map<string, PinWatch[]>[];
   private readonly topics = new Map<string, { pattern: RegExp; counts: Map<string, number> }>();
 
   constructor(private readonly scenario: Scenario) {
     for (const { expect } of [scenario, ...scenario.nodes]) {
       for (const pin of [expect.pinSkew?.pin, expect.pinExclusive]) {
-        if (pin !== undefined) this.pins.set(pin, new PinWatch());
+        if (pin !== undefined) this.pins.set(pin, new PinWatch(scenario.nodes.length));
       }
       const topic = expect.published?.topic;
       if (topic === undefined) continue;
       this.topics.set(topic, { pattern: topicPattern(toByteString(topic)), counts: new Map() });
     }
+    this.watchesByNode = scenario.nodes.map(({ profile }) => {
+      const watches = new Map<string, PinWatch[]>();
+      for (const [name, watch] of this.pins) {
+        const pin = pinName(profile, name);
+        watches.set(pin, [...(watches.get(pin) ?? []), watch]);
+      }
+      return watches;
+    });
   }
 
-  pinChanged(
-    node: ScenarioNode,
-    pin: string,
-    value: number,
-    atMs: number,
-    byScript: boolean,
-  ): void {
+  pinChanged(node: number, pin: string, value: number, atMs: number, byScript: boolean): void {
+    const watches = this.watchesByNode[node].get(pin);
+    if (!watches) return;
     const countsForSkew = byScript && atMs >= this.scenario.warmupMs;
-    for (const [name, watch] of this.pins) {
-      if (pinName(node.profile, name) !== pin) continue;
-      watch.changed(node.id, value >= 0.5, atMs, countsForSkew);
-    }
+    for (const watch of watches) watch.changed(node, value >= 0.5, atMs, countsForSkew);
   }
 
-  stopped(nodeId: string): void {
-    for (const pin of this.pins.values()) pin.skew.stopped(nodeId);
+  stopped(node: number): void {
+    for (const pin of this.pins.values()) pin.skew.stopped(node);
   }
 
   published(nodeId: string, topic: string): void {
@@ -99,11 +103,11 @@ export class Expectations {
         combine: "smallest",
         unit: "",
       },
-      duration("pinSkew", pinSkew?.maxMs, ({ id }) => watch(pinSkew?.pin).skew.skewMs(id)),
+      duration("pinSkew", pinSkew?.maxMs, ({ index }) => watch(pinSkew?.pin).skew.skewMs(index)),
       {
         name: "pinExclusive",
         limit: pinExclusive === undefined ? undefined : 0,
-        of: ({ id }) => watch(pinExclusive).overlaps(id),
+        of: ({ index }) => watch(pinExclusive).overlaps(index),
         combine: "largest",
         unit: " overlaps",
       },

@@ -18,11 +18,11 @@ export class NodeFigures {
   sample(reading: Reading | undefined): void {
     this.awakeSamples++;
     if (!reading) return;
-    const { status, nowMs = NaN, bounds, eraTimeMs } = reading;
+    const { status, nowMs, hasBounds, earliestMs, latestMs, eraTimeMs } = reading;
     const errorMs = Math.abs(nowMs - eraTimeMs);
     if (status === "synced") this.syncedSamples++;
-    if (errorMs >= 0) this.errorMs.add(errorMs);
-    if (bounds) this.boundMs.add((bounds.latest - bounds.earliest) / 2);
+    if (reading.hasNow && errorMs >= 0) this.errorMs.add(errorMs);
+    if (hasBounds) this.boundMs.add((latestMs - earliestMs) / 2);
   }
 
   booted(trueMs: number): void {

@@ -5,37 +5,40 @@ const EDGES_MAX = 200_000;
 class Edges {
   private timesMs: number[] = [];
   private trimAtLength = 1024;
-  /** Each board's last edge, in its present boot. */
-  readonly lastMs = new Map<string, number>();
-  private readonly firstMs = new Map<string, number>();
-  private readonly worstMs = new Map<string, number>();
+  /** Each board's last edge in its present boot, or Infinity. */
+  readonly lastMs: Float64Array;
+  private readonly firstMs = new Map<number, number>();
+  /** -Infinity until a board has had two edges in one boot. */
+  private readonly worstMs: Float64Array;
+
+  constructor(nodeCount: number) {
+    this.lastMs = new Float64Array(nodeCount).fill(Infinity);
+    this.worstMs = new Float64Array(nodeCount).fill(-Infinity);
+  }
 
   /** Between two of a board's edges, the other edge furthest from both is nearest the middle. */
-  add(nodeId: string, atMs: number): void {
-    const { timesMs } = this;
-    const lastMs = this.lastMs.get(nodeId);
+  add(node: number, atMs: number): void {
+    const { timesMs, worstMs } = this;
+    const lastMs = this.lastMs[node];
     timesMs.push(atMs);
-    this.lastMs.set(nodeId, atMs);
-    if (!this.firstMs.has(nodeId)) this.firstMs.set(nodeId, atMs);
-    if (lastMs !== undefined) {
+    this.lastMs[node] = atMs;
+    if (lastMs < Infinity) {
       const middle = firstAtOrAfter(timesMs, (lastMs + atMs) / 2);
-      const skewMs = Math.max(atMs - timesMs[middle], (timesMs[middle - 1] ?? lastMs) - lastMs);
-      this.worstMs.set(nodeId, Math.max(this.worstMs.get(nodeId) ?? 0, skewMs));
-    }
+      const beforeMs = middle > 0 ? timesMs[middle - 1] : lastMs;
+      worstMs[node] = Math.max(worstMs[node], atMs - timesMs[middle], beforeMs - lastMs);
+    } else if (!this.firstMs.has(node)) this.firstMs.set(node, atMs);
     if (timesMs.length < this.trimAtLength) return;
-    const needed = firstAtOrAfter(timesMs, Math.min(...this.lastMs.values()));
+    const needed = firstAtOrAfter(timesMs, Math.min(...this.lastMs));
     this.timesMs = timesMs.slice(needed).slice(-EDGES_MAX);
     this.trimAtLength = 2 * this.timesMs.length + 1024;
   }
 
-  skewMs(nodeId: string): number | undefined {
-    const ownMs = this.firstMs.get(nodeId);
+  skewMs(node: number): number | undefined {
+    const ownMs = this.firstMs.get(node);
     if (ownMs === undefined || this.firstMs.size < 2) return undefined;
+    if (this.worstMs[node] > -Infinity) return this.worstMs[node];
     // A board with one edge has no span to compare within, so first edges are compared instead.
-    return (
-      this.worstMs.get(nodeId) ??
-      Math.max(...Array.from(this.firstMs.values(), (atMs) => Math.abs(atMs - ownMs)))
-    );
+    return Math.max(...Array.from(this.firstMs.values(), (atMs) => Math.abs(atMs - ownMs)));
   }
 }
 
@@ -55,18 +58,22 @@ function firstAtOrAfter(timesMs: number[], atMs: number): number {
  * same direction. Edges from before it began to move the pin, or while it was off, do not count.
  */
 export class PinSkew {
-  private readonly directions = [new Edges(), new Edges()];
+  private readonly directions: Edges[];
 
-  edge(nodeId: string, isRising: boolean, atMs: number): void {
-    this.directions[Number(isRising)].add(nodeId, atMs);
+  constructor(nodeCount: number) {
+    this.directions = [new Edges(nodeCount), new Edges(nodeCount)];
   }
 
-  stopped(nodeId: string): void {
-    for (const edges of this.directions) edges.lastMs.delete(nodeId);
+  edge(node: number, isRising: boolean, atMs: number): void {
+    this.directions[isRising ? 1 : 0].add(node, atMs);
   }
 
-  skewMs(nodeId: string): number | null {
-    const skewsMs = this.directions.flatMap((edges) => edges.skewMs(nodeId) ?? []);
+  stopped(node: number): void {
+    for (const edges of this.directions) edges.lastMs[node] = Infinity;
+  }
+
+  skewMs(node: number): number | null {
+    const skewsMs = this.directions.flatMap((edges) => edges.skewMs(node) ?? []);
     return skewsMs.length > 0 ? Math.max(...skewsMs) : null;
   }
 }

@@ -1,25 +1,39 @@
 import { PinSkew } from "./pin-skew.js";
 
-/** One pin's history on all boards, as far as `pinSkew` and `pinExclusive` need it. */
+/** One pin's history, as far as `pinSkew` and `pinExclusive` need it. Nodes are given by index. */
 export class PinWatch {
-  readonly skew = new PinSkew();
-  private readonly highIds = new Set<string>();
-  /** For each board that has raised the pin, how often it was high together with another. */
-  private readonly overlapCounts = new Map<string, number>();
+  readonly skew: PinSkew;
+  private readonly isHigh: boolean[];
+  private highCount = 0;
+  /** While just one node is high, this is its index. */
+  private highIndexSum = 0;
+  /** For each node that has raised the pin, how often it was high together with another. */
+  private readonly overlapCounts: (number | null)[];
 
-  changed(nodeId: string, isHigh: boolean, atMs: number, countsForSkew: boolean): void {
-    const { highIds, overlapCounts } = this;
-    if (isHigh === highIds.has(nodeId)) return;
-    if (countsForSkew) this.skew.edge(nodeId, isHigh, atMs);
-    if (!isHigh) return void highIds.delete(nodeId);
-    // Of those already high, all but a lone one have been counted.
-    const [loneId] = highIds.size === 1 ? highIds : [];
-    if (loneId !== undefined) overlapCounts.set(loneId, (overlapCounts.get(loneId) ?? 0) + 1);
-    overlapCounts.set(nodeId, (overlapCounts.get(nodeId) ?? 0) + Math.min(highIds.size, 1));
-    highIds.add(nodeId);
+  constructor(nodeCount: number) {
+    this.skew = new PinSkew(nodeCount);
+    this.isHigh = Array(nodeCount).fill(false);
+    this.overlapCounts = Array(nodeCount).fill(null);
   }
 
-  overlaps(nodeId: string): number | null {
-    return this.overlapCounts.get(nodeId) ?? null;
+  changed(node: number, isHigh: boolean, atMs: number, countsForSkew: boolean): void {
+    if (isHigh === this.isHigh[node]) return;
+    if (countsForSkew) this.skew.edge(node, isHigh, atMs);
+    if (isHigh) {
+      // Of those already high, all but a lone one have been counted.
+      if (this.highCount === 1) this.addOverlaps(this.highIndexSum, 1);
+      this.addOverlaps(node, Math.min(this.highCount, 1));
+    }
+    this.isHigh[node] = isHigh;
+    this.highCount += isHigh ? 1 : -1;
+    this.highIndexSum += isHigh ? node : -node;
+  }
+
+  overlaps(node: number): number | null {
+    return this.overlapCounts[node];
+  }
+
+  private addOverlaps(node: number, count: number): void {
+    this.overlapCounts[node] = (this.overlapCounts[node] ?? 0) + count;
   }
 }

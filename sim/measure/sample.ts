@@ -20,12 +20,16 @@ export interface Sample {
 export function clockErrors(
   reading: Reading | undefined,
 ): Pick<Sample, "errorMs" | "earliestMs" | "latestMs"> {
-  const { nowMs, bounds, eraTimeMs = NaN } = reading ?? {};
-  const errorOf = (timeMs?: number): number | undefined =>
-    timeMs === undefined || Number.isNaN(eraTimeMs) ? undefined : timeMs - eraTimeMs;
+  const errorOf = (
+    has: "hasNow" | "hasBounds",
+    time: "nowMs" | "earliestMs" | "latestMs",
+  ): number | undefined =>
+    reading?.[has] && !Number.isNaN(reading.eraTimeMs)
+      ? reading[time] - reading.eraTimeMs
+      : undefined;
   return {
-    errorMs: errorOf(nowMs),
-    earliestMs: errorOf(bounds?.earliest),
-    latestMs: errorOf(bounds?.latest),
+    errorMs: errorOf("hasNow", "nowMs"),
+    earliestMs: errorOf("hasBounds", "earliestMs"),
+    latestMs: errorOf("hasBounds", "latestMs"),
   };
 }

@@ -1,5 +1,5 @@
 /** Wi-Fi conditions. docs/scenarios.md describes them. */
-import type { DelayModel } from "./link.js";
+import { BEACON_MS, type DelayModel } from "./link.js";
 
 const MINUTE_MS = 60_000;
 
@@ -33,7 +33,7 @@ export const LINK_PRESETS = {
     tail: { chance: 0.06, medianMs: 11.5 },
   },
   congested: { ...quiet, jitterMs: 3, congestion: { ...ideal.congestion, spellMs: 5 * MINUTE_MS } },
-  "power-save": { ...quiet, beaconMs: 102.4 },
+  "power-save": { ...quiet, beaconMs: BEACON_MS },
   "weak-signal": {
     ...quiet,
     jitterMs: 6,

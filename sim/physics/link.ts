@@ -34,13 +34,20 @@ export interface LinkSpec {
   splitChance: number;
   /** How long Nagle's algorithm holds a board's write behind an unanswered one. 0 is off. */
   nagleStallMs: number;
+  /** How long joining Wi-Fi takes, drawn for each join. */
+  joinMs?: Range;
 }
 
 export interface Link {
-  /** The delay of a segment sent at a true time, counted from the start of the run. */
-  delayMs(direction: Direction, sentMs: number): number;
+  /**
+   * The delay of a segment sent at a true time, counted from the start of the run. A radio that
+   * `isDozing` waits for beacons on any modelled link.
+   */
+  delayMs(direction: Direction, sentMs: number, isDozing?: boolean): number;
 }
 
+/** The usual interval of an access point. */
+export const BEACON_MS = 102.4;
 const SOFT_JITTER_SIGMA = 0.55;
 const TAIL_SIGMA = 1;
 /** Losses come in bursts, so a retransmission is at more risk than a first try. */
@@ -108,7 +115,7 @@ class ModelledLink implements Link {
       up: floorMs + Math.max(asymmetryMs, 0),
       down: floorMs + Math.max(-asymmetryMs, 0),
     };
-    this.beaconPhaseMs = constants.between(0, model.beaconMs);
+    this.beaconPhaseMs = constants.between(0, model.beaconMs || BEACON_MS);
     this.streams = { up: random.fork("up"), down: random.fork("down") };
     this.congested = new Spells(
       random.fork("congestion"),
@@ -124,8 +131,9 @@ class ModelledLink implements Link {
     );
   }
 
-  delayMs(direction: Direction, sentMs: number): number {
-    const { jitterMs, softJitterMs, tail, loss, congestion, beaconMs } = this.model;
+  delayMs(direction: Direction, sentMs: number, isDozing = false): number {
+    const { jitterMs, softJitterMs, tail, loss, congestion } = this.model;
+    const beaconMs = this.model.beaconMs || (isDozing ? BEACON_MS : 0);
     const random = this.streams[direction];
     let delayMs = this.floorMs[direction] + (this.roamingExtraMs.valueAt(sentMs) ?? 0);
     if (direction === "down" && beaconMs > 0 && !random.chance(AWAKE_CHANCE)) {

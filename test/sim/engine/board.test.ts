@@ -43,9 +43,34 @@ describe("globals", () => {
     ["I2C1.setup()", "I2C1"],
     ['require("http")', "http"],
     ["E.FFT([])", "E.FFT"],
-    ['require("Storage").open("log", "a")', "Storage.open"],
   ])("%s fails by name", async (code, name) => {
     expect(await failure(code)).toContain(`not emulated: ${name}`);
+  });
+
+  test.each([
+    ["Serial2.setup(9600)", "exports.Serial2"],
+    ["new SPI()", "exports.SPI"],
+    ['require("neopixel")', "exports.neopixel"],
+  ])("%s says which stub to write", async (code, hint) => {
+    expect(await failure(code)).toContain(`"stubs: FILE", a script that sets ${hint}`);
+  });
+
+  test("a name that no board has is the script's own mistake", async () => {
+    expect(await failure("tpyo()")).toMatch(/app.js:1:1: ReferenceError: "tpyo" is not defined/);
+  });
+
+  test("the firmware sees a global that the app replaces", async () => {
+    const code = `var real = setTimeout, calls = 0;
+      setTimeout = function (f, ms, a, b) { calls++; return real(f, ms, a, b); };
+      ${CONNECT} print(calls, global.setTimeout === setTimeout);`;
+    expect(await printed(code)).toEqual(["1 true"]);
+  });
+
+  test("each board has its own time zone", async () => {
+    const code = (hours: number) =>
+      `E.setTimeZone(${hours}); setTimeout(() => print(new Date(0).getHours()), 9)`;
+    const { texts } = await run({ nodes: [{ code: code(1) }, { code: code(9) }] });
+    expect(texts.sort()).toEqual(["1", "9"]);
   });
 
   test("each board has its own seeded Math.random", async () => {
@@ -181,7 +206,13 @@ describe("pins", () => {
     const code = "setWatch(function () { D4.toggle(); }, D5, true); D4.set();";
     const wires = [{ from: "a.D4", to: "a.D5" }];
     const { violations } = await run({ nodes: [{ code }], wires });
-    expect(violations[0].message).toContain("handlers ran within a second");
+    expect(violations[0].message).toMatch(/^app.js:1:.* handlers ran within a second/);
+  });
+
+  test("a watch may put the board to sleep", async () => {
+    const code = 'print("boot"); setWatch(function () { ESP32.deepSleep(1e6); }, D5)';
+    const inputs = [{ at: "1s", node: "a", pin: "D5", value: 1 }];
+    expect(await printed(code, {}, { inputs })).toEqual(["boot", "boot"]);
   });
 });
 
@@ -199,9 +230,30 @@ describe("a failing app", () => {
     ["a rejection", 'Promise.reject(\nnew Error("no"))', "app.js:2:1: Error: no"],
     ["a clock callback", `${CONNECT} clock.on("sync", function () {\nmissing(); })`, "app.js:2:"],
     ["an endless loop", "\nwhile (true) try { for (;;); } catch (e) {}", "app.js:2:"],
-    ["endless events", 'var o = {}; o.on("x", () => o.emit("x")); o.emit("x")', "never returns"],
   ])("is reported for %s", async (_name, code, expected) => {
     expect(await failure(code)).toContain(expected);
+  });
+
+  test.each([
+    ["nested loops", "for (var i = 0; i < 1e9; i++)\nfor (var j = 0; j < 1e9; j++);", "never"],
+    ["recursion", "\nfunction f() { f(); }\nf()", "call stack"],
+    ["recursion that catches", "\nfunction f() { try { f(); } catch (e) { f(); } }\nf()", "never"],
+    [
+      "recursion that branches",
+      "\nvar f = (n) => n < 2 ? 1 : f(n - 1) + f(n - 2);\nf(99)",
+      "never",
+    ],
+    ["a loop that prints", "\nwhile (true) print(getTime());", "never"],
+    [
+      "events",
+      'var o = {};\no.on("x", () => { o.emit("x"); o.emit("x"); });\no.emit("x")',
+      "never",
+    ],
+    ["promises", "\nfunction f() { Promise.resolve().then(f); }\nf()", "never"],
+    ["its own pin", "\nsetWatch(function () { D4.toggle(); }, D4, true);\nD4.set()", "never"],
+    ["timers that breed", "\nfunction f() { setInterval(f, 10); }\nf()", "timers are waiting"],
+  ])("that is stuck in %s is stopped at its line", async (_name, code, cause) => {
+    expect(await failure(code)).toMatch(new RegExp(`^app.js:2:\\d+: .*${cause}`));
   });
 
   test("is traced through the build to its TypeScript line", async () => {
