@@ -4,7 +4,7 @@ import { BOARD_MODULES, loadModule } from "../../firmware/toolchain/modules.js";
 import type { BoardProfile } from "../../firmware/toolchain/profiles.js";
 import { SETTINGS_FILE, settingsFile } from "../../firmware/toolchain/settings.js";
 import type { Backend } from "./backend.js";
-import { Boot } from "./boot.js";
+import { Boot, type WakePin } from "./boot.js";
 import { chipOf, pinName } from "./chips.js";
 import { compile, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
@@ -36,6 +36,8 @@ export class Board {
   readonly storage: Storage;
   /** The levels that the outside world holds pins at. */
   readonly inputs = new Map<string, number>();
+  /** While it sleeps, the input that wakes it. */
+  wakePin: WakePin | undefined;
   private readonly app: Program;
   private readonly stubs: Program | undefined;
   private running: Boot | undefined;
@@ -69,6 +71,7 @@ export class Board {
   powerOff(): void {
     const boot = this.running;
     this.running = undefined;
+    this.wakePin = undefined;
     boot?.stop();
   }
 
@@ -80,7 +83,11 @@ export class Board {
 
   drivePin(name: string, level: number): void {
     const pin = pinName(this.options.profile, name);
-    if (!this.running) return void this.inputs.set(pin, level);
+    if (!this.running) {
+      this.inputs.set(pin, level);
+      if (this.wakePin?.pin === pin && this.wakePin.isHigh === level >= 0.5) this.backend.sleep(0);
+      return;
+    }
     this.running.pins.input(pin, level);
     // The watch may have put the board to sleep.
     this.running?.pump();

@@ -17,6 +17,11 @@ import { Timers } from "./timers.js";
 import { chipModule } from "./utilities.js";
 import { Wifi } from "./wifi.js";
 
+export interface WakePin {
+  pin: string;
+  isHigh: boolean;
+}
+
 type Job = (...values: unknown[]) => void;
 
 /** Calls that a script makes to itself through `emit`, promises or its own pins, with no pause. */
@@ -46,6 +51,7 @@ export class Boot {
   private isLive = true;
   private isPumping = false;
   private sleepMs: number | undefined;
+  private wakePin: WakePin | undefined;
   /** A thrown string has no stack of its own. */
   private lastThrow: { value: unknown; stack?: string } | undefined;
 
@@ -122,7 +128,8 @@ export class Boot {
     onClock?.(clock, { ...settings, ...overrides }, this.realm);
   }
 
-  powerDown(sleepMs: number): never {
+  powerDown(sleepMs: number, wakePin?: WakePin): never {
+    this.wakePin = wakePin;
     this.sleepMs = sleepMs;
     throw POWER_DOWN;
   }
@@ -183,6 +190,7 @@ export class Boot {
     if (this.sleepMs === undefined) return;
     this.board.powerOff();
     backend.sleep(this.sleepMs);
+    this.board.wakePin = this.wakePin;
   }
 
   private mayChain(count: number): boolean {

@@ -183,7 +183,7 @@ export class Pins {
     return this.outputs.get(pin) ?? this.inputs.get(pin) ?? floating;
   }
 
-  private nameOf(pin: unknown): string {
+  nameOf(pin: unknown): string {
     return Pin.nameOf(pin) ?? this.lookUp(pin);
   }
 

@@ -70,5 +70,11 @@ export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
       boot.powerDown(sleepUs === 0 && family === "ESP8266" ? Infinity : sleepUs / 1000);
     },
     reboot: () => boot.powerDown(0),
+    ...(family === "ESP32" && {
+      deepSleepExt0: (handle: unknown, level: unknown) => {
+        const wakePin = { pin: boot.pins.nameOf(handle), isHigh: Boolean(level) };
+        boot.powerDown(boot.pins.isHigh(wakePin.pin) === wakePin.isHigh ? 0 : Infinity, wakePin);
+      },
+    }),
   });
 }

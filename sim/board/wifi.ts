@@ -7,6 +7,7 @@ type Callback = (...values: unknown[]) => void;
 
 const JOIN_MS = 100;
 const POWER_SAVE_MODES = ["none", "ps-poll", "min", "max"];
+const RSSI_DBM = -60;
 const SEARCH_MS = 3000;
 const UNEMULATED = {
   esp: unemulatedMembers("Wifi"),
@@ -43,6 +44,8 @@ export class Wifi {
       save: () => {},
       stopAP: acknowledge,
       setHostname: (_name: string, callback?: Callback) => acknowledge(callback),
+      getDetails: (callback?: Callback) =>
+        answer({ status: this.isJoined ? "connected" : "off", rssi: RSSI_DBM }, callback),
       getStatus: (callback?: Callback) =>
         answer({ ...config, station: this.isJoined ? "connected" : "off" }, callback),
     };

@@ -102,7 +102,13 @@ export class Oscillator {
     return added.gainMs + (trueMs - added.fromMs) * added.ratePpm * 1e-6;
   }
 
+  /** Nearly every call ends on the first line, which V8 can then inline. */
   private spanAt(trueMs: number): Span {
+    const { present } = this;
+    return trueMs >= present.startMs && trueMs < present.endMs ? present : this.moveTo(trueMs);
+  }
+
+  private moveTo(trueMs: number): Span {
     const { present, recent, older } = this;
     if (trueMs < present.startMs) return this.replayTo(trueMs);
     while (trueMs >= present.endMs) {

@@ -209,6 +209,20 @@ describe("pins", () => {
     expect(violations[0].message).toMatch(/^app.js:1:.* handlers ran within a second/);
   });
 
+  test("a pin wakes an ESP32 from deepSleepExt0, unless its power is off", async () => {
+    const levels = Object.entries({ "1s": 0, "2s": 1, "4s": 0, "6s": 1 });
+    const { log } = await run({
+      nodes: [{ code: "print(D4.read()); ESP32.deepSleepExt0(D4, !D4.read())" }],
+      inputs: levels.map(([at, value]) => ({ at, node: "a", pin: "D4", value })),
+      faults: [{ at: "5s", kind: "crash", node: "a" }],
+    });
+    expect(log.map(({ atMs, text }) => `${atMs} ${text}`)).toEqual([
+      "0 false",
+      "2100 true",
+      "4100 false",
+    ]);
+  });
+
   test("a watch may put the board to sleep", async () => {
     const code = 'print("boot"); setWatch(function () { ESP32.deepSleep(1e6); }, D5)';
     const inputs = [{ at: "1s", node: "a", pin: "D5", value: 1 }];
