@@ -44,8 +44,11 @@ export function refine(
   for (const filter of state.filters) {
     predict(filter, elapsedMs, wander);
     wander *= WANDER_SPACING * Math.sqrt(state.stability);
-    // A new era's anchor is seldom exactly the old one's.
-    if (isFresh) filter.timeTime += 1;
+    // A new era has a new anchor, and its jump says nothing about the rate.
+    if (isFresh) {
+      filter.timeTime += 1;
+      filter.timeRate = 0;
+    }
     // A prediction well outside the proven interval was too sure of itself, and of its rate.
     const provenMs = clamp(filter.timeMs, evidence.lowMs, evidence.highMs);
     const missSquared = (provenMs - filter.timeMs) * (provenMs - filter.timeMs);

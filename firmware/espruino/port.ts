@@ -4,6 +4,14 @@ import { rawMs } from "./raw-clock.js";
 import { callApp, setTimer } from "./scheduling.js";
 import { load, save } from "./storage.js";
 
+function encode(fields: (number | string)[]): string {
+  return fields.join();
+}
+
+function decode(text: string): number[] {
+  return text.split(",").map(Number);
+}
+
 export const port: Port = {
   bootId: 0,
   rawMs,
@@ -14,6 +22,6 @@ export const port: Port = {
   close,
   load,
   save,
-  encode: (fields) => fields.join(),
-  decode: (text) => text.split(",").map(Number),
+  encode,
+  decode,
 };

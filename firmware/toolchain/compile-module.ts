@@ -8,13 +8,8 @@ import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "./lower.js";
 import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
-import {
-  aliasMath,
-  aliasUndefined,
-  declareHotNamesFirst,
-  dropForwarders,
-  sinkSingleCalls,
-} from "./shorten.js";
+import { aliasMath, aliasUndefined, declareHotNamesFirst, dropForwarders } from "./shorten.js";
+import { sinkCalls } from "./sink-calls.js";
 import { dissolveSingletons } from "./singletons.js";
 import { memberName, nodesOf, objectName, parseScript } from "./syntax-tree.js";
 
@@ -38,7 +33,7 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
       toplevel: true,
       nameCache,
       // Early returns stay, since Espruino still has to read a branch that it does not take.
-      // sinkSingleCalls has already moved the functions that are worth moving.
+      // sinkCalls has already moved the functions that are worth moving.
       compress: { passes: 3, inline: 1, if_return: false, reduce_funcs: false, keep_fargs: false },
       mangle: { properties: { builtins: true, reserved } },
     });
@@ -56,7 +51,7 @@ async function lower(entryPath: string): Promise<string> {
   const script = await bundle(entryPath, { packages: "external" });
   checkBundle(script, ["exports"]);
   const flat = await rewrite(script, inlineConstants, packRecords, dissolveSingletons);
-  const lean = await rewrite(flat, dropForwarders, sinkSingleCalls);
+  const lean = await rewrite(flat, dropForwarders, sinkCalls);
   return (await rewrite(await toEs5(lean), inlineConstants, aliasMath)).code;
 }
 

@@ -1,12 +1,5 @@
 /** Savings for driftlock's own modules that a general minifier cannot know to be safe. */
-import type {
-  AnyNode,
-  CallExpression,
-  FunctionDeclaration,
-  Program,
-  VariableDeclaration,
-  VariableDeclarator,
-} from "acorn";
+import type { AnyNode, Program, VariableDeclaration, VariableDeclarator } from "acorn";
 import {
   analyseScopes,
   memberName,
@@ -14,7 +7,6 @@ import {
   nodesOf,
   objectName,
   replaceNode,
-  type Scopes,
   type Variable,
 } from "./syntax-tree.js";
 
@@ -50,54 +42,6 @@ export function dropForwarders(program: Program): void {
 
 function namesIn(nodes: AnyNode[]): string {
   return nodes.map((node) => (node.type === "Identifier" ? node.name : node.start)).join();
-}
-
-/**
- * A module's function costs some seven variables for as long as it has a name. One that is called
- * from a single place moves there. One that is handed on, and so outlives the call, stays.
- */
-export function sinkSingleCalls(program: Program): void {
-  const scopes = analyseScopes(program);
-  for (const { defs, references } of scopes.top.variables) {
-    const declaration = defs[0]?.node;
-    if (declaration?.type !== "FunctionDeclaration" || references.length !== 1) continue;
-    // Found afresh, since a substitution copies calls.
-    const calls = nodesOf(program).filter((node) => node.type === "CallExpression");
-    const call = calls.find(({ callee }) => callee === references[0].identifier);
-    if (!call) continue;
-    const { params, body } = declaration;
-    if (!substitute(call, declaration as FunctionDeclaration, scopes)) {
-      replaceNode(call.callee, { type: "FunctionExpression", id: null, params, body });
-    }
-    replaceNode(declaration, { type: "EmptyStatement" });
-  }
-}
-
-/**
- * Replaces a call of a one-line wrapper by that line. The line must make no call before it has
- * used each parameter, once and in order, so that the arguments run as they did.
- */
-function substitute(call: CallExpression, callee: FunctionDeclaration, scopes: Scopes): boolean {
-  const [statement, ...rest] = callee.body.body;
-  const line = statement?.type === "ReturnStatement" ? statement.argument : undefined;
-  if (!line || rest.length > 0 || call.arguments.length !== callee.params.length) return false;
-  const uses = scopes
-    .declaredBy(callee as AnyNode)
-    .filter(({ defs }) => defs[0].type === "Parameter")
-    .map(({ references }) => references.map(({ identifier }) => identifier));
-  const isOnceInOrder = uses.every(
-    (each, index) => each.length === 1 && (index === 0 || each[0].start > uses[index - 1][0].start),
-  );
-  if (!isOnceInOrder) return false;
-  const lastUseAt = uses.at(-1)?.[0].start ?? 0;
-  const reorders = (node: AnyNode): boolean =>
-    node.type === "CallExpression"
-      ? node.end < lastUseAt && namesIn([node.callee]) !== "require"
-      : /Function|Logical|Conditional|Assignment|Update/.test(node.type);
-  if (nodesOf(line).some(reorders)) return false;
-  for (const [index, [use]] of uses.entries()) replaceNode(use, call.arguments[index]);
-  replaceNode(call, line);
-  return true;
 }
 
 /**

@@ -205,3 +205,15 @@ test("close calls every callback, even when Storage is too full for the rate", a
   );
   expect(texts).toEqual(["first undefined", "second"]);
 });
+
+test("a new era's jump is not taken for a rate error while the rate is still unsure", async () => {
+  const { violations } = await run({
+    duration: "20s",
+    nodes: [{ board: "PICO_R1_3", link: "ideal", oscillator: "ideal" }],
+    faults: [
+      { at: "10ms", kind: "gateway-stop", for: "5s" },
+      { at: "1s", kind: "gateway-step", by: "-600ms" },
+    ],
+  });
+  expect(violations).toEqual([]);
+});
