@@ -56,6 +56,14 @@ export default tseslint.config(
     regex: "^(?!\\./|\\.\\./core/)",
     message: "A board port imports only the core.",
   }),
+  layer(["firmware/host/**"], {
+    regex: "^(?!\\./(?!node)|\\.\\./core/|mqtt$|zod/mini$)",
+    message: "The host port imports the core, and only its node*.ts files import Node's modules.",
+  }),
+  layer(["firmware/host/node*.ts"], {
+    regex: "^\\.\\./(?!core/)",
+    message: "Of this package, the host port imports only the core.",
+  }),
   layer(["firmware/toolchain/**"], {
     regex: folders("cli", "gateway", "sim", "web"),
     message: "The toolchain imports only firmware.",
@@ -64,7 +72,11 @@ export default tseslint.config(
     regex: folders("cli", "espruino", "sim", "toolchain", "web"),
     message: "The gateway imports only the core.",
   }),
-  layer(["gateway/services/**"], {
+  layer(["gateway/services/*/**"], {
+    regex: `${PACKAGES}|^\\.\\./\\.\\./(?!\\.\\./firmware/core/)`,
+    message: "Services do no I/O: they import only each other and the core.",
+  }),
+  layer(["gateway/services/*"], {
     regex: `${PACKAGES}|^\\.\\./(?!\\.\\./firmware/core/)`,
     message: "Services do no I/O: they import only each other and the core.",
   }),
@@ -79,8 +91,8 @@ export default tseslint.config(
     },
   ),
   layer(["web/**"], {
-    regex: folders("cli", "core", "espruino", "gateway", "sim", "toolchain"),
+    regex: `${folders("cli", "core", "espruino", "gateway", "sim", "toolchain")}(?!limits\\.js|order/compare\\.js|services/events/)`,
     allowTypeImports: true,
-    message: "Pages import only types from outside web/.",
+    message: "Pages import only types, limits, the stamp comparisons and the event services.",
   }),
 );

@@ -33,7 +33,7 @@ export function addDemoCommand(program: Command): void {
     .command("demo")
     .description("run a gateway, its dashboard and emulated boards, all on this machine")
     .option("--boards <n>", `how many, up to ${BOARDS_MAX}`, parseBoardCount, DEFAULT_BOARDS)
-    .option("--app <file>", "a script for every board to run", parseNonEmpty)
+    .option("--app <file>", "a script for every board, in place of the demo's own", parseNonEmpty)
     .option("--port <port>", "the MQTT port, if it is free", parsePort, DEFAULT_MQTT_PORT)
     .option("--http <port>", "the HTTP port, if it is free", parsePort, DEFAULT_HTTP_PORT)
     .option("--data <dir>", "the gateway's folder (default: a temporary one)", parseNonEmpty)

@@ -8,6 +8,8 @@ export interface GatewayStatus {
   prefix: string;
   /** Whether the host's own clock follows a time server; null if the host does not say. */
   hostSynchronised: boolean | null;
+  /** How many stamped events it has collected, evicted ones included. */
+  eventCount: number;
 }
 
 /** An emulated board's `now()` minus the gateway's time. No real board has one. */

@@ -52,6 +52,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     era: clock.era,
     prefix,
     hostSynchronised: hostSynchronisation.synchronised,
+    eventCount: site.events.end,
   });
   const site = new Site(prefix, clock, log, (sample) => feed.addSample(sample));
   const feed: Feed = new Feed(status, () => site.fleet.rows());
@@ -68,7 +69,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
     const token = tokenFor(httpHost, dataDir);
     const metrics = createMetrics(status, site, broker.counts);
-    const sources = { status, fleet: site.fleet, feed, metrics };
+    const sources = { status, fleet: site.fleet, events: site.events, feed, metrics };
     const http = await startHttp({ host: httpHost, port: httpPort, token, webRoot, log }, sources);
     stops.push(http.close);
 

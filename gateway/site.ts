@@ -1,7 +1,9 @@
 import type { Logger } from "pino";
 import { REPLY_TOPIC, STATUS_TOPIC } from "../firmware/core/wire.js";
+import { EventInbox } from "./event-inbox.js";
 import type { HostClock } from "./host-clock.js";
 import type { Stamp } from "./services/era-clock.js";
+import { EventStore } from "./services/events/store.js";
 import { Fleet, type FleetChanges } from "./services/fleet.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
 import { TimeService } from "./services/time-service.js";
@@ -12,6 +14,8 @@ export type Publish = (topic: string, payload: string) => void;
 export class Site {
   readonly time = new TimeService();
   readonly fleet = new Fleet();
+  readonly events = new EventStore();
+  readonly eventInbox = new EventInbox(this.events);
   readonly stamp: () => Stamp | undefined;
   readonly #prefix: string;
   readonly #clock: HostClock;

@@ -87,6 +87,7 @@ function takePublish(
       if (!connection.replaced) site.takeLeave(name, packet.payload.toString());
       return undefined;
     case "event":
+      site.eventInbox.take(name, packet.payload);
       return undefined;
     case "app":
       if (connection.revoked) return "revoked";

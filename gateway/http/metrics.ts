@@ -12,7 +12,7 @@ const STATES = ["unsynced", "synced", "holdover", "fault", "offline"];
 /** Every figure is read when Prometheus asks, so serving time pays nothing for them. */
 export function createMetrics(
   status: () => GatewayStatus,
-  { time, fleet }: Pick<Site, "time" | "fleet">,
+  { time, fleet, events }: Pick<Site, "time" | "fleet" | "events">,
   broker: BrokerCounts,
 ): Registry {
   const registry = new Registry();
@@ -64,6 +64,10 @@ export function createMetrics(
     ["malformed-leave", fleet.counts.malformedLeaves],
     ["fleet-full", fleet.counts.untracked],
   ]);
+  labelled("events_total", "Reports of stamped events", "outcome", () =>
+    Object.entries(events.counts),
+  );
+  single("evicted_events_total", "Events dropped for newer ones", () => events.oldest);
   single("audit_failures_total", "Bounds proved wrong", () => fleet.counts.auditFailures);
   labelled("nodes", "Boards in each state", "state", () => {
     const states = fleet.rows().map((row) => (row.online ? row.status : "offline"));

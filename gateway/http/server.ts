@@ -6,9 +6,13 @@ import sirv from "sirv";
 import { loadHttpToken } from "../credentials.js";
 import type { GatewayStatus } from "../feed-types.js";
 import { listen } from "../listen.js";
+import { EXPORT_FORMATS } from "../services/events/export.js";
+import type { EventStore } from "../services/events/store.js";
 import type { Fleet } from "../services/fleet.js";
 import { isLoopback, refuse, tokenCookie } from "./access.js";
+import { EventRoutes } from "./events.js";
 import type { Feed } from "./feed.js";
+import { send, sendJson, sendText } from "./send.js";
 
 export interface HttpOptions {
   host: string;
@@ -22,6 +26,7 @@ export interface HttpOptions {
 export interface HttpSources {
   status(): GatewayStatus;
   fleet: Fleet;
+  events: EventStore;
   feed: Feed;
   metrics: Registry;
 }
@@ -53,6 +58,7 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
   const { host, token, log } = options;
   // `dev` looks files up at each request, so that a rebuilt dashboard needs no restart.
   const serveFile = sirv(options.webRoot, { dev: true });
+  const events = new EventRoutes(sources.events);
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeaders(COMMON_HEADERS);
@@ -80,6 +86,12 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
         return sendJson(response, sources.status());
       case "/api/feed":
         return sendFeed(response, sources.feed);
+      case "/api/events":
+        return events.sendWindow(url.searchParams, response);
+      case "/api/events.shiviz":
+        return events.sendExport(EXPORT_FORMATS.shiviz, url.searchParams, response);
+      case "/api/events.jsonl":
+        return events.sendExport(EXPORT_FORMATS.jsonl, url.searchParams, response);
       case "/metrics":
         return send(response, 200, sources.metrics.contentType, await sources.metrics.metrics());
       default:
@@ -119,16 +131,4 @@ function sendFeed(response: ServerResponse, feed: Feed): void {
   response.writeHead(200, { "Content-Type": "text/event-stream" });
   if (response.req.method === "HEAD") response.end();
   else feed.attach(response);
-}
-
-function sendJson(response: ServerResponse, body: unknown): void {
-  send(response, 200, "application/json", JSON.stringify(body));
-}
-
-function sendText(response: ServerResponse, status: number, message: string): void {
-  send(response, status, "text/plain; charset=utf-8", `${message}\n`);
-}
-
-function send(response: ServerResponse, status: number, type: string, body: string): void {
-  response.writeHead(status, { "Content-Type": type }).end(body);
 }

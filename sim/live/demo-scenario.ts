@@ -1,6 +1,7 @@
 /** The boards of `driftlock demo`. Each id names an oscillator and a link. */
 import { randomInt } from "node:crypto";
 import { InputError } from "../../firmware/toolchain/input-error.js";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { ScenarioError } from "../scenario/problem.js";
 import { resolveScenario } from "../scenario/resolve.js";
 import type { ScenarioFile } from "../scenario/schema.js";
@@ -35,6 +36,7 @@ const KINDS: ScenarioFile["nodes"] = [
 export interface DemoOptions {
   boardCount: number;
   intervalMs: number;
+  /** For every board. Without it, the first six pass messages and the rest only keep time. */
   appPath?: string;
 }
 
@@ -43,7 +45,14 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
   const nodes = Array.from({ length: options.boardCount }, (_, index) => {
     const kind = KINDS[index % KINDS.length];
     const round = Math.floor(index / KINDS.length) + 1;
-    return { ...kind, id: round === 1 ? kind.id : `${kind.id}-${round}`, app: options.appPath };
+    const node = { ...kind, id: round === 1 ? kind.id : `${kind.id}-${round}` };
+    if (options.appPath !== undefined || round > 1) return { ...node, app: options.appPath };
+    const seats = Math.min(options.boardCount, KINDS.length);
+    return {
+      ...node,
+      app: packagePath("sim", "live", "demo-app.js"),
+      config: { seat: index, seats },
+    };
   });
   try {
     return await resolveScenario({

@@ -7,6 +7,7 @@ import type { FeedMessage } from "../../gateway/feed-types.js";
 import { Feed, RECENT_SAMPLES_MAX } from "../../gateway/http/feed.js";
 import { createMetrics } from "../../gateway/http/metrics.js";
 import { startHttp, tokenFor } from "../../gateway/http/server.js";
+import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { eventually, scratchFolder, startBench } from "./bench.js";
@@ -20,9 +21,10 @@ async function open(port: number, path: string, headers: OutgoingHttpHeaders = {
 function idleSources(hostSynchronised: boolean | null = null) {
   const status = () => ({ nowMs: 0, era: 1, prefix: "p", hostSynchronised });
   const fleet = new Fleet();
+  const events = new EventStore();
   const counts = { connections: 0, refusedLogins: 0, drops: {} };
-  const metrics = createMetrics(status, { time: new TimeService(), fleet }, counts);
-  return { status, fleet, metrics, feed: new Feed(status, () => []) };
+  const metrics = createMetrics(status, { time: new TimeService(), fleet, events }, counts);
+  return { status, fleet, events, metrics, feed: new Feed(status, () => []) };
 }
 
 test("a board's row is in /api/nodes and /metrics", async () => {

@@ -15,7 +15,7 @@ const textsOf = (page: Page, selector: string) =>
 
 /** For each chart, whether any pixel has the theme's colour for a series. */
 function chartsShowing(page: Page, series: string) {
-  return page.locator("canvas").evaluateAll((canvases: HTMLCanvasElement[], name) => {
+  return page.locator("#charts canvas").evaluateAll((canvases: HTMLCanvasElement[], name) => {
     const colour = getComputedStyle(document.body).getPropertyValue(`--${name}`);
     const wanted = colour.match(/\w\w/g).map((hex) => Number.parseInt(hex, 16));
     return canvases.map((canvas) => {
@@ -108,7 +108,7 @@ describeInBrowser("the dashboard", (open) => {
 
     await page.getByRole("button", { name: "Next page" }).press("Enter");
     await textsOf(page, firstRow).toEqual(["lamp12"]);
-    expect(await page.locator("canvas").count()).toBe(12);
+    expect(await page.locator("#charts canvas").count()).toBe(12);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
 
     await page.getByRole("button", { name: "Bound" }).press("Enter");

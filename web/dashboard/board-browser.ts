@@ -39,7 +39,7 @@ export class BoardBrowser {
       onChange();
     });
     document.addEventListener("keydown", (event) => {
-      if (event.key !== "/" || event.target === this.filter) return;
+      if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
       event.preventDefault();
       this.filter.focus();
     });

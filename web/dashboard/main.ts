@@ -3,6 +3,7 @@ import "./dashboard.css";
 import { byId, setText } from "../views/dom.js";
 import { formatTimeOfDay } from "../views/format.js";
 import { BoardBrowser } from "./board-browser.js";
+import { EventPanel } from "./event-panel.js";
 import { followFeed } from "./feed.js";
 import { FleetState } from "./fleet-state.js";
 import { showNotices, showTiles } from "./headline.js";
@@ -10,6 +11,7 @@ import { headlineTiles, notices } from "./summary.js";
 
 const fleet = new FleetState();
 const boardBrowser = new BoardBrowser(fleet, requestRender);
+const eventPanel = new EventPanel(byId("events"));
 let isRenderDue = false;
 
 /** One render a frame at most, and none in a hidden tab. */
@@ -30,6 +32,7 @@ function render(): void {
   showTiles(byId("headline"), headlineTiles(rows, gateway));
   showNotices(byId("notices"), notices(rows));
   boardBrowser.show(gateway.nowMs);
+  eventPanel.show(gateway.eventCount);
 }
 
 function showConnection(isLive: boolean): void {
@@ -49,7 +52,10 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", requestRen
 followFeed(
   (message) => {
     fleet.apply(message);
-    if (message.type === "snapshot") showConnection(true);
+    if (message.type === "snapshot") {
+      showConnection(true);
+      eventPanel.reset();
+    }
     requestRender();
   },
   () => showConnection(false),

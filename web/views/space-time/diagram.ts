@@ -1,0 +1,296 @@
+/** A space-time diagram: a line for each board, and an arrow for each message. */
+import "./space-time.css";
+import { NODES_MAX } from "../../../firmware/core/limits.js";
+import type { StampedEvent } from "../../../gateway/services/events/event.js";
+import { element, setText } from "../dom.js";
+import { formatCount } from "../format.js";
+import { type Controls, createControls } from "./controls.js";
+import { watchGestures } from "./gestures.js";
+import { type Axis, type Lane, type Mark, Marks } from "./marks.js";
+import { isDense, Painter } from "./paint.js";
+import { Readout } from "./readout.js";
+import { nearest, Scene } from "./scene.js";
+import { Viewport } from "./viewport.js";
+
+export interface SpaceTimeOptions {
+  /** It follows the newest events until it is paused. Otherwise it opens at the first. */
+  isLive?: boolean;
+  /** Must show milliseconds. The time of day, unless this is given. */
+  formatTime?: (timeMs: number) => string;
+  /** More for the toolbar, such as export buttons. */
+  actions?: Node[];
+  /** Called at each draw that reaches back past the first event. */
+  onWantOlder?: () => void;
+}
+
+const KEYS_HELP =
+  "Space-time diagram. Arrow keys move between events, Enter picks one, Escape clears, " +
+  "plus and minus zoom, Page Up and Page Down pan, Home and End go to either end.";
+/** How far from the edge the first and the newest event sit, as a fraction of the width. */
+const MARGIN = 0.04;
+/** Reports arrive a little out of order, so the newest is looked for among this many. */
+const NEWEST_AMONG = 16;
+
+const timeOfDay = new Intl.DateTimeFormat("en-GB", {
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  fractionalSecondDigits: 3,
+});
+
+export class SpaceTimeDiagram {
+  readonly element: HTMLElement;
+  private readonly canvas = element("canvas", "");
+  private readonly controls: Controls;
+  private readonly readout: Readout;
+  private readonly formatTime: (timeMs: number) => string;
+  private readonly marks = new Marks();
+  private readonly viewports = { time: new Viewport(12_000, 2), lamport: new Viewport(30, 4) };
+  private events: readonly StampedEvent[] = [];
+  private lanes: Lane[] = [];
+  private axis: Axis = "lamport";
+  private picks: Mark[] = [];
+  private cursor: Mark | undefined;
+  private counts = this.marks.relateTo(undefined);
+  /** What the view keeps in sight as events come, until the reader moves it. */
+  private anchor: "first" | "newest" | "all" | undefined;
+  private isDrawDue = false;
+
+  constructor(private readonly options: SpaceTimeOptions = {}) {
+    // Zooming out can show times that no date has.
+    this.formatTime =
+      options.formatTime ?? ((ms) => (Math.abs(ms) > 8.64e15 ? "" : timeOfDay.format(ms)));
+    this.anchor = options.isLive ? "newest" : "first";
+    this.controls = createControls(options.isLive ?? false, options.actions ?? []);
+    this.readout = new Readout(this.formatTime);
+    Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaLabel: KEYS_HELP });
+    this.element = element(
+      "div",
+      "space-time",
+      this.controls.bar,
+      this.canvas,
+      this.readout.element,
+    );
+    this.listen();
+  }
+
+  /** In order of arrival, with no repeats. Pass the same objects again, and the picks stay. */
+  setEvents(events: readonly StampedEvent[]): void {
+    this.events = events;
+    this.marks.replace(events);
+    if (this.cursor && !this.marks.of(this.cursor.event)) this.cursor = undefined;
+    this.chooseLanes();
+    this.chooseAxis();
+    this.setPicks(this.picks.filter(({ event }) => this.marks.of(event)));
+  }
+
+  private listen(): void {
+    const { controls, canvas } = this;
+    const on = (target: EventTarget, type: string, act: () => void): void =>
+      target.addEventListener(type, () => {
+        act();
+        this.requestDraw();
+      });
+    on(controls.filter, "input", () => this.chooseLanes());
+    on(controls.axis, "change", () => this.chooseAxis());
+    on(controls.zoomIn, "click", () => this.zoom(0.5));
+    on(controls.zoomOut, "click", () => this.zoom(2));
+    on(controls.fit, "click", () => (this.anchor = "all"));
+    on(controls.pause, "click", () => this.togglePause());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.requestDraw());
+    new ResizeObserver(() => this.requestDraw()).observe(canvas);
+
+    canvas.addEventListener("keydown", (event) => {
+      const act = event.ctrlKey || event.metaKey || event.altKey ? undefined : this.keys[event.key];
+      if (act === undefined) return;
+      event.preventDefault();
+      act();
+      this.requestDraw();
+    });
+    watchGestures(canvas, {
+      hover: (xPx, yPx) => {
+        this.cursor = this.scene().markAt(xPx, yPx);
+        this.requestDraw();
+      },
+      click: (xPx, yPx) => this.pick(this.scene().markAt(xPx, yPx)),
+      pan: (byPx) => this.pan(byPx / this.scene().plotWidthPx),
+      zoom: (factor, xPx) => this.zoom(factor, this.scene().fractionAt(xPx)),
+    });
+  }
+
+  private readonly keys: Record<string, () => void> = {
+    ArrowLeft: () => this.moveCursor(-1, 0),
+    ArrowRight: () => this.moveCursor(1, 0),
+    ArrowUp: () => this.moveCursor(0, -1),
+    ArrowDown: () => this.moveCursor(0, 1),
+    Enter: () => this.pick(this.cursor),
+    Escape: () => this.pick(undefined),
+    PageUp: () => this.pan(-0.8),
+    PageDown: () => this.pan(0.8),
+    Home: () => this.jumpTo("first"),
+    End: () => this.jumpTo("newest"),
+    "+": () => this.zoom(0.5),
+    "=": () => this.zoom(0.5),
+    "-": () => this.zoom(2),
+    "0": () => this.jumpTo("all"),
+    " ": () => this.togglePause(),
+  };
+
+  private get viewport(): Viewport {
+    return this.viewports[this.axis];
+  }
+
+  private get isFollowing(): boolean {
+    return this.anchor === "newest" || this.anchor === "all";
+  }
+
+  private scene(): Scene {
+    return new Scene(this.lanes, this.axis, this.viewport, this.canvas.clientWidth);
+  }
+
+  private chooseLanes(): void {
+    const parts = this.controls.filter.value.toLowerCase().match(/[^\s,]+/g) ?? [""];
+    this.lanes = this.marks.lanes
+      .filter(({ node }) => parts.some((part) => node.toLowerCase().includes(part)))
+      .slice(0, NODES_MAX);
+    for (const lane of this.marks.lanes) lane.row = undefined;
+    this.lanes.forEach((lane, row) => (lane.row = row));
+  }
+
+  /** The event in the middle, or the pick, stays in view through a change of layout. */
+  private chooseAxis(): void {
+    const axis = this.marks.hasTime ? (this.controls.axis.value as Axis) : "lamport";
+    this.controls.axis.hidden = !this.marks.hasTime;
+    if (axis === this.axis) return;
+    const kept = this.picks[0] ?? this.nearestTo(this.viewport.valueAt(0.5), this.marks.all);
+    this.axis = axis;
+    if (kept) this.viewport.place(kept[axis], 0.5);
+  }
+
+  private nearestTo(value: number, marks: Mark[]): Mark | undefined {
+    return nearest(marks, (mark) => Math.abs(mark[this.axis] - value)) ?? marks[0];
+  }
+
+  /** The third pick starts again, and picking nothing clears. */
+  private pick(mark: Mark | undefined): void {
+    if (mark === undefined) return this.setPicks([]);
+    this.anchor = undefined;
+    const isSecond = this.picks.length === 1 && this.picks[0] !== mark;
+    this.setPicks(isSecond ? [this.picks[0], mark] : [mark]);
+  }
+
+  private setPicks(picks: Mark[]): void {
+    this.picks = picks;
+    this.counts = this.marks.relateTo(picks[0]);
+    this.requestDraw();
+  }
+
+  private moveCursor(along: number, across: number): void {
+    const { cursor, viewport, axis } = this;
+    this.settle();
+    if (cursor?.lane.row === undefined) {
+      const edge = viewport.valueAt(this.anchor === "newest" ? 1 : 0);
+      this.cursor = this.nearestTo(
+        edge,
+        this.lanes.flatMap(({ marks }) => marks),
+      );
+    } else if (along !== 0) {
+      this.cursor = cursor.lane.marks[cursor.lane.marks.indexOf(cursor) + along] ?? cursor;
+    } else {
+      const lane = this.lanes[cursor.lane.row + across] ?? cursor.lane;
+      this.cursor = lane === cursor.lane ? cursor : this.nearestTo(cursor[axis], lane.marks);
+    }
+    if (this.cursor === undefined) return;
+    this.anchor = undefined;
+    const fraction = viewport.fractionOf(this.cursor[axis]);
+    viewport.place(this.cursor[axis], Math.min(Math.max(fraction, MARGIN), 1 - MARGIN));
+  }
+
+  private jumpTo(anchor: "first" | "newest" | "all"): void {
+    this.anchor = anchor;
+    this.cursor = undefined;
+  }
+
+  private togglePause(): void {
+    if (this.options.isLive) this.anchor = this.isFollowing ? undefined : "newest";
+  }
+
+  private pan(byFraction: number): void {
+    const { viewport } = this;
+    const [first, last] = this.extent();
+    this.anchor = undefined;
+    const middle = viewport.valueAt(0.5 + byFraction);
+    const reach = viewport.span * (0.5 - MARGIN);
+    viewport.place(Math.min(Math.max(middle, first - reach), last + reach), 0.5);
+    this.requestDraw();
+  }
+
+  /** About the pointer, or else the cursor, the pick or the middle. */
+  private zoom(factor: number, atFraction?: number): void {
+    const [first, last] = this.extent();
+    const focus = this.cursor ?? this.picks.at(-1);
+    const focusFraction = focus ? this.viewport.fractionOf(focus[this.axis]) : 0.5;
+    const fraction = atFraction ?? (focusFraction >= 0 && focusFraction <= 1 ? focusFraction : 0.5);
+    if (atFraction !== undefined || this.anchor === "all") this.anchor = undefined;
+    this.viewport.zoom(factor, fraction, 4 * Math.max(last - first, 10));
+    this.requestDraw();
+  }
+
+  private extent(marks: Mark[] = this.marks.all): [first: number, last: number] {
+    let [first, last] = [Infinity, -Infinity];
+    for (const mark of marks) {
+      if (mark.lane.row === undefined) continue;
+      first = Math.min(first, mark[this.axis]);
+      last = Math.max(last, mark[this.axis]);
+    }
+    return first <= last ? [first, last] : [this.viewport.from, this.viewport.to];
+  }
+
+  /** Moves the view to its anchor. */
+  private settle(): void {
+    const { anchor, viewport } = this;
+    if (this.lanes.length === 0) return;
+    if (anchor === "all") viewport.fit(...this.extent());
+    if (anchor === "first") viewport.place(this.extent()[0], MARGIN);
+    if (anchor === "newest") viewport.place(this.extent(this.newest())[1], 1 - MARGIN);
+  }
+
+  /** By arrival, so that one event with a wild time cannot hold the view for good. */
+  private newest(): Mark[] {
+    const found: Mark[] = [];
+    for (let at = this.events.length - 1; at >= 0 && found.length < NEWEST_AMONG; at--) {
+      const mark = this.marks.of(this.events[at]);
+      if (mark?.lane.row !== undefined) found.push(mark);
+    }
+    return found;
+  }
+
+  private requestDraw(): void {
+    if (!this.isDrawDue) requestAnimationFrame(() => this.draw());
+    this.isDrawDue = true;
+  }
+
+  private draw(): void {
+    this.isDrawDue = false;
+    if (this.canvas.clientWidth === 0) return;
+    this.settle();
+    const scene = this.scene();
+    const emphasis = { picks: this.picks, cursor: this.cursor };
+    new Painter(this.canvas, scene).paint(emphasis, this.formatTime);
+    this.readout.show(emphasis, this.counts);
+    this.controls.pause.ariaPressed = String(!this.isFollowing);
+    setText(this.controls.status, describeScene(scene, this.marks));
+    const oldest = this.marks.of(this.events[0]);
+    const reachesBack = oldest !== undefined && this.viewport.from <= oldest[this.axis];
+    if (reachesBack || this.anchor === "first") this.options.onWantOlder?.();
+  }
+}
+
+function describeScene(scene: Scene, { all, lanes }: Marks): string {
+  const parts = [`${formatCount(scene.marks.length)} of ${formatCount(all.length)} events in view`];
+  if (scene.lanes.length < lanes.length) {
+    parts.push(`${scene.lanes.length} of ${formatCount(lanes.length)} boards`);
+  }
+  if (isDense(scene)) parts.push("zoom in for the messages");
+  return parts.join(" · ");
+}

@@ -1,0 +1,127 @@
+/** The diagram's events, each with its place on both axes and its part in what is picked. */
+import { compare, compareTotal } from "../../../firmware/core/order/compare.js";
+import { keyOf, type StampedEvent } from "../../../gateway/services/events/event.js";
+
+export type Axis = "time" | "lamport";
+export type Relation = ReturnType<typeof compare>;
+
+export interface Lane {
+  node: string;
+  /** By Lamport time. */
+  marks: Mark[];
+  /** From the top, or undefined when it is not shown. */
+  row: number | undefined;
+}
+
+export interface Mark extends Record<Axis, number> {
+  event: StampedEvent;
+  lane: Lane;
+  /** A receipt's send, if that is held too. */
+  send: Mark | undefined;
+  /** To the first pick. */
+  relation: Relation | undefined;
+}
+
+export class Marks {
+  /** In Lamport's total order, so causes come first. */
+  all: Mark[] = [];
+  /** By name. */
+  lanes: Lane[] = [];
+  hasTime = false;
+  private readonly markByEvent = new Map<StampedEvent, Mark>();
+  private readonly markByKey = new Map<string, Mark>();
+  private readonly laneByNode = new Map<string, Lane>();
+
+  /** An event that was here before keeps its mark. */
+  replace(events: readonly StampedEvent[]): void {
+    const added = events.filter((event) => !this.markByEvent.has(event));
+    if (events.length - added.length < this.markByEvent.size) this.keepOnly(new Set(events));
+    for (const event of added) this.add(event);
+    this.all.sort((a, b) => a.lamport - b.lamport || compareTotal(a.event.stamp, b.event.stamp));
+
+    for (const lane of this.laneByNode.values()) lane.marks = [];
+    for (const mark of this.all) {
+      mark.lane.marks.push(mark);
+      if (mark.event.send) mark.send ??= this.markByKey.get(keyOf(mark.event.send));
+    }
+    for (const { node, marks } of this.laneByNode.values()) {
+      if (marks.length === 0) this.laneByNode.delete(node);
+    }
+    this.lanes = [...this.laneByNode.values()].sort((a, b) => BY_NAME.compare(a.node, b.node));
+    this.hasTime = this.all.some(({ event }) => event.stamp.era !== undefined);
+    if (this.hasTime) placeInTime(this.all, this.lanes);
+  }
+
+  of(event: StampedEvent): Mark | undefined {
+    return this.markByEvent.get(event);
+  }
+
+  /** Marks the causal past and future of `pick`, and counts them. */
+  relateTo(pick: Mark | undefined): Record<Relation, number> {
+    const counts = { before: 0, after: 0, concurrent: 0, equal: 0 };
+    for (const mark of this.all) {
+      mark.relation = pick && compare(mark.event.stamp, pick.event.stamp);
+      if (mark.relation) counts[mark.relation] += 1;
+    }
+    return counts;
+  }
+
+  private add(event: StampedEvent): void {
+    const { node, lamport } = event.stamp;
+    const lane = this.laneByNode.get(node) ?? { node, marks: [], row: undefined };
+    const mark = { event, lane, lamport, time: NaN, send: undefined, relation: undefined };
+    this.laneByNode.set(node, lane);
+    this.markByEvent.set(event, mark);
+    this.markByKey.set(keyOf(event.stamp), mark);
+    this.all.push(mark);
+  }
+
+  private keepOnly(kept: Set<StampedEvent>): void {
+    this.all = this.all.filter((mark) => {
+      if (mark.send && !kept.has(mark.send.event)) mark.send = undefined;
+      if (kept.has(mark.event)) return true;
+      this.markByEvent.delete(mark.event);
+      this.markByKey.delete(keyOf(mark.event.stamp));
+      return false;
+    });
+  }
+}
+
+const BY_NAME = new Intl.Collator("en", { numeric: true });
+/** Keeps events with no time apart, so that zooming in can reach each. */
+const UNTIMED_STEP_MS = 20;
+
+/**
+ * An event goes in the middle of its bounds, or later within them if a cause is later. One with no
+ * time goes just after its causes, or else just before what follows it.
+ */
+function placeInTime(all: Mark[], lanes: Lane[]): void {
+  const previousMs = new Map<Lane, number>();
+  let firstMs = Infinity;
+  for (const mark of all) {
+    const { earliest, latest } = mark.event.stamp;
+    const causeMs = Math.max(previousMs.get(mark.lane) ?? -Infinity, mark.send?.time ?? -Infinity);
+    if (earliest === undefined || latest === undefined) {
+      mark.time = causeMs + UNTIMED_STEP_MS;
+    } else {
+      mark.time = Math.min(Math.max((earliest + latest) / 2, causeMs), latest);
+      firstMs = Math.min(firstMs, mark.time);
+    }
+    previousMs.set(mark.lane, mark.time);
+  }
+
+  for (const { marks } of lanes) {
+    let nextMs: number | undefined;
+    for (let at = marks.length - 1; at >= 0; at--) {
+      const mark = marks[at];
+      if (mark.time === -Infinity) mark.time = (nextMs ?? firstMs) - UNTIMED_STEP_MS;
+      else if (mark.event.stamp.era === undefined)
+        mark.time = Math.min(mark.time, nextMs ?? Infinity);
+      nextMs = mark.time;
+    }
+  }
+  for (let at = all.length - 1; at >= 0; at--) {
+    const { send, time } = all[at];
+    if (send && send.event.stamp.era === undefined) send.time = Math.min(send.time, time);
+  }
+}

@@ -1,0 +1,50 @@
+/** What the diagram says of one event, and of two. */
+import { compare, compareTime } from "../../../firmware/core/order/compare.js";
+import type { Stamp } from "../../../firmware/core/order-api.js";
+import type { StampedEvent } from "../../../gateway/services/events/event.js";
+import { formatBound, formatMs } from "../format.js";
+
+const BY_VECTORS = {
+  before: "A happened before B, so it could have caused B.",
+  after: "B happened before A, so it could have caused A.",
+  concurrent: "A and B are concurrent: their stamps show no chain of messages between them.",
+  equal: "A and B are the same event.",
+};
+
+export function relationByVectors(a: Stamp, b: Stamp): string {
+  return BY_VECTORS[compare(a, b)];
+}
+
+export function relationByTime(a: Stamp, b: Stamp): string {
+  const order = compareTime(a, b);
+  if (order !== "unknown") {
+    const [first, second, name] = order === "before" ? [a, b, "A"] : [b, a, "B"];
+    const gapMs = Number(second.earliest) - Number(first.latest);
+    return `${name} certainly came first: their bounds are ${formatMs(gapMs)} apart.`;
+  }
+  if (a.era === undefined || b.era === undefined) {
+    const which = a.era === b.era ? "neither has" : `${a.era === undefined ? "A" : "B"} has no`;
+    return `Unknown: ${which} time.`;
+  }
+  return a.era === b.era
+    ? "Unknown: their bounds overlap."
+    : "Unknown: their times are from different eras.";
+}
+
+export function describeEvent(
+  { kind, label, stamp, send }: StampedEvent,
+  formatTime: (timeMs: number) => string,
+): string {
+  const quoted = label === null ? undefined : `“${label}”`;
+  const action = {
+    local: `noted ${quoted ?? "an event"}`,
+    send: `sent ${quoted ?? "a message"}`,
+    receive: `${quoted ? `received ${quoted}` : "observed a stamp"} from ${send?.node}`,
+  }[kind];
+  const { node, lamport, earliest, latest } = stamp;
+  const time =
+    earliest === undefined || latest === undefined
+      ? "no time"
+      : `${formatTime((earliest + latest) / 2)} ${formatBound((latest - earliest) / 2)}`;
+  return `${node} ${action} · Lamport ${lamport} · ${time}`;
+}
