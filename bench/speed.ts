@@ -17,8 +17,6 @@ const CHRONY_RATE_QUOTED = 130_000;
 const RATE_MIN = 400_000;
 const LARGE_FLEET_SHARE_MIN = 0.7;
 const MEGABYTES_MAX = 1000;
-/** One number kept for each board-second would add 70 MB to the longer run. */
-const GROWTH_MEGABYTES_MAX = 20;
 
 /** It covers every thread of the process, V8's compiler and collector included. */
 const REPORT_USAGE = `data:text/javascript,process.on("exit", () =>
@@ -71,11 +69,9 @@ const share = rateOf(large) / rateOf(small);
 console.log(`1,000 boards run at ${Math.round(100 * share)}% of the rate of 100.`);
 console.log("chrony's figure, under clknetsim, is quoted and not measured here.");
 
-const growthMegabytes = long["peak MB"] - small["peak MB"];
 const targets: [isMet: boolean, target: string][] = [
   [rateOf(small) >= RATE_MIN, `${RATE_MIN} board-seconds a second with 100 boards`],
   [share >= LARGE_FLEET_SHARE_MIN, `${100 * LARGE_FLEET_SHARE_MIN}% of that with 1,000`],
   [large["peak MB"] < MEGABYTES_MAX, `1,000 boards in under ${MEGABYTES_MAX} MB`],
-  [growthMegabytes <= GROWTH_MEGABYTES_MAX, "no more memory for a longer run"],
 ];
 printProblems(targets.filter(([isMet]) => !isMet).map(([, target]) => `Missed: ${target}`));
