@@ -6,7 +6,9 @@ import { get } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
+import { connectAsync, type MqttClient } from "mqtt";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { issueCredentials } from "../../gateway/credentials.js";
 import { type Rig, waitUntil } from "./rig.js";
 
 const COMMAND = packagePath("dist/cli/main.js");
@@ -42,6 +44,18 @@ export class Site {
 
   async killGateway(): Promise<void> {
     if (this.gateway?.kill("SIGKILL")) await once(this.gateway, "close");
+  }
+
+  get url(): string {
+    return this.dashboardUrl;
+  }
+
+  /** A client of the gateway's broker, with a login of its own. */
+  async login(id: string): Promise<MqttClient> {
+    const options = { ...issueCredentials(this.dataDir, id), reconnectPeriod: 0 };
+    const client = await connectAsync(`mqtt://${LOOPBACK}:${this.mqttPort}`, options);
+    this.rig.defer(() => client.end(true));
+    return client;
   }
 
   /** `fetch` would do, but it is slower, and some callers time the round trip. */

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, onTestFinished, test } from "vitest";
 const MISSING = "Chromium is neither on PATH nor in CHROMIUM_BIN";
 const NAMES = ["chromium", "chromium-browser"];
 /** Chromium would otherwise call home. */
-const FLAGS = [
+export const FLAGS = [
   "--disable-gpu",
   "--disable-quic",
   "--no-first-run",
@@ -33,7 +33,7 @@ function isExecutable(path: string): boolean {
   }
 }
 
-function findChromium(): string | undefined {
+export function findChromium(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const candidates = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
   return process.env.CHROMIUM_BIN || candidates.find(isExecutable);

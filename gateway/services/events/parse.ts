@@ -17,7 +17,7 @@ export function parseEvent(sender: string, payload: string): StampedEvent | unde
   const [, fields, text, link]: unknown[] = report;
   const stamp = parseStamp(sender, fields);
   if (stamp === undefined || (text !== null && typeof text !== "string")) return undefined;
-  const label = text === null ? null : shorten(text);
+  const label = text === null ? null : shorten(decodeBytes(text));
 
   if (link === 0 || link === 1) return { kind: link === 0 ? "local" : "send", label, stamp };
   if (!Array.isArray(link) || link.length !== 2) return undefined;
@@ -71,6 +71,18 @@ function parseJson(text: string): unknown {
     return JSON.parse(text);
   } catch {
     return undefined;
+  }
+}
+
+/** A board's strings are bytes, which its JSON escapes one by one. Other text is left as it is. */
+function decodeBytes(label: string): string {
+  if (!/[\x80-\xff]/.test(label) || /[\u0100-\uffff]/.test(label)) return label;
+  try {
+    return decodeURIComponent(
+      label.replace(/[%\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`),
+    );
+  } catch {
+    return label;
   }
 }
 

@@ -1,0 +1,93 @@
+/** A full event store: its memory, what it costs time replies, and the diagram on top of it. */
+import { once } from "node:events";
+import { get } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { MqttClient } from "mqtt";
+import type { GatewayStatus } from "../gateway/feed-types.js";
+import { EVENTS_MAX } from "../gateway/services/events/event.js";
+import { EventStore } from "../gateway/services/events/store.js";
+import { type HistoryOptions, makeHistory } from "./events/history.js";
+import { measurePage } from "./events/page.js";
+import { printColumns } from "./rig/report.js";
+import { type Rig, withRig } from "./rig/rig.js";
+import { Site } from "./rig/site.js";
+import { quantile } from "./rig/statistics.js";
+
+function heapMiB(): number {
+  if (gc === undefined) throw new Error("Run this with --expose-gc");
+  gc();
+  return process.memoryUsage().heapUsed / 2 ** 20;
+}
+
+/** Twice the cap goes in, so that a leak at eviction would show. */
+function storeMiB(history: HistoryOptions): number {
+  const beforeMiB = heapMiB();
+  const store = new EventStore();
+  for (const { stamp, payload } of makeHistory({ ...history, count: 2 * history.count })) {
+    store.record(stamp.node, payload);
+  }
+  const usedMiB = heapMiB() - beforeMiB;
+  if (store.list().length !== Math.min(2 * history.count, EVENTS_MAX))
+    throw new Error("Events were lost");
+  return usedMiB;
+}
+
+/** The 99th percentile of time requests' round trips while `work` goes on. */
+async function roundTripP99Ms(probe: MqttClient, work: Promise<unknown>): Promise<number> {
+  let isDone = false;
+  const finished = work.finally(() => (isDone = true));
+  const tripsMs: number[] = [];
+  while (!isDone) {
+    const sentMs = performance.now();
+    probe.publish("driftlock/sync/probe", "1,1,1,unsynced,0,0,0,0,0,0,0,0,0,0,0,0");
+    await new Promise((resolve) => probe.once("message", resolve));
+    tripsMs.push(performance.now() - sentMs);
+    await sleep(2);
+  }
+  await finished;
+  return quantile(tripsMs, 0.99);
+}
+
+async function download(url: string): Promise<void> {
+  const [response] = await once(get(url), "response");
+  if (response.statusCode !== 200) throw new Error(`${url} gave ${response.statusCode}`);
+  await once(response.resume(), "end");
+}
+
+async function measure(rig: Rig, history: HistoryOptions): Promise<object> {
+  const site = new Site(rig);
+  await site.startGateway();
+  const clients = new Map<string, MqttClient>();
+  for (const node of history.nodes) clients.set(node, await site.login(node));
+  for (const { stamp, payload } of makeHistory(history)) {
+    // Waiting for each keeps the order of arrival close to the order of the events.
+    await clients
+      .get(stamp.node)
+      ?.publishAsync(`driftlock/event/${stamp.node}`, payload, { qos: 1 });
+  }
+  while ((await site.ask<GatewayStatus>("api/status")).eventCount < history.count) await sleep(50);
+
+  const probe = await site.login("probe");
+  const idleMs = await roundTripP99Ms(probe, sleep(2000));
+  const startedMs = performance.now();
+  const exportingMs = await roundTripP99Ms(probe, download(`${site.url}api/events.shiviz`));
+  return {
+    "ShiViz export, ms": performance.now() - startedMs,
+    "time reply p99, idle, ms": idleMs,
+    "time reply p99, exporting, ms": exportingMs,
+    ...(await measurePage(rig, site.url, history.count)),
+  };
+}
+
+const columns: Record<string, object> = {};
+for (const [count, nodeCount] of [
+  [1000, 8],
+  [EVENTS_MAX, 8],
+  [EVENTS_MAX, 64],
+]) {
+  const nodes = Array.from({ length: nodeCount }, (_, at) => `board-${at}`);
+  const figures = await withRig((rig) => measure(rig, { nodes, count }));
+  const memory = count === EVENTS_MAX && { "store, MiB": storeMiB({ nodes, count }) };
+  columns[`${count} events, ${nodeCount} boards`] = { ...figures, ...memory };
+}
+printColumns(columns);
