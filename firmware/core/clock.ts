@@ -17,7 +17,25 @@ const RESOLUTION_MS_DEFAULT = 1 / 32;
 /** At the default interval, about ten minutes after boot. */
 const FIRST_SAVE_SEQUENCE = 44;
 
+/** After a step of unknown size, this much is taken as missed: more than any lease. */
+const MISSED_MS_UNKNOWN = 1e6;
+
+/** Events for other modules: the most that the raw clock has just missed, and `close()`. */
+export const MISSED_TIME: string = "m";
+export const CLOSING: string = "c";
+
 export type ClockState = Prober;
+
+/**
+ * What the modules built on `clock` use beyond its API.
+ * @noSelf
+ */
+export interface ClockLink extends Clock {
+  readRawMs(): number;
+  rateTolerance: number;
+  /** A protocol message is refused only when there is no connection. */
+  publish(topic: string, text: string, isProtocol?: boolean): boolean;
+}
 
 /** A clock with no settings yet. `startClock` must come before any other use. */
 export function createClock(port: Port): ClockState {
@@ -58,7 +76,9 @@ export function startClock(state: ClockState, settings: Settings): void {
 }
 
 /** All of the app's `clock` but its plain values. */
-export function clockMethods(state: ClockState): Omit<Clock, "id" | "prefix" | "config"> {
+export function clockMethods(
+  state: ClockState,
+): Omit<ClockLink, "id" | "prefix" | "config" | "rateTolerance"> {
   return {
     now: (stamp) => steeredAt(state, state.port.rawMs(stamp)),
     bounds: (stamp) => boundsAt(state, state.port.rawMs(stamp)),
@@ -67,13 +87,15 @@ export function clockMethods(state: ClockState): Omit<Clock, "id" | "prefix" | "
     whenPast: (timeMs, fn) => setAlarm(state, WHEN_PAST, timeMs, fn),
     every: (periodMs, fn) => setAlarm(state, EVERY, periodMs, fn),
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
-    publish: (topic, text) => {
-      const sentRawMs = state.port.publish(topic, text);
+    readRawMs: state.port.rawMs,
+    publish: (topic, text, isProtocol) => {
+      const sentRawMs = state.port.publish(topic, text, isProtocol);
       state.appSentRawMs = sentRawMs ?? state.appSentRawMs;
       return sentRawMs !== undefined;
     },
     subscribe: (filter, fn) => state.port.subscribe(filter, fn),
     close: (options, fn) => {
+      emit(state, CLOSING);
       saveRate(state);
       state.port.publish(
         state.prefix + LEAVE_TOPIC + state.id,
@@ -110,10 +132,12 @@ export function reportLostTime(state: ClockState, lostMs: number): void {
   }
   if (state.sentRawMs !== undefined) state.sentRawMs -= lostMs;
   state.soundFromRawMs = state.port.rawMs();
+  emit(state, MISSED_TIME, lostMs);
 }
 
 /** The raw clock has missed an unknown time. */
 export function reportBrokenClock(state: ClockState): void {
   state.sentRawMs = undefined;
+  emit(state, MISSED_TIME, MISSED_MS_UNKNOWN);
   fault(state);
 }

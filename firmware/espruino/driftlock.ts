@@ -1,6 +1,6 @@
 /** The module `driftlock`: the core on Espruino's clock, timers, Storage and sockets. */
 import type { Clock, Settings } from "../core/api.js";
-import { clockMethods, createClock, startClock } from "../core/clock.js";
+import { type ClockLink, clockMethods, createClock, startClock } from "../core/clock.js";
 import { startConnection } from "./mqtt-client.js";
 import { port } from "./port.js";
 import { setTimeSafely } from "./raw-clock.js";
@@ -9,7 +9,7 @@ import { readSettings } from "./settings.js";
 
 // Made at the top level, because a function made inside another keeps that one's scope alive.
 running.state = createClock(port);
-const clock = clockMethods(running.state) as Clock;
+const clock = clockMethods(running.state) as ClockLink;
 
 exports.connect = (overrides?: Partial<Settings>): Clock => {
   if (!clock.id) {
@@ -23,6 +23,7 @@ exports.connect = (overrides?: Partial<Settings>): Clock => {
     clock.config = settings.config;
     running.packetBytesMax = settings.packetBytesMax;
     startClock(running.state, settings);
+    clock.rateTolerance = running.state.tolerance;
     global.setTime = setTimeSafely;
     startConnection();
   }

@@ -33,6 +33,7 @@ interface EspruinoModules {
 
 declare function require<Name extends keyof EspruinoModules>(name: Name): EspruinoModules[Name];
 declare function getTime(): number;
+declare function getSerial(): string;
 declare function setTimeout<Args extends unknown[]>(
   fn: (...args: Args) => void,
   delayMs: number | undefined,
