@@ -5,9 +5,9 @@ import type { Order } from "../core/order-api.js";
 import { port } from "./order-port.js";
 
 const state: OrderState = createOrder(port);
-const order = orderMethods(state);
+state.api = orderMethods(state);
 
 exports.attach = (clock: Clock): Order => {
-  if (!order.linkedClock) startOrder(state, order, clock);
-  return order;
+  if (!state.clock) startOrder(state, clock);
+  return state.api;
 };

@@ -4,7 +4,8 @@ import { load, save } from "./storage.js";
 
 function fromJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    // eslint-disable-next-line no-useless-escape -- Espruino needs it.
+    return /^[{\[]/.test(text) ? JSON.parse(text) : text;
   } catch {
     return text;
   }
@@ -22,6 +23,10 @@ function sort<Item>(list: Item[], compare: (a: Item, b: Item) => number): Item[]
   return list.sort(compare);
 }
 
+function filter<Item>(list: Item[], keeps: (item: Item) => unknown): Item[] {
+  return list.filter(keeps);
+}
+
 function warn(text: string): void {
   return console.log(`driftlock: ${text}`);
 }
@@ -34,6 +39,7 @@ export const port: OrderPort = {
   fromJson,
   remove,
   sort,
+  filter,
   keysOf,
   matches,
   warn,

@@ -1,15 +1,18 @@
 /** The ways to compare two stamps. None needs a clock. */
-import type { Hybrid, Order, Stamp } from "../order-api.js";
+import type { Order, Stamp } from "../order-api.js";
 import { countOf } from "./counts.js";
+import { compareLists } from "./lists.js";
 
 /**
  * An event is before another exactly when the other has heard of it. Only the earlier event's own
  * entry is read: a reboot forgets the rest, which would invert a comparison of whole vectors.
  */
 export function compare(a: Stamp, b: Stamp): ReturnType<Order["compare"]> {
-  const bKnowsA = countOf(b.vector, a.node) >= a.vector[a.node];
-  const aKnowsB = countOf(a.vector, b.node) >= b.vector[b.node];
-  return bKnowsA ? (aKnowsB ? "equal" : "before") : aKnowsB ? "after" : "concurrent";
+  return knows(b, a) ? (knows(a, b) ? "equal" : "before") : knows(a, b) ? "after" : "concurrent";
+}
+
+function knows(later: Stamp, earlier: Stamp): boolean {
+  return countOf(later.vector, earlier.node) >= earlier.vector[earlier.node];
 }
 
 export function compareTotal(a: Stamp, b: Stamp): -1 | 0 | 1 {
@@ -21,10 +24,5 @@ export function compareTime(a: Stamp, b: Stamp): ReturnType<Order["compareTime"]
 }
 
 function endsBefore(a: Stamp, b: Stamp): boolean {
-  return a.era === b.era && (a.latest ?? 0) < (b.earliest ?? 0);
-}
-
-export function compareLists<List extends Hybrid | [number, string]>(a: List, b: List): -1 | 0 | 1 {
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return a[i] < b[i] ? -1 : 1;
-  return 0;
+  return (a.era ?? 0) === b.era && (a.latest as number) < (b.earliest as number);
 }

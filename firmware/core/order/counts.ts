@@ -1,4 +1,5 @@
 /** Records of counts by name: vectors, and the last message on each topic. */
+import { compareLists, type Ranked } from "./lists.js";
 import type { OrderPort } from "./port.js";
 
 export type Counts = Record<string, number>;
@@ -17,8 +18,10 @@ export function mergeCounts(into: Counts, from?: Counts): Counts {
 /** Drops the lowest counts, which are the oldest messages, until the rest fit in `bytesMax`. */
 export function keepLatest(port: OrderPort, counts: Counts, bytesMax: number): void {
   while (port.toJson(counts).length > bytesMax) {
-    let lowest: string | undefined;
-    for (const name in counts) if (counts[name] <= counts[lowest ?? name]) lowest = name;
-    port.remove(counts, lowest as string);
+    let lowest = [Infinity] as unknown as Ranked;
+    for (const name in counts) {
+      if (compareLists([counts[name], name], lowest) < 0) lowest = [counts[name], name];
+    }
+    port.remove(counts, lowest[1]);
   }
 }

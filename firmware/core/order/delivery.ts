@@ -1,6 +1,7 @@
 /** One subscription's deliveries: at once, or held until their causes have been delivered. */
 import type { Envelope, Stamp, StampedHandler, SubscribeOptions } from "../order-api.js";
 import { type Counts, countOf, keepLatest } from "./counts.js";
+import { compareLists, type Ranked } from "./lists.js";
 import { accepts, type Receiver, receive } from "./receiving.js";
 
 const WAIT_MS = 2000;
@@ -11,9 +12,10 @@ const SEEN_BYTES_MAX = 2000;
 const GIVEN_UP = 0.5;
 
 interface Held {
-  sentAt: number;
-  /** Delivers the message, unless it lacks a cause and may still wait. */
-  offer: (this: void, isOverdue: boolean) => void;
+  /** Its Lamport time and its `node/topic`. */
+  rank: Ranked;
+  /** Delivers the message, or returns true if it lacks a cause and may still wait. */
+  offer: (this: void, isOverdue: boolean) => true | undefined;
 }
 
 export function subscribeStamped(
@@ -26,43 +28,57 @@ export function subscribeStamped(
   let held: Held[] = [];
 
   // Causes have lower Lamport times than their effects, so one pass in that order is enough.
-  const release = (overdueAt: number): void => {
-    const waiting = state.port.sort(held, (a, b) => a.sentAt - b.sentAt);
-    held = [];
-    for (const message of waiting) message.offer(message.sentAt <= overdueAt);
-  };
+  const release = (overdueAt: number): Held[] =>
+    (held = state.port.filter(
+      state.port.sort(held, (a, b) => compareLists(a.rank, b.rank)),
+      (message) => message.offer(message.rank[0] <= overdueAt),
+    ));
 
   state.clock.subscribe(filter, (text, topic) => {
     const parsed = state.port.fromJson(text) as Envelope;
-    const stamp = (parsed && parsed.stamp) as Stamp;
-    // Anything but an envelope is the data itself.
-    if (!(stamp && accepts(state, stamp)))
-      return fn(stamp ? parsed.data : parsed, undefined, topic);
-    const sentAt = stamp.lamport;
-    const name = `${stamp.node}/${topic}`;
-    const causes = stamp.causes ?? {};
+    let stamp = parsed.stamp;
     let missedCause: boolean | undefined;
+    const check = (): Stamp | undefined =>
+      (stamp = stamp && accepts(state, stamp) ? stamp : undefined);
     const deliver = (): void => {
-      receive(state, stamp, topic);
-      fn(parsed.data, stamp, topic, missedCause);
+      let taken: Stamp | undefined;
+      // A held stamp is checked again, since others may have filled the vector meanwhile.
+      try {
+        taken = check() && receive(state, stamp as Stamp, topic) && stamp;
+      } finally {
+        // A full store costs the stamp, and not the data. Anything but an envelope is the data.
+        fn(
+          taken ? parsed.data : parsed.stamp ? (parsed.data ?? parsed) : parsed,
+          taken,
+          topic,
+          missedCause,
+        );
+      }
     };
-    if (!(options && options.causal)) return deliver();
-    const offer = (isOverdue: boolean): void => {
+    if (!(options && options.causal && check())) return deliver();
+
+    /** 0 once the message has left the buffer. */
+    let sentAt = (stamp as Stamp).lamport;
+    const name = `${(stamp as Stamp).node}/${topic}`;
+    const causes = (stamp as Stamp).causes ?? {};
+    const offer = (isOverdue: boolean): true | undefined => {
       for (const cause in causes) {
         const givenUp = causes[cause] - GIVEN_UP;
         if (countOf(seen, cause) < givenUp && state.port.matches(`+/${filter}`, cause)) {
-          if (!isOverdue) return void held.push({ sentAt, offer });
+          if (!isOverdue) return true;
           seen[cause] = givenUp;
           missedCause = true;
         }
       }
-      if (countOf(seen, name) >= sentAt) return;
-      seen[name] = sentAt;
+      if (countOf(seen, name) < sentAt) {
+        seen[name] = sentAt;
+        // Apart from this pass, so that a handler that throws loses no other message.
+        state.port.later(deliver, 0);
+      }
       keepLatest(state.port, seen, SEEN_BYTES_MAX);
-      // Apart from this pass, so that a handler that throws loses no other message.
-      state.port.later(deliver, 0);
+      sentAt = 0;
     };
-    release(held.push({ sentAt, offer }) > HELD_MAX ? held[0].sentAt : 0);
-    if (held.length > 0) state.port.later(() => release(sentAt), WAIT_MS);
+    release(held.push({ rank: [sentAt, name], offer }) > HELD_MAX ? held[0].rank[0] : 0);
+    if (sentAt > 0) state.port.later(() => release(sentAt), WAIT_MS);
   });
 }

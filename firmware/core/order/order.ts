@@ -2,12 +2,14 @@
 import type { Order, Stamp } from "../order-api.js";
 import { compare, compareTime, compareTotal } from "./compare.js";
 import { subscribeStamped } from "./delivery.js";
-import { BLOCK_MIN, raiseLamport, resumeLamport } from "./lamport.js";
+import { BLOCK_MIN, raiseLamport, readMark } from "./lamport.js";
 import type { OrderPort } from "./port.js";
 import { accepts, noteMessage, type Receiver, receive } from "./receiving.js";
 import { reportEvent, stampEvent } from "./stamping.js";
 
-export type OrderState = Receiver;
+export interface OrderState extends Receiver {
+  api: OrderLink;
+}
 
 /**
  * What the modules built on `order` use beyond its API.
@@ -19,7 +21,7 @@ export interface OrderLink extends Order {
   raise(time: number): number;
 }
 
-/** An order with no clock yet. `startOrder` must come before any other use. */
+/** An order with no clock yet. Set its `api` from `orderMethods`, then call `startOrder`. */
 export function createOrder(port: OrderPort): OrderState {
   const state = {
     port,
@@ -30,18 +32,16 @@ export function createOrder(port: OrderPort): OrderState {
     highest: [0, 0, 0],
     lastSent: {},
     reported: {},
-    heardMs: 0,
   } as OrderState;
   return state;
 }
 
-export function startOrder(state: OrderState, api: OrderLink, clock: OrderState["clock"]): void {
-  state.api = api;
-  state.clock = clock;
-  api.linkedClock = clock;
-  resumeLamport(state);
+export function startOrder(state: OrderState, clock: OrderState["clock"]): void {
+  state.api.linkedClock = state.clock = clock;
+  readMark(state, 0);
+  readMark(state, 1);
   // A node's own entry never passes its Lamport time, so the one mark covers both.
-  state.known[clock.id] = state.lamportTime;
+  state.known[clock.id] = state.lamportTime = state.mark;
 }
 
 export function orderMethods(state: OrderState): OrderLink {
@@ -50,10 +50,12 @@ export function orderMethods(state: OrderState): OrderLink {
     publish: (topic, data) => {
       const stamp = stampEvent(state);
       stamp.causes = state.lastSent;
-      if (!state.clock.publish(topic, state.port.toJson({ data, stamp }))) return false;
-      stamp.causes = undefined;
-      noteMessage(state, stamp, topic);
-      return reportEvent(state, stamp, topic, 1);
+      if (state.clock.publish(topic, state.port.toJson({ data, stamp }))) {
+        stamp.causes = undefined;
+        noteMessage(state, stamp, topic);
+        return reportEvent(state, stamp, topic, 1);
+      }
+      return false;
     },
     subscribe: (topic, fn, options) => subscribeStamped(state, topic, fn, options),
     observe: (stamp) => accepts(state, stamp as Stamp) && receive(state, stamp as Stamp),

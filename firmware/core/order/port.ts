@@ -7,11 +7,15 @@ import type { Port } from "../port.js";
 export interface OrderPort extends Pick<Port, "load" | "save"> {
   later(fn: (this: void) => void, delayMs: number): void;
   toJson(value: unknown): string;
-  /** Text that is not JSON comes back as it is. */
+  /**
+   * Anything but a JSON object or array comes back as its text. Espruino would read "12 apples" as
+   * 12, and Lua cannot index a number.
+   */
   fromJson(text: string): unknown;
-  /** These three are for what the Lua subset cannot say without its library. */
+  /** These four are for what the Lua subset cannot say without its library. */
   remove(record: Record<string, number>, key: string): void;
   sort<Item>(list: Item[], compare: (this: void, a: Item, b: Item) => number): Item[];
+  filter<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
   keysOf(record: Record<string, number>): string[];
   /** MQTT's wildcard match. */
   matches(filter: string, topic: string): boolean;

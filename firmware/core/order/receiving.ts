@@ -10,6 +10,8 @@ const WHOLE_MAX = 9e15;
 
 const ID_LENGTH_MAX = 32;
 const CAUSES_BYTES_MAX = 500;
+/** More than fit in a sound stamp. Trimming thousands of causes would take seconds. */
+const ENTRIES_MAX = 99;
 
 export interface Receiver extends Stamper {
   /** The causes of refusal that have been reported. */
@@ -20,10 +22,11 @@ export interface Receiver extends Stamper {
 
 /** Throws unless each value is a whole number up to `max`, under a name that is short enough. */
 function checkCounts(counts: Counts | undefined, max: number, nameLengthMax: number): void {
+  let entries = 0;
   for (const name in counts ?? {}) {
     const count = (counts as Counts)[name];
     const isWhole = count === Math.floor(count) && count >= 0 && count <= max;
-    if (!isWhole || `${name}`.length > nameLengthMax) throw 0;
+    if (!isWhole || `${name}`.length > nameLengthMax || entries++ > ENTRIES_MAX) throw 0;
   }
 }
 
@@ -34,19 +37,22 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
   try {
     const lamport = stamp.lamport;
     const hybrid = stamp.hybrid ?? [0, 0, 0];
-    checkCounts([lamport, hybrid[0], hybrid[1], hybrid[2]] as never, WHOLE_MAX, 1);
+    checkCounts([lamport] as never, lamport, 1);
+    checkCounts(hybrid as never, WHOLE_MAX, 1);
     checkCounts(stamp.vector, lamport, ID_LENGTH_MAX);
     checkCounts(stamp.causes, lamport, CAUSES_BYTES_MAX);
-    if (countOf(stamp.vector, stamp.node) > 0) {
+    // The copy lacks a name that this platform cannot hold, such as `__proto__`.
+    const vector = mergeCounts({}, stamp.vector);
+    // No sound counter passes the Lamport time, so adding one can never make ours unfit.
+    if (stamp.node === `${stamp.node}` && countOf(vector, stamp.node) > 0 && hybrid[2] <= lamport) {
       cause = "absurd";
       if (
         lamport < state.lamportTime + LAMPORT_LEAD_MAX &&
-        Math.max(stamp.earliest ?? 0, hybrid[1]) <
+        Math.max(stamp.earliest ?? 0, hybrid[0], hybrid[1]) <
           (bounds && bounds.era === stamp.era ? bounds.latest + HORIZON_MS : WHOLE_MAX)
       ) {
         cause = `over ${NODES_MAX} nodes`;
-        const nodes = state.port.keysOf(mergeCounts(mergeCounts({}, state.known), stamp.vector));
-        if (nodes.length <= NODES_MAX) return true;
+        if (state.port.keysOf(mergeCounts(vector, state.known)).length <= NODES_MAX) return true;
       }
     }
   } catch {
@@ -69,6 +75,8 @@ export function noteMessage(state: Receiver, stamp: Stamp, topic?: string): void
 
 /** The receipt of a stamp that `accepts` has passed. */
 export function receive(state: Receiver, sent: Stamp, topic?: string): Stamp {
+  // First, since a full store throws here, and no cause may be ahead of the Lamport time.
+  const stamp = stampEvent(state, sent);
   noteMessage(state, sent, topic);
-  return reportEvent(state, stampEvent(state, sent), topic, [sent.node, sent.lamport]);
+  return reportEvent(state, stamp, topic, [sent.node, sent.lamport]);
 }

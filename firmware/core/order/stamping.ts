@@ -3,9 +3,9 @@ import type { Bounds, Clock } from "../api.js";
 import { STEP_THRESHOLD_MS } from "../limits.js";
 import type { Hybrid, Order, Stamp, Vector } from "../order-api.js";
 import { EVENT_TOPIC, WIRE_FORMAT } from "../wire.js";
-import { compareLists } from "./compare.js";
 import { mergeCounts } from "./counts.js";
 import { type LamportClock, raiseLamport } from "./lamport.js";
+import { compareLists } from "./lists.js";
 
 /** A real new era reaches every connected board within this long. */
 const ERA_WAIT_MS = 60_000;
@@ -35,16 +35,14 @@ export function stampEvent(state: Stamper, sent?: Stamp): Stamp {
   }
   if (bounds) {
     mergeCounts(stamp as never, bounds as never);
-    const highest = state.highest;
     const physical: Hybrid = [bounds.era, Math.floor(bounds.earliest), 0];
-    const isFalse =
-      highest[0] > bounds.era
-        ? physical[1] > state.heardMs + ERA_WAIT_MS
-        : isAhead(highest, bounds);
+    // Start afresh if the highest has proved false, or has been passed.
     state.highest =
-      isFalse || compareLists(physical, highest) > 0
+      (state.highest[0] > bounds.era
+        ? physical[1] > state.heardMs + ERA_WAIT_MS
+        : isAhead(state.highest, bounds)) || compareLists(physical, state.highest) > 0
         ? physical
-        : [highest[0], highest[1], highest[2] + 1];
+        : [state.highest[0], state.highest[1], state.highest[2] + 1];
     // An era that this clock cannot vouch for yet is not passed on.
     if (state.highest[0] === bounds.era) stamp.hybrid = state.highest;
   }
