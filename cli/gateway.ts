@@ -1,8 +1,6 @@
 import type { Command } from "commander";
-import { destination, pino } from "pino";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import { httpTokenPath } from "../gateway/credentials.js";
-import { startGateway } from "../gateway/gateway.js";
 import {
   DEFAULT_HTTP_PORT,
   DEFAULT_MQTT_PORT,
@@ -44,6 +42,9 @@ export function addGatewayCommand(program: Command): void {
 
 async function runGateway(options: GatewayCommandOptions): Promise<void> {
   const stopped = nextStopSignal();
+  // Loaded here, so that the other commands start without them.
+  const { destination, pino } = await import("pino");
+  const { startGateway } = await import("../gateway/gateway.js");
   // A slow reader of the log loses lines, and delays no reply.
   const stream = destination({
     dest: process.stderr.fd,
