@@ -99,7 +99,7 @@ export function observe(filter: Filter, lowMs: number, highMs: number): void {
   filter.floorFloor += fallMs * fallMs + riseMs * riseMs * FLOOR_RISE_GAIN;
   filter.floorMs = Math.min(filter.floorMs, halfMs);
 
-  for (const side of [1, -1]) {
+  for (let side = 1; side > -2; side -= 2) {
     const withTime = side * filter.timeTime + filter.timeFloor;
     const withRate = side * filter.timeRate + filter.rateFloor;
     const withFloor = side * filter.timeFloor + filter.floorFloor;

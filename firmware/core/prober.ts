@@ -39,14 +39,16 @@ export interface Prober extends RateKeeper {
   saveSequence: number;
 }
 
+/** The bounds go as distances from `now()`, which are short. The added units round them outward. */
 function encodeReading(state: Prober, rawMs: number): string {
   const bounds = boundsAt(state, rawMs);
+  const nowMs = steeredAt(state, rawMs) as number;
   return bounds
     ? state.port.encode([
         state.era,
-        Math.floor((steeredAt(state, rawMs) as number) * 1000),
-        Math.floor(bounds.earliest * 1000),
-        Math.ceil(bounds.latest * 1000),
+        Math.floor(nowMs * 1000),
+        Math.floor((nowMs - bounds.earliest) * 1000) + 1,
+        Math.floor((bounds.latest - nowMs) * 1000) + 2,
       ])
     : "0,0,0,0";
 }
@@ -104,7 +106,7 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
   state.sentRawMs = undefined;
   state.lastReply = state.port.encode([
     state.sequence,
-    Math.ceil(tripRawMs * 1000),
+    Math.floor(tripRawMs * 1000),
     encodeReading(state, atRawMs),
   ]);
   takeExchange(

@@ -22,18 +22,13 @@ export function auditExchange(id: string, exchange: Exchange, previous?: Exchang
 
   const atSend = inEraOf(exchange, request.atSend);
   if (atSend !== undefined) {
-    judge(
-      audit,
-      atSend,
-      atSend.earliestUs - exchange.receivedUs,
-      atSend.nowUs - exchange.receivedUs,
-    );
+    judge(audit, atSend.earliestUs - exchange.receivedUs, atSend.nowUs - exchange.receivedUs);
   }
 
   if (previous?.request.sequence !== request.answeredSequence) return audit;
   const atReceipt = inEraOf(previous, request.atReceipt);
   if (atReceipt === undefined) return audit;
-  judge(audit, atReceipt, previous.sentUs - atReceipt.latestUs, previous.sentUs - atReceipt.nowUs);
+  judge(audit, previous.sentUs - atReceipt.latestUs, previous.sentUs - atReceipt.nowUs);
 
   const atPreviousSend = inEraOf(previous, previous.request.atSend);
   if (atPreviousSend === undefined) return audit;
@@ -61,8 +56,7 @@ function inEraOf(exchange: Exchange, reading: Reading | undefined): Reading | un
 }
 
 /** An overrun is how far a figure lies on the impossible side of the gateway's stamp. */
-function judge(audit: Audit, reading: Reading, boundOverrunUs: number, nowOverrunUs: number): void {
-  const holdsNow = reading.earliestUs <= reading.nowUs && reading.nowUs <= reading.latestUs;
-  if (boundOverrunUs > 0 || !holdsNow) audit.failures += 1;
+function judge(audit: Audit, boundOverrunUs: number, nowOverrunUs: number): void {
+  if (boundOverrunUs > 0) audit.failures += 1;
   audit.provenErrorMs = Math.max(audit.provenErrorMs ?? 0, nowOverrunUs / 1000);
 }

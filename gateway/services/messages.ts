@@ -75,8 +75,8 @@ function readingAt(numbers: number[], start: number): Reading | undefined {
   return {
     era: numbers[start],
     nowUs: numbers[start + 1],
-    earliestUs: numbers[start + 2],
-    latestUs: numbers[start + 3],
+    earliestUs: numbers[start + 1] - numbers[start + 2],
+    latestUs: numbers[start + 1] + numbers[start + 3],
   };
 }
 

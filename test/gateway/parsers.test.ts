@@ -9,7 +9,7 @@ const SEEDED = { seed: 1, numRuns: 500 };
 const count = fc.maxSafeNat();
 const positive = fc.integer({ min: 1, max: Number.MAX_SAFE_INTEGER });
 const anyReading = fc.option(
-  fc.record({ era: positive, nowUs: count, earliestUs: count, latestUs: count }),
+  fc.record({ era: positive, nowUs: count, beforeUs: count, afterUs: count }),
   { nil: undefined },
 );
 const anyRequest = fc.record({
@@ -34,7 +34,18 @@ function fieldsOf(record: object): unknown[] {
 test("every well-formed request is read exactly", () => {
   fc.assert(
     fc.property(anyRequest, (sent) => {
-      expect(parseRequest(fieldsOf(sent).join())).toEqual(sent);
+      const read = (reading: typeof sent.atSend) =>
+        reading && {
+          era: reading.era,
+          nowUs: reading.nowUs,
+          earliestUs: reading.nowUs - reading.beforeUs,
+          latestUs: reading.nowUs + reading.afterUs,
+        };
+      expect(parseRequest(fieldsOf(sent).join())).toEqual({
+        ...sent,
+        atSend: read(sent.atSend),
+        atReceipt: read(sent.atReceipt),
+      });
     }),
     SEEDED,
   );

@@ -78,12 +78,10 @@ describe("audit", () => {
     expect(row.auditFailures).toBe(1);
   });
 
-  test("an estimate's proven error is reported, and one outside its own bounds fails", () => {
+  test("an estimate's proven error is reported, and is no failure", () => {
     const { hear, lamp } = watchFleet();
     hear(1000, { atSend: reading(1, 1004, 10) });
     expect(lamp()).toMatchObject({ provenErrorMs: 4, auditFailures: 0, boundMs: 10 });
-    hear(2000, { sequence: 2, atSend: "1,1990000,1995000,2005000" });
-    expect(lamp().auditFailures).toBe(1);
   });
 
   test("a reading is not judged against another era or another boot", () => {

@@ -1,7 +1,7 @@
 /** A reading as the wire has it, from milliseconds. */
 export function reading(era: number, nowMs: number, halfWidthMs: number) {
   const us = (ms: number) => Math.round(ms * 1000);
-  return [era, us(nowMs), us(nowMs - halfWidthMs), us(nowMs + halfWidthMs)].join();
+  return [era, us(nowMs), us(halfWidthMs), us(halfWidthMs)].join();
 }
 
 export function request({
