@@ -2,9 +2,14 @@
 import { build } from "esbuild";
 
 await build({
-  entryPoints: ["cli", "firmware/core", "firmware/toolchain", "gateway", "sim"].map(
-    (folder) => `${folder}/**/*.ts`,
-  ),
+  entryPoints: [
+    "cli",
+    "firmware/core",
+    "firmware/host",
+    "firmware/toolchain",
+    "gateway",
+    "sim",
+  ].map((folder) => `${folder}/**/*.ts`),
   outbase: ".",
   outdir: "dist",
   platform: "node",

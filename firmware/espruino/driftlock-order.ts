@@ -8,6 +8,9 @@ const state: OrderState = createOrder(port);
 state.api = orderMethods(state);
 
 exports.attach = (clock: Clock): Order => {
-  if (!state.clock) startOrder(state, clock);
+  if (!state.clock) {
+    state.clock = clock;
+    startOrder(state);
+  }
   return state.api;
 };

@@ -20,9 +20,12 @@ export function compareTotal(a: Stamp, b: Stamp): -1 | 0 | 1 {
 }
 
 export function compareTime(a: Stamp, b: Stamp): ReturnType<Order["compareTime"]> {
-  return endsBefore(a, b) ? "before" : endsBefore(b, a) ? "after" : "unknown";
-}
-
-function endsBefore(a: Stamp, b: Stamp): boolean {
-  return (a.era ?? 0) === b.era && (a.latest as number) < (b.earliest as number);
+  // A stamp with no era has no bounds, and no era is 0.
+  return (a.era ?? 0) !== b.era
+    ? "unknown"
+    : (a.latest as number) < (b.earliest as number)
+      ? "before"
+      : (b.latest as number) < (a.earliest as number)
+        ? "after"
+        : "unknown";
 }

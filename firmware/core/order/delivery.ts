@@ -44,7 +44,10 @@ export function subscribeStamped(
       let taken: Stamp | undefined;
       // A held stamp is checked again, since others may have filled the vector meanwhile.
       try {
-        taken = check() && receive(state, stamp as Stamp, topic) && stamp;
+        if (check()) {
+          receive(state, stamp as Stamp, topic);
+          taken = stamp;
+        }
       } finally {
         // A full store costs the stamp, and not the data. Anything but an envelope is the data.
         fn(

@@ -22,13 +22,16 @@ export interface LamportClock {
   slot: number;
 }
 
-/** Takes up the mark in one of the two files, if it is whole and the higher. */
-export function readMark(state: LamportClock, slot: number): void {
-  const saved = state.port.fromJson(state.port.load(`${MARK_FILE}${slot}`) ?? "") as number[];
-  if (saved[0] === MARK_FORMAT && saved[1] > state.mark) {
-    state.mark = saved[1];
-    state.slot = slot;
+/** Takes up the higher of the marks that are whole. */
+export function resumeLamport(state: LamportClock): void {
+  for (const slot of [0, 1]) {
+    const saved = state.port.fromJson(state.port.load(`${MARK_FILE}${slot}`) ?? "") as number[];
+    if (saved[0] === MARK_FORMAT && saved[1] > state.mark) {
+      state.mark = saved[1];
+      state.slot = slot;
+    }
   }
+  state.lamportTime = state.mark;
 }
 
 /** Raises the counter to at least `time`. A full store throws before anything has changed. */
@@ -42,6 +45,6 @@ export function raiseLamport(state: LamportClock, time: number): number {
     state.slot = 1 - state.slot;
     if (state.block < BLOCK_MAX) state.block *= 2;
   }
-  state.lamportTime = Math.max(state.lamportTime, time);
+  if (time > state.lamportTime) state.lamportTime = time;
   return state.lamportTime;
 }

@@ -2,7 +2,7 @@
 import type { Order, Stamp } from "../order-api.js";
 import { compare, compareTime, compareTotal } from "./compare.js";
 import { subscribeStamped } from "./delivery.js";
-import { BLOCK_MIN, raiseLamport, readMark } from "./lamport.js";
+import { BLOCK_MIN, raiseLamport, resumeLamport } from "./lamport.js";
 import type { OrderPort } from "./port.js";
 import { accepts, noteMessage, type Receiver, receive } from "./receiving.js";
 import { reportEvent, stampEvent } from "./stamping.js";
@@ -21,7 +21,7 @@ export interface OrderLink extends Order {
   raise(time: number): number;
 }
 
-/** An order with no clock yet. Set its `api` from `orderMethods`, then call `startOrder`. */
+/** An order with no clock yet. Set its `api` from `orderMethods`, and its `clock`. Then call `startOrder`. */
 export function createOrder(port: OrderPort): OrderState {
   const state = {
     port,
@@ -36,12 +36,11 @@ export function createOrder(port: OrderPort): OrderState {
   return state;
 }
 
-export function startOrder(state: OrderState, clock: OrderState["clock"]): void {
-  state.api.linkedClock = state.clock = clock;
-  readMark(state, 0);
-  readMark(state, 1);
+export function startOrder(state: OrderState): void {
+  state.api.linkedClock = state.clock;
+  resumeLamport(state);
   // A node's own entry never passes its Lamport time, so the one mark covers both.
-  state.known[clock.id] = state.lamportTime = state.mark;
+  state.known[state.clock.id] = state.lamportTime;
 }
 
 export function orderMethods(state: OrderState): OrderLink {

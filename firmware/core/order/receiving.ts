@@ -2,6 +2,7 @@
 import { HORIZON_MS, NODES_MAX } from "../limits.js";
 import type { Stamp } from "../order-api.js";
 import { type Counts, countOf, keepLatest, mergeCounts } from "./counts.js";
+import { raiseLamport } from "./lamport.js";
 import { reportEvent, type Stamper, stampEvent } from "./stamping.js";
 
 /** A thousand events a second for fifteen years. Nothing sound is further ahead than that. */
@@ -20,20 +21,21 @@ export interface Receiver extends Stamper {
   lastSent: Counts;
 }
 
-/** Throws unless each value is a whole number up to `max`, under a name that is short enough. */
-function checkCounts(counts: Counts | undefined, max: number, nameLengthMax: number): void {
-  let entries = 0;
-  for (const name in counts ?? {}) {
-    const count = (counts as Counts)[name];
-    const isWhole = count === Math.floor(count) && count >= 0 && count <= max;
-    if (!isWhole || `${name}`.length > nameLengthMax || entries++ > ENTRIES_MAX) throw 0;
-  }
-}
-
 /** Counts a stamp that is not fit to use, and reports the first for each cause. */
 export function accepts(state: Receiver, stamp: Stamp): boolean {
   const bounds = state.clock.bounds();
   let cause = "malformed";
+  /** Throws unless each value is a whole number up to `max`, under a name that is short enough. */
+  const checkCounts = (counts: Counts | undefined, max: number, nameLengthMax: number): void => {
+    let entries = 0;
+    for (const name in counts ?? {}) {
+      const count = (counts as Counts)[name];
+      const isWhole = count === Math.floor(count) && count >= 0 && count <= max;
+      // In Lua a list's names are numbers, and only an unknown type is turned into text.
+      if (!isWhole || `${name as unknown}`.length > nameLengthMax || entries++ > ENTRIES_MAX)
+        throw 0;
+    }
+  };
   try {
     const lamport = stamp.lamport;
     const hybrid = stamp.hybrid ?? [0, 0, 0];
@@ -44,7 +46,11 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
     // The copy lacks a name that this platform cannot hold, such as `__proto__`.
     const vector = mergeCounts({}, stamp.vector);
     // No sound counter passes the Lamport time, so adding one can never make ours unfit.
-    if (stamp.node === `${stamp.node}` && countOf(vector, stamp.node) > 0 && hybrid[2] <= lamport) {
+    if (
+      stamp.node === `${stamp.node as unknown}` &&
+      countOf(vector, stamp.node) > 0 &&
+      hybrid[2] <= lamport
+    ) {
       cause = "absurd";
       if (
         lamport < state.lamportTime + LAMPORT_LEAD_MAX &&
@@ -76,7 +82,7 @@ export function noteMessage(state: Receiver, stamp: Stamp, topic?: string): void
 /** The receipt of a stamp that `accepts` has passed. */
 export function receive(state: Receiver, sent: Stamp, topic?: string): Stamp {
   // First, since a full store throws here, and no cause may be ahead of the Lamport time.
-  const stamp = stampEvent(state, sent);
+  raiseLamport(state, sent.lamport);
   noteMessage(state, sent, topic);
-  return reportEvent(state, stamp, topic, [sent.node, sent.lamport]);
+  return reportEvent(state, stampEvent(state, sent), topic, [sent.node, sent.lamport]);
 }

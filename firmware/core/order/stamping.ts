@@ -1,5 +1,5 @@
 /** Lamport's rules IR1 and IR2, and their vector and hybrid forms. */
-import type { Bounds, Clock } from "../api.js";
+import type { Clock } from "../api.js";
 import { STEP_THRESHOLD_MS } from "../limits.js";
 import type { Hybrid, Order, Stamp, Vector } from "../order-api.js";
 import { EVENT_TOPIC, WIRE_FORMAT } from "../wire.js";
@@ -19,17 +19,20 @@ export interface Stamper extends LamportClock {
   api: Order;
 }
 
-/** The next stamp. `sent` is the checked stamp whose receipt this is, if it is one. */
+/** The next stamp. For a receipt, `sent` has been checked, and the Lamport clock raised to it. */
 export function stampEvent(state: Stamper, sent?: Stamp): Stamp {
   const bounds = state.clock.bounds();
+  // Hybrid time is made of `earliest`, so a sound one is never ahead of anyone's `latest`.
+  const isAhead = (hybrid: Hybrid): boolean | undefined =>
+    bounds && hybrid[0] === bounds.era && hybrid[1] > bounds.latest + STEP_THRESHOLD_MS;
   const stamp = {
     node: state.clock.id,
-    lamport: raiseLamport(state, Math.max(state.lamportTime, sent ? sent.lamport : 0) + 1),
+    lamport: raiseLamport(state, state.lamportTime + 1),
   } as Stamp;
   mergeCounts(state.known, sent && sent.vector)[stamp.node]++;
   stamp.vector = mergeCounts({}, state.known);
   const heard = sent && sent.hybrid;
-  if (heard && compareLists(heard, state.highest) > 0 && !(bounds && isAhead(heard, bounds))) {
+  if (heard && compareLists(heard, state.highest) > 0 && !isAhead(heard)) {
     state.highest = heard;
     state.heardMs = bounds ? bounds.latest : 0;
   }
@@ -40,18 +43,13 @@ export function stampEvent(state: Stamper, sent?: Stamp): Stamp {
     state.highest =
       (state.highest[0] > bounds.era
         ? physical[1] > state.heardMs + ERA_WAIT_MS
-        : isAhead(state.highest, bounds)) || compareLists(physical, state.highest) > 0
+        : isAhead(state.highest)) || compareLists(physical, state.highest) > 0
         ? physical
         : [state.highest[0], state.highest[1], state.highest[2] + 1];
     // An era that this clock cannot vouch for yet is not passed on.
     if (state.highest[0] === bounds.era) stamp.hybrid = state.highest;
   }
   return stamp;
-}
-
-/** Hybrid time is made of `earliest`, so a sound one is never ahead of anyone's `latest`. */
-function isAhead(hybrid: Hybrid, bounds: Bounds): boolean {
-  return hybrid[0] === bounds.era && hybrid[1] > bounds.latest + STEP_THRESHOLD_MS;
 }
 
 /**

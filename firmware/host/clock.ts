@@ -1,0 +1,36 @@
+import type { Clock } from "../core/api.js";
+import { type ClockLink, clockMethods, startClock } from "../core/clock.js";
+import type { Platform } from "./platform.js";
+import { HostPort } from "./port.js";
+import { type ClientSettings, completeSettings } from "./settings.js";
+
+const ports = new WeakMap<Clock, HostPort>();
+
+export function connectOn(platform: Platform, given: ClientSettings): Clock {
+  const settings = completeSettings(given, platform);
+  const { id, prefix, config, dataDir } = settings;
+  const store =
+    settings.store ??
+    platform.openStore(id, dataDir, () => {
+      console.warn(`driftlock: ${id}: closed, because another node has taken this id`);
+      clock.close();
+    });
+  const port = new HostPort(settings, platform, store);
+  const rateTolerance = settings.rating.tolerancePpm / 1e6;
+  const clock: ClockLink = { id, prefix, config, rateTolerance, ...clockMethods(port.state) };
+  try {
+    startClock(port.state, settings);
+  } catch (error) {
+    port.close();
+    throw error;
+  }
+  ports.set(clock, port);
+  return clock;
+}
+
+/** For the modules that are built on a clock. */
+export function portOf(clock: Clock): HostPort {
+  const port = ports.get(clock);
+  if (!port) throw new TypeError("driftlock: pass the clock that connect() returned");
+  return port;
+}

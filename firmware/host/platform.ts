@@ -1,0 +1,22 @@
+/** What differs between Node and a browser. */
+
+/** Keeps one node's files. Two live nodes must never be given the same one. */
+export interface Store {
+  load(name: string): string | undefined;
+  /** Returns only once the text would survive a power cut. Throws otherwise. */
+  save(name: string, text: string): void;
+  /** Called before each stamp. Throws if another node has taken the store over. */
+  assertOwned?(): void;
+  close?(): void;
+}
+
+export interface Platform {
+  /** `onTakenOver` closes the clock. */
+  openStore(id: string, dataDir: string | undefined, onTakenOver: () => void): Store;
+  /** The URL schemes that can reach a broker from here. */
+  schemes: string[];
+  /** One step of `performance.now()`. */
+  resolutionMs: number;
+  /** A longer gap between runs of a one-second timer is taken for a suspend. */
+  pauseMsMax: number;
+}

@@ -1,0 +1,89 @@
+import * as z from "zod/mini";
+import type { Rating, Settings } from "../core/api.js";
+import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
+import type { Platform, Store } from "./platform.js";
+
+export interface ClientSettings
+  extends Partial<Omit<Settings, "id" | "broker" | "ssid" | "wifiPassword">> {
+  id: string;
+  /** `mqtt://`, `mqtts://`, `ws://` or `wss://`. A browser has only the last two. */
+  broker: string;
+  /** Where Node keeps the default store. */
+  dataDir?: string;
+  /** Replaces the default store. */
+  store?: Store;
+  /** Takes what a handler throws. By default it is thrown again, as an uncaught error. */
+  onError?: (error: unknown) => void;
+}
+
+export type FullSettings = ClientSettings & Settings & Required<Pick<ClientSettings, "onError">>;
+
+/** NTP may steer this host and the gateway's by 500 ppm each, either way, and change its mind. */
+const HOST_RATING: Rating = { tolerancePpm: 1200, stabilityPpm: 2400 };
+
+/** The gateway closes a connection for a longer packet. */
+const PACKET_BYTES_MAX = 256 * 1024;
+
+/** Espruino hides the last two from a vector, so boards would refuse their stamps. */
+const ID = /^(?!(?:constructor|__proto__)$)[\w-]{1,32}$/;
+
+const positive = z.number("must be a number").check(z.positive("must be positive"));
+const text = z.string("must be text").check(z.minLength(1, "cannot be empty"));
+const callable = z.custom((value) => typeof value === "function", "must be a function");
+
+const SCHEMA = z.strictObject(
+  {
+    id: text.check(
+      z.regex(ID, "must be 1 to 32 of A-Z a-z 0-9 _ -, and not constructor or __proto__"),
+    ),
+    broker: text,
+    username: z.optional(text),
+    password: z.optional(text),
+    prefix: z.optional(text.check(z.regex(/^[\w.-]+(\/[\w.-]+)*$/, "must be plain topic levels"))),
+    rating: z.optional(
+      z.object({
+        tolerancePpm: positive.check(z.lt(1e6, "must be under 1e6")),
+        stabilityPpm: positive,
+      }),
+    ),
+    resolutionMs: z.optional(positive),
+    intervalMs: z.optional(positive),
+    packetBytesMax: z.optional(positive),
+    config: z.optional(z.looseObject({}, "must be an object")),
+    dataDir: z.optional(text),
+    store: z.optional(z.object({ load: callable, save: callable }, "must be an object")),
+    onError: z.optional(callable),
+  },
+  {
+    error: (issue) =>
+      issue.code === "unrecognized_keys" ? `have no key ${issue.keys}` : "are missing",
+  },
+);
+
+/** Throws a TypeError that names the setting. It never repeats a value, which may be a secret. */
+export function completeSettings(given: ClientSettings, platform: Platform): FullSettings {
+  const issue = SCHEMA.safeParse(given).error?.issues[0];
+  if (issue)
+    throw new TypeError(`driftlock: ${issue.path.join(".") || "settings"} ${issue.message}`);
+  const url = URL.canParse(given.broker) ? new URL(given.broker) : undefined;
+  if (!url?.hostname || !platform.schemes.includes(url.protocol.slice(0, -1))) {
+    const starts = platform.schemes.map((scheme) => `${scheme}://HOST`).join(" or ");
+    throw new TypeError(`driftlock: broker must start with ${starts}`);
+  }
+  return {
+    ...given,
+    prefix: given.prefix ?? DEFAULT_PREFIX,
+    rating: given.rating ?? HOST_RATING,
+    resolutionMs: given.resolutionMs ?? platform.resolutionMs,
+    intervalMs: given.intervalMs ?? DEFAULT_INTERVAL_MS,
+    packetBytesMax: given.packetBytesMax ?? PACKET_BYTES_MAX,
+    config: given.config ?? {},
+    onError: given.onError ?? throwLater,
+  };
+}
+
+function throwLater(error: unknown): void {
+  queueMicrotask(() => {
+    throw error;
+  });
+}

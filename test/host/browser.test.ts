@@ -1,0 +1,89 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, connect } from "node:net";
+import { pipeline } from "node:stream";
+import { build } from "esbuild";
+import { expect, onTestFinished, test } from "vitest";
+import { createWebSocketStream, WebSocketServer } from "ws";
+import { attach, compare, type Stamp } from "../../firmware/host/node.js";
+import { eventually } from "../gateway/bench.js";
+import { describeInBrowser } from "../support/browser.js";
+import { startSite } from "./site.js";
+import { userProject } from "./user-project.js";
+
+/** As a user's bundler makes it. An import of a Node module would fail the build. */
+async function bundle() {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: userProject({ "page.js": 'export * from "driftlock/client";' }),
+    entryPoints: ["page.js"],
+    bundle: true,
+    platform: "browser",
+    globalName: "driftlock",
+    metafile: true,
+    write: false,
+  });
+  return { script: outputFiles[0].text, inputs: Object.keys(metafile.inputs) };
+}
+
+/** Serves the page, and bridges its WebSockets to the gateway's TCP port. */
+async function serve(mqttPort: number) {
+  const { script } = await bundle();
+  const server = createServer(({ url }, response) => {
+    const type = url === "/" ? "html" : "javascript";
+    response.setHeader("content-type", `text/${type}; charset=utf-8`);
+    response.end(url === "/" ? '<script src="page.js"></script>' : script);
+  });
+  new WebSocketServer({ server }).on("connection", (webSocket) => {
+    const stream = createWebSocketStream(webSocket);
+    pipeline(
+      stream,
+      connect({ host: "127.0.0.1", port: mqttPort, noDelay: true }),
+      stream,
+      () => {},
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return `127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+test("the browser build holds no module of Node's", async () => {
+  const { inputs } = await bundle();
+  expect(inputs.join()).toContain("host/browser-store.js");
+  expect(inputs.filter((path) => /host\/node|libsql|env-paths/.test(path))).toEqual([]);
+});
+
+describeInBrowser("in Chromium", (open) => {
+  test("a page syncs, trades stamps, outlives a reload, and yields its id to a newer one", async () => {
+    const site = await startSite();
+    const address = await serve(site.gateway.mqttPort);
+    const settings = JSON.stringify({ ...site.settingsFor("page"), broker: `ws://${address}` });
+    const server = attach(await site.synced("server"));
+    const heard: Stamp[] = [];
+    server.subscribe("ask", (_data, stamp) => {
+      heard.push(stamp!);
+      server.publish("answer", "hello");
+    });
+    const { page, errors } = await open(`http://${address}/`);
+    const start = `var clock = driftlock.connect(${settings}), order = driftlock.attach(clock);`;
+
+    const fromMs = site.gateway.nowMs();
+    const after = await page.evaluate<Stamp>(`${start} new Promise((done) => {
+      order.subscribe("answer", () => done(order.event()));
+      clock.on("sync", () => order.publish("ask", "anyone?"));
+    })`);
+    expect(after.latest).toBeGreaterThan(fromMs);
+    expect(after.earliest).toBeLessThan(site.gateway.nowMs());
+    expect(after.vector).toEqual({ page: 3, server: 2 });
+    expect(compare(heard[0], after)).toBe("before");
+
+    await page.reload();
+    expect(await page.evaluate(`${start} order.event().lamport`)).toBe(1002);
+
+    const [tab] = await Promise.all([page.waitForEvent("popup"), page.evaluate('void open("/")')]);
+    await tab.waitForFunction("window.driftlock");
+    expect(await tab.evaluate(`${start} order.event().lamport`)).toBe(2003);
+    await eventually(() => expect(page.evaluate("order.event()")).rejects.toThrow(/closed|taken/));
+    expect(errors).toEqual([]);
+  });
+});

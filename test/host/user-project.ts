@@ -1,0 +1,29 @@
+/** A user's folder, in which the built package is installed. */
+import { execFile } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { temporaryFolder } from "../support/espruino.js";
+
+export function userProject(files: Record<string, string>) {
+  const folder = temporaryFolder({ "package.json": '{ "type": "module" }', ...files });
+  mkdirSync(join(folder, "node_modules"));
+  symlinkSync(packagePath(), join(folder, "node_modules/driftlock"), "dir");
+  return folder;
+}
+
+export const runNode = (cwd: string, words: string[], env?: NodeJS.ProcessEnv) =>
+  promisify(execFile)(process.execPath, words, { cwd, env: { ...process.env, ...env } });
+
+export const runCommand = (folder: string, words: string[]) =>
+  runNode(folder, [packagePath("dist/cli/main.js"), ...words]);
+
+/** What a strict compiler says of the file. */
+export function typeErrors(folder: string, file: string) {
+  const tsc = packagePath("node_modules/typescript/bin/tsc");
+  return runNode(folder, [tsc, "--noEmit", "--strict", "--module", "nodenext", file]).then(
+    () => "",
+    (error) => error.stdout as string,
+  );
+}
