@@ -31,6 +31,20 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     needs: ["driftlock"],
     bytesMax: 3000,
   },
+  {
+    name: "driftlock-group",
+    importPath: "driftlock/board/group",
+    entry: "firmware/espruino/driftlock-group.ts",
+    needs: ["driftlock-order"],
+    bytesMax: 6500,
+  },
+  {
+    name: "driftlock-peer",
+    importPath: "driftlock/board/peer",
+    entry: "firmware/espruino/driftlock-peer.ts",
+    needs: [],
+    bytesMax: 6000,
+  },
 ];
 
 export function modulePath(name: string): string {

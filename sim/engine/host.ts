@@ -9,6 +9,7 @@ import {
 import { EraClock, type HostReading } from "../../gateway/services/era-clock.js";
 import { Fleet } from "../../gateway/services/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
+import { MEMBER_PREFIX, VirtualWitness } from "../group/virtual-witness.js";
 import { Broker, type Message, type Origin } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
 
@@ -32,6 +33,7 @@ export class Host {
   /** By era, its time at the start of the run. An ended era runs on. There is no era 0. */
   readonly eraOriginsMs: number[] = [NaN];
   private gateway: Gateway | undefined;
+  private readonly witness: VirtualWitness;
   private gatewayStops = 0;
   private brokerStops = 0;
 
@@ -40,6 +42,7 @@ export class Host {
     private wallOriginMs: number,
     private readonly onAudit: AuditListener,
   ) {
+    this.witness = new VirtualWitness(queue, () => this.broker);
     this.startWhatMayRun();
   }
 
@@ -53,6 +56,7 @@ export class Host {
   stop(brokerToo: boolean): () => void {
     this.gatewayStops++;
     this.gateway = undefined;
+    this.witness.kill();
     if (brokerToo) {
       this.brokerStops++;
       this.broker?.kill();
@@ -82,11 +86,13 @@ export class Host {
     if (this.brokerStops === 0 && !this.broker) {
       this.broker = new Broker(this.queue);
       this.broker.subscribe(`${REQUEST_PREFIX}+`, { deliver: (message) => this.answer(message) });
+      this.broker.subscribe(`${MEMBER_PREFIX}+`, { deliver: (each) => this.witness.receive(each) });
       this.broker.subscribe(`${LEAVE_PREFIX}+`, { deliver: (message) => this.takeLeave(message) });
     }
     if (this.gatewayStops === 0) {
       const clock = new EraClock(this.nextEra(), this.reading());
       this.gateway = { clock, time: new TimeService(), fleet: new Fleet() };
+      this.witness.start(this.reading().wallMs);
     }
   }
 

@@ -1,0 +1,17 @@
+import type { Port } from "../port.js";
+
+/**
+ * What the group module asks of a platform. It reaches the network through the clock.
+ * @noSelf
+ */
+export interface GroupPort extends Pick<Port, "setTimer" | "callApp"> {
+  /** The text must be ASCII, so that its length is its size on every platform. */
+  toJson(value: unknown): string;
+  fromJson(text: string): unknown;
+  /** A whole number, 1 to 2^31, that another boot is unlikely to draw. */
+  random(): number;
+  /** True of 1 to 32 of `A-Z a-z 0-9 _ -`. */
+  isName(text: string): boolean;
+  filter<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
+  warn(text: string): void;
+}
