@@ -6,7 +6,7 @@ import type { MqttClient } from "mqtt";
 import type { GatewayStatus } from "../gateway/feed-types.js";
 import { EVENTS_MAX } from "../gateway/services/events/event.js";
 import { EventStore } from "../gateway/services/events/store.js";
-import { type HistoryOptions, makeHistory } from "./events/history.js";
+import { type Happening, type HistoryOptions, makeHistory } from "./events/history.js";
 import { measurePage } from "./events/page.js";
 import { printColumns } from "./rig/report.js";
 import { type Rig, withRig } from "./rig/rig.js";
@@ -59,12 +59,15 @@ async function measure(rig: Rig, history: HistoryOptions): Promise<object> {
   await site.startGateway();
   const clients = new Map<string, MqttClient>();
   for (const node of history.nodes) clients.set(node, await site.login(node));
-  for (const { stamp, payload } of makeHistory(history)) {
-    // Waiting for each keeps the order of arrival close to the order of the events.
+  const happenings = makeHistory({ ...history, count: Infinity });
+  // Waiting for each keeps the order of arrival close to the order of the events.
+  async function reportEvent(): Promise<void> {
+    const { stamp, payload }: Happening = happenings.next().value;
     await clients
       .get(stamp.node)
       ?.publishAsync(`driftlock/event/${stamp.node}`, payload, { qos: 1 });
   }
+  for (let count = 0; count < history.count; count++) await reportEvent();
   while ((await site.ask<GatewayStatus>("api/status")).eventCount < history.count) await sleep(50);
 
   const probe = await site.login("probe");
@@ -75,7 +78,7 @@ async function measure(rig: Rig, history: HistoryOptions): Promise<object> {
     "ShiViz export, ms": performance.now() - startedMs,
     "time reply p99, idle, ms": idleMs,
     "time reply p99, exporting, ms": exportingMs,
-    ...(await measurePage(rig, site.url, history.count)),
+    ...(await measurePage(rig, site.url, history.count, reportEvent)),
   };
 }
 

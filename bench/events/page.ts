@@ -5,11 +5,13 @@ import type { Rig } from "../rig/rig.js";
 import { median } from "../rig/statistics.js";
 
 const PRESSES = 21;
+const ARRIVALS = 12;
 
 export async function measurePage(
   rig: Rig,
   url: string,
   eventCount: number,
+  reportEvent: () => Promise<unknown>,
 ): Promise<Record<string, number>> {
   const browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
   rig.defer(() => browser.close());
@@ -34,9 +36,27 @@ export async function measurePage(
     "draw them all, ms": wholeMs,
     "pan a window, ms": await timeKeys(page, "PageUp"),
     "move and pick, ms": await timeKeys(page, "ArrowRight Enter"),
+    "take in a new event, ms": await timeArrivals(page, reportEvent),
   };
   await browser.close();
   return figures;
+}
+
+/** The page's busy time for each, which includes the rest of the dashboard. */
+async function timeArrivals(page: Page, reportEvent: () => Promise<unknown>): Promise<number> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
+  async function busyMs(): Promise<number> {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * Number(metrics.find(({ name }) => name === "TaskDuration")?.value);
+  }
+  const beforeMs = await busyMs();
+  for (let count = 0; count < ARRIVALS; count++) {
+    await reportEvent();
+    await page.waitForResponse(/api\/events/);
+  }
+  await page.waitForTimeout(100);
+  return ((await busyMs()) - beforeMs) / ARRIVALS;
 }
 
 /** The median time in the handlers of these keys and in the draw that follows, pixels included. */

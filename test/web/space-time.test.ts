@@ -44,6 +44,20 @@ test("events with no time are placed between their causes and their effects", ()
   expect(marks.all.map(({ time }) => time)).toEqual([980, 1000, 1020, 2000]);
 });
 
+test("marks keep their arrows as older events load and the oldest go", () => {
+  const send = { stamp: stamp("a", 1, { a: 1 }) };
+  const receipt = { stamp: stamp("b", 2, { a: 1, b: 1 }), send: { node: "a", lamport: 1 } };
+  const marks = new Marks();
+  marks.replace([receipt]);
+  const mark = marks.of(receipt);
+  for (const events of [[send, receipt], [{ ...send }, receipt], [receipt]]) {
+    marks.replace(events);
+    expect(marks.of(receipt)).toBe(mark);
+    expect(mark.send?.event).toBe(events.at(-2));
+    expect(marks.lanes).toHaveLength(events.length);
+  }
+});
+
 test("the page's history follows eviction, and never joins across a gap", async () => {
   const held = { oldest: 0, end: 3000 };
   vi.stubGlobal("fetch", async (url: string) => {

@@ -20,6 +20,8 @@ export interface Mark extends Record<Axis, number> {
   send: Mark | undefined;
   /** To the first pick. */
   relation: Relation | undefined;
+  /** False once its event has left the list. */
+  isHeld: boolean;
 }
 
 export class Marks {
@@ -28,15 +30,25 @@ export class Marks {
   /** By name. */
   lanes: Lane[] = [];
   hasTime = false;
+  private arrived: Mark[] = [];
   private readonly markByEvent = new Map<StampedEvent, Mark>();
   private readonly markByKey = new Map<string, Mark>();
   private readonly laneByNode = new Map<string, Lane>();
 
   /** An event that was here before keeps its mark. */
   replace(events: readonly StampedEvent[]): void {
-    const added = events.filter((event) => !this.markByEvent.has(event));
-    if (events.length - added.length < this.markByEvent.size) this.keepOnly(new Set(events));
-    for (const event of added) this.add(event);
+    const previous = this.arrived;
+    for (const mark of previous) mark.isHeld = false;
+    // Mostly the same run again, so the next mark is tried before the slower look-up.
+    let next = previous.findIndex(({ event }) => event === events[0]);
+    this.arrived = events.map((event) => {
+      if (next < 0 && event === previous[0]?.event) next = 0;
+      const isNext = next >= 0 && previous[next]?.event === event;
+      const mark = isNext ? previous[next++] : (this.of(event) ?? this.add(event));
+      mark.isHeld = true;
+      return mark;
+    });
+    this.dropUnheld();
     this.all.sort((a, b) => a.lamport - b.lamport || compareTotal(a.event.stamp, b.event.stamp));
 
     for (const lane of this.laneByNode.values()) lane.marks = [];
@@ -66,22 +78,33 @@ export class Marks {
     return counts;
   }
 
-  private add(event: StampedEvent): void {
+  private add(event: StampedEvent): Mark {
     const { node, lamport } = event.stamp;
     const lane = this.laneByNode.get(node) ?? { node, marks: [], row: undefined };
-    const mark = { event, lane, lamport, time: NaN, send: undefined, relation: undefined };
+    const mark: Mark = {
+      event,
+      lane,
+      lamport,
+      time: NaN,
+      send: undefined,
+      relation: undefined,
+      isHeld: true,
+    };
     this.laneByNode.set(node, lane);
-    this.markByEvent.set(event, mark);
     this.markByKey.set(keyOf(event.stamp), mark);
+    this.markByEvent.set(event, mark);
     this.all.push(mark);
+    return mark;
   }
 
-  private keepOnly(kept: Set<StampedEvent>): void {
+  private dropUnheld(): void {
     this.all = this.all.filter((mark) => {
-      if (mark.send && !kept.has(mark.send.event)) mark.send = undefined;
-      if (kept.has(mark.event)) return true;
+      if (mark.send?.isHeld === false) mark.send = undefined;
+      if (mark.isHeld) return true;
+      const key = keyOf(mark.event.stamp);
+      // A fresh copy of the event may have taken the key.
+      if (this.markByKey.get(key) === mark) this.markByKey.delete(key);
       this.markByEvent.delete(mark.event);
-      this.markByKey.delete(keyOf(mark.event.stamp));
       return false;
     });
   }
