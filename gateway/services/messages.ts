@@ -30,9 +30,10 @@ export interface Leave {
   sleepMs: number | undefined;
 }
 
-export const BOARD_ID_RULE = "1 to 32 of A-Z a-z 0-9 _ -";
+export const BOARD_ID_RULE = "1 to 32 of A-Z a-z 0-9 _ -, but not constructor or __proto__";
 
-const BOARD_ID = /^[\w-]{1,32}$/;
+/** Espruino hides those two keys of an object, and ids are the keys of a vector. */
+const BOARD_ID = /^(?!(?:constructor|__proto__)$)[\w-]{1,32}$/;
 const BOOT_MAX = 2 ** 31;
 
 const POSITIVE = "([1-9]\\d{0,15})";

@@ -14,7 +14,6 @@ import {
   STATE_BYTES_MAX,
 } from "../../../firmware/core/group/wire.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
-import { isBoardId } from "../messages.js";
 
 export interface MemberReport {
   group: string;
@@ -88,7 +87,7 @@ function parseList(text: string): unknown[] | undefined {
 }
 
 function isName(value: unknown): value is string {
-  return typeof value === "string" && isBoardId(value);
+  return typeof value === "string" && /^[\w-]{1,32}$/.test(value);
 }
 
 function isCount(value: unknown): value is number {
