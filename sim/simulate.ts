@@ -45,6 +45,7 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
     violations,
     expectations,
     nodes: results,
+    ...(world.order && scenario.wires.length > 0 && { anomalies: world.order.anomalies }),
     faults: faults.map(writeFault),
   };
 }

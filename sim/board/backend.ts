@@ -32,6 +32,10 @@ export interface Backend {
   leaveWifi?(): void;
   /** An output changed. Every pin starts low. */
   pinChanged?(pin: string, value: number): void;
+  /** The script has read a pin, or a watch on it is about to run. */
+  pinNoticed?(pin: string): void;
+  /** Calls `run` on time however busy the interpreter is, even from inside `spend`. */
+  setHardwareTimer?(atRawMs: number, run: () => void): void;
   /** These two surround every entry into the board's scripts. */
   beforeHandler?(): void;
   afterHandler?(): void;

@@ -24,6 +24,8 @@ export interface BoardOptions {
   resolutionMs?: number;
   /** Source text by module name, in place of the built modules. */
   modules?: Record<string, string>;
+  /** Called when a boot has loaded `driftlock-order`, before its script sees the exports. */
+  onOrderModule?: (exports: Record<string, unknown>, time: Boot["time"]) => void;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
 }

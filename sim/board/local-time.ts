@@ -45,6 +45,14 @@ export class LocalTime {
     this.heldS = this.toSeconds(this.rawMs());
   }
 
+  /** Lets the simulator read a clock inside a handler, at no cost to the board. */
+  peek<Value>(read: () => Value): Value {
+    this.hold();
+    const value = read();
+    this.isHeld = false;
+    return value;
+  }
+
   startHandler(): void {
     this.isHeld = false;
     this.reads = 0;

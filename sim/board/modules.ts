@@ -52,6 +52,7 @@ export class Modules {
     const firmware = board.firmware(name);
     if (firmware) {
       const exports = this.run(firmware);
+      if (name === "driftlock-order") board.options.onOrderModule?.(exports, this.boot.time);
       if (name === "driftlock") this.catchClock(exports);
       return exports;
     }

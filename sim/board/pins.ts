@@ -41,7 +41,7 @@ class Pin {
   }
 
   read(): boolean {
-    return this.#pins.isHigh(this.#name);
+    return this.#pins.read(this.#name) >= 0.5;
   }
 
   write(value: unknown): void {
@@ -114,7 +114,7 @@ export class Pins {
       getPinMode: (pin: unknown) => find(pin).getMode(),
       // The first pin of an array is the highest bit.
       digitalRead: (pins: unknown) =>
-        namesOf(pins).reduce((bits, name) => bits * 2 + Number(this.isHigh(name)), 0),
+        namesOf(pins).reduce((bits, name) => bits * 2 + Number(this.read(name) >= 0.5), 0),
       digitalWrite: (pins: unknown, value: unknown) => {
         if (!Array.isArray(pins)) return find(pins).write(value);
         for (const [bit, name] of namesOf(pins).reverse().entries()) {
@@ -127,7 +127,7 @@ export class Pins {
           value ? 1 : 0,
           Array.isArray(widthsMs) ? widthsMs : [widthsMs],
         ),
-      analogRead: (pin: unknown) => this.levelOf(this.nameOf(pin)),
+      analogRead: (pin: unknown) => this.read(this.nameOf(pin)),
       analogWrite: (pin: unknown, value: number) =>
         this.output(this.nameOf(pin), Math.min(Math.max(Number(value) || 0, 0), 1)),
       setWatch: (callback: unknown, pin: unknown, options?: WatchOptions | boolean) =>
@@ -139,6 +139,12 @@ export class Pins {
         this.watches = this.watches.filter((watch) => ids.length > 0 && watch.id !== ids[0]);
       },
     };
+  }
+
+  /** The script's own reading. */
+  read(pin: string): number {
+    this.boot.backend.pinNoticed?.(pin);
+    return this.levelOf(pin);
   }
 
   isHigh(pin: string): boolean {
@@ -194,11 +200,17 @@ export class Pins {
   }
 
   private pulse(pin: string, level: number, widthsMs: number[]): void {
+    const { boot } = this;
     this.output(pin, level);
     let delayMs = 0;
     for (let index = 0; index < widthsMs.length; index++) {
-      delayMs += widthsMs[index];
-      this.boot.timers.addHardware(delayMs, () => this.output(pin, (level + index + 1) % 2));
+      const edge = (): void => {
+        this.output(pin, (level + index + 1) % 2);
+        boot.pump();
+      };
+      delayMs += Math.max(Number(widthsMs[index]) || 0, 0);
+      if (!boot.backend.setHardwareTimer) boot.timers.addHardware(delayMs, edge);
+      else boot.backend.setHardwareTimer(boot.time.rawMs() + delayMs, edge);
     }
   }
 
@@ -241,6 +253,7 @@ export class Pins {
     boot.post(() => {
       if (!this.watches.includes(watch)) return;
       if (!watch.repeats) this.watches = this.watches.filter((each) => each !== watch);
+      boot.backend.pinNoticed?.(watch.pin);
       watch.callback(boot.realm.object(event));
     });
   }

@@ -17,6 +17,7 @@ export class Exhibits {
   private readonly failed: Run[] = [];
   private readonly passed: Run[] = [];
   private runCount = 0;
+  private failedCount = 0;
   private isOnlyRunWatched = false;
 
   constructor(private readonly paths: { log?: string; report?: string }) {}
@@ -31,6 +32,7 @@ export class Exhibits {
 
   add(batch: Batch, result: RunResult): void {
     this.runCount++;
+    if (!result.ok) this.failedCount++;
     if (this.isOnlyRunWatched) return;
     const runs = result.ok ? this.passed : this.failed;
     const countMax = this.paths.report === undefined ? 1 : LISTED_RUNS_MAX;
@@ -52,7 +54,7 @@ export class Exhibits {
     }
     if (report !== undefined) {
       const runs = this.reportRuns();
-      writeReport(report, runs);
+      writeReport(report, runs, { runs: this.runCount, failed: this.failedCount });
       if (runs.length < this.runCount) {
         notes.push(`${report} lists ${runs.length} of the ${this.runCount} runs, failures first`);
       }
@@ -87,7 +89,7 @@ function watch(batch: Batch, seed: number, logPath: string | undefined, records:
   const recorder = records ? new Recorder(batch.scenario) : undefined;
   try {
     const listeners = { onLog: log?.write.bind(log), onSample: recorder?.onSample };
-    const result = simulate(batch.scenario, { seed, ...listeners });
+    const result = simulate(batch.scenario, { seed, ...listeners, onOrder: recorder?.onOrder });
     return { batch, result, recording: recorder?.finish() };
   } finally {
     log?.close();

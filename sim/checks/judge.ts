@@ -64,6 +64,10 @@ export class Judge {
     this.report("progress", this.progress.check(reading, isExcused));
   }
 
+  get isWaived(): boolean {
+    return this.waiver.applies;
+  }
+
   /** A reply to a request of an earlier boot is no evidence. */
   replyDelivered(requestSentMs: number, trueMs: number, isDuplicate = false): void {
     if (requestSentMs < this.truth.startedMs) return;

@@ -1,4 +1,5 @@
 /** A deterministic MQTT broker with clean sessions. It takes no time and refuses no login. */
+import type { Occurrence } from "../order/graph.js";
 import type { EventQueue } from "./event-queue.js";
 import {
   CONNACK,
@@ -19,6 +20,8 @@ export interface Origin {
   sentMs: number;
   isTimeReply?: boolean;
   isDuplicate?: boolean;
+  /** The stamped sends that left in the same write, by topic and payload. */
+  sends?: Map<string, Occurrence>;
 }
 
 export interface Message extends Publication {

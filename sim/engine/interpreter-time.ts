@@ -1,6 +1,7 @@
 /** When one board's interpreter is free, what its oscillator reads, and when its alarm rings. */
 import type { Oscillator } from "../physics/oscillator.js";
 import { type EventQueue, QueuedEvent } from "./event-queue.js";
+import { HardwareTimer } from "./hardware-timer.js";
 
 /** A distant alarm is approached in steps, since most are replaced long before they are due. */
 const LOOK_AHEAD_MS = 30_000;
@@ -20,12 +21,15 @@ export class InterpreterTime {
   /** One check reads the clock several times at one instant. */
   private readAtMs = -1;
   private readRawMs = 0;
+  readonly hardware: HardwareTimer;
 
   constructor(
     private readonly queue: EventQueue,
     private readonly oscillator: Oscillator,
     private readonly beforeAlarm: () => void,
-  ) {}
+  ) {
+    this.hardware = new HardwareTimer(queue, oscillator, () => this.localMs(), beforeAlarm);
+  }
 
   localMs(): number {
     return Math.max(Math.min(this.queue.nowMs, this.pastMs), this.spentUntilMs);
@@ -41,7 +45,12 @@ export class InterpreterTime {
   }
 
   spend(durationMs: number): void {
-    this.spentUntilMs = this.localMs() + durationMs;
+    const untilMs = this.localMs() + durationMs;
+    while (this.hardware.dueMs <= untilMs) {
+      this.spentUntilMs = this.hardware.dueMs;
+      this.hardware.runFirst();
+    }
+    this.spentUntilMs = untilMs;
   }
 
   occupy(durationMs: number): void {
@@ -59,6 +68,7 @@ export class InterpreterTime {
 
   release(): void {
     this.blocks.clear();
+    this.hardware.clear();
     this.busyUntilMs = 0;
   }
 
@@ -69,6 +79,7 @@ export class InterpreterTime {
   /** Time that a handler has already lived through keeps its old rate. */
   addRate(byPpm: number): void {
     this.oscillator.addRate(byPpm, this.localMs());
+    this.hardware.place();
     this.placeAlarm();
   }
 

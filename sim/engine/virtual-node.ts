@@ -10,6 +10,7 @@ import { Judge } from "../checks/judge.js";
 import { readClock } from "../checks/reading.js";
 import { NodeFigures } from "../measure/node-figures.js";
 import { clockErrors, type Sample } from "../measure/sample.js";
+import { isEventReport, type OrderWatch, watchOrder } from "../order/order-watch.js";
 import { Oscillator } from "../physics/oscillator.js";
 import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
@@ -35,6 +36,9 @@ export class VirtualNode implements Backend, Endpoint {
   readonly figures = new NodeFigures();
   /** The faults in force on this node or on the gateway. */
   faultCount = 0;
+  boots = 0;
+  /** Present from a boot's `attach()` until the power goes. */
+  order: OrderWatch | undefined;
   /** Present from a boot's `connect()` until the power goes. */
   private judge: Judge | undefined;
   private readonly oscillator: Oscillator;
@@ -80,6 +84,7 @@ export class VirtualNode implements Backend, Endpoint {
         resolutionMs,
         modules: world.options.modules,
         random: () => scriptRandom.next(),
+        onOrderModule: (exports, time) => watchOrder(world, this, exports, time),
         onClock: (clock, inForce, realm) => this.startJudging(clock, inForce, realm),
       },
       this,
@@ -89,6 +94,7 @@ export class VirtualNode implements Backend, Endpoint {
   boot(): void {
     if (this.powerCuts > 0) return;
     this.powerOff();
+    this.boots++;
     this.figures.booted(this.localMs());
     this.board.boot();
   }
@@ -132,6 +138,7 @@ export class VirtualNode implements Backend, Endpoint {
     return {
       nodeIndex: this.index,
       atMs,
+      boots: this.boots,
       status: this.board.isOn ? (reading?.status ?? "unsynced") : "off",
       ...clockErrors(reading),
       phaseErrorMs: this.oscillator.rawMsAt(atMs) - atMs,
@@ -165,17 +172,24 @@ export class VirtualNode implements Backend, Endpoint {
     return this.localMs() + this.spec.handlerTimeMs;
   }
 
-  sent({ topic, payload }: Message): void {
+  isWaived(): boolean {
+    return this.judge?.isWaived ?? false;
+  }
+
+  sent({ topic, payload, origin }: Message): void {
+    this.order?.departing(origin);
     if (topic.startsWith(REQUEST_PREFIX)) this.figures.requests++;
     if (topic.startsWith(PROTOCOL_PREFIX)) this.world.digest.addText(payload);
     else this.world.record(this, { topic: toText(topic), payload: toText(payload) });
   }
 
   published({ topic }: Message): void {
-    this.world.expectations.published(this.id, topic);
+    if (!isEventReport(topic)) this.world.expectations.published(this.id, topic);
   }
 
-  delivered({ origin }: Message): void {
+  delivered(message: Message): void {
+    const { origin } = message;
+    this.order?.delivered(message);
     this.world.digest.addNumber(this.world.queue.nowMs);
     if (!origin.isTimeReply) return;
     this.catchUp();
@@ -251,6 +265,14 @@ export class VirtualNode implements Backend, Endpoint {
     this.world.pinChanged(this, pin, value, this.board.isOn);
   }
 
+  pinNoticed(pin: string): void {
+    this.order?.wires?.notice(pin);
+  }
+
+  setHardwareTimer(atRawMs: number, run: () => void): void {
+    this.time.hardware.add(atRawMs, run);
+  }
+
   beforeHandler(): void {
     this.catchUp();
     if (this.judge?.reading.trueMs !== this.localMs()) this.observe();
@@ -272,6 +294,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.catchUp();
     this.powerChanges++;
     this.judge = undefined;
+    this.order = undefined;
     this.board.powerOff();
     this.time.release();
     this.path.isDozing = false;
@@ -280,6 +303,8 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   private startJudging(clock: Clock, settings: Settings, realm: Realm): void {
+    // An app that closes in its own `sync` handler is no longer synced at the next check.
+    clock.on("sync", () => this.figures.synced(this.localMs()));
     this.judge = new Judge(clock, realm.adopt(readClock), {
       settings,
       resolutionMs: this.oscillator.resolutionMs,

@@ -2,6 +2,8 @@
 import { pinName } from "../board/chips.js";
 import { Expectations } from "../measure/expectations.js";
 import type { Sample } from "../measure/sample.js";
+import type { OrderRun } from "../order/order-run.js";
+import type { OrderRecord } from "../order/record.js";
 import { Random } from "../physics/random.js";
 import type { LogRecord, PromiseName, Violation } from "../result.js";
 import type { Scenario } from "../scenario/types.js";
@@ -17,6 +19,8 @@ export interface RunOptions {
   onLog?: (record: LogRecord) => void;
   /** Called for each node each second, warmup included. Only one node's samples are in order. */
   onSample?: (sample: Sample) => void;
+  /** Called for each stamped event, causes before their effects. */
+  onOrder?: (record: OrderRecord) => void;
   /** Source text by module name, in place of the built firmware. */
   modules?: Record<string, string>;
 }
@@ -30,6 +34,7 @@ export class World {
   readonly host: Host;
   readonly expectations: Expectations;
   readonly nodes: VirtualNode[];
+  order: OrderRun | undefined;
   /** One for each promise and node, so that a lasting breach does not fill the memory. */
   private readonly firstViolations = new Map<string, Violation>();
   private readonly nodesById: Map<string, VirtualNode>;
@@ -79,9 +84,15 @@ export class World {
     if (atMs > this.queue.nowMs) {
       this.queue.at(atMs, () => this.recordEdge(node, pin, value, byScript));
     } else this.recordEdge(node, pin, value, byScript);
-    for (const { from, to, delayMs } of this.scenario.wires) {
+    for (const wire of this.scenario.wires) {
+      const { from, to, delayMs } = wire;
       if (from.nodeId !== node.id || pinName(node.spec.profile, from.pin) !== pin) continue;
-      this.queue.at(atMs + delayMs, () => this.node(to.nodeId).board.drivePin(to.pin, value));
+      const influence = byScript ? node.order?.wires?.send(wire) : undefined;
+      this.queue.at(atMs + delayMs, () => {
+        const { order, spec, board } = this.node(to.nodeId);
+        if (influence) order?.wires?.arrive(pinName(spec.profile, to.pin), influence);
+        board.drivePin(to.pin, value);
+      });
     }
   }
 

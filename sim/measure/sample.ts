@@ -7,6 +7,8 @@ export interface Sample {
   nodeIndex: number;
   /** Since the start of the run. */
   atMs: number;
+  /** How many times it has started. */
+  boots: number;
   status: Status | "off";
   errorMs: number | undefined;
   /** 0 or less while the bounds hold. */

@@ -1,5 +1,6 @@
 /** A run's result, for a person at a terminal. */
 import { failuresOf } from "../campaign/failure.js";
+import { formatAnomalies } from "../order/anomalies.js";
 import type { NodeResult, RunResult } from "../result.js";
 import { formatDuration } from "../scenario/duration.js";
 import type { Scenario } from "../scenario/types.js";
@@ -29,6 +30,7 @@ export function formatRun(name: string, scenario: Scenario, result: RunResult): 
   return [
     `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
     ...formatTable(result.nodes),
+    ...formatAnomalies(result.anomalies),
     "",
     result.ok ? formatPass(result) : formatFailures(result),
   ].join("\n");

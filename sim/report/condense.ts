@@ -3,11 +3,12 @@ import type { RunResult } from "../result.js";
 import { condenseBoards } from "./condense-boards.js";
 import { condenseFaults } from "./condense-faults.js";
 import { FILE_FINDINGS_MAX, LISTED_RUNS_MAX, MESSAGE_LENGTH_MAX } from "./limits.js";
+import { condenseOrder } from "./order-recorder.js";
 import type { Excerpt, PageData, PageRun, RunDetail } from "./page-data.js";
 import type { Recording } from "./recorder.js";
-import { detailedRuns, type ReportRun } from "./runs.js";
+import { detailedRuns, type ReportRun, type RunTotals } from "./runs.js";
 
-export function condense(runs: ReportRun[]): PageData {
+export function condense(runs: ReportRun[], totals?: RunTotals): PageData {
   const detailed = new Set(detailedRuns(runs));
   const describe = (run: ReportRun): PageRun => {
     const { name, replay, result, recording } = run;
@@ -21,8 +22,8 @@ export function condense(runs: ReportRun[]): PageData {
     .slice(0, LISTED_RUNS_MAX);
   return {
     version: 1,
-    runs: { items: listed.map(describe), total: runs.length },
-    failedRuns: runs.filter(({ result }) => !result.ok).length,
+    runs: { items: listed.map(describe), total: totals?.runs ?? runs.length },
+    failedRuns: totals?.failed ?? runs.filter(({ result }) => !result.ok).length,
   };
 }
 
@@ -37,6 +38,7 @@ function detailOf(result: RunResult, recording: Recording, share: number): RunDe
   });
   const boards = condenseBoards(result, recording, share);
   return {
+    startMs: recording.startMs,
     durationMs: recording.durationMs,
     warmupMs: recording.warmupMs,
     violations: firstOf(violations),
@@ -44,6 +46,8 @@ function detailOf(result: RunResult, recording: Recording, share: number): RunDe
     missedExpectations: expectations.filter(({ ok }) => !ok).length,
     ...condenseFaults(result, recording, share),
     boards,
+    order: recording.order && condenseOrder(recording.order, share),
+    anomalies: result.anomalies,
   };
 }
 

@@ -4,6 +4,7 @@
 export const BOARD_SLOTS_MAX = 16_384;
 export const RUN_SLOTS_MAX = 1_000_000;
 export const STABILITY_BOARDS_MAX = 200;
+export const RUN_EVENTS_MAX = 5000;
 
 export const DETAILED_RUNS_MAX = 12;
 export const LISTED_RUNS_MAX = 1000;
@@ -14,6 +15,7 @@ export const FILE_BOARDS_MAX = 2400;
 export const FILE_STABILITY_BOARDS_MAX = 240;
 export const FILE_FAULTS_MAX = 6000;
 export const FILE_FAULT_IDS_MAX = 24_000;
+export const FILE_EVENT_BYTES_MAX = 1_500_000;
 export const FILE_FINDINGS_MAX = 600;
 
 /** The boards of a run that get finer slots than the rest, when not all can. */

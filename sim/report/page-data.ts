@@ -1,5 +1,7 @@
 /** What a report's file holds, as JSON, for the page in web/report. */
+import type { Anomalies } from "../order/anomalies.js";
 import type { ExpectationResult, NodeResult, PromiseName, Violation } from "../result.js";
+import type { ReportOrder } from "./order-recorder.js";
 import type { BoardStability } from "./recorder.js";
 
 export interface PageData {
@@ -27,6 +29,8 @@ export interface PageRun {
 }
 
 export interface RunDetail {
+  /** Since 1970. */
+  startMs: number;
   durationMs: number;
   warmupMs: number;
   violations: Excerpt<Violation>;
@@ -38,6 +42,8 @@ export interface RunDetail {
   targets: string[][];
   /** Worst first. */
   boards: Excerpt<PageBoard>;
+  order?: ReportOrder;
+  anomalies?: Anomalies;
 }
 
 export interface PageFault {

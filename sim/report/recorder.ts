@@ -1,6 +1,8 @@
 import type { Sample } from "../measure/sample.js";
-import type { Fault, Scenario } from "../scenario/types.js";
+import type { OrderRecord } from "../order/record.js";
+import type { Scenario } from "../scenario/types.js";
 import { BOARD_SLOTS_MAX, RUN_SLOTS_MAX, STABILITY_BOARDS_MAX } from "./limits.js";
+import { OrderRecorder, type ReportOrder } from "./order-recorder.js";
 import { Stability, type StabilityPoint } from "./stability.js";
 import { addSample, emptyTimeline, type Timeline } from "./timeline.js";
 
@@ -12,27 +14,27 @@ export interface BoardStability<Measure = StabilityPoint[]> {
 
 /** Plain data, which a worker can post. */
 export interface Recording {
+  startMs: number;
   durationMs: number;
   warmupMs: number;
   /** In the order of the scenario's nodes. */
   boards: { timeline: Timeline; stability?: BoardStability }[];
   /** The boards behind each `node` that the scenario's faults name. */
   idsByName: Map<string, string[]>;
+  order?: ReportOrder;
 }
 
 interface BoardRecorder {
   timeline: Timeline;
   stability?: BoardStability<Stability>;
-  /** Those still to come, latest first. */
-  restartsMs: number[];
+  /** A board can be synced again within a second of a restart, with no sample to show the gap. */
+  boots?: number;
 }
-
-/** A board can be synced again within a second of these, with no sample to show the gap. */
-const RESTARTING_KINDS = ["reboot", "crash", "sleep"];
 
 /** Keeps what a report draws of one run, in bounded memory. */
 export class Recorder {
   private readonly boards: BoardRecorder[];
+  private readonly order = new OrderRecorder();
 
   constructor(private readonly scenario: Scenario) {
     const { durationMs, nodes } = scenario;
@@ -41,30 +43,31 @@ export class Recorder {
     const slotS = Math.max(Math.ceil(seconds / slotsMax), 1);
     // Spread over the roster, so that its later groups are measured too.
     const stride = Math.ceil(nodes.length / STABILITY_BOARDS_MAX);
-    this.boards = nodes.map(({ id }, index) => {
+    this.boards = nodes.map((_, index) => {
       const timeline = emptyTimeline(slotS * 1000, Math.ceil(seconds / slotS));
-      if (index % stride > 0) return { timeline, restartsMs: [] };
+      if (index % stride > 0) return { timeline };
       const stability = { clock: new Stability(), oscillator: new Stability() };
-      return { timeline, stability, restartsMs: restartsOf(id, scenario.faults) };
+      return { timeline, stability };
     });
   }
 
   /** For `RunOptions`. */
   readonly onSample = (sample: Sample): void => {
-    const { timeline, stability, restartsMs } = this.boards[sample.nodeIndex];
+    const board = this.boards[sample.nodeIndex];
+    const { timeline, stability } = board;
     addSample(timeline, sample);
     if (!stability || sample.atMs <= this.scenario.warmupMs) return;
-    // A sample comes before a fault of the same instant.
-    while ((restartsMs.at(-1) ?? Infinity) < sample.atMs) {
-      restartsMs.pop();
-      stability.clock.interrupt();
-    }
+    if (sample.boots !== board.boots) stability.clock.interrupt();
+    board.boots = sample.boots;
     stability.clock.add(sample.errorMs);
     stability.oscillator.add(sample.phaseErrorMs);
   };
 
+  /** For `RunOptions`. */
+  readonly onOrder = (record: OrderRecord): void => this.order.add(record);
+
   finish(): Recording {
-    const { durationMs, warmupMs, faults } = this.scenario;
+    const { startMs, durationMs, warmupMs, faults } = this.scenario;
     const boards = this.boards.map(({ timeline, stability }) => ({
       timeline,
       stability: stability && {
@@ -76,14 +79,6 @@ export class Recorder {
     for (const fault of faults) {
       if ("nodeIds" in fault && fault.node !== undefined) idsByName.set(fault.node, fault.nodeIds);
     }
-    return { durationMs, warmupMs, boards, idsByName };
+    return { startMs, durationMs, warmupMs, boards, idsByName, order: this.order.finish() };
   }
-}
-
-function restartsOf(id: string, faults: Fault[]): number[] {
-  return faults
-    .filter(({ kind }) => RESTARTING_KINDS.includes(kind))
-    .filter((fault) => "nodeIds" in fault && fault.nodeIds.includes(id))
-    .map(({ atMs }) => atMs)
-    .sort((a, b) => b - a);
 }

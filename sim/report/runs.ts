@@ -12,6 +12,12 @@ export interface ReportRun {
   recording?: Recording;
 }
 
+/** Of all the runs that were made, which may be more than are listed. */
+export interface RunTotals {
+  runs: number;
+  failed: number;
+}
+
 /** The runs that get charts: failures before passes, and the earliest of each. */
 export function detailedRuns(runs: ReportRun[]): ReportRun[] {
   return runs

@@ -3,14 +3,14 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { condense } from "./condense.js";
-import type { ReportRun } from "./runs.js";
+import type { ReportRun, RunTotals } from "./runs.js";
 
 /** One HTML file, whose policy lets it load nothing and run only its own script. */
-export function writeReport(path: string, runs: ReportRun[]): void {
+export function writeReport(path: string, runs: ReportRun[], totals?: RunTotals): void {
   const script = readFileSync(packagePath("dist/report/report.js"), "utf8");
   const style = readFileSync(packagePath("dist/report/report.css"), "utf8");
   // With no "<" in it, no text of the user's can end the element or open a comment.
-  const data = JSON.stringify(condense(runs)).replaceAll("<", "\\u003c");
+  const data = JSON.stringify(condense(runs, totals)).replaceAll("<", "\\u003c");
   const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}`;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(

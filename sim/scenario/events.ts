@@ -1,6 +1,6 @@
 /** Resolves what happens to the boards: inputs, wires and faults. */
 import { formatDuration } from "./duration.js";
-import { CHAOS_DURATION_MS_MIN, DRIFT_PPM_MAX } from "./limits.js";
+import { CHAOS_DURATION_MS_MIN } from "./limits.js";
 import { type KeyPath, refuse } from "./problem.js";
 import type { Roster } from "./roster.js";
 import type { ParsedScenario, WrittenFault } from "./schema.js";
@@ -86,7 +86,6 @@ export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[]
         return { kind, ...onNode, forMs: fault.for ?? Infinity };
     }
   });
-  checkOverlappingDrifts(faults);
   return faults;
 }
 
@@ -107,21 +106,4 @@ export function resolveChaos({ chaos, duration }: ParsedScenario): boolean {
   if (!chaos || duration >= CHAOS_DURATION_MS_MIN) return chaos;
   const least = formatDuration(CHAOS_DURATION_MS_MIN);
   return refuse(["chaos"], `Needs a duration of at least ${least}, to judge the boards' recovery`);
-}
-
-function checkOverlappingDrifts(faults: Fault[]): void {
-  const drifts = faults.filter((fault) => fault.kind === "drift");
-  for (const drift of drifts) {
-    const sumsPpm = new Map<string, number>();
-    const inForce = drifts.filter(
-      ({ atMs, forMs }) => atMs <= drift.atMs && drift.atMs < atMs + forMs,
-    );
-    for (const { nodeIds, byPpm } of inForce) {
-      for (const id of nodeIds) sumsPpm.set(id, (sumsPpm.get(id) ?? 0) + Math.abs(byPpm));
-    }
-    if (Math.max(...sumsPpm.values()) > DRIFT_PPM_MAX) {
-      const path = ["faults", faults.indexOf(drift), "byPpm"];
-      refuse(path, `Drifts that overlap add up to more than the limit of ${DRIFT_PPM_MAX} ppm`);
-    }
-  }
 }

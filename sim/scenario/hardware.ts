@@ -106,5 +106,6 @@ function resolveLink(node: ParsedNode, board: BoardHardware): LinkSpec {
     },
     splitChance: link.splitChance ?? (isIdeal ? 0 : SPLIT_CHANCE),
     nagleStallMs: link.nagleStall ?? (board.nagle && !isIdeal ? NAGLE_STALL_MS : 0),
+    joinMs: link.join,
   };
 }

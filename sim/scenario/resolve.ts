@@ -1,4 +1,5 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { checkDrifts } from "./drifts.js";
 import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } from "./events.js";
 import { resolveExpectations } from "./expectations.js";
 import { resolveNodes } from "./nodes.js";
@@ -10,7 +11,7 @@ import { validateScenario } from "./validate.js";
 export async function resolveScenario(written: unknown, baseDir = "."): Promise<Scenario> {
   const parsed = validateScenario(written);
   const roster = new Roster(parsed.nodes);
-  return {
+  return checkDrifts({
     durationMs: parsed.duration,
     warmupMs: checkInRun(parsed.warmup, parsed.duration, ["warmup"]),
     startMs: parsed.start,
@@ -23,5 +24,5 @@ export async function resolveScenario(written: unknown, baseDir = "."): Promise<
     expect: resolveExpectations(parsed.expect),
     // Last, so that a slip elsewhere is reported before any file is read or built.
     nodes: await resolveNodes(parsed, baseDir),
-  };
+  });
 }

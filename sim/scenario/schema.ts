@@ -72,6 +72,7 @@ const link = mapping({
   }).partial(),
   splitChance: fraction,
   nagleStall: duration(),
+  join: range(duration(), DURATION_HINT).describe("How long joining Wi-Fi takes"),
 }).partial();
 
 const expectations = mapping({
@@ -89,7 +90,10 @@ const expectations = mapping({
 
 const boardNames = BOARD_PROFILES.map((profile) => profile.name);
 const node = mapping({
-  id: matching(/^[A-Za-z0-9_-]+$/, "a name made of letters, digits, - and _"),
+  id: matching(
+    /^(?!(?:constructor|__proto__)$)[A-Za-z0-9_-]+$/,
+    "a name made of letters, digits, - and _ (not constructor or __proto__)",
+  ),
   count: z
     .int()
     .min(1)

@@ -4,9 +4,11 @@ import "./report.css";
 import type { PageData, PageRun } from "../../sim/report/page-data.js";
 import { byId, element } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
+import { anomaliesSection } from "./anomalies.js";
 import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
 import { expectationsSection, violationsSection } from "./findings.js";
+import { orderSection } from "./order.js";
 import { badge } from "./parts.js";
 import { RunView, type Section } from "./run-view.js";
 import { runsSection } from "./runs.js";
@@ -18,6 +20,8 @@ import { verdict } from "./verdict.js";
 const SECTIONS: Section[] = [
   violationsSection,
   expectationsSection,
+  anomaliesSection,
+  orderSection,
   timeSection,
   stabilitySection,
   boardsSection,

@@ -55,10 +55,9 @@ test("Wifi.disconnect ends the connection, and the firmware joins again", async 
 test("the link's join time delays the first sync", async () => {
   const scenario = await resolveScenario({
     duration: "10s",
-    nodes: [{ id: "a" }],
+    nodes: [{ id: "a", link: { join: ["3s", "4s"] } }],
     expect: { syncWithin: "1s" },
   });
-  scenario.nodes[0].link = { ...scenario.nodes[0].link, joinMs: [3000, 4000] };
   const [{ actual }] = simulate(scenario).expectations;
   expect(actual).toBeGreaterThan(3000);
   expect(actual).toBeLessThan(4200);

@@ -1,10 +1,16 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Exhibits } from "../../../sim/campaign/exhibits.js";
 import { condense } from "../../../sim/report/condense.js";
 import { addRun, Recorder, type ReportRun } from "../../../sim/report/index.js";
+import { condenseOrder, OrderRecorder } from "../../../sim/report/order-recorder.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
+import { simulate } from "../../../sim/simulate.js";
 import { steady } from "../engine/run.js";
+import { scratchFolder } from "../scenario/scratch.js";
 import { recorded } from "./recorded.js";
 
+const write = scratchFolder();
 const detailOf = (run: ReportRun) => condense([run]).runs.items[0].detail;
 
 test("the timeline agrees with the result, and the oscillator's curve with its offset", async () => {
@@ -56,6 +62,7 @@ test("2,000 boards for 366 days fit a few megabytes, with every peak", async () 
       recorder.onSample({
         nodeIndex,
         atMs,
+        boots: 1,
         status: "synced",
         errorMs,
         earliestMs,
@@ -95,4 +102,40 @@ test("of many runs, failures come first and keep their recordings", async () => 
   expect(page).toMatchObject({ failedRuns: 1, runs: { total: 30 } });
   const charted = page.runs.items.filter(({ detail }) => detail).map(({ seed }) => seed);
   expect(charted).toEqual([29, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+});
+
+test("a restart by the app itself ends a stretch", async () => {
+  const app = write("restart.js", 'require("driftlock").connect(); setTimeout(E.reboot, 90100);');
+  const [{ stability, timeline }] = detailOf(
+    await recorded({ duration: "5min", nodes: [{ id: "a", app }] }),
+  ).boards.items;
+  expect(timeline.status).toMatch(/^s+$/);
+  expect(stability.clock.at(-1).tauS).toBe(50);
+});
+
+test("the totals count the runs that are not listed", async () => {
+  const scenario = await resolveScenario({ duration: "1s", nodes: [{ id: "a" }] });
+  const report = write("many.html", "");
+  const exhibits = new Exhibits({ report });
+  const batch = { name: "a.yaml", scenario, seeds: { first: 1, count: 2500, step: 1 } };
+  const result = simulate(scenario);
+  for (let seed = 1; seed <= 2500; seed++)
+    exhibits.add(batch, { ...result, seed, ok: seed > 1200 });
+  exhibits.write();
+  const page = JSON.parse(/id="data"[^>]*>(.*)<\/script>/.exec(readFileSync(report, "utf8"))[1]);
+  expect(page).toMatchObject({ failedRuns: 1200, runs: { total: 2500 } });
+  expect(page.runs.items).toHaveLength(1000);
+});
+
+test("the diagram ends at the first breach of causality, within its share of the file", () => {
+  const recorder = new OrderRecorder();
+  for (let id = 1; id <= 20_000; id++) {
+    const stamp = { node: "a", lamport: id, vector: { a: id } };
+    const event = { kind: "local" as const, label: 7, boots: 1, isWaived: false, crossings: [] };
+    recorder.add({ ...event, id, stamp, atMs: id, breaksCausality: id === 12_345 });
+  }
+  expect(recorder.finish().events.items).toHaveLength(5000);
+  const { events, endsAtBreach } = condenseOrder(recorder.finish(), 1 / 12);
+  expect([events.total, events.items.at(-1).atMs, endsAtBreach]).toEqual([20_000, 12_345, true]);
+  expect(JSON.stringify(events.items).length).toBeLessThan(130_000);
 });
