@@ -15,6 +15,10 @@ export class OrderRun {
   private readonly linesById = new Map<string, Line>();
   private readonly lines: Line[] = [];
 
+  hasLine(id: string): boolean {
+    return this.linesById.has(id);
+  }
+
   lineOf(id: string): Line {
     if (!this.linesById.has(id)) {
       this.linesById.set(id, emptyLine());

@@ -93,8 +93,13 @@ export class OrderWatch implements OrderListener {
   received(sent: Stamp, stamp: Stamp | undefined, topic?: string): void {
     const label = labelOf(sent);
     const send = this.inbox.get(label) ?? this.run.occurrences.get(label);
-    hear(this.line, send?.past);
+    // An outside node that has heard of no board can make no claim about one.
+    if (send || this.namesBoard(sent)) hear(this.line, send?.past);
     if (stamp) this.add(stamp, "receive", topic, { id: send?.point.id, stamp: sent });
+  }
+
+  private namesBoard({ vector }: Stamp): boolean {
+    return Object.keys(vector).some((id) => this.run.hasLine(id) || this.world.node(id));
   }
 
   private add(

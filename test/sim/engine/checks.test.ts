@@ -13,7 +13,9 @@ const editBounds = (edit: string) =>
 const pointBounds = (condition: string) =>
   editBounds(`if (${condition}) b.earliest = b.latest = real.now();`);
 const stepAt30s = (byMs: number) => `var stepMs = 0; ${shifted("stepMs")}
-  clock.on = function (_event, fn) { setTimeout(function () { fn(stepMs = ${byMs}); }, 30000); };`;
+  clock.on = function (event, fn) {
+    if (event === "step") setTimeout(function () { fn(stepMs = ${byMs}); }, 30000);
+  };`;
 
 test("the real firmware, wrapped but unharmed, breaks nothing", async () => {
   expect((await run({ duration: "2min" }, sabotaged(shifted("0")))).violations).toEqual([]);

@@ -85,6 +85,16 @@ test("a stamp from outside the boards may claim anything", async () => {
   expect(broken).toEqual([]);
 });
 
+test("an outside stamp that names no board excuses nothing", async () => {
+  const code = `${ATTACH} order.subscribe("in", () => {});`;
+  const stamp = { node: "server", lamport: 9, vector: { server: 1 } };
+  const inputs = [{ at: "5s", topic: "in", payload: { data: 1, stamp } }];
+  const scenario = { nodes: [{ code }, { code }], inputs };
+  expect((await run(scenario)).broken).toEqual([]);
+  const eager = sabotagedOrder(`order.compare = () => "before";`);
+  expect((await run(scenario, eager)).broken).toEqual(["causality"]);
+});
+
 test("a quiet board is still judged, and an app may change the stamps that it holds", async () => {
   const code = `${ATTACH} order.quiet = true;
     order.subscribe("t", (data, stamp) => { stamp.vector.a = 999; order.event().vector.b = 999; });
