@@ -4,7 +4,11 @@ import { ROUNDING_MS } from "./bound.js";
 /** Under the promised 10%, to leave room for an oscillator whose own error is not known yet. */
 export const SLEW_FRACTION = 1 / 16;
 
+/** An unstable oscillator needs more of that room: at a stability of 30%, the slew is under 1%. */
+const SLEW_SLOWING = 300;
+
 export interface Steering {
+  stability: number;
   /** Where the slew ends and the line begins. There is no `kneeMs` before the first sync. */
   kneeRawMs: number;
   kneeMs?: number;
@@ -29,7 +33,9 @@ export function steeredAt(state: Steering, rawMs: number): number | undefined {
 export function steer(state: Steering, rawMs: number, fromMs: number, targetMs: number): void {
   // Starting a hair ahead keeps rounding from turning the handover into a backward step.
   const gapMs = fromMs + ROUNDING_MS - targetMs;
-  state.slew = (gapMs > 0 ? -SLEW_FRACTION : SLEW_FRACTION) * state.lineRate;
+  state.slew =
+    (gapMs > 0 ? -state.lineRate : state.lineRate) /
+    (1 / SLEW_FRACTION + SLEW_SLOWING * state.stability);
   state.slewFromRawMs = gapMs / state.slew;
   state.kneeRawMs = rawMs - state.slewFromRawMs;
   state.kneeMs = targetMs - state.slewFromRawMs * state.lineRate;

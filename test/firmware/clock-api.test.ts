@@ -217,3 +217,16 @@ test("a new era's jump is not taken for a rate error while the rate is still uns
   });
   expect(violations).toEqual([]);
 });
+
+test("an RC oscillator whose rate jumps during a slew stays within 10%", async () => {
+  const { violations } = await run({
+    duration: "2min",
+    interval: "1s",
+    nodes: [{ board: "PICO_R1_3", oscillator: { offsetPpm: -90_000 } }],
+    faults: [
+      { at: "60s", kind: "gateway-step", by: "900ms" },
+      { at: "65s", kind: "drift", byPpm: 41_000, for: "50s" },
+    ],
+  });
+  expect(violations).toEqual([]);
+});

@@ -65,8 +65,7 @@ test("a slew of 9% is allowed", async () => {
 
 test("a false report trips the gateway's audit", async () => {
   const lie = `setTimeout(function () {
-    clock.publish("driftlock/sync/a", "1,5,1,synced,0,0,1,9000000000000000,9000000000000000," +
-      "9000000000000000,0,0,0,0,0,0");
+    clock.publish("driftlock/sync/a", "1,5,1,synced,0,0,1,9000000000000000,0,0,0,0,0,0,0,0");
   }, 5000);`;
   const { violations } = await run({}, sabotaged(lie));
   expect(violations).toMatchObject([
