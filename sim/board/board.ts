@@ -26,6 +26,8 @@ export interface BoardOptions {
   modules?: Record<string, string>;
   /** Called when a boot has loaded `driftlock-order`, before its script sees the exports. */
   onOrderModule?: (exports: Record<string, unknown>, time: Boot["time"]) => void;
+  /** The same for `driftlock-group`. */
+  onGroupModule?: (exports: Record<string, unknown>, boot: Boot) => void;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
 }

@@ -33,7 +33,7 @@ export class Host {
   /** By era, its time at the start of the run. An ended era runs on. There is no era 0. */
   readonly eraOriginsMs: number[] = [NaN];
   private gateway: Gateway | undefined;
-  private readonly witness: VirtualWitness;
+  readonly witness: VirtualWitness;
   private gatewayStops = 0;
   private brokerStops = 0;
 

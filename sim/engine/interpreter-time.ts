@@ -60,10 +60,17 @@ export class InterpreterTime {
   /** Returns the function that ends the wait, which may be called more than once. */
   block(): () => void {
     const unblock = (): void => {
-      if (this.blocks.delete(unblock)) this.placeAlarm();
+      if (!this.blocks.delete(unblock)) return;
+      this.busyUntilMs = Math.max(this.busyUntilMs, this.queue.nowMs);
+      this.placeAlarm();
     };
     this.blocks.add(unblock);
     return unblock;
+  }
+
+  /** Whether the interpreter is occupied or has only just come free, so that timers may be late. */
+  isHeldUp(): boolean {
+    return this.freeAtMs() >= this.queue.nowMs;
   }
 
   release(): void {

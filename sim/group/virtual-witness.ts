@@ -1,7 +1,7 @@
 /** The gateway's group service in virtual time, on a disk that outlives it. */
 import { MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
-import { SWEEP_PERIOD_MS, Witness } from "../../gateway/services/group/witness.js";
+import { SWEEP_PERIOD_MS, Witness, type Write } from "../../gateway/services/group/witness.js";
 import type { Broker, Message } from "../engine/broker.js";
 import type { EventQueue } from "../engine/event-queue.js";
 
@@ -12,6 +12,8 @@ const WITNESS_PREFIX = DEFAULT_PREFIX + WITNESS_TOPIC;
 const WRITE_MS = 2;
 
 export class VirtualWitness {
+  /** Hears of each write as the disk commits it. */
+  onStored: ((write: Write) => void) | undefined;
   private witness: Witness | undefined;
   private readonly disk = new Map<string, string>();
   private isSweeping = false;
@@ -57,6 +59,7 @@ export class VirtualWitness {
         if (json === undefined) this.disk.delete(key);
         else this.disk.set(key, json);
       }
+      this.onStored?.(write);
     });
     queue.after(WRITE_MS, () => {
       if (witness !== this.witness) return;

@@ -1,0 +1,58 @@
+// Uses all of driftlock-group at random. The simulator's own checks judge the outcome.
+var clock = require("driftlock").connect();
+var order = require("driftlock-order").attach(clock);
+var group = require("driftlock-group").join(order, "plant", { leaseMs: clock.config.leaseMs });
+
+function below(limit) {
+  return Math.floor(Math.random() * limit);
+}
+
+function ignore() {}
+
+// Every change shows in the state, and its padding makes a snapshot of three pieces.
+var blank = { count: 0, sum: 0, padding: "x".repeat(700) };
+var ledger = group.replicate("ledger", blank, function (state, amount) {
+  if (amount === 13) throw "unlucky";
+  state.count++;
+  state.sum = (state.sum * 31 + amount) % 1000003;
+});
+
+// Registering this one late makes the board read the log again.
+var total;
+setTimeout(function () {
+  total = group.replicate("total", 0, function (state, amount) {
+    return state + amount;
+  });
+}, below(30000));
+
+function hold(grant) {
+  setTimeout(grant.release, below(4) ? below(300) : below(6000));
+}
+
+function contend() {
+  var options = { timeoutMs: below(4) ? undefined : below(1000), onFail: ignore };
+  var cancel = group.lock(below(3) ? "pump" : "bus", hold, options);
+  if (!below(4)) setTimeout(cancel, below(200));
+}
+
+function submit() {
+  for (var left = below(8); left >= 0; left--) {
+    (total && !below(4) ? total : ledger).submit(below(40), ignore);
+  }
+}
+
+function sleep() {
+  var sleepMs = 1000 + below(20000);
+  clock.close({ sleepMs: sleepMs }, function () {
+    require("ESP8266").deepSleep(sleepMs * 1000);
+  });
+}
+
+// A board is busiest soon after its boot, which is where faults gather.
+function step(gapMs) {
+  if (clock.config.sleeps && !below(10)) return sleep();
+  if (below(2)) contend();
+  else submit();
+  setTimeout(step, below(2 * gapMs), gapMs * 1.2);
+}
+step(1000);

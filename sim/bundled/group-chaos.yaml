@@ -1,0 +1,16 @@
+# Locks and replicated state on mixed boards, under faults drawn from the seed; try --seeds 200
+duration: 2min
+chaos: true
+nodes:
+  - { id: esp32, board: ESP32, app: contender.js }
+  - id: esp8266
+    board: ESP8266_4MB
+    link: power-save
+    handlerTime: 10ms
+    app: contender.js
+    config: { sleeps: true }
+  - id: pico
+    board: PICO_R1_3
+    link: weak-signal
+    app: contender.js
+    config: { leaseMs: 4000 }
