@@ -1,5 +1,9 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
+import type { GroupView } from "./services/group/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
+
+/** Commands are taken only while it is `ok`. It is `in-use` while another gateway has it. */
+export type GroupLogState = "ok" | "full" | "in-use" | "damaged";
 
 export interface GatewayStatus {
   /** The gateway's time when the message was made. */
@@ -10,6 +14,7 @@ export interface GatewayStatus {
   hostSynchronised: boolean | null;
   /** How many stamped events it has collected, evicted ones included. */
   eventCount: number;
+  groupLog: GroupLogState;
 }
 
 /** An emulated board's `now()` minus the gateway's time. No real board has one. */
@@ -22,17 +27,18 @@ export interface TruthSample {
 interface FeedContent {
   gateway: GatewayStatus;
   rows: NodeRow[];
+  groups: GroupView[];
   /** Both in order of arrival. */
   samples: SyncSample[];
   truths: TruthSample[];
 }
 
-/** The first message of each connection: every row, and recent samples. It replaces all state. */
+/** The first message of each connection: every row and group, and recent samples. It replaces all state. */
 export interface FeedSnapshot extends FeedContent {
   type: "snapshot";
 }
 
-/** Sent four times a second: the rows that changed, and new samples. */
+/** Sent four times a second: the rows and groups that changed, and new samples. */
 export interface FeedUpdate extends FeedContent {
   type: "update";
   /** Boards that a full gateway has forgotten. */

@@ -3,6 +3,8 @@ import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./broker/limits.js";
 import { Logins } from "./credentials.js";
 import type { GatewayStatus, TruthSample } from "./feed-types.js";
+import { GroupService } from "./groups/group-service.js";
+import { GroupViews } from "./groups/group-views.js";
 import { HostClock } from "./host-clock.js";
 import { watchHostSynchronisation } from "./host-synchronisation.js";
 import { Feed } from "./http/feed.js";
@@ -53,23 +55,37 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     prefix,
     hostSynchronised: hostSynchronisation.synchronised,
     eventCount: site.events.end,
+    groupLog: groups.state,
   });
-  const site = new Site(prefix, clock, log, (sample) => feed.addSample(sample));
-  const feed: Feed = new Feed(status, () => site.fleet.rows());
+  const groups = new GroupService({ dataDir, prefix, era: () => clock.stamp()?.era, log });
+  const groupViews = new GroupViews();
+  const site = new Site(prefix, clock, groups, log, (sample) => feed.addSample(sample));
+  const feed: Feed = new Feed(
+    status,
+    () => site.fleet.rows(),
+    () => groupViews.all(),
+  );
 
-  const stops: (() => void | Promise<void>)[] = [() => hostSynchronisation.stop()];
-  async function close(): Promise<void> {
-    for (const stop of stops.splice(0).reverse()) await stop();
+  const stops: (() => void | Promise<void>)[] = [
+    () => hostSynchronisation.stop(),
+    () => groups.close(),
+  ];
+  async function stopAll(): Promise<void> {
+    for (const stop of stops.reverse()) await stop();
   }
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= stopAll());
 
   try {
+    await groups.open();
     const { host, port, httpHost, httpPort } = options;
     const broker = await startBroker({ host, port, prefix, logins, site, log, limits });
     stops.push(broker.close);
+    groups.serve(broker.publish);
 
     const token = tokenFor(httpHost, dataDir);
-    const metrics = createMetrics(status, site, broker.counts);
-    const sources = { status, fleet: site.fleet, events: site.events, feed, metrics };
+    const metrics = createMetrics(status, site, broker.counts, groups);
+    const sources = { status, fleet: site.fleet, events: site.events, groupViews, feed, metrics };
     const http = await startHttp({ host: httpHost, port: httpPort, token, webRoot, log }, sources);
     stops.push(http.close);
 
@@ -77,7 +93,9 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const timer = setInterval(() => {
       const changes = site.tick();
       site.publishRows(changes.rows, broker.publish);
-      feed.flush(changes);
+      const views = groupViews.refresh(groups.witness?.groups);
+      site.publishGroups(views, broker.publish);
+      feed.flush({ ...changes, groups: views });
     }, TICK_MS);
     stops.push(() => clearInterval(timer));
 

@@ -1,10 +1,13 @@
 import type { Logger } from "pino";
+import { GROUP_STATUS_TOPIC } from "../firmware/core/group/wire.js";
 import { REPLY_TOPIC, STATUS_TOPIC } from "../firmware/core/wire.js";
 import { EventInbox } from "./event-inbox.js";
+import type { GroupService } from "./groups/group-service.js";
 import type { HostClock } from "./host-clock.js";
 import type { Stamp } from "./services/era-clock.js";
 import { EventStore } from "./services/events/store.js";
 import { Fleet, type FleetChanges } from "./services/fleet.js";
+import type { GroupView } from "./services/group/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
 import { TimeService } from "./services/time-service.js";
 
@@ -16,6 +19,7 @@ export class Site {
   readonly fleet = new Fleet();
   readonly events = new EventStore();
   readonly eventInbox = new EventInbox(this.events);
+  readonly groups: GroupService;
   readonly stamp: () => Stamp | undefined;
   readonly #prefix: string;
   readonly #clock: HostClock;
@@ -28,10 +32,12 @@ export class Site {
   constructor(
     prefix: string,
     clock: HostClock,
+    groups: GroupService,
     log: Logger,
     onSample: (sample: SyncSample) => void,
   ) {
     this.stamp = () => clock.stamp();
+    this.groups = groups;
     this.#prefix = prefix;
     this.#clock = clock;
     this.#log = log;
@@ -62,6 +68,12 @@ export class Site {
 
   publishRows(rows: NodeRow[], publish: Publish): void {
     for (const row of rows) publish(this.#prefix + STATUS_TOPIC + row.id, JSON.stringify(row));
+  }
+
+  publishGroups(views: GroupView[], publish: Publish): void {
+    for (const view of views) {
+      publish(this.#prefix + GROUP_STATUS_TOPIC + view.name, JSON.stringify(view));
+    }
   }
 
   #logTrouble(row: NodeRow): void {

@@ -25,6 +25,7 @@ export const ORDER_TOOLS: Omit<OrderPort, "load" | "save" | "later" | "warn"> = 
 };
 
 const orders = new WeakMap<Clock, OrderLink>();
+const clocks = new WeakMap<Order, Clock>();
 
 /** The clock's one `order`. */
 export function attach(clock: Clock): Order {
@@ -47,7 +48,15 @@ export function attach(clock: Clock): Order {
   state.clock = { ...clock, bounds };
   startOrder(state);
   orders.set(clock, state.api);
+  clocks.set(state.api, clock);
   return state.api;
+}
+
+/** For the modules that are built on an order. */
+export function clockOf(order: Order): Clock {
+  const clock = clocks.get(order);
+  if (!clock) throw new TypeError("driftlock: pass the order that attach() returned");
+  return clock;
 }
 
 /** A total order that follows hybrid time, for `sort`. Stamps with none come first. */

@@ -16,6 +16,8 @@ import type { FullSettings } from "./settings.js";
 import { isFilter, matches } from "./topics.js";
 
 const WATCH_PERIOD_MS = 1000;
+/** `setTimeout` takes a longer delay for none. */
+const TIMEOUT_MS_MAX = 2 ** 31 - 1;
 
 type Handle = ReturnType<typeof setTimeout>;
 
@@ -58,20 +60,22 @@ export class HostPort implements Port {
   /** Bound, since the core hands it on. */
   readonly rawMs = (stampMs?: number): number => this.#rawClock.read(stampMs);
 
-  setTimer(timer: Timer, fn?: () => void, delayRawMs = 0): void {
+  setTimer(timer: Timer, fn?: () => void, delayRawMs = 0, outlivesClose = false): void {
     clearTimeout(timer.handle as Handle);
     this.#handles.delete(timer.handle as Handle);
     timer.handle = undefined;
-    if (!fn || this.#isClosed) return;
+    if (!fn || (this.#isClosed && !outlivesClose)) return;
     const handle = setTimeout(
       () => {
+        if (delayRawMs > TIMEOUT_MS_MAX)
+          return this.setTimer(timer, fn, delayRawMs - TIMEOUT_MS_MAX);
         this.setTimer(timer);
         this.callApp(fn);
       },
-      Math.max(delayRawMs, 0),
+      Math.min(Math.max(delayRawMs, 0), TIMEOUT_MS_MAX),
     );
     timer.handle = handle;
-    this.#handles.add(handle);
+    if (!outlivesClose) this.#handles.add(handle);
   }
 
   callApp<A, B>(fn: (a: A, b: B) => void, a?: A, b?: B): void {

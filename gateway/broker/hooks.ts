@@ -89,6 +89,9 @@ function takePublish(
     case "event":
       site.eventInbox.take(name, packet.payload);
       return undefined;
+    case "member":
+      site.groups.take(name, packet.payload.toString());
+      return undefined;
     case "app":
       if (connection.revoked) return "revoked";
       return !retain || retained.keep({ ...packet, retain }) ? undefined : "retained-full";

@@ -1,3 +1,4 @@
+import { GROUP_STATUS_TOPIC, MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import {
   EVENT_TOPIC,
   LEAVE_TOPIC,
@@ -6,7 +7,7 @@ import {
   STATUS_TOPIC,
 } from "../../firmware/core/wire.js";
 
-export type Publication = "request" | "leave" | "event" | "app" | "forbidden";
+export type Publication = "request" | "leave" | "event" | "member" | "app" | "forbidden";
 
 const WILDCARD = /[#+]/;
 /** Aedes's own limit. Its matcher throws on a deeper topic. */
@@ -24,6 +25,7 @@ export class TopicRules {
     if (topic === this.#prefix + REQUEST_TOPIC + name) return "request";
     if (topic === this.#prefix + LEAVE_TOPIC + name) return "leave";
     if (topic === this.#prefix + EVENT_TOPIC + name) return "event";
+    if (topic === this.#prefix + MEMBER_TOPIC + name) return "member";
     return this.#isReserved(topic) ? "forbidden" : "app";
   }
 
@@ -38,6 +40,8 @@ export class TopicRules {
     return (
       !this.#isReserved(topic) ||
       topic.startsWith(this.#prefix + STATUS_TOPIC) ||
+      topic.startsWith(this.#prefix + GROUP_STATUS_TOPIC) ||
+      topic === this.#prefix + WITNESS_TOPIC + name ||
       topic === this.#prefix + REPLY_TOPIC + name
     );
   }

@@ -1,6 +1,7 @@
 import type { Writable } from "node:stream";
 import type { FeedMessage, GatewayStatus, TruthSample } from "../feed-types.js";
 import type { FleetChanges } from "../services/fleet.js";
+import type { GroupView } from "../services/group/view.js";
 import type { NodeRow, SyncSample } from "../services/node-row.js";
 
 export const RECENT_SAMPLES_MAX = 5000;
@@ -33,13 +34,15 @@ class Recent<Sample> {
 export class Feed {
   readonly #status: () => GatewayStatus;
   readonly #rows: () => NodeRow[];
+  readonly #groups: () => GroupView[];
   readonly #samples = new Recent<SyncSample>();
   readonly #truths = new Recent<TruthSample>();
   readonly #backlogBytesMaxByPage = new Map<Writable, number>();
 
-  constructor(status: () => GatewayStatus, rows: () => NodeRow[]) {
+  constructor(status: () => GatewayStatus, rows: () => NodeRow[], groups: () => GroupView[]) {
     this.#status = status;
     this.#rows = rows;
+    this.#groups = groups;
   }
 
   get isFull(): boolean {
@@ -59,6 +62,7 @@ export class Feed {
       type: "snapshot",
       gateway: this.#status(),
       rows: this.#rows(),
+      groups: this.#groups(),
       samples: this.#samples.sent,
       truths: this.#truths.sent,
     });
@@ -67,7 +71,7 @@ export class Feed {
     page.write(snapshot);
   }
 
-  flush(changes: FleetChanges): void {
+  flush(changes: FleetChanges & { groups: GroupView[] }): void {
     const news = { samples: this.#samples.takeUnsent(), truths: this.#truths.takeUnsent() };
     if (this.#backlogBytesMaxByPage.size === 0) return;
     const update = encodeEvent({ type: "update", gateway: this.#status(), ...changes, ...news });

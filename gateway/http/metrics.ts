@@ -1,6 +1,7 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import type { BrokerCounts } from "../broker/broker.js";
 import type { GatewayStatus } from "../feed-types.js";
+import type { GroupService } from "../groups/group-service.js";
 import type { NodeRow } from "../services/node-row.js";
 import type { Site } from "../site.js";
 
@@ -14,6 +15,7 @@ export function createMetrics(
   status: () => GatewayStatus,
   { time, fleet, events }: Pick<Site, "time" | "fleet" | "events">,
   broker: BrokerCounts,
+  groups: Pick<GroupService, "witness">,
 ): Registry {
   const registry = new Registry();
 
@@ -63,7 +65,12 @@ export function createMetrics(
     ["stale", fleet.counts.stale],
     ["malformed-leave", fleet.counts.malformedLeaves],
     ["fleet-full", fleet.counts.untracked],
+    ["malformed-member", groups.witness?.counts.malformed ?? 0],
   ]);
+  single("groups", "Groups in the log", () => groups.witness?.groups.size ?? null);
+  single("group_log_ok", "1 while the group log can be written", () =>
+    Number(status().groupLog === "ok"),
+  );
   labelled("events_total", "Reports of stamped events", "outcome", () =>
     Object.entries(events.counts),
   );

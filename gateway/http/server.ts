@@ -5,6 +5,7 @@ import type { Registry } from "prom-client";
 import sirv from "sirv";
 import { loadHttpToken } from "../credentials.js";
 import type { GatewayStatus } from "../feed-types.js";
+import type { GroupViews } from "../groups/group-views.js";
 import { listen } from "../listen.js";
 import { EXPORT_FORMATS } from "../services/events/export.js";
 import type { EventStore } from "../services/events/store.js";
@@ -27,6 +28,7 @@ export interface HttpSources {
   status(): GatewayStatus;
   fleet: Fleet;
   events: EventStore;
+  groupViews: GroupViews;
   feed: Feed;
   metrics: Registry;
 }
@@ -82,6 +84,8 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
     switch (url.pathname) {
       case "/api/nodes":
         return sendJson(response, sources.fleet.rows());
+      case "/api/groups":
+        return sendJson(response, sources.groupViews.all());
       case "/api/status":
         return sendJson(response, sources.status());
       case "/api/feed":

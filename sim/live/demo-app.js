@@ -1,5 +1,5 @@
 // The demo's default app. Now and then a board finds work and passes it to another, which either
-// passes it on or tells the first that it is done.
+// passes it on or tells the first that it is done. A few also take turns at a pump, and count its runs.
 var clock = require("driftlock").connect();
 var order = require("driftlock-order").attach(clock);
 var seat = clock.config.seat;
@@ -33,3 +33,24 @@ order.subscribe("job/" + seat, function (job) {
 order.subscribe("done/" + seat, function () {});
 
 after(500, 3000, findWork);
+
+function runPump(group, runs) {
+  group.lock("pump", function (grant) {
+    after(1000, 2000, function () {
+      if (grant.held()) runs.submit(1);
+      grant.release();
+      after(200, 1500, function () {
+        runPump(group, runs);
+      });
+    });
+  });
+}
+
+function add(total, amount) {
+  return total + amount;
+}
+
+if (clock.config.sharesPump) {
+  var group = require("driftlock-group").join(order, "greenhouse");
+  runPump(group, group.replicate("runs", 0, add));
+}

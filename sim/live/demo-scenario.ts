@@ -33,6 +33,8 @@ const KINDS: ScenarioFile["nodes"] = [
   },
 ];
 
+const PUMP_SHARERS = ["crystal-quiet", "rc-quiet", "tcxo-wired"];
+
 export interface DemoOptions {
   boardCount: number;
   intervalMs: number;
@@ -51,7 +53,7 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
     return {
       ...node,
       app: packagePath("sim", "live", "demo-app.js"),
-      config: { seat: index, seats },
+      config: { seat: index, seats, sharesPump: PUMP_SHARERS.includes(kind.id) },
     };
   });
   try {

@@ -23,8 +23,20 @@ function idleSources(hostSynchronised: boolean | null = null) {
   const fleet = new Fleet();
   const events = new EventStore();
   const counts = { connections: 0, refusedLogins: 0, drops: {} };
-  const metrics = createMetrics(status, { time: new TimeService(), fleet, events }, counts);
-  return { status, fleet, events, metrics, feed: new Feed(status, () => []) };
+  const metrics = createMetrics(status, { time: new TimeService(), fleet, events }, counts, {
+    witness: undefined,
+  });
+  return {
+    status,
+    fleet,
+    events,
+    metrics,
+    feed: new Feed(
+      status,
+      () => [],
+      () => [],
+    ),
+  };
 }
 
 test("a board's row is in /api/nodes and /metrics", async () => {
@@ -81,7 +93,7 @@ test("a page that stops reading is dropped, and a snapshot stays bounded", () =>
   feed.attach(stalled);
   for (let tick = 0; tick < 50; tick++) {
     for (let i = 0; i < 4000; i++) feed.addTruth({ id: "lamp", atMs: tick, errorMs: i });
-    feed.flush({ rows: [], removedIds: [] });
+    feed.flush({ rows: [], groups: [], removedIds: [] });
   }
   expect(stalled.destroyed).toBe(true);
 

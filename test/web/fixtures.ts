@@ -28,8 +28,14 @@ export function sample(id: string, atMs: number, unusual: Partial<SyncSample> = 
 }
 
 export function snapshot(content: Partial<FeedSnapshot> = {}): FeedSnapshot {
-  const gateway = { nowMs: NOW_MS, era: 1, prefix: "driftlock", hostSynchronised: false };
-  return { gateway, rows: [], samples: [], truths: [], ...content, type: "snapshot" };
+  const gateway = {
+    nowMs: NOW_MS,
+    era: 1,
+    prefix: "driftlock",
+    hostSynchronised: false,
+    groupLog: "ok",
+  };
+  return { gateway, rows: [], groups: [], samples: [], truths: [], ...content, type: "snapshot" };
 }
 
 export function update(content: Partial<FeedUpdate> = {}): FeedUpdate {

@@ -1,17 +1,20 @@
 import "../views/theme.css";
 import "./dashboard.css";
+import "./groups.css";
 import { byId, setText } from "../views/dom.js";
 import { formatTimeOfDay } from "../views/format.js";
 import { BoardBrowser } from "./board-browser.js";
 import { EventPanel } from "./event-panel.js";
 import { followFeed } from "./feed.js";
 import { FleetState } from "./fleet-state.js";
+import { GroupPanel } from "./group-panel.js";
 import { showNotices, showTiles } from "./headline.js";
-import { headlineTiles, notices } from "./summary.js";
+import { groupLogNotices, headlineTiles, notices } from "./summary.js";
 
 const fleet = new FleetState();
 const boardBrowser = new BoardBrowser(fleet, requestRender);
 const eventPanel = new EventPanel(byId("events"));
+const groupPanel = new GroupPanel(requestRender);
 let isRenderDue = false;
 
 /** One render a frame at most, and none in a hidden tab. */
@@ -30,7 +33,8 @@ function render(): void {
   byId("empty").hidden = rows.length > 0;
   byId("boards").hidden = rows.length === 0;
   showTiles(byId("headline"), headlineTiles(rows, gateway));
-  showNotices(byId("notices"), notices(rows));
+  showNotices(byId("notices"), [...notices(rows), ...groupLogNotices(gateway)]);
+  groupPanel.show([...fleet.groups.values()]);
   boardBrowser.show(gateway.nowMs);
   eventPanel.show(gateway.eventCount);
 }

@@ -96,3 +96,16 @@ function hostTile(isSynchronised: boolean | null): Tile {
     ? { title, value: "Not synchronised", detail, tone: "warning" }
     : { title, value: "Unknown", detail: "Bounds are against this host, not UTC", tone: "neutral" };
 }
+
+const GROUP_LOG_NOTICES: Partial<Record<GatewayStatus["groupLog"], string>> = {
+  full: "The group log cannot be written, so commands are refused and no lock changes hands. Free some space on the gateway's disk.",
+  "in-use":
+    "Another gateway on this data folder has the group log, so this one serves no groups. Stop it, or give each its own --data.",
+  damaged:
+    "The group log cannot be read, so no groups are served. The gateway's log names the cause.",
+};
+
+export function groupLogNotices({ groupLog }: GatewayStatus): string[] {
+  const notice = GROUP_LOG_NOTICES[groupLog];
+  return notice === undefined ? [] : [notice];
+}

@@ -1,0 +1,65 @@
+/** `driftlock-group` on a host. */
+import { MISSED_TIME } from "../core/clock.js";
+import { createGroups, joinGroup } from "../core/group/group.js";
+import { loseAll } from "../core/group/locks.js";
+import type { GroupState } from "../core/group/member.js";
+import type { GroupPort } from "../core/group/port.js";
+import type { Group, GroupOptions } from "../core/group-api.js";
+import type { OrderLink } from "../core/order/order.js";
+import type { Clock } from "../core/api.js";
+import type { Order } from "../core/order-api.js";
+import { portOf } from "./clock.js";
+import { clockOf } from "./order.js";
+
+/** The part of the group's port that is the same for every clock. */
+export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn"> = {
+  toJson: (value) =>
+    JSON.stringify(value).replace(
+      /[\u0080-\uffff]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    ),
+  fromJson: (text) => JSON.parse(text),
+  random: () => (crypto.getRandomValues(new Uint32Array(1))[0] >>> 1) + 1,
+  isName: (text) => typeof text === "string" && /^[\w-]{1,32}$/.test(text),
+  filter: (list, keeps) => list.filter(keeps),
+};
+
+const states = new WeakMap<Clock, GroupState>();
+
+/** Makes this node a member of a group, once for each name. */
+export function join(order: Order, name: string, options?: GroupOptions): Group {
+  const clock = clockOf(order);
+  portOf(clock).assertOwner();
+  const state = states.get(clock) ?? startGroups(clock);
+  states.set(clock, state);
+  const group = withErrors(() => joinGroup(state, order as OrderLink, name, options));
+  return {
+    ...group,
+    lock: (...given) => withErrors(() => group.lock(...given)),
+    replicate: (...given) => withErrors(() => group.replicate(...given)),
+  };
+}
+
+function startGroups(clock: Clock): GroupState {
+  const port = portOf(clock);
+  const state = createGroups({
+    ...GROUP_TOOLS,
+    // What is due at once includes telling the app of the operations that `close()` has ended.
+    setTimer: (timer, fn, delayMs) => port.setTimer(timer, fn, delayMs, delayMs === 0),
+    callApp: (fn, a, b) => port.callApp(fn, a, b),
+    warn: (text) => console.warn(`driftlock: ${clock.id}: ${text}`),
+  });
+  // The timer that watches a lease may have stood still in the suspend.
+  const loseLeases = (): void => state.members.forEach((member) => loseAll(state, member));
+  clock.on(MISSED_TIME as "step", () => port.setTimer({}, loseLeases, 0));
+  return state;
+}
+
+/** The core throws text, which is all that a board has room for. */
+function withErrors<Result>(call: () => Result): Result {
+  try {
+    return call();
+  } catch (thrown) {
+    throw typeof thrown === "string" ? new TypeError(thrown) : thrown;
+  }
+}

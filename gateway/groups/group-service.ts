@@ -1,0 +1,132 @@
+/** Runs the witness on this host's clock and disk. It does not know which broker feeds it. */
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
+import type { GroupLogState } from "../feed-types.js";
+import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/group/witness.js";
+import type { Publish } from "../site.js";
+import { LogThread } from "./log-thread.js";
+
+export interface GroupServiceOptions {
+  dataDir: string;
+  prefix: string;
+  /** It changes after a suspend, which Linux's monotonic clock does not show. */
+  era(): number | undefined;
+  log: Logger;
+}
+
+/** A longer gap between sweeps is a stall, in which members could not be heard. */
+const STALL_MS_MIN = 1000;
+const REOPEN_PERIOD_MS = 1000;
+
+const TROUBLES: Record<GroupLogState, string> = {
+  ok: "The group log can be written",
+  full: "The group log cannot be written. Commands are refused until it can",
+  "in-use": "Another gateway on this data folder has the group log. Groups wait until it stops",
+  damaged: "The group log cannot be read. No group is served",
+};
+
+export class GroupService {
+  /** Undefined until the log is this gateway's. */
+  witness: Witness | undefined;
+  state: GroupLogState = "ok";
+  readonly #options: GroupServiceOptions;
+  readonly #thread: LogThread;
+  #publish: Publish | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  /** The open or the write that is under way. */
+  #diskWork: Promise<void> | undefined;
+  #isFlushDue = false;
+  #openedMs = 0;
+  #sweptMs = 0;
+  #sweptEra: number | undefined;
+
+  constructor(options: GroupServiceOptions) {
+    this.#options = options;
+    this.#thread = new LogThread(join(options.dataDir, "groups.sqlite"));
+  }
+
+  /** Rejects if the file is damaged or of another format. */
+  async open(): Promise<void> {
+    this.#openedMs = performance.now();
+    const opened = await this.#thread.open();
+    if (typeof opened === "string") return this.#enter(opened);
+    this.witness = new Witness(opened, performance.now(), Date.now());
+    this.#enter("ok");
+  }
+
+  /** Call it once members can connect. */
+  serve(publish: Publish): void {
+    this.#publish = publish;
+    // After the sockets have been read, so that a renewal that has arrived counts.
+    this.#timer = setInterval(() => setImmediate(() => this.#sweep()), SWEEP_PERIOD_MS);
+  }
+
+  /** A lease counts from now, which is no earlier than the receipt. */
+  take(id: string, payload: string): void {
+    this.witness?.receive(id, payload, performance.now());
+    if (this.#isFlushDue) return;
+    // Time requests that came with it are answered first, and messages share one write.
+    this.#isFlushDue = true;
+    setImmediate(() => this.#flush());
+  }
+
+  /** Nothing that was still unwritten had been acknowledged, so members will send it again. */
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#publish = undefined;
+    await this.#diskWork;
+    if (this.witness) {
+      await this.#thread
+        .closeFile()
+        .catch((err: unknown) => this.#options.log.error({ err }, "Cannot close the group log"));
+    }
+    await this.#thread.stop();
+  }
+
+  #sweep(): void {
+    if (!this.#publish) return;
+    if (!this.witness) return this.#reopen();
+    const nowMs = performance.now();
+    const era = this.#options.era();
+    if (nowMs - this.#sweptMs > STALL_MS_MIN || era !== this.#sweptEra) this.witness.resume(nowMs);
+    this.#sweptMs = nowMs;
+    this.#sweptEra = era;
+    this.witness.sweep(nowMs);
+    this.#flush();
+  }
+
+  #reopen(): void {
+    const isDue = performance.now() - this.#openedMs >= REOPEN_PERIOD_MS;
+    if (!isDue || this.#diskWork || this.state === "damaged") return;
+    this.#diskWork = this.open()
+      .catch((err: unknown) => this.#enter("damaged", err))
+      .finally(() => (this.#diskWork = undefined));
+  }
+
+  #flush(): void {
+    this.#isFlushDue = false;
+    const { witness } = this;
+    if (!witness || !this.#publish) return;
+    for (const { id, payload } of witness.takeMessages(performance.now())) {
+      this.#publish(this.#options.prefix + WITNESS_TOPIC + id, payload);
+    }
+    const write = witness.takeWrite();
+    if (write) this.#diskWork = this.#store(witness, write);
+  }
+
+  async #store(witness: Witness, write: Write): Promise<void> {
+    await this.#thread.write(write).then(
+      () => this.#enter("ok"),
+      (err: unknown) => this.#enter("full", err),
+    );
+    witness.finishWrite(this.state === "ok");
+    this.#flush();
+  }
+
+  #enter(state: GroupLogState, err?: unknown): void {
+    if (state === this.state) return;
+    this.state = state;
+    this.#options.log[state === "ok" ? "info" : "error"]({ err }, TROUBLES[state]);
+  }
+}
