@@ -2,7 +2,7 @@
 import { randomInt } from "node:crypto";
 import { InputError } from "../../firmware/toolchain/input-error.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
-import { ScenarioError } from "../scenario/problem.js";
+import { ProblemsError } from "../../firmware/toolchain/input/problem.js";
 import { resolveScenario } from "../scenario/resolve.js";
 import type { ScenarioFile } from "../scenario/schema.js";
 import type { Scenario } from "../scenario/types.js";
@@ -66,7 +66,7 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
       nodes,
     } satisfies ScenarioFile);
   } catch (error) {
-    if (!(error instanceof ScenarioError)) throw error;
+    if (!(error instanceof ProblemsError)) throw error;
     // The user wrote no scenario, so its keys would mean nothing.
     throw new InputError(error.problems[0].message);
   }

@@ -3,7 +3,7 @@ import { CsvError, type Options, parse } from "csv-parse/sync";
 import { InputError } from "../../firmware/toolchain/input-error.js";
 import type { Trace } from "../physics/trace.js";
 import { RATE_PPM_MAX, TRACE_MEGABYTES_MAX } from "./limits.js";
-import { readInputFile } from "./read-file.js";
+import { readInputFile } from "../../firmware/toolchain/input/read-file.js";
 
 const COLUMNS = ["time_s", "freq_ppm", "up_ms", "down_ms"];
 const DELIMITERS = [",", ";", "\t", "|"];

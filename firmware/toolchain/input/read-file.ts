@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { InputError } from "../../firmware/toolchain/input-error.js";
+import { InputError } from "../input-error.js";
 
 /** Refuses a file that is too large before reading any of it. */
 export async function readInputFile(path: string, megabytesMax: number): Promise<Buffer> {
