@@ -16,14 +16,16 @@ import { DEFAULT_INTERVAL_MS } from "../firmware/core/wire.js";
 import { parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { loadModule, withDependencies } from "../firmware/toolchain/modules.js";
+import { PEER_FORWARDER, PEER_MODULE } from "../firmware/toolchain/peer-mode.js";
 import { BOARD_PROFILES, type BoardProfile, findProfile } from "../firmware/toolchain/profiles.js";
 import { SETTINGS_FILE, settingsFile } from "../firmware/toolchain/settings.js";
 import { formatSizes } from "../firmware/toolchain/sizes.js";
 import { issueCredentials } from "../gateway/credentials.js";
 import { parseDuration } from "../sim/scenario/duration.js";
 import { dataOption, parseBoardId, parseNonEmpty, prefixOption } from "./options.js";
+import { addPeerOptions, type PeerOptions, peerSettingsFor } from "./peer-options.js";
 
-interface BuildOptions {
+interface BuildOptions extends PeerOptions {
   board: BoardProfile;
   id: string;
   broker: string;
@@ -46,7 +48,7 @@ const THIS_MACHINE = /^mqtt:\/\/(localhost|127\.[\d.]+|0\.0\.0\.0):/;
 
 export function addBuildCommand(program: Command): void {
   const boards = BOARD_PROFILES.map((profile) => profile.name).join(", ");
-  program
+  const command = program
     .command("build")
     .description("write one script that installs driftlock on a board and runs an app")
     .argument("<app>", "a JavaScript or TypeScript file")
@@ -70,6 +72,7 @@ export function addBuildCommand(program: Command): void {
     .addOption(dataOption())
     .addOption(prefixOption())
     .action(build);
+  addPeerOptions(command);
 }
 
 async function build(appPath: string, options: BuildOptions): Promise<void> {
@@ -79,13 +82,15 @@ async function build(appPath: string, options: BuildOptions): Promise<void> {
   const { installerScript } = await import("../firmware/toolchain/installer.js");
 
   const app = await buildApp(appPath);
+  const peer = peerSettingsFor(options, app.modules);
+  const clockModules = peer ? ["driftlock", PEER_MODULE] : ["driftlock"];
   const files = [
-    ...withDependencies(["driftlock", ...app.modules]).map(({ name, bytesMax }) => ({
+    ...withDependencies([...clockModules, ...app.modules]).map(({ name, bytesMax }) => ({
       name,
-      text: loadModule(name),
+      text: peer && name === "driftlock" ? PEER_FORWARDER : loadModule(name),
       bytesMax,
     })),
-    { name: SETTINGS_FILE, text: settingsFile(settingsFor(options)) },
+    { name: SETTINGS_FILE, text: settingsFile({ ...settingsFor(options, !peer), ...peer }) },
   ];
   writePrivately(options.out, installerScript(files, app.code));
 
@@ -114,11 +119,11 @@ function checkOptions(appPath: string, { board, ssid, out }: BuildOptions): void
   }
 }
 
-function settingsFor(options: BuildOptions): Settings {
+function settingsFor(options: BuildOptions, hasGateway: boolean): Settings {
   const { board, id, broker, prefix, ssid, username } = options;
   const login =
     username === undefined
-      ? issueCredentials(options.data, id)
+      ? hasGateway && issueCredentials(options.data, id)
       : { username, password: process.env.DRIFTLOCK_MQTT_PASSWORD };
   return {
     id,

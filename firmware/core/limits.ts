@@ -14,3 +14,6 @@ export const HORIZON_MS = 86_400_000;
 
 /** The most nodes that a vector names, its own included. */
 export const NODES_MAX = 64;
+
+/** A peer's clock that has run this long refuses a stamp that is further ahead than this. */
+export const PEER_JUMP_MS_MAX_DEFAULT = 600_000;

@@ -10,3 +10,7 @@ export const REPLY_TOPIC = "/time/";
 export const LEAVE_TOPIC = "/leave/";
 export const EVENT_TOPIC = "/event/";
 export const STATUS_TOPIC = "/status/";
+
+/** Peers, which docs/peer.md specifies: a stamp names its sender, and a hello its receiver. */
+export const PEER_TOPIC = "/peer/";
+export const HELLO_TOPIC = "/hello/";

@@ -1,6 +1,18 @@
 /** The module `driftlock`: the core on Espruino's clock, timers, Storage and sockets. */
 import type { Clock, Settings } from "../core/api.js";
-import { type ClockLink, clockMethods, createClock, startClock } from "../core/clock.js";
+import {
+  type ClockLink,
+  type ClockState,
+  clockMethods,
+  createClock,
+  reportBrokenClock,
+  reportConnected,
+  reportDisconnected,
+  reportLostTime,
+  startClock,
+} from "../core/clock.js";
+import { takeReply } from "../core/prober.js";
+import { REPLY_TOPIC } from "../core/wire.js";
 import { startConnection } from "./mqtt-client.js";
 import { port } from "./port.js";
 import { setTimeSafely } from "./raw-clock.js";
@@ -8,8 +20,27 @@ import { running } from "./running.js";
 import { readSettings } from "./settings.js";
 
 // Made at the top level, because a function made inside another keeps that one's scope alive.
-running.state = createClock(port);
-const clock = clockMethods(running.state) as ClockLink;
+const state = createClock(port);
+const clock = clockMethods(state) as ClockLink;
+
+function inboxTopic(state: ClockState): string {
+  return state.prefix + REPLY_TOPIC + state.id;
+}
+
+function hasConnected(state: ClockState): number {
+  return state.sequence;
+}
+
+running.state = state;
+running.port = {
+  inboxTopic,
+  hasConnected,
+  takeInbox: takeReply,
+  takeConnected: reportConnected,
+  takeDisconnected: reportDisconnected,
+  takeLostTime: reportLostTime,
+  takeBrokenClock: reportBrokenClock,
+};
 
 exports.connect = (overrides?: Partial<Settings>): Clock => {
   if (!clock.id) {
@@ -22,8 +53,8 @@ exports.connect = (overrides?: Partial<Settings>): Clock => {
     clock.prefix = settings.prefix;
     clock.config = settings.config;
     running.packetBytesMax = settings.packetBytesMax;
-    startClock(running.state, settings);
-    clock.rateTolerance = running.state.tolerance;
+    startClock(state, settings);
+    clock.rateTolerance = state.tolerance;
     global.setTime = setTimeSafely;
     startConnection();
   }

@@ -1,8 +1,6 @@
 /** One MQTT connection at QoS 0, kept up for good. One timer serves each deadline in turn. */
-import { reportConnected, reportDisconnected } from "../core/clock.js";
 import type { MessageHandler, Timer } from "../core/port.js";
-import { takeReply } from "../core/prober.js";
-import { LEAVE_TOPIC, REPLY_TOPIC, WIRE_FORMAT } from "../core/wire.js";
+import { LEAVE_TOPIC, WIRE_FORMAT } from "../core/wire.js";
 import {
   CONNACK,
   CONNECT,
@@ -83,9 +81,9 @@ function drop(cause = "no answer"): void {
   }
   setTimer(timer, open, backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
-  if (wasOnline) reportDisconnected(running.state, cause);
+  if (wasOnline) running.port.takeDisconnected(running.state, cause);
   // A board that has never got through most likely has wrong settings, and someone watching.
-  else if (!running.state.sequence) console.log(`driftlock: ${cause}`);
+  else if (!running.port.hasConnected(running.state)) console.log(`driftlock: ${cause}`);
 }
 
 function sendSubscribe(filter: string): void {
@@ -99,17 +97,17 @@ function takePacket(header: number, body: string, arrivedRawMs: number): void {
   const topic = body.substr(2, firstWord);
   // Some brokers send a retained message at its own QoS, with a packet id before the text.
   const text = body.substr(firstWord + (header & QOS_BITS ? 4 : 2));
-  const replyTopic = running.state.prefix + REPLY_TOPIC + running.state.id;
+  const inboxTopic = running.port.inboxTopic(running.state);
   if (header === CONNACK) {
     if (firstWord) return drop(`login refused: ${firstWord}`);
     isOnline = true;
     backOffMs = BACK_OFF_MS_MIN;
-    sendSubscribe(replyTopic);
+    sendSubscribe(inboxTopic);
     for (const subscription of subscriptions) sendSubscribe(subscription.wanted);
-    reportConnected(running.state);
+    running.port.takeConnected(running.state);
   }
   if (header >> 4 === PUBLISH >> 4) {
-    if (topic === replyTopic) return takeReply(running.state, text, arrivedRawMs);
+    if (topic === inboxTopic) return running.port.takeInbox(running.state, text, arrivedRawMs);
     for (const subscription of subscriptions) {
       if (matches(subscription.wanted, topic)) callApp(subscription.fn, text, topic);
     }

@@ -4,11 +4,11 @@ import { rawMs } from "./raw-clock.js";
 import { callApp, setTimer } from "./scheduling.js";
 import { load, save } from "./storage.js";
 
-function encode(fields: (number | string)[]): string {
+export function encode(fields: (number | string)[]): string {
   return fields.join();
 }
 
-function decode(text: string): number[] {
+export function decode(text: string): number[] {
   return text.split(",").map(Number);
 }
 

@@ -1,5 +1,4 @@
 /** Espruino has one clock, and anyone can set it. This makes a monotonic count of it. */
-import { reportBrokenClock, reportLostTime } from "../core/clock.js";
 import { running } from "./running.js";
 
 /** A step back by less than this is rounding. */
@@ -25,7 +24,7 @@ export function rawMs(stampS?: number | null): number {
     return isOld ? readMs + (setToS - setFromS) * 1000 : readMs;
   }
   offsetMs += lastRawMs - readMs;
-  if (lastRawMs - readMs > STEP_MS_MIN) reportBrokenClock(running.state);
+  if (lastRawMs - readMs > STEP_MS_MIN) running.port.takeBrokenClock(running.state);
   return lastRawMs;
 }
 
@@ -39,5 +38,5 @@ export function setTimeSafely(seconds: number): void {
   // Linux ignores the call, yet moves every timer by it. This moves them back.
   if (Math.abs(setToS - seconds) > 1) setHardwareTime(setToS);
   offsetMs -= (setToS - setFromS) * 1000;
-  reportLostTime(running.state, SET_TIME_MS_MAX);
+  running.port.takeLostTime(running.state, SET_TIME_MS_MAX);
 }

@@ -1,9 +1,32 @@
 import type { Settings } from "../core/api.js";
-import type { ClockState } from "../core/clock.js";
 
-/** This boot's one clock. `connect` fills it in. */
+/** What every kind of clock has. */
+interface NamedState {
+  id: string;
+  prefix: string;
+  port: { bootId: number };
+}
+
+/** What the connection and the raw clock ask of the clock above them, whichever kind it is. */
+interface ClockPort {
+  /** The topic of messages for this board's clock alone. */
+  inboxTopic(state: NamedState): string;
+  takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;
+  takeConnected(state: NamedState): void;
+  takeDisconnected(state: NamedState, cause: string): void;
+  /** Truthy once the clock has had a connection. */
+  hasConnected(state: NamedState): unknown;
+  /** The raw clock has missed up to `lostMs`. */
+  takeLostTime(state: NamedState, lostMs: number): void;
+  /** The raw clock has missed an unknown time. */
+  takeBrokenClock(state: NamedState): void;
+}
+
+/** This boot's one clock. The module's entry fills it in. */
 export const running = {} as {
-  state: ClockState;
+  state: NamedState;
+  /** The build turns each call through it into a direct one. */
+  port: ClockPort;
   overrides?: Partial<Settings>;
   packetBytesMax: number;
 };

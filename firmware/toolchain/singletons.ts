@@ -90,13 +90,22 @@ function singletonIn(node: AnyNode): string | undefined {
   return node.type === "Identifier" ? SINGLETON.exec(node.name)?.[1] : undefined;
 }
 
-/** For each declared function, the singletons that it takes, in order. */
+/** For each declared function, the singletons that it takes, in order. A port may rename it. */
 function singletonParameters(program: Program): Map<string, (string | undefined)[]> {
-  return new Map(
+  const parameters = new Map(
     nodesOf(program)
       .filter((node) => node.type === "FunctionDeclaration")
       .map(({ id, params }) => [id?.name ?? "", params.map(singletonIn).filter(Boolean)]),
   );
+  for (const node of nodesOf(program)) {
+    if (node.type !== "AssignmentExpression" || memberName(node.left) !== "port") continue;
+    if (node.right.type !== "ObjectExpression") continue;
+    for (const [field, init] of propertiesOf(node.right)) {
+      if (init.type === "Identifier")
+        parameters.set(`port$${field}`, parameters.get(init.name) ?? []);
+    }
+  }
+  return parameters;
 }
 
 function propertiesOf(object: ObjectExpression): [string, Expression][] {

@@ -1,0 +1,97 @@
+/** Puts the parts together as the app's `clock`, and takes the port's reports. */
+import type { Clock } from "../api.js";
+import { emit, type Listener, listen } from "../events.js";
+import { PEER_JUMP_MS_MAX_DEFAULT } from "../limits.js";
+import type { PeerSettings } from "../peer-api.js";
+import type { Timer } from "../port.js";
+import { PEER_TOPIC } from "../wire.js";
+import { setPeerAlarm } from "./alarms.js";
+import { peerStatus, startTime, timeAt } from "./follower.js";
+import { type Messenger, sendStamps, takeMessage } from "./messages.js";
+import type { PeerPort } from "./port.js";
+
+/** How long a new board gives its neighbours to answer, before it shows a time. */
+const JOIN_MS = 2000;
+
+/** A watch crystal's step, the coarsest of any supported board. */
+const RESOLUTION_MS_DEFAULT = 1 / 32;
+
+export interface PeerState extends Messenger {
+  joinTimer: Timer;
+}
+
+/** A clock with no settings yet. `startPeer` must come before any other use. */
+export function createPeer(port: PeerPort): PeerState {
+  const state = {
+    port,
+    hasTime: false,
+    offsetMs: 0,
+    listeners: [] as Listener[],
+    boots: {},
+    bootCount: 0,
+    lastStampsUs: {},
+    stampTimer: {},
+    joinTimer: {},
+  } as PeerState;
+  return state;
+}
+
+/** The port also hands `takeMessage` whatever arrives on this board's hello topic. */
+export function startPeer(state: PeerState, settings: PeerSettings): void {
+  state.id = settings.id;
+  state.prefix = settings.prefix;
+  state.neighbours = settings.neighbours;
+  state.periodMs = settings.intervalMs;
+  state.jumpMaxMs = settings.jumpMaxMs ?? PEER_JUMP_MS_MAX_DEFAULT;
+  state.tolerance = settings.rating.tolerancePpm / 1e6;
+  // This clock may tick just after it is set, and must not pass the sender's by that.
+  state.creditMs = (settings.minDelayMs ?? 0) - (settings.resolutionMs ?? RESOLUTION_MS_DEFAULT);
+  for (const id of state.neighbours ?? ["+"]) {
+    state.port.subscribe(state.prefix + PEER_TOPIC + id, (text) => takeMessage(state, text));
+  }
+}
+
+function stopSending(state: PeerState): void {
+  state.port.setTimer(state.stampTimer);
+  state.port.setTimer(state.joinTimer);
+}
+
+function finishJoining(state: PeerState): void {
+  startTime(state, JOIN_MS);
+  sendStamps(state);
+}
+
+/** All of the app's `clock` but its plain values. */
+export function peerMethods(state: PeerState): Omit<Clock, "id" | "prefix" | "config"> {
+  return {
+    now: (stamp) => timeAt(state, state.port.rawMs(stamp)),
+    bounds: () => undefined,
+    status: () => peerStatus(state),
+    at: (timeMs, fn) => setPeerAlarm(state, false, timeMs, fn),
+    every: (periodMs, fn) => setPeerAlarm(state, true, periodMs, fn),
+    whenPast: () => {
+      throw "driftlock: whenPast needs bounds, and peers have none";
+    },
+    on: (event: string, fn: Listener["fn"]) => listen(state, event, fn),
+    publish: (topic, text, isProtocol?: boolean) =>
+      state.port.publish(topic, text, isProtocol) !== undefined,
+    subscribe: (filter, fn) => state.port.subscribe(filter, fn),
+    close: (_options, fn) => {
+      state.isClosed = true;
+      stopSending(state);
+      state.port.close(fn);
+    },
+  };
+}
+
+/** The broker has accepted the login, and the subscriptions are sent. */
+export function reportPeerConnected(state: PeerState): void {
+  sendStamps(state);
+  if (!state.hasTime) state.port.setTimer(state.joinTimer, () => finishJoining(state), JOIN_MS);
+  emit(state, "connect");
+}
+
+export function reportPeerDisconnected(state: PeerState, cause: string): void {
+  stopSending(state);
+  emit(state, "disconnect", cause);
+}

@@ -1,0 +1,100 @@
+/**
+ * A board's stamps, and its neighbours'. docs/peer.md has the format.
+ *
+ * A clock never goes back within a boot, so an old stamp from a living boot is harmless. One from a
+ * dead boot may be ahead of everyone. A neighbour's boot therefore counts only once it has echoed
+ * this board's own boot id, which no retained or replayed message from an earlier time can do.
+ */
+import { emit } from "../events.js";
+import { NODES_MAX } from "../limits.js";
+import type { Timer } from "../port.js";
+import { HELLO_TOPIC, PEER_TOPIC, WIRE_FORMAT } from "../wire.js";
+import { type Follower, follow, LEAPT, REFUSED, timeAt } from "./follower.js";
+
+const FIELD_COUNT = 6;
+/** Over a century of microseconds, and still exact. */
+const FIELD_MAX = 4e15;
+
+export interface Messenger extends Follower {
+  id: string;
+  prefix: string;
+  neighbours?: string[];
+  /** What is sure to have passed on this clock since a stamp was read. */
+  creditMs: number;
+  /** Each neighbour's living boot, negated once its refusal has been reported. */
+  boots: Record<string, number | undefined>;
+  bootCount: number;
+  /** The last stamp followed from each, so that a replay does not show a dead board alive. */
+  lastStampsUs: Record<string, number | undefined>;
+  stampTimer: Timer;
+  isClosed?: boolean;
+}
+
+function send(state: Messenger, topic: string, echo: number, asks: number): void {
+  const stampUs = Math.floor((timeAt(state, state.port.rawMs()) ?? 0) * 1000);
+  state.port.publish(
+    state.prefix + topic,
+    state.port.encode([WIRE_FORMAT, state.port.bootId, stampUs, echo, asks, state.id]),
+    true,
+  );
+}
+
+/** Now, and then once a period. */
+export function sendStamps(state: Messenger): void {
+  // The app may have closed the clock in a handler that has just run.
+  if (state.isClosed) return;
+  state.port.setTimer(state.stampTimer, () => sendStamps(state), state.periodMs);
+  send(state, PEER_TOPIC + state.id, 0, 0);
+}
+
+function isWellFormed(fields: number[]): boolean {
+  if (fields.length !== FIELD_COUNT || fields[0] !== WIRE_FORMAT || fields[1] === 0) return false;
+  for (let index = 1; index < FIELD_COUNT - 1; index++) {
+    const field = fields[index];
+    if (!(field >= 0 && field < FIELD_MAX && field % 1 === 0)) return false;
+  }
+  return true;
+}
+
+function isNeighbour(state: Messenger, id: string): boolean {
+  for (const each of state.neighbours ?? [id]) if (each === id) return true;
+  return false;
+}
+
+export function takeMessage(state: Messenger, text: string): void {
+  const fields = state.port.decode(text);
+  const sender = state.port.senderOf(text);
+  if (sender === undefined || sender === state.id || !isWellFormed(fields)) return;
+  const boot = fields[1];
+  const isHello = fields[3] !== 0;
+  if (isHello && fields[3] !== state.port.bootId) return;
+  if (isHello && fields[4] === 1) send(state, HELLO_TOPIC + sender, boot, 0);
+  if (!isNeighbour(state, sender)) return;
+
+  // The mark keeps an id such as "constructor" from naming something built in.
+  const key = `/${sender}`;
+  const known = state.boots[key];
+  if (Math.abs(known ?? 0) !== boot) {
+    if (known === undefined && state.bootCount > NODES_MAX) return;
+    if (!isHello) return send(state, HELLO_TOPIC + sender, boot, 1);
+    if (known === undefined) state.bootCount++;
+    if (known === undefined && state.bootCount > NODES_MAX) {
+      return state.port.warn(`over ${NODES_MAX} neighbours: list some in the settings`);
+    }
+    state.boots[key] = boot;
+  }
+  // A board that is still joining sends 0.
+  if (fields[2] <= (state.lastStampsUs[key] ?? 0)) return;
+
+  const theirMs = fields[2] / 1000 + state.creditMs;
+  const outcome = follow(state, theirMs);
+  if (state.hasTime && outcome !== REFUSED) state.lastStampsUs[key] = fields[2];
+  // At once, so that a whole chain of new boards follows while its own time is still young.
+  if (outcome === LEAPT) sendStamps(state);
+  if (outcome === REFUSED && state.boots[key] === boot) {
+    const aheadMs = theirMs - state.port.rawMs() - state.offsetMs;
+    state.boots[key] = -boot;
+    state.port.warn(`refused ${sender}, ${Math.floor(aheadMs / 1000)} s ahead`);
+    emit(state, "refused", { id: sender, aheadMs });
+  }
+}

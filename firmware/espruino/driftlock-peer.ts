@@ -1,0 +1,93 @@
+/** The module `driftlock-peer`: Lamport's physical clock, on any broker and with no gateway. */
+import type { Clock } from "../core/api.js";
+import {
+  createPeer,
+  type PeerState,
+  peerMethods,
+  reportPeerConnected,
+  reportPeerDisconnected,
+  startPeer,
+} from "../core/peer/clock.js";
+import { takeMessage } from "../core/peer/messages.js";
+import type { PeerPort } from "../core/peer/port.js";
+import type { PeerSettings } from "../core/peer-api.js";
+import { HELLO_TOPIC } from "../core/wire.js";
+import { close, publish, startConnection, subscribe } from "./mqtt-client.js";
+import { decode, encode } from "./port.js";
+import { rawMs, setTimeSafely } from "./raw-clock.js";
+import { running } from "./running.js";
+import { callApp, setTimer } from "./scheduling.js";
+import { readSettings } from "./settings.js";
+import { load, save } from "./storage.js";
+
+const ID_LENGTH_MAX = 32;
+
+function senderOf(text: string): string | undefined {
+  const id = text.substr(text.lastIndexOf(",") + 1);
+  return id && id.length <= ID_LENGTH_MAX && !/[^-\w]/.test(id) ? id : undefined;
+}
+
+function warn(text: string): void {
+  return console.log(`driftlock: ${text}`);
+}
+
+const port: PeerPort = {
+  bootId: 0,
+  senderOf,
+  warn,
+  encode,
+  decode,
+  rawMs,
+  setTimer,
+  callApp,
+  publish,
+  subscribe,
+  close,
+  load,
+  save,
+};
+const state = createPeer(port);
+const clock = peerMethods(state) as Clock;
+
+function inboxTopic(state: PeerState): string {
+  return state.prefix + HELLO_TOPIC + state.id;
+}
+
+function hasConnected(state: PeerState): boolean {
+  return state.hasTime;
+}
+
+/** Time that the raw clock missed leaves this board behind, and the next stamp mends that. */
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- The build checks the name.
+function ignore(state: PeerState): void {}
+
+running.state = state;
+running.port = {
+  inboxTopic,
+  hasConnected,
+  takeInbox: takeMessage,
+  takeConnected: reportPeerConnected,
+  takeDisconnected: reportPeerDisconnected,
+  takeLostTime: ignore,
+  takeBrokenClock: ignore,
+};
+
+exports.connect = (overrides?: Partial<PeerSettings>): Clock => {
+  if (!clock.id) {
+    running.overrides = overrides;
+    const settings: PeerSettings = readSettings();
+    if (
+      !(settings.id && senderOf(settings.id) === settings.id && settings.broker && settings.rating)
+    ) {
+      throw "driftlock: needs a plain id, broker and rating";
+    }
+    startPeer(state, settings);
+    running.packetBytesMax = settings.packetBytesMax;
+    clock.id = state.id;
+    clock.prefix = state.prefix;
+    clock.config = settings.config;
+    global.setTime = setTimeSafely;
+    startConnection();
+  }
+  return clock;
+};
