@@ -1,9 +1,20 @@
 import type { Status } from "../firmware/core/api.js";
 import type { Anomalies } from "./order/anomalies.js";
+import type { PeerResult } from "./peer/result.js";
 import type { WrittenFault } from "./scenario/schema.js";
 
 /** `app` is a script that threw, never returned, or used something that is not emulated. */
-export type PromiseName = "bounds" | "monotonic" | "honest" | "causality" | "progress" | "app";
+export type PromiseName =
+  | "bounds"
+  | "monotonic"
+  | "honest"
+  | "causality"
+  | "exclusion"
+  | "agreement"
+  | "cut"
+  | "skew"
+  | "progress"
+  | "app";
 
 export interface Violation {
   promise: PromiseName;
@@ -54,6 +65,8 @@ export interface RunResult {
   violations: Violation[];
   expectations: ExpectationResult[];
   nodes: NodeResult[];
+  /** Present with `sync: peer`. */
+  peers?: PeerResult;
   /** Present when the scenario has wires and a board stamps events. */
   anomalies?: Anomalies;
   /** The faults that ran, as a scenario would list them: its own, then those of chaos. */

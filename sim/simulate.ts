@@ -21,7 +21,9 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
   for (const node of nodes) queue.at(0, () => node.boot());
   for (const fault of faults) scheduleFault(world, fault);
   queue.repeat(SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => host.eachSecond());
+  if (world.peers) queue.repeat(SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => world.peers?.sample());
   queue.runUntil(scenario.durationMs);
+  const peers = world.peers?.finish();
 
   for (const node of nodes) {
     node.catchUp();
@@ -45,6 +47,7 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
     violations,
     expectations,
     nodes: results,
+    ...(peers && { peers }),
     ...(world.order && scenario.wires.length > 0 && { anomalies: world.order.anomalies }),
     faults: faults.map(writeFault),
   };

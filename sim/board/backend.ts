@@ -52,8 +52,8 @@ export interface Connection {
 
 export interface ConnectionListener {
   opened(): void;
-  /** Any length: the board cuts it into reads. */
-  received(bytes: string): void;
+  /** Any length: the board cuts it into reads, and calls `onRead` after the last. */
+  received(bytes: string, onRead?: () => void): void;
   /** Also ends an attempt that never opened. */
   closed(error?: string): void;
 }

@@ -38,11 +38,15 @@ class Socket {
     const { host, port } = parseAddress(address);
     this.connection = boot.backend.connect(host, port, {
       opened: () => boot.post(() => this.open()),
-      received: (bytes) => {
+      received: (bytes, onRead) => {
         const { readBytesMax } = boot.chip;
         for (let start = 0; start < bytes.length; start += readBytesMax) {
           const read = bytes.slice(start, start + readBytesMax);
-          boot.post(() => this.state === "open" && this.emit("data", read));
+          boot.post(() => {
+            if (this.state !== "open") return;
+            this.emit("data", read);
+            if (start + readBytesMax >= bytes.length) onRead?.();
+          });
         }
       },
       closed: (error) => boot.post(() => this.close(error)),

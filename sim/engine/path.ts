@@ -19,6 +19,8 @@ export interface Endpoint {
   published(message: Message): void;
   /** Called just before the board is handed the message's last byte. */
   delivered(message: Message): void;
+  /** What to call once the board's script has read them, which a busy one does later. */
+  whenRead?(messages: Message[]): (() => void) | undefined;
 }
 
 type History = Record<Direction, Message[]>;

@@ -188,7 +188,7 @@ export class TcpConnection implements Connection, Transport {
     if (!this.listener || !this.getsThrough()) return;
     if (segment.acknowledges) this.releaseHeld();
     for (const message of segment.messages) this.path.endpoint.delivered(message);
-    this.listener.received(segment.bytes);
+    this.listener.received(segment.bytes, this.path.endpoint.whenRead?.(segment.messages));
   }
 
   private carry(direction: Direction, arrive: () => void): void {

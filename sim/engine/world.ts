@@ -1,9 +1,11 @@
 /** Everything in one run, and the record of what happened. */
 import { pinName } from "../board/chips.js";
+import type { GroupRun } from "../group/group-run.js";
 import { Expectations } from "../measure/expectations.js";
 import type { Sample } from "../measure/sample.js";
 import type { OrderRun } from "../order/order-run.js";
 import type { OrderRecord } from "../order/record.js";
+import { PeerWatch } from "../peer/watch.js";
 import { Random } from "../physics/random.js";
 import type { LogRecord, PromiseName, Violation } from "../result.js";
 import type { Scenario } from "../scenario/types.js";
@@ -34,7 +36,9 @@ export class World {
   readonly host: Host;
   readonly expectations: Expectations;
   readonly nodes: VirtualNode[];
+  readonly peers: PeerWatch | undefined;
   order: OrderRun | undefined;
+  groups: GroupRun | undefined;
   /** One for each promise and node, so that a lasting breach does not fill the memory. */
   private readonly firstViolations = new Map<string, Violation>();
   private readonly nodesById: Map<string, VirtualNode>;
@@ -49,6 +53,7 @@ export class World {
     this.host = new Host(this.queue, scenario.startMs, (request, failed) => {
       if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
     });
+    this.peers = scenario.peers && new PeerWatch(this, scenario.peers);
     this.nodes = scenario.nodes.map(
       (spec, index) => new VirtualNode(this, spec, index, random.fork(spec.id)),
     );
@@ -63,10 +68,10 @@ export class World {
     return [...this.firstViolations.values()].sort((a, b) => a.atS - b.atS);
   }
 
-  violate(promise: PromiseName, node: VirtualNode, message: string): void {
+  violate(promise: PromiseName, node: VirtualNode, message: string, atMs = node.localMs()): void {
     const key = `${promise} ${node.id}`;
     if (this.firstViolations.has(key)) return;
-    this.firstViolations.set(key, { promise, node: node.id, atS: node.localMs() / 1000, message });
+    this.firstViolations.set(key, { promise, node: node.id, atS: atMs / 1000, message });
   }
 
   /** A handler that busy-waits runs ahead, so what it does waits here for the world to catch up. */

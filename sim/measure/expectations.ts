@@ -93,6 +93,10 @@ export class Expectations {
       duration("errorMax", expected.errorMaxMs, ({ figures }) => figures.errorMs.max()),
       duration("boundMax", expected.boundMaxMs, ({ figures }) => figures.boundMs.max()),
       {
+        ...duration("skewMax", expected.skewMaxMs, ({ figures }) => figures.skewMsMax),
+        needsEveryNode: true,
+      },
+      {
         ...duration("syncWithin", expected.syncWithinMs, ({ figures }) => figures.syncWithinMs()),
         needsEveryNode: true,
       },

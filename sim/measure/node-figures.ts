@@ -5,6 +5,8 @@ import { Histogram } from "./histogram.js";
 /** How well one node kept time, over all its boots. */
 export class NodeFigures {
   requests = 0;
+  /** The furthest that it has been from another peer, after the warmup. */
+  skewMsMax: number | null = null;
   readonly errorMs = new Histogram();
   readonly boundMs = new Histogram();
   private awakeSamples = 0;

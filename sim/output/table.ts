@@ -1,6 +1,7 @@
 /** A run's result, for a person at a terminal. */
 import { failuresOf } from "../campaign/failure.js";
 import { formatAnomalies } from "../order/anomalies.js";
+import { formatPeers } from "../peer/describe.js";
 import type { NodeResult, RunResult } from "../result.js";
 import { formatDuration } from "../scenario/duration.js";
 import type { Scenario } from "../scenario/types.js";
@@ -17,6 +18,12 @@ const COLUMNS: [title: string, cell: (node: NodeResult) => string][] = [
   ["requests", (node) => String(node.requests)],
 ];
 
+/** Peers have no error or bound. */
+const PEER_COLUMNS: typeof COLUMNS = [
+  ...COLUMNS.slice(0, 2),
+  ["stamps", (node) => String(node.requests)],
+];
+
 export function describeScenario(name: string, { nodes, durationMs }: Scenario): string {
   return `${name}: ${counted(nodes.length, "board")} for ${formatDuration(durationMs)}`;
 }
@@ -29,7 +36,8 @@ export function formatRun(name: string, scenario: Scenario, result: RunResult): 
   const faults = scenario.chaos ? `, ${counted(result.faults.length, "fault")}` : "";
   return [
     `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
-    ...formatTable(result.nodes),
+    ...formatTable(result.nodes, result.peers ? PEER_COLUMNS : COLUMNS),
+    ...formatPeers(result.peers),
     ...formatAnomalies(result.anomalies),
     "",
     result.ok ? formatPass(result) : formatFailures(result),
@@ -46,14 +54,14 @@ export function formatFailures(result: RunResult): string {
 }
 
 /** A long table keeps the boards with the largest errors, and first those that never synced. */
-function formatTable(nodes: NodeResult[]): string[] {
+function formatTable(nodes: NodeResult[], columns: typeof COLUMNS): string[] {
   const errorMs = (node: NodeResult): number => node.errorMaxMs ?? Number.MAX_VALUE;
   const worst = new Set(nodes.toSorted((a, b) => errorMs(b) - errorMs(a)).slice(0, ROWS_MAX));
   const rows = [
-    COLUMNS.map(([title]) => title),
-    ...nodes.filter((node) => worst.has(node)).map((node) => COLUMNS.map(([, cell]) => cell(node))),
+    columns.map(([title]) => title),
+    ...nodes.filter((node) => worst.has(node)).map((node) => columns.map(([, cell]) => cell(node))),
   ];
-  const widths = COLUMNS.map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const widths = columns.map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   const lines = rows.map((row) =>
     row
       .map((cell, at) => (at === 0 ? cell.padEnd(widths[at]) : cell.padStart(widths[at])))

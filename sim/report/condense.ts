@@ -1,4 +1,5 @@
 /** Fits any number of runs into one file's limits, keeping first what went wrong. */
+import { describePeers } from "../peer/describe.js";
 import type { RunResult } from "../result.js";
 import { condenseBoards } from "./condense-boards.js";
 import { condenseFaults } from "./condense-faults.js";
@@ -48,6 +49,7 @@ function detailOf(result: RunResult, recording: Recording, share: number): RunDe
     boards,
     order: recording.order && condenseOrder(recording.order, share),
     anomalies: result.anomalies,
+    peers: result.peers && describePeers(result.peers),
   };
 }
 

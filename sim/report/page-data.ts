@@ -1,5 +1,6 @@
 /** What a report's file holds, as JSON, for the page in web/report. */
 import type { Anomalies } from "../order/anomalies.js";
+import type { PeerFact } from "../peer/describe.js";
 import type { ExpectationResult, NodeResult, PromiseName, Violation } from "../result.js";
 import type { ReportOrder } from "./order-recorder.js";
 import type { BoardStability } from "./recorder.js";
@@ -44,6 +45,7 @@ export interface RunDetail {
   boards: Excerpt<PageBoard>;
   order?: ReportOrder;
   anomalies?: Anomalies;
+  peers?: PeerFact[];
 }
 
 export interface PageFault {

@@ -6,6 +6,7 @@ export function resolveExpectations(written: ParsedScenario["expect"]): Expectat
     errorP99Ms: written.errorP99,
     errorMaxMs: written.errorMax,
     boundMaxMs: written.boundMax,
+    skewMaxMs: written.skewMax,
     syncWithinMs: written.syncWithin,
     syncedFraction: written.syncedFraction,
     pinSkew: written.pinSkew && { pin: written.pinSkew.pin, maxMs: written.pinSkew.max },

@@ -1,4 +1,5 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { withPeers } from "../peer/scenario.js";
 import { checkDrifts } from "./drifts.js";
 import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } from "./events.js";
 import { resolveExpectations } from "./expectations.js";
@@ -11,7 +12,7 @@ import { validateScenario } from "./validate.js";
 export async function resolveScenario(written: unknown, baseDir = "."): Promise<Scenario> {
   const parsed = validateScenario(written);
   const roster = new Roster(parsed.nodes);
-  return checkDrifts({
+  const scenario = checkDrifts({
     durationMs: parsed.duration,
     warmupMs: checkInRun(parsed.warmup, parsed.duration, ["warmup"]),
     startMs: parsed.start,
@@ -25,4 +26,5 @@ export async function resolveScenario(written: unknown, baseDir = "."): Promise<
     // Last, so that a slip elsewhere is reported before any file is read or built.
     nodes: await resolveNodes(parsed, baseDir),
   });
+  return withPeers(parsed, scenario);
 }

@@ -1,6 +1,7 @@
 /** The scenario format as it is written. Durations come out in milliseconds. */
 import { z } from "zod";
 import { BOARD_PROFILES } from "../../firmware/toolchain/profiles.js";
+import { peerKeys } from "../peer/scenario.js";
 import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
 import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
 import { DURATION_HINT } from "./duration.js";
@@ -79,6 +80,7 @@ const expectations = mapping({
   errorP99: duration(),
   errorMax: duration(),
   boundMax: duration().describe("The most that the bound's half-width may be"),
+  skewMax: duration().describe("The most that two peers' clocks may differ"),
   syncWithin: duration(),
   syncedFraction: fraction,
   pinSkew: mapping({ pin, max: duration() }),
@@ -178,6 +180,7 @@ export const scenarioSchema = mapping({
   start: start.prefault("2026-01-01T00:00:00Z"),
   seed: z.int().min(0).default(1),
   interval: duration(100).optional().describe("The mean time between sync requests"),
+  ...peerKeys,
   nodes: z.array(node).min(1, "List at least one node"),
   inputs: z.array(input).default([]),
   wires: z.array(wire).default([]),

@@ -5,6 +5,7 @@
 import type { Rating } from "../../firmware/core/api.js";
 import type { BuiltApp } from "../../firmware/toolchain/app.js";
 import type { BoardProfile } from "../../firmware/toolchain/profiles.js";
+import type { PeerSpec } from "../peer/scenario.js";
 import type { Direction, LinkSpec } from "../physics/link.js";
 import type { OscillatorSpec } from "../physics/oscillator.js";
 
@@ -17,6 +18,8 @@ export interface Scenario {
   seed: number;
   /** The mean time between sync requests. */
   intervalMs: number;
+  /** Present with `sync: peer`. */
+  peers?: PeerSpec;
   nodes: ScenarioNode[];
   inputs: Input[];
   wires: Wire[];
@@ -112,6 +115,8 @@ export interface Expectations {
   errorMaxMs?: number;
   /** The bound's half-width. */
   boundMaxMs?: number;
+  /** Between peers. */
+  skewMaxMs?: number;
   syncWithinMs?: number;
   /** The least allowed. */
   syncedFraction?: number;

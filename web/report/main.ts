@@ -10,6 +10,7 @@ import { faultsSection } from "./faults.js";
 import { expectationsSection, violationsSection } from "./findings.js";
 import { orderSection } from "./order.js";
 import { badge } from "./parts.js";
+import { peersSection } from "./peers.js";
 import { RunView, type Section } from "./run-view.js";
 import { runsSection } from "./runs.js";
 import { stabilitySection } from "./stability.js";
@@ -20,9 +21,10 @@ import { verdict } from "./verdict.js";
 const SECTIONS: Section[] = [
   violationsSection,
   expectationsSection,
+  peersSection,
   anomaliesSection,
   orderSection,
-  timeSection,
+  (view) => (view.run.peers ? undefined : timeSection(view)),
   stabilitySection,
   boardsSection,
   faultsSection,
