@@ -1,0 +1,100 @@
+/** The receiving half of a channel: frames are checked, and messages are taken once and in order. */
+import { WIRE_FORMAT } from "../wire.js";
+import type { Link, Member, MutexPort } from "./member.js";
+import { grantFirsts, requestsOf, takeMessage } from "./rules.js";
+import { oweReceipt, sendAfresh, takeReceipt } from "./sending.js";
+import {
+  ACKNOWLEDGE,
+  FIRST_MESSAGE,
+  type Frame,
+  KIND,
+  MESSAGES_PER_FRAME,
+  type Message,
+  OFFSET,
+  RECEIPT,
+  RECEIVER_BOOT,
+  RELEASE,
+  REQUEST,
+  ROSTER,
+  SENDER,
+  SENDER_BOOT,
+  STAMP,
+  SUBJECT,
+} from "./wire.js";
+
+/** As the order module's limit, since this raises the same clock, and flash keeps it for good. */
+const STAMP_LEAD_MAX = 5e11;
+
+/** Frames repeat, and a warning need not. */
+function warnOnce(port: MutexPort, member: Member, text: string): void {
+  if (text !== member.lastWarning) port.warn(text);
+  member.lastWarning = text;
+}
+
+function parseFrame(port: MutexPort, member: Member, text: string): Frame | undefined {
+  const countMax = member.order.raise(0) + STAMP_LEAD_MAX;
+  const isCount = (value: unknown): boolean =>
+    typeof value === "number" && value === Math.floor(value) && value >= 0 && value < countMax;
+  let sound: Frame | undefined;
+  try {
+    const frame = port.fromJson(text) as Frame;
+    let isSound = frame[0] === WIRE_FORMAT && frame.length <= FIRST_MESSAGE + MESSAGES_PER_FRAME;
+    for (const at of [SENDER_BOOT, RECEIVER_BOOT, RECEIPT, OFFSET]) {
+      isSound = isSound && isCount(frame[at]);
+    }
+    for (let at = FIRST_MESSAGE; isSound && at < frame.length; at++) {
+      const message = frame[at] as Message;
+      isSound =
+        isCount(message[STAMP]) &&
+        (message[KIND] === REQUEST
+          ? port.isName(message[SUBJECT] as string)
+          : message[KIND] === ACKNOWLEDGE || message[KIND] === RELEASE);
+    }
+    if (isSound && frame[SENDER_BOOT] > 0) sound = frame;
+  } catch {
+    // Whatever cannot even be read is malformed.
+  }
+  return sound;
+}
+
+/** The boots before this one are dead, and their requests go. It must learn this member's first. */
+export function resetLink(port: MutexPort, member: Member, link: Link, boot: number): void {
+  link.boot = boot;
+  link.isOpen = false;
+  link.takenCount = 0;
+  link.heardStamp = 0;
+  link.receiptCount = 0;
+  link.outbox = [];
+  member.queue = port.filter(member.queue, (each) => each.rank !== link.rank);
+  for (const own of requestsOf(port, member, member.rank)) {
+    link.outbox.push([REQUEST, own.stampedAt, own.subject]);
+  }
+  sendAfresh(port, member, link);
+}
+
+export function takeFrame(port: MutexPort, member: Member, text: string): void {
+  const frame = parseFrame(port, member, text);
+  if (!frame) return warnOnce(port, member, "mutex: malformed frame");
+  const link = port.filter(member.links, (each) => each.id === frame[SENDER])[0] as
+    Link | undefined;
+  const isGreeting = frame[ROSTER] !== 0;
+  if (!link || (isGreeting && frame[ROSTER] !== member.roster)) {
+    return warnOnce(port, member, "mutex: member lists differ");
+  }
+  if (frame[RECEIVER_BOOT] > member.boot) {
+    return warnOnce(port, member, "mutex: Storage was erased; restart all members");
+  }
+  if (isGreeting && frame[SENDER_BOOT] > link.boot) {
+    resetLink(port, member, link, frame[SENDER_BOOT]);
+  }
+  if (frame[SENDER_BOOT] !== link.boot) return;
+  if (isGreeting || frame.length > FIRST_MESSAGE) oweReceipt(port, member, link);
+  // Only a frame that names this boot was surely sent after it began.
+  if (frame[RECEIVER_BOOT] !== member.boot) return;
+  takeReceipt(port, member, link, frame[RECEIPT]);
+  for (let at = FIRST_MESSAGE; at < frame.length; at++) {
+    const isNext = frame[OFFSET] + at - FIRST_MESSAGE === link.takenCount;
+    if (isNext) takeMessage(port, member, link, frame[at] as Message);
+  }
+  grantFirsts(port, member);
+}
