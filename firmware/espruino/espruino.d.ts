@@ -3,6 +3,8 @@
 type Bytes = string | number | Bytes[];
 
 interface Socket {
+  /** The parsed address. It holds 17 variables, and Espruino reads it only while connecting. */
+  opt: unknown;
   /** Throws once the socket has closed. */
   write(data: string): void;
   end(): void;

@@ -210,6 +210,7 @@ function open(hasJustJoined?: boolean): void {
       inbox = "";
       skipBytes = unsentBytes = 0;
       socket = require("net").connect(settings.broker, logIn);
+      socket.opt = 0;
       socket.on("data", takeChunk);
       socket.on("drain", takeDrain);
       socket.on("close", takeClose);

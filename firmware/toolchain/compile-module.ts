@@ -8,7 +8,13 @@ import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "./lower.js";
 import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
-import { aliasMath, aliasUndefined, declareHotNamesFirst, dropForwarders } from "./shorten.js";
+import {
+  aliasMath,
+  aliasUndefined,
+  declareHotNamesFirst,
+  dropForwarders,
+  UNDEFINED_ALIAS,
+} from "./shorten.js";
 import { sinkCalls } from "./sink-calls.js";
 import { dissolveSingletons } from "./singletons.js";
 import { memberName, nodesOf, objectName, parseScript } from "./syntax-tree.js";
@@ -35,7 +41,7 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
       // Early returns stay, since Espruino still has to read a branch that it does not take.
       // sinkCalls has already moved the functions that are worth moving.
       compress: { passes: 3, inline: 1, if_return: false, reduce_funcs: false, keep_fargs: false },
-      mangle: { properties: { builtins: true, reserved } },
+      mangle: { reserved: [UNDEFINED_ALIAS], properties: { builtins: true, reserved } },
     });
     const program = parseScript(minified.code as string);
     mendForEspruino(program);

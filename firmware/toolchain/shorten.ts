@@ -66,6 +66,9 @@ export function declareHotNamesFirst(program: Program): void {
   if (first?.type === "VariableDeclaration") first.declarations.unshift(...declarations);
 }
 
+/** The minifier is told to leave this name free. */
+export const UNDEFINED_ALIAS = "U";
+
 /** `void 0` becomes a variable that is never set. It runs last, or the minifier would undo it. */
 export function aliasUndefined(program: Program): void {
   const nodes = nodesOf(program);
@@ -75,11 +78,8 @@ export function aliasUndefined(program: Program): void {
       node.operator === "void" &&
       node.argument.type === "Literal",
   );
-  if (uses.length < 2) return;
-  const taken = new Set(nodes.map((node) => namesIn([node])));
-  let name = "$$";
-  while (taken.has(name)) name += "$";
-  const id = { type: "Identifier", name };
+  if (uses.length < 2 || nodes.some((node) => namesIn([node]) === UNDEFINED_ALIAS)) return;
+  const id = { type: "Identifier", name: UNDEFINED_ALIAS };
   for (const use of uses) replaceNode(use, id);
   const [first] = program.body;
   const alias = declarator(program, id, null);
