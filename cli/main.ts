@@ -4,7 +4,10 @@ import { InputError } from "../firmware/toolchain/input-error.js";
 import { addBuildCommand } from "./build.js";
 import { addCredentialsCommand } from "./credentials.js";
 import { addDemoCommand } from "./demo.js";
+import { addFlashCommand } from "./flash.js";
 import { addGatewayCommand } from "./gateway.js";
+import { addInitCommand } from "./init.js";
+import { addPortsCommand } from "./ports.js";
 import { addSimCommand } from "./sim.js";
 
 const EXIT_FAILED = 1;
@@ -17,6 +20,9 @@ addDemoCommand(program);
 addGatewayCommand(program);
 addSimCommand(program);
 addBuildCommand(program);
+addInitCommand(program);
+addPortsCommand(program);
+addFlashCommand(program);
 addCredentialsCommand(program);
 
 try {

@@ -2,14 +2,13 @@
 import { InvalidArgumentError, Option } from "commander";
 import envPaths from "env-paths";
 import { DEFAULT_PREFIX } from "../firmware/core/wire.js";
+import { PREFIX_PATTERN, PREFIX_RULE } from "../firmware/toolchain/setting-rules.js";
 import { BOARD_ID_RULE, isBoardId } from "../gateway/services/messages.js";
 
 export const DEFAULT_MQTT_PORT = 1883;
 export const DEFAULT_HTTP_PORT = 8080;
 
 const PORT_MAX = 65_535;
-const PREFIX = /^[\w.-]+(\/[\w.-]+)*$/;
-const PREFIX_LENGTH_MAX = 64;
 
 /** `--data DIR`, as `options.data`. */
 export function dataOption(): Option {
@@ -32,11 +31,7 @@ export function parseNonEmpty(text: string): string {
 }
 
 export function parsePrefix(text: string): string {
-  if (text.length > PREFIX_LENGTH_MAX || !PREFIX.test(text)) {
-    throw new InvalidArgumentError(
-      `A prefix is up to ${PREFIX_LENGTH_MAX} of A-Z a-z 0-9 _ . -, with "/" between levels.`,
-    );
-  }
+  if (!PREFIX_PATTERN.test(text)) throw new InvalidArgumentError(`A prefix is ${PREFIX_RULE}.`);
   return text;
 }
 

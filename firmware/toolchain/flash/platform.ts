@@ -1,5 +1,5 @@
 /** What `flashBench` asks of one kind of firmware. */
-import type { Settings } from "../../core/api.js";
+import type { Settings, Status } from "../../core/api.js";
 import type { Bench, BenchNode } from "../bench/types.js";
 import type { Link } from "./link.js";
 
@@ -18,6 +18,8 @@ export interface FlashJob {
   answerTimeoutMs: number;
   /** Resolves if boot code that is not driftlock's may be replaced, and otherwise throws. */
   confirmReplace(bootCode: string): Promise<void>;
+  /** Call it after the refusals. It throws if the broker is out of reach or refuses the login. */
+  beforeWriting(): Promise<void>;
   progress(stage: string, fraction?: number): void;
 }
 
@@ -40,4 +42,6 @@ export interface Installed {
    * `driftlock: CAUSE` or `Uncaught ERROR` explains a board that does not sync.
    */
   restart(): Promise<void>;
+  /** Asks the restarted board. It throws if the board does not answer. */
+  status?(): Promise<Status>;
 }

@@ -1,0 +1,72 @@
+/** The progress bars and questions of `driftlock flash`. Without a terminal there are none. */
+import { createInterface } from "node:readline/promises";
+import { Writable } from "node:stream";
+import { MultiBar, type SingleBar } from "cli-progress";
+
+export function canAsk(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+export async function askHidden(question: string): Promise<string> {
+  const answer = ask("", new Writable({ write: (_typed, _encoding, done) => done() }));
+  // Only now, when the terminal has stopped echoing.
+  process.stderr.write(question);
+  return answer.finally(() => process.stderr.write("\n"));
+}
+
+async function ask(question: string, output: Writable): Promise<string> {
+  const lines = createInterface({ input: process.stdin, output, terminal: true });
+  return new Promise<string>((resolve, reject) => {
+    lines.once("close", () => reject(new Error("Cancelled.")));
+    lines.question(question).then(resolve, reject);
+  }).finally(() => lines.close());
+}
+
+export class FlashDisplay {
+  readonly #rows: Map<string, { fraction: number; stage: string; bar?: SingleBar }>;
+  #bars: MultiBar | undefined;
+  #isAsking = false;
+  #lastAnswer: Promise<unknown> = Promise.resolve();
+
+  constructor(ids: string[]) {
+    this.#rows = new Map(ids.map((id) => [id, { fraction: 0, stage: "" }]));
+  }
+
+  update(id: string, stage: string, fraction?: number): void {
+    const row = this.#rows.get(id);
+    if (!row) return;
+    Object.assign(row, { stage, fraction: fraction ?? row.fraction });
+    if (this.#isAsking || !process.stderr.isTTY) return;
+    this.#bars ??= this.#draw();
+    row.bar?.update(row.fraction, { stage });
+  }
+
+  /** Boards ask in turn, and the bars make way. With no terminal the answer is no. */
+  async confirm(question: string): Promise<boolean> {
+    if (!canAsk()) return false;
+    const answer = this.#lastAnswer.then(async () => {
+      this.#isAsking = true;
+      this.stop();
+      const text = await ask(`${question} [y/N] `, process.stderr).catch(() => "");
+      this.#isAsking = false;
+      return /^y(es)?$/i.test(text.trim());
+    });
+    this.#lastAnswer = answer;
+    return answer;
+  }
+
+  stop(): void {
+    this.#bars?.stop();
+    this.#bars = undefined;
+  }
+
+  #draw(): MultiBar {
+    const format = "{id} {bar} {stage}";
+    const bars = new MultiBar({ format, barsize: 20, clearOnComplete: true, linewrap: true });
+    const idWidth = Math.max(...[...this.#rows.keys()].map((id) => id.length));
+    for (const [id, row] of this.#rows) {
+      row.bar = bars.create(1, row.fraction, { id: id.padEnd(idWidth), stage: row.stage });
+    }
+    return bars;
+  }
+}

@@ -1,0 +1,195 @@
+/** `driftlock flash`: from an app, or a bench of boards, to synced rows on the dashboard. */
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { z } from "zod";
+import { parseDevice } from "../firmware/toolchain/bench/device.js";
+import { loadBench } from "../firmware/toolchain/bench/load.js";
+import {
+  BAUD_MAX,
+  BAUD_MIN,
+  BOARD_NAMES,
+  describeUnknownBoard,
+} from "../firmware/toolchain/bench/schema.js";
+import type { Bench } from "../firmware/toolchain/bench/types.js";
+import { parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
+import { FlashFailure } from "../firmware/toolchain/flash/failure.js";
+import type { FlashResult } from "../firmware/toolchain/flash/flash-bench.js";
+import { parseDuration } from "../firmware/toolchain/input/duration.js";
+import { describeUnknown } from "../firmware/toolchain/input/fields.js";
+import { InputError } from "../firmware/toolchain/input-error.js";
+import { readOrCreateStored } from "../gateway/stored-file.js";
+import { askHidden, canAsk, FlashDisplay } from "./flash-terminal.js";
+import { parseBoardId, parseNonEmpty } from "./options.js";
+import { addSettingOptions, loginFor, type SettingOptions } from "./setting-options.js";
+
+interface FlashFlags extends SettingOptions {
+  device?: string;
+  id?: string;
+  broker?: string;
+  board?: string;
+  baud?: number;
+  network?: string;
+  only?: string[];
+  replaceBoot?: boolean;
+  timeout: number;
+  wait: boolean;
+}
+
+const BENCH_FILE = /\.(ya?ml|json)$/i;
+/** Every other flag has a key in the bench file. */
+const BENCH_FLAGS = ["only", "replaceBoot", "timeout", "wait", "data"];
+const TIMEOUT_MS_DEFAULT = 60_000;
+const TIMEOUT_MS_MIN = 1000;
+const TIMEOUT_MS_MAX = 3_600_000;
+/** Espruino's prompt takes no more than 20 characters. */
+const CONSOLE_PASSWORD = /^[ -~]{1,20}$/;
+const CONSOLE_PASSWORD_BYTES = 15;
+
+export function addFlashCommand(program: Command): void {
+  const command = program
+    .command("flash")
+    .description("install an app on boards, and wait until they are synced")
+    .argument("[file]", "a bench file, or an app for one board", "bench.yaml")
+    .option("--only <ids>", "flash only these boards of the bench, with commas", addIds)
+    .option("--device <port>", "a serial port, or tcp://HOST:PORT", parseDevice)
+    .option("--id <id>", "the board's id", parseBoardId)
+    .option("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBrokerUrl)
+    .option("--board <name>", "refuse any other board (default: ask it)", parseBoardName)
+    .option("--baud <rate>", "the serial port's speed (default: 115200)", parseBaud)
+    .option("--network <script>", "starts an add-on network module", parseNonEmpty)
+    .option("--replace-boot", "replace boot code that is not driftlock's, without asking")
+    .addOption(
+      new Option("--timeout <duration>", "how long a board has to sync")
+        .argParser(parseTimeout)
+        .default(TIMEOUT_MS_DEFAULT, "1min"),
+    )
+    .option("--no-wait", "do not contact the gateway, or wait for the boards to sync")
+    .action(flash);
+  addSettingOptions(command);
+}
+
+async function flash(file: string, flags: FlashFlags, command: Command): Promise<void> {
+  const bench = BENCH_FILE.test(file)
+    ? await benchFromFile(file, flags, command)
+    : benchFromFlags(file, flags);
+  const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
+  const givenPassword = process.env.DRIFTLOCK_CONSOLE_PASSWORD;
+  if (givenPassword && !CONSOLE_PASSWORD.test(givenPassword)) {
+    throw new InputError("DRIFTLOCK_CONSOLE_PASSWORD is at most 20 ASCII characters.");
+  }
+  // The compilers are slow to load, and no other command should wait for them.
+  const { flashBench } = await import("../firmware/toolchain/flash/flash-bench.js");
+
+  const display = new FlashDisplay(bench.nodes.map(({ id }) => id));
+  const results = await flashBench(bench, {
+    timeoutMs: flags.timeout,
+    waitsForSync: flags.wait,
+    wifiPassword,
+    login: (id, isPeer) => loginFor({ username: bench.username, data: flags.data }, id, !isPeer),
+    consolePassword: () => givenPassword || storedConsolePassword(flags.data),
+    onProgress: (id, stage, fraction) => display.update(id, stage, fraction),
+    async confirmReplace(id, bootCode) {
+      const found = `has boot code that is not driftlock's (${bootCode})`;
+      if (flags.replaceBoot || (await display.confirm(`${id} ${found}. Erase it?`))) return;
+      throw new FlashFailure(
+        `The board ${found}, and was left as it was.`,
+        "To erase that code, add --replace-boot.",
+      );
+    },
+  }).finally(() => display.stop());
+
+  for (const result of results) {
+    if (result.ok) console.log(describeSuccess(result));
+    else console.error(`error: ${result.id}: ${result.message}`);
+  }
+  if (results.some(({ ok }) => !ok)) process.exitCode = 1;
+}
+
+async function benchFromFile(path: string, { only }: FlashFlags, command: Command): Promise<Bench> {
+  for (const option of command.options) {
+    const name = option.attributeName();
+    if (command.getOptionValueSource(name) === "cli" && !BENCH_FLAGS.includes(name)) {
+      throw new InputError(
+        `${option.long} is for flashing one app. With a bench, set it in ${path}.`,
+      );
+    }
+  }
+  const bench = await loadBench(path);
+  const ids = bench.nodes.map(({ id }) => id);
+  const stranger = only?.find((id) => !ids.includes(id));
+  if (stranger) throw new InputError(`--only: ${describeUnknown("board", stranger, ids)}`);
+  return { ...bench, nodes: bench.nodes.filter(({ id }) => only?.includes(id) ?? true) };
+}
+
+function benchFromFlags(app: string, flags: FlashFlags): Bench {
+  const { device, id, broker, prefix, username, ssid, sync, minDelay, jumpMax } = flags;
+  const { board, baud, network, neighbours, tolerancePpm, stabilityPpm } = flags;
+  if (flags.only) throw new InputError("--only is for a bench file, whose name ends in .yaml.");
+  if (!device || !id || !broker) {
+    throw new InputError(
+      "To flash one app, give --device, --id and --broker. A bench file's name ends in .yaml.",
+    );
+  }
+  const rating = { tolerancePpm, stabilityPpm };
+  return {
+    broker,
+    prefix,
+    username,
+    wifi: ssid === undefined ? undefined : { ssid },
+    intervalMs: flags.interval,
+    sync,
+    peer:
+      (minDelay ?? jumpMax) === undefined
+        ? undefined
+        : { minDelayMs: minDelay, jumpMaxMs: jumpMax },
+    nodes: [{ id, device, baud, board, app, network, rating, config: {}, neighbours }],
+  };
+}
+
+async function wifiPasswordFor(ssid: string): Promise<string | undefined> {
+  const given = process.env.DRIFTLOCK_WIFI_PASSWORD;
+  if (given === undefined && !canAsk()) {
+    throw new InputError(
+      `Set DRIFTLOCK_WIFI_PASSWORD for "${ssid}". For an open network, set it to nothing.`,
+    );
+  }
+  return (given ?? (await askHidden(`Wi-Fi password for "${ssid}": `))) || undefined;
+}
+
+/** Apart from the logins, so that revoking one does not lock its board for good. */
+function storedConsolePassword(dataDir: string): string {
+  const schema = z.object({ password: z.string().regex(CONSOLE_PASSWORD) });
+  const make = (): { password: string } => ({
+    password: randomBytes(CONSOLE_PASSWORD_BYTES).toString("base64url"),
+  });
+  return readOrCreateStored(join(dataDir, "console-password.json"), schema, make).password;
+}
+
+function describeSuccess({ id, message, installed }: FlashResult): string {
+  const { board, written = [], unchanged = [] } = installed ?? {};
+  return `${id} (${board}): ${message}. Wrote ${written.join(", ") || "nothing"}; ${unchanged.length} unchanged.`;
+}
+
+function addIds(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map(parseBoardId)];
+}
+
+function parseBoardName(text: string): string {
+  if (!BOARD_NAMES.includes(text)) throw new InputError(describeUnknownBoard(text));
+  return text;
+}
+
+function parseBaud(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < BAUD_MIN || Number(text) > BAUD_MAX) {
+    throw new InvalidArgumentError(`It is a whole number from ${BAUD_MIN} to ${BAUD_MAX}.`);
+  }
+  return Number(text);
+}
+
+function parseTimeout(text: string): number {
+  const timeoutMs = parseDuration(text);
+  if (timeoutMs < TIMEOUT_MS_MIN || timeoutMs > TIMEOUT_MS_MAX)
+    throw new InvalidArgumentError("It is 1s to 1h.");
+  return timeoutMs;
+}

@@ -1,0 +1,40 @@
+/** `driftlock init`: a starter app, its scenario and a bench. */
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { packagePath } from "../firmware/toolchain/package-path.js";
+import { parseNonEmpty } from "./options.js";
+
+const STARTER_FILES = ["app.js", "scenario.yaml", "bench.yaml"];
+const STARTER_HOST = "gateway.local";
+
+export function addInitCommand(program: Command): void {
+  program
+    .command("init")
+    .description("write a starter app, scenario and bench; files that exist are kept")
+    .argument("[folder]", "where to write them", parseNonEmpty, ".")
+    .action(init);
+}
+
+function init(folder: string): void {
+  const addresses = Object.values(networkInterfaces()).flat();
+  const host = addresses.find((each) => each?.family === "IPv4" && !each.internal)?.address;
+  mkdirSync(folder, { recursive: true });
+  for (const name of STARTER_FILES) {
+    const text = readFileSync(packagePath("examples", "starter", name), "utf8");
+    const path = join(folder, name);
+    try {
+      writeFileSync(path, text.replace(STARTER_HOST, host ?? STARTER_HOST), { flag: "wx" });
+      console.log(`Wrote ${path}`);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+      console.log(`Kept ${path}, which exists`);
+    }
+  }
+  console.error(`
+Test the app:     driftlock sim ${join(folder, "scenario.yaml")}
+Find your boards: driftlock ports, and list them in ${join(folder, "bench.yaml")}
+Start a gateway:  driftlock gateway
+Flash them:       driftlock flash ${join(folder, "bench.yaml")}`);
+}

@@ -1,0 +1,50 @@
+/** The boot code. The app is a file of its own, so that this one seldom changes and is never half written. */
+import type { BoardProfile } from "../../profiles.js";
+import { SETTINGS_FILE } from "../../settings.js";
+
+export const BOOT_FILE = ".bootcde";
+export const APP_FILE = "driftlock.app";
+export const NETWORK_FILE = "driftlock.net";
+/** It exists from a flash's first write to its last. */
+export const UNFINISHED_FILE = "driftlock.flashing";
+
+/** How boot code is known to be ours. Its format follows. */
+export const BOOT_MARK = "/*driftlock ";
+export const STORAGE = 'require("Storage")';
+export const TELNET_OFF = 'require("TelnetServer").setOptions({mode:"off"})';
+
+export interface BootPlan {
+  profile: BoardProfile;
+  turnsTelnetOff: boolean;
+  consolePassword?: string;
+  hasNetworkScript: boolean;
+}
+
+/** Espruino turns telnet on, and forgets the password, at every start. */
+export function bootCode({
+  profile,
+  turnsTelnetOff,
+  consolePassword,
+  hasNetworkScript,
+}: BootPlan): string {
+  const run = (name: string): string => `eval(${STORAGE}.read("${name}"))`;
+  const unfinished = ['print("driftlock: the last flash was interrupted: run it again")'];
+  const guards = turnsTelnetOff ? [TELNET_OFF] : [];
+  if (consolePassword !== undefined) {
+    guards.push(`E.setPassword(${JSON.stringify(consolePassword)})`, "E.lockConsole()");
+  }
+  if (consolePassword !== undefined && profile.wifi === "esp") {
+    // The next flash must be able to reach the board, though the app that joins does not run.
+    const join =
+      'if(s&&s.ssid)require("Wifi").connect(s.ssid,{password:s.wifiPassword},function(){})';
+    unfinished.push(`(function(s){${join}})(${STORAGE}.readJSON("${SETTINGS_FILE}",1))`);
+  }
+  const start = [...(hasNetworkScript ? [run(NETWORK_FILE)] : []), run(APP_FILE)];
+  const choice = `if(${STORAGE}.read("${UNFINISHED_FILE}"))${unfinished.join()};else ${start.join()}`;
+  return `${BOOT_MARK}1*/${[...guards, choice].join(";")};`;
+}
+
+/** The script sees the bench's Wi-Fi as `wifi`, and its own names stay out of the app's way. */
+export function networkCode(script: string): string {
+  return `(function(wifi){${script}\n})(${STORAGE}.readJSON("${SETTINGS_FILE}").addOnWifi);`;
+}

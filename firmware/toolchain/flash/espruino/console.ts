@@ -1,0 +1,170 @@
+/**
+ * Questions and answers over Espruino's console. One line is in flight at a time, so the board's
+ * input buffer needs no flow control. Each answer is tagged, so that an app may print meanwhile.
+ */
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { crc32 } from "node:zlib";
+import { FlashFailure } from "../failure.js";
+import type { Link } from "../link.js";
+import { loadTools } from "./tools.js";
+
+/** A line that starts with this is neither echoed nor kept in the history. */
+const QUIETLY = "\x10";
+/** Ctrl-C ends a loop or a half-typed line. On an empty line it would quit Espruino for Linux. */
+const BREAK = " \x03";
+const BREAK_MS = 250;
+const GREETING_MS = 1000;
+/** How long to ask a board that must not be interrupted. */
+const PATIENCE_MS = 2000;
+const TRIES = 3;
+const USB_PACKET_BYTES = 64;
+const HEARD_CHARACTERS_MAX = 16_384;
+
+/** The board ran the code, and it threw. */
+export class BoardError extends Error {}
+
+export class EspruinoConsole {
+  readonly tools = loadTools();
+  /** Whether `greet` has had to log in. */
+  wasLocked = false;
+  #heard = "";
+  #hasHeard = false;
+  #isClosed = false;
+  #onChange = (): void => {};
+
+  constructor(
+    private readonly link: Link,
+    private readonly timeoutMs: number,
+    private readonly password: () => string,
+  ) {
+    const { connection } = this.tools.Serial;
+    connection.chunkSize = USB_PACKET_BYTES;
+    connection.writeLowLevel = async (text) => link.write(text);
+    connection.on("data", (text) => {
+      this.#heard = (this.#heard + text).slice(-HEARD_CHARACTERS_MAX);
+      this.#hasHeard = true;
+      this.#onChange();
+    });
+    connection.openHandler();
+    link.listen((text) => connection.rxDataHandler(this.tools.Utils.stringToArrayBuffer(text)));
+    link.closed.then(() => {
+      this.#isClosed = true;
+      this.#onChange();
+    });
+  }
+
+  /** Gets a prompt, logging in if need be, and evaluates `expression`. Any firmware can answer. */
+  async greet<Value>(expression: string, mayBreak = true): Promise<Value> {
+    const endMs = performance.now() + (mayBreak ? this.timeoutMs : PATIENCE_MS);
+    for (let tries = 0; performance.now() < endMs; tries++) {
+      // Not at first, since it would also stop a healthy app's timer.
+      if (mayBreak && tries > 0) await this.#break();
+      const tag = newTag();
+      const line = `print("${tag}"+"="+JSON.stringify([${expression}]))`;
+      const answer = await this.#ask(
+        line,
+        new RegExp(`${tag}=(\\[.*\\])\r?\n|Invalid password`),
+        GREETING_MS,
+      );
+      const values = parseAnswer(answer?.[1]);
+      if (values) return values[0] as Value;
+      if (answer?.[0] === "Invalid password") await this.#logIn();
+    }
+    throw new FlashFailure(
+      `${this.link.device} ${this.#hasHeard ? "does not answer as Espruino does" : "is silent"}.`,
+      "Press the board's reset button, and check its port, its `baud`, and that it runs Espruino. For NodeMCU's Lua, write `board: NODEMCU_LUA`.",
+    );
+  }
+
+  /** The board checks the code's CRC before it runs it. It may run twice, if an answer is lost. */
+  async evaluate<Value>(code: string): Promise<Value> {
+    for (let tries = 0; tries < TRIES; tries++) {
+      const tag = newTag();
+      const result = `E.CRC32(c)==${crc32(code)}?"="+JSON.stringify([eval(c)]):"?"`;
+      const line = `print("${tag}"+(function(c){try{return ${result}}catch(e){return "!"+e}})(${quote(code)}))`;
+      const answer = await this.#ask(
+        line,
+        new RegExp(`${tag}([=?!])(.*?)\r?\n`),
+        this.timeoutMs / TRIES,
+      );
+      if (answer?.[1] === "!") throw new BoardError(answer[2]);
+      const values = parseAnswer(answer?.[2]);
+      if (values) return values[0] as Value;
+      if (!answer) await this.#break();
+    }
+    throw new FlashFailure(
+      `The board on ${this.link.device} stopped answering.`,
+      "Check its cable and its power, and run the same command again.",
+    );
+  }
+
+  /** For a statement that ends the conversation, or after which the board cannot answer. */
+  async tell(statement: string): Promise<void> {
+    await this.#send(`${QUIETLY}${statement}\n`);
+  }
+
+  async #logIn(): Promise<void> {
+    this.#heard = "";
+    await this.#send(`${this.password()}\n`);
+    const answer = await this.#hear(/Logged in|Invalid password/, this.timeoutMs / TRIES);
+    if (answer?.[0] === "Invalid password") {
+      throw new FlashFailure(
+        "The board's console has a password that this data folder does not hold.",
+        "Give the --data that it was flashed with, or set DRIFTLOCK_CONSOLE_PASSWORD.",
+      );
+    }
+    this.wasLocked = true;
+  }
+
+  async #break(): Promise<void> {
+    await this.#send(BREAK);
+    await sleep(BREAK_MS);
+  }
+
+  async #ask(line: string, answer: RegExp, timeoutMs: number): Promise<RegExpExecArray | null> {
+    this.#heard = "";
+    await this.tell(line);
+    return this.#hear(answer, timeoutMs);
+  }
+
+  #send(text: string): Promise<void> {
+    return this.tools.Serial.connection.write(text);
+  }
+
+  async #hear(pattern: RegExp, timeoutMs: number): Promise<RegExpExecArray | null> {
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, timeoutMs);
+      this.#onChange = () => {
+        if (!this.#isClosed && !pattern.test(this.#heard)) return;
+        clearTimeout(timer);
+        resolve();
+      };
+      this.#onChange();
+    });
+    const match = pattern.exec(this.#heard);
+    if (match || !this.#isClosed) return match;
+    throw new FlashFailure(
+      `The connection to ${this.link.device} was lost.`,
+      "Check the board's cable and its power, and run the same command again.",
+    );
+  }
+}
+
+function newTag(): string {
+  return `#${randomBytes(3).toString("hex")}`;
+}
+
+/** Single quotes, since most of what is sent holds double ones. */
+function quote(code: string): string {
+  return `'${code.replace(/['\\]/g, "\\$&")}'`;
+}
+
+/** Undefined if the line was garbled. */
+function parseAnswer(text = ""): unknown[] | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
