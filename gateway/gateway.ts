@@ -81,7 +81,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const { host, port, httpHost, httpPort } = options;
     const broker = await startBroker({ host, port, prefix, logins, site, log, limits });
     stops.push(broker.close);
-    groups.serve(broker.publish);
+    stops.push(groups.serve(broker.publish));
 
     const token = tokenFor(httpHost, dataDir);
     const metrics = createMetrics(status, site, broker.counts, groups);

@@ -33,7 +33,6 @@ export class GroupService {
   readonly #options: GroupServiceOptions;
   readonly #thread: LogThread;
   #publish: Publish | undefined;
-  #timer: NodeJS.Timeout | undefined;
   /** The open or the write that is under way. */
   #diskWork: Promise<void> | undefined;
   #isFlushDue = false;
@@ -55,11 +54,15 @@ export class GroupService {
     this.#enter("ok");
   }
 
-  /** Call it once members can connect. */
-  serve(publish: Publish): void {
+  /** Call it once members can connect, and call its result before the broker closes. */
+  serve(publish: Publish): () => void {
     this.#publish = publish;
     // After the sockets have been read, so that a renewal that has arrived counts.
-    this.#timer = setInterval(() => setImmediate(() => this.#sweep()), SWEEP_PERIOD_MS);
+    const timer = setInterval(() => setImmediate(() => this.#sweep()), SWEEP_PERIOD_MS);
+    return () => {
+      clearInterval(timer);
+      this.#publish = undefined;
+    };
   }
 
   /** A lease counts from now, which is no earlier than the receipt. */
@@ -73,8 +76,6 @@ export class GroupService {
 
   /** Nothing that was still unwritten had been acknowledged, so members will send it again. */
   async close(): Promise<void> {
-    clearInterval(this.#timer);
-    this.#publish = undefined;
     await this.#diskWork;
     if (this.witness) {
       await this.#thread

@@ -13,23 +13,23 @@ const FORMAT = 1;
 export type Opened = [key: string, json: string][] | "in-use" | "full";
 
 let database: Database.Database;
+/** A full disk leaves it connected: libsql would leak a descriptor at each new try. */
+let isConnected = false;
 
 class FormatError extends Error {}
 
 export function open(path: string): Opened {
   try {
     createPrivately(path);
-    database = new Database(path, { timeout: 0 });
-    try {
-      return lockAndRead(path);
-    } catch (error) {
-      database.close();
-      throw error;
-    }
+    if (!isConnected) database = new Database(path, { timeout: 0 });
+    isConnected = true;
+    return lockAndRead(path);
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
-    if (code === "SQLITE_BUSY") return "in-use";
     if (/^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR_WRITE)$/.test(code)) return "full";
+    if (isConnected) database.close();
+    isConnected = false;
+    if (code === "SQLITE_BUSY") return "in-use";
     if (error instanceof FormatError) throw error;
     throw new Error(`${path} is damaged or unreadable (${message}). It was left as it is`, {
       cause: error,

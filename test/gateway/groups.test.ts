@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "libsql";
+import { pino } from "pino";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { withRig } from "../../bench/rig/rig.js";
 import { Site } from "../../bench/rig/site.js";
@@ -146,6 +147,22 @@ test.each([
   expect(performance.now() - resumedMs).toBeGreaterThan(2000);
 });
 
+test("a stop in the midst of commands logs no error, and loses none that was acknowledged", async () => {
+  const errors: string[] = [];
+  const first = await startSite({
+    log: pino({ level: "error" }, { write: (line) => errors.push(line) }),
+  });
+  const { counter } = memberOf(first.start("a"), { leaseMs: 1000 });
+  const next = () => counter.submit(1, (error) => error ?? next());
+  next();
+  await eventually(() => expect(counter.state).toBeGreaterThan(10));
+  await first.gateway.close();
+  expect(errors).toEqual([]);
+  const second = await startSite({ dataDir: first.dataDir });
+  const total = await submit(memberOf(second.start("b")).counter, 0);
+  expect([0, 1]).toContain(total - counter.state);
+});
+
 describe("the gateway as a process", () => {
   const SUBMITTERS = `
     import { attach, connect, join } from "driftlock/client";
@@ -196,9 +213,10 @@ describe("the gateway as a process", () => {
       }
     }));
 
-  test.runIf(process.platform === "linux")(
-    "a full disk refuses commands, serves time, and recovers",
-    () =>
+  // The first stops the file from growing, and the second stops even its journal.
+  test.runIf(process.platform === "linux").each(["20000", "100"])(
+    "with files limited to %s bytes it refuses commands, serves time, and recovers",
+    (bytesMax) =>
       withRig(async (rig) => {
         const site = new Site(rig);
         await site.startGateway();
@@ -206,7 +224,7 @@ describe("the gateway as a process", () => {
           execFileSync("prlimit", [`--pid=${site["gateway"]!.pid}`, `--fsize=${bytes}:`]);
         const { group, counter } = startMember(site, "a", { leaseMs: 2000 });
         await submit(counter, 1);
-        limitFiles("20000");
+        limitFiles(bytesMax);
         const texts = group.replicate("texts", 0, (count) => count + 1);
         const outcomes: unknown[] = [];
         for (let index = 0; index < 30; index++) {
@@ -221,6 +239,10 @@ describe("the gateway as a process", () => {
         const { clock } = startMember(site, "b");
         await eventually(() => expect(clock.status()).toBe("synced"));
         clock.close();
+
+        const rival = await startBench({ dataDir: site["dataDir"] });
+        expect(await ask(rival, "/api/status")).toMatchObject({ groupLog: "in-use" });
+        await rival.gateway.close();
 
         limitFiles("unlimited");
         await eventually(() => expect(outcomes).toEqual(Array(30).fill(undefined)));

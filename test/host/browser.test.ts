@@ -8,6 +8,7 @@ import { createWebSocketStream, WebSocketServer } from "ws";
 import { attach, compare, type Stamp } from "../../firmware/host/node.js";
 import { eventually } from "../gateway/bench.js";
 import { describeInBrowser } from "../support/browser.js";
+import { memberOf } from "./members.js";
 import { startSite } from "./site.js";
 import { userProject } from "./user-project.js";
 
@@ -84,6 +85,23 @@ describeInBrowser("in Chromium", (open) => {
     await tab.waitForFunction("window.driftlock");
     expect(await tab.evaluate(`${start} order.event().lamport`)).toBe(2003);
     await eventually(() => expect(page.evaluate("order.event()")).rejects.toThrow(/closed|taken/));
+    expect(errors).toEqual([]);
+  });
+
+  test("a page takes a lock, and shares a counter with a Node program", async () => {
+    const site = await startSite();
+    const address = await serve(site.gateway.mqttPort);
+    const settings = JSON.stringify({ ...site.settingsFor("page"), broker: `ws://${address}` });
+    const { counter } = memberOf(site.start("server"));
+    await new Promise((done) => counter.submit(40, done));
+    const { page, errors } = await open(`http://${address}/`);
+    const outcome = await page.evaluate(`
+      var group = driftlock.join(driftlock.attach(driftlock.connect(${settings})), "line1");
+      var counter = group.replicate("counter", 0, (total, amount) => total + amount);
+      new Promise((done) => group.lock("pump", (grant) =>
+        counter.submit(2, (error, total) => done([grant.held(), total]))))`);
+    expect(outcome).toEqual([true, 42]);
+    await eventually(() => expect(counter.state).toBe(42));
     expect(errors).toEqual([]);
   });
 });

@@ -1,17 +1,9 @@
-import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Page } from "playwright-core";
-import sirv from "sirv";
-import { expect, onTestFinished, test } from "vitest";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
-import type { FeedSnapshot } from "../../gateway/feed-types.js";
+import { expect, test } from "vitest";
 import { describeInBrowser } from "../support/browser.js";
+import { serveFeed, textsOf } from "./dashboard-page.js";
 import { PATIENTLY, runDemo } from "./demo-process.js";
-import { NOW_MS, row, sample, snapshot, update } from "./fixtures.js";
-
-const textsOf = (page: Page, selector: string) =>
-  expect.poll(() => page.locator(selector).filter({ visible: true }).allTextContents(), PATIENTLY);
+import { NOW_MS, row, sample, snapshot } from "./fixtures.js";
 
 /** For each chart, whether any pixel has the theme's colour for a series. */
 function chartsShowing(page: Page, series: string) {
@@ -26,24 +18,6 @@ function chartsShowing(page: Page, series: string) {
   }, series);
 }
 
-/** The built page, on a feed that says what a healthy demo never would. */
-async function serveFeed(first: FeedSnapshot) {
-  const feed = { url: "", isSilent: false };
-  const send = (response: ServerResponse, message: object) =>
-    feed.isSilent || response.write(`data: ${JSON.stringify(message)}\n\n`);
-  const serveFile = sirv(packagePath("dist/web"), { dev: true });
-  const server = createServer((request, response) => {
-    if (request.url !== "/api/feed") return serveFile(request, response);
-    send(response.writeHead(200, { "Content-Type": "text/event-stream" }), first);
-    const timer = setInterval(() => send(response, update()), 250);
-    response.on("close", () => clearInterval(timer));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  feed.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
-  return feed;
-}
-
 describeInBrowser("the dashboard", (open) => {
   test("shows the demo's six boards, then its stop, then the next demo", async () => {
     const demo = runDemo();
@@ -56,6 +30,9 @@ describeInBrowser("the dashboard", (open) => {
     }
     await textsOf(page, ".tile .value").toContain("6 of 6");
     await textsOf(page, ".notice").toEqual([]);
+    await textsOf(page, ".group tbody th").toEqual(["crystal-quiet", "rc-quiet", "tcxo-wired"]);
+    await textsOf(page, ".group td").toContainEqual(expect.stringMatching(/^stamp [1-9]/));
+    await textsOf(page, ".holder .chip").toHaveLength(1);
     expect(errors).toEqual([]);
 
     await demo.interrupt();

@@ -76,7 +76,7 @@ function groupCard({ name, members, locks, replicas, omittedReplicas }: GroupVie
 function memberTable(members: MemberView[], replicas: ReplicaView[]): HTMLElement {
   const heading = (scope: string, text: string): HTMLElement =>
     Object.assign(element("th", "", text), { scope });
-  const titles = ["Member", "Lease", ...replicas.map(({ name }) => `Replica ${name}`)];
+  const titles = ["Member", "Lease", ...replicas.map(({ name }) => `Replica: ${name}`)];
   const lines = members.map(({ id, status, clash }) =>
     element(
       "tr",

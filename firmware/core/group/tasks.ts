@@ -27,6 +27,8 @@ export function send(state: GroupState, member: Member): void {
   state.port.setTimer(member, member.beat, member.leaseMs / BEATS_PER_LEASE);
   if (!state.hasSpoken) state.boot = state.port.random();
   const task = member.stream > 0 ? nextToSend(member) : undefined;
+  // Inside a list, `??` would need Lua's helper library.
+  const payload = task && (task.payload ?? task.sequence);
   const message: MemberMessage = [
     WIRE_FORMAT,
     member.groupName,
@@ -36,7 +38,7 @@ export function send(state: GroupState, member: Member): void {
     member.stream,
     member.cursor,
     task ? task.stampedAt : state.order.raise(0),
-    task ? [task.sequence, task.kind, task.subject, task.payload ?? task.sequence] : 0,
+    task ? [task.sequence, task.kind, task.subject, payload] : 0,
   ];
   const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
   if (state.clock.publish(topic, state.port.toJson(message), true)) {

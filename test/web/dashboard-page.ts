@@ -1,0 +1,31 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Page } from "playwright-core";
+import sirv from "sirv";
+import { expect, onTestFinished } from "vitest";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
+import type { FeedSnapshot } from "../../gateway/feed-types.js";
+import { PATIENTLY } from "./demo-process.js";
+import { update } from "./fixtures.js";
+
+export const textsOf = (page: Page, selector: string) =>
+  expect.poll(() => page.locator(selector).filter({ visible: true }).allTextContents(), PATIENTLY);
+
+/** The built page, on a feed that says what a healthy demo never would. */
+export async function serveFeed(first: FeedSnapshot) {
+  const feed = { url: "", isSilent: false };
+  const send = (response: ServerResponse, message: object) =>
+    feed.isSilent || response.write(`data: ${JSON.stringify(message)}\n\n`);
+  const serveFile = sirv(packagePath("dist/web"), { dev: true });
+  const server = createServer((request, response) => {
+    if (request.url !== "/api/feed") return serveFile(request, response);
+    send(response.writeHead(200, { "Content-Type": "text/event-stream" }), first);
+    const timer = setInterval(() => send(response, update({ gateway: first.gateway })), 250);
+    response.on("close", () => clearInterval(timer));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  feed.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  return feed;
+}
