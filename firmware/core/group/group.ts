@@ -62,8 +62,9 @@ function takeMissedTime(state: GroupState, missedRawMs: number): void {
 
 /** A member that holds nothing leaves at once. A holder's guard is kept by letting its lease end. */
 function takeClosing(state: GroupState): void {
+  // First for every group, since a `lost` listener may ask something of another.
+  takeDisconnect(state);
   for (const member of state.members) {
-    loseAll(state, member);
     const tasks = member.tasks;
     const grants = state.port.filter(tasks, (task) => task.kind === REQUEST && !task.onGrant);
     member.tasks = [];

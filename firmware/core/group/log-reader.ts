@@ -1,5 +1,14 @@
 /** The way down: the witness's log arrives in batches, each of which starts at the cursor. */
-import { grantIfFirst, isClosedBy, isEntryOf, isSafe, lose, loseAll, MARGIN_MS } from "./locks.js";
+import {
+  grantIfFirst,
+  isClosedBy,
+  isEntryOf,
+  isSafe,
+  lose,
+  loseAll,
+  MARGIN_MS,
+  withdraw,
+} from "./locks.js";
 import { applyStable, feed, settle } from "./machines.js";
 import type { GroupState, Member } from "./member.js";
 import { enqueue, finish, nextToSend, sendSoon, stamp } from "./tasks.js";
@@ -88,8 +97,12 @@ export function takeMessage(state: GroupState, member: Member, message: WitnessM
   if (echoMs >= member.echoMs) {
     member.echoMs = echoMs;
     member.refusal = message[10] === 0 ? undefined : message[10];
-    if (member.stream + stream === 0 && member.refusal === "group full") {
-      for (const task of member.tasks) finish(state, member, task, member.refusal);
+    // A member with no seat has no requests in the log, but a command that it sent may be there.
+    for (const task of member.refusal === "group full" ? member.tasks : []) {
+      if (task.onGrant || (task.kind === COMMAND && !task.wasSent)) {
+        withdraw(state, member, task);
+        finish(state, member, task, member.refusal);
+      }
     }
   }
   if (stream === 0 || stream < member.stream) return;

@@ -50,6 +50,9 @@ function apply(state: GroupState, member: Member, machine: Machine, entry: Entry
     error = thrown;
   }
   machine.sinceSnapshot++;
+  if (entry[ID] === state.clock.id && machine.sinceSnapshot >= COMMANDS_PER_SNAPSHOT) {
+    machine.sinceSnapshot = 2 * COMMANDS_PER_SNAPSHOT;
+  }
   // History is not acted on again: the app hears of its sum, once it has been replayed.
   if (member.cursor >= member.stream && error === undefined) tellChange(state, machine, command);
   for (const task of member.tasks) {
@@ -78,7 +81,6 @@ export function applyStable(state: GroupState, member: Member): void {
     entry[KIND] === COMMAND && entry[STAMP] <= member.horizon;
   member.queue = state.port.filter(queue, (entry) => !isStable(entry));
   for (const machine of member.machines) {
-    let isSubmitter = false;
     if (!machine.isFed) continue;
     for (const entry of queue) {
       if (
@@ -86,26 +88,27 @@ export function applyStable(state: GroupState, member: Member): void {
         entry[NAME] === machine.subject &&
         entry[STAMP] > machine.appliedUpTo
       ) {
-        isSubmitter = isSubmitter || entry[ID] === state.clock.id;
         apply(state, member, machine, entry);
       }
     }
     machine.appliedUpTo = Math.max(machine.appliedUpTo, member.horizon);
-    const isDue = machine.sinceSnapshot >= COMMANDS_PER_SNAPSHOT * (isSubmitter ? 1 : 2);
-    if (isDue && member.cursor >= member.stream) {
-      machine.sinceSnapshot = 0;
-      if (machine.text.length > STATE_BYTES_MAX) {
-        state.port.warn(`${machine.subject}: state too large`);
-      } else {
-        const payload = [machine.appliedUpTo, machine.text];
-        enqueue(state, member, { kind: SNAPSHOT, subject: machine.subject, payload });
-      }
-    }
   }
 }
 
-/** After a replay: reports the state, and the commands of this node that came in a snapshot. */
+/**
+ * Once the member has caught up: uploads the state if that is due, and reports it, with the commands
+ * of this node that came in a snapshot. A board that closes after one command uploads before that.
+ */
 export function settle(state: GroupState, member: Member, machine: Machine): void {
+  if (machine.sinceSnapshot >= 2 * COMMANDS_PER_SNAPSHOT) {
+    machine.sinceSnapshot = 0;
+    if (machine.text.length > STATE_BYTES_MAX) {
+      state.port.warn(`${machine.subject}: state too large`);
+    } else {
+      const payload = [machine.appliedUpTo, machine.text];
+      enqueue(state, member, { kind: SNAPSHOT, subject: machine.subject, payload });
+    }
+  }
   if (machine.hasUntoldChange) tellChange(state, machine);
   for (const task of member.tasks) {
     const isOwn = task.kind === COMMAND && task.subject === machine.subject;

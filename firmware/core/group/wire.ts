@@ -20,6 +20,9 @@ export const LEFT = 9;
 export const STATE_PART = 10; // A piece of a snapshot's text
 export const STATE_END = 11; // Its last piece
 
+/** The name of a note to which the witness adds the members' ids. */
+export const ROLL_CALL_NOTE = "roll-call";
+
 export type Entry = [kind: number, id: string, stamp: number, name: string, payload: unknown];
 export const KIND = 0;
 export const ID = 1;

@@ -24,6 +24,7 @@ import {
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { FIRST_INDEX, GroupLog, requestKey } from "./log.js";
 import type { MemberReport } from "./member-message.js";
+import { withRoll } from "./roll-call.js";
 import { type Changes, type GroupRows, rowKey } from "./rows.js";
 import { type BootRow, Seat } from "./seat.js";
 
@@ -57,7 +58,7 @@ export class Group {
   private durableEnd: number;
   private trimmedUpTo = 0;
   /** By `id boot`, oldest first. */
-  private readonly formerBoots = new Map<string, BootRow & { lastBeatMs?: number }>();
+  private readonly formerBoots = new Map<string, BootRow>();
   /** The stamps of requests and commands that no horizon has passed yet. */
   private unstable: number[];
   private readonly refusals: Outgoing[] = [];
@@ -166,6 +167,7 @@ export class Group {
       loggedSequence: former?.loggedSequence ?? (this.row.hasForgotten ? FORGOTTEN : 0),
       leaseMs: report.leaseMs,
       isMember: true,
+      lastBeatMs: report.beatMs,
     };
     // Its first message raises its clock to the highest stamp, so nothing has to wait for it.
     const seat = new Seat(id, report.boot, row, this.row.highestStamp, nowMs);
@@ -183,7 +185,8 @@ export class Group {
       return;
     }
     const index = this.nextIndex();
-    const entry: Entry = [kind, seat.id, stamp, name, payload];
+    const logged = withRoll([sequence, kind, name, payload], this.seats.keys());
+    const entry: Entry = [kind, seat.id, stamp, name, logged];
     seat.row.loggedSequence = sequence;
     seat.heardStamp = stamp;
     this.row.highestStamp = Math.max(this.row.highestStamp, stamp);
@@ -217,7 +220,7 @@ export class Group {
     seat.row.isMember = false;
     this.store(seat);
     this.append(this.nextIndex(), [LEFT, seat.id, 0, "", 0]);
-    this.formerBoots.set(`${seat.id} ${seat.boot}`, { ...seat.row, lastBeatMs: seat.lastBeatMs });
+    this.formerBoots.set(`${seat.id} ${seat.boot}`, seat.row);
     if (this.formerBoots.size <= FORMER_BOOTS_MAX) return;
     const [oldest] = this.formerBoots.keys();
     this.formerBoots.delete(oldest);

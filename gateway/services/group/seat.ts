@@ -9,6 +9,8 @@ export interface BootRow {
   loggedSequence: number;
   leaseMs: number;
   isMember: boolean;
+  /** Its newest report, for telling a replay from a rejoin after it has gone. */
+  lastBeatMs: number;
 }
 
 /** Members renew five times a lease. A report this long after the last message always gets one. */
@@ -43,11 +45,6 @@ export class Seat {
     this.expiresAtMs = nowMs + row.leaseMs;
   }
 
-  /** Its newest report, for telling a replay from a rejoin after it has gone. */
-  get lastBeatMs(): number {
-    return this.newestBeatMs;
-  }
-
   restartStream(stream: number, heardStamp: number): void {
     this.row.stream = stream;
     this.heardStamp = heardStamp;
@@ -66,6 +63,7 @@ export class Seat {
     const isFirst = this.newestBeatMs < 0;
     const isReading = this.cursor >= this.owedIndex || this.cursor > this.renewedAtCursor;
     this.newestBeatMs = report.beatMs;
+    this.row.lastBeatMs = Math.max(this.row.lastBeatMs, report.beatMs);
     this.isOwedReply = true;
     if (this.isBarred || !(isFirst || (isCurrent && isReading))) return;
     this.echoMs = report.beatMs;
