@@ -82,6 +82,7 @@ class MemberWatch implements Watcher {
       close.call(clock, options, fn);
     };
     mutex.lock = (name, fn, options) => {
+      if (typeof fn !== "function") return request(name, fn, options);
       const lock = circle.locks.get(name) ?? new Lock(name);
       const wait = { lock, sinceMs: this.node.localMs() };
       const onGrant: typeof fn = (grant) => {

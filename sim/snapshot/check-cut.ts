@@ -43,7 +43,8 @@ function checkChannel(sender: Recording, receiver: Recording, texts: string[]): 
   );
   const lost = unreceived.splice(0, unreceived.length - texts.length);
   const due = unreceived.map(({ text }) => text).join();
-  if (due !== texts.join()) return `a cut has ${texts} in flight ${channel}, and not ${due || "none"}`;
+  if (due !== texts.join())
+    return `a cut has ${texts} in flight ${channel}, and not ${due || "none"}`;
   for (const send of lost) send.lostTo = receiver.life;
   const arrived = lost.find(({ receipt }) => receipt?.by === receiver.life);
   return arrived && `${describe(arrived)} was in flight, and a cut left it out`;

@@ -45,7 +45,9 @@ export class Traffic {
     const entries = (this.unclaimed ??= this.batch
       ? (JSON.parse(this.batch) as WitnessMessage)[9]
       : []);
-    const at = entries.findIndex((each) => each[KIND] === NOTE && each[NAME] === name && fits(each));
+    const at = entries.findIndex(
+      (each) => each[KIND] === NOTE && each[NAME] === name && fits(each),
+    );
     return at < 0 ? undefined : entries.splice(at, 1)[0];
   }
 

@@ -135,7 +135,10 @@ class SnapshotWatch implements Watcher {
     const call = this.traffic.claim(ROLL_CALL_NOTE);
     const state = getState();
     if (!call) return state;
-    this.shared.recordings.set(this.recordingKey(call, life.id), recordingOf(life, this.textOf(state)));
+    this.shared.recordings.set(
+      this.recordingKey(call, life.id),
+      recordingOf(life, this.textOf(state)),
+    );
     if (call[ID] === life.id) this.rollCalls.set(noteOf<RollCallNote>(call)[0], call);
     return state;
   }
@@ -158,7 +161,9 @@ class SnapshotWatch implements Watcher {
 
   private judge(cut: Cut<unknown, unknown>, call: Entry | undefined): void {
     const ids = call ? noteOf<RollCallNote>(call)[1] : [this.life.id];
-    const recordings = ids.map((id) => call && this.shared.recordings.get(this.recordingKey(call, id)));
+    const recordings = ids.map(
+      (id) => call && this.shared.recordings.get(this.recordingKey(call, id)),
+    );
     const missing = ids.filter((_, at) => !recordings[at]);
     if (missing.length > 0) this.report(`a cut was given, though ${missing} recorded no state`);
     else this.report(checkCut(cut, recordings as Recording[], this.textOf));

@@ -79,6 +79,8 @@ export function joinMutex(port: MutexPort, order: JoinedOrder, name: string, ids
   return {
     lock: (subject, fn, options) => {
       checkName(port, subject, []);
+      // A request that nobody takes up would block every member.
+      if (typeof fn !== "function") throw "driftlock: lock needs a function";
       return requestLock(port, member, subject, fn, options);
     },
   };

@@ -76,7 +76,8 @@ export function takeFrame(port: MutexPort, member: Member, text: string): void {
   const frame = parseFrame(port, member, text);
   if (!frame) return warnOnce(port, member, "mutex: malformed frame");
   const link = port.filter(member.links, (each) => each.id === frame[SENDER])[0] as
-    Link | undefined;
+    | Link
+    | undefined;
   const isGreeting = frame[ROSTER] !== 0;
   if (!link || (isGreeting && frame[ROSTER] !== member.roster)) {
     return warnOnce(port, member, "mutex: member lists differ");
@@ -87,10 +88,10 @@ export function takeFrame(port: MutexPort, member: Member, text: string): void {
   if (isGreeting && frame[SENDER_BOOT] > link.boot) {
     resetLink(port, member, link, frame[SENDER_BOOT]);
   }
-  if (frame[SENDER_BOOT] !== link.boot) return;
+  // An earlier boot is answered too, since that is how a board learns that its Storage was erased.
   if (isGreeting || frame.length > FIRST_MESSAGE) oweReceipt(port, member, link);
   // Only a frame that names this boot was surely sent after it began.
-  if (frame[RECEIVER_BOOT] !== member.boot) return;
+  if (frame[SENDER_BOOT] !== link.boot || frame[RECEIVER_BOOT] !== member.boot) return;
   takeReceipt(port, member, link, frame[RECEIPT]);
   for (let at = FIRST_MESSAGE; at < frame.length; at++) {
     const isNext = frame[OFFSET] + at - FIRST_MESSAGE === link.takenCount;

@@ -130,7 +130,8 @@ export function follow(
   }
   const part = partOf(collection, from);
   if (!part || part.marker) return;
-  if (entry[KIND] === LEFT) return finish(port, station, collection, { reason: "left", ids: [from] });
+  if (entry[KIND] === LEFT)
+    return finish(port, station, collection, { reason: "left", ids: [from] });
 
   // Its own copy, since the app may change the one that it is given.
   const note = port.fromJson(text) as MessageNote | StateNote | RefusalNote | MarkerNote;
@@ -141,8 +142,13 @@ export function follow(
     return;
   } else if (subject === REFUSAL_NOTE) {
     return finish(port, station, collection, { reason: (note as RefusalNote)[2], ids: [from] });
+  } else if (subject === STATE_NOTE) {
+    part.hasValue = true;
+    part.value = note[2];
+  } else if (!part.hasValue) {
+    // The witness does not log text that it cannot read.
+    return finish(port, station, collection, { reason: "no state", ids: [from] });
   }
-  if (subject === STATE_NOTE) part.value = note[2];
   if (subject === MARKER_NOTE) part.marker = note as MarkerNote;
   else collection.bytesLeft -= text.length;
   if (collection.bytesLeft < 0) abandon(port, station, collection, "too large");

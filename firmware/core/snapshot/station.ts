@@ -44,6 +44,7 @@ export interface Collection extends Timer {
 /** One member's share of a collection. */
 export interface Part {
   id: string;
+  hasValue?: boolean;
   value?: unknown;
   marker?: MarkerNote;
 }
@@ -61,6 +62,8 @@ export function flush(port: SnapshotPort, station: Station): void {
   if (outbox.length === 0) return;
   while (
     outbox.length > 0 &&
+    // A full group drops the operations of a member that it has never admitted.
+    station.group.linkedMember.stream > 0 &&
     station.group.linkedMember.tasks.length < GROUP_TASKS_MAX &&
     station.group.note(outbox[0][0], outbox[0][1])
   ) {

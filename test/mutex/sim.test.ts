@@ -1,0 +1,82 @@
+/** The built module on emulated boards, under the simulator's checks. */
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { loadModule } from "../../firmware/toolchain/modules.js";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { loadScenario } from "../../sim/scenario/load.js";
+import { resolveScenario } from "../../sim/scenario/resolve.js";
+import type { Scenario } from "../../sim/scenario/types.js";
+import { type RunOptions, simulate } from "../../sim/simulate.js";
+import { typeErrors, userProject } from "../host/user-project.js";
+import { sabotagedBuild } from "../support/sabotage.js";
+
+const chaos = await loadScenario(packagePath("test/mutex/chaos.yaml"));
+
+function play(scenario: Scenario, options: RunOptions = {}) {
+  const texts: string[] = [];
+  const result = simulate(scenario, {
+    ...options,
+    onLog: (record) => texts.push("text" in record ? record.text : JSON.stringify(record)),
+  });
+  return { ...result, texts };
+}
+
+function firstBreach(promise: string, modules: RunOptions["modules"]) {
+  for (let seed = 1; seed <= 300; seed++) {
+    const found = play(chaos, { seed, modules }).violations.find(
+      (each) => each.promise === promise,
+    );
+    if (found) return found.message;
+  }
+}
+
+test("exclusion, order and progress hold under chaos", () => {
+  for (let seed = 1; seed <= 40; seed++) {
+    const { violations, texts } = play(chaos, { seed });
+    expect(violations, `seed ${seed}`).toEqual([]);
+    expect(texts).toContain("granted");
+  }
+});
+
+test("a build whose channels skip a lost message breaks exclusion", async () => {
+  const modules = await sabotagedBuild(
+    "driftlock-mutex",
+    "mutex/receiving.ts",
+    "const isNext =",
+    "link.takenCount = Math.max(link.takenCount, frame[OFFSET]); const isNext =",
+  );
+  expect(firstBreach("exclusion", modules)).toMatch(/while held\(\) was true/);
+});
+
+test("a build with no reserve of stamps breaks exclusion and progress", () => {
+  const forgetful = "var require = () => ({ read() {}, write() {} });";
+  const modules = { "driftlock-order": forgetful + loadModule("driftlock-order") };
+  expect(firstBreach("exclusion", modules)).toMatch(/while held|token of bus went/);
+  expect(firstBreach("progress", modules)).toMatch(/bus still waits/);
+});
+
+const TYPED_APP = `
+  import { connect } from "driftlock/board";
+  import { type Grant, join } from "driftlock/board/mutex";
+  import { attach } from "driftlock/board/order";
+
+  const clock = connect();
+  const mutex = join(attach(clock), "line", ["m2", "m1"]);
+  mutex.lock("bus", (grant: Grant) => {
+    console.log(clock.status());
+    grant.release();
+  });
+  // @ts-expect-error A lock needs a callback.
+  export const wrong = (): unknown => mutex.lock("bus");`;
+
+test("a TypeScript app type-checks, and is granted locks with no gateway on either clock", async () => {
+  const folder = userProject({ "app.ts": TYPED_APP });
+  expect(await typeErrors(folder, "app.ts")).toBe("");
+  const nodes = [{ id: "m", count: 2, app: join(folder, "app.ts") }];
+  const faults = [{ at: "0s", kind: "gateway-stop", for: "20s" }];
+  const unsynced = play(await resolveScenario({ duration: "15s", nodes, faults }));
+  const peers = play(await resolveScenario({ duration: "15s", nodes, sync: "peer" }));
+  expect([unsynced.violations, peers.violations]).toEqual([[], []]);
+  expect(unsynced.texts).toEqual(["unsynced", "unsynced"]);
+  expect(peers.texts).toHaveLength(2);
+});
