@@ -23,10 +23,10 @@ setTimeout(function () {
   total = group.replicate("total", 0, function (state, amount) {
     return state + amount;
   });
-}, below(30000));
+}, below(20000));
 
 function hold(grant) {
-  setTimeout(grant.release, below(4) ? below(300) : below(6000));
+  setTimeout(grant.release, below(2) ? below(300) : below(8000));
 }
 
 function contend() {
@@ -36,7 +36,7 @@ function contend() {
 }
 
 function submit() {
-  for (var left = below(8); left >= 0; left--) {
+  for (var left = below(6); left >= 0; left--) {
     (total && !below(4) ? total : ledger).submit(below(40), ignore);
   }
 }
@@ -53,6 +53,6 @@ function step(gapMs) {
   if (clock.config.sleeps && !below(10)) return sleep();
   if (below(2)) contend();
   else submit();
-  setTimeout(step, below(2 * gapMs), gapMs * 1.2);
+  setTimeout(step, below(2 * gapMs), gapMs * 1.5);
 }
 step(1000);

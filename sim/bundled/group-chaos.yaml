@@ -1,5 +1,5 @@
 # Locks and replicated state on mixed boards, under faults drawn from the seed; try --seeds 200
-duration: 2min
+duration: 110s
 chaos: true
 nodes:
   - { id: esp32, board: ESP32, app: contender.js }
@@ -13,4 +13,4 @@ nodes:
     board: PICO_R1_3
     link: weak-signal
     app: contender.js
-    config: { leaseMs: 4000 }
+    config: { leaseMs: 6000 }

@@ -1,0 +1,48 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { compileModules } from "../../firmware/toolchain/compile-module.js";
+import { withDependencies } from "../../firmware/toolchain/modules.js";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
+
+/** In a file of `firmware/core/group`, an expression and what stands in for it. */
+const EDITS = {
+  "no FIFO in the queue": ["log-reader", "isAfter(queue[index - 1], entry)", "true"],
+  "no FIFO on the channel": [
+    "log-reader",
+    "message[7] === member.cursor && message[8] > member.cursor",
+    "true",
+  ],
+  "no wait for the horizon": ["locks", "first[STAMP] > member.horizon", "false"],
+  "no wait for the lease": ["log-reader", "echoMs + member.leaseMs", "echoMs + 60000"],
+  "no guard": ["log-reader", "member.guardMs - MARGIN_MS", "MARGIN_MS"],
+  "no end to a grant": ["locks", "task.onLost !== undefined", "true"],
+  "no rising token": ["locks", "member.cursor", "member.stream"],
+  "no raised clock": ["log-reader", "state.order.raise(message[6])", "0"],
+  "no snapshot taken in": ["machines", "setText(state, machine, machine.parts)", "0"],
+  "no wait to acknowledge": ["machines", "task.stampedAt <= machine.appliedUpTo", "true"],
+  "no doubt at a close": ["group", "task.kind === COMMAND && task.wasSent", "false"],
+  "no release": ["locks", "task.wasSent", "false"],
+};
+
+export type Sabotage = keyof typeof EDITS;
+
+/** One build holds them all. A board's `config: { sabotage }` turns one on. */
+export async function buildSabotaged(): Promise<Record<string, string>> {
+  const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
+  try {
+    cpSync(packagePath("firmware"), join(folder, "firmware"), { recursive: true });
+    for (const [name, [file, sound, broken]] of Object.entries(EDITS)) {
+      const path = join(folder, `firmware/core/group/${file}.ts`);
+      const source = readFileSync(path, "utf8");
+      if (source.split(sound).length !== 2) throw new Error(`${file} needs one "${sound}"`);
+      const isOn = `state.port.toJson(state.clock.config).indexOf("${name}") >= 0`;
+      writeFileSync(path, source.replace(sound, `(${isOn} ? ${broken} : ${sound})`));
+    }
+    const modules = withDependencies(["driftlock-group"]);
+    const codes = await compileModules(modules.map(({ entry }) => join(folder, entry)));
+    return Object.fromEntries(modules.map(({ name }, index) => [name, codes[index]]));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
