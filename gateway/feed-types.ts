@@ -1,6 +1,9 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
+import type { HistoryState } from "./history/types.js";
+import type { Diagnosis } from "./services/diagnoses/diagnosis.js";
 import type { GroupView } from "./services/group/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
+import type { Skew } from "./services/skew.js";
 
 /** Commands are taken only while it is `ok`. It is `in-use` while another gateway has it. */
 export type GroupLogState = "ok" | "full" | "in-use" | "damaged";
@@ -15,6 +18,21 @@ export interface GatewayStatus {
   /** How many stamped events it has collected, evicted ones included. */
   eventCount: number;
   groupLog: GroupLogState;
+  history: HistoryState;
+  /** Worst first, each kind once. */
+  diagnoses: Diagnosis[];
+  /** Null unless two online boards have bounds in this era. */
+  skew: Skew | null;
+  /** Only a demo has it: the faults that its buttons started, and that are still running. */
+  demoFaults?: DemoFault[];
+}
+
+export type DemoFaultKind = "cut" | "heat" | "reboot";
+
+export interface DemoFault {
+  id: string;
+  kind: DemoFaultKind;
+  leftMs: number;
 }
 
 /** An emulated board's `now()` minus the gateway's time. No real board has one. */
@@ -31,6 +49,8 @@ interface FeedContent {
   /** Both in order of arrival. */
   samples: SyncSample[];
   truths: TruthSample[];
+  /** A large snapshot goes on in the updates that follow it, up to the first without this. */
+  hasMore?: boolean;
 }
 
 /** The first message of each connection: every row and group, and recent samples. It replaces all state. */

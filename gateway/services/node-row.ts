@@ -1,4 +1,8 @@
 import type { Status } from "../../firmware/core/api.js";
+import type { BoardDiagnosisKind } from "./diagnoses/diagnosis.js";
+
+/** One word for how a board is doing. `overdue` is a sleeper that should have been back by now. */
+export type Condition = Status | "id clash" | "offline" | "asleep" | "overdue";
 
 /** One board, as `/api/nodes` and `<prefix>/status/<id>` give it. Unknown figures are null. */
 export interface NodeRow {
@@ -26,6 +30,11 @@ export interface NodeRow {
   clash: boolean;
   /** When a board that said goodbye expects to be back. */
   asleepUntilMs: number | null;
+  condition: Condition;
+  /** The gateway's time at which it entered that condition. */
+  conditionSinceMs: number;
+  /** Worst first. The gateway's status has the words for each kind that any row has. */
+  diagnoses: BoardDiagnosisKind[];
 }
 
 /** What one exchange shows of a board's clock. */

@@ -1,0 +1,62 @@
+/**
+ * One board's past. Every route takes `id`, and `from` and `to` in milliseconds since 1970. `to`
+ * defaults to the present and `from` to an hour before `to`.
+ *
+ *   GET /api/history?id=&from=&to=&points=   a `BoardHistory` of at most `points` (500; 1 to 2,000)
+ *   GET /api/history.csv?id=&from=&to=       a download: every stored sample and roll-up
+ *   GET /api/history.trace.csv?id=&from=&to= a download that `driftlock sim` replays
+ *
+ * Refusals are a sentence of plain text: 400 for a bad query, 404 for a trace with too few samples,
+ * and 503 while the history cannot be read or is busy. An unknown id has an empty history.
+ */
+import type { Condition } from "../services/node-row.js";
+import type { TimelineEvent } from "../services/timeline.js";
+
+/** Time is served in all four. While `full`, what is already stored can still be read. */
+export type HistoryState = "ok" | "full" | "in-use" | "damaged";
+
+export interface HistoryRange {
+  id: string;
+  fromMs: number;
+  toMs: number;
+}
+
+export interface Spread {
+  min: number;
+  mean: number;
+  max: number;
+}
+
+/** The samples of one step. A step with no samples has no point. */
+export interface HistoryPoint {
+  /** The mean time of its samples. */
+  atMs: number;
+  count: number;
+  /** The span that it stands for: `stepMs`, or an hour or a day where only roll-ups are left. */
+  spanMs: number;
+  errorMs: Spread;
+  /** Half the width of the bounds. */
+  boundMs: Spread;
+  driftPpm: Spread;
+  rttMs: Spread;
+}
+
+/** Round trips of at least `fromMs` and under `toMs`. The last bin has no end. */
+export interface RoundTripBin {
+  fromMs: number;
+  toMs: number | null;
+  count: number;
+}
+
+export interface BoardHistory extends HistoryRange {
+  stepMs: number;
+  /** Oldest first. */
+  points: HistoryPoint[];
+  /** Every bin, empty ones included. Their widths grow roughly geometrically. */
+  roundTrips: RoundTripBin[];
+  /** The board's condition at `fromMs`, if the timeline reaches back that far. */
+  conditionAtStart: Condition | null;
+  /** The newest 1,000 in the range, oldest first. `omittedEvents` counts the rest. */
+  timeline: TimelineEvent[];
+  omittedEvents: number;
+}

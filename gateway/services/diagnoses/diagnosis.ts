@@ -1,0 +1,66 @@
+/** What the gateway can tell is wrong, in words. docs/troubleshooting.md says how each is found. */
+
+export type BoardDiagnosisKind =
+  | "shared-id"
+  | "wrong-bound"
+  | "oscillator"
+  | "power-save"
+  | "congested";
+
+export type DiagnosisKind = "host-slewed" | BoardDiagnosisKind | "host-unsynchronised";
+
+export interface Diagnosis {
+  kind: DiagnosisKind;
+  /** A few words, for a heading or a badge. */
+  title: string;
+  /** Both are whole sentences that name no board, so they suit one board's page too. */
+  explanation: string;
+  cure: string;
+  /** How many boards it affects, and the first five. None for `host-unsynchronised`. */
+  boardCount: number;
+  ids: string[];
+}
+
+/** Worst first. */
+export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation" | "cure">> = {
+  "host-slewed": {
+    title: "The host's clock is being slewed",
+    explanation:
+      "Many boards faulted at once, which points to the gateway's clock changing its rate, not to their oscillators.",
+    cure: "Make the host's time daemon step a large offset and slew gently (chrony: makestep 1 3, maxslewrate 10). If the host's clock is steady, these boards share a rating that is too tight.",
+  },
+  "shared-id": {
+    title: "Two boards share an id",
+    explanation: "Two running boards use one id, and keep taking each other's connection.",
+    cure: "Build or flash each board with its own --id.",
+  },
+  "wrong-bound": {
+    title: "The audit caught a wrong bound",
+    explanation:
+      "The gateway's own stamps prove that the true time lay outside bounds that the board gave.",
+    cure: "Distrust its recent stamps, and raise tolerancePpm and stabilityPpm in its rating until they cover its oscillator.",
+  },
+  oscillator: {
+    title: "The oscillator is outside its rating",
+    explanation:
+      "The board faulted: its clock ran further from the gateway's than its rating allows.",
+    cure: "Raise tolerancePpm and stabilityPpm in its rating, or keep it away from heat. Turn off anything else that sets its clock, such as SNTP.",
+  },
+  "power-save": {
+    title: "Power save is on",
+    explanation:
+      "Replies wait for the access point's next beacon, which widens the bound. The bound still holds.",
+    cure: 'Turn Wi-Fi power save off, if the battery allows. On Espruino: require("Wifi").setConfig({ powersave: "none" }).',
+  },
+  congested: {
+    title: "The link is congested",
+    explanation:
+      "Half of the recent round trips were far slower than this link's best, which widens the bound. The bound still holds.",
+    cure: "Move bulk traffic off this network, choose a quieter Wi-Fi channel, or bring the board nearer to its access point.",
+  },
+  "host-unsynchronised": {
+    title: "The host's clock is not synchronised",
+    explanation: "The boards agree with each other, but may all be far from UTC.",
+    cure: "Give the gateway's host a time server: timedatectl set-ntp true.",
+  },
+};
