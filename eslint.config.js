@@ -85,7 +85,7 @@ export default tseslint.config(
     { regex: folders("cli", "web"), message: "The simulator does not import its front ends." },
     { regex: "/gateway/(?!services/)", message: "The simulator uses only I/O-free services." },
     {
-      regex: "/firmware/(core/(?!limits\\.js|(group/)?wire\\.js)|espruino/)",
+      regex: "/firmware/(core/(?!limits\\.js|(\\w+/)?wire\\.js)|espruino/)",
       allowTypeImports: true,
       message: "The simulator runs built firmware, and judges it by its own truth.",
     },

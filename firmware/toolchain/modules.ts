@@ -45,6 +45,20 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     needs: [],
     bytesMax: 6000,
   },
+  {
+    name: "driftlock-snapshot",
+    importPath: "driftlock/board/snapshot",
+    entry: "firmware/espruino/driftlock-snapshot.ts",
+    needs: ["driftlock-group"],
+    bytesMax: 4000,
+  },
+  {
+    name: "driftlock-mutex",
+    importPath: "driftlock/board/mutex",
+    entry: "firmware/espruino/driftlock-mutex.ts",
+    needs: ["driftlock-order"],
+    bytesMax: 4500,
+  },
 ];
 
 export function modulePath(name: string): string {

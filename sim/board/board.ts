@@ -28,6 +28,8 @@ export interface BoardOptions {
   onOrderModule?: (exports: Record<string, unknown>, time: Boot["time"]) => void;
   /** The same for `driftlock-group`. */
   onGroupModule?: (exports: Record<string, unknown>, boot: Boot) => void;
+  /** The same for every firmware module. */
+  onModule?: (name: string, exports: Record<string, unknown>, boot: Boot) => void;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
 }

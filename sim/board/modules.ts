@@ -52,8 +52,10 @@ export class Modules {
     const firmware = board.firmware(name);
     if (firmware) {
       const exports = this.run(firmware);
+      board.options.onModule?.(name, exports, this.boot);
+      if (name === "driftlock-group") board.options.onGroupModule?.(exports, this.boot);
       if (name === "driftlock-order") board.options.onOrderModule?.(exports, this.boot.time);
-      if (name === "driftlock") this.catchClock(exports);
+      if (name === "driftlock" || name === "driftlock-peer") this.catchClock(exports);
       return exports;
     }
     const stored = board.storage.files.get(name);
