@@ -8,7 +8,9 @@ import type { Row, StatusWatch } from "./status-watch.js";
 
 /** Two of the gateway's ticks, after which the old boot's last row has arrived. */
 const SETTLE_MS = 500;
-const POLL_MS = 100;
+const POLL_MS = 250;
+/** A new boot sends its first requests closer together than this. */
+const RAMP_GAP_MS = 1000;
 
 export interface Wait {
   job: FlashJob;
@@ -29,37 +31,44 @@ export async function restartAndAwaitSync({
   timeoutMs,
 }: Wait): Promise<string> {
   await sleep(SETTLE_MS);
-  const oldHeardMs = watch.latest?.lastHeardMs;
-  const freshRow = (): Row | undefined =>
-    watch.latest?.lastHeardMs === oldHeardMs ? undefined : watch.latest;
-  // A board that sleeps, or has left its telnet session, cannot be asked.
-  const askBoard = async (): Promise<string | undefined> =>
-    installed.status?.().catch(() => undefined);
-
-  async function outcome(): Promise<string | undefined> {
-    if (isPeer) {
-      const status = await askBoard();
-      if (status === "holdover") return "running, with no neighbour in step yet";
-      return status === "synced" ? "synced with its peers" : undefined;
-    }
-    const row = freshRow();
-    if (!row || row.clash) return undefined;
-    if (row.asleepUntilMs) return "reached the gateway, and went to sleep";
-    // A row names no boot, so it could be of another board with this id.
-    if (row.status !== "synced" || (await askBoard()) === "unsynced") return undefined;
-    return `synced to within ${row.boundMs?.toPrecision(3)} ms`;
-  }
-
+  watch.rows.length = 0;
   const boot = new BootWatch(link, job.bench);
   await installed.restart();
   const endMs = performance.now() + timeoutMs;
   while (performance.now() < endMs) {
     await sleep(POLL_MS);
-    const ended = boot.fatal ? undefined : await outcome();
+    const ended = boot.fatal
+      ? undefined
+      : isPeer
+        ? await peerOutcome(installed)
+        : outcomeOf(watch.rows);
     if (boot.fatal) throw boot.fatal;
     if (ended) return ended;
   }
-  throw explain(freshRow(), boot, job, timeoutMs);
+  throw explain(watch.rows.at(-1), boot, job, timeoutMs);
+}
+
+/**
+ * A row names no boot, and another running board may have this id. A new boot shows by starting
+ * unsynced or, if the gateway has merged that row with the next, by asking again at once.
+ */
+function outcomeOf(rows: Row[]): string | undefined {
+  const isNewBoot = rows.some(({ status, online, lastHeardMs }, index) => {
+    const gapMs = lastHeardMs - rows[index - 1]?.lastHeardMs;
+    return online && (status === "unsynced" || (gapMs > 0 && gapMs < RAMP_GAP_MS));
+  });
+  const row = rows.at(-1);
+  if (!row || row.clash) return undefined;
+  if (row.asleepUntilMs) return "reached the gateway, and went to sleep";
+  if (!isNewBoot || row.status !== "synced") return undefined;
+  return `synced to within ${row.boundMs?.toPrecision(3)} ms`;
+}
+
+/** No gateway reports on a peer, so it is asked. */
+async function peerOutcome(installed: Installed): Promise<string | undefined> {
+  const status = await installed.status?.().catch(() => undefined);
+  if (status === "holdover") return "running, with no neighbour in step yet";
+  return status === "synced" ? "synced with its peers" : undefined;
 }
 
 function explain(

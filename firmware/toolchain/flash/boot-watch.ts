@@ -35,7 +35,7 @@ export class BootWatch {
   #read(line: string): void {
     if (THROWN.test(line)) {
       this.fatal ??= new FlashFailure(
-        `The app threw on the board: ${line.replace(/\.$/, "")}.`,
+        `The app threw on the board: ${line.replace(/[.!]$/, "")}.`,
         "Fix it and flash again. `driftlock sim` names the line of most errors.",
       );
     }

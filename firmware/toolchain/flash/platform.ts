@@ -42,6 +42,6 @@ export interface Installed {
    * `driftlock: CAUSE` or `Uncaught ERROR` explains a board that does not sync.
    */
   restart(): Promise<void>;
-  /** Asks the restarted board. It throws if the board does not answer. */
+  /** Asks a restarted peer. It throws if the board does not answer. */
   status?(): Promise<Status>;
 }

@@ -20,7 +20,8 @@ const ROW = z.object({
 export type Row = z.infer<typeof ROW>;
 
 export interface StatusWatch {
-  latest?: Row;
+  /** Those that came since the caller last emptied it. */
+  rows: Row[];
   close(): void;
 }
 
@@ -49,11 +50,12 @@ export async function watchStatus(
       `Start ${isPeer ? "it" : "`driftlock gateway`"} and check the address, or flash without it by --no-wait.`,
     );
   });
-  const watch: StatusWatch = { close: () => void client.end(true) };
+  const watch: StatusWatch = { rows: [], close: () => void client.end(true) };
   // It reconnects by itself, and the wait has a deadline.
   client.on("error", () => {});
   client.on("message", (_topic, payload, { retain }) => {
-    if (!retain) watch.latest = parseRow(String(payload)) ?? watch.latest;
+    const row = parseRow(String(payload));
+    if (row && !retain) watch.rows.push(row);
   });
   if (isPeer) return watch;
   const topic = bench.prefix + STATUS_TOPIC + id;

@@ -56,7 +56,7 @@ export class EspruinoConsole {
 
   /** Gets a prompt, logging in if need be, and evaluates `expression`. Any firmware can answer. */
   async greet<Value>(expression: string, mayBreak = true): Promise<Value> {
-    const endMs = performance.now() + (mayBreak ? this.timeoutMs : PATIENCE_MS);
+    let endMs = performance.now() + (mayBreak ? this.timeoutMs : PATIENCE_MS);
     for (let tries = 0; performance.now() < endMs; tries++) {
       // Not at first, since it would also stop a healthy app's timer.
       if (mayBreak && tries > 0) await this.#break();
@@ -69,7 +69,13 @@ export class EspruinoConsole {
       );
       const values = parseAnswer(answer?.[1]);
       if (values) return values[0] as Value;
-      if (answer?.[0] === "Invalid password") await this.#logIn();
+      if (answer?.[0] === "Invalid password") {
+        await this.#logIn();
+        // The expression may be what locks the console again, so it gets every chance.
+        if (!mayBreak) endMs = performance.now() + this.timeoutMs;
+        mayBreak = true;
+        tries = -1;
+      }
     }
     throw new FlashFailure(
       `${this.link.device} ${this.#hasHeard ? "does not answer as Espruino does" : "is silent"}.`,
