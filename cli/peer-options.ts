@@ -4,7 +4,7 @@ import { NODES_MAX } from "../firmware/core/limits.js";
 import type { PeerSettings } from "../firmware/core/peer-api.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { PEER_MODULE, SYNC_MODES, type SyncMode } from "../firmware/toolchain/peer-mode.js";
-import { parseDuration } from "../sim/scenario/duration.js";
+import { parseDuration } from "../firmware/toolchain/input/duration.js";
 import { parseBoardId } from "./options.js";
 
 export interface PeerOptions {

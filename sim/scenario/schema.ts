@@ -4,7 +4,7 @@ import { BOARD_PROFILES } from "../../firmware/toolchain/profiles.js";
 import { peerKeys } from "../peer/scenario.js";
 import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
 import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
-import { DURATION_HINT } from "./duration.js";
+import { DURATION_HINT } from "../../firmware/toolchain/input/duration.js";
 import {
   describeUnknown,
   duration,
@@ -14,7 +14,7 @@ import {
   oneOf,
   presetOr,
   range,
-} from "./fields.js";
+} from "../../firmware/toolchain/input/fields.js";
 import { BOARDS_MAX, DRIFT_PPM_MAX, DURATION_MS_MAX, RATE_PPM_MAX } from "./limits.js";
 import type { Fault } from "./types.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { InputError } from "../../../firmware/toolchain/input-error.js";
-import { parseDuration } from "../../../sim/scenario/duration.js";
+import { parseDuration } from "../../../firmware/toolchain/input/duration.js";
 import { loadScenario } from "../../../sim/scenario/load.js";
 import { scenarioJsonSchema } from "../../../sim/scenario/schema.js";
 import { scratchFolder } from "./scratch.js";
@@ -100,7 +100,15 @@ expect: { errorP99: 2ms, pinSkew: { pin: D4, max: 1ms } }
   expect(scenario.faults).toEqual([
     { kind: "outage", atMs: 1000, nodeIds: ["lamp1", "lamp2", "007"], forMs: 2000 },
     { kind: "crash", atMs: 1000, node: "lamp", nodeIds: ["lamp1", "lamp2"], forMs: Infinity },
-    { kind: "delay", atMs: 1000, node: "lamp2", nodeIds: ["lamp2"], direction: "up", byMs: 5, forMs: 2000 },
+    {
+      kind: "delay",
+      atMs: 1000,
+      node: "lamp2",
+      nodeIds: ["lamp2"],
+      direction: "up",
+      byMs: 5,
+      forMs: 2000,
+    },
     { kind: "gateway-step", atMs: 1000, byMs: -3000 },
   ]);
   expect(scenario.expect).toEqual({ errorP99Ms: 2, pinSkew: { pin: "D4", maxMs: 1 } });
@@ -171,7 +179,10 @@ test.each([
   [`${BASE}faults: [{ at: 1s, kind: reboot, node: lmap1 }]`, 'Did you mean "lamp1"?'],
   [`${BASE}faults: [{ at: 2h, kind: reboot }]`, ":5: faults[0].at: 2h is past the end"],
   [`${BASE}faults: [&f { at: 1s, kind: drift, byPpm: -300000 }, *f]`, "Drifts that overlap"],
-  ["duration: 1min\nnodes: [{ id: a }]\nchaos: true", ":3: chaos: Needs a duration of at least 90s"],
+  [
+    "duration: 1min\nnodes: [{ id: a }]\nchaos: true",
+    ":3: chaos: Needs a duration of at least 90s",
+  ],
   [`${BASE}inputs: [{ topic: a }]`, ":5: inputs[0]: Say when"],
   [`${BASE}inputs: [{ at: 1s, topic: a, pin: D4 }]`, ":5: inputs[0].pin: An input has either"],
   [`${BASE}inputs: [{ at: 1s, pin: D99, value: 1 }]`, ":5: inputs[0].pin: ESP32 has no pin D99"],
