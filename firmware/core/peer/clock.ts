@@ -1,5 +1,6 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
 import type { Clock } from "../api.js";
+import { CLOSING } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
 import { PEER_JUMP_MS_MAX_DEFAULT } from "../limits.js";
 import type { PeerSettings } from "../peer-api.js";
@@ -77,6 +78,7 @@ export function peerMethods(state: PeerState): Omit<Clock, "id" | "prefix" | "co
       state.port.publish(topic, text, isProtocol) !== undefined,
     subscribe: (filter, fn) => state.port.subscribe(filter, fn),
     close: (_options, fn) => {
+      emit(state, CLOSING);
       state.isClosed = true;
       stopSending(state);
       state.port.close(fn);
