@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.js";
+import type { LiveFleet } from "../sim/live/live-fleet.js";
 import {
   DEFAULT_HTTP_PORT,
   DEFAULT_MQTT_PORT,
@@ -58,6 +59,8 @@ async function runDemo(options: DemoCommandOptions): Promise<void> {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
   });
   const dataDir = options.data ?? makeTemporaryFolder();
+  // The boards need the gateway's port, so they start after it.
+  let fleet: LiveFleet | undefined;
   const gateway = await startOnFreePorts({
     dataDir,
     prefix,
@@ -66,9 +69,13 @@ async function runDemo(options: DemoCommandOptions): Promise<void> {
     httpHost: LOOPBACK,
     httpPort: options.http,
     webRoot: packagePath("dist", "web"),
+    demo: {
+      strike: (id, kind) => fleet?.faults.strike(id, kind) ?? false,
+      list: () => fleet?.faults.list() ?? [],
+    },
   });
   try {
-    const fleet = startLiveFleet(scenario, {
+    fleet = startLiveFleet(scenario, {
       broker: { host: LOOPBACK, port: gateway.mqttPort },
       prefix,
       loginFor: (id) => issueCredentials(dataDir, id),

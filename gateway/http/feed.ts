@@ -1,4 +1,5 @@
 import type { Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { FeedMessage, GatewayStatus, TruthSample } from "../feed-types.js";
 import type { FleetChanges } from "../services/fleet.js";
 import type { GroupView } from "../services/group/view.js";
@@ -6,8 +7,12 @@ import type { NodeRow, SyncSample } from "../services/node-row.js";
 
 export const RECENT_SAMPLES_MAX = 5000;
 export const PAGES_MAX = 32;
-/** Besides its snapshot. A page that falls further behind is dropped, and reconnects. */
+/** A page that falls further behind is dropped, and reconnects. */
 export const PAGE_BACKLOG_BYTES_MAX = 4 * 1024 * 1024;
+/** So many take a fraction of a millisecond to encode. */
+export const SLICE_ITEMS = 200;
+/** Leaves most of the thread to the boards while a page opens. */
+const SLICE_GAP_MS = 2;
 
 /** The newest samples, of which the last few have not been sent yet. */
 class Recent<Sample> {
@@ -37,7 +42,8 @@ export class Feed {
   readonly #groups: () => GroupView[];
   readonly #samples = new Recent<SyncSample>();
   readonly #truths = new Recent<TruthSample>();
-  readonly #backlogBytesMaxByPage = new Map<Writable, number>();
+  /** Updates are held while a page is still getting its slices. */
+  readonly #heldUpdatesByPage = new Map<Writable, Buffer[] | undefined>();
 
   constructor(status: () => GatewayStatus, rows: () => NodeRow[], groups: () => GroupView[]) {
     this.#status = status;
@@ -46,7 +52,7 @@ export class Feed {
   }
 
   get isFull(): boolean {
-    return this.#backlogBytesMaxByPage.size >= PAGES_MAX;
+    return this.#heldUpdatesByPage.size >= PAGES_MAX;
   }
 
   addSample(sample: SyncSample): void {
@@ -57,27 +63,57 @@ export class Feed {
     this.#truths.add(sample);
   }
 
-  attach(page: Writable): void {
-    const snapshot = encodeEvent({
-      type: "snapshot",
-      gateway: this.#status(),
-      rows: this.#rows(),
-      groups: this.#groups(),
-      samples: this.#samples.sent,
-      truths: this.#truths.sent,
-    });
-    this.#backlogBytesMaxByPage.set(page, snapshot.length + PAGE_BACKLOG_BYTES_MAX);
-    page.once("close", () => this.#backlogBytesMaxByPage.delete(page));
-    page.write(snapshot);
+  /** Sends the present state in slices, between which time requests are answered. */
+  async attach(page: Writable): Promise<void> {
+    const heldUpdates: Buffer[] = [];
+    this.#heldUpdatesByPage.set(page, heldUpdates);
+    const closed = new Promise((resolve) => page.once("close", resolve));
+    void closed.then(() => this.#heldUpdatesByPage.delete(page));
+
+    for (const message of this.#slices()) {
+      const written = new Promise((resolve) => page.write(encodeEvent(message), resolve));
+      if (!message.hasMore) break;
+      await Promise.race([written, closed]);
+      await sleep(SLICE_GAP_MS);
+      if (page.destroyed) return;
+    }
+    for (const update of heldUpdates) page.write(update);
+    this.#heldUpdatesByPage.set(page, undefined);
   }
 
   flush(changes: FleetChanges & { groups: GroupView[] }): void {
     const news = { samples: this.#samples.takeUnsent(), truths: this.#truths.takeUnsent() };
-    if (this.#backlogBytesMaxByPage.size === 0) return;
+    if (this.#heldUpdatesByPage.size === 0) return;
     const update = encodeEvent({ type: "update", gateway: this.#status(), ...changes, ...news });
-    for (const [page, backlogBytesMax] of this.#backlogBytesMaxByPage) {
-      if (page.writableLength > backlogBytesMax) page.destroy();
+    for (const [page, held] of this.#heldUpdatesByPage) {
+      const heldBytes = held?.reduce((sum, { length }) => sum + length, 0) ?? 0;
+      if (page.writableLength + heldBytes > PAGE_BACKLOG_BYTES_MAX) page.destroy();
+      else if (held) held.push(update);
       else page.write(update);
+    }
+  }
+
+  /** Rows go first, since a page drops the samples of a board that it does not know. */
+  *#slices(): Generator<FeedMessage> {
+    const [gateway, rows, groups] = [this.#status(), this.#rows(), this.#groups()];
+    const [samples, truths] = [this.#samples.sent, this.#truths.sent];
+    const itemCount = rows.length + groups.length + samples.length + truths.length;
+    for (let first = 0; first === 0 || first < itemCount; first += SLICE_ITEMS) {
+      let from = first;
+      const slice = <Item>(list: Item[]): Item[] => {
+        const part = list.slice(Math.max(from, 0), Math.max(from + SLICE_ITEMS, 0));
+        from -= list.length;
+        return part;
+      };
+      yield {
+        ...(first === 0 ? { type: "snapshot" } : { type: "update", removedIds: [] }),
+        gateway,
+        rows: slice(rows),
+        groups: slice(groups),
+        samples: slice(samples),
+        truths: slice(truths),
+        hasMore: first + SLICE_ITEMS < itemCount,
+      };
     }
   }
 }

@@ -17,6 +17,8 @@ export interface LiveBackendOptions {
   onFailure(message: string): void;
 }
 
+const LINK_DOWN = "The link is down";
+
 export class LiveBackend implements Backend {
   private readonly startMs = performance.now();
   private readonly trueMs = (): number => performance.now() - this.startMs;
@@ -26,6 +28,7 @@ export class LiveBackend implements Backend {
   private readonly alarm = new Alarm(() => this.rawMs());
   private readonly wakeAlarm = new Alarm(() => this.sleepRawMs());
   private readonly connections = new Set<LiveConnection>();
+  private isLinkUp = true;
 
   constructor(private readonly options: LiveBackendOptions) {
     const { hardware, random } = options;
@@ -44,13 +47,34 @@ export class LiveBackend implements Backend {
 
   connect(host: string, port: number, listener: ConnectionListener): Connection {
     const { broker } = this.options;
-    if (host !== broker.host || port !== broker.port) return this.refuse(host, port, listener);
+    if (host !== broker.host || port !== broker.port) {
+      return refuse(listener, `An emulated board can reach only its broker, not ${host}:${port}`);
+    }
+    if (!this.isLinkUp) return refuse(listener, LINK_DOWN);
     const route = { host, port, link: this.link, trueMs: this.trueMs };
     const connection = new LiveConnection(route, listener, () =>
       this.connections.delete(connection),
     );
     this.connections.add(connection);
     return connection;
+  }
+
+  hasWifi(): boolean {
+    return this.isLinkUp;
+  }
+
+  cutLink(): void {
+    this.isLinkUp = false;
+    for (const connection of this.connections) connection.cut(LINK_DOWN);
+  }
+
+  mendLink(): void {
+    this.isLinkUp = true;
+  }
+
+  /** Add the opposite to end it. */
+  addRate(byPpm: number): void {
+    this.oscillator.addRate(byPpm, this.trueMs());
   }
 
   sleep(sleepMs: number): void {
@@ -76,12 +100,10 @@ export class LiveBackend implements Backend {
   private sleepRawMs(): number {
     return this.sleepOscillator.readMsAt(this.trueMs());
   }
+}
 
-  private refuse(host: string, port: number, listener: ConnectionListener): Connection {
-    const refusal = setImmediate(() =>
-      listener.closed(`An emulated board can reach only its broker, not ${host}:${port}`),
-    );
-    const cancel = (): void => clearImmediate(refusal);
-    return { write: () => {}, end: cancel, abandon: cancel };
-  }
+function refuse(listener: ConnectionListener, reason: string): Connection {
+  const refusal = setImmediate(() => listener.closed(reason));
+  const cancel = (): void => clearImmediate(refusal);
+  return { write: () => {}, end: cancel, abandon: cancel };
 }

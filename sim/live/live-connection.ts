@@ -21,7 +21,7 @@ export class LiveConnection implements Connection {
   constructor(
     { host, port, link, trueMs }: Route,
     listener: ConnectionListener,
-    onGone: () => void,
+    private readonly onGone: () => void,
   ) {
     this.listener = listener;
     this.up = new DelayLine(trueMs, (sentMs) => link.delayMs("up", sentMs));
@@ -34,13 +34,14 @@ export class LiveConnection implements Connection {
     this.socket.on("error", (error) => {
       failure = error.message;
     });
-    this.socket.on("close", () =>
-      this.down.send(() => {
-        this.listener?.closed(failure);
-        this.destroy();
-        onGone();
-      }),
-    );
+    this.socket.on("close", () => this.down.send(() => this.cut(failure)));
+  }
+
+  /** Both ends see the socket close, and what is in flight is lost. */
+  cut(failure?: string): void {
+    this.listener?.closed(failure);
+    this.destroy();
+    this.onGone();
   }
 
   write(bytes: string): void {

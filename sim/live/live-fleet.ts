@@ -1,9 +1,12 @@
 /** A scenario's boards, running the built firmware in real time against a real gateway. */
 import type { Settings } from "../../firmware/core/api.js";
 import { Board } from "../board/board.js";
+import { LuaBoard } from "../nodemcu/lua-board.js";
+import { isLua } from "../nodemcu/scenario.js";
 import { Random } from "../physics/random.js";
 import type { Scenario, ScenarioNode } from "../scenario/types.js";
 import { LiveBackend } from "./live-backend.js";
+import { LiveFaults } from "./live-faults.js";
 
 export interface LiveFleetOptions {
   broker: { host: string; port: number };
@@ -17,6 +20,7 @@ export interface LiveFleetOptions {
 }
 
 export interface LiveFleet {
+  faults: LiveFaults;
   /** Leaves no timer and no socket. */
   stop(): void;
 }
@@ -36,9 +40,14 @@ export function startLiveFleet(scenario: Scenario, options: LiveFleetOptions): L
   const truthTimer = setInterval(() => {
     for (const { board } of members) reportTruth(board, options);
   }, TRUTH_PERIOD_MS);
+  const faults = new LiveFaults(
+    scenario.nodes.map(({ id, rating }, index) => ({ id, ...rating, ...members[index] })),
+  );
 
   return {
+    faults,
     stop() {
+      faults.stop();
       clearInterval(truthTimer);
       boots.forEach(clearTimeout);
       for (const { board, backend } of members) {
@@ -53,7 +62,7 @@ function createMember(
   node: ScenarioNode,
   { seed, intervalMs }: Scenario,
   { broker, prefix, loginFor, onLog }: LiveFleetOptions,
-): { board: Board; backend: LiveBackend } {
+): { board: Board | LuaBoard; backend: LiveBackend } {
   const { id, profile, rating, config, app, stubs } = node;
   const random = Random.fromSeed(seed).fork(id);
   const scriptRandom = random.fork("script");
@@ -76,14 +85,14 @@ function createMember(
     config,
   };
   const { resolutionMs } = node.oscillator;
-  const board: Board = new Board(
+  const board: Board | LuaBoard = new (isLua(node) ? LuaBoard : Board)(
     { profile, settings, app, stubs, resolutionMs, random: () => scriptRandom.next() },
     backend,
   );
   return { board, backend };
 }
 
-function reportTruth(board: Board, { referenceMs, onTruth }: LiveFleetOptions): void {
+function reportTruth(board: Board | LuaBoard, { referenceMs, onTruth }: LiveFleetOptions): void {
   const clock = board.observeClock();
   const beforeMs = referenceMs();
   const nowMs = clock?.now();

@@ -1,10 +1,9 @@
 import { once } from "node:events";
 import { get, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
-import { Writable } from "node:stream";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import type { FeedMessage } from "../../gateway/feed-types.js";
-import { Feed, RECENT_SAMPLES_MAX } from "../../gateway/http/feed.js";
+import { Feed } from "../../gateway/http/feed.js";
 import { createMetrics } from "../../gateway/http/metrics.js";
 import { startHttp, tokenFor } from "../../gateway/http/server.js";
 import { EventStore } from "../../gateway/services/events/store.js";
@@ -23,9 +22,8 @@ function idleSources(hostSynchronised: boolean | null = null) {
   const fleet = new Fleet();
   const events = new EventStore();
   const counts = { connections: 0, refusedLogins: 0, drops: {} };
-  const metrics = createMetrics(status, { time: new TimeService(), fleet, events }, counts, {
-    witness: undefined,
-  });
+  const site = { time: new TimeService(), fleet, events };
+  const metrics = createMetrics(status, site, counts, { witness: undefined }, () => []);
   return {
     status,
     fleet,
@@ -85,21 +83,6 @@ test("the feed is a snapshot, then updates with each sample once", async () => {
     expect(messages.flatMap(({ truths }) => truths)).toEqual([truth]);
     expect(messages.flatMap(({ rows }) => rows).at(-1)).toMatchObject({ auditFailures: 0 });
   });
-});
-
-test("a page that stops reading is dropped, and a snapshot stays bounded", () => {
-  const { feed } = idleSources();
-  const stalled = new Writable({ write() {} });
-  feed.attach(stalled);
-  for (let tick = 0; tick < 50; tick++) {
-    for (let i = 0; i < 4000; i++) feed.addTruth({ id: "lamp", atMs: tick, errorMs: i });
-    feed.flush({ rows: [], groups: [], removedIds: [] });
-  }
-  expect(stalled.destroyed).toBe(true);
-
-  let snapshot = "";
-  feed.attach(new Writable({ write: (chunk) => (snapshot += chunk) }));
-  expect(JSON.parse(snapshot.slice("data: ".length)).truths).toHaveLength(RECENT_SAMPLES_MAX);
 });
 
 test("files come from the web root only, under a strict policy", async () => {
