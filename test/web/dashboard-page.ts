@@ -7,21 +7,36 @@ import { expect, onTestFinished } from "vitest";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import type { FeedSnapshot } from "../../gateway/feed-types.js";
 import { PATIENTLY } from "./demo-process.js";
-import { update } from "./fixtures.js";
+import { stored, update } from "./fixtures.js";
 
 export const textsOf = (page: Page, selector: string) =>
   expect.poll(() => page.locator(selector).filter({ visible: true }).allTextContents(), PATIENTLY);
 
 /** The built page, on a feed that says what a healthy demo never would. */
 export async function serveFeed(first: FeedSnapshot) {
-  const feed = { url: "", isSilent: false };
+  const feed = {
+    url: "",
+    isSilent: false,
+    /** Goes out with every update. */
+    rows: [] as FeedSnapshot["rows"],
+    /** The answer for any board, or the text of a refusal. */
+    history: stored() as object | string,
+    historyQueries: [] as Record<string, string>[],
+  };
   const send = (response: ServerResponse, message: object) =>
     feed.isSilent || response.write(`data: ${JSON.stringify(message)}\n\n`);
   const serveFile = sirv(packagePath("dist/web"), { dev: true });
   const server = createServer((request, response) => {
-    if (request.url !== "/api/feed") return serveFile(request, response);
+    const { pathname, searchParams } = new URL(request.url, feed.url);
+    if (pathname === "/api/history") {
+      feed.historyQueries.push(Object.fromEntries(searchParams));
+      if (typeof feed.history === "string") return response.writeHead(503).end(feed.history);
+      return response.end(JSON.stringify(feed.history));
+    }
+    if (pathname !== "/api/feed") return serveFile(request, response);
     send(response.writeHead(200, { "Content-Type": "text/event-stream" }), first);
-    const timer = setInterval(() => send(response, update({ gateway: first.gateway })), 250);
+    const news = () => update({ gateway: first.gateway, rows: feed.rows, hasMore: first.hasMore });
+    const timer = setInterval(() => send(response, news()), 250);
     response.on("close", () => clearInterval(timer));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -1,13 +1,15 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { HISTORY_MS, POINTS_MAX } from "../../web/dashboard/board-history.js";
-import { COLUMNS, selectBoards } from "../../web/dashboard/columns.js";
-import { conditionOf } from "../../web/dashboard/condition.js";
-import { FleetState } from "../../web/dashboard/fleet-state.js";
-import { headlineTiles } from "../../web/dashboard/summary.js";
+import { HISTORY_MS, POINTS_MAX, RECENT_POINTS } from "../../web/dashboard/board-history.js";
+import { COLUMNS, measuredErrorOf, selectBoards } from "../../web/dashboard/columns.js";
+import { FleetState, FULL_HISTORIES_MAX } from "../../web/dashboard/fleet-state.js";
+import { joinHistories } from "../../web/dashboard/joined-history.js";
+import { headlineTiles, troubledRows } from "../../web/dashboard/summary.js";
+import { stretchesOf } from "../../web/dashboard/timeline.js";
+import { fixedRangeOf, linkTo, nameRange, parseView } from "../../web/dashboard/view.js";
 import * as format from "../../web/views/format.js";
 import { errorReachMs } from "../../web/views/sync-history.js";
-import { NOW_MS, row, sample, snapshot, update } from "./fixtures.js";
+import { NOW_MS, row, sample, snapshot, stored, storedPoint, update } from "./fixtures.js";
 
 function fleetAfter(...messages) {
   const fleet = new FleetState();
@@ -91,18 +93,60 @@ describe("a board's history", () => {
     history.addTruth({ id: "lamp", atMs: 2, errorMs: -70 });
     expect(errorReachMs(history, range)).toBeGreaterThan(70);
   });
+
+  test("a slow exchange moves neither the scale nor the readout, unless it proves an error", () => {
+    const after = (errorMs: number) => {
+      const slow = update({ samples: [sample("lamp", 2, { errorMs, rttMs: 100 })] });
+      return fleetAfter(snapshot(lampAt(1)), slow).boards.get("lamp");
+    };
+    const range = { fromMs: 0, toMs: 10 };
+    const usualReachMs = errorReachMs(lampAfter(snapshot(lampAt(1))), range);
+    expect(errorReachMs(after(48).history, range)).toBe(usualReachMs);
+    expect(measuredErrorOf(after(48)).errorMs).toBe(0.25);
+    expect(measuredErrorOf(after(60)).errorMs).toBe(60);
+  });
+
+  test("in a large fleet, only a board on show keeps a long history", () => {
+    const rows = Array.from({ length: FULL_HISTORIES_MAX + 1 }, (_, at) => row(`n${at}`));
+    const fleet = fleetAfter(snapshot({ rows }));
+    fleet.shownIds.add("n0");
+    for (let atMs = 0; atMs < 99; atMs++) {
+      fleet.apply(update({ samples: [sample("n0", atMs), sample("n1", atMs)] }));
+    }
+    const lengths = ["n0", "n1"].map((id) => fleet.boards.get(id).history.measured.length);
+    expect(lengths).toEqual([99, RECENT_POINTS + 1]);
+  });
+
+  test("the stored past ends where the feed begins, and its outages are gaps", () => {
+    const past = stored({
+      points: [0, 2000, 12_000, 14_000].map((atMs) => storedPoint(atMs)),
+      timeline: [{ atMs: 3000, kind: "condition", condition: "offline" }],
+    });
+    const joined = joinHistories(past, lampAfter(snapshot(lampAt(14_000, 16_000))));
+    expect(bandTimes(joined)).toEqual([0, 2000, "gap", 12_000, 14_000, 16_000]);
+  });
+
+  test("the row's condition ends the timeline, whether or not the store has it yet", () => {
+    const offline = row("lamp", { condition: "offline", conditionSinceMs: 50 });
+    for (const timeline of [[], [{ atMs: 50, kind: "condition", condition: "offline" }]]) {
+      expect(stretchesOf(stored({ conditionAtStart: "synced", timeline }), offline, 70)).toEqual([
+        { condition: "synced", fromMs: -Infinity, toMs: 50 },
+        { condition: "offline", fromMs: 50, toMs: 70 },
+      ]);
+    }
+  });
 });
 
 describe("the fleet", () => {
   const rows = [
     row("lamp10", { boundMs: 9 }),
-    row("lamp2"),
-    row("new", { status: "unsynced", boundMs: null }),
-    row("sensor", { online: false, boundMs: 50, asleepUntilMs: NOW_MS + 1 }),
+    row("lamp2", { diagnoses: ["power-save"] }),
+    row("new", { condition: "unsynced", boundMs: null }),
+    row("sensor", { online: false, boundMs: 50, condition: "asleep" }),
   ];
   const idsOf = (filter: string, column, isReversed = false) => {
-    const boards = [...fleetAfter(snapshot({ rows })).boards.values()];
-    return selectBoards(boards, filter, { column, isReversed }, NOW_MS).map(({ row }) => row.id);
+    const boards = fleetAfter(snapshot({ rows })).boardsById;
+    return selectBoards(boards, filter, { column, isReversed }).map(({ row }) => row.id);
   };
 
   test("an absent board counts neither as synced nor for the worst bound", () => {
@@ -111,8 +155,18 @@ describe("the fleet", () => {
     expect(worst.detail).toContain("lamp10");
   });
 
-  test("a board that oversleeps is offline", () => {
-    expect(conditionOf(rows[3], NOW_MS + 2)).toBe("offline");
+  test("a sleeper needs no attention, and the worst trouble comes first", () => {
+    const troubled = troubledRows([...rows, row("late", { condition: "overdue" })]);
+    expect(troubled.map(({ id }) => id)).toEqual(["late", "new"]);
+  });
+
+  test("the skew is rounded up", () => {
+    const gateway = { ...snapshot().gateway, skew: { boundMs: 12.01, boardCount: 2 } };
+    expect(headlineTiles(rows, gateway)[2].value).toBe("≤\u00a012.1\u00a0ms");
+  });
+
+  test("a filter finds a diagnosis", () => {
+    expect(idsOf("power save", COLUMNS.id)).toEqual(["lamp2"]);
   });
 
   test("a filter of synced leaves out unsynced, and ids sort by their numbers", () => {
@@ -122,5 +176,24 @@ describe("the fleet", () => {
   test("unknown figures sort last in both directions", () => {
     expect(idsOf("", COLUMNS.bound)).toEqual(["sensor", "lamp10", "lamp2", "new"]);
     expect(idsOf("", COLUMNS.bound, true)).toEqual(["lamp2", "lamp10", "sensor", "new"]);
+  });
+});
+
+describe("a view", () => {
+  test("survives its link, whatever text it holds", () => {
+    const survives = (board: string, filter: string) => {
+      const view = { ...parseView(""), board, filter, range: "1000-9000", sort: "-bound" };
+      expect(parseView(linkTo(view))).toEqual(view);
+    };
+    fc.assert(fc.property(fc.string(), fc.string(), survives), { seed: 1 });
+  });
+
+  test.each(["soon", "9000-1000", "5-6", `1-${"9".repeat(30)}`])("ignores the range %s", (text) => {
+    expect(parseView(`#range=${text}`).range).toBe("5m");
+  });
+
+  test.each([0.01, 1e13])("takes a zoom to %d ms, within its limits", (spanMs) => {
+    const range = nameRange({ fromMs: NOW_MS - spanMs, toMs: NOW_MS });
+    expect(fixedRangeOf({ ...parseView(""), range })).toBeDefined();
   });
 });

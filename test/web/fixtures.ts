@@ -1,4 +1,6 @@
 import type { FeedSnapshot, FeedUpdate } from "../../gateway/feed-types.js";
+import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
+import { type DiagnosisKind, WORDS } from "../../gateway/services/diagnoses/diagnosis.js";
 import type { NodeRow, SyncSample } from "../../gateway/services/node-row.js";
 
 export const NOW_MS = Date.UTC(2030, 0, 1);
@@ -19,6 +21,9 @@ export function row(id: string, unusual: Partial<NodeRow> = {}): NodeRow {
     droppedReplies: 0,
     clash: false,
     asleepUntilMs: null,
+    condition: "synced",
+    conditionSinceMs: NOW_MS - 60_000,
+    diagnoses: [],
     ...unusual,
   };
 }
@@ -34,10 +39,29 @@ export function snapshot(content: Partial<FeedSnapshot> = {}): FeedSnapshot {
     prefix: "driftlock",
     hostSynchronised: false,
     groupLog: "ok",
+    history: "ok",
+    diagnoses: [],
+    skew: null,
   };
   return { gateway, rows: [], groups: [], samples: [], truths: [], ...content, type: "snapshot" };
 }
 
 export function update(content: Partial<FeedUpdate> = {}): FeedUpdate {
   return { ...snapshot(), removedIds: [], ...content, type: "update" };
+}
+
+export function diagnosis(kind: DiagnosisKind, ids: string[], boardCount = ids.length) {
+  return { kind, ...WORDS[kind], ids, boardCount };
+}
+
+export function storedPoint(atMs: number, unusual: Partial<HistoryPoint> = {}): HistoryPoint {
+  const only = (value: number) => ({ min: value, mean: value, max: value });
+  const figures = { errorMs: only(0.5), boundMs: only(2), driftPpm: only(11.4), rttMs: only(5) };
+  return { atMs, count: 1, spanMs: 1000, ...figures, ...unusual };
+}
+
+export function stored(content: Partial<BoardHistory> = {}): BoardHistory {
+  const range = { id: "lamp", fromMs: 0, toMs: NOW_MS, stepMs: 1000 };
+  const timeline = { conditionAtStart: null, timeline: [], omittedEvents: 0 };
+  return { ...range, points: [], roundTrips: [], ...timeline, ...content };
 }

@@ -1,43 +1,45 @@
-/** The toolbar, and the page of boards that it chooses. Only that page is drawn, however many. */
+/** The filter, and the page of boards that it chooses. Only that page is drawn, however many. */
+import type { GatewayStatus } from "../../gateway/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
-import type { TimeRange } from "../views/sync-history.js";
+import type { Card } from "./board-panel.js";
 import { BoardTable } from "./board-table.js";
 import { ChartGrid } from "./chart-grid.js";
-import { COLUMNS, type Sort, selectBoards } from "./columns.js";
-import type { FleetState } from "./fleet-state.js";
+import { parseSort, selectBoards } from "./columns.js";
+import type { Board, FleetState } from "./fleet-state.js";
+import { firstPointMs, joinHistories } from "./joined-history.js";
+import type { RangePicker } from "./range-picker.js";
+import type { Router } from "./router.js";
+import { StoredHistories } from "./stored-histories.js";
 
 /** Fills whole rows of one, two, three or four charts. */
 const PAGE_BOARDS = 12;
-/** Until there is this much history, it grows from the left. */
-const SPAN_MS_MIN = 10_000;
+const CARD_POINTS = 150;
+/** The feed keeps a card current. The store only has to keep up with what the page forgets. */
+const CARD_REFRESH_MS = 5 * 60_000;
 
 export class BoardBrowser {
   private readonly filter = byId<HTMLInputElement>("filter");
-  private readonly span = byId<HTMLSelectElement>("range");
-  private readonly charts = new ChartGrid(byId("charts"));
+  private readonly charts: ChartGrid;
   private readonly table: BoardTable;
-  private sort: Sort = { column: COLUMNS.id, isReversed: false };
-  private pageIndex = 0;
-  private nowMs = 0;
-  private pausedAtMs: number | undefined;
+  private readonly stored: StoredHistories;
+  private page = 1;
+  private pageCount = 1;
 
   constructor(
     private readonly fleet: FleetState,
-    private readonly onChange: () => void,
+    private readonly router: Router,
+    private readonly ranges: RangePicker,
+    onChange: () => void,
   ) {
-    this.table = new BoardTable(byId("table"), (column) => {
-      this.sort = { column, isReversed: column === this.sort.column && !this.sort.isReversed };
-      this.turnTo(0);
-    });
-    this.filter.addEventListener("input", () => this.turnTo(0));
-    this.span.addEventListener("change", onChange);
-    byId("previous").addEventListener("click", () => this.turnTo(this.pageIndex - 1));
-    byId("next").addEventListener("click", () => this.turnTo(this.pageIndex + 1));
-    byId("pause").addEventListener("click", () => {
-      this.pausedAtMs = this.pausedAtMs === undefined ? this.nowMs : undefined;
-      onChange();
-    });
+    this.charts = new ChartGrid(byId("charts"), ranges.zoomTo);
+    this.table = new BoardTable(byId("table"), router);
+    this.stored = new StoredHistories(onChange);
+    this.filter.addEventListener("input", () =>
+      router.amend({ filter: this.filter.value, page: "1" }),
+    );
+    byId("previous").addEventListener("click", () => this.turnTo(this.page - 1));
+    byId("next").addEventListener("click", () => this.turnTo(this.page + 1));
     document.addEventListener("keydown", (event) => {
       if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
       event.preventDefault();
@@ -45,41 +47,51 @@ export class BoardBrowser {
     });
   }
 
-  show(nowMs: number): void {
-    this.nowMs = nowMs;
-    const all = [...this.fleet.boards.values()];
-    const matches = selectBoards(all, this.filter.value, this.sort, nowMs);
-    const lastPageIndex = Math.max(Math.ceil(matches.length / PAGE_BOARDS) - 1, 0);
-    this.pageIndex = Math.min(Math.max(this.pageIndex, 0), lastPageIndex);
-    const first = this.pageIndex * PAGE_BOARDS;
+  show(gateway: GatewayStatus): void {
+    const { filter, sort, page } = this.router.view;
+    if (this.filter.value !== filter) this.filter.value = filter;
+    const matches = selectBoards(this.fleet.boardsById, filter, parseSort(sort));
+    this.pageCount = Math.max(Math.ceil(matches.length / PAGE_BOARDS), 1);
+    this.page = this.nearestPage(Number.parseInt(page, 10) || 1);
+    const first = (this.page - 1) * PAGE_BOARDS;
     const shown = matches.slice(first, first + PAGE_BOARDS);
+    this.fleet.shownIds = new Set(shown.map(({ row }) => row.id));
 
-    byId("pager").hidden = lastPageIndex === 0;
+    byId("pager").hidden = this.pageCount === 1;
     // Not `disabled`, which would drop the keyboard's focus.
-    byId("previous").ariaDisabled = String(this.pageIndex === 0);
-    byId("next").ariaDisabled = String(this.pageIndex === lastPageIndex);
+    byId("previous").ariaDisabled = String(this.page === 1);
+    byId("next").ariaDisabled = String(this.page === this.pageCount);
     const [from, to, total] = [first + 1, first + shown.length, matches.length].map(formatCount);
     setText(byId("page"), `${from}–${to} of ${total}`);
-    byId("pause").ariaPressed = String(this.pausedAtMs !== undefined);
     byId("matches").hidden = shown.length === 0;
     byId("no-match").hidden = shown.length > 0;
-    setText(byId("no-match"), `No board matches “${this.filter.value}”.`);
-    byId("truth-key").hidden = shown.every(({ history }) => history.truth.length === 0);
+    setText(byId("no-match"), `No board matches “${filter}”.`);
+    byId("truth-key").hidden = !shown.some(({ isEmulated }) => isEmulated);
 
-    this.charts.show(shown, this.timeRange(), nowMs);
-    const rows = shown.map(({ row }) => row);
-    this.table.show(rows, this.sort, nowMs);
+    const cards = shown.map((board) => this.cardOf(board, gateway));
+    const firstMs = Math.min(...cards.map(({ history }) => firstPointMs(history)));
+    this.charts.show(cards, this.ranges.show(gateway.nowMs, firstMs), gateway);
+    this.table.show(shown, gateway.nowMs);
   }
 
-  private turnTo(pageIndex: number): void {
-    this.pageIndex = pageIndex;
-    this.onChange();
+  private cardOf(board: Board, { nowMs, era }: GatewayStatus): Card {
+    const { id } = board.row;
+    const { history, isLoading } = this.stored.get({
+      id,
+      range: this.ranges.wanted(nowMs),
+      points: CARD_POINTS,
+      refreshMs: CARD_REFRESH_MS,
+      version: `${this.router.view.range} ${era}`,
+    });
+    const link = this.router.link({ board: id });
+    return { board, link, history: joinHistories(history, board.history), isLoading };
   }
 
-  private timeRange(): TimeRange {
-    const endMs = this.pausedAtMs ?? this.nowMs;
-    const historyMs = Math.max(endMs - this.fleet.firstPointMs, 0);
-    const fromMs = endMs - Math.min(historyMs, Number(this.span.value));
-    return { fromMs, toMs: Math.max(endMs, fromMs + SPAN_MS_MIN) };
+  private nearestPage(page: number): number {
+    return Math.min(Math.max(page, 1), this.pageCount);
+  }
+
+  private turnTo(page: number): void {
+    this.router.go({ page: String(this.nearestPage(page)) });
   }
 }

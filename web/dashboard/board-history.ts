@@ -1,14 +1,23 @@
 import type { TruthSample } from "../../gateway/feed-types.js";
 import type { SyncSample } from "../../gateway/services/node-row.js";
-import type { BoundPoint, ErrorPoint, MeasuredPoint, SyncHistory } from "../views/sync-history.js";
+import {
+  type BoundPoint,
+  type ErrorPoint,
+  type MeasuredPoint,
+  measuredPoint,
+  type SyncHistory,
+} from "../views/sync-history.js";
 
-/** Covers the longest time range, and a point beyond its left edge. */
+/** What is older comes from the gateway's stored history. */
 export const HISTORY_MS = 20 * 60_000;
 /** In each list. When it is full, the oldest point goes. */
 export const POINTS_MAX = 4000;
 
+/** A readout looks back over this many exchanges for one that is not vague. */
+export const RECENT_POINTS = 16;
+
 const GAPS_UNTIL_AWAY = 4;
-const USUAL_SAMPLE_GAP_MS = 16_000;
+export const USUAL_SAMPLE_GAP_MS = 16_000;
 const USUAL_TRUTH_GAP_MS = 1000;
 
 /** One board's recent samples, with breaks where it was away. */
@@ -31,7 +40,8 @@ export class BoardHistory implements SyncHistory {
       append(this.bounds, { atMs: (lastMs + atMs) / 2, lowMs: null, highMs: null });
     }
     append(this.bounds, { atMs, lowMs: -latestOffsetMs, highMs: -earliestOffsetMs });
-    append(this.measured, { atMs, errorMs, rttMs });
+    const boundMs = (latestOffsetMs - earliestOffsetMs) / 2;
+    append(this.measured, measuredPoint(atMs, errorMs, rttMs, boundMs));
   }
 
   addTruth({ atMs, errorMs }: TruthSample): void {
@@ -40,10 +50,25 @@ export class BoardHistory implements SyncHistory {
     }
     append(this.truth, { atMs, errorMs });
   }
+
+  keepOnlyRecent(): void {
+    for (const points of [this.bounds, this.measured, this.truth]) {
+      points.splice(0, points.length - RECENT_POINTS);
+    }
+  }
+}
+
+/** The newest of the last few measurements that says something about the clock. */
+export function newestSharp(measured: MeasuredPoint[]): MeasuredPoint | undefined {
+  return measured.slice(-RECENT_POINTS).findLast(({ isVague }) => !isVague);
 }
 
 /** A board's interval is not on the wire, so its last gap stands in for a longer one. */
-function isAfterSilence(points: { atMs: number }[], atMs: number, usualGapMs: number): boolean {
+export function isAfterSilence(
+  points: { atMs: number }[],
+  atMs: number,
+  usualGapMs: number,
+): boolean {
   const last = points.at(-1);
   if (last === undefined) return false;
   const lastGapMs = last.atMs - (points.at(-2) ?? last).atMs;

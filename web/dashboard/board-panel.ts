@@ -1,69 +1,65 @@
-/** One board's chart, under its name and over its figures at the cursor. */
-import { element, setText } from "../views/dom.js";
-import { formatBound, formatSignedMs, formatTimeOfDay } from "../views/format.js";
-import { SyncChart } from "../views/sync-chart.js";
-import { nearest, type TimeRange, within } from "../views/sync-history.js";
-import { conditionOf, showCondition } from "./condition.js";
+/** One board's card in the grid of charts. */
+import type { GatewayStatus } from "../../gateway/feed-types.js";
+import { element, setLink, setText } from "../views/dom.js";
+import { formatDuration, formatMoment } from "../views/format.js";
+import type { SyncHistory } from "../views/sync-history.js";
+import { showCondition } from "./condition.js";
+import { ErrorPanel } from "./error-panel.js";
+import { FaultButtons } from "./fault-buttons.js";
 import type { Board } from "./fleet-state.js";
+import type { TimeCursor } from "./time-cursor.js";
+
+export interface Card {
+  board: Board;
+  link: string;
+  history: SyncHistory;
+  isLoading: boolean;
+}
 
 export class BoardPanel {
   readonly element: HTMLElement;
-  private readonly chart: SyncChart;
-  private readonly name = element("h3", "");
+  private readonly errors: ErrorPanel;
+  private readonly name = element("a", "");
   private readonly time = element("span", "muted");
   private readonly badge = element("span", "badge");
-  private readonly waiting = element("p", "waiting", "No measurements in this time range");
-  private readonly bound = figure("bound", "Bound");
-  private readonly measured = figure("measured", "Measured");
-  private readonly truth = figure("truth", "True");
+  private readonly faultButtons = new FaultButtons();
+  private troubleAge = "";
+  private nowMs = 0;
 
-  constructor(onPoint: (fraction: number | undefined) => void) {
-    this.chart = new SyncChart({ onPoint });
+  constructor(private readonly cursor: TimeCursor) {
+    this.errors = new ErrorPanel(cursor);
     this.element = element(
       "article",
       "panel board-panel",
-      element("header", "", this.name, this.time, this.badge),
-      this.chart.element,
-      this.waiting,
-      element("dl", "figures", this.bound.element, this.measured.element, this.truth.element),
+      element("header", "", element("h3", "", this.name), this.time, this.badge),
+      this.errors.element,
+      this.faultButtons.element,
     );
     this.element.tabIndex = 0;
   }
 
-  draw({ row, history }: Board, range: TimeRange, nowMs: number): void {
-    setText(this.name, row.id);
-    this.element.ariaLabel = `Sync error of ${row.id}. The arrow keys move the cursor.`;
-    showCondition(this.badge, conditionOf(row, nowMs));
-    this.chart.draw(history, range);
-    this.truth.element.hidden = history.truth.length === 0;
-    this.waiting.hidden = within([...history.measured, ...history.truth], range).length > 0;
+  draw({ board, link, history, isLoading }: Card, gateway: GatewayStatus): void {
+    const { id, condition, conditionSinceMs } = board.row;
+    setLink(this.name, id, link);
+    this.element.ariaLabel = `Sync error of ${id}. The arrow keys move the cursor.`;
+    showCondition(this.badge, condition);
+    this.element.dataset.tone = this.badge.dataset.tone;
+    this.nowMs = gateway.nowMs;
+    this.troubleAge =
+      condition === "synced" ? "" : `for ${formatDuration(gateway.nowMs - conditionSinceMs)}`;
+    this.faultButtons.show(board, gateway);
+    this.errors.draw(history, isLoading, board.row, gateway.nowMs);
+    this.read();
   }
 
-  /** Shows the exchange nearest to the cursor, or without one, the newest figures. */
-  read({ history }: Board, range: TimeRange, cursorFraction: number | undefined): void {
-    const cursorMs = range.fromMs + (cursorFraction ?? 1) * (range.toMs - range.fromMs);
-    const sample = nearest(within(history.measured, range), cursorMs);
-    const { lowMs = null, highMs = null } =
-      history.bounds.findLast(({ atMs }) => atMs === sample?.atMs) ?? {};
-    const truth = nearest(within(history.truth, range), cursorMs);
-
-    this.chart.showCursor(cursorFraction);
-    setText(this.time, sample && cursorFraction !== undefined ? formatTimeOfDay(sample.atMs) : "");
-    const halfWidthMs = lowMs === null || highMs === null ? null : (highMs - lowMs) / 2;
-    setText(this.bound.value, formatBound(halfWidthMs));
-    setText(this.measured.value, formatSignedMs(sample?.errorMs ?? null));
-    setText(this.truth.value, formatSignedMs(truth?.errorMs ?? null));
+  read(): void {
+    const atMs = this.errors.read();
+    const isPointedAt = atMs !== undefined && this.cursor.timeMs !== undefined;
+    setText(this.time, isPointedAt ? formatMoment(atMs, this.nowMs) : this.troubleAge);
   }
 
   destroy(): void {
-    this.chart.destroy();
+    this.errors.destroy();
     this.element.remove();
   }
-}
-
-function figure(series: string, title: string): { element: HTMLElement; value: HTMLElement } {
-  const key = element("dt", "key", title);
-  key.dataset.series = series;
-  const value = element("dd", "");
-  return { element: element("div", "", key, value), value };
 }

@@ -1,7 +1,8 @@
-import type { NodeRow } from "../../gateway/services/node-row.js";
-import { element, setText } from "../views/dom.js";
-import { COLUMNS, type Column, type Sort } from "./columns.js";
-import { conditionOf, showCondition } from "./condition.js";
+import { element, setLink, setText } from "../views/dom.js";
+import { COLUMNS, type Column, parseSort } from "./columns.js";
+import { showCondition } from "./condition.js";
+import type { Board } from "./fleet-state.js";
+import type { Router } from "./router.js";
 
 const COLUMN_LIST: Column[] = Object.values(COLUMNS);
 
@@ -9,11 +10,16 @@ export class BoardTable {
   private readonly headers = new Map<Column, HTMLElement>();
   private readonly body: HTMLTableSectionElement;
 
-  constructor(table: HTMLTableElement, onSort: (column: Column) => void) {
-    for (const column of COLUMN_LIST) {
+  constructor(
+    table: HTMLTableElement,
+    private readonly router: Router,
+  ) {
+    for (const [name, column] of Object.entries(COLUMNS)) {
       const button = element("button", "", column.title);
       button.title = column.hint;
-      button.addEventListener("click", () => onSort(column));
+      button.addEventListener("click", () =>
+        router.go({ sort: router.view.sort === name ? `-${name}` : name, page: "1" }),
+      );
       const header = element("th", "", button);
       header.scope = "col";
       this.headers.set(column, header);
@@ -22,34 +28,39 @@ export class BoardTable {
     this.body = table.createTBody();
   }
 
-  show(rows: NodeRow[], sort: Sort, nowMs: number): void {
+  show(boards: Board[], nowMs: number): void {
+    const sort = parseSort(this.router.view.sort);
     const isDescending = (sort.column.severity !== undefined) !== sort.isReversed;
     for (const [column, header] of this.headers) {
       header.ariaSort = column !== sort.column ? null : isDescending ? "descending" : "ascending";
     }
-    while (this.body.rows.length > rows.length) this.body.deleteRow(-1);
-    while (this.body.rows.length < rows.length) this.body.append(emptyLine());
-    rows.forEach((row, index) => fillLine(this.body.rows[index], row, nowMs));
+    while (this.body.rows.length > boards.length) this.body.deleteRow(-1);
+    while (this.body.rows.length < boards.length) this.body.append(emptyLine());
+    boards.forEach((board, index) => this.fillLine(this.body.rows[index], board, nowMs));
+  }
+
+  private fillLine(line: HTMLTableRowElement, board: Board, nowMs: number): void {
+    const { id, online, condition, auditFailures } = board.row;
+    line.classList.toggle("muted", !online);
+    COLUMN_LIST.forEach((column, index) => {
+      const cell = line.cells[index];
+      const [link, badge] = [cell.querySelector("a"), cell.querySelector("span")];
+      if (link) setLink(link, id, this.router.link({ board: id }));
+      else if (badge) showCondition(badge, condition);
+      else setText(cell, column.text(board, nowMs));
+      if (column === COLUMNS.audit) cell.classList.toggle("alarming", auditFailures > 0);
+    });
   }
 }
 
 function emptyLine(): HTMLElement {
   const cells = COLUMN_LIST.map((column) => {
-    if (column === COLUMNS.id) return Object.assign(element("th", ""), { scope: "row" });
+    if (column === COLUMNS.id) {
+      return Object.assign(element("th", "", element("a", "")), { scope: "row" });
+    }
     return column === COLUMNS.status
       ? element("td", "", element("span", "badge"))
       : element("td", "");
   });
   return element("tr", "", ...cells);
-}
-
-function fillLine(line: HTMLTableRowElement, row: NodeRow, nowMs: number): void {
-  line.classList.toggle("muted", !row.online);
-  COLUMN_LIST.forEach((column, index) => {
-    const cell = line.cells[index];
-    const badge = cell.querySelector("span");
-    if (badge) showCondition(badge, conditionOf(row, nowMs));
-    else setText(cell, column.text(row, nowMs));
-    if (column === COLUMNS.audit) cell.classList.toggle("alarming", row.auditFailures > 0);
-  });
 }

@@ -1,22 +1,25 @@
 /** The table's columns, and the choice of boards that the table and the charts share. */
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import type { BoardDiagnosisKind } from "../../gateway/services/diagnoses/diagnosis.js";
 import {
   formatAge,
   formatBound,
   formatCount,
+  formatDuration,
   formatMs,
   formatPpm,
   formatSignedMs,
 } from "../views/format.js";
-import { CONDITION_TONES, conditionOf } from "./condition.js";
+import { type MeasuredPoint, measuredPoint } from "../views/sync-history.js";
+import { newestSharp } from "./board-history.js";
+import { CONDITIONS_WORST_FIRST } from "./condition.js";
 import type { Board } from "./fleet-state.js";
 
 export interface Column {
   title: string;
   hint: string;
-  text(row: NodeRow, nowMs: number): string;
+  text(board: Board, nowMs: number): string;
   /** Higher is worse, and sorts first. Without it, boards sort by id. */
-  severity?(row: NodeRow, nowMs: number): number | null;
+  severity?(board: Board): number | null;
 }
 
 export interface Sort {
@@ -24,76 +27,115 @@ export interface Sort {
   isReversed: boolean;
 }
 
-const CONDITIONS_WORST_FIRST = Object.keys(CONDITION_TONES);
+/** Worst first. */
+const DIAGNOSIS_LABELS: Record<BoardDiagnosisKind, string> = {
+  "shared-id": "shared id",
+  "wrong-bound": "wrong bound",
+  oscillator: "outside rating",
+  "power-save": "power save",
+  congested: "congested",
+};
+const DIAGNOSES_WORST_FIRST = Object.keys(DIAGNOSIS_LABELS);
+
+export const labelOf = (kind: string): string | undefined =>
+  DIAGNOSIS_LABELS[kind as BoardDiagnosisKind];
 
 const size = (value: number | null): number | null => (value === null ? null : Math.abs(value));
 
+/** A large fleet's snapshot has no samples for most boards, so the row's last one stands in. */
+export function measuredErrorOf({ row, history }: Board): MeasuredPoint | undefined {
+  const { lastHeardMs, errorMs, rttMs, boundMs } = row;
+  if (errorMs === null || rttMs === null || boundMs === null) return undefined;
+  if (history.measured.length > 0) return newestSharp(history.measured);
+  return newestSharp([measuredPoint(lastHeardMs, errorMs, rttMs, boundMs)]);
+}
+
 export const COLUMNS = {
-  id: { title: "Board", hint: "The board's id", text: (row) => row.id },
+  id: { title: "Board", hint: "The board's id", text: ({ row }) => row.id },
   status: {
     title: "Status",
     hint: "As the board last reported it, unless it is away",
-    text: conditionOf,
-    severity: (row, nowMs) => -CONDITIONS_WORST_FIRST.indexOf(conditionOf(row, nowMs)),
+    text: ({ row }) => row.condition,
+    severity: ({ row }) => -CONDITIONS_WORST_FIRST.indexOf(row.condition),
+  },
+  since: {
+    title: "For",
+    hint: "How long it has had that status",
+    text: ({ row }, nowMs) => formatDuration(nowMs - row.conditionSinceMs),
+    severity: ({ row }) => row.conditionSinceMs,
+  },
+  diagnosis: {
+    title: "Diagnosis",
+    hint: "What the gateway finds wrong. The board's page has the cure",
+    text: ({ row }) => row.diagnoses.map(labelOf).join(", "),
+    severity: ({ row }) =>
+      row.diagnoses.length === 0 ? null : -DIAGNOSES_WORST_FIRST.indexOf(row.diagnoses[0]),
   },
   bound: {
     title: "Bound",
     hint: "Half the width of the board's bounds at its last request",
-    text: (row) => formatBound(row.boundMs),
-    severity: (row) => row.boundMs,
+    text: ({ row }) => formatBound(row.boundMs),
+    severity: ({ row }) => row.boundMs,
   },
   error: {
     title: "Measured error",
-    hint: "The board's time minus the gateway's, good to half a round trip",
-    text: (row) => formatSignedMs(row.errorMs),
-    severity: (row) => size(row.errorMs),
+    hint: "The board's time minus the gateway's, from its last exchange that was quick enough to tell",
+    text: (board) => formatSignedMs(measuredErrorOf(board)?.errorMs ?? null),
+    severity: (board) => size(measuredErrorOf(board)?.errorMs ?? null),
   },
   drift: {
     title: "Drift",
     hint: "The board's estimate of its oscillator's rate error; positive is fast",
-    text: (row) => formatPpm(row.driftPpm),
-    severity: (row) => size(row.driftPpm),
+    text: ({ row }) => formatPpm(row.driftPpm),
+    severity: ({ row }) => size(row.driftPpm),
   },
-  roundTrip: {
+  trip: {
     title: "Round trip",
     hint: "Of the last exchange that the board reported",
-    text: (row) => formatMs(row.rttMs),
-    severity: (row) => row.rttMs,
+    text: ({ row }) => formatMs(row.rttMs),
+    severity: ({ row }) => row.rttMs,
   },
   audit: {
     title: "Audit failures",
     hint: "Bounds that the gateway's own stamps proved wrong",
-    text: (row) => formatCount(row.auditFailures),
-    severity: (row) => row.auditFailures,
+    text: ({ row }) => formatCount(row.auditFailures),
+    severity: ({ row }) => row.auditFailures,
   },
-  lastHeard: {
+  heard: {
     title: "Last heard",
     hint: "The time since the board's last message",
-    text: (row, nowMs) => formatAge(nowMs - row.lastHeardMs),
-    severity: (row) => -row.lastHeardMs,
+    text: ({ row }, nowMs) => formatAge(nowMs - row.lastHeardMs),
+    severity: ({ row }) => -row.lastHeardMs,
   },
 } satisfies Record<string, Column>;
 
-/** Puts lamp2 before lamp10. */
-const compareIds = new Intl.Collator("en", { numeric: true }).compare;
+/** Reads a view's `sort`. One that names no column sorts by id. */
+export function parseSort(text: string): Sort {
+  const named = Object.entries(COLUMNS).find(([name]) => name === text.replace(/^-/, ""));
+  return { column: named?.[1] ?? COLUMNS.id, isReversed: text.startsWith("-") };
+}
 
-/** The filter matches any part of an id, or the start of a status: "synced" is not "unsynced". */
-export function selectBoards(boards: Board[], filter: string, sort: Sort, nowMs: number): Board[] {
+/**
+ * The filter matches any part of an id, or the start of a status or a diagnosis: "synced" is not
+ * "unsynced". `boardsById` must be in order of id, which then breaks ties.
+ */
+export function selectBoards(boardsById: Board[], filter: string, sort: Sort): Board[] {
   const wanted = filter.trim().toLowerCase();
-  const direction = sort.isReversed ? -1 : 1;
-  const compare = ({ row: a }: Board, { row: b }: Board): number => {
-    const { severity } = sort.column;
-    if (severity === undefined) return direction * compareIds(a.id, b.id);
-    const [ofA, ofB] = [severity(a, nowMs), severity(b, nowMs)];
-    if (ofA === ofB) return compareIds(a.id, b.id);
-    // Unknown figures go last in both directions.
-    if (ofA === null || ofB === null) return ofA === null ? 1 : -1;
-    return direction * (ofB - ofA);
-  };
-  return boards
-    .filter(
-      ({ row }) =>
-        row.id.toLowerCase().includes(wanted) || conditionOf(row, nowMs).startsWith(wanted),
-    )
-    .sort(compare);
+  const matches = boardsById.filter(
+    ({ row }) =>
+      row.condition.startsWith(wanted) ||
+      row.id.toLowerCase().includes(wanted) ||
+      row.diagnoses.some((kind) => labelOf(kind)?.startsWith(wanted)),
+  );
+  const { severity } = sort.column;
+  if (severity === undefined) return sort.isReversed ? matches.reverse() : matches;
+  const direction = sort.isReversed ? 1 : -1;
+  return matches
+    .map((board) => {
+      const figure = severity(board);
+      // Unknown figures go last in both directions.
+      return { board, place: figure === null ? Number.MAX_VALUE : direction * figure };
+    })
+    .sort((a, b) => a.place - b.place)
+    .map(({ board }) => board);
 }

@@ -1,30 +1,58 @@
-/** One word for how a board is doing. */
-import type { NodeRow } from "../../gateway/services/node-row.js";
+/** How the page shows and explains a board's condition. */
+import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
+import { formatDuration, formatMoment } from "../views/format.js";
 
 export type Tone = "good" | "warning" | "bad" | "neutral";
 
 /** Worst first, which is how the status column sorts. */
-export const CONDITION_TONES = {
+export const CONDITION_TONES: Record<Condition, Tone> = {
   "id clash": "bad",
   fault: "bad",
   offline: "bad",
+  overdue: "bad",
   unsynced: "warning",
   holdover: "warning",
   asleep: "neutral",
   synced: "good",
-} as const satisfies Record<string, Tone>;
+};
 
-export type Condition = keyof typeof CONDITION_TONES;
-
-export function conditionOf(row: NodeRow, nowMs: number): Condition {
-  if (row.clash) return "id clash";
-  if (row.online) return row.status;
-  // The status that an absent board last reported says nothing about it now.
-  return row.asleepUntilMs !== null && nowMs < row.asleepUntilMs ? "asleep" : "offline";
-}
+export const CONDITIONS_WORST_FIRST = Object.keys(CONDITION_TONES) as Condition[];
 
 export function showCondition(badge: HTMLElement, condition: Condition): void {
   if (badge.textContent === condition) return;
   badge.textContent = condition;
   badge.dataset.tone = CONDITION_TONES[condition];
+}
+
+export function describeSince({ conditionSinceMs }: NodeRow, nowMs: number): string {
+  return `for ${formatDuration(nowMs - conditionSinceMs)}, since ${formatMoment(conditionSinceMs, nowMs)}`;
+}
+
+/** What the condition means, and where to look. Empty for a synced board. */
+export function explainCondition(row: NodeRow, nowMs: number): string {
+  const wake = (): string => formatMoment(row.asleepUntilMs ?? nowMs, nowMs);
+  switch (row.condition) {
+    case "id clash":
+      return "Two running boards use this id.";
+    case "fault":
+      return "Its clock contradicted its rating, so it gives no bounds until its exchanges agree.";
+    case "offline":
+      return `Last heard at ${formatMoment(row.lastHeardMs, nowMs)}. Check its power and its network.`;
+    case "overdue":
+      return `It was due to wake at ${wake()}. Check its battery and its network.`;
+    case "unsynced":
+      return "It has asked for the time, and has no bounds yet.";
+    case "holdover":
+      return "It has had no reply for a while, so its bound is growing. Check its link.";
+    case "asleep":
+      return `It is due to wake at ${wake()}.`;
+    case "synced":
+      return "";
+  }
+}
+
+/** The gateway's words for what it finds wrong with this board, worst first. */
+export function diagnosesOf(row: NodeRow, gateway: GatewayStatus): GatewayStatus["diagnoses"] {
+  return gateway.diagnoses.filter(({ kind }) => row.diagnoses.some((own) => own === kind));
 }

@@ -6,43 +6,74 @@ import { BoardHistory } from "./board-history.js";
 export interface Board {
   row: NodeRow;
   history: BoardHistory;
+  isEmulated: boolean;
 }
+
+/** In a larger fleet, only the boards on show keep more than their last few samples. */
+export const FULL_HISTORIES_MAX = 100;
+
+/** Puts lamp2 before lamp10. */
+const compareIds = new Intl.Collator("en", { numeric: true }).compare;
 
 /** All that the feed has said. */
 export class FleetState {
   gateway: GatewayStatus | undefined;
   readonly boards = new Map<string, Board>();
   readonly groups = new Map<string, GroupView>();
-  /** When the history starts, so that a young gateway's first seconds fill the charts. */
-  firstPointMs = Infinity;
+  /** Part of the snapshot is still to come. */
+  isLoading = true;
+  shownIds = new Set<string>();
+  private ordered: Board[] = [];
+  private isOrdered = true;
+
+  /** The order is kept between calls, since a collator is too slow to sort a fleet at each draw. */
+  get boardsById(): Board[] {
+    if (!this.isOrdered) this.ordered.sort((a, b) => compareIds(a.row.id, b.row.id));
+    this.isOrdered = true;
+    return this.ordered;
+  }
 
   apply(message: FeedMessage): void {
     this.gateway = message.gateway;
+    this.isLoading = message.hasMore ?? false;
     if (message.type === "snapshot") {
       this.boards.clear();
       this.groups.clear();
-      this.firstPointMs = Infinity;
-    } else {
+      this.ordered = [];
+    } else if (message.removedIds.length > 0) {
       for (const id of message.removedIds) this.boards.delete(id);
+      this.ordered = this.ordered.filter(({ row }) => this.boards.has(row.id));
     }
 
     for (const group of message.groups) {
       if (group.members.length + group.replicas.length === 0) this.groups.delete(group.name);
       else this.groups.set(group.name, group);
     }
-    for (const row of message.rows) {
-      const history = this.boards.get(row.id)?.history ?? new BoardHistory();
-      this.boards.set(row.id, { row, history });
+    for (const row of message.rows) (this.boards.get(row.id) ?? this.add(row)).row = row;
+    for (const sample of message.samples) this.boardToExtend(sample.id)?.history.addSample(sample);
+    for (const truth of message.truths) {
+      const board = this.boardToExtend(truth.id);
+      if (board === undefined) continue;
+      board.isEmulated = true;
+      board.history.addTruth(truth);
     }
-    for (const sample of message.samples) this.historyFor(sample)?.addSample(sample);
-    for (const truth of message.truths) this.historyFor(truth)?.addTruth(truth);
     for (const { id, online, boundMs, lastHeardMs } of message.rows) {
       if (!online || boundMs === null) this.boards.get(id)?.history.markAway(lastHeardMs);
     }
   }
 
-  private historyFor({ id, atMs }: { id: string; atMs: number }): BoardHistory | undefined {
-    this.firstPointMs = Math.min(this.firstPointMs, atMs);
-    return this.boards.get(id)?.history;
+  private add(row: NodeRow): Board {
+    const board = { row, history: new BoardHistory(), isEmulated: false };
+    this.boards.set(row.id, board);
+    this.ordered.push(board);
+    this.isOrdered = false;
+    return board;
+  }
+
+  private boardToExtend(id: string): Board | undefined {
+    const board = this.boards.get(id);
+    const keepsAll = this.boards.size <= FULL_HISTORIES_MAX || this.shownIds.has(id);
+    if (!keepsAll) board?.history.keepOnlyRecent();
+    return board;
   }
 }

@@ -9,12 +9,6 @@ export function showTiles(list: HTMLElement, tiles: Tile[]): void {
   });
 }
 
-export function showNotices(container: HTMLElement, notices: string[]): void {
-  // It is a live region: a screen reader would repeat notices that were written again.
-  if (container.textContent === notices.join("")) return;
-  container.replaceChildren(...notices.map((text) => element("p", "notice", text)));
-}
-
 function emptyTile(): HTMLElement {
   const parts = [element("dt", "muted"), element("dd", "value"), element("dd", "muted")];
   return element("div", "panel tile", ...parts);

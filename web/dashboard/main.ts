@@ -1,21 +1,35 @@
 import "../views/theme.css";
 import "./dashboard.css";
+import "./board-page.css";
 import "./groups.css";
+import type { GatewayStatus } from "../../gateway/feed-types.js";
 import { byId, setText } from "../views/dom.js";
-import { formatTimeOfDay } from "../views/format.js";
+import { formatCount, formatTimeOfDay } from "../views/format.js";
+import { showAttention } from "./attention.js";
 import { BoardBrowser } from "./board-browser.js";
+import { BoardPage } from "./board-page.js";
 import { EventPanel } from "./event-panel.js";
 import { followFeed } from "./feed.js";
 import { FleetState } from "./fleet-state.js";
 import { GroupPanel } from "./group-panel.js";
-import { showNotices, showTiles } from "./headline.js";
-import { groupLogNotices, headlineTiles, notices } from "./summary.js";
+import { showTiles } from "./headline.js";
+import { Pages } from "./pages.js";
+import { RangePicker } from "./range-picker.js";
+import { Router } from "./router.js";
+import { headlineTiles } from "./summary.js";
+import { VerifyPanel } from "./verify-panel.js";
 
 const fleet = new FleetState();
-const boardBrowser = new BoardBrowser(fleet, requestRender);
+const verifyPanel = new VerifyPanel(byId("verify"), requestRender);
+const router = new Router(requestRender);
+const ranges = new RangePicker(router);
+const pages = new Pages();
+const boardBrowser = new BoardBrowser(fleet, router, ranges, requestRender);
+const boardPage = new BoardPage(fleet, router, ranges, requestRender);
 const eventPanel = new EventPanel(byId("events"));
 const groupPanel = new GroupPanel(requestRender);
 let isRenderDue = false;
+let isLive = false;
 
 /** One render a frame at most, and none in a hidden tab. */
 function requestRender(): void {
@@ -27,26 +41,40 @@ function render(): void {
   isRenderDue = false;
   const { gateway } = fleet;
   if (gateway === undefined) return;
-  const rows = Array.from(fleet.boards.values(), ({ row }) => row);
+  if (fleet.isLoading) {
+    return setText(byId("loading"), `Loading… ${formatCount(fleet.boards.size)} boards so far`);
+  }
+  const { board } = router.view;
+  const title = [!isLive && "Disconnected", board, "driftlock"].filter(Boolean).join(" · ");
+  if (document.title !== title) document.title = title;
   setText(byId("site"), `${gateway.prefix}/ · era ${gateway.era}`);
+  byId("loading").hidden = true;
   byId("content").hidden = false;
+  pages.show(board, () => (board === "" ? showFleet(gateway) : boardPage.show(gateway)));
+}
+
+function showFleet(gateway: GatewayStatus): void {
+  const rows = fleet.boardsById.map(({ row }) => row);
   byId("empty").hidden = rows.length > 0;
   byId("boards").hidden = rows.length === 0;
   showTiles(byId("headline"), headlineTiles(rows, gateway));
-  showNotices(byId("notices"), [...notices(rows), ...groupLogNotices(gateway)]);
+  showAttention(rows, gateway, router);
   groupPanel.show([...fleet.groups.values()]);
-  boardBrowser.show(gateway.nowMs);
+  boardBrowser.show(gateway);
   eventPanel.show(gateway.eventCount);
+  verifyPanel.show(gateway);
 }
 
-function showConnection(isLive: boolean): void {
+function showConnection(isConnected: boolean): void {
+  isLive = isConnected;
   const badge = byId("connection");
   setText(badge, isLive ? "Live" : "Disconnected");
   badge.dataset.tone = isLive ? "good" : "bad";
-  document.title = isLive ? "driftlock" : "Disconnected · driftlock";
+  requestRender();
   byId("content").classList.toggle("stale", !isLive);
   byId("disconnected").hidden = isLive;
   if (isLive) return;
+  byId("loading").hidden = true;
   const age =
     fleet.gateway && ` The figures below are from ${formatTimeOfDay(fleet.gateway.nowMs)}.`;
   setText(byId("disconnected"), `The gateway is not answering. Trying again.${age ?? ""}`);

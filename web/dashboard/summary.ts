@@ -1,8 +1,18 @@
-/** The fleet in a few figures and sentences. */
+/** The fleet, or one board, in a few figures and sentences. */
 import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { NodeRow } from "../../gateway/services/node-row.js";
-import { formatBound, formatCount, UNKNOWN } from "../views/format.js";
-import { CONDITION_TONES, conditionOf, type Tone } from "./condition.js";
+import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
+import {
+  formatAge,
+  formatBound,
+  formatCount,
+  formatMs,
+  formatPpm,
+  formatSignedMs,
+  UNKNOWN,
+} from "../views/format.js";
+import { measuredErrorOf } from "./columns.js";
+import { CONDITION_TONES, CONDITIONS_WORST_FIRST, type Tone } from "./condition.js";
+import type { Board } from "./fleet-state.js";
 
 export interface Tile {
   title: string;
@@ -11,56 +21,60 @@ export interface Tile {
   tone: Tone;
 }
 
-const NAMES_MAX = 5;
+function tile(title: string, value: string, detail: string, tone: Tone = "neutral"): Tile {
+  return { title, value, detail, tone };
+}
 
 export function headlineTiles(rows: NodeRow[], gateway: GatewayStatus): Tile[] {
   return [
-    syncedTile(rows, gateway.nowMs),
+    syncedTile(rows),
     worstBoundTile(rows),
+    skewTile(gateway),
     auditTile(rows),
     hostTile(gateway.hostSynchronised),
   ];
 }
 
-/** What needs someone's attention, each with its cure. */
-export function notices(rows: NodeRow[]): string[] {
-  const audited = rows.filter((row) => row.auditFailures > 0);
-  const clashing = rows.filter((row) => row.clash);
-  const found: string[] = [];
-  if (audited.length > 0) {
-    found.push(
-      `The audit caught a wrong bound on ${names(audited)}. Check that the board's rating covers its oscillator.`,
-    );
-  }
-  if (clashing.length > 0) {
-    found.push(
-      `Two running boards share an id: ${names(clashing)}. Build each board with its own --id.`,
-    );
-  }
-  return found;
+export function boardTiles(board: Board, nowMs: number): Tile[] {
+  const { row } = board;
+  const measured = measuredErrorOf(board);
+  const doubt = measured
+    ? `Good to ${formatBound(measured.rttMs / 2)}, half its round trip`
+    : "No recent exchange can tell";
+  const age = formatAge(nowMs - row.lastHeardMs);
+  return [
+    tile("Bound", formatBound(row.boundMs), `At its last request. Heard ${age}`),
+    tile("Measured error", formatSignedMs(measured?.errorMs ?? null), doubt),
+    tile("Drift", formatPpm(row.driftPpm), "Its own estimate. Positive is fast"),
+    tile("Round trip", formatMs(row.rttMs), "Of its last exchange"),
+    auditTile([row]),
+  ];
 }
 
-function names(rows: NodeRow[]): string {
-  const listed = rows.slice(0, NAMES_MAX).map((row) => row.id);
-  const moreCount = rows.length - listed.length;
-  return listed.join(", ") + (moreCount > 0 ? ` and ${formatCount(moreCount)} more` : "");
+/** The boards that are neither synced nor asleep: worst first, then the latest to go wrong. */
+export function troubledRows(rows: NodeRow[]): NodeRow[] {
+  const rank = ({ condition }: NodeRow): number => CONDITIONS_WORST_FIRST.indexOf(condition);
+  return rows
+    .filter(({ condition }) => condition !== "synced" && condition !== "asleep")
+    .sort((a, b) => rank(a) - rank(b) || b.conditionSinceMs - a.conditionSinceMs);
 }
 
-function syncedTile(rows: NodeRow[], nowMs: number): Tile {
+function syncedTile(rows: NodeRow[]): Tile {
   const title = "Boards synced";
-  if (rows.length === 0) return { title, value: UNKNOWN, detail: "No boards yet", tone: "neutral" };
-  const conditions = rows.map((row) => conditionOf(row, nowMs));
-  const count = (wanted: string): number => conditions.filter((each) => each === wanted).length;
-  const present = Object.entries(CONDITION_TONES).filter(([condition]) => count(condition) > 0);
+  if (rows.length === 0) return tile(title, UNKNOWN, "No boards yet");
+  const counts = new Map<Condition, number>();
+  for (const { condition } of rows) counts.set(condition, (counts.get(condition) ?? 0) + 1);
+  const count = (condition: Condition): string => formatCount(counts.get(condition) ?? 0);
+  const present = CONDITIONS_WORST_FIRST.filter((condition) => counts.has(condition));
   const others = present
-    .filter(([condition]) => condition !== "synced")
-    .map(([condition]) => `${formatCount(count(condition))} ${condition}`);
-  return {
+    .filter((condition) => condition !== "synced")
+    .map((condition) => `${count(condition)} ${condition}`);
+  return tile(
     title,
-    value: `${formatCount(count("synced"))} of ${formatCount(rows.length)}`,
-    detail: others.join(", ") || "Every board has a proven bound",
-    tone: present[0][1],
-  };
+    `${count("synced")} of ${formatCount(rows.length)}`,
+    others.join(", ") || "Every board has a proven bound",
+    CONDITION_TONES[present[0]],
+  );
 }
 
 function worstBoundTile(rows: NodeRow[]): Tile {
@@ -68,33 +82,29 @@ function worstBoundTile(rows: NodeRow[]): Tile {
   for (const row of rows) {
     if (row.online && (row.boundMs ?? -1) > (worst?.boundMs ?? -1)) worst = row;
   }
-  return {
-    title: "Worst bound",
-    value: formatBound(worst?.boundMs ?? null),
-    detail: worst ? `${worst.id}, at its last request` : "No online board has a bound",
-    tone: "neutral",
-  };
+  const detail = worst ? `On ${worst.id}` : "No online board has a bound";
+  return tile("Worst bound", formatBound(worst?.boundMs ?? null), detail);
+}
+
+function skewTile({ skew }: GatewayStatus): Tile {
+  const title = "Guaranteed worst skew";
+  if (skew === null) return tile(title, UNKNOWN, "It takes two online boards with bounds");
+  const detail = `Any two of ${formatCount(skew.boardCount)}, at their last requests`;
+  return tile(title, formatBound(skew.boundMs).replace("±", "≤\u00a0"), detail);
 }
 
 function auditTile(rows: NodeRow[]): Tile {
   const failures = rows.reduce((sum, row) => sum + row.auditFailures, 0);
-  return {
-    title: "Audit failures",
-    value: formatCount(failures),
-    detail: "Bounds that the gateway proved wrong",
-    tone: failures > 0 ? "bad" : "neutral",
-  };
+  const detail = "Bounds that were proved wrong";
+  return tile("Audit failures", formatCount(failures), detail, failures > 0 ? "bad" : "neutral");
 }
 
 function hostTile(isSynchronised: boolean | null): Tile {
   const title = "Host clock";
-  if (isSynchronised === true) {
-    return { title, value: "Synchronised", detail: "It follows a time server", tone: "good" };
-  }
-  const detail = "Bounds hold, but may be far from UTC";
+  if (isSynchronised) return tile(title, "Synchronised", "It follows a time server", "good");
   return isSynchronised === false
-    ? { title, value: "Not synchronised", detail, tone: "warning" }
-    : { title, value: "Unknown", detail: "Bounds are against this host, not UTC", tone: "neutral" };
+    ? tile(title, "Not synchronised", "Bounds hold, but may be far from UTC", "warning")
+    : tile(title, "Unknown", "Bounds are against this host, not UTC");
 }
 
 const GROUP_LOG_NOTICES: Partial<Record<GatewayStatus["groupLog"], string>> = {
@@ -105,7 +115,15 @@ const GROUP_LOG_NOTICES: Partial<Record<GatewayStatus["groupLog"], string>> = {
     "The group log cannot be read, so no groups are served. The gateway's log names the cause.",
 };
 
-export function groupLogNotices({ groupLog }: GatewayStatus): string[] {
-  const notice = GROUP_LOG_NOTICES[groupLog];
-  return notice === undefined ? [] : [notice];
+const HISTORY_NOTICES: Partial<Record<GatewayStatus["history"], string>> = {
+  full: "History cannot be written. Time is still served. Free some space on the gateway's disk.",
+  "in-use":
+    "Another gateway on this data folder has the history, so this one keeps none. Stop it, or give each its own --data.",
+  damaged: "History cannot be read. Time is still served. The gateway's log names the cause.",
+};
+
+export function storageNotices({ groupLog, history }: GatewayStatus): string[] {
+  return [GROUP_LOG_NOTICES[groupLog], HISTORY_NOTICES[history]].filter(
+    (notice) => notice !== undefined,
+  );
 }

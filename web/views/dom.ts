@@ -20,3 +20,21 @@ export function byId<Found extends HTMLElement = HTMLElement>(id: string): Found
 export function setText(target: Element, text: string): void {
   if (target.textContent !== text) target.textContent = text;
 }
+
+export function setLink(link: HTMLAnchorElement, text: string, address: string): void {
+  setText(link, text);
+  if (link.getAttribute("href") !== address) link.href = address;
+}
+
+const shownContents = new WeakMap<Element, string>();
+
+/** Builds the children again only if `content` differs from the last, so that focus stays put. */
+export function showContent<Content>(
+  target: Element,
+  content: Content,
+  build: (content: Content) => (Node | string)[],
+): void {
+  const text = JSON.stringify(content);
+  if (shownContents.get(target) !== text) target.replaceChildren(...build(content));
+  shownContents.set(target, text);
+}

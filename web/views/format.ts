@@ -65,9 +65,14 @@ export function formatPpm(valuePpm: number | null): string {
   return `${(Math.abs(valuePpm) < 1000 ? oneDecimal : whole)(valuePpm)}${SPACE}ppm`;
 }
 
+/** In its largest whole unit, from seconds up. */
+export function formatDuration(durationMs: number): string {
+  const unit = UNITS.find(({ sizeMs }) => sizeMs >= 1000 && durationMs >= sizeMs);
+  return unit ? `${Math.floor(durationMs / unit.sizeMs)}${SPACE}${unit.name}` : `<1${SPACE}s`;
+}
+
 export function formatAge(ageMs: number): string {
-  const unit = UNITS.find(({ sizeMs }) => sizeMs >= 1000 && ageMs >= sizeMs);
-  return unit ? `${Math.floor(ageMs / unit.sizeMs)}${SPACE}${unit.name} ago` : "just now";
+  return ageMs >= 1000 ? `${formatDuration(ageMs)} ago` : "just now";
 }
 
 const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
@@ -75,6 +80,27 @@ const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 /** In the viewer's time zone. */
 export function formatTimeOfDay(timeMs: number): string {
   return timeOfDay.format(timeMs);
+}
+
+const day = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });
+const isSameDay = (oneMs: number, otherMs: number): boolean =>
+  new Date(oneMs).toDateString() === new Date(otherMs).toDateString();
+
+/** The time of day, after its date unless that is the date of `nowMs`. */
+export function formatMoment(timeMs: number, nowMs: number): string {
+  return (isSameDay(timeMs, nowMs) ? "" : `${day.format(timeMs)} `) + formatTimeOfDay(timeMs);
+}
+
+export function formatRange(fromMs: number, toMs: number): string {
+  return `${day.format(fromMs)} ${formatTimeOfDay(fromMs)} to ${formatMoment(toMs, fromMs)}`;
+}
+
+/** As much of a time as tells apart the labels of an axis, which are `stepMs` apart. */
+export function formatAxisTime(timeMs: number, stepMs: number): string {
+  const time = formatTimeOfDay(timeMs);
+  if (stepMs >= 86_400_000) return day.format(timeMs);
+  if (stepMs >= 6 * 3_600_000) return `${day.format(timeMs)} ${time.slice(0, 5)}`;
+  return stepMs >= 60_000 ? time.slice(0, 5) : time;
 }
 
 /** A length of time in whole units, such as "1h 20min 5s", with any fraction on its seconds. */

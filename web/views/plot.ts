@@ -1,6 +1,27 @@
 /** What every uPlot chart shares. Colours come from theme.css. */
-import type uPlot from "uplot";
+import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
+import { formatAxisTime } from "./format.js";
+
+const TIME_STEPS_MS = [
+  1,
+  2,
+  5,
+  10,
+  15,
+  30,
+  60,
+  120,
+  300,
+  600,
+  900,
+  1800,
+  3600,
+  7200,
+  21_600,
+  43_200,
+  ...[1, 2, 5, 10, 20, 50, 100, 200].map((days) => days * 86_400),
+].map((seconds) => seconds * 1000);
 
 /** A function, so that uPlot asks again at each draw. */
 export function colour(name: string): () => string {
@@ -21,4 +42,35 @@ export function followSize(plot: uPlot, box: HTMLElement): ResizeObserver {
   });
   resizes.observe(box);
   return resizes;
+}
+
+/** The size and axes of a chart against time. Charts that share it line up one above the other. */
+export function timeFrame(
+  formatValue: (value: number) => string,
+  formatTime: (timeMs: number, stepMs: number) => string = formatAxisTime,
+): Omit<uPlot.Options, "series"> {
+  const timeAxis: uPlot.Axis = {
+    ...AXIS,
+    size: 24,
+    space: 84,
+    incrs: TIME_STEPS_MS,
+    values: (plot, splits, _axis, _space, stepMs) =>
+      // A label centred on the last few pixels would be cut in half.
+      splits.map((timeMs) =>
+        plot.valToPos(timeMs, "x") > plot.bbox.width / uPlot.pxRatio - 16
+          ? null
+          : formatTime(timeMs, stepMs),
+      ),
+  };
+  return {
+    width: 400,
+    height: 160,
+    padding: [8, 10, 0, 0],
+    legend: { show: false },
+    cursor: { show: false },
+    axes: [
+      timeAxis,
+      { ...AXIS, size: 62, space: 22, values: (_, splits) => splits.map(formatValue) },
+    ],
+  };
 }

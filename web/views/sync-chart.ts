@@ -2,29 +2,10 @@
 import uPlot from "uplot";
 import "./sync-chart.css";
 import { element } from "./dom.js";
-import { formatAxisMs, formatTimeOfDay } from "./format.js";
-import { AXIS, colour, followSize } from "./plot.js";
+import { formatAxisMs } from "./format.js";
+import { colour, followSize, timeFrame } from "./plot.js";
 import { errorReachMs, type SyncHistory, type TimeRange, within } from "./sync-history.js";
 
-const TIME_STEPS_MS = [
-  1,
-  2,
-  5,
-  10,
-  15,
-  30,
-  60,
-  120,
-  300,
-  600,
-  900,
-  1800,
-  3600,
-  7200,
-  21_600,
-  43_200,
-  ...[1, 2, 5, 10, 20, 50, 100, 200].map((days) => days * 86_400),
-].map((seconds) => seconds * 1000);
 const HIGH_SERIES = 1;
 const LOW_SERIES = 2;
 /** uPlot's `JoinNullMode.Expand`: a gap runs from point to point, whatever other series hold. */
@@ -50,7 +31,7 @@ export class SyncChart {
   private range: TimeRange = { fromMs: 0, toMs: 1000 };
   private reachMs = 1;
 
-  constructor({ formatTime = formatTimeOfDay, onPoint, ...layers }: SyncChartOptions = {}) {
+  constructor({ formatTime, onPoint, ...layers }: SyncChartOptions = {}) {
     this.plot = new uPlot(this.plotOptions(formatTime, layers), [[], [], [], [], []], this.element);
     this.resizes = followSize(this.plot, this.element);
 
@@ -95,7 +76,7 @@ export class SyncChart {
   }
 
   private plotOptions(
-    formatTime: (timeMs: number) => string,
+    formatTime: SyncChartOptions["formatTime"],
     { underlay, overlay }: SyncChartOptions,
   ): uPlot.Options {
     const bandEdge: uPlot.Series = {
@@ -106,31 +87,11 @@ export class SyncChart {
       points: { show: false },
     };
     return {
-      width: 400,
-      height: 160,
-      padding: [8, 10, 0, 0],
-      legend: { show: false },
-      cursor: { show: false },
+      ...timeFrame(formatAxisMs, formatTime && ((timeMs) => formatTime(timeMs))),
       scales: {
         x: { time: false, range: () => [this.range.fromMs, this.range.toMs] },
         y: { range: () => [-this.reachMs, this.reachMs] },
       },
-      axes: [
-        {
-          ...AXIS,
-          size: 24,
-          space: 78,
-          incrs: TIME_STEPS_MS,
-          values: (plot, splits) =>
-            // A label centred on the last few pixels would be cut in half.
-            splits.map((timeMs) =>
-              plot.valToPos(timeMs, "x") > plot.bbox.width / uPlot.pxRatio - 16
-                ? null
-                : formatTime(timeMs),
-            ),
-        },
-        { ...AXIS, size: 62, space: 22, values: (_, splits) => splits.map(formatAxisMs) },
-      ],
       series: [
         {},
         bandEdge,
@@ -166,10 +127,16 @@ export class SyncChart {
 
     const measured = within(this.history.measured, this.range);
     const radius = (measured.length > 80 ? 1.5 : 2.5) * pixel;
+    ctx.fillStyle = colour("vague")();
+    for (const { atMs, errorMs, isVague } of measured) {
+      if (!isVague || errorMs === null || Math.abs(errorMs) > this.reachMs) continue;
+      ctx.fillRect(toX(atMs) - pixel, toY(errorMs) - pixel, 2 * pixel, 2 * pixel);
+    }
+
     ctx.fillStyle = colour("measured")();
     ctx.beginPath();
-    for (const { atMs, errorMs } of measured) {
-      if (errorMs === null) continue;
+    for (const { atMs, errorMs, isVague } of measured) {
+      if (isVague || errorMs === null) continue;
       const [x, y] = [toX(atMs), toY(errorMs)];
       ctx.moveTo(x, y);
       if (Math.abs(errorMs) <= this.reachMs) {

@@ -9,6 +9,8 @@ export interface ErrorPoint {
 export interface MeasuredPoint extends ErrorPoint {
   /** The measurement is good to half of this. */
   rttMs: number;
+  /** Its round trip was so slow that it says nothing about the clock. */
+  isVague: boolean;
 }
 
 /** The board's claim: its true error is between the two. Nulls break the band. */
@@ -35,6 +37,18 @@ export interface TimeRange {
 const OUTLIER_RATIO = 6;
 const HEADROOM = 1.12;
 
+/** A slow exchange still counts if it proves that the error is beyond the whole width of the bounds. */
+export function measuredPoint(
+  atMs: number,
+  errorMs: number,
+  rttMs: number,
+  boundMs: number,
+): MeasuredPoint {
+  const [doubtMs, widthMs] = [rttMs / 2, 2 * boundMs];
+  const isVague = doubtMs > widthMs && Math.abs(errorMs) <= doubtMs + widthMs;
+  return { atMs, errorMs, rttMs, isVague };
+}
+
 export function within<Point extends { atMs: number }>(points: Point[], range: TimeRange): Point[] {
   return points.filter(({ atMs }) => atMs >= range.fromMs && atMs <= range.toMs);
 }
@@ -52,7 +66,7 @@ export function errorReachMs({ bounds, measured, truth }: SyncHistory, range: Ti
   // A measurement's noise is the network's, not the clock's, so it gets less room than the band.
   const reachMs = Math.max(
     Math.min(largest(bandMs), usualMs * OUTLIER_RATIO),
-    Math.min(largest(sizesMs(measured)), usualMs * 2),
+    Math.min(largest(sizesMs(measured.filter(({ isVague }) => !isVague))), usualMs * 2),
     bandMs.at(-1) ?? 0,
     largest(sizesMs(truth)),
   );

@@ -1,0 +1,80 @@
+/** What needs someone's attention: which boards, since when, why, and the cure. */
+import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { Diagnosis, DiagnosisKind } from "../../gateway/services/diagnoses/diagnosis.js";
+import type { NodeRow } from "../../gateway/services/node-row.js";
+import { byId, element, setLink, setText, showContent } from "../views/dom.js";
+import { formatCount } from "../views/format.js";
+import { labelOf } from "./columns.js";
+import { describeSince, explainCondition, showCondition } from "./condition.js";
+import type { Router } from "./router.js";
+import { storageNotices, troubledRows } from "./summary.js";
+
+const BOARDS_MAX = 5;
+/** With these, every bound still holds. */
+const MILD_KINDS: DiagnosisKind[] = ["power-save", "congested", "host-unsynchronised"];
+
+export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: Router): void {
+  const troubled = troubledRows(rows);
+  const notices = storageNotices(gateway);
+  byId("attention").hidden = troubled.length + notices.length + gateway.diagnoses.length === 0;
+  showContent(byId("notices"), notices, (texts) => texts.map((t) => element("p", "notice", t)));
+  showDiagnoses(byId("diagnoses"), gateway.diagnoses, router);
+
+  const list = byId("troubled");
+  const shown = troubled.slice(0, BOARDS_MAX);
+  list.hidden = shown.length === 0;
+  while (list.children.length > shown.length) list.lastElementChild?.remove();
+  shown.forEach((row, index) => {
+    const line = list.children[index] ?? list.appendChild(emptyLine());
+    const [link, badge, since, why] = line.children;
+    setLink(link as HTMLAnchorElement, row.id, router.link({ board: row.id }));
+    showCondition(badge as HTMLElement, row.condition);
+    setText(since, describeSince(row, gateway.nowMs));
+    setText(why, explainCondition(row, gateway.nowMs));
+  });
+
+  const all = byId<HTMLAnchorElement>("all-troubled");
+  all.hidden = troubled.length === shown.length;
+  const worstFirst = router.link({ filter: "", sort: "status", page: "1" });
+  setLink(all, `${formatCount(troubled.length - shown.length)} more: sort by status`, worstFirst);
+}
+
+/** Without a router it names no boards, as on one board's page. */
+export function showDiagnoses(target: HTMLElement, diagnoses: Diagnosis[], router?: Router): void {
+  const cards = diagnoses.map(({ ids, boardCount, ...words }) => ({
+    ...words,
+    links: router ? linksTo({ ...words, ids, boardCount }, router) : [],
+  }));
+  showContent(target, cards, () =>
+    cards.map(({ kind, title, explanation, cure, links }) => {
+      const anchors = links.map(({ text, href }) =>
+        href ? Object.assign(element("a", "", text), { href }) : element("span", "", text),
+      );
+      const card = element(
+        "div",
+        "notice diagnosis",
+        element("p", "subject", element("strong", "", title), ...anchors),
+        element("p", "muted", explanation),
+        element("p", "", element("b", "", "Cure: "), cure),
+      );
+      card.dataset.tone = MILD_KINDS.includes(kind) ? "warning" : "bad";
+      return card;
+    }),
+  );
+}
+
+function linksTo(
+  { kind, ids, boardCount }: Diagnosis,
+  router: Router,
+): { text: string; href?: string }[] {
+  const links = ids.map((id) => ({ text: id, href: router.link({ board: id }) }));
+  if (boardCount <= ids.length) return links;
+  const filter = labelOf(kind);
+  const text = `and ${formatCount(boardCount - ids.length)} more`;
+  return [...links, { text, href: filter && router.link({ filter, page: "1" }) }];
+}
+
+function emptyLine(): HTMLElement {
+  const parts = ["badge", "since", "muted why"].map((name) => element("span", name));
+  return element("li", "", element("a", ""), ...parts);
+}

@@ -1,0 +1,77 @@
+/** A board's error and bound, over its figures at the cursor. */
+import type { NodeRow } from "../../gateway/services/node-row.js";
+import { element, setText } from "../views/dom.js";
+import { formatBound, formatSignedMs } from "../views/format.js";
+import { SyncChart } from "../views/sync-chart.js";
+import { nearest, type SyncHistory, within } from "../views/sync-history.js";
+import { newestSharp } from "./board-history.js";
+import type { TimeCursor } from "./time-cursor.js";
+
+export class ErrorPanel {
+  private readonly chart = new SyncChart();
+  private readonly waiting = element("p", "waiting");
+  private readonly bound = figure("bound", "Bound");
+  private readonly measured = figure("measured", "Measured");
+  private readonly truth = figure("truth", "True");
+  readonly element = element(
+    "div",
+    "chart-box",
+    this.chart.element,
+    this.waiting,
+    element("dl", "figures", this.bound.element, this.measured.element, this.truth.element),
+  );
+  private shown: SyncHistory = { bounds: [], measured: [], truth: [] };
+  private row: NodeRow | undefined;
+
+  constructor(private readonly cursor: TimeCursor) {
+    cursor.watch(this.chart.plotArea);
+  }
+
+  draw(history: SyncHistory, isLoading: boolean, row: NodeRow | undefined, nowMs: number): void {
+    const { range } = this.cursor;
+    this.row = range.toMs >= nowMs ? row : undefined;
+    this.chart.draw(history, range);
+    const [measured, truth] = [within(history.measured, range), within(history.truth, range)];
+    this.shown = { bounds: history.bounds, measured, truth };
+    this.truth.element.hidden = history.truth.length === 0;
+    showWaiting(this.waiting, measured.length + truth.length, isLoading);
+  }
+
+  /** Shows the exchange nearest to the cursor, or the newest, and returns its time. */
+  read(): number | undefined {
+    const cursorMs = this.cursor.timeMs ?? this.cursor.range.toMs;
+    const exchange = nearest(this.shown.measured, cursorMs);
+    const { lowMs = null, highMs = null } =
+      this.shown.bounds.findLast(({ atMs }) => atMs === exchange?.atMs) ?? {};
+    const halfWidthMs = lowMs === null || highMs === null ? null : (highMs - lowMs) / 2;
+    // At the present the row is newer than any sample, and knows if the board has lost its bounds.
+    const row = this.cursor.timeMs === undefined ? this.row : undefined;
+    setText(this.bound.value, formatBound(row ? (row.online ? row.boundMs : null) : halfWidthMs));
+
+    const sample = this.cursor.timeMs === undefined ? newestSharp(this.shown.measured) : exchange;
+    const isVague = exchange !== undefined && (sample?.isVague ?? true);
+    setText(this.measured.value, isVague ? "too slow" : formatSignedMs(sample?.errorMs ?? null));
+    this.measured.value.classList.toggle("muted", isVague);
+    const doubted = sample ?? exchange;
+    setText(this.measured.note, doubted ? formatBound(doubted.rttMs / 2) : "");
+
+    setText(this.truth.value, formatSignedMs(nearest(this.shown.truth, cursorMs)?.errorMs ?? null));
+    return exchange?.atMs;
+  }
+
+  destroy(): void {
+    this.chart.destroy();
+  }
+}
+
+export function showWaiting(target: HTMLElement, pointCount: number, isLoading: boolean): void {
+  target.hidden = pointCount > 0;
+  setText(target, isLoading ? "Loading…" : "No measurements in this time range");
+}
+
+function figure(series: string, title: string): Record<"element" | "value" | "note", HTMLElement> {
+  const key = element("dt", "key", title);
+  key.dataset.series = series;
+  const [value, note] = [element("span", "figure"), element("small", "muted")];
+  return { element: element("div", "", key, element("dd", "", value, " ", note)), value, note };
+}

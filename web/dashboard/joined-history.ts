@@ -1,0 +1,62 @@
+/** A board's stored past and its live samples, as one history for a chart. */
+import type { HistoryPoint, BoardHistory as StoredHistory } from "../../gateway/history/types.js";
+import type { Condition } from "../../gateway/services/node-row.js";
+import { measuredPoint, type SyncHistory } from "../views/sync-history.js";
+import { isAfterSilence, USUAL_SAMPLE_GAP_MS } from "./board-history.js";
+
+/** A stored point, or the start of a stretch of which nothing is known. */
+export type StoredPoint = HistoryPoint | { atMs: number; count: 0 };
+
+const WITH_BOUNDS: Condition[] = ["synced", "holdover"];
+
+export function isKnown(point: StoredPoint): point is HistoryPoint {
+  return point.count > 0;
+}
+
+/** The points, with a break wherever the board was silent or had no bounds between two. */
+export function withBreaks({ points, timeline }: StoredHistory): StoredPoint[] {
+  const lossesMs = timeline
+    .filter((event) => event.kind === "condition" && !WITH_BOUNDS.includes(event.condition))
+    .map(({ atMs }) => atMs);
+  return points.flatMap((point, index) => {
+    const before = points.slice(Math.max(index - 2, 0), index);
+    const lastMs = before.at(-1)?.atMs ?? Infinity;
+    // A loss that is shorter than a step is too small to see, and would only shred the line.
+    const isBroken =
+      isAfterSilence(before, point.atMs, Math.max(point.spanMs / 2, USUAL_SAMPLE_GAP_MS)) ||
+      (point.atMs - lastMs > 2 * point.spanMs &&
+        lossesMs.some((atMs) => atMs > lastMs && atMs < point.atMs));
+    return isBroken ? [{ atMs: (lastMs + point.atMs) / 2, count: 0 }, point] : [point];
+  });
+}
+
+/** Live samples take over where they begin: the store has the bounds' width, but not their middle. */
+export function joinHistories(stored: StoredHistory | undefined, live: SyncHistory): SyncHistory {
+  if (stored === undefined) return live;
+  const liveFromMs = Math.min(live.bounds[0]?.atMs ?? Infinity, live.measured[0]?.atMs ?? Infinity);
+  // The store may round a time, and the first live sample must not show twice.
+  const older = withBreaks(stored).filter(({ atMs }) => atMs < liveFromMs - 1);
+  const bounds = older.map((point) =>
+    isKnown(point)
+      ? { atMs: point.atMs, lowMs: -point.boundMs.max, highMs: point.boundMs.max }
+      : { atMs: point.atMs, lowMs: null, highMs: null },
+  );
+  const measured = older
+    .filter(isKnown)
+    .map(({ atMs, errorMs, rttMs, boundMs }) =>
+      measuredPoint(atMs, errorMs.mean, rttMs.mean, boundMs.mean),
+    );
+  const usualGapMs = Math.max(stored.stepMs, USUAL_SAMPLE_GAP_MS);
+  if (liveFromMs < Infinity && isAfterSilence(measured, liveFromMs, usualGapMs)) {
+    bounds.push({ atMs: liveFromMs - 0.5, lowMs: null, highMs: null });
+  }
+  return {
+    bounds: [...bounds, ...live.bounds],
+    measured: [...measured, ...live.measured],
+    truth: live.truth,
+  };
+}
+
+export function firstPointMs({ measured, truth }: SyncHistory): number {
+  return Math.min(measured[0]?.atMs ?? Infinity, truth[0]?.atMs ?? Infinity);
+}
