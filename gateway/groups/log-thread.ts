@@ -1,22 +1,11 @@
-import { createRequire } from "node:module";
-import { Piscina } from "piscina";
 import type { Write } from "../services/group/witness.js";
+import { startThread } from "../sqlite/thread.js";
 import type { Opened } from "./log-file.js";
 
 /** Runs log-file.ts on a thread of its own, one call at a time and in order. */
 export class LogThread {
   readonly #path: string;
-  readonly #pool = new Piscina({
-    // The built file, since a worker cannot load TypeScript.
-    filename: createRequire(import.meta.url).resolve("#group-log-file"),
-    minThreads: 1,
-    maxThreads: 1,
-    // The caller's own flags, such as --input-type, may not suit a worker.
-    execArgv: [],
-    // A thread that blocks between calls never runs the finalisers that free statements.
-    atomics: "disabled",
-    recordTiming: false,
-  });
+  readonly #pool = startThread("#group-log-file");
 
   constructor(path: string) {
     this.#path = path;

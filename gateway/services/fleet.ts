@@ -1,16 +1,25 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import { auditExchange } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
+import { Diagnoses } from "./diagnoses/diagnoses.js";
 import type { Stamp } from "./era-clock.js";
 import { parseLeave } from "./messages.js";
-import type { NodeRow, SyncSample } from "./node-row.js";
+import type { Condition, NodeRow, SyncSample } from "./node-row.js";
+import { type Claim, claimOf, type Skew, worstSkew } from "./skew.js";
 import type { Exchange } from "./time-service.js";
+import { findStep, type TimelineEvent } from "./timeline.js";
 
 interface Board {
   row: NodeRow;
   boots: BootHistory;
-  /** The monotonic time after which silence means offline. */
+  /** The monotonic time after which silence means offline, or overdue for a sleeper. */
   silentAfterMs: number;
+}
+
+/** Hears what is worth keeping. It is called in the middle of a request, so it only queues. */
+export interface FleetRecorder {
+  addSample(sample: SyncSample, driftPpm: number): void;
+  addEvent(id: string, event: TimelineEvent): void;
 }
 
 export interface FleetChanges {
@@ -20,16 +29,26 @@ export interface FleetChanges {
 
 export const BOARDS_MAX = 20_000;
 const INTERVALS_UNTIL_SILENT = 4;
+/** A sleeper needs time to join the network, and its sleep oscillator may be a tenth slow. */
+const WAKE_GRACE_MS = 30_000;
+const SLEEP_STRETCH_MAX = 1.12;
 
 /** What the gateway knows of each board. Rows are live: copy one to keep it. */
 export class Fleet {
   readonly counts = { stale: 0, malformedLeaves: 0, untracked: 0, auditFailures: 0 };
+  readonly diagnoses = new Diagnoses((row) => this.#changedRows.add(row));
+  recorder: FleetRecorder | undefined;
   readonly #boards = new Map<string, Board>();
   /** Longest offline first. */
   readonly #offlineIds = new Set<string>();
   readonly #changedRows = new Set<NodeRow>();
   readonly #removedIds = new Set<string>();
   readonly #boardsMax: number;
+  /** Of the online boards that have bounds. */
+  readonly #claims = new Map<string, Claim>();
+  #skew: { era: number; found: Skew | null } | undefined;
+  /** The gateway's time minus monotonic time, at the last request. */
+  #anchorMs = 0;
 
   /** When full it forgets the board longest offline. With none, a new board gets no row. */
   constructor(boardsMax = BOARDS_MAX) {
@@ -44,6 +63,31 @@ export class Fleet {
     return this.#boards.get(id)?.row;
   }
 
+  /** Lists the boards that an earlier run knew. None counts as online until it is heard. */
+  restore(rows: NodeRow[], now: Omit<Stamp, "era">): void {
+    for (const saved of rows.toSorted((one, other) => one.lastHeardMs - other.lastHeardMs)) {
+      const board = this.#boards.has(saved.id) ? undefined : this.#add(saved.id);
+      if (board === undefined) continue;
+      const { row } = board;
+      Object.assign(row, saved, { online: false, clash: false, diagnoses: [] });
+      if (row.condition === "asleep" && row.asleepUntilMs !== null) {
+        const leftMs = overdueAfterMs(row.asleepUntilMs - row.lastHeardMs);
+        board.silentAfterMs = now.monotonicMs + (row.lastHeardMs - now.timeMs) + leftMs;
+      }
+      const wasAway = row.condition === "asleep" || row.condition === "overdue";
+      const knownUntilMs = Math.max(row.lastHeardMs, row.conditionSinceMs);
+      this.#markOffline(row, wasAway ? row.condition : "offline", knownUntilMs);
+    }
+  }
+
+  /** It is worked out at most once between sweeps, however often the status is read. */
+  skew({ era, timeMs }: Omit<Stamp, "monotonicMs">): Skew | null {
+    if (this.#skew?.era !== era) {
+      this.#skew = { era, found: worstSkew(this.#claims.values(), era, timeMs) };
+    }
+    return this.#skew.found;
+  }
+
   /** Audits an answered request. Returns the sample that it completes, if any. */
   recordExchange(id: string, exchange: Exchange): SyncSample | undefined {
     const board = this.#boards.get(id) ?? this.#add(id);
@@ -51,6 +95,7 @@ export class Fleet {
       this.counts.untracked += 1;
       return undefined;
     }
+    const hadBoot = board.boots.currentBoot !== undefined;
     const news = board.boots.admit(exchange);
     if (news === undefined) {
       this.counts.stale += 1;
@@ -61,6 +106,18 @@ export class Fleet {
     const { atSend } = request;
     const { row } = board;
     const audit = auditExchange(id, exchange, news.previous);
+    const record = (event: TimelineEvent): void => this.recorder?.addEvent(id, event);
+    const step = findStep(exchange, news.previous);
+    if (step !== undefined) record(step);
+    // A board that a restarted gateway meets has had replies, unless it has just booted too.
+    if (news.previous === undefined && (hadBoot || request.answeredSequence === 0)) {
+      record({ atMs: received.timeMs, kind: row.asleepUntilMs === null ? "boot" : "wake" });
+    }
+    if (audit.failures > 0) record({ atMs: received.timeMs, kind: "wrong-bound" });
+
+    this.#anchorMs = received.timeMs - received.monotonicMs;
+    if (atSend === undefined) this.#claims.delete(id);
+    else this.#claims.set(id, claimOf(id, atSend, received.timeMs));
     row.status = request.status;
     row.online = true;
     row.boundMs = atSend === undefined ? null : (atSend.latestUs - atSend.earliestUs) / 2000;
@@ -81,7 +138,9 @@ export class Fleet {
     board.silentAfterMs =
       received.monotonicMs + INTERVALS_UNTIL_SILENT * Math.max(gapMs, DEFAULT_INTERVAL_MS);
     this.#offlineIds.delete(id);
-    this.#changedRows.add(row);
+    this.#enter(row, row.clash ? "id clash" : row.status, received.timeMs);
+    this.diagnoses.record(row, audit, received.monotonicMs, this.#onlineCount);
+    if (audit.sample !== undefined) this.recorder?.addSample(audit.sample, request.driftPpb / 1000);
     return audit.sample;
   }
 
@@ -100,20 +159,29 @@ export class Fleet {
     // A will comes from the broker: the board itself was not heard.
     if (leave.sleepMs !== undefined) {
       board.row.lastHeardMs = received.timeMs;
-      if (leave.sleepMs > 0) board.row.asleepUntilMs = received.timeMs + leave.sleepMs;
+      if (leave.sleepMs > 0) {
+        board.row.asleepUntilMs = received.timeMs + leave.sleepMs;
+        board.silentAfterMs = received.monotonicMs + overdueAfterMs(leave.sleepMs);
+      }
     }
-    this.#markOffline(board.row);
+    this.#markOffline(board.row, absenceOf(board.row), received.timeMs);
   }
 
   /** Call it about once a second: a will can be lost, and a clash ends without a message. */
-  sweep(monotonicMs: number): void {
+  sweep(monotonicMs: number, timeMs = monotonicMs + this.#anchorMs): void {
     for (const { row, boots, silentAfterMs } of this.#boards.values()) {
-      if (row.online && monotonicMs > silentAfterMs) this.#markOffline(row);
+      if (monotonicMs > silentAfterMs) {
+        if (row.online) this.#markOffline(row, absenceOf(row), timeMs);
+        else if (row.condition === "asleep") this.#enter(row, "overdue", timeMs);
+      }
       if (row.clash && !boots.clashesAt(monotonicMs)) {
         row.clash = false;
-        this.#changedRows.add(row);
+        this.#enter(row, row.online ? row.status : absenceOf(row), timeMs);
+        this.diagnoses.review(row.id);
       }
     }
+    this.#skew = undefined;
+    this.diagnoses.sweep(monotonicMs, this.#onlineCount);
   }
 
   /** What changed since the last call. */
@@ -124,10 +192,24 @@ export class Fleet {
     return changes;
   }
 
-  #markOffline(row: NodeRow): void {
+  get #onlineCount(): number {
+    return this.#boards.size - this.#offlineIds.size;
+  }
+
+  #markOffline(row: NodeRow, condition: Condition, timeMs: number): void {
     row.online = false;
     this.#offlineIds.add(row.id);
+    this.#claims.delete(row.id);
+    this.#enter(row, condition, timeMs);
+  }
+
+  /** Marks the row as changed, whether or not its condition has. */
+  #enter(row: NodeRow, condition: Condition, atMs: number): void {
     this.#changedRows.add(row);
+    if (condition === row.condition) return;
+    row.condition = condition;
+    row.conditionSinceMs = atMs;
+    this.recorder?.addEvent(row.id, { atMs, kind: "condition", condition });
   }
 
   #add(id: string): Board | undefined {
@@ -144,10 +226,20 @@ export class Fleet {
     if (row === undefined) return false;
     this.#boards.delete(id);
     this.#offlineIds.delete(id);
+    this.diagnoses.forget(id);
     this.#changedRows.delete(row);
     this.#removedIds.add(id);
     return true;
   }
+}
+
+function absenceOf({ clash, asleepUntilMs }: NodeRow): Condition {
+  if (clash) return "id clash";
+  return asleepUntilMs === null ? "offline" : "asleep";
+}
+
+function overdueAfterMs(sleepMs: number): number {
+  return sleepMs * SLEEP_STRETCH_MAX + WAKE_GRACE_MS;
 }
 
 function emptyRow(id: string): NodeRow {
@@ -166,5 +258,8 @@ function emptyRow(id: string): NodeRow {
     droppedReplies: 0,
     clash: false,
     asleepUntilMs: null,
+    condition: "offline",
+    conditionSinceMs: 0,
+    diagnoses: [],
   };
 }

@@ -14,33 +14,43 @@ export interface Skew {
   ageMsMax: number;
 }
 
+/** What a board's last bounds say: it was at most `now - earliest` ahead, and `latest - now` behind. */
 export interface Claim {
   id: string;
-  reading: Reading;
+  era: number;
+  aheadUs: number;
+  behindUs: number;
   heardMs: number;
 }
 
-/** A board is at most `now - earliest` ahead of the true time, and `latest - now` behind it. */
-export function worstSkew(claims: Claim[], nowMs: number): Skew | null {
-  if (claims.length < 2) return null;
-  const aheadUs = ({ reading }: Claim): number => reading.nowUs - reading.earliestUs;
-  const behindUs = ({ reading }: Claim): number => reading.latestUs - reading.nowUs;
-  const furthest = (distanceUs: typeof aheadUs, other?: Claim): Claim =>
-    claims.reduce((best, each) =>
-      best === other || (each !== other && distanceUs(each) > distanceUs(best)) ? each : best,
-    );
-  // One board may be the worst in both directions, and it has no skew against itself.
-  const leader = furthest(aheadUs);
-  const laggard = furthest(behindUs);
-  const [worst] = [
-    [leader, furthest(behindUs, leader)],
-    [furthest(aheadUs, laggard), laggard],
-  ]
-    .map(([ahead, behind]) => ({
-      boundMs: (aheadUs(ahead) + behindUs(behind)) / 1000,
-      ids: [ahead.id, behind.id] as Skew["ids"],
-    }))
-    .sort((one, other) => other.boundMs - one.boundMs);
-  const oldestMs = claims.reduce((least, { heardMs }) => Math.min(least, heardMs), nowMs);
-  return { ...worst, boardCount: claims.length, ageMsMax: nowMs - oldestMs };
+export function claimOf(id: string, reading: Reading, heardMs: number): Claim {
+  const { era, nowUs, earliestUs, latestUs } = reading;
+  return { id, era, aheadUs: nowUs - earliestUs, behindUs: latestUs - nowUs, heardMs };
+}
+
+/** One pass that pairs each board with the furthest before it, and so never with itself. */
+export function worstSkew(claims: Iterable<Claim>, era: number, nowMs: number): Skew | null {
+  let leader: Claim | undefined;
+  let laggard: Claim | undefined;
+  let ids: Skew["ids"] | undefined;
+  let boundUs = -1;
+  let boardCount = 0;
+  let oldestMs = nowMs;
+  for (const claim of claims) {
+    if (claim.era !== era) continue;
+    if (leader !== undefined && leader.aheadUs + claim.behindUs > boundUs) {
+      boundUs = leader.aheadUs + claim.behindUs;
+      ids = [leader.id, claim.id];
+    }
+    if (laggard !== undefined && claim.aheadUs + laggard.behindUs > boundUs) {
+      boundUs = claim.aheadUs + laggard.behindUs;
+      ids = [claim.id, laggard.id];
+    }
+    if (leader === undefined || claim.aheadUs > leader.aheadUs) leader = claim;
+    if (laggard === undefined || claim.behindUs > laggard.behindUs) laggard = claim;
+    boardCount += 1;
+    oldestMs = Math.min(oldestMs, claim.heardMs);
+  }
+  if (ids === undefined) return null;
+  return { boundMs: boundUs / 1000, ids, boardCount, ageMsMax: nowMs - oldestMs };
 }

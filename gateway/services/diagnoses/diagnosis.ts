@@ -1,11 +1,7 @@
 /** What the gateway can tell is wrong, in words. docs/troubleshooting.md says how each is found. */
 
 export type BoardDiagnosisKind =
-  | "shared-id"
-  | "wrong-bound"
-  | "oscillator"
-  | "power-save"
-  | "congested";
+  "shared-id" | "wrong-bound" | "oscillator" | "power-save" | "congested";
 
 export type DiagnosisKind = "host-slewed" | BoardDiagnosisKind | "host-unsynchronised";
 
@@ -50,7 +46,7 @@ export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation
     title: "Power save is on",
     explanation:
       "Replies wait for the access point's next beacon, which widens the bound. The bound still holds.",
-    cure: 'Turn Wi-Fi power save off, if the battery allows. On Espruino: require("Wifi").setConfig({ powersave: "none" }).',
+    cure: 'Turn Wi-Fi power save off, if the battery allows. Build the board with --ssid, which does so, or call require("Wifi").setConfig({ powersave: "none" }) after joining.',
   },
   congested: {
     title: "The link is congested",

@@ -1,0 +1,69 @@
+/** A board's history as CSV: for a spreadsheet, and as a trace for the simulator. */
+import { stringify } from "csv-stringify/sync";
+import { byTime } from "./store.js";
+import { FIGURES, type Summary, toThousandths } from "./summary.js";
+import type { HistoryPoint } from "./types.js";
+
+/** About 25 MB of CSV. As a trace it is well under the simulator's limit. */
+export const EXPORT_ROWS_MAX = 200_000;
+
+const PARTS = ["min", "mean", "max"] as const;
+
+/** The user asked for something that cannot be given. */
+export class ExportRefusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function toCsv(id: string, records: Iterable<Summary>): string {
+  const figureColumns = FIGURES.flatMap((figure) =>
+    PARTS.map((part) => figure.replace(/[A-Z].*/, (unit) => `_${part}_${unit.toLowerCase()}`)),
+  );
+  const rows = collect(records).map((point) => [
+    id,
+    new Date(point.atMs).toISOString(),
+    point.spanMs / 1000,
+    point.count,
+    ...FIGURES.flatMap((figure) => PARTS.map((part) => point[figure][part])),
+  ]);
+  const columns = ["id", "time", "span_s", "samples", ...figureColumns];
+  // An id may begin with a minus sign, which a spreadsheet takes for a formula.
+  return stringify(rows, { header: true, columns, escape_formulas: true });
+}
+
+/**
+ * The measured error is the clock's own plus half of the way down minus the way up. A trace takes
+ * the clock to be right, and so puts all of it down to the link.
+ */
+export function toTrace(records: Iterable<Summary>): string {
+  // The means of a roll-up would replay as a link with no jitter.
+  const samples = collect(records).filter(
+    ({ spanMs, atMs }, index, all) =>
+      spanMs === 0 && (index === 0 || all[index - 1].spanMs > 0 || all[index - 1].atMs < atMs),
+  );
+  if (samples.length < 2) {
+    throw new ExportRefusal(404, "A trace needs two samples, and this range has fewer");
+  }
+  const rows = samples.map(({ atMs, errorMs, driftPpm, rttMs }) => {
+    const downMs = Math.min(Math.max(rttMs.mean / 2 + errorMs.mean, 0), rttMs.mean);
+    const timeS = (atMs - samples[0].atMs) / 1000;
+    return [timeS, driftPpm.mean, rttMs.mean - downMs, downMs].map(toThousandths);
+  });
+  return stringify(rows, { header: true, columns: ["time_s", "freq_ppm", "up_ms", "down_ms"] });
+}
+
+function collect(records: Iterable<Summary>): HistoryPoint[] {
+  const points: HistoryPoint[] = [];
+  for (const record of records) {
+    if (points.push(record.toPoint()) <= EXPORT_ROWS_MAX) continue;
+    throw new ExportRefusal(
+      400,
+      `The range has over ${EXPORT_ROWS_MAX} rows. Choose a shorter one`,
+    );
+  }
+  return points.sort(byTime);
+}

@@ -1,0 +1,201 @@
+/** The gateway's side of the history: it queues news for the worker, and never waits for the disk. */
+import { join } from "node:path";
+import type { Logger } from "pino";
+import type { Fleet, FleetChanges, FleetRecorder } from "../services/fleet.js";
+import type { NodeRow, SyncSample } from "../services/node-row.js";
+import type { TimelineEvent } from "../services/timeline.js";
+import type { Obstacle } from "../sqlite/owned-file.js";
+import { startThread } from "../sqlite/thread.js";
+import { GATEWAY_ID } from "./event-log.js";
+import type { News } from "./store.js";
+import { SAMPLE_WIDTH } from "./summary.js";
+import type { HistoryState } from "./types.js";
+import type { Query, Refusal } from "./worker.js";
+
+export interface HistoryOptions {
+  dataDir: string;
+  fleet: Fleet;
+  clock: { era: number; nowMs(): number };
+  log: Logger;
+  /** The most that a crash loses. Each write costs a flush and some rewritten pages. */
+  writePeriodMs?: number;
+}
+
+const WRITE_PERIOD_MS = 60_000;
+/** Of samples, and of events, while the worker is busy. Newer ones are dropped and counted. */
+export const QUEUED_MAX = 100_000;
+/** Copying to the worker takes the gateway's thread, so a backlog goes in pieces of this many. */
+const HANDED_MAX = 250;
+export const QUERIES_MAX = 8;
+
+const TROUBLES: Record<HistoryState, string> = {
+  ok: "The history can be written",
+  full: "The history cannot be written. It is tried again each minute",
+  "in-use": "Another gateway on this data folder has the history. This one waits until it stops",
+  damaged: "The history cannot be used, and is left as it is. Move it away and restart",
+};
+
+export class History implements FleetRecorder {
+  state: HistoryState = "ok";
+  readonly counts = { dropped: 0 };
+  readonly #options: HistoryOptions;
+  readonly #path: string;
+  readonly #thread = startThread("#history-worker");
+  readonly #queued: Omit<News, "rows"> = { sampleIds: [], samples: [], events: [], removedIds: [] };
+  readonly #changedRows = new Set<NodeRow>();
+  #isOpen = false;
+  #checked: Promise<unknown> | undefined;
+  /** The background work that is under way. There is never more than one. */
+  #work: Promise<void> | undefined;
+  #writtenMs = performance.now();
+  #era = 0;
+  #queryCount = 0;
+  #loggedDropCount = 0;
+
+  constructor(options: HistoryOptions) {
+    this.#options = options;
+    this.#path = join(options.dataDir, "history.sqlite");
+    options.fleet.recorder = this;
+  }
+
+  /** Restores the known boards. It never rejects: time is served with or without a history. */
+  async open(): Promise<void> {
+    this.#noteEra();
+    await this.#guard(this.#open());
+  }
+
+  addSample(sample: SyncSample, driftPpm: number): void {
+    const { sampleIds, samples } = this.#queued;
+    if (!this.#hasRoom(sampleIds)) return;
+    const boundMs = (sample.latestOffsetMs - sample.earliestOffsetMs) / 2;
+    sampleIds.push(sample.id);
+    samples.push(sample.atMs, sample.errorMs, boundMs, driftPpm, sample.rttMs);
+  }
+
+  addEvent(id: string, event: TimelineEvent): void {
+    if (this.#hasRoom(this.#queued.events)) this.#queued.events.push([id, event]);
+  }
+
+  /** Call it a few times a second. */
+  tick({ rows, removedIds }: FleetChanges): void {
+    if (this.state === "damaged") return;
+    this.#noteEra();
+    for (const row of rows) this.#changedRows.add(row);
+    for (const id of removedIds) {
+      if (this.#hasRoom(this.#queued.removedIds)) this.#queued.removedIds.push(id);
+    }
+    this.#work ??= this.#guard(this.#catchUp()).finally(() => (this.#work = undefined));
+  }
+
+  nowMs(): number {
+    return this.#options.clock.nowMs();
+  }
+
+  /** The answer's bytes. They cover every sample that was known at the last tick. */
+  async answer(query: Query): Promise<Uint8Array | Refusal> {
+    if (this.#queryCount >= QUERIES_MAX) return { status: 503, message: "The history is busy" };
+    this.#queryCount += 1;
+    const answer =
+      this.#isOpen && this.state !== "damaged"
+        ? await this.#guard(this.#call<Uint8Array | Refusal>("answer", query))
+        : undefined;
+    this.#queryCount -= 1;
+    return answer ?? { status: 503, message: TROUBLES[this.state] };
+  }
+
+  /** Call it once the broker has closed. */
+  async close(): Promise<void> {
+    await this.#work;
+    if (this.#isOpen) {
+      this.tick(this.#options.fleet.takeChanges());
+      await this.#work;
+      await this.#guard(this.#write(true));
+      await this.#guard(this.#call("close", null));
+      this.#isOpen = false;
+    }
+    await this.#thread.destroy();
+  }
+
+  async #open(): Promise<void> {
+    const opened = await this.#call<NodeRow[] | Obstacle>("open", this.#path);
+    if (typeof opened === "string") return this.#enter(opened);
+    const { fleet, clock } = this.#options;
+    fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: performance.now() });
+    this.#isOpen = true;
+    this.#enter("ok");
+    // It reads the whole file, so the start does not wait for it. The first write does.
+    this.#checked = this.#guard(this.#call("check", null));
+  }
+
+  async #catchUp(): Promise<void> {
+    // What arrives meanwhile waits for the next tick, or a flood would put off the write for ever.
+    const { sampleIds, samples, events, removedIds } = this.#queued;
+    const lengths = [sampleIds.length, events.length, removedIds.length, this.#changedRows.size];
+    for (let left = Math.max(...lengths); left > 0; left -= HANDED_MAX) {
+      const news: News = {
+        sampleIds: sampleIds.splice(0, HANDED_MAX),
+        samples: samples.splice(0, HANDED_MAX * SAMPLE_WIDTH),
+        events: events.splice(0, HANDED_MAX),
+        removedIds: removedIds.splice(0, HANDED_MAX),
+        rows: this.#takeRows(),
+      };
+      const droppedCount = await this.#call<number>("take", news);
+      this.counts.dropped += droppedCount;
+    }
+    const { writePeriodMs = WRITE_PERIOD_MS } = this.#options;
+    if (performance.now() - this.#writtenMs < writePeriodMs) return;
+    this.#writtenMs = performance.now();
+    await (this.#isOpen ? this.#write(false) : this.#open());
+  }
+
+  #takeRows(): NodeRow[] {
+    const rows: NodeRow[] = [];
+    for (const row of this.#changedRows) {
+      this.#changedRows.delete(row);
+      const isKnown = this.#options.fleet.row(row.id) === row;
+      if (isKnown && rows.push(row) === HANDED_MAX) break;
+    }
+    return rows;
+  }
+
+  async #write(isLast: boolean): Promise<void> {
+    await this.#checked;
+    if (this.state === "damaged") return;
+    const nowMs = this.nowMs();
+    const cause = await this.#call<string | undefined>("write", { nowMs, isLast });
+    this.#enter(cause === undefined ? "ok" : "full", cause);
+    // At each doubling, so that a board that always asks too often does not fill the log.
+    if (this.counts.dropped <= 2 * this.#loggedDropCount) return;
+    this.#loggedDropCount = this.counts.dropped;
+    this.#options.log.warn(this.counts, "The history had no room for some samples or events");
+  }
+
+  #noteEra(): void {
+    const { clock } = this.#options;
+    if (clock.era === this.#era) return;
+    this.#era = clock.era;
+    this.addEvent(GATEWAY_ID, { atMs: clock.nowMs(), kind: "era", era: clock.era });
+  }
+
+  #hasRoom(queue: unknown[]): boolean {
+    const hasRoom = this.state !== "damaged" && queue.length < QUEUED_MAX;
+    if (!hasRoom) this.counts.dropped += 1;
+    return hasRoom;
+  }
+
+  #call<Result>(name: string, argument: unknown): Promise<Result> {
+    return this.#thread.run(argument, { name });
+  }
+
+  /** After a failure that it does not understand, it writes no more. */
+  #guard<Result>(work: Promise<Result>): Promise<Result | undefined> {
+    return work.catch((error: Error) => void this.#enter("damaged", error.message));
+  }
+
+  #enter(state: HistoryState, cause?: string): void {
+    if (state === this.state || this.state === "damaged") return;
+    this.state = state;
+    const level = state === "ok" ? "info" : "error";
+    this.#options.log[level]({ path: this.#path, cause }, TROUBLES[state]);
+  }
+}

@@ -1,0 +1,57 @@
+/** The routes that history/types.ts describes. */
+import type { ServerResponse } from "node:http";
+import { z } from "zod";
+import type { History } from "../history/history.js";
+import type { Query } from "../history/worker.js";
+import { BOARD_ID_RULE, isBoardId } from "../services/messages.js";
+import { sendText } from "./send.js";
+
+const RANGE_MS_DEFAULT = 3_600_000;
+const POINTS_DEFAULT = 500;
+const POINTS_MAX = 2000;
+const FILE_ENDINGS = { csv: ".csv", trace: ".trace.csv" };
+
+const time = (name: string): z.ZodType<number | undefined> =>
+  z
+    .string()
+    .regex(/^-?\d{1,15}(\.\d+)?$/, `${name} must be milliseconds since 1970`)
+    .transform(Number)
+    .optional();
+
+const ID_RULE = `id must be ${BOARD_ID_RULE}`;
+const POINTS_RULE = `points must be a whole number from 1 to ${POINTS_MAX}`;
+const PARAMETERS = z.object({
+  id: z.string(ID_RULE).refine(isBoardId, ID_RULE),
+  from: time("from"),
+  to: time("to"),
+  points: z.coerce
+    .number(POINTS_RULE)
+    .int(POINTS_RULE)
+    .min(1, POINTS_RULE)
+    .max(POINTS_MAX, POINTS_RULE)
+    .default(POINTS_DEFAULT),
+});
+
+export async function sendHistory(
+  history: History,
+  format: Query["format"],
+  parameters: URLSearchParams,
+  response: ServerResponse,
+): Promise<void> {
+  const parsed = PARAMETERS.safeParse(Object.fromEntries(parameters));
+  if (!parsed.success) return sendText(response, 400, parsed.error.issues[0].message);
+  const { id, points, to: toMs = history.nowMs() } = parsed.data;
+  const { from: fromMs = toMs - RANGE_MS_DEFAULT } = parsed.data;
+  if (fromMs >= toMs) return sendText(response, 400, "from must be before to");
+
+  const answer = await history.answer({ format, range: { id, fromMs, toMs }, pointsMax: points });
+  if ("status" in answer) return sendText(response, answer.status, answer.message);
+  if (format !== "json") {
+    response.setHeader(
+      "Content-Disposition",
+      `attachment; filename="${id}${FILE_ENDINGS[format]}"`,
+    );
+  }
+  const type = format === "json" ? "application/json" : "text/csv; charset=utf-8";
+  response.writeHead(200, { "Content-Type": type }).end(answer);
+}

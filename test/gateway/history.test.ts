@@ -1,0 +1,171 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pino } from "pino";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { History, QUERIES_MAX, QUEUED_MAX } from "../../gateway/history/history.js";
+import { Fleet } from "../../gateway/services/fleet.js";
+import { startSite } from "../host/site.js";
+import { sample } from "../web/fixtures.js";
+import { eventually, scratchFolder, startBench } from "./bench.js";
+import { request } from "./wire-samples.js";
+
+type Bench = Awaited<ReturnType<typeof startBench>>;
+const json = async (bench: Bench, path: string) => (await bench.get(path)).json();
+const stateOf = async (bench: Bench) => (await json(bench, "/api/status")).history;
+
+/** A data folder whose gateway heard "lamp" and then stopped. */
+async function usedFolder() {
+  const site = await startSite();
+  await site.synced("lamp");
+  await eventually(async () =>
+    expect((await json(site, "/api/history?id=lamp&points=1")).points[0].count).toBeGreaterThan(1),
+  );
+  await site.gateway.close();
+  return { dataDir: site.dataDir, path: join(site.dataDir, "history.sqlite") };
+}
+
+test("boards, samples and timelines survive a restart, in an owner-only file", async () => {
+  const { dataDir, path } = await usedFolder();
+  expect(statSync(path).mode & 0o777).toBe(0o600);
+  const bench = await startBench({ dataDir });
+  expect(await bench.rows()).toMatchObject([
+    { id: "lamp", online: false, condition: "offline", status: "synced" },
+  ]);
+  await eventually(async () => {
+    const { timeline } = await json(bench, "/api/history?id=lamp");
+    const words = timeline.map((event: Record<string, string>) => event.condition ?? event.kind);
+    expect(words).toEqual(["era", "boot", "unsynced", "synced", "offline", "era"]);
+  });
+  const csv = await bench.get("/api/history.csv?id=lamp");
+  expect(csv.headers.get("content-disposition")).toBe('attachment; filename="lamp.csv"');
+  expect(await csv.text()).toMatch(/^id,time,.*\nlamp,/);
+  expect(await (await bench.get("/api/history.trace.csv?id=lamp")).text()).toMatch(/^time_s.*\n0,/);
+});
+
+test("a bad query is refused with its cause", async () => {
+  const bench = await startBench();
+  for (const [query, status, cause] of [
+    ["", 400, "id must be"],
+    ["?id=a'%20OR%201", 400, "id must be"],
+    ["?id=a&from=yesterday", 400, "from must be milliseconds"],
+    ["?id=a&from=5&to=5", 400, "from must be before to"],
+    ["?id=a&points=2001", 400, "points must be"],
+    [".trace.csv?id=a", 404, "two samples"],
+    ["?id=unknown", 200, '"points":[]'],
+  ] as const) {
+    const response = await bench.get(`/api/history${query}`);
+    expect([response.status, await response.text()]).toEqual([
+      status,
+      expect.stringContaining(cause),
+    ]);
+  }
+});
+
+describe("time is served, and the file is left as it is, when it", () => {
+  const PAGE_BYTES = 8192;
+  test.each<[string, (bytes: Buffer) => unknown]>([
+    ["is no database", (bytes) => bytes.fill("x")],
+    ["has a newer format", (bytes) => bytes.writeUInt32BE(2, 60)],
+    ["has a broken page", (bytes) => bytes.fill(0xff, PAGE_BYTES, 2 * PAGE_BYTES)],
+    ["has an altered row", (bytes) => bytes.write("X", bytes.lastIndexOf("lastHeardMs"))],
+  ])("%s", async (_, damage) => {
+    const { dataDir, path } = await usedFolder();
+    const bytes = readFileSync(path);
+    damage(bytes);
+    writeFileSync(path, bytes);
+    const bench = await startBench({ dataDir, historyWritePeriodMs: 0 });
+    await eventually(async () => expect(await stateOf(bench)).toBe("damaged"));
+    expect(await (await bench.login("a")).ask(request())).toMatchObject({ sequence: 1 });
+    expect((await bench.get("/api/history?id=lamp")).status).toBe(503);
+    await bench.gateway.close();
+    expect(readFileSync(path).equals(bytes)).toBe(true);
+  });
+});
+
+test("a second gateway on the folder takes the history over when the first stops", async () => {
+  const first = await startBench();
+  await (await first.login("a")).ask(request());
+  const second = await startBench({ dataDir: first.dataDir, historyWritePeriodMs: 0 });
+  expect(await stateOf(second)).toBe("in-use");
+  await first.gateway.close();
+  await eventually(async () => expect(await second.rows()).toMatchObject([{ id: "a" }]));
+  expect(await stateOf(second)).toBe("ok");
+});
+
+test("queues and queries are bounded while the worker is busy", async () => {
+  const clock = { era: 1, nowMs: Date.now };
+  const log = pino({ enabled: false });
+  const history = new History({ dataDir: scratchFolder(), fleet: new Fleet(), clock, log });
+  await history.open();
+  for (let index = 0; index < QUEUED_MAX + 7; index++) history.addSample(sample("a", index), 0);
+  expect(history.counts.dropped).toBe(7);
+  const query = { format: "json", range: { id: "a", fromMs: 0, toMs: 1 }, pointsMax: 1 } as const;
+  const answers = await Promise.all(
+    Array.from({ length: QUERIES_MAX + 1 }, () => history.answer(query)),
+  );
+  expect(answers.filter((answer) => "status" in answer)).toMatchObject([{ status: 503 }]);
+  await history.close();
+});
+
+test("a full disk stops no time and loses nothing, and kill -9 leaves a sound file", async () => {
+  const dataDir = scratchFolder();
+  const options = { dataDir, webRoot: dataDir, prefix: "driftlock", historyWritePeriodMs: 0 };
+  const loopback = { host: "127.0.0.1", port: 0, httpHost: "127.0.0.1", httpPort: 0 };
+  const script = `import { startGateway } from "./dist/gateway/gateway.js";
+    console.log(JSON.stringify(await startGateway(${JSON.stringify({ ...options, ...loopback })})));`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const { mqttPort, dashboardUrl } = JSON.parse(String(await once(child.stdout, "data")));
+  const ask = async (path: string) => (await fetch(new URL(path, dashboardUrl))).json();
+  const limitFiles = (bytes: string) =>
+    execFileSync("prlimit", [`--pid=${child.pid}`, `--fsize=${bytes}:`]);
+  // Only its clients are wanted. They share logins through the folder.
+  const site = await startSite({ dataDir });
+  await site.gateway.close();
+  const broker = `mqtt://127.0.0.1:${mqttPort}`;
+
+  limitFiles("1");
+  await site.synced("lamp", { broker });
+  await eventually(async () => {
+    expect(await ask("/api/status")).toMatchObject({ history: "full" });
+    expect((await ask("/api/history?id=lamp&points=1")).points[0].count).toBeGreaterThan(1);
+  });
+  await site.synced("door", { broker });
+  const [{ count }] = (await ask("/api/history?id=lamp&points=1")).points;
+  limitFiles("unlimited");
+  await eventually(async () => expect(await ask("/api/status")).toMatchObject({ history: "ok" }));
+  child.kill("SIGKILL");
+  await once(child, "exit");
+
+  const bench = await startBench({ dataDir });
+  const { points } = await json(bench, "/api/history?id=lamp&points=1");
+  expect(points[0].count).toBeGreaterThanOrEqual(count);
+  expect(await bench.rows()).toContainEqual(expect.objectContaining({ id: "lamp", online: false }));
+  expect(await stateOf(bench)).toBe("ok");
+});
+
+test("kill -9 in the middle of a write leaves all of it or none", async () => {
+  const path = join(scratchFolder(), "history.sqlite");
+  const store = `import { HistoryStore } from "./dist/gateway/history/store.js";
+    const store = new HistoryStore();
+    store.open(${JSON.stringify(path)});
+    const sampleIds = Array.from({ length: 30000 }, (_, index) => "b" + index);
+    const news = (atMs) => ({ sampleIds, samples: sampleIds.flatMap(() => [atMs, 0, 1, 0, 2]),
+      events: [], rows: [], removedIds: [] });`;
+  const node = (script: string) => ["--input-type=module", "-e", store + script];
+  // The store reads an event's time after it has inserted the samples, and before it commits.
+  const writer = spawn(
+    process.execPath,
+    node(`store.take(news(1)); store.write(1);
+      for (let atMs = 2; atMs < 8; atMs++) store.take(news(atMs));
+      store.take({ ...news(8), events: [["b0", { get atMs() { process.kill(process.pid, "SIGKILL"); } }]] });
+      store.write(8);`),
+  );
+  expect((await once(writer, "exit"))[1]).toBe("SIGKILL");
+  expect(statSync(`${path}-journal`).size).toBeGreaterThan(0);
+  const read = `store.checkIntegrity();
+    console.log(["b0", "b9999"].map((id) => [...store.records({ id, fromMs: 0, toMs: 9 }, 0)].length).join());`;
+  expect(String(execFileSync(process.execPath, node(read)))).toBe("1,1\n");
+});
