@@ -74,10 +74,7 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     ? await benchFromFile(file, flags, command)
     : benchFromFlags(file, flags);
   const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
-  const givenPassword = process.env.DRIFTLOCK_CONSOLE_PASSWORD;
-  if (givenPassword && !CONSOLE_PASSWORD.test(givenPassword)) {
-    throw new InputError("DRIFTLOCK_CONSOLE_PASSWORD is at most 20 ASCII characters.");
-  }
+  const consolePassword = consolePasswordFor(flags.data);
   // The compilers are slow to load, and no other command should wait for them.
   const { flashBench } = await import("../firmware/toolchain/flash/flash-bench.js");
 
@@ -87,7 +84,7 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     waitsForSync: flags.wait,
     wifiPassword,
     login: (id, isPeer) => loginFor({ username: bench.username, data: flags.data }, id, !isPeer),
-    consolePassword: () => givenPassword || storedConsolePassword(flags.data),
+    consolePassword,
     onProgress: (id, stage, fraction) => display.update(id, stage, fraction),
     async confirmReplace(id, bootCode) {
       const found = `has boot code that is not driftlock's (${bootCode})`;
@@ -157,6 +154,14 @@ async function wifiPasswordFor(ssid: string): Promise<string | undefined> {
   return (given ?? (await askHidden(`Wi-Fi password for "${ssid}": `))) || undefined;
 }
 
+export function consolePasswordFor(dataDir: string): () => string {
+  const given = process.env.DRIFTLOCK_CONSOLE_PASSWORD;
+  if (given && !CONSOLE_PASSWORD.test(given)) {
+    throw new InputError("DRIFTLOCK_CONSOLE_PASSWORD is at most 20 ASCII characters.");
+  }
+  return () => given || storedConsolePassword(dataDir);
+}
+
 /** Apart from the logins, so that revoking one does not lock its board for good. */
 function storedConsolePassword(dataDir: string): string {
   const schema = z.object({ password: z.string().regex(CONSOLE_PASSWORD) });
@@ -171,7 +176,7 @@ function describeSuccess({ id, message, installed }: FlashResult): string {
   return `${id} (${board}): ${message}. Wrote ${written.join(", ") || "nothing"}; ${unchanged.length} unchanged.`;
 }
 
-function addIds(text: string, earlier: string[] = []): string[] {
+export function addIds(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map(parseBoardId)];
 }
 

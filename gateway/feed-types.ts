@@ -17,6 +17,8 @@ export interface GatewayStatus {
   hostSynchronised: boolean | null;
   /** How many stamped events it has collected, evicted ones included. */
   eventCount: number;
+  /** How many reports of `driftlock verify` it has taken, once there is one. */
+  verifyCount?: number;
   groupLog: GroupLogState;
   history: HistoryState;
   /** Worst first, each kind once. */

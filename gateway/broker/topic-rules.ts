@@ -1,4 +1,5 @@
 import { GROUP_STATUS_TOPIC, MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
+import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
 import {
   EVENT_TOPIC,
   LEAVE_TOPIC,
@@ -7,9 +8,9 @@ import {
   STATUS_TOPIC,
 } from "../../firmware/core/wire.js";
 
-export type Publication = "request" | "leave" | "event" | "member" | "app" | "forbidden";
+export type Publication = "request" | "leave" | "event" | "member" | "verify" | "app" | "forbidden";
 
-const WILDCARD = /[#+]/;
+export const WILDCARD = /[#+]/;
 /** Aedes's own limit. Its matcher throws on a deeper topic. */
 const LEVELS_MAX = 100;
 
@@ -26,6 +27,7 @@ export class TopicRules {
     if (topic === this.#prefix + LEAVE_TOPIC + name) return "leave";
     if (topic === this.#prefix + EVENT_TOPIC + name) return "event";
     if (topic === this.#prefix + MEMBER_TOPIC + name) return "member";
+    if (topic === this.#prefix + VERIFY_TOPIC + name) return "verify";
     return this.#isReserved(topic) ? "forbidden" : "app";
   }
 
