@@ -1,24 +1,50 @@
-import type { Command } from "commander";
+import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { isThisMachine } from "../firmware/toolchain/board-files.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { issueCredentials, revokeCredentials } from "../gateway/credentials.js";
-import { dataOption, parseBoardId } from "./options.js";
+import { gatewayLoginName } from "../gateway/outside/identity.js";
+import { type MosquittoFile, mosquittoFiles } from "../gateway/outside/mosquitto.js";
+import { dataOption, parseBoardId, parseNonEmpty } from "./options.js";
 
 interface CredentialsOptions {
   data: string;
   json?: boolean;
   revoke?: boolean;
+  mosquitto?: string;
+  out?: string;
 }
+
+const MOSQUITTO_FOLDER = "/etc/mosquitto/conf.d";
+/** Mosquitto reads its files as its own user, through the group. */
+const OWNER_AND_GROUP = 0o640;
 
 export function addCredentialsCommand(program: Command): void {
   program
     .command("credentials")
     .description("print or revoke the MQTT login of a board or another client")
-    .argument("<name>", "a board's id, or a name for another client", parseBoardId)
+    .argument(
+      "[name...]",
+      "a board's id, or a name for another client; with --mosquitto, any beyond the bench's",
+      (name, names: string[] = []) => [...names, parseBoardId(name)],
+    )
     .option("--json", "print JSON")
     .option("--revoke", "end the login, and drop its connections")
+    .addOption(
+      new Option("--mosquitto <bench>", "print Mosquitto's settings, passwords and ACL for a bench")
+        .argParser(parseNonEmpty)
+        .conflicts("revoke"),
+    )
+    .option("--out <dir>", "with --mosquitto, write the three files there", parseNonEmpty)
     .addOption(dataOption())
-    .action((name: string, options: CredentialsOptions) => {
-      console.log(options.revoke ? revoke(name, options) : issue(name, options));
+    .action(async (names: string[], options: CredentialsOptions) => {
+      if (options.mosquitto !== undefined) {
+        return deliver(await filesForBench(options.mosquitto, names, options), options);
+      }
+      if (options.out !== undefined) throw new InputError("--out goes with --mosquitto.");
+      if (names.length !== 1) throw new InputError("Give one name, or --mosquitto BENCH.yaml.");
+      console.log(options.revoke ? revoke(names[0], options) : issue(names[0], options));
     });
 }
 
@@ -30,4 +56,49 @@ function issue(name: string, { data, json }: CredentialsOptions): string {
 function revoke(name: string, { data, json }: CredentialsOptions): string {
   if (!revokeCredentials(data, name)) throw new InputError(`"${name}" has no login in ${data}`);
   return json ? JSON.stringify({ username: name, revoked: true }) : `Revoked ${name}`;
+}
+
+async function filesForBench(
+  path: string,
+  otherNames: string[],
+  { data, out = MOSQUITTO_FOLDER }: CredentialsOptions,
+): Promise<MosquittoFile[]> {
+  const { loadBench } = await import("../firmware/toolchain/bench/load.js");
+  const { broker, prefix, username, sync, nodes } = await loadBench(path);
+  if (username !== undefined) {
+    throw new InputError(
+      `${path}: boards that share the login "${username}" could speak for each other. Remove username, so that each gets its own.`,
+    );
+  }
+  if (sync === "peer") throw new InputError(`${path}: peers use no gateway, and get no logins.`);
+  const names = new Set([...nodes.map(({ id }) => id), ...otherNames]);
+  const gatewayName = gatewayLoginName(prefix);
+  if (names.has(gatewayName)) {
+    throw new InputError(`"${gatewayName}" is the gateway's login. Choose another id.`);
+  }
+  const { port, hostname } = new URL(broker);
+  return mosquittoFiles({
+    prefix,
+    gateway: issueCredentials(data, gatewayName),
+    clients: Array.from(names, (name) => issueCredentials(data, name)),
+    listener: isThisMachine(broker) ? `${port} ${hostname}` : port,
+    folder: resolve(out),
+  });
+}
+
+function deliver(files: MosquittoFile[], { out, json }: CredentialsOptions): void {
+  if (out !== undefined) {
+    mkdirSync(out, { recursive: true });
+    for (const { path, text } of files) {
+      writeFileSync(path, text, { mode: OWNER_AND_GROUP });
+      chmodSync(path, OWNER_AND_GROUP);
+    }
+    console.error(
+      `Wrote ${files.length} files in ${out}. Mosquitto's group must be able to read them.`,
+    );
+  }
+  if (json) console.log(JSON.stringify(files));
+  else if (out === undefined) {
+    console.log(files.map(({ path, text }) => `# File: ${path}\n${text}`).join("\n"));
+  }
 }

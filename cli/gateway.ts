@@ -2,6 +2,12 @@ import type { Command } from "commander";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import { httpTokenPath } from "../gateway/credentials.js";
 import {
+  addBrokerOptions,
+  type BrokerFlags,
+  listenerOptionsFrom,
+  outsideOptionsFrom,
+} from "./broker-options.js";
+import {
   DEFAULT_HTTP_PORT,
   DEFAULT_MQTT_PORT,
   dataOption,
@@ -10,20 +16,19 @@ import {
   prefixOption,
 } from "./options.js";
 
-interface GatewayCommandOptions {
+interface GatewayCommandOptions extends BrokerFlags {
   host?: string;
   port: number;
   http: number;
   httpHost: string;
-  data: string;
-  prefix: string;
 }
 
+const EXIT_FAILED = 1;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 const LOG_BACKLOG_BYTES_MAX = 1024 * 1024;
 
 export function addGatewayCommand(program: Command): void {
-  program
+  const command = program
     .command("gateway")
     .description("serve time to boards over MQTT, and the dashboard over HTTP")
     .option("--host <host>", "where MQTT listens (default: every interface)", parseNonEmpty)
@@ -38,9 +43,12 @@ export function addGatewayCommand(program: Command): void {
     .addOption(dataOption())
     .addOption(prefixOption())
     .action(runGateway);
+  addBrokerOptions(command);
 }
 
 async function runGateway(options: GatewayCommandOptions): Promise<void> {
+  const listeners = listenerOptionsFrom(options);
+  const outside = outsideOptionsFrom(options);
   const stopped = nextStopSignal();
   // Loaded here, so that the other commands start without them.
   const { destination, pino } = await import("pino");
@@ -61,12 +69,21 @@ async function runGateway(options: GatewayCommandOptions): Promise<void> {
     httpPort: options.http,
     webRoot: packagePath("dist/web"),
     log,
+    listeners,
+    outside,
   });
-  console.log(`MQTT: port ${gateway.mqttPort} on ${options.host ?? "every interface"}`);
+  const place = `port ${gateway.mqttPort} on ${options.host ?? "every interface"}`;
+  console.log(`MQTT: ${outside === undefined ? place : `through ${outside.url}`}`);
+  const { tls, webSocket } = gateway.listenerPorts;
+  if (tls !== undefined) console.log(`MQTT over TLS: port ${tls}`);
+  if (webSocket !== undefined) console.log(`MQTT over WebSocket: port ${webSocket}`);
   console.log(`Dashboard: ${describeDashboard(gateway.dashboardUrl, options.data)}`);
 
-  log.info({ signal: await stopped }, "Stopping");
+  const end = await Promise.race([stopped, gateway.failed]);
+  if (end instanceof Error) log.fatal({ cause: end.message }, "Stopping");
+  else log.info({ signal: end }, "Stopping");
   await gateway.close();
+  if (end instanceof Error) process.exitCode = EXIT_FAILED;
 }
 
 /** Output that is not a terminal is often a log, which must not hold the token. */

@@ -9,6 +9,8 @@ import { addGatewayCommand } from "./gateway.js";
 import { addInitCommand } from "./init.js";
 import { addPortsCommand } from "./ports.js";
 import { addSimCommand } from "./sim.js";
+import { addStatusCommand } from "./status.js";
+import { addVerifyCommand } from "./verify.js";
 
 const EXIT_FAILED = 1;
 const EXIT_BAD_INPUT = 2;
@@ -23,7 +25,9 @@ addBuildCommand(program);
 addInitCommand(program);
 addPortsCommand(program);
 addFlashCommand(program);
+addVerifyCommand(program);
 addCredentialsCommand(program);
+addStatusCommand(program);
 
 try {
   await program.parseAsync();

@@ -1,15 +1,20 @@
 import { type Logger, pino } from "pino";
 import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./broker/limits.js";
+import type { ListenerOptions } from "./broker/listeners.js";
 import { Logins } from "./credentials.js";
 import type { GatewayStatus, TruthSample } from "./feed-types.js";
 import { GroupService } from "./groups/group-service.js";
 import { GroupViews } from "./groups/group-views.js";
+import { History } from "./history/history.js";
 import { HostClock } from "./host-clock.js";
 import { watchHostSynchronisation } from "./host-synchronisation.js";
+import type { DemoControls } from "./http/demo-route.js";
 import { Feed } from "./http/feed.js";
 import { createMetrics } from "./http/metrics.js";
 import { startHttp, tokenFor } from "./http/server.js";
+import { OutsideLink, type OutsideOptions } from "./outside/link.js";
+import { serveOutside } from "./outside/serve.js";
 import { Site } from "./site.js";
 
 export interface GatewayOptions {
@@ -24,14 +29,25 @@ export interface GatewayOptions {
   httpPort: number;
   /** The folder of the dashboard's files. */
   webRoot: string;
+  /** Gives the dashboard buttons that strike emulated boards. */
+  demo?: DemoControls;
+  /** The most history that a crash loses. The default is a minute. */
+  historyWritePeriodMs?: number;
   /** Silent without it. */
   log?: Logger;
   limits?: Partial<BrokerLimits>;
+  /** TLS and WebSocket, beside plain MQTT. */
+  listeners?: ListenerOptions;
+  /** A broker to use in place of the embedded one, whose options are then ignored. */
+  outside?: OutsideOptions;
 }
 
 export interface Gateway {
   readonly mqttPort: number;
+  readonly listenerPorts: { tls?: number; webSocket?: number };
   readonly httpPort: number;
+  /** Resolves, with the cause, if another gateway takes the prefix. Close this one then. */
+  readonly failed: Promise<Error>;
   /** Holds the token, if one is needed. */
   readonly dashboardUrl: string;
   readonly era: number;
@@ -45,6 +61,19 @@ export interface Gateway {
 const TICK_MS = 250;
 
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const { outside, prefix, dataDir, log = pino({ enabled: false }) } = options;
+  if (outside === undefined) return assemble(options);
+  const link = new OutsideLink(outside, prefix, dataDir, log);
+  try {
+    await link.survey(dataDir);
+    return await assemble(options, link);
+  } catch (error) {
+    await link.close();
+    throw error;
+  }
+}
+
+async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Gateway> {
   const { dataDir, prefix, webRoot, limits, log = pino({ enabled: false }) } = options;
   const logins = new Logins(dataDir);
   const clock = new HostClock(dataDir, log);
@@ -55,11 +84,18 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     prefix,
     hostSynchronised: hostSynchronisation.synchronised,
     eventCount: site.events.end,
+    verifyCount: site.verifyReports.count,
     groupLog: groups.state,
+    history: history.state,
+    diagnoses: site.fleet.diagnoses.list(hostSynchronisation.synchronised),
+    skew: site.fleet.skew({ timeMs: clock.nowMs(), era: clock.era }),
+    demoFaults: options.demo?.list(),
   });
   const groups = new GroupService({ dataDir, prefix, era: () => clock.stamp()?.era, log });
   const groupViews = new GroupViews();
   const site = new Site(prefix, clock, groups, log, (sample) => feed.addSample(sample));
+  const writePeriodMs = options.historyWritePeriodMs;
+  const history = new History({ dataDir, fleet: site.fleet, clock, log, writePeriodMs });
   const feed: Feed = new Feed(
     status,
     () => site.fleet.rows(),
@@ -69,6 +105,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const stops: (() => void | Promise<void>)[] = [
     () => hostSynchronisation.stop(),
     () => groups.close(),
+    () => history.close(),
   ];
   async function stopAll(): Promise<void> {
     for (const stop of stops.reverse()) await stop();
@@ -78,20 +115,32 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   try {
     await groups.open();
-    const { host, port, httpHost, httpPort } = options;
-    const broker = await startBroker({ host, port, prefix, logins, site, log, limits });
+    await history.open();
+    const { host, port, listeners, httpHost, httpPort } = options;
+    const outside = link && (await serveOutside(link, { prefix, site, era: clock.era, log }));
+    const broker =
+      outside ?? (await startBroker({ host, port, listeners, prefix, logins, site, log, limits }));
     stops.push(broker.close);
     stops.push(groups.serve(broker.publish));
 
     const token = tokenFor(httpHost, dataDir);
-    const metrics = createMetrics(status, site, broker.counts, groups);
+    const problems = (): string[] => [
+      ...(clock.stamp() === undefined ? ["No time is served: a new era cannot be saved"] : []),
+      ...(outside?.problems() ?? []),
+      ...(groups.state === "ok" ? [] : [`The group log is ${groups.state}`]),
+    ];
+    const metrics = createMetrics(status, site, broker.counts, groups, problems);
     const sources = { status, fleet: site.fleet, events: site.events, groupViews, feed, metrics };
-    const http = await startHttp({ host: httpHost, port: httpPort, token, webRoot, log }, sources);
+    const http = await startHttp(
+      { host: httpHost, port: httpPort, token, webRoot, log },
+      { ...sources, problems, history, verifyReports: site.verifyReports, demo: options.demo },
+    );
     stops.push(http.close);
 
     // Rows go out in batches, so that no time reply waits for their readers.
     const timer = setInterval(() => {
       const changes = site.tick();
+      history.tick(changes);
       site.publishRows(changes.rows, broker.publish);
       const views = groupViews.refresh(groups.witness?.groups);
       site.publishGroups(views, broker.publish);
@@ -101,7 +150,9 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
     return {
       mqttPort: broker.port,
+      listenerPorts: broker.listenerPorts,
       httpPort: http.port,
+      failed: link?.failed ?? new Promise(() => {}),
       dashboardUrl: http.url,
       get era() {
         return clock.era;

@@ -9,7 +9,8 @@ import { EventStore } from "./services/events/store.js";
 import { Fleet, type FleetChanges } from "./services/fleet.js";
 import type { GroupView } from "./services/group/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
-import { TimeService } from "./services/time-service.js";
+import { type Exchange, TimeService } from "./services/time-service.js";
+import { VerifyReports } from "./verify-reports.js";
 
 export type Publish = (topic: string, payload: string) => void;
 
@@ -19,6 +20,7 @@ export class Site {
   readonly fleet = new Fleet();
   readonly events = new EventStore();
   readonly eventInbox = new EventInbox(this.events);
+  readonly verifyReports = new VerifyReports(() => this.#clock.nowMs());
   readonly groups: GroupService;
   readonly stamp: () => Stamp | undefined;
   readonly #prefix: string;
@@ -44,10 +46,21 @@ export class Site {
     this.#onSample = onSample;
   }
 
-  takeRequest(id: string, payload: string, received: Stamp, publish: Publish): void {
+  /** A caller that may be given replays passes `record`, and calls `recordExchange` for news. */
+  takeRequest(
+    id: string,
+    payload: string,
+    received: Stamp,
+    publish: Publish,
+    record = (exchange: Exchange): void => this.recordExchange(id, exchange),
+  ): void {
     const exchange = this.time.answer(payload, received, this.stamp);
     if (exchange === undefined) return;
     publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);
+    record(exchange);
+  }
+
+  recordExchange(id: string, exchange: Exchange): void {
     const sample = this.fleet.recordExchange(id, exchange);
     if (sample !== undefined) this.#onSample(sample);
   }
@@ -60,7 +73,7 @@ export class Site {
   /** Call it a few times a second. Returns what changed since the last call. */
   tick(): FleetChanges {
     this.#clock.tick();
-    this.fleet.sweep(performance.now());
+    this.fleet.sweep(performance.now(), this.#clock.nowMs());
     const changes = this.fleet.takeChanges();
     for (const row of changes.rows) this.#logTrouble(row);
     return changes;

@@ -4,9 +4,11 @@ import type { Logger } from "pino";
 import type { Logins } from "../credentials.js";
 import { listen } from "../listen.js";
 import type { Publish, Site } from "../site.js";
-import { Connection, type ConnectionContext, type DropCause } from "./connection.js";
+import { type ClientStream, Connection, type ConnectionContext } from "./connection.js";
 import { installHooks } from "./hooks.js";
 import { type BrokerLimits, DEFAULT_LIMITS } from "./limits.js";
+import { type ListenerOptions, Listeners } from "./listeners.js";
+import { type RefusalCounts, Refusals } from "./refusals.js";
 import { RetainedStore } from "./retained-store.js";
 import { Sessions } from "./sessions.js";
 import { TopicRules } from "./topic-rules.js";
@@ -19,16 +21,16 @@ export interface BrokerOptions {
   site: Site;
   log: Logger;
   limits?: Partial<BrokerLimits>;
+  listeners?: ListenerOptions;
 }
 
-export interface BrokerCounts {
+export interface BrokerCounts extends RefusalCounts {
   readonly connections: number;
-  refusedLogins: number;
-  drops: Partial<Record<DropCause, number>>;
 }
 
 export interface Broker {
   port: number;
+  listenerPorts: Listeners["ports"];
   counts: BrokerCounts;
   publish: Publish;
   close(): Promise<void>;
@@ -40,7 +42,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   // Weak, since the hooks meet a client's will after its socket has closed.
   const connections = new WeakMap<Client, Connection>();
   const openClients = new Set<Client>();
-  const sessions = new Sessions(logins, log);
+  const sessions = new Sessions(logins, limits, log);
   const counts: BrokerCounts = {
     get connections() {
       return openClients.size;
@@ -48,6 +50,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     refusedLogins: 0,
     drops: {},
   };
+  const refusals = new Refusals(counts, log);
 
   const watcher = logins.watch((name) => sessions.recheck(name));
   watcher.on("error", (err) => log.error({ err }, "Revoking will not drop live connections"));
@@ -63,35 +66,37 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     connections,
     sessions,
     rules: new TopicRules(options.prefix),
-    retained: new RetainedStore(aedes, limits.retainedBytesMax),
+    retained: new RetainedStore(aedes, limits),
     site,
-    log,
-    onRefusedLogin: () => counts.refusedLogins++,
+    limits,
+    refusals,
   });
 
-  const context: ConnectionContext = {
-    aedes,
-    limits,
-    stamp: site.stamp,
-    onDrop({ login, address }, cause) {
-      counts.drops[cause] = (counts.drops[cause] ?? 0) + 1;
-      log.warn({ login: login?.username, address, cause }, "Dropped a connection");
-    },
-  };
-  // With Nagle's algorithm, a reply could wait 40 ms after it was stamped.
-  const server = createServer({ noDelay: true }, (socket) => {
+  const context: ConnectionContext = { aedes, limits, refusals, stamp: site.stamp };
+  /** TCP, TLS and WebSocket all come through here, and so share every limit. */
+  function accept(socket: ClientStream): Connection | undefined {
+    if (openClients.size >= limits.connectionsMax) {
+      refusals.drop({ login: undefined, address: socket.remoteAddress }, "too-many-connections");
+      socket.destroy();
+      return undefined;
+    }
     const connection = new Connection(socket, context);
+    sessions.expect(connection);
     connections.set(connection.client, connection);
     openClients.add(connection.client);
     socket.once("close", () => {
       openClients.delete(connection.client);
       sessions.close(connection);
     });
-  });
+    return connection;
+  }
+  // With Nagle's algorithm, a reply could wait 40 ms after it was stamped.
+  const server = createServer({ noDelay: true }, accept);
+  const listeners = new Listeners({ host: options.host, limits, log, refusals, accept });
 
   async function close(): Promise<void> {
     watcher.close();
-    const closed = new Promise((resolve) => server.close(resolve));
+    const closed = Promise.all([new Promise((done) => server.close(done)), listeners.close()]);
     await new Promise<void>((resolve) => aedes.close(resolve));
     // Aedes knows only the clients that have logged in.
     for (const client of openClients) client.close();
@@ -107,7 +112,8 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
         if (err) log.error({ err, topic }, "Cannot publish");
       });
     };
-    return { port, counts, publish, close };
+    await listeners.open(options.listeners ?? {});
+    return { port, listenerPorts: listeners.ports, counts, publish, close };
   } catch (error) {
     await close();
     throw error;

@@ -1,19 +1,32 @@
-import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import type { Aedes, Client } from "aedes";
 import { generate } from "mqtt-packet";
 import type { Credentials } from "../credentials.js";
 import type { Stamp } from "../services/era-clock.js";
+import type { Allowance } from "./allowance.js";
+import { Intake } from "./intake.js";
 import type { BrokerLimits } from "./limits.js";
 import { PacketSizeGuard } from "./packet-size-guard.js";
+import type { Refusals } from "./refusals.js";
 
 export type DropCause =
-  "packet-too-long" | "not-reading" | "forbidden-topic" | "retained-full" | "revoked";
+  | "packet-too-long"
+  | "not-reading"
+  | "forbidden-topic"
+  | "forbidden-origin"
+  | "retained-full"
+  | "revoked"
+  | "too-many-connections"
+  | "too-many-pending";
+
+/** The MQTT bytes of a TCP or TLS socket, or of a WebSocket. */
+export type ClientStream = Duplex & { remoteAddress?: string };
 
 export interface ConnectionContext {
   aedes: Aedes;
   limits: BrokerLimits;
   stamp(): Stamp | undefined;
-  onDrop(connection: Connection, cause: DropCause): void;
+  refusals: Refusals;
 }
 
 /** One socket, with the stamping and the limits that Aedes lacks. */
@@ -23,24 +36,26 @@ export class Connection {
   received: Stamp | undefined;
   /** Set once it has logged in. */
   login: Credentials | undefined;
+  allowance: Allowance | undefined;
   willTopic: string | undefined;
   /** The same login has connected again with the same client id. */
   replaced = false;
   revoked = false;
-  readonly #socket: Socket;
+  readonly #socket: ClientStream;
   readonly #context: ConnectionContext;
 
-  constructor(socket: Socket, context: ConnectionContext) {
+  constructor(socket: ClientStream, context: ConnectionContext) {
     this.#socket = socket;
     this.#context = context;
     this.client = context.aedes.handle(socket);
 
     const guard = new PacketSizeGuard(context.limits.loginBytesMax, context.limits.packetBytesMax);
-    // Aedes pulls with read(), which emits "data" before it returns. A stamp at "readable" could
-    // be too early: more bytes can join the buffer before Aedes gets to it.
-    socket.on("data", (chunk: Buffer) => {
-      this.received = context.stamp();
-      if (!guard.admits(chunk)) this.drop("packet-too-long");
+    new Intake(socket, guard, {
+      allowance: () => (this.client.connected ? this.allowance : undefined),
+      // A stamp at "readable" could be too early: more bytes can join the buffer before the read.
+      onRead: () => (this.received = context.stamp()),
+      onTooLong: () => this.drop("packet-too-long"),
+      onSlowed: () => context.refusals.excess(this, "slowed"),
     });
 
     // Aedes holds up the publisher, and so its time requests, until a subscriber's socket drains.
@@ -57,6 +72,11 @@ export class Connection {
     return this.#socket.remoteAddress;
   }
 
+  /** Who it is, for the log. */
+  get sender(): { login: string | undefined; address: string | undefined } {
+    return { login: this.login?.username, address: this.address };
+  }
+
   /** Writes straight to the socket, past the broker's queues. */
   readonly send = (topic: string, payload: string): void => {
     const packet = generate({ cmd: "publish", topic, payload, qos: 0, dup: false, retain: false });
@@ -65,7 +85,7 @@ export class Connection {
 
   drop(cause: DropCause): void {
     if (this.#socket.destroyed) return;
-    this.#context.onDrop(this, cause);
+    this.#context.refusals.drop(this.sender, cause);
     this.#socket.destroy();
     this.client.close();
   }

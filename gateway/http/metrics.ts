@@ -2,20 +2,34 @@ import { Counter, Gauge, Registry } from "prom-client";
 import type { BrokerCounts } from "../broker/broker.js";
 import type { GatewayStatus } from "../feed-types.js";
 import type { GroupService } from "../groups/group-service.js";
-import type { NodeRow } from "../services/node-row.js";
+import type { Condition, NodeRow } from "../services/node-row.js";
 import type { Site } from "../site.js";
+import { isWell } from "./health.js";
 
 /** A label's value and a figure. A null figure is unknown, and is left out. */
 type Series = [label: string, value: number | null];
 
-const STATES = ["unsynced", "synced", "holdover", "fault", "offline"];
+/** A scrape holds up time replies, and each series costs Prometheus memory. */
+export const METERED_BOARDS_MAX = 250;
+
+const NO_BOARDS: Record<Condition, number> = {
+  unsynced: 0,
+  synced: 0,
+  holdover: 0,
+  fault: 0,
+  "id clash": 0,
+  offline: 0,
+  asleep: 0,
+  overdue: 0,
+};
 
 /** Every figure is read when Prometheus asks, so serving time pays nothing for them. */
 export function createMetrics(
   status: () => GatewayStatus,
   { time, fleet, events }: Pick<Site, "time" | "fleet" | "events">,
-  broker: BrokerCounts,
+  broker: Partial<BrokerCounts>,
   groups: Pick<GroupService, "witness">,
+  problems: () => string[],
 ): Registry {
   const registry = new Registry();
 
@@ -43,18 +57,28 @@ export function createMetrics(
   }
 
   function perBoard(name: string, help: string, read: (row: NodeRow) => number | null): void {
-    labelled(`node_${name}`, help, "id", () => fleet.rows().map((row) => [row.id, read(row)]));
+    labelled(`node_${name}`, help, "id", () =>
+      meteredRows(fleet.rows()).map((row) => [row.id, read(row)]),
+    );
   }
 
+  single("healthy", "1 while /healthz lists no problem", () => Number(problems().length === 0));
+  single("resident_memory_bytes", "The gateway's memory", () => process.memoryUsage.rss());
+  single("history_ok", "1 while the history can be written", () =>
+    Number(status().history === "ok"),
+  );
   single("era", "The gateway's era", () => status().era);
   single("host_synchronised", "1 if the host's clock follows a time server", () => {
     const { hostSynchronised } = status();
     return hostSynchronised === null ? null : Number(hostSynchronised);
   });
-  single("connections", "Open MQTT connections", () => broker.connections);
-  single("refused_logins_total", "Refused MQTT logins", () => broker.refusedLogins);
+  single("connections", "Open MQTT connections", () => broker.connections ?? null);
+  single("refused_logins_total", "Refused MQTT logins", () => broker.refusedLogins ?? null);
   labelled("dropped_connections_total", "Connections that the gateway ended", "cause", () =>
-    Object.entries(broker.drops),
+    Object.entries(broker.drops ?? {}),
+  );
+  labelled("limited_total", "Times that a connected client was past a limit", "cause", () =>
+    Object.entries(broker.excesses ?? {}),
   );
   labelled("requests_total", "Time requests", "outcome", () => [
     ["answered", time.counts.answered],
@@ -77,9 +101,17 @@ export function createMetrics(
   single("evicted_events_total", "Events dropped for newer ones", () => events.oldest);
   single("audit_failures_total", "Bounds proved wrong", () => fleet.counts.auditFailures);
   labelled("nodes", "Boards in each state", "state", () => {
-    const states = fleet.rows().map((row) => (row.online ? row.status : "offline"));
-    return STATES.map((state) => [state, states.filter((other) => other === state).length]);
+    const counts = { ...NO_BOARDS };
+    for (const { condition } of fleet.rows()) counts[condition] += 1;
+    return Object.entries(counts);
   });
+  single("worst_bound_seconds", "The widest bound of any online board", () => {
+    const boundsMs = fleet.rows().flatMap(({ online, boundMs }) => (online ? (boundMs ?? []) : []));
+    return boundsMs.length === 0 ? null : seconds(Math.max(...boundsMs));
+  });
+  single("unmetered_nodes", "Boards left out of driftlock_node_*", () =>
+    Math.max(0, fleet.rows().length - METERED_BOARDS_MAX),
+  );
 
   perBoard("online", "1 if the board is online", (row) => Number(row.online));
   perBoard("clash", "1 if two boards share the id", (row) => Number(row.clash));
@@ -89,6 +121,17 @@ export function createMetrics(
   perBoard("drift_ppm", "Estimated rate error; positive is fast", (row) => row.driftPpm);
   perBoard("audit_failures_total", "Bounds proved wrong", (row) => row.auditFailures);
   return registry;
+}
+
+/** Boards in trouble, then those heard first, so that the choice changes little between scrapes. */
+function meteredRows(rows: NodeRow[]): NodeRow[] {
+  const inTrouble: NodeRow[] = [];
+  const others: NodeRow[] = [];
+  for (const row of rows) {
+    const list = isWell(row) ? others : inTrouble;
+    if (list.length < METERED_BOARDS_MAX) list.push(row);
+  }
+  return [...inTrouble, ...others].slice(0, METERED_BOARDS_MAX);
 }
 
 function seconds(ms: number | null): number | null {

@@ -6,13 +6,18 @@ import sirv from "sirv";
 import { loadHttpToken } from "../credentials.js";
 import type { GatewayStatus } from "../feed-types.js";
 import type { GroupViews } from "../groups/group-views.js";
+import type { History } from "../history/history.js";
 import { listen } from "../listen.js";
 import { EXPORT_FORMATS } from "../services/events/export.js";
 import type { EventStore } from "../services/events/store.js";
 import type { Fleet } from "../services/fleet.js";
+import type { VerifyReports } from "../verify-reports.js";
 import { isLoopback, refuse, tokenCookie } from "./access.js";
+import { DEMO_PATH, type DemoControls, strikeBoard } from "./demo-route.js";
 import { EventRoutes } from "./events.js";
 import type { Feed } from "./feed.js";
+import { sendHealth } from "./health.js";
+import { sendHistory } from "./history.js";
 import { send, sendJson, sendText } from "./send.js";
 
 export interface HttpOptions {
@@ -29,8 +34,12 @@ export interface HttpSources {
   fleet: Fleet;
   events: EventStore;
   groupViews: GroupViews;
+  verifyReports: VerifyReports;
   feed: Feed;
+  history: History;
   metrics: Registry;
+  problems(): string[];
+  demo?: DemoControls;
 }
 
 export interface HttpServer {
@@ -70,6 +79,9 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
     if (url === null) return sendText(response, 400, "The address is malformed");
     const refusal = refuse(url, request.headers, token);
     if (refusal !== undefined) return sendText(response, refusal.status, refusal.message);
+    if (sources.demo !== undefined && url.pathname === DEMO_PATH) {
+      return strikeBoard(sources.demo, url.searchParams, request, response);
+    }
     if (request.method !== "GET" && request.method !== "HEAD") {
       return sendText(
         response.setHeader("Allow", "GET, HEAD"),
@@ -86,16 +98,26 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
         return sendJson(response, sources.fleet.rows());
       case "/api/groups":
         return sendJson(response, sources.groupViews.all());
+      case "/api/verify":
+        return sendJson(response, sources.verifyReports.all());
       case "/api/status":
         return sendJson(response, sources.status());
       case "/api/feed":
         return sendFeed(response, sources.feed);
+      case "/api/history":
+        return sendHistory(sources.history, "json", url.searchParams, response);
+      case "/api/history.csv":
+        return sendHistory(sources.history, "csv", url.searchParams, response);
+      case "/api/history.trace.csv":
+        return sendHistory(sources.history, "trace", url.searchParams, response);
       case "/api/events":
         return events.sendWindow(url.searchParams, response);
       case "/api/events.shiviz":
         return events.sendExport(EXPORT_FORMATS.shiviz, url.searchParams, response);
       case "/api/events.jsonl":
         return events.sendExport(EXPORT_FORMATS.jsonl, url.searchParams, response);
+      case "/healthz":
+        return sendHealth(response, sources.problems());
       case "/metrics":
         return send(response, 200, sources.metrics.contentType, await sources.metrics.metrics());
       default:
@@ -130,9 +152,9 @@ function urlHost(address: string): string {
   return isIPv6(address) ? `[${address}]` : address;
 }
 
-function sendFeed(response: ServerResponse, feed: Feed): void {
+async function sendFeed(response: ServerResponse, feed: Feed): Promise<void> {
   if (feed.isFull) return sendText(response, 503, "Too many pages are open");
   response.writeHead(200, { "Content-Type": "text/event-stream" });
   if (response.req.method === "HEAD") response.end();
-  else feed.attach(response);
+  else await feed.attach(response);
 }

@@ -1,10 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, connect } from "node:net";
-import { pipeline } from "node:stream";
+import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
-import { createWebSocketStream, WebSocketServer } from "ws";
 import { attach, compare, type Stamp } from "../../firmware/host/node.js";
 import { eventually } from "../gateway/bench.js";
 import { describeInBrowser } from "../support/browser.js";
@@ -26,26 +24,23 @@ async function bundle() {
   return { script: outputFiles[0].text, inputs: Object.keys(metafile.inputs) };
 }
 
-/** Serves the page, and bridges its WebSockets to the gateway's TCP port. */
-async function serve(mqttPort: number) {
+async function servePage() {
   const { script } = await bundle();
   const server = createServer(({ url }, response) => {
     const type = url === "/" ? "html" : "javascript";
     response.setHeader("content-type", `text/${type}; charset=utf-8`);
     response.end(url === "/" ? '<script src="page.js"></script>' : script);
   });
-  new WebSocketServer({ server }).on("connection", (webSocket) => {
-    const stream = createWebSocketStream(webSocket);
-    pipeline(
-      stream,
-      connect({ host: "127.0.0.1", port: mqttPort, noDelay: true }),
-      stream,
-      () => {},
-    );
-  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return `127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+async function startPageSite() {
+  const site = await startSite({ listeners: { webSocket: { port: 0, origins: [] } } });
+  const broker = `ws://127.0.0.1:${site.gateway.listenerPorts.webSocket}`;
+  const settings = JSON.stringify({ ...site.settingsFor("page"), broker });
+  return { site, address: await servePage(), settings };
 }
 
 test("the browser build holds no module of Node's", async () => {
@@ -56,9 +51,7 @@ test("the browser build holds no module of Node's", async () => {
 
 describeInBrowser("in Chromium", (open) => {
   test("a page syncs, trades stamps, outlives a reload, and yields its id to a newer one", async () => {
-    const site = await startSite();
-    const address = await serve(site.gateway.mqttPort);
-    const settings = JSON.stringify({ ...site.settingsFor("page"), broker: `ws://${address}` });
+    const { site, address, settings } = await startPageSite();
     const server = attach(await site.synced("server"));
     const heard: Stamp[] = [];
     server.subscribe("ask", (_data, stamp) => {
@@ -89,9 +82,7 @@ describeInBrowser("in Chromium", (open) => {
   });
 
   test("a page takes a lock, and shares a counter with a Node program", async () => {
-    const site = await startSite();
-    const address = await serve(site.gateway.mqttPort);
-    const settings = JSON.stringify({ ...site.settingsFor("page"), broker: `ws://${address}` });
+    const { site, address, settings } = await startPageSite();
     const { counter } = memberOf(site.start("server"));
     await new Promise((done) => counter.submit(40, done));
     const { page, errors } = await open(`http://${address}/`);

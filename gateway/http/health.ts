@@ -1,0 +1,13 @@
+import type { ServerResponse } from "node:http";
+import { send } from "./send.js";
+
+/** `problems` are the gateway's own. A board's trouble is no reason to restart it. */
+export function sendHealth(response: ServerResponse, problems: string[]): void {
+  const ok = problems.length === 0;
+  send(response, ok ? 200 : 503, "application/json", JSON.stringify({ ok, problems }));
+}
+
+/** `driftlock status` and the metrics take any other board to be in trouble. */
+export function isWell(row: { condition: string; auditFailures: number }): boolean {
+  return (row.condition === "synced" || row.condition === "asleep") && row.auditFailures === 0;
+}

@@ -1,0 +1,73 @@
+/** The three files that make Mosquitto keep the embedded broker's rules. */
+import { pbkdf2Sync, randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
+import { REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
+import { DEFAULT_LIMITS } from "../broker/limits.js";
+import type { Credentials } from "../credentials.js";
+import { BOARD_TOPICS } from "./topics.js";
+
+export interface MosquittoSite {
+  prefix: string;
+  gateway: Credentials;
+  clients: Credentials[];
+  /** The words after `listener`. */
+  listener: string;
+  /** Where the files will be. */
+  folder: string;
+}
+
+export interface MosquittoFile {
+  path: string;
+  text: string;
+}
+
+/** As mosquitto_passwd has them. The passwords are 128 random bits, and need no stretching. */
+const HASH = { iterations: 101, saltBytes: 12, keyBytes: 64 };
+
+export function mosquittoFiles(site: MosquittoSite): MosquittoFile[] {
+  // Debian's Mosquitto loads every *.conf in its conf.d, and ignores the other two there.
+  const pathOf = (ending: string): string => join(site.folder, `driftlock.${ending}`);
+  const linesByEnding = {
+    conf: [
+      `listener ${site.listener}`,
+      "allow_anonymous false",
+      `password_file ${pathOf("passwords")}`,
+      `acl_file ${pathOf("acl")}`,
+      "set_tcp_nodelay true",
+      `max_packet_size ${DEFAULT_LIMITS.packetBytesMax}`,
+    ],
+    passwords: [site.gateway, ...site.clients].map(passwordEntry),
+    acl: accessRules(site),
+  };
+  return Object.entries(linesByEnding).map(([ending, lines]) => ({
+    path: pathOf(ending),
+    text: `${lines.join("\n")}\n`,
+  }));
+}
+
+function passwordEntry({ username, password }: Credentials): string {
+  const salt = randomBytes(HASH.saltBytes);
+  const key = pbkdf2Sync(password, salt, HASH.iterations, HASH.keyBytes, "sha512");
+  return `${username}:$7$${HASH.iterations}$${salt.toString("base64")}$${key.toString("base64")}`;
+}
+
+/** Among one user's rules a denial beats any grant, so the prefix is closed by a pattern. */
+function accessRules({ prefix, gateway, clients }: MosquittoSite): string[] {
+  return [
+    `user ${gateway.username}`,
+    `topic readwrite ${prefix}/#`,
+    ...clients.flatMap(({ username }) => [
+      "",
+      `user ${username}`,
+      ...BOARD_TOPICS.map((kind) => `topic write ${prefix}${kind}${username}`),
+      ...[REPLY_TOPIC, WITNESS_TOPIC].map((kind) => `topic read ${prefix}${kind}${username}`),
+      ...[STATUS_TOPIC, GROUP_STATUS_TOPIC].map((kind) => `topic read ${prefix}${kind}#`),
+    ]),
+    "",
+    "# Patterns apply to every user, after that user's own rules.",
+    `pattern deny ${prefix}/#`,
+    "# The apps' own topics. On a shared broker, narrow this line: it opens them to every user.",
+    "pattern readwrite #",
+  ];
+}

@@ -1,0 +1,104 @@
+/** Feeds a site from an outside broker, for as long as the claim on its prefix holds. */
+import type { Logger } from "pino";
+import { LEASE_MS_MAX, MEMBER_TOPIC } from "../../firmware/core/group/wire.js";
+import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
+import { EVENT_TOPIC, LEAVE_TOPIC, REQUEST_TOPIC } from "../../firmware/core/wire.js";
+import type { Broker, BrokerCounts } from "../broker/broker.js";
+import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { isBoardId } from "../services/messages.js";
+import type { Publish, Site } from "../site.js";
+import { BoardRates } from "./board-rates.js";
+import type { OutsideLink } from "./link.js";
+import { Presence } from "./presence.js";
+
+export interface OutsideService extends Omit<Broker, "counts"> {
+  /** Connections are the broker's to count. */
+  counts: Pick<BrokerCounts, "excesses">;
+  /** What it is not serving, in sentences. */
+  problems(): string[];
+}
+
+export interface ServeOptions {
+  prefix: string;
+  site: Site;
+  /** The gateway's first era. */
+  era: number;
+  log: Logger;
+}
+
+const RENEWALS_PER_LEASE = 4;
+const AWAITING_LEASES = "Groups wait until every lease from the previous gateway has ended";
+
+export async function serveOutside(
+  link: OutsideLink,
+  { prefix, site, era, log }: ServeOptions,
+): Promise<OutsideService> {
+  const { claim } = link;
+  const isServing = (): boolean => claim.covers(site.stamp()?.era);
+  const publish: Publish = (topic, payload) => {
+    if (isServing()) link.publish(topic, payload);
+  };
+  const rates = new BoardRates(log);
+  const presence = new Presence(era, {
+    record: (id, exchange) => site.recordExchange(id, exchange),
+    leave: (id, payload) => site.takeLeave(id, payload),
+  });
+
+  link.onMessage = (topic, payload) => {
+    // Later than the message reached the broker, which only widens the board's bound.
+    const received = site.stamp();
+    if (received === undefined || !claim.covers(received.era)) return;
+    const idStart = topic.lastIndexOf("/") + 1;
+    const id = topic.slice(idStart);
+    if (!isBoardId(id) || payload.length > DEFAULT_LIMITS.packetBytesMax) return;
+    switch (topic.slice(prefix.length, idStart)) {
+      case REQUEST_TOPIC:
+        if (!rates.admits(id, "request")) return;
+        return site.takeRequest(id, payload.toString(), received, link.publish, (exchange) =>
+          presence.takeExchange(id, exchange),
+        );
+      case LEAVE_TOPIC:
+        return presence.takeLeave(id, payload.toString());
+      case EVENT_TOPIC:
+        if (rates.admits(id, "event")) site.eventInbox.take(id, payload);
+        return;
+      case VERIFY_TOPIC:
+        return site.verifyReports.take(id, payload);
+      case MEMBER_TOPIC:
+        if (!claim.awaitsLeases) site.groups.take(id, payload.toString());
+    }
+  };
+
+  const leasesEndedMs = performance.now() + LEASE_MS_MAX;
+  function renew(): void {
+    const now = site.stamp();
+    if (now === undefined) return;
+    if (claim.awaitsLeases && now.monotonicMs > leasesEndedMs) {
+      claim.awaitsLeases = false;
+      log.info("Groups are served again");
+    }
+    claim.renew(now.era);
+    presence.sweep(now.monotonicMs);
+  }
+
+  renew();
+  await link.start(isServing);
+  if (claim.awaitsLeases) log.warn({ waitMs: LEASE_MS_MAX }, AWAITING_LEASES);
+  const timer = setInterval(renew, link.leaseMs / RENEWALS_PER_LEASE);
+  return {
+    port: link.port,
+    listenerPorts: {},
+    counts: { excesses: rates.excesses },
+    publish,
+    problems: () => [
+      ...(isServing() ? [] : ["No time is served: the broker is not answering"]),
+      ...(claim.awaitsLeases ? [AWAITING_LEASES] : []),
+    ],
+    async close() {
+      clearInterval(timer);
+      // Another folder would lack this one's groups, so with any the prefix stays reserved.
+      if (site.groups.witness?.groups.size === 0) claim.release();
+      await link.close();
+    },
+  };
+}
