@@ -12,6 +12,7 @@ import {
 import { dirname } from "node:path";
 import type { Command } from "commander";
 import type { Settings } from "../firmware/core/api.js";
+import { NODEMCU_BOARD } from "../firmware/toolchain/bench/types.js";
 import { boardSettings, isThisMachine, moduleFiles } from "../firmware/toolchain/board-files.js";
 import { parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
@@ -36,16 +37,31 @@ export function addBuildCommand(program: Command): void {
   const command = program
     .command("build")
     .description("write one script that installs driftlock on a board and runs an app")
-    .argument("<app>", "a JavaScript or TypeScript file")
+    .argument("<app>", "a JavaScript or TypeScript file; for NODEMCU_LUA, Lua or TypeScript")
     .requiredOption("--board <name>", boards, findProfile)
     .requiredOption("--id <id>", "the board's id", parseBoardId)
     .requiredOption("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBrokerUrl)
-    .requiredOption("--out <file>", "where to write the script, which holds secrets", parseNonEmpty)
+    .requiredOption("--out <file>", "the script, or Lua's folder; it holds secrets", parseNonEmpty)
     .action(build);
   addSettingOptions(command);
 }
 
+async function buildFolder(appPath: string, options: BuildOptions): Promise<void> {
+  const { buildLuaApp } = await import("../firmware/toolchain/lua/app.js");
+  const { lfsAdvice, luaFolder } = await import("../firmware/toolchain/lua/folder.js");
+  const { checkFolder, writeFolder } = await import("../firmware/toolchain/lua/write-folder.js");
+  if (peerSettingsFor(options, [])) throw new InputError(`${NODEMCU_BOARD} needs a gateway.`);
+  checkFolder(options.out, appPath);
+  const app = await buildLuaApp(appPath);
+  console.log(formatSizes(writeFolder(options.out, luaFolder(app, settingsFor(options, true)))));
+  console.error(`Wrote ${options.out}. It holds the board's passwords: keep it private.`);
+  for (const warning of [...warningsFor(options), lfsAdvice(app)]) {
+    if (warning) console.error(`warning: ${warning}`);
+  }
+}
+
 async function build(appPath: string, options: BuildOptions): Promise<void> {
+  if (options.board.name === NODEMCU_BOARD) return buildFolder(appPath, options);
   checkOptions(appPath, options);
   // The compilers are slow to load, and no other command should wait for them.
   const { buildApp } = await import("../firmware/toolchain/app.js");

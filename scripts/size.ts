@@ -1,11 +1,17 @@
 /** Prints each built module's size against its budget, and fails if one is over. */
+import { LUA_MODULES, loadLua } from "../firmware/toolchain/lua/modules.js";
 import { BOARD_MODULES, loadModule } from "../firmware/toolchain/modules.js";
-import { formatSizes, isOverBudget } from "../firmware/toolchain/sizes.js";
+import { formatSizes, isOverBudget, type Size } from "../firmware/toolchain/sizes.js";
+import { luaHeapSizes } from "../sim/nodemcu/heap.js";
 
-const sizes = BOARD_MODULES.map(({ name, bytesMax }) => ({
+const sizes: Size[] = BOARD_MODULES.map(({ name, bytesMax }) => ({
   name,
   bytes: loadModule(name).length,
   bytesMax,
 }));
+for (const { name, bytesMax } of LUA_MODULES) {
+  sizes.push({ name: `${name}.lua`, bytes: loadLua(name).length, bytesMax });
+}
+sizes.push(...(await luaHeapSizes()));
 console.log(formatSizes(sizes));
 if (sizes.some(isOverBudget)) process.exitCode = 1;

@@ -96,11 +96,25 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
     packetBytesMax: 16 * KB,
     wifi: "none",
   },
+  {
+    name: "NODEMCU_LUA",
+    // It runs no Espruino. Its file system takes what the firmware leaves of 4 MB.
+    variables: 0,
+    storageBytes: 3000 * KB,
+    resolutionUs: 1,
+    rating: ESP_CRYSTAL,
+    packetBytesMax: 1536,
+    wifi: "esp",
+  },
 ];
+
+export const AMBIGUOUS_NODEMCU =
+  "NODEMCU names both a board and a firmware. Write ESP8266_4MB for Espruino, or NODEMCU_LUA for Lua";
 
 export function findProfile(name: string): BoardProfile {
   const profile = BOARD_PROFILES.find((each) => each.name === name);
   if (profile) return profile;
+  if (name.toUpperCase() === "NODEMCU") throw new InputError(`${AMBIGUOUS_NODEMCU}.`);
   const names = BOARD_PROFILES.map((each) => each.name);
   throw new InputError(
     `Unknown board "${name}".${didYouMean(name, names)} Boards: ${names.join(", ")}`,

@@ -36,8 +36,11 @@ const STM32: Chip = {
   aliases: STM32_ALIASES,
 };
 const LINUX: Chip = { family: "LINUX", readBytesMax: 536, pins: port("D", 33), aliases: {} };
+/** Lua numbers its pins by the board's labels. */
+const NODEMCU: Chip = { ...ESP8266, pins: port("D", 13) };
 
 export function chipOf({ name }: BoardProfile): Chip {
+  if (name === "NODEMCU_LUA") return NODEMCU;
   if (name.startsWith("ESP32")) return ESP32;
   if (name.startsWith("ESP8266")) return ESP8266;
   return name === "LINUX" ? LINUX : STM32;

@@ -5,15 +5,23 @@ import type { Backend, Connection, ConnectionListener } from "../board/backend.j
 import { Board } from "../board/board.js";
 import { chipOf } from "../board/chips.js";
 import { toText } from "../board/format.js";
-import type { Realm } from "../board/realm.js";
-import { Judge } from "../checks/judge.js";
+import { type Realm, sharedRealm } from "../board/realm.js";
+import { Judge, type Truth } from "../checks/judge.js";
 import { readClock } from "../checks/reading.js";
+import { watchGroups } from "../group/watch-groups.js";
 import { NodeFigures } from "../measure/node-figures.js";
 import { clockErrors, type Sample } from "../measure/sample.js";
+import { MUTEX_PREFIX, watchMutexes } from "../mutex/watch-mutexes.js";
+import { LuaBoard } from "../nodemcu/lua-board.js";
+import { isLua } from "../nodemcu/scenario.js";
 import { isEventReport, type OrderWatch, watchOrder } from "../order/order-watch.js";
+import type { PeerJudge } from "../peer/judge.js";
+import { peerModulesOf, peerSettingsOf } from "../peer/scenario.js";
+import { STAMP_PREFIX } from "../peer/watch.js";
 import { Oscillator } from "../physics/oscillator.js";
 import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
+import { watchJoins, watchSnapshots } from "../snapshot/watch-snapshots.js";
 import type { Message, Origin } from "./broker.js";
 import { REQUEST_PREFIX } from "./host.js";
 import { InterpreterTime } from "./interpreter-time.js";
@@ -28,9 +36,18 @@ const TOO_BUSY = `${HANDLERS_PER_SECOND_MAX} handlers ran within a second, which
 const SAMPLE_PERIOD_MS = 1000;
 const PROTOCOL_PREFIX = `${DEFAULT_PREFIX}/`;
 
+/** A check that lasts for one boot. */
+export interface Watcher {
+  /** Called each second and around every handler, while reading the clock costs the board nothing. */
+  observe?(isWithinTolerance: boolean): void;
+  /** The power is about to go. */
+  stop(): void;
+}
+
 export class VirtualNode implements Backend, Endpoint {
+  readonly watchers: Watcher[] = [];
   readonly id: string;
-  readonly board: Board;
+  readonly board: Board | LuaBoard;
   readonly path: Path;
   readonly time: InterpreterTime;
   readonly figures = new NodeFigures();
@@ -40,10 +57,12 @@ export class VirtualNode implements Backend, Endpoint {
   /** Present from a boot's `attach()` until the power goes. */
   order: OrderWatch | undefined;
   /** Present from a boot's `connect()` until the power goes. */
-  private judge: Judge | undefined;
+  private judge: Judge | PeerJudge | undefined;
   private readonly oscillator: Oscillator;
   private readonly sleepOscillator: Oscillator;
   private powerCuts = 0;
+  /** As this boot's settings have it. */
+  private tolerancePpm = 0;
   /** Tells a sleep that was cut short from the present one. */
   private powerChanges = 0;
   private nextSampleMs = SAMPLE_PERIOD_MS;
@@ -74,7 +93,22 @@ export class VirtualNode implements Backend, Endpoint {
       intervalMs: world.scenario.intervalMs,
       packetBytesMax: profile.packetBytesMax,
       config: spec.config,
+      ...peerSettingsOf(world.scenario, index),
     };
+    if (isLua(spec)) {
+      this.board = new LuaBoard(
+        {
+          profile,
+          settings,
+          app,
+          resolutionMs,
+          random: () => scriptRandom.next(),
+          onClock: (clock, inForce) => this.startJudging(clock as never, inForce, sharedRealm()),
+        },
+        this,
+      );
+      return;
+    }
     this.board = new Board(
       {
         profile,
@@ -82,8 +116,14 @@ export class VirtualNode implements Backend, Endpoint {
         app,
         stubs,
         resolutionMs,
-        modules: world.options.modules,
+        modules: { ...peerModulesOf(world.scenario), ...world.options.modules },
         random: () => scriptRandom.next(),
+        onGroupModule: (exports, boot) => watchGroups(world, this, exports, boot),
+        onModule: (name, exports, boot) => {
+          if (name === "driftlock-group") watchJoins(exports, boot);
+          if (name === "driftlock-snapshot") watchSnapshots(world, this, exports, boot);
+          if (name === "driftlock-mutex") watchMutexes(world, this, exports, boot);
+        },
         onOrderModule: (exports, time) => watchOrder(world, this, exports, time),
         onClock: (clock, inForce, realm) => this.startJudging(clock, inForce, realm),
       },
@@ -157,6 +197,9 @@ export class VirtualNode implements Backend, Endpoint {
     this.board.observeClock();
     judge.observe(localMs, this.rawMs(), this.oscillator.ratePpmAt(localMs), this.faultCount > 0);
     if (judge.reading.status === "synced") this.figures.synced(localMs);
+    for (const watcher of this.watchers) {
+      watcher.observe?.(Math.abs(this.oscillator.ratePpmAt(localMs)) <= this.tolerancePpm);
+    }
   }
 
   audited(request: Origin, failed: boolean): void {
@@ -178,8 +221,9 @@ export class VirtualNode implements Backend, Endpoint {
 
   sent({ topic, payload, origin }: Message): void {
     this.order?.departing(origin);
-    if (topic.startsWith(REQUEST_PREFIX)) this.figures.requests++;
-    if (topic.startsWith(PROTOCOL_PREFIX)) this.world.digest.addText(payload);
+    if (topic.startsWith(REQUEST_PREFIX) || topic.startsWith(STAMP_PREFIX)) this.figures.requests++;
+    const isProtocol = topic.startsWith(PROTOCOL_PREFIX) || topic.startsWith(MUTEX_PREFIX);
+    if (isProtocol) this.world.digest.addText(payload);
     else this.world.record(this, { topic: toText(topic), payload: toText(payload) });
   }
 
@@ -194,6 +238,11 @@ export class VirtualNode implements Backend, Endpoint {
     if (!origin.isTimeReply) return;
     this.catchUp();
     this.judge?.replyDelivered(origin.sentMs, this.localMs(), origin.isDuplicate);
+  }
+
+  whenRead(messages: Message[]): (() => void) | undefined {
+    const { peers } = this.world;
+    return peers && (() => peers.handled(this, messages));
   }
 
   rawMs(): number {
@@ -282,6 +331,7 @@ export class VirtualNode implements Backend, Endpoint {
   afterHandler(): void {
     this.isInHandler = false;
     this.check();
+    this.world.peers?.afterHandler(this);
     this.time.occupy(this.spec.handlerTimeMs);
     if (++this.handlersThisSecond === HANDLERS_PER_SECOND_MAX) this.board.interrupt(TOO_BUSY);
     // Handlers that enter none of the user's functions have no line to blame.
@@ -292,9 +342,11 @@ export class VirtualNode implements Backend, Endpoint {
 
   private powerOff(): void {
     this.catchUp();
+    for (const watcher of this.watchers.splice(0)) watcher.stop();
     this.powerChanges++;
     this.judge = undefined;
     this.order = undefined;
+    this.world.peers?.stopped(this);
     this.board.powerOff();
     this.time.release();
     this.path.isDozing = false;
@@ -303,14 +355,18 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   private startJudging(clock: Clock, settings: Settings, realm: Realm): void {
+    this.tolerancePpm = settings.rating.tolerancePpm;
     // An app that closes in its own `sync` handler is no longer synced at the next check.
     clock.on("sync", () => this.figures.synced(this.localMs()));
-    this.judge = new Judge(clock, realm.adopt(readClock), {
+    const readInto = realm.adopt(readClock);
+    const truth: Truth = {
       settings,
       resolutionMs: this.oscillator.resolutionMs,
       startedMs: this.localMs(),
       eraOriginsMs: this.world.host.eraOriginsMs,
       violate: (promise, message) => this.world.violate(promise, this, message),
-    });
+    };
+    this.judge =
+      this.world.peers?.judge(this, clock, readInto, truth) ?? new Judge(clock, readInto, truth);
   }
 }

@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { InputError } from "../../firmware/toolchain/input-error.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { ProblemsError } from "../../firmware/toolchain/input/problem.js";
+import { isLuaApp, withLuaBoards } from "../nodemcu/demo.js";
 import { resolveScenario } from "../scenario/resolve.js";
 import type { ScenarioFile } from "../scenario/schema.js";
 import type { Scenario } from "../scenario/types.js";
@@ -48,6 +49,7 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
     const kind = KINDS[index % KINDS.length];
     const round = Math.floor(index / KINDS.length) + 1;
     const node = { ...kind, id: round === 1 ? kind.id : `${kind.id}-${round}` };
+    if (isLuaApp(options.appPath)) return node;
     if (options.appPath !== undefined || round > 1) return { ...node, app: options.appPath };
     const seats = Math.min(options.boardCount, KINDS.length);
     return {
@@ -57,7 +59,7 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
     };
   });
   try {
-    return await resolveScenario({
+    const scenario = await resolveScenario({
       // The longest allowed: a demo runs until it is stopped.
       duration: "366d",
       interval: `${options.intervalMs}ms`,
@@ -65,6 +67,7 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
       seed: randomInt(2 ** 31),
       nodes,
     } satisfies ScenarioFile);
+    return await withLuaBoards(scenario, options.appPath);
   } catch (error) {
     if (!(error instanceof ProblemsError)) throw error;
     // The user wrote no scenario, so its keys would mean nothing.

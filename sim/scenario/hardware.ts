@@ -23,6 +23,7 @@ const BOARD_HARDWARE: Record<string, BoardHardware> = {
   ESP32C3: ESP32_BOARD,
   ESP32S3: ESP32_BOARD,
   ESP8266_4MB: { awake: "crystal", asleep: "sleep-rc", nagle: false },
+  NODEMCU_LUA: { awake: "crystal", asleep: "sleep-rc", nagle: false },
   ESPRUINOWIFI: { awake: "tuning-fork", asleep: "tuning-fork", nagle: true },
   PICO_R1_3: { awake: "rc", asleep: "rc", nagle: true },
 };

@@ -1,13 +1,14 @@
 /** Turns the entries of `nodes` into boards, and loads the files that they name. */
 import { isAbsolute, join } from "node:path";
 import { findProfile } from "../../firmware/toolchain/profiles.js";
+import { buildCheckedLuaScript, isLua } from "../nodemcu/scenario.js";
 import { worstCase } from "../physics/rate.js";
 import type { Trace } from "../physics/trace.js";
-import { formatDuration } from "./duration.js";
+import { formatDuration } from "../../firmware/toolchain/input/duration.js";
 import { resolveExpectations } from "./expectations.js";
 import { type Hardware, resolveHardware } from "./hardware.js";
 import { RATE_PPM_MAX } from "./limits.js";
-import { blameOn, type KeyPath, refuse } from "./problem.js";
+import { blameOn, type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
 import { namesOf } from "./roster.js";
 import type { ParsedNode, ParsedScenario } from "./schema.js";
 import type { ScenarioNode } from "./types.js";
@@ -41,6 +42,12 @@ export async function resolveNodes(
   async function scriptsOf(entry: ParsedNode, path: KeyPath): Promise<Scripts> {
     const [appFile, stubsFile] = [entry.app, entry.stubs].map((file) => file && locate(file));
     if (!appFile && !stubsFile) return {};
+    if (isLua({ profile: findProfile(entry.board) })) {
+      if (stubsFile) refuse([...path, "stubs"], `${entry.board} takes no stubs`);
+      return {
+        app: await blameOn([...path, "app"], () => buildCheckedLuaScript(appFile as string)),
+      };
+    }
     const key = JSON.stringify([appFile, stubsFile]);
     const built = scripts.get(key) ?? (await buildScripts(appFile, stubsFile, path));
     scripts.set(key, built);

@@ -1,4 +1,5 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { checkLuaNodes } from "../nodemcu/scenario.js";
 import { withPeers } from "../peer/scenario.js";
 import { checkDrifts } from "./drifts.js";
 import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } from "./events.js";
@@ -26,5 +27,5 @@ export async function resolveScenario(written: unknown, baseDir = "."): Promise<
     // Last, so that a slip elsewhere is reported before any file is read or built.
     nodes: await resolveNodes(parsed, baseDir),
   });
-  return withPeers(parsed, scenario);
+  return checkLuaNodes(withPeers(parsed, scenario));
 }

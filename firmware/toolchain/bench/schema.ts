@@ -4,7 +4,7 @@ import { NODES_MAX } from "../../core/limits.js";
 import { DEFAULT_PREFIX } from "../../core/wire.js";
 import { describeUnknown, duration, mapping, matching, oneOf } from "../input/fields.js";
 import { SYNC_MODES } from "../peer-mode.js";
-import { BOARD_PROFILES } from "../profiles.js";
+import { AMBIGUOUS_NODEMCU, BOARD_PROFILES } from "../profiles.js";
 import {
   INTERVAL_MS_MAX,
   INTERVAL_MS_MIN,
@@ -13,17 +13,16 @@ import {
   RATING_PPM_MAX,
   SSID_BYTES_MAX,
 } from "../setting-rules.js";
-import { NODEMCU_BOARD } from "./types.js";
 
 const BOARDS_MAX = 256;
 export const BAUD_MIN = 1200;
 export const BAUD_MAX = 4_000_000;
 
-export const BOARD_NAMES = [...new Set([...BOARD_PROFILES.map(({ name }) => name), NODEMCU_BOARD])];
+export const BOARD_NAMES = BOARD_PROFILES.map(({ name }) => name);
 
 export function describeUnknownBoard(given: unknown): string {
   return String(given).toUpperCase() === "NODEMCU"
-    ? `NODEMCU names both a board and a firmware. Write ESP8266_4MB for Espruino, or ${NODEMCU_BOARD} for Lua`
+    ? AMBIGUOUS_NODEMCU
     : describeUnknown("board", given, BOARD_NAMES);
 }
 

@@ -1,9 +1,10 @@
 /** Flashes a bench's boards side by side. One board's failure does not stop the others. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Bench, BenchNode } from "../bench/types.js";
+import { type Bench, type BenchNode, NODEMCU_BOARD } from "../bench/types.js";
 import { restartAndAwaitSync } from "./await-sync.js";
 import { espruino } from "./espruino/platform.js";
 import { type Link, openLink } from "./link.js";
+import { nodemcu } from "./nodemcu/platform.js";
 import type { FlashJob, Installed, Login, Platform } from "./platform.js";
 import { type StatusWatch, watchStatus } from "./status-watch.js";
 
@@ -45,7 +46,7 @@ function platformOf(node: BenchNode): Platform {
 }
 
 /** By board name. Any other board runs Espruino. */
-const PLATFORMS: Record<string, Platform> = {};
+const PLATFORMS: Record<string, Platform> = { [NODEMCU_BOARD]: nodemcu };
 
 async function prepare(
   bench: Bench,

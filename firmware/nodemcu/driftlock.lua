@@ -1,0 +1,27 @@
+-- The module `driftlock`: the core on NodeMCU's `tmr`, `wifi`, `mqtt` and `file`.
+local core = require("../core/clock")
+local connection = require("./connection")
+local rawClock = require("./raw-clock")
+local readSettings = require("./settings").readSettings
+local scheduling = require("./scheduling")
+local topics = require("./topics")
+
+local library = { floor = math.floor }
+
+function library.connect(overrides)
+  local settings = readSettings(overrides)
+  local state = core.createClock()
+  local clock = core.clockMethods(state)
+  clock.id, clock.prefix, clock.config = settings.id, settings.prefix, settings.config
+  core.startClock(state, settings)
+  clock.rateTolerance = state.tolerance
+  -- For the other modules, which would otherwise each hold a copy.
+  clock.shared = { scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches }
+  connection.startConnection(state, settings)
+  rawClock.watchForWraps()
+  -- This also frees the code that only the start needs.
+  library.connect = function() return clock end
+  return clock
+end
+
+return library

@@ -1,0 +1,43 @@
+-- The `OrderPort` of core/order/port.ts.
+local json = require("./json")
+local shared = require("./shared")
+local storage = require("./storage")
+local port = {}
+
+port.load = storage.load
+port.save = storage.save
+port.toJson = json.toJson
+port.fromJson = json.fromJson
+port.filter = shared.filter
+port.matches = shared.matches
+port.warn = shared.warn
+
+local soon = {}
+
+local function runFirst()
+  shared.callApp(table.remove(soon, 1))
+end
+
+-- Causal delivery needs calls with no delay to keep their order, which timers do not promise.
+function port.later(fn, delayMs)
+  if delayMs > 0 then return shared.setTimer({}, function() shared.callApp(fn) end, delayMs) end
+  soon[#soon + 1] = fn
+  shared.setTimer({}, runFirst, 0)
+end
+
+function port.remove(record, key)
+  record[key] = nil
+end
+
+function port.sort(list, compare)
+  table.sort(list, function(a, b) return compare(a, b) < 0 end)
+  return list
+end
+
+function port.keysOf(record)
+  local keys = {}
+  for key in pairs(record) do keys[#keys + 1] = key end
+  return keys
+end
+
+return port

@@ -1,0 +1,33 @@
+-- The `Port` of core/port.ts.
+local connection = require("./connection")
+local scheduling = require("./scheduling")
+local storage = require("./storage")
+local port = {}
+
+port.rawMs = require("./raw-clock").rawMs
+port.setTimer = scheduling.setTimer
+port.callApp = scheduling.callApp
+port.bootId = connection.bootId
+port.publish = connection.publish
+port.subscribe = connection.subscribe
+port.close = connection.close
+port.load = storage.load
+port.save = storage.save
+
+-- Lua's own conversion keeps 14 digits, and a time in microseconds has 16.
+function port.encode(fields)
+  for index, field in ipairs(fields) do
+    if type(field) == "number" then fields[index] = ("%.0f"):format(field) end
+  end
+  return table.concat(fields, ",")
+end
+
+function port.decode(text)
+  local fields = {}
+  for field in (text .. ","):gmatch("(.-),") do
+    fields[#fields + 1] = field:find("^%-?%d+$") and tonumber(field) or 0
+  end
+  return fields
+end
+
+return port

@@ -1,0 +1,26 @@
+-- `tmr.now()` wraps every 35.8 minutes. This makes a monotonic count of it.
+local exports = {}
+
+local WRAP_US = 2147483648
+local WATCH_PERIOD_MS = 600000
+
+local totalUs = tmr.now()
+local lastS = tmr.time()
+
+-- `stampUs` is a `tmr.now()` or `gpio.trig` time from within the last wrap.
+function exports.rawMs(stampUs)
+  local nowUs, nowS = tmr.now(), tmr.time()
+  local stepUs = (nowUs - totalUs) % WRAP_US
+  -- `tmr.time()` runs on an RC oscillator, so it is trusted only to count whole wraps.
+  local missedWraps = math.floor(((nowS - lastS) * 1e6 - stepUs) / WRAP_US + 0.5)
+  totalUs = totalUs + stepUs + math.max(missedWraps, 0) * WRAP_US
+  lastS = nowS
+  return (totalUs - (nowUs - (stampUs or nowUs)) % WRAP_US) / 1000
+end
+
+-- Over hours, that oscillator's error would itself add up to a wrap.
+function exports.watchForWraps()
+  tmr.create():alarm(WATCH_PERIOD_MS, tmr.ALARM_AUTO, function() exports.rawMs() end)
+end
+
+return exports

@@ -1,0 +1,23 @@
+local exports = {}
+
+-- A broker answers a bad topic or filter by closing the connection that the clock shares.
+function exports.isTopic(topic)
+  return topic:find("^[^#+%z]+$")
+end
+
+function exports.isFilter(filter)
+  local plain = ("/" .. filter .. "/"):gsub("/#/$", "/"):gsub("/%+%f[/]", "/")
+  return filter ~= "" and exports.isTopic(plain)
+end
+
+function exports.matches(filter, topic)
+  local nextLevel = (topic .. "/"):gmatch("(.-)/")
+  for wanted in (filter .. "/"):gmatch("(.-)/") do
+    if wanted == "#" then return true end
+    local level = nextLevel()
+    if not level or (wanted ~= level and wanted ~= "+") then return false end
+  end
+  return not nextLevel()
+end
+
+return exports

@@ -1,0 +1,43 @@
+/** The files of a NodeMCU: what `build` writes, `flash` uploads and the emulated board boots from. */
+import { readFileSync } from "node:fs";
+import type { Settings } from "../../core/api.js";
+import { packagePath } from "../package-path.js";
+import { LUA_MODULES, loadLua } from "./modules.js";
+import { luaLiteral } from "./literal.js";
+
+export interface LuaApp {
+  /** One character for each byte. */
+  code: string;
+  /** The driftlock modules that it loads. */
+  modules: string[];
+}
+
+export const KEEP_TIME: LuaApp = { code: 'require("driftlock").connect()\n', modules: [] };
+
+/** The first words of our init.lua. */
+export const INIT_MARK = "-- driftlock's init.lua";
+export const SETTINGS_FILE = "driftlock-settings.lua";
+
+/** The time module, those that the app loads, and all between. */
+export function modulesFor(app: LuaApp): string[] {
+  const last = LUA_MODULES.findLastIndex(({ name }) => app.modules.includes(name));
+  return LUA_MODULES.slice(0, Math.max(last, 0) + 1).map(({ name }) => name);
+}
+
+export function lfsAdvice(app: LuaApp): string | undefined {
+  const names = modulesFor(app);
+  if (names.length === 1) return undefined;
+  return `${names.join(", ")} do not fit in an ESP8266's heap together. Put them in LFS, as docs/nodemcu.md describes.`;
+}
+
+/** Text by file name. init.lua comes last, since it starts the rest. */
+export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> {
+  const names = modulesFor(app);
+  const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1");
+  return new Map([
+    ...names.map((name) => [`${name}.lua`, loadLua(name)] as const),
+    [SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
+    ["app.lua", app.code],
+    ["init.lua", init.replace("MODULES", names.join(" "))],
+  ]);
+}

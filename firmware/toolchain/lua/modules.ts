@@ -1,0 +1,42 @@
+/** The modules that a NodeMCU loads from its file system, or from LFS. */
+import { existsSync, readFileSync } from "node:fs";
+import { packagePath } from "../package-path.js";
+
+export interface LuaModule {
+  /** What an app passes to `require`. */
+  name: string;
+  /** What a TypeScript app imports. */
+  importPath: string;
+  /** Its port, in firmware/nodemcu. */
+  port: string;
+  /** The budget for its own minified text. */
+  bytesMax: number;
+}
+
+/** Each module needs all that come before it. */
+export const LUA_MODULES: readonly LuaModule[] = [
+  { name: "driftlock", importPath: "driftlock/board", port: "port", bytesMax: 13_000 },
+  {
+    name: "driftlock-order",
+    importPath: "driftlock/board/order",
+    port: "order-port",
+    bytesMax: 8500,
+  },
+  {
+    name: "driftlock-group",
+    importPath: "driftlock/board/group",
+    port: "group-port",
+    bytesMax: 10_500,
+  },
+];
+
+export function luaPath(name: string): string {
+  return packagePath("dist", "nodemcu", `${name}.lua`);
+}
+
+/** A built file's text, which is ASCII. */
+export function loadLua(name: string): string {
+  const path = luaPath(name);
+  if (!existsSync(path)) throw new Error(`${path} is missing. Run "npm run build".`);
+  return readFileSync(path, "latin1");
+}

@@ -1,0 +1,347 @@
+-- NodeMCU's Lua API, as in its release 3.0.0 for the ESP8266. docs/nodemcu.md lists the quirks.
+local G, events, emit, module = host.globals, host.events, host.emit, host.module
+local floor = math.floor
+local WRAP_US, DELAY_MS_MAX, PACKET_BYTES_MAX, NAME_LENGTH_MAX = 2 ^ 31, 6870947, 1460, 31
+local ABSENT = "adc bit dht i2c net ow spi uart"
+
+local files, capacityBytes, bootReason, seed = {}, 0, 0, 1
+local stripLevel, lfs = 1, {}
+
+local function check(isFine, cause)
+  if not isFine then error(cause, 3) end
+end
+
+-- Lua itself
+
+for name in ("assert collectgarbage error getmetatable ipairs next pairs pcall rawequal rawget rawset select "
+  .. "setmetatable tonumber tostring type unpack xpcall string table coroutine"):gmatch("%S+") do
+  G[name] = _G[name]
+end
+G._G, G._VERSION, G.debug = G, _VERSION, { traceback = debug.traceback }
+setmetatable(G, {
+  __index = function(_, name)
+    if (" " .. ABSENT .. " "):find(" " .. tostring(name) .. " ", 1, true) then error("not emulated: " .. name, 2) end
+  end,
+})
+
+local function random(low, high)
+  seed = seed * 16807 % 2147483647
+  local fraction = (seed - 1) / 2147483646
+  if not low then return fraction end
+  if not high then low, high = 1, low end
+  check(low <= high and high < WRAP_US, "interval is empty")
+  return floor(low + fraction * (high - low + 1))
+end
+
+G.math = { random = random, randomseed = function() end }
+for name in ("abs ceil huge max min pi pow sqrt"):gmatch("%S+") do G.math[name] = math[name] end
+function G.math.floor(value)
+  return math.max(math.min(floor(value), WRAP_US - 1), -WRAP_US)
+end
+
+function G.print(...)
+  local values = { ... }
+  for index = 1, select("#", ...) do values[index] = tostring(values[index]) end
+  emit("print", table.concat(values, "\t"))
+end
+
+function G.loadstring(text, name)
+  local fn, cause = loadstring(text, name)
+  return fn and setfenv(stripLevel == 3 and host.strip(fn) or fn, G), cause
+end
+
+function G.loadfile(name)
+  if not files[name] then return nil, "cannot open " .. name end
+  return G.loadstring(files[name], "@" .. name)
+end
+
+function G.dofile(name)
+  local fn, cause = G.loadfile(name)
+  return (fn or error(cause, 0))()
+end
+
+G.package = { loaded = {}, preload = {} }
+function G.require(name)
+  if G.package.loaded[name] then return G.package.loaded[name] end
+  check(G.package.preload[name] or files[name .. ".lua"], "module '" .. name .. "' not found")
+  local library = G.package.preload[name] and G.package.preload[name](name) or G.dofile(name .. ".lua") or true
+  G.package.loaded[name] = library
+  if name == "driftlock" then host.watchClock(library) end
+  return library
+end
+
+-- tmr
+
+local armed, lastTimerId, Timer = {}, 0, {}
+local timerMeta = { __index = module("tmr.timer", Timer) }
+local SINGLE, AUTO, SEMI = 0, 1, 2
+-- Its RC oscillator is a few percent off.
+local RTC_RATE = 1.03
+local READS_BEFORE_WAITING, READ_US = 1000, 20
+
+local function spend(durationUs)
+  host.spentUs = host.spentUs + durationUs
+end
+
+-- A timer is { id, intervalMs, mode, fn }, which is about as large as the firmware's.
+function Timer:register(intervalMs, mode, fn)
+  check(intervalMs >= 1 and intervalMs <= DELAY_MS_MAX, "Range: 1-0x68D7A3")
+  check(mode == SINGLE or mode == AUTO or mode == SEMI, "Invalid mode")
+  check(type(fn) == "function", "Must be function")
+  self:stop()
+  self[2], self[3], self[4] = floor(intervalMs), mode, fn
+end
+
+function Timer:start(restarts)
+  if not self[4] or (armed[self[1]] and not restarts) then return false end
+  armed[self[1]] = self
+  emit("setTimer", self[1], self[2] + host.spentUs / 1000)
+  return true
+end
+
+function Timer:alarm(...)
+  self:register(...)
+  return self:start()
+end
+
+function Timer:stop()
+  if not armed[self[1]] then return false end
+  armed[self[1]] = nil
+  emit("setTimer", self[1])
+  return true
+end
+
+function Timer:unregister()
+  self:stop()
+  self[4] = false
+end
+
+function events.timer(id)
+  local timer = armed[id]
+  if not timer then return end
+  local fn = timer[4]
+  armed[id] = nil
+  if timer[3] == AUTO then timer:start() elseif timer[3] == SINGLE then timer[4] = false end
+  fn(timer)
+end
+
+G.tmr = module("tmr", {
+  ALARM_SINGLE = SINGLE, ALARM_AUTO = AUTO, ALARM_SEMI = SEMI,
+  create = function()
+    lastTimerId = lastTimerId + 1
+    return setmetatable({ lastTimerId, 0, SINGLE, false }, timerMeta)
+  end,
+  now = function()
+    -- Time stands still in a handler, unless it is waiting on the clock.
+    host.clockReads = host.clockReads + 1
+    if host.clockReads > READS_BEFORE_WAITING then spend(READ_US) end
+    return floor(host.uptimeUs + host.spentUs) % WRAP_US
+  end,
+  time = function() return floor((host.uptimeUs + host.spentUs) * RTC_RATE / 1e6) end,
+  delay = function(durationUs)
+    check(durationUs > 0, "wrong arg range")
+    spend(durationUs)
+  end,
+  wdclr = function() end,
+})
+
+-- file
+
+local function usedBytes()
+  local bytes = 0
+  for _, text in pairs(files) do bytes = bytes + #text end
+  return bytes
+end
+
+local function store(name, text)
+  check(#name > 0 and #name <= NAME_LENGTH_MAX, "filename invalid")
+  files[name] = text
+  emit("store", name, text)
+end
+
+local function append(name, text)
+  local room = math.max(capacityBytes - usedBytes(), 0)
+  store(name, files[name] .. text:sub(1, room))
+  return #text <= room or nil
+end
+
+local function open(name, mode)
+  mode = mode or "r"
+  if mode:find("w") or (mode:find("a") and not files[name]) then store(name, "") end
+  local at = 1
+  return files[name] and module("file.obj", {
+    write = function(_, text) return append(name, text) end,
+    read = function(_, bytes)
+      local text = files[name]:sub(at, at + (bytes or 1024) - 1)
+      at = at + #text
+      return text ~= "" and text or nil
+    end,
+    close = function() end,
+  })
+end
+
+G.file = module("file", {
+  open = open,
+  exists = function(name) return files[name] ~= nil end,
+  getcontents = function(name) return files[name] ~= "" and files[name] or nil end,
+  putcontents = function(name, text)
+    files[name] = ""
+    return append(name, text)
+  end,
+  remove = function(name) store(name, nil) end,
+  rename = function(old, new)
+    -- SPIFFS does not replace a file.
+    if not files[old] or files[new] then return false end
+    store(new, files[old])
+    store(old, nil)
+    return true
+  end,
+  fsinfo = function() return capacityBytes - usedBytes(), usedBytes(), capacityBytes end,
+})
+
+-- node, wifi and gpio
+
+G.node = module("node", {
+  random = random,
+  bootreason = function() return 1, bootReason end,
+  restart = function() emit("restart") end,
+  dsleep = function(durationUs) emit("sleep", durationUs) end,
+  stripdebug = function(level)
+    if not level then return stripLevel end
+    stripLevel = level
+  end,
+  LFS = module("node.LFS", { get = function(name) return lfs[name] end }),
+})
+
+G.wifi = module("wifi", {
+  STATION = 1, NONE_SLEEP = 0, LIGHT_SLEEP = 1, MODEM_SLEEP = 2,
+  STA_IDLE = 0, STA_CONNECTING = 1, STA_WRONGPWD = 2, STA_APNOTFOUND = 3, STA_FAIL = 4, STA_GOTIP = 5,
+  setmode = function(mode) return mode end,
+  sta = module("wifi.sta", {
+    status = function() return host.wifiStatus end,
+    sleeptype = function(kind) emit("powerSave", kind ~= 0) end,
+    config = function(options)
+      check(#options.ssid <= 32 and #(options.pwd or "") <= 64, "ssid or pwd too long")
+      host.wifiStatus = 1
+      emit("join")
+      return true
+    end,
+  }),
+})
+
+local levels, triggers = {}, {}
+
+G.gpio = module("gpio", {
+  INPUT = 0, OUTPUT = 1, INT = 2, OPENDRAIN = 3, FLOAT = 0, PULLUP = 1, LOW = 0, HIGH = 1,
+  mode = function(pin) check(pin >= 0 and pin <= 12, "gpio " .. pin .. " does not exist") end,
+  read = function(pin) return levels[pin] or 0 end,
+  write = function(pin, level)
+    check(level == 0 or level == 1, "wrong level type")
+    if level ~= (levels[pin] or 0) then emit("pin", pin, level, host.spentUs) end
+    levels[pin] = level
+  end,
+  trig = function(pin, edge, fn)
+    check(pin > 0, "Invalid interrupt pin")
+    triggers[pin] = fn and { edge = edge, fn = fn }
+  end,
+})
+
+function events.input(pin, level, whenUs)
+  local trigger, hasChanged = triggers[pin], level ~= (levels[pin] or 0)
+  levels[pin] = level
+  if hasChanged and trigger and (trigger.edge == "both" or trigger.edge == (level == 1 and "up" or "down")) then
+    trigger.fn(level, floor(whenUs) % WRAP_US, 1)
+  end
+end
+
+-- mqtt. Its queue and its socket are in mqtt-client.ts.
+
+local clients, lastClientId, Client = {}, 0, {}
+local clientMeta = { __index = module("mqtt.socket", Client) }
+local ID, IS_CONNECTED = 1, 2
+local SLOTS = { connect = 3, connfail = 4, offline = 5, message = 6, overflow = 7, puback = 8, suback = 9 }
+
+function Client:on(event, fn)
+  check(SLOTS[event], "invalid option")
+  self[SLOTS[event]] = fn
+end
+
+function Client:lwt(topic, text)
+  emit("mqtt", self[ID], "setWill", topic, text)
+end
+
+function Client:connect(address, port, isSecure, onConnect, onFail)
+  check(not self[IS_CONNECTED], "already connected")
+  check(isSecure == false, "not emulated: mqtt:connect without secure = false")
+  clients[self[ID]] = self
+  self[SLOTS.connect], self[SLOTS.connfail] = onConnect or self[SLOTS.connect], onFail or self[SLOTS.connfail]
+  emit("mqtt", self[ID], "connect", address, port)
+end
+
+function Client:publish(topic, text, qos, retain)
+  check(self[IS_CONNECTED], "not connected")
+  check(qos == 0 and retain, "not emulated: mqtt:publish above QoS 0")
+  local fits = topic ~= "" and 5 + #topic + #text <= PACKET_BYTES_MAX
+  if fits then emit("mqtt", self[ID], "publish", topic, text, retain ~= 0) end
+  return fits
+end
+
+function Client:subscribe(filter, qos)
+  check(self[IS_CONNECTED], "not connected")
+  check(qos == 0, "not emulated: mqtt:subscribe above QoS 0")
+  emit("mqtt", self[ID], "subscribe", filter)
+  return true
+end
+
+function Client:close()
+  if self[IS_CONNECTED] then emit("mqtt", self[ID], "close") end
+end
+
+G.mqtt = module("mqtt", {
+  Client = function(...)
+    -- Each argument is taken only if the one before was, and a number passes for text.
+    local given, taken = { ... }, {}
+    for index, kind in ipairs({ "string", "number", "string", "string", "number", "number" }) do
+      if type(given[1]) == kind or type(given[1]) == "number" then taken[index] = table.remove(given, 1) end
+    end
+    lastClientId = lastClientId + 1
+    emit("newClient", lastClientId, unpack(taken, 1, 6))
+    return setmetatable({ lastClientId, false, false, false, false, false, false, false, false }, clientMeta)
+  end,
+})
+
+function events.mqtt(id, event, ...)
+  local client = clients[id]
+  if event == "opened" then
+    client[IS_CONNECTED] = true
+    return
+  end
+  local fn = client[SLOTS[event]]
+  if event == "offline" then
+    fn = client[IS_CONNECTED] and fn
+    clients[id], client[IS_CONNECTED] = nil, false
+  end
+  if fn then fn(client, ...) end
+end
+
+-- Power and the console
+
+function events.addFile(name, text)
+  files[name] = text
+end
+
+function events.addToLfs(name, text)
+  lfs[name] = setfenv(host.strip(assert(loadstring(text, "@" .. name))), G)
+end
+
+function events.boot(...)
+  capacityBytes, bootReason, seed, host.isObserved = ...
+  if files["init.lua"] then G.dofile("init.lua") end
+end
+
+function events.line(text)
+  local fn, cause = G.loadstring(text, "=stdin")
+  local isFine = fn ~= nil
+  if fn then isFine, cause = pcall(fn) end
+  if not isFine then emit("print", "Lua error: \t" .. tostring(cause)) end
+end

@@ -1,0 +1,51 @@
+/** The Lua heap that each combination of modules holds on a synced board, for `npm run size`. */
+import { LUA_MODULES, loadLua } from "../../firmware/toolchain/lua/modules.js";
+import type { Size } from "../../firmware/toolchain/sizes.js";
+import { World } from "../engine/world.js";
+import { resolveScenario } from "../scenario/resolve.js";
+import type { LuaBoard } from "./lua-board.js";
+
+const TIME_HEAP_BYTES_MAX = 20 * 1024;
+
+/** A line for each module. */
+const APP = [
+  'clock = require("driftlock").connect()',
+  'order = require("driftlock-order").attach(clock) order.event()',
+  'group = require("driftlock-group").join(order, "g")',
+];
+
+/** Against a board with the same files and LFS that runs nothing. */
+async function measure(moduleCount: number, usesLfs: boolean): Promise<number> {
+  const modules = LUA_MODULES.slice(0, moduleCount).map(({ name }) => name);
+  const scenario = await resolveScenario({
+    duration: "1min",
+    nodes: ["busy", "idle"].map((id) => ({ id, board: "NODEMCU_LUA" })),
+  });
+  const code = APP.slice(0, moduleCount).join("\n");
+  for (const node of scenario.nodes) node.app = { code, modules, path: "app.lua", sourceMap: "" };
+  const { nodes, queue, host } = new World(scenario, {});
+  const [busy, idle] = nodes.map(({ board }) => board as LuaBoard);
+  idle.storage.files.delete("init.lua");
+  for (const name of usesLfs ? modules : []) {
+    for (const board of [busy, idle]) board.lfs.set(name, loadLua(name));
+  }
+  for (const node of nodes) node.boot();
+  queue.repeat(1000, 1000, () => host.eachSecond());
+  queue.runUntil(scenario.durationMs);
+  if (busy.observeClock()?.status() !== "synced") throw new Error("The Lua board did not sync");
+  return busy.heapBytes() - idle.heapBytes();
+}
+
+export async function luaHeapSizes(): Promise<Size[]> {
+  const sizes: Size[] = [];
+  for (const usesLfs of [true, false]) {
+    for (const [index, label] of ["time", "time, order", "time, order, group"].entries()) {
+      sizes.push({
+        name: `Lua heap from ${usesLfs ? "LFS" : "files"}: ${label}`,
+        bytes: await measure(index + 1, usesLfs),
+        bytesMax: usesLfs && index === 0 ? TIME_HEAP_BYTES_MAX : undefined,
+      });
+    }
+  }
+  return sizes;
+}
