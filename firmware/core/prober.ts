@@ -10,6 +10,9 @@ const REPLY_TIMEOUT_MS = 10_000;
 /** While evidence is young, each gap is its age plus this, so the gaps double. */
 const RAMP_GAP_MS = 125;
 
+/** A host whose clock is being slewed hard faults every board, again and again. */
+const FAULT_PAUSE_MS = 2000;
+
 /** Requests fall in the first quarter of their slot, at steps that no beacon or app period matches. */
 const JITTER_STEP = 13 / 21;
 
@@ -122,7 +125,7 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
   );
 
   const evidence = state.evidence;
-  const ageMs = state.era === 0 ? 0 : atRawMs - evidence.bornRawMs;
+  const ageMs = state.era === 0 ? FAULT_PAUSE_MS : atRawMs - evidence.bornRawMs;
   // Nagle's algorithm holds a request behind unacknowledged data. This reply has just cleared that.
   const mayBeHeldUp = state.appSentRawMs > atRawMs - tripRawMs - ACK_DELAY_MS_MAX;
   const isSlow = tripRawMs > 2 * (evidence.highMs - evidence.lowMs);

@@ -4,6 +4,7 @@
  */
 import type { Clock } from "../../firmware/core/api.js";
 import {
+  type ClockLink,
   type ClockState,
   clockMethods,
   createClock,
@@ -137,7 +138,7 @@ export function play(given: Platform, steps: number[][]): void {
     packetBytesMax: 0,
     config: {},
   });
-  const clock = clockMethods(state) as Clock;
+  const clock = clockMethods(state) as ClockLink;
   clock.on("sync", () => say(["sync"]));
   clock.on("fault", () => say(["fault"]));
   clock.on("step", (byMs) => say(["step", us(byMs)]));

@@ -230,3 +230,12 @@ test("an RC oscillator whose rate jumps during a slew stays within 10%", async (
   });
   expect(violations).toEqual([]);
 });
+
+test("a board that faults at every exchange asks about once a second, not eight times", async () => {
+  const { nodes } = await run({
+    duration: "2min",
+    faults: [{ at: "0s", kind: "drift", byPpm: 80_000, for: "2min" }],
+  });
+  expect(nodes[0]).toMatchObject({ status: "fault" });
+  expect(nodes[0].requests).toBeLessThan(130);
+});
