@@ -1,7 +1,5 @@
 /** `driftlock-group` on a host. */
-import { MISSED_TIME } from "../core/clock.js";
 import { createGroups, joinGroup } from "../core/group/group.js";
-import { loseAll } from "../core/group/locks.js";
 import type { GroupState } from "../core/group/member.js";
 import type { GroupPort } from "../core/group/port.js";
 import type { Group, GroupOptions } from "../core/group-api.js";
@@ -42,17 +40,13 @@ export function join(order: Order, name: string, options?: GroupOptions): Group 
 
 function startGroups(clock: Clock): GroupState {
   const port = portOf(clock);
-  const state = createGroups({
+  return createGroups({
     ...GROUP_TOOLS,
     // What is due at once includes telling the app of the operations that `close()` has ended.
     setTimer: (timer, fn, delayMs) => port.setTimer(timer, fn, delayMs, delayMs === 0),
     callApp: (fn, a, b) => port.callApp(fn, a, b),
     warn: (text) => console.warn(`driftlock: ${clock.id}: ${text}`),
   });
-  // The timer that watches a lease may have stood still in the suspend.
-  const loseLeases = (): void => state.members.forEach((member) => loseAll(state, member));
-  clock.on(MISSED_TIME as "step", () => port.setTimer({}, loseLeases, 0));
-  return state;
 }
 
 /** The core throws text, which is all that a board has room for. */

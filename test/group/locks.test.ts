@@ -207,15 +207,3 @@ test("bad names and options throw", () => {
     expect(() => rig.join("b", options)).toThrow("leaseMs must be");
   }
 });
-
-test("a member that can send but not hear delays each grant by about a lease", () => {
-  const rig = new Rig();
-  const [a, deaf] = rig.seat("a", "b");
-  deaf.hears = false;
-  for (let count = 0; count < 5; count++) {
-    a.lock();
-    rig.wait(12_500);
-    expect(rig.heard()).toEqual(["a holds pump"]);
-    a.grants.pop().release();
-  }
-});

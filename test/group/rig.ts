@@ -22,6 +22,8 @@ export class Member {
   lamportTime = 0;
   hears = true;
   speaks = true;
+  /** No stamp can pass this, as when Storage is too full to move the mark. */
+  lamportMax = Infinity;
   take: (text: string) => void;
 
   constructor(
@@ -56,7 +58,10 @@ export class Member {
         return true;
       },
     };
-    const raise = (time: number) => (this.lamportTime = Math.max(this.lamportTime, time));
+    const raise = (time: number) => {
+      if (time > this.lamportMax) throw "Storage is full";
+      return (this.lamportTime = Math.max(this.lamportTime, time));
+    };
     this.group = joinGroup(createGroups(port), { linkedClock, raise } as never, "g", options);
   }
 

@@ -18,7 +18,7 @@ const EDITS = {
   "no guard": ["log-reader", "member.guardMs - MARGIN_MS", "MARGIN_MS"],
   "no end to a grant": ["locks", "task.onLost !== undefined", "true"],
   "no rising token": ["locks", "member.cursor", "member.stream"],
-  "no raised clock": ["log-reader", "state.order.raise(message[6])", "0"],
+  "no raised clock": ["log-reader", "raiseClock(state, message[6])", "0"],
   "no snapshot taken in": ["machines", "setText(state, machine, machine.parts)", "0"],
   "no wait to acknowledge": ["machines", "task.stampedAt <= machine.appliedUpTo", "true"],
   "no doubt at a close": ["group", "task.kind === COMMAND && task.wasSent", "false"],

@@ -3,7 +3,7 @@ import { CLOSING, type ClockLink, MISSED_TIME } from "../clock.js";
 import type { Group, GroupOptions, Replica } from "../group-api.js";
 import type { OrderLink } from "../order/order.js";
 import { WIRE_FORMAT } from "../wire.js";
-import { loseAll, requestLock } from "./locks.js";
+import { loseAll, requestLock, watchLease } from "./locks.js";
 import { takeMessage } from "./log-reader.js";
 import { addMachine } from "./machines.js";
 import type { GroupState, Machine, Member } from "./member.js";
@@ -35,7 +35,7 @@ export interface GroupLink extends Group {
 }
 
 export function createGroups(port: GroupPort): GroupState {
-  const state = { port, members: [] as Member[], missedRawMs: 0 } as GroupState;
+  const state = { port, members: [] as Member[], missedRawMs: 0, lamportTime: 0 } as GroupState;
   return state;
 }
 
@@ -56,8 +56,12 @@ function takeDisconnect(state: GroupState): void {
   for (const member of state.members) loseAll(state, member);
 }
 
+/** Timers missed that time too, so each lease now ends before its timer. */
 function takeMissedTime(state: GroupState, missedRawMs: number): void {
   state.missedRawMs += missedRawMs;
+  for (const member of state.members) {
+    for (const task of member.tasks) watchLease(state, member, task);
+  }
 }
 
 /** A member that holds nothing leaves at once. A holder's guard is kept by letting its lease end. */

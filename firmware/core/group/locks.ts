@@ -40,6 +40,16 @@ export function loseAll(state: GroupState, member: Member): void {
   for (const task of member.tasks) lose(state, member, task);
 }
 
+/** Sets a held request's timer for the end of the lease. It calls nobody before it returns. */
+export function watchLease(state: GroupState, member: Member, task: Task): void {
+  const watch = (): void => {
+    const leftMs = member.safeUntilMs - leaseClockMs(state);
+    if (leftMs > 0) state.port.setTimer(task, watch, leftMs * (1 - state.clock.rateTolerance));
+    else lose(state, member, task);
+  };
+  if (task.onLost) state.port.setTimer(task, watch, 0);
+}
+
 /** Rule 5: a request is granted when it is first in the queue and everyone has spoken since. */
 export function grantIfFirst(state: GroupState, member: Member, task: Task): void {
   const fn = task.onGrant;
@@ -51,11 +61,6 @@ export function grantIfFirst(state: GroupState, member: Member, task: Task): voi
   if (!(first && isEntryOf(state, first, task))) return;
   if (first[STAMP] > member.horizon || !isSafe(state, member)) return;
 
-  const watch = (): void => {
-    const leftMs = member.safeUntilMs - leaseClockMs(state);
-    if (leftMs > 0) state.port.setTimer(task, watch, leftMs * (1 - state.clock.rateTolerance));
-    else lose(state, member, task);
-  };
   const held = (): boolean => isSafe(state, member) && task.onLost !== undefined;
   const grant: Grant = {
     // The last holder's grant came before its release was logged, and that is behind this cursor.
@@ -66,7 +71,7 @@ export function grantIfFirst(state: GroupState, member: Member, task: Task): voi
   };
   task.onGrant = undefined;
   task.onLost = [];
-  state.port.setTimer(task, watch, 0);
+  watchLease(state, member, task);
   state.port.callApp(fn, grant as never);
 }
 

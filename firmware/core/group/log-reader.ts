@@ -11,7 +11,7 @@ import {
 } from "./locks.js";
 import { applyStable, feed, settle } from "./machines.js";
 import type { GroupState, Member } from "./member.js";
-import { enqueue, finish, nextToSend, sendSoon, stamp } from "./tasks.js";
+import { enqueue, finish, nextToSend, raiseClock, sendSoon, stamp } from "./tasks.js";
 import {
   COMMAND,
   type Entry,
@@ -106,7 +106,7 @@ export function takeMessage(state: GroupState, member: Member, message: WitnessM
     }
   }
   if (stream === 0 || stream < member.stream) return;
-  state.order.raise(message[6]);
+  raiseClock(state, message[6]);
   member.safeUntilMs = Math.max(
     member.safeUntilMs,
     echoMs + member.leaseMs - member.guardMs - MARGIN_MS,

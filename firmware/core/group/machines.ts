@@ -82,16 +82,14 @@ export function applyStable(state: GroupState, member: Member): void {
   member.queue = state.port.filter(queue, (entry) => !isStable(entry));
   for (const machine of member.machines) {
     if (!machine.isFed) continue;
+    const coveredUpTo = machine.appliedUpTo;
     for (const entry of queue) {
-      if (
-        isStable(entry) &&
-        entry[NAME] === machine.subject &&
-        entry[STAMP] > machine.appliedUpTo
-      ) {
+      if (isStable(entry) && entry[NAME] === machine.subject && entry[STAMP] > coveredUpTo) {
+        // Not the horizon: a group with no commands may be erased, and its stamps start again.
+        machine.appliedUpTo = entry[STAMP];
         apply(state, member, machine, entry);
       }
     }
-    machine.appliedUpTo = Math.max(machine.appliedUpTo, member.horizon);
   }
 }
 

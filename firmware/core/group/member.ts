@@ -17,6 +17,9 @@ export interface GroupState {
   hasSpoken?: boolean;
   /** The most that the raw clock can have missed. */
   missedRawMs: number;
+  /** Ahead of the order module's only while Storage is too full for that one to follow. */
+  lamportTime: number;
+  hasWarnedOfStorage?: boolean;
   isClosed?: boolean;
 }
 

@@ -18,8 +18,24 @@ export function nextToSend(member: Member): Task | undefined {
   for (const task of member.tasks) if (!task.isLogged) return task;
 }
 
+function lamportTime(state: GroupState): number {
+  return Math.max(state.lamportTime, state.order.raise(0));
+}
+
+/** A group needs no mark in flash, so full Storage must not stop one of its steps half-way. */
+export function raiseClock(state: GroupState, time: number): void {
+  state.lamportTime = Math.max(state.lamportTime, time);
+  try {
+    state.order.raise(time);
+  } catch (error) {
+    if (!state.hasWarnedOfStorage) state.port.warn(`${error}`);
+    state.hasWarnedOfStorage = true;
+  }
+}
+
 export function stamp(state: GroupState, task: Task): void {
-  task.stampedAt = state.order.raise(state.order.raise(0) + 1);
+  task.stampedAt = lamportTime(state) + 1;
+  raiseClock(state, task.stampedAt);
 }
 
 export function send(state: GroupState, member: Member): void {
@@ -37,7 +53,7 @@ export function send(state: GroupState, member: Member): void {
     member.leaseMs,
     member.stream,
     member.cursor,
-    task ? task.stampedAt : state.order.raise(0),
+    task ? task.stampedAt : lamportTime(state),
     task ? [task.sequence, task.kind, task.subject, payload] : 0,
   ];
   const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;

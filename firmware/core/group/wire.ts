@@ -9,7 +9,7 @@ export const GROUP_STATUS_TOPIC = "/groups/";
 export const REQUEST = 1; // The request's own sequence number
 export const RELEASE = 2; // That of the request
 export const COMMAND = 3; // `[command]` as JSON text
-export const SNAPSHOT = 4; // [the horizon that it covers, `[state]` as JSON text]; relayed without
+export const SNAPSHOT = 4; // [the last stamp that it covers, `[state]` as JSON text]; relayed without
 export const NOTE = 5; // `[value]` as JSON text, for other modules, which members get in log order
 /** Only asked. */
 export const REPLAY = 6;

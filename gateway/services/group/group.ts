@@ -34,6 +34,8 @@ interface GroupRow {
   horizon: number;
   /** Once it has, an unknown boot may be one whose row was dropped. */
   hasForgotten: boolean;
+  /** The login whose share of the groups this one counts against. */
+  founder?: string;
 }
 
 export interface Outgoing {
@@ -43,6 +45,8 @@ export interface Outgoing {
 
 /** Members refuse new commands while the log is longer, until a snapshot has trimmed it. */
 export const ENTRIES_MAX = 10_000;
+/** Past this the witness takes no command, even from a member that ignores the refusal. */
+export const ENTRIES_HARD_MAX = 2 * ENTRIES_MAX;
 const FORMER_BOOTS_MAX = 1000;
 const SNAPSHOTS_MAX = 64;
 
@@ -99,8 +103,10 @@ export class Group {
     if (!seat) return;
     // The seated boot may be alive and holding a lock, so another waits for its lease to end.
     if (seat.boot !== report.boot) return void this.rivals.set(id, nowMs);
-    seat.hear(report, this.durableEnd, nowMs);
+    seat.hear(report, this.durableEnd, this.row.highestStamp, nowMs);
     if (report.stream !== seat.row.stream) return;
+    if (report.stamp >= (seat.row.trialStamp ?? Infinity)) this.endTrial(seat, report);
+    if (seat.isOnTrial || report.stream !== seat.row.stream) return;
     const { operation, stamp } = report;
     if (operation === undefined) {
       seat.heardStamp = Math.max(seat.heardStamp, stamp);
@@ -119,6 +125,19 @@ export class Group {
     if (readUpTo <= this.trimmedUpTo) return;
     this.trimmedUpTo = readUpTo;
     this.log.trim(readUpTo);
+  }
+
+  /** It has no member, and no command was ever logged: a command stays, or a snapshot of it does. */
+  get isVacant(): boolean {
+    return this.seats.size === 0 && this.log.logged.length === 0 && this.log.snapshots.size === 0;
+  }
+
+  /** Deletes the rows of a vacant group. */
+  erase(): void {
+    this.changes.set(rowKey(this.name, "group"), undefined);
+    for (const key of this.formerBoots.keys()) {
+      this.changes.set(rowKey(this.name, "boot", key), undefined);
+    }
   }
 
   /** Call it as the changes so far go to the disk, and call its result once they are there. */
@@ -168,6 +187,7 @@ export class Group {
       leaseMs: report.leaseMs,
       isMember: true,
       lastBeatMs: report.beatMs,
+      trialStamp: former && this.row.highestStamp,
     };
     // Its first message raises its clock to the highest stamp, so nothing has to wait for it.
     const seat = new Seat(id, report.boot, row, this.row.highestStamp, nowMs);
@@ -178,12 +198,23 @@ export class Group {
     return seat;
   }
 
+  /** If a horizon has passed a stamp that it may still use, a new stream makes it stamp again. */
+  private endTrial(seat: Seat, { operation, stamp }: MemberReport): void {
+    const { horizon, highestStamp } = this.row;
+    const lowestStamp = operation ? stamp : stamp + 1;
+    seat.row.trialStamp = undefined;
+    if (lowestStamp <= horizon) seat.restartStream(this.nextIndex(), highestStamp);
+    else seat.heardStamp = Math.max(seat.heardStamp, horizon);
+    this.store(seat);
+  }
+
   private take(seat: Seat, [sequence, kind, name, payload]: Operation, stamp: number): void {
     // A sound member never sends such a stamp. Renewing its lease would hold up the group for good.
     if (stamp <= seat.heardStamp || stamp > this.row.highestStamp + STAMP_LEAD_MAX) {
       seat.isBarred = true;
       return;
     }
+    if (kind === COMMAND && this.log.logged.length >= ENTRIES_HARD_MAX) return;
     const index = this.nextIndex();
     const logged = withRoll([sequence, kind, name, payload], this.seats.keys());
     const entry: Entry = [kind, seat.id, stamp, name, logged];
@@ -231,7 +262,8 @@ export class Group {
   /** Rule 5's test, made once for everyone: no operation at or below this stamp is still to come. */
   private advanceHorizon(): void {
     if (this.unstable.length === 0) return;
-    const heard = Array.from(this.seats.values(), (seat) => seat.heardStamp);
+    const counted = [...this.seats.values()].filter((seat) => !seat.isOnTrial);
+    const heard = counted.map((seat) => seat.heardStamp);
     const horizon = Math.min(this.row.highestStamp, ...heard);
     if (this.unstable.every((stamp) => stamp > horizon)) return;
     this.unstable = this.unstable.filter((stamp) => stamp > horizon);

@@ -11,6 +11,8 @@ export interface BootRow {
   isMember: boolean;
   /** Its newest report, for telling a replay from a rejoin after it has gone. */
   lastBeatMs: number;
+  /** A boot that rejoins is on trial, and no horizon waits for it, until it acknowledges this. */
+  trialStamp?: number;
 }
 
 /** Members renew five times a lease. A report this long after the last message always gets one. */
@@ -30,6 +32,9 @@ export class Seat {
   /** What the member had to read at its last renewal, and how far it was. */
   private owedIndex = 0;
   private renewedAtCursor = 0;
+  /** The group's highest stamp at its last renewal, and its own last stored operation. */
+  private owedStamp = 0;
+  private renewedAtSequence = 0;
   private isBatchOut = false;
   private isOwedReply = false;
   private sentAtMs = -Infinity;
@@ -52,8 +57,12 @@ export class Seat {
     this.isBatchOut = false;
   }
 
-  /** A member that renews but reads nothing would hold up the group for good, so it gets no lease. */
-  hear(report: MemberReport, durableEnd: number, nowMs: number): void {
+  get isOnTrial(): boolean {
+    return this.row.trialStamp !== undefined;
+  }
+
+  /** A member that stops reading or acknowledging would hold up the group, so it gets no lease. */
+  hear(report: MemberReport, durableEnd: number, highestStamp: number, nowMs: number): void {
     const isCurrent = report.stream === this.row.stream;
     if (isCurrent && report.cursor > this.cursor && report.cursor <= durableEnd) {
       this.cursor = report.cursor;
@@ -65,11 +74,19 @@ export class Seat {
     this.newestBeatMs = report.beatMs;
     this.row.lastBeatMs = Math.max(this.row.lastBeatMs, report.beatMs);
     this.isOwedReply = true;
-    if (this.isBarred || !(isFirst || (isCurrent && isReading))) return;
+    if (this.isBarred || !(isFirst || (isCurrent && isReading && this.keepsUp(report)))) return;
     this.echoMs = report.beatMs;
     this.expiresAtMs = nowMs + this.row.leaseMs;
     this.owedIndex = durableEnd;
     this.renewedAtCursor = this.cursor;
+    this.owedStamp = highestStamp;
+    this.renewedAtSequence = (this.durable ?? this.row).loggedSequence;
+  }
+
+  /** It cannot acknowledge while it has operations to log, so getting one logged will do. */
+  private keepsUp({ operation, stamp }: MemberReport): boolean {
+    const promisedStamp = Math.max(this.heardStamp, operation ? 0 : stamp);
+    return promisedStamp >= this.owedStamp || this.row.loggedSequence > this.renewedAtSequence;
   }
 
   /** Fields 4 to 6 of the member's next message and its batch, if one is due. */
