@@ -5,7 +5,7 @@ sync: peer
 interval: 4s
 peer: { topology: line, influence: 2s }
 nodes:
-  - { id: lamp, count: 5, app: lamp.js }
+  - { id: lamp, count: 5, app: ../../examples/blink/app.js }
 expect:
   skewMax: 20ms
   pinSkew: { pin: D4, max: 20ms }

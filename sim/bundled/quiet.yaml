@@ -2,7 +2,7 @@
 duration: 30min
 warmup: 5min
 nodes:
-  - { id: lamp, count: 4, app: lamp.js }
+  - { id: lamp, count: 4, app: ../../examples/blink/app.js }
 faults:
   - { at: 15min, kind: outage, node: lamp3, for: 5min }
 expect:

@@ -2,10 +2,7 @@
 duration: 1d
 nodes:
   - id: sensor
-    app: sensor.js
-    stubs: sensor-stubs.js
-    config: { periodMs: 600000 }
+    app: ../../examples/sleeping-sensor/app.js
 expect:
   syncWithin: 3s
-  # Not all 144: the oscillator that times deep sleep may be 5% slow.
-  published: { topic: readings/+, min: 135 }
+  published: { topic: readings/+, min: 144 }

@@ -1,0 +1,6 @@
+# Put in your own gateway, network and ports. Then: driftlock flash bench.yaml
+broker: mqtt://gateway.local:1883
+wifi: { ssid: workshop }
+nodes:
+  - { id: left, device: /dev/ttyUSB0, board: ESP32, app: app.js }
+  - { id: right, device: /dev/ttyUSB1, board: ESP32, app: app.js }

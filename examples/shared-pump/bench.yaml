@@ -1,0 +1,7 @@
+# Put in your own gateway, network and ports. Then: driftlock flash bench.yaml
+broker: mqtt://gateway.local:1883
+wifi: { ssid: workshop }
+nodes:
+  - { id: bed1, device: /dev/ttyUSB0, board: ESP32, app: app.js }
+  - { id: bed2, device: /dev/ttyUSB1, board: ESP32, app: app.js }
+  - { id: bed3, device: /dev/ttyUSB2, board: ESP32, app: app.js }

@@ -1,0 +1,99 @@
+import { cpSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { describe, expect, test } from "vitest";
+import { loadBench } from "../../firmware/toolchain/bench/load.js";
+import { type LogRecord, simulate } from "../../sim/index.js";
+import { runCommand, runNode, userProject } from "../host/user-project.js";
+import { temporaryFolder } from "../support/espruino.js";
+
+const START_MS = Date.parse("2026-01-01T00:00:00Z");
+
+async function runOnce(name: string) {
+  const log: LogRecord[] = [];
+  const onLog = (record: LogRecord) => log.push(record);
+  const result = await simulate(join("examples", name, "scenario.yaml"), { onLog });
+  const published = (prefix: string) =>
+    log.flatMap((record) =>
+      "topic" in record && record.topic.startsWith(prefix)
+        ? { ...record, ...JSON.parse(record.payload) }
+        : [],
+    );
+  return { result, log, published };
+}
+
+const runs: Record<string, ReturnType<typeof runOnce>> = {};
+const run = (name: string) => (runs[name] ??= runOnce(name));
+
+describe.each(readdirSync("examples"))("%s", (name) => {
+  test("meets its scenario's expectations", async () => {
+    const { violations, expectations } = (await run(name)).result;
+    expect(violations).toEqual([]);
+    expect(expectations).not.toEqual([]);
+    expect(expectations.filter(({ ok }) => !ok)).toEqual([]);
+  });
+
+  test("builds for each type of board on its bench", async () => {
+    const { broker, nodes } = await loadBench(resolve("examples", name, "bench.yaml"));
+    // The starter's bench leaves the type to the board itself.
+    const builds = new Map(nodes.map((node) => [`${node.app} ${node.board}`, node]));
+    for (const { id, app, board = "ESP32" } of builds.values()) {
+      const options = `--board ${board} --id ${id} --broker ${broker} --data data --out out.js`;
+      const { stdout } = await runCommand(temporaryFolder({}), [
+        "build",
+        app!,
+        ...options.split(" "),
+      ]);
+      expect(stdout).toContain("app, in RAM");
+    }
+  });
+});
+
+test("all four corners feel the knock in the same sample, and in no other", async () => {
+  const knocks = (await run("vibration"))
+    .published("vibration/")
+    .flatMap(({ node, startMs, periodMs, z }) =>
+      z.flatMap((counts: number, index: number) =>
+        counts === 256 ? [] : [[node, startMs + index * periodMs - START_MS, counts]],
+      ),
+    );
+  expect(knocks.sort()).toEqual([1, 2, 3, 4].map((corner) => [`corner${corner}`, 150_040, 384]));
+});
+
+test("a stalled corner reports its late sample", async () => {
+  const blocks = (await run("vibration")).published("vibration/");
+  const late = blocks.filter(
+    ({ startMs, lateMsMax }) => Math.abs(startMs - START_MS - 60_000) < 2000 && lateMsMax > 2,
+  );
+  expect(late.map(({ node }) => node)).toEqual(["corner2"]);
+});
+
+test("each round of the switches gets the true verdict, or none", async () => {
+  const verdicts = (await run("first-switch")).published("first/");
+  expect(verdicts.map(({ atMs, topic }) => [Math.floor((atMs - START_MS) / 1000), topic])).toEqual([
+    [120, "first/left"],
+    [150, "first/right"],
+    [180, "first/left"],
+    [210, "first/unknown"],
+    [210, "first/unknown"],
+  ]);
+});
+
+test("a bed that is cut off shuts its valve early, before the next one opens", async () => {
+  const edges = (await run("shared-pump")).log.filter((record) => "pin" in record);
+  const [opened, shut, next] = edges;
+  expect([opened, shut, next]).toMatchObject([
+    { node: "bed1", value: 1 },
+    { node: "bed1", value: 0 },
+    { value: 1 },
+  ]);
+  expect(shut.atMs - opened.atMs).toBeLessThan(15_000);
+});
+
+test("the user's own suite passes in a project of its own", async () => {
+  const folder = userProject({});
+  cpSync("examples/own-tests", folder, { recursive: true });
+  const vitest = resolve("node_modules/vitest/vitest.mjs");
+  const words = [vitest, "run", "--testTimeout", "60000", "--reporter", "json"];
+  const { stdout } = await runNode(folder, words);
+  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 4, numFailedTests: 0 });
+});
