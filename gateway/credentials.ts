@@ -3,7 +3,7 @@
  * and a running gateway share nothing but these files, so a change takes effect at once.
  */
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import { type FSWatcher, watch } from "node:fs";
+import { chmodSync, existsSync, type FSWatcher, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { BOARD_ID_RULE, isBoardId } from "./services/messages.js";
@@ -41,7 +41,7 @@ export function httpTokenPath(dataDir: string): string {
 
 export function loadHttpToken(dataDir: string): string {
   const make = (): { token: string } => ({ token: randomKey() });
-  return readOrCreateStored(httpTokenPath(dataDir), TOKEN_FILE, make).token;
+  return loadPrivately(httpTokenPath(dataDir), TOKEN_FILE, make).token;
 }
 
 /** Takes the same time wherever the two differ. */
@@ -59,6 +59,10 @@ export class Logins {
     this.#dataDir = dataDir;
     this.#secret = loadSecret(dataDir);
     makeFolder(loginsFolder(dataDir));
+  }
+
+  has(name: string): boolean {
+    return isBoardId(name) && existsSync(loginPath(this.#dataDir, name));
   }
 
   /** Throws if the name's file is damaged. */
@@ -81,8 +85,15 @@ export class Logins {
 
 function loadSecret(dataDir: string): string {
   const path = join(dataDir, "secret.json");
-  return readOrCreateStored(path, SECRET_FILE, () => ({ secret: randomKey() })).secret;
+  return loadPrivately(path, SECRET_FILE, () => ({ secret: randomKey() })).secret;
 }
+
+/** A copy from a backup often comes back readable by everyone. */
+const loadPrivately: typeof readOrCreateStored = (path, schema, make) => {
+  const content = readOrCreateStored(path, schema, make);
+  if (statSync(path).mode % 0o100 !== 0) chmodSync(path, 0o600);
+  return content;
+};
 
 function loginsFolder(dataDir: string): string {
   return join(dataDir, "logins");

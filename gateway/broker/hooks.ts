@@ -1,9 +1,9 @@
 /** Aedes's hooks. All are synchronous: an asynchronous one reorders messages. */
 import type { Aedes, Client, PublishPacket } from "aedes";
-import type { Logger } from "pino";
-import { isBoardId } from "../services/messages.js";
 import type { Site } from "../site.js";
 import type { Connection, DropCause } from "./connection.js";
+import type { BrokerLimits } from "./limits.js";
+import type { Refusals } from "./refusals.js";
 import type { RetainedStore } from "./retained-store.js";
 import type { Sessions } from "./sessions.js";
 import type { TopicRules } from "./topic-rules.js";
@@ -14,12 +14,15 @@ export interface HookContext {
   rules: TopicRules;
   retained: RetainedStore;
   site: Site;
-  log: Logger;
-  onRefusedLogin(): void;
+  limits: BrokerLimits;
+  refusals: Refusals;
 }
 
+/** CONNACK's "server unavailable", which tells a client that its password is not at fault. */
+const BUSY = Object.assign(new Error("Server unavailable"), { returnCode: 3 });
+
 export function installHooks(aedes: Aedes, context: HookContext): void {
-  const { connections, sessions, rules, log } = context;
+  const { connections, sessions, rules, retained, limits, refusals } = context;
   const nameOf = (client: Client): string | undefined => connections.get(client)?.login?.username;
 
   aedes.preConnect = (client, packet, done) => {
@@ -37,13 +40,11 @@ export function installHooks(aedes: Aedes, context: HookContext): void {
     if (connection === undefined) return done(null, false);
     const { willTopic, address } = connection;
     const willAllowed = willTopic === undefined || rules.mayLeaveWill(username, willTopic);
-    if (willAllowed && sessions.open(connection, { username, password: String(password ?? "") })) {
-      return done(null, true);
-    }
-    context.onRefusedLogin();
-    const cause = willAllowed ? "wrong-credentials" : "forbidden-will";
-    log.warn({ login: isBoardId(username) ? username : null, address, cause }, "Refused a login");
-    done(null, false);
+    const login = { username, password: String(password ?? "") };
+    const cause = willAllowed ? sessions.open(connection, login) : "forbidden-will";
+    if (cause === undefined) return done(null, true);
+    refusals.login({ login: sessions.nameForLog(username), address }, cause);
+    done(cause === "login-rate" || cause === "login-connections" ? BUSY : null, false);
   };
 
   aedes.authorizePublish = (client, packet, done) => {
@@ -56,9 +57,18 @@ export function installHooks(aedes: Aedes, context: HookContext): void {
   };
 
   aedes.authorizeSubscribe = (client, subscription, done) => {
-    const name = nameOf(client);
-    const granted = name !== undefined && rules.maySubscribe(name, subscription.topic);
-    done(null, granted ? subscription : null);
+    const connection = connections.get(client);
+    const { topic } = subscription;
+    if (connection?.login === undefined) return done(null, null);
+    // One packet can hold thousands of filters.
+    connection.allowance?.packets.charge(1);
+    if (!rules.maySubscribe(connection.login.username, topic)) return done(null, null);
+    if (!hasRoomFor(client, topic, limits)) {
+      refusals.excess(connection, "subscriptions");
+      return done(null, null);
+    }
+    connection.allowance?.packets.charge(retained.searchCostPackets(topic));
+    done(null, subscription);
   };
 
   aedes.authorizeForward = (client, packet) => {
@@ -67,9 +77,15 @@ export function installHooks(aedes: Aedes, context: HookContext): void {
   };
 }
 
+function hasRoomFor(client: Client, filter: string, limits: BrokerLimits): boolean {
+  const { subscriptions } = client as unknown as { subscriptions: Record<string, unknown> };
+  if (filter.length > limits.filterLengthMax) return false;
+  return filter in subscriptions || Object.keys(subscriptions).length < limits.subscriptionsMax;
+}
+
 /** Takes a publish or a will. Returns the cause if it is refused. */
 function takePublish(
-  { rules, retained, site }: HookContext,
+  { rules, retained, site, refusals }: HookContext,
   connection: Connection,
   name: string,
   packet: PublishPacket,
@@ -78,7 +94,9 @@ function takePublish(
   packet.retain = false;
   switch (rules.classify(name, packet.topic)) {
     case "request":
-      if (connection.received !== undefined) {
+      if (!connection.allowance?.requests.take()) {
+        refusals.excess(connection, "request-rate");
+      } else if (connection.received !== undefined) {
         site.takeRequest(name, packet.payload.toString(), connection.received, connection.send);
       }
       return undefined;
@@ -87,14 +105,18 @@ function takePublish(
       if (!connection.replaced) site.takeLeave(name, packet.payload.toString());
       return undefined;
     case "event":
-      site.eventInbox.take(name, packet.payload);
+      if (connection.allowance?.events.take()) site.eventInbox.take(name, packet.payload);
+      else refusals.excess(connection, "event-rate");
       return undefined;
     case "member":
       site.groups.take(name, packet.payload.toString());
       return undefined;
+    case "verify":
+      site.verifyReports.take(name, packet.payload);
+      return undefined;
     case "app":
       if (connection.revoked) return "revoked";
-      return !retain || retained.keep({ ...packet, retain }) ? undefined : "retained-full";
+      return !retain || retained.keep(name, { ...packet, retain }) ? undefined : "retained-full";
     case "forbidden":
       return "forbidden-topic";
   }

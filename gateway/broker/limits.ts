@@ -1,4 +1,28 @@
+export interface Rate {
+  perSecond: number;
+  /** What may come at once, after a rest. */
+  burst: number;
+}
+
+/** docs/security.md states these. Each rate is for one login, over all of its connections. */
 export const DEFAULT_LIMITS = {
+  /** Logged in or not. One more is closed at once. */
+  connectionsMax: 25_000,
+  /** One more closes the oldest, so that idle sockets cannot keep a board out. */
+  pendingLoginsMax: 12_000,
+  /** One more is refused, unless it replaces one with its client id. */
+  connectionsPerLoginMax: 64,
+  /** For one connection. One more fails in its SUBACK. */
+  subscriptionsMax: 256,
+  filterLengthMax: 512,
+  /** Only logins with the right password count, so that a stranger cannot lock a board out. */
+  loginRate: { perSecond: 5, burst: 200 },
+  /** Past either, the login's sockets are not read until it is within the rate again. */
+  packetRate: { perSecond: 1000, burst: 5000 },
+  byteRate: { perSecond: 1024 * 1024, burst: 16 * 1024 * 1024 },
+  /** Past these, the message is dropped. A board asks 40 times a second at the very most. */
+  requestRate: { perSecond: 200, burst: 2000 },
+  eventRate: { perSecond: 100, burst: 20_000 },
   /** A connection that has not sent its login by then is closed. */
   loginMsMax: 10_000,
   /** A longer login, will included, closes the connection. */
@@ -9,6 +33,7 @@ export const DEFAULT_LIMITS = {
   backlogBytesMax: 2 * 1024 * 1024,
   /** A retained publish that would exceed this total closes the connection. */
   retainedBytesMax: 16 * 1024 * 1024,
+  retainedBytesPerLoginMax: 4 * 1024 * 1024,
 };
 
 export type BrokerLimits = typeof DEFAULT_LIMITS;

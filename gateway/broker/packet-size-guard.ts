@@ -6,6 +6,8 @@ const MORE_LENGTH_FOLLOWS = 0x80;
  * header. Aedes would buffer all of it first, even from a stranger.
  */
 export class PacketSizeGuard {
+  /** Those whose last byte it has admitted. */
+  packetCount = 0;
   readonly #laterBytesMax: number;
   #bytesMax: number;
   #headerBytes = 0;
@@ -18,19 +20,24 @@ export class PacketSizeGuard {
     this.#laterBytesMax = laterBytesMax;
   }
 
-  /** After false, the connection must end. */
-  admits(chunk: Uint8Array): boolean {
+  /**
+   * How many of the chunk's bytes it has followed: all, or those of `packetsMax` packets. After
+   * undefined, the connection must end.
+   */
+  admit(chunk: Uint8Array, packetsMax = Infinity): number | undefined {
+    const lastCount = this.packetCount + packetsMax;
     let offset = 0;
-    while (offset < chunk.length) {
+    while (offset < chunk.length && this.packetCount < lastCount) {
       if (this.#unreadBodyBytes > 0) {
         const skipped = Math.min(this.#unreadBodyBytes, chunk.length - offset);
         this.#unreadBodyBytes -= skipped;
         offset += skipped;
       } else if (!this.#admitsHeaderByte(chunk[offset++])) {
-        return false;
+        return undefined;
       }
+      if (this.#headerBytes === 0 && this.#unreadBodyBytes === 0) this.packetCount += 1;
     }
-    return true;
+    return offset;
   }
 
   #admitsHeaderByte(byte: number): boolean {

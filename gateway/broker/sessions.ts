@@ -1,30 +1,61 @@
 import type { Logger } from "pino";
 import type { Credentials, Logins } from "../credentials.js";
+import { type Allowance, fullAllowance } from "./allowance.js";
 import type { Connection } from "./connection.js";
+import type { BrokerLimits } from "./limits.js";
 
-/** The connections that have logged in, by name. */
+export type LoginRefusal =
+  "wrong-credentials" | "forbidden-will" | "login-rate" | "login-connections";
+
+/** The connections that are still to log in, and by name those that have. */
 export class Sessions {
   readonly #byName = new Map<string, Map<string, Connection>>();
+  /** Oldest first. */
+  readonly #pending = new Set<Connection>();
+  /** Only for names that have logged in, and until they are revoked. */
+  readonly #allowances = new Map<string, Allowance>();
   readonly #logins: Logins;
+  readonly #limits: BrokerLimits;
   readonly #log: Logger;
 
-  constructor(logins: Logins, log: Logger) {
+  constructor(logins: Logins, limits: BrokerLimits, log: Logger) {
+    this.#limits = limits;
     this.#logins = logins;
     this.#log = log;
   }
 
-  /** False if the credentials are wrong. */
-  open(connection: Connection, login: Credentials): boolean {
-    if (!this.#accepts(login)) return false;
-    connection.login = login;
+  expect(connection: Connection): void {
+    if (this.#pending.add(connection).size <= this.#limits.pendingLoginsMax) return;
+    const [oldest] = this.#pending;
+    this.#pending.delete(oldest);
+    oldest.drop("too-many-pending");
+  }
+
+  /** Returns the cause if it is refused. */
+  open(connection: Connection, login: Credentials): LoginRefusal | undefined {
+    if (!this.#accepts(login)) return "wrong-credentials";
+    const allowance = this.#allowances.get(login.username) ?? fullAllowance(this.#limits);
+    this.#allowances.set(login.username, allowance);
+    if (!allowance.logins.take()) return "login-rate";
     const byClientId = this.#byName.get(login.username) ?? new Map<string, Connection>();
     const earlier = byClientId.get(connection.client.id);
     if (earlier !== undefined) earlier.replaced = true;
+    else if (byClientId.size >= this.#limits.connectionsPerLoginMax) return "login-connections";
+    connection.login = login;
+    connection.allowance = allowance;
+    this.#pending.delete(connection);
     this.#byName.set(login.username, byClientId.set(connection.client.id, connection));
-    return true;
+    return undefined;
   }
 
-  close({ login, client, replaced }: Connection): void {
+  /** Null for a name that was never issued, which may be a password in the wrong field. */
+  nameForLog(name: string): string | null {
+    return this.#logins.has(name) ? name : null;
+  }
+
+  close(connection: Connection): void {
+    const { login, client, replaced } = connection;
+    this.#pending.delete(connection);
     if (login === undefined || replaced) return;
     const byClientId = this.#byName.get(login.username);
     byClientId?.delete(client.id);
@@ -33,6 +64,7 @@ export class Sessions {
 
   /** Drops connections whose password no longer holds. With no name, it checks them all. */
   recheck(name: string | undefined): void {
+    if (name !== undefined && !this.#logins.has(name)) this.#allowances.delete(name);
     const groups = name === undefined ? [...this.#byName.values()] : [this.#byName.get(name)];
     for (const connection of groups.flatMap((group) => [...(group?.values() ?? [])])) {
       if (connection.login === undefined || this.#accepts(connection.login)) continue;

@@ -30,7 +30,7 @@ export function refuse(
   headers: IncomingHttpHeaders,
   token: string | undefined,
 ): Refusal | undefined {
-  if (headers.origin !== undefined && URL.parse(headers.origin)?.host !== url.host) {
+  if (isFromAnotherSite(url, headers)) {
     return { status: 403, message: "Requests from other sites are refused" };
   }
   if (token === undefined) {
@@ -44,6 +44,15 @@ export function refuse(
     TOKEN_COOKIE.exec(headers.cookie ?? "")?.[1];
   if (offered !== undefined && isSameSecret(offered, token)) return undefined;
   return { status: 401, message: "Open /?token=TOKEN, or send Authorization: Bearer TOKEN" };
+}
+
+/** An image or a frame sends no Origin, and could still take up every feed. A link may be followed. */
+function isFromAnotherSite(url: URL, headers: IncomingHttpHeaders): boolean {
+  if (headers.origin !== undefined) return URL.parse(headers.origin)?.host !== url.host;
+  const site = headers["sec-fetch-site"];
+  return (
+    (site === "cross-site" || site === "same-site") && headers["sec-fetch-dest"] !== "document"
+  );
 }
 
 /** Lets a page that was opened with the token load its script and its feed. */

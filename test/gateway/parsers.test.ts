@@ -107,7 +107,7 @@ test("the size guard finds the long packet, however the stream is split", () => 
       const guard = new PacketSizeGuard(200, 20_000);
       let admitted = true;
       for (let at = 0; admitted && at < stream.length; at += step) {
-        admitted = guard.admits(stream.subarray(at, at + step));
+        admitted = guard.admit(stream.subarray(at, at + step)) !== undefined;
       }
       expect(admitted).toBe(sizes.every((size, index) => size <= (index === 0 ? 200 : 20_000)));
     }),
@@ -116,5 +116,7 @@ test("the size guard finds the long packet, however the stream is split", () => 
 });
 
 test("the size guard refuses a length that never ends", () => {
-  expect(new PacketSizeGuard(9, 9).admits(Buffer.from([0x10, 0x80, 0x80, 0x80, 0x80]))).toBe(false);
+  expect(
+    new PacketSizeGuard(9, 9).admit(Buffer.from([0x10, 0x80, 0x80, 0x80, 0x80])),
+  ).toBeUndefined();
 });

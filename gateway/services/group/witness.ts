@@ -6,12 +6,17 @@
  */
 import { Group, type Outgoing, refusalFor } from "./group.js";
 import { parseMemberMessage } from "./member-message.js";
-import { type Changes, noRows, rowsByGroup } from "./rows.js";
+import { type Changes, noRows, rowKey, rowsByGroup } from "./rows.js";
 
 /** To be stored in one transaction. A row without JSON is deleted. */
 export type Write = [key: string, json: string | undefined][];
 
 export const GROUPS_MAX = 1000;
+/** A group counts against the login that was first to join it. */
+export const GROUPS_PER_FOUNDER_MAX = 100;
+
+/** No group can have this name. Its row holds the last index of any group that was erased. */
+const ERASED = "*";
 
 /** An eviction is late by up to this, and a failed write is tried again after it. */
 export const SWEEP_PERIOD_MS = 250;
@@ -24,6 +29,7 @@ export class Witness {
   private readonly changes: Changes = new Map();
   private writing: { changes: Changes; confirm: (() => void)[] } | undefined;
   private mayWrite = true;
+  private erasedEnd = 0;
   /** The groups that may have something to store, and something to send. */
   private readonly unwritten = new Set<Group>();
   private readonly unsent = new Set<Group>();
@@ -34,7 +40,10 @@ export class Witness {
     nowMs: number,
     private readonly wallMs: number,
   ) {
-    for (const [name, found] of rowsByGroup(rows)) {
+    const stored = rowsByGroup(rows);
+    this.erasedEnd = (stored.get(ERASED)?.group.get("") as { end: number } | undefined)?.end ?? 0;
+    stored.delete(ERASED);
+    for (const [name, found] of stored) {
       this.groups.set(name, new Group(name, found, this.changes, nowMs, wallMs));
     }
   }
@@ -48,11 +57,10 @@ export class Witness {
     if (this.isDiskFull && !group?.seats.has(id)) {
       return void this.refusals.push(refusalFor(id, report, "log full"));
     }
-    if (!group && this.groups.size >= GROUPS_MAX) {
+    if (!group && !this.makeRoom(id)) {
       return void this.refusals.push(refusalFor(id, report, "group full"));
     }
-    group ??= new Group(report.group, noRows(), this.changes, nowMs, this.wallMs);
-    this.groups.set(group.name, group);
+    group ??= this.found(report.group, id, nowMs);
     group.receive(id, report, nowMs);
     this.touch(group);
   }
@@ -104,6 +112,30 @@ export class Witness {
     for (const group of this.unsent) messages.push(...group.takeMessages(nowMs, this.isDiskFull));
     this.unsent.clear();
     return messages;
+  }
+
+  /** Its indexes start above those of any erased namesake, so that tokens never fall. */
+  private found(name: string, founder: string, nowMs: number): Group {
+    const floor = Math.max(this.wallMs, this.erasedEnd);
+    const group = new Group(name, noRows(), this.changes, nowMs, floor);
+    group.row.founder = founder;
+    this.groups.set(name, group);
+    return group;
+  }
+
+  /** At either limit it erases a vacant group, which holds nothing that anyone could miss. */
+  private makeRoom(founder: string): boolean {
+    const all = [...this.groups.values()];
+    const own = all.filter((group) => group.row.founder === founder);
+    const hasShareLeft = own.length < GROUPS_PER_FOUNDER_MAX;
+    if (hasShareLeft && all.length < GROUPS_MAX) return true;
+    const vacant = (hasShareLeft ? all : own).find((group) => group.isVacant);
+    if (!vacant) return false;
+    vacant.erase();
+    this.groups.delete(vacant.name);
+    this.erasedEnd = Math.max(this.erasedEnd, vacant.row.end);
+    this.changes.set(rowKey(ERASED, "group"), { end: this.erasedEnd });
+    return true;
   }
 
   private touch(group: Group): void {
