@@ -181,7 +181,7 @@ test("log full: a state too large to upload fills the log", () => {
 test("group full: the gateway has 1,000 groups", () => {
   const rig = new Rig();
   for (let count = 0; count < 1000; count++) {
-    rig.witness.receive("x", JSON.stringify([1, `g${count}`, 1, 0, 10_000, 0, 0, 0, 0]), 0);
+    rig.witness.receive(`x${count}`, JSON.stringify([1, `g${count}`, 1, 0, 10_000, 0, 0, 0, 0]), 0);
   }
   rig.join("a").lock();
   rig.settle();
