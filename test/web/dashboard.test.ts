@@ -72,7 +72,7 @@ describeInBrowser("the dashboard", (open) => {
     await textsOf(page, "main p").toEqual(["Loading… 0 boards so far"]);
     first.hasMore = false;
     await textsOf(page, "h2").toEqual(["No board has asked for the time yet"]);
-    await textsOf(page, ".tile .value").toContain("Not synchronised");
+    await textsOf(page, ".tile .value").toContain("Unsynchronised");
     feed.isSilent = true;
     await textsOf(page, "#connection").toEqual(["Disconnected"]);
   });

@@ -16,7 +16,7 @@ import { StoredHistories } from "./stored-histories.js";
 const PAGE_BOARDS = 12;
 const CARD_POINTS = 150;
 /** The feed keeps a card current. The store only has to keep up with what the page forgets. */
-const CARD_REFRESH_MS = 5 * 60_000;
+const CARD_REFRESH_MS = 30_000;
 
 export class BoardBrowser {
   private readonly filter = byId<HTMLInputElement>("filter");

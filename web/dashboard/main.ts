@@ -29,7 +29,7 @@ const boardPage = new BoardPage(fleet, router, ranges, requestRender);
 const eventPanel = new EventPanel(byId("events"));
 const groupPanel = new GroupPanel(requestRender);
 let isRenderDue = false;
-let isLive = false;
+let isLost = false;
 
 /** One render a frame at most, and none in a hidden tab. */
 function requestRender(): void {
@@ -40,13 +40,13 @@ function requestRender(): void {
 function render(): void {
   isRenderDue = false;
   const { gateway } = fleet;
+  const { board } = router.view;
+  const title = [isLost && "Disconnected", board, "driftlock"].filter(Boolean).join(" · ");
+  if (document.title !== title) document.title = title;
   if (gateway === undefined) return;
   if (fleet.isLoading) {
     return setText(byId("loading"), `Loading… ${formatCount(fleet.boards.size)} boards so far`);
   }
-  const { board } = router.view;
-  const title = [!isLive && "Disconnected", board, "driftlock"].filter(Boolean).join(" · ");
-  if (document.title !== title) document.title = title;
   setText(byId("site"), `${gateway.prefix}/ · era ${gateway.era}`);
   byId("loading").hidden = true;
   byId("content").hidden = false;
@@ -65,16 +65,16 @@ function showFleet(gateway: GatewayStatus): void {
   verifyPanel.show(gateway);
 }
 
-function showConnection(isConnected: boolean): void {
-  isLive = isConnected;
+function showConnection(isLive: boolean): void {
+  isLost = !isLive;
   const badge = byId("connection");
   setText(badge, isLive ? "Live" : "Disconnected");
   badge.dataset.tone = isLive ? "good" : "bad";
   requestRender();
   byId("content").classList.toggle("stale", !isLive);
   byId("disconnected").hidden = isLive;
+  byId("loading").hidden = isLost || !byId("content").hidden;
   if (isLive) return;
-  byId("loading").hidden = true;
   const age =
     fleet.gateway && ` The figures below are from ${formatTimeOfDay(fleet.gateway.nowMs)}.`;
   setText(byId("disconnected"), `The gateway is not answering. Trying again.${age ?? ""}`);

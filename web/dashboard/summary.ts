@@ -88,7 +88,7 @@ function worstBoundTile(rows: NodeRow[]): Tile {
 
 function skewTile({ skew }: GatewayStatus): Tile {
   const title = "Guaranteed worst skew";
-  if (skew === null) return tile(title, UNKNOWN, "It takes two online boards with bounds");
+  if (skew === null) return tile(title, UNKNOWN, "Needs two boards with bounds");
   const detail = `Any two of ${formatCount(skew.boardCount)}, at their last requests`;
   return tile(title, formatBound(skew.boundMs).replace("±", "≤\u00a0"), detail);
 }
@@ -103,7 +103,7 @@ function hostTile(isSynchronised: boolean | null): Tile {
   const title = "Host clock";
   if (isSynchronised) return tile(title, "Synchronised", "It follows a time server", "good");
   return isSynchronised === false
-    ? tile(title, "Not synchronised", "Bounds hold, but may be far from UTC", "warning")
+    ? tile(title, "Unsynchronised", "Boards may be far from UTC", "warning")
     : tile(title, "Unknown", "Bounds are against this host, not UTC");
 }
 
