@@ -1,5 +1,5 @@
 /** Prints each built module's size against its budget, and fails if one is over. */
-import { LUA_MODULES, loadLua } from "../firmware/toolchain/lua/modules.js";
+import { LUA_MODULES, loadLua, TIME_PARTS } from "../firmware/toolchain/lua/modules.js";
 import { BOARD_MODULES, loadModule } from "../firmware/toolchain/modules.js";
 import { formatSizes, isOverBudget, type Size } from "../firmware/toolchain/sizes.js";
 import { luaHeapSizes } from "../sim/nodemcu/heap.js";
@@ -11,6 +11,9 @@ const sizes: Size[] = BOARD_MODULES.map(({ name, bytesMax }) => ({
 }));
 for (const { name, bytesMax } of LUA_MODULES) {
   sizes.push({ name: `${name}.lua`, bytes: loadLua(name).length, bytesMax });
+}
+for (const name of Object.keys(TIME_PARTS)) {
+  sizes.push({ name: `${name}.lua`, bytes: loadLua(name).length });
 }
 sizes.push(...(await luaHeapSizes()));
 console.log(formatSizes(sizes));

@@ -25,7 +25,9 @@ local WIFI_CONNECTING = 1
 local WIFI_NO_AP = 3
 local WIFI_GOT_IP = 5
 
-local state, login, client, isOnline, isSending, hasSent
+-- The build makes every `state` one variable, which `connect` sets.
+local state
+local login, client, isOnline, isSending, hasSent
 local timer = {}
 local subscriptions = {}
 -- Topics, each followed by its text, or by false for a subscription.
@@ -96,13 +98,20 @@ local function takeMessage(source, topic, text)
   takeSignOfLife()
   text = text or ""
   if topic == state.prefix .. wire.REPLY_TOPIC .. state.id then
-    return takeReply(state, text, arrivedRawMs)
+    takeReply(state, text, arrivedRawMs)
+    -- The board is connected, so it can spare this code until the next loss or save.
+    package.loaded["driftlock-rare"] = nil
+    return
   end
   for index = 1, #subscriptions, 2 do
     if topics.matches(subscriptions[index], topic) then
       scheduling.callApp(subscriptions[index + 1], text, topic)
     end
   end
+end
+
+local function takeOverflow(_, topic)
+  scheduling.warn("skipped a long message on " .. topic)
 end
 
 local function takeConnected(source)
@@ -131,7 +140,7 @@ function open()
   client = mqtt.Client(state.id, KEEP_ALIVE_S, username, password, CLEAN_SESSION, packetBytesMax)
   client:lwt(state.prefix .. wire.LEAVE_TOPIC .. state.id, wire.WIRE_FORMAT .. "," .. exports.bootId)
   client:on("message", takeMessage)
-  client:on("overflow", function(_, topic) scheduling.warn("skipped a long message on " .. topic) end)
+  client:on("overflow", takeOverflow)
   client:on("puback", takeSent)
   client:on("suback", function(source)
     if source == client then takeSignOfLife() end
@@ -141,10 +150,9 @@ function open()
   client:connect(host, port, false, takeConnected, takeEnd)
 end
 
-function exports.startConnection(clockState, settings)
+function exports.startConnection(settings)
   local host, port = settings.broker:match("^mqtt://([^:/]+):?(%d*)$")
   if not host then error("driftlock: the broker must be mqtt://HOST:PORT", 0) end
-  state = clockState
   -- `mqtt.Client` ignores all that follows a nil, and leaves empty text out of the login.
   local username = settings.password and (settings.username or settings.id) or ""
   login = { host, tonumber(port) or 1883, username, settings.password or "", settings.packetBytesMax }

@@ -8,6 +8,11 @@ local topics = require("./topics")
 
 local library = { floor = math.floor }
 
+-- For the other modules, which would otherwise each hold a copy.
+local function lend()
+  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches
+end
+
 function library.connect(overrides)
   local settings = readSettings(overrides)
   local state = core.createClock()
@@ -15,9 +20,8 @@ function library.connect(overrides)
   clock.id, clock.prefix, clock.config = settings.id, settings.prefix, settings.config
   core.startClock(state, settings)
   clock.rateTolerance = state.tolerance
-  -- For the other modules, which would otherwise each hold a copy.
-  clock.shared = { scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches }
-  connection.startConnection(state, settings)
+  clock.shared = lend
+  connection.startConnection(settings)
   rawClock.watchForWraps()
   -- This also frees the code that only the start needs.
   library.connect = function() return clock end

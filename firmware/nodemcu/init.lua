@@ -6,10 +6,8 @@ local function start()
   local level = node.stripdebug()
   -- Names and line numbers would take more heap than there is.
   node.stripdebug(3)
-  for name in ("MODULES"):gmatch("%S+") do
-    package.preload[name] = node.LFS.get(name)
-    require(name)
-  end
+  for name in ("FILES"):gmatch("%S+") do package.preload[name] = node.LFS.get(name) end
+  for name in ("MODULES"):gmatch("%S+") do require(name) end
   node.stripdebug(level)
   dofile("app.lua")
 end

@@ -2,6 +2,8 @@ local rawMs = require("./raw-clock").rawMs
 local exports = {}
 
 local DELAY_MS_MAX = 6870947
+-- A slot is smaller than a named field.
+local HANDLE = 1
 
 function exports.warn(text)
   print("driftlock: " .. text)
@@ -9,11 +11,11 @@ end
 
 -- A timer takes whole milliseconds, from 1 to its limit, so it is set again until the time has come.
 function exports.setTimer(timer, fn, delayRawMs)
-  if timer.handle then timer.handle:unregister() end
-  timer.handle = fn and tmr.create()
+  if timer[HANDLE] then timer[HANDLE]:unregister() end
+  timer[HANDLE] = fn and tmr.create()
   if not fn then return end
   local dueRawMs = rawMs() + delayRawMs
-  timer.handle:alarm(math.max(-math.floor(-math.min(delayRawMs, DELAY_MS_MAX)), 1), tmr.ALARM_SINGLE, function()
+  timer[HANDLE]:alarm(math.max(-math.floor(-math.min(delayRawMs, DELAY_MS_MAX)), 1), tmr.ALARM_SINGLE, function()
     local leftMs = dueRawMs - rawMs()
     if leftMs > 0 then return exports.setTimer(timer, fn, leftMs) end
     fn()

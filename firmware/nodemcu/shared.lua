@@ -2,8 +2,7 @@
 local exports = {}
 
 function exports.borrowFrom(clock)
-  local shared = clock.shared
-  exports.setTimer, exports.callApp, exports.warn, exports.matches = shared[1], shared[2], shared[3], shared[4]
+  exports.setTimer, exports.callApp, exports.warn, exports.matches = clock.shared()
 end
 
 function exports.filter(list, keeps)

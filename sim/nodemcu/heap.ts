@@ -1,5 +1,5 @@
 /** The Lua heap that each combination of modules holds on a synced board, for `npm run size`. */
-import { LUA_MODULES, loadLua } from "../../firmware/toolchain/lua/modules.js";
+import { filesOf, LUA_MODULES, loadLua } from "../../firmware/toolchain/lua/modules.js";
 import type { Size } from "../../firmware/toolchain/sizes.js";
 import { World } from "../engine/world.js";
 import { resolveScenario } from "../scenario/resolve.js";
@@ -14,19 +14,22 @@ const APP = [
   'group = require("driftlock-group").join(order, "g")',
 ];
 
+/** This also loads the parts that stay once an app has used them. */
+const USE_PARTS = 'clock.every(1000, function() end) clock.subscribe("a", print)';
+
 /** Against a board with the same files and LFS that runs nothing. */
-async function measure(moduleCount: number, usesLfs: boolean): Promise<number> {
+async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promise<number> {
   const modules = LUA_MODULES.slice(0, moduleCount).map(({ name }) => name);
   const scenario = await resolveScenario({
     duration: "1min",
     nodes: ["busy", "idle"].map((id) => ({ id, board: "NODEMCU_LUA" })),
   });
-  const code = APP.slice(0, moduleCount).join("\n");
+  const code = [...APP.slice(0, moduleCount), more].join("\n");
   for (const node of scenario.nodes) node.app = { code, modules, path: "app.lua", sourceMap: "" };
   const { nodes, queue, host } = new World(scenario, {});
   const [busy, idle] = nodes.map(({ board }) => board as LuaBoard);
   idle.storage.files.delete("init.lua");
-  for (const name of usesLfs ? modules : []) {
+  for (const name of usesLfs ? filesOf(modules) : []) {
     for (const board of [busy, idle]) board.lfs.set(name, loadLua(name));
   }
   for (const node of nodes) node.boot();
@@ -39,13 +42,18 @@ async function measure(moduleCount: number, usesLfs: boolean): Promise<number> {
 export async function luaHeapSizes(): Promise<Size[]> {
   const sizes: Size[] = [];
   for (const usesLfs of [true, false]) {
+    const source = `Lua heap from ${usesLfs ? "LFS" : "files"}`;
     for (const [index, label] of ["time", "time, order", "time, order, group"].entries()) {
       sizes.push({
-        name: `Lua heap from ${usesLfs ? "LFS" : "files"}: ${label}`,
+        name: `${source}: ${label}`,
         bytes: await measure(index + 1, usesLfs),
-        bytesMax: usesLfs && index === 0 ? TIME_HEAP_BYTES_MAX : undefined,
+        bytesMax: index === 0 ? TIME_HEAP_BYTES_MAX : undefined,
       });
     }
+    sizes.push({
+      name: `${source}: time, with an alarm and a subscription`,
+      bytes: await measure(1, usesLfs, USE_PARTS),
+    });
   }
   return sizes;
 }

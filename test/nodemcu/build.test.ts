@@ -9,7 +9,9 @@ import {
 } from "../../firmware/toolchain/lua/definitions.js";
 import { inlineCalls } from "../../firmware/toolchain/lua/inline-calls.js";
 import { link } from "../../firmware/toolchain/lua/link.js";
+import { mergeFunctions } from "../../firmware/toolchain/lua/merge-functions.js";
 import { printLua } from "../../firmware/toolchain/lua/print.js";
+import { shareVariables } from "../../firmware/toolchain/lua/share-variables.js";
 import { driftlock } from "../flash/rig.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { runLua } from "../support/lua.js";
@@ -40,7 +42,10 @@ test("build writes a folder of private files, with only the modules in use", asy
   const out = join(folder, "out");
   expect(readdirSync(out).sort()).toEqual([
     "app.lua",
+    "driftlock-alarms.lua",
+    "driftlock-rare.lua",
     "driftlock-settings.lua",
+    "driftlock-topics.lua",
     "driftlock.lua",
     "init.lua",
   ]);
@@ -103,11 +108,16 @@ test.each([
   "local n = 1 local function f(x) n = n + 1 return x end local function g() local r = f(n) return r end return g() .. g()",
   "local function f() for i = 1, 3 do if i == 2 then return i end end end local function g() local r = f() return r end return g() .. g()",
   "local t = {} function t:name() return self == t end local x = 1 do local x = x + 1 t.x = x end return tostring(t:name()) .. t.x .. '\\0011'",
+  "local function counter(n) return function() n = n + 1 return n end end local a, b = counter(1), counter(10) return a() .. b() .. a()",
+  "local function none() end local function pair(x, y) return y, x end local t = { f = function(x) return pair(x, 2) end } return select('#', none()) .. select(3, pcall(t.f, 7)) .. pair(pair(3, 4))",
   `${Array.from({ length: 70 }, (_, at) => `local v${at} = tonumber('${at}')`).join(" ")} return '' .. v0 .. v69`,
 ])("linking keeps the meaning of %s", (source) => {
-  const linked = link("app", undefined, () => source);
-  inlineConstants(linked);
-  dropUnused(linked);
-  inlineCalls(linked);
-  expect(runLua(printLua(declareVariables(linked)))).toBe(runLua(source));
+  for (const isMerged of [false, true]) {
+    const linked = link("app", undefined, () => source);
+    inlineConstants(linked);
+    dropUnused(linked);
+    inlineCalls(linked);
+    if (isMerged) shareVariables(linked, mergeFunctions(linked));
+    expect(runLua(printLua(declareVariables(linked)))).toBe(runLua(source));
+  }
 });

@@ -1,7 +1,7 @@
 /** `flash` against an emulated NodeMCU's console, which echoes, prompts and cuts long lines. */
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { LUA_MODULES, loadLua } from "../../firmware/toolchain/lua/modules.js";
+import { filesOf, LUA_MODULES, loadLua } from "../../firmware/toolchain/lua/modules.js";
 import { LiveBackend } from "../../sim/live/live-backend.js";
 import { LuaBoard } from "../../sim/nodemcu/lua-board.js";
 import { Random } from "../../sim/physics/random.js";
@@ -77,13 +77,13 @@ test("over a serial port it ends synced, keeps other files, and then skips what 
   expect(await site.rows()).toMatchObject([{ id: "lamp", status: "synced" }]);
   expect(Object.fromEntries(files)).toEqual({
     ...kept,
-    "driftlock.lua": loadLua("driftlock"),
+    ...Object.fromEntries(filesOf(["driftlock"]).map((name) => [`${name}.lua`, loadLua(name)])),
     "driftlock-settings.lua": expect.stringContaining('"lamp"'),
     "app.lua": Buffer.from(app).toString("latin1"),
     "init.lua": expect.any(String),
   });
   expect((await flash(CONNECT, ["--no-wait"], device)).stdout).toContain(
-    "Wrote app.lua; 3 unchanged",
+    "Wrote app.lua; 6 unchanged",
   );
 });
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { clockMethods, createClock, startClock } from "../../firmware/core/clock.js";
 import type { Port } from "../../firmware/core/port.js";
 import { sendRequest, takeReply } from "../../firmware/core/prober.js";
-import { loadLua } from "../../firmware/toolchain/lua/modules.js";
+import { filesOf, loadLua } from "../../firmware/toolchain/lua/modules.js";
 import { Random } from "../../sim/physics/random.js";
 import { CONNECT, EPOCH_MS, SETTINGS, startBoard, syncedBoard, WRAP_MS } from "./bench.js";
 
@@ -202,6 +202,47 @@ test.each([
 });
 
 test("an integer build can parse the module, and no `%` is left to the firmware", () => {
-  const code = loadLua("driftlock").replace(/"(\\.|[^"\\])*"/g, "");
+  const code = filesOf(["driftlock"])
+    .map(loadLua)
+    .join("\n")
+    .replace(/"(\\.|[^"\\])*"/g, "");
   expect(code).not.toMatch(/\b\d+(\.\d|e[-+]?\d)|%|math\.floor/);
+});
+
+const RARE_IS_HELD = 'package.loaded["driftlock-rare"] ~= nil';
+
+test("the rarely used code is let go after a save, and after a new connection", () => {
+  const bench = syncedBoard();
+  bench.runFor(15 * MINUTE_MS);
+  expect(bench.board.storage.files.has("driftlock.rate")).toBe(true);
+  expect(bench.evaluate(RARE_IS_HELD)).toBe("false");
+  bench.isDeaf = true;
+  bench.runFor(MINUTE_MS);
+  expect(bench.evaluate(RARE_IS_HELD)).toBe("true");
+  bench.isDeaf = false;
+  bench.runFor(30_000);
+  expect(bench.evaluate(`${RARE_IS_HELD}, clock.status()`)).toBe("false\tsynced");
+});
+
+test("with every part in LFS, no file of the module is read", () => {
+  const bench = startBoard(`${CONNECT} clock.subscribe("a", print) clock.every(10000, print)`);
+  for (const name of filesOf(["driftlock"])) {
+    bench.board.lfs.set(name, loadLua(name));
+    bench.board.storage.files.delete(`${name}.lua`);
+  }
+  bench.board.boot();
+  bench.runFor(15_000);
+  expect([bench.lines.length, ...bench.failures]).toEqual([1]);
+});
+
+test.each([
+  ["missing", undefined, "'driftlock-rare' not found"],
+  ["from another build", loadLua("driftlock-rare").replace("~=", "~=-"), "from another build"],
+])("a part that is %s is named at start", (_fault, text, message) => {
+  const bench = startBoard();
+  if (text) bench.board.lfs.set("driftlock-rare", text);
+  bench.board.storage.files.delete("driftlock-rare.lua");
+  bench.board.boot();
+  bench.runFor(2000);
+  expect(bench.failures).toEqual([expect.stringContaining(message)]);
 });

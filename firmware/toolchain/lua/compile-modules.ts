@@ -5,11 +5,13 @@ import { packagePath } from "../package-path.js";
 import { declareVariables, dropUnused, inlineConstants } from "./definitions.js";
 import { inlineCalls } from "./inline-calls.js";
 import { findBreaches } from "./limits.js";
-import { link } from "./link.js";
-import { LUA_MODULES, type LuaModule } from "./modules.js";
-import { printLua } from "./print.js";
+import { type Linked, link } from "./link.js";
+import { mergeFunctions } from "./merge-functions.js";
+import { LUA_MODULES, type LuaModule, TIME_PARTS } from "./modules.js";
 import { numberFields, numberPackedFields, numberStateFields } from "./records.js";
-import { parseLua } from "./syntax.js";
+import { printBuild, shareVariables } from "./share-variables.js";
+import { unifyState } from "./single-state.js";
+import { type Block, parseLua } from "./syntax.js";
 
 const CORE_ENTRIES = ["clock.ts", "order/order.ts", "group/group.ts"];
 
@@ -32,10 +34,10 @@ const readPort = (name: string): string => readFileSync(`${portPath(name)}.lua`,
 /** Text by file name, without `.lua`. */
 export function compileLuaModules(): Map<string, string> {
   const core = transpileLua(CORE_ENTRIES.map((entry) => packagePath("firmware", "core", entry)));
-  return new Map(LUA_MODULES.map((module) => [module.name, compileModule(module, core)]));
+  return new Map(LUA_MODULES.flatMap((module) => [...compileModule(module, core)]));
 }
 
-function compileModule({ name, port }: LuaModule, core: Map<string, string>): string {
+function compileModule({ name, port }: LuaModule, core: Map<string, string>): Map<string, string> {
   const read = (path: string): string => core.get(path) ?? readFileSync(`${path}.lua`, "latin1");
   const linked = link(portPath(name), portPath(port), read);
   inlineConstants(linked, name === "driftlock-group" ? { STATE_BYTES_MAX } : {});
@@ -44,10 +46,27 @@ function compileModule({ name, port }: LuaModule, core: Map<string, string>): st
   numberStateFields(linked.body);
   if (name === "driftlock") numberFields(linked.body, SHORT_LIVED_FIELDS);
   dropUnused(linked);
+  const texts = printBuild(
+    name === "driftlock" ? mergeTimeModule(linked) : keepFunctions(name, linked),
+  );
+  for (const [file, text] of texts) {
+    const [breach] = findBreaches(parseLua(text));
+    if (breach) throw new Error(`${file}.lua has ${breach.cause}`);
+  }
+  return texts;
+}
+
+/** The time module must fit in the heap. */
+function mergeTimeModule(linked: Linked): Map<string, Block> {
+  const state = unifyState(linked);
   inlineCalls(linked);
-  const guard = name === "driftlock" ? parseLua(readPort("check-build")) : [];
-  const text = printLua([...guard, ...declareVariables(linked)]);
-  const [breach] = findBreaches(parseLua(text));
-  if (breach) throw new Error(`${name}.lua has ${breach.cause}`);
-  return text;
+  const parts = shareVariables(linked, mergeFunctions(linked, TIME_PARTS), state);
+  const guard = parseLua(readPort("check-build"));
+  return new Map([["driftlock", [...guard, ...declareVariables(linked)]], ...parts]);
+}
+
+/** The other modules run from LFS, where code costs no heap. */
+function keepFunctions(name: string, linked: Linked): Map<string, Block> {
+  inlineCalls(linked);
+  return new Map([[name, declareVariables(linked)]]);
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../core/api.js";
 import { packagePath } from "../package-path.js";
-import { LUA_MODULES, loadLua } from "./modules.js";
+import { filesOf, LUA_MODULES, loadLua } from "./modules.js";
 import { luaLiteral } from "./literal.js";
 
 export interface LuaApp {
@@ -35,9 +35,12 @@ export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> 
   const names = modulesFor(app);
   const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1");
   return new Map([
-    ...names.map((name) => [`${name}.lua`, loadLua(name)] as const),
+    ...filesOf(names).map((name) => [`${name}.lua`, loadLua(name)] as const),
     [SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
     ["app.lua", app.code],
-    ["init.lua", init.replace("MODULES", names.join(" "))],
+    [
+      "init.lua",
+      init.replace("FILES", filesOf(names).join(" ")).replace("MODULES", names.join(" ")),
+    ],
   ]);
 }

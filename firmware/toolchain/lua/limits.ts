@@ -1,6 +1,13 @@
 /** NodeMCU's compiler is stricter than stock Lua, so no test on a PC would find these. */
 import type { Node } from "luaparse";
-import { type Block, blocksOf, type FunctionNode, nodesOf, variableOf } from "./syntax.js";
+import {
+  type Block,
+  blocksOf,
+  type FunctionNode,
+  nodesOf,
+  type Variable,
+  variableOf,
+} from "./syntax.js";
 
 /** `LUAI_MAXVARS` and `LUAI_MAXUPVALUES` of app/lua/luaconf.h. */
 export const LOCALS_MAX = 50;
@@ -32,12 +39,11 @@ export function localsOf(fn: FunctionNode): number {
   return fn.parameters.length + peakLocals(fn.body);
 }
 
-function upvaluesOf(fn: FunctionNode): number {
+export function outerVariablesOf(fn: FunctionNode): Variable[] {
   const nodes = nodesOf([fn]);
   const outer = new Set(nodes.map(variableOf));
   for (const name of nodes.flatMap(declaredBy)) outer.delete(variableOf(name));
-  outer.delete(undefined);
-  return outer.size;
+  return [...outer].filter((variable) => variable !== undefined);
 }
 
 function declaredBy(node: Node): Node[] {
@@ -57,7 +63,12 @@ export function findBreaches(chunk: Block): Problem[] {
   for (const node of nodesOf(chunk)) {
     if (node.type !== "FunctionDeclaration") continue;
     check(node.loc?.start.line, localsOf(node), LOCALS_MAX, "locals in one function");
-    check(node.loc?.start.line, upvaluesOf(node), UPVALUES_MAX, "upvalues in one function");
+    check(
+      node.loc?.start.line,
+      outerVariablesOf(node).length,
+      UPVALUES_MAX,
+      "upvalues in one function",
+    );
   }
   return problems;
 }

@@ -30,6 +30,32 @@ export const LUA_MODULES: readonly LuaModule[] = [
   },
 ];
 
+/** The files that the time module loads when it needs them, and the functions that each holds. */
+export const TIME_PARTS: Record<string, string[]> = {
+  "driftlock-alarms": ["setAlarm"],
+  "driftlock-topics": ["subscribe", "matches"],
+  // connection.lua lets go of this one after each sync reply.
+  "driftlock-rare": [
+    "open",
+    "drop",
+    "takeConnected",
+    "takeEnd",
+    "takeOverflow",
+    "subscribeToReplies",
+    "lend",
+    "close",
+    "saveRate",
+    "load",
+    "startEstimate",
+    "startFilter",
+  ],
+};
+
+/** What these modules are made of, without `.lua`. */
+export function filesOf(modules: string[]): string[] {
+  return [...modules, ...Object.keys(TIME_PARTS)];
+}
+
 export function luaPath(name: string): string {
   return packagePath("dist", "nodemcu", `${name}.lua`);
 }

@@ -35,6 +35,10 @@ export function assign(target: Expression, ...init: Expression[]): Statement {
   return { type: "AssignmentStatement", variables: [target as Identifier], init };
 }
 
+export function call(base: Expression, ...values: Expression[]): Expression {
+  return { type: "CallExpression", base, arguments: values };
+}
+
 export function numeral(value: number): Expression {
   return { type: "NumericLiteral", value, raw: String(value) };
 }
@@ -107,6 +111,16 @@ export function parseLua(source: string): Block {
   spellOutFunctions(body);
   resolveNames(body);
   return body;
+}
+
+/** Code in which the globals that `variables` names are those variables. */
+export function template(source: string, variables: Record<string, Variable>): Block {
+  const block = parseLua(source);
+  rewrite(block, (node) => {
+    const name = Object.keys(variables).find((each) => isGlobal(node, each));
+    return name ? use(variables[name]) : undefined;
+  });
+  return block;
 }
 
 /** luaparse drops parentheses, which matter around a call that ends a list. */

@@ -12,7 +12,7 @@ import { dirname, join } from "node:path";
 import { InputError } from "../input-error.js";
 import type { Size } from "../sizes.js";
 import { INIT_MARK, SETTINGS_FILE } from "./folder.js";
-import { LUA_MODULES } from "./modules.js";
+import { filesOf, LUA_MODULES } from "./modules.js";
 
 const OWNER_ONLY = { folder: 0o700, file: 0o600 };
 
@@ -34,8 +34,9 @@ export function checkFolder(folder: string, appPath: string): void {
 
 export function writeFolder(folder: string, files: Map<string, string>): Size[] {
   mkdirSync(folder, { recursive: true, mode: OWNER_ONLY.folder });
+  const built = filesOf(LUA_MODULES.map(({ name }) => name));
   // A file that exists already keeps its mode, and an earlier build may have had more modules.
-  for (const name of [SETTINGS_FILE, ...LUA_MODULES.map(({ name }) => `${name}.lua`)]) {
+  for (const name of [SETTINGS_FILE, ...built.map((name) => `${name}.lua`)]) {
     rmSync(join(folder, name), { force: true });
   }
   return [...files].map(([name, text]) => {
