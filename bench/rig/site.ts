@@ -15,7 +15,7 @@ const COMMAND = packagePath("dist/cli/main.js");
 const LOOPBACK = "127.0.0.1";
 
 export class Site {
-  private readonly dataDir: string;
+  readonly dataDir: string;
   private gateway: ChildProcess | undefined;
   private mqttPort = "0";
   private dashboardUrl = "";
@@ -44,6 +44,15 @@ export class Site {
 
   async killGateway(): Promise<void> {
     if (this.gateway?.kill("SIGKILL")) await once(this.gateway, "close");
+  }
+
+  get port(): number {
+    return Number(this.mqttPort);
+  }
+
+  get pid(): number {
+    if (this.gateway?.pid === undefined) throw new Error("The gateway is not running");
+    return this.gateway.pid;
   }
 
   get url(): string {

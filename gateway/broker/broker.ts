@@ -1,6 +1,7 @@
 import { createServer } from "node:net";
 import { Aedes, type Client } from "aedes";
 import type { Logger } from "pino";
+import { STATUS_TOPIC } from "../../firmware/core/wire.js";
 import type { Logins } from "../credentials.js";
 import { listen } from "../listen.js";
 import type { Publish, Site } from "../site.js";
@@ -10,6 +11,7 @@ import { type BrokerLimits, DEFAULT_LIMITS } from "./limits.js";
 import { type ListenerOptions, Listeners } from "./listeners.js";
 import { type RefusalCounts, Refusals } from "./refusals.js";
 import { RetainedStore } from "./retained-store.js";
+import { RowOutbox } from "./row-outbox.js";
 import { Sessions } from "./sessions.js";
 import { TopicRules } from "./topic-rules.js";
 
@@ -94,7 +96,19 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const server = createServer({ noDelay: true }, accept);
   const listeners = new Listeners({ host: options.host, limits, log, refusals, accept });
 
+  const publishNow: Publish = (topic, payload) => {
+    const packet = { topic, payload: Buffer.from(payload), dup: false, retain: false };
+    aedes.publish({ cmd: "publish", qos: 0, ...packet }, (err) => {
+      if (err) log.error({ err, topic }, "Cannot publish");
+    });
+  };
+  const rows = new RowOutbox(publishNow);
+  const rowTopic = options.prefix + STATUS_TOPIC;
+  const publish: Publish = (topic, payload) =>
+    topic.startsWith(rowTopic) ? rows.add(topic, payload) : publishNow(topic, payload);
+
   async function close(): Promise<void> {
+    rows.stop();
     watcher.close();
     const closed = Promise.all([new Promise((done) => server.close(done)), listeners.close()]);
     await new Promise<void>((resolve) => aedes.close(resolve));
@@ -106,12 +120,6 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   try {
     const { port } = await listen(server, "MQTT", options.host, options.port);
     server.on("error", (err) => log.error({ err }, "Cannot accept an MQTT connection"));
-    const publish: Publish = (topic, payload) => {
-      const packet = { topic, payload: Buffer.from(payload), dup: false, retain: false };
-      aedes.publish({ cmd: "publish", qos: 0, ...packet }, (err) => {
-        if (err) log.error({ err, topic }, "Cannot publish");
-      });
-    };
     await listeners.open(options.listeners ?? {});
     return { port, listenerPorts: listeners.ports, counts, publish, close };
   } catch (error) {

@@ -8,6 +8,7 @@ import { Bucket } from "../../gateway/broker/allowance.js";
 import { TURN_PACKETS_MAX } from "../../gateway/broker/intake.js";
 import { DEFAULT_LIMITS } from "../../gateway/broker/limits.js";
 import { Refusals, WARNING_RATE } from "../../gateway/broker/refusals.js";
+import { RowOutbox } from "../../gateway/broker/row-outbox.js";
 import { issueCredentials, loadHttpToken } from "../../gateway/credentials.js";
 import { refuse } from "../../gateway/http/access.js";
 import { Site } from "../firmware/scripted-site.js";
@@ -132,6 +133,15 @@ describe("rates", () => {
     await pump.ask(request());
     expect(pump.inbox.findIndex(({ topic }) => topic !== "app")).toBeLessThan(1000);
   });
+});
+
+test("status rows go out a few in each turn, and a waiting one is replaced", async () => {
+  const sent: string[] = [];
+  const outbox = new RowOutbox((topic, payload) => void sent.push(topic + payload));
+  for (const payload of ["old", "new"]) times(20, (at) => outbox.add(`${at}`, payload));
+  await new Promise(setImmediate);
+  expect(sent.length).toBeLessThan(10);
+  await eventually(() => expect(sent).toEqual(times(20, (at) => `${at}new`)));
 });
 
 describe("connections", () => {
