@@ -10,7 +10,7 @@ inputs:
   - { at: 150s, node: right, pin: D5, value: 1 }
   - { at: 150005ms, node: right, pin: D5, value: 0 }
   - { at: 150020ms, node: left, pin: D5, value: 1 }
-  - { at: 150040ms, node: right, pin: D5, value: 1 }
+  - { at: 150022ms, node: right, pin: D5, value: 1 }
   # Left by 20 ms, while its interpreter is busy.
   - { at: 180s, node: left, pin: D5, value: 1 }
   - { at: 180020ms, node: right, pin: D5, value: 1 }

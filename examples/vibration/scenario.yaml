@@ -11,8 +11,10 @@ nodes:
 inputs:
   - { at: 150030ms, pin: D34, value: 0.5 }
   - { at: 150050ms, pin: D34, value: 0 }
-# Both block the interpreter, which no clock can mend, so they come before skew is judged.
 faults:
+  # A plain setInterval would come back out of step.
+  - { at: 20007ms, kind: reboot, node: corner1 }
+  # These two block the interpreter, which no clock can mend, so they come before skew is judged.
   - { at: 1min, kind: stall, node: corner2, for: 130ms }
   - { at: 80s, kind: outage, node: corner3, for: 5s }
 expect:
