@@ -61,7 +61,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
     storageBytes: 192 * KB,
     resolutionUs: 1,
     rating: ESP_CRYSTAL,
-    // About 190 variables each way.
+    // One this long takes half the pool on its way in, since it is copied four times.
     packetBytesMax: 1536,
     wifi: "esp",
   },

@@ -63,6 +63,15 @@ export class Storage {
       },
       getFree: (): number => this.freeBytes(),
       // Nothing here fragments.
+      getStats: (): object =>
+        realm.object({
+          totalBytes: this.capacityBytes,
+          freeBytes: this.freeBytes(),
+          fileBytes: this.capacityBytes - this.freeBytes(),
+          fileCount: this.files.size,
+          trashBytes: 0,
+          trashCount: 0,
+        }),
       compact: (): void => {},
     });
   }

@@ -79,12 +79,8 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
     stop();
     password = undefined;
     board.isTelnetOn = true;
-    const usedBytes = () => [...files.values()].reduce((sum, text) => sum + 32 + text.length, 0);
     const modules: Record<string, object> = {
-      Storage: {
-        ...storage.module(new Realm()),
-        getStats: () => ({ totalBytes: storageBytes, fileBytes: usedBytes() }),
-      },
+      Storage: storage.module(new Realm()),
       TelnetServer: {
         setOptions: ({ mode }: { mode: string }) => (board.isTelnetOn = mode === "on"),
       },

@@ -64,6 +64,16 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect(board.printed).toContain("began lamp 2");
     },
 
+    "Storage that is mostly erased files is compacted before the app starts": async () => {
+      const { flash } = await startSite();
+      const erased =
+        'require("Storage").write("log","x",0,150000);require("Storage").erase("log");';
+      const board = await startRealBoard(erased + withModule());
+      const app = `${CONNECT}function onInit(){print("trash",require("Storage").getStats().trashBytes)}`;
+      expect(await flash({ device: board.cable.device, app })).toMatchObject({ ok: true });
+      expect(board.printed.match(/trash \d+/g)).toEqual(["trash 0"]);
+    },
+
     "a board that is stuck in a loop at boot is taken over": async () => {
       const { flash } = await startSite();
       const board = await startRealBoard(

@@ -13,6 +13,8 @@ export const BOOT_MARK = "/*driftlock ";
 export const STORAGE = 'require("Storage")';
 export const TELNET_OFF = 'require("TelnetServer").setOptions({mode:"off"})';
 
+const IS_CLUTTERED = `(function(s){return s.trashBytes>s.freeBytes})(${STORAGE}.getStats())`;
+
 export interface BootPlan {
   profile: BoardProfile;
   turnsTelnetOff: boolean;
@@ -40,8 +42,18 @@ export function bootCode({
     unfinished.push(`(function(s){${join}})(${STORAGE}.readJSON("${SETTINGS_FILE}",1))`);
   }
   const start = [...(hasNetworkScript ? [run(NETWORK_FILE)] : []), run(APP_FILE)];
-  const choice = `if(${STORAGE}.read("${UNFINISHED_FILE}"))${unfinished.join()};else ${start.join()}`;
+  const choice = `if(${STORAGE}.read("${UNFINISHED_FILE}"))${unfinished.join()};else ${afterCompacting(start.join())}`;
   return `${BOOT_MARK}1*/${[...guards, choice].join(";")};`;
+}
+
+/**
+ * A write that finds no room compacts Storage, which moves the modules from under their functions.
+ * So room is made before anything is loaded, by a timer whose code is text and therefore in RAM.
+ */
+function afterCompacting(start: string): string {
+  // To load again after a compaction that failed would never end.
+  const compact = `${STORAGE}.compact();if(${IS_CLUTTERED})${start};else load()`;
+  return `if(${IS_CLUTTERED})setTimeout(${JSON.stringify(compact)},0);else ${start}`;
 }
 
 /** The script sees the bench's Wi-Fi as `wifi`, and its own names stay out of the app's way. */

@@ -1,4 +1,4 @@
-/** What a program needs of the interpreter's pool before it has done any work. */
+/** What a program needs of the interpreter's pool. */
 import type { AnyNode, Node } from "acorn";
 import { ancestor } from "acorn-walk";
 import { parseScript } from "../../syntax-tree.js";
@@ -8,7 +8,10 @@ const MODULE_VARIABLES: Record<string, number> = {
   driftlock: 600,
   "driftlock-order": 250,
   "driftlock-group": 400,
+  "driftlock-mutex": 200,
 };
+/** The budgets hold between handlers. Inside one, every nested call has a scope of its own. */
+const HANDLER_VARIABLES = 400;
 /** A board's variables are smaller, so its text takes more of them. */
 const BOARD_FACTOR = 1.1;
 /** The function, its code's name and its pointer into Storage. */
@@ -18,6 +21,7 @@ const TYPED_ARRAY = /^(?:Uint|Int|Float)(\d+)(?:Clamped)?Array$/;
 /** The app's share is a floor: it counts only what the top level declares. */
 export function variablesNeeded(modules: string[], appCode: string, variableBytes: number): number {
   let variables =
+    HANDLER_VARIABLES +
     BOARD_FACTOR * modules.reduce((sum, name) => sum + (MODULE_VARIABLES[name] ?? 0), 0);
   const count = (node: Node, _: unknown, path: Node[]): void => {
     const around = path.slice(0, -1).map(({ type }) => type);
