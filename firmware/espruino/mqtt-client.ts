@@ -40,6 +40,7 @@ let isOnline: boolean;
 let isClosed: boolean;
 const closeCallbacks: (() => void)[] = [];
 let backOffMs = BACK_OFF_MS_MIN;
+let subscribeCount = 0;
 let hasSent: boolean;
 let unsentBytes: number;
 let inbox: string;
@@ -87,8 +88,8 @@ function drop(cause = "no answer"): void {
 }
 
 function sendSubscribe(filter: string): void {
-  // The packet id can be fixed, since nothing is resent.
-  send(SUBSCRIBE, [0, 1, field(filter), 0]);
+  // A packet id is never 0, and differs from those still unanswered. Only the count's low byte goes.
+  send(SUBSCRIBE, [1, subscribeCount++, field(filter), 0]);
 }
 
 function takePacket(header: number, body: string, arrivedRawMs: number): void {

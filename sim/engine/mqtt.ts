@@ -17,8 +17,15 @@ export const PINGRESP = "\xd0\x00";
 
 const MALFORMED: Packet = { type: "malformed" };
 const PROTOCOL = "\x00\x04MQTT\x04";
+const FLAG_RESERVED = 0x01;
 const FLAG_WILL = 0x04;
+const FLAGS_WILL_QOS = 0x18;
 const FLAG_WILL_RETAIN = 0x20;
+const FLAG_PASSWORD = 0x40;
+const FLAG_USERNAME = 0x80;
+const QOS_MAX = 2;
+/** Each wildcard fills a level, and `#` the last. */
+const FILTER = /^(?:(?:\+|[^/+#]*)\/)*(?:[+#]|[^/+#]*)$/;
 const LENGTH_BYTES_MAX = 4;
 
 function frame(header: number, body: string): string {
@@ -57,11 +64,38 @@ function stringsIn(body: string, offset: number, gap: number): string[] {
 
 function decodeConnect(body: string): Packet {
   const flags = body.charCodeAt(7);
-  const [clientId, topic, payload] = stringsIn(body, 10, 0);
-  const hasWill = (flags & FLAG_WILL) !== 0;
-  if (!body.startsWith(PROTOCOL) || (hasWill ? payload : clientId) === undefined) return MALFORMED;
-  const will = hasWill ? { topic, payload, retain: (flags & FLAG_WILL_RETAIN) !== 0 } : undefined;
+  const has = (flag: number): boolean => (flags & flag) !== 0;
+  const strings = stringsIn(body, 10, 0);
+  const [clientId, topic, payload] = strings;
+  // A will is two strings.
+  const announced = [FLAG_WILL, FLAG_WILL, FLAG_USERNAME, FLAG_PASSWORD].filter(has);
+  if (
+    !body.startsWith(PROTOCOL) ||
+    strings.length !== 1 + announced.length ||
+    has(FLAG_RESERVED) ||
+    (has(FLAG_PASSWORD) && !has(FLAG_USERNAME)) ||
+    (has(FLAG_WILL) ? !isTopic(topic) : has(FLAGS_WILL_QOS | FLAG_WILL_RETAIN))
+  ) {
+    return MALFORMED;
+  }
+  const will = has(FLAG_WILL) ? { topic, payload, retain: has(FLAG_WILL_RETAIN) } : undefined;
   return { type: "connect", clientId, keepAliveS: uint16At(body, 8), will };
+}
+
+const isName = (text: string): boolean => text !== "" && !text.includes("\0");
+const isTopic = (text: string): boolean => isName(text) && !hasWildcard(text);
+const isFilter = (text: string): boolean => isName(text) && FILTER.test(text);
+
+function decodeFilters(type: "subscribe" | "unsubscribe", body: string): Packet {
+  const qosBytes = type === "subscribe" ? 1 : 0;
+  const filters = stringsIn(body, 2, qosBytes);
+  let offset = 2;
+  for (const filter of filters) {
+    offset += 2 + filter.length + qosBytes;
+    if (!isFilter(filter) || (qosBytes && body.charCodeAt(offset - 1) > QOS_MAX)) return MALFORMED;
+  }
+  if (filters.length === 0 || uint16At(body, 0) === 0) return MALFORMED;
+  return { type, packetId: body.slice(0, 2), filters };
 }
 
 function decode(header: number, body: string): Packet {
@@ -72,19 +106,17 @@ function decode(header: number, body: string): Packet {
     case 0x31: {
       const topicEnd = 2 + uint16At(body, 0);
       const topic = body.slice(2, topicEnd);
-      if (!(topicEnd <= body.length) || topic === "" || hasWildcard(topic)) return MALFORMED;
+      if (!(topicEnd <= body.length) || !isTopic(topic)) return MALFORMED;
       return { type: "publish", topic, payload: body.slice(topicEnd), retain: header === 0x31 };
     }
     case 0x82:
-    case 0xa2: {
-      const type = header === 0x82 ? "subscribe" : "unsubscribe";
-      const filters = stringsIn(body, 2, type === "subscribe" ? 1 : 0);
-      return filters.length > 0 ? { type, packetId: body.slice(0, 2), filters } : MALFORMED;
-    }
+      return decodeFilters("subscribe", body);
+    case 0xa2:
+      return decodeFilters("unsubscribe", body);
     case 0xc0:
-      return { type: "ping" };
+      return body === "" ? { type: "ping" } : MALFORMED;
     case 0xe0:
-      return { type: "disconnect" };
+      return body === "" ? { type: "disconnect" } : MALFORMED;
     default:
       return MALFORMED;
   }

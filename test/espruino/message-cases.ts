@@ -33,6 +33,16 @@ export const MESSAGE_CASES: ClientCase[] = [
     },
   },
   {
+    name: "gives each unanswered subscription a packet id of its own",
+    app: `${PRINT} clock.subscribe("other", print);`,
+    async check({ broker }) {
+      const peer = await broker.accept();
+      const sent = await Promise.all([1, 2, 3].map((count) => peer.packet("subscribe", count)));
+      const ids = sent.map(({ messageId }) => messageId);
+      expect(new Set([0, ...ids]).size).toBe(4);
+    },
+  },
+  {
     name: "carries long payloads both ways, at each edge of the length field",
     app: ECHO,
     settings: { packetBytesMax: 20_000 },
