@@ -11,7 +11,7 @@ const RSSI_DBM = -60;
 const SEARCH_MS = 3000;
 const UNEMULATED = {
   esp: unemulatedMembers("Wifi"),
-  at: unemulatedMembers("Wifi", ["setConfig", "getStatus", "save"]),
+  at: unemulatedMembers("Wifi", ["setConfig", "getStatus", "getDetails", "save"]),
 };
 
 export class Wifi {
@@ -20,7 +20,7 @@ export class Wifi {
 
   constructor(
     private readonly boot: Boot,
-    radio: "esp" | "at",
+    private readonly radio: "esp" | "at",
   ) {
     const { realm } = boot;
     const { on, emit, removeListener, removeAllListeners } = realm.object({}) as Record<
@@ -40,10 +40,8 @@ export class Wifi {
         Object.assign(config, settings, { powersave });
         boot.backend.setPowerSave?.(powersave !== "none");
       },
-      // There is no access point, name service or saved state for these to change.
+      // There is no saved state for this to change.
       save: () => {},
-      stopAP: acknowledge,
-      setHostname: (_name: string, callback?: Callback) => acknowledge(callback),
       getDetails: (callback?: Callback) =>
         answer({ status: this.isJoined ? "connected" : "off", rssi: RSSI_DBM }, callback),
       getStatus: (callback?: Callback) =>
@@ -63,6 +61,9 @@ export class Wifi {
       },
       getIP: (callback?: Callback) =>
         answer({ ip: this.isJoined ? "192.0.2.2" : "0.0.0.0" }, callback),
+      // There is no access point or name service for these to change.
+      stopAP: acknowledge,
+      setHostname: (_name: string, callback?: Callback) => acknowledge(callback),
       ...(radio === "esp" && espOnly),
     });
     // Espressif's radios start in modem sleep.
@@ -72,7 +73,8 @@ export class Wifi {
   lose(): void {
     if (!this.isJoined) return;
     this.isJoined = false;
-    this.boot.post(() => this.emit("disconnected"));
+    // An Espruino WiFi listens for "WIFI DISCONNECTED", and its radio says "WIFI DISCONNECT".
+    if (this.radio === "esp") this.boot.post(() => this.emit("disconnected"));
   }
 
   private join(callback?: Callback): void {

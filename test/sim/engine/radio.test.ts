@@ -52,6 +52,16 @@ test("Wifi.disconnect ends the connection, and the firmware joins again", async 
   expect((await run({ nodes: [{ code }] })).texts).toEqual(["up", "down", "up"]);
 });
 
+test.each([
+  ["ESP32", ["up", "lost", "up"]],
+  ["ESPRUINOWIFI", ["up", "up"]],
+])("%s joins again after an outage, whether or not its radio reports it", async (board, texts) => {
+  const code = `${CONNECT} clock.on("connect", () => print("up"));
+    require("Wifi").on("disconnected", () => print("lost"));`;
+  const faults = [{ at: "2s", kind: "outage", for: "1s" }];
+  expect((await run({ duration: "30s", nodes: [{ board, code }], faults })).texts).toEqual(texts);
+});
+
 test("the link's join time delays the first sync", async () => {
   const scenario = await resolveScenario({
     duration: "10s",
