@@ -8,7 +8,7 @@ import type { ListenerOptions } from "../gateway/broker/listeners.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import type { OutsideOptions } from "../gateway/outside/link.js";
 import { DEFAULT_MQTT_PORT, parseNonEmpty, parsePort } from "./options.js";
-import { loginFor } from "./setting-options.js";
+import { loginFor } from "./passwords.js";
 
 export interface BrokerFlags {
   broker?: string;

@@ -20,8 +20,9 @@ import { BOARD_PROFILES, type BoardProfile, findProfile } from "../firmware/tool
 import { SETTINGS_FILE, settingsFile } from "../firmware/toolchain/settings.js";
 import { formatSizes } from "../firmware/toolchain/sizes.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
+import { loginFor } from "./passwords.js";
 import { peerSettingsFor } from "./peer-options.js";
-import { addSettingOptions, loginFor, type SettingOptions } from "./setting-options.js";
+import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 
 interface BuildOptions extends SettingOptions {
   board: BoardProfile;
@@ -32,11 +33,9 @@ interface BuildOptions extends SettingOptions {
 
 const OWNER_ONLY = 0o600;
 
-export function addBuildCommand(program: Command): void {
+export function defineBuild(command: Command): void {
   const boards = BOARD_PROFILES.map((profile) => profile.name).join(", ");
-  const command = program
-    .command("build")
-    .description("write one script that installs driftlock on a board and runs an app")
+  command
     .argument("<app>", "a JavaScript or TypeScript file; for NODEMCU_LUA, Lua or TypeScript")
     .requiredOption("--board <name>", boards, findProfile)
     .requiredOption("--id <id>", "the board's id", parseBoardId)
@@ -63,7 +62,7 @@ async function buildFolder(appPath: string, options: BuildOptions): Promise<void
 async function build(appPath: string, options: BuildOptions): Promise<void> {
   if (options.board.name === NODEMCU_BOARD) return buildFolder(appPath, options);
   checkOptions(appPath, options);
-  // The compilers are slow to load, and no other command should wait for them.
+  // The compilers are slow to load, and neither --help nor a refusal should wait for them.
   const { buildApp } = await import("../firmware/toolchain/app.js");
   const { installerScript } = await import("../firmware/toolchain/installer.js");
 

@@ -20,10 +20,8 @@ const MOSQUITTO_FOLDER = "/etc/mosquitto/conf.d";
 /** Mosquitto reads its files as its own user, through the group. */
 const OWNER_AND_GROUP = 0o640;
 
-export function addCredentialsCommand(program: Command): void {
-  program
-    .command("credentials")
-    .description("print or revoke the MQTT login of a board or another client")
+export function defineCredentials(command: Command): void {
+  command
     .argument(
       "[name...]",
       "a board's id, or a name for another client; with --mosquitto, any beyond the bench's",

@@ -5,6 +5,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.js";
 import type { LiveFleet } from "../sim/live/live-fleet.js";
+import { onStopSignal } from "./exit.js";
 import {
   DEFAULT_HTTP_PORT,
   DEFAULT_MQTT_PORT,
@@ -29,10 +30,8 @@ const BOARDS_MAX = 500;
 /** Shorter than a real board's, so that there is something to watch. */
 const INTERVAL_MS = 2000;
 
-export function addDemoCommand(program: Command): void {
-  program
-    .command("demo")
-    .description("run a gateway, its dashboard and emulated boards, all on this machine")
+export function defineDemo(command: Command): void {
+  command
     .option("--boards <n>", `how many, up to ${BOARDS_MAX}`, parseBoardCount, DEFAULT_BOARDS)
     .option("--app <file>", "a script for every board, in place of the demo's own", parseNonEmpty)
     .option("--port <port>", "the MQTT port, if it is free", parsePort, DEFAULT_MQTT_PORT)
@@ -54,10 +53,7 @@ async function runDemo(options: DemoCommandOptions): Promise<void> {
   const { boards: boardCount, app: appPath, prefix } = options;
   const scenario = await demoScenario({ boardCount, appPath, intervalMs: INTERVAL_MS });
 
-  // The listeners stay: under npm one Ctrl-C arrives twice, and must not cut the cleaning short.
-  const stopped = new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
-  });
+  const stopped = new Promise<void>((resolve) => onStopSignal(resolve));
   const dataDir = options.data ?? makeTemporaryFolder();
   // The boards need the gateway's port, so they start after it.
   let fleet: LiveFleet | undefined;

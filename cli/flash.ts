@@ -1,8 +1,5 @@
 /** `driftlock flash`: from an app, or a bench of boards, to synced rows on the dashboard. */
-import { randomBytes } from "node:crypto";
-import { join } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { z } from "zod";
+import type { Command } from "commander";
 import { parseDevice } from "../firmware/toolchain/bench/device.js";
 import { loadBench } from "../firmware/toolchain/bench/load.js";
 import {
@@ -15,13 +12,13 @@ import type { Bench } from "../firmware/toolchain/bench/types.js";
 import { parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
 import { FlashFailure } from "../firmware/toolchain/flash/failure.js";
 import type { FlashResult } from "../firmware/toolchain/flash/flash-bench.js";
-import { parseDuration } from "../firmware/toolchain/input/duration.js";
 import { describeUnknown } from "../firmware/toolchain/input/fields.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
-import { readOrCreateStored } from "../gateway/stored-file.js";
-import { askHidden, canAsk, FlashDisplay } from "./flash-terminal.js";
-import { parseBoardId, parseNonEmpty } from "./options.js";
-import { addSettingOptions, loginFor, type SettingOptions } from "./setting-options.js";
+import { EXIT_FAILED } from "./exit.js";
+import { FlashDisplay } from "./flash-display.js";
+import { addIds, parseBoardId, parseNonEmpty, syncTimeoutOption, wholeNumber } from "./options.js";
+import { consolePasswordFor, loginFor, wifiPasswordFor } from "./passwords.js";
+import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 
 interface FlashFlags extends SettingOptions {
   device?: string;
@@ -39,31 +36,23 @@ interface FlashFlags extends SettingOptions {
 const BENCH_FILE = /\.(ya?ml|json)$/i;
 /** Every other flag has a key in the bench file. */
 const BENCH_FLAGS = ["only", "replaceBoot", "timeout", "wait", "data"];
-const TIMEOUT_MS_DEFAULT = 60_000;
-const TIMEOUT_MS_MIN = 1000;
-const TIMEOUT_MS_MAX = 3_600_000;
-/** Espruino's prompt takes no more than 20 characters. */
-const CONSOLE_PASSWORD = /^[ -~]{1,20}$/;
-const CONSOLE_PASSWORD_BYTES = 15;
 
-export function addFlashCommand(program: Command): void {
-  const command = program
-    .command("flash")
-    .description("install an app on boards, and wait until they are synced")
+export function defineFlash(command: Command): void {
+  command
     .argument("[file]", "a bench file, or an app for one board", "bench.yaml")
     .option("--only <ids>", "flash only these boards of the bench, with commas", addIds)
     .option("--device <port>", "a serial port, or tcp://HOST:PORT", parseDevice)
     .option("--id <id>", "the board's id", parseBoardId)
     .option("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBrokerUrl)
     .option("--board <name>", "refuse any other board (default: ask it)", parseBoardName)
-    .option("--baud <rate>", "the serial port's speed (default: 115200)", parseBaud)
+    .option(
+      "--baud <rate>",
+      "the serial port's speed (default: 115200)",
+      wholeNumber("It", BAUD_MIN, BAUD_MAX),
+    )
     .option("--network <script>", "starts an add-on network module", parseNonEmpty)
     .option("--replace-boot", "replace boot code that is not driftlock's, without asking")
-    .addOption(
-      new Option("--timeout <duration>", "how long a board has to sync")
-        .argParser(parseTimeout)
-        .default(TIMEOUT_MS_DEFAULT, "1min"),
-    )
+    .addOption(syncTimeoutOption("1min"))
     .option("--no-wait", "do not contact the gateway, or wait for the boards to sync")
     .action(flash);
   addSettingOptions(command);
@@ -75,7 +64,7 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     : benchFromFlags(file, flags);
   const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
   const consolePassword = consolePasswordFor(flags.data);
-  // The compilers are slow to load, and no other command should wait for them.
+  // The compilers are slow to load, and neither --help nor a refusal should wait for them.
   const { flashBench } = await import("../firmware/toolchain/flash/flash-bench.js");
 
   const display = new FlashDisplay(bench.nodes.map(({ id }) => id));
@@ -100,7 +89,7 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     if (result.ok) console.log(describeSuccess(result));
     else console.error(`error: ${result.id}: ${result.message}`);
   }
-  if (results.some(({ ok }) => !ok)) process.exitCode = 1;
+  if (results.some(({ ok }) => !ok)) process.exitCode = EXIT_FAILED;
 }
 
 async function benchFromFile(path: string, { only }: FlashFlags, command: Command): Promise<Bench> {
@@ -144,57 +133,12 @@ function benchFromFlags(app: string, flags: FlashFlags): Bench {
   };
 }
 
-async function wifiPasswordFor(ssid: string): Promise<string | undefined> {
-  const given = process.env.DRIFTLOCK_WIFI_PASSWORD;
-  if (given === undefined && !canAsk()) {
-    throw new InputError(
-      `Set DRIFTLOCK_WIFI_PASSWORD for "${ssid}". For an open network, set it to nothing.`,
-    );
-  }
-  return (given ?? (await askHidden(`Wi-Fi password for "${ssid}": `))) || undefined;
-}
-
-export function consolePasswordFor(dataDir: string): () => string {
-  const given = process.env.DRIFTLOCK_CONSOLE_PASSWORD;
-  if (given && !CONSOLE_PASSWORD.test(given)) {
-    throw new InputError("DRIFTLOCK_CONSOLE_PASSWORD is at most 20 ASCII characters.");
-  }
-  return () => given || storedConsolePassword(dataDir);
-}
-
-/** Apart from the logins, so that revoking one does not lock its board for good. */
-function storedConsolePassword(dataDir: string): string {
-  const schema = z.object({ password: z.string().regex(CONSOLE_PASSWORD) });
-  const make = (): { password: string } => ({
-    password: randomBytes(CONSOLE_PASSWORD_BYTES).toString("base64url"),
-  });
-  return readOrCreateStored(join(dataDir, "console-password.json"), schema, make).password;
-}
-
 function describeSuccess({ id, message, installed }: FlashResult): string {
   const { board, written = [], unchanged = [] } = installed ?? {};
   return `${id} (${board}): ${message}. Wrote ${written.join(", ") || "nothing"}; ${unchanged.length} unchanged.`;
 }
 
-export function addIds(text: string, earlier: string[] = []): string[] {
-  return [...earlier, ...text.split(",").map(parseBoardId)];
-}
-
 function parseBoardName(text: string): string {
   if (!BOARD_NAMES.includes(text)) throw new InputError(describeUnknownBoard(text));
   return text;
-}
-
-function parseBaud(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) < BAUD_MIN || Number(text) > BAUD_MAX) {
-    throw new InvalidArgumentError(`It is a whole number from ${BAUD_MIN} to ${BAUD_MAX}.`);
-  }
-  return Number(text);
-}
-
-function parseTimeout(text: string): number {
-  const timeoutMs = parseDuration(text);
-  if (timeoutMs < TIMEOUT_MS_MIN || timeoutMs > TIMEOUT_MS_MAX)
-    throw new InvalidArgumentError("It is 1s to 1h.");
-  return timeoutMs;
 }

@@ -7,6 +7,7 @@ import {
   listenerOptionsFrom,
   outsideOptionsFrom,
 } from "./broker-options.js";
+import { EXIT_FAILED } from "./exit.js";
 import {
   DEFAULT_HTTP_PORT,
   DEFAULT_MQTT_PORT,
@@ -23,14 +24,11 @@ interface GatewayCommandOptions extends BrokerFlags {
   httpHost: string;
 }
 
-const EXIT_FAILED = 1;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 const LOG_BACKLOG_BYTES_MAX = 1024 * 1024;
 
-export function addGatewayCommand(program: Command): void {
-  const command = program
-    .command("gateway")
-    .description("serve time to boards over MQTT, and the dashboard over HTTP")
+export function defineGateway(command: Command): void {
+  command
     .option("--host <host>", "where MQTT listens (default: every interface)", parseNonEmpty)
     .option("--port <port>", "the MQTT port", parsePort, DEFAULT_MQTT_PORT)
     .option("--http <port>", "the HTTP port", parsePort, DEFAULT_HTTP_PORT)
@@ -50,7 +48,7 @@ async function runGateway(options: GatewayCommandOptions): Promise<void> {
   const listeners = listenerOptionsFrom(options);
   const outside = outsideOptionsFrom(options);
   const stopped = nextStopSignal();
-  // Loaded here, so that the other commands start without them.
+  // Loaded here, so that neither --help nor a refusal waits for them.
   const { destination, pino } = await import("pino");
   const { startGateway } = await import("../gateway/gateway.js");
   // A slow reader of the log loses lines, and delays no reply.

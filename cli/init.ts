@@ -9,12 +9,8 @@ import { parseNonEmpty } from "./options.js";
 const STARTER_FILES = ["app.js", "scenario.yaml", "bench.yaml"];
 const STARTER_HOST = "gateway.local";
 
-export function addInitCommand(program: Command): void {
-  program
-    .command("init")
-    .description("write a starter app, scenario and bench; files that exist are kept")
-    .argument("[folder]", "where to write them", parseNonEmpty, ".")
-    .action(init);
+export function defineInit(command: Command): void {
+  command.argument("[folder]", "where to write them", parseNonEmpty, ".").action(init);
 }
 
 function init(folder: string): void {

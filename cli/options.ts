@@ -2,6 +2,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import envPaths from "env-paths";
 import { DEFAULT_PREFIX } from "../firmware/core/wire.js";
+import { parseDuration } from "../firmware/toolchain/input/duration.js";
 import { PREFIX_PATTERN, PREFIX_RULE } from "../firmware/toolchain/setting-rules.js";
 import { BOARD_ID_RULE, isBoardId } from "../gateway/services/messages.js";
 
@@ -30,7 +31,7 @@ export function parseNonEmpty(text: string): string {
   return text;
 }
 
-export function parsePrefix(text: string): string {
+function parsePrefix(text: string): string {
   if (!PREFIX_PATTERN.test(text)) throw new InvalidArgumentError(`A prefix is ${PREFIX_RULE}.`);
   return text;
 }
@@ -45,4 +46,42 @@ export function parsePort(text: string): number {
 export function parseBoardId(text: string): string {
   if (!isBoardId(text)) throw new InvalidArgumentError(`An id is ${BOARD_ID_RULE}.`);
   return text;
+}
+
+/** For an option that takes ids with commas, and may be repeated. */
+export function addIds(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map(parseBoardId)];
+}
+
+export function wholeNumber(what: string, least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`${what} is a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** Its value is in milliseconds. The limits and the default are written as a user would. */
+export function durationOption(
+  flag: string,
+  help: string,
+  { least, most, usual }: { least: string; most?: string; usual?: string },
+): Option {
+  const mostMs = most === undefined ? Infinity : parseDuration(most);
+  const option = new Option(`${flag} <duration>`, help).argParser((text) => {
+    const valueMs = parseDuration(text);
+    if (valueMs >= parseDuration(least) && valueMs <= mostMs) return valueMs;
+    throw new InvalidArgumentError(
+      `It is ${least} ${most === undefined ? "or more" : `to ${most}`}.`,
+    );
+  });
+  return usual === undefined ? option : option.default(parseDuration(usual), usual);
+}
+
+/** `--timeout DURATION`, as `options.timeout`. */
+export function syncTimeoutOption(usual: string): Option {
+  return durationOption("--timeout", "how long a board has to sync", {
+    least: "1s",
+    most: "1h",
+    usual,
+  });
 }

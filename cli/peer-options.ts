@@ -4,8 +4,7 @@ import { NODES_MAX } from "../firmware/core/limits.js";
 import type { PeerSettings } from "../firmware/core/peer-api.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { PEER_MODULE, SYNC_MODES, type SyncMode } from "../firmware/toolchain/peer-mode.js";
-import { parseDuration } from "../firmware/toolchain/input/duration.js";
-import { parseBoardId } from "./options.js";
+import { addIds, durationOption } from "./options.js";
 
 export interface PeerOptions {
   sync?: SyncMode;
@@ -20,12 +19,14 @@ export function addPeerOptions(command: Command): void {
       new Option("--sync <mode>", "peer needs no gateway (default: gateway)").choices(SYNC_MODES),
     )
     .option("--neighbours <ids>", "the peers to follow, with commas (default: all)", parseIds)
-    .option(
-      "--min-delay <duration>",
-      "the least that a peer's stamp takes (default: 0)",
-      atLeast("0ms"),
+    .addOption(
+      durationOption("--min-delay", "the least that a peer's stamp takes (default: 0)", {
+        least: "0ms",
+      }),
     )
-    .option("--jump-max <duration>", "refuse a peer further ahead (default: 10min)", atLeast("1s"));
+    .addOption(
+      durationOption("--jump-max", "refuse a peer further ahead (default: 10min)", { least: "1s" }),
+    );
 }
 
 /** Undefined for a board with a gateway. An app that loads the peer module implies the mode. */
@@ -42,16 +43,7 @@ export function peerSettingsFor(
 }
 
 function parseIds(text: string): string[] {
-  const ids = [...new Set(text.split(",").map(parseBoardId))];
+  const ids = [...new Set(addIds(text))];
   if (ids.length > NODES_MAX) throw new InvalidArgumentError(`List at most ${NODES_MAX}.`);
   return ids;
-}
-
-function atLeast(least: string): (text: string) => number {
-  return (text) => {
-    const durationMs = parseDuration(text);
-    if (durationMs < parseDuration(least))
-      throw new InvalidArgumentError(`It is ${least} or more.`);
-    return durationMs;
-  };
 }

@@ -5,12 +5,8 @@ import { loadSerialPort } from "../firmware/toolchain/flash/link.js";
 /** Linux lists these whether or not anything is there. */
 const BUILT_IN_PORT = /^\/dev\/ttyS\d+$/;
 
-export function addPortsCommand(program: Command): void {
-  program
-    .command("ports")
-    .description("list serial ports")
-    .option("--json", "print them as JSON")
-    .action(listPorts);
+export function definePorts(command: Command): void {
+  command.option("--json", "print them as JSON").action(listPorts);
 }
 
 async function listPorts({ json }: { json?: boolean }): Promise<void> {

@@ -1,15 +1,13 @@
 /** The options of `build` and `flash` that become a board's settings. */
 import { type Command, InvalidArgumentError } from "commander";
-import type { Login } from "../firmware/toolchain/flash/platform.js";
-import { parseDuration } from "../firmware/toolchain/input/duration.js";
+import { formatDuration } from "../firmware/toolchain/input/duration.js";
 import {
   INTERVAL_MS_MAX,
   INTERVAL_MS_MIN,
   RATING_PPM_MAX,
   SSID_BYTES_MAX,
 } from "../firmware/toolchain/setting-rules.js";
-import { issueCredentials } from "../gateway/credentials.js";
-import { dataOption, parseNonEmpty, prefixOption } from "./options.js";
+import { dataOption, durationOption, parseNonEmpty, prefixOption } from "./options.js";
 import { addPeerOptions, type PeerOptions } from "./peer-options.js";
 
 export interface SettingOptions extends PeerOptions {
@@ -30,10 +28,11 @@ export function addSettingOptions(command: Command): void {
       "for an outside broker, with DRIFTLOCK_MQTT_PASSWORD",
       parseNonEmpty,
     )
-    .option(
-      "--interval <duration>",
-      "mean time between sync requests (default: 16s)",
-      parseInterval,
+    .addOption(
+      durationOption("--interval", "mean time between sync requests (default: 16s)", {
+        least: formatDuration(INTERVAL_MS_MIN),
+        most: formatDuration(INTERVAL_MS_MAX),
+      }),
     )
     .option("--tolerance-ppm <ppm>", "the most that the rate differs from nominal", parsePpm)
     .option("--stability-ppm <ppm>", "the most that the rate differs between two moments", parsePpm)
@@ -42,28 +41,11 @@ export function addSettingOptions(command: Command): void {
   addPeerOptions(command);
 }
 
-export function loginFor(
-  { username, data }: Pick<SettingOptions, "username" | "data">,
-  id: string,
-  hasGateway: boolean,
-): Login {
-  if (username !== undefined) return { username, password: process.env.DRIFTLOCK_MQTT_PASSWORD };
-  return hasGateway ? issueCredentials(data, id) : {};
-}
-
 function parseSsid(text: string): string {
   if (Buffer.byteLength(parseNonEmpty(text)) > SSID_BYTES_MAX) {
     throw new InvalidArgumentError(`An SSID is at most ${SSID_BYTES_MAX} bytes.`);
   }
   return text;
-}
-
-function parseInterval(text: string): number {
-  const intervalMs = parseDuration(text);
-  if (intervalMs < INTERVAL_MS_MIN || intervalMs > INTERVAL_MS_MAX) {
-    throw new InvalidArgumentError("The interval is 100ms to 10min.");
-  }
-  return intervalMs;
 }
 
 function parsePpm(text: string): number {

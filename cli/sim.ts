@@ -4,7 +4,8 @@ import type { CampaignOptions } from "../sim/campaign/campaign.js";
 import type { PlanOptions } from "../sim/campaign/plan.js";
 import type { Shard } from "../sim/campaign/seeds.js";
 import { JOBS_MAX, SEEDS_MAX } from "../sim/scenario/limits.js";
-import { parseNonEmpty } from "./options.js";
+import { EXIT_FAILED } from "./exit.js";
+import { parseNonEmpty, wholeNumber } from "./options.js";
 
 interface SimOptions extends PlanOptions, CampaignOptions {
   junit?: string;
@@ -14,10 +15,8 @@ interface SimOptions extends PlanOptions, CampaignOptions {
 const DEFAULT_FILE = "scenario.yaml";
 const DEFAULT_BUNDLED = "quiet";
 
-export function addSimCommand(program: Command): void {
-  program
-    .command("sim")
-    .description("run scenarios on emulated boards in virtual time, and check the promises")
+export function defineSim(command: Command): void {
+  command
     .argument(
       "[scenario...]",
       `YAML or JSON files, or bundled names (default: ./${DEFAULT_FILE}, or else ${DEFAULT_BUNDLED})`,
@@ -26,11 +25,19 @@ export function addSimCommand(program: Command): void {
     .option(
       "--seed <n>",
       "replaces each scenario's seed",
-      whole("A seed", 0, Number.MAX_SAFE_INTEGER),
+      wholeNumber("A seed", 0, Number.MAX_SAFE_INTEGER),
     )
-    .option("--seeds <count>", "run this many seeds, counting up", whole("The count", 1, SEEDS_MAX))
+    .option(
+      "--seeds <count>",
+      "run this many seeds, counting up",
+      wholeNumber("The count", 1, SEEDS_MAX),
+    )
     .option("--shard <i/n>", "run only part i of n, counted from 1", parseShard)
-    .option("--jobs <n>", "worker threads (default: one a core)", whole("The count", 1, JOBS_MAX))
+    .option(
+      "--jobs <n>",
+      "worker threads (default: one a core)",
+      wholeNumber("The count", 1, JOBS_MAX),
+    )
     .option("--faults <list>", "keep only these of the run's faults: 2,5 or none", parseFaults)
     .option("--no-shrink", "do not look for the fewest faults that cause a failure")
     .option("--json", "print one line of JSON for each run")
@@ -44,13 +51,6 @@ export function addSimCommand(program: Command): void {
     .action((names, options) =>
       options.list ? listBundled(options) : runScenarios(names, options),
     );
-}
-
-function whole(what: string, least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`${what} is a whole number from ${least} to ${most}.`);
-  };
 }
 
 function parseShard(text: string): Shard {
@@ -97,5 +97,5 @@ async function runScenarios(names: string[], options: SimOptions): Promise<void>
   // A closed pipe also fails the write that met it, which ends the campaign.
   process.stdout.on("error", () => {});
   for (const note of await campaign.run()) console.error(note);
-  if (!campaign.isOk) process.exitCode = 1;
+  if (!campaign.isOk) process.exitCode = EXIT_FAILED;
 }

@@ -7,6 +7,7 @@ import { InputError } from "../firmware/toolchain/input-error.js";
 import { httpTokenPath, loadHttpToken } from "../gateway/credentials.js";
 import { isLoopback } from "../gateway/http/access.js";
 import { isWell } from "../gateway/http/health.js";
+import { EXIT_FAILED } from "./exit.js";
 import { DEFAULT_HTTP_PORT, dataOption, parsePort } from "./options.js";
 
 interface StatusOptions {
@@ -19,7 +20,7 @@ interface StatusOptions {
 
 const ANSWER_MS_MAX = 10_000;
 const TABLE_ROWS_MAX = 50;
-const EXIT_UNWELL = 1;
+const REFUSED_CURE = ". Start `driftlock gateway`, or give its --http or --url.";
 
 const HEALTH = z.object({ problems: z.array(z.string()) });
 const STATUS = z.looseObject({
@@ -48,10 +49,8 @@ interface Report {
   nodes: Row[];
 }
 
-export function addStatusCommand(program: Command): void {
-  program
-    .command("status")
-    .description("show a running gateway and its boards; exit 1 unless all is well")
+export function defineStatus(command: Command): void {
+  command
     .option(
       "--http <port>",
       "the gateway's HTTP port on this machine",
@@ -68,7 +67,7 @@ export function addStatusCommand(program: Command): void {
       const url = parseUrl(options.url ?? `http://127.0.0.1:${options.http}`);
       const report = await readReport(url, tokenFor(url, options.data));
       console.log(options.json ? JSON.stringify(report) : formatReport(report, options.all));
-      if (!report.ok) process.exitCode = EXIT_UNWELL;
+      if (!report.ok) process.exitCode = EXIT_FAILED;
     });
 }
 
@@ -109,7 +108,8 @@ async function readReport(url: URL, token: string | undefined): Promise<Report> 
     return { ok: problems.length === 0, problems, gateway, nodes };
   } catch (error) {
     const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-    const problem = `Cannot read the gateway at ${url.origin}: ${cause?.code ?? message}`;
+    const cure = cause?.code === "ECONNREFUSED" ? REFUSED_CURE : "";
+    const problem = `Cannot read the gateway at ${url.origin}: ${cause?.code ?? message}${cure}`;
     return { ok: false, problems: [problem], gateway: null, nodes: [] };
   }
 }

@@ -1,7 +1,7 @@
 /** `driftlock verify`: the skew of a real bench, measured on a wire. */
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { loadBench } from "../firmware/toolchain/bench/load.js";
-import { formatDuration, parseDuration } from "../firmware/toolchain/input/duration.js";
+import { formatDuration } from "../firmware/toolchain/input/duration.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { describeProgress, describeResult } from "../firmware/toolchain/verify/describe.js";
 import { MATCHED_MIN } from "../firmware/toolchain/verify/verdict.js";
@@ -11,10 +11,10 @@ import {
   type Wiring,
   type WiringChoices,
 } from "../firmware/toolchain/verify/wiring.js";
-import { addIds, consolePasswordFor } from "./flash.js";
-import { canAsk, FlashDisplay } from "./flash-terminal.js";
-import { dataOption, parseBoardId } from "./options.js";
-import { loginFor } from "./setting-options.js";
+import { EXIT_FAILED, onStopSignal } from "./exit.js";
+import { addIds, dataOption, durationOption, parseBoardId, syncTimeoutOption } from "./options.js";
+import { consolePasswordFor, loginFor } from "./passwords.js";
+import { askYesOrNo, canAsk } from "./questions.js";
 
 interface VerifyFlags extends WiringChoices {
   for: number;
@@ -30,19 +30,27 @@ const REPORT_PERIOD_MS = 1000;
 const PROGRESS_PERIOD_MS = 10_000;
 const ERRORS_SHOWN_MAX = 20;
 
-export function addVerifyCommand(program: Command): void {
-  program
-    .command("verify")
-    .description("measure the skew between a bench's boards, from pulses on a shared wire")
+export function defineVerify(command: Command): void {
+  command
     .argument("[bench]", "a bench file whose boards are running", "bench.yaml")
     .requiredOption("--pin <pin>", "the pin on the wire; add ID=PIN for a board that differs", add)
-    .addOption(durationOption("--max-skew", "the limit", "1us", "1h").makeOptionMandatory())
-    .addOption(durationOption("--for", "how long to measure", "1s", "7d", "1min"))
-    .addOption(durationOption("--every", "the time between pulses", "100ms", "5s", "1s"))
+    .addOption(
+      durationOption("--max-skew", "the limit", { least: "1us", most: "1h" }).makeOptionMandatory(),
+    )
+    .addOption(
+      durationOption("--for", "how long to measure", { least: "1s", most: "7d", usual: "1min" }),
+    )
+    .addOption(
+      durationOption("--every", "the time between pulses", {
+        least: "100ms",
+        most: "5s",
+        usual: "1s",
+      }),
+    )
     .option("--driver <id>", "the board that drives the wire (default: the first)", parseBoardId)
     .addOption(new Option("--outside", "use a source of your own").conflicts(["driver", "every"]))
     .option("--only <ids>", "measure only these boards of the bench, with commas", addIds)
-    .addOption(durationOption("--timeout", "how long a board has to sync", "1s", "1h", "30s"))
+    .addOption(syncTimeoutOption("30s"))
     .option("--yes", "do not ask whether the wiring is as described")
     .option("--json", "print the result as JSON")
     .addOption(dataOption())
@@ -63,9 +71,8 @@ async function verify(path: string, flags: VerifyFlags): Promise<void> {
   const { verifyBench } = await import("../firmware/toolchain/verify/verify-bench.js");
   const { buildReport, Reporter } = await import("../firmware/toolchain/verify/reporter.js");
 
-  // The listeners stay: under npm one Ctrl-C arrives twice, and must not cut the cleaning short.
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  onStopSignal(() => stop.abort());
   const warn = (text: string): void => console.error(`warning: ${text}`);
   const senderId = wiring.ends[0].node.id;
   const reporter = new Reporter(bench, senderId, warn);
@@ -93,13 +100,13 @@ async function verify(path: string, flags: VerifyFlags): Promise<void> {
   console.log(flags.json ? JSON.stringify({ ...result, failures }) : describeResult(tally, ok));
   for (const { message } of failures.slice(0, ERRORS_SHOWN_MAX)) console.error(`error: ${message}`);
   if (failures.length > ERRORS_SHOWN_MAX) console.error(`--json lists all ${failures.length}.`);
-  if (!ok) process.exitCode = 1;
+  if (!ok) process.exitCode = EXIT_FAILED;
 }
 
 async function announce(wiring: Wiring, { yes }: VerifyFlags): Promise<void> {
   console.error(describeWiring(wiring));
   if (yes || wiring.driverId === undefined || !canAsk()) return;
-  if (!(await new FlashDisplay([]).confirm("Is it wired so?"))) {
+  if (!(await askYesOrNo("Is it wired so?"))) {
     throw new Error("Cancelled. No board was touched.");
   }
 }
@@ -112,21 +119,6 @@ function pacer(periodMs: number): (elapsedMs: number) => boolean {
     last = Math.floor(elapsedMs / periodMs);
     return last > previous;
   };
-}
-
-function durationOption(
-  flag: string,
-  help: string,
-  least: string,
-  most: string,
-  usual?: string,
-): Option {
-  const option = new Option(`${flag} <duration>`, help).argParser((text) => {
-    const valueMs = parseDuration(text);
-    if (valueMs >= parseDuration(least) && valueMs <= parseDuration(most)) return valueMs;
-    throw new InvalidArgumentError(`It is ${least} to ${most}.`);
-  });
-  return usual === undefined ? option : option.default(parseDuration(usual), usual);
 }
 
 function add(text: string, earlier: string[] = []): string[] {

@@ -4,7 +4,7 @@ import { runInNewContext } from "node:vm";
 import { crc32 } from "node:zlib";
 import { Command } from "commander";
 import { afterEach, expect, test, vi } from "vitest";
-import { addBuildCommand } from "../../cli/build.js";
+import { defineBuild } from "../../cli/build.js";
 import { loadModule } from "../../firmware/toolchain/modules.js";
 import { findProfile } from "../../firmware/toolchain/profiles.js";
 import { issueCredentials } from "../../gateway/credentials.js";
@@ -20,7 +20,7 @@ async function build(folder: string, ...options: string[]) {
   const printed = vi.spyOn(console, "log").mockReturnValue();
   const noted = vi.spyOn(console, "error").mockReturnValue();
   const program = new Command().exitOverride().configureOutput({ writeErr() {} });
-  addBuildCommand(program);
+  defineBuild(program.command("build"));
   const [app, out, data] = ["app.js", "out.js", "data"].map((name) => join(folder, name));
   const usual = ["--board", "ESP32", "--id", "lamp", "--broker", "mqtt://127.0.0.1"];
   await program.parseAsync(["build", app, ...usual, "--out", out, "--data", data, ...options], {

@@ -1,26 +1,6 @@
 /** The progress bars and questions of `driftlock flash`. Without a terminal there are none. */
-import { createInterface } from "node:readline/promises";
-import { Writable } from "node:stream";
 import { MultiBar, type SingleBar } from "cli-progress";
-
-export function canAsk(): boolean {
-  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
-}
-
-export async function askHidden(question: string): Promise<string> {
-  const answer = ask("", new Writable({ write: (_typed, _encoding, done) => done() }));
-  // Only now, when the terminal has stopped echoing.
-  process.stderr.write(question);
-  return answer.finally(() => process.stderr.write("\n"));
-}
-
-async function ask(question: string, output: Writable): Promise<string> {
-  const lines = createInterface({ input: process.stdin, output, terminal: true });
-  return new Promise<string>((resolve, reject) => {
-    lines.once("close", () => reject(new Error("Cancelled.")));
-    lines.question(question).then(resolve, reject);
-  }).finally(() => lines.close());
-}
+import { askYesOrNo, canAsk } from "./questions.js";
 
 export class FlashDisplay {
   readonly #rows: Map<string, { fraction: number; stage: string; bar?: SingleBar }>;
@@ -47,9 +27,9 @@ export class FlashDisplay {
     const answer = this.#lastAnswer.then(async () => {
       this.#isAsking = true;
       this.stop();
-      const text = await ask(`${question} [y/N] `, process.stderr).catch(() => "");
+      const isYes = await askYesOrNo(question);
       this.#isAsking = false;
-      return /^y(es)?$/i.test(text.trim());
+      return isYes;
     });
     this.#lastAnswer = answer;
     return answer;

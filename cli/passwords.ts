@@ -1,0 +1,49 @@
+/** Where each password comes from: the environment, the data folder or the user. Never a flag. */
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Login } from "../firmware/toolchain/flash/platform.js";
+import { InputError } from "../firmware/toolchain/input-error.js";
+import { issueCredentials } from "../gateway/credentials.js";
+import { readOrCreateStored } from "../gateway/stored-file.js";
+import { askHidden, canAsk } from "./questions.js";
+
+/** Espruino's prompt takes no more than 20 characters. */
+const CONSOLE_PASSWORD = /^[ -~]{1,20}$/;
+const CONSOLE_PASSWORD_BYTES = 15;
+
+export function loginFor(
+  { username, data }: { username?: string; data: string },
+  id: string,
+  hasGateway: boolean,
+): Login {
+  if (username !== undefined) return { username, password: process.env.DRIFTLOCK_MQTT_PASSWORD };
+  return hasGateway ? issueCredentials(data, id) : {};
+}
+
+export async function wifiPasswordFor(ssid: string): Promise<string | undefined> {
+  const given = process.env.DRIFTLOCK_WIFI_PASSWORD;
+  if (given === undefined && !canAsk()) {
+    throw new InputError(
+      `Set DRIFTLOCK_WIFI_PASSWORD for "${ssid}". For an open network, set it to nothing.`,
+    );
+  }
+  return (given ?? (await askHidden(`Wi-Fi password for "${ssid}": `))) || undefined;
+}
+
+export function consolePasswordFor(dataDir: string): () => string {
+  const given = process.env.DRIFTLOCK_CONSOLE_PASSWORD;
+  if (given && !CONSOLE_PASSWORD.test(given)) {
+    throw new InputError("DRIFTLOCK_CONSOLE_PASSWORD is at most 20 ASCII characters.");
+  }
+  return () => given || storedConsolePassword(dataDir);
+}
+
+/** Apart from the logins, so that revoking one does not lock its board for good. */
+function storedConsolePassword(dataDir: string): string {
+  const schema = z.object({ password: z.string().regex(CONSOLE_PASSWORD) });
+  const make = (): { password: string } => ({
+    password: randomBytes(CONSOLE_PASSWORD_BYTES).toString("base64url"),
+  });
+  return readOrCreateStored(join(dataDir, "console-password.json"), schema, make).password;
+}
