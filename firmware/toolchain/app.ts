@@ -5,10 +5,10 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { appFiles } from "./app-files.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
 import { InputError } from "./input-error.js";
-import { mendForEspruino, printScript, toEs5 } from "./lower.js";
+import { mendForEspruino, printScript, toEs5 } from "./passes/lower.js";
 import { withDependencies } from "./modules.js";
 import { analyseScopes, parseScript, startOf } from "./syntax-tree.js";
-import { trimHelpers } from "./trim-helpers.js";
+import { trimHelpers } from "./passes/trim-helpers.js";
 
 export interface BuiltApp extends Script {
   /** The driftlock modules that it needs, dependencies first. */

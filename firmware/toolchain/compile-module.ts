@@ -2,21 +2,21 @@
 import type { Program } from "acorn";
 import type { AnyNode } from "acorn";
 import { minify } from "terser";
-import { useArrows } from "./arrows.js";
+import { useArrows } from "./passes/arrows.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
-import { inlineConstants } from "./inline-constants.js";
-import { mendForEspruino, printScript, toEs5 } from "./lower.js";
-import { packRecords } from "./pack-records.js";
-import { reservedNames } from "./reserved-names.js";
+import { inlineConstants } from "./passes/inline-constants.js";
+import { mendForEspruino, printScript, toEs5 } from "./passes/lower.js";
+import { packRecords } from "./passes/pack-records.js";
+import { reservedNames } from "./passes/reserved-names.js";
 import {
   aliasMath,
   aliasUndefined,
   declareHotNamesFirst,
   dropForwarders,
   UNDEFINED_ALIAS,
-} from "./shorten.js";
-import { sinkCalls } from "./sink-calls.js";
-import { dissolveSingletons } from "./singletons.js";
+} from "./passes/shorten.js";
+import { sinkCalls } from "./passes/sink-calls.js";
+import { dissolveSingletons } from "./passes/singletons.js";
 import { memberName, nodesOf, objectName, parseScript } from "./syntax-tree.js";
 
 /** The text of one module. The entry assigns to `exports` by hand. */

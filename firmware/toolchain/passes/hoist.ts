@@ -4,7 +4,7 @@
  */
 import type { AnyNode, Program, Statement, VariableDeclaration, VariableDeclarator } from "acorn";
 import { ancestor, recursive } from "acorn-walk";
-import { analyseScopes, contains, nodeAt, type Scope, type Variable } from "./syntax-tree.js";
+import { analyseScopes, contains, nodeAt, type Scope, type Variable } from "../syntax-tree.js";
 
 export function hoistDeclarations(program: Program): void {
   const scopes = analyseScopes(program);

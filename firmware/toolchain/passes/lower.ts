@@ -2,7 +2,7 @@
 import { transform } from "@swc/core";
 import type { Program } from "acorn";
 import { type MinifyOptions, minify } from "terser";
-import type { Script } from "./bundle.js";
+import type { Script } from "../bundle.js";
 import { hoistDeclarations } from "./hoist.js";
 import { foldPowers, repairScript } from "./repair.js";
 

@@ -1,6 +1,6 @@
 /** A module's function costs some seven variables for as long as it has a name. */
 import type { AnyNode, CallExpression, Expression, FunctionDeclaration, Program } from "acorn";
-import { analyseScopes, nodesOf, replaceNode } from "./syntax-tree.js";
+import { analyseScopes, nodesOf, replaceNode } from "../syntax-tree.js";
 
 /** Espruino rereads a nested function at each call. For these that was a fifth of an exchange. */
 const TOO_LONG_TO_NEST = ["observe", "takeReply"];

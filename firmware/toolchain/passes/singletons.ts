@@ -8,7 +8,7 @@
  */
 import type { AnyNode, Expression, ObjectExpression, Program, Property } from "acorn";
 import { fullAncestor } from "acorn-walk";
-import { memberName, nodeAt, nodesOf, replaceNode } from "./syntax-tree.js";
+import { memberName, nodeAt, nodesOf, replaceNode } from "../syntax-tree.js";
 
 /** `running` is where a port keeps the state. The bundler numbers names that would clash. */
 const SINGLETON = /^(state|port|running)\d*$/;

@@ -1,6 +1,6 @@
 import type { AnyNode, Program } from "acorn";
 import { foldPowers } from "./repair.js";
-import { analyseScopes, nodesOf, replaceNode } from "./syntax-tree.js";
+import { analyseScopes, nodesOf, replaceNode } from "../syntax-tree.js";
 
 /**
  * Replaces a module's constant numbers and strings by their values. Terser does so only when it

@@ -10,7 +10,7 @@ import {
   objectName,
   replaceNode,
   type Scopes,
-} from "./syntax-tree.js";
+} from "../syntax-tree.js";
 
 /** Powers of ten above this are not exact doubles. */
 const EXACT_EXPONENT_MAX = 22;

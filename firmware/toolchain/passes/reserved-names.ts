@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parseFile } from "@swc/core";
-import { packagePath } from "./package-path.js";
+import { packagePath } from "../package-path.js";
 
 /** The `lib` of firmware/espruino/tsconfig.json: every built-in that the firmware can name. */
 const BUILT_IN_LIBS = ["es5", "es2015.core"];

@@ -1,5 +1,5 @@
 import type { AnyNode, ObjectExpression, Program, Property } from "acorn";
-import { memberName, nodeAt, nodesOf, replaceNode } from "./syntax-tree.js";
+import { memberName, nodeAt, nodesOf, replaceNode } from "../syntax-tree.js";
 
 /**
  * Turns `packed({ a: 1, b: 2 })` into `new Float64Array([1, 2])`, and every `.b` into `[1]`.

@@ -8,7 +8,7 @@ import {
   nodesOf,
   replaceNode,
   startOf,
-} from "./syntax-tree.js";
+} from "../syntax-tree.js";
 
 export function trimHelpers(program: Program, sourceMap: string): void {
   unwrapImports(program);

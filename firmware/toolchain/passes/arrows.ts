@@ -1,7 +1,7 @@
 /** Arrow functions save a module a tenth of its bytes. Those without `this` cost no variable. */
 import type { AnyNode, Function as FunctionNode, Program, Statement } from "acorn";
-import { isEspruinoGlobal } from "./espruino-library.js";
-import { analyseScopes, nodeAt, nodesOf, replaceNode } from "./syntax-tree.js";
+import { isEspruinoGlobal } from "../espruino-library.js";
+import { analyseScopes, nodeAt, nodesOf, replaceNode } from "../syntax-tree.js";
 
 /** The functions must have been hoisted already. */
 export function useArrows(program: Program): void {

@@ -8,7 +8,7 @@ import {
   objectName,
   replaceNode,
   type Variable,
-} from "./syntax-tree.js";
+} from "../syntax-tree.js";
 
 /** An alias costs two variables, so it must save a fair number of bytes. */
 const ALIASED_USES_MIN = 5;
