@@ -2,11 +2,11 @@
  * Questions and answers over Espruino's console. One line is in flight at a time, so the board's
  * input buffer needs no flow control. Each answer is tagged, so that an app may print meanwhile.
  */
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import { FlashFailure } from "../failure.js";
 import type { Link } from "../link.js";
+import { newTag, Transcript } from "../transcript.js";
 import { loadTools } from "./tools.js";
 
 /** A line that starts with this is neither echoed nor kept in the history. */
@@ -19,7 +19,6 @@ const GREETING_MS = 1000;
 const PATIENCE_MS = 2000;
 const TRIES = 3;
 const USB_PACKET_BYTES = 64;
-const HEARD_CHARACTERS_MAX = 16_384;
 
 /** The board ran the code, and it threw. */
 export class BoardError extends Error {}
@@ -28,30 +27,20 @@ export class EspruinoConsole {
   readonly tools = loadTools();
   /** Whether `greet` has had to log in. */
   wasLocked = false;
-  #heard = "";
-  #hasHeard = false;
-  #isClosed = false;
-  #onChange = (): void => {};
+  readonly #transcript: Transcript;
 
   constructor(
-    private readonly link: Link,
+    link: Link,
     private readonly timeoutMs: number,
     private readonly password: () => string,
   ) {
+    this.#transcript = new Transcript(link);
     const { connection } = this.tools.Serial;
     connection.chunkSize = USB_PACKET_BYTES;
     connection.writeLowLevel = async (text) => link.write(text);
-    connection.on("data", (text) => {
-      this.#heard = (this.#heard + text).slice(-HEARD_CHARACTERS_MAX);
-      this.#hasHeard = true;
-      this.#onChange();
-    });
+    connection.on("data", (text) => this.#transcript.add(text));
     connection.openHandler();
     link.listen((text) => connection.rxDataHandler(this.tools.Utils.stringToArrayBuffer(text)));
-    link.closed.then(() => {
-      this.#isClosed = true;
-      this.#onChange();
-    });
   }
 
   /** Gets a prompt, logging in if need be, and evaluates `expression`. Any firmware can answer. */
@@ -77,8 +66,8 @@ export class EspruinoConsole {
         tries = -1;
       }
     }
-    throw new FlashFailure(
-      `${this.link.device} ${this.#hasHeard ? "does not answer as Espruino does" : "is silent"}.`,
+    throw this.#transcript.neverAnswered(
+      "Espruino",
       "Press the board's reset button, and check its port, its `baud`, and that it runs Espruino. For NodeMCU's Lua, write `board: NODEMCU_LUA`.",
     );
   }
@@ -99,10 +88,7 @@ export class EspruinoConsole {
       if (values) return values[0] as Value;
       if (!answer) await this.#break();
     }
-    throw new FlashFailure(
-      `The board on ${this.link.device} stopped answering.`,
-      "Check its cable and its power, and run the same command again.",
-    );
+    throw this.#transcript.stoppedAnswering();
   }
 
   /** For a statement that ends the conversation, or after which the board cannot answer. */
@@ -111,9 +97,12 @@ export class EspruinoConsole {
   }
 
   async #logIn(): Promise<void> {
-    this.#heard = "";
+    this.#transcript.clear();
     await this.#send(`${this.password()}\n`);
-    const answer = await this.#hear(/Logged in|Invalid password/, this.timeoutMs / TRIES);
+    const answer = await this.#transcript.waitFor(
+      /Logged in|Invalid password/,
+      this.timeoutMs / TRIES,
+    );
     if (answer?.[0] === "Invalid password") {
       throw new FlashFailure(
         "The board's console has a password that this data folder does not hold.",
@@ -129,36 +118,14 @@ export class EspruinoConsole {
   }
 
   async #ask(line: string, answer: RegExp, timeoutMs: number): Promise<RegExpExecArray | null> {
-    this.#heard = "";
+    this.#transcript.clear();
     await this.tell(line);
-    return this.#hear(answer, timeoutMs);
+    return this.#transcript.waitFor(answer, timeoutMs);
   }
 
   #send(text: string): Promise<void> {
     return this.tools.Serial.connection.write(text);
   }
-
-  async #hear(pattern: RegExp, timeoutMs: number): Promise<RegExpExecArray | null> {
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, timeoutMs);
-      this.#onChange = () => {
-        if (!this.#isClosed && !pattern.test(this.#heard)) return;
-        clearTimeout(timer);
-        resolve();
-      };
-      this.#onChange();
-    });
-    const match = pattern.exec(this.#heard);
-    if (match || !this.#isClosed) return match;
-    throw new FlashFailure(
-      `The connection to ${this.link.device} was lost.`,
-      "Check the board's cable and its power, and run the same command again.",
-    );
-  }
-}
-
-function newTag(): string {
-  return `#${randomBytes(3).toString("hex")}`;
 }
 
 /** Single quotes, since most of what is sent holds double ones. */
