@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -5,27 +6,44 @@ import { createStored, makeFolder, readStored, removeStored } from "./stored-fil
 
 const ERA_FILE = z.object({ era: z.int().positive() });
 const ERA_FILE_NAME = /^([1-9]\d{0,14})\.json$/;
+const ERA_GAP_MAX = 1_000_000;
 
 /**
  * Durably takes an era above every earlier one. An era is a file that only one process can create,
  * so gateways on one folder never share one, and a crash leaves no lock behind.
  */
 export function reserveEra(dataDir: string): number {
-  const folder = join(dataDir, "eras");
-  const pathOf = (era: number): string => join(folder, `${era}.json`);
+  const folder = folderOf(dataDir);
   makeFolder(folder);
   for (;;) {
     const newest = Math.max(0, ...listEras(folder));
     // Read only to refuse a damaged file, or one of another format.
-    readStored(pathOf(newest), ERA_FILE);
+    readStored(pathOf(folder, newest), ERA_FILE);
     const era = newest + 1;
-    if (!createStored(pathOf(era), { era })) continue;
+    if (!createStored(pathOf(folder, era), { era })) continue;
     const eras = listEras(folder);
     // Below a higher era, the name may have been free only because it was used and then removed.
     if (eras.some((other) => other > era)) continue;
-    for (const older of eras.filter((other) => other < era)) removeStored(pathOf(older));
+    for (const older of eras.filter((other) => other < era)) removeStored(pathOf(folder, older));
     return era;
   }
+}
+
+/**
+ * Puts the folder's next era above an earlier gateway's. The random gap also parts the eras of
+ * gateways that a split cluster, or a broker that lost its retained messages, hid from each other.
+ */
+export function skipEras(dataDir: string, earlierEra: number): void {
+  const era = Math.max(earlierEra, reserveEra(dataDir)) + randomInt(ERA_GAP_MAX);
+  createStored(pathOf(folderOf(dataDir), era), { era });
+}
+
+function folderOf(dataDir: string): string {
+  return join(dataDir, "eras");
+}
+
+function pathOf(folder: string, era: number): string {
+  return join(folder, `${era}.json`);
 }
 
 function listEras(folder: string): number[] {

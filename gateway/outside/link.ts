@@ -5,9 +5,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type MqttClient } from "mqtt";
 import type { Logger } from "pino";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { skipEras } from "../era-store.js";
 import type { Publish } from "../site.js";
 import { CLAIM_LEASE_MS, CLAIM_TOPIC, Claim } from "./claim.js";
-import { loadFolderId, skipEras } from "./identity.js";
+import { loadFolderId } from "./identity.js";
 import { BOARD_TOPICS } from "./topics.js";
 
 export interface OutsideOptions {
