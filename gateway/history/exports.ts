@@ -5,7 +5,7 @@ import { FIGURES, type Summary, toThousandths } from "./summary.js";
 import type { HistoryPoint } from "./types.js";
 
 /** About 25 MB of CSV. As a trace it is well under the simulator's limit. */
-export const EXPORT_ROWS_MAX = 200_000;
+const EXPORT_ROWS_MAX = 200_000;
 
 const PARTS = ["min", "mean", "max"] as const;
 

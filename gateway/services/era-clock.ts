@@ -15,7 +15,7 @@ export interface Stamp {
 /** Linux stops its monotonic clock in a suspend, so there a suspend shows as `wall-clock`. */
 export type EraEnd = "wall-clock" | "suspend";
 
-export const WALL_DISTANCE_MS_MAX = 500;
+const WALL_DISTANCE_MS_MAX = 500;
 
 /**
  * The gateway's time: the monotonic clock plus an anchor to the wall clock. It is never slewed,

@@ -22,7 +22,7 @@ export interface Shard {
   total: number;
 }
 
-export function checkWhole(what: string, value: number, least: number, most: number): number {
+function checkWhole(what: string, value: number, least: number, most: number): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
   throw new InputError(`${what} is a whole number from ${least} to ${most}, not ${value}`);
 }

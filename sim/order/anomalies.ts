@@ -11,7 +11,7 @@ export interface Anomalies extends Record<StampKind, { wrong: number; unknown: n
   effects: number;
 }
 
-export const STAMP_TITLES: Record<StampKind, string> = {
+const STAMP_TITLES: Record<StampKind, string> = {
   lamport: "Lamport order",
   vector: "vectors",
   hybrid: "hybrid",

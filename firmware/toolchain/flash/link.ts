@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { tcpAddressOf } from "../bench/device.js";
 import { FlashFailure } from "./failure.js";
 
-export const DEFAULT_BAUD = 115_200;
+const DEFAULT_BAUD = 115_200;
 const CONNECT_TIMEOUT_MS = 5000;
 
 export interface Link {

@@ -6,7 +6,7 @@ import { isBoardId } from "../messages.js";
 import type { StampedEvent } from "./event.js";
 
 export const REPORT_BYTES_MAX = 8 * 1024;
-export const LABEL_LENGTH_MAX = 100;
+const LABEL_LENGTH_MAX = 100;
 /** The last instant that a `Date` can show. */
 const TIME_MS_MAX = 8.64e15;
 

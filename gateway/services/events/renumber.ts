@@ -9,7 +9,7 @@
 import type { EventList, StampedEvent } from "./event.js";
 
 /** A clock is kept for every event, so memory is four bytes times this times the events. */
-export const RENUMBERED_NODES_MAX = 128;
+const RENUMBERED_NODES_MAX = 128;
 
 export interface Renumbered {
   event: StampedEvent;

@@ -53,7 +53,7 @@ export interface GroupView {
   logEntries: number;
 }
 
-export const VIEW_REPLICAS_MAX = 16;
+const VIEW_REPLICAS_MAX = 16;
 
 export function emptyView(name: string): GroupView {
   return { name, members: [], locks: [], replicas: [], omittedReplicas: 0, logEntries: 0 };
