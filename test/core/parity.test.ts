@@ -8,6 +8,8 @@ import { runLua } from "../support/lua.js";
 import { eventfulScript, JS_CODEC, playSource } from "./scripts.js";
 
 const SEEDS = [1, 2, 3];
+/** Both readings and the round trip. A line has two columns before the request's own. */
+const REQUEST_TIME_COLUMNS = [9, 10, 11, 13, 15, 16, 17];
 let builtJs: string;
 let builtLua: string;
 
@@ -25,7 +27,8 @@ function expectNearlySameLines(actual: string[], expected: string[]) {
     const wanted = expected[row]?.split(",") ?? [];
     const snap = (field: string, index: number) => {
       const isDrift = wanted[0] === "save" ? index === 3 : wanted[0] === "publish" && index === 6;
-      const slack = isDrift ? 250 : Math.abs(Number(field)) > 1000 ? 5 : 0;
+      const isTime = wanted[0] !== "publish" || REQUEST_TIME_COLUMNS.includes(index);
+      const slack = isDrift ? 250 : isTime ? 5 : 0;
       return Math.abs(Number(field) - Number(wanted[index])) <= slack ? wanted[index] : field;
     };
     return line.split(",").map(snap).join();
