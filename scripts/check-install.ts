@@ -29,7 +29,7 @@ const START_MS_MAX = 10_000;
 const HUNG_MS = 120_000;
 const DEMO_BOARDS = 6;
 /** All that is on PATH. With no make, Python or cc, node-gyp can build nothing. */
-const PROGRAMS = ["git", "node", "npm", "npx", "sh"];
+const PROGRAMS = ["node", "npm", "npx", "sh", "git", "basename", "sed", "uname"];
 const FREE_PORTS = "--port 0 --http 0";
 const DEVELOPMENT_ONLY =
   /^(bench|docs|scripts|test|web)\/|compile-module|\.(csv|map)$|(?<!\.d)\.ts$/;
