@@ -1,0 +1,34 @@
+/** The manual's pages, as a Markdown reader sees them. */
+import { readdirSync, readFileSync } from "node:fs";
+import { marked, type Token, type Tokens } from "marked";
+
+export const PAGES = [
+  ...readdirSync(".").filter((name) => name.endsWith(".md")),
+  ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
+
+export function tokensOf(page: string) {
+  const tokens: Token[] = [];
+  marked.walkTokens(marked.lexer(readFileSync(page, "utf8")), (token) => void tokens.push(token));
+  return tokens;
+}
+
+export interface Block {
+  /** The page and the block's place in it, for a test's name. */
+  name: string;
+  lang: string;
+  text: string;
+}
+
+export const BLOCKS: Block[] = PAGES.flatMap((page) =>
+  tokensOf(page)
+    .filter((token): token is Tokens.Code => token.type === "code")
+    .map(({ lang = "", text }, index) => ({ name: `${page} block ${index + 1}`, lang, text })),
+);
+
+/** It throws if there is none, so that a change of wording cannot leave a suite empty. */
+export function blocksIn(langs: string[], matches = (_text: string) => true) {
+  const blocks = BLOCKS.filter(({ lang, text }) => langs.includes(lang) && matches(text));
+  if (blocks.length === 0) throw new Error(`The manual has no such ${langs.join(" or ")} block.`);
+  return blocks.map((block) => [block.name, block] as const);
+}
