@@ -27,7 +27,7 @@ export const BLOCKS: Block[] = PAGES.flatMap((page) =>
 );
 
 /** It throws if there is none, so that a change of wording cannot leave a suite empty. */
-export function blocksIn(langs: string[], matches = (_text: string) => true) {
+export function blocksIn(langs: string[], matches: (text: string) => boolean = () => true) {
   const blocks = BLOCKS.filter(({ lang, text }) => langs.includes(lang) && matches(text));
   if (blocks.length === 0) throw new Error(`The manual has no such ${langs.join(" or ")} block.`);
   return blocks.map((block) => [block.name, block] as const);
