@@ -12,8 +12,8 @@ import { printLua } from "./print.js";
 const PROBLEMS_SHOWN_MAX = 10;
 
 function typesOf(importPath: string): string {
-  const name = `${importPath.replace("driftlock/", "").replace("/", "-")}-entry.d.ts`;
-  return packagePath("dist", "firmware", "toolchain", name);
+  const name = `${importPath.replace("driftlock/", "")}.d.ts`;
+  return packagePath("dist", "firmware", "toolchain", "entries", name);
 }
 
 export function compileTypeScriptApp(path: string): string {
