@@ -18,6 +18,9 @@ const FILE_CURES: Record<string, string> = {
   EROFS: "Choose a path that can be written.",
 };
 
+/** npm passes on a Ctrl-C that the terminal has sent already. */
+const SIGNAL_ECHO_MS = 500;
+
 const BUG_KINDS = [TypeError, RangeError, ReferenceError];
 
 /** Prints the error, and returns the exit code. */
@@ -39,4 +42,18 @@ function describeError(error: unknown): string {
 /** The listeners stay: under npm one Ctrl-C arrives twice, and must not cut the cleaning short. */
 export function onStopSignal(stop: () => void): void {
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+}
+
+/** For a stop that a user may cut short: a later signal finds no listener, and ends the process. */
+export function nextStopSignal(): Promise<string> {
+  const signals = ["SIGINT", "SIGTERM"];
+  return new Promise((resolve) => {
+    function stop(signal: string): void {
+      setTimeout(() => {
+        for (const name of signals) process.off(name, stop);
+      }, SIGNAL_ECHO_MS).unref();
+      resolve(signal);
+    }
+    for (const name of signals) process.on(name, stop);
+  });
 }

@@ -1,7 +1,6 @@
 /** `driftlock flash`: from an app, or a bench of boards, to synced rows on the dashboard. */
 import type { Command } from "commander";
 import { parseDevice } from "../firmware/toolchain/bench/device.js";
-import { loadBench } from "../firmware/toolchain/bench/load.js";
 import {
   BAUD_MAX,
   BAUD_MIN,
@@ -14,6 +13,7 @@ import { FlashFailure } from "../firmware/toolchain/flash/failure.js";
 import type { FlashResult } from "../firmware/toolchain/flash/flash-bench.js";
 import { describeUnknown } from "../firmware/toolchain/input/fields.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
+import { DEFAULT_BENCH, loadBenchArgument } from "./bench-file.js";
 import { EXIT_FAILED } from "./exit.js";
 import { FlashDisplay } from "./flash-display.js";
 import { addIds, parseBoardId, parseNonEmpty, syncTimeoutOption, wholeNumber } from "./options.js";
@@ -39,7 +39,7 @@ const BENCH_FLAGS = ["only", "replaceBoot", "timeout", "wait", "data"];
 
 export function defineFlash(command: Command): void {
   command
-    .argument("[file]", "a bench file, or an app for one board", "bench.yaml")
+    .argument("[file]", "a bench file, or an app for one board", DEFAULT_BENCH)
     .option("--only <ids>", "flash only these boards of the bench, with commas", addIds)
     .option("--device <port>", "a serial port, or tcp://HOST:PORT", parseDevice)
     .option("--id <id>", "the board's id", parseBoardId)
@@ -101,7 +101,7 @@ async function benchFromFile(path: string, { only }: FlashFlags, command: Comman
       );
     }
   }
-  const bench = await loadBench(path);
+  const bench = await loadBenchArgument(path);
   const ids = bench.nodes.map(({ id }) => id);
   const stranger = only?.find((id) => !ids.includes(id));
   if (stranger) throw new InputError(`--only: ${describeUnknown("board", stranger, ids)}`);

@@ -7,7 +7,7 @@ import {
   listenerOptionsFrom,
   outsideOptionsFrom,
 } from "./broker-options.js";
-import { EXIT_FAILED } from "./exit.js";
+import { EXIT_FAILED, nextStopSignal } from "./exit.js";
 import {
   DEFAULT_HTTP_PORT,
   DEFAULT_MQTT_PORT,
@@ -24,7 +24,6 @@ interface GatewayCommandOptions extends BrokerFlags {
   httpHost: string;
 }
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
 const LOG_BACKLOG_BYTES_MAX = 1024 * 1024;
 
 export function defineGateway(command: Command): void {
@@ -89,15 +88,4 @@ function describeDashboard(dashboardUrl: string, dataDir: string): string {
   const { origin, search } = new URL(dashboardUrl);
   if (search === "" || process.stdout.isTTY) return dashboardUrl;
   return `${origin}/ (its token is in ${httpTokenPath(dataDir)})`;
-}
-
-/** A second signal finds no listener, and ends the process at once. */
-function nextStopSignal(): Promise<string> {
-  return new Promise((resolve) => {
-    function stop(signal: string): void {
-      for (const name of STOP_SIGNALS) process.off(name, stop);
-      resolve(signal);
-    }
-    for (const name of STOP_SIGNALS) process.on(name, stop);
-  });
 }

@@ -20,7 +20,7 @@ export function addPeerOptions(command: Command): void {
     )
     .option("--neighbours <ids>", "the peers to follow, with commas (default: all)", parseIds)
     .addOption(
-      durationOption("--min-delay", "the least that a peer's stamp takes (default: 0)", {
+      durationOption("--min-delay", "the least that a peer's stamp takes (default: 0ms)", {
         least: "0ms",
       }),
     )

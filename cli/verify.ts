@@ -1,6 +1,5 @@
 /** `driftlock verify`: the skew of a real bench, measured on a wire. */
 import { type Command, Option } from "commander";
-import { loadBench } from "../firmware/toolchain/bench/load.js";
 import { formatDuration } from "../firmware/toolchain/input/duration.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { describeProgress, describeResult } from "../firmware/toolchain/verify/describe.js";
@@ -11,6 +10,7 @@ import {
   type Wiring,
   type WiringChoices,
 } from "../firmware/toolchain/verify/wiring.js";
+import { DEFAULT_BENCH, loadBenchArgument } from "./bench-file.js";
 import { EXIT_FAILED, onStopSignal } from "./exit.js";
 import { addIds, dataOption, durationOption, parseBoardId, syncTimeoutOption } from "./options.js";
 import { consolePasswordFor, loginFor } from "./passwords.js";
@@ -32,7 +32,7 @@ const ERRORS_SHOWN_MAX = 20;
 
 export function defineVerify(command: Command): void {
   command
-    .argument("[bench]", "a bench file whose boards are running", "bench.yaml")
+    .argument("[bench]", "a bench file whose boards are running", DEFAULT_BENCH)
     .requiredOption("--pin <pin>", "the pin on the wire; add ID=PIN for a board that differs", add)
     .addOption(
       durationOption("--max-skew", "the limit", { least: "1us", most: "1h" }).makeOptionMandatory(),
@@ -64,7 +64,7 @@ async function verify(path: string, flags: VerifyFlags): Promise<void> {
       `--for must hold ${MATCHED_MIN} pulses: give ${formatDuration(MATCHED_MIN * periodMs)} or more.`,
     );
   }
-  const bench = await loadBench(path);
+  const bench = await loadBenchArgument(path);
   const wiring = planWiring(bench, flags);
   const consolePassword = consolePasswordFor(data);
   await announce(wiring, flags);

@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { COMMANDS } from "../../cli/commands.js";
+import { nextStopSignal } from "../../cli/exit.js";
 import { programFor } from "../../cli/program.js";
 import { scratchFolder } from "../sim/scenario/scratch.js";
 
@@ -95,6 +96,25 @@ test("a path that the system refuses is named, with a cure", async () => {
   const { status, stderr } = await driftlock("init", join(file, "inside"));
   expect(stderr).toMatch(/^error: .*a-file.*choose another path\.\n$/);
   expect(status).toBe(1);
+});
+
+test("with no bench yet, flash says how to get one", async () => {
+  const { status, stderr } = await driftlock("flash", "--data", join(folder, "data"));
+  expect(stderr).toContain("driftlock init");
+  expect(status).toBe(2);
+});
+
+test("the gateway outlasts npm's echo of a Ctrl-C, but not a later one", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const stopped = nextStopSignal();
+  const [stop] = process.listeners("SIGINT").slice(-1);
+  stop("SIGINT");
+  expect(await stopped).toBe("SIGINT");
+  vi.advanceTimersByTime(100);
+  expect(process.listeners("SIGINT")).toContain(stop);
+  vi.advanceTimersByTime(1000);
+  expect(process.listeners("SIGINT")).not.toContain(stop);
 });
 
 describe("an error thrown late", () => {
