@@ -47,7 +47,7 @@ exports.connect = (overrides?: Partial<Settings>): Clock => {
     running.overrides = overrides;
     const settings = readSettings();
     if (!(settings.id && settings.broker && settings.rating)) {
-      throw "driftlock: needs id, broker and rating";
+      throw "driftlock: no id, broker or rating";
     }
     clock.id = settings.id;
     clock.prefix = settings.prefix;

@@ -124,7 +124,8 @@ function takeChunk(chunk: string): void {
   const arrivedRawMs = rawMs();
   if (!socket || isClosed) return;
   // The broker needs to hear from us too, so incoming traffic alone does not put off the ping.
-  if (hasSent) setTimer(timer, ping, PING_AFTER_MS);
+  // Nor do skipped bytes, since a stream that is out of step would be skipped for good.
+  if (hasSent && !skipBytes) setTimer(timer, ping, PING_AFTER_MS);
   hasSent = false;
   inbox += chunk;
   while (inbox) {

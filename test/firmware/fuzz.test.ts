@@ -58,8 +58,7 @@ test("the MQTT reader survives any bytes, holds no long packet, and starts afres
   expect(Math.max(...lengths)).toBeLessThan(70_000);
 });
 
-// A known fault: any bytes put off the ping's deadline, so the board skips replies for 256 MB.
-test.fails("a board whose MQTT stream is out of step reconnects by itself", () => {
+test("a board whose MQTT stream is out of step reconnects by itself", () => {
   const { site, board, inject } = tapped();
   inject("\x30\xff\xff\xff\x7f");
   site.run(120_000);
@@ -111,8 +110,7 @@ test("garbled witness messages neither grow a member's queue nor stop the others
   }
 });
 
-// A known fault: text that is not JSON is reported like an app's exception, and not dropped.
-test.fails("garbled witness messages make no member throw", () => {
+test("garbled witness messages make no member throw", () => {
   const errors: unknown[] = [];
   for (const garble of garblers(100)) hearGarbled(garble, (error) => errors.push(error));
   expect(errors).toEqual([]);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { MISSED_TIME } from "../../firmware/core/clock.js";
+import { GROUPS_PER_FOUNDER_MAX } from "../../gateway/services/group/witness.js";
 import { Rig } from "./rig.js";
 
 test.each([
@@ -141,4 +142,23 @@ test("a member with full Storage goes on, and its order catches up once there is
   a.lamportMax = Infinity;
   rig.wait(2000);
   expect(a.lamportTime).toBe(52);
+});
+
+test("a member that was away while its group was erased and begun again skips no command", () => {
+  const rig = new Rig();
+  const a = rig.join("a");
+  const onA = a.counter();
+  a.lamportTime = 50;
+  a.lock();
+  rig.settle();
+  a.cutOff();
+  rig.wait(11_000);
+  for (let count = 0; count < GROUPS_PER_FOUNDER_MAX; count++) {
+    rig.witness.receive("a", JSON.stringify([1, `g${count}`, 9, 0, 1000, 0, 0, 0, 0]), rig.nowMs);
+  }
+  expect(rig.group).toBeUndefined();
+  rig.join("b").counter().add(5);
+  a.cutOff(false);
+  rig.wait(3000);
+  expect(onA.state).toBe(5);
 });

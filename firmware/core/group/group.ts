@@ -40,8 +40,14 @@ export function createGroups(port: GroupPort): GroupState {
 }
 
 function takeText(state: GroupState, text: string): void {
-  const message = state.port.fromJson(text) as WitnessMessage;
-  if (message[0] !== WIRE_FORMAT || message[2] !== state.boot) return;
+  let message: WitnessMessage;
+  try {
+    message = state.port.fromJson(text) as WitnessMessage;
+    if (message[0] !== WIRE_FORMAT || message[2] !== state.boot) return;
+  } catch {
+    // The next heartbeat asks for it again.
+    return;
+  }
   for (const member of state.members) {
     if (member.groupName === message[1] && !state.isClosed) takeMessage(state, member, message);
   }

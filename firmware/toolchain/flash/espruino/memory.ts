@@ -9,6 +9,10 @@ const MODULE_VARIABLES: Record<string, number> = {
   "driftlock-order": 250,
   "driftlock-group": 400,
   "driftlock-mutex": 200,
+  // A peer also has a `driftlock`, which only forwards to it and stands for it here.
+  "driftlock-peer": 0,
+  // Not measured: it is about as long as the mutex.
+  "driftlock-snapshot": 200,
 };
 /** The budgets hold between handlers. Inside one, every nested call has a scope of its own. */
 const HANDLER_VARIABLES = 400;
