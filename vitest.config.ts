@@ -1,8 +1,11 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // Many suites mostly wait on real sockets and timers.
+    maxWorkers: Math.max(4, availableParallelism()),
     // These only end a hung test. No test asserts on speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -15,6 +15,7 @@ import { createMetrics } from "./http/metrics.js";
 import { startHttp, tokenFor } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
+import { repeatInSteps } from "./repeat-in-steps.js";
 import { Site } from "./site.js";
 
 export interface GatewayOptions {
@@ -138,15 +139,18 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     stops.push(http.close);
 
     // Rows go out in batches, so that no time reply waits for their readers.
-    const timer = setInterval(() => {
-      const changes = site.tick();
-      history.tick(changes);
-      site.publishRows(changes.rows, broker.publish);
-      const views = groupViews.refresh(groups.witness?.groups);
-      site.publishGroups(views, broker.publish);
-      feed.flush({ ...changes, groups: views });
-    }, TICK_MS);
-    stops.push(() => clearInterval(timer));
+    stops.push(
+      repeatInSteps(TICK_MS, function* () {
+        const changes = site.tick();
+        history.tick(changes);
+        yield;
+        site.publishRows(changes.rows, broker.publish);
+        const views = groupViews.refresh(groups.witness?.groups);
+        site.publishGroups(views, broker.publish);
+        yield;
+        feed.flush({ ...changes, groups: views });
+      }),
+    );
 
     return {
       mqttPort: broker.port,
