@@ -40,7 +40,8 @@ groups:
       - alert: DriftlockErasChanging
         expr: changes(driftlock_era[1h]) > 3
         labels: { severity: warning }
-        annotations: { summary: "The gateway keeps restarting or stalling, or its clock is being set" }
+        annotations:
+          { summary: "The gateway keeps restarting or stalling, or its clock is being set" }
 
       - alert: DriftlockHostUnsynchronised
         expr: driftlock_host_synchronised == 0

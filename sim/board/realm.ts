@@ -2,7 +2,7 @@
  * JavaScript's built-ins, cut down to Espruino's. They live in a `vm` context, so that changing
  * them leaves Node alone. Boards share one, because V8 optimises code for each context anew.
  */
-import { type Context, createContext, runInContext } from "node:vm";
+import { createContext, runInContext } from "node:vm";
 import { printedNumber, toFixed } from "./format.js";
 
 export const BUILT_IN_NAMES = `Array ArrayBuffer Boolean DataView Error Float32Array Float64Array
@@ -40,7 +40,10 @@ export function setListeners(emitter: object, event: string, value: Listener[]):
 }
 
 export class Realm {
-  readonly context: Context = createContext({}, { codeGeneration: { strings: false } });
+  readonly context: Record<string, unknown> = createContext(
+    {},
+    { codeGeneration: { strings: false } },
+  );
   readonly builtIns = runInContext(
     `({${[...BUILT_IN_NAMES, "Math"].join()}})`,
     this.context,
