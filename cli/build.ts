@@ -33,6 +33,9 @@ interface BuildOptions extends SettingOptions {
 
 const OWNER_ONLY = 0o600;
 
+/** An ESP32's. The larger the variable, the fewer an app's arrays take. */
+const VARIABLE_BYTES_MAX = 14;
+
 export function defineBuild(command: Command): void {
   const boards = BOARD_PROFILES.map((profile) => profile.name).join(", ");
   command
@@ -85,6 +88,15 @@ async function build(appPath: string, options: BuildOptions): Promise<void> {
   );
   console.error(`Wrote ${options.out}. It holds the board's passwords: keep it private.`);
   for (const warning of warningsFor(options)) console.error(`warning: ${warning}`);
+  const { variablesNeeded } = await import("../firmware/toolchain/flash/espruino/memory.js");
+  const { name, variables } = options.board;
+  const names = files.map((file) => file.name);
+  const needed = variablesNeeded(names, app.code, VARIABLE_BYTES_MAX);
+  if (needed > variables) {
+    console.error(
+      `warning: the app needs about ${needed} variables, and ${name} has ${variables}.`,
+    );
+  }
 }
 
 function checkOptions(appPath: string, { board, ssid, out }: BuildOptions): void {

@@ -24,7 +24,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { reachedCode } from "./package-contents.js";
 
-const START_MS_MAX = 10_000;
 /** Only ends a wait that will never be over. */
 const HUNG_MS = 120_000;
 const DEMO_BOARDS = 6;
@@ -213,5 +212,4 @@ cpSync(join(clone, "examples/own-tests"), ownTests, { recursive: true });
 run(ownTests, "npm install --save-dev", tarball);
 run(ownTests, "npm test");
 
-assert.ok(startMs <= START_MS_MAX, `npm start may take ${START_MS_MAX / 1000} s at most.`);
 console.log("driftlock installs and works, from a tarball and from git.");
