@@ -44,8 +44,8 @@ function storedBy(script: string) {
 
 test("warns that a group will not fit an ESP8266, and only there", async () => {
   const folder = temporaryFolder({ "app.js": 'require("driftlock-group");' });
-  expect((await build(folder, "--board", "ESP8266_4MB")).noted).toContain("ESP8266_4MB has 1600");
   expect((await build(folder)).noted).not.toContain("variables");
+  expect((await build(folder, "--board", "ESP8266_4MB")).noted).toContain("ESP8266_4MB has 1600");
 });
 
 test("stores the module and the board's own login, in a private file", async () => {
