@@ -14,6 +14,9 @@ import { VerifyReports } from "./verify-reports.js";
 
 export type Publish = (topic: string, payload: string) => void;
 
+/** A sweep, and the skew after it, visit every board while replies wait: once a second for 10,000. */
+const SWEEP_GAP_MS_PER_BOARD = 0.1;
+
 /** The services of one prefix on the host's clock. It does not know which broker feeds it. */
 export class Site {
   readonly time = new TimeService();
@@ -30,6 +33,7 @@ export class Site {
   /** Each is logged once, however long it lasts. */
   readonly #clashingRows = new WeakSet<NodeRow>();
   readonly #failedRows = new WeakSet<NodeRow>();
+  #nextSweepMs = 0;
 
   constructor(
     prefix: string,
@@ -73,7 +77,11 @@ export class Site {
   /** Call it a few times a second. Returns what changed since the last call. */
   tick(): FleetChanges {
     this.#clock.tick();
-    this.fleet.sweep(performance.now(), this.#clock.nowMs());
+    const monotonicMs = performance.now();
+    if (monotonicMs >= this.#nextSweepMs) {
+      this.fleet.sweep(monotonicMs, this.#clock.nowMs());
+      this.#nextSweepMs = monotonicMs + this.fleet.size * SWEEP_GAP_MS_PER_BOARD;
+    }
     const changes = this.fleet.takeChanges();
     for (const row of changes.rows) this.#logTrouble(row);
     return changes;

@@ -55,6 +55,10 @@ export class Fleet {
     this.#boardsMax = boardsMax;
   }
 
+  get size(): number {
+    return this.#boards.size;
+  }
+
   rows(): NodeRow[] {
     return Array.from(this.#boards.values(), (board) => board.row);
   }
