@@ -172,6 +172,8 @@ export const MESSAGE_CASES: ClientCase[] = [
     ${ECHO}`,
     async check({ broker, printed }) {
       const peer = await broker.accept();
+      // Of two errors in one turn of its loop, Espruino prints only the last.
+      await printed(1, "Uncaught");
       peer.send(message("in/a", "1"), message("in/b", "2"));
       await peer.published("out/", 2);
       expect(await printed(2, "Uncaught")).toEqual([

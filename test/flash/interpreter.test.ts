@@ -113,7 +113,8 @@ describeOnEspruino("flashing the real interpreter", () => {
       const nowhere = `mqtt://127.0.0.1:${await closedPort()}`;
       const cases = [
         [
-          `${CONNECT}setTimeout(function(){throw new Error("oops")},20)`,
+          // Espruino loses the error of a timer that comes due together with one of the clock's.
+          `${CONNECT}clock.on("connect",function(){throw new Error("oops")})`,
           /app threw .*oops/,
           20_000,
         ],

@@ -33,6 +33,10 @@ test("a slice of the chaos seeds passes", () => {
   }
 });
 
+test("a setTime that waited out a stall does not put off a `lost` that is overdue", () => {
+  expect(breaches(simulate(chaos, { seed: 6696 }))).toBe("");
+});
+
 test.each<[Sabotage, RegExp]>([
   ["no FIFO in the queue", /exclusion: \w+ was granted ahead of/],
   ["no FIFO in the queue", /agreement: \w+ applied .* as command/],

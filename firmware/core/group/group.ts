@@ -3,7 +3,7 @@ import { CLOSING, type ClockLink, MISSED_TIME } from "../clock.js";
 import type { Group, GroupOptions, Replica } from "../group-api.js";
 import type { OrderLink } from "../order/order.js";
 import { WIRE_FORMAT } from "../wire.js";
-import { loseAll, requestLock, watchLease } from "./locks.js";
+import { isSafe, loseAll, requestLock, watchLease } from "./locks.js";
 import { takeMessage } from "./log-reader.js";
 import { addMachine } from "./machines.js";
 import type { GroupState, Machine, Member } from "./member.js";
@@ -64,10 +64,13 @@ function takeDisconnect(state: GroupState): void {
 
 /** Timers missed that time too, so each lease now ends before its timer. */
 function takeMissedTime(state: GroupState, missedRawMs: number): void {
-  state.missedRawMs += missedRawMs;
   for (const member of state.members) {
-    for (const task of member.tasks) watchLease(state, member, task);
+    // A lease that has run out has a timer that is due already, and setting it again would delay it.
+    // After a suspend, though, the clock has moved and the timers have not.
+    if (missedRawMs > member.leaseMs || isSafe(state, member))
+      for (const task of member.tasks) watchLease(state, member, task);
   }
+  state.missedRawMs += missedRawMs;
 }
 
 /** A member that holds nothing leaves at once. A holder's guard is kept by letting its lease end. */
