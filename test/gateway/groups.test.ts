@@ -52,6 +52,8 @@ test("the view has members, the holder, the queue, positions and a clash", async
     eventually(async () => expect(await ask(site, "/api/groups")).toMatchObject([part]));
   c.group.lock("pump", () => {});
   await expectView({ locks: [{ name: "pump", holder: "b", queue: ["c"] }] });
+  // Its command is logged after that request, so its next stamp is the later one.
+  await submit(a.counter, 1);
   a.group.lock("pump", () => {});
   await expectView({ locks: [{ holder: "b", queue: ["c", "a"] }] });
   grant.release();
@@ -68,7 +70,7 @@ test("the view has members, the holder, the queue, positions and a clash", async
   (await site.login("d")).client.publish("driftlock/member/d", hello(7, 60_000));
   await expectView({
     members: [{}, {}, {}, { id: "d", status: "joining" }],
-    replicas: [{ positions: [{ behind: 0 }, {}, {}, { id: "d", stamp: 0, behind: 3 }] }],
+    replicas: [{ positions: [{ behind: 0 }, {}, {}, { id: "d", stamp: 0, behind: 4 }] }],
   });
 });
 
