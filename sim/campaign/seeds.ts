@@ -59,6 +59,7 @@ export async function* runSeeds(
     execArgv: [],
   });
   const waiting: Promise<RunResult>[] = [];
+  const firstRuns: Promise<RunResult>[] = [];
   try {
     for (let started = 0; started < count || waiting.length > 0; ) {
       while (started < count && waiting.length < threads * RUNS_AHEAD_PER_THREAD) {
@@ -66,10 +67,13 @@ export async function* runSeeds(
         // An error is thrown in its turn, below, and not at all once the caller has left.
         run.catch(() => {});
         waiting.push(run);
+        if (firstRuns.length < threads) firstRuns.push(run);
       }
       yield await (waiting.shift() as Promise<RunResult>);
     }
   } finally {
+    // Each thread has had one of these. Node 20 can abort if one is ended while it still loads.
+    await Promise.allSettled(firstRuns);
     await pool.destroy();
   }
 }
