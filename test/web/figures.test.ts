@@ -2,12 +2,13 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { HISTORY_MS, POINTS_MAX, RECENT_POINTS } from "../../web/dashboard/board-history.js";
 import { COLUMNS, measuredErrorOf, selectBoards } from "../../web/dashboard/columns.js";
-import { FleetState, FULL_HISTORIES_MAX } from "../../web/dashboard/fleet-state.js";
+import { FleetState, SMALL_FLEET_BOARDS_MAX } from "../../web/dashboard/fleet-state.js";
 import { joinHistories } from "../../web/dashboard/joined-history.js";
 import { headlineTiles, troubledRows } from "../../web/dashboard/summary.js";
 import { stretchesOf } from "../../web/dashboard/timeline.js";
 import { fixedRangeOf, linkTo, nameRange, parseView } from "../../web/dashboard/view.js";
 import * as format from "../../web/views/format.js";
+import { LastDrawing } from "../../web/views/last-drawing.js";
 import { errorReachMs } from "../../web/views/sync-history.js";
 import { NOW_MS, row, sample, snapshot, stored, storedPoint, update } from "./fixtures.js";
 
@@ -107,7 +108,7 @@ describe("a board's history", () => {
   });
 
   test("in a large fleet, only a board on show keeps a long history", () => {
-    const rows = Array.from({ length: FULL_HISTORIES_MAX + 1 }, (_, at) => row(`n${at}`));
+    const rows = Array.from({ length: SMALL_FLEET_BOARDS_MAX + 1 }, (_, at) => row(`n${at}`));
     const fleet = fleetAfter(snapshot({ rows }));
     fleet.shownIds.add("n0");
     for (let atMs = 0; atMs < 99; atMs++) {
@@ -135,6 +136,20 @@ describe("a board's history", () => {
       ]);
     }
   });
+});
+
+test("a chart is drawn again for a new value, or once its small slides add up to a pixel", () => {
+  const last = new LastDrawing();
+  const draws = (fromMs: number, values = [1, null]) =>
+    last.replace([values], { fromMs, toMs: fromMs + 1000 }, 100);
+  expect([0, 4, 8, 12, 16].map((fromMs) => draws(fromMs))).toEqual([
+    true,
+    false,
+    false,
+    true,
+    false,
+  ]);
+  expect([draws(16, [1, 2]), draws(16, [1, 2]), draws(16, [1])]).toEqual([true, false, true]);
 });
 
 describe("the fleet", () => {

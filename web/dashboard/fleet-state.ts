@@ -9,8 +9,7 @@ export interface Board {
   isEmulated: boolean;
 }
 
-/** In a larger fleet, only the boards on show keep more than their last few samples. */
-export const FULL_HISTORIES_MAX = 100;
+export const SMALL_FLEET_BOARDS_MAX = 100;
 
 /** Puts lamp2 before lamp10. */
 const compareIds = new Intl.Collator("en", { numeric: true }).compare;
@@ -25,6 +24,11 @@ export class FleetState {
   shownIds = new Set<string>();
   private ordered: Board[] = [];
   private isOrdered = true;
+
+  /** It is drawn less often, and only its boards on show keep more than their last few samples. */
+  get isLarge(): boolean {
+    return this.boards.size > SMALL_FLEET_BOARDS_MAX;
+  }
 
   /** The order is kept between calls, since a collator is too slow to sort a fleet at each draw. */
   get boardsById(): Board[] {
@@ -72,7 +76,7 @@ export class FleetState {
 
   private boardToExtend(id: string): Board | undefined {
     const board = this.boards.get(id);
-    const keepsAll = this.boards.size <= FULL_HISTORIES_MAX || this.shownIds.has(id);
+    const keepsAll = !this.isLarge || this.shownIds.has(id);
     if (!keepsAll) board?.history.keepOnlyRecent();
     return board;
   }

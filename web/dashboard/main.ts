@@ -5,6 +5,7 @@ import "./groups.css";
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatCount, formatTimeOfDay } from "../views/format.js";
+import { onThemeChange } from "../views/theme.js";
 import { showAttention } from "./attention.js";
 import { BoardBrowser } from "./board-browser.js";
 import { BoardPage } from "./board-page.js";
@@ -19,6 +20,9 @@ import { Router } from "./router.js";
 import { headlineTiles } from "./summary.js";
 import { VerifyPanel } from "./verify-panel.js";
 
+/** A render visits every board, and the page may share its machine with the gateway. */
+const LARGE_FLEET_NEWS_WAIT_MS = 1000;
+
 const fleet = new FleetState();
 const verifyPanel = new VerifyPanel(byId("verify"), requestRender);
 const router = new Router(requestRender);
@@ -30,6 +34,7 @@ const eventPanel = new EventPanel(byId("events"));
 const groupPanel = new GroupPanel(requestRender);
 let isRenderDue = false;
 let isLost = false;
+let newsTimer: ReturnType<typeof setTimeout> | undefined;
 
 /** One render a frame at most, and none in a hidden tab. */
 function requestRender(): void {
@@ -37,8 +42,16 @@ function requestRender(): void {
   isRenderDue = true;
 }
 
+/** Only the feed's news may wait. What the reader does is drawn at once. */
+function requestRenderOfNews(): void {
+  if (!fleet.isLarge || fleet.isLoading || byId("content").hidden) requestRender();
+  else newsTimer ??= setTimeout(requestRender, LARGE_FLEET_NEWS_WAIT_MS);
+}
+
 function render(): void {
   isRenderDue = false;
+  clearTimeout(newsTimer);
+  newsTimer = undefined;
   const { gateway } = fleet;
   const { board } = router.view;
   const title = [isLost && "Disconnected", board, "driftlock"].filter(Boolean).join(" · ");
@@ -80,7 +93,7 @@ function showConnection(isLive: boolean): void {
   setText(byId("disconnected"), `The gateway is not answering. Trying again.${age ?? ""}`);
 }
 
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", requestRender);
+onThemeChange(requestRender);
 followFeed(
   (message) => {
     fleet.apply(message);
@@ -88,7 +101,7 @@ followFeed(
       showConnection(true);
       eventPanel.reset();
     }
-    requestRender();
+    requestRenderOfNews();
   },
   () => showConnection(false),
 );

@@ -3,8 +3,10 @@ import uPlot from "uplot";
 import type { HistoryPoint, Spread } from "../../gateway/history/types.js";
 import { element, setText } from "../views/dom.js";
 import { UNKNOWN } from "../views/format.js";
+import { LastDrawing } from "../views/last-drawing.js";
 import { colour, followSize, timeFrame } from "../views/plot.js";
 import { nearest, within } from "../views/sync-history.js";
+import { currentTheme } from "../views/theme.js";
 import { showWaiting } from "./error-panel.js";
 import { isKnown, type StoredPoint } from "./joined-history.js";
 import type { TimeCursor } from "./time-cursor.js";
@@ -26,6 +28,7 @@ export class SpreadChart {
   private readonly plot: uPlot;
   private readonly waiting = element("p", "waiting");
   private readonly readout = element("span", "readout");
+  private readonly lastDrawing = new LastDrawing();
   private shown: HistoryPoint[] = [];
   private least = 0;
   private most = 0;
@@ -67,7 +70,11 @@ export class SpreadChart {
     const column = (part: keyof Spread): (number | null)[] =>
       points.map((point) => (isKnown(point) ? this.figure.of(point)[part] : null));
     const timesMs = points.map(({ atMs }) => atMs);
-    this.plot.setData([timesMs, column("max"), column("min"), column("mean")]);
+    const values = [column("max"), column("min"), column("mean")];
+    const drawing = [timesMs, ...values, [this.least, this.most, currentTheme()]];
+    if (this.lastDrawing.replace(drawing, this.cursor.range, this.plot.bbox.width)) {
+      this.plot.setData([timesMs, ...values]);
+    }
     showWaiting(this.waiting, this.shown.length, isLoading);
   }
 

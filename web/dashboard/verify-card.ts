@@ -10,6 +10,7 @@ import {
   formatSignedMs,
 } from "../views/format.js";
 import { AXIS, colour, followSize } from "../views/plot.js";
+import { currentTheme } from "../views/theme.js";
 
 /** One for each pair that a report may hold. verify.css has their colours. */
 const SLOTS = [0, 1, 2, 3, 4, 5];
@@ -35,7 +36,7 @@ export class VerifyCard {
   private readonly plot: uPlot;
   private readonly resizes: ResizeObserver;
   private report: HeldReport | undefined;
-  private drawnColour = "";
+  private drawnTheme = "";
 
   constructor(parent: HTMLElement) {
     const box = element("div", "verify-chart");
@@ -85,10 +86,9 @@ export class VerifyCard {
       `${formatCount(matched)} of ${formatCount(pulses)} pulses matched · limit ±${formatAxisMs(maxSkewMs)} · ${formatAge(ageMs)}`,
     );
     // A canvas does not follow the theme by itself.
-    const themeColour = colour("bad")();
-    if (report === this.report && themeColour === this.drawnColour) return;
+    if (report === this.report && currentTheme() === this.drawnTheme) return;
     this.report = report;
-    this.drawnColour = themeColour;
+    this.drawnTheme = currentTheme();
     this.draw(report);
   }
 

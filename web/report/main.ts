@@ -4,6 +4,7 @@ import "./report.css";
 import type { PageData, PageRun } from "../../sim/report/page-data.js";
 import { byId, element } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
+import { onThemeChange } from "../views/theme.js";
 import { anomaliesSection } from "./anomalies.js";
 import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
@@ -60,4 +61,4 @@ document.body.append(
   element("main", "", data.runs.total > 1 ? runsSection(data.runs, showRun) : "", runElement),
 );
 if (data.runs.total > 0) showRun(data.runs.items[0]);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view?.emit("theme"));
+onThemeChange(() => view?.emit("theme"));

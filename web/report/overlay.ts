@@ -1,7 +1,7 @@
 /** Paints a board's error, status, faults and violations. Each is a pixel wide at the least. */
 import uPlot from "uplot";
 import type { PageBoard, PageFault } from "../../sim/report/page-data.js";
-import { colour } from "../views/plot.js";
+import { themeColour } from "../views/theme.js";
 import { faultEndMs } from "./faults.js";
 
 const STATUS_COLOURS = { h: "warning", o: "muted", u: "muted", f: "bad" };
@@ -13,12 +13,12 @@ export function paintMarks(plot: uPlot, board: PageBoard, faults: PageFault[]): 
   const { ctx, bbox } = plot;
   const pixel = uPlot.pxRatio;
   withinAxes(plot, () => {
-    ctx.fillStyle = colour("measured")();
+    ctx.fillStyle = themeColour("measured");
     ctx.globalAlpha = 0.12;
     for (const fault of faults) fillSpan(plot, fault.atMs, faultEndMs(fault));
     ctx.globalAlpha = 1;
     for (const { atMs } of faults) fillSpan(plot, atMs, atMs);
-    ctx.fillStyle = colour("bad")();
+    ctx.fillStyle = themeColour("bad");
     for (const { atMs } of board.broken) {
       const x = Math.round(plot.valToPos(atMs, "x", true));
       ctx.fillRect(x - 2 * pixel, bbox.top, 3 * pixel, bbox.height);
@@ -49,12 +49,12 @@ export function paintSlots(plot: uPlot, board: PageBoard, slots: number[]): void
   withinAxes(plot, () => {
     // The gravest status is painted last, so that it wins a shared pixel.
     for (const [letter, name] of Object.entries(STATUS_COLOURS)) {
-      ctx.fillStyle = colour(name)();
+      ctx.fillStyle = themeColour(name);
       for (const slot of slots) {
         if (status[slot] === letter) fillSlot(slot, floor - STRIP_HEIGHT * pixel, floor);
       }
     }
-    ctx.fillStyle = colour("truth")();
+    ctx.fillStyle = themeColour("truth");
     for (const slot of slots) {
       const [lowMs, highMs] = [errorLowMs[slot], errorHighMs[slot]];
       if (lowMs === null || highMs === null) continue;
@@ -106,8 +106,8 @@ function paintLabels(
     font: `${11 * pixel}px system-ui, sans-serif`,
     textAlign: "left",
     textBaseline: "top",
-    fillStyle: colour(name)(),
-    strokeStyle: colour("panel")(),
+    fillStyle: themeColour(name),
+    strokeStyle: themeColour("panel"),
     lineWidth: 3 * pixel,
     lineJoin: "round",
   });

@@ -2,6 +2,7 @@
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { formatAxisTime } from "./format.js";
+import { themeColour } from "./theme.js";
 
 const TIME_STEPS_MS = [
   1,
@@ -25,7 +26,7 @@ const TIME_STEPS_MS = [
 
 /** A function, so that uPlot asks again at each draw. */
 export function colour(name: string): () => string {
-  return () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  return () => themeColour(name);
 }
 
 export const AXIS: uPlot.Axis = {

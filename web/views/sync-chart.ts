@@ -3,8 +3,10 @@ import uPlot from "uplot";
 import "./sync-chart.css";
 import { element } from "./dom.js";
 import { formatAxisMs } from "./format.js";
+import { LastDrawing } from "./last-drawing.js";
 import { colour, followSize, timeFrame } from "./plot.js";
 import { errorReachMs, type SyncHistory, type TimeRange, within } from "./sync-history.js";
+import { currentTheme, themeColour } from "./theme.js";
 
 const HIGH_SERIES = 1;
 const LOW_SERIES = 2;
@@ -27,6 +29,7 @@ export class SyncChart {
   private readonly cursor = element("div", "sync-chart-cursor");
   private readonly plot: uPlot;
   private readonly resizes: ResizeObserver;
+  private readonly lastDrawing = new LastDrawing();
   private history: SyncHistory = { bounds: [], measured: [], truth: [] };
   private range: TimeRange = { fromMs: 0, toMs: 1000 };
   private reachMs = 1;
@@ -56,11 +59,13 @@ export class SyncChart {
     this.range = range;
     this.reachMs = reachMs;
     const timesMs = (points: { atMs: number }[]): number[] => points.map(({ atMs }) => atMs);
-    const tables: uPlot.AlignedData[] = [
+    const tables: [number[], ...(number | null)[][]][] = [
       [timesMs(bounds), bounds.map(({ highMs }) => highMs), bounds.map(({ lowMs }) => lowMs)],
       [timesMs(truth), truth.map(({ errorMs }) => errorMs)],
       [timesMs(measured), measured.map(({ errorMs }) => errorMs)],
     ];
+    const drawing = [...tables.flat(), [reachMs, currentTheme()]];
+    if (!this.lastDrawing.replace(drawing, range, this.plot.bbox.width)) return;
     const nullModes = tables.map((table) => table.map(() => WIDEN_GAPS));
     this.plot.setData(uPlot.join(tables, nullModes));
   }
@@ -116,7 +121,7 @@ export class SyncChart {
       Math.min(Math.max(this.plot.valToPos(valueMs, "y", true), bbox.top), bbox.top + bbox.height);
     ctx.save();
 
-    ctx.fillStyle = colour("bound")();
+    ctx.fillStyle = themeColour("bound");
     within(this.history.bounds, this.range).forEach(({ atMs, lowMs, highMs }, index, shown) => {
       const isJoined = [shown[index - 1], shown[index + 1]].some(
         (next) => next && next.lowMs !== null,
@@ -127,13 +132,13 @@ export class SyncChart {
 
     const measured = within(this.history.measured, this.range);
     const radius = (measured.length > 80 ? 1.5 : 2.5) * pixel;
-    ctx.fillStyle = colour("vague")();
+    ctx.fillStyle = themeColour("vague");
     for (const { atMs, errorMs, isVague } of measured) {
       if (!isVague || errorMs === null || Math.abs(errorMs) > this.reachMs) continue;
       ctx.fillRect(toX(atMs) - pixel, toY(errorMs) - pixel, 2 * pixel, 2 * pixel);
     }
 
-    ctx.fillStyle = colour("measured")();
+    ctx.fillStyle = themeColour("measured");
     ctx.beginPath();
     for (const { atMs, errorMs, isVague } of measured) {
       if (isVague || errorMs === null) continue;

@@ -4,6 +4,7 @@ import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { StampedEvent } from "../../../gateway/services/events/event.js";
 import { element, setText } from "../dom.js";
 import { formatCount } from "../format.js";
+import { onThemeChange } from "../theme.js";
 import { type Controls, createControls } from "./controls.js";
 import { watchGestures } from "./gestures.js";
 import { type Axis, type Lane, type Mark, Marks } from "./marks.js";
@@ -97,7 +98,7 @@ export class SpaceTimeDiagram {
     on(controls.zoomOut, "click", () => this.zoom(2));
     on(controls.fit, "click", () => (this.anchor = "all"));
     on(controls.pause, "click", () => this.togglePause());
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.requestDraw());
+    onThemeChange(() => this.requestDraw());
     new ResizeObserver(() => this.requestDraw()).observe(canvas);
 
     canvas.addEventListener("keydown", (event) => {

@@ -1,5 +1,6 @@
 /** Draws a scene. Colours come from theme.css. */
 import { formatCount } from "../format.js";
+import { themeColour } from "../theme.js";
 import type { Mark } from "./marks.js";
 import type { Scene } from "./scene.js";
 
@@ -24,7 +25,6 @@ export function isDense({ marks, receipts }: Scene): boolean {
 
 export class Painter {
   private readonly pen: CanvasRenderingContext2D;
-  private readonly colours = new Map<string, string>();
 
   /** Sizes and clears the canvas. */
   constructor(
@@ -60,10 +60,7 @@ export class Painter {
   }
 
   private use(name: string, alpha = 1): void {
-    if (!this.colours.has(name)) {
-      this.colours.set(name, getComputedStyle(this.pen.canvas).getPropertyValue(`--${name}`));
-    }
-    this.pen.fillStyle = this.pen.strokeStyle = this.colours.get(name) as string;
+    this.pen.fillStyle = this.pen.strokeStyle = themeColour(name);
     this.pen.globalAlpha = alpha;
   }
 
