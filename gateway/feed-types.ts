@@ -1,12 +1,9 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
-import type { HistoryState } from "./history/types.js";
 import type { Diagnosis } from "./services/diagnoses/diagnosis.js";
 import type { GroupView } from "./services/group/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
 import type { Skew } from "./services/skew.js";
-
-/** Commands are taken only while it is `ok`. It is `in-use` while another gateway has it. */
-export type GroupLogState = "ok" | "full" | "in-use" | "damaged";
+import type { FileState } from "./sqlite/file-state.js";
 
 export interface GatewayStatus {
   /** The gateway's time when the message was made. */
@@ -19,8 +16,9 @@ export interface GatewayStatus {
   eventCount: number;
   /** How many reports of `driftlock verify` it has taken, once there is one. */
   verifyCount?: number;
-  groupLog: GroupLogState;
-  history: HistoryState;
+  /** Commands are taken only while it is `ok`. */
+  groupLog: FileState;
+  history: FileState;
   /** Worst first, each kind once. */
   diagnoses: Diagnosis[];
   /** Null unless two online boards have bounds in this era. */

@@ -9,10 +9,11 @@ import { GroupViews } from "./groups/group-views.js";
 import { History } from "./history/history.js";
 import { HostClock } from "./host-clock.js";
 import { watchHostSynchronisation } from "./host-synchronisation.js";
+import { tokenFor } from "./http/access.js";
 import type { DemoControls } from "./http/demo-route.js";
 import { Feed } from "./http/feed.js";
 import { createMetrics } from "./http/metrics.js";
-import { startHttp, tokenFor } from "./http/server.js";
+import { startHttp } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
 import { repeatInSteps } from "./repeat-in-steps.js";
@@ -115,8 +116,9 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
   const close = (): Promise<void> => (closing ??= stopAll());
 
   try {
-    await groups.open();
-    await history.open();
+    // Side by side, since each waits for a thread to load. Neither is closed while it opens.
+    const historyOpened = history.open();
+    await groups.open().finally(() => historyOpened);
     const { host, port, listeners, httpHost, httpPort } = options;
     const outside = link && (await serveOutside(link, { prefix, site, era: clock.era, log }));
     const broker =

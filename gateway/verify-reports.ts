@@ -1,6 +1,7 @@
 /** The last report of each recent `driftlock verify`, for the dashboard. Kept in memory only. */
 import { z } from "zod";
 import { VERIFY_FORMAT, VERIFY_LIMITS, type VerifyReport } from "../firmware/core/verify-wire.js";
+import { parseJson } from "./services/json.js";
 import { isBoardId } from "./services/messages.js";
 
 /** One more sender pushes out the one that has been silent longest. */
@@ -43,7 +44,7 @@ export class VerifyReports {
   /** Drops a payload of another format, shape or size. */
   take(sender: string, payload: Buffer | string): void {
     if (payload.length > VERIFY_LIMITS.bytes || !isBoardId(sender)) return;
-    const report = parseReport(payload.toString());
+    const report = REPORT.safeParse(parseJson(payload.toString())).data;
     if (report === undefined) return;
     const others = this.#held.filter((held) => held.sender !== sender);
     this.#held = [{ ...report, sender, receivedMs: this.nowMs() }, ...others].slice(0, SENDERS_MAX);
@@ -53,13 +54,5 @@ export class VerifyReports {
   /** By sender, so that two runs at once keep their places on the page. */
   all(): HeldReport[] {
     return this.#held.toSorted((a, b) => a.sender.localeCompare(b.sender));
-  }
-}
-
-function parseReport(text: string): VerifyReport | undefined {
-  try {
-    return REPORT.parse(JSON.parse(text));
-  } catch {
-    return undefined;
   }
 }

@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
-import type { GroupLogState } from "../feed-types.js";
 import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/group/witness.js";
 import type { Publish } from "../site.js";
-import { LogThread } from "./log-thread.js";
+import type { FileState } from "../sqlite/file-state.js";
+import { Thread } from "../sqlite/thread.js";
+import type { LogFile } from "./log-file.js";
 
 export interface GroupServiceOptions {
   dataDir: string;
@@ -19,7 +20,7 @@ export interface GroupServiceOptions {
 const STALL_MS_MIN = 1000;
 const REOPEN_PERIOD_MS = 1000;
 
-const TROUBLES: Record<GroupLogState, string> = {
+const TROUBLES: Record<FileState, string> = {
   ok: "The group log can be written",
   full: "The group log cannot be written. Commands are refused until it can",
   "in-use": "Another gateway on this data folder has the group log. Groups wait until it stops",
@@ -29,9 +30,9 @@ const TROUBLES: Record<GroupLogState, string> = {
 export class GroupService {
   /** Undefined until the log is this gateway's. */
   witness: Witness | undefined;
-  state: GroupLogState = "ok";
+  state: FileState = "ok";
   readonly #options: GroupServiceOptions;
-  readonly #thread: LogThread;
+  readonly #thread = new Thread<LogFile>("#group-log-file");
   #publish: Publish | undefined;
   /** The open or the write that is under way. */
   #diskWork: Promise<void> | undefined;
@@ -42,13 +43,12 @@ export class GroupService {
 
   constructor(options: GroupServiceOptions) {
     this.#options = options;
-    this.#thread = new LogThread(join(options.dataDir, "groups.sqlite"));
   }
 
   /** Rejects if the file is damaged or of another format. */
   async open(): Promise<void> {
     this.#openedMs = performance.now();
-    const opened = await this.#thread.open();
+    const opened = await this.#thread.call("open", join(this.#options.dataDir, "groups.sqlite"));
     if (typeof opened === "string") return this.#enter(opened);
     this.witness = new Witness(opened, performance.now(), Date.now());
     this.#enter("ok");
@@ -79,7 +79,7 @@ export class GroupService {
     await this.#diskWork;
     if (this.witness) {
       await this.#thread
-        .closeFile()
+        .call("close")
         .catch((err: unknown) => this.#options.log.error({ err }, "Cannot close the group log"));
     }
     await this.#thread.stop();
@@ -117,7 +117,7 @@ export class GroupService {
   }
 
   async #store(witness: Witness, write: Write): Promise<void> {
-    await this.#thread.write(write).then(
+    await this.#thread.call("write", write).then(
       () => this.#enter("ok"),
       (err: unknown) => this.#enter("full", err),
     );
@@ -125,7 +125,7 @@ export class GroupService {
     this.#flush();
   }
 
-  #enter(state: GroupLogState, err?: unknown): void {
+  #enter(state: FileState, err?: unknown): void {
     if (state === this.state) return;
     this.state = state;
     this.#options.log[state === "ok" ? "info" : "error"]({ err }, TROUBLES[state]);

@@ -8,7 +8,7 @@ import { sealJson, unsealJson } from "./checked.js";
 
 /** Stands for the gateway itself, since no board has an empty id. */
 export const GATEWAY_ID = "";
-export const EVENTS_MAX = 1_000_000;
+export const STORED_EVENTS_MAX = 1_000_000;
 const BLOCK_COUNT = 500;
 
 export const EVENTS_SCHEMA = `

@@ -1,16 +1,16 @@
 /** The gateway's side of the history: it queues news for the worker, and never waits for the disk. */
 import { join } from "node:path";
 import type { Logger } from "pino";
+import type { Refusal } from "../http/send.js";
 import type { Fleet, FleetChanges, FleetRecorder } from "../services/fleet.js";
 import type { NodeRow, SyncSample } from "../services/node-row.js";
 import type { TimelineEvent } from "../services/timeline.js";
-import type { Obstacle } from "../sqlite/owned-file.js";
-import { startThread } from "../sqlite/thread.js";
+import type { FileState } from "../sqlite/file-state.js";
+import { Thread } from "../sqlite/thread.js";
 import { GATEWAY_ID } from "./event-log.js";
 import type { News } from "./store.js";
 import { SAMPLE_WIDTH } from "./summary.js";
-import type { HistoryState } from "./types.js";
-import type { Query, Refusal } from "./worker.js";
+import type { HistoryWorker, Query } from "./worker.js";
 
 export interface HistoryOptions {
   dataDir: string;
@@ -28,7 +28,7 @@ export const QUEUED_MAX = 100_000;
 const HANDED_MAX = 250;
 export const QUERIES_MAX = 8;
 
-const TROUBLES: Record<HistoryState, string> = {
+const TROUBLES: Record<FileState, string> = {
   ok: "The history can be written",
   full: "The history cannot be written. It is tried again each minute",
   "in-use": "Another gateway on this data folder has the history. This one waits until it stops",
@@ -36,11 +36,11 @@ const TROUBLES: Record<HistoryState, string> = {
 };
 
 export class History implements FleetRecorder {
-  state: HistoryState = "ok";
+  state: FileState = "ok";
   readonly counts = { dropped: 0 };
   readonly #options: HistoryOptions;
   readonly #path: string;
-  readonly #thread = startThread("#history-worker");
+  readonly #thread = new Thread<HistoryWorker>("#history-worker");
   readonly #queued: Omit<News, "rows"> = { sampleIds: [], samples: [], events: [], removedIds: [] };
   readonly #changedRows = new Set<NodeRow>();
   #isOpen = false;
@@ -97,7 +97,7 @@ export class History implements FleetRecorder {
     this.#queryCount += 1;
     const answer =
       this.#isOpen && this.state !== "damaged"
-        ? await this.#guard(this.#call<Uint8Array | Refusal>("answer", query))
+        ? await this.#guard(this.#thread.call("answer", query))
         : undefined;
     this.#queryCount -= 1;
     return answer ?? { status: 503, message: TROUBLES[this.state] };
@@ -110,21 +110,21 @@ export class History implements FleetRecorder {
       this.tick(this.#options.fleet.takeChanges());
       await this.#work;
       await this.#guard(this.#write(true));
-      await this.#guard(this.#call("close", null));
+      await this.#guard(this.#thread.call("close"));
       this.#isOpen = false;
     }
-    await this.#thread.destroy();
+    await this.#thread.stop();
   }
 
   async #open(): Promise<void> {
-    const opened = await this.#call<NodeRow[] | Obstacle>("open", this.#path);
+    const opened = await this.#thread.call("open", this.#path);
     if (typeof opened === "string") return this.#enter(opened);
     const { fleet, clock } = this.#options;
     fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: performance.now() });
     this.#isOpen = true;
     this.#enter("ok");
     // It reads the whole file, so the start does not wait for it. The first write does.
-    this.#checked = this.#guard(this.#call("check", null));
+    this.#checked = this.#guard(this.#thread.call("check"));
   }
 
   async #catchUp(): Promise<void> {
@@ -139,7 +139,7 @@ export class History implements FleetRecorder {
         removedIds: removedIds.splice(0, HANDED_MAX),
         rows: this.#takeRows(),
       };
-      const droppedCount = await this.#call<number>("take", news);
+      const droppedCount = await this.#thread.call("take", news);
       this.counts.dropped += droppedCount;
     }
     const { writePeriodMs = WRITE_PERIOD_MS } = this.#options;
@@ -161,8 +161,7 @@ export class History implements FleetRecorder {
   async #write(isLast: boolean): Promise<void> {
     await this.#checked;
     if (this.state === "damaged") return;
-    const nowMs = this.nowMs();
-    const cause = await this.#call<string | undefined>("write", { nowMs, isLast });
+    const cause = await this.#thread.call("write", this.nowMs(), isLast);
     this.#enter(cause === undefined ? "ok" : "full", cause);
     // At each doubling, so that a board that always asks too often does not fill the log.
     if (this.counts.dropped <= 2 * this.#loggedDropCount) return;
@@ -183,16 +182,12 @@ export class History implements FleetRecorder {
     return hasRoom;
   }
 
-  #call<Result>(name: string, argument: unknown): Promise<Result> {
-    return this.#thread.run(argument, { name });
-  }
-
   /** After a failure that it does not understand, it writes no more. */
   #guard<Result>(work: Promise<Result>): Promise<Result | undefined> {
     return work.catch((error: Error) => void this.#enter("damaged", error.message));
   }
 
-  #enter(state: HistoryState, cause?: string): void {
+  #enter(state: FileState, cause?: string): void {
     if (state === this.state || this.state === "damaged") return;
     this.state = state;
     const level = state === "ok" ? "info" : "error";

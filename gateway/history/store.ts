@@ -1,8 +1,9 @@
 /** The history file, and what is waiting to be written to it. Queries see both. */
 import type { NodeRow } from "../services/node-row.js";
 import type { TimelineEvent } from "../services/timeline.js";
-import { type Obstacle, OwnedFile } from "../sqlite/owned-file.js";
-import { EVENTS_MAX, EVENTS_SCHEMA, EventLog, GATEWAY_ID } from "./event-log.js";
+import type { Obstacle } from "../sqlite/file-state.js";
+import { OwnedFile } from "../sqlite/owned-file.js";
+import { EVENTS_SCHEMA, EventLog, GATEWAY_ID, STORED_EVENTS_MAX } from "./event-log.js";
 import { BOARDS_SCHEMA, KnownBoards, UPDATES_PER_WRITE_MAX } from "./known-boards.js";
 import { SERIES_SCHEMA, Series, TIER_BYTES_MAX } from "./series.js";
 import { recordsOf, SAMPLE_WIDTH, Summary } from "./summary.js";
@@ -36,7 +37,7 @@ export class HistoryStore {
   readonly #samples = new Waiting<number>(90 * SAMPLE_WIDTH, 200_000 * SAMPLE_WIDTH);
   readonly #newEvents = new Waiting<TimelineEvent>(60, 100_000);
 
-  constructor(tierBytesMax = TIER_BYTES_MAX, eventsMax = EVENTS_MAX) {
+  constructor(tierBytesMax = TIER_BYTES_MAX, eventsMax = STORED_EVENTS_MAX) {
     this.#series = new Series(this.#file, tierBytesMax);
     this.#events = new EventLog(this.#file, eventsMax);
   }

@@ -12,9 +12,6 @@
 import type { Condition } from "../services/node-row.js";
 import type { TimelineEvent } from "../services/timeline.js";
 
-/** Time is served in all four. While `full`, what is already stored can still be read. */
-export type HistoryState = "ok" | "full" | "in-use" | "damaged";
-
 export interface HistoryRange {
   id: string;
   fromMs: number;

@@ -1,12 +1,8 @@
 /** Who may use HTTP: on loopback, this machine's own pages and programs; beyond it, a token. */
 import type { IncomingHttpHeaders } from "node:http";
 import { BlockList, isIP } from "node:net";
-import { isSameSecret } from "../credentials.js";
-
-export interface Refusal {
-  status: number;
-  message: string;
-}
+import { isSameSecret, loadHttpToken } from "../credentials.js";
+import type { Refusal } from "./send.js";
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8);
@@ -22,6 +18,11 @@ export function isLoopback(host: string): boolean {
   return family === 0
     ? host === "localhost"
     : LOOPBACK.check(address, family === 4 ? "ipv4" : "ipv6");
+}
+
+/** The token that HTTP on this host needs, if any. */
+export function tokenFor(host: string, dataDir: string): string | undefined {
+  return isLoopback(host) ? undefined : loadHttpToken(dataDir);
 }
 
 /** `token` is undefined on loopback. */

@@ -1,5 +1,10 @@
 import type { ServerResponse } from "node:http";
 
+export interface Refusal {
+  status: number;
+  message: string;
+}
+
 export function sendJson(response: ServerResponse, body: unknown): void {
   send(response, 200, "application/json", JSON.stringify(body));
 }

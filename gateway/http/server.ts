@@ -3,7 +3,6 @@ import { isIPv6 } from "node:net";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import sirv from "sirv";
-import { loadHttpToken } from "../credentials.js";
 import type { GatewayStatus } from "../feed-types.js";
 import type { GroupViews } from "../groups/group-views.js";
 import type { History } from "../history/history.js";
@@ -12,7 +11,7 @@ import { EXPORT_FORMATS } from "../services/events/export.js";
 import type { EventStore } from "../services/events/store.js";
 import type { Fleet } from "../services/fleet.js";
 import type { VerifyReports } from "../verify-reports.js";
-import { isLoopback, refuse, tokenCookie } from "./access.js";
+import { refuse, tokenCookie } from "./access.js";
 import { DEMO_PATH, type DemoControls, strikeBoard } from "./demo-route.js";
 import { EventRoutes } from "./events.js";
 import type { Feed } from "./feed.js";
@@ -59,11 +58,6 @@ const COMMON_HEADERS = new Map([
   ["Referrer-Policy", "no-referrer"],
   ["Cache-Control", "no-store"],
 ]);
-
-/** The token that HTTP on this host needs, if any. */
-export function tokenFor(host: string, dataDir: string): string | undefined {
-  return isLoopback(host) ? undefined : loadHttpToken(dataDir);
-}
 
 export async function startHttp(options: HttpOptions, sources: HttpSources): Promise<HttpServer> {
   const { host, token, log } = options;

@@ -8,6 +8,7 @@
  */
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { parseJson } from "../services/json.js";
 
 export const CLAIM_TOPIC = "/gateway";
 export const CLAIM_LEASE_MS = 3000;
@@ -96,7 +97,7 @@ export class Claim {
 
   hear(payload: string, isRetained: boolean): void {
     if (this.#isOver || payload === "") return;
-    const message = parseMessage(payload);
+    const message = CLAIM.safeParse(parseJson(payload)).data;
     if (message === undefined) {
       if (isRetained && this.#firstEra === undefined) this.#inherit("has an unreadable claim");
     } else if (message.run === this.#run) {
@@ -175,13 +176,5 @@ export class Claim {
       awaitsLeases: this.awaitsLeases,
     };
     this.#options.publish(JSON.stringify(message), state !== "asking");
-  }
-}
-
-function parseMessage(payload: string): Message | undefined {
-  try {
-    return CLAIM.parse(JSON.parse(payload));
-  } catch {
-    return undefined;
   }
 }

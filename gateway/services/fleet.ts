@@ -5,7 +5,7 @@ import { Diagnoses } from "./diagnoses/diagnoses.js";
 import type { Stamp } from "./era-clock.js";
 import { parseLeave } from "./messages.js";
 import type { Condition, NodeRow, SyncSample } from "./node-row.js";
-import { type Claim, claimOf, type Skew, worstSkew } from "./skew.js";
+import { type Leeway, leewayOf, type Skew, worstSkew } from "./skew.js";
 import type { Exchange } from "./time-service.js";
 import { findStep, type TimelineEvent } from "./timeline.js";
 
@@ -45,7 +45,7 @@ export class Fleet {
   readonly #removedIds = new Set<string>();
   readonly #boardsMax: number;
   /** Of the online boards that have bounds. */
-  readonly #claims = new Map<string, Claim>();
+  readonly #leeways = new Map<string, Leeway>();
   #skew: { era: number; found: Skew | null } | undefined;
   /** The gateway's time minus monotonic time, at the last request. */
   #anchorMs = 0;
@@ -87,7 +87,7 @@ export class Fleet {
   /** It is worked out at most once between sweeps, however often the status is read. */
   skew({ era, timeMs }: Omit<Stamp, "monotonicMs">): Skew | null {
     if (this.#skew?.era !== era) {
-      this.#skew = { era, found: worstSkew(this.#claims.values(), era, timeMs) };
+      this.#skew = { era, found: worstSkew(this.#leeways.values(), era, timeMs) };
     }
     return this.#skew.found;
   }
@@ -120,8 +120,8 @@ export class Fleet {
     if (audit.failures > 0) record({ atMs: received.timeMs, kind: "wrong-bound" });
 
     this.#anchorMs = received.timeMs - received.monotonicMs;
-    if (atSend === undefined) this.#claims.delete(id);
-    else this.#claims.set(id, claimOf(id, atSend, received.timeMs));
+    if (atSend === undefined) this.#leeways.delete(id);
+    else this.#leeways.set(id, leewayOf(id, atSend, received.timeMs));
     row.status = request.status;
     row.online = true;
     row.boundMs = atSend === undefined ? null : (atSend.latestUs - atSend.earliestUs) / 2000;
@@ -203,7 +203,7 @@ export class Fleet {
   #markOffline(row: NodeRow, condition: Condition, timeMs: number): void {
     row.online = false;
     this.#offlineIds.add(row.id);
-    this.#claims.delete(row.id);
+    this.#leeways.delete(row.id);
     this.#enter(row, condition, timeMs);
   }
 

@@ -15,7 +15,7 @@ export interface Skew {
 }
 
 /** What a board's last bounds say: it was at most `now - earliest` ahead, and `latest - now` behind. */
-export interface Claim {
+export interface Leeway {
   id: string;
   era: number;
   aheadUs: number;
@@ -23,33 +23,33 @@ export interface Claim {
   heardMs: number;
 }
 
-export function claimOf(id: string, reading: Reading, heardMs: number): Claim {
+export function leewayOf(id: string, reading: Reading, heardMs: number): Leeway {
   const { era, nowUs, earliestUs, latestUs } = reading;
   return { id, era, aheadUs: nowUs - earliestUs, behindUs: latestUs - nowUs, heardMs };
 }
 
 /** One pass that pairs each board with the furthest before it, and so never with itself. */
-export function worstSkew(claims: Iterable<Claim>, era: number, nowMs: number): Skew | null {
-  let leader: Claim | undefined;
-  let laggard: Claim | undefined;
+export function worstSkew(leeways: Iterable<Leeway>, era: number, nowMs: number): Skew | null {
+  let leader: Leeway | undefined;
+  let laggard: Leeway | undefined;
   let ids: Skew["ids"] | undefined;
   let boundUs = -1;
   let boardCount = 0;
   let oldestMs = nowMs;
-  for (const claim of claims) {
-    if (claim.era !== era) continue;
-    if (leader !== undefined && leader.aheadUs + claim.behindUs > boundUs) {
-      boundUs = leader.aheadUs + claim.behindUs;
-      ids = [leader.id, claim.id];
+  for (const leeway of leeways) {
+    if (leeway.era !== era) continue;
+    if (leader !== undefined && leader.aheadUs + leeway.behindUs > boundUs) {
+      boundUs = leader.aheadUs + leeway.behindUs;
+      ids = [leader.id, leeway.id];
     }
-    if (laggard !== undefined && claim.aheadUs + laggard.behindUs > boundUs) {
-      boundUs = claim.aheadUs + laggard.behindUs;
-      ids = [claim.id, laggard.id];
+    if (laggard !== undefined && leeway.aheadUs + laggard.behindUs > boundUs) {
+      boundUs = leeway.aheadUs + laggard.behindUs;
+      ids = [leeway.id, laggard.id];
     }
-    if (leader === undefined || claim.aheadUs > leader.aheadUs) leader = claim;
-    if (laggard === undefined || claim.behindUs > laggard.behindUs) laggard = claim;
+    if (leader === undefined || leeway.aheadUs > leader.aheadUs) leader = leeway;
+    if (laggard === undefined || leeway.behindUs > laggard.behindUs) laggard = leeway;
     boardCount += 1;
-    oldestMs = Math.min(oldestMs, claim.heardMs);
+    oldestMs = Math.min(oldestMs, leeway.heardMs);
   }
   if (ids === undefined) return null;
   return { boundMs: boundUs / 1000, ids, boardCount, ageMsMax: nowMs - oldestMs };

@@ -4,9 +4,7 @@
  */
 import { writeFileSync } from "node:fs";
 import Database from "libsql";
-
-/** These may pass. Any other obstacle to opening a file is thrown. */
-export type Obstacle = "in-use" | "full";
+import type { Obstacle } from "./file-state.js";
 
 export interface Layout {
   /** Kept as `user_version`. */
@@ -29,7 +27,7 @@ export class OwnedFile {
     this.#layout = layout;
   }
 
-  /** `read` runs under the lock, and throws if it finds damage. */
+  /** `read` runs under the lock, and throws if it finds damage. What will not pass is thrown. */
   open<Content>(path: string, read: () => Content): Content | Obstacle {
     try {
       createPrivately(path);
@@ -72,9 +70,7 @@ export class OwnedFile {
       this.#database.exec("COMMIT");
     } catch (error) {
       this.#rollBack();
-      // A SqliteError would lose its message on the way to the other thread.
-      const { code, message } = error as NodeJS.ErrnoException;
-      throw Object.assign(new Error(message, { cause: error }), { code });
+      throw error;
     }
   }
 

@@ -1,6 +1,7 @@
 /** The fleet, or one board, in a few figures and sentences. */
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
+import type { FileState } from "../../gateway/sqlite/file-state.js";
 import {
   formatAge,
   formatBound,
@@ -107,7 +108,7 @@ function hostTile(isSynchronised: boolean | null): Tile {
     : tile(title, "Unknown", "Bounds are against this host, not UTC");
 }
 
-const GROUP_LOG_NOTICES: Partial<Record<GatewayStatus["groupLog"], string>> = {
+const GROUP_LOG_NOTICES: Partial<Record<FileState, string>> = {
   full: "The group log cannot be written, so commands are refused and no lock changes hands. Free some space on the gateway's disk.",
   "in-use":
     "Another gateway on this data folder has the group log, so this one serves no groups. Stop it, or give each its own --data.",
@@ -115,7 +116,7 @@ const GROUP_LOG_NOTICES: Partial<Record<GatewayStatus["groupLog"], string>> = {
     "The group log cannot be read, so no groups are served. The gateway's log names the cause.",
 };
 
-const HISTORY_NOTICES: Partial<Record<GatewayStatus["history"], string>> = {
+const HISTORY_NOTICES: Partial<Record<FileState, string>> = {
   full: "History cannot be written. Time is still served. Free some space on the gateway's disk.",
   "in-use":
     "Another gateway on this data folder has the history, so this one keeps none. Stop it, or give each its own --data.",

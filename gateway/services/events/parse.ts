@@ -2,6 +2,7 @@
 import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { Hybrid, Stamp, Vector } from "../../../firmware/core/order-api.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
+import { parseJson } from "../json.js";
 import { isBoardId } from "../messages.js";
 import type { StampedEvent } from "./event.js";
 
@@ -64,14 +65,6 @@ function isWhole(value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): va
 
 function isTime(value: unknown): value is number {
   return typeof value === "number" && Math.abs(value) <= TIME_MS_MAX;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A board's strings are bytes, which its JSON escapes one by one. Other text is left as it is. */

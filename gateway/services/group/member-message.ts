@@ -14,6 +14,7 @@ import {
   STATE_BYTES_MAX,
 } from "../../../firmware/core/group/wire.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
+import { parseJson } from "../json.js";
 
 export interface MemberReport {
   group: string;
@@ -78,12 +79,8 @@ function isValueText(value: unknown): value is string {
 }
 
 function parseList(text: string): unknown[] | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return Array.isArray(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  return Array.isArray(value) ? value : undefined;
 }
 
 function isName(value: unknown): value is string {
