@@ -1,40 +1,36 @@
 /** A real gateway on loopback, and clients for it. All are closed when the test ends. */
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { connectAsync, type IClientOptions } from "mqtt";
 import { generate } from "mqtt-packet";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { issueCredentials } from "../../gateway/credentials.js";
-import { type GatewayOptions, startGateway } from "../../gateway/gateway.js";
+import { type Gateway, type GatewayOptions, startGateway } from "../../gateway/gateway.js";
+import { scratchFolder } from "./scratch.js";
 
-export const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 60_000 });
+export { eventually, scratchFolder } from "./scratch.js";
 
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+export const LOOPBACK = {
+  prefix: "driftlock",
+  host: "127.0.0.1",
+  port: 0,
+  httpHost: "127.0.0.1",
+  httpPort: 0,
+};
 
 export async function startBench(overrides: Partial<GatewayOptions> = {}) {
   const dataDir = overrides.dataDir ?? scratchFolder();
   const webRoot = join(dataDir, "web");
   mkdirSync(webRoot, { recursive: true });
   writeFileSync(join(webRoot, "index.html"), "<h1>page</h1>");
-  const gateway = await startGateway({
-    prefix: "driftlock",
-    host: "127.0.0.1",
-    port: 0,
-    httpHost: "127.0.0.1",
-    httpPort: 0,
-    dataDir,
-    webRoot,
-    ...overrides,
-  });
+  const gateway = await startGateway({ ...LOOPBACK, dataDir, webRoot, ...overrides });
   onTestFinished(() => gateway.close());
+  return { gateway, ...clientsOf(gateway, dataDir) };
+}
 
+export function clientsOf(gateway: Pick<Gateway, "mqttPort" | "dashboardUrl">, dataDir: string) {
   async function login(name: string, options: IClientOptions = {}) {
     const client = await connectAsync(`mqtt://127.0.0.1:${gateway.mqttPort}`, {
       ...issueCredentials(dataDir, name),
@@ -43,6 +39,8 @@ export async function startBench(overrides: Partial<GatewayOptions> = {}) {
       ...options,
     });
     onTestFinished(() => void client.end(true));
+    // A reset is one way of being closed.
+    client.on("error", () => {});
     const inbox: { topic: string; text: string }[] = [];
     client.on("message", (topic, payload) => inbox.push({ topic, text: String(payload) }));
     const closed = new Promise<void>((resolve) => client.once("close", () => resolve()));
@@ -82,7 +80,8 @@ export async function startBench(overrides: Partial<GatewayOptions> = {}) {
   }
 
   const get = (path: string) => fetch(new URL(path, gateway.dashboardUrl));
-  const rows = async () => (await get("/api/nodes")).json();
+  const json = async (path: string) => (await get(path)).json();
+  const rows = () => json("/api/nodes");
   const metrics = async () => (await get("/metrics")).text();
-  return { gateway, dataDir, login, openSocket, get, rows, metrics };
+  return { dataDir, login, openSocket, get, json, rows, metrics };
 }

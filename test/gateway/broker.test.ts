@@ -3,10 +3,13 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generate } from "mqtt-packet";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { issueCredentials, revokeCredentials } from "../../gateway/credentials.js";
 import { eventually, startBench } from "./bench.js";
+import { withoutThreads } from "./stand-ins.js";
 import { request } from "./wire-samples.js";
+
+beforeEach(withoutThreads);
 
 const publishPacket = (topic: string, payload: string, retain = false) =>
   generate({ cmd: "publish", topic, payload, retain, qos: 0, dup: false });

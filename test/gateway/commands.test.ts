@@ -2,18 +2,18 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { connectAsync } from "mqtt";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually, scratchFolder } from "./bench.js";
+import { eventually, scratchFolder } from "./scratch.js";
 
-const CLI = ["--import=tsx", "cli/main.ts"];
+const CLI = "dist/cli/main.js";
 const run = (...args: string[]) =>
-  spawnSync(process.execPath, [...CLI, ...args], { encoding: "utf8" });
+  spawnSync(process.execPath, [CLI, ...args], { encoding: "utf8" });
 
 test.each(["SIGINT", "SIGTERM"] as const)(
   "a new login works at once; %s exits 0",
   async (signal) => {
     const data = ["--data", scratchFolder()];
     const places = ["--host", "127.0.0.1", "--port", "0", "--http", "0"];
-    const gateway = spawn(process.execPath, [...CLI, "gateway", ...places, ...data]);
+    const gateway = spawn(process.execPath, [CLI, "gateway", ...places, ...data]);
     onTestFinished(() => void gateway.kill("SIGKILL"));
     let output = "";
     for (const stream of [gateway.stdout, gateway.stderr]) {

@@ -42,12 +42,12 @@ test.each([
 test("racing processes agree on a login, and never share an era", async () => {
   const dataDir = scratchFolder();
   const script = `
-    import { issueCredentials } from "./gateway/credentials.ts";
-    import { reserveEra } from "./gateway/era-store.ts";
+    import { issueCredentials } from "./dist/gateway/credentials.js";
+    import { reserveEra } from "./dist/gateway/era-store.js";
     const { password } = issueCredentials(process.argv[1], "lamp");
     const eras = Array.from({ length: 100 }, () => reserveEra(process.argv[1]));
     console.log(JSON.stringify({ password, eras }));`;
-  const args = ["--import=tsx", "--input-type=module", "--eval", script, dataDir];
+  const args = ["--input-type=module", "--eval", script, dataDir];
   const outputs = await Promise.all(
     [1, 2, 3].map(() => promisify(execFile)(process.execPath, args)),
   );

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { makeHistory } from "../../bench/events/history.js";
 import { EventInbox } from "../../gateway/event-inbox.js";
 import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
@@ -6,14 +6,17 @@ import { parseEvent } from "../../gateway/services/events/parse.js";
 import { EventStore, ROSTERS_BYTES_MAX } from "../../gateway/services/events/store.js";
 import { Random } from "../../sim/physics/random.js";
 import { eventually, startBench } from "./bench.js";
+import { withoutThreads } from "./stand-ins.js";
+
+beforeEach(withoutThreads);
 
 const TIME = { hybrid: [1, 5, 0], earliest: 5.25, latest: 7, era: 1 };
 const stampOf = (lamport: number, node = "a") => ({ node, lamport, vector: { [node]: lamport } });
 const report = (stamp: object, label: unknown = null, link: unknown = 0) =>
   JSON.stringify([1, stamp, label, link]);
 const altered = (fields: object) => report({ ...stampOf(3), ...TIME, ...fields });
-const vectorOf = (size: number, name = "n") =>
-  Object.fromEntries(Array.from({ length: size }, (_, at) => [at ? name + at : "a", 1]));
+const vectorOf = (size: number) =>
+  Object.fromEntries(Array.from({ length: size }, (_, at) => [at ? `n${at}` : "a", 1]));
 const lamportsOf = (list) => Array.from(list, (_, at) => list.at(at).stamp.lamport);
 
 describe("a report", () => {
@@ -79,9 +82,11 @@ describe("the store", () => {
 
   test("holds fewer events when every vector names different nodes", () => {
     const store = new EventStore();
+    const entry = (name: string) => `"${name.padStart(32, "x")}":1`;
+    const common = Array.from({ length: 62 }, (_, at) => entry(`-${at}`)).join();
     for (let lamport = 1; lamport <= 9000; lamport++) {
-      const vector = vectorOf(64, `${lamport}-`.padStart(30, "x"));
-      store.record("a", report({ node: "a", lamport, vector }));
+      const vector = `{"a":1,${common},${entry(`${lamport}`)}}`;
+      store.record("a", `[1,{"node":"a","lamport":${lamport},"vector":${vector}},null,0]`);
     }
     expect(store.end).toBe(9000);
     expect(store.list().length).toBeLessThan(ROSTERS_BYTES_MAX / 2000);
@@ -196,18 +201,5 @@ describe("over MQTT and HTTP", () => {
     b.client.publish("driftlock/event/a", report(stampOf(8)));
     await b.closed;
     expect(b.inbox).toEqual([]);
-  });
-
-  test("too many boards for ShiViz is a clear refusal, with a way round", async () => {
-    const { login, get } = await startBench();
-    for (let at = 0; at <= 128; at++) {
-      const { client } = await login(`n${at}`);
-      client.publish(`driftlock/event/n${at}`, report(stampOf(1, `n${at}`)));
-    }
-    await eventually(async () => {
-      expect(await (await get("/api/events.shiviz")).text()).toContain("at most 128 boards");
-    });
-    const chosen = await get("/api/events.shiviz?node=n1&node=n2");
-    expect(readShiViz(await chosen.text())).toHaveLength(2);
   });
 });

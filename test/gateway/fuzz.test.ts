@@ -1,7 +1,7 @@
 /** Garbled input for each parser that we wrote. A throw or a hang fails the test by itself. */
 import fc from "fast-check";
 import { generate } from "mqtt-packet";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { PacketSizeGuard } from "../../gateway/broker/packet-size-guard.js";
 import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
 import { EventStore } from "../../gateway/services/events/store.js";
@@ -11,7 +11,10 @@ import { TimeService } from "../../gateway/services/time-service.js";
 import { Rig } from "../group/rig.js";
 import { garblers } from "../support/garble.js";
 import { eventually, startBench } from "./bench.js";
+import { withoutThreads } from "./stand-ins.js";
 import { reading, request } from "./wire-samples.js";
+
+beforeEach(withoutThreads);
 
 const GARBLERS = garblers(5000);
 

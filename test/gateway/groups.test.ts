@@ -1,24 +1,27 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import Database from "libsql";
 import { pino } from "pino";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { withRig } from "../../bench/rig/rig.js";
-import { Site } from "../../bench/rig/site.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { LEASE_MS_MAX } from "../../firmware/core/group/wire.js";
+import { connect, type GroupOptions } from "../../firmware/host/node.js";
 import { TopicRules } from "../../gateway/broker/topic-rules.js";
-import { acquire, memberOf, settingsFor, startMember, submit } from "../host/members.js";
-import { startSite } from "../host/site.js";
-import { runNode, userProject } from "../host/user-project.js";
+import { issueCredentials } from "../../gateway/credentials.js";
+import { acquire, memberOf, submit } from "../host/members.js";
+import { closed } from "../host/site.js";
 import { eventually, scratchFolder, startBench } from "./bench.js";
+import { spawnBench } from "./gateway-process.js";
+import { stopHostClocks, withoutThreads } from "./stand-ins.js";
+import { request } from "./wire-samples.js";
 
-type Bench = Awaited<ReturnType<typeof startBench>>;
-const ask = async (bench: Bench, path: string) => (await bench.get(path)).json();
-const hello = (boot = 7, leaseMs = 1000) =>
-  JSON.stringify([1, "line1", boot, 5, leaseMs, 0, 0, 0, 0]);
-const memberIds = async (bench: Bench) =>
-  (await ask(bench, "/api/groups"))[0]?.members.map(({ id }) => id);
+const hello = (leaseMs = LEASE_MS_MAX) => JSON.stringify([1, "line1", 7, 5, leaseMs, 0, 0, 0, 0]);
+
+function startMember({ gateway, dataDir }, id: string, options?: GroupOptions) {
+  const broker = `mqtt://127.0.0.1:${gateway.mqttPort}`;
+  const clock = connect({ id, broker, dataDir, ...issueCredentials(dataDir, id) });
+  onTestFinished(() => closed(clock));
+  return memberOf(clock, options);
+}
 
 describe("topics", () => {
   test("a login has only its own channel, and nobody publishes as the gateway", () => {
@@ -31,6 +34,7 @@ describe("topics", () => {
   });
 
   test("a wildcard reader sees the group and no channel, and a bad message is counted", async () => {
+    withoutThreads();
     const bench = await startBench({ prefix: "a/b" });
     const [lamp, reader] = [await bench.login("lamp"), await bench.login("reader")];
     for (const { client } of [lamp, reader]) await client.subscribeAsync("#");
@@ -44,12 +48,13 @@ describe("topics", () => {
 });
 
 test("the view has members, the holder, the queue, positions and a clash", async () => {
-  const site = await startSite();
-  const [a, b, c] = ["a", "b", "c"].map((id) => memberOf(site.start(id)));
+  withoutThreads();
+  const site = await startBench();
+  const [a, b, c] = ["a", "b", "c"].map((id) => startMember(site, id, { leaseMs: LEASE_MS_MAX }));
   for (const { counter } of [a, b, c]) await submit(counter, 1);
   const grant = await acquire(b.group, "pump");
   const expectView = (part: object) =>
-    eventually(async () => expect(await ask(site, "/api/groups")).toMatchObject([part]));
+    eventually(async () => expect(await site.json("/api/groups")).toMatchObject([part]));
   c.group.lock("pump", () => {});
   await expectView({ locks: [{ name: "pump", holder: "b", queue: ["c"] }] });
   // Its command is logged after that request, so its next stamp is the later one.
@@ -67,7 +72,7 @@ test("the view has members, the holder, the queue, positions and a clash", async
   });
 
   // It joins and then reads nothing.
-  (await site.login("d")).client.publish("driftlock/member/d", hello(7, 60_000));
+  (await site.login("d")).client.publish("driftlock/member/d", hello());
   await expectView({
     members: [{}, {}, {}, { id: "d", status: "joining" }],
     replicas: [{ positions: [{ behind: 0 }, {}, {}, { id: "d", stamp: 0, behind: 4 }] }],
@@ -76,12 +81,12 @@ test("the view has members, the holder, the queue, positions and a clash", async
 
 describe("the log file", () => {
   async function usedFolder() {
-    const site = await startSite();
-    const { counter, clock } = memberOf(site.start("a"));
+    const site = await startBench();
+    const { counter, clock } = startMember(site, "a");
     await submit(counter, 12345);
     const names = readdirSync(site.dataDir).filter((name) => name.startsWith("groups"));
     const modes = names.map((name) => statSync(join(site.dataDir, name)).mode & 0o777);
-    clock.close();
+    await closed(clock);
     await site.gateway.close();
     return { dataDir: site.dataDir, path: join(site.dataDir, "groups.sqlite"), modes };
   }
@@ -92,6 +97,7 @@ describe("the log file", () => {
     expect(readdirSync(dataDir)).not.toContain("groups.sqlite-journal");
   });
 
+  let soundBytes: Buffer | undefined;
   const edit = (change: (text: string) => string) => (path: string) =>
     writeFileSync(path, change(readFileSync(path, "latin1")), "latin1");
   const setFormat = (format: number) => (path: string) => {
@@ -107,7 +113,10 @@ describe("the log file", () => {
     ["a newer format", setFormat(2), "has format 2"],
     ["another program's tables", setFormat(0), "has format 0"],
   ])("with %s stops the gateway, and is left alone", async (_name, spoil, cause) => {
-    const { dataDir, path } = await usedFolder();
+    soundBytes ??= readFileSync((await usedFolder()).path);
+    const dataDir = scratchFolder();
+    const path = join(dataDir, "groups.sqlite");
+    writeFileSync(path, soundBytes);
     spoil(path);
     const before = readFileSync(path);
     await expect(startBench({ dataDir })).rejects.toThrow(`${path} ${cause}`);
@@ -116,144 +125,122 @@ describe("the log file", () => {
 
   test("has one gateway at a time: a second serves time, and takes over later", async () => {
     const dataDir = scratchFolder();
-    const [first, second] = [await startSite({ dataDir }), await startSite({ dataDir })];
-    const late = memberOf(await second.synced("late"));
-    const early = memberOf(first.start("early"));
+    const [first, second] = [await startBench({ dataDir }), await startBench({ dataDir })];
+    const late = startMember(second, "late", { leaseMs: 1000 });
+    await eventually(() => expect(late.clock.status()).toBe("synced"));
+    const early = startMember(first, "early", { leaseMs: 1000 });
     await submit(early.counter, 5);
-    expect(await ask(second, "/api/status")).toMatchObject({ groupLog: "in-use" });
-    expect([await ask(second, "/api/groups"), late.counter.state]).toEqual([[], 0]);
-    await new Promise<void>((done) => early.clock.close({}, done));
+    expect(await second.json("/api/status")).toMatchObject({ groupLog: "in-use" });
+    expect([await second.json("/api/groups"), late.counter.state]).toEqual([[], 0]);
+    await closed(early.clock);
     await first.gateway.close();
     expect(await submit(late.counter, 1)).toBe(6);
   });
 });
 
 test.each([
-  ["a stall", () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1300)],
-  [
-    "a suspend",
-    () => {
-      const realNow = Date.now;
-      const spy = vi.spyOn(Date, "now").mockImplementation(() => realNow() + 3_600_000);
-      onTestFinished(() => spy.mockRestore());
-    },
-  ],
-])("after %s a silent member has a whole lease, and then goes", async (_name, interrupt) => {
-  const bench = await startBench();
-  (await bench.login("lamp")).client.publish("driftlock/member/lamp", hello(7, 2000));
-  await eventually(async () => expect(await memberIds(bench)).toEqual(["lamp"]));
-  await sleep(600);
-  interrupt();
-  const resumedMs = performance.now();
-  await eventually(async () => expect(await memberIds(bench)).toEqual([]));
-  expect(performance.now() - resumedMs).toBeGreaterThan(2000);
+  ["stall", 1300],
+  ["suspend", 3_600_000],
+] as const)("after a %s a silent member has a whole lease, and then goes", async (kind, forMs) => {
+  withoutThreads();
+  const clocks = stopHostClocks();
+  const { login, json } = await startBench();
+  async function memberIdsAfter(ms: number) {
+    await clocks.run(ms);
+    return (await json("/api/groups"))[0].members.map(({ id }) => id);
+  }
+  const { client } = await login("lamp");
+  await client.publishAsync("driftlock/member/lamp", hello(2000), { qos: 1 });
+  expect(await memberIdsAfter(1500)).toEqual(["lamp"]);
+  clocks[kind](forMs);
+  expect(await memberIdsAfter(2200)).toEqual(["lamp"]);
+  expect(await memberIdsAfter(800)).toEqual([]);
 });
 
 test("a stop in the midst of commands logs no error, and loses none that was acknowledged", async () => {
   const errors: string[] = [];
-  const first = await startSite({
+  const first = await startBench({
     log: pino({ level: "error" }, { write: (line) => errors.push(line) }),
   });
-  const { counter } = memberOf(first.start("a"), { leaseMs: 1000 });
+  const { counter } = startMember(first, "a", { leaseMs: 1000 });
   const next = () => counter.submit(1, (error) => error ?? next());
   next();
   await eventually(() => expect(counter.state).toBeGreaterThan(10));
   await first.gateway.close();
   expect(errors).toEqual([]);
-  const second = await startSite({ dataDir: first.dataDir });
-  const total = await submit(memberOf(second.start("b")).counter, 0);
+  withoutThreads();
+  const second = await startBench({ dataDir: first.dataDir });
+  const total = await submit(startMember(second, "b").counter, 0);
   expect([0, 1]).toContain(total - counter.state);
 });
 
 describe("the gateway as a process", () => {
-  const SUBMITTERS = `
-    import { attach, connect, join } from "driftlock/client";
-    for (const settings of JSON.parse(process.argv[2])) {
-      const group = join(attach(connect(settings)), "line1", { leaseMs: 1000, guardMs: 100 });
-      const counts = group.replicate("counts", {}, (all, id) => ({ ...all, [id]: (all[id] ?? 0) + 1 }));
-      const next = () => counts.submit(settings.id, (error) => {
-        console.log(error ?? settings.id);
-        next();
-      });
+  test("an acknowledged command outlives SIGKILL, with no member left to send it again", async () => {
+    const countsOf = ({ group }: ReturnType<typeof startMember>) =>
+      group.replicate("counts", {}, (all, id: string) => ({ ...all, [id]: (all[id] ?? 0) + 1 }));
+    const first = await spawnBench();
+    const acknowledged = { a: 0, b: 0, c: 0 };
+    const errors: string[] = [];
+    const members = Object.keys(acknowledged).map((id) => {
+      const member = startMember(first, id, { leaseMs: 1000, guardMs: 100 });
+      const counts = countsOf(member);
+      const next = () =>
+        counts.submit(id, (error) => {
+          if (error) return void errors.push(error);
+          acknowledged[id] += 1;
+          next();
+        });
       next();
-    }`;
+      return member;
+    });
+    // Enough for snapshots to have replaced some of them.
+    await eventually(() => expect(Math.min(...Object.values(acknowledged))).toBeGreaterThan(50));
+    await first.kill();
+    expect(errors).toEqual([]);
+    await Promise.all(members.map(({ clock }) => closed(clock)));
 
-  test("an acknowledged command outlives SIGKILL of the gateway and of every member", () =>
-    withRig(async (rig) => {
-      const site = new Site(rig);
-      await site.startGateway();
-      const ids = ["a", "b", "c"];
-      const settings = ids.map((id) => settingsFor(site, id));
-      const members = runNode(userProject({ "main.js": SUBMITTERS }), [
-        "main.js",
-        JSON.stringify(settings),
-      ]);
-      rig.defer(() => members.child.kill("SIGKILL"));
-      const ended = members.catch((error) => error.stdout as string);
-      let output = "";
-      members.child.stdout!.on("data", (text) => (output += text));
-      // Enough for snapshots to have replaced some of them.
-      await eventually(() => expect(output.split("\n").length).toBeGreaterThan(150));
-      const killed = site.killGateway();
-      members.child.kill("SIGKILL");
-      await killed;
-      const acknowledged = String(await ended)
-        .trim()
-        .split("\n");
-      expect(new Set(acknowledged)).toEqual(new Set(ids));
-
-      await site.startGateway();
-      const counts = startMember(site, "newcomer").group.replicate("counts", {}, (all, id) => ({
-        ...all,
-        [id as string]: (all[id] ?? 0) + 1,
-      }));
-      const state = await submit(counts, "newcomer");
-      for (const id of ids) {
-        // One more may have been logged, and not yet acknowledged.
-        const extra = state[id] - acknowledged.filter((line) => line === id).length;
-        expect([0, 1], id).toContain(extra);
-      }
-    }));
+    withoutThreads();
+    const second = await startBench({ dataDir: first.dataDir });
+    const state = await submit(countsOf(startMember(second, "newcomer")), "newcomer");
+    for (const [id, count] of Object.entries(acknowledged)) {
+      // One more may have been logged, and not yet acknowledged.
+      expect([0, 1], id).toContain(state[id] - count);
+    }
+  });
 
   // The first stops the file from growing, and the second stops even its journal.
   test.runIf(process.platform === "linux").each(["20000", "100"])(
     "with files limited to %s bytes it refuses commands, serves time, and recovers",
-    (bytesMax) =>
-      withRig(async (rig) => {
-        const site = new Site(rig);
-        await site.startGateway();
-        const limitFiles = (bytes: string) =>
-          execFileSync("prlimit", [`--pid=${site["gateway"]!.pid}`, `--fsize=${bytes}:`]);
-        const { group, counter } = startMember(site, "a", { leaseMs: 2000 });
-        await submit(counter, 1);
-        limitFiles(bytesMax);
-        const texts = group.replicate("texts", 0, (count) => count + 1);
-        const outcomes: unknown[] = [];
-        for (let index = 0; index < 30; index++) {
-          texts.submit("x".repeat(600), (error) => outcomes.push(error));
-        }
-        await eventually(async () =>
-          expect(await site.ask("/api/status")).toMatchObject({ groupLog: "full" }),
-        );
-        await eventually(() => expect(group["linkedMember"].refusal).toBe("log full"));
-        await expect(submit(counter, 100)).rejects.toBe("log full");
-        expect(outcomes.length).toBeLessThan(30);
-        const { clock } = startMember(site, "b");
-        await eventually(() => expect(clock.status()).toBe("synced"));
-        clock.close();
+    async (bytesMax) => {
+      withoutThreads();
+      const first = await spawnBench();
+      const { group, counter } = startMember(first, "a", { leaseMs: 2000 });
+      await submit(counter, 1);
+      first.limitFiles(bytesMax);
+      const texts = group.replicate("texts", 0, (count) => count + 1);
+      const outcomes: unknown[] = [];
+      for (let index = 0; index < 30; index++) {
+        texts.submit("x".repeat(600), (error) => outcomes.push(error));
+      }
+      await eventually(async () =>
+        expect(await first.json("/api/status")).toMatchObject({ groupLog: "full" }),
+      );
+      await eventually(() => expect(group["linkedMember"].refusal).toBe("log full"));
+      await expect(submit(counter, 100)).rejects.toBe("log full");
+      expect(outcomes.length).toBeLessThan(30);
+      expect(await (await first.login("b")).ask(request())).toMatchObject({ sequence: 1 });
 
-        const rival = await startBench({ dataDir: site["dataDir"] });
-        expect(await ask(rival, "/api/status")).toMatchObject({ groupLog: "in-use" });
-        await rival.gateway.close();
+      const rival = await startBench({ dataDir: first.dataDir });
+      expect(await rival.json("/api/status")).toMatchObject({ groupLog: "in-use" });
+      await rival.gateway.close();
 
-        limitFiles("unlimited");
-        await eventually(() => expect(outcomes).toEqual(Array(30).fill(undefined)));
-        expect(await submit(counter, 1)).toBe(2);
-        await site.killGateway();
-        await site.startGateway();
-        const newcomer = startMember(site, "c");
-        const reread = newcomer.group.replicate("texts", 0, (count) => count + 1);
-        await eventually(() => expect([newcomer.counter.state, reread.state]).toEqual([2, 30]));
-      }),
+      first.limitFiles("unlimited");
+      await eventually(() => expect(outcomes).toEqual(Array(30).fill(undefined)));
+      expect(await submit(counter, 1)).toBe(2);
+      await first.kill();
+      const newcomer = startMember(await startBench({ dataDir: first.dataDir }), "c");
+      const reread = newcomer.group.replicate("texts", 0, (count) => count + 1);
+      await eventually(() => expect([newcomer.counter.state, reread.state]).toEqual([2, 30]));
+    },
   );
 });

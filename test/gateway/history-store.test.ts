@@ -8,7 +8,7 @@ import { Fleet } from "../../gateway/services/fleet.js";
 import type { NodeRow } from "../../gateway/services/node-row.js";
 import { START_MS } from "../sim/engine/run.js";
 import { row } from "../web/fixtures.js";
-import { scratchFolder } from "./bench.js";
+import { scratchFolder } from "./scratch.js";
 import { watchScenario } from "./simulated-site.js";
 
 const HOUR_MS = 3_600_000;

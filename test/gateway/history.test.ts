@@ -2,28 +2,43 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { History, QUERIES_MAX, QUEUED_MAX } from "../../gateway/history/history.js";
 import { Fleet } from "../../gateway/services/fleet.js";
-import { startSite } from "../host/site.js";
 import { sample } from "../web/fixtures.js";
-import { eventually, scratchFolder, startBench } from "./bench.js";
-import { request } from "./wire-samples.js";
+import { type clientsOf, eventually, scratchFolder, startBench } from "./bench.js";
+import { spawnBench } from "./gateway-process.js";
+import { withoutThreads } from "./stand-ins.js";
+import { reading, request } from "./wire-samples.js";
 
-type Bench = Awaited<ReturnType<typeof startBench>>;
-const json = async (bench: Bench, path: string) => (await bench.get(path)).json();
-const stateOf = async (bench: Bench) => (await json(bench, "/api/status")).history;
+type Clients = ReturnType<typeof clientsOf>;
+const stateOf = async ({ json }: Clients) => (await json("/api/status")).history;
+const sampleCountOf = async ({ json }: Clients) =>
+  (await json("/api/history?id=lamp&points=1")).points[0]?.count;
+
+/** Boots "lamp", and has it ask until the history holds two samples. */
+async function recordLamp(bench: Clients) {
+  const lamp = await bench.login("lamp");
+  let reply = await lamp.ask(request({ status: "unsynced" }));
+  for (let sequence = 2; sequence <= 4; sequence++) {
+    // Samples are stored to the millisecond, and two in one would be one row of a trace.
+    await sleep(3);
+    const now = reading(reply.era, reply.sentUs / 1000, 5);
+    const report = { answered: sequence - 1, roundTripUs: 900, atReceipt: now };
+    reply = await lamp.ask(request({ sequence, ...report, atSend: now }));
+  }
+  await eventually(async () => expect(await sampleCountOf(bench)).toBe(2));
+  return lamp;
+}
 
 /** A data folder whose gateway heard "lamp" and then stopped. */
 async function usedFolder() {
-  const site = await startSite();
-  await site.synced("lamp");
-  await eventually(async () =>
-    expect((await json(site, "/api/history?id=lamp&points=1")).points[0].count).toBeGreaterThan(1),
-  );
-  await site.gateway.close();
-  return { dataDir: site.dataDir, path: join(site.dataDir, "history.sqlite") };
+  const bench = await startBench();
+  await recordLamp(bench);
+  await bench.gateway.close();
+  return { dataDir: bench.dataDir, path: join(bench.dataDir, "history.sqlite") };
 }
 
 test("boards, samples and timelines survive a restart, in an owner-only file", async () => {
@@ -34,7 +49,7 @@ test("boards, samples and timelines survive a restart, in an owner-only file", a
     { id: "lamp", online: false, condition: "offline", status: "synced" },
   ]);
   await eventually(async () => {
-    const { timeline } = await json(bench, "/api/history?id=lamp");
+    const { timeline } = await bench.json("/api/history?id=lamp");
     const words = timeline.map((event: Record<string, string>) => event.condition ?? event.kind);
     expect(words).toEqual(["era", "boot", "unsynced", "synced", "offline", "era"]);
   });
@@ -45,6 +60,7 @@ test("boards, samples and timelines survive a restart, in an owner-only file", a
 });
 
 test("a bad query is refused with its cause", async () => {
+  withoutThreads();
   const bench = await startBench();
   for (const [query, status, cause] of [
     ["", 400, "id must be"],
@@ -65,14 +81,16 @@ test("a bad query is refused with its cause", async () => {
 
 describe("time is served, and the file is left as it is, when it", () => {
   const PAGE_BYTES = 8192;
+  let soundBytes: Buffer | undefined;
   test.each<[string, (bytes: Buffer) => unknown]>([
     ["is no database", (bytes) => bytes.fill("x")],
     ["has a newer format", (bytes) => bytes.writeUInt32BE(2, 60)],
     ["has a broken page", (bytes) => bytes.fill(0xff, PAGE_BYTES, 2 * PAGE_BYTES)],
     ["has an altered row", (bytes) => bytes.write("X", bytes.lastIndexOf("lastHeardMs"))],
   ])("%s", async (_, damage) => {
-    const { dataDir, path } = await usedFolder();
-    const bytes = readFileSync(path);
+    soundBytes ??= readFileSync((await usedFolder()).path);
+    const [dataDir, bytes] = [scratchFolder(), Buffer.from(soundBytes)];
+    const path = join(dataDir, "history.sqlite");
     damage(bytes);
     writeFileSync(path, bytes);
     const bench = await startBench({ dataDir, historyWritePeriodMs: 0 });
@@ -110,38 +128,19 @@ test("queues and queries are bounded while the worker is busy", async () => {
 });
 
 test("a full disk stops no time and loses nothing, and kill -9 leaves a sound file", async () => {
-  const dataDir = scratchFolder();
-  const options = { dataDir, webRoot: dataDir, prefix: "driftlock", historyWritePeriodMs: 0 };
-  const loopback = { host: "127.0.0.1", port: 0, httpHost: "127.0.0.1", httpPort: 0 };
-  const script = `import { startGateway } from "./dist/gateway/gateway.js";
-    console.log(JSON.stringify(await startGateway(${JSON.stringify({ ...options, ...loopback })})));`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", script]);
-  onTestFinished(() => void child.kill("SIGKILL"));
-  const { mqttPort, dashboardUrl } = JSON.parse(String(await once(child.stdout, "data")));
-  const ask = async (path: string) => (await fetch(new URL(path, dashboardUrl))).json();
-  const limitFiles = (bytes: string) =>
-    execFileSync("prlimit", [`--pid=${child.pid}`, `--fsize=${bytes}:`]);
-  // Only its clients are wanted. They share logins through the folder.
-  const site = await startSite({ dataDir });
-  await site.gateway.close();
-  const broker = `mqtt://127.0.0.1:${mqttPort}`;
+  const first = await spawnBench({ historyWritePeriodMs: 0 });
+  first.limitFiles("1");
+  const lamp = await recordLamp(first);
+  await eventually(async () => expect(await stateOf(first)).toBe("full"));
+  expect(await lamp.ask(request({ sequence: 5 }))).toMatchObject({ sequence: 5 });
+  expect(await (await first.login("door")).ask(request())).toMatchObject({ sequence: 1 });
+  first.limitFiles("unlimited");
+  await eventually(async () => expect(await stateOf(first)).toBe("ok"));
+  await first.kill();
 
-  limitFiles("1");
-  await site.synced("lamp", { broker });
-  await eventually(async () => {
-    expect(await ask("/api/status")).toMatchObject({ history: "full" });
-    expect((await ask("/api/history?id=lamp&points=1")).points[0].count).toBeGreaterThan(1);
-  });
-  await site.synced("door", { broker });
-  const [{ count }] = (await ask("/api/history?id=lamp&points=1")).points;
-  limitFiles("unlimited");
-  await eventually(async () => expect(await ask("/api/status")).toMatchObject({ history: "ok" }));
-  child.kill("SIGKILL");
-  await once(child, "exit");
-
-  const bench = await startBench({ dataDir });
-  const { points } = await json(bench, "/api/history?id=lamp&points=1");
-  expect(points[0].count).toBeGreaterThanOrEqual(count);
+  withoutThreads();
+  const bench = await startBench({ dataDir: first.dataDir });
+  expect(await sampleCountOf(bench)).toBe(2);
   expect(await bench.rows()).toContainEqual(expect.objectContaining({ id: "lamp", online: false }));
   expect(await stateOf(bench)).toBe("ok");
 });

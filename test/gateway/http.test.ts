@@ -1,16 +1,20 @@
 import { once } from "node:events";
 import { get, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { pino } from "pino";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import type { FeedMessage } from "../../gateway/feed-types.js";
+import { tokenFor } from "../../gateway/http/access.js";
 import { Feed } from "../../gateway/http/feed.js";
 import { createMetrics } from "../../gateway/http/metrics.js";
-import { startHttp, tokenFor } from "../../gateway/http/server.js";
+import { startHttp } from "../../gateway/http/server.js";
 import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { eventually, scratchFolder, startBench } from "./bench.js";
+import { withoutThreads } from "./stand-ins.js";
 import { reading, request } from "./wire-samples.js";
+
+beforeEach(withoutThreads);
 
 async function open(port: number, path: string, headers: OutgoingHttpHeaders = {}) {
   const [response] = await once(get({ host: "127.0.0.1", port, path, headers }), "response");
@@ -35,6 +39,13 @@ function idleSources(hostSynchronised: boolean | null = null) {
       () => [],
     ),
   };
+}
+
+async function serve(sources: ReturnType<typeof idleSources>, token?: string) {
+  const options = { host: "127.0.0.1", port: 0, webRoot: scratchFolder(), token };
+  const server = await startHttp({ ...options, log: pino({ enabled: false }) }, sources);
+  onTestFinished(server.close);
+  return server;
 }
 
 test("a board's row is in /api/nodes and /metrics", async () => {
@@ -116,9 +127,7 @@ test("beyond loopback, HTTP needs a token that lasts", async () => {
   const token = tokenFor("0.0.0.0", dataDir)!;
   expect(tokenFor("pi.test", dataDir)).toBe(token);
 
-  const options = { host: "127.0.0.1", port: 0, webRoot: dataDir, log: pino({ enabled: false }) };
-  const { port, url, close } = await startHttp({ ...options, token }, idleSources());
-  onTestFinished(close);
+  const { port, url } = await serve(idleSources(), token);
   for (const path of ["/", "/api/nodes", "/api/feed", "/metrics", "/?token=wrong"]) {
     expect((await open(port, path)).statusCode).toBe(401);
   }
@@ -126,4 +135,18 @@ test("beyond loopback, HTTP needs a token that lasts", async () => {
   for (const headers of [{ cookie }, { authorization: `Bearer ${token}`, host: "pi.test" }]) {
     expect((await open(port, "/api/nodes", headers)).statusCode).toBe(200);
   }
+});
+
+test("too many boards for ShiViz is a clear refusal, with a way round", async () => {
+  const sources = idleSources();
+  for (let at = 0; at <= 128; at++) {
+    const stamp = { node: `n${at}`, lamport: 1, vector: { [`n${at}`]: 1 } };
+    sources.events.record(stamp.node, JSON.stringify([1, stamp, null, 0]));
+  }
+  const { url } = await serve(sources);
+  const refused = await fetch(`${url}api/events.shiviz`);
+  expect(refused.status).toBe(400);
+  expect(await refused.text()).toContain("at most 128 boards");
+  const chosen = await (await fetch(`${url}api/events.shiviz?node=n1&node=n2`)).text();
+  expect(chosen.match(/^n\d+ .*/gm)).toEqual(['n1 {"n1":1}', 'n2 {"n2":1}']);
 });

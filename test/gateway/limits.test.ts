@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { generate } from "mqtt-packet";
 import { pino } from "pino";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Bucket } from "../../gateway/broker/allowance.js";
 import { TURN_PACKETS_MAX } from "../../gateway/broker/intake.js";
 import { DEFAULT_LIMITS } from "../../gateway/broker/limits.js";
@@ -13,7 +13,10 @@ import { issueCredentials, loadHttpToken } from "../../gateway/credentials.js";
 import { refuse } from "../../gateway/http/access.js";
 import { Site } from "../firmware/scripted-site.js";
 import { eventually, scratchFolder, startBench } from "./bench.js";
+import { withoutThreads } from "./stand-ins.js";
 import { request } from "./wire-samples.js";
+
+beforeEach(withoutThreads);
 
 const publish = (topic: string, payload: string) =>
   generate({ cmd: "publish", topic, payload, qos: 0, dup: false, retain: false });
@@ -98,10 +101,12 @@ describe("rates", () => {
     socket.write(Buffer.concat(times(500, () => publish(topic, "x".repeat(100)))));
     await eventually(async () => expect(await metrics()).toContain('{cause="slowed"} 1'));
     expect(await pump.ask(request())).toMatchObject({ sequence: 1 });
-    const toWitness = Number(/"malformed-member"} (\d+)/.exec(await metrics())![1]);
-    const takenCount = toWitness + pump.inbox.filter((each) => each.topic === "app").length;
-    expect(takenCount).toBeGreaterThan(15);
-    expect(takenCount).toBeLessThanOrEqual(20 + TURN_PACKETS_MAX);
+    async function takenCount() {
+      const toWitness = Number(/"malformed-member"} (\d+)/.exec(await metrics())![1]);
+      return toWitness + pump.inbox.filter((each) => each.topic === "app").length;
+    }
+    await eventually(async () => expect(await takenCount()).toBeGreaterThan(15));
+    expect(await takenCount()).toBeLessThanOrEqual(20 + TURN_PACKETS_MAX);
   });
 
   test("a slowed publisher loses nothing, even if it sends all with its login and leaves", async () => {

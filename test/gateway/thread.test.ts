@@ -1,17 +1,28 @@
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startThread } from "../../gateway/sqlite/thread.js";
+import type { LogFile } from "../../gateway/groups/log-file.js";
+import { Thread } from "../../gateway/sqlite/thread.js";
+import { scratchFolder } from "./scratch.js";
 
-const NO_NEWS = { sampleIds: [], samples: [], events: [], rows: [], removedIds: [] };
+test("a thread that is stopped while it loads first answers every call, in order", async () => {
+  const path = join(scratchFolder(), "groups.sqlite");
+  const thread = new Thread<LogFile>("#group-log-file");
+  const answers = Promise.all([
+    thread.call("open", path),
+    thread.call("write", [["key", "1"]]),
+    thread.call("close"),
+    thread.call("open", path),
+    thread.call("close"),
+  ]);
+  await thread.stop();
+  expect(await answers).toEqual([[], undefined, undefined, [["key", "1"]], undefined]);
+});
 
-test("a thread that is never called never starts, so nothing can end it in mid-load", async () => {
-  const pool = startThread("#history-worker");
-  onTestFinished(() => pool.destroy());
-  expect(pool.threads).toEqual([]);
-
-  await pool.run(NO_NEWS, { name: "take" });
-  const [first] = pool.threads;
-  // It holds the open file, so it must outlast a pause.
+test("a thread keeps its file through a pause, and SQLite's errors keep their words", async () => {
+  const path = join(scratchFolder(), "groups.sqlite");
+  const thread = new Thread<LogFile>("#group-log-file");
+  onTestFinished(() => thread.stop());
+  await thread.call("open", path);
   await new Promise((resolve) => setTimeout(resolve, 20));
-  await pool.run(NO_NEWS, { name: "take" });
-  expect(pool.threads.map(({ threadId }) => threadId)).toEqual([first.threadId]);
+  await expect(thread.call("write", [["key", null]])).rejects.toThrow("NOT NULL constraint");
 });

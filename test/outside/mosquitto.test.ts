@@ -2,16 +2,22 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { connectAsync } from "mqtt";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { CLAIM_LEASE_MS, Claim } from "../../gateway/outside/claim.js";
 import { startEmulatedBoard } from "../flash/emulated-board.js";
 import { startRealBoard, withModule } from "../flash/real-board.js";
-import { closedPort, driftlock } from "../flash/rig.js";
+import { driftlock } from "../flash/rig.js";
+import { eventually, lastingPort, scratchFolder } from "../gateway/scratch.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { request } from "../gateway/wire-samples.js";
 import { acquire, memberOf, submit } from "../host/members.js";
 import { makeCertificate } from "../support/certificate.js";
-import { describeOnEspruino, temporaryFolder } from "../support/espruino.js";
-import { soon, spawnGateway, startMosquitto } from "./rig.js";
+import { describeOnEspruino } from "../support/espruino.js";
+import { spawnGateway, startMosquitto, startSteadyMosquitto } from "./rig.js";
+
+beforeEach(withoutThreads);
 
 const SYNCED = { id: "lamp", status: "synced", online: true, auditFailures: 0 };
 
@@ -26,7 +32,7 @@ test("an emulated board that runs the output of build syncs", async () => {
   const cable = connect(Number(new URL(board.cable.device).port), "127.0.0.1").resume();
   onTestFinished(() => void cable.destroy());
   cable.write(readFileSync(join(folder, "lamp.js")));
-  await soon(async () => expect(await rows()).toMatchObject([SYNCED]));
+  await eventually(async () => expect(await rows()).toMatchObject([SYNCED]));
 });
 
 describeOnEspruino("the real interpreter on Mosquitto", () => {
@@ -41,7 +47,7 @@ describeOnEspruino("the real interpreter on Mosquitto", () => {
 });
 
 test("under the prefix a board writes only its own topics, and reads no other's", async () => {
-  const { url, login } = await startMosquitto();
+  const { url, login } = await startMosquitto({ runsCommand: true });
   await expect(connectAsync(url, { reconnectPeriod: 0 })).rejects.toThrow(/not authorized/i);
   await expect(login("lamp", { password: "wrong" })).rejects.toThrow(/not authorized/i);
   const gateway = await login("driftlock-gateway");
@@ -55,12 +61,12 @@ test("under the prefix a board writes only its own topics, and reads no other's"
   const topics = kinds.flatMap((kind) => ["lamp", "door"].map((id) => `driftlock/${kind}/${id}`));
   topics.push("driftlock", "driftlock/gateway", "driftlock/sync/lamp/more");
   for (const topic of [...topics, "app/topic"]) lamp.client.publish(topic, "lamp");
-  await soon(() => expect(door.inbox).toEqual(["app/topic lamp"]));
+  await eventually(() => expect(door.inbox).toEqual(["app/topic lamp"]));
   lamp.client.stream.destroy();
   await once(lamp.client.stream, "close");
   for (const topic of [...topics, "last"]) gateway.client.publish(topic, "gateway");
   for (const { inbox } of [gateway, door])
-    await soon(() => expect(inbox).toContain("last gateway"));
+    await eventually(() => expect(inbox).toContain("last gateway"));
 
   const under = (inbox: string[]) => inbox.filter((line) => line.startsWith("driftlock"));
   expect(under(gateway.inbox).filter((line) => !line.endsWith("gateway"))).toEqual(
@@ -78,10 +84,12 @@ test("time, status, events and groups pass through, and outlive a broker's crash
   const { gateway, get, rows, metrics } = await site.startGateway();
   const watcher = await site.login("door");
   await watcher.client.subscribeAsync(["driftlock/status/#", "driftlock/groups/#"]);
-  const [lamp, door] = ["lamp", "door"].map((id) => memberOf(site.startNode(id)));
+  const [lamp, door] = ["lamp", "door"].map((id) =>
+    memberOf(site.startNode(id), { leaseMs: 2000 }),
+  );
   (await acquire(lamp.group, "pump")).release();
   expect(await submit(lamp.counter, 40)).toBe(40);
-  await soon(() => {
+  await eventually(() => {
     expect(watcher.inbox.join("\n")).toMatch(/^driftlock\/status\/lamp .*"synced"/m);
     expect(watcher.inbox.join("\n")).toMatch(/^driftlock\/groups\/line1 /m);
   });
@@ -90,20 +98,23 @@ test("time, status, events and groups pass through, and outlive a broker's crash
   expect(bounds.earliest).toBeLessThanOrEqual(untilMs);
   expect(bounds.latest).toBeGreaterThanOrEqual(fromMs);
   const stamp = { node: "door", lamport: 9e6, vector: { door: 9e6 } };
-  watcher.client.publish("driftlock/event/door", JSON.stringify([1, stamp, "opened", 0]));
-  await soon(async () => expect(await (await get("/api/events")).text()).toContain("opened"));
+  await eventually(async () => {
+    // What comes while the claim has lapsed is dropped, and a repeat is ignored.
+    watcher.client.publish("driftlock/event/door", JSON.stringify([1, stamp, "opened", 0]));
+    expect(await (await get("/api/events")).text()).toContain("opened");
+  });
 
   await site.kill();
-  await soon(async () => expect((await get("/healthz")).status).toBe(503));
+  await eventually(async () => expect((await get("/healthz")).status).toBe(503));
   expect(await metrics()).toContain("driftlock_healthy 0\n");
   await site.start();
-  await soon(async () => expect((await get("/healthz")).status).toBe(200));
+  await eventually(async () => expect((await get("/healthz")).status).toBe(200));
   expect(await submit(door.counter, 2)).toBe(42);
   expect(await rows()).toMatchObject([{ auditFailures: 0 }, { auditFailures: 0 }]);
 });
 
 test("retained messages are not acted on, and a live board's will is", async () => {
-  const { login, startGateway } = await startMosquitto();
+  const { login, startGateway } = await startSteadyMosquitto();
   const door = await login("door");
   await door.client.subscribeAsync("driftlock/time/door");
   await door.client.publishAsync("driftlock/sync/door", request(), { retain: true, qos: 1 });
@@ -111,38 +122,38 @@ test("retained messages are not acted on, and a live board's will is", async () 
 
   const lamp = await login("lamp", { will: { topic: "driftlock/leave/lamp", payload: "1,77" } });
   for (const sequence of [1, 2]) lamp.client.publish("driftlock/sync/lamp", request({ sequence }));
-  await soon(async () => expect(await rows()).toMatchObject([SYNCED]));
+  await eventually(async () => expect(await rows()).toMatchObject([SYNCED]));
   lamp.client.stream.destroy();
-  await soon(async () => expect(await rows()).toMatchObject([{ id: "lamp", online: false }]));
+  await eventually(async () => expect(await rows()).toMatchObject([{ id: "lamp", online: false }]));
   expect(door.inbox).toEqual([]);
 });
 
 test("a board that floods is held to the request rate, and another is answered", async () => {
-  const { login, startGateway } = await startMosquitto();
+  const { login, startGateway } = await startSteadyMosquitto();
   const [lamp, door, { metrics }] = await Promise.all([
     login("lamp"),
     login("door"),
     startGateway(),
   ]);
   await door.client.subscribeAsync("driftlock/time/door");
-  await soon(async () => {
+  await eventually(async () => {
     for (let count = 0; count < 500; count++) lamp.client.publish("driftlock/sync/lamp", request());
     expect(await metrics()).toMatch(/="request-rate"} [1-9]/);
   });
   door.client.publish("driftlock/sync/door", request());
-  await soon(() => expect(door.inbox).toHaveLength(1));
+  await eventually(() => expect(door.inbox).toHaveLength(1));
 });
 
 test("of gateways that start at once one serves, and its clean stop frees the prefix", async () => {
-  const { startGateway } = await startMosquitto();
-  const folders = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
+  const { startGateway } = await startSteadyMosquitto();
+  const folders = [scratchFolder(), scratchFolder(), scratchFolder()];
   const starts = await Promise.allSettled(folders.map((folder) => startGateway({}, folder)));
   const winners = starts.flatMap((start) => (start.status === "fulfilled" ? start.value : []));
   expect(winners).toHaveLength(1);
   const [{ gateway, dataDir, get }] = winners;
   await expect(startGateway({}, dataDir)).rejects.toThrow("is served by another gateway");
   await expect(startGateway({ takeOver: true })).rejects.toThrow("is served by another gateway");
-  await soon(async () => expect((await get("/healthz")).status).toBe(200));
+  await eventually(async () => expect((await get("/healthz")).status).toBe(200));
 
   await gateway.close();
   const next = await startGateway();
@@ -151,20 +162,20 @@ test("of gateways that start at once one serves, and its clean stop frees the pr
 });
 
 test("a killed gateway keeps its prefix from others, but not from itself", async () => {
-  const { url, dataDir, startGateway } = await startMosquitto();
-  const first = spawnGateway(["--broker", url, "--data", dataDir]);
-  await first.ready();
-  first.child.kill("SIGKILL");
-  await first.exited;
-  const stranger = startGateway({}, temporaryFolder());
+  const { startGateway } = await startSteadyMosquitto();
+  // All that the broker can tell of a kill is that no release comes.
+  const release = vi.spyOn(Claim.prototype, "release").mockImplementation(() => {});
+  await (await startGateway()).gateway.close();
+  release.mockRestore();
+  const stranger = startGateway({}, scratchFolder());
   await expect(stranger).rejects.toThrow(/belongs to another gateway.*--take-over/);
   expect((await (await startGateway()).get("/healthz")).status).toBe(200);
 });
 
 test("over TLS, a gateway that is taken over while frozen exits 1, and no log has its password", async () => {
-  const tlsPort = await closedPort();
+  const tlsPort = await lastingPort();
   let ca = "";
-  const { dataDir, gatewayLogin, startGateway, login } = await startMosquitto({
+  const { dataDir, gatewayLogin, startGateway, login } = await startSteadyMosquitto({
     addSettings(folder) {
       const { certPath, keyPath } = makeCertificate(folder);
       ca = certPath;
@@ -177,12 +188,16 @@ test("over TLS, a gateway that is taken over while frozen exits 1, and no log ha
 
   const { username, password } = gatewayLogin;
   const first = spawnGateway(
-    ["--broker", url, "--ca", ca, "--username", username, "--data", temporaryFolder()],
+    ["--broker", url, "--ca", ca, "--username", username, "--data", scratchFolder()],
     { DRIFTLOCK_MQTT_PASSWORD: password },
   );
   await first.ready();
   first.child.kill("SIGSTOP");
-  const second = await startGateway({ takeOver: true, leaseMs: undefined }, dataDir);
+  // Its lease runs on the real clock.
+  const [second] = await Promise.all([
+    startGateway({ takeOver: true, leaseMs: undefined }, dataDir),
+    sleep(CLAIM_LEASE_MS),
+  ]);
   first.child.kill("SIGCONT");
   expect(await first.exited).toBe(1);
   expect(first.stdout + first.stderr).not.toContain(password);
@@ -198,7 +213,7 @@ test("over TLS, a gateway that is taken over while frozen exits 1, and no log ha
   await lamp.client.subscribeAsync("driftlock/time/lamp");
   lamp.client.publish("driftlock/member/lamp", JSON.stringify([1, "g", 7, 1, 1000, 0, 0, 0, 0]));
   lamp.client.publish("driftlock/sync/lamp", request());
-  await soon(() => expect(lamp.inbox).toHaveLength(1));
+  await eventually(() => expect(lamp.inbox).toHaveLength(1));
   expect(await second.metrics()).toMatch(/^driftlock_groups 0$/m);
   expect(await second.metrics()).toContain('{cause="malformed-member"} 0');
   expect((await (await second.get("/healthz")).json()).problems).toEqual([
