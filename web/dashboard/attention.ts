@@ -2,7 +2,7 @@
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import type { Diagnosis, DiagnosisKind } from "../../gateway/services/diagnoses/diagnosis.js";
 import type { NodeRow } from "../../gateway/services/node-row.js";
-import { byId, element, setLink, setText, showContent } from "../views/dom.js";
+import { byId, element, setLink, setText, showContent, showEach } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import { labelOf } from "./columns.js";
 import { describeSince, explainCondition, showCondition } from "./condition.js";
@@ -23,9 +23,7 @@ export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: R
   const list = byId("troubled");
   const shown = troubled.slice(0, BOARDS_MAX);
   list.hidden = shown.length === 0;
-  while (list.children.length > shown.length) list.lastElementChild?.remove();
-  shown.forEach((row, index) => {
-    const line = list.children[index] ?? list.appendChild(emptyLine());
+  showEach(list, shown, emptyLine, (line, row) => {
     const [link, badge, since, why] = line.children;
     setLink(link as HTMLAnchorElement, row.id, router.link({ board: row.id }));
     showCondition(badge as HTMLElement, row.condition);

@@ -2,7 +2,7 @@
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
-import type { Card } from "./board-panel.js";
+import type { CardContent } from "./board-card.js";
 import { BoardTable } from "./board-table.js";
 import { ChartGrid } from "./chart-grid.js";
 import { parseSort, selectBoards } from "./columns.js";
@@ -74,7 +74,7 @@ export class BoardBrowser {
     this.table.show(shown, gateway.nowMs);
   }
 
-  private cardOf(board: Board, { nowMs, era }: GatewayStatus): Card {
+  private cardOf(board: Board, { nowMs, era }: GatewayStatus): CardContent {
     const { id } = board.row;
     const { history, isLoading } = this.stored.get({
       id,

@@ -5,12 +5,12 @@ import { byId, setText } from "../views/dom.js";
 import { formatAxisMs, formatCount, formatMoment, formatMs, formatPpm } from "../views/format.js";
 import type { TimeRange } from "../views/sync-history.js";
 import { showDiagnoses } from "./attention.js";
-import { BoardHistory } from "./board-history.js";
+import { LiveHistory } from "./live-history.js";
 import { describeSince, diagnosesOf, explainCondition, showCondition } from "./condition.js";
 import { ErrorPanel, showWaiting } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board, FleetState } from "./fleet-state.js";
-import { showTiles } from "./headline.js";
+import { showTiles } from "./tiles.js";
 import { firstPointMs, joinHistories, withBreaks } from "./joined-history.js";
 import type { RangePicker } from "./range-picker.js";
 import { showRoundTrips } from "./round-trips.js";
@@ -18,7 +18,7 @@ import type { Router } from "./router.js";
 import { SpreadChart, type SpreadFigure } from "./spread-chart.js";
 import { historyQuery, type Stored, StoredHistories } from "./stored-histories.js";
 import { boardTiles } from "./summary.js";
-import { TimeCursor } from "./time-cursor.js";
+import { TimeCursor } from "../views/time-cursor.js";
 import { showEventList, showStrip, stretchesOf } from "./timeline.js";
 
 const POINTS = 500;
@@ -103,7 +103,7 @@ export class BoardPage {
   }
 
   private showPast(board: Board | undefined, { history, failure, isLoading }: Stored): void {
-    const joined = joinHistories(history, board?.history ?? new BoardHistory());
+    const joined = joinHistories(history, board?.history ?? new LiveHistory());
     const timeline = history?.timeline ?? [];
     const firstEventMs = history?.conditionAtStart ? 0 : (timeline[0]?.atMs ?? Infinity);
     const range = this.ranges.show(this.nowMs, Math.min(firstPointMs(joined), firstEventMs));

@@ -1,4 +1,4 @@
-import { element, setLink, setText } from "../views/dom.js";
+import { element, setLink, setText, showEach } from "../views/dom.js";
 import { COLUMNS, type Column, parseSort } from "./columns.js";
 import { showCondition } from "./condition.js";
 import type { Board } from "./fleet-state.js";
@@ -34,9 +34,7 @@ export class BoardTable {
     for (const [column, header] of this.headers) {
       header.ariaSort = column !== sort.column ? null : isDescending ? "descending" : "ascending";
     }
-    while (this.body.rows.length > boards.length) this.body.deleteRow(-1);
-    while (this.body.rows.length < boards.length) this.body.append(emptyLine());
-    boards.forEach((board, index) => this.fillLine(this.body.rows[index], board, nowMs));
+    showEach(this.body, boards, emptyLine, (line, board) => this.fillLine(line, board, nowMs));
   }
 
   private fillLine(line: HTMLTableRowElement, board: Board, nowMs: number): void {
@@ -53,7 +51,7 @@ export class BoardTable {
   }
 }
 
-function emptyLine(): HTMLElement {
+function emptyLine(): HTMLTableRowElement {
   const cells = COLUMN_LIST.map((column) => {
     if (column === COLUMNS.id) {
       return Object.assign(element("th", "", element("a", "")), { scope: "row" });

@@ -1,30 +1,30 @@
 /** A chart per board, since boards differ in scale a hundredfold. They share time and a cursor. */
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import type { TimeRange } from "../views/sync-history.js";
-import { BoardPanel, type Card } from "./board-panel.js";
-import { TimeCursor } from "./time-cursor.js";
+import { BoardCard, type CardContent } from "./board-card.js";
+import { TimeCursor } from "../views/time-cursor.js";
 
 export class ChartGrid {
-  /** A panel keeps its place and shows whichever board sorts there, so focus never jumps. */
-  private readonly panels: BoardPanel[] = [];
+  /** A card keeps its place and shows whichever board sorts there, so focus never jumps. */
+  private readonly cards: BoardCard[] = [];
   private readonly cursor: TimeCursor;
 
   constructor(
     private readonly container: HTMLElement,
     onZoom: (range: TimeRange) => void,
   ) {
-    const readAll = (): void => this.panels.forEach((panel) => panel.read());
+    const readAll = (): void => this.cards.forEach((card) => card.read());
     this.cursor = new TimeCursor(container, readAll, onZoom);
   }
 
-  show(cards: Card[], range: TimeRange, gateway: GatewayStatus): void {
+  show(contents: CardContent[], range: TimeRange, gateway: GatewayStatus): void {
     this.cursor.range = range;
-    for (const spare of this.panels.splice(cards.length)) spare.destroy();
-    while (this.panels.length < cards.length) {
-      const panel = new BoardPanel(this.cursor);
-      this.panels.push(panel);
-      this.container.append(panel.element);
+    for (const spare of this.cards.splice(contents.length)) spare.destroy();
+    while (this.cards.length < contents.length) {
+      const card = new BoardCard(this.cursor);
+      this.cards.push(card);
+      this.container.append(card.element);
     }
-    this.panels.forEach((panel, index) => panel.draw(cards[index], gateway));
+    this.cards.forEach((card, index) => card.draw(contents[index], gateway));
   }
 }

@@ -10,7 +10,7 @@ import {
   formatSignedMs,
 } from "../views/format.js";
 import { type MeasuredPoint, measuredPoint } from "../views/sync-history.js";
-import { newestSharp } from "./board-history.js";
+import { newestSharp } from "./live-history.js";
 import { CONDITIONS_WORST_FIRST } from "./condition.js";
 import type { Board } from "./fleet-state.js";
 

@@ -2,8 +2,7 @@
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
 import { formatDuration, formatMoment } from "../views/format.js";
-
-export type Tone = "good" | "warning" | "bad" | "neutral";
+import type { Tone } from "../views/labels.js";
 
 /** Worst first, which is how the status column sorts. */
 export const CONDITION_TONES: Record<Condition, Tone> = {

@@ -2,10 +2,11 @@
 import type { NodeRow } from "../../gateway/services/node-row.js";
 import { element, setText } from "../views/dom.js";
 import { formatBound, formatSignedMs } from "../views/format.js";
+import { key } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
 import { nearest, type SyncHistory, within } from "../views/sync-history.js";
-import { newestSharp } from "./board-history.js";
-import type { TimeCursor } from "./time-cursor.js";
+import { newestSharp } from "./live-history.js";
+import type { TimeCursor } from "../views/time-cursor.js";
 
 export class ErrorPanel {
   private readonly chart = new SyncChart();
@@ -70,8 +71,7 @@ export function showWaiting(target: HTMLElement, pointCount: number, isLoading: 
 }
 
 function figure(series: string, title: string): Record<"element" | "value" | "note", HTMLElement> {
-  const key = element("dt", "key", title);
-  key.dataset.series = series;
   const [value, note] = [element("span", "figure"), element("small", "muted")];
-  return { element: element("div", "", key, element("dd", "", value, " ", note)), value, note };
+  const reading = element("dd", "", value, " ", note);
+  return { element: element("div", "", key(series, title, "dt"), reading), value, note };
 }

@@ -3,6 +3,7 @@ import {
   type StampedEvent,
   WINDOW_EVENTS_MAX,
 } from "../../gateway/services/events/event.js";
+import { fetchJson } from "./fetch-json.js";
 
 const FIRST_WINDOW_EVENTS = 1000;
 
@@ -32,10 +33,7 @@ export class EventHistory {
   private async load(from: number, limit: number): Promise<void> {
     if (this.isLoading) return;
     this.isLoading = true;
-    // The feed reports a lost gateway, and its next message brings another try.
-    const window: EventWindow | undefined = await fetch(`api/events?from=${from}&limit=${limit}`)
-      .then((response) => response.json())
-      .catch(() => undefined);
+    const window = await fetchJson<EventWindow>(`api/events?from=${from}&limit=${limit}`);
     this.isLoading = false;
     if (window === undefined) return;
     this.join(window);

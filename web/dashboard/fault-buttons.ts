@@ -12,11 +12,11 @@ const FAULTS: { kind: DemoFaultKind; title: string; running: string; hint: strin
 export class FaultButtons {
   private readonly failure = Object.assign(element("span", "alarming"), { role: "status" });
   private readonly buttons = FAULTS.map(({ kind, hint }) => {
-    const button = Object.assign(element("button", "button"), { title: hint });
+    const button = Object.assign(element("button", ""), { title: hint });
     button.addEventListener("click", () => void this.strike(kind));
     return button;
   });
-  readonly element = element("div", "fault-buttons", ...this.buttons, this.failure);
+  readonly element = element("div", "toolbar fault-buttons", ...this.buttons, this.failure);
   private id = "";
 
   show({ row, isEmulated }: Board, { demoFaults }: GatewayStatus): void {

@@ -1,18 +1,16 @@
 import type { FeedMessage, GatewayStatus } from "../../gateway/feed-types.js";
 import type { GroupView } from "../../gateway/services/group/view.js";
 import type { NodeRow } from "../../gateway/services/node-row.js";
-import { BoardHistory } from "./board-history.js";
+import { compareNames } from "../views/format.js";
+import { LiveHistory } from "./live-history.js";
 
 export interface Board {
   row: NodeRow;
-  history: BoardHistory;
+  history: LiveHistory;
   isEmulated: boolean;
 }
 
 export const SMALL_FLEET_BOARDS_MAX = 100;
-
-/** Puts lamp2 before lamp10. */
-const compareIds = new Intl.Collator("en", { numeric: true }).compare;
 
 /** All that the feed has said. */
 export class FleetState {
@@ -32,7 +30,7 @@ export class FleetState {
 
   /** The order is kept between calls, since a collator is too slow to sort a fleet at each draw. */
   get boardsById(): Board[] {
-    if (!this.isOrdered) this.ordered.sort((a, b) => compareIds(a.row.id, b.row.id));
+    if (!this.isOrdered) this.ordered.sort((a, b) => compareNames(a.row.id, b.row.id));
     this.isOrdered = true;
     return this.ordered;
   }
@@ -67,7 +65,7 @@ export class FleetState {
   }
 
   private add(row: NodeRow): Board {
-    const board = { row, history: new BoardHistory(), isEmulated: false };
+    const board = { row, history: new LiveHistory(), isEmulated: false };
     this.boards.set(row.id, board);
     this.ordered.push(board);
     this.isOrdered = false;

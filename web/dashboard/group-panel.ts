@@ -6,6 +6,8 @@ import type {
   ReplicaView,
 } from "../../gateway/services/group/view.js";
 import { byId, element, setText } from "../views/dom.js";
+import { compareNames } from "../views/format.js";
+import { badge } from "../views/labels.js";
 
 const GROUPS_MAX = 12;
 const LOCKS_MAX = 8;
@@ -13,7 +15,7 @@ const QUEUE_MAX = 6;
 const REPLICAS_MAX = 4;
 
 const CLASH_HINT = "Another boot is waiting for this id: a restart, or two nodes share it";
-const STATUS_TONES = { active: "good", joining: "plain", silent: "warning" };
+const STATUS_TONES = { active: "good", joining: "neutral", silent: "warning" } as const;
 
 export class GroupPanel {
   private readonly filter = byId<HTMLInputElement>("group-filter");
@@ -33,7 +35,7 @@ export class GroupPanel {
       .sort(
         (a, b) =>
           Number(a.members.length === 0) - Number(b.members.length === 0) ||
-          a.name.localeCompare(b.name, "en", { numeric: true }),
+          compareNames(a.name, b.name),
       )
       .slice(0, GROUPS_MAX);
     const isAll = shown.length === groups.length;
@@ -85,9 +87,9 @@ function memberTable(members: MemberView[], replicas: ReplicaView[]): HTMLElemen
       element(
         "td",
         "",
-        chip(status, STATUS_TONES[status]),
+        badge(STATUS_TONES[status], status),
         ...(clash
-          ? [Object.assign(chip("id clash or restart", "bad"), { title: CLASH_HINT })]
+          ? [Object.assign(badge("bad", "id clash or restart"), { title: CLASH_HINT })]
           : []),
       ),
       ...replicas.map((replica) => element("td", "", describePosition(replica, id))),
@@ -119,16 +121,10 @@ function lockLine({ name, holder, queue }: LockView): HTMLElement {
     element("dt", "muted", "Lock"),
     element("dd", "lock-name", name),
     element("dt", "muted", "Turn of"),
-    element("dd", "holder", holder === null ? "nobody yet" : chip(holder, "good")),
+    element("dd", "holder", holder === null ? "nobody yet" : badge("good", holder)),
     element("dt", "muted", "Waiting"),
     element("dd", "queue", waiting === "" ? "nobody" : waiting + rest),
   );
-}
-
-function chip(text: string, tone: string): HTMLElement {
-  const made = element("span", "chip", text);
-  made.dataset.tone = tone;
-  return made;
 }
 
 function more(count: number, things: string): HTMLElement[] {

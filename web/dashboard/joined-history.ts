@@ -1,8 +1,8 @@
 /** A board's stored past and its live samples, as one history for a chart. */
-import type { HistoryPoint, BoardHistory as StoredHistory } from "../../gateway/history/types.js";
+import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
 import type { Condition } from "../../gateway/services/node-row.js";
 import { measuredPoint, type SyncHistory } from "../views/sync-history.js";
-import { isAfterSilence, USUAL_SAMPLE_GAP_MS } from "./board-history.js";
+import { isAfterSilence, USUAL_SAMPLE_GAP_MS } from "./live-history.js";
 
 /** A stored point, or the start of a stretch of which nothing is known. */
 export type StoredPoint = HistoryPoint | { atMs: number; count: 0 };
@@ -14,7 +14,7 @@ export function isKnown(point: StoredPoint): point is HistoryPoint {
 }
 
 /** The points, with a break wherever the board was silent or had no bounds between two. */
-export function withBreaks({ points, timeline }: StoredHistory): StoredPoint[] {
+export function withBreaks({ points, timeline }: BoardHistory): StoredPoint[] {
   const lossesMs = timeline
     .filter((event) => event.kind === "condition" && !WITH_BOUNDS.includes(event.condition))
     .map(({ atMs }) => atMs);
@@ -31,7 +31,7 @@ export function withBreaks({ points, timeline }: StoredHistory): StoredPoint[] {
 }
 
 /** Live samples take over where they begin: the store has the bounds' width, but not their middle. */
-export function joinHistories(stored: StoredHistory | undefined, live: SyncHistory): SyncHistory {
+export function joinHistories(stored: BoardHistory | undefined, live: SyncHistory): SyncHistory {
   if (stored === undefined) return live;
   const liveFromMs = Math.min(live.bounds[0]?.atMs ?? Infinity, live.measured[0]?.atMs ?? Infinity);
   // The store may round a time, and the first live sample must not show twice.

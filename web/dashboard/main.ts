@@ -1,5 +1,6 @@
-import "../views/theme.css";
+import "../views/style.css";
 import "./dashboard.css";
+import "./attention.css";
 import "./board-page.css";
 import "./groups.css";
 import type { GatewayStatus } from "../../gateway/feed-types.js";
@@ -13,7 +14,7 @@ import { EventPanel } from "./event-panel.js";
 import { followFeed } from "./feed.js";
 import { FleetState } from "./fleet-state.js";
 import { GroupPanel } from "./group-panel.js";
-import { showTiles } from "./headline.js";
+import { showTiles } from "./tiles.js";
 import { Pages } from "./pages.js";
 import { RangePicker } from "./range-picker.js";
 import { Router } from "./router.js";

@@ -9,7 +9,7 @@ import { nearest, within } from "../views/sync-history.js";
 import { currentTheme } from "../views/theme.js";
 import { showWaiting } from "./error-panel.js";
 import { isKnown, type StoredPoint } from "./joined-history.js";
-import type { TimeCursor } from "./time-cursor.js";
+import type { TimeCursor } from "../views/time-cursor.js";
 
 export interface SpreadFigure {
   of(point: HistoryPoint): Spread;

@@ -1,5 +1,5 @@
 /** The gateway's stored history of the boards on show, fetched one at a time and kept fresh. */
-import type { BoardHistory as StoredHistory } from "../../gateway/history/types.js";
+import type { BoardHistory } from "../../gateway/history/types.js";
 import type { TimeRange } from "../views/sync-history.js";
 
 export interface Wanted {
@@ -13,7 +13,7 @@ export interface Wanted {
 
 export interface Stored {
   /** The last that loaded, which may be of another range until `isLoading` ends. */
-  history?: StoredHistory;
+  history?: BoardHistory;
   failure?: string;
   isLoading: boolean;
 }

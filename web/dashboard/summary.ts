@@ -11,8 +11,9 @@ import {
   formatSignedMs,
   UNKNOWN,
 } from "../views/format.js";
+import type { Tone } from "../views/labels.js";
 import { measuredErrorOf } from "./columns.js";
-import { CONDITION_TONES, CONDITIONS_WORST_FIRST, type Tone } from "./condition.js";
+import { CONDITION_TONES, CONDITIONS_WORST_FIRST } from "./condition.js";
 import type { Board } from "./fleet-state.js";
 
 export interface Tile {

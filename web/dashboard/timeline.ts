@@ -1,11 +1,12 @@
 /** A board's conditions as a strip above its charts, and all that happened to it as a list. */
-import type { BoardHistory as StoredHistory } from "../../gateway/history/types.js";
+import type { BoardHistory } from "../../gateway/history/types.js";
 import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
 import type { TimelineEvent } from "../../gateway/services/timeline.js";
-import { element, setText, showContent } from "../views/dom.js";
+import { element, setText, showContent, showEach } from "../views/dom.js";
 import { formatCount, formatDuration, formatMoment, formatSignedMs } from "../views/format.js";
+import type { Tone } from "../views/labels.js";
 import { type TimeRange, within } from "../views/sync-history.js";
-import { CONDITION_TONES, type Tone } from "./condition.js";
+import { CONDITION_TONES } from "./condition.js";
 
 export interface Stretch extends TimeRange {
   condition: Condition;
@@ -15,7 +16,7 @@ const MARKS = { boot: "↻", wake: "↑", step: "±", "wrong-bound": "!", era: "
 
 /** The store lags a little, so the row has the last word on the present. */
 export function stretchesOf(
-  stored: StoredHistory | undefined,
+  stored: BoardHistory | undefined,
   row: NodeRow | undefined,
   nowMs: number,
 ): Stretch[] {
@@ -63,10 +64,8 @@ export function showStrip(
         inset: `${percentAt(event.atMs)}% auto`,
       })),
   ];
-  // Elements are reused, so that a tooltip outlasts the next draw.
-  while (strip.children.length > parts.length) strip.lastElementChild?.remove();
-  parts.forEach(({ className, text, title, tone, inset }, index) => {
-    const part = (strip.children[index] ?? strip.appendChild(element("span", ""))) as HTMLElement;
+  const create = (): HTMLElement => element("span", "");
+  showEach(strip, parts, create, (part, { className, text, title, tone, inset }) => {
     setText(Object.assign(part, { className, title }), text);
     part.dataset.tone = tone;
     part.style.insetInline = inset;
@@ -75,7 +74,7 @@ export function showStrip(
 
 export function showEventList(
   list: HTMLElement,
-  stored: StoredHistory | undefined,
+  stored: BoardHistory | undefined,
   range: TimeRange,
   nowMs: number,
 ): void {

@@ -9,7 +9,7 @@ import {
   formatElapsed,
   formatSignedMs,
 } from "../views/format.js";
-import { AXIS, colour, followSize } from "../views/plot.js";
+import { AXIS, colour, followSize, TIME_STEPS_MS } from "../views/plot.js";
 import { currentTheme } from "../views/theme.js";
 
 /** One for each pair that a report may hold. verify.css has their colours. */
@@ -17,7 +17,6 @@ const SLOTS = [0, 1, 2, 3, 4, 5];
 /** A command that runs would have reported, or given up, by then. */
 const SILENCE_MS_MAX = 30_000;
 const HEADROOM = 1.15;
-const TICK_STEPS_S = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 86_400];
 
 const BADGES = {
   running: ["Running", "warning"],
@@ -63,7 +62,7 @@ export class VerifyCard {
           ...AXIS,
           size: 26,
           space: 90,
-          incrs: TICK_STEPS_S.map((stepS) => stepS * 1000),
+          incrs: TIME_STEPS_MS,
           values: (_, splits) => splits.map(formatElapsed),
         },
         { ...AXIS, size: 68, values: (_, splits) => splits.map(formatAxisMs) },

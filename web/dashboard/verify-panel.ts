@@ -1,6 +1,7 @@
 /** The runs of `driftlock verify`. It is hidden until there is one. */
 import type { GatewayStatus } from "../../gateway/feed-types.js";
 import type { HeldReport } from "../../gateway/verify-reports.js";
+import { fetchJson } from "./fetch-json.js";
 import { VerifyCard } from "./verify-card.js";
 import "./verify.css";
 
@@ -35,10 +36,7 @@ export class VerifyPanel {
   private async load(version: string): Promise<void> {
     if (this.isLoading || version === this.loaded) return;
     this.isLoading = true;
-    // The feed reports a lost gateway, and its next message brings another try.
-    const reports: HeldReport[] | undefined = await fetch("api/verify")
-      .then((response) => response.json())
-      .catch(() => undefined);
+    const reports = await fetchJson<HeldReport[]>("api/verify");
     this.isLoading = false;
     if (reports === undefined) return;
     this.reports = reports;

@@ -1,7 +1,8 @@
 /** The violations and the expectations. */
 import type { ExpectationResult, Violation } from "../../sim/result.js";
 import { formatElapsed } from "../views/format.js";
-import { badge, button, leftOut } from "./parts.js";
+import { badge } from "../views/labels.js";
+import { button, leftOut } from "./parts.js";
 import type { Section } from "./run-view.js";
 import { type Column, tableSection } from "./table.js";
 

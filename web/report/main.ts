@@ -1,16 +1,15 @@
-import "../views/theme.css";
-import "../dashboard/dashboard.css";
+import "../views/style.css";
 import "./report.css";
 import type { PageData, PageRun } from "../../sim/report/page-data.js";
 import { byId, element } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
+import { badge } from "../views/labels.js";
 import { onThemeChange } from "../views/theme.js";
 import { anomaliesSection } from "./anomalies.js";
 import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
 import { expectationsSection, violationsSection } from "./findings.js";
 import { orderSection } from "./order.js";
-import { badge } from "./parts.js";
 import { peersSection } from "./peers.js";
 import { RunView, type Section } from "./run-view.js";
 import { runsSection } from "./runs.js";

@@ -21,19 +21,6 @@ export function button(text: string, onClick: () => void, className = ""): HTMLB
   return created;
 }
 
-export function badge(tone: "good" | "bad", text: string): HTMLElement {
-  const created = element("span", "badge", text);
-  created.dataset.tone = tone;
-  return created;
-}
-
-/** A legend's entry. The style sheet draws the sample of each series. */
-export function key(series: string, title: string): HTMLElement {
-  const created = element("span", "key", title);
-  created.dataset.series = series;
-  return created;
-}
-
 export function note(text: string): HTMLElement {
   return element("p", "note", text);
 }

@@ -1,5 +1,6 @@
 import type { Excerpt, PageRun } from "../../sim/report/page-data.js";
-import { badge, button, leftOut } from "./parts.js";
+import { badge } from "../views/labels.js";
+import { button, leftOut } from "./parts.js";
 import { type Column, tableSection } from "./table.js";
 
 export function runsSection(runs: Excerpt<PageRun>, onPick: (run: PageRun) => void): HTMLElement {

@@ -1,7 +1,8 @@
 import { element } from "../views/dom.js";
 import { formatCount, formatMs } from "../views/format.js";
+import { key } from "../views/labels.js";
 import { type Figure, LogChart } from "./log-chart.js";
-import { key, note, section } from "./parts.js";
+import { note, section } from "./parts.js";
 import type { Section } from "./run-view.js";
 
 const DECIMAL_UNITS = [

@@ -2,11 +2,14 @@
 import type { PageBoard } from "../../sim/report/page-data.js";
 import { element, setText } from "../views/dom.js";
 import { formatElapsed } from "../views/format.js";
+import { key } from "../views/labels.js";
+import type { TimeRange } from "../views/sync-history.js";
+import { TimeCursor } from "../views/time-cursor.js";
 import { Pager } from "./pager.js";
-import { button, key, note, section } from "./parts.js";
+import { button, note, section } from "./parts.js";
 import type { Section } from "./run-view.js";
 import { rangeAround } from "./slots.js";
-import { type PanelEvents, TimePanel } from "./time-panel.js";
+import { TimePanel } from "./time-panel.js";
 
 const CHARTS_PER_PAGE = 6;
 /** What a jump to one moment shows around it. */
@@ -26,32 +29,29 @@ const HELP =
 export const timeSection: Section = (view) => {
   const { run } = view;
   const boards = run.boards.items;
-  let range = { fromMs: 0, toMs: run.durationMs };
   let fitsBound = true;
   let panels: TimePanel[] = [];
 
-  const rangeLabel = element("span", "muted range");
-  const draw = (): void => {
-    const [from, to] = [range.fromMs, range.toMs].map((atMs) => Math.round(atMs / 1000) * 1000);
-    setText(rangeLabel, `${formatElapsed(from)} to ${formatElapsed(to)}`);
-    for (const panel of panels) panel.draw(range, fitsBound);
-  };
-  /** Moves to a part of the present range, which may lie beyond 0 and 1. */
-  const select = (from: number, to: number): void => {
-    const lengthMs = range.toMs - range.fromMs;
-    const centreMs = range.fromMs + ((from + to) / 2) * lengthMs;
-    range = rangeAround(centreMs, (to - from) * lengthMs, run.durationMs);
-    draw();
-  };
-  const events: PanelEvents = {
-    onSelect: select,
-    onPoint: (fraction) => panels.forEach((panel) => panel.read(range, fraction)),
-  };
-
   const grid = element("div", "charts timelines");
+  const cursor = new TimeCursor(grid, () => panels.forEach((panel) => panel.read()), zoomTo);
+  const wholeRun = { fromMs: 0, toMs: run.durationMs };
+  cursor.range = wholeRun;
+  const rangeLabel = element("span", "muted range");
+  function draw(): void {
+    const { fromMs, toMs } = cursor.range;
+    const [from, to] = [fromMs, toMs].map((atMs) => Math.round(atMs / 1000) * 1000);
+    setText(rangeLabel, `${formatElapsed(from)} to ${formatElapsed(to)}`);
+    for (const panel of panels) panel.draw(fitsBound);
+  }
+  function zoomTo({ fromMs, toMs }: TimeRange): void {
+    cursor.range = rangeAround((fromMs + toMs) / 2, toMs - fromMs, run.durationMs);
+    draw();
+  }
+  const select = (from: number, to: number): void => zoomTo(cursor.rangeOf(from, to));
+
   const pager = new Pager<PageBoard>(CHARTS_PER_PAGE, (page) => {
     for (const panel of panels) panel.destroy();
-    panels = page.map((board) => new TimePanel(board, run, events));
+    panels = page.map((board) => new TimePanel(board, run, cursor));
     grid.replaceChildren(...panels.map((panel) => panel.element));
     if (page.length === 0) grid.append(element("p", "panel empty", "No board has such an id."));
     draw();
@@ -82,10 +82,7 @@ export const timeSection: Section = (view) => {
     button("Later", () => select(0.5, 1.5)),
     button("Zoom in", () => select(0.25, 0.75)),
     button("Zoom out", () => select(-0.5, 1.5)),
-    button("Whole run", () => {
-      range = { fromMs: 0, toMs: run.durationMs };
-      draw();
-    }),
+    button("Whole run", () => zoomTo(wholeRun)),
     fitError,
   );
 
@@ -99,7 +96,7 @@ export const timeSection: Section = (view) => {
       0,
     );
     const lengthMs = FOCUS_SLOTS * boards[index].timeline.slotMs;
-    if (atMs !== undefined) range = rangeAround(atMs, lengthMs, run.durationMs);
+    if (atMs !== undefined) cursor.range = rangeAround(atMs, lengthMs, run.durationMs);
     filter.value = "";
     pager.show(boards, index);
     const picked = panels[index % CHARTS_PER_PAGE].element;

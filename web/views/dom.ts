@@ -38,3 +38,16 @@ export function showContent<Content>(
   if (shownContents.get(target) !== text) target.replaceChildren(...build(content));
   shownContents.set(target, text);
 }
+
+/** A child for each item, filled in place, so that focus and tooltips outlast a draw. */
+export function showEach<Item, Child extends HTMLElement>(
+  parent: Element,
+  items: Item[],
+  create: () => Child,
+  fill: (child: Child, item: Item) => void,
+): void {
+  while (parent.children.length > items.length) parent.lastElementChild?.remove();
+  items.forEach((item, index) => {
+    fill((parent.children[index] ?? parent.appendChild(create())) as Child, item);
+  });
+}

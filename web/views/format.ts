@@ -35,6 +35,9 @@ const whole = numberFormat({ maximumFractionDigits: 0, signDisplay: "exceptZero"
 
 export const formatCount = numberFormat({});
 
+/** Puts lamp2 before lamp10. */
+export const compareNames = new Intl.Collator("en", { numeric: true }).compare;
+
 function withUnit(valueMs: number | null, digits: (value: number) => string): string {
   if (valueMs === null) return UNKNOWN;
   if (valueMs === 0) return "0";

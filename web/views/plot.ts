@@ -4,25 +4,12 @@ import "uplot/dist/uPlot.min.css";
 import { formatAxisTime } from "./format.js";
 import { themeColour } from "./theme.js";
 
-const TIME_STEPS_MS = [
-  1,
-  2,
-  5,
-  10,
-  15,
-  30,
-  60,
-  120,
-  300,
-  600,
-  900,
-  1800,
-  3600,
-  7200,
-  21_600,
-  43_200,
-  ...[1, 2, 5, 10, 20, 50, 100, 200].map((days) => days * 86_400),
-].map((seconds) => seconds * 1000);
+export const TIME_STEPS_MS = [
+  ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1000),
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60_000),
+  ...[1, 2, 6, 12].map((hours) => hours * 3_600_000),
+  ...[1, 2, 5, 10, 20, 50, 100, 200].map((days) => days * 86_400_000),
+];
 
 /** A function, so that uPlot asks again at each draw. */
 export function colour(name: string): () => string {

@@ -1,6 +1,5 @@
 /** One board's error, with its bound as a band. Colours come from theme.css. */
 import uPlot from "uplot";
-import "./sync-chart.css";
 import { element } from "./dom.js";
 import { formatAxisMs } from "./format.js";
 import { LastDrawing } from "./last-drawing.js";
@@ -16,8 +15,6 @@ const WIDEN_GAPS = 2;
 export interface SyncChartOptions {
   /** The time of day, unless this is given. */
   formatTime?: (timeMs: number) => string;
-  /** The pointer's place across the plot, from 0 to 1, or undefined when it leaves. */
-  onPoint?: (fraction: number | undefined) => void;
   /** These paint at each draw: between the grid and the series, and over the series. */
   underlay?: (plot: uPlot) => void;
   overlay?: (plot: uPlot) => void;
@@ -26,7 +23,6 @@ export interface SyncChartOptions {
 export class SyncChart {
   /** The chart fills it, at whatever size the page gives it. */
   readonly element = element("div", "sync-chart");
-  private readonly cursor = element("div", "sync-chart-cursor");
   private readonly plot: uPlot;
   private readonly resizes: ResizeObserver;
   private readonly lastDrawing = new LastDrawing();
@@ -34,17 +30,9 @@ export class SyncChart {
   private range: TimeRange = { fromMs: 0, toMs: 1000 };
   private reachMs = 1;
 
-  constructor({ formatTime, onPoint, ...layers }: SyncChartOptions = {}) {
-    this.plot = new uPlot(this.plotOptions(formatTime, layers), [[], [], [], [], []], this.element);
+  constructor(options: SyncChartOptions = {}) {
+    this.plot = new uPlot(this.plotOptions(options), [[], [], [], [], []], this.element);
     this.resizes = followSize(this.plot, this.element);
-
-    const { over } = this.plot;
-    over.append(this.cursor);
-    this.showCursor(undefined);
-    for (const type of ["pointerdown", "pointermove"] as const) {
-      over.addEventListener(type, (event) => onPoint?.(event.offsetX / over.clientWidth));
-    }
-    over.addEventListener("pointerleave", () => onPoint?.(undefined));
   }
 
   /** The box within the axes. */
@@ -70,20 +58,12 @@ export class SyncChart {
     this.plot.setData(uPlot.join(tables, nullModes));
   }
 
-  showCursor(fraction: number | undefined): void {
-    this.cursor.hidden = fraction === undefined;
-    this.cursor.style.left = `${(fraction ?? 0) * 100}%`;
-  }
-
   destroy(): void {
     this.resizes.disconnect();
     this.plot.destroy();
   }
 
-  private plotOptions(
-    formatTime: SyncChartOptions["formatTime"],
-    { underlay, overlay }: SyncChartOptions,
-  ): uPlot.Options {
+  private plotOptions({ formatTime, underlay, overlay }: SyncChartOptions): uPlot.Options {
     const bandEdge: uPlot.Series = {
       // A board reports its bound just before an exchange, when it is widest since the last one.
       paths: uPlot.paths.stepped?.({ align: -1 }),
@@ -92,7 +72,7 @@ export class SyncChart {
       points: { show: false },
     };
     return {
-      ...timeFrame(formatAxisMs, formatTime && ((timeMs) => formatTime(timeMs))),
+      ...timeFrame(formatAxisMs, formatTime),
       scales: {
         x: { time: false, range: () => [this.range.fromMs, this.range.toMs] },
         y: { range: () => [-this.reachMs, this.reachMs] },

@@ -25,7 +25,7 @@ export function createControls(isLive: boolean, actions: Node[]): Controls {
     fit: button("All", "Show all events"),
     pause: Object.assign(button("Pause", "Pause the diagram"), { hidden: !isLive }),
   };
-  const bar = element("div", "space-time-bar", ...Object.values(controls), ...actions);
+  const bar = element("div", "toolbar space-time-bar", ...Object.values(controls), ...actions);
   return { ...controls, bar };
 }
 

@@ -67,7 +67,7 @@ export class SpaceTimeDiagram {
     Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaLabel: KEYS_HELP });
     this.element = element(
       "div",
-      "space-time",
+      "panel space-time",
       this.controls.bar,
       this.canvas,
       this.readout.element,

@@ -1,6 +1,7 @@
 /** The diagram's events, each with its place on both axes and its part in what is picked. */
 import { compare, compareTotal } from "../../../firmware/core/order/compare.js";
 import { keyOf, type StampedEvent } from "../../../gateway/services/events/event.js";
+import { compareNames } from "../format.js";
 
 export type Axis = "time" | "lamport";
 export type Relation = ReturnType<typeof compare>;
@@ -59,7 +60,7 @@ export class Marks {
     for (const { node, marks } of this.laneByNode.values()) {
       if (marks.length === 0) this.laneByNode.delete(node);
     }
-    this.lanes = [...this.laneByNode.values()].sort((a, b) => BY_NAME.compare(a.node, b.node));
+    this.lanes = [...this.laneByNode.values()].sort((a, b) => compareNames(a.node, b.node));
     this.hasTime = this.all.some(({ event }) => event.stamp.era !== undefined);
     if (this.hasTime) placeInTime(this.all, this.lanes);
   }
@@ -110,7 +111,6 @@ export class Marks {
   }
 }
 
-const BY_NAME = new Intl.Collator("en", { numeric: true });
 /** Keeps events with no time apart, so that zooming in can reach each. */
 const UNTIMED_STEP_MS = 20;
 

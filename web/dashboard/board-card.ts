@@ -7,16 +7,16 @@ import { showCondition } from "./condition.js";
 import { ErrorPanel } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board } from "./fleet-state.js";
-import type { TimeCursor } from "./time-cursor.js";
+import type { TimeCursor } from "../views/time-cursor.js";
 
-export interface Card {
+export interface CardContent {
   board: Board;
   link: string;
   history: SyncHistory;
   isLoading: boolean;
 }
 
-export class BoardPanel {
+export class BoardCard {
   readonly element: HTMLElement;
   private readonly errors: ErrorPanel;
   private readonly name = element("a", "");
@@ -38,7 +38,7 @@ export class BoardPanel {
     this.element.tabIndex = 0;
   }
 
-  draw({ board, link, history, isLoading }: Card, gateway: GatewayStatus): void {
+  draw({ board, link, history, isLoading }: CardContent, gateway: GatewayStatus): void {
     const { id, condition, conditionSinceMs } = board.row;
     setLink(this.name, id, link);
     this.element.ariaLabel = `Sync error of ${id}. The arrow keys move the cursor.`;

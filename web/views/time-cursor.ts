@@ -1,6 +1,6 @@
 /** One cursor across several charts of the same range, and a drag along any of them to zoom. */
-import { element } from "../views/dom.js";
-import type { TimeRange } from "../views/sync-history.js";
+import { element } from "./dom.js";
+import type { TimeRange } from "./sync-history.js";
 
 const KEY_STEP_FRACTION = 0.02;
 /** A shorter drag is a click. */
@@ -8,7 +8,7 @@ const DRAG_PX_MIN = 6;
 
 export class TimeCursor {
   /** From 0 to 1 across the range. Undefined while the charts show their newest figures. */
-  fraction: number | undefined;
+  private fraction: number | undefined;
   range: TimeRange = { fromMs: 0, toMs: 0 };
 
   /** The keys work anywhere inside `container`. */
@@ -25,6 +25,11 @@ export class TimeCursor {
 
   get timeMs(): number | undefined {
     return this.fraction === undefined ? undefined : this.timeMsAt(this.fraction);
+  }
+
+  /** A part of the range, between two fractions that may lie beyond 0 and 1. */
+  rangeOf(from: number, to: number): TimeRange {
+    return { fromMs: this.timeMsAt(from), toMs: this.timeMsAt(to) };
   }
 
   /** `area` spans the range exactly. */
@@ -55,7 +60,7 @@ export class TimeCursor {
     });
     area.addEventListener("pointerup", (event) => {
       const ends = dragTo(event);
-      if (ends) this.onZoom({ fromMs: this.timeMsAt(ends[0]), toMs: this.timeMsAt(ends[1]) });
+      if (ends) this.onZoom(this.rangeOf(ends[0], ends[1]));
     });
     area.addEventListener("lostpointercapture", () => {
       pressed = undefined;

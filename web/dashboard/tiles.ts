@@ -1,10 +1,9 @@
-import { element, setText } from "../views/dom.js";
+import { element, setText, showEach } from "../views/dom.js";
 import type { Tile } from "./summary.js";
 
 export function showTiles(list: HTMLElement, tiles: Tile[]): void {
-  tiles.forEach(({ title, value, detail, tone }, index) => {
-    const tile = list.children[index] ?? list.appendChild(emptyTile());
-    tile.setAttribute("data-tone", tone);
+  showEach(list, tiles, emptyTile, (tile, { title, value, detail, tone }) => {
+    tile.dataset.tone = tone;
     [title, value, detail].forEach((text, part) => setText(tile.children[part], text));
   });
 }

@@ -21,7 +21,7 @@ export const USUAL_SAMPLE_GAP_MS = 16_000;
 const USUAL_TRUTH_GAP_MS = 1000;
 
 /** One board's recent samples, with breaks where it was away. */
-export class BoardHistory implements SyncHistory {
+export class LiveHistory implements SyncHistory {
   readonly bounds: BoundPoint[] = [];
   readonly measured: MeasuredPoint[] = [];
   readonly truth: ErrorPoint[] = [];
