@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { pino } from "pino";
-import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import type { FeedMessage } from "../../gateway/feed-types.js";
 import { tokenFor } from "../../gateway/http/access.js";
 import { Feed } from "../../gateway/http/feed.js";
@@ -149,4 +149,34 @@ test("too many boards for ShiViz is a clear refusal, with a way round", async ()
   expect(await refused.text()).toContain("at most 128 boards");
   const chosen = await (await fetch(`${url}api/events.shiviz?node=n1&node=n2`)).text();
   expect(chosen.match(/^n\d+ .*/gm)).toEqual(['n1 {"n1":1}', 'n2 {"n2":1}']);
+});
+
+const FAULT = "api/demo/fault?id=lamp&kind=cut";
+
+test("a demo's fault needs POST from its own page, a known kind and a known board", async () => {
+  const strike = vi.fn((id: string) => id === "lamp");
+  const url = (await startBench({ demo: { strike, list: () => [] } })).gateway.dashboardUrl;
+  const own = { origin: new URL(url).origin };
+  const statusOf = async (path: string, method: string, headers = {}) =>
+    (await fetch(url + path, { method, headers })).status;
+
+  expect(await statusOf(FAULT, "GET", own)).toBe(405);
+  expect(await statusOf(FAULT, "POST")).toBe(403);
+  expect(await statusOf(FAULT, "POST", { origin: "http://site.test" })).toBe(403);
+  expect(await statusOf(FAULT, "POST", { origin: "null" })).toBe(403);
+  expect(await statusOf(FAULT.replace("cut", "melt"), "POST", own)).toBe(400);
+  expect(strike).not.toHaveBeenCalled();
+
+  expect(await statusOf(FAULT.replace("lamp", "ghost"), "POST", own)).toBe(404);
+  expect(await statusOf(FAULT, "POST", own)).toBe(204);
+  expect(strike).toHaveBeenLastCalledWith("lamp", "cut");
+});
+
+test("a real gateway has no such route", async () => {
+  const url = (await startBench()).gateway.dashboardUrl;
+  const headers = { origin: new URL(url).origin };
+  const posted = await fetch(url + FAULT, { method: "POST", headers });
+  expect([posted.status, posted.headers.get("allow")]).toEqual([405, "GET, HEAD"]);
+  expect((await fetch(url + FAULT)).status).toBe(404);
+  expect(await (await fetch(`${url}api/status`)).json()).not.toHaveProperty("demoFaults");
 });

@@ -1,19 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { scratchFolder } from "../gateway/scratch.js";
 
-/** Only ends a wait that will never be over. */
-export const PATIENTLY = { timeout: 60_000, interval: 100 };
-
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "driftlock-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+export { PATIENTLY, scratchFolder } from "../gateway/scratch.js";
 
 /** Runs the built `driftlock demo` on free ports, with a temporary folder of its own. */
 export function runDemo(...args: string[]) {

@@ -1,7 +1,8 @@
 import { Writable } from "node:stream";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import type { FeedMessage } from "../../gateway/feed-types.js";
 import { Feed, RECENT_SAMPLES_MAX, SLICE_ITEMS } from "../../gateway/http/feed.js";
+import { followFeed } from "../../web/dashboard/feed.js";
 import { FleetState } from "../../web/dashboard/fleet-state.js";
 import { row, sample, snapshot } from "./fixtures.js";
 
@@ -70,4 +71,30 @@ test("a snapshot stays bounded", async () => {
   const { page, messages } = reader();
   await feed.attach(page);
   expect(messages.flatMap(({ truths }) => truths)).toHaveLength(RECENT_SAMPLES_MAX);
+});
+
+test("a page gives up on a feed that falls silent or fails, and opens another", () => {
+  const sources: FakeSource[] = [];
+  class FakeSource extends EventTarget {
+    close = vi.fn();
+    constructor() {
+      super();
+      sources.push(this);
+    }
+  }
+  vi.useFakeTimers().stubGlobal("EventSource", FakeSource).stubGlobal("location", { search: "" });
+  onTestFinished(() => void vi.useRealTimers().unstubAllGlobals());
+  const [onMessage, onLost] = [vi.fn(), vi.fn()];
+  followFeed(onMessage, onLost);
+  vi.advanceTimersByTime(4000);
+  sources[0].dispatchEvent(new MessageEvent("message", { data: "[1]" }));
+  vi.advanceTimersByTime(4999);
+  expect([onMessage.mock.calls, onLost.mock.calls]).toEqual([[[[1]]], []]);
+
+  vi.advanceTimersByTime(1);
+  expect(onLost).toHaveBeenCalledOnce();
+  vi.advanceTimersByTime(1000);
+  sources[1].dispatchEvent(new Event("error"));
+  vi.advanceTimersByTime(1000);
+  expect(sources.map(({ close }) => close.mock.calls.length)).toEqual([1, 1, 0]);
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { HISTORY_MS, POINTS_MAX, RECENT_POINTS } from "../../web/dashboard/board-history.js";
+import { HISTORY_MS, POINTS_MAX, RECENT_POINTS } from "../../web/dashboard/live-history.js";
 import { COLUMNS, measuredErrorOf, selectBoards } from "../../web/dashboard/columns.js";
 import { FleetState, SMALL_FLEET_BOARDS_MAX } from "../../web/dashboard/fleet-state.js";
 import { joinHistories } from "../../web/dashboard/joined-history.js";

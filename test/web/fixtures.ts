@@ -65,3 +65,11 @@ export function stored(content: Partial<BoardHistory> = {}): BoardHistory {
   const timeline = { conditionAtStart: null, timeline: [], omittedEvents: 0 };
   return { ...range, points: [], roundTrips: [], ...timeline, ...content };
 }
+
+export const at = (timeMs: number, era = 1) => ({ earliest: timeMs - 5, latest: timeMs + 5, era });
+export const stamp = (node: string, lamport: number, vector: object, time = {}) => ({
+  node,
+  lamport,
+  vector,
+  ...time,
+});

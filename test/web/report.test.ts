@@ -1,21 +1,27 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Locator } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { type ReportRun, writeReport } from "../../sim/report/index.js";
+import { PATIENTLY, scratchFolder } from "../gateway/scratch.js";
 import { sabotaged } from "../sim/engine/run.js";
 import { recorded } from "../sim/report/recorded.js";
 import { describeInBrowser } from "../support/browser.js";
 
-const PATIENTLY = { timeout: 20_000 };
-
 function fileOf(...runs: ReportRun[]): string {
-  const folder = mkdtempSync(join(tmpdir(), "driftlock-report-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   writeReport(join(folder, "out/report.html"), runs);
   return pathToFileURL(join(folder, "out/report.html")).href;
+}
+
+async function reportOfWires(duration: string): Promise<string> {
+  const app = "sim/bundled/anomaly.js";
+  const nodes = [
+    { id: "press", app, config: { isBusy: true, commitWait: true } },
+    { id: "gate", app, config: { commitWait: true } },
+  ];
+  return fileOf(await recorded({ duration, nodes, wires: [{ from: "press.D4", to: "gate.D5" }] }));
 }
 
 const textOf = (locator: Locator) =>
@@ -74,6 +80,8 @@ describeInBrowser("the report", (open) => {
     await page.mouse.up();
     await textOf(page.locator(".range")).toMatch(/^1h 2min.* to 1h 32min/);
     await textOf(worst).not.toMatch(/(399|40\d) ms/);
+    await worst.press("Home");
+    await textOf(worst.locator(".readout")).toMatch(/^1h 2min.* \(synced\)/);
     await page.getByLabel("Filter by id").fill("P3");
     await textOf(page.locator("#time h3")).toBe("lamp3");
     expect(errors).toEqual([]);
@@ -105,5 +113,38 @@ describeInBrowser("the report", (open) => {
     await page.getByRole("button", { name: "bare.yaml" }).click();
     await textOf(page.locator(".verdict")).toContain("charts are not in this file");
     expect(errors).toEqual([]);
+  });
+
+  test("counts anomalies, draws wires, and exports the events as they were stamped", async () => {
+    const { page, errors } = await open(await reportOfWires("18s"));
+    expect(await page.locator("#anomalies tbody").innerText()).toMatch(
+      /Lamport order\s+0\s+3\s+0[^]*Physical bounds\s+3\s+0\s+0/,
+    );
+    const text = () => expect.poll(() => page.locator("#order").innerText(), PATIENTLY);
+    await page.getByLabel("Show all events").click();
+    await text().toMatch(/23 of 23 events in view/);
+    await page.locator("#order input").fill("gate");
+    await page.locator("#order canvas").press("ArrowRight");
+    await text().toMatch(/gate opened.*press\.D4 → gate\.D5/);
+
+    const exported = async (title: string) => {
+      const download = page.waitForEvent("download");
+      await page.getByLabel(`Export as ${title}`).click();
+      return readFileSync(await (await download).path(), "utf8");
+    };
+    const events = (await exported("JSON Lines"))
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    expect(events.map(({ kind }) => kind)).toEqual(Array(23).fill("local"));
+    expect(await exported("ShiViz")).toContain('gate {"gate":3}\nlocal "gate opened" (Lamport 3)');
+    expect(errors).toEqual([]);
+  });
+
+  test("says which of a long run's events it leaves out", async () => {
+    const { page } = await open(await reportOfWires("2h"));
+    expect(await page.locator("#order").innerText()).toMatch(
+      /hold [\d,]+ of 10,07\d events: those from 1h.* up to the end of the run/,
+    );
   });
 });
