@@ -20,8 +20,8 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
   for (const input of scenario.inputs) scheduleInput(world, input);
   for (const node of nodes) queue.at(0, () => node.boot());
   for (const fault of faults) scheduleFault(world, fault);
-  queue.repeat(SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => host.eachSecond());
-  if (world.peers) queue.repeat(SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => world.peers?.sample());
+  queue.every(SWEEP_PERIOD_MS, () => host.eachSecond());
+  if (world.peers) queue.every(SWEEP_PERIOD_MS, () => world.peers?.sample());
   queue.runUntil(scenario.durationMs);
   const peers = world.peers?.finish();
 

@@ -3,12 +3,22 @@ import { isUtf8 } from "node:buffer";
 
 const DECIMALS_MAX = 11;
 const DEPTH_MAX = 8;
+const LONG_FRACTION = new RegExp(`\\.\\d{${DECIMALS_MAX + 1}}`);
+const STRING_OR_FRACTION = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+\.\d+(?:e[+-]\d+)?/g;
 
 /** The number that comes back when Espruino's print of it is parsed. */
-export function printedNumber(value: number): number {
+function printedNumber(value: number): number {
   // Very small numbers are printed with an exponent, and keep their digits.
   if (Number.isInteger(value) || Math.abs(value) < 1e-6) return value;
   return Number(value.toFixed(DECIMALS_MAX));
+}
+
+/** Rounds the numbers in a JSON text as Espruino prints them. */
+export function printedJson(json: string): string {
+  if (!LONG_FRACTION.test(json)) return json;
+  return json.replace(STRING_OR_FRACTION, (token) =>
+    token.startsWith('"') ? token : String(printedNumber(Number(token))),
+  );
 }
 
 /** Espruino rounds only the last decimal, and never carries: 21.96 gives "21.9", and 29.7 "29". */

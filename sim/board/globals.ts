@@ -1,6 +1,6 @@
 /** Everything that a script finds defined. */
 import type { Boot } from "./boot.js";
-import { dateClass } from "./date.js";
+import { dateClass, type Zone } from "./date.js";
 import { evaluator } from "./evaluate.js";
 import { formatLine, toBytes, toText } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
@@ -12,55 +12,69 @@ const VERSION = "2v29";
 const UNEMULATED = { console: unemulatedMembers("console"), process: unemulatedMembers("process") };
 
 export function createGlobals(boot: Boot, hot: Globals): Globals {
-  const { realm, chip } = boot;
-  const { random, profile, settings, app, stubs } = boot.board.options;
+  const { realm } = boot;
+  const { random, app, stubs } = boot.board.options;
   const log = (...values: unknown[]): void => {
     boot.runaway.slowStep();
     boot.backend.log(toText(formatLine(values)), "app");
   };
   const zone = { offsetMinutes: 0 };
-  const globals: Globals = {
-    ...realm.builtIns,
-    ...boot.time.globals(realm),
-    ...boot.timers.globals(),
-    ...boot.modules.globals(),
-    Math: apiObject(realm.builtIns.Math, {
-      random,
-      randInt: (count: number) => Math.floor(random() * count),
-    }),
-    E: utilities(boot, random, zone),
-    console: apiObject(UNEMULATED.console, { log, debug: log, info: log, warn: log, error: log }),
-    print: log,
-    // Firmware uses none of these, and a thousand boards boot faster without them.
-    ...((app ?? stubs) && {
-      ...boot.pins.globals(),
-      ...(chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
-      Promise: promiseClass(realm),
-      Date: dateClass(() => boot.time.readS() * 1000, zone),
-      eval: (code: unknown) => (typeof code === "string" ? evaluator(boot, code)() : code),
-      process: apiObject(UNEMULATED.process, {
-        version: VERSION,
-        env: realm.object({ BOARD: profile.name, VERSION }),
-        // Memory is not counted.
-        memory: () => realm.object({ free: profile.variables, usage: 0, total: profile.variables }),
-      }),
-      // These only save power, or show that it is being saved.
-      setDeepSleep: () => {},
-      setBusyIndicator: () => {},
-      setSleepIndicator: () => {},
-      getSerial: () => settings.id,
-      atob,
-      btoa: (data: unknown) => btoa(toBytes(data)),
-    }),
-  };
+  // With no prototype it starts as a hash table, so V8 makes no hidden class for each name.
+  const globals: Globals = Object.create(null);
   for (const name of HOT_NAMES) {
-    hot[name] = globals[name];
     Object.defineProperty(globals, name, {
       get: () => hot[name],
       set: (value) => (hot[name] = value),
+      enumerable: true,
+      configurable: true,
     });
   }
-  globals.global = globals;
-  globals.globalThis = globals;
-  return globals;
+  Object.assign(
+    globals,
+    realm.builtIns,
+    boot.time.globals(realm),
+    boot.timers.globals(),
+    boot.modules.globals(),
+    {
+      Math: apiObject(realm.builtIns.Math, {
+        random,
+        randInt: (count: number) => Math.floor(random() * count),
+      }),
+      E: utilities(boot, random, zone),
+      console: apiObject(UNEMULATED.console, { log, debug: log, info: log, warn: log, error: log }),
+      print: log,
+      global: globals,
+      globalThis: globals,
+    },
+  );
+  // Firmware uses none of these, and a thousand boards boot faster without them.
+  if (app ?? stubs) {
+    boot.pins.defineIn(globals);
+    Object.assign(globals, appGlobals(boot, zone));
+  }
+  return Object.setPrototypeOf(globals, Object.prototype);
+}
+
+function appGlobals(boot: Boot, zone: Zone): Globals {
+  const { realm, chip } = boot;
+  const { profile, settings } = boot.board.options;
+  return {
+    Promise: promiseClass(realm),
+    Date: dateClass(() => boot.time.readS() * 1000, zone),
+    eval: (code: unknown) => (typeof code === "string" ? evaluator(boot, code)() : code),
+    process: apiObject(UNEMULATED.process, {
+      version: VERSION,
+      env: realm.object({ BOARD: profile.name, VERSION }),
+      // Memory is not counted.
+      memory: () => realm.object({ free: profile.variables, usage: 0, total: profile.variables }),
+    }),
+    // These only save power, or show that it is being saved.
+    setDeepSleep: () => {},
+    setBusyIndicator: () => {},
+    setSleepIndicator: () => {},
+    getSerial: () => settings.id,
+    atob,
+    btoa: (data: unknown) => btoa(toBytes(data)),
+    ...(chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
+  };
 }

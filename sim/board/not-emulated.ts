@@ -36,6 +36,7 @@ export function unemulatedMembers(owner: string, lacks: string[] = []): object {
   );
 }
 
+/** `members` becomes the object. Copying them would send each through the prototype's proxy. */
 export function apiObject<Members extends object>(prototype: object, members: Members): Members {
-  return Object.assign(Object.create(prototype), members);
+  return Object.setPrototypeOf(members, prototype);
 }

@@ -1,6 +1,7 @@
 /** Digital and analog pins, and `setWatch`. Levels run from 0 to 1. */
 import type { Boot } from "./boot.js";
 import { toCallback } from "./evaluate.js";
+import type { Globals } from "./program.js";
 
 interface WatchOptions {
   repeat?: boolean;
@@ -81,7 +82,7 @@ class Pin {
 export class Pins {
   private readonly outputs = new Map<string, number>();
   private readonly modes = new Map<string, string>();
-  private readonly handles: Record<string, Pin> = {};
+  private readonly handles: Record<string, Pin> = Object.create(null);
   private watches: Watch[] = [];
   private lastWatchId = 0;
 
@@ -91,7 +92,7 @@ export class Pins {
     private readonly inputs: Map<string, number>,
   ) {}
 
-  globals(): object {
+  defineIn(globals: Globals): void {
     const { handles } = this;
     for (const name of this.boot.chip.pins) handles[name] = new Pin(this, name);
     for (const [alias, name] of Object.entries(this.boot.chip.aliases)) {
@@ -101,9 +102,8 @@ export class Pins {
       Array.isArray(pins) ? Array.from(pins, (pin) => this.nameOf(pin)) : [this.nameOf(pins)];
     const nodeMcu = NODEMCU_PINS.map((number, index) => [`D${index}`, handles[`D${number}`]]);
     const find = (pin: unknown): Pin => handles[this.nameOf(pin)];
-    return {
-      ...handles,
-      ...(this.boot.chip.family === "ESP8266" && { NodeMCU: Object.fromEntries(nodeMcu) }),
+    if (this.boot.chip.family === "ESP8266") globals.NodeMCU = Object.fromEntries(nodeMcu);
+    Object.assign(globals, handles, {
       HIGH: 1,
       LOW: 0,
       // Scripts call it with and without `new`, which rules out an arrow.
@@ -138,7 +138,7 @@ export class Pins {
         }
         this.watches = this.watches.filter((watch) => ids.length > 0 && watch.id !== ids[0]);
       },
-    };
+    });
   }
 
   /** The script's own reading. */

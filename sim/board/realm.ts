@@ -3,7 +3,7 @@
  * them leaves Node alone. Boards share one, because V8 optimises code for each context anew.
  */
 import { createContext, runInContext } from "node:vm";
-import { printedNumber, toFixed } from "./format.js";
+import { printedJson, toFixed } from "./format.js";
 
 export const BUILT_IN_NAMES = `Array ArrayBuffer Boolean DataView Error Float32Array Float64Array
   Function Infinity Int16Array Int32Array Int8Array JSON NaN Number Object ReferenceError RegExp
@@ -103,10 +103,8 @@ export class Realm {
   /** Espruino ignores a replacer, and prints no more than 11 decimals. */
   private patchStringify(): void {
     const { stringify } = this.builtIns.JSON;
-    const rounded = (_key: string, value: unknown): unknown =>
-      typeof value === "number" ? printedNumber(value) : value;
     this.builtIns.JSON.stringify = (value: unknown, _replacer: unknown, space?: string | number) =>
-      stringify(value, rounded, space) ?? "null";
+      printedJson(stringify(value, undefined, space) ?? "null");
   }
 }
 

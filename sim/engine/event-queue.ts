@@ -42,11 +42,18 @@ export class EventQueue {
     else run();
   }
 
-  repeat(firstMs: number, periodMs: number, run: () => void, count = 0): void {
-    this.at(count === 0 ? firstMs : firstMs + count * periodMs, () => {
+  repeat(firstMs: number, periodMs: number, run: () => void): void {
+    let count = 0;
+    const event = new QueuedEvent(() => {
       run();
-      this.repeat(firstMs, periodMs, run, count + 1);
+      this.move(event, firstMs + ++count * periodMs);
     });
+    this.move(event, firstMs);
+  }
+
+  /** First one period from now. */
+  every(periodMs: number, run: () => void): void {
+    this.repeat(this.nowMs + periodMs, periodMs, run);
   }
 
   /** Events at `endMs` itself are run. */

@@ -16,7 +16,7 @@ export class GroupRun {
   constructor(private readonly world: World) {
     const { queue, host, scenario } = world;
     host.witness.onStored = (write) => this.stored(write);
-    queue.repeat(queue.nowMs + CHECK_PERIOD_MS, CHECK_PERIOD_MS, () => {
+    queue.every(CHECK_PERIOD_MS, () => {
       const calm = calmAt(scenario.faults, queue.nowMs);
       // That reads `held()` on a board to which nothing has happened.
       for (const { node } of this.members) node.catchUp();

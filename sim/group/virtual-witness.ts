@@ -37,7 +37,7 @@ export class VirtualWitness {
     // Runs without groups pay nothing for sweeps.
     if (this.isSweeping) return;
     this.isSweeping = true;
-    this.queue.repeat(this.queue.nowMs + SWEEP_PERIOD_MS, SWEEP_PERIOD_MS, () => {
+    this.queue.every(SWEEP_PERIOD_MS, () => {
       this.witness?.sweep(this.queue.nowMs);
       this.flush();
     });

@@ -47,7 +47,7 @@ function circleOf(world: World, name: string): Circle {
   if (known) return known;
   const circle: Circle = { locks: new Map(), members: new Map() };
   circlesOf.set(world, circles.set(name, circle));
-  world.queue.repeat(world.queue.nowMs + CHECK_PERIOD_MS, CHECK_PERIOD_MS, () => {
+  world.queue.every(CHECK_PERIOD_MS, () => {
     for (const member of circle.members.values()) member.checkProgress();
   });
   return circle;

@@ -33,7 +33,7 @@ async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promis
     for (const board of [busy, idle]) board.lfs.set(name, loadLua(name));
   }
   for (const node of nodes) node.boot();
-  queue.repeat(1000, 1000, () => host.eachSecond());
+  queue.every(1000, () => host.eachSecond());
   queue.runUntil(scenario.durationMs);
   if (busy.observeClock()?.status() !== "synced") throw new Error("The Lua board did not sync");
   return busy.heapBytes() - idle.heapBytes();

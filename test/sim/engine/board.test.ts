@@ -85,6 +85,10 @@ describe("quirks", () => {
   test.each([
     ["print(Math.round(-2.5), JSON.stringify(undefined))", "-3 null"],
     ["print(JSON.stringify([0.1 + 0.2, 1 / 3]))", "[0.3,0.33333333333]"],
+    [
+      'print(JSON.stringify({ "0.1234567890123": [-2 / 3, 1e-7 / 3, \'"0.1234567890123\'] }))',
+      '{"0.1234567890123":[-0.66666666667,3.3333333333333334e-8,"\\"0.1234567890123"]}',
+    ],
     ['print(E.toString(65, [66, "c"], { data: 68, count: 2 }), E.CRC32("abc"))', "ABcDD 891568578"],
     ["print(new Date(0).toString(), getTime())", "Thu Jan 1 1970 00:00:00 GMT+0000 0"],
     ["print({ a: 1, b: [1, 2] })", '{ "a": 1, "b": [ 1, 2 ] }'],
