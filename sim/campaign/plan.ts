@@ -41,6 +41,9 @@ export function inputFilesOf({ path, scenario }: Batch): string[] {
   const scripts = new Set(
     scenario.nodes.flatMap(({ app, stubs }) => [app ?? [], stubs ?? []].flat()),
   );
-  const sources = [...scripts].flatMap(({ sourceMap }): string[] => JSON.parse(sourceMap).sources);
+  // A Lua app has no source map.
+  const sources = [...scripts].flatMap((script): string[] =>
+    script.sourceMap ? JSON.parse(script.sourceMap).sources : [script.path],
+  );
   return [path, ...sources, ...new Set(scenario.nodes.flatMap((node) => node.tracePath ?? []))];
 }

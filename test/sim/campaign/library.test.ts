@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { inputFilesOf, planBatches } from "../../../sim/campaign/plan.js";
 import { InputError, shrink, simulate, simulateSeeds } from "../../../sim/index.js";
 import { scratchFolder } from "../scenario/scratch.js";
 
@@ -33,6 +34,14 @@ test("stubs may use ES exports, and an error names their line", async () => {
   await expect(printedWith("stubs.js", "export default {};")).rejects.toThrow(
     "A default export has no name",
   );
+});
+
+test("a run's input files include a Lua app, which has no source map", async () => {
+  const app = write("app.lua", 'require("driftlock").connect()');
+  const luaNodes = [{ id: "a", board: "NODEMCU_LUA", app }];
+  const path = write("lua.json", JSON.stringify({ duration: "1s", nodes: luaNodes }));
+  const [batch] = await planBatches([path], {});
+  expect(inputFilesOf(batch)).toEqual([path, app]);
 });
 
 test("many seeds come in order, and equal single runs", async () => {
