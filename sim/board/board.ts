@@ -6,7 +6,7 @@ import { SETTINGS_FILE, settingsFile } from "../../firmware/toolchain/settings.j
 import type { Backend } from "./backend.js";
 import { Boot, type WakePin } from "./boot.js";
 import { chipOf, pinName } from "./chips.js";
-import { compile, type Program, type Source } from "./program.js";
+import { compile, type Exports, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
 import { Storage } from "./storage.js";
 
@@ -24,12 +24,8 @@ export interface BoardOptions {
   resolutionMs?: number;
   /** Source text by module name, in place of the built modules. */
   modules?: Record<string, string>;
-  /** Called when a boot has loaded `driftlock-order`, before its script sees the exports. */
-  onOrderModule?: (exports: Record<string, unknown>, time: Boot["time"]) => void;
-  /** The same for `driftlock-group`. */
-  onGroupModule?: (exports: Record<string, unknown>, boot: Boot) => void;
-  /** The same for every firmware module. */
-  onModule?: (name: string, exports: Record<string, unknown>, boot: Boot) => void;
+  /** Called when a boot has loaded a firmware module, before its script sees the exports. */
+  onModule?: (name: string, exports: Exports, boot: Boot) => void;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
 }

@@ -162,7 +162,7 @@ export class Boot {
     this.isPumping = true;
     if (timer && (!job || timer.dueRawMs <= this.time.rawMs())) {
       const { dueRawMs } = timer;
-      if (timer.hardware) timer.call();
+      if (timer.isHardware) timer.call();
       else this.handle(timer.call, timer.values);
       this.timers.expire(timer, dueRawMs);
     }

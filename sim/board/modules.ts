@@ -2,7 +2,7 @@
 import type { Clock } from "../../firmware/core/api.js";
 import type { Boot } from "./boot.js";
 import { apiObject, needsStub, unemulatedMembers } from "./not-emulated.js";
-import { compile, type Module, type Program } from "./program.js";
+import { compile, type Exports, type Module, type Program } from "./program.js";
 
 const UNEMULATED = unemulatedMembers("Modules");
 
@@ -35,7 +35,7 @@ export class Modules {
     return this.cache.get(name);
   }
 
-  run(program: Program): Module["exports"] {
+  run(program: Program): Exports {
     const module = { exports: this.boot.realm.object({}) };
     const outer = this.loading;
     this.loading = module;
@@ -53,8 +53,6 @@ export class Modules {
     if (firmware) {
       const exports = this.run(firmware);
       board.options.onModule?.(name, exports, this.boot);
-      if (name === "driftlock-group") board.options.onGroupModule?.(exports, this.boot);
-      if (name === "driftlock-order") board.options.onOrderModule?.(exports, this.boot.time);
       if (name === "driftlock" || name === "driftlock-peer") this.catchClock(exports);
       return exports;
     }
@@ -82,7 +80,7 @@ export class Modules {
     return exports;
   }
 
-  private catchClock(exports: Module["exports"]): void {
+  private catchClock(exports: Exports): void {
     const connect = exports.connect as (overrides?: object) => Clock;
     exports.connect = (overrides?: object): Clock => {
       const clock = connect.call(exports, overrides);

@@ -29,8 +29,10 @@ export interface Hooks {
   thrown(value: unknown): unknown;
 }
 
+export type Exports = Record<string, unknown>;
+
 export interface Module {
-  exports: Record<string, unknown>;
+  exports: Exports;
 }
 
 type Entry = (globals: Globals, hooks: Hooks, module: Module) => unknown;

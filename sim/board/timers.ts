@@ -10,7 +10,7 @@ export interface Timer {
   call: (...values: unknown[]) => void;
   values: unknown[];
   /** It stands for hardware, so the script cannot clear it and it costs the interpreter nothing. */
-  hardware: boolean;
+  isHardware: boolean;
 }
 
 const NO_VALUES: unknown[] = [];
@@ -72,7 +72,7 @@ export class Timers {
     const clear =
       (name: string) =>
       (...ids: unknown[]): void => {
-        if (ids.length === 0) this.timers = this.timers.filter((timer) => timer.hardware);
+        if (ids.length === 0) this.timers = this.timers.filter((timer) => timer.isHardware);
         else if (ids[0] === undefined) throw new Error(`${name}(undefined) not allowed`);
         else this.remove(ids[0]);
       };
@@ -95,23 +95,23 @@ export class Timers {
     periodMs: number,
     call: Timer["call"],
     values: unknown[],
-    hardware: boolean,
+    isHardware: boolean,
   ): number {
-    if (!hardware && this.timers.length >= TIMERS_MAX) {
+    if (!isHardware && this.timers.length >= TIMERS_MAX) {
       this.boot.stopAt(
         new Error(`${TIMERS_MAX} timers are waiting, which no board has memory for`),
       );
     }
     // Espruino reuses handles, so clearing a spent one can cancel another timer.
-    let id = hardware ? --this.lastHardwareId : 1;
-    if (!hardware) for (const timer of this.timers) id = Math.max(id, timer.id + 1);
+    let id = isHardware ? --this.lastHardwareId : 1;
+    if (!isHardware) for (const timer of this.timers) id = Math.max(id, timer.id + 1);
     this.timers.push({
       id,
       dueRawMs: this.boot.time.rawMs() + delayMs,
       periodMs,
       call,
       values,
-      hardware,
+      isHardware,
     });
     return id;
   }

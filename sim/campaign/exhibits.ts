@@ -1,7 +1,7 @@
 /** `--log` and `--report`. They cannot hold every run of many, so they hold the telling ones. */
 import { LogFile } from "../output/log-file.js";
 import { replayCommand } from "../output/replay.js";
-import { addRun, Recorder, type Recording, type ReportRun, writeReport } from "../report/index.js";
+import { Recorder, type Recording, type ReportRun, writeReport } from "../report/index.js";
 import { DETAILED_RUNS_MAX, LISTED_RUNS_MAX } from "../report/limits.js";
 import type { RunResult } from "../result.js";
 import { simulate } from "../simulate.js";
@@ -67,20 +67,13 @@ export class Exhibits {
     const isFirst = ({ batch, result }: Run): boolean => result.seed === batch.seeds.first;
     const telling = [...this.failed, ...this.passed.filter(isFirst)];
     const listed = [...telling, ...this.passed.filter((run) => !isFirst(run))];
-    const runs: ReportRun[] = [];
-    for (const [index, run] of listed.slice(0, LISTED_RUNS_MAX).entries()) {
+    return listed.slice(0, LISTED_RUNS_MAX).map((run, index) => {
       const { batch, result } = run;
       const isCharted = index < Math.min(telling.length, DETAILED_RUNS_MAX);
       const { recording } =
         isCharted && !run.recording ? watch(batch, result.seed, undefined, true) : run;
-      addRun(runs, {
-        name: batch.name,
-        replay: replayCommand(batch, result.seed),
-        result,
-        recording,
-      });
-    }
-    return runs;
+      return { name: batch.name, replay: replayCommand(batch, result.seed), result, recording };
+    });
   }
 }
 

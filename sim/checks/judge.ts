@@ -1,6 +1,7 @@
 /** Holds one boot's clock to the promises. It knows the truth, and none of the clock's methods. */
 import type { Clock, Settings } from "../../firmware/core/api.js";
 import type { PromiseName } from "../result.js";
+import { beforeClose } from "./before-close.js";
 import { checkBounds } from "./bounds.js";
 import { checkHonest } from "./honest.js";
 import { MonotonicCheck } from "./monotonic.js";
@@ -34,17 +35,14 @@ export class Judge {
     private readonly truth: Truth,
   ) {
     const { rating, intervalMs } = truth.settings;
-    const { status, now, bounds, close } = clock;
+    const { status, now, bounds } = clock;
     this.clock = { status, now, bounds };
     this.waiver = new Waiver(rating, intervalMs);
     this.monotonic = new MonotonicCheck(truth.resolutionMs, rating.tolerancePpm);
     this.progress = new ProgressCheck(truth.startedMs);
     this.lastAuditedSentMs = truth.startedMs;
     clock.on("step", (byMs) => this.monotonic.stepAnnounced(byMs));
-    clock.close = (options, fn) => {
-      this.isClosed = true;
-      close.call(clock, options, fn);
-    };
+    beforeClose(clock, () => (this.isClosed = true));
   }
 
   observe(trueMs: number, rawMs: number, ratePpm: number, isUnderFault: boolean): void {

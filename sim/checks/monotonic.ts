@@ -2,7 +2,7 @@ import { SLEW_FRACTION_MAX, STEP_THRESHOLD_MS } from "../../firmware/core/limits
 import { formatMs, type Reading } from "./reading.js";
 
 /** A double near today's time has steps of 0.00024 ms, and each correction rounds a few times. */
-const ROUNDING_MS = 0.003;
+export const ROUNDING_MS = 0.003;
 
 export class MonotonicCheck {
   private hadNow = false;

@@ -2,30 +2,27 @@
 import type { Clock, Settings } from "../../firmware/core/api.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../board/backend.js";
-import { Board } from "../board/board.js";
 import { chipOf } from "../board/chips.js";
+import { type AnyBoard, createBoard } from "../board/create-board.js";
 import { toText } from "../board/format.js";
-import { type Realm, sharedRealm } from "../board/realm.js";
+import type { Realm } from "../board/realm.js";
 import { Judge, type Truth } from "../checks/judge.js";
 import { readClock } from "../checks/reading.js";
-import { watchGroups } from "../group/watch-groups.js";
 import { NodeFigures } from "../measure/node-figures.js";
 import { clockErrors, type Sample } from "../measure/sample.js";
-import { MUTEX_PREFIX, watchMutexes } from "../mutex/watch-mutexes.js";
-import { LuaBoard } from "../nodemcu/lua-board.js";
-import { isLua } from "../nodemcu/scenario.js";
-import { isEventReport, type OrderWatch, watchOrder } from "../order/order-watch.js";
+import { MUTEX_PREFIX } from "../mutex/watch-mutexes.js";
+import { isEventReport, type OrderWatch } from "../order/order-watch.js";
 import type { PeerJudge } from "../peer/judge.js";
 import { peerModulesOf, peerSettingsOf } from "../peer/scenario.js";
 import { STAMP_PREFIX } from "../peer/watch.js";
 import { Oscillator } from "../physics/oscillator.js";
 import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
-import { watchJoins, watchSnapshots } from "../snapshot/watch-snapshots.js";
 import type { Message, Origin } from "./broker.js";
 import { REQUEST_PREFIX } from "./host.js";
 import { InterpreterTime } from "./interpreter-time.js";
 import { type Endpoint, Path } from "./path.js";
+import { watchModule } from "./watch-module.js";
 import type { World } from "./world.js";
 
 /** The least that a board takes to come back from its own reset. */
@@ -47,7 +44,7 @@ export interface Watcher {
 export class VirtualNode implements Backend, Endpoint {
   readonly watchers: Watcher[] = [];
   readonly id: string;
-  readonly board: Board | LuaBoard;
+  readonly board: AnyBoard;
   readonly path: Path;
   readonly time: InterpreterTime;
   readonly figures = new NodeFigures();
@@ -75,60 +72,24 @@ export class VirtualNode implements Backend, Endpoint {
     readonly index: number,
     random: Random,
   ) {
-    const { id, profile, app, stubs } = spec;
-    const { resolutionMs } = spec.oscillator;
-    const scriptRandom = random.fork("script");
-    this.id = id;
+    this.id = spec.id;
     this.oscillator = new Oscillator(spec.oscillator, random.fork("oscillator"));
     this.sleepOscillator = new Oscillator(spec.sleepOscillator, random.fork("sleep oscillator"));
     this.time = new InterpreterTime(world.queue, this.oscillator, () => this.catchUp());
     this.path = new Path(world.queue, world.host, this, spec.link, random.fork("link"));
-    const settings: Settings = {
-      id,
-      broker: "mqtt://gateway:1883",
-      prefix: DEFAULT_PREFIX,
-      ssid: profile.wifi === "none" ? undefined : "sim",
-      rating: spec.rating,
-      resolutionMs,
-      intervalMs: world.scenario.intervalMs,
-      packetBytesMax: profile.packetBytesMax,
-      config: spec.config,
-      ...peerSettingsOf(world.scenario, index),
-    };
-    if (isLua(spec)) {
-      this.board = new LuaBoard(
-        {
-          profile,
-          settings,
-          app,
-          resolutionMs,
-          random: () => scriptRandom.next(),
-          onClock: (clock, inForce) => this.startJudging(clock as never, inForce, sharedRealm()),
-        },
-        this,
-      );
-      return;
-    }
-    this.board = new Board(
-      {
-        profile,
-        settings,
-        app,
-        stubs,
-        resolutionMs,
-        modules: { ...peerModulesOf(world.scenario), ...world.options.modules },
-        random: () => scriptRandom.next(),
-        onGroupModule: (exports, boot) => watchGroups(world, this, exports, boot),
-        onModule: (name, exports, boot) => {
-          if (name === "driftlock-group") watchJoins(exports, boot);
-          if (name === "driftlock-snapshot") watchSnapshots(world, this, exports, boot);
-          if (name === "driftlock-mutex") watchMutexes(world, this, exports, boot);
-        },
-        onOrderModule: (exports, time) => watchOrder(world, this, exports, time),
-        onClock: (clock, inForce, realm) => this.startJudging(clock, inForce, realm),
+    this.board = createBoard(spec, random, this, {
+      settings: {
+        broker: "mqtt://gateway:1883",
+        prefix: DEFAULT_PREFIX,
+        ssid: spec.profile.wifi === "none" ? undefined : "sim",
+        resolutionMs: spec.oscillator.resolutionMs,
+        intervalMs: world.scenario.intervalMs,
+        ...peerSettingsOf(world.scenario, index),
       },
-      this,
-    );
+      modules: { ...peerModulesOf(world.scenario), ...world.options.modules },
+      onModule: (name, exports, boot) => watchModule(world, this, name, exports, boot),
+      onClock: (clock, inForce, realm) => this.startJudging(clock, inForce, realm),
+    });
   }
 
   boot(): void {

@@ -3,12 +3,14 @@ import { pinName } from "../board/chips.js";
 import type { GroupRun } from "../group/group-run.js";
 import { Expectations } from "../measure/expectations.js";
 import type { Sample } from "../measure/sample.js";
+import type { Circle } from "../mutex/watch-mutexes.js";
 import type { OrderRun } from "../order/order-run.js";
 import type { OrderRecord } from "../order/record.js";
 import { PeerWatch } from "../peer/watch.js";
 import { Random } from "../physics/random.js";
 import type { LogRecord, PromiseName, Violation } from "../result.js";
 import type { Scenario } from "../scenario/types.js";
+import type { SnapshotRun } from "../snapshot/watch-snapshots.js";
 import { Digest } from "./digest.js";
 import { EventQueue } from "./event-queue.js";
 import { Host } from "./host.js";
@@ -39,6 +41,9 @@ export class World {
   readonly peers: PeerWatch | undefined;
   order: OrderRun | undefined;
   groups: GroupRun | undefined;
+  snapshots: SnapshotRun | undefined;
+  /** The mutexes, by name. */
+  readonly circles = new Map<string, Circle>();
   /** One for each promise and node, so that a lasting breach does not fill the memory. */
   private readonly firstViolations = new Map<string, Violation>();
   private readonly nodesById: Map<string, VirtualNode>;

@@ -35,7 +35,7 @@ export function describeTurn({ stamp, id }: Turn): string {
 }
 
 /** One lock, as all of a run's boards share it. */
-export class Lock {
+class Lock {
   /** The last true time at which anyone was seen to hold it. */
   heldAtMs = -Infinity;
   holds: Hold[] = [];
@@ -43,6 +43,15 @@ export class Lock {
   lastTurn: Turn | undefined;
 
   constructor(readonly name: string) {}
+}
+
+export class Locks {
+  private readonly byName = new Map<string, Lock>();
+
+  named(name: string): Lock {
+    if (!this.byName.has(name)) this.byName.set(name, new Lock(name));
+    return this.byName.get(name) as Lock;
+  }
 }
 
 interface Hold {

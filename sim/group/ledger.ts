@@ -9,7 +9,7 @@ import {
   SNAPSHOT,
 } from "../../firmware/core/group/wire.js";
 import { Recent } from "../order/recent.js";
-import { compareTurns, Lock, type Turn } from "./exclusion.js";
+import { compareTurns, Locks, type Turn } from "./exclusion.js";
 import { checkStored, History, type Submission } from "./history.js";
 
 interface Request extends Turn {
@@ -25,17 +25,12 @@ export class Ledger {
   readonly sent = new Recent<Submission>(SENT_COMMANDS);
   /** The boots that have a seat. */
   readonly seated = new Set<string>();
+  readonly locks = new Locks();
   leaseMsMax = 0;
   horizonAtMs = -Infinity;
   private requests: Request[] = [];
   private horizon = 0;
-  private readonly locks = new Map<string, Lock>();
   private readonly histories = new Map<string, History>();
-
-  lock(name: string): Lock {
-    if (!this.locks.has(name)) this.locks.set(name, new Lock(name));
-    return this.locks.get(name) as Lock;
-  }
 
   history(name: string): History {
     if (!this.histories.has(name)) this.histories.set(name, new History());

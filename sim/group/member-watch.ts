@@ -5,10 +5,10 @@ import type { VirtualNode, Watcher } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
 import type { Calm } from "./calm.js";
 import { describeTurn, Holder, type Lease } from "./exclusion.js";
-import type { GroupRun } from "./group-run.js";
 import { ReplicaCheck, type Submission } from "./history.js";
 import type { Ledger } from "./ledger.js";
 import { GroupProgress, type Wait } from "./progress.js";
+import { tapLock } from "./tap-lock.js";
 
 type Reducer = (state: unknown, command: unknown) => unknown;
 
@@ -39,7 +39,7 @@ export class MemberWatch implements Watcher {
     this.progress = new GroupProgress(ledger, id);
     ledger.leaseMsMax = Math.max(ledger.leaseMsMax, lease.leaseMs);
     node.watchers.push(this);
-    (world.groups as GroupRun).members.add(this);
+    world.groups?.members.add(this);
   }
 
   stop(): void {
@@ -65,26 +65,7 @@ export class MemberWatch implements Watcher {
   }
 
   tapLocks(group: Group): void {
-    const { lock } = group;
-    const { waits } = this.progress;
-    group.lock = (name, fn, options) => {
-      const wait: Wait = { kind: "request", name, sinceMs: this.node.localMs() };
-      const onGrant = (grant: Grant): void => {
-        waits.delete(wait);
-        this.granted(name, grant);
-        fn(grant);
-      };
-      const onFail = (error: GroupError): void => {
-        waits.delete(wait);
-        options?.onFail?.(error);
-      };
-      const cancel = lock(name, onGrant, { ...options, onFail });
-      waits.add(wait);
-      return () => {
-        waits.delete(wait);
-        cancel();
-      };
-    };
+    tapLock(group, this.node, this.progress.waits, (name, grant) => this.granted(name, grant));
   }
 
   tapReplicas(group: Group): void {
@@ -134,7 +115,7 @@ export class MemberWatch implements Watcher {
   private granted(name: string, grant: Grant): void {
     const queue = this.ledger.queueOf(name);
     const turn = queue.find(({ id }) => id === this.id);
-    this.holder.granted(this.ledger.lock(name), grant, turn);
+    this.holder.granted(this.ledger.locks.named(name), grant, turn);
     if (this.holder.isWaived || (turn && turn === queue[0])) return;
     const cause = turn ? `ahead of ${describeTurn(queue[0])}` : "with no request in the log";
     this.world.violate("exclusion", this.node, `${name} was granted ${cause}`);

@@ -69,7 +69,7 @@ export class GroupProgress {
     const isRequest = kind === "request";
     const queue = isRequest ? ledger.queueOf(name) : ledger.history(name).unsettled;
     if (!queue.some((turn) => turn.id === id)) return undefined;
-    return Math.max(sinceMs, isRequest ? ledger.lock(name).heldAtMs : ledger.horizonAtMs);
+    return Math.max(sinceMs, isRequest ? ledger.locks.named(name).heldAtMs : ledger.horizonAtMs);
   }
 
   private mayBeRefused(): boolean {

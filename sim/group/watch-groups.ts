@@ -3,7 +3,8 @@ import type { Clock } from "../../firmware/core/api.js";
 import { COMMAND, MEMBER_TOPIC, type MemberMessage } from "../../firmware/core/group/wire.js";
 import type { Group, GroupOptions } from "../../firmware/core/group-api.js";
 import type { Boot } from "../board/boot.js";
-import type { Module } from "../board/program.js";
+import type { Exports } from "../board/program.js";
+import { beforeClose } from "../checks/before-close.js";
 import type { VirtualNode } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
 import { GroupRun } from "./group-run.js";
@@ -14,12 +15,7 @@ const GUARD_MS_DEFAULT = 500;
 
 type Join = (order: unknown, name: string, options?: GroupOptions) => Group;
 
-export function watchGroups(
-  world: World,
-  node: VirtualNode,
-  exports: Module["exports"],
-  boot: Boot,
-): void {
+export function watchGroups(world: World, node: VirtualNode, exports: Exports, boot: Boot): void {
   const join = exports.join as Join;
   const members = new Map<string, MemberWatch>();
   exports.join = ((order, name, options) => {
@@ -39,7 +35,7 @@ export function watchGroups(
 }
 
 function tapClock(clock: Clock, members: Map<string, MemberWatch>): void {
-  const { publish, close } = clock;
+  const { publish } = clock;
   const memberTopic = clock.prefix + MEMBER_TOPIC + clock.id;
   clock.publish = (topic, text, ...rest) => {
     const isSent = publish(topic, text, ...rest);
@@ -50,8 +46,7 @@ function tapClock(clock: Clock, members: Map<string, MemberWatch>): void {
     members.get(group)?.commandSent(operation[0], stamp, operation[2], operation[3] as string);
     return isSent;
   };
-  clock.close = (options, fn) => {
+  beforeClose(clock, () => {
     for (const { progress } of members.values()) progress.closed();
-    close.call(clock, options, fn);
-  };
+  });
 }

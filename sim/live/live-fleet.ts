@@ -1,8 +1,6 @@
 /** A scenario's boards, running the built firmware in real time against a real gateway. */
 import type { Settings } from "../../firmware/core/api.js";
-import { Board } from "../board/board.js";
-import { LuaBoard } from "../nodemcu/lua-board.js";
-import { isLua } from "../nodemcu/scenario.js";
+import { type AnyBoard, createBoard } from "../board/create-board.js";
 import { Random } from "../physics/random.js";
 import type { Scenario, ScenarioNode } from "../scenario/types.js";
 import { LiveBackend } from "./live-backend.js";
@@ -62,10 +60,9 @@ function createMember(
   node: ScenarioNode,
   { seed, intervalMs }: Scenario,
   { broker, prefix, loginFor, onLog }: LiveFleetOptions,
-): { board: Board | LuaBoard; backend: LiveBackend } {
-  const { id, profile, rating, config, app, stubs } = node;
+): { board: AnyBoard; backend: LiveBackend } {
+  const { id } = node;
   const random = Random.fromSeed(seed).fork(id);
-  const scriptRandom = random.fork("script");
   const backend = new LiveBackend({
     hardware: node,
     random,
@@ -74,25 +71,13 @@ function createMember(
     onLog: (text) => onLog(id, text),
     onFailure: (message) => onLog(id, `Uncaught ${message}`),
   });
-  const settings: Settings = {
-    id,
-    broker: `mqtt://${broker.host}:${broker.port}`,
-    ...loginFor(id),
-    prefix,
-    rating,
-    intervalMs,
-    packetBytesMax: profile.packetBytesMax,
-    config,
-  };
-  const { resolutionMs } = node.oscillator;
-  const board: Board | LuaBoard = new (isLua(node) ? LuaBoard : Board)(
-    { profile, settings, app, stubs, resolutionMs, random: () => scriptRandom.next() },
-    backend,
-  );
+  const brokerUrl = `mqtt://${broker.host}:${broker.port}`;
+  const settings = { broker: brokerUrl, ...loginFor(id), prefix, intervalMs };
+  const board: AnyBoard = createBoard(node, random, backend, { settings });
   return { board, backend };
 }
 
-function reportTruth(board: Board | LuaBoard, { referenceMs, onTruth }: LiveFleetOptions): void {
+function reportTruth(board: AnyBoard, { referenceMs, onTruth }: LiveFleetOptions): void {
   const clock = board.observeClock();
   const beforeMs = referenceMs();
   const nowMs = clock?.now();

@@ -5,11 +5,14 @@ import { MUTEX_TOPIC } from "../../firmware/core/mutex/wire.js";
 import type { Mutex } from "../../firmware/core/mutex-api.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import type { Boot } from "../board/boot.js";
-import type { Module } from "../board/program.js";
+import type { Exports } from "../board/program.js";
+import { beforeClose } from "../checks/before-close.js";
 import type { VirtualNode, Watcher } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
 import { calmAt } from "../group/calm.js";
-import { Holder, Lock } from "../group/exclusion.js";
+import { Holder, Locks } from "../group/exclusion.js";
+import type { Wait } from "../group/progress.js";
+import { tapLock } from "../group/tap-lock.js";
 
 export const MUTEX_PREFIX = DEFAULT_PREFIX + MUTEX_TOPIC;
 
@@ -19,45 +22,37 @@ const CHECK_PERIOD_MS = 1000;
 type Join = (order: unknown, name: string, ids: string[]) => Mutex;
 
 /** What the members under one name share. */
-interface Circle {
-  locks: Map<string, Lock>;
+export interface Circle {
+  locks: Locks;
   /** Those that are running, by id. */
-  members: Map<string, MemberWatch>;
+  members: Map<string, MutexWatch>;
 }
 
-const circlesOf = new WeakMap<World, Map<string, Circle>>();
-
-export function watchMutexes(
-  world: World,
-  node: VirtualNode,
-  exports: Module["exports"],
-  boot: Boot,
-): void {
+export function watchMutexes(world: World, node: VirtualNode, exports: Exports, boot: Boot): void {
   const join = exports.join as Join;
   exports.join = ((order, name, ids) => {
     const mutex = join(order, name, ids);
-    new MemberWatch(world, node, boot, circleOf(world, name), [...ids]).tap(mutex);
+    new MutexWatch(world, node, boot, circleOf(world, name), [...ids]).tap(mutex);
     return mutex;
   }) satisfies Join;
 }
 
 function circleOf(world: World, name: string): Circle {
-  const circles = circlesOf.get(world) ?? new Map<string, Circle>();
-  const known = circles.get(name);
+  const known = world.circles.get(name);
   if (known) return known;
-  const circle: Circle = { locks: new Map(), members: new Map() };
-  circlesOf.set(world, circles.set(name, circle));
+  const circle: Circle = { locks: new Locks(), members: new Map() };
+  world.circles.set(name, circle);
   world.queue.every(CHECK_PERIOD_MS, () => {
     for (const member of circle.members.values()) member.checkProgress();
   });
   return circle;
 }
 
-class MemberWatch implements Watcher {
+class MutexWatch implements Watcher {
   private readonly clock: Clock;
   private readonly holder: Holder;
   private readonly joinedMs: number;
-  private readonly waits = new Set<{ lock: Lock; sinceMs: number }>();
+  private readonly waits = new Set<Wait>();
 
   constructor(
     private readonly world: World,
@@ -74,37 +69,11 @@ class MemberWatch implements Watcher {
   }
 
   tap(mutex: Mutex): void {
-    const { clock, circle, waits } = this;
-    const { lock: request } = mutex;
-    const { close } = clock;
-    clock.close = (options, fn) => {
-      this.stop();
-      close.call(clock, options, fn);
-    };
-    mutex.lock = (name, fn, options) => {
-      if (typeof fn !== "function") return request(name, fn, options);
-      const lock = circle.locks.get(name) ?? new Lock(name);
-      const wait = { lock, sinceMs: this.node.localMs() };
-      const onGrant: typeof fn = (grant) => {
-        waits.delete(wait);
-        const stamp = Math.floor(grant.token / MEMBERS_MAX);
-        this.holder.granted(lock, grant, { stamp, id: clock.id });
-        fn(grant);
-      };
-      const cancel = request(name, onGrant, {
-        ...options,
-        onFail: (error) => {
-          waits.delete(wait);
-          options?.onFail?.(error);
-        },
-      });
-      circle.locks.set(name, lock);
-      waits.add(wait);
-      return () => {
-        waits.delete(wait);
-        cancel();
-      };
-    };
+    beforeClose(this.clock, () => this.stop());
+    tapLock(mutex, this.node, this.waits, (name, grant) => {
+      const turn = { stamp: Math.floor(grant.token / MEMBERS_MAX), id: this.clock.id };
+      this.holder.granted(this.circle.locks.named(name), grant, turn);
+    });
   }
 
   stop(): void {
@@ -115,14 +84,15 @@ class MemberWatch implements Watcher {
   checkProgress(): void {
     const { world, circle } = this;
     const { nowMs } = world.queue;
-    for (const { lock, sinceMs } of this.waits) {
+    for (const { name, sinceMs } of this.waits) {
       if (nowMs - sinceMs <= STUCK_MS_MAX) continue;
       // That reads `held()` on a board to which nothing has happened.
       for (const { node } of circle.members.values()) node.catchUp();
       const joinedMs = this.ids.map((id) => circle.members.get(id)?.joinedMs ?? nowMs);
       const calmMs = calmAt(world.scenario.faults, nowMs).sinceMs;
-      if (nowMs - Math.max(lock.heldAtMs, calmMs, ...joinedMs) <= STUCK_MS_MAX) continue;
-      const message = `a request for ${lock.name} still waits after 60 s with every member up`;
+      if (nowMs - Math.max(circle.locks.named(name).heldAtMs, calmMs, ...joinedMs) <= STUCK_MS_MAX)
+        continue;
+      const message = `a request for ${name} still waits after 60 s with every member up`;
       world.violate("progress", this.node, message);
     }
   }

@@ -20,11 +20,12 @@ export class OrderRun {
   }
 
   lineOf(id: string): Line {
-    if (!this.linesById.has(id)) {
-      this.linesById.set(id, emptyLine());
-      this.lines.push(this.linesById.get(id) as Line);
-    }
-    return this.linesById.get(id) as Line;
+    const known = this.linesById.get(id);
+    if (known) return known;
+    const line = emptyLine();
+    this.linesById.set(id, line);
+    this.lines.push(line);
+    return line;
   }
 
   /**

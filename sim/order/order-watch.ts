@@ -3,7 +3,7 @@ import type { Clock } from "../../firmware/core/api.js";
 import type { Stamp } from "../../firmware/core/order-api.js";
 import { DEFAULT_PREFIX, EVENT_TOPIC } from "../../firmware/core/wire.js";
 import type { LocalTime } from "../board/local-time.js";
-import type { Module } from "../board/program.js";
+import type { Exports } from "../board/program.js";
 import { formatMs } from "../checks/reading.js";
 import type { Message, Origin } from "../engine/broker.js";
 import type { VirtualNode } from "../engine/virtual-node.js";
@@ -30,7 +30,7 @@ export function isEventReport(topic: string): boolean {
 export function watchOrder(
   world: World,
   node: VirtualNode,
-  exports: Module["exports"],
+  exports: Exports,
   time: LocalTime,
 ): void {
   tapOrder(

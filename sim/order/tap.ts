@@ -2,7 +2,7 @@
 import type { Clock } from "../../firmware/core/api.js";
 import type { Order, Stamp } from "../../firmware/core/order-api.js";
 import { EVENT_TOPIC } from "../../firmware/core/wire.js";
-import type { Module } from "../board/program.js";
+import type { Exports } from "../board/program.js";
 import type { Comparisons } from "./causality.js";
 
 export interface OrderListener {
@@ -16,7 +16,7 @@ export interface OrderListener {
 
 type Listen = (clock: Clock, comparisons: Comparisons) => OrderListener;
 
-export function tapOrder(exports: Module["exports"], listen: Listen): void {
+export function tapOrder(exports: Exports, listen: Listen): void {
   const attach = exports.attach as (clock: Clock) => Order;
   let order: Order | undefined;
   exports.attach = (clock: Clock): Order => (order ??= attachTapped(attach, clock, listen));

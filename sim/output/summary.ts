@@ -1,6 +1,6 @@
 import { failuresOf } from "../campaign/failure.js";
 import type { RunResult } from "../result.js";
-import { counted, formatMs, formatPass } from "./table.js";
+import { counted, formatFigureMs, formatPass } from "./table.js";
 
 const SEEDS_SHOWN_MAX = 8;
 
@@ -38,7 +38,7 @@ export class Summary {
     ];
     if (worst) {
       const { errorP99Ms, id, seed } = worst;
-      lines.push(`Largest p99 error: ${formatMs(errorP99Ms)}, on ${id} with seed ${seed}`);
+      lines.push(`Largest p99 error: ${formatFigureMs(errorP99Ms)}, on ${id} with seed ${seed}`);
     }
     for (const [kind, { count, firstSeeds }] of this.byKind) {
       const more = count > firstSeeds.length ? ", ..." : "";

@@ -11,10 +11,10 @@ const ROWS_MAX = 20;
 const COLUMNS: [title: string, cell: (node: NodeResult) => string][] = [
   ["board", (node) => node.id],
   ["synced", (node) => `${(node.syncedFraction * 100).toFixed(1)}%`],
-  ["error rms", (node) => formatMs(node.errorRmsMs)],
-  ["p99", (node) => formatMs(node.errorP99Ms)],
-  ["max", (node) => formatMs(node.errorMaxMs)],
-  ["median bound", (node) => formatMs(node.boundMedianMs)],
+  ["error rms", (node) => formatFigureMs(node.errorRmsMs)],
+  ["p99", (node) => formatFigureMs(node.errorP99Ms)],
+  ["max", (node) => formatFigureMs(node.errorMaxMs)],
+  ["median bound", (node) => formatFigureMs(node.boundMedianMs)],
   ["requests", (node) => String(node.requests)],
 ];
 
@@ -76,6 +76,7 @@ function firstOf(lines: string[]): string[] {
   return hidden > 0 ? [...lines.slice(0, ROWS_MAX), `and ${hidden} more (--json has all)`] : lines;
 }
 
-export function formatMs(valueMs: number | null): string {
+/** A result's figure, which may have had no samples. */
+export function formatFigureMs(valueMs: number | null): string {
   return valueMs === null ? "-" : `${valueMs.toFixed(3)} ms`;
 }

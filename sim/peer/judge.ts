@@ -1,10 +1,10 @@
 /** Holds one boot of a peer clock to what it promises by itself. `PeerWatch` judges agreement. */
 import type { Clock } from "../../firmware/core/api.js";
+import { beforeClose } from "../checks/before-close.js";
 import type { Truth } from "../checks/judge.js";
+import { ROUNDING_MS } from "../checks/monotonic.js";
 import { ProgressCheck } from "../checks/progress.js";
 import { type ClockReaders, formatMs, Reading, type readClock } from "../checks/reading.js";
-
-const ROUNDING_MS = 0.003;
 
 export class PeerJudge {
   readonly reading = new Reading();
@@ -28,11 +28,7 @@ export class PeerJudge {
     this.clock = { ...clock };
     this.progress = new ProgressCheck(truth.startedMs);
     clock.on("step", (byMs) => (this.announcedMs += byMs));
-    const { close } = clock;
-    clock.close = (...given) => {
-      this.isClosed = true;
-      close(...given);
-    };
+    beforeClose(clock, () => (this.isClosed = true));
   }
 
   observe(trueMs: number, rawMs: number, ratePpm: number, isUnderFault: boolean): void {

@@ -3,14 +3,22 @@ import { describePeers } from "../peer/describe.js";
 import type { RunResult } from "../result.js";
 import { condenseBoards } from "./condense-boards.js";
 import { condenseFaults } from "./condense-faults.js";
-import { FILE_FINDINGS_MAX, LISTED_RUNS_MAX, MESSAGE_LENGTH_MAX } from "./limits.js";
+import {
+  DETAILED_RUNS_MAX,
+  FILE_FINDINGS_MAX,
+  LISTED_RUNS_MAX,
+  MESSAGE_LENGTH_MAX,
+} from "./limits.js";
 import { condenseOrder } from "./order-recorder.js";
 import type { Excerpt, PageData, PageRun, RunDetail } from "./page-data.js";
 import type { Recording } from "./recorder.js";
-import { detailedRuns, type ReportRun, type RunTotals } from "./runs.js";
+import type { ReportRun, RunTotals } from "./runs.js";
 
 export function condense(runs: ReportRun[], totals?: RunTotals): PageData {
-  const detailed = new Set(detailedRuns(runs));
+  const listed = runs
+    .toSorted((a, b) => Number(a.result.ok) - Number(b.result.ok))
+    .slice(0, LISTED_RUNS_MAX);
+  const detailed = new Set(listed.filter(({ recording }) => recording).slice(0, DETAILED_RUNS_MAX));
   const describe = (run: ReportRun): PageRun => {
     const { name, replay, result, recording } = run;
     const { seed, digest, ok } = result;
@@ -18,9 +26,6 @@ export function condense(runs: ReportRun[], totals?: RunTotals): PageData {
       recording && detailed.has(run) ? detailOf(result, recording, 1 / detailed.size) : undefined;
     return { name, seed, digest, ok, replay, cause: shorten(causeOf(result)), detail };
   };
-  const listed = runs
-    .toSorted((a, b) => Number(a.result.ok) - Number(b.result.ok))
-    .slice(0, LISTED_RUNS_MAX);
   return {
     version: 1,
     runs: { items: listed.map(describe), total: totals?.runs ?? runs.length },

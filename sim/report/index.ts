@@ -1,7 +1,7 @@
 /**
  * The HTML report. For each run: make a `Recorder`, pass its `onSample` and `onOrder` to
- * `simulate`, and give `addRun` what `finish()` returns. Then call `writeReport` once.
+ * `simulate`, and keep what `finish()` returns. Then give `writeReport` all the runs.
  */
 export { Recorder, type Recording } from "./recorder.js";
-export { addRun, type ReportRun } from "./runs.js";
+export type { ReportRun } from "./runs.js";
 export { writeReport } from "./write.js";

@@ -1,5 +1,4 @@
 import type { RunResult } from "../result.js";
-import { DETAILED_RUNS_MAX } from "./limits.js";
 import type { Recording } from "./recorder.js";
 
 export interface ReportRun {
@@ -16,19 +15,4 @@ export interface ReportRun {
 export interface RunTotals {
   runs: number;
   failed: number;
-}
-
-/** The runs that get charts: failures before passes, and the earliest of each. */
-export function detailedRuns(runs: ReportRun[]): ReportRun[] {
-  return runs
-    .filter(({ recording }) => recording)
-    .sort((a, b) => Number(a.result.ok) - Number(b.result.ok))
-    .slice(0, DETAILED_RUNS_MAX);
-}
-
-/** Appends a run, and frees the recordings that the report would leave out. */
-export function addRun(runs: ReportRun[], run: ReportRun): void {
-  runs.push({ ...run });
-  const kept = detailedRuns(runs);
-  for (const each of runs) if (!kept.includes(each)) each.recording = undefined;
 }

@@ -63,7 +63,7 @@ export function resolveWires({ wires }: ParsedScenario, roster: Roster): Wire[] 
 }
 
 export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[] {
-  const faults = scenario.faults.map((fault, index): Fault => {
+  return scenario.faults.map((fault, index): Fault => {
     const atMs = checkInRun(fault.at, scenario.duration, ["faults", index, "at"]);
     const node = "node" in fault ? fault.node : undefined;
     const onNode = { atMs, node, nodeIds: roster.find(node, ["faults", index, "node"]) };
@@ -86,7 +86,6 @@ export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[]
         return { kind, ...onNode, forMs: fault.for ?? Infinity };
     }
   });
-  return faults;
 }
 
 /** The entry of `faults` that resolves to this fault. */

@@ -1,7 +1,5 @@
 /** What a scenario or a command may ask for. docs/scenarios.md and simulator.md state these. */
 
-export { DURATION_MS_MAX } from "../../firmware/toolchain/input/duration.js";
-
 export const BOARDS_MAX = 2000;
 export const ID_LENGTH_MAX = 32;
 export const TRACE_MEGABYTES_MAX = 50;

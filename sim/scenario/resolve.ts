@@ -1,4 +1,5 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { validate } from "../../firmware/toolchain/input/validate.js";
 import { checkLuaNodes } from "../nodemcu/scenario.js";
 import { withPeers } from "../peer/scenario.js";
 import { checkDrifts } from "./drifts.js";
@@ -6,12 +7,12 @@ import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } 
 import { resolveExpectations } from "./expectations.js";
 import { resolveNodes } from "./nodes.js";
 import { Roster } from "./roster.js";
+import { scenarioSchema } from "./schema.js";
 import type { Scenario } from "./types.js";
-import { validateScenario } from "./validate.js";
 
 /** Takes what a scenario file would hold. The paths in it are relative to `baseDir`. */
 export async function resolveScenario(written: unknown, baseDir = "."): Promise<Scenario> {
-  const parsed = validateScenario(written);
+  const parsed = validate(scenarioSchema, written);
   const roster = new Roster(parsed.nodes);
   const scenario = checkDrifts({
     durationMs: parsed.duration,

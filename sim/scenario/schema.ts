@@ -4,7 +4,7 @@ import { BOARD_PROFILES } from "../../firmware/toolchain/profiles.js";
 import { peerKeys } from "../peer/scenario.js";
 import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
 import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
-import { DURATION_HINT } from "../../firmware/toolchain/input/duration.js";
+import { DURATION_HINT, DURATION_MS_MAX } from "../../firmware/toolchain/input/duration.js";
 import {
   describeUnknown,
   duration,
@@ -15,7 +15,7 @@ import {
   presetOr,
   range,
 } from "../../firmware/toolchain/input/fields.js";
-import { BOARDS_MAX, DRIFT_PPM_MAX, DURATION_MS_MAX, RATE_PPM_MAX } from "./limits.js";
+import { BOARDS_MAX, DRIFT_PPM_MAX, RATE_PPM_MAX } from "./limits.js";
 import type { Fault } from "./types.js";
 
 const MICROSECOND_MS = 0.001;

@@ -9,7 +9,7 @@ import {
 } from "../../firmware/core/snapshot/wire.js";
 import type { Cut, Snapshots } from "../../firmware/core/snapshot-api.js";
 import type { Boot } from "../board/boot.js";
-import type { Module } from "../board/program.js";
+import type { Exports } from "../board/program.js";
 import type { VirtualNode, Watcher } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
 import { calmAt } from "../group/calm.js";
@@ -23,21 +23,20 @@ type Attach = (order: unknown, group: object, getState: unknown, onMessage: unkn
 type Join = (order: unknown, name: string, options?: object) => object;
 
 /** A run's sends, by their entries, and its recordings, by their roll calls and members. */
-interface Shared {
+export interface SnapshotRun {
   sends: Recent<Send>;
   recordings: Recent<Recording>;
 }
 
-const KEPT = 8192;
+const RECORDS_KEPT = 8192;
 /** A slow oscillator or a busy interpreter makes a time-out late. */
 const LATE_FACTOR = 2;
 const LATE_MS = 5000;
 
-const sharedOf = new WeakMap<World, Shared>();
 const joined = new WeakMap<object, { name: string; traffic: Traffic }>();
 
 /** A group subscribes as it joins, which is before the app can attach snapshots to it. */
-export function watchJoins(exports: Module["exports"], boot: Boot): void {
+export function watchJoins(exports: Exports, boot: Boot): void {
   const join = exports.join as Join;
   let traffic: Traffic | undefined;
   exports.join = ((order, name, options) => {
@@ -51,7 +50,7 @@ export function watchJoins(exports: Module["exports"], boot: Boot): void {
 export function watchSnapshots(
   world: World,
   node: VirtualNode,
-  exports: Module["exports"],
+  exports: Exports,
   boot: Boot,
 ): void {
   const attach = exports.attach as Attach;
@@ -76,7 +75,7 @@ export function watchSnapshots(
 }
 
 class SnapshotWatch implements Watcher {
-  private readonly shared: Shared;
+  private readonly run: SnapshotRun;
   private readonly life: Life;
   private readonly textOf: (value: unknown) => string;
   /** The sends that have not left yet, and the one that is leaving. */
@@ -94,8 +93,10 @@ class SnapshotWatch implements Watcher {
     private readonly group: string,
     private readonly traffic: Traffic,
   ) {
-    this.shared = sharedOf.get(world) ?? { sends: new Recent(KEPT), recordings: new Recent(KEPT) };
-    sharedOf.set(world, this.shared);
+    this.run = world.snapshots ??= {
+      sends: new Recent(RECORDS_KEPT),
+      recordings: new Recent(RECORDS_KEPT),
+    };
     this.life = new Life((boot.clock as Clock).id);
     this.textOf = (value) => boot.realm.builtIns.JSON.stringify([value]).slice(1, -1);
   }
@@ -135,7 +136,7 @@ class SnapshotWatch implements Watcher {
     const call = this.traffic.claim(ROLL_CALL_NOTE);
     const state = getState();
     if (!call) return state;
-    this.shared.recordings.set(
+    this.run.recordings.set(
       this.recordingKey(call, life.id),
       recordingOf(life, this.textOf(state)),
     );
@@ -149,20 +150,20 @@ class SnapshotWatch implements Watcher {
       (each) => each[ID] === from && noteOf<MessageNote>(each)[0] === this.life.id,
     );
     if (!entry) return this.report(`a message from ${from} arrived that the log does not hold`);
-    const send = this.shared.sends.get(`${from} ${entry[STAMP]}`);
+    const send = this.run.sends.get(`${from} ${entry[STAMP]}`);
     this.report(addReceipt(this.life, send, this.textOf(data)));
   }
 
   /** Messages leave one at a time, in order. One that is sent again may have a new stamp. */
   private left(sequence: number, stamp: number): void {
     if (this.leaving?.sequence !== sequence) this.leaving = { sequence, send: this.unsent.shift() };
-    if (this.leaving.send) this.shared.sends.set(`${this.life.id} ${stamp}`, this.leaving.send);
+    if (this.leaving.send) this.run.sends.set(`${this.life.id} ${stamp}`, this.leaving.send);
   }
 
   private judge(cut: Cut<unknown, unknown>, call: Entry | undefined): void {
     const ids = call ? noteOf<RollCallNote>(call)[1] : [this.life.id];
     const recordings = ids.map(
-      (id) => call && this.shared.recordings.get(this.recordingKey(call, id)),
+      (id) => call && this.run.recordings.get(this.recordingKey(call, id)),
     );
     const missing = ids.filter((_, at) => !recordings[at]);
     if (missing.length > 0) this.report(`a cut was given, though ${missing} recorded no state`);

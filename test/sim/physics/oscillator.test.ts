@@ -6,7 +6,7 @@ import { OSCILLATOR_PRESETS as PRESETS } from "../../../sim/physics/oscillator-p
 import { Random } from "../../../sim/physics/random.js";
 import { type RateModel, worstCase } from "../../../sim/physics/rate.js";
 import type { Trace } from "../../../sim/physics/trace.js";
-import { DURATION_MS_MAX } from "../../../sim/scenario/limits.js";
+import { DURATION_MS_MAX } from "../../../firmware/toolchain/input/duration.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 
 const HOUR_MS = 3_600_000;

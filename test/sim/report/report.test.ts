@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Exhibits } from "../../../sim/campaign/exhibits.js";
 import { condense } from "../../../sim/report/condense.js";
-import { addRun, Recorder, type ReportRun } from "../../../sim/report/index.js";
+import { Recorder, type ReportRun } from "../../../sim/report/index.js";
 import { condenseOrder, OrderRecorder } from "../../../sim/report/order-recorder.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { simulate } from "../../../sim/simulate.js";
@@ -91,13 +91,12 @@ test("2,000 boards for 366 days fit a few megabytes, with every peak", async () 
   }
 });
 
-test("of many runs, failures come first and keep their recordings", async () => {
+test("of many runs, failures come first and get charts", async () => {
   const passed = await recorded({ duration: "5s", nodes: [{ id: "a" }] });
-  const runs: ReportRun[] = [];
-  for (let seed = 0; seed < 30; seed++) {
-    addRun(runs, { ...passed, result: { ...passed.result, seed, ok: seed !== 29 } });
-  }
-  expect(runs.filter(({ recording }) => recording)).toHaveLength(12);
+  const runs = Array.from({ length: 30 }, (_, seed) => ({
+    ...passed,
+    result: { ...passed.result, seed, ok: seed !== 29 },
+  }));
   const page = condense(runs);
   expect(page).toMatchObject({ failedRuns: 1, runs: { total: 30 } });
   const charted = page.runs.items.filter(({ detail }) => detail).map(({ seed }) => seed);
