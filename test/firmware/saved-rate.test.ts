@@ -1,5 +1,5 @@
 /** `driftlock.rate`: what it buys after a restart, and that it can cost nothing. */
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { median } from "../../bench/rig/statistics.js";
 import { CONNECT, run, steady } from "../sim/engine/run.js";
 
@@ -24,6 +24,15 @@ async function bootWith(text?: string, warmupS = 0) {
   }
   return result.nodes.map(({ errorRmsMs, boundMedianMs }) => ({ errorRmsMs, boundMedianMs }));
 }
+
+type Figures = Awaited<ReturnType<typeof bootWith>>;
+let noFile: Figures;
+let noFileOnceWarm: Figures;
+
+beforeAll(async () => {
+  noFile = await bootWith();
+  noFileOnceWarm = await bootWith(undefined, 1800);
+});
 
 test.each([
   [{ kind: "reboot" }, "1802s"],
@@ -51,14 +60,14 @@ test.each([
   ...["1", ",", "1,NaN", "1,x", "1,Infinity", "1,-1000000000", "1,150001", "1,1e99"],
   ...["\xff".repeat(8), "\0".repeat(8), '{"ppb":5}', "2,-90000", "2,-90000,7", "0,-90000"],
 ])("a file that holds %j is the same as none, and is replaced", async (text) => {
-  expect(await bootWith(text)).toEqual(await bootWith());
+  expect(await bootWith(text)).toEqual(noFile);
 });
 
 async function expectUnlearned(text: string) {
-  const [wrong, none] = [await bootWith(text, 1800), await bootWith(undefined, 1800)];
+  const wrong = await bootWith(text, 1800);
   for (const figure of ["errorRmsMs", "boundMedianMs"] as const) {
-    const typical = (nodes: typeof none) => median(nodes.map((node) => node[figure]!));
-    expect(typical(wrong)).toBeLessThan(typical(none) * 1.5);
+    const typical = (nodes: Figures) => median(nodes.map((node) => node[figure]!));
+    expect(typical(wrong)).toBeLessThan(typical(noFileOnceWarm) * 1.5);
   }
 }
 

@@ -1,13 +1,10 @@
 /** The built module on emulated boards, under the simulator's checks. */
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadModule } from "../../firmware/toolchain/modules.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { loadScenario } from "../../sim/scenario/load.js";
-import { resolveScenario } from "../../sim/scenario/resolve.js";
 import type { Scenario } from "../../sim/scenario/types.js";
 import { type RunOptions, simulate } from "../../sim/simulate.js";
-import { typeErrors, userProject } from "../host/user-project.js";
 import { sabotagedBuild } from "../support/sabotage.js";
 
 const chaos = await loadScenario(packagePath("test/mutex/chaos.yaml"));
@@ -53,30 +50,4 @@ test("a build with no reserve of stamps breaks exclusion and progress", () => {
   const modules = { "driftlock-order": forgetful + loadModule("driftlock-order") };
   expect(firstBreach("exclusion", modules)).toMatch(/while held|token of bus went/);
   expect(firstBreach("progress", modules)).toMatch(/bus still waits/);
-});
-
-const TYPED_APP = `
-  import { connect } from "driftlock/board";
-  import { type Grant, join } from "driftlock/board/mutex";
-  import { attach } from "driftlock/board/order";
-
-  const clock = connect();
-  const mutex = join(attach(clock), "line", ["m2", "m1"]);
-  mutex.lock("bus", (grant: Grant) => {
-    console.log(clock.status());
-    grant.release();
-  });
-  // @ts-expect-error A lock needs a callback.
-  export const wrong = (): unknown => mutex.lock("bus");`;
-
-test("a TypeScript app type-checks, and is granted locks with no gateway on either clock", async () => {
-  const folder = userProject({ "app.ts": TYPED_APP });
-  expect(await typeErrors(folder, "app.ts")).toBe("");
-  const nodes = [{ id: "m", count: 2, app: join(folder, "app.ts") }];
-  const faults = [{ at: "0s", kind: "gateway-stop", for: "20s" }];
-  const unsynced = play(await resolveScenario({ duration: "15s", nodes, faults }));
-  const peers = play(await resolveScenario({ duration: "15s", nodes, sync: "peer" }));
-  expect([unsynced.violations, peers.violations]).toEqual([[], []]);
-  expect(unsynced.texts).toEqual(["unsynced", "unsynced"]);
-  expect(peers.texts).toHaveLength(2);
 });

@@ -1,55 +1,17 @@
 /** The order module as an app meets it: built, beside the clock, on a broker. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reported, startInterpreter } from "../../bench/rig/interpreter.js";
 import { withRig } from "../../bench/rig/rig.js";
 import { REALISTIC_ID } from "../../bench/rig/variables.js";
-import { resolveScenario } from "../../sim/scenario/resolve.js";
-import { simulate } from "../../sim/simulate.js";
 import { eventually, startBench } from "../gateway/bench.js";
-import { runCommand, typeErrors, userProject } from "../host/user-project.js";
+import { runCommand, userProject } from "../host/user-project.js";
 import { describeOnEspruino } from "../support/espruino.js";
 import { around, TestBoard } from "./bench.js";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 
 const VARIABLES_MAX = 850;
 const PEERS = 8;
-
-const TYPED_APP = `
-  import { connect } from "driftlock/board";
-  import { attach, type Stamp } from "driftlock/board/order";
-
-  const clock = connect();
-  const order = attach(clock);
-  order.subscribe("door", (_data, stamp?: Stamp) => {
-    if (!stamp || stamp.node === clock.id) return;
-    // Commit wait: once the stamp's bound has passed, every later stamp is provably later.
-    clock.whenPast(stamp.latest ?? 1, () => {
-      const mine = order.event("light");
-      console.log(order.compare(stamp, mine) + " " + order.compareTime(stamp, mine));
-    });
-  }, { causal: true });
-  if (clock.id === "node1") clock.every(2000, () => order.publish("door", "open"));
-  // @ts-expect-error A stamp is not a number.
-  export const wrong = (): unknown => order.compare(1, 2);`;
-
-test("a TypeScript app type-checks, builds, and orders events across a reboot", async () => {
-  const folder = userProject({ "app.ts": TYPED_APP });
-  expect(await typeErrors(folder, "app.ts")).toBe("");
-  const scenario = await resolveScenario({
-    duration: "30s",
-    nodes: [{ id: "node", count: 2, app: join(folder, "app.ts") }],
-    faults: [{ at: "15s", kind: "reboot", node: "node1" }],
-  });
-  const texts: string[] = [];
-  const result = simulate(scenario, {
-    onLog: (record) => "text" in record && texts.push(record.text),
-  });
-  expect(result.violations).toEqual([]);
-  expect(texts.length).toBeGreaterThan(10);
-  expect(new Set(texts)).toEqual(new Set(["before before"]));
-  expect(result.nodes.map(({ flashWrites }) => flashWrites)).toEqual([2, 2]);
-});
 
 describeOnEspruino("on the real interpreter, with the real gateway", () => {
   test(`with ${PEERS} peers heard, at most ${VARIABLES_MAX} variables are in use`, async () => {

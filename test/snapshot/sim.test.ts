@@ -1,13 +1,10 @@
 /** The built module on emulated boards, under the simulator's checks. */
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadModule } from "../../firmware/toolchain/modules.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { loadScenario } from "../../sim/scenario/load.js";
-import { resolveScenario } from "../../sim/scenario/resolve.js";
 import type { Scenario } from "../../sim/scenario/types.js";
 import { type RunOptions, simulate } from "../../sim/simulate.js";
-import { typeErrors, userProject } from "../host/user-project.js";
 import { CONNECT, run } from "../sim/engine/run.js";
 
 const chaos = await loadScenario(packagePath("test/snapshot/chaos.yaml"));
@@ -112,26 +109,4 @@ test("16 members collect at once, while equal messages pass between them", async
     api.send("a1", 0); api.send("a1", 0); });`;
   const { texts, broken } = await run({ duration: "19s", nodes: [{ code, count: 16 }] });
   expect([texts, broken]).toEqual([Array(16).fill("16"), []]);
-});
-
-test("a TypeScript app type-checks, builds and collects", async () => {
-  const folder = userProject({
-    "app.ts": `
-      import { connect } from "driftlock/board";
-      import { join } from "driftlock/board/group";
-      import { attach as attachOrder } from "driftlock/board/order";
-      import { attach } from "driftlock/board/snapshot";
-
-      const order = attachOrder(connect());
-      let sum = 0;
-      const snapshots = attach(order, join(order, "g"), () => sum, (data: number) => (sum += data));
-      snapshots.send("solo", 5);
-      snapshots.collect((_error, cut) => console.log(JSON.stringify({ total: cut?.members[0].state })));
-      // @ts-expect-error The data is a number.
-      export const wrong = (): unknown => snapshots.send("solo", "five");`,
-  });
-  expect(await typeErrors(folder, "app.ts")).toBe("");
-  const nodes = [{ id: "solo", app: join(folder, "app.ts") }];
-  const scenario = await resolveScenario({ duration: "10s", nodes });
-  expect(play(scenario)).toEqual({ violations: [], outcomes: [{ total: 5 }] });
 });

@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { faultsOf } from "../../../sim/campaign/chaos.js";
-import { bundledScenarios, simulate, simulateSeeds } from "../../../sim/index.js";
+import { bundledScenarios, simulate } from "../../../sim/index.js";
+import { locateScenario } from "../../../sim/scenario/bundled.js";
 import { writeFault } from "../../../sim/scenario/events.js";
+import { loadScenario } from "../../../sim/scenario/load.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { FAULT_KINDS } from "../../../sim/scenario/schema.js";
+import { simulate as simulateLoaded } from "../../../sim/simulate.js";
 import { run, sabotaged } from "../engine/run.js";
 
 const nodes = [{ id: "lamp", count: 3 }];
@@ -63,7 +66,9 @@ test("chaos leaves time to catch a clock that never syncs", async () => {
 test("a slice of the bundled chaos breaks no promise", async () => {
   const failures = [];
   let faultCount = 0;
-  for await (const { seed, violations, faults } of simulateSeeds("chaos", { count: 200 })) {
+  const scenario = await loadScenario(locateScenario("chaos"));
+  for (let seed = 1; seed <= 200; seed++) {
+    const { violations, faults } = simulateLoaded(scenario, { seed });
     failures.push(...violations.map((violation) => ({ seed, ...violation })));
     faultCount += faults.length;
   }

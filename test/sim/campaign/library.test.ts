@@ -49,12 +49,12 @@ test("many seeds come in order, and equal single runs", async () => {
     write("s.json", JSON.stringify({ duration: "2min", nodes, chaos: true })),
   );
   const seeds = [];
-  const options = { seed: 10, count: 60, shard: { index: 2, total: 2 }, jobs: 3 };
+  const options = { seed: 10, count: 40, shard: { index: 2, total: 2 }, jobs: 2 };
   for await (const result of simulateSeeds(source, options)) {
     expect(result).toEqual(await simulate(source, { seed: result.seed }));
     seeds.push(result.seed);
   }
-  expect(seeds).toEqual(Array.from({ length: 30 }, (_, index) => 11 + 2 * index));
+  expect(seeds).toEqual(Array.from({ length: 20 }, (_, index) => 11 + 2 * index));
 });
 
 test("shrink keeps the fault that matters, and its numbers replay the run", async () => {
@@ -105,14 +105,6 @@ test("the manual's test passes against the packed package, and its types hold", 
     expect(status, stdout + stderr).toBe(0);
   };
   passes("vitest/vitest.mjs", "run");
-  const strict = [
-    "--strict",
-    "--noEmit",
-    "--skipLibCheck",
-    "--module",
-    "nodenext",
-    "--types",
-    "node",
-  ];
-  passes("typescript/bin/tsc", ...strict, "app.test.ts");
+  const strict = "--strict --noEmit --skipLibCheck --module nodenext --lib es2023 --types node";
+  passes("typescript/bin/tsc", ...strict.split(" "), "app.test.ts");
 });

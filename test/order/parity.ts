@@ -16,6 +16,7 @@ import { eventfulScript } from "./script.js";
 const SEEDS = [1, 2, 3];
 const PLAYER = packagePath("test/order/player.ts");
 let builtLua: string;
+let builtPlayer: string | undefined;
 
 beforeAll(() => {
   builtLua = compileLua(PLAYER);
@@ -33,8 +34,8 @@ function playSource(steps: Step[]) {
 /** A script that plays the steps through the shipped module, with the player's flash and timers. */
 async function boardScript(steps: Step[]) {
   const app = `import { play } from ${JSON.stringify(PLAYER)}; global.play = play;`;
-  const { code } = await buildApp(`${temporaryFolder({ "app.ts": app })}/app.ts`);
-  return `${code};
+  builtPlayer ??= (await buildApp(`${temporaryFolder({ "app.ts": app })}/app.ts`)).code;
+  return `${builtPlayer};
     function load(exports, require, setTimeout, console) { ${loadModule("driftlock-order")} }
     global.play({
       print: print,
