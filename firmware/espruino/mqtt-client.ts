@@ -99,18 +99,21 @@ function takePacket(header: number, body: string, arrivedRawMs: number): void {
   // Some brokers send a retained message at its own QoS, with a packet id before the text.
   const text = body.substr(firstWord + (header & QOS_BITS ? 4 : 2));
   const inboxTopic = running.port.inboxTopic(running.state);
-  if (header === CONNACK) {
-    if (firstWord) return drop(`login refused: ${firstWord}`);
-    isOnline = true;
-    backOffMs = BACK_OFF_MS_MIN;
-    sendSubscribe(inboxTopic);
-    for (const subscription of subscriptions) sendSubscribe(subscription.wanted);
-    running.port.takeConnected(running.state);
-  }
   if (header >> 4 === PUBLISH >> 4) {
-    if (topic === inboxTopic) return running.port.takeInbox(running.state, text, arrivedRawMs);
-    for (const subscription of subscriptions) {
-      if (matches(subscription.wanted, topic)) callApp(subscription.fn, text, topic);
+    if (topic === inboxTopic) running.port.takeInbox(running.state, text, arrivedRawMs);
+    else {
+      for (const subscription of subscriptions) {
+        if (matches(subscription.wanted, topic)) callApp(subscription.fn, text, topic);
+      }
+    }
+  } else if (header === CONNACK) {
+    if (firstWord) drop(`login refused: ${firstWord}`);
+    else {
+      isOnline = true;
+      backOffMs = BACK_OFF_MS_MIN;
+      sendSubscribe(inboxTopic);
+      for (const subscription of subscriptions) sendSubscribe(subscription.wanted);
+      running.port.takeConnected(running.state);
     }
   }
 }

@@ -1,20 +1,14 @@
 /** Compiles driftlock's own board modules, as small as they will go. It needs the source tree. */
-import type { Program } from "acorn";
-import type { AnyNode } from "acorn";
+import type { AnyNode, Program } from "acorn";
 import { minify } from "terser";
 import { useArrows } from "./passes/arrows.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
+import { declareHotNamesFirst } from "./passes/hot-names.js";
 import { inlineConstants } from "./passes/inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "./passes/lower.js";
 import { packRecords } from "./passes/pack-records.js";
 import { reservedNames } from "./passes/reserved-names.js";
-import {
-  aliasMath,
-  aliasUndefined,
-  declareHotNamesFirst,
-  dropForwarders,
-  UNDEFINED_ALIAS,
-} from "./passes/shorten.js";
+import { aliasMath, aliasUndefined, dropForwarders, UNDEFINED_ALIAS } from "./passes/shorten.js";
 import { sinkCalls } from "./passes/sink-calls.js";
 import { dissolveSingletons } from "./passes/singletons.js";
 import { memberName, nodesOf, objectName, parseScript } from "./syntax-tree.js";

@@ -7,7 +7,6 @@ import {
   nodesOf,
   objectName,
   replaceNode,
-  type Variable,
 } from "../syntax-tree.js";
 
 /** An alias costs two variables, so it must save a fair number of bytes. */
@@ -42,28 +41,6 @@ export function dropForwarders(program: Program): void {
 
 function namesIn(nodes: AnyNode[]): string {
   return nodes.map((node) => (node.type === "Identifier" ? node.name : node.start)).join();
-}
-
-/**
- * Espruino searches a scope's names in the order of their declaration. This declares first the
- * names that `clock.now()` and its callees use, which makes it a fifth faster.
- */
-export function declareHotNamesFirst(program: Program): void {
-  const { top, referenceAt } = analyseScopes(program);
-  const usedIn = (root: AnyNode): Variable[] =>
-    nodesOf(root).flatMap((node) => {
-      const variable = referenceAt(node)?.resolved;
-      return variable?.scope === top ? [variable] : [];
-    });
-  const now = nodesOf(program).find(
-    (node) => node.type === "Property" && namesIn([node.key]) === "now",
-  );
-  const hot = (now ? usedIn(now) : []).flatMap(({ defs }) => usedIn(defs[0].node));
-  const declarations = [...new Set(hot)].map(({ name }) =>
-    declarator(program, { type: "Identifier", name }, null),
-  );
-  const [first] = program.body;
-  if (first?.type === "VariableDeclaration") first.declarations.unshift(...declarations);
 }
 
 /** The minifier is told to leave this name free. */

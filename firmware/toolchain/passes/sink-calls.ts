@@ -1,8 +1,9 @@
 /** A module's function costs some seven variables for as long as it has a name. */
 import type { AnyNode, CallExpression, Expression, FunctionDeclaration, Program } from "acorn";
 import { analyseScopes, nodesOf, replaceNode } from "../syntax-tree.js";
+import { spliceBody } from "./splice-body.js";
 
-/** Espruino rereads a nested function at each call. For these that was a fifth of an exchange. */
+/** Espruino rereads a nested function at each call. These are long, and run at each exchange. */
 const TOO_LONG_TO_NEST = ["observe", "takeReply"];
 
 /** A wrapper this short is no longer than a call of it, once minified. */
@@ -26,13 +27,16 @@ export function sinkCalls(program: Program): void {
     if (line && (calls.length === 1 || line.end - line.start <= COPIED_LINE_LENGTH_MAX)) {
       for (const call of calls) substitute(call, declaration, structuredClone(line));
     } else if (calls.length === 1) {
-      const { params, body } = declaration;
-      replaceNode(calls[0].callee, { type: "FunctionExpression", id: null, params, body });
+      if (!spliceBody(program, calls[0], declaration)) nest(calls[0], declaration);
     } else {
       continue;
     }
     replaceNode(declaration, { type: "EmptyStatement" });
   }
+}
+
+function nest(call: CallExpression, { params, body }: FunctionDeclaration): void {
+  replaceNode(call.callee, { type: "FunctionExpression", id: null, params, body });
 }
 
 /**
