@@ -1,6 +1,6 @@
 /**
  * The best guess of gateway time and rate. It is statistical. It leans on the bound, and the bound
- * never uses it. Three filters assume different wander of the oscillator, and are weighted by how
+ * never uses it. Two filters assume different wander of the oscillator, and are weighted by how
  * well they have predicted, so that one configuration suits a still crystal and a warm resonator.
  */
 import type { Evidence, Oscillator } from "./bound.js";
@@ -16,17 +16,17 @@ export interface Estimate extends Oscillator {
   guessRate: number;
 }
 
-/** The rate variance that a crystal in still air gains in a millisecond: 0.002 ppm/√s. */
-const WANDER_MIN = 4e-21;
+/** The rate variance that a crystal in still air gains in a millisecond: 0.003 ppm/√s. */
+const WANDER_MIN = 1e-20;
 
-/** Times the root of the stability, this is the ratio of wander from one filter to the next. */
-const WANDER_SPACING = 2e4;
+/** Times the stability, this is the further wander that the second filter assumes. */
+const WANDER_PER_STABILITY = 2e-12;
 
 /** Every filter keeps this much weight, so that it can win again when conditions change. */
 const WEIGHT_MIN = 1 / 5e4;
 
 export function startEstimate(state: Estimate, rateSpread: number): void {
-  for (let i = 0; i < 3; i++) state.filters[i] = startFilter(state.guessRate, rateSpread);
+  for (let i = 0; i < 2; i++) state.filters[i] = startFilter(state.guessRate, rateSpread);
 }
 
 /** `evidence` already holds the exchange. `isFresh` says that the time scale may have moved. */
@@ -43,7 +43,7 @@ export function refine(
   let weights = 0;
   for (const filter of state.filters) {
     predict(filter, elapsedMs, wander);
-    wander *= WANDER_SPACING * Math.sqrt(state.stability);
+    wander += WANDER_PER_STABILITY * state.stability;
     // A new era has a new anchor, and its jump says nothing about the rate.
     if (isFresh) {
       filter.timeTime += 1;

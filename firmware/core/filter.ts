@@ -44,7 +44,7 @@ const FLOOR_RISE_GAIN = 1 / 1500;
 const WAIT_MS_MIN = 1 / 500;
 
 export function clamp(value: number, min: number, max: number): number {
-  return Math.min(Math.max(value, min), max);
+  return value < min ? min : value > max ? max : value;
 }
 
 export function startFilter(rate: number, rateSpread: number): Filter {
