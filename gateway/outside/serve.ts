@@ -82,9 +82,13 @@ export async function serveOutside(
   }
 
   renew();
-  await link.start(isServing);
-  if (claim.awaitsLeases) log.warn({ waitMs: LEASE_MS_MAX }, AWAITING_LEASES);
+  // It runs during the start too, since the first claim may come back after its lease.
   const timer = setInterval(renew, link.leaseMs / RENEWALS_PER_LEASE);
+  await link.start(isServing).catch((error: unknown) => {
+    clearInterval(timer);
+    throw error;
+  });
+  if (claim.awaitsLeases) log.warn({ waitMs: LEASE_MS_MAX }, AWAITING_LEASES);
   return {
     port: link.port,
     listenerPorts: {},

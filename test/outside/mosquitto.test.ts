@@ -161,6 +161,17 @@ test("of gateways that start at once one serves, and its clean stop frees the pr
   expect((await next.get("/healthz")).status).toBe(200);
 });
 
+test("a start goes on when its first claim comes back too late", async () => {
+  const { clocks, startGateway } = await startSteadyMosquitto();
+  const renew = vi.spyOn(Claim.prototype, "renew");
+  renew.mockImplementationOnce(function (this: Claim, era) {
+    renew.mockRestore();
+    this.renew(era);
+    clocks.stall(1500);
+  });
+  expect((await (await startGateway()).get("/healthz")).status).toBe(200);
+});
+
 test("a killed gateway keeps its prefix from others, but not from itself", async () => {
   const { startGateway } = await startSteadyMosquitto();
   // All that the broker can tell of a kill is that no release comes.

@@ -118,7 +118,7 @@ export async function startSteadyMosquitto(layout?: Layout) {
       if (--startingCount === 0) await passing;
     }
   };
-  return { ...site, startGateway };
+  return { ...site, clocks, startGateway };
 }
 
 export function spawnGateway(words: string[], env: Record<string, string> = {}) {
