@@ -147,10 +147,11 @@ test("a full disk stops no time and loses nothing, and kill -9 leaves a sound fi
 
 test("kill -9 in the middle of a write leaves all of it or none", async () => {
   const path = join(scratchFolder(), "history.sqlite");
+  // Long ids make a write outgrow SQLite's cache, so that part of it reaches the file early.
   const store = `import { HistoryStore } from "./dist/gateway/history/store.js";
     const store = new HistoryStore();
     store.open(${JSON.stringify(path)});
-    const sampleIds = Array.from({ length: 30000 }, (_, index) => "b" + index);
+    const sampleIds = Array.from({ length: 4000 }, (_, index) => String(index).padStart(900, "b"));
     const news = (atMs) => ({ sampleIds, samples: sampleIds.flatMap(() => [atMs, 0, 1, 0, 2]),
       events: [], rows: [], removedIds: [] });`;
   const node = (script: string) => ["--input-type=module", "-e", store + script];
@@ -158,13 +159,14 @@ test("kill -9 in the middle of a write leaves all of it or none", async () => {
   const writer = spawn(
     process.execPath,
     node(`store.take(news(1)); store.write(1);
-      for (let atMs = 2; atMs < 8; atMs++) store.take(news(atMs));
-      store.take({ ...news(8), events: [["b0", { get atMs() { process.kill(process.pid, "SIGKILL"); } }]] });
-      store.write(8);`),
+      store.take({ ...news(2), events: [["b0", { get atMs() { process.kill(process.pid, "SIGKILL"); } }]] });
+      store.write(2);`),
   );
   expect((await once(writer, "exit"))[1]).toBe("SIGKILL");
   expect(statSync(`${path}-journal`).size).toBeGreaterThan(0);
+  const tornBytes = statSync(path).size;
   const read = `store.checkIntegrity();
-    console.log(["b0", "b9999"].map((id) => [...store.records({ id, fromMs: 0, toMs: 9 }, 0)].length).join());`;
+    console.log([sampleIds[0], sampleIds.at(-1)].map((id) => [...store.records({ id, fromMs: 0, toMs: 9 }, 0)].length).join());`;
   expect(String(execFileSync(process.execPath, node(read)))).toBe("1,1\n");
+  expect(statSync(path).size).toBeLessThan(tornBytes);
 });

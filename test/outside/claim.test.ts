@@ -79,7 +79,7 @@ test("under any delays and reconnects, two never serve at once", () => {
       if (name === "restart") slots[index] = topic.join("abc"[index], true);
       else slots[index][name](count);
       const serving = topic.gateways.filter(({ claim, era }) => claim.covers(era));
-      expect(serving.length).toBeLessThan(2);
+      if (serving.length > 1) expect.fail(`${serving.length} gateways serve at once`);
       if (serving.length === 0 || serving[0] === last) continue;
       if (last) handovers++;
       last = serving[0];
