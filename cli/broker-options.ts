@@ -3,11 +3,12 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { DEFAULT_TLS_PORT, parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import type { ListenerOptions } from "../gateway/broker/listeners.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import type { OutsideOptions } from "../gateway/outside/link.js";
-import { DEFAULT_MQTT_PORT, parseNonEmpty, parsePort } from "./options.js";
+import { parseNonEmpty, parsePort } from "./options.js";
 import { loginFor } from "./passwords.js";
 
 export interface BrokerFlags {
@@ -24,7 +25,6 @@ export interface BrokerFlags {
   prefix: string;
 }
 
-const DEFAULT_TLS_PORT = 8883;
 const EMBEDDED_FLAGS = ["host", "port", "tlsCert", "tlsKey", "tlsPort", "wsPort", "wsOrigin"];
 
 export function addBrokerOptions(command: Command): void {
@@ -51,7 +51,7 @@ export function outsideOptionsFrom(flags: BrokerFlags): OutsideOptions | undefin
     if ((username ?? ca ?? takeOver) === undefined) return undefined;
     throw new InputError("--username, --ca and --take-over go with --broker.");
   }
-  const url = parseOutsideUrl(broker);
+  const url = parseBrokerUrl(broker);
   if (ca !== undefined && !url.startsWith("mqtts:")) {
     throw new InputError("--ca needs an mqtts:// broker: mqtt:// is not encrypted.");
   }
@@ -100,19 +100,6 @@ function blame<Result>(cause: string, read: () => Result): Result {
   } catch (error) {
     throw new InputError(`${cause} (${(error as Error).message}).`);
   }
-}
-
-/** Not Commander's parser, whose error would repeat a password in the address. */
-function parseOutsideUrl(text: string): string {
-  if (text.includes("@")) {
-    throw new InputError("Give the broker's login by --username and DRIFTLOCK_MQTT_PASSWORD.");
-  }
-  const url = /^mqtts?:\/\/[^/?#]+\/?$/.test(text) ? URL.parse(text) : null;
-  if (url === null || url.port === "0") {
-    throw new InputError("--broker is mqtt://HOST:PORT or mqtts://HOST:PORT.");
-  }
-  const port = url.port || (url.protocol === "mqtts:" ? DEFAULT_TLS_PORT : DEFAULT_MQTT_PORT);
-  return `${url.protocol}//${url.hostname}:${port}`;
 }
 
 function addOrigin(text: string, origins: string[] = []): string[] {

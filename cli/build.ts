@@ -1,24 +1,16 @@
 /** `driftlock build`: one script that installs driftlock on a board and runs an app. */
-import {
-  closeSync,
-  existsSync,
-  fchmodSync,
-  fstatSync,
-  openSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname } from "node:path";
 import type { Command } from "commander";
 import type { Settings } from "../firmware/core/api.js";
 import { NODEMCU_BOARD } from "../firmware/toolchain/bench/types.js";
-import { boardSettings, isThisMachine, moduleFiles } from "../firmware/toolchain/board-files.js";
-import { parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
+import { boardSettings, moduleFiles } from "../firmware/toolchain/board-files.js";
+import { isThisMachine, parseBoardBrokerUrl } from "../firmware/toolchain/broker-url.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
-import { BOARD_PROFILES, type BoardProfile, findProfile } from "../firmware/toolchain/profiles.js";
+import { lfsAdvice, luaFolder } from "../firmware/toolchain/lua/folder.js";
+import { checkFolder, writeFolder } from "../firmware/toolchain/lua/write-folder.js";
+import { BOARD_NAMES, type BoardProfile, findProfile } from "../firmware/toolchain/profiles.js";
 import { SETTINGS_FILE, settingsFile } from "../firmware/toolchain/settings.js";
-import { formatSizes } from "../firmware/toolchain/sizes.js";
+import { formatSizes, type Size } from "../firmware/toolchain/sizes.js";
+import { checkScriptPath, writeScript } from "../firmware/toolchain/write-script.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
 import { loginFor } from "./passwords.js";
 import { peerSettingsFor } from "./peer-options.js";
@@ -31,43 +23,59 @@ interface BuildOptions extends SettingOptions {
   out: string;
 }
 
-const OWNER_ONLY = 0o600;
+interface Built {
+  sizes: Size[];
+  warning: string | undefined;
+}
 
 /** An ESP32's. The larger the variable, the fewer an app's arrays take. */
 const VARIABLE_BYTES_MAX = 14;
 
 export function defineBuild(command: Command): void {
-  const boards = BOARD_PROFILES.map((profile) => profile.name).join(", ");
   command
     .argument("<app>", "a JavaScript or TypeScript file; for NODEMCU_LUA, Lua or TypeScript")
-    .requiredOption("--board <name>", boards, findProfile)
+    .requiredOption("--board <name>", BOARD_NAMES.join(", "), findProfile)
     .requiredOption("--id <id>", "the board's id", parseBoardId)
-    .requiredOption("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBrokerUrl)
+    .requiredOption(
+      "--broker <url>",
+      "mqtt://HOST:PORT, as the board reaches it",
+      parseBoardBrokerUrl,
+    )
     .requiredOption("--out <file>", "the script, or Lua's folder; it holds secrets", parseNonEmpty)
     .action(build);
   addSettingOptions(command);
 }
 
-async function buildFolder(appPath: string, options: BuildOptions): Promise<void> {
-  const { buildLuaApp } = await import("../firmware/toolchain/lua/app.js");
-  const { lfsAdvice, luaFolder } = await import("../firmware/toolchain/lua/folder.js");
-  const { checkFolder, writeFolder } = await import("../firmware/toolchain/lua/write-folder.js");
-  if (peerSettingsFor(options, [])) throw new InputError(`${NODEMCU_BOARD} needs a gateway.`);
-  checkFolder(options.out, appPath);
-  const app = await buildLuaApp(appPath);
-  console.log(formatSizes(writeFolder(options.out, luaFolder(app, settingsFor(options, true)))));
+/** The compilers are slow to load, so each is imported only once the options have been checked. */
+async function build(appPath: string, options: BuildOptions): Promise<void> {
+  const write = options.board.name === NODEMCU_BOARD ? buildFolder : buildScript;
+  const { sizes, warning } = await write(appPath, options);
+  console.log(formatSizes(sizes));
   console.error(`Wrote ${options.out}. It holds the board's passwords: keep it private.`);
-  for (const warning of [...warningsFor(options), lfsAdvice(app)]) {
-    if (warning) console.error(`warning: ${warning}`);
+  for (const text of [...warningsFor(options), warning]) {
+    if (text) console.error(`warning: ${text}`);
   }
 }
 
-async function build(appPath: string, options: BuildOptions): Promise<void> {
-  if (options.board.name === NODEMCU_BOARD) return buildFolder(appPath, options);
-  checkOptions(appPath, options);
-  // The compilers are slow to load, and neither --help nor a refusal should wait for them.
+async function buildFolder(appPath: string, options: BuildOptions): Promise<Built> {
+  if (peerSettingsFor(options, [])) throw new InputError(`${NODEMCU_BOARD} needs a gateway.`);
+  checkFolder(options.out, appPath);
+  const { buildLuaApp } = await import("../firmware/toolchain/lua/app.js");
+
+  const app = await buildLuaApp(appPath);
+  const sizes = writeFolder(options.out, luaFolder(app, settingsFor(options, true)));
+  return { sizes, warning: lfsAdvice(app) };
+}
+
+async function buildScript(appPath: string, options: BuildOptions): Promise<Built> {
+  const { board, ssid, out } = options;
+  if (ssid !== undefined && board.wifi === "none") {
+    throw new InputError(`${board.name} has no Wi-Fi of its own. Leave out --ssid.`);
+  }
+  checkScriptPath(out, appPath);
   const { buildApp } = await import("../firmware/toolchain/app.js");
   const { installerScript } = await import("../firmware/toolchain/installer.js");
+  const { variablesNeeded } = await import("../firmware/toolchain/memory.js");
 
   const app = await buildApp(appPath);
   const peer = peerSettingsFor(options, app.modules);
@@ -75,40 +83,22 @@ async function build(appPath: string, options: BuildOptions): Promise<void> {
     ...moduleFiles(app.modules, peer !== undefined),
     { name: SETTINGS_FILE, text: settingsFile({ ...settingsFor(options, !peer), ...peer }) },
   ];
-  writePrivately(options.out, installerScript(files, app.code));
+  writeScript(out, installerScript(files, app.code));
 
-  const sizes = files.map(({ text, ...file }) => ({ ...file, bytes: text.length }));
-  const storedBytes = sizes.reduce((sum, size) => sum + size.bytes, 0);
-  console.log(
-    formatSizes([
-      ...sizes,
-      { name: "Storage in all", bytes: storedBytes, bytesMax: options.board.storageBytes },
+  const stored = files.map(({ text, ...file }) => ({ ...file, bytes: text.length }));
+  const storedBytes = stored.reduce((sum, size) => sum + size.bytes, 0);
+  const needed = variablesNeeded(files, app.code, VARIABLE_BYTES_MAX);
+  return {
+    sizes: [
+      ...stored,
+      { name: "Storage in all", bytes: storedBytes, bytesMax: board.storageBytes },
       { name: "app, in RAM", bytes: app.code.length },
-    ]),
-  );
-  console.error(`Wrote ${options.out}. It holds the board's passwords: keep it private.`);
-  for (const warning of warningsFor(options)) console.error(`warning: ${warning}`);
-  const { variablesNeeded } = await import("../firmware/toolchain/flash/espruino/memory.js");
-  const { name, variables } = options.board;
-  const names = files.map((file) => file.name);
-  const needed = variablesNeeded(names, app.code, VARIABLE_BYTES_MAX);
-  if (needed > variables) {
-    console.error(
-      `warning: the app needs about ${needed} variables, and ${name} has ${variables}.`,
-    );
-  }
-}
-
-function checkOptions(appPath: string, { board, ssid, out }: BuildOptions): void {
-  if (ssid !== undefined && board.wifi === "none") {
-    throw new InputError(`${board.name} has no Wi-Fi of its own. Leave out --ssid.`);
-  }
-  if (!existsSync(dirname(out))) throw new InputError(`--out: no folder "${dirname(out)}".`);
-  if (!existsSync(out)) return;
-  if (statSync(out).isDirectory()) throw new InputError(`--out: "${out}" is a folder.`);
-  if (existsSync(appPath) && realpathSync(appPath) === realpathSync(out)) {
-    throw new InputError(`--out would overwrite the app, "${appPath}".`);
-  }
+    ],
+    warning:
+      needed > board.variables
+        ? `the app needs about ${needed} variables, and ${board.name} has ${board.variables}.`
+        : undefined,
+  };
 }
 
 function settingsFor(options: BuildOptions, hasGateway: boolean): Settings {
@@ -136,12 +126,4 @@ function warningsFor({ board, broker, ssid, username }: BuildOptions): string[] 
     warnings.push(`A board cannot reach ${broker}. Give the gateway's address on the network.`);
   }
   return warnings;
-}
-
-/** A file that exists already keeps its mode, so that is changed before the secrets go in. */
-function writePrivately(path: string, text: string): void {
-  const file = openSync(path, "w", OWNER_ONLY);
-  if (fstatSync(file).isFile()) fchmodSync(file, OWNER_ONLY);
-  writeFileSync(file, text);
-  closeSync(file);
 }

@@ -1,12 +1,12 @@
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { isThisMachine } from "../firmware/toolchain/board-files.js";
+import { isThisMachine } from "../firmware/toolchain/broker-url.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { issueCredentials, revokeCredentials } from "../gateway/credentials.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { type MosquittoFile, mosquittoFiles } from "../gateway/outside/mosquitto.js";
-import { dataOption, parseBoardId, parseNonEmpty } from "./options.js";
+import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";
 
 interface CredentialsOptions {
   data: string;
@@ -34,7 +34,7 @@ export function defineCredentials(command: Command): void {
         .argParser(parseNonEmpty)
         .conflicts("revoke"),
     )
-    .option("--out <dir>", "with --mosquitto, write the three files there", parseNonEmpty)
+    .option("--out <dir>", "with --mosquitto, write the three files there", parseFolder)
     .addOption(dataOption())
     .action(async (names: string[], options: CredentialsOptions) => {
       if (options.mosquitto !== undefined) {

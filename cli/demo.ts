@@ -1,17 +1,19 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
+import { DEFAULT_MQTT_PORT } from "../firmware/toolchain/broker-url.js";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.js";
 import type { LiveFleet } from "../sim/live/live-fleet.js";
 import { onStopSignal } from "./exit.js";
 import {
   DEFAULT_HTTP_PORT,
-  DEFAULT_MQTT_PORT,
+  parseFolder,
   parseNonEmpty,
   parsePort,
   prefixOption,
+  wholeNumber,
 } from "./options.js";
 
 interface DemoCommandOptions {
@@ -32,18 +34,18 @@ const INTERVAL_MS = 2000;
 
 export function defineDemo(command: Command): void {
   command
-    .option("--boards <n>", `how many, up to ${BOARDS_MAX}`, parseBoardCount, DEFAULT_BOARDS)
+    .option(
+      "--boards <n>",
+      `how many, up to ${BOARDS_MAX}`,
+      wholeNumber("The count", 1, BOARDS_MAX),
+      DEFAULT_BOARDS,
+    )
     .option("--app <file>", "a script for every board, in place of the demo's own", parseNonEmpty)
     .option("--port <port>", "the MQTT port, if it is free", parsePort, DEFAULT_MQTT_PORT)
     .option("--http <port>", "the HTTP port, if it is free", parsePort, DEFAULT_HTTP_PORT)
-    .option("--data <dir>", "the gateway's folder (default: a temporary one)", parseNonEmpty)
+    .option("--data <dir>", "the gateway's folder (default: a temporary one)", parseFolder)
     .addOption(prefixOption())
     .action(runDemo);
-}
-
-function parseBoardCount(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= BOARDS_MAX) return Number(text);
-  throw new InvalidArgumentError(`A demo has 1 to ${BOARDS_MAX} boards.`);
 }
 
 async function runDemo(options: DemoCommandOptions): Promise<void> {

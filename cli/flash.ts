@@ -1,18 +1,14 @@
 /** `driftlock flash`: from an app, or a bench of boards, to synced rows on the dashboard. */
 import type { Command } from "commander";
+import { chooseNodes } from "../firmware/toolchain/bench/choose.js";
 import { parseDevice } from "../firmware/toolchain/bench/device.js";
-import {
-  BAUD_MAX,
-  BAUD_MIN,
-  BOARD_NAMES,
-  describeUnknownBoard,
-} from "../firmware/toolchain/bench/schema.js";
+import { BAUD_MAX, BAUD_MIN } from "../firmware/toolchain/bench/schema.js";
 import type { Bench } from "../firmware/toolchain/bench/types.js";
-import { parseBrokerUrl } from "../firmware/toolchain/broker-url.js";
+import { parseBoardBrokerUrl } from "../firmware/toolchain/broker-url.js";
 import { FlashFailure } from "../firmware/toolchain/flash/failure.js";
 import type { FlashResult } from "../firmware/toolchain/flash/flash-bench.js";
-import { describeUnknown } from "../firmware/toolchain/input/fields.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
+import { type BoardProfile, findProfile } from "../firmware/toolchain/profiles.js";
 import { DEFAULT_BENCH, loadBenchArgument } from "./bench-file.js";
 import { EXIT_FAILED } from "./exit.js";
 import { FlashDisplay } from "./flash-display.js";
@@ -24,7 +20,7 @@ interface FlashFlags extends SettingOptions {
   device?: string;
   id?: string;
   broker?: string;
-  board?: string;
+  board?: BoardProfile;
   baud?: number;
   network?: string;
   only?: string[];
@@ -43,8 +39,8 @@ export function defineFlash(command: Command): void {
     .option("--only <ids>", "flash only these boards of the bench, with commas", addIds)
     .option("--device <port>", "a serial port, or tcp://HOST:PORT", parseDevice)
     .option("--id <id>", "the board's id", parseBoardId)
-    .option("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBrokerUrl)
-    .option("--board <name>", "refuse any other board (default: ask it)", parseBoardName)
+    .option("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBoardBrokerUrl)
+    .option("--board <name>", "refuse any other board (default: ask it)", findProfile)
     .option(
       "--baud <rate>",
       "the serial port's speed (default: 115200)",
@@ -102,10 +98,7 @@ async function benchFromFile(path: string, { only }: FlashFlags, command: Comman
     }
   }
   const bench = await loadBenchArgument(path);
-  const ids = bench.nodes.map(({ id }) => id);
-  const stranger = only?.find((id) => !ids.includes(id));
-  if (stranger) throw new InputError(`--only: ${describeUnknown("board", stranger, ids)}`);
-  return { ...bench, nodes: bench.nodes.filter(({ id }) => only?.includes(id) ?? true) };
+  return { ...bench, nodes: chooseNodes(bench.nodes, only) };
 }
 
 function benchFromFlags(app: string, flags: FlashFlags): Bench {
@@ -129,16 +122,11 @@ function benchFromFlags(app: string, flags: FlashFlags): Bench {
       (minDelay ?? jumpMax) === undefined
         ? undefined
         : { minDelayMs: minDelay, jumpMaxMs: jumpMax },
-    nodes: [{ id, device, baud, board, app, network, rating, config: {}, neighbours }],
+    nodes: [{ id, device, baud, board: board?.name, app, network, rating, config: {}, neighbours }],
   };
 }
 
 function describeSuccess({ id, message, installed }: FlashResult): string {
   const { board, written = [], unchanged = [] } = installed ?? {};
   return `${id} (${board}): ${message}. Wrote ${written.join(", ") || "nothing"}; ${unchanged.length} unchanged.`;
-}
-
-function parseBoardName(text: string): string {
-  if (!BOARD_NAMES.includes(text)) throw new InputError(describeUnknownBoard(text));
-  return text;
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { DEFAULT_MQTT_PORT } from "../firmware/toolchain/broker-url.js";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import { httpTokenPath } from "../gateway/credentials.js";
 import {
@@ -10,7 +11,6 @@ import {
 import { EXIT_FAILED, nextStopSignal } from "./exit.js";
 import {
   DEFAULT_HTTP_PORT,
-  DEFAULT_MQTT_PORT,
   dataOption,
   parseNonEmpty,
   parsePort,

@@ -4,13 +4,13 @@ import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { packagePath } from "../firmware/toolchain/package-path.js";
-import { parseNonEmpty } from "./options.js";
+import { parseFolder } from "./options.js";
 
 const STARTER_FILES = ["app.js", "scenario.yaml", "bench.yaml"];
 const STARTER_HOST = "gateway.local";
 
 export function defineInit(command: Command): void {
-  command.argument("[folder]", "where to write them", parseNonEmpty, ".").action(init);
+  command.argument("[folder]", "where to write them", parseFolder, ".").action(init);
 }
 
 function init(folder: string): void {

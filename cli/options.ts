@@ -1,12 +1,17 @@
 /** Options and parsers that several commands share. */
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import envPaths from "env-paths";
+import {
+  BOARD_ID_PATTERN,
+  BOARD_ID_RULE,
+  PREFIX_PATTERN,
+  PREFIX_RULE,
+} from "../firmware/core/limits.js";
 import { DEFAULT_PREFIX } from "../firmware/core/wire.js";
 import { parseDuration } from "../firmware/toolchain/input/duration.js";
-import { PREFIX_PATTERN, PREFIX_RULE } from "../firmware/toolchain/setting-rules.js";
-import { BOARD_ID_RULE, isBoardId } from "../gateway/services/messages.js";
 
-export const DEFAULT_MQTT_PORT = 1883;
 export const DEFAULT_HTTP_PORT = 8080;
 
 const PORT_MAX = 65_535;
@@ -15,7 +20,7 @@ const PORT_MAX = 65_535;
 export function dataOption(): Option {
   return new Option("--data <dir>", "the folder of the gateway's secret and state")
     .default(envPaths("driftlock", { suffix: "" }).data)
-    .argParser(parseNonEmpty);
+    .argParser(parseFolder);
 }
 
 /** `--prefix PREFIX`, as `options.prefix`. */
@@ -31,9 +36,17 @@ export function parseNonEmpty(text: string): string {
   return text;
 }
 
+/** A folder that exists, or that no file is in the way of. */
+export function parseFolder(text: string): string {
+  let nearest = resolve(parseNonEmpty(text));
+  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+  if (statSync(nearest).isDirectory()) return text;
+  throw new InvalidArgumentError(`It must be a folder, and ${nearest} is a file.`);
+}
+
 function parsePrefix(text: string): string {
-  if (!PREFIX_PATTERN.test(text)) throw new InvalidArgumentError(`A prefix is ${PREFIX_RULE}.`);
-  return text;
+  if (new RegExp(PREFIX_PATTERN).test(text)) return text;
+  throw new InvalidArgumentError(`A prefix is ${PREFIX_RULE}.`);
 }
 
 export function parsePort(text: string): number {
@@ -44,8 +57,8 @@ export function parsePort(text: string): number {
 }
 
 export function parseBoardId(text: string): string {
-  if (!isBoardId(text)) throw new InvalidArgumentError(`An id is ${BOARD_ID_RULE}.`);
-  return text;
+  if (new RegExp(BOARD_ID_PATTERN).test(text)) return text;
+  throw new InvalidArgumentError(`An id is ${BOARD_ID_RULE}.`);
 }
 
 /** For an option that takes ids with commas, and may be repeated. */

@@ -2,6 +2,16 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { packagePath } from "../firmware/toolchain/package-path.js";
 import { COMMANDS } from "./commands.js";
+import { reportFailure } from "./exit.js";
+
+/** Runs what follows `driftlock`. A failure is printed, and sets the process's exit code. */
+export async function runProgram(words: string[]): Promise<void> {
+  try {
+    await (await programFor(words)).parseAsync(words, { from: "user" });
+  } catch (error) {
+    process.exitCode = reportFailure(error);
+  }
+}
 
 /** Lists every command, but loads only the one that `words` name, so that it starts quickly. */
 export async function programFor(words: string[]): Promise<Command> {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import { alignColumns } from "../firmware/toolchain/columns.js";
 import type { CampaignOptions } from "../sim/campaign/campaign.js";
 import type { PlanOptions } from "../sim/campaign/plan.js";
 import type { Shard } from "../sim/campaign/seeds.js";
@@ -68,10 +69,10 @@ function parseFaults(text: string): number[] {
 
 async function listBundled({ json }: SimOptions): Promise<void> {
   const all = (await import("../sim/scenario/bundled.js")).bundledScenarios();
-  const width = Math.max(...all.map(({ name }) => name.length));
-  for (const each of all) {
-    console.log(json ? JSON.stringify(each) : `${each.name.padEnd(width)}  ${each.summary}`);
-  }
+  const lines = json
+    ? all.map((each) => JSON.stringify(each))
+    : alignColumns(all.map(({ name, summary }) => [name, summary]));
+  console.log(lines.join("\n"));
 }
 
 function defaultScenario(): string {

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { type Command, Option } from "commander";
 import { z } from "zod";
+import { alignColumns } from "../firmware/toolchain/columns.js";
 import { InputError } from "../firmware/toolchain/input-error.js";
 import { httpTokenPath, loadHttpToken } from "../gateway/credentials.js";
 import { isLoopback } from "../gateway/http/access.js";
@@ -142,10 +143,5 @@ function formatTable(rows: Row[], nowMs: number): string[] {
       `${Math.round((nowMs - row.lastHeardMs) / 1000)} s ago`,
     ]),
   ];
-  const widths = cells[0].map((_, at) => Math.max(...cells.map((line) => line[at].length)));
-  return cells.map((line) =>
-    line
-      .map((cell, at) => (at < 2 ? cell.padEnd(widths[at]) : cell.padStart(widths[at])))
-      .join("  "),
-  );
+  return alignColumns(cells, [2, 3, 4, 5]);
 }

@@ -21,11 +21,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseArgs } from "node:util";
+import { isDeepStrictEqual, parseArgs } from "node:util";
 import { reachedCode } from "./package-contents.js";
 
 /** Only ends a wait that will never be over. */
 const HUNG_MS = 120_000;
+const POLL_MS = 100;
 const DEMO_BOARDS = 6;
 /** All that is on PATH. With no make, Python or cc, node-gyp can build nothing. */
 const PROGRAMS = ["node", "npm", "npx", "sh", "git", "basename", "sed", "uname"];
@@ -71,9 +72,8 @@ function run(cwd: string, command: string, ...more: string[]): string {
 }
 
 /** Starts a server, waits until its dashboard shows so many boards synced, and stops it. */
-async function serve(cwd: string, command: string, syncedCount: number): Promise<number> {
+async function serve(cwd: string, command: string, boardCount: number): Promise<void> {
   console.error(`$ ${command}`);
-  const startMs = performance.now();
   const [program, ...words] = command.split(" ");
   const child = spawn(program, words, {
     cwd,
@@ -92,10 +92,10 @@ async function serve(cwd: string, command: string, syncedCount: number): Promise
     for await (const line of createInterface(child.stdout)) {
       const url = /^Dashboard: (http\S+)/.exec(line)?.[1];
       if (url === undefined) continue;
+      clearTimeout(hung);
       assert.match(await (await fetch(url)).text(), /<title>.*driftlock/i);
       assert.equal((await fetch(new URL("dashboard.js", url), { method: "HEAD" })).status, 200);
-      while ((await countSynced(url)) < syncedCount) await sleep(100);
-      return performance.now() - startMs;
+      return await expectSynced(url, boardCount);
     }
     throw new Error(`"${command}" gave no dashboard.`);
   } finally {
@@ -106,9 +106,16 @@ async function serve(cwd: string, command: string, syncedCount: number): Promise
   }
 }
 
-async function countSynced(url: string): Promise<number> {
-  const rows = (await (await fetch(new URL("api/nodes", url))).json()) as { status: string }[];
-  return rows.filter(({ status }) => status === "synced").length;
+async function expectSynced(url: string, boardCount: number): Promise<void> {
+  const expected = Array(boardCount).fill("synced");
+  const endMs = performance.now() + HUNG_MS;
+  let statuses: string[];
+  do {
+    await sleep(POLL_MS);
+    const response = await fetch(new URL("api/nodes", url));
+    statuses = ((await response.json()) as { status: string }[]).map(({ status }) => status);
+  } while (!isDeepStrictEqual(statuses, expected) && performance.now() < endMs);
+  assert.deepEqual(statuses, expected);
 }
 
 function cloneSource(): string {
@@ -200,8 +207,7 @@ function checkEntryPoints(folder: string): void {
 
 const clone = cloneSource();
 run(clone, "npm ci");
-const startMs = await serve(clone, `npm start -- ${FREE_PORTS}`, DEMO_BOARDS);
-console.log(`npm start showed ${DEMO_BOARDS} synced boards in ${(startMs / 1000).toFixed(1)} s`);
+await serve(clone, `npm start -- ${FREE_PORTS}`, DEMO_BOARDS);
 
 const tarball = join(clone, run(clone, "npm pack --silent").trim());
 await checkInstall("from-tarball", tarball);

@@ -1,4 +1,4 @@
-/** The figures that the promises state. docs/promises.md explains them. */
+/** The figures that the promises state, which docs/promises.md explains, and the rules for names. */
 
 /** `now()` is slewed by no more than this fraction of real time. */
 export const SLEW_FRACTION_MAX = 0.1;
@@ -17,3 +17,13 @@ export const NODES_MAX = 64;
 
 /** A peer's clock that has run this long refuses a stamp that is further ahead than this. */
 export const PEER_JUMP_MS_MAX_DEFAULT = 600_000;
+
+/**
+ * The patterns are text, since Lua has no regular expressions. Ids are the keys of a vector, and
+ * Espruino hides those two keys of an object.
+ */
+export const BOARD_ID_PATTERN = "^(?!(?:constructor|__proto__)$)[\\w-]{1,32}$";
+export const BOARD_ID_RULE = "1 to 32 of A-Z a-z 0-9 _ -, but not constructor or __proto__";
+
+export const PREFIX_PATTERN = "^(?=.{1,64}$)[\\w.-]+(/[\\w.-]+)*$";
+export const PREFIX_RULE = 'up to 64 of A-Z a-z 0-9 _ . -, with "/" between levels';

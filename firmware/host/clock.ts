@@ -3,6 +3,7 @@ import { type ClockLink, clockMethods, startClock } from "../core/clock.js";
 import type { Platform } from "./platform.js";
 import { HostPort } from "./port.js";
 import { type ClientSettings, completeSettings } from "./settings.js";
+import { warn } from "./warn.js";
 
 const ports = new WeakMap<Clock, HostPort>();
 
@@ -12,7 +13,7 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
   const store =
     settings.store ??
     platform.openStore(id, dataDir, () => {
-      console.warn(`driftlock: ${id}: closed, because another node has taken this id`);
+      warn(id, "closed, because another node has taken this id");
       clock.close();
     });
   const port = new HostPort(settings, platform, store);

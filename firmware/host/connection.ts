@@ -3,6 +3,7 @@ import mqtt, { type MqttClient } from "mqtt";
 import { LEAVE_TOPIC, WIRE_FORMAT } from "../core/wire.js";
 import type { FullSettings } from "./settings.js";
 import { byteLength, isTopic } from "./topics.js";
+import { warn } from "./warn.js";
 
 const KEEP_ALIVE_S = 20;
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -65,13 +66,13 @@ export class Connection {
       const wasOnline = this.#isOnline;
       this.#isOnline = false;
       if (wasOnline) events.onDisconnect(cause);
-      else if (!hasConnected && !this.#closed) console.warn(`driftlock: ${id}: ${cause}`);
+      else if (!hasConnected && !this.#closed) warn(id, cause);
       cause = "closed";
     });
     client.on("message", (topic, payload) => {
       if (this.#closed) return;
       if (payload.length <= packetBytesMax) events.onMessage(payload.toString(), topic);
-      else console.warn(`driftlock: ${id}: skipped ${payload.length} bytes`);
+      else warn(id, `skipped ${payload.length} bytes`);
     });
   }
 

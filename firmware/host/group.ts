@@ -1,13 +1,15 @@
 /** `driftlock-group` on a host. */
+import type { Clock } from "../core/api.js";
 import { createGroups, joinGroup } from "../core/group/group.js";
 import type { GroupState } from "../core/group/member.js";
 import type { GroupPort } from "../core/group/port.js";
 import type { Group, GroupOptions } from "../core/group-api.js";
 import type { OrderLink } from "../core/order/order.js";
-import type { Clock } from "../core/api.js";
 import type { Order } from "../core/order-api.js";
 import { portOf } from "./clock.js";
 import { clockOf } from "./order.js";
+import { drawNonce } from "./port.js";
+import { warn } from "./warn.js";
 
 /** The part of the group's port that is the same for every clock. */
 export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn"> = {
@@ -17,7 +19,7 @@ export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn"> = {
       (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
     ),
   fromJson: (text) => JSON.parse(text),
-  random: () => (crypto.getRandomValues(new Uint32Array(1))[0] >>> 1) + 1,
+  random: drawNonce,
   isName: (text) => typeof text === "string" && /^[\w-]{1,32}$/.test(text),
   filter: (list, keeps) => list.filter(keeps),
 };
@@ -45,7 +47,7 @@ function startGroups(clock: Clock): GroupState {
     // What is due at once includes telling the app of the operations that `close()` has ended.
     setTimer: (timer, fn, delayMs) => port.setTimer(timer, fn, delayMs, delayMs === 0),
     callApp: (fn, a, b) => port.callApp(fn, a, b),
-    warn: (text) => console.warn(`driftlock: ${clock.id}: ${text}`),
+    warn: (text) => warn(clock.id, text),
   });
 }
 

@@ -1,11 +1,13 @@
 /** `driftlock-order` on a host. */
 import type { Clock } from "../core/api.js";
+import { compareTotal } from "../core/order/compare.js";
 import { compareLists } from "../core/order/lists.js";
 import { createOrder, type OrderLink, orderMethods, startOrder } from "../core/order/order.js";
 import type { OrderPort } from "../core/order/port.js";
 import type { Order, Stamp } from "../core/order-api.js";
 import { portOf } from "./clock.js";
 import { matches } from "./topics.js";
+import { warn } from "./warn.js";
 
 /** The part of the order's port that is the same for every clock. */
 export const ORDER_TOOLS: Omit<OrderPort, "load" | "save" | "later" | "warn"> = {
@@ -37,7 +39,7 @@ export function attach(clock: Clock): Order {
     load: (name) => port.load(name),
     save: (name, text) => port.save(name, text),
     later: (fn, delayMs) => port.setTimer({}, fn, delayMs),
-    warn: (text) => console.warn(`driftlock: ${clock.id}: ${text}`),
+    warn: (text) => warn(clock.id, text),
   });
   state.api = orderMethods(state);
   // Every stamp begins by reading the bounds, so this stops one that another node may also make.
@@ -61,8 +63,5 @@ export function clockOf(order: Order): Clock {
 
 /** A total order that follows hybrid time, for `sort`. Stamps with none come first. */
 export function compareHybrid(a: Stamp, b: Stamp): -1 | 0 | 1 {
-  return (
-    compareLists(a.hybrid ?? [0, 0, 0], b.hybrid ?? [0, 0, 0]) ||
-    compareLists([a.lamport, a.node], [b.lamport, b.node])
-  );
+  return compareLists(a.hybrid ?? [0, 0, 0], b.hybrid ?? [0, 0, 0]) || compareTotal(a, b);
 }

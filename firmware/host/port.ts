@@ -21,8 +21,13 @@ const TIMEOUT_MS_MAX = 2 ** 31 - 1;
 
 type Handle = ReturnType<typeof setTimeout>;
 
+/** A whole number from 1 to 2^31. */
+export function drawNonce(): number {
+  return (crypto.getRandomValues(new Uint32Array(1))[0] >>> 1) + 1;
+}
+
 export class HostPort implements Port {
-  readonly bootId = (crypto.getRandomValues(new Uint32Array(1))[0] >>> 1) + 1;
+  readonly bootId = drawNonce();
   readonly state: ClockState = createClock(this);
   readonly #settings: FullSettings;
   readonly #store: Store;

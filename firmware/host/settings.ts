@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Rating, Settings } from "../core/api.js";
+import { BOARD_ID_PATTERN, BOARD_ID_RULE, PREFIX_PATTERN, PREFIX_RULE } from "../core/limits.js";
 import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
 import type { Platform, Store } from "./platform.js";
 
@@ -24,22 +25,17 @@ const HOST_RATING: Rating = { tolerancePpm: 1200, stabilityPpm: 2400 };
 /** The gateway closes a connection for a longer packet. */
 const PACKET_BYTES_MAX = 256 * 1024;
 
-/** Espruino hides the last two from a vector, so boards would refuse their stamps. */
-const ID = /^(?!(?:constructor|__proto__)$)[\w-]{1,32}$/;
-
 const positive = z.number("must be a number").check(z.positive("must be positive"));
 const text = z.string("must be text").check(z.minLength(1, "cannot be empty"));
 const callable = z.custom((value) => typeof value === "function", "must be a function");
 
 const SCHEMA = z.strictObject(
   {
-    id: text.check(
-      z.regex(ID, "must be 1 to 32 of A-Z a-z 0-9 _ -, and not constructor or __proto__"),
-    ),
+    id: text.check(z.regex(new RegExp(BOARD_ID_PATTERN), `must be ${BOARD_ID_RULE}`)),
     broker: text,
     username: z.optional(text),
     password: z.optional(text),
-    prefix: z.optional(text.check(z.regex(/^[\w.-]+(\/[\w.-]+)*$/, "must be plain topic levels"))),
+    prefix: z.optional(text.check(z.regex(new RegExp(PREFIX_PATTERN), `must be ${PREFIX_RULE}`))),
     rating: z.optional(
       z.object({
         tolerancePpm: positive.check(z.lt(1e6, "must be under 1e6")),

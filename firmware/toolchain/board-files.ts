@@ -12,8 +12,6 @@ export type Choices = Pick<Settings, "id" | "broker" | "prefix"> &
     rating?: Partial<Rating>;
   };
 
-const THIS_MACHINE = /^mqtt:\/\/(localhost|127\.[\d.]+|0\.0\.0\.0):/;
-
 /** The clock, the modules that the app loads, and all that they need. */
 export function moduleFiles(
   appModules: string[],
@@ -42,9 +40,4 @@ export function boardSettings(
     packetBytesMax: profile.packetBytesMax,
     config: config ?? {},
   };
-}
-
-/** On a board, such an address is the board itself. */
-export function isThisMachine(broker: string): boolean {
-  return THIS_MACHINE.test(broker);
 }

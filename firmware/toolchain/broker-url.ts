@@ -1,20 +1,36 @@
+/** A broker's address, as a user writes it. Errors never repeat a password in it. */
 import { InputError } from "./input-error.js";
 
-const DEFAULT_PORT = "1883";
+export const DEFAULT_MQTT_PORT = 1883;
+export const DEFAULT_TLS_PORT = 8883;
 
-/** The address as a board needs it: `mqtt://HOST:PORT`. Errors never repeat a password in it. */
+const BARE_ADDRESS = /^mqtts?:\/\/[^/?#]+\/?$/i;
+const BOARD_ADDRESS = /^mqtt:\/\/[\w.-]+:/;
+const THIS_MACHINE = /^mqtt:\/\/(localhost|127\.[\d.]+|0\.0\.0\.0):/;
+
+/** Gives `mqtt://HOST:PORT` or `mqtts://HOST:PORT`. */
 export function parseBrokerUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
   if (text.includes("@")) {
     throw new InputError("Give the broker's login by --username and DRIFTLOCK_MQTT_PASSWORD.");
   }
-  if (url?.protocol === "mqtts:") throw new InputError("Boards do not use TLS. Write mqtt://.");
-  const port = url?.port || DEFAULT_PORT;
-  const isBare = url?.href.replace(/\/$/, "") === `mqtt://${url?.host}`;
-  if (!url || !isBare || !/^[\w.-]+$/.test(url.hostname) || port === "0") {
-    throw new InputError(
-      `"${text}" is not a broker's address. Write mqtt://HOST:PORT, with a name or an IPv4 address.`,
-    );
+  const url = BARE_ADDRESS.test(text) ? URL.parse(text) : null;
+  if (url === null || url.port === "0") {
+    const shown = text.replace(/[?#].*/s, "...");
+    throw new InputError(`"${shown}" is not a broker's address. Write mqtt://HOST:PORT.`);
   }
-  return `mqtt://${url.hostname}:${port}`;
+  const port = url.port || (url.protocol === "mqtts:" ? DEFAULT_TLS_PORT : DEFAULT_MQTT_PORT);
+  return `${url.protocol}//${url.hostname}:${port}`;
+}
+
+/** The same, for a board, which has neither TLS nor IPv6. */
+export function parseBoardBrokerUrl(text: string): string {
+  const broker = parseBrokerUrl(text);
+  if (broker.startsWith("mqtts:")) throw new InputError("Boards do not use TLS. Write mqtt://.");
+  if (BOARD_ADDRESS.test(broker)) return broker;
+  throw new InputError(`A board cannot reach ${broker}. Write a host name or an IPv4 address.`);
+}
+
+/** On a board, such an address is the board itself. */
+export function isThisMachine(broker: string): boolean {
+  return THIS_MACHINE.test(broker);
 }

@@ -3,7 +3,7 @@ import { dirname, relative, resolve } from "node:path";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
 import { findProblems } from "./check-script.js";
-import { InputError } from "./input-error.js";
+import { InputError, PROBLEMS_SHOWN_MAX } from "./input-error.js";
 import { parseScript, startOf } from "./syntax-tree.js";
 
 export interface Script {
@@ -11,8 +11,6 @@ export interface Script {
   /** Its sources are absolute paths. */
   sourceMap: string;
 }
-
-const PROBLEMS_SHOWN_MAX = 10;
 
 export async function bundle(
   entryPath: string,

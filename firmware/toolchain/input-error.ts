@@ -2,3 +2,6 @@
 export class InputError extends Error {
   override readonly name = "InputError";
 }
+
+/** The most that one message lists. */
+export const PROBLEMS_SHOWN_MAX = 10;

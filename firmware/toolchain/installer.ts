@@ -11,7 +11,7 @@ export interface StorageFile {
 /** A pasted line is held about three times over while it runs: some 200 variables on an ESP8266. */
 const CHUNK_BYTES = 512;
 
-const STORAGE = 'require("Storage")';
+export const STORAGE = 'require("Storage")';
 
 /** The one global that the installer makes, and then deletes. */
 const IS_STALE = "driftlockStale";

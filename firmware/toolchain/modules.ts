@@ -1,6 +1,5 @@
 /** The modules that a board loads from Storage. */
-import { existsSync, readFileSync } from "node:fs";
-import { packagePath } from "./package-path.js";
+import { packagePath, readBuilt } from "./package-path.js";
 
 export interface BoardModule {
   /** Its Storage file, and what an app passes to `require`. */
@@ -65,11 +64,8 @@ export function modulePath(name: string): string {
   return packagePath("dist", "espruino", `${name}.js`);
 }
 
-/** The built module's text, which is ASCII. */
 export function loadModule(name: string): string {
-  const path = modulePath(name);
-  if (!existsSync(path)) throw new Error(`${path} is missing. Run "npm run build".`);
-  return readFileSync(path, "utf8");
+  return readBuilt(modulePath(name));
 }
 
 /** The named modules and all that they need, dependencies first. */

@@ -108,15 +108,16 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
   },
 ];
 
-export const AMBIGUOUS_NODEMCU =
-  "NODEMCU names both a board and a firmware. Write ESP8266_4MB for Espruino, or NODEMCU_LUA for Lua";
+export const BOARD_NAMES = BOARD_PROFILES.map(({ name }) => name);
+
+export function describeUnknownBoard(name: string): string {
+  return name.toUpperCase() === "NODEMCU"
+    ? "NODEMCU names both a board and a firmware. Write ESP8266_4MB for Espruino, or NODEMCU_LUA for Lua"
+    : `Unknown board "${name}".${didYouMean(name, BOARD_NAMES)} Boards: ${BOARD_NAMES.join(", ")}`;
+}
 
 export function findProfile(name: string): BoardProfile {
   const profile = BOARD_PROFILES.find((each) => each.name === name);
-  if (profile) return profile;
-  if (name.toUpperCase() === "NODEMCU") throw new InputError(`${AMBIGUOUS_NODEMCU}.`);
-  const names = BOARD_PROFILES.map((each) => each.name);
-  throw new InputError(
-    `Unknown board "${name}".${didYouMean(name, names)} Boards: ${names.join(", ")}`,
-  );
+  if (!profile) throw new InputError(describeUnknownBoard(name));
+  return profile;
 }

@@ -4,6 +4,3 @@ export const SSID_BYTES_MAX = 32;
 export const INTERVAL_MS_MIN = 100;
 export const INTERVAL_MS_MAX = 600_000;
 export const RATING_PPM_MAX = 500_000;
-
-export const PREFIX_PATTERN = /^(?=.{1,64}$)[\w.-]+(\/[\w.-]+)*$/;
-export const PREFIX_RULE = 'up to 64 of A-Z a-z 0-9 _ . -, with "/" between levels';

@@ -65,8 +65,8 @@ describe("driftlock demo", () => {
   });
 
   test.each([
-    [["--boards", "0"], /1 to 500 boards/],
-    [["--boards", "501"], /1 to 500 boards/],
+    [["--boards", "0"], /from 1 to 500/],
+    [["--boards", "501"], /from 1 to 500/],
     [["--app", "missing.js"], /^error: (?!nodes).*missing\.js/],
   ])("refuses %j", async (args, cause) => {
     const demo = runDemo(...args);

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { parseBrokerUrl } from "../broker-url.js";
+import { parseBoardBrokerUrl } from "../broker-url.js";
 import { describeUnknown } from "../input/fields.js";
 import { blameOn, refuse } from "../input/problem.js";
 import { validate } from "../input/validate.js";
@@ -33,7 +33,7 @@ async function resolveBench(written: unknown, baseDir: string): Promise<Bench> {
   }
   const { prefix, username, wifi, interval, sync, peer } = parsed;
   return {
-    broker: await blameOn(["broker"], () => parseBrokerUrl(parsed.broker)),
+    broker: await blameOn(["broker"], () => parseBoardBrokerUrl(parsed.broker)),
     prefix,
     username,
     wifi,

@@ -1,15 +1,19 @@
 /** The bench file as it is written. Durations come out in milliseconds. */
 import { z } from "zod";
-import { NODES_MAX } from "../../core/limits.js";
+import {
+  BOARD_ID_PATTERN,
+  BOARD_ID_RULE,
+  NODES_MAX,
+  PREFIX_PATTERN,
+  PREFIX_RULE,
+} from "../../core/limits.js";
 import { DEFAULT_PREFIX } from "../../core/wire.js";
 import { describeUnknown, duration, mapping, matching, oneOf } from "../input/fields.js";
 import { SYNC_MODES } from "../peer-mode.js";
-import { AMBIGUOUS_NODEMCU, BOARD_PROFILES } from "../profiles.js";
+import { BOARD_NAMES, describeUnknownBoard } from "../profiles.js";
 import {
   INTERVAL_MS_MAX,
   INTERVAL_MS_MIN,
-  PREFIX_PATTERN,
-  PREFIX_RULE,
   RATING_PPM_MAX,
   SSID_BYTES_MAX,
 } from "../setting-rules.js";
@@ -18,26 +22,17 @@ const BOARDS_MAX = 256;
 export const BAUD_MIN = 1200;
 export const BAUD_MAX = 4_000_000;
 
-export const BOARD_NAMES = BOARD_PROFILES.map(({ name }) => name);
-
-export function describeUnknownBoard(given: unknown): string {
-  return String(given).toUpperCase() === "NODEMCU"
-    ? AMBIGUOUS_NODEMCU
-    : describeUnknown("board", given, BOARD_NAMES);
-}
-
 const text = z.string().min(1);
 const ppm = z.number().positive("Must be above 0").max(RATING_PPM_MAX);
-const id = matching(
-  /^(?!(?:constructor|__proto__)$)[\w-]{1,32}$/,
-  "1 to 32 letters, digits, - and _ (not constructor or __proto__)",
-);
+const id = matching(new RegExp(BOARD_ID_PATTERN), BOARD_ID_RULE);
 
 const node = mapping({
   id,
   device: text,
   baud: z.int().min(BAUD_MIN).max(BAUD_MAX).optional(),
-  board: z.enum(BOARD_NAMES, { error: ({ input }) => describeUnknownBoard(input) }).optional(),
+  board: z
+    .enum(BOARD_NAMES, { error: ({ input }) => describeUnknownBoard(String(input)) })
+    .optional(),
   app: text.optional(),
   network: text.optional(),
   rating: mapping({ tolerancePpm: ppm, stabilityPpm: ppm }).partial().optional(),
@@ -63,7 +58,7 @@ const wifi = z.strictObject(
 export const benchSchema = mapping({
   format: z.literal(1, "This version of driftlock reads format 1").optional(),
   broker: text,
-  prefix: matching(PREFIX_PATTERN, PREFIX_RULE).default(DEFAULT_PREFIX),
+  prefix: matching(new RegExp(PREFIX_PATTERN), PREFIX_RULE).default(DEFAULT_PREFIX),
   username: text.optional(),
   wifi: wifi.optional(),
   interval: duration(INTERVAL_MS_MIN, INTERVAL_MS_MAX).optional(),

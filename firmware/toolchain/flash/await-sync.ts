@@ -37,11 +37,7 @@ export async function restartAndAwaitSync({
   const endMs = performance.now() + timeoutMs;
   while (performance.now() < endMs) {
     await sleep(POLL_MS);
-    const ended = boot.fatal
-      ? undefined
-      : isPeer
-        ? await peerOutcome(installed)
-        : outcomeOf(watch.rows);
+    const ended = isPeer && !boot.fatal ? await peerOutcome(installed) : outcomeOf(watch.rows);
     if (boot.fatal) throw boot.fatal;
     if (ended) return ended;
   }

@@ -1,7 +1,7 @@
 /** Reads a restarted board's console for the reason that it does not sync. */
 import { stripVTControlCharacters } from "node:util";
 import type { Bench } from "../bench/types.js";
-import { isThisMachine } from "../board-files.js";
+import { isThisMachine } from "../broker-url.js";
 import { FlashFailure } from "./failure.js";
 import type { Link } from "./link.js";
 import { loginRefused } from "./status-watch.js";

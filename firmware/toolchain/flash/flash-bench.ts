@@ -5,7 +5,7 @@ import { restartAndAwaitSync } from "./await-sync.js";
 import { espruino } from "./espruino/platform.js";
 import { type Link, openLink } from "./link.js";
 import { nodemcu } from "./nodemcu/platform.js";
-import type { FlashJob, Installed, Login, Platform } from "./platform.js";
+import type { FlashJob, Installed, Login } from "./platform.js";
 import { type StatusWatch, watchStatus } from "./status-watch.js";
 
 const ANSWER_TIMEOUT_MS_MAX = 15_000;
@@ -41,13 +41,6 @@ export async function flashBench(bench: Bench, options: FlashOptions): Promise<F
   return Promise.all(runs.map((run) => run()));
 }
 
-function platformOf(node: BenchNode): Platform {
-  return PLATFORMS[node.board ?? ""] ?? espruino;
-}
-
-/** By board name. Any other board runs Espruino. */
-const PLATFORMS: Record<string, Platform> = { [NODEMCU_BOARD]: nodemcu };
-
 async function prepare(
   bench: Bench,
   node: BenchNode,
@@ -55,6 +48,7 @@ async function prepare(
 ): Promise<() => Promise<FlashResult>> {
   const { id } = node;
   const { timeoutMs, waitsForSync, wifiPassword } = options;
+  const secrets = [wifiPassword];
   let watch: StatusWatch | undefined;
   const job: FlashJob = {
     bench,
@@ -62,16 +56,20 @@ async function prepare(
     wifiPassword,
     answerTimeoutMs: Math.min(timeoutMs, ANSWER_TIMEOUT_MS_MAX),
     login: (isPeer) => options.login(id, isPeer),
-    consolePassword: options.consolePassword,
+    consolePassword() {
+      const password = options.consolePassword();
+      secrets.push(password);
+      return password;
+    },
     confirmReplace: (bootCode) => options.confirmReplace(id, bootCode),
     progress: (stage, fraction) => options.onProgress(id, stage, fraction),
     async beforeWriting() {
-      if (waitsForSync) watch ??= await watchStatus(bench, id, job.login(isPeer), isPeer);
+      if (waitsForSync) watch = await watchStatus(bench, id, job.login(isPeer), isPeer);
     },
   };
-  const flasher = await platformOf(node)(job);
+  const flasher = await (node.board === NODEMCU_BOARD ? nodemcu : espruino)(job);
   const { isPeer } = flasher;
-  const secrets = [wifiPassword, job.login(isPeer).password];
+  secrets.push(job.login(isPeer).password);
 
   return async () => {
     let link: Link | undefined;
@@ -80,7 +78,6 @@ async function prepare(
       job.progress("connecting");
       link = await openLink(node.device, node.baud);
       installed = await flasher.install(link);
-      await job.beforeWriting();
       job.progress(watch ? "waiting for sync" : "restarting", 1);
       const message = watch
         ? await restartAndAwaitSync({ job, link, installed, watch, isPeer, timeoutMs })

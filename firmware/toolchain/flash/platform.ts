@@ -18,7 +18,7 @@ export interface FlashJob {
   answerTimeoutMs: number;
   /** Resolves if boot code that is not driftlock's may be replaced, and otherwise throws. */
   confirmReplace(bootCode: string): Promise<void>;
-  /** Call it after the refusals. It throws if the broker is out of reach or refuses the login. */
+  /** Call it once, after the refusals. It throws if the broker is out of reach or refuses the login. */
   beforeWriting(): Promise<void>;
   progress(stage: string, fraction?: number): void;
 }

@@ -1,8 +1,7 @@
 /** Checks a file's shape, and words zod's findings for someone who is editing the file. */
 import type { z } from "zod";
+import { PROBLEMS_SHOWN_MAX } from "../input-error.js";
 import { type KeyPath, type Problem, ProblemsError } from "./problem.js";
-
-const PROBLEMS_SHOWN_MAX = 10;
 
 const TYPE_WORDS: Record<string, string> = {
   array: "a list",

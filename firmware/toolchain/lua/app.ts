@@ -5,7 +5,7 @@ import type { Node } from "luaparse";
 import { InputError } from "../input-error.js";
 import type { LuaApp } from "./folder.js";
 import { findBreaches, type Problem } from "./limits.js";
-import { LUA_MODULES } from "./modules.js";
+import { LUA_MODULE_NAMES } from "./modules.js";
 import { type Block, fieldOf, isGlobal, nodesOf, parseLua, requiredBy } from "./syntax.js";
 
 /** Far more than the heap can compile. */
@@ -38,7 +38,7 @@ export async function buildLuaApp(path: string): Promise<LuaApp> {
   const texts = nodes.flatMap((node) => (node.type === "StringLiteral" ? [node.value] : []));
   return {
     code,
-    modules: LUA_MODULES.map(({ name }) => name).filter((name) => texts.includes(name)),
+    modules: LUA_MODULE_NAMES.filter((name) => texts.includes(name)),
   };
 }
 
@@ -57,11 +57,12 @@ function problemsOf(node: Node): Problem[] {
   if (mathName && !MATH.includes(mathName)) {
     return [{ line, cause: `NodeMCU has no math.${mathName}.` }];
   }
-  const owner = node.type === "MemberExpression" ? node.base : node;
-  const absent = owner !== node && ABSENT_LIBRARIES.find((name) => isGlobal(owner, name));
+  const absent =
+    node.type === "MemberExpression" && ABSENT_LIBRARIES.find((name) => isGlobal(node.base, name));
   if (absent) return [{ line, cause: `NodeMCU has no ${absent}.` }];
   const module = requiredBy(node);
-  const names = LUA_MODULES.map(({ name }) => name);
-  if (!module?.startsWith("driftlock") || names.includes(module)) return [];
-  return [{ line, cause: `"${module}" is not a NodeMCU module. Modules: ${names.join(", ")}` }];
+  if (!module?.startsWith("driftlock") || LUA_MODULE_NAMES.includes(module)) return [];
+  return [
+    { line, cause: `"${module}" is not a NodeMCU module. Modules: ${LUA_MODULE_NAMES.join(", ")}` },
+  ];
 }

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../core/api.js";
 import { packagePath } from "../package-path.js";
-import { filesOf, LUA_MODULES, loadLua } from "./modules.js";
 import { luaLiteral } from "./literal.js";
+import { filesOf, LUA_MODULE_NAMES, loadLua } from "./modules.js";
 
 export interface LuaApp {
   /** One character for each byte. */
@@ -16,12 +16,12 @@ export const KEEP_TIME: LuaApp = { code: 'require("driftlock").connect()\n', mod
 
 /** The first words of our init.lua. */
 export const INIT_MARK = "-- driftlock's init.lua";
-export const SETTINGS_FILE = "driftlock-settings.lua";
+export const LUA_SETTINGS_FILE = "driftlock-settings.lua";
 
 /** The time module, those that the app loads, and all between. */
 export function modulesFor(app: LuaApp): string[] {
-  const last = LUA_MODULES.findLastIndex(({ name }) => app.modules.includes(name));
-  return LUA_MODULES.slice(0, Math.max(last, 0) + 1).map(({ name }) => name);
+  const last = LUA_MODULE_NAMES.findLastIndex((name) => app.modules.includes(name));
+  return LUA_MODULE_NAMES.slice(0, Math.max(last, 0) + 1);
 }
 
 export function lfsAdvice(app: LuaApp): string | undefined {
@@ -36,7 +36,7 @@ export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> 
   const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1");
   return new Map([
     ...filesOf(names).map((name) => [`${name}.lua`, loadLua(name)] as const),
-    [SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
+    [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
     ["app.lua", app.code],
     [
       "init.lua",

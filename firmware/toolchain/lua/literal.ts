@@ -1,4 +1,5 @@
 /** Values as Lua source, in ASCII and on one line. */
+import { toByteString } from "../byte-string.js";
 
 /** Takes one character for each byte. */
 export function quoteLua(bytes: string): string {
@@ -13,7 +14,7 @@ export function quoteLua(bytes: string): string {
 /** Takes a JSON value. Its text becomes UTF-8. */
 export function luaLiteral(value: unknown): string {
   if (value === undefined || value === null) return "nil";
-  if (typeof value === "string") return quoteLua(Buffer.from(value).toString("latin1"));
+  if (typeof value === "string") return quoteLua(toByteString(value));
   if (typeof value !== "object") return JSON.stringify(value).replace("null", "nil");
   if (Array.isArray(value)) return `{${value.map(luaLiteral)}}`;
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);

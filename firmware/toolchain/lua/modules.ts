@@ -1,6 +1,5 @@
 /** The modules that a NodeMCU loads from its file system, or from LFS. */
-import { existsSync, readFileSync } from "node:fs";
-import { packagePath } from "../package-path.js";
+import { packagePath, readBuilt } from "../package-path.js";
 
 export interface LuaModule {
   /** What an app passes to `require`. */
@@ -29,6 +28,8 @@ export const LUA_MODULES: readonly LuaModule[] = [
     bytesMax: 10_500,
   },
 ];
+
+export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);
 
 /** The files that the time module loads when it needs them, and the functions that each holds. */
 export const TIME_PARTS: Record<string, string[]> = {
@@ -60,9 +61,6 @@ export function luaPath(name: string): string {
   return packagePath("dist", "nodemcu", `${name}.lua`);
 }
 
-/** A built file's text, which is ASCII. */
 export function loadLua(name: string): string {
-  const path = luaPath(name);
-  if (!existsSync(path)) throw new Error(`${path} is missing. Run "npm run build".`);
-  return readFileSync(path, "latin1");
+  return readBuilt(luaPath(name));
 }

@@ -127,14 +127,27 @@ export function template(source: string, variables: Record<string, Variable>): B
 function markParentheses(block: Block, source: string): void {
   const lines = source.split(/\r\n|\n|\r/);
   for (const node of nodesOf(block)) {
-    const list = "arguments" in node ? node.arguments : "init" in node ? node.init : [];
-    const last = Array.isArray(list) ? list.at(-1) : undefined;
+    const last = lastValueOf(node);
     if (last?.type !== "CallExpression" || !last.loc || !node.loc) continue;
     const [from, to] = [last.loc.end, node.loc.end];
     const between = lines.slice(from.line - 1, to.line);
     between.push((between.pop() as string).slice(0, to.column));
     const closers = between.join("").slice(from.column).split(")").length - 1;
     last.isSingle = closers > (node.type === "CallExpression" ? 1 : 0);
+  }
+}
+
+/** The expression that ends a node's list, and so may give it any number of values. */
+function lastValueOf(node: Node): Expression | undefined {
+  switch (node.type) {
+    case "CallExpression":
+    case "ReturnStatement":
+      return node.arguments.at(-1);
+    case "LocalStatement":
+    case "AssignmentStatement":
+      return node.init.at(-1);
+    case "TableConstructorExpression":
+      return node.fields.at(-1)?.value;
   }
 }
 

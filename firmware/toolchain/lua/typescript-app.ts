@@ -1,15 +1,14 @@
 /** Compiles a TypeScript app, with the files that it imports, to one Lua chunk. */
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { toByteString } from "../byte-string.js";
 import { LUA_OPTIONS, resolveSources, ts, tstl } from "../compile-lua.js";
-import { InputError } from "../input-error.js";
+import { InputError, PROBLEMS_SHOWN_MAX } from "../input-error.js";
 import { packagePath } from "../package-path.js";
 import { declareVariables, dropUnused, inlineConstants } from "./definitions.js";
 import { ARITHMETIC, link } from "./link.js";
 import { LUA_MODULES } from "./modules.js";
 import { printLua } from "./print.js";
-
-const PROBLEMS_SHOWN_MAX = 10;
 
 function typesOf(importPath: string): string {
   const name = `${importPath.replace("driftlock/", "")}.d.ts`;
@@ -46,7 +45,7 @@ export function compileTypeScriptApp(path: string): string {
   const { diagnostics } = new tstl.Transpiler().emit({
     program,
     writeFile: (_name, text) => {
-      lua = Buffer.from(text).toString("latin1");
+      lua = toByteString(text);
     },
   });
   const problems = [...ts.getPreEmitDiagnostics(program), ...diagnostics];

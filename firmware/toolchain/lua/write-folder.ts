@@ -1,32 +1,21 @@
 /** The output of `driftlock build --board NODEMCU_LUA`. */
-import {
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { InputError } from "../input-error.js";
+import { checkParentFolder, checkSparesApp, OWNER_ONLY } from "../output.js";
 import type { Size } from "../sizes.js";
-import { INIT_MARK, SETTINGS_FILE } from "./folder.js";
-import { filesOf, LUA_MODULES } from "./modules.js";
-
-const OWNER_ONLY = { folder: 0o700, file: 0o600 };
+import { INIT_MARK, LUA_SETTINGS_FILE } from "./folder.js";
+import { filesOf, LUA_MODULE_NAMES, LUA_MODULES } from "./modules.js";
 
 /** Refuses a folder in which a build would overwrite the user's own files. */
 export function checkFolder(folder: string, appPath: string): void {
-  if (!existsSync(dirname(folder))) throw new InputError(`--out: no folder "${dirname(folder)}".`);
+  checkParentFolder(folder);
   if (!existsSync(folder)) return;
   if (!statSync(folder).isDirectory()) {
     throw new InputError(`--out: "${folder}" is a file, and NODEMCU_LUA writes a folder.`);
   }
   const [init, app] = ["init.lua", "app.lua"].map((name) => join(folder, name));
-  if (existsSync(app) && existsSync(appPath) && realpathSync(app) === realpathSync(appPath)) {
-    throw new InputError(`--out would overwrite the app, "${appPath}".`);
-  }
+  checkSparesApp(app, appPath);
   const isOurs = existsSync(init) && readFileSync(init, "latin1").startsWith(INIT_MARK);
   const foreign = isOurs ? undefined : [init, app].find((path) => existsSync(path));
   if (foreign) throw new InputError(`--out would overwrite "${foreign}", which is not a build's.`);
@@ -34,9 +23,9 @@ export function checkFolder(folder: string, appPath: string): void {
 
 export function writeFolder(folder: string, files: Map<string, string>): Size[] {
   mkdirSync(folder, { recursive: true, mode: OWNER_ONLY.folder });
-  const built = filesOf(LUA_MODULES.map(({ name }) => name));
+  const built = filesOf(LUA_MODULE_NAMES);
   // A file that exists already keeps its mode, and an earlier build may have had more modules.
-  for (const name of [SETTINGS_FILE, ...built.map((name) => `${name}.lua`)]) {
+  for (const name of [LUA_SETTINGS_FILE, ...built.map((name) => `${name}.lua`)]) {
     rmSync(join(folder, name), { force: true });
   }
   return [...files].map(([name, text]) => {

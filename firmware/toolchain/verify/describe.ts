@@ -1,8 +1,10 @@
 /** A run as text for the terminal. */
+import { alignColumns } from "../columns.js";
 import type { PairTally, Tally } from "./tally.js";
 
 /** Every pair of ten boards. `--json` has them all. */
 const PAIRS_SHOWN_MAX = 45;
+const HEADINGS = ["pair", "mean ms", "worst ms", "bounds"];
 
 export function describeProgress(tally: Tally, elapsedMs: number): string {
   const [worst] = tally.pairs();
@@ -22,7 +24,7 @@ export function describeResult(tally: Tally, isPassed: boolean): string {
     ]);
   const hidden = pairs.length - rows.length;
   return [
-    ...(rows.length > 0 ? align([["pair", "mean ms", "worst ms", "bounds"], ...rows]) : []),
+    ...(rows.length > 0 ? alignColumns([HEADINGS, ...rows], [1, 2]) : []),
     ...(hidden > 0 ? [`${hidden} closer pairs are left out.`] : []),
     `${isPassed ? "Passed" : "Failed"}: ${describeCount(tally)}.`,
   ].join("\n");
@@ -39,11 +41,4 @@ function describeBounds({ boundsCompared, disjoint }: PairTally): string {
 
 function signed(valueMs: number): string {
   return (valueMs > 0 ? "+" : "") + valueMs.toFixed(3);
-}
-
-function align(rows: string[][]): string[] {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column].length));
-  return rows.map(([name, mean, worst, bounds]) =>
-    [name.padEnd(width(0)), mean.padStart(width(1)), worst.padStart(width(2)), bounds].join("  "),
-  );
 }

@@ -58,7 +58,10 @@ export class Tally {
 
   /** The worst first. Without a matched pulse there are none. */
   pairs(): PairTally[] {
-    return this.#ranked().map(({ figures }) => ({ ...figures, meanMs: toUs(figures.meanMs) }));
+    return this.#ranked().map(({ figures }) => ({
+      ...figures,
+      meanMs: roundedToUs(figures.meanMs),
+    }));
   }
 
   /** The worst pairs, in the bench's order so that they keep their colours. */
@@ -69,7 +72,7 @@ export class Tally {
       pairs: this.#pairs
         .filter((pair) => worst.has(pair))
         .map(({ first, second, figures: { a, b, meanMs, worstMs } }) => ({
-          ...{ a, b, meanMs: toUs(meanMs), worstMs },
+          ...{ a, b, meanMs: roundedToUs(meanMs), worstMs },
           skewMs: this.#points.map(({ nowsUs }) => (nowsUs[first] - nowsUs[second]) / 1000),
         })),
     };
@@ -114,6 +117,6 @@ function wider(point: Point, other = point): Point {
   return other.spreadUs > point.spreadUs ? other : point;
 }
 
-function toUs(valueMs: number): number {
+function roundedToUs(valueMs: number): number {
   return Math.round(valueMs * 1000) / 1000;
 }

@@ -1,6 +1,6 @@
 /** Which pin of each board is on the wire, and which one board drives it. */
+import { checkIds, chooseNodes } from "../bench/choose.js";
 import { type Bench, type BenchNode, NODEMCU_BOARD } from "../bench/types.js";
-import { describeUnknown } from "../input/fields.js";
 import { InputError } from "../input-error.js";
 
 /** It is typed into the board as code, so nothing else may pass. */
@@ -30,8 +30,7 @@ export function planWiring(bench: Bench, choices: WiringChoices): Wiring {
     pins.set(id, pin);
   }
   checkIds("--pin", [...pins.keys()], bench.nodes);
-  checkIds("--only", only ?? [], bench.nodes);
-  const nodes = bench.nodes.filter(({ id }) => only?.includes(id) ?? true);
+  const nodes = chooseNodes(bench.nodes, only);
   checkIds("--driver", [driver], nodes);
   if (nodes.length < 2) throw new InputError("Skew is between boards: verify needs two or more.");
 
@@ -46,14 +45,6 @@ export function planWiring(bench: Bench, choices: WiringChoices): Wiring {
     return { node, pin };
   });
   return { ends, driverId: outside ? undefined : (driver ?? nodes[0].id) };
-}
-
-function checkIds(flag: string, given: (string | undefined)[], nodes: BenchNode[]): void {
-  const ids = nodes.map(({ id }) => id);
-  const stranger = given.find((id) => id !== undefined && !ids.includes(id));
-  if (stranger !== undefined) {
-    throw new InputError(`${flag}: ${describeUnknown("board", stranger, ids)}`);
-  }
 }
 
 export function describeWiring({ ends, driverId }: Wiring): string {

@@ -1,4 +1,5 @@
 /** The boot code. The app is a file of its own, so that this one seldom changes and is never half written. */
+import { STORAGE } from "../../installer.js";
 import type { BoardProfile } from "../../profiles.js";
 import { SETTINGS_FILE } from "../../settings.js";
 
@@ -10,7 +11,6 @@ export const UNFINISHED_FILE = "driftlock.flashing";
 
 /** How boot code is known to be ours. Its format follows. */
 export const BOOT_MARK = "/*driftlock ";
-export const STORAGE = 'require("Storage")';
 export const TELNET_OFF = 'require("TelnetServer").setOptions({mode:"off"})';
 
 const IS_CLUTTERED = `(function(s){return s.trashBytes>s.freeBytes})(${STORAGE}.getStats())`;

@@ -1,11 +1,13 @@
 /** The files that one board should hold, and the reasons to refuse it. */
-import { buildApp } from "../../app.js";
-import { boardSettings, moduleFiles } from "../../board-files.js";
+import type { AppOptions, BuiltApp } from "../../app.js";
+import { moduleFiles } from "../../board-files.js";
 import { InputError } from "../../input-error.js";
 import type { StorageFile } from "../../installer.js";
+import { variablesNeeded } from "../../memory.js";
 import { PEER_MODULE } from "../../peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../settings.js";
 import { FlashFailure } from "../failure.js";
+import { refusePeerSettings, settingsFor } from "../job-settings.js";
 import type { FlashJob } from "../platform.js";
 import {
   APP_FILE,
@@ -16,7 +18,6 @@ import {
   networkCode,
 } from "./boot-code.js";
 import type { Inspection } from "./inspect.js";
-import { variablesNeeded } from "./memory.js";
 
 export interface Program {
   code: string;
@@ -27,20 +28,17 @@ export interface Program {
 
 const KEEP_TIME = { code: 'require("driftlock").connect();', modules: [] as string[] };
 
-export async function buildProgram({ bench, node }: FlashJob): Promise<Program> {
-  const app = node.app === undefined ? KEEP_TIME : await buildApp(node.app);
+export async function buildProgram(job: FlashJob): Promise<Program> {
+  const { bench, node } = job;
+  const app = node.app === undefined ? KEEP_TIME : await build(node.app);
   const network =
-    node.network === undefined
-      ? undefined
-      : await buildApp(node.network, { extraGlobals: ["wifi"] });
+    node.network === undefined ? undefined : await build(node.network, { extraGlobals: ["wifi"] });
   const asksForPeer = app.modules.includes(PEER_MODULE);
   if (asksForPeer && bench.sync === "gateway") {
     throw new InputError(`sync is gateway, but ${node.app} loads ${PEER_MODULE}.`);
   }
   const isPeer = asksForPeer || bench.sync === "peer";
-  if (!isPeer && (bench.peer || node.neighbours)) {
-    throw new InputError(`${node.id}: neighbours and peer settings need sync to be peer.`);
-  }
+  if (!isPeer) refusePeerSettings(job);
   return {
     code: app.code,
     networkScript: network?.code,
@@ -49,17 +47,18 @@ export async function buildProgram({ bench, node }: FlashJob): Promise<Program> 
   };
 }
 
+/** The compilers are slow to load, and a board that only keeps time needs none. */
+async function build(path: string, options?: AppOptions): Promise<BuiltApp> {
+  return (await import("../../app.js")).buildApp(path, options);
+}
+
 export function checkProgram(
   { code, networkScript = "", modules }: Program,
   board: Inspection,
 ): void {
   const { profile, variables, variableBytes, sntpBootFiles } = board;
   const allCode = `${networkScript}\n${code}`;
-  const needed = variablesNeeded(
-    modules.map(({ name }) => name),
-    allCode,
-    variableBytes,
-  );
+  const needed = variablesNeeded(modules, allCode, variableBytes);
   if (Number.isFinite(profile.variables) && needed > variables) {
     throw new FlashFailure(
       `The app will not fit in memory: with its modules it needs about ${needed} variables, and the board has ${variables}.`,
@@ -79,22 +78,12 @@ export function checkProgram(
 export function filesFor(job: FlashJob, program: Program, plan: BootPlan): StorageFile[] {
   const { bench, node, wifiPassword } = job;
   const { code, networkScript, modules, isPeer } = program;
-  const ssid = bench.wifi?.ssid;
-  const joinsByItself =
-    ssid !== undefined && plan.profile.wifi !== "none" && !plan.hasNetworkScript;
+  const joinsWifi = plan.profile.wifi !== "none" && !plan.hasNetworkScript;
+  const addOnWifi = bench.wifi && { ssid: bench.wifi.ssid, password: wifiPassword };
   const settings = {
-    ...boardSettings(plan.profile, {
-      id: node.id,
-      broker: bench.broker,
-      ...job.login(isPeer),
-      prefix: bench.prefix,
-      ...(joinsByItself && { ssid, wifiPassword }),
-      rating: node.rating,
-      intervalMs: bench.intervalMs,
-      config: node.config,
-    }),
+    ...settingsFor(job, plan.profile, { isPeer, joinsWifi }),
     ...(isPeer && { neighbours: node.neighbours, ...bench.peer }),
-    ...(plan.hasNetworkScript && bench.wifi && { addOnWifi: { ssid, password: wifiPassword } }),
+    ...(plan.hasNetworkScript && { addOnWifi }),
   };
   return [
     { name: BOOT_FILE, text: bootCode(plan) },

@@ -1,16 +1,10 @@
 /** Asks a board what it is and what it holds. Nothing here changes it. */
+import { STORAGE } from "../../installer.js";
 import { BOARD_MODULES } from "../../modules.js";
-import { BOARD_PROFILES, type BoardProfile } from "../../profiles.js";
+import { BOARD_NAMES, BOARD_PROFILES, type BoardProfile } from "../../profiles.js";
 import { SETTINGS_FILE } from "../../settings.js";
 import { FlashFailure } from "../failure.js";
-import {
-  APP_FILE,
-  BOOT_FILE,
-  BOOT_MARK,
-  NETWORK_FILE,
-  STORAGE,
-  UNFINISHED_FILE,
-} from "./boot-code.js";
+import { APP_FILE, BOOT_FILE, BOOT_MARK, NETWORK_FILE, UNFINISHED_FILE } from "./boot-code.js";
 import type { EspruinoConsole } from "./console.js";
 
 /** The modules use `catch` with no binding, which came in this version. */
@@ -105,7 +99,7 @@ function profileOf(reported: string, expected?: string): BoardProfile {
   if (!profile) {
     throw new FlashFailure(
       `The board says that it is ${JSON.stringify(reported)}, for which there is no profile.`,
-      `Use one of: ${BOARD_PROFILES.map((each) => each.name).join(", ")}.`,
+      `Use one of: ${BOARD_NAMES.join(", ")}.`,
     );
   }
   if (expected !== undefined && expected !== name) {

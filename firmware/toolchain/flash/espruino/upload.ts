@@ -1,9 +1,9 @@
 /** Brings Storage from what it holds to what it should. The app must have been stopped. */
 import { crc32 } from "node:zlib";
-import type { StorageFile } from "../../installer.js";
+import { STORAGE, type StorageFile } from "../../installer.js";
 import { SETTINGS_FILE } from "../../settings.js";
 import { FlashFailure } from "../failure.js";
-import { BOOT_FILE, STORAGE, UNFINISHED_FILE } from "./boot-code.js";
+import { BOOT_FILE, UNFINISHED_FILE } from "./boot-code.js";
 import { BoardError, type EspruinoConsole } from "./console.js";
 import { type Inspection, readFiles, type StoredFile } from "./inspect.js";
 

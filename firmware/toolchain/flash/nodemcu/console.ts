@@ -2,6 +2,7 @@
  * Questions and answers over NodeMCU's Lua prompt. One line is in flight at a time, so the board's
  * input buffer needs no flow control. Each answer is tagged, so that an app may print meanwhile.
  */
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Link } from "../link.js";
 import { newTag, Transcript } from "../transcript.js";
 
@@ -25,7 +26,7 @@ export class LuaConsole {
   /** Asks until `expression` is true. Repeating also ends a statement that was left half typed. */
   async greet(expression: string): Promise<void> {
     for (const endMs = performance.now() + this.timeoutMs; performance.now() < endMs; ) {
-      const pause = new Promise((resolve) => setTimeout(resolve, GREETING_MS));
+      const pause = sleep(GREETING_MS);
       if ((await this.#ask(expression, GREETING_MS)) === "true") return;
       await pause;
     }

@@ -3,7 +3,9 @@ import { quoteLua } from "../../lua/literal.js";
 import { FlashFailure } from "../failure.js";
 import { EXPRESSION_LENGTH_MAX, type LuaConsole } from "./console.js";
 
-const PART_FILE = '"driftlock.part"';
+export const FULL_CURE = "Remove files that it does not need, and flash again.";
+
+const PART_FILE = "driftlock.part";
 const TRIES = 3;
 /** The default firmware has no `crypto`, and this needs no bit operators. */
 const MODULUS = 2 ** 31 - 1;
@@ -12,7 +14,7 @@ const MULTIPLIER = 257;
 /** A function of a file's name, which gives `length,checksum`. */
 const DESCRIBE = `function(n)local f,h,l=file.open(n),0,0 while f do local s=f:read(256)if not s then f:close()return l..","..h end l=l+#s for i=1,#s do h=(h*${MULTIPLIER}+s:byte(i))%${MODULUS} end tmr.wdclr()end end`;
 /** Appends only at the expected length, so that a line can be sent again. */
-const APPEND = `function(l,s)if l==driftlock_length then local f=file.open(${PART_FILE},"a")local w=f and f:write(s)if f then f:close()end if not w then return"full"end driftlock_length=l+#s end end`;
+const APPEND = `function(l,s)if l==driftlock_length then local f=file.open("${PART_FILE}","a")local w=f and f:write(s)if f then f:close()end if not w then return"full"end driftlock_length=l+#s end end`;
 
 export function describeText(text: string): string {
   const checksum = Buffer.from(text, "latin1").reduce(
@@ -55,24 +57,24 @@ export async function writeFile(
 ): Promise<void> {
   const path = quoteLua(name);
   for (let tries = 0; tries < TRIES; tries++) {
-    await board.evaluate(`file.putcontents(${PART_FILE},""),rawset(_G,"driftlock_length",0)`);
+    await board.evaluate(`file.putcontents("${PART_FILE}",""),rawset(_G,"driftlock_length",0)`);
     for (const [append, bytes] of appendsOf(text)) {
       if ((await board.evaluate(append)) === "full") {
-        await board.evaluate(`file.remove(${PART_FILE})or nil`);
+        await board.evaluate(`file.remove("${PART_FILE}")or nil`);
         throw new FlashFailure(
           `The board's file system filled up while ${name} was written.`,
-          "Remove files that it does not need, and flash again.",
+          FULL_CURE,
         );
       }
       onProgress(bytes);
     }
-    if ((await describeFile(board, JSON.parse(PART_FILE))) !== describeText(text)) continue;
+    if ((await describeFile(board, PART_FILE)) !== describeText(text)) continue;
     // `require` would prefer a module's old bytecode. SPIFFS does not rename over a file.
     const compiled = name.startsWith("driftlock")
       ? `file.remove(${path.replace(".lua", ".lc")})or `
       : "";
     await board.evaluate(
-      `file.exists(${PART_FILE})and(${compiled}file.remove(${path})or file.rename(${PART_FILE},${path}))`,
+      `file.exists("${PART_FILE}")and(${compiled}file.remove(${path})or file.rename("${PART_FILE}",${path}))`,
     );
     if ((await describeFile(board, name)) === describeText(text)) return;
   }

@@ -1,6 +1,5 @@
 /** The conversation with a NodeMCU, from its greeting to its restart. */
 import { NODEMCU_BOARD } from "../../bench/types.js";
-import { boardSettings } from "../../board-files.js";
 import { InputError } from "../../input-error.js";
 import {
   INIT_MARK,
@@ -13,9 +12,10 @@ import {
 import { quoteLua } from "../../lua/literal.js";
 import { findProfile } from "../../profiles.js";
 import { FlashFailure } from "../failure.js";
+import { refusePeerSettings, settingsFor } from "../job-settings.js";
 import type { FlashJob, Platform } from "../platform.js";
 import { LuaConsole } from "./console.js";
-import { defineTools, describeFile, describeText, writeFile } from "./files.js";
+import { defineTools, describeFile, describeText, FULL_CURE, writeFile } from "./files.js";
 
 /** Our init.lua waits on this timer before it starts the app. */
 const HOLD_APP = "driftlock_start and driftlock_start:stop()and nil or true";
@@ -23,24 +23,14 @@ const RESUME_APP = "if driftlock_start then driftlock_start:start()end";
 const NEEDED = ["file", "mqtt", "node", "tmr", "wifi"];
 
 export const nodemcu: Platform = async (job) => {
-  const { bench, node, wifiPassword } = job;
+  const { bench, node } = job;
   if (bench.sync === "peer") throw new InputError(`${node.id}: ${NODEMCU_BOARD} needs a gateway.`);
+  refusePeerSettings(job);
   if (node.network) throw new InputError(`${node.id}: ${NODEMCU_BOARD} takes no network script.`);
   const { buildLuaApp } = await import("../../lua/app.js");
   const app = node.app === undefined ? KEEP_TIME : await buildLuaApp(node.app);
-  const files = luaFolder(
-    app,
-    boardSettings(findProfile(NODEMCU_BOARD), {
-      id: node.id,
-      broker: bench.broker,
-      prefix: bench.prefix,
-      ...job.login(false),
-      ...(bench.wifi && { ssid: bench.wifi.ssid, wifiPassword }),
-      rating: node.rating,
-      intervalMs: bench.intervalMs,
-      config: node.config,
-    }),
-  );
+  const profile = findProfile(NODEMCU_BOARD);
+  const files = luaFolder(app, settingsFor(job, profile, { isPeer: false, joinsWifi: true }));
 
   return {
     isPeer: false,
@@ -92,7 +82,7 @@ async function plan(
   if (neededBytes > freeBytes) {
     throw new FlashFailure(
       `The files need ${neededBytes} bytes, and the board has ${freeBytes} free.`,
-      "Remove files that it does not need, and flash again.",
+      FULL_CURE,
     );
   }
   const head = `(function(f)local s=f and f:read(${INIT_MARK.length})if f then f:close()end return s end)(file.open("init.lua"))`;

@@ -1,7 +1,8 @@
 /** What a program needs of the interpreter's pool. */
 import type { AnyNode, Node } from "acorn";
 import { ancestor } from "acorn-walk";
-import { parseScript } from "../../syntax-tree.js";
+import type { StorageFile } from "./installer.js";
+import { parseScript } from "./syntax-tree.js";
 
 /** What each module adds to the budget for variables, on Linux. */
 const MODULE_VARIABLES: Record<string, number> = {
@@ -23,10 +24,14 @@ const FUNCTION_VARIABLES = 3;
 const TYPED_ARRAY = /^(?:Uint|Int|Float)(\d+)(?:Clamped)?Array$/;
 
 /** The app's share is a floor: it counts only what the top level declares. */
-export function variablesNeeded(modules: string[], appCode: string, variableBytes: number): number {
+export function variablesNeeded(
+  files: StorageFile[],
+  appCode: string,
+  variableBytes: number,
+): number {
   let variables =
     HANDLER_VARIABLES +
-    BOARD_FACTOR * modules.reduce((sum, name) => sum + (MODULE_VARIABLES[name] ?? 0), 0);
+    BOARD_FACTOR * files.reduce((sum, { name }) => sum + (MODULE_VARIABLES[name] ?? 0), 0);
   const count = (node: Node, _: unknown, path: Node[]): void => {
     const around = path.slice(0, -1).map(({ type }) => type);
     const isKept = [node.type, ...around].some((type) => type.endsWith("Declaration"));

@@ -1,0 +1,3 @@
+export function warn(id: string, text: string): void {
+  console.warn(`driftlock: ${id}: ${text}`);
+}
