@@ -9,8 +9,6 @@ import type { Row, StatusWatch } from "./status-watch.js";
 /** Two of the gateway's ticks, after which the old boot's last row has arrived. */
 const SETTLE_MS = 500;
 const POLL_MS = 250;
-/** A new boot sends its first requests closer together than this. */
-const RAMP_GAP_MS = 1000;
 
 export interface Wait {
   job: FlashJob;
@@ -31,33 +29,37 @@ export async function restartAndAwaitSync({
   timeoutMs,
 }: Wait): Promise<string> {
   await sleep(SETTLE_MS);
-  watch.rows.length = 0;
+  watch.row = undefined;
   const boot = new BootWatch(link, job.bench);
+  const restartMs = performance.now();
   await installed.restart();
   const endMs = performance.now() + timeoutMs;
-  while (performance.now() < endMs) {
+  do {
     await sleep(POLL_MS);
-    const ended = isPeer && !boot.fatal ? await peerOutcome(installed) : outcomeOf(watch.rows);
+    const ended =
+      isPeer && !boot.fatal ? await peerOutcome(installed) : outcomeOf(watch.row, restartMs);
     if (boot.fatal) throw boot.fatal;
     if (ended) return ended;
-  }
-  throw explain(watch.rows.at(-1), boot, job, timeoutMs);
+  } while (performance.now() < endMs);
+  throw explain(watch.row, boot, job, timeoutMs);
 }
 
 /**
- * A row names no boot, and another running board may have this id. A new boot shows by starting
- * unsynced or, if the gateway has merged that row with the next, by asking again at once.
+ * A row names no boot, and another running board may have this id. Every boot starts unsynced, so
+ * the new one is that which has become synced since the restart.
  */
-function outcomeOf(rows: Row[]): string | undefined {
-  const isNewBoot = rows.some(({ status, online, lastHeardMs }, index) => {
-    const gapMs = lastHeardMs - rows[index - 1]?.lastHeardMs;
-    return online && (status === "unsynced" || (gapMs > 0 && gapMs < RAMP_GAP_MS));
-  });
-  const row = rows.at(-1);
+function outcomeOf(row: Row | undefined, restartMs: number): string | undefined {
   if (!row || row.clash) return undefined;
   if (row.asleepUntilMs) return "reached the gateway, and went to sleep";
-  if (!isNewBoot || row.status !== "synced") return undefined;
-  return `synced to within ${row.boundMs?.toPrecision(3)} ms`;
+  const isNewBoot = row.takenAtMs - (row.lastHeardMs - row.conditionSinceMs) >= restartMs;
+  return isSynced(row) && isNewBoot
+    ? `synced to within ${row.boundMs?.toPrecision(3)} ms`
+    : undefined;
+}
+
+/** The old boot's will may come late, and its row keeps the status that it last reported. */
+function isSynced({ online, status }: Row): boolean {
+  return online && status === "synced";
 }
 
 /** No gateway reports on a peer, so it is asked. */
@@ -74,13 +76,13 @@ function explain(
   timeoutMs: number,
 ): FlashFailure {
   const late = `The board was flashed, but did not sync within ${timeoutMs / 1000} s`;
-  if (row?.clash || row?.status === "synced") {
+  if (row && (row.clash || isSynced(row))) {
     return new FlashFailure(
       `Another running board has the id ${node.id}.`,
       "Give each board its own id.",
     );
   }
-  if (row) {
+  if (row?.online) {
     return new FlashFailure(
       `${late}: the gateway last saw it ${row.status}.`,
       "Check its signal, and that its rating covers its oscillator.",

@@ -8,7 +8,6 @@ import { nodemcu } from "./nodemcu/platform.js";
 import type { FlashJob, Installed, Login } from "./platform.js";
 import { type StatusWatch, watchStatus } from "./status-watch.js";
 
-const ANSWER_TIMEOUT_MS_MAX = 15_000;
 /** Lets the last line leave before the port closes. */
 const DRAIN_MS = 250;
 /** A shorter secret is as likely to be an ordinary word of the message. */
@@ -54,7 +53,6 @@ async function prepare(
     bench,
     node,
     wifiPassword,
-    answerTimeoutMs: Math.min(timeoutMs, ANSWER_TIMEOUT_MS_MAX),
     login: (isPeer) => options.login(id, isPeer),
     consolePassword() {
       const password = options.consolePassword();

@@ -3,6 +3,9 @@ import type { Settings, Status } from "../../core/api.js";
 import type { Bench, BenchNode } from "../bench/types.js";
 import type { Link } from "./link.js";
 
+/** How long a board may take over one answer, all tries counted. */
+export const ANSWER_TIMEOUT_MS = 15_000;
+
 export type Login = Pick<Settings, "username" | "password">;
 
 /** One board's share of a bench. */
@@ -14,8 +17,6 @@ export interface FlashJob {
   wifiPassword?: string;
   /** For a console that is reached over TCP. */
   consolePassword(): string;
-  /** How long the board may take over one answer. */
-  answerTimeoutMs: number;
   /** Resolves if boot code that is not driftlock's may be replaced, and otherwise throws. */
   confirmReplace(bootCode: string): Promise<void>;
   /** Call it once, after the refusals. It throws if the broker is out of reach or refuses the login. */

@@ -14,14 +14,17 @@ const ROW = z.object({
   online: z.boolean(),
   boundMs: z.number().nullable(),
   lastHeardMs: z.number(),
+  conditionSinceMs: z.number(),
   clash: z.boolean().optional(),
   asleepUntilMs: z.number().nullish(),
 });
-export type Row = z.infer<typeof ROW>;
+
+/** `takenAtMs` is this process's `performance.now()`. The other times are the gateway's. */
+export type Row = z.infer<typeof ROW> & { takenAtMs: number };
 
 export interface StatusWatch {
-  /** Those that came since the caller last emptied it. */
-  rows: Row[];
+  /** The latest, unless the caller has since cleared it. */
+  row?: Row;
   close(): void;
 }
 
@@ -50,12 +53,12 @@ export async function watchStatus(
       `Start ${isPeer ? "it" : "`driftlock gateway`"} and check the address, or flash without it by --no-wait.`,
     );
   });
-  const watch: StatusWatch = { rows: [], close: () => void client.end(true) };
+  const watch: StatusWatch = { close: () => void client.end(true) };
   // It reconnects by itself, and the wait has a deadline.
   client.on("error", () => {});
   client.on("message", (_topic, payload, { retain }) => {
     const row = parseRow(String(payload));
-    if (row && !retain) watch.rows.push(row);
+    if (row && !retain) watch.row = row;
   });
   if (isPeer) return watch;
   const topic = bench.prefix + STATUS_TOPIC + id;
@@ -71,7 +74,7 @@ export async function watchStatus(
 
 function parseRow(text: string): Row | undefined {
   try {
-    return ROW.parse(JSON.parse(text));
+    return { ...ROW.parse(JSON.parse(text)), takenAtMs: performance.now() };
   } catch {
     return undefined;
   }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Status } from "../../../core/api.js";
 import { tcpAddressOf } from "../../bench/device.js";
-import type { FlashJob, Installed, Platform } from "../platform.js";
+import { ANSWER_TIMEOUT_MS, type FlashJob, type Installed, type Platform } from "../platform.js";
 import { type BootPlan, TELNET_OFF } from "./boot-code.js";
 import { EspruinoConsole } from "./console.js";
 import { buildProgram, checkProgram, filesFor, type Program } from "./files.js";
@@ -22,7 +22,7 @@ export const espruino: Platform = async (job) => {
   return {
     isPeer: program.isPeer,
     async install(link) {
-      const board = new EspruinoConsole(link, job.answerTimeoutMs, job.consolePassword);
+      const board = new EspruinoConsole(link, ANSWER_TIMEOUT_MS, job.consolePassword);
       try {
         return await install(board, job, program);
       } catch (error) {

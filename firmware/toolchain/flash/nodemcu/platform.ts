@@ -13,7 +13,7 @@ import { quoteLua } from "../../lua/literal.js";
 import { findProfile } from "../../profiles.js";
 import { FlashFailure } from "../failure.js";
 import { refusePeerSettings, settingsFor } from "../job-settings.js";
-import type { FlashJob, Platform } from "../platform.js";
+import { ANSWER_TIMEOUT_MS, type FlashJob, type Platform } from "../platform.js";
 import { LuaConsole } from "./console.js";
 import { defineTools, describeFile, describeText, FULL_CURE, writeFile } from "./files.js";
 
@@ -35,7 +35,7 @@ export const nodemcu: Platform = async (job) => {
   return {
     isPeer: false,
     async install(link) {
-      const board = new LuaConsole(link, job.answerTimeoutMs);
+      const board = new LuaConsole(link, ANSWER_TIMEOUT_MS);
       await board.greet(HOLD_APP);
       const changed = await plan(board, job, files, app).catch((error) => {
         board.tell(RESUME_APP);
