@@ -95,8 +95,6 @@ async function runScenarios(names: string[], options: SimOptions): Promise<void>
     ? new (await import("../sim/output/junit.js")).JunitFile(junit)
     : undefined;
   const campaign = new Campaign(batches, options, junitFile);
-  // A closed pipe also fails the write that met it, which ends the campaign.
-  process.stdout.on("error", () => {});
   for (const note of await campaign.run()) console.error(note);
   if (!campaign.isOk) process.exitCode = EXIT_FAILED;
 }

@@ -1,29 +1,22 @@
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { COMMANDS } from "../../cli/commands.js";
 import { nextStopSignal } from "../../cli/exit.js";
 import { programFor } from "../../cli/program.js";
 import { scratchFolder } from "../sim/scenario/scratch.js";
+import { temporaryFolder } from "../support/espruino.js";
+import { CLI, runInProcess, startNode } from "./command.js";
 
-const MAIN = resolve("dist/cli/main.js");
 const write = scratchFolder();
 const file = write("a-file", "");
 const folder = dirname(file);
 const STACK_OR_ESCAPE = new RegExp(`^\\s+at |${"\x1b"}`, "m");
+const PLAIN = { DRIFTLOCK_DEBUG: "", FORCE_COLOR: "1", NO_COLOR: undefined };
 
-function node(words: string[], env: NodeJS.ProcessEnv = {}) {
-  const options = { cwd: folder, env: { ...process.env, DRIFTLOCK_DEBUG: "", ...env } };
-  return new Promise<{ status: unknown; stdout: string; stderr: string }>((done) => {
-    execFile(process.execPath, words, options, (error, stdout, stderr) =>
-      done({ status: error ? error.code : 0, stdout, stderr }),
-    );
-  });
-}
-const driftlock = (...words: string[]) => node([MAIN, ...words]);
+const driftlock = (...words: string[]) => runInProcess(words, folder, PLAIN);
+const node = (words: string[], env = {}) => startNode(words, folder, { ...PLAIN, ...env }).ended;
 
 async function commandNamed(name: string) {
   const program = await programFor([name]);
@@ -70,38 +63,59 @@ describe.each(COMMANDS)("$name", ({ name, examples }) => {
   });
 
   test("a wrong option exits 2, in plain text that points to the help", async () => {
-    const { status, stdout, stderr } = await node([MAIN, name, "--wrong"], { FORCE_COLOR: "1" });
+    const { code, stdout, stderr } = await driftlock(name, "--wrong");
     expect(stderr).toMatch(new RegExp(`^error: .*driftlock ${name} --help\n$`, "s"));
     expect(stderr).not.toMatch(STACK_OR_ESCAPE);
-    expect([status, stdout]).toEqual([2, ""]);
+    expect([code, stdout]).toEqual([2, ""]);
   });
 });
 
 test("--version is the package's, and --help lists every command", async () => {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-  expect(await driftlock("--version")).toEqual({ status: 0, stdout: `${version}\n`, stderr: "" });
-  const { status, stdout } = await driftlock("--help");
+  expect(await driftlock("--version")).toEqual({ code: 0, stdout: `${version}\n`, stderr: "" });
+  const { code, stdout } = await driftlock("--help");
   for (const { name } of COMMANDS) expect(stdout).toContain(`\n  ${name} `);
-  expect(status).toBe(0);
+  expect(code).toBe(0);
   expect((await driftlock("help", "sim")).stdout).toContain("--seeds <count>");
 });
 
 test("a misspelt command gets a suggestion", async () => {
-  const { status, stderr } = await driftlock("gatway");
+  const { code, stderr } = await node([CLI, "gatway"]);
   expect(stderr).toContain("Did you mean gateway?");
-  expect(status).toBe(2);
+  expect(code).toBe(2);
+});
+
+const FOLDER_OPTIONS = Object.entries(SHARED_OPTIONS)
+  .flatMap(([name, flags]) => (flags.includes("--data") ? `${name} --data` : []))
+  .concat("init", "credentials --out");
+
+test.each(FOLDER_OPTIONS)("%s with a file in the way is bad input", async (line) => {
+  for (const path of [file, join(file, "inside")]) {
+    expect(await driftlock(...line.split(" "), path)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`It must be a folder, and ${file} is a file.`),
+    });
+  }
 });
 
 test("a path that the system refuses is named, with a cure", async () => {
-  const { status, stderr } = await driftlock("init", join(file, "inside"));
-  expect(stderr).toMatch(/^error: .*a-file.*choose another path\.\n$/);
-  expect(status).toBe(1);
+  write("logins", "");
+  const { code, stderr } = await driftlock("credentials", "lamp", "--data", folder);
+  expect(stderr).toMatch(/^error: .*logins.*choose another path\.\n$/);
+  expect(code).toBe(1);
+});
+
+test("without --data, the built command keeps its secret in the user's data folder", async () => {
+  const home = temporaryFolder();
+  const env = { HOME: home, XDG_DATA_HOME: home, LOCALAPPDATA: home };
+  expect((await node([CLI, "credentials", "lamp"], env)).code).toBe(0);
+  expect(readdirSync(home, { recursive: true }).join()).toMatch(/driftlock.*secret\.json/);
 });
 
 test("with no bench yet, flash says how to get one", async () => {
-  const { status, stderr } = await driftlock("flash", "--data", join(folder, "data"));
+  const { code, stderr } = await driftlock("flash", "--data", join(folder, "data"));
   expect(stderr).toContain("driftlock init");
-  expect(status).toBe(2);
+  expect(code).toBe(2);
 });
 
 test("the gateway outlasts npm's echo of a Ctrl-C, but not a later one", async () => {
@@ -118,10 +132,10 @@ test("the gateway outlasts npm's echo of a Ctrl-C, but not a later one", async (
 });
 
 describe("an error thrown late", () => {
-  const after = (code: string) => [
+  const after = (late: string) => [
     `--import=data:text/javascript,import { Worker } from "node:worker_threads";
-      process.once("beforeExit", () => { ${code} });`,
-    MAIN,
+      process.once("beforeExit", () => { ${late} });`,
+    CLI,
     "--version",
   ];
 
@@ -129,8 +143,8 @@ describe("an error thrown late", () => {
     `setTimeout(() => { throw new Error("late"); })`,
     `Promise.reject(new Error("late"))`,
     `new Worker("throw new Error('late')", { eval: true, execArgv: [] })`,
-  ])("is one line, and exits 1: %s", async (code) => {
-    expect(await node(after(code))).toMatchObject({ status: 1, stderr: "error: late\n" });
+  ])("is one line, and exits 1: %s", async (late) => {
+    expect(await node(after(late))).toMatchObject({ code: 1, stderr: "error: late\n" });
   });
 
   test("shows its stack only on request", async () => {
@@ -140,20 +154,6 @@ describe("an error thrown late", () => {
     expect(stderr).not.toMatch(STACK_OR_ESCAPE);
     expect((await node(words, { DRIFTLOCK_DEBUG: "1" })).stderr).toMatch(STACK_OR_ESCAPE);
   });
-});
-
-test("Ctrl-C ends a campaign and its threads, with no progress bar in a pipe", async () => {
-  const scenario = write("short.yaml", "duration: 1min\nnodes:\n  - id: lamp\n");
-  const words = ["sim", scenario, "--seeds", "1000000", "--jobs", "1", "--json"];
-  const sim = spawn(process.execPath, [MAIN, ...words]);
-  onTestFinished(() => void sim.kill("SIGKILL"));
-  let stderr = "";
-  sim.stderr.on("data", (chunk) => (stderr += chunk));
-  await once(sim.stdout, "data");
-  sim.kill("SIGINT");
-  // The pipes close only when no child holds them.
-  expect(await once(sim, "close")).toEqual([null, "SIGINT"]);
-  expect(stderr).toBe("");
 });
 
 test("start-up loads no command, and no library but Commander", () => {

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { readdirSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { DelayLine } from "../../sim/live/delay-line.js";
@@ -10,15 +8,10 @@ import { Random } from "../../sim/physics/random.js";
 import { worstCase } from "../../sim/physics/rate.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { PATIENTLY, runDemo, scratchFolder } from "../web/demo-process.js";
+import { runInProcess } from "./command.js";
+import { listen } from "./ports.js";
 
 const getJson = async (url: string) => (await fetch(url)).json();
-
-async function listen(onSocket?: (socket: Socket) => void) {
-  const server = createServer(onSocket);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return (server.address() as AddressInfo).port;
-}
 
 function writeApp(code: string) {
   const path = join(scratchFolder(), "app.js");
@@ -64,15 +57,18 @@ describe("driftlock demo", () => {
     expect(readdirSync(dataDir)).toContain("secret.json");
   });
 
-  test.each([
-    [["--boards", "0"], /from 1 to 500/],
-    [["--boards", "501"], /from 1 to 500/],
-    [["--app", "missing.js"], /^error: (?!nodes).*missing\.js/],
-  ])("refuses %j", async (args, cause) => {
-    const demo = runDemo(...args);
-    expect(await demo.exitCode).toBe(2);
-    expect(demo.output.stderr).toMatch(cause);
-    expect(readdirSync(demo.temporaryDir)).toEqual([]);
+  test.each(["0", "501"])("refuses %s boards", async (count) => {
+    expect(await runInProcess(["demo", "--boards", count], ".")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("from 1 to 500"),
+    });
+  });
+
+  test("refuses an app that is not there, and leaves nothing behind", async () => {
+    const TMPDIR = scratchFolder();
+    const { code, stderr } = await runInProcess(["demo", "--app", "missing.js"], ".", { TMPDIR });
+    expect(stderr).toMatch(/^error: (?!nodes).*missing\.js/);
+    expect([code, readdirSync(TMPDIR)]).toEqual([2, []]);
   });
 
   test("every board's rating covers its oscillator", async () => {

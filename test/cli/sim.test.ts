@@ -1,15 +1,14 @@
-import { spawn, spawnSync } from "node:child_process";
+import { execSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { convert } from "xmlbuilder2";
 import { scratchFolder } from "../sim/scenario/scratch.js";
+import { CLI, runInProcess, startNode } from "./command.js";
 
 const write = scratchFolder();
-const MAIN = resolve("dist/cli/main.js");
-const sim = (...args: string[]) =>
-  spawnSync(process.execPath, [MAIN, "sim", ...args], { encoding: "utf8", cwd: folder });
+const sim = (...args: string[]) => runInProcess(["sim", "--jobs", "1", ...args], folder);
 const jsonLines = (text: string) =>
   text
     .trimEnd()
@@ -28,45 +27,45 @@ write(
 );
 const fragile = write("it's & fragile.yaml", `${BASE}    app: fragile.js\nchaos: true`);
 
-test("the manual's first scenario passes, with a row for each board", () => {
+test("the manual's first scenario passes, with a row for each board", async () => {
   const [, example] = /```yaml\n([^`]+)```/.exec(readFileSync("docs/scenarios.md", "utf8")) ?? [];
-  const { status, stdout } = sim(write("manual.yaml", example));
+  const { code, stdout } = await sim(write("manual.yaml", example));
   expect(stdout).toMatch(/4 boards for 1h, seed 1\nboard +synced.*\nlamp1 .* ms .*\n/);
   expect(stdout).toContain("PASS");
-  expect(status).toBe(0);
+  expect(code).toBe(0);
 });
 
-test("--json prints a line a run, and the seed alone decides the digest", () => {
-  const [first, second] = jsonLines(sim(passing, passing, "--json").stdout);
-  const [other] = jsonLines(sim(passing, "--json", "--seed", "0").stdout);
+test("--json prints a line a run, and the seed alone decides the digest", async () => {
+  const [first, second] = jsonLines((await sim(passing, passing, "--json")).stdout);
+  const [other] = jsonLines((await sim(passing, "--json", "--seed", "0")).stdout);
   expect(first).toMatchObject({ ok: true, seed: 5, nodes: [{ id: "lamp1" }, { id: "lamp2" }] });
   expect(second).toEqual(first);
   expect(other.seed).toBe(0);
   expect(other.digest).not.toBe(first.digest);
 });
 
-test("a missed expectation exits 1 with the replay command, even when a later run passes", () => {
+test("a missed expectation exits 1 with the replay command, even when a later run passes", async () => {
   const failing = write("too strict.yaml", `${BASE}expect: { errorMax: 1us }`);
-  const { status, stdout } = sim(failing, passing);
+  const { code, stdout } = await sim(failing, passing);
   expect(stdout).toContain("FAIL expect.errorMax");
   expect(stdout).toContain(`Replay: npx driftlock sim '${failing}' --seed 5`);
-  expect(status).toBe(1);
+  expect(code).toBe(1);
 });
 
-test("an app that throws is reported with its board, time and line", () => {
+test("an app that throws is reported with its board, time and line", async () => {
   write("throws.js", 'setTimeout(function () {\n  throw new Error("jammed");\n}, 30000);');
-  const { status, stdout } = sim(write("throws.yaml", `${BASE}    app: throws.js`));
+  const { code, stdout } = await sim(write("throws.yaml", `${BASE}    app: throws.js`));
   expect(stdout).toMatch(/FAIL app on lamp1 at (29|30)\.\d+s: .*jammed/);
   expect(stdout).toContain("throws.js:2");
-  expect(status).toBe(1);
+  expect(code).toBe(1);
 });
 
-test("--log holds an app's console and pins, in true time", () => {
+test("--log holds an app's console and pins, in true time", async () => {
   write("stubs.js", "exports.sensor = { read: function () { return 21; } };");
   write("app.js", 'console.log(require("sensor").read()); digitalWrite(D4, 1);');
   const path = write("log.yaml", `${BASE}    app: app.js\n    stubs: stubs.js\nstart: 2038-01-19`);
   const logPath = write("log.jsonl", "stale\n");
-  expect(sim(path, "--log", logPath).stderr).toBe("");
+  expect((await sim(path, "--log", logPath)).stderr).toBe("");
   const atMs = expect.closeTo(Date.UTC(2038, 0, 19), -4);
   expect(jsonLines(readFileSync(logPath, "utf8")).filter(({ node }) => node === "lamp2")).toEqual([
     { atMs, node: "lamp2", text: "21" },
@@ -74,26 +73,27 @@ test("--log holds an app's console and pins, in true time", () => {
   ]);
 });
 
-test("a failure among seeds is shrunk, and both commands replay it in a shell", () => {
-  const { status, stdout, stderr } = sim(fragile, "--seeds", "20");
-  expect({ status, stderr }).toEqual({ status: 1, stderr: "" });
+test("a failure among seeds is shrunk, and both commands replay it in a shell", async () => {
+  const { code, stdout, stderr } = await sim(fragile, "--seeds", "12");
+  expect({ code, stderr }).toEqual({ code: 1, stderr: "" });
   expect(stdout).toMatch(/\d+ passed and [1-9]\d* failed/);
   const explained =
     /FAIL (app on .*)[^]*?Replay: (.*)\nIt needs only 1 of .*\n {2}- (.*)\n {2}(.*)\nReplay that: (.*)/;
   const [, failure, replay, fault, shrunkFailure, shrunkReplay] = explained.exec(stdout) ?? [];
-  const inShell = (command: string) =>
-    spawnSync("sh", ["-c", command.replace("npx driftlock", '"$0" "$1"'), process.execPath, MAIN], {
-      encoding: "utf8",
-    }).stdout;
+  const inShell = async (command: string) => {
+    const echo = command.replace("npx driftlock", "printf '%s\\n'");
+    const words = execSync(echo, { encoding: "utf8" }).trimEnd().split("\n");
+    return (await runInProcess(words, ".")).stdout;
+  };
   expect(fault).toContain("kind: gateway-step");
-  expect(inShell(replay)).toContain(`FAIL ${failure}`);
-  expect(inShell(shrunkReplay)).toContain(`FAIL ${shrunkFailure}`);
-  expect(JSON.parse(inShell(`${shrunkReplay} --json`)).faults).toHaveLength(1);
+  expect(await inShell(replay)).toContain(`FAIL ${failure}`);
+  expect(await inShell(shrunkReplay)).toContain(`FAIL ${shrunkFailure}`);
+  expect(JSON.parse(await inShell(`${shrunkReplay} --json`)).faults).toHaveLength(1);
 });
 
-test("of many runs, JUnit has each, and the log and the report have the first failure", () => {
+test("of many runs, JUnit has each, and the log and the report have the first failure", async () => {
   const outputs = ["--junit", "out.xml", "--log", "out.jsonl", "--report", "out.html"];
-  const { stdout, stderr } = sim(passing, fragile, "--seeds", "12", "--json", ...outputs);
+  const { stdout, stderr } = await sim(passing, fragile, "--seeds", "12", "--json", ...outputs);
   const results = jsonLines(stdout);
   const failed = results.filter(({ ok }) => !ok);
   const read = (name: string) => readFileSync(resolve(folder, name), "utf8");
@@ -109,38 +109,36 @@ test("of many runs, JUnit has each, and the log and the report have the first fa
 
   const { seed } = failed[0];
   expect(stderr).toContain(`the first run that failed: ${fragile}, seed ${seed}`);
-  sim(fragile, "--seed", String(seed), "--log", "one.jsonl", "--no-shrink");
+  await sim(fragile, "--seed", String(seed), "--log", "one.jsonl", "--no-shrink");
   expect(read("out.jsonl")).toContain("boot");
   expect(read("out.jsonl")).toBe(read("one.jsonl"));
 });
 
-test("shards split the runs, and an empty one passes", () => {
-  const seedsOf = (shard: string) =>
-    jsonLines(sim(passing, "--seeds", "5", "--shard", shard, "--json").stdout).map(
-      ({ seed }) => seed,
-    );
-  expect([seedsOf("1/2"), seedsOf("2/2")]).toEqual([
-    [5, 7, 9],
-    [6, 8],
-  ]);
-  expect(sim(passing, "--shard", "2/2")).toMatchObject({ status: 0, stdout: "" });
+test("shards split the runs, and an empty one passes", async () => {
+  const seedsOf = async (shard: string) => {
+    const { stdout } = await sim(passing, "--seeds", "3", "--shard", shard, "--json");
+    return jsonLines(stdout).map(({ seed }) => seed);
+  };
+  expect([await seedsOf("1/2"), await seedsOf("2/2")]).toEqual([[5, 7], [6]]);
+  expect(await sim(passing, "--shard", "2/2")).toMatchObject({ code: 0, stdout: "" });
 });
 
-test("with no scenario it runs ./scenario.yaml, or else a bundled one that --list shows", () => {
-  expect(sim("--list").stdout).toMatch(/^quiet +Four lamps/m);
-  expect(sim().stdout).toMatch(/^quiet: 4 boards/);
+test("with no scenario it runs ./scenario.yaml, or else a bundled one that --list shows", async () => {
+  expect((await sim("--list")).stdout).toMatch(/^quiet +Four lamps/m);
+  expect((await sim()).stdout).toMatch(/^quiet: 4 boards/);
   write("scenario.yaml", BASE);
-  expect(sim().stdout).toMatch(/^scenario.yaml: 2 boards/);
+  expect((await sim()).stdout).toMatch(/^scenario.yaml: 2 boards/);
 });
 
-test("Ctrl-C ends a long campaign, and no earlier verdict is left", async () => {
+test("Ctrl-C ends a campaign and its threads, with no earlier verdict left and no bar in a pipe", async () => {
   const junit = write("stale.xml", "<testsuites/>");
-  const args = [MAIN, "sim", "chaos", "--seeds", "1000000", "--json", "--junit", junit];
-  const child = spawn(process.execPath, args);
+  const words = [CLI, "sim", passing, "--seeds", "1000000", "--json", "--junit", junit];
+  const { child, ended } = startNode(words, folder);
+  onTestFinished(() => void child.kill("SIGKILL"));
   await once(child.stdout, "data");
   child.kill("SIGINT");
-  // The pipes close only once every process that holds them has gone.
-  expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+  // It ends when its pipes close, which is once every process that holds them has gone.
+  expect(await ended).toMatchObject({ code: "SIGINT", stderr: "" });
   expect(readFileSync(junit, "utf8")).toBe("");
 });
 
@@ -163,9 +161,9 @@ test.each([
   [[passing, "--shard", "3/2"], "A shard is I/N"],
   [[passing, "--faults", "1"], "There is no fault 1"],
   [["chaos", "--faults", "1", "--seeds", "2"], "one scenario and one seed"],
-])("bad input %# exits 2 before anything runs", (args, message) => {
-  expect(sim(...args)).toMatchObject({
-    status: 2,
+])("bad input %# exits 2 before anything runs", async (args, message) => {
+  expect(await sim(...args)).toMatchObject({
+    code: 2,
     stdout: "",
     stderr: expect.stringContaining(message),
   });

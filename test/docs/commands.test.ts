@@ -7,11 +7,9 @@ import { parseArgsStringToArgv } from "string-argv";
 import { expect, onTestFinished, test } from "vitest";
 import { COMMANDS } from "../../cli/commands.js";
 import { programFor } from "../../cli/program.js";
-import { runNode } from "../host/user-project.js";
+import { CLI, runInProcess } from "../cli/command.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { blocksIn, PAGES, tokensOf } from "./manual.js";
-
-const CLI = resolve("dist/cli/main.js");
 
 /** What follows `driftlock` in each command of a shell block. */
 function commandsIn(text: string) {
@@ -81,12 +79,12 @@ test("the manual shows every command and option", () => {
   expect([...commandNames, ...optionNames].filter((name) => !words.has(name))).toEqual([]);
 });
 
-/** A folder as `init` leaves it, beside the examples. It is also the home, so it has the data. */
+/** A folder as `init` leaves it, beside the examples. */
 function userFolder() {
   const folder = temporaryFolder({ "app.lua": 'require("driftlock").connect()' });
   cpSync("examples/starter", folder, { recursive: true });
   symlinkSync(resolve("examples"), join(folder, "examples"));
-  return { folder, env: { HOME: folder, XDG_DATA_HOME: folder } };
+  return folder;
 }
 
 /** These open no socket. Many seeds are slow, and an absolute path would leave the folder. */
@@ -94,32 +92,22 @@ const isQuick = (words: string[]) =>
   ["init", "sim", "build", "credentials"].includes(words[0]) &&
   !words.some((word) => word === "--seeds" || isAbsolute(word));
 
-async function run(words: string[]) {
-  const { folder, env } = userFolder();
-  if (words.includes("--revoke")) await runNode(folder, [CLI, ...words.slice(0, 2)], env);
-  const { stdout, stderr } = await runNode(folder, [CLI, ...words], env);
+test.each(commands.filter(([, words]) => isQuick(words)))("driftlock %s runs", async (_, words) => {
+  const folder = userFolder();
+  const data = ["build", "credentials"].includes(words[0]) ? ["--data", "data"] : [];
+  if (words.includes("--revoke")) await runInProcess([...words.slice(0, 2), ...data], folder);
+  const { code, stdout, stderr } = await runInProcess([...words, ...data], folder);
+  expect(code, stderr).toBe(0);
   expect(stdout + stderr).not.toBe("");
   const outputs = words.filter((_, index) => ["--out", "--report"].includes(words[index - 1]));
   expect(outputs.filter((path) => !existsSync(join(folder, path)))).toEqual([]);
-}
-
-test("the quick commands run", async () => {
-  const runs = await Promise.allSettled(
-    commands
-      .map(([, words]) => words)
-      .filter(isQuick)
-      .map(run),
-  );
-  expect(runs).not.toEqual([]);
-  expect(runs.filter(({ status }) => status === "rejected")).toEqual([]);
 });
 
 test("driftlock gateway serves the routes that the manual names", async () => {
-  const { folder, env } = userFolder();
+  const folder = temporaryFolder();
   const words = "gateway --host 127.0.0.1 --port 0 --http 0 --data data".split(" ");
   const gateway = spawn(process.execPath, [CLI, ...words], {
     cwd: folder,
-    env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "ignore"],
   });
   const closed = once(gateway, "close");
@@ -146,6 +134,7 @@ test("driftlock gateway serves the routes that the manual names", async () => {
   }
   expect(routes).toContain("/api/nodes");
   expect(missing).toEqual([]);
-  const { stdout } = await runNode(folder, [CLI, "status", "--http", new URL(url).port, "--json"]);
+  const status = `status --http ${new URL(url).port} --data data --json`;
+  const { stdout } = await runInProcess(status.split(" "), folder);
   expect(JSON.parse(stdout)).toMatchObject({ ok: true });
 });

@@ -7,11 +7,14 @@ export const PAGES = [
   ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 
-export function tokensOf(page: string) {
+function readTokens(page: string) {
   const tokens: Token[] = [];
   marked.walkTokens(marked.lexer(readFileSync(page, "utf8")), (token) => void tokens.push(token));
   return tokens;
 }
+
+const tokensByPage: Record<string, Token[]> = {};
+export const tokensOf = (page: string) => (tokensByPage[page] ??= readTokens(page));
 
 export interface Block {
   /** The page and the block's place in it, for a test's name. */

@@ -3,7 +3,8 @@ import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadBench } from "../../firmware/toolchain/bench/load.js";
 import { type LogRecord, simulate } from "../../sim/index.js";
-import { runCommand, runNode, userProject } from "../host/user-project.js";
+import { runInProcess } from "../cli/command.js";
+import { runNode, userProject } from "../host/user-project.js";
 import { temporaryFolder } from "../support/espruino.js";
 
 const START_MS = Date.parse("2026-01-01T00:00:00Z");
@@ -38,11 +39,9 @@ describe.each(readdirSync("examples"))("%s", (name) => {
     const builds = new Map(nodes.map((node) => [`${node.app} ${node.board}`, node]));
     for (const { id, app, board = "ESP32" } of builds.values()) {
       const options = `--board ${board} --id ${id} --broker ${broker} --data data --out out.js`;
-      const { stdout } = await runCommand(temporaryFolder({}), [
-        "build",
-        app!,
-        ...options.split(" "),
-      ]);
+      const words = ["build", app!, ...options.split(" ")];
+      const { code, stdout, stderr } = await runInProcess(words, temporaryFolder());
+      expect(code, stderr).toBe(0);
       expect(stdout).toContain("app, in RAM");
     }
   });
@@ -89,8 +88,11 @@ test("a bed that is cut off shuts its valve early, before the next one opens", a
   expect(shut.atMs - opened.atMs).toBeLessThan(15_000);
 });
 
+/** Vitest would compile a linked package, as it never does an installed one. */
+const AS_INSTALLED = "export default { test: { server: { deps: { external: [/\\/dist\\//] } } } };";
+
 test("the user's own suite passes in a project of its own", async () => {
-  const folder = userProject({});
+  const folder = userProject({ "vitest.config.js": AS_INSTALLED });
   cpSync("examples/own-tests", folder, { recursive: true });
   const vitest = resolve("node_modules/vitest/vitest.mjs");
   const words = [vitest, "run", "--testTimeout", "60000", "--reporter", "json"];

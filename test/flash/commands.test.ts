@@ -2,25 +2,27 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { CLI, runInProcess } from "../cli/command.js";
+import { refusingPort } from "../cli/ports.js";
+import { eventually } from "../gateway/bench.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { startEmulatedBoard } from "./emulated-board.js";
-import { CLI, CONNECT, closedPort, driftlock, soon, startSite } from "./rig.js";
-
-vi.setConfig({ testTimeout: 60_000 });
+import { CONNECT, startSite } from "./rig.js";
 
 test("init's files run under sim, build and flash, and are never overwritten", async () => {
   const { folder, broker } = await startSite();
   const { cable } = await startEmulatedBoard();
   const bench = join(folder, "bench.yaml");
-  await driftlock(["init"], folder);
+  await runInProcess(["init"], folder);
   const edited = readFileSync(bench, "utf8")
     .replace(/mqtt:\S+/, broker)
     .replace("/dev/ttyUSB0", cable.device);
   writeFileSync(bench, edited);
   const build = `build app.js --board ESP32 --id a --broker ${broker} --out a.js --data data`;
   const commands = ["init", "sim scenario.yaml", build, "flash bench.yaml --data data"];
-  const runs = await Promise.all(commands.map((line) => driftlock(line.split(" "), folder)));
+  const runs = [];
+  for (const line of commands) runs.push(await runInProcess(line.split(" "), folder));
   expect(runs).toMatchObject(Array(4).fill({ code: 0 }));
   expect(runs[0].stdout).toContain("Kept bench.yaml");
   expect(readFileSync(bench, "utf8")).toBe(edited);
@@ -34,11 +36,11 @@ test("one board's failure exits 1, and does not stop the others", async () => {
     good: good.cable.device,
     foreign: foreign.cable.device,
     absent: "./ttyNone",
-    away: `tcp://127.0.0.1:${await closedPort()}`,
+    away: `tcp://127.0.0.1:${await refusingPort()}`,
   };
   const nodes = Object.entries(devices).map(([id, device]) => ({ id, device }));
   writeFileSync(join(folder, "bench.json"), JSON.stringify({ broker, nodes }));
-  const { code, stdout, stderr } = await driftlock(
+  const { code, stdout, stderr } = await runInProcess(
     ["flash", "bench.json", "--data", "data"],
     folder,
   );
@@ -84,9 +86,9 @@ test("on a terminal it asks for the password unseen and about boot code, and sho
   onTestFinished(() => void terminal.kill("SIGKILL"));
   let screen = "";
   terminal.stdout.on("data", (text) => (screen += text));
-  await soon(() => expect(screen).toContain('Wi-Fi password for "shed"'));
+  await eventually(() => expect(screen).toContain('Wi-Fi password for "shed"'));
   terminal.stdin.write("hunter22\r");
-  await soon(() => expect(screen).toContain("Erase it? [y/N]"));
+  await eventually(() => expect(screen).toContain("Erase it? [y/N]"));
   terminal.stdin.write("y\r");
   await once(terminal, "close");
   expect(screen).toMatch(/waiting for sync[\s\S]*a \(ESP32\): synced/);
@@ -97,13 +99,18 @@ test.each([
   ["bench.yaml --only lamb", 'Did you mean "lamp"?'],
   ["bench.yaml --id x", "--id is for flashing one app"],
   ["bench.yaml", 'Set DRIFTLOCK_WIFI_PASSWORD for "shed"'],
+  [
+    "a.lua --board NODEMCU_LUA --device ./none --id x --broker mqtt://hub --neighbours y --data data",
+    "need sync to be peer",
+  ],
   ["app.js --id x", "give --device, --id and --broker"],
 ])("flash %s is bad input", async (line, message) => {
   const bench =
     "broker: mqtt://127.0.0.1:1\nwifi: { ssid: shed }\nnodes: [{ id: lamp, device: ./none }]";
-  const run = await driftlock(
+  const run = await runInProcess(
     ["flash", ...line.split(" ")],
     temporaryFolder({ "bench.yaml": bench }),
+    { DRIFTLOCK_WIFI_PASSWORD: undefined },
   );
   expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

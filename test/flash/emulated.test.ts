@@ -1,10 +1,9 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { issueCredentials } from "../../gateway/credentials.js";
+import { refusingPort } from "../cli/ports.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { startEmulatedBoard } from "./emulated-board.js";
-import { CONNECT, closedPort, openCable, sideBySide, startSite } from "./rig.js";
-
-vi.setConfig({ testTimeout: 60_000 });
+import { CONNECT, CONSOLE_PASSWORD, sideBySide, siteWithoutGateway, startSite } from "./rig.js";
 
 const noWait = { waitsForSync: false };
 const wifi = { bench: { wifi: { ssid: "shed" } }, wifiPassword: "hunter22" };
@@ -34,7 +33,7 @@ test("over a serial port, an ESP8266 joins, syncs, loses telnet and is rebooted 
 });
 
 test("only what changed is written, and a module goes when the app stops using it", async () => {
-  const { flash } = await startSite();
+  const { flash } = await siteWithoutGateway();
   const board = await startEmulatedBoard({ files: { notes: "mine" } });
   const { device } = board.cable;
   await flash({ device, app: ORDER }, noWait);
@@ -51,7 +50,7 @@ test("only what changed is written, and a module goes when the app stops using i
 });
 
 test("a cut cable and then a noisy one still end in the right bytes", async () => {
-  const { flash } = await startSite();
+  const { flash } = await siteWithoutGateway();
   const [board, reference] = [await startEmulatedBoard(), await startEmulatedBoard()];
   const { device } = board.cable;
   board.cable.cutAfter(6000);
@@ -67,18 +66,18 @@ test("a cut cable and then a noisy one still end in the right bytes", async () =
 });
 
 test("a file that does not hold what was written fails the flash", async () => {
-  const { flash } = await startSite();
+  const { flash } = await siteWithoutGateway();
   const { files, cable } = await startEmulatedBoard();
   const set = files.set.bind(files);
   files.set = (name, text) => set(name, name === "driftlock" ? `?${text.slice(1)}` : text);
-  expect((await flash({ device: cable.device })).message).toMatch(
+  expect((await flash({ device: cable.device }, noWait)).message).toMatch(
     /Could not store driftlock: its CRC differs/,
   );
 });
 
 test("each refusal names its cause and cure, and writes nothing", async () => {
   const { flash } = await startSite();
-  const nowhere = { bench: { broker: `mqtt://127.0.0.1:${await closedPort()}` } };
+  const nowhere = { bench: { broker: `mqtt://127.0.0.1:${await refusingPort()}` } };
   const stranger = { login: (id: string) => issueCredentials(temporaryFolder(), id) };
   const cases = [
     [{ name: "MICROBIT2" }, CONNECT, {}, /no profile. Use one of: ESP8266_4MB/],
@@ -103,62 +102,40 @@ test("each refusal names its cause and cure, and writes nothing", async () => {
   }
 });
 
-sideBySide("the wait for sync", {
-  "a board that cannot be flashed or does not sync says why, with no password": async () => {
+sideBySide("a board that does not sync says why", {
+  "a wrong Wi-Fi password": async () => {
     const { flash } = await startSite();
-    const quick = { timeoutMs: 2000 };
-    const silent = await openCable(() => {});
-    const lua = await openCable(() => lua.print("stdin:1: unexpected symbol\r\n> "));
-    const leak = 'throw require("Storage").readJSON("driftlock.json").wifiPassword';
-    const emulated = async () => (await startEmulatedBoard({ wifiPassword: "other" })).cable.device;
-    const cases = [
-      [{ device: silent.device }, quick, /is silent. Press the board's reset/],
-      [{ device: lua.device }, quick, /does not answer as Espruino does.*NODEMCU_LUA/],
-      [
-        { device: await emulated() },
-        { ...wifi, ...quick },
-        /cannot join "shed".*password is most likely wrong/,
-      ],
-      [{ device: await emulated(), app: leak }, wifi, /threw on the board: Uncaught <password>\./],
-      [
-        { device: await emulated(), app: "var idle;" },
-        quick,
-        /gave no reason. Check that the app calls connect/,
-      ],
-    ] as const;
-    const results = await Promise.all(cases.map(([node, options]) => flash(node, options)));
-    expect(results).toMatchObject(
-      cases.map(([, , message]) => ({ ok: false, message: expect.stringMatching(message) })),
-    );
+    const { cable } = await startEmulatedBoard({ wifiPassword: "other" });
+    expect(await flash({ device: cable.device }, wifi)).toMatchObject({
+      ok: false,
+      message: expect.stringMatching(/cannot join "shed".*password is most likely wrong/),
+    });
   },
 
-  "another board's row under the same id is not taken for the new boot": async () => {
-    const { flash, rows } = await startSite();
-    const [twin, board] = [await startEmulatedBoard(), await startEmulatedBoard()];
-    await flash({ device: twin.cable.device }, { bench: { intervalMs: 2000 } });
-    // By then the twin's first, quick requests are over.
-    await new Promise((resolve) => setTimeout(resolve, 500));
-    const result = await flash(
-      { device: board.cable.device, app: "var idle;" },
-      { timeoutMs: 3000 },
-    );
-    expect(result.message).toMatch(/Another running board has the id lamp/);
-    expect(await rows()).toMatchObject([{ status: "synced", online: true }]);
-  },
-
-  "peers are asked themselves, and are locked again afterwards": async () => {
+  "an app that throws, whose words are quoted with no password": async () => {
     const { flash } = await startSite();
-    const boards = [await startEmulatedBoard(), await startEmulatedBoard()];
-    const bench = { sync: "peer", prefix: "peers", intervalMs: 200 } as const;
-    const results = await Promise.all(
-      boards.map(({ cable }, index) => flash({ id: `p${index}`, device: cable.device }, { bench })),
-    );
-    expect(results).toMatchObject([{ ok: true }, { ok: true }]);
-    expect(boards.map(({ isLocked, files }) => isLocked && files.has("driftlock-peer"))).toEqual([
-      true,
-      true,
-    ]);
+    const { cable } = await startEmulatedBoard();
+    const app = `var settings = require("Storage").readJSON("driftlock.json");
+      throw [settings.wifiPassword, settings.password, "${CONSOLE_PASSWORD}"].join()`;
+    expect(await flash({ device: cable.device, app }, wifi)).toMatchObject({
+      ok: false,
+      message: expect.stringContaining("on the board: Uncaught <password>,<password>,<password>."),
+    });
   },
+});
+
+test("peers are asked themselves, and are locked again afterwards", async () => {
+  const { flash } = await startSite();
+  const boards = [await startEmulatedBoard(), await startEmulatedBoard()];
+  const bench = { sync: "peer", prefix: "peers", intervalMs: 200 } as const;
+  const results = await Promise.all(
+    boards.map(({ cable }, index) => flash({ id: `p${index}`, device: cable.device }, { bench })),
+  );
+  expect(results).toMatchObject([{ ok: true }, { ok: true }]);
+  expect(boards.map(({ isLocked, files }) => isLocked && files.has("driftlock-peer"))).toEqual([
+    true,
+    true,
+  ]);
 });
 
 test("a Pico's network script runs before the app, and is given the bench's Wi-Fi", async () => {

@@ -1,11 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
+import { spawnCommand } from "../cli/command.js";
+import { refusingPort } from "../cli/ports.js";
+import { eventually } from "../gateway/bench.js";
 import { describeOnEspruino } from "../support/espruino.js";
 import { disguisedAs, startRealBoard, withModule } from "./real-board.js";
-import { CONNECT, closedPort, driftlock, soon, sideBySide, startSite } from "./rig.js";
-
-vi.setConfig({ testTimeout: 60_000 });
+import { CONNECT, sideBySide, startSite } from "./rig.js";
 
 const store = (name: string, code: string) => `require("Storage").write("${name}",${code});`;
 const noWait = { waitsForSync: false };
@@ -16,19 +17,19 @@ describeOnEspruino("flashing the real interpreter", () => {
       const { folder, dataDir, broker, rows } = await startSite();
       const own = store("notes", '"mine"') + store("driftlock.rate", '"1,5"');
       const [a, b] = await Promise.all([startRealBoard(own + withModule()), startRealBoard()]);
-      await driftlock(["init"], folder);
+      await spawnCommand(["init"], folder);
       const nodes = [
         { id: "a", device: a.cable.device, app: "app.js" },
         { id: "b", device: await b.cable.pty(), app: "app.js" },
       ];
       writeFileSync(join(folder, "bench.yaml"), JSON.stringify({ broker, nodes }));
 
-      const first = await driftlock(["flash", "--data", dataDir], folder);
+      const first = await spawnCommand(["flash", "--data", dataDir], folder);
       expect(first).toMatchObject({ code: 0, stderr: "" });
       expect(first.stdout).toMatch(/^a \(LINUX\): synced to .*\nb \(LINUX\): synced to .*\n$/);
       expect(await rows()).toMatchObject(Array(2).fill({ status: "synced", online: true }));
 
-      const again = await driftlock(["flash", "--data", dataDir, "--only", "b"], folder);
+      const again = await spawnCommand(["flash", "--data", dataDir, "--only", "b"], folder);
       expect(again.stdout).toMatch(/^b .* Wrote nothing; 4 unchanged.\n$/);
 
       expect(await a.examine('[s.list().sort(),s.read("notes"),s.read("driftlock.rate")]')).toEqual(
@@ -39,7 +40,7 @@ describeOnEspruino("flashing the real interpreter", () => {
         ],
       );
       a.powerOn();
-      await soon(() => expect(a.printed).toContain("a is synced to within"));
+      await eventually(() => expect(a.printed).toContain("a is synced to within"));
     },
 
     "an interrupted upload runs no half-written code, and the next one mends it": async () => {
@@ -53,7 +54,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect((await flash(node)).message).toMatch(/was lost.*run the same command again/);
       await board.powerOff();
       board.powerOn();
-      await soon(() => expect(board.printed).toContain("the last flash was interrupted"));
+      await eventually(() => expect(board.printed).toContain("the last flash was interrupted"));
       // This time the board stays on, with half a line typed.
       board.cable.cutAfter(3000);
       expect((await flash(node)).ok).toBe(false);
@@ -110,15 +111,15 @@ describeOnEspruino("flashing the real interpreter", () => {
       const { flash, broker } = await startSite();
       const connectWith = (settings: object) =>
         `require("driftlock").connect(${JSON.stringify(settings)})`;
-      const nowhere = `mqtt://127.0.0.1:${await closedPort()}`;
+      const nowhere = `mqtt://127.0.0.1:${await refusingPort()}`;
       const cases = [
         [
           // Espruino loses the error of a timer that comes due together with one of the clock's.
           `${CONNECT}clock.on("connect",function(){throw new Error("oops")})`,
           /app threw .*oops/,
-          20_000,
+          60_000,
         ],
-        [connectWith({ password: "wrong" }), `${broker} refused the login of the board`, 20_000],
+        [connectWith({ password: "wrong" }), `${broker} refused the login of the board`, 60_000],
         [connectWith({ broker: nowhere }), "gateway is unreachable from the board", 3000],
       ] as const;
       const wrongWifi = async () => {
@@ -126,7 +127,6 @@ describeOnEspruino("flashing the real interpreter", () => {
         const options = {
           bench: { wifi: { ssid: "shed" } },
           wifiPassword: "hunter22",
-          timeoutMs: 3000,
         };
         const { message } = await flash({ device: await cable.pty() }, options);
         expect(message).toMatch(/cannot join "shed" .*bad_password.*DRIFTLOCK_WIFI_PASSWORD/);

@@ -1,22 +1,23 @@
-/** A gateway, the command, and consoles on a loopback port or a pty. All end with the test. */
-import { execFile, spawn } from "node:child_process";
+/** A gateway, and consoles on a loopback port or a pty. All end with the test. */
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import type { Bench, BenchNode } from "../../firmware/toolchain/bench/types.js";
 import { type FlashOptions, flashBench } from "../../firmware/toolchain/flash/flash-bench.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { issueCredentials } from "../../gateway/credentials.js";
-import { startBench } from "../gateway/bench.js";
+import { listen, refusingPort } from "../cli/ports.js";
+import { eventually, startBench } from "../gateway/bench.js";
 import { temporaryFolder } from "../support/espruino.js";
 
-export const CLI = packagePath("dist", "cli", "main.js");
+export { CLI, spawnCommand as driftlock } from "../cli/command.js";
+
 export const CONNECT = 'var clock = require("driftlock").connect();';
 export const CONSOLE_PASSWORD = "open-sesame";
 
-export const soon = (check: () => unknown) => vi.waitFor(check, { timeout: 20_000 });
+export const soon = eventually;
 
 /** For cases that mostly wait. `test.concurrent` would mix up their `onTestFinished` clean-ups. */
 export function sideBySide(title: string, cases: Record<string, () => Promise<void>>) {
@@ -26,19 +27,10 @@ export function sideBySide(title: string, cases: Record<string, () => Promise<vo
   });
 }
 
-export function driftlock(args: string[], cwd: string, env: Record<string, string> = {}) {
-  return new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
-    const options = { cwd, env: { ...process.env, ...env } };
-    execFile(process.execPath, [CLI, ...args], options, (error, stdout, stderr) =>
-      resolve({ code: Number(error?.code ?? 0), stdout, stderr }),
-    );
-  });
-}
-
 /** A console's end of a cable. `tamper` may change what is typed, or cut the cable with undefined. */
 export async function openCable(type: (keys: string) => void) {
   let client: Socket | undefined;
-  const server = createServer({ noDelay: true }, (socket) => {
+  const port = await listen((socket) => {
     client = socket.setEncoding("latin1").on("error", () => {});
     socket.on("data", (keys: string) => {
       const passed = cable.tamper(keys);
@@ -46,12 +38,7 @@ export async function openCable(type: (keys: string) => void) {
       else type(passed);
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    client?.destroy();
-    server.close();
-  });
-  const { port } = server.address() as AddressInfo;
+  onTestFinished(() => void client?.destroy());
   const cable = {
     device: `tcp://127.0.0.1:${port}`,
     tamper: (keys: string): string | undefined => keys,
@@ -64,7 +51,7 @@ export async function openCable(type: (keys: string) => void) {
         `TCP:127.0.0.1:${port},nodelay`,
       ]);
       onTestFinished(() => void socat.kill("SIGKILL"));
-      await vi.waitUntil(() => existsSync(path) && client, { timeout: 20_000 });
+      await eventually(() => expect(existsSync(path) && client).toBeTruthy());
       return path;
     },
     /** Cuts the cable once, in the middle of a line, when about this much has been typed. */
@@ -83,9 +70,18 @@ export async function openCable(type: (keys: string) => void) {
 
 export async function startSite() {
   const folder = temporaryFolder();
+  const { gateway, rows } = await startBench({ dataDir: join(folder, "data") });
+  return { ...siteAt(folder, gateway.mqttPort), rows };
+}
+
+/** For a flash that is refused before it asks the gateway, or that does not wait for it. */
+export async function siteWithoutGateway() {
+  return siteAt(temporaryFolder(), await refusingPort());
+}
+
+function siteAt(folder: string, mqttPort: number) {
   const dataDir = join(folder, "data");
-  const { gateway } = await startBench({ dataDir });
-  const broker = `mqtt://127.0.0.1:${gateway.mqttPort}`;
+  const broker = `mqtt://127.0.0.1:${mqttPort}`;
 
   /** Flashes one board in this process. `app` is the script's text. */
   async function flash(
@@ -97,7 +93,7 @@ export async function startSite() {
     const [result] = await flashBench(
       { broker, prefix: "driftlock", nodes, ...bench },
       {
-        timeoutMs: 20_000,
+        timeoutMs: 60_000,
         waitsForSync: true,
         login: (id) => issueCredentials(dataDir, id),
         consolePassword: () => CONSOLE_PASSWORD,
@@ -109,14 +105,10 @@ export async function startSite() {
     return result;
   }
 
-  const rows = async () => {
-    const response = await fetch(`http://127.0.0.1:${gateway.httpPort}/api/nodes`);
-    return (await response.json()) as { id: string; status: string; online: boolean }[];
-  };
-  return { folder, dataDir, broker, flash, rows };
+  return { folder, dataDir, broker, flash };
 }
 
-/** A port that refuses connections. */
+/** A port that was free a moment ago, for a program that cannot choose its own. */
 export async function closedPort() {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");

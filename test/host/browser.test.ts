@@ -11,7 +11,7 @@ import { startSite } from "./site.js";
 import { userProject } from "./user-project.js";
 
 /** As a user's bundler makes it. An import of a Node module would fail the build. */
-async function bundle() {
+async function makeBundle() {
   const { outputFiles, metafile } = await build({
     absWorkingDir: userProject({ "page.js": 'export * from "driftlock/client";' }),
     entryPoints: ["page.js"],
@@ -23,6 +23,9 @@ async function bundle() {
   });
   return { script: outputFiles[0].text, inputs: Object.keys(metafile.inputs) };
 }
+
+let bundled: ReturnType<typeof makeBundle> | undefined;
+const bundle = () => (bundled ??= makeBundle());
 
 async function servePage() {
   const { script } = await bundle();

@@ -1,8 +1,10 @@
-import { Socket } from "node:net";
+import { createConnection, Socket } from "node:net";
+import { pipeline } from "node:stream";
 import { afterEach, expect, test, vi } from "vitest";
 import type { ClockLink } from "../../firmware/core/clock.js";
 import { connect } from "../../firmware/host/node.js";
 import { RawClock } from "../../firmware/host/raw-clock.js";
+import { listen } from "../cli/ports.js";
 import { eventually, scratchFolder } from "../gateway/bench.js";
 import { closed, next, startSite } from "./site.js";
 
@@ -25,10 +27,11 @@ test("several clocks in one process sync, keep the gateway's time, and close apa
   await closed(a);
   expect(a.publish("t", "late")).toBe(false);
   const stampMs = performance.now();
-  const dueMs = b.now()! + 30;
+  const dueMs = site.gateway.nowMs() + 30;
   await new Promise<void>((done) => b.whenPast(dueMs, done));
   expect(site.gateway.nowMs()).toBeGreaterThan(dueMs);
-  expect(b.now(stampMs)).toBeLessThan(dueMs);
+  expect(b.bounds(stampMs)!.earliest).toBeLessThan(dueMs);
+  expect(b.now()! - b.now(stampMs)!).toBeGreaterThan(20);
 });
 
 test("bad topics and a throwing handler leave the connection up", async () => {
@@ -53,12 +56,21 @@ test("bad topics and a throwing handler leave the connection up", async () => {
 
 test("after the gateway restarts, the clock takes its new era and keeps its subscriptions", async () => {
   const site = await startSite();
-  const clock = await site.synced("a");
+  // The address stays this test's own while no gateway listens.
+  let gatewayPort: number | undefined = site.gateway.mqttPort;
+  const port = await listen((socket) => {
+    if (gatewayPort === undefined) return socket.destroy();
+    const onward = createConnection({ host: "127.0.0.1", port: gatewayPort, noDelay: true });
+    pipeline(socket, onward, socket, () => {});
+  });
+  const clock = await site.synced("a", { broker: `mqtt://127.0.0.1:${port}` });
   const heard: string[] = [];
   clock.subscribe("t", (text) => heard.push(text));
+  gatewayPort = undefined;
   await site.gateway.close();
   await eventually(() => expect(clock.status()).toBe("holdover"));
-  const again = await startSite({ dataDir: site.dataDir, port: site.gateway.mqttPort });
+  const again = await startSite({ dataDir: site.dataDir });
+  gatewayPort = again.gateway.mqttPort;
   await next(clock, "sync");
   expect(again.isRight(clock)).toBe(true);
   clock.publish("t", "back");
@@ -73,14 +85,23 @@ test("a refused login is reported", async () => {
 
 test("after a suspend there are no bounds until the clock has recovered", async () => {
   const site = await startSite();
-  const clock = await site.synced("a");
+  const clock = await site.synced("a", { intervalMs: 100 });
   const beforeRawMs = (clock as ClockLink).readRawMs();
   // Only this reading sees the hour, so the gateway in this process keeps its era.
   const wall = vi.spyOn(Date, "now").mockReturnValue(Date.now() + HOUR_MS);
   expect([clock.bounds(), clock.status()]).toEqual([undefined, "fault"]);
   wall.mockRestore();
   expect((clock as ClockLink).readRawMs() - beforeRawMs).toBeGreaterThan(HOUR_MS - 1000);
-  await next(clock, "sync");
+  // Both ends hurry through the probation, in steps too short to be taken for another suspend.
+  let skippedMs = 0;
+  for (const source of [performance, Date]) {
+    const read = source.now.bind(source);
+    vi.spyOn(source, "now").mockImplementation(() => read() + skippedMs);
+  }
+  await eventually(() => {
+    skippedMs += 250;
+    expect(clock.status()).toBe("synced");
+  });
   expect(site.isRight(clock)).toBe(true);
 });
 
@@ -105,10 +126,11 @@ test.each([
   [{ id: "a/b" }, "id must be 1 to 32"],
   [{ id: "constructor" }, "not constructor"],
   [{ broker: "127.0.0.1:1883" }, "broker must start with mqtt://HOST"],
+  [{ prefix: "x".repeat(65) }, "prefix must be up to 64"],
   [{ intervalMs: 0 }, "intervalMs must be positive"],
   [{ rating: { tolerancePpm: 100 } }, "rating.stabilityPpm must be a number"],
   [{ pasword: "x" }, "settings have no key pasword"],
-])("the settings %j are refused by name", async (wrong, message) => {
-  const settings = { ...(await startSite()).settingsFor("a"), dataDir: scratchFolder(), ...wrong };
+])("the settings %j are refused by name", (wrong, message) => {
+  const settings = { id: "a", broker: "mqtt://127.0.0.1:1", dataDir: scratchFolder(), ...wrong };
   expect(() => connect(settings as never)).toThrow(message);
 });

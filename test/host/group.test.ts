@@ -1,5 +1,4 @@
 import { join as joinPath } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { attach, join } from "../../firmware/host/node.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
@@ -41,9 +40,10 @@ test("any text survives, and its escapes count towards the limit", async () => {
 test("a suspend loses the lease, and the member goes on", async () => {
   const site = await startSite();
   // So long that only the suspend can end it.
-  const { group } = memberOf(await site.synced("a"), { leaseMs: 600_000, guardMs: 0 });
+  const { group, counter } = memberOf(await site.synced("a"), { leaseMs: 600_000, guardMs: 0 });
   const grant = await acquire(group, "pump");
-  await sleep(50);
+  // A round trip, after which nothing of the grant is still on its way.
+  await submit(counter, 1);
   const lost = new Promise<void>((done) => grant.on("lost", done));
   const realNow = Date.now;
   const spy = vi.spyOn(Date, "now").mockImplementation(() => realNow() + 300);
@@ -88,12 +88,8 @@ const PROGRAM = `
 
 test("close() ends what is held and what waits, and lets the process exit", async () => {
   const settings = JSON.stringify((await startSite()).settingsFor("server"));
-  const source = PROGRAM.replace("SETTINGS", settings);
-  const folder = userProject({
-    "main.ts": source,
-    "main.js": source.replace(/type Grant,|: Grant/g, ""),
-  });
-  expect(await typeErrors(folder, "main.ts")).toBe("");
+  const source = PROGRAM.replace("SETTINGS", settings).replace(/type Grant,|: Grant/g, "");
+  const folder = userProject({ "main.js": source });
   expect(await runNode(folder, ["main.js"])).toEqual({
     stdout: "lost false\nclosed\n",
     stderr: "",
@@ -116,9 +112,8 @@ const BOARD_APP = `
   // @ts-expect-error A command has the reducer's type.
   export const wrong = (): unknown => counter.submit("one");`;
 
-test("a TypeScript board app type-checks, builds and runs", async () => {
+test("a TypeScript board app builds and runs", async () => {
   const folder = userProject({ "app.ts": BOARD_APP });
-  expect(await typeErrors(folder, "app.ts")).toBe("");
   const nodes = [{ id: "node", count: 3, app: joinPath(folder, "app.ts") }];
   const texts: string[] = [];
   const result = simulate(await resolveScenario({ duration: "30s", nodes }), {
@@ -126,4 +121,21 @@ test("a TypeScript board app type-checks, builds and runs", async () => {
   });
   expect(result.violations).toEqual([]);
   expect(texts).toEqual(["run 1", "run 2", "run 3"]);
+});
+
+const CLIENT = `
+  import { attach, compareHybrid, connect, type Stamp } from "driftlock/client";
+  const stamps: Stamp[] = [attach(connect({ id: "a", broker: "mqtt://127.0.0.1" })).event()];
+  stamps.sort(compareHybrid);
+  // @ts-expect-error The broker is required.
+  connect({ id: "a" });`;
+
+test("programs and board apps type-check, with no need of Node's types", async () => {
+  const settings = { id: "a", broker: "mqtt://hub", dataDir: "data", username: "a", password: "b" };
+  const files = {
+    "client.ts": CLIENT,
+    "member.ts": PROGRAM.replace("SETTINGS", JSON.stringify(settings)),
+    "app.ts": BOARD_APP,
+  };
+  expect(await typeErrors(userProject(files), ...Object.keys(files))).toBe("");
 });

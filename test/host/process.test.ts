@@ -4,8 +4,9 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { attach } from "../../firmware/host/node.js";
+import { eventually } from "../gateway/bench.js";
 import { closed, startSite } from "./site.js";
-import { runNode, typeErrors, userProject } from "./user-project.js";
+import { runNode, userProject } from "./user-project.js";
 
 const PROGRAM = `
   import { connect } from "driftlock";
@@ -36,7 +37,7 @@ test("close() flushes and lets the process exit, and the next run's stamps are l
   const env = { HOME: home, XDG_DATA_HOME: home, LOCALAPPDATA: home };
   expect(await run(settings, "at once", env)).toEqual({ stdout: "1\n", stderr: "" });
   expect(await run(settings, "synced", env)).toEqual({ stdout: "1002\n", stderr: "" });
-  await expect.poll(() => JSON.parse(inbox[0].text).data).toBe("last words");
+  await eventually(() => expect(JSON.parse(inbox[0].text).data).toBe("last words"));
 });
 
 test("an id is refused while another process has it, and is free once that is killed", async () => {
@@ -70,16 +71,4 @@ test("a damaged store is refused, and left as it is", async () => {
   writeFileSync(path, damage);
   expect(() => site.start("a")).toThrow(`${path} cannot be read`);
   expect(readFileSync(path, "utf8")).toBe(damage);
-});
-
-test("the entry point is typed, with no need of Node's types", async () => {
-  const folder = userProject({
-    "main.ts": `
-      import { attach, compareHybrid, connect, type Stamp } from "driftlock/client";
-      const stamps: Stamp[] = [attach(connect({ id: "a", broker: "mqtt://127.0.0.1" })).event()];
-      stamps.sort(compareHybrid);
-      // @ts-expect-error The broker is required.
-      connect({ id: "a" });`,
-  });
-  expect(await typeErrors(folder, "main.ts")).toBe("");
 });

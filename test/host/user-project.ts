@@ -19,11 +19,12 @@ export const runNode = (cwd: string, words: string[], env?: NodeJS.ProcessEnv) =
 export const runCommand = (folder: string, words: string[]) =>
   runNode(folder, [packagePath("dist/cli/main.js"), ...words]);
 
-/** What a strict compiler says of the file. */
-export function typeErrors(folder: string, file: string) {
+/** What a strict compiler says of the files, and of driftlock's declarations. */
+export function typeErrors(folder: string, ...files: string[]) {
   const tsc = packagePath("node_modules/typescript/bin/tsc");
-  return runNode(folder, [tsc, "--noEmit", "--strict", "--module", "nodenext", file]).then(
+  const flags = ["--noEmit", "--strict", "--skipDefaultLibCheck", "--module", "nodenext"];
+  return runNode(folder, [tsc, ...flags, ...files]).then(
     () => "",
-    (error) => error.stdout as string,
+    (error) => (error.stdout || error.message) as string,
   );
 }

@@ -1,7 +1,7 @@
 /** One emulated NodeMCU, with a broker and a time service that a test can bend. Time is virtual. */
 import type { Settings } from "../../firmware/core/api.js";
 import type { LuaApp } from "../../firmware/toolchain/lua/folder.js";
-import { LUA_MODULES } from "../../firmware/toolchain/lua/modules.js";
+import { LUA_MODULE_NAMES } from "../../firmware/toolchain/lua/modules.js";
 import { findProfile } from "../../firmware/toolchain/profiles.js";
 import type { Backend, ConnectionListener } from "../../sim/board/backend.js";
 import { EventQueue, QueuedEvent } from "../../sim/engine/event-queue.js";
@@ -35,7 +35,7 @@ export const SETTINGS: Settings = {
 export function luaApp(code: string): LuaApp {
   return {
     code,
-    modules: LUA_MODULES.map(({ name }) => name).filter((name) => code.includes(`"${name}"`)),
+    modules: LUA_MODULE_NAMES.filter((name) => code.includes(`"${name}"`)),
   };
 }
 

@@ -12,7 +12,7 @@ import { link } from "../../firmware/toolchain/lua/link.js";
 import { mergeFunctions } from "../../firmware/toolchain/lua/merge-functions.js";
 import { printLua } from "../../firmware/toolchain/lua/print.js";
 import { shareVariables } from "../../firmware/toolchain/lua/share-variables.js";
-import { driftlock } from "../flash/rig.js";
+import { runInProcess } from "../cli/command.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { runLua } from "../support/lua.js";
 import { ATTACH, CONNECT, EPOCH_MS, syncedBoard } from "./bench.js";
@@ -36,7 +36,7 @@ test("build writes a folder of private files, with only the modules in use", asy
   const folder = temporaryFolder({ "order.lua": ATTACH, "time.lua": CONNECT });
   const env = { DRIFTLOCK_WIFI_PASSWORD: 'p"\\\né' };
   const build = (app: string) =>
-    driftlock(["build", app, ...BUILD, "--ssid", "home", "--out", "out"], folder, env);
+    runInProcess(["build", app, ...BUILD, "--ssid", "home", "--out", "out"], folder, env);
   expect((await build("order.lua")).stderr).toContain("LFS");
   expect((await build("time.lua")).code).toBe(0);
   const out = join(folder, "out");
@@ -59,7 +59,7 @@ test("build writes a folder of private files, with only the modules in use", asy
 
 test.each(["app.lua", "init.lua"])("build does not overwrite the user's %s", async (name) => {
   const folder = temporaryFolder({ [name]: CONNECT });
-  const { code, stderr } = await driftlock(["build", name, ...BUILD, "--out", "."], folder);
+  const { code, stderr } = await runInProcess(["build", name, ...BUILD, "--out", "."], folder);
   expect([code, stderr]).toEqual([2, expect.stringContaining("would overwrite")]);
 });
 
@@ -104,6 +104,7 @@ test.each([
 test.each([
   "local a, b, c = tonumber('3'), 1e308, 1e308 return a * (b / c) .. (2 ^ 3) ^ 2 .. - -a .. (-a) ^ 2 .. 1 - (2 - a)",
   "local function two() return 1, 2 end return select('#', two()) .. select('#', (two())) .. 4e-21 .. 0.1",
+  "local function two() return 1, 2 end return #{ two() } .. #{ (two()) } .. #{ 0, (two()), }",
   "local function f(x) if x then return 'early' end x = 'late' return x end local function g() local r = f() return r end return g() .. g()",
   "local n = 1 local function f(x) n = n + 1 return x end local function g() local r = f(n) return r end return g() .. g()",
   "local function f() for i = 1, 3 do if i == 2 then return i end end end local function g() local r = f() return r end return g() .. g()",

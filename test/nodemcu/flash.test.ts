@@ -6,14 +6,20 @@ import { LiveBackend } from "../../sim/live/live-backend.js";
 import { LuaBoard } from "../../sim/nodemcu/lua-board.js";
 import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
-import { driftlock, openCable, startSite } from "../flash/rig.js";
+import { runInProcess } from "../cli/command.js";
+import { openCable, siteWithoutGateway, startSite } from "../flash/rig.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { ATTACH, CONNECT, PROFILE, SETTINGS } from "./bench.js";
 
 const LINE_LENGTH_MAX = 255;
 
-async function startBench(files: Record<string, string> = {}, storageBytes = PROFILE.storageBytes) {
-  const site = await startSite();
+type Site = Awaited<ReturnType<typeof siteWithoutGateway>>;
+
+async function startBench(
+  site: Site,
+  files: Record<string, string> = {},
+  storageBytes = PROFILE.storageBytes,
+) {
   const { nodes } = await resolveScenario({
     duration: "1h",
     nodes: [{ id: "a", board: "NODEMCU_LUA" }],
@@ -46,28 +52,18 @@ async function startBench(files: Record<string, string> = {}, storageBytes = PRO
     board.powerOff();
     backend.close();
   });
-  const flash = (code: string, flags: string[] = [], device = cable.device) =>
-    driftlock(
-      [
-        "flash",
-        "a.lua",
-        "--board",
-        "NODEMCU_LUA",
-        "--id",
-        "lamp",
-        "--device",
-        device,
-        "--broker",
-        site.broker,
-      ].concat("--data", site.dataDir, flags),
-      temporaryFolder({ "a.lua": code }),
-    );
-  return { site, cable, board, files: board.storage.files, flash };
+  const flash = (code: string, flags: string[] = [], device = cable.device) => {
+    const line = `flash a.lua --board NODEMCU_LUA --id lamp --broker ${site.broker}`;
+    const words = [...line.split(" "), "--device", device, "--data", site.dataDir, ...flags];
+    return runInProcess(words, temporaryFolder({ "a.lua": code }));
+  };
+  return { cable, board, files: board.storage.files, flash };
 }
 
 test("over a serial port it ends synced, keeps other files, and then skips what is unchanged", async () => {
   const kept = { "driftlock.order1": "[1,5000]", "notes.txt": "mine" };
-  const { cable, files, flash, site } = await startBench({ ...kept, "driftlock.lc": "stale" });
+  const site = await startSite();
+  const { cable, files, flash } = await startBench(site, { ...kept, "driftlock.lc": "stale" });
   const app = `${CONNECT} -- é, "quotes", \\ and ]]\r\n`;
   const device = await cable.pty();
   expect(await flash(app, [], device)).toMatchObject({
@@ -88,18 +84,18 @@ test("over a serial port it ends synced, keeps other files, and then skips what 
 });
 
 test("a cut cable is mended by running it again, and a garbled line by itself", async () => {
-  const { cable, files, flash } = await startBench();
+  const { cable, files, flash } = await startBench(await siteWithoutGateway());
   cable.cutAfter(6000);
   expect(await flash(CONNECT, ["--no-wait"])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("was lost"),
   });
   expect(files.has("driftlock.lua")).toBe(false);
-  cable.tamper = (keys) => {
-    if (keys.includes("needs doubles")) cable.tamper = (later) => later;
-    return keys.replace("needs doubles", "needs dribles");
-  };
+  let sendings = 0;
+  cable.tamper = (keys) =>
+    keys.replace("an integer build", (text) => (sendings++ === 0 ? "an integer guild" : text));
   expect((await flash(CONNECT, ["--no-wait"])).code).toBe(0);
+  expect(sendings).toBe(2);
   expect(files.get("driftlock.lua")).toBe(loadLua("driftlock"));
 });
 
@@ -116,13 +112,13 @@ test.each([
   ],
   ["a build without mqtt", { "init.lua": "mqtt = nil" }, undefined, CONNECT, "has no mqtt"],
 ])("%s is refused before any write", async (_name, given, storageBytes, app, message) => {
-  const { board, flash } = await startBench(given, storageBytes);
+  const { board, flash } = await startBench(await siteWithoutGateway(), given, storageBytes);
   expect(await flash(app)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   expect(board.storage.flashWrites).toBe(0);
 });
 
 test("an app that throws is reported, on a board whose modules are in LFS", async () => {
-  const { board, flash } = await startBench();
+  const { board, flash } = await startBench(await startSite());
   for (const { name } of LUA_MODULES) board.lfs.set(name, loadLua(name));
   board.boot();
   expect(await flash(`${ATTACH}\nerror("broken")`)).toMatchObject({
@@ -138,7 +134,7 @@ test("plain NODEMCU offers both profiles", async () => {
     ["build", ...shared, "--out", "o"],
     ["flash", ...shared, "--device", join(folder, "tty")],
   ]) {
-    expect(await driftlock(args, folder)).toMatchObject({
+    expect(await runInProcess(args, folder)).toMatchObject({
       code: 2,
       stderr: expect.stringMatching(/ESP8266_4MB.*NODEMCU_LUA/),
     });

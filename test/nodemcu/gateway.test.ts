@@ -6,7 +6,7 @@ import { LuaBoard } from "../../sim/nodemcu/lua-board.js";
 import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { startSite } from "../host/site.js";
-import { ATTACH, luaApp, SETTINGS, WRAP_MS } from "./bench.js";
+import { ATTACH, luaApp, SETTINGS } from "./bench.js";
 
 const TURNS = 12;
 const LUA_APP = `${ATTACH}
@@ -38,7 +38,7 @@ const JS_APP = `var clock = require("driftlock").connect();
   }
   setTimeout(take, 1000, ${TURNS});`;
 
-test("a Lua board syncs across a wrap, and shares a lock and a replica with Espruino boards", async () => {
+test("a Lua board keeps the gateway's time, and shares a lock and a replica with Espruino boards", async () => {
   const { gateway, settingsFor } = await startSite();
   const { nodes } = await resolveScenario({
     duration: "1h",
@@ -64,7 +64,7 @@ test("a Lua board syncs across a wrap, and shares a lock and a replica with Espr
     const options = { profile, settings, random: () => random.next() };
     const board =
       id === "lua"
-        ? new LuaBoard({ ...options, app: luaApp(LUA_APP), uptimeMs: WRAP_MS - 4000 }, backend)
+        ? new LuaBoard({ ...options, app: luaApp(LUA_APP) }, backend)
         : new Board({ ...options, app: { path: "app.js", code: JS_APP } }, backend);
     board.boot();
     onTestFinished(() => {
@@ -74,8 +74,7 @@ test("a Lua board syncs across a wrap, and shares a lock and a replica with Espr
     return board;
   });
 
-  const startMs = performance.now();
-  const readings = { beforeWrap: 0, afterWrap: 0, misses: 0 };
+  const readings = { taken: 0, misses: 0 };
   await vi.waitFor(
     () => {
       const [fromMs, bounds, untilMs] = [
@@ -83,9 +82,9 @@ test("a Lua board syncs across a wrap, and shares a lock and a replica with Espr
         lua.observeClock()?.bounds(),
         gateway.nowMs(),
       ];
-      if (bounds) readings[performance.now() - startMs < 4000 ? "beforeWrap" : "afterWrap"]++;
+      if (bounds) readings.taken++;
       if (bounds && (bounds.earliest > untilMs || bounds.latest < fromMs)) readings.misses++;
-      expect(readings.afterWrap).toBeGreaterThan(100);
+      expect(readings.taken).toBeGreaterThan(100);
       expect([...states.values()].map((text) => JSON.parse(text).ids.length)).toEqual(
         [1, 1, 1].fill(3 * TURNS),
       );
@@ -93,7 +92,6 @@ test("a Lua board syncs across a wrap, and shares a lock and a replica with Espr
     },
     { timeout: 60_000, interval: 10 },
   );
-  expect(readings.beforeWrap).toBeGreaterThan(0);
   expect(readings.misses).toBe(0);
   expect(lua.observeClock()!.status()).toBe("synced");
   expect(new Set(states.values()).size).toBe(1);

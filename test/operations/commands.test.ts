@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { driftlock } from "../flash/rig.js";
+import { runInProcess } from "../cli/command.js";
 import { temporaryFolder } from "../support/espruino.js";
 
 const bench = (fields: object) =>
@@ -15,7 +15,7 @@ function run(line: string) {
     "shared.yaml": bench({ username: "all" }),
     "empty.pem": "",
   });
-  return driftlock([...line.split(" "), "--data", "data"], folder);
+  return runInProcess([...line.split(" "), "--data", "data"], folder);
 }
 
 test("credentials --mosquitto prints three files under their paths, with no plain password", async () => {
@@ -37,6 +37,8 @@ test.each([
   ["credentials", "Give one name"],
   ["credentials --mosquitto shared.yaml", "could speak for each other"],
   ["gateway --broker mqtt://me:hunter2@127.0.0.1:1", "DRIFTLOCK_MQTT_PASSWORD"],
+  ["gateway --broker mqtt://127.0.0.1:1/?password=hunter2", "not a broker's address"],
+  ["build a.js --broker mqtt://127.0.0.1:1/?password=hunter2", "not a broker's address"],
   ["gateway --broker mqtt://127.0.0.1:1 --port 5", "cannot be used with"],
   ["gateway --broker mqtt://127.0.0.1:1 --ca empty.pem", "not encrypted"],
   ["gateway --broker mqtts://127.0.0.1:1 --ca empty.pem", "not a PEM certificate"],

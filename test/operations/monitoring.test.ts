@@ -5,7 +5,8 @@ import { createMetrics, METERED_BOARDS_MAX } from "../../gateway/http/metrics.js
 import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
-import { closedPort, driftlock } from "../flash/rig.js";
+import { runInProcess } from "../cli/command.js";
+import { refusingPort } from "../cli/ports.js";
 import { scratchFolder, startBench } from "../gateway/bench.js";
 import { reading, request } from "../gateway/wire-samples.js";
 
@@ -50,7 +51,7 @@ test("10,000 boards give a bounded scrape that counts all and names those in tro
 test("status exits 0 while all is well, and 1 with a board in trouble or no gateway", async () => {
   const { gateway, dataDir, login } = await startBench();
   const status = (port: number, ...words: string[]) =>
-    driftlock(["status", "--http", String(port), "--data", dataDir, ...words], dataDir);
+    runInProcess(["status", "--http", String(port), "--data", dataDir, ...words], dataDir);
   const atSend = reading(gateway.era, Math.floor(gateway.nowMs()), 3);
   await (await login("lamp")).ask(request({ atSend }));
   const well = await status(gateway.httpPort);
@@ -58,10 +59,8 @@ test("status exits 0 while all is well, and 1 with a board in trouble or no gate
   expect(well.stdout).toMatch(/1 of 1 boards synced[^]*\nlamp +synced +3\.00 ms /);
 
   await (await login("pump")).ask(request({ status: "fault" }));
-  const [unwell, absent] = await Promise.all([
-    status(gateway.httpPort, "--json"),
-    status(await closedPort(), "--json"),
-  ]);
+  const unwell = await status(gateway.httpPort, "--json");
+  const absent = await status(await refusingPort(), "--json");
   expect([unwell.code, absent.code]).toEqual([1, 1]);
   expect(JSON.parse(unwell.stdout)).toMatchObject({
     ok: false,

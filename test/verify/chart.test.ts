@@ -2,7 +2,7 @@ import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { describeInBrowser } from "../support/browser.js";
 import { textsOf } from "../web/dashboard-page.js";
-import { startWiredBench } from "./wired-bench.js";
+import { startWiredBench, until } from "./wired-bench.js";
 
 /** The mean height of a colour's pixels, counted down from the top. */
 function heightOf(page: Page, name: string) {
@@ -30,11 +30,16 @@ describeInBrowser("the chart of a run", (open) => {
     await textsOf(page, "#connection").toEqual(["Live"]);
     expect(await page.locator("#verify").isVisible()).toBe(false);
 
-    const { ended } = bench.verify("--for 3s --every 100ms --max-skew 80ms");
+    await bench.settled();
+    // The test ends the run, so that the page cannot miss its middle.
+    const { child, ended } = bench.verify("--for 1h --every 100ms --max-skew 80ms");
     await textsOf(page, "#verify .badge").toEqual(["Running"]);
+    await until(() => bench.wire.rises > 10);
+    child.kill("SIGINT");
     await ended;
     await textsOf(page, "#verify .badge").toEqual(["Failed"]);
     await textsOf(page, "#verify .notice").toEqual([
+      expect.stringMatching(/^The run was interrupted/),
       expect.stringMatching(/^slow-up and slow-down were/),
     ]);
     await textsOf(page, "#verify article .key").toEqual(

@@ -1,14 +1,14 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { join } from "node:path";
 import { Aedes } from "aedes";
 import { describe, expect, test } from "vitest";
-import { CONNECT, driftlock } from "../flash/rig.js";
+import { runInProcess } from "../cli/command.js";
+import { CONNECT } from "../flash/rig.js";
+import { temporaryFolder } from "../support/espruino.js";
 import { PATIENTLY } from "../web/demo-process.js";
-import { scratch, startWiredBench, until } from "./wired-bench.js";
+import { startWiredBench, until } from "./wired-bench.js";
 
-const QUICKLY = "--for 2s --every 100ms";
+const QUICKLY = "--for 1s --every 100ms";
 const PAIR = [{ id: "a" }, { id: "b" }];
 /** Real time on a busy machine. A pairing that slipped by one pulse would be 100 ms out. */
 const NOISE_MS = 10;
@@ -29,6 +29,7 @@ describe.concurrent("driftlock verify", () => {
       { id: "slow-up", asymmetry: "80ms" },
       { id: "slow-down", asymmetry: "-120ms" },
     ]);
+    await bench.settled();
     const { code, json, stderr } = await bench.verify(`${QUICKLY} --max-skew 80ms --json`).ended;
     expect(stderr).toMatch(/even D4: OUTPUT\n {2}slow-up D4: input/);
     expect(json.pairs.map(({ a, b }) => `${a} ${b}`)).toEqual([
@@ -62,14 +63,14 @@ describe.concurrent("driftlock verify", () => {
     const { wire, boards } = bench;
     const files = boards.map(({ board }) => new Map(board.storage.files));
     wire.reaches = () => wire.rises !== 3;
-    const { ended } = bench.verify("--for 4s --every 100ms --max-skew 50ms --driver b");
-    await until(() => wire.rises >= 6 && boards[1].run("digitalRead(D4)") === 0);
-    wire.pulse(1, ["a"]);
-    const { code, stdout } = await ended;
+    wire.onRound = () => wire.rises === 6 && wire.pulse(["a"]);
+    await bench.settled();
+    const flags = "--for 1200ms --every 100ms --max-skew 50ms --driver b";
+    const { code, stdout } = await bench.verify(flags).ended;
     expect(stdout).toMatch(
       /^pair +mean ms +worst ms +bounds\na - b +[+-]?\d\.\d{3} +\S+ +overlap\n/,
     );
-    expect(stdout).toContain(`Passed: ${wire.rises - 2} of ${wire.rises} pulses matched.`);
+    expect(stdout).toContain("Passed: 10 of 12 pulses matched.");
     expect(code).toBe(0);
     expect([...wire.drivers]).toEqual(["b"]);
     expectUntouched(bench);
@@ -80,7 +81,7 @@ describe.concurrent("driftlock verify", () => {
 
   test("exits 1 on disjoint bounds, though the skew is within the limit", async (context) => {
     const bench = await startWiredBench(context, PAIR);
-    await bench.synced();
+    await bench.settled();
     bench.boards[1].backend.cutLink();
     bench.boards[1].backend.jumpMs = 900;
     const { code, json } = await bench.verify(`${QUICKLY} --max-skew 2s --json`).ended;
@@ -99,12 +100,13 @@ describe.concurrent("driftlock verify", () => {
       PAIR.map(({ id }) => ({ id, app })),
       (server.address() as AddressInfo).port,
     );
-    const source = setInterval(() => bench.wire.pulse(20), 500);
+    bench.wire.onRound = (round) => round % 4 === 1 && bench.wire.pulse();
     context.onTestFinished(() => {
-      clearInterval(source);
       server.close();
       aedes.close();
     });
+    const nowOf = (index: number) => bench.boards[index].run("clock.now()") as number;
+    await until(() => Math.abs(nowOf(0) - nowOf(1)) < NOISE_MS);
     const refused = await bench.verify(`${QUICKLY} --max-skew 50ms`).ended;
     expect(refused).toMatchObject({
       code: 1,
@@ -122,7 +124,7 @@ describe.concurrent("driftlock verify", () => {
   test("a board off the wire fails the run", async (context) => {
     const bench = await startWiredBench(context, PAIR);
     bench.wire.reaches = () => false;
-    const { code, stderr } = await bench.verify("--for 1s --every 100ms --max-skew 1s").ended;
+    const { code, stderr } = await bench.verify(`${QUICKLY} --max-skew 1s`).ended;
     expect(stderr).toMatch(/error: b: It saw no pulses. Check that the wire/);
     expect(code).toBe(1);
   });
@@ -160,8 +162,10 @@ describe.concurrent("driftlock verify", () => {
       { id: "flash" },
       { id: "pinless" },
     ]);
+    const reachable = bench.boards.filter(({ id }) => /fit|busy|flash|pinless/.test(id));
+    await until(() => reachable.every(({ run }) => run("clock.status()") === "synced"));
     const { code, stderr } = await bench.verify(
-      "--max-skew 1s --timeout 2s --pin flash=D7 --pin pinless=B4",
+      "--max-skew 1s --timeout 1s --pin flash=D7 --pin pinless=B4",
     ).ended;
     expect(stderr.split("\n").filter((line) => line.startsWith("error"))).toEqual(
       [
@@ -175,18 +179,15 @@ describe.concurrent("driftlock verify", () => {
     expect(code).toBe(1);
     expect(bench.wire.drivers.size).toBe(0);
   });
+});
 
-  test("a Lua board is refused with exit 2", async (context) => {
-    const folder = scratch(context);
-    writeFileSync(
-      join(folder, "bench.yaml"),
+test("a Lua board is refused with exit 2", async () => {
+  const folder = temporaryFolder({
+    "bench.yaml":
       "{broker: 'mqtt://127.0.0.1:1', nodes: [{id: a, device: ./a}, {id: b, device: ./b, board: NODEMCU_LUA}]}",
-    );
-    const { code, stderr } = await driftlock(
-      ["verify", "--pin", "D4", "--max-skew", "2ms", "--data", folder],
-      folder,
-    );
-    expect(stderr).toMatch(/b runs NodeMCU's Lua.*--only/);
-    expect(code).toBe(2);
   });
+  const words = "verify --pin D4 --max-skew 2ms --data data".split(" ");
+  const { code, stderr } = await runInProcess(words, folder);
+  expect(stderr).toMatch(/b runs NodeMCU's Lua.*--only/);
+  expect(code).toBe(2);
 });

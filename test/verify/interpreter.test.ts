@@ -3,7 +3,8 @@ import { openLink } from "../../firmware/toolchain/flash/link.js";
 import { FREE_VARIABLES_MIN, Stamper } from "../../firmware/toolchain/verify/stamper.js";
 import { issueCredentials } from "../../gateway/credentials.js";
 import { withModule } from "../flash/real-board.js";
-import { CONNECT, CONSOLE_PASSWORD, openCable, soon, startSite } from "../flash/rig.js";
+import { CONNECT, CONSOLE_PASSWORD, openCable, startSite } from "../flash/rig.js";
+import { eventually } from "../gateway/bench.js";
 import { describeOnEspruino, startEspruino } from "../support/espruino.js";
 
 /** Linux has no pins that move, so the app calls any watch itself, and prints what the board holds. */
@@ -43,7 +44,7 @@ async function startStamper() {
     board.printed += text;
     cable.print(text);
   });
-  await soon(() => expect(board.printed).toContain("typing"));
+  await eventually(() => expect(board.printed).toContain("typing"));
   const stamper = new Stamper({ id: "lamp", device: board.cable.device, config: {} }, "D4", true);
   await stamper.open(() => CONSOLE_PASSWORD, 30_000, new AbortController().signal);
 

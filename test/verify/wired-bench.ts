@@ -1,5 +1,4 @@
 /** Emulated boards in real time, with consoles on loopback and one wire between their D4 pins. */
-import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
@@ -7,6 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type TestContext, vi } from "vitest";
+import type { Bounds } from "../../firmware/core/api.js";
+import { parseDuration } from "../../firmware/toolchain/input/duration.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { issueCredentials } from "../../gateway/credentials.js";
 import { startGateway } from "../../gateway/gateway.js";
@@ -16,7 +17,11 @@ import { evaluator } from "../../sim/board/evaluate.js";
 import { LiveBackend } from "../../sim/live/live-backend.js";
 import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
-import { CLI, CONNECT } from "../flash/rig.js";
+import { CLI, type Outcome, startNode } from "../cli/command.js";
+import { CONNECT } from "../flash/rig.js";
+
+const COUNTED_TIME = new URL("counted-time.js", import.meta.url).href;
+const SETTLED_MS = 3;
 
 export interface BoardSpec {
   id: string;
@@ -43,7 +48,7 @@ class WiredBackend extends LiveBackend {
 }
 
 /** Tests run side by side, so each brings its own context to clean up with. */
-export function scratch({ onTestFinished }: TestContext) {
+function scratch({ onTestFinished }: TestContext) {
   const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
@@ -80,10 +85,12 @@ export async function startWiredBench(
     drivers: new Set<string>(),
     rises: 0,
     reaches: (): boolean => true,
-    /** A source outside the bench. */
-    pulse(widthMs: number, ids = specs.map(({ id }) => id)) {
+    /** Called as the first board gives up its stamps. A run's rounds count from 1. */
+    onRound: (() => {}) as (round: number) => void,
+    /** A source outside the bench. Both edges arrive before any board is next asked. */
+    pulse(ids = specs.map(({ id }) => id)) {
       carry(1, ids);
-      setTimeout(carry, widthMs, 0, ids);
+      queueMicrotask(() => carry(0, ids));
     },
   };
 
@@ -143,7 +150,11 @@ export async function startWiredBench(
       const server = createServer({ noDelay: true }, (socket) => {
         client = socket.on("error", () => {});
         createInterface(socket)
-          .on("line", (line) => run(line.replace("\x10", "")))
+          .on("line", (line) => {
+            run(line.replace("\x10", ""));
+            const round = /v\.collect\((\d+)\)/.exec(line)?.[1];
+            if (round && index === 0) wire.onRound(Number(round));
+          })
           .on("error", () => {});
       });
       await once(server.listen(0, host), "listening");
@@ -169,21 +180,31 @@ export async function startWiredBench(
 
   /** Starts the command. `ended` has its JSON too, if that was asked for. */
   function verify(flags: string) {
-    const args = [CLI, "verify", benchPath, "--data", dataDir, "--pin", "D4", ...flags.split(" ")];
-    let child: ReturnType<typeof execFile>;
-    const ended = new Promise<{ code: unknown; stdout: string; stderr: string; json }>(
-      (resolve) => {
-        child = execFile(process.execPath, args, (error, stdout, stderr) => {
-          const json = stdout.startsWith("{") ? JSON.parse(stdout) : undefined;
-          resolve({ code: error ? error.code : 0, stdout, stderr, json });
-        });
-      },
-    );
+    const words = ["verify", benchPath, "--data", dataDir, "--pin", "D4", ...flags.split(" ")];
+    const { child, ended } = startNode(["--import", COUNTED_TIME, CLI, ...words], dataDir);
+    const withJson = (outcome: Outcome) => ({
+      ...outcome,
+      json: outcome.stdout.startsWith("{") ? JSON.parse(outcome.stdout) : undefined,
+    });
     context.onTestFinished(() => void child.kill("SIGKILL"));
-    return { child, ended };
+    return { child, ended: ended.then(withJson) };
   }
 
   const get = async (path: string) => (await fetch(new URL(path, gateway.dashboardUrl))).json();
-  const synced = () => until(() => boards.every(({ run }) => run("clock.status()") === "synced"));
-  return { gateway, boards, wire, verify, get, synced };
+
+  /** Whether the board has had an undelayed exchange, and has finished slewing to it. */
+  function isSettled(index: number) {
+    const asymmetryMs = parseDuration(specs[index].asymmetry ?? "0ms");
+    const beforeMs = gateway.nowMs();
+    const [nowMs, bounds] = boards[index].run("[clock.now(), clock.bounds()]") as [number, Bounds];
+    const errorsMs = [beforeMs, gateway.nowMs()].map((trueMs) => nowMs - trueMs - asymmetryMs / 2);
+    return (
+      bounds?.latest - bounds?.earliest < Math.abs(asymmetryMs) + 2 * SETTLED_MS &&
+      errorsMs.every((errorMs) => Math.abs(errorMs) < SETTLED_MS)
+    );
+  }
+  async function settled() {
+    for (const index of boards.keys()) await until(() => isSettled(index));
+  }
+  return { gateway, boards, wire, verify, get, settled };
 }
