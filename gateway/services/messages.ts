@@ -36,15 +36,16 @@ export const BOARD_ID_RULE = "1 to 32 of A-Z a-z 0-9 _ -, but not constructor or
 const BOARD_ID = /^(?!(?:constructor|__proto__)$)[\w-]{1,32}$/;
 const BOOT_MAX = 2 ** 31;
 
-const POSITIVE = "([1-9]\\d{0,15})";
-const COUNT = "(0|[1-9]\\d{0,15})";
-const SIGNED = "(0|-?[1-9]\\d{0,15})";
+const POSITIVE = "[1-9]\\d{0,15}";
+const COUNT = `(?:0|${POSITIVE})`;
+const SIGNED = `(?:0|-?${POSITIVE})`;
 const STATUS = "(unsynced|synced|holdover|fault)";
 const READING = `${COUNT},${COUNT},${COUNT},${COUNT}`;
 const REQUEST = new RegExp(
   `^${WIRE_FORMAT},${POSITIVE},${POSITIVE},${STATUS},${SIGNED},${COUNT},${READING},${COUNT},${COUNT},${READING}$`,
 );
-const LEAVE = new RegExp(`^${WIRE_FORMAT},${POSITIVE}(?:,${COUNT})?$`);
+const LEAVE = new RegExp(`^${WIRE_FORMAT},(${POSITIVE})(?:,(${COUNT}))?$`);
+const [COMMA, MINUS, ZERO, NINE] = Array.from(",-09", (character) => character.charCodeAt(0));
 
 export function isBoardId(text: string): boolean {
   return BOARD_ID.test(text);
@@ -52,23 +53,39 @@ export function isBoardId(text: string): boolean {
 
 /** Undefined for a payload of another format or shape. */
 export function parseRequest(payload: string): SyncRequest | undefined {
-  const fields = REQUEST.exec(payload);
-  if (fields === null) return undefined;
-  const numbers = fields.slice(1).map(Number);
-  // The status becomes NaN, which passes.
-  if (numbers.some((value) => Math.abs(value) > Number.MAX_SAFE_INTEGER)) return undefined;
-  if (numbers[0] > BOOT_MAX) return undefined;
+  const status = REQUEST.exec(payload)?.[1] as Status | undefined;
+  if (status === undefined) return undefined;
+  const numbers = integersIn(payload);
+  if (numbers[1] > BOOT_MAX || !numbers.every(Number.isSafeInteger)) return undefined;
   return {
-    boot: numbers[0],
-    sequence: numbers[1],
-    status: fields[3] as Status,
-    driftPpb: numbers[3],
-    droppedReplies: numbers[4],
-    atSend: readingAt(numbers, 5),
-    answeredSequence: numbers[9],
-    roundTripUs: numbers[10],
-    atReceipt: readingAt(numbers, 11),
+    boot: numbers[1],
+    sequence: numbers[2],
+    status,
+    driftPpb: numbers[4],
+    droppedReplies: numbers[5],
+    atSend: readingAt(numbers, 6),
+    answeredSequence: numbers[10],
+    roundTripUs: numbers[11],
+    atReceipt: readingAt(numbers, 12),
   };
+}
+
+/** The fields of a well-formed list, with 0 for a word. `split` and `Number` take twice as long. */
+function integersIn(list: string): number[] {
+  const integers: number[] = [];
+  let size = 0;
+  let sign = 1;
+  for (let index = 0; index <= list.length; index++) {
+    const code = index < list.length ? list.charCodeAt(index) : COMMA;
+    if (code >= ZERO && code <= NINE) size = size * 10 + (code - ZERO);
+    else if (code === MINUS) sign = -1;
+    else if (code === COMMA) {
+      integers.push(sign * size);
+      size = 0;
+      sign = 1;
+    }
+  }
+  return integers;
 }
 
 function readingAt(numbers: number[], start: number): Reading | undefined {
@@ -97,5 +114,13 @@ export function formatReply(
   receivedUs: number,
   sentUs: number,
 ): string {
-  return `${WIRE_FORMAT},${era},${receivedUs},${sentUs},${request.boot},${request.sequence}`;
+  return `${WIRE_FORMAT},${era},${digitsOf(receivedUs)},${digitsOf(sentUs)},${request.boot},${request.sequence}`;
+}
+
+/** V8 prints two small integers in half the time of one large one. */
+function digitsOf(whole: number): string {
+  if (whole < 1e8) return String(whole);
+  const high = Math.floor(whole / 1e8);
+  // The added 1 keeps the low part's leading zeros.
+  return high + String((whole - high * 1e8 + 1e8) | 0).slice(1);
 }

@@ -17,7 +17,7 @@ export type ProgramKind = "app" | "eval" | "stubs" | "module" | "firmware";
 export type Globals = Record<string, unknown>;
 
 /** Firmware reads these all the time, so they are kept out of the globals' hash table. */
-export const HOT_NAMES = ["getTime", "setTimeout", "clearTimeout", "E"];
+export const HOT_NAMES = ["getTime", "setTimeout", "clearTimeout", "E", "Math", "Number"];
 
 /** What rewritten code calls. */
 export interface Hooks {

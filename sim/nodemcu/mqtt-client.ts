@@ -1,5 +1,7 @@
 /** NodeMCU's MQTT client, as in app/modules/mqtt.c. One packet is in flight, and the rest queue. */
-import mqttPacket, { type Packet } from "mqtt-packet";
+import { createRequire } from "node:module";
+import type * as MqttPacket from "mqtt-packet";
+import type { Packet } from "mqtt-packet";
 import type { Backend, Connection } from "../board/backend.js";
 
 /** What `mqtt.Client` was given. */
@@ -30,12 +32,16 @@ const ACK_DELAY_MS = 45;
 const SERVER_NOT_FOUND = -5;
 const TIMEOUT_RECEIVING = -2;
 
+const require = createRequire(import.meta.url);
+
 const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
 
 export class MqttClient {
   private readonly queue: Packet[] = [];
   private readonly ackTimer = {};
-  private readonly parser = mqttPacket.parser();
+  /** It is slow to load, and most runs have no NodeMCU. */
+  private readonly codec: typeof MqttPacket = require("mqtt-packet");
+  private readonly parser = this.codec.parser();
   private will: { topic: string; payload: Buffer } | undefined;
   private connection: Connection | undefined;
   private inFlight: Packet | undefined;
@@ -126,7 +132,7 @@ export class MqttClient {
     this.inFlight = this.queue.shift();
     if (!this.inFlight) return;
     this.isAcknowledged = false;
-    this.connection.write(mqttPacket.generate(this.inFlight).toString("latin1"));
+    this.connection.write(this.codec.generate(this.inFlight).toString("latin1"));
     this.host.setTimer(this.ackTimer, ACK_DELAY_MS, () => this.acknowledge());
   }
 
@@ -168,7 +174,7 @@ export class MqttClient {
     }
     if (packet.cmd === "publish") {
       const isTooLong =
-        mqttPacket.generate(packet).length > (this.given[5] || PACKET_BYTES_MAX_DEFAULT);
+        this.codec.generate(packet).length > (this.given[5] || PACKET_BYTES_MAX_DEFAULT);
       const topic = Buffer.from(packet.topic).toString("latin1");
       this.host.tell(
         isTooLong ? "overflow" : "message",

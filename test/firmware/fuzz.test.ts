@@ -1,6 +1,7 @@
 /** Garbled input for the board's parsers. An emulated board that throws fails the test by itself. */
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { formatReply, type SyncRequest } from "../../gateway/services/messages.js";
 import type { ConnectionListener } from "../../sim/board/backend.js";
 import { encodePublish } from "../../sim/engine/mqtt.js";
 import { Rig } from "../group/rig.js";
@@ -114,4 +115,17 @@ test("garbled witness messages make no member throw", () => {
   const errors: unknown[] = [];
   for (const garble of garblers(100)) hearGarbled(garble, (error) => errors.push(error));
   expect(errors).toEqual([]);
+});
+
+test("the gateway spells any stamp exactly, whatever zeros it holds", () => {
+  const nearRound = fc.tuple(fc.nat(9e7), fc.integer({ min: -1, max: 1 }));
+  const stampsUs = fc.oneof(
+    fc.maxSafeNat(),
+    nearRound.map(([high, by]) => high * 1e8 + by),
+  );
+  const property = fc.property(stampsUs, stampsUs, (receivedUs, sentUs) => {
+    const reply = formatReply({ boot: 7, sequence: 8 } as SyncRequest, 2, receivedUs, sentUs);
+    expect(reply).toBe([1, 2, receivedUs, sentUs, 7, 8].join());
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });
