@@ -56,4 +56,4 @@ test("there is never a second holder, and both are served in the total order", (
   console.log(`States explored: ${states}`);
   expect(winners).toEqual(["1", "3"]);
   expect(states).toBeGreaterThan(1000);
-}, 120_000);
+});

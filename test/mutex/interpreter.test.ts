@@ -41,5 +41,5 @@ describeOnEspruino("three real interpreters on a real broker", () => {
       .flatMap((hold) => hold.slice(1));
     expect(timesS).toEqual(timesS.toSorted((a, b) => a - b));
     expect(lines().filter((line) => /Uncaught|mutex:/.test(line))).toEqual([]);
-  }, 60_000);
+  });
 });

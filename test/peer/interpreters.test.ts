@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { Aedes } from "aedes";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { describeOnEspruino, startEspruino, temporaryFolder } from "../support/espruino.js";
 
@@ -80,8 +80,11 @@ describeOnEspruino("on real interpreters", () => {
     // The group began when the first board connected, and not 500 s before.
     expect(-offsetsMs()[0]).toBeGreaterThan(startedMs - 100);
     expect(disconnects).toBe(0);
-    const variables = Math.max(...boards.map((board) => Number(last(board)[3])));
-    console.log(`driftlock-peer uses ${variables} variables with two neighbours`);
-    expect(variables).toBeLessThanOrEqual(VARIABLES_MAX);
-  }, 90_000);
+    // The budget is for boards at rest. Bytes that wait in a socket take variables too.
+    await vi.waitFor(() => {
+      const variables = Math.max(...boards.map((board) => Number(last(board)[3])));
+      expect(variables).toBeLessThanOrEqual(VARIABLES_MAX);
+      console.log(`driftlock-peer uses ${variables} variables with two neighbours`);
+    }, PATIENTLY);
+  });
 });

@@ -15,5 +15,5 @@ describeOnEspruino("three real interpreters with the real gateway", () => {
     const cuts = () => lines().filter((line) => /^{"total":(29\d|300),"inFlight":[1-9]/.test(line));
     await expect.poll(() => cuts().length, { timeout: 40_000 }).toBeGreaterThanOrEqual(5);
     expect(lines().filter((line) => /Uncaught|conserved/.test(line))).toEqual([]);
-  }, 60_000);
+  });
 });

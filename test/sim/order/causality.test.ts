@@ -5,6 +5,8 @@ import { simulate } from "../../../sim/simulate.js";
 import { CONNECT, run } from "../engine/run.js";
 import { gossip } from "./gossip.js";
 
+const calm = await gossip({ chaos: false });
+
 const ATTACH = `${CONNECT} var order = require("driftlock-order").attach(clock);`;
 
 /** The built module, with `edit` run on each `order`. `real` holds its own methods. */
@@ -61,7 +63,7 @@ test.each([
     /against true time/,
   ],
 ])("%s trips the check", async (_, options, message) => {
-  const { violations } = simulate(await gossip({ chaos: false }), options);
+  const { violations } = simulate(calm, options);
   expect(violations).toContainEqual(
     expect.objectContaining({ promise: "causality", message: expect.stringMatching(message) }),
   );

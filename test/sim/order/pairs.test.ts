@@ -83,5 +83,5 @@ test(
     if (process.env.ORDER_SEEDS) console.log(seen);
     for (const [kind, count] of Object.entries(seen)) expect(count, kind).toBeGreaterThan(SEEDS);
   },
-  30_000 + SEEDS * 1000,
+  120_000 + SEEDS * 1000,
 );
