@@ -6,7 +6,7 @@ import { checkBounds } from "./bounds.js";
 import { checkHonest } from "./honest.js";
 import { MonotonicCheck } from "./monotonic.js";
 import { ProgressCheck } from "./progress.js";
-import { type ClockReaders, type readClock, Reading } from "./reading.js";
+import { type ClockReaders, Reading, type readClock } from "./reading.js";
 import { Waiver } from "./waiver.js";
 
 export interface Truth {

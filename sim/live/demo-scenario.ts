@@ -1,8 +1,8 @@
 /** The boards of `driftlock demo`. Each id names an oscillator and a link. */
 import { randomInt } from "node:crypto";
+import { ProblemsError } from "../../firmware/toolchain/input/problem.js";
 import { InputError } from "../../firmware/toolchain/input-error.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
-import { ProblemsError } from "../../firmware/toolchain/input/problem.js";
 import { isLuaApp, withLuaBoards } from "../nodemcu/demo.js";
 import { resolveScenario } from "../scenario/resolve.js";
 import type { ScenarioFile } from "../scenario/schema.js";

@@ -1,8 +1,8 @@
 /** What a scenario may ask of a NodeMCU. */
 import { NODEMCU_BOARD } from "../../firmware/toolchain/bench/types.js";
+import { refuse } from "../../firmware/toolchain/input/problem.js";
 import { InputError } from "../../firmware/toolchain/input-error.js";
 import type { Scenario, ScenarioNode, Script } from "../scenario/types.js";
-import { refuse } from "../../firmware/toolchain/input/problem.js";
 
 export function isLua({ profile }: Pick<ScenarioNode, "profile">): boolean {
   return profile.name === NODEMCU_BOARD;

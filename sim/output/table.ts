@@ -1,9 +1,10 @@
 /** A run's result, for a person at a terminal. */
+
+import { formatDuration } from "../../firmware/toolchain/input/duration.js";
 import { failuresOf } from "../campaign/failure.js";
 import { formatAnomalies } from "../order/anomalies.js";
 import { formatPeers } from "../peer/describe.js";
 import type { NodeResult, RunResult } from "../result.js";
-import { formatDuration } from "../../firmware/toolchain/input/duration.js";
 import type { Scenario } from "../scenario/types.js";
 
 const ROWS_MAX = 20;

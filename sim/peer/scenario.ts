@@ -1,9 +1,9 @@
 /** The `sync` and `peer` keys of a scenario, and what they put on each board. */
 import { NODES_MAX } from "../../firmware/core/limits.js";
 import type { PeerSettings } from "../../firmware/core/peer-api.js";
-import { PEER_FORWARDER, PEER_MODULE, SYNC_MODES } from "../../firmware/toolchain/peer-mode.js";
 import { duration, mapping, oneOf } from "../../firmware/toolchain/input/fields.js";
 import { refuse } from "../../firmware/toolchain/input/problem.js";
+import { PEER_FORWARDER, PEER_MODULE, SYNC_MODES } from "../../firmware/toolchain/peer-mode.js";
 import type { ParsedScenario } from "../scenario/schema.js";
 import type { Scenario } from "../scenario/types.js";
 import { neighboursOf, TOPOLOGIES, type Topology } from "./topology.js";

@@ -1,5 +1,5 @@
-import type { RunResult } from "../result.js";
 import { parseDuration } from "../../firmware/toolchain/input/duration.js";
+import type { RunResult } from "../result.js";
 import { FILE_FAULT_IDS_MAX, FILE_FAULTS_MAX } from "./limits.js";
 import type { PageFault, RunDetail } from "./page-data.js";
 import type { Recording } from "./recorder.js";

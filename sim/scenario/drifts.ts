@@ -1,7 +1,8 @@
 /** The limits on `drift` faults, which keep every clock running forward. */
+
+import { refuse } from "../../firmware/toolchain/input/problem.js";
 import { worstCase } from "../physics/rate.js";
 import { CHAOS_DRIFT_PPM_MAX, DRIFT_PPM_MAX, SLOWING_PPM_MAX } from "./limits.js";
-import { refuse } from "../../firmware/toolchain/input/problem.js";
 import type { Scenario, ScenarioNode } from "./types.js";
 
 export function checkDrifts(scenario: Scenario): Scenario {

@@ -1,7 +1,7 @@
 /** Resolves what happens to the boards: inputs, wires and faults. */
 import { formatDuration } from "../../firmware/toolchain/input/duration.js";
-import { CHAOS_DURATION_MS_MIN } from "./limits.js";
 import { type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
+import { CHAOS_DURATION_MS_MIN } from "./limits.js";
 import type { Roster } from "./roster.js";
 import type { ParsedScenario, WrittenFault } from "./schema.js";
 import type { Fault, Input, PinAddress, Wire } from "./types.js";

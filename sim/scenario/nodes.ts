@@ -1,14 +1,14 @@
 /** Turns the entries of `nodes` into boards, and loads the files that they name. */
 import { isAbsolute, join } from "node:path";
+import { formatDuration } from "../../firmware/toolchain/input/duration.js";
+import { blameOn, type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
 import { findProfile } from "../../firmware/toolchain/profiles.js";
 import { buildCheckedLuaScript, isLua } from "../nodemcu/scenario.js";
 import { worstCase } from "../physics/rate.js";
 import type { Trace } from "../physics/trace.js";
-import { formatDuration } from "../../firmware/toolchain/input/duration.js";
 import { resolveExpectations } from "./expectations.js";
 import { type Hardware, resolveHardware } from "./hardware.js";
 import { RATE_PPM_MAX } from "./limits.js";
-import { blameOn, type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
 import { namesOf } from "./roster.js";
 import type { ParsedNode, ParsedScenario } from "./schema.js";
 import type { ScenarioNode } from "./types.js";

@@ -1,8 +1,8 @@
+import { type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
 import { didYouMean } from "../../firmware/toolchain/nearest.js";
 import { findProfile } from "../../firmware/toolchain/profiles.js";
 import { chipOf } from "../board/chips.js";
 import { BOARDS_MAX, ID_LENGTH_MAX } from "./limits.js";
-import { type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
 import type { ParsedNode } from "./schema.js";
 
 export function namesOf({ id, count }: ParsedNode): string[] {

@@ -1,9 +1,5 @@
 /** The scenario format as it is written. Durations come out in milliseconds. */
 import { z } from "zod";
-import { BOARD_PROFILES } from "../../firmware/toolchain/profiles.js";
-import { peerKeys } from "../peer/scenario.js";
-import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
-import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
 import { DURATION_HINT, DURATION_MS_MAX } from "../../firmware/toolchain/input/duration.js";
 import {
   describeUnknown,
@@ -15,6 +11,10 @@ import {
   presetOr,
   range,
 } from "../../firmware/toolchain/input/fields.js";
+import { BOARD_PROFILES } from "../../firmware/toolchain/profiles.js";
+import { peerKeys } from "../peer/scenario.js";
+import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
+import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
 import { BOARDS_MAX, DRIFT_PPM_MAX, RATE_PPM_MAX } from "./limits.js";
 import type { Fault } from "./types.js";
 

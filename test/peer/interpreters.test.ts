@@ -1,9 +1,10 @@
 /** `driftlock build --sync peer`, and its scripts on real interpreters with a plain broker. */
+
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { Aedes } from "aedes";
 import { expect, onTestFinished, test, vi } from "vitest";

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { DURATION_MS_MAX } from "../../../firmware/toolchain/input/duration.js";
 import { BOARD_PROFILES } from "../../../firmware/toolchain/profiles.js";
 import { Oscillator } from "../../../sim/physics/oscillator.js";
 import { OSCILLATOR_PRESETS as PRESETS } from "../../../sim/physics/oscillator-presets.js";
 import { Random } from "../../../sim/physics/random.js";
 import { type RateModel, worstCase } from "../../../sim/physics/rate.js";
 import type { Trace } from "../../../sim/physics/trace.js";
-import { DURATION_MS_MAX } from "../../../firmware/toolchain/input/duration.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 
 const HOUR_MS = 3_600_000;
