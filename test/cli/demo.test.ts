@@ -9,7 +9,7 @@ import { worstCase } from "../../sim/physics/rate.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { PATIENTLY, runDemo, scratchFolder } from "../web/demo-process.js";
 import { runInProcess } from "./command.js";
-import { listen } from "./ports.js";
+import { listen } from "./listen.js";
 
 const getJson = async (url: string) => (await fetch(url)).json();
 

@@ -2,13 +2,15 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { CLI, runInProcess } from "../cli/command.js";
-import { refusingPort } from "../cli/ports.js";
-import { eventually } from "../gateway/bench.js";
+import { eventually, lastingPort } from "../gateway/scratch.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { startEmulatedBoard } from "./emulated-board.js";
 import { CONNECT, startSite } from "./rig.js";
+
+beforeEach(withoutThreads);
 
 test("init's files run under sim, build and flash, and are never overwritten", async () => {
   const { folder, broker } = await startSite();
@@ -36,7 +38,7 @@ test("one board's failure exits 1, and does not stop the others", async () => {
     good: good.cable.device,
     foreign: foreign.cable.device,
     absent: "./ttyNone",
-    away: `tcp://127.0.0.1:${await refusingPort()}`,
+    away: `tcp://127.0.0.1:${await lastingPort()}`,
   };
   const nodes = Object.entries(devices).map(([id, device]) => ({ id, device }));
   writeFileSync(join(folder, "bench.json"), JSON.stringify({ broker, nodes }));

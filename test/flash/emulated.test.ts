@@ -1,9 +1,12 @@
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { issueCredentials } from "../../gateway/credentials.js";
-import { refusingPort } from "../cli/ports.js";
+import { lastingPort } from "../gateway/scratch.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { startEmulatedBoard } from "./emulated-board.js";
 import { CONNECT, CONSOLE_PASSWORD, sideBySide, siteWithoutGateway, startSite } from "./rig.js";
+
+beforeEach(withoutThreads);
 
 const noWait = { waitsForSync: false };
 const wifi = { bench: { wifi: { ssid: "shed" } }, wifiPassword: "hunter22" };
@@ -77,7 +80,7 @@ test("a file that does not hold what was written fails the flash", async () => {
 
 test("each refusal names its cause and cure, and writes nothing", async () => {
   const { flash } = await startSite();
-  const nowhere = { bench: { broker: `mqtt://127.0.0.1:${await refusingPort()}` } };
+  const nowhere = { bench: { broker: `mqtt://127.0.0.1:${await lastingPort()}` } };
   const stranger = { login: (id: string) => issueCredentials(temporaryFolder(), id) };
   const cases = [
     [{ name: "MICROBIT2" }, CONNECT, {}, /no profile. Use one of: ESP8266_4MB/],

@@ -2,8 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { spawnCommand } from "../cli/command.js";
-import { refusingPort } from "../cli/ports.js";
-import { eventually } from "../gateway/bench.js";
+import { eventually, lastingPort } from "../gateway/scratch.js";
 import { describeOnEspruino } from "../support/espruino.js";
 import { disguisedAs, startRealBoard, withModule } from "./real-board.js";
 import { CONNECT, sideBySide, startSite } from "./rig.js";
@@ -111,7 +110,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       const { flash, broker } = await startSite();
       const connectWith = (settings: object) =>
         `require("driftlock").connect(${JSON.stringify(settings)})`;
-      const nowhere = `mqtt://127.0.0.1:${await refusingPort()}`;
+      const nowhere = `mqtt://127.0.0.1:${await lastingPort()}`;
       const cases = [
         [
           // Espruino loses the error of a timer that comes due together with one of the clock's.

@@ -1,23 +1,21 @@
 /** A gateway, and consoles on a loopback port or a pty. All end with the test. */
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { type AddressInfo, createServer, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Bench, BenchNode } from "../../firmware/toolchain/bench/types.js";
 import { type FlashOptions, flashBench } from "../../firmware/toolchain/flash/flash-bench.js";
 import { issueCredentials } from "../../gateway/credentials.js";
-import { listen, refusingPort } from "../cli/ports.js";
-import { eventually, startBench } from "../gateway/bench.js";
+import { listen } from "../cli/listen.js";
+import { startBench } from "../gateway/bench.js";
+import { eventually, lastingPort } from "../gateway/scratch.js";
 import { temporaryFolder } from "../support/espruino.js";
 
 export { CLI, spawnCommand as driftlock } from "../cli/command.js";
 
 export const CONNECT = 'var clock = require("driftlock").connect();';
 export const CONSOLE_PASSWORD = "open-sesame";
-
-export const soon = eventually;
 
 /** For cases that mostly wait. `test.concurrent` would mix up their `onTestFinished` clean-ups. */
 export function sideBySide(title: string, cases: Record<string, () => Promise<void>>) {
@@ -76,7 +74,7 @@ export async function startSite() {
 
 /** For a flash that is refused before it asks the gateway, or that does not wait for it. */
 export async function siteWithoutGateway() {
-  return siteAt(temporaryFolder(), await refusingPort());
+  return siteAt(temporaryFolder(), await lastingPort());
 }
 
 function siteAt(folder: string, mqttPort: number) {
@@ -106,13 +104,4 @@ function siteAt(folder: string, mqttPort: number) {
   }
 
   return { folder, dataDir, broker, flash };
-}
-
-/** A port that was free a moment ago, for a program that cannot choose its own. */
-export async function closedPort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

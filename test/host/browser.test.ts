@@ -2,13 +2,16 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { attach, compare, type Stamp } from "../../firmware/host/node.js";
 import { eventually } from "../gateway/bench.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { describeInBrowser } from "../support/browser.js";
 import { memberOf } from "./members.js";
 import { startSite } from "./site.js";
 import { userProject } from "./user-project.js";
+
+beforeEach(withoutThreads);
 
 /** As a user's bundler makes it. An import of a Node module would fail the build. */
 async function makeBundle() {

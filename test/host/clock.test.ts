@@ -1,16 +1,17 @@
-import { createConnection, Socket } from "node:net";
-import { pipeline } from "node:stream";
-import { afterEach, expect, test, vi } from "vitest";
+import { Socket } from "node:net";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import type { ClockLink } from "../../firmware/core/clock.js";
 import { connect } from "../../firmware/host/node.js";
 import { RawClock } from "../../firmware/host/raw-clock.js";
-import { listen } from "../cli/ports.js";
-import { eventually, scratchFolder } from "../gateway/bench.js";
+import { eventually, lastingPort, scratchFolder } from "../gateway/scratch.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { closed, next, startSite } from "./site.js";
+
+beforeEach(withoutThreads);
 
 const HOUR_MS = 3_600_000;
 
-afterEach(() => void vi.restoreAllMocks());
+beforeEach(() => onTestFinished(() => void vi.restoreAllMocks()));
 
 test("several clocks in one process sync, keep the gateway's time, and close apart", async () => {
   const site = await startSite();
@@ -55,23 +56,17 @@ test("bad topics and a throwing handler leave the connection up", async () => {
 });
 
 test("after the gateway restarts, the clock takes its new era and keeps its subscriptions", async () => {
-  const site = await startSite();
-  // The address stays this test's own while no gateway listens.
-  let gatewayPort: number | undefined = site.gateway.mqttPort;
-  const port = await listen((socket) => {
-    if (gatewayPort === undefined) return socket.destroy();
-    const onward = createConnection({ host: "127.0.0.1", port: gatewayPort, noDelay: true });
-    pipeline(socket, onward, socket, () => {});
-  });
-  const clock = await site.synced("a", { broker: `mqtt://127.0.0.1:${port}` });
+  const port = await lastingPort();
+  const site = await startSite({ port });
+  const clock = await site.synced("a");
   const heard: string[] = [];
   clock.subscribe("t", (text) => heard.push(text));
-  gatewayPort = undefined;
   await site.gateway.close();
   await eventually(() => expect(clock.status()).toBe("holdover"));
-  const again = await startSite({ dataDir: site.dataDir });
-  gatewayPort = again.gateway.mqttPort;
-  await next(clock, "sync");
+  const [again] = await Promise.all([
+    startSite({ dataDir: site.dataDir, port }),
+    next(clock, "sync"),
+  ]);
   expect(again.isRight(clock)).toBe(true);
   clock.publish("t", "back");
   await eventually(() => expect(heard).toEqual(["back"]));

@@ -1,12 +1,15 @@
 import { join as joinPath } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { attach, join } from "../../firmware/host/node.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { simulate } from "../../sim/simulate.js";
 import { eventually } from "../gateway/bench.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { acquire, memberOf, submit } from "./members.js";
 import { closed, startSite } from "./site.js";
 import { runNode, typeErrors, userProject } from "./user-project.js";
+
+beforeEach(withoutThreads);
 
 test("nodes in one process take turns, with rising tokens and equal replicas", async () => {
   const site = await startSite();

@@ -1,13 +1,16 @@
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { attach, compare, compareHybrid, type Stamp } from "../../firmware/host/node.js";
 import { issueCredentials } from "../../gateway/credentials.js";
 import { startLiveFleet } from "../../sim/live/live-fleet.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { eventually } from "../gateway/bench.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { stampFrom } from "../order/bench.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { next, startSite } from "./site.js";
+
+beforeEach(withoutThreads);
 
 const ECHO_APP = `
   var clock = require("driftlock").connect();

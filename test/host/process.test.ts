@@ -2,11 +2,14 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { attach } from "../../firmware/host/node.js";
 import { eventually } from "../gateway/bench.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { closed, startSite } from "./site.js";
 import { runNode, userProject } from "./user-project.js";
+
+beforeEach(withoutThreads);
 
 const PROGRAM = `
   import { connect } from "driftlock";

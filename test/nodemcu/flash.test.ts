@@ -1,6 +1,6 @@
 /** `flash` against an emulated NodeMCU's console, which echoes, prompts and cuts long lines. */
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { filesOf, LUA_MODULES, loadLua } from "../../firmware/toolchain/lua/modules.js";
 import { LiveBackend } from "../../sim/live/live-backend.js";
 import { LuaBoard } from "../../sim/nodemcu/lua-board.js";
@@ -8,8 +8,11 @@ import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { runInProcess } from "../cli/command.js";
 import { openCable, siteWithoutGateway, startSite } from "../flash/rig.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { ATTACH, CONNECT, PROFILE, SETTINGS } from "./bench.js";
+
+beforeEach(withoutThreads);
 
 const LINE_LENGTH_MAX = 255;
 

@@ -1,12 +1,15 @@
 /** In real time, over TCP, with the real gateway. */
-import { expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Board } from "../../sim/board/board.js";
 import { LiveBackend } from "../../sim/live/live-backend.js";
 import { LuaBoard } from "../../sim/nodemcu/lua-board.js";
 import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { startSite } from "../host/site.js";
 import { ATTACH, luaApp, SETTINGS } from "./bench.js";
+
+beforeEach(withoutThreads);
 
 const TURNS = 12;
 const LUA_APP = `${ATTACH}

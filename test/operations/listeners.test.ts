@@ -2,11 +2,14 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import type { IClientOptions } from "mqtt";
 import { generate } from "mqtt-packet";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { eventually, startBench } from "../gateway/bench.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { request } from "../gateway/wire-samples.js";
 import { makeCertificate } from "../support/certificate.js";
+
+beforeEach(withoutThreads);
 
 const webSocket = { port: 0, origins: ["https://panel.example"] };
 

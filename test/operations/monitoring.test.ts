@@ -6,8 +6,8 @@ import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { runInProcess } from "../cli/command.js";
-import { refusingPort } from "../cli/ports.js";
 import { scratchFolder, startBench } from "../gateway/bench.js";
+import { lastingPort } from "../gateway/scratch.js";
 import { reading, request } from "../gateway/wire-samples.js";
 
 test("the alert rules name only metrics, labels and label values that exist", async () => {
@@ -60,7 +60,7 @@ test("status exits 0 while all is well, and 1 with a board in trouble or no gate
 
   await (await login("pump")).ask(request({ status: "fault" }));
   const unwell = await status(gateway.httpPort, "--json");
-  const absent = await status(await refusingPort(), "--json");
+  const absent = await status(await lastingPort(), "--json");
   expect([unwell.code, absent.code]).toEqual([1, 1]);
   expect(JSON.parse(unwell.stdout)).toMatchObject({
     ok: false,

@@ -4,8 +4,8 @@ import { Aedes } from "aedes";
 import { describe, expect, test } from "vitest";
 import { runInProcess } from "../cli/command.js";
 import { CONNECT } from "../flash/rig.js";
+import { PATIENTLY } from "../gateway/scratch.js";
 import { temporaryFolder } from "../support/espruino.js";
-import { PATIENTLY } from "../web/demo-process.js";
 import { startWiredBench, until } from "./wired-bench.js";
 
 const QUICKLY = "--for 1s --every 100ms";

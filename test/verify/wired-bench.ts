@@ -19,6 +19,7 @@ import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { CLI, type Outcome, startNode } from "../cli/command.js";
 import { CONNECT } from "../flash/rig.js";
+import { LOOPBACK } from "../gateway/bench.js";
 
 const COUNTED_TIME = new URL("counted-time.js", import.meta.url).href;
 const SETTLED_MS = 3;
@@ -61,9 +62,10 @@ export async function startWiredBench(
   brokerPort?: number,
 ) {
   const dataDir = scratch(context);
-  const host = "127.0.0.1";
+  const { host } = LOOPBACK;
   const gateway = await startGateway({
-    ...{ dataDir, prefix: "driftlock", host, port: 0, httpHost: host, httpPort: 0 },
+    ...LOOPBACK,
+    dataDir,
     webRoot: packagePath("dist", "web"),
     outside: brokerPort && {
       url: `mqtt://${host}:${brokerPort}`,
