@@ -4,6 +4,7 @@ import { generate } from "mqtt-packet";
 import type { Credentials } from "../credentials.js";
 import type { Stamp } from "../services/era-clock.js";
 import type { Allowance } from "./allowance.js";
+import { Backlog } from "./backlog.js";
 import { Intake } from "./intake.js";
 import type { BrokerLimits } from "./limits.js";
 import { PacketSizeGuard } from "./packet-size-guard.js";
@@ -42,10 +43,12 @@ export class Connection {
   replaced = false;
   revoked = false;
   readonly #socket: ClientStream;
+  readonly #backlog: Backlog;
   readonly #context: ConnectionContext;
 
   constructor(socket: ClientStream, context: ConnectionContext) {
     this.#socket = socket;
+    this.#backlog = new Backlog(socket, context.limits);
     this.#context = context;
     this.client = context.aedes.handle(socket);
 
@@ -91,8 +94,6 @@ export class Connection {
   }
 
   #dropIfStalled(): void {
-    if (this.#socket.writableLength > this.#context.limits.backlogBytesMax) {
-      this.drop("not-reading");
-    }
+    if (!this.#backlog.admitPacket()) this.drop("not-reading");
   }
 }

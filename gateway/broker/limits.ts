@@ -29,8 +29,9 @@ export const DEFAULT_LIMITS = {
   loginBytesMax: 8 * 1024,
   /** A longer packet closes the connection. */
   packetBytesMax: 256 * 1024,
-  /** A client with more than this waiting to be sent to it is disconnected. */
+  /** A client with more than either waiting to be sent to it is disconnected. */
   backlogBytesMax: 2 * 1024 * 1024,
+  backlogPacketsMax: 25_000,
   /** A retained publish that would exceed this total closes the connection. */
   retainedBytesMax: 16 * 1024 * 1024,
   retainedBytesPerLoginMax: 4 * 1024 * 1024,

@@ -1,0 +1,31 @@
+import type { Duplex } from "node:stream";
+import type { BrokerLimits } from "./limits.js";
+
+const DISCARDED = new Error("The connection closed with data unsent");
+
+/** What waits in a socket for a client that reads too slowly. */
+export class Backlog {
+  readonly #socket: Duplex;
+  readonly #limits: BrokerLimits;
+  /** Since the backlog last shrank. Each costs some 400 bytes of heap, however short it is. */
+  #packetCount = 0;
+  #lastBytes = 0;
+
+  constructor(socket: Duplex, limits: BrokerLimits) {
+    this.#socket = socket;
+    this.#limits = limits;
+    // Given no error, Node makes one for each waiting write: 40 ms for a backlog of status rows.
+    const destroy = socket.destroy;
+    socket.destroy = (error) =>
+      destroy.call(socket, error ?? (socket.writableLength > 0 ? DISCARDED : undefined));
+  }
+
+  /** Call it for each packet that the socket had to buffer. False if that is past a limit. */
+  admitPacket(): boolean {
+    const bytes = this.#socket.writableLength;
+    this.#packetCount = bytes > this.#lastBytes ? this.#packetCount + 1 : 1;
+    this.#lastBytes = bytes;
+    const { backlogBytesMax, backlogPacketsMax } = this.#limits;
+    return bytes <= backlogBytesMax && this.#packetCount <= backlogPacketsMax;
+  }
+}
