@@ -14,7 +14,7 @@ import { describeFileShortage, residentMB, startEcho, startFleet } from "./proce
 
 type Options = Record<"boards" | "settle" | "steady" | "abuse" | "soak", number> & {
   restart: boolean;
-  page?: boolean;
+  page: boolean;
 };
 
 const MEMORY_MB_MAX = 1000;
@@ -39,7 +39,7 @@ async function inspect({ site, problems }: Run, isFed: boolean): Promise<number>
 }
 
 async function measure(rig: Rig, options: Options): Promise<void> {
-  const { boards: boardCount, page = false } = options;
+  const { boards: boardCount, page } = options;
   const site = new Site(rig);
   console.error(`Issuing ${boardCount} logins`);
   const logins = Array.from({ length: boardCount }, (_, at) =>
@@ -102,7 +102,7 @@ const options = program
   )
   .option("--no-restart", "leave out the restart")
   .option("--soak <s>", "watching memory", parseCount, 1200)
-  .option("--page", "open the dashboard in Chromium, as well as its feed")
+  .option("--no-page", "read the dashboard's feed, but do not open it in Chromium")
   .parse()
   .opts<Options>();
 const shortage = describeFileShortage(options.boards);
