@@ -62,9 +62,18 @@ export function requestLock(
   return cancel;
 }
 
+/** With a full store it repeats the last stamp. That is safe: every later request is still later. */
+function releaseStamp(member: Member): number {
+  try {
+    return tick(member, 0);
+  } catch {
+    return member.order.raise(0);
+  }
+}
+
 /** Rule 3: take the request out of the queue, and send a stamped release to every other member. */
 export function withdraw(port: MutexPort, member: Member, request: Request): void {
-  const release: Message = [RELEASE, tick(member, 0), request.stampedAt];
+  const release: Message = [RELEASE, releaseStamp(member), request.stampedAt];
   request.onGrant = undefined;
   request.isHeld = false;
   port.setTimer(request);
