@@ -4,15 +4,13 @@ import type { Clock, Settings } from "./api.js";
 import { ROUNDING_MS, startEvidence } from "./bound.js";
 import type { Filter } from "./filter.js";
 import { emit, type Listener, listen } from "./events.js";
+import { RESOLUTION_MS_DEFAULT } from "./limits.js";
 import type { Port } from "./port.js";
 import { abandonRequest, type Prober, sendRequest } from "./prober.js";
 import { NO_DRIFT_PPB, saveRate, seedEstimate } from "./saved-rate.js";
 import { steeredAt } from "./steering.js";
 import { boundsAt, fault, statusAt } from "./timekeeper.js";
 import { LEAVE_TOPIC, WIRE_FORMAT } from "./wire.js";
-
-/** A watch crystal's step, the coarsest of any supported board. */
-const RESOLUTION_MS_DEFAULT = 1 / 32;
 
 /** At the default interval, about ten minutes after boot. */
 const FIRST_SAVE_SEQUENCE = 44;

@@ -12,6 +12,15 @@ export const RENEWAL_MS = 3_600_000;
 /** This long after the last exchange, the evidence has expired and `bounds()` stops answering. */
 export const HORIZON_MS = 86_400_000;
 
+/** A watch crystal's step, the coarsest of any supported board. */
+export const RESOLUTION_MS_DEFAULT = 1 / 32;
+
+/** A thousand events a second for fifteen years. No sound Lamport stamp is further ahead. */
+export const LAMPORT_LEAD_MAX = 5e11;
+
+/** Of a board's id, and of the name of a group, a lock or a replica. */
+export const NAME_LENGTH_MAX = 32;
+
 /** The most nodes that a vector names, its own included. */
 export const NODES_MAX = 64;
 

@@ -1,5 +1,6 @@
 /** The module `driftlock-peer`: Lamport's physical clock, on any broker and with no gateway. */
 import type { Clock } from "../core/api.js";
+import { NAME_LENGTH_MAX } from "../core/limits.js";
 import {
   createPeer,
   type PeerState,
@@ -12,6 +13,7 @@ import { takeMessage } from "../core/peer/messages.js";
 import type { PeerPort } from "../core/peer/port.js";
 import type { PeerSettings } from "../core/peer-api.js";
 import { HELLO_TOPIC } from "../core/wire.js";
+import { warn } from "./library.js";
 import { close, publish, startConnection, subscribe } from "./mqtt-client.js";
 import { decode, encode } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
@@ -20,15 +22,9 @@ import { callApp, setTimer } from "./scheduling.js";
 import { readSettings } from "./settings.js";
 import { load, save } from "./storage.js";
 
-const ID_LENGTH_MAX = 32;
-
 function senderOf(text: string): string | undefined {
   const id = text.substr(text.lastIndexOf(",") + 1);
-  return id && id.length <= ID_LENGTH_MAX && !/[^-\w]/.test(id) ? id : undefined;
-}
-
-function warn(text: string): void {
-  return console.log(`driftlock: ${text}`);
+  return id && id.length <= NAME_LENGTH_MAX && !/[^-\w]/.test(id) ? id : undefined;
 }
 
 const port: PeerPort = {

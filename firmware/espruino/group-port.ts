@@ -1,4 +1,5 @@
 import type { GroupPort } from "../core/group/port.js";
+import { NAME_LENGTH_MAX } from "../core/limits.js";
 import { filter, warn } from "./library.js";
 import { callApp, setTimer } from "./scheduling.js";
 
@@ -8,7 +9,7 @@ function random(): number {
 }
 
 function isName(text: string): boolean {
-  return typeof text === "string" && text.length <= 32 && /^[\w-]+$/.test(text);
+  return typeof text === "string" && text.length <= NAME_LENGTH_MAX && /^[\w-]+$/.test(text);
 }
 
 export const port: GroupPort = {

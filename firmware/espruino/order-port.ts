@@ -1,4 +1,5 @@
 import type { OrderPort } from "../core/order/port.js";
+import { filter, warn } from "./library.js";
 import { matches } from "./mqtt-packets.js";
 import { load, save } from "./storage.js";
 
@@ -21,14 +22,6 @@ function keysOf(record: Record<string, number>): string[] {
 
 function sort<Item>(list: Item[], compare: (a: Item, b: Item) => number): Item[] {
   return list.sort(compare);
-}
-
-function filter<Item>(list: Item[], keeps: (item: Item) => unknown): Item[] {
-  return list.filter(keeps);
-}
-
-function warn(text: string): void {
-  return console.log(`driftlock: ${text}`);
 }
 
 export const port: OrderPort = {

@@ -1,4 +1,5 @@
 /** The receiving half of a channel: frames are checked, and messages are taken once and in order. */
+import { LAMPORT_LEAD_MAX } from "../limits.js";
 import { WIRE_FORMAT } from "../wire.js";
 import type { Link, Member, MutexPort } from "./member.js";
 import { grantFirsts, requestsOf, takeMessage } from "./rules.js";
@@ -22,9 +23,6 @@ import {
   SUBJECT,
 } from "./wire.js";
 
-/** As the order module's limit, since this raises the same clock, and flash keeps it for good. */
-const STAMP_LEAD_MAX = 5e11;
-
 /** Frames repeat, and a warning need not. */
 function warnOnce(port: MutexPort, member: Member, text: string): void {
   if (text !== member.lastWarning) port.warn(text);
@@ -32,7 +30,8 @@ function warnOnce(port: MutexPort, member: Member, text: string): void {
 }
 
 function parseFrame(port: MutexPort, member: Member, text: string): Frame | undefined {
-  const countMax = member.order.raise(0) + STAMP_LEAD_MAX;
+  // A stamp raises the Lamport clock, and flash keeps that for good.
+  const countMax = member.order.raise(0) + LAMPORT_LEAD_MAX;
   const isCount = (value: unknown): boolean =>
     typeof value === "number" && value === Math.floor(value) && value >= 0 && value < countMax;
   let sound: Frame | undefined;

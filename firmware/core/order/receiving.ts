@@ -1,15 +1,11 @@
 /** A stamp from outside is checked before any of it is used. */
-import { HORIZON_MS, NODES_MAX } from "../limits.js";
+import { HORIZON_MS, LAMPORT_LEAD_MAX, NAME_LENGTH_MAX, NODES_MAX } from "../limits.js";
 import type { Stamp } from "../order-api.js";
 import { type Counts, countOf, keepLatest, mergeCounts } from "./counts.js";
 import { raiseLamport } from "./lamport.js";
 import { reportEvent, type Stamper, stampEvent } from "./stamping.js";
 
-/** A thousand events a second for fifteen years. Nothing sound is further ahead than that. */
-const LAMPORT_LEAD_MAX = 5e11;
 const WHOLE_MAX = 9e15;
-
-const ID_LENGTH_MAX = 32;
 const CAUSES_BYTES_MAX = 500;
 /** More than fit in a sound stamp. Trimming thousands of causes would take seconds. */
 const ENTRIES_MAX = 99;
@@ -41,7 +37,7 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
     const hybrid = stamp.hybrid ?? [0, 0, 0];
     checkCounts([lamport] as never, lamport, 1);
     checkCounts(hybrid as never, WHOLE_MAX, 1);
-    checkCounts(stamp.vector, lamport, ID_LENGTH_MAX);
+    checkCounts(stamp.vector, lamport, NAME_LENGTH_MAX);
     checkCounts(stamp.causes, lamport, CAUSES_BYTES_MAX);
     // The copy lacks a name that this platform cannot hold, such as `__proto__`.
     const vector = mergeCounts({}, stamp.vector);

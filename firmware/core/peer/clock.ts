@@ -2,7 +2,7 @@
 import type { Clock } from "../api.js";
 import { CLOSING } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
-import { PEER_JUMP_MS_MAX_DEFAULT } from "../limits.js";
+import { PEER_JUMP_MS_MAX_DEFAULT, RESOLUTION_MS_DEFAULT } from "../limits.js";
 import type { PeerSettings } from "../peer-api.js";
 import type { Timer } from "../port.js";
 import { PEER_TOPIC } from "../wire.js";
@@ -13,9 +13,6 @@ import type { PeerPort } from "./port.js";
 
 /** How long a new board gives its neighbours to answer, before it shows a time. */
 const JOIN_MS = 2000;
-
-/** A watch crystal's step, the coarsest of any supported board. */
-const RESOLUTION_MS_DEFAULT = 1 / 32;
 
 export interface PeerState extends Messenger {
   joinTimer: Timer;
