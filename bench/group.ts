@@ -8,7 +8,7 @@ const MEASURED_S = 20;
 
 /** The numbers that the boards print, when each does the given work. */
 async function measure(count: number, work: string): Promise<number[]> {
-  const nodes = [{ id: "m", count, app: "group-app.js", config: { work, count } }];
+  const nodes = [{ id: "m", count, app: "apps/group.js", config: { work, count } }];
   const scenario = await resolveScenario({ duration: "30s", nodes }, import.meta.dirname);
   const values: number[] = [];
   const { violations } = simulate(scenario, {
