@@ -197,10 +197,12 @@ test("what `lost` asks of another group during close() fails too", async () => {
   expect((await run({ nodes: [{ code }] })).texts).toEqual(["closed"]);
 });
 
-test("bad names and options throw", () => {
+test("bad names, options and callbacks throw", () => {
   const rig = new Rig();
   const [a] = rig.seat("a");
   a.counter();
+  expect(() => a.group.lock("bus", { timeoutMs: 5 })).toThrow("need a function");
+  expect(() => a.group.replicate("sum", (sum, more) => sum + more)).toThrow("need a function");
   expect(() => a.lock("a/b")).toThrow("bad or repeated name a/b");
   expect(() => a.counter()).toThrow("bad or repeated name n");
   for (const options of [{ leaseMs: 999 }, { leaseMs: 600_001 }, { guardMs: 5001 }]) {

@@ -103,6 +103,12 @@ function checkName(state: GroupState, name: string, taken: unknown[] = []): stri
   return name;
 }
 
+/** A request that nobody takes up would block every member, and a replica would fall out of step. */
+function checkFunction<Fn>(fn: Fn): Fn {
+  if (typeof fn !== "function") throw "driftlock: lock and replicate need a function";
+  return fn;
+}
+
 function attachGroups(state: GroupState, order: OrderLink): void {
   state.order = order;
   state.clock = order.linkedClock as ClockLink;
@@ -155,17 +161,15 @@ export function joinGroup(
   send(state, member);
   return {
     lock: (name, fn, lockOptions) =>
-      requestLock(state, member, checkName(state, name), fn, lockOptions),
+      requestLock(state, member, checkName(state, name), checkFunction(fn), lockOptions),
     replicate: <State, Command>(name: string, initial: State, reducer: unknown) => {
       checkName(
         state,
         name,
         state.port.filter(member.machines, (each) => each.subject === name),
       );
-      return addMachine(state, member, name, initial, reducer as Machine["reducer"]) as Replica<
-        State,
-        Command
-      >;
+      const checked = checkFunction(reducer as Machine["reducer"]);
+      return addMachine(state, member, name, initial, checked) as Replica<State, Command>;
     },
     linkedMember: member,
     note: (subject, payload) => offer(state, member, { kind: NOTE, subject, payload }),
