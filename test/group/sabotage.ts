@@ -1,9 +1,4 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { compileModules } from "../../firmware/toolchain/compile-module.js";
-import { withDependencies } from "../../firmware/toolchain/modules.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { sabotagedBuild } from "../support/sabotage.js";
 
 /** In a file of `firmware/core/group`, an expression and what stands in for it. */
 const EDITS = {
@@ -28,21 +23,10 @@ const EDITS = {
 export type Sabotage = keyof typeof EDITS;
 
 /** One build holds them all. A board's `config: { sabotage }` turns one on. */
-export async function buildSabotaged(): Promise<Record<string, string>> {
-  const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
-  try {
-    cpSync(packagePath("firmware"), join(folder, "firmware"), { recursive: true });
-    for (const [name, [file, sound, broken]] of Object.entries(EDITS)) {
-      const path = join(folder, `firmware/core/group/${file}.ts`);
-      const source = readFileSync(path, "utf8");
-      if (source.split(sound).length !== 2) throw new Error(`${file} needs one "${sound}"`);
-      const isOn = `state.port.toJson(state.clock.config).indexOf("${name}") >= 0`;
-      writeFileSync(path, source.replace(sound, `(${isOn} ? ${broken} : ${sound})`));
-    }
-    const modules = withDependencies(["driftlock-group"]);
-    const codes = await compileModules(modules.map(({ entry }) => join(folder, entry)));
-    return Object.fromEntries(modules.map(({ name }, index) => [name, codes[index]]));
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+export function buildSabotaged() {
+  const edits = Object.entries(EDITS).map(([name, [file, sound, broken]]) => {
+    const isOn = `state.port.toJson(state.clock.config).indexOf("${name}") >= 0`;
+    return [`group/${file}.ts`, sound, `(${isOn} ? ${broken} : ${sound})`];
+  });
+  return sabotagedBuild("driftlock-group", ...edits);
 }

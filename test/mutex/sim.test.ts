@@ -36,12 +36,11 @@ test("exclusion, order and progress hold under chaos", () => {
 });
 
 test("a build whose channels skip a lost message breaks exclusion", async () => {
-  const modules = await sabotagedBuild(
-    "driftlock-mutex",
+  const modules = await sabotagedBuild("driftlock-mutex", [
     "mutex/receiving.ts",
     "const isNext =",
     "link.takenCount = Math.max(link.takenCount, frame[OFFSET]); const isNext =",
-  );
+  ]);
   expect(firstBreach("exclusion", modules)).toMatch(/while held\(\) was true/);
 });
 
