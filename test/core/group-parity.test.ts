@@ -1,5 +1,4 @@
 /** One group module, four runtimes: the same inputs must give the same outputs. */
-import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { STATE_PART } from "../../firmware/core/group/wire.js";
 import { buildApp } from "../../firmware/toolchain/app.js";
@@ -7,7 +6,7 @@ import { compileLua } from "../../firmware/toolchain/compile-lua.js";
 import { loadModule } from "../../firmware/toolchain/modules.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../support/espruino.js";
-import { runLua } from "../support/lua.js";
+import { declareLuaRuntime, runLua } from "../support/lua.js";
 import type { Step } from "./group-parity/player.js";
 import { recordRun } from "./group-parity/script.js";
 
@@ -105,8 +104,7 @@ test.each(SEEDS)("Lua 5.1 matches the source (seed %i)", (seed) => {
   const { steps, records } = recordRun(seed);
   const output = runLua(`
     local player = (function(...) ${builtLua} end)()
-    local runtime = (function() ${readFileSync(packagePath("test/order/runtime.lua"))} end)()
-    ${readFileSync(packagePath("test/core/group-parity/runtime.lua"))}
+    ${declareLuaRuntime()}
     local lines = {}
     runtime.join = player.joinSource
     runtime.print = function(line) lines[#lines + 1] = line end

@@ -1,5 +1,4 @@
 /** One order module, four runtimes: the same inputs must give the same outputs. */
-import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { ORDER_TOOLS } from "../../firmware/host/order.js";
 import { matches } from "../../firmware/host/topics.js";
@@ -8,7 +7,7 @@ import { compileLua } from "../../firmware/toolchain/compile-lua.js";
 import { loadModule } from "../../firmware/toolchain/modules.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../support/espruino.js";
-import { runLua } from "../support/lua.js";
+import { declareLuaRuntime, runLua } from "../support/lua.js";
 import { stampFrom } from "./bench.js";
 import { attachSource, play, type Step } from "./player.js";
 import { eventfulScript } from "./script.js";
@@ -84,7 +83,7 @@ test.each(SEEDS)("Lua 5.1 matches the source (seed %i)", (seed) => {
   const table = steps.map((step) => `{${step.map((text) => JSON.stringify(text))}}`);
   const output = runLua(`
     local player = (function(...) ${builtLua} end)()
-    local runtime = (function() ${readFileSync(packagePath("test/order/runtime.lua"))} end)()
+    ${declareLuaRuntime()}
     local lines = {}
     runtime.attach = player.attachSource
     runtime.print = function(line) lines[#lines + 1] = line end

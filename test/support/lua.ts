@@ -1,4 +1,19 @@
+import { readFileSync } from "node:fs";
 import { lauxlib, lua, lualib } from "lua-wasm-bindings/dist/lua.51.js";
+import { packagePath } from "../../firmware/toolchain/package-path.js";
+
+const PORT_FILES = ["group-port", "json", "order-port", "shared", "storage", "topics"];
+
+const asFunction = (path: string) => `function() ${readFileSync(packagePath(path))} end`;
+
+/** Statements that declare `runtime`. This Lua has no files, so the port's go in with it. */
+export const declareLuaRuntime = () =>
+  [
+    ...PORT_FILES.map(
+      (name) => `package.preload["./${name}"] = ${asFunction(`firmware/nodemcu/${name}.lua`)}`,
+    ),
+    `local runtime = (${asFunction("test/order/runtime.lua")})()`,
+  ].join("\n");
 
 /** Runs a chunk on real Lua 5.1, compiled to WebAssembly, and returns the text that it returns. */
 export function runLua(chunk: string) {

@@ -1,11 +1,10 @@
 /** Holds a player on a `Stage` to the same output on Node, Lua 5.1 and the real interpreter. */
-import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { buildApp } from "../../firmware/toolchain/app.js";
 import { compileLua } from "../../firmware/toolchain/compile-lua.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "./espruino.js";
-import { runLua } from "./lua.js";
+import { declareLuaRuntime, runLua } from "./lua.js";
 import { nodeRuntime } from "./node-runtime.js";
 import type { Runtime } from "./stage.js";
 
@@ -33,12 +32,9 @@ export function testParity(play: Play, playerPath: string) {
   test.each(SEEDS)("Lua 5.1 matches the source (seed %i)", (seed) => {
     const output = runLua(`
       local player = (function(...) ${builtLua} end)()
-      local runtime = (function() ${readFileSync(packagePath("test/order/runtime.lua"))} end)()
+      ${declareLuaRuntime()}
       local lines = {}
       runtime.print = function(line) lines[#lines + 1] = line end
-      runtime.isName = function(text)
-        return type(text) == "string" and #text <= 32 and text:find("^[%w_-]+$") ~= nil
-      end
       player.play(runtime, ${seed})
       return table.concat(lines, "\\n")`);
     expect(parsed(output.split("\n"))).toEqual(playSource(play, seed));
