@@ -1,17 +1,13 @@
 /** Windows and exports of the stamped events. Both are written in slices, between time replies. */
-import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { SLICE_MS } from "../event-inbox.js";
-import { type EventList, WINDOW_EVENTS_MAX } from "../services/events/event.js";
+import type { ServerResponse } from "node:http";
+import { WINDOW_EVENTS_MAX } from "../services/events/event.js";
 import type { ExportFormat } from "../services/events/export.js";
 import type { EventStore } from "../services/events/store.js";
 import { sendText } from "./send.js";
+import { sendJsonList, sendPieces } from "./send-in-slices.js";
 
 export const EXPORTS_MAX = 2;
 const WINDOW_EVENTS_DEFAULT = 1000;
-/** A reader that stalls keeps evicted events in memory. */
-const STALL_MS_MAX = 30_000;
 const WHOLE = /^\d{1,15}$/;
 
 export class EventRoutes {
@@ -33,8 +29,7 @@ export class EventRoutes {
     const wanted = Number(query.get("from") ?? end - limit);
     const from = Math.min(Math.max(wanted, oldest), end);
     const opening = `{"oldest":${oldest},"end":${end},"from":${from},"events":[`;
-    const pieces = windowPieces(opening, this.#store.list(from, from + limit));
-    await sendPieces(response, { "Content-Type": "application/json" }, pieces);
+    await sendJsonList(response, this.#store.list(from, from + limit), opening, "]}");
   }
 
   async sendExport(
@@ -60,43 +55,4 @@ export class EventRoutes {
       this.#exportCount -= 1;
     }
   }
-}
-
-function* windowPieces(opening: string, events: EventList): Generator<string> {
-  yield opening;
-  for (let index = 0; index < events.length; index++) {
-    yield (index === 0 ? "" : ",") + JSON.stringify(events.at(index));
-  }
-  yield "]}";
-}
-
-/** The headers wait for the first text, so that an earlier error can still be answered. */
-async function sendPieces(
-  response: ServerResponse,
-  headers: OutgoingHttpHeaders,
-  pieces: Iterable<string>,
-): Promise<void> {
-  const slices = inSlices(pieces);
-  const first = await slices.next();
-  response.setTimeout(STALL_MS_MAX).writeHead(200, headers);
-  if (first.done || response.req.method === "HEAD") return void response.end();
-  response.write(first.value);
-  await pipeline(slices, response).catch((error: NodeJS.ErrnoException) => {
-    // The reader may leave at any time.
-    if (!/^ERR_STREAM_(PREMATURE_CLOSE|UNABLE_TO_PIPE)$/.test(error.code ?? "")) throw error;
-  });
-}
-
-async function* inSlices(pieces: Iterable<string>): AsyncGenerator<string> {
-  let text = "";
-  let untilMs = performance.now() + SLICE_MS;
-  for (const piece of pieces) {
-    text += piece;
-    if (performance.now() < untilMs) continue;
-    if (text !== "") yield text;
-    await nextTurn();
-    text = "";
-    untilMs = performance.now() + SLICE_MS;
-  }
-  if (text !== "") yield text;
 }

@@ -18,6 +18,7 @@ import type { Feed } from "./feed.js";
 import { sendHealth } from "./health.js";
 import { sendHistory } from "./history.js";
 import { send, sendJson, sendText } from "./send.js";
+import { sendJsonList } from "./send-in-slices.js";
 
 export interface HttpOptions {
   host: string;
@@ -89,9 +90,9 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
 
     switch (url.pathname) {
       case "/api/nodes":
-        return sendJson(response, sources.fleet.rows());
+        return sendJsonList(response, sources.fleet.rows());
       case "/api/groups":
-        return sendJson(response, sources.groupViews.all());
+        return sendJsonList(response, sources.groupViews.all());
       case "/api/verify":
         return sendJson(response, sources.verifyReports.all());
       case "/api/status":

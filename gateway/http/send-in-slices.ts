@@ -1,0 +1,55 @@
+/** A long answer is encoded a little at a time, and time requests are answered in between. */
+import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { SLICE_MS } from "../event-inbox.js";
+
+/** A reader that stalls keeps the whole list in memory. */
+const STALL_MS_MAX = 30_000;
+
+export function sendJsonList(
+  response: ServerResponse,
+  list: { length: number; at(index: number): unknown },
+  opening = "[",
+  closing = "]",
+): Promise<void> {
+  function* pieces(): Generator<string> {
+    yield opening;
+    for (let index = 0; index < list.length; index++) {
+      yield (index === 0 ? "" : ",") + JSON.stringify(list.at(index));
+    }
+    yield closing;
+  }
+  return sendPieces(response, { "Content-Type": "application/json" }, pieces());
+}
+
+/** The headers wait for the first text, so that an earlier error can still be answered. */
+export async function sendPieces(
+  response: ServerResponse,
+  headers: OutgoingHttpHeaders,
+  pieces: Iterable<string>,
+): Promise<void> {
+  const slices = inSlices(pieces);
+  const first = await slices.next();
+  response.setTimeout(STALL_MS_MAX).writeHead(200, headers);
+  if (first.done || response.req.method === "HEAD") return void response.end();
+  response.write(first.value);
+  await pipeline(slices, response).catch((error: NodeJS.ErrnoException) => {
+    // The reader may leave at any time.
+    if (!/^ERR_STREAM_(PREMATURE_CLOSE|UNABLE_TO_PIPE)$/.test(error.code ?? "")) throw error;
+  });
+}
+
+async function* inSlices(pieces: Iterable<string>): AsyncGenerator<string> {
+  let text = "";
+  let untilMs = performance.now() + SLICE_MS;
+  for (const piece of pieces) {
+    text += piece;
+    if (performance.now() < untilMs) continue;
+    if (text !== "") yield text;
+    await nextTurn();
+    text = "";
+    untilMs = performance.now() + SLICE_MS;
+  }
+  if (text !== "") yield text;
+}
