@@ -1,9 +1,10 @@
 /** The routes that history/types.ts describes. */
 import type { ServerResponse } from "node:http";
 import { z } from "zod";
+import { BOARD_ID_RULE } from "../../firmware/core/limits.js";
 import type { History } from "../history/history.js";
 import type { Query } from "../history/worker.js";
-import { BOARD_ID_RULE, isBoardId } from "../services/messages.js";
+import { isBoardId } from "../services/messages.js";
 import { sendText } from "./send.js";
 
 const RANGE_MS_DEFAULT = 3_600_000;

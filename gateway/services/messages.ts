@@ -1,5 +1,6 @@
 /** The gateway's side of wire format 1. docs/protocol.md specifies it. */
 import type { Status } from "../../firmware/core/api.js";
+import { BOARD_ID_PATTERN } from "../../firmware/core/limits.js";
 import { WIRE_FORMAT } from "../../firmware/core/wire.js";
 
 /** What a board's clock said at one instant. */
@@ -30,10 +31,7 @@ export interface Leave {
   sleepMs: number | undefined;
 }
 
-export const BOARD_ID_RULE = "1 to 32 of A-Z a-z 0-9 _ -, but not constructor or __proto__";
-
-/** Espruino hides those two keys of an object, and ids are the keys of a vector. */
-const BOARD_ID = /^(?!(?:constructor|__proto__)$)[\w-]{1,32}$/;
+const BOARD_ID = new RegExp(BOARD_ID_PATTERN);
 const BOOT_MAX = 2 ** 31;
 
 const POSITIVE = "[1-9]\\d{0,15}";
