@@ -22,7 +22,6 @@ const SETTLE_MS = 20_000;
 const ROUNDS = 4;
 const TURN_MS = 4000;
 const REOPEN_MS = 1000;
-const UPDATE_MS = 250;
 const CLOCK_TICK_MS = 10;
 
 async function request(site: Site, path: string): Promise<IncomingMessage> {
@@ -102,14 +101,13 @@ async function measureBrowser(rig: Rig, site: Site): Promise<object> {
     return 1000 * Number(metrics.find(({ name }) => name === "TaskDuration")?.value);
   }
   const figures: Record<string, number> = { "open, ms": openMs };
-  // Each update filters, sorts and draws again, just as a key or a click does.
   for (const view of ["sort=id", "sort=bound", "sort=error&filter=7", "board=board-7"]) {
     await page.evaluate(`location.hash = "${view}"`);
     await sleep(REOPEN_MS);
     const [startMs, startBusyMs] = [performance.now(), await busyMs()];
     await sleep(TURN_MS);
     const usedMs = (await busyMs()) - startBusyMs;
-    figures[`#${view}, CPU ms an update`] = (usedMs * UPDATE_MS) / (performance.now() - startMs);
+    figures[`#${view}, CPU ms a second`] = (usedMs * 1000) / (performance.now() - startMs);
   }
   await session.send("HeapProfiler.collectGarbage");
   const { usedSize } = await session.send("Runtime.getHeapUsage");
