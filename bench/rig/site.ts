@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import { connectAsync, type MqttClient } from "mqtt";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { issueCredentials } from "../../gateway/credentials.js";
+import { lastingPort } from "./lasting-port.js";
 import { type Rig, waitUntil } from "./rig.js";
 
 const COMMAND = packagePath("dist/cli/main.js");
@@ -17,7 +18,7 @@ const LOOPBACK = "127.0.0.1";
 export class Site {
   readonly dataDir: string;
   private gateway: ChildProcess | undefined;
-  private mqttPort = "0";
+  private mqttPort = 0;
   private dashboardUrl = "";
 
   constructor(private readonly rig: Rig) {
@@ -27,19 +28,20 @@ export class Site {
 
   /** A later start keeps the MQTT port and the data folder. */
   async startGateway(): Promise<void> {
-    const ports = ["--host", LOOPBACK, "--port", this.mqttPort, "--http", "0"];
+    this.mqttPort ||= await lastingPort();
+    const ports = ["--host", LOOPBACK, "--port", `${this.mqttPort}`, "--http", "0"];
     const gateway = spawn(process.execPath, [COMMAND, "gateway", ...ports, "--data", this.dataDir]);
     this.gateway = gateway;
     let output = "";
     for (const stream of [gateway.stdout, gateway.stderr]) {
       stream.on("data", (text) => (output += text));
     }
-    const addresses = (): string[] | null => /MQTT: port (\d+).*Dashboard: (\S+)\n/s.exec(output);
+    const address = (): string | undefined => /Dashboard: (\S+)\n/.exec(output)?.[1];
     const describe = (): string => `The gateway did not start: ${output}`;
-    await waitUntil(() => addresses() !== null || gateway.exitCode !== null, describe);
-    const found = addresses();
+    await waitUntil(() => address() !== undefined || gateway.exitCode !== null, describe);
+    const found = address();
     if (!found) throw new Error(describe());
-    [, this.mqttPort, this.dashboardUrl] = found;
+    this.dashboardUrl = found;
   }
 
   async killGateway(): Promise<void> {
@@ -47,7 +49,7 @@ export class Site {
   }
 
   get port(): number {
-    return Number(this.mqttPort);
+    return this.mqttPort;
   }
 
   get pid(): number {

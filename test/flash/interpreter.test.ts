@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import { spawnCommand } from "../cli/command.js";
-import { eventually, lastingPort } from "../gateway/scratch.js";
+import { eventually } from "../gateway/scratch.js";
 import { describeOnEspruino } from "../support/espruino.js";
 import { disguisedAs, startRealBoard, withModule } from "./real-board.js";
 import { CONNECT, sideBySide, startSite } from "./rig.js";

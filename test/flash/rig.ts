@@ -4,15 +4,14 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import type { Bench, BenchNode } from "../../firmware/toolchain/bench/types.js";
 import { type FlashOptions, flashBench } from "../../firmware/toolchain/flash/flash-bench.js";
 import { issueCredentials } from "../../gateway/credentials.js";
 import { listen } from "../cli/listen.js";
 import { startBench } from "../gateway/bench.js";
-import { eventually, lastingPort } from "../gateway/scratch.js";
+import { eventually } from "../gateway/scratch.js";
 import { temporaryFolder } from "../support/espruino.js";
-
-export { CLI, spawnCommand as driftlock } from "../cli/command.js";
 
 export const CONNECT = 'var clock = require("driftlock").connect();';
 export const CONSOLE_PASSWORD = "open-sesame";

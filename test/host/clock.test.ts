@@ -1,9 +1,10 @@
 import { Socket } from "node:net";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import type { ClockLink } from "../../firmware/core/clock.js";
 import { connect } from "../../firmware/host/node.js";
 import { RawClock } from "../../firmware/host/raw-clock.js";
-import { eventually, lastingPort, scratchFolder } from "../gateway/scratch.js";
+import { eventually, scratchFolder } from "../gateway/scratch.js";
 import { withoutThreads } from "../gateway/stand-ins.js";
 import { closed, next, startSite } from "./site.js";
 

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import { createMetrics, METERED_BOARDS_MAX } from "../../gateway/http/metrics.js";
 import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { runInProcess } from "../cli/command.js";
 import { scratchFolder, startBench } from "../gateway/bench.js";
-import { lastingPort } from "../gateway/scratch.js";
 import { reading, request } from "../gateway/wire-samples.js";
 
 test("the alert rules name only metrics, labels and label values that exist", async () => {

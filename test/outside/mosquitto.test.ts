@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectAsync } from "mqtt";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import { CLAIM_LEASE_MS, Claim } from "../../gateway/outside/claim.js";
 import { startEmulatedBoard } from "../flash/emulated-board.js";
 import { startRealBoard, withModule } from "../flash/real-board.js";
-import { driftlock } from "../flash/rig.js";
-import { eventually, lastingPort, scratchFolder } from "../gateway/scratch.js";
+import { spawnCommand } from "../cli/command.js";
+import { eventually, scratchFolder } from "../gateway/scratch.js";
 import { withoutThreads } from "../gateway/stand-ins.js";
 import { request } from "../gateway/wire-samples.js";
 import { acquire, memberOf, submit } from "../host/members.js";
@@ -26,7 +27,7 @@ test("an emulated board that runs the output of build syncs", async () => {
   const words = `build app.js --board ESP32 --id lamp --broker ${url} --out lamp.js`.split(" ");
   const [{ rows }] = await Promise.all([
     startGateway(),
-    driftlock([...words, "--data", dataDir], folder),
+    spawnCommand([...words, "--data", dataDir], folder),
   ]);
   const board = await startEmulatedBoard();
   const cable = connect(Number(new URL(board.cable.device).port), "127.0.0.1").resume();
@@ -40,7 +41,7 @@ describeOnEspruino("the real interpreter on Mosquitto", () => {
     const board = await startRealBoard(withModule());
     const { folder, dataDir, startGateway } = await startMosquitto({ device: board.cable.device });
     const { rows } = await startGateway();
-    const flashed = await driftlock(["flash", "--data", dataDir], folder);
+    const flashed = await spawnCommand(["flash", "--data", dataDir], folder);
     expect(flashed).toMatchObject({ code: 0, stdout: expect.stringContaining("synced to") });
     expect(await rows()).toMatchObject([SYNCED]);
   });

@@ -6,13 +6,14 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectAsync, type IClientOptions } from "mqtt";
 import { expect, onTestFinished } from "vitest";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import { type ClientSettings, connect } from "../../firmware/host/node.js";
 import { issueCredentials } from "../../gateway/credentials.js";
 import type { OutsideOptions } from "../../gateway/outside/link.js";
 import { mosquittoFiles } from "../../gateway/outside/mosquitto.js";
-import { CLI, driftlock } from "../flash/rig.js";
+import { CLI, spawnCommand } from "../cli/command.js";
 import { startBench } from "../gateway/bench.js";
-import { eventually, lastingPort, scratchFolder } from "../gateway/scratch.js";
+import { eventually, scratchFolder } from "../gateway/scratch.js";
 import { stopHostClocks } from "../gateway/stand-ins.js";
 import { closed } from "../host/site.js";
 
@@ -39,7 +40,7 @@ export async function startMosquitto({
   const gatewayLogin = issueCredentials(dataDir, "driftlock-gateway");
   if (runsCommand) {
     const words = ["credentials", "--mosquitto", "bench.yaml", "door", "--out", confDir];
-    expect(await driftlock([...words, "--data", dataDir], folder)).toMatchObject({ code: 0 });
+    expect(await spawnCommand([...words, "--data", dataDir], folder)).toMatchObject({ code: 0 });
   } else {
     const clients = ["lamp", "door"].map((id) => issueCredentials(dataDir, id));
     const site = { prefix: "driftlock", gateway: gatewayLogin, clients, folder: confDir };

@@ -4,7 +4,9 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from "p
 import { afterAll, beforeAll, describe, onTestFinished, test } from "vitest";
 
 const MISSING = "Chromium is neither on PATH nor in CHROMIUM_BIN";
-const NAMES = ["chromium", "chromium-browser"];
+const BROWSER_NAMES = ["chromium", "chromium-browser"];
+/** The same engine, for a third less CPU. Benchmarks use the whole browser, as users do. */
+const SHELL_NAME = "chromium-headless-shell";
 /** Chromium would otherwise call home. */
 export const FLAGS = [
   "--disable-gpu",
@@ -33,15 +35,15 @@ function isExecutable(path: string): boolean {
   }
 }
 
-export function findChromium(): string | undefined {
+export function findChromium(names = BROWSER_NAMES): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = folders.flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  const candidates = folders.flatMap((folder) => names.map((name) => join(folder, name)));
   return process.env.CHROMIUM_BIN || candidates.find(isExecutable);
 }
 
 /** A suite with one browser. Without Chromium it is skipped, except in CI, where it fails. */
 export function describeInBrowser(name: string, define: (open: OpenPage) => void): void {
-  const executablePath = findChromium();
+  const executablePath = findChromium([SHELL_NAME, ...BROWSER_NAMES]);
   if (executablePath === undefined) {
     test(name, ({ skip }) => {
       if (process.env.CI) throw new Error(MISSING);

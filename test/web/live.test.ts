@@ -2,10 +2,11 @@
 import { text } from "node:stream/consumers";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { lastingPort } from "../../bench/rig/lasting-port.js";
 import { makeHistory } from "../../bench/events/history.js";
 import { packagePath } from "../../firmware/toolchain/package-path.js";
 import { startBench } from "../gateway/bench.js";
-import { lastingPort, PATIENTLY } from "../gateway/scratch.js";
+import { PATIENTLY } from "../gateway/scratch.js";
 import { withoutThreads } from "../gateway/stand-ins.js";
 import { request } from "../gateway/wire-samples.js";
 import { describeInBrowser } from "../support/browser.js";
