@@ -23,11 +23,6 @@ export class Bucket {
     this.#level -= amount;
   }
 
-  /** How much of its burst was gone when `waitMs` was last read, with the charges since. */
-  get spent(): number {
-    return this.#rate.burst - this.#level;
-  }
-
   /** How long until it holds one again. */
   waitMs(): number {
     const { perSecond, burst } = this.#rate;

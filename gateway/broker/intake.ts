@@ -6,10 +6,6 @@ import type { PacketSizeGuard } from "./packet-size-guard.js";
 export const TURN_PACKETS_MAX = 4;
 const TURN_BYTES_MAX = 16 * 1024;
 
-/** Read without a pause, a whole burst would keep a core busy for half a second. */
-const PROMPT_PACKETS_MAX = 256;
-const LONG_BURST_REST_MS = 2;
-
 export interface IntakeOwner {
   /** Undefined until the login has been accepted and answered. */
   allowance(): Allowance | undefined;
@@ -66,8 +62,7 @@ export class Intake {
     allowance?.packets.charge(guard.packetCount - countBefore);
     allowance?.bytes.charge(length);
     if (length < chunk.length) socket.unshift(chunk.subarray(length));
-    const isLongBurst = (allowance?.packets.spent ?? 0) > PROMPT_PACKETS_MAX;
-    if (socket.readableLength > 0) this.#rest(isLongBurst ? LONG_BURST_REST_MS : 0);
+    if (socket.readableLength > 0) this.#rest(0);
     return length < chunk.length ? chunk.subarray(0, length) : chunk;
   }
 

@@ -60,6 +60,26 @@ describeOnEspruino("a moved function means the same on the interpreter when", ()
   });
 });
 
+describeOnEspruino("a closure holds no other function's variables", () => {
+  const BIG = "const big = new Array(300).fill(a / 3); out(big[0]); out(big.length);";
+
+  test.each([
+    ["a callee's", `function once(a) { ${BIG} } exports.run = (a) => { once(a); return () => a }`],
+    [
+      "the caller's, for a grant",
+      `function grantIfFirst(x) { out(x); return () => x }
+      exports.run = (a) => { ${BIG} return grantIfFirst(a) }`,
+    ],
+  ])("%s", async (_, source) => {
+    const lines = await runEspruino(`${PRELUDE}
+      Modules.addCached("m", ${JSON.stringify(await compile(source))});
+      var kept = require("m").run(1), used = process.memory().usage;
+      kept = 0;
+      print(used - process.memory().usage);`);
+    expect(Number(lines.at(-1))).toBeLessThan(30);
+  });
+});
+
 test("a plain function with one caller leaves no function behind", async () => {
   const code = await compile(MODULES["its own callee stands above it and was moved first"]);
   expect(code.match(/=>|function/g)).toHaveLength(1);

@@ -1,10 +1,14 @@
 /** A module's function costs some seven variables for as long as it has a name. */
 import type { AnyNode, CallExpression, Expression, FunctionDeclaration, Program } from "acorn";
 import { analyseScopes, nodesOf, replaceNode } from "../syntax-tree.js";
+import { makesClosure, outermostBodyAround } from "./closures.js";
 import { spliceBody } from "./splice-body.js";
 
 /** Espruino rereads a nested function at each call. These are long, and run at each exchange. */
 const TOO_LONG_TO_NEST = ["observe", "takeReply"];
+
+/** The app keeps its closures, which would hold the caller's variables: a replica's whole state. */
+const OUTLIVES_ITS_CALLER = ["grantIfFirst"];
 
 /** A wrapper this short is no longer than a call of it, once minified. */
 const COPIED_LINE_LENGTH_MAX = 30;
@@ -16,7 +20,8 @@ const COPIED_LINE_LENGTH_MAX = 30;
 export function sinkCalls(program: Program): void {
   for (const { name, defs, references } of analyseScopes(program).top.variables) {
     const declaration = defs[0]?.node as FunctionDeclaration | undefined;
-    if (declaration?.type !== "FunctionDeclaration" || TOO_LONG_TO_NEST.includes(name)) continue;
+    if (declaration?.type !== "FunctionDeclaration") continue;
+    if (TOO_LONG_TO_NEST.includes(name) || OUTLIVES_ITS_CALLER.includes(name)) continue;
     // Found afresh each time, since a substitution copies calls.
     const calls = nodesOf(program).filter(
       (node): node is CallExpression =>
@@ -27,7 +32,11 @@ export function sinkCalls(program: Program): void {
     if (line && (calls.length === 1 || line.end - line.start <= COPIED_LINE_LENGTH_MAX)) {
       for (const call of calls) substitute(call, declaration, structuredClone(line));
     } else if (calls.length === 1) {
-      if (!spliceBody(program, calls[0], declaration)) nest(calls[0], declaration);
+      const around = outermostBodyAround(program, calls[0]);
+      // The caller's closures must not come to hold this function's variables.
+      const canShareFrame = !around || !makesClosure(around);
+      if (!(canShareFrame && spliceBody(program, calls[0], declaration)))
+        nest(calls[0], declaration);
     } else {
       continue;
     }

@@ -8,6 +8,7 @@ import {
   type Scopes,
   type Variable,
 } from "../syntax-tree.js";
+import { calledOnTheSpot, makesClosure } from "./closures.js";
 
 /**
  * Turns the statement `f(a + 1);` into `{ let f$x = a + 1; ... }`, and says whether it could. The
@@ -52,19 +53,8 @@ export function spliceBody(
 }
 
 function needsOwnFrame(body: AnyNode): boolean {
-  const nodes = nodesOf(body);
-  // A function that is called on the spot is no closure, and its returns are its own.
-  const calledNow = nodes.flatMap((node): AnyNode[] =>
-    node.type === "CallExpression" && node.callee.type === "FunctionExpression"
-      ? [node.callee]
-      : [],
-  );
-  const inner = new Set(calledNow.flatMap(nodesOf));
-  return nodes.some((node) =>
-    usesFrame(node)
-      ? !inner.has(node)
-      : node.type.includes("Function") && !calledNow.includes(node),
-  );
+  const inner = new Set(calledOnTheSpot(body).flatMap(nodesOf));
+  return makesClosure(body) || nodesOf(body).some((node) => usesFrame(node) && !inner.has(node));
 }
 
 function usesFrame(node: AnyNode): boolean {
