@@ -14,6 +14,7 @@ export class Backlog {
   constructor(socket: Duplex, limits: BrokerLimits) {
     this.#socket = socket;
     this.#limits = limits;
+    socket.on("drain", () => (this.#lastBytes = Infinity));
     // Given no error, Node makes one for each waiting write: 40 ms for a backlog of status rows.
     const destroy = socket.destroy;
     socket.destroy = (error) =>

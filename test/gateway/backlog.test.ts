@@ -1,11 +1,8 @@
 import { once } from "node:events";
 import { Duplex } from "node:stream";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { fullAllowance } from "../../gateway/broker/allowance.js";
+import { expect, test, vi } from "vitest";
 import { Backlog } from "../../gateway/broker/backlog.js";
-import { Intake } from "../../gateway/broker/intake.js";
 import { DEFAULT_LIMITS } from "../../gateway/broker/limits.js";
-import { PacketSizeGuard } from "../../gateway/broker/packet-size-guard.js";
 
 /** A socket whose peer reads only when `takeAll` is called. */
 function slowSocket() {
@@ -46,19 +43,12 @@ test("the writes that a closing socket discards share one error", async () => {
   await vi.waitFor(() => expect([...errors]).toEqual([expect.any(Error)]));
 });
 
-test("a short burst is read at once, and a long one with pauses", async () => {
-  vi.useFakeTimers({ toFake: ["setTimeout", "performance"] });
-  onTestFinished(() => void vi.useRealTimers());
-  const { socket } = slowSocket();
-  const [allowance, guard] = [fullAllowance(DEFAULT_LIMITS), new PacketSizeGuard(10, 10)];
-  const nothing = () => {};
-  const owner = { onRead: nothing, onTooLong: nothing, onSlowed: nothing };
-  new Intake(socket, guard, { ...owner, allowance: () => allowance });
-  socket.push(Buffer.alloc(2 * 2000, Buffer.of(0xc0, 0)));
-  socket.on("readable", () => socket.read(null));
-  socket.read(null);
-  for (let turn = 0; turn < 200; turn++) await new Promise(setImmediate);
-  expect(guard.packetCount).toBe(260);
-  vi.advanceTimersByTime(100);
-  expect(guard.packetCount).toBe(460);
+test("a reader that keeps up with ever longer packets is kept", () => {
+  const { socket, takeAll } = slowSocket();
+  const backlog = new Backlog(socket, { ...DEFAULT_LIMITS, backlogPacketsMax: 10 });
+  for (let count = 0; count < 100; count++) {
+    socket.write(Buffer.alloc(socket.writableHighWaterMark + count));
+    expect(backlog.admitPacket()).toBe(true);
+    takeAll();
+  }
 });
