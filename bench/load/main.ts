@@ -1,5 +1,4 @@
 /** A fleet on the real gateway, beside the same fleet on a bare Aedes. docs/figures.md has the method. */
-import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InvalidArgumentError, program } from "commander";
 import { issueCredentials } from "../../gateway/credentials.js";
@@ -83,7 +82,7 @@ async function measure(rig: Rig, options: Options): Promise<void> {
   figures["peak memory, MB"] = await inspect(run, dashboard.isFed());
   const { judged, missed } = await fleet.takeNews();
   if (missed > 0) run.problems.push(`${missed} bounds missed the gateway's time`);
-  const totals = { "bounds judged": judged, "bounds missed": missed, "host's load": loadavg()[1] };
+  const totals = { "bounds judged": judged, "bounds missed": missed };
   printColumns({ gateway: { ...figures, ...totals } });
   printProblems(run.problems);
 }

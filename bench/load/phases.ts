@@ -6,7 +6,7 @@ import type { NodeRow } from "../../gateway/services/node-row.js";
 import type { Site } from "../rig/site.js";
 import { median, quantile } from "../rig/statistics.js";
 import { flood, stall } from "./nuisances.js";
-import { type Fleet, residentMB } from "./processes.js";
+import { type Fleet, residentMB, watchStolenTime } from "./processes.js";
 
 export interface Run {
   site: Site;
@@ -65,13 +65,15 @@ export async function untilSynced(fleet: Fleet, boardCount: number): Promise<voi
 
 export async function compareWithEcho(run: Run, echoFleet: Fleet, forS: number): Promise<Columns> {
   await Promise.all([run.fleet.takeNews(), echoFleet.takeNews()]);
+  const readStolenPercent = watchStolenTime();
   await sleep(forS * 1000);
   const [gatewayMs, echoMs] = await Promise.all([
     takeTrips(run, run.fleet, "steady"),
     takeTrips(run, echoFleet, "echo"),
   ]);
   const ratio = compareP99(run, "steady", gatewayMs, echoMs);
-  return { echo: summarise(echoMs), gateway: { ...summarise(gatewayMs), "p99 ratio": ratio } };
+  const verdict = { "p99 ratio": ratio, "CPU stolen, %": readStolenPercent() };
+  return { echo: summarise(echoMs), gateway: { ...summarise(gatewayMs), ...verdict } };
 }
 
 export async function abuse(run: Run, forS: number): Promise<Columns> {
@@ -80,6 +82,7 @@ export async function abuse(run: Run, forS: number): Promise<Columns> {
   const roundMs = (forS * 1000) / ROUNDS;
   const [calm, abused]: number[][][] = [[], []];
   await fleet.takeNews();
+  const readStolenPercent = watchStolenTime();
   for (let round = 0; round < ROUNDS; round++) {
     await sleep(roundMs);
     calm.push(await takeTrips(run, fleet, "calm"));
@@ -93,7 +96,11 @@ export async function abuse(run: Run, forS: number): Promise<Columns> {
   const ratio = compareP99(run, "abuse", abused.flat(), calm.flat());
   return {
     calm: summarise(calm.flat()),
-    abuse: { ...summarise(abused.flat()), "p99 ratio": ratio },
+    abuse: {
+      ...summarise(abused.flat()),
+      "p99 ratio": ratio,
+      "CPU stolen, %": readStolenPercent(),
+    },
   };
 }
 

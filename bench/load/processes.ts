@@ -55,3 +55,14 @@ export function residentMB(pid: number, field: "VmRSS" | "VmHWM"): number {
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   return (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
 }
+
+/** On a virtual machine, other guests set the 99th percentiles once this is over a few percent. */
+export function watchStolenTime(): () => number {
+  const readTicks = (): number[] =>
+    readFileSync("/proc/stat", "utf8").split(/\s+/).slice(1, 9).map(Number);
+  const before = readTicks();
+  return () => {
+    const spent = readTicks().map((ticks, at) => ticks - before[at]);
+    return (100 * spent[7]) / spent.reduce((sum, ticks) => sum + ticks);
+  };
+}
