@@ -26,6 +26,8 @@ export interface LiveFleet {
 const TRUTH_PERIOD_MS = 400;
 /** Two clocks cannot be read at one instant. Readings further apart than this are not the truth. */
 const READING_MS_MAX = 0.2;
+/** A Lua board's first reading, from cold caches, is often too slow. */
+const READING_TRIES_MAX = 4;
 /** Boards share one thread, so booting together would stall them all. */
 const BOOT_SPACING_MS = 10;
 
@@ -79,10 +81,13 @@ function createMember(
 
 function reportTruth(board: AnyBoard, { referenceMs, onTruth }: LiveFleetOptions): void {
   const clock = board.observeClock();
-  const beforeMs = referenceMs();
-  const nowMs = clock?.now();
-  const afterMs = referenceMs();
-  if (nowMs === undefined || Math.abs(afterMs - beforeMs) > READING_MS_MAX) return;
-  const atMs = (beforeMs + afterMs) / 2;
-  onTruth({ id: board.options.settings.id, atMs, errorMs: nowMs - atMs });
+  for (let tries = 0; tries < READING_TRIES_MAX; tries++) {
+    const beforeMs = referenceMs();
+    const nowMs = clock?.now();
+    const afterMs = referenceMs();
+    if (nowMs === undefined) return;
+    if (Math.abs(afterMs - beforeMs) > READING_MS_MAX) continue;
+    const atMs = (beforeMs + afterMs) / 2;
+    return onTruth({ id: board.options.settings.id, atMs, errorMs: nowMs - atMs });
+  }
 }
