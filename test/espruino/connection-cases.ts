@@ -146,9 +146,14 @@ export const CONNECTION_CASES: ClientCase[] = [
   {
     name: "keeps its bound and its connection when the app calls setTime",
     // The Linux target's clock cannot be set, so this gives it one that can, as a board's can.
-    prelude: `var readHostTime = getTime, offsetS = 0;
-    global.getTime = function () { return readHostTime() + offsetS; };
-    global.setTime = function (timeS) { offsetS = timeS - readHostTime(); };`,
+    // Its call hides no time, since a busy host can pause it for longer than the firmware allows.
+    prelude: `var readHostTime = getTime, offsetS = 0, lastHostS, justSetS;
+    global.getTime = function () {
+      var timeS = justSetS || (lastHostS = readHostTime()) + offsetS;
+      justSetS = 0;
+      return timeS;
+    };
+    global.setTime = function (timeS) { offsetS = timeS - lastHostS; justSetS = timeS; };`,
     app: `${PRINT_EVENTS}
     clock.on("sync", function () { console.log("sync"); });
     clock.on("fault", function () { console.log("fault"); });
