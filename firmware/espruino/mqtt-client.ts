@@ -92,6 +92,7 @@ function sendSubscribe(filter: string): void {
   send(SUBSCRIBE, [1, subscribeCount++, field(filter), 0]);
 }
 
+/** It has no `return`, so that the build can splice it into its caller. */
 function takePacket(header: number, body: string, arrivedRawMs: number): void {
   // A CONNACK's return code, or the length of a PUBLISH's topic.
   const firstWord = body.charCodeAt(0) * 256 + body.charCodeAt(1);

@@ -7,13 +7,14 @@ const DISCARDED = new Error("The connection closed with data unsent");
 export class Backlog {
   readonly #socket: Duplex;
   readonly #limits: BrokerLimits;
-  /** Since the backlog last shrank. Each costs some 400 bytes of heap, however short it is. */
+  /** Since the backlog last shrank. Each is several buffered writes, however short it is. */
   #packetCount = 0;
   #lastBytes = 0;
 
   constructor(socket: Duplex, limits: BrokerLimits) {
     this.#socket = socket;
     this.#limits = limits;
+    // An emptied backlog has shrunk, even if the next packet is longer than all that it held.
     socket.on("drain", () => (this.#lastBytes = Infinity));
     // Given no error, Node makes one for each waiting write: 40 ms for a backlog of status rows.
     const destroy = socket.destroy;
