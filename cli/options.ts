@@ -3,14 +3,10 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import envPaths from "env-paths";
-import {
-  BOARD_ID_PATTERN,
-  BOARD_ID_RULE,
-  PREFIX_PATTERN,
-  PREFIX_RULE,
-} from "../firmware/core/limits.js";
+import { BOARD_ID_RULE, PREFIX_PATTERN, PREFIX_RULE } from "../firmware/core/limits.js";
 import { DEFAULT_PREFIX } from "../firmware/core/wire.js";
 import { parseDuration } from "../firmware/toolchain/input/duration.js";
+import { isBoardId } from "../gateway/services/messages.js";
 
 export const DEFAULT_HTTP_PORT = 8080;
 
@@ -57,7 +53,7 @@ export function parsePort(text: string): number {
 }
 
 export function parseBoardId(text: string): string {
-  if (new RegExp(BOARD_ID_PATTERN).test(text)) return text;
+  if (isBoardId(text)) return text;
   throw new InvalidArgumentError(`An id is ${BOARD_ID_RULE}.`);
 }
 

@@ -34,5 +34,8 @@ export const PEER_JUMP_MS_MAX_DEFAULT = 600_000;
 export const BOARD_ID_PATTERN = "^(?!(?:constructor|__proto__)$)[\\w-]{1,32}$";
 export const BOARD_ID_RULE = "1 to 32 of A-Z a-z 0-9 _ -, but not constructor or __proto__";
 
+/** Of a group, a lock or a replica. */
+export const NAME_PATTERN = "^[\\w-]{1,32}$";
+
 export const PREFIX_PATTERN = "^(?=.{1,64}$)[\\w.-]+(/[\\w.-]+)*$";
 export const PREFIX_RULE = 'up to 64 of A-Z a-z 0-9 _ . -, with "/" between levels';

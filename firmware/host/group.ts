@@ -4,12 +4,15 @@ import { createGroups, joinGroup } from "../core/group/group.js";
 import type { GroupState } from "../core/group/member.js";
 import type { GroupPort } from "../core/group/port.js";
 import type { Group, GroupOptions } from "../core/group-api.js";
+import { NAME_PATTERN } from "../core/limits.js";
 import type { OrderLink } from "../core/order/order.js";
 import type { Order } from "../core/order-api.js";
 import { portOf } from "./clock.js";
 import { clockOf } from "./order.js";
 import { drawNonce } from "./port.js";
 import { warn } from "./warn.js";
+
+const NAME = new RegExp(NAME_PATTERN);
 
 /** The part of the group's port that is the same for every clock. */
 export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn"> = {
@@ -20,7 +23,7 @@ export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn"> = {
     ),
   fromJson: (text) => JSON.parse(text),
   random: drawNonce,
-  isName: (text) => typeof text === "string" && /^[\w-]{1,32}$/.test(text),
+  isName: (text) => typeof text === "string" && NAME.test(text),
   filter: (list, keeps) => list.filter(keeps),
 };
 

@@ -1,7 +1,6 @@
 /** What a scenario or a command may ask for. docs/scenarios.md and simulator.md state these. */
 
 export const BOARDS_MAX = 2000;
-export const ID_LENGTH_MAX = 32;
 export const TRACE_MEGABYTES_MAX = 50;
 export const SEEDS_MAX = 100_000_000;
 export const JOBS_MAX = 256;

@@ -1,8 +1,9 @@
+import { NAME_LENGTH_MAX } from "../../firmware/core/limits.js";
 import { type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
 import { didYouMean } from "../../firmware/toolchain/nearest.js";
 import { findProfile } from "../../firmware/toolchain/profiles.js";
 import { chipOf } from "../board/chips.js";
-import { BOARDS_MAX, ID_LENGTH_MAX } from "./limits.js";
+import { BOARDS_MAX } from "./limits.js";
 import type { ParsedNode } from "./schema.js";
 
 export function namesOf({ id, count }: ParsedNode): string[] {
@@ -49,7 +50,8 @@ export class Roster {
 
   private add(name: string, ids: string[], path: KeyPath): void {
     if (this.idsByName.has(name)) refuse(path, `Two nodes are named "${name}"`);
-    if (name.length > ID_LENGTH_MAX) refuse(path, `"${name}" is over ${ID_LENGTH_MAX} characters`);
+    if (name.length > NAME_LENGTH_MAX)
+      refuse(path, `"${name}" is over ${NAME_LENGTH_MAX} characters`);
     this.idsByName.set(name, ids);
   }
 }

@@ -13,8 +13,11 @@ import {
   SNAPSHOT,
   STATE_BYTES_MAX,
 } from "../../../firmware/core/group/wire.js";
+import { NAME_PATTERN } from "../../../firmware/core/limits.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { parseJson } from "../json.js";
+
+const NAME = new RegExp(NAME_PATTERN);
 
 export interface MemberReport {
   group: string;
@@ -84,7 +87,7 @@ function parseList(text: string): unknown[] | undefined {
 }
 
 function isName(value: unknown): value is string {
-  return typeof value === "string" && /^[\w-]{1,32}$/.test(value);
+  return typeof value === "string" && NAME.test(value);
 }
 
 function isCount(value: unknown): value is number {
