@@ -1,6 +1,19 @@
 import js from "@eslint/js";
 import globals from "globals";
 import tseslint from "typescript-eslint";
+import { noImportCircles } from "./scripts/no-import-circles.js";
+
+const SOURCE = [
+  "benchmarks",
+  "cli",
+  "firmware",
+  "gateway",
+  "input",
+  "scripts",
+  "sim",
+  "toolchain",
+  "web",
+];
 
 /** Limits what the files of one layer may import. docs/architecture.md gives the reasons. */
 function layer(files, ...patterns) {
@@ -9,6 +22,14 @@ function layer(files, ...patterns) {
 
 const folders = (...names) => `(^|/)\\.\\./(firmware/)?(${names.join("|")})/`;
 const PACKAGES = "^[^.]";
+const NO_FRONT_ENDS = {
+  regex: folders("cli", "gateway", "sim", "web"),
+  message: "The toolchain imports only firmware and input.",
+};
+const NO_OPTIMISERS = {
+  regex: "/modules/",
+  message: "toolchain/modules runs only when the package is built, and is not shipped.",
+};
 
 export default tseslint.config(
   { ignores: ["dist"] },
@@ -19,14 +40,16 @@ export default tseslint.config(
     rules: { eqeqeq: "error" },
   },
   {
-    files: ["{bench,cli,firmware,gateway,scripts,sim,web}/**/*.ts"],
+    files: [`{${SOURCE}}/**/*.ts`],
+    plugins: { tree: { rules: { "no-circles": noImportCircles(import.meta.dirname, SOURCE) } } },
     rules: {
+      "tree/no-circles": "error",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
     },
   },
   {
     // Board scripts are checked against Espruino's globals when they are built.
-    files: ["{bench,examples,sim,test}/**/*.js"],
+    files: ["{benchmarks,examples,sim,test}/**/*.js"],
     rules: { "no-undef": "off", "@typescript-eslint/no-require-imports": "off" },
   },
   {
@@ -56,18 +79,21 @@ export default tseslint.config(
     regex: "^(?!\\./|\\.\\./core/)",
     message: "A board port imports only the core.",
   }),
-  layer(["firmware/host/**"], {
+  layer(["firmware/client/**"], {
     regex: "^(?!\\./(?!node)|\\.\\./core/|mqtt$|zod/mini$)",
-    message: "The host port imports the core, and only its node*.ts files import Node's modules.",
+    message: "The client imports the core, and only its node*.ts files import Node's modules.",
   }),
-  layer(["firmware/host/node*.ts"], {
+  layer(["firmware/client/node*.ts"], {
     regex: "^\\.\\./(?!core/)",
-    message: "Of this package, the host port imports only the core.",
+    message: "Of this package, the client imports only the core.",
   }),
-  layer(["firmware/toolchain/**"], {
-    regex: folders("cli", "gateway", "sim", "web"),
-    message: "The toolchain imports only firmware.",
+  layer(["input/**"], {
+    regex: "^\\.\\./",
+    message: "Reading users' input needs nothing else in this package.",
   }),
+  layer(["toolchain/**"], NO_FRONT_ENDS, NO_OPTIMISERS),
+  layer(["toolchain/modules/**"], NO_FRONT_ENDS),
+  layer(["cli/**"], NO_OPTIMISERS),
   layer(["gateway/**"], {
     regex: folders("cli", "espruino", "sim", "toolchain", "web"),
     message: "The gateway imports only the core.",
@@ -82,6 +108,7 @@ export default tseslint.config(
   }),
   layer(
     ["sim/**"],
+    NO_OPTIMISERS,
     { regex: folders("cli", "web"), message: "The simulator does not import its front ends." },
     { regex: "/gateway/(?!services/)", message: "The simulator uses only I/O-free services." },
     {

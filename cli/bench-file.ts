@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { loadBench } from "../firmware/toolchain/bench/load.js";
-import type { Bench } from "../firmware/toolchain/bench/types.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
+import { loadBench } from "../toolchain/bench/load.js";
+import type { Bench } from "../toolchain/bench/types.js";
+import { InputError } from "../input/input-error.js";
 
 export const DEFAULT_BENCH = "bench.yaml";
 

@@ -1,16 +1,16 @@
 /** `driftlock build`: one script that installs driftlock on a board and runs an app. */
 import type { Command } from "commander";
 import type { Settings } from "../firmware/core/api.js";
-import { NODEMCU_BOARD } from "../firmware/toolchain/bench/types.js";
-import { boardSettings, moduleFiles } from "../firmware/toolchain/board-files.js";
-import { isThisMachine, parseBoardBrokerUrl } from "../firmware/toolchain/broker-url.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
-import { lfsAdvice, luaFolder } from "../firmware/toolchain/lua/folder.js";
-import { checkFolder, writeFolder } from "../firmware/toolchain/lua/write-folder.js";
-import { BOARD_NAMES, type BoardProfile, findProfile } from "../firmware/toolchain/profiles.js";
-import { SETTINGS_FILE, settingsFile } from "../firmware/toolchain/settings.js";
-import { formatSizes, type Size } from "../firmware/toolchain/sizes.js";
-import { checkScriptPath, writeScript } from "../firmware/toolchain/write-script.js";
+import { NODEMCU_BOARD } from "../toolchain/bench/types.js";
+import { boardSettings, moduleFiles } from "../toolchain/install/board-files.js";
+import { isThisMachine, parseBoardBrokerUrl } from "../input/broker-url.js";
+import { InputError } from "../input/input-error.js";
+import { lfsAdvice, luaFolder } from "../toolchain/install/lua-folder.js";
+import { checkFolder, writeFolder } from "../toolchain/install/write-folder.js";
+import { BOARD_NAMES, type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
+import { SETTINGS_FILE, settingsFile } from "../toolchain/install/settings.js";
+import { formatSizes, type Size } from "../toolchain/install/sizes.js";
+import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
 import { loginFor } from "./passwords.js";
 import { peerSettingsFor } from "./peer-options.js";
@@ -60,7 +60,7 @@ async function build(appPath: string, options: BuildOptions): Promise<void> {
 async function buildFolder(appPath: string, options: BuildOptions): Promise<Built> {
   if (peerSettingsFor(options, [])) throw new InputError(`${NODEMCU_BOARD} needs a gateway.`);
   checkFolder(options.out, appPath);
-  const { buildLuaApp } = await import("../firmware/toolchain/lua/app.js");
+  const { buildLuaApp } = await import("../toolchain/app/lua/app.js");
 
   const app = await buildLuaApp(appPath);
   const sizes = writeFolder(options.out, luaFolder(app, settingsFor(options, true)));
@@ -73,9 +73,9 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
     throw new InputError(`${board.name} has no Wi-Fi of its own. Leave out --ssid.`);
   }
   checkScriptPath(out, appPath);
-  const { buildApp } = await import("../firmware/toolchain/app.js");
-  const { installerScript } = await import("../firmware/toolchain/installer.js");
-  const { variablesNeeded } = await import("../firmware/toolchain/memory.js");
+  const { buildApp } = await import("../toolchain/app/espruino/app.js");
+  const { installerScript } = await import("../toolchain/install/installer.js");
+  const { variablesNeeded } = await import("../toolchain/install/memory.js");
 
   const app = await buildApp(appPath);
   const peer = peerSettingsFor(options, app.modules);

@@ -1,8 +1,8 @@
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { isThisMachine } from "../firmware/toolchain/broker-url.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
+import { isThisMachine } from "../input/broker-url.js";
+import { InputError } from "../input/input-error.js";
 import { issueCredentials, revokeCredentials } from "../gateway/credentials.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { type MosquittoFile, mosquittoFiles } from "../gateway/outside/mosquitto.js";
@@ -61,7 +61,7 @@ async function filesForBench(
   otherNames: string[],
   { data, out = MOSQUITTO_FOLDER }: CredentialsOptions,
 ): Promise<MosquittoFile[]> {
-  const { loadBench } = await import("../firmware/toolchain/bench/load.js");
+  const { loadBench } = await import("../toolchain/bench/load.js");
   const { broker, prefix, username, sync, nodes } = await loadBench(path);
   if (username !== undefined) {
     throw new InputError(

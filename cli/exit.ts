@@ -1,7 +1,7 @@
 /** How a command ends: its exit code, its last words, and the signals that ask it to. */
 import { inspect } from "node:util";
 import { CommanderError } from "commander";
-import { InputError } from "../firmware/toolchain/input-error.js";
+import { InputError } from "../input/input-error.js";
 
 /** A broken promise, a missed expectation or a failed operation. */
 export const EXIT_FAILED = 1;

@@ -1,14 +1,14 @@
 /** `driftlock flash`: from an app, or a bench of boards, to synced rows on the dashboard. */
 import type { Command } from "commander";
-import { chooseNodes } from "../firmware/toolchain/bench/choose.js";
-import { parseDevice } from "../firmware/toolchain/bench/device.js";
-import { BAUD_MAX, BAUD_MIN } from "../firmware/toolchain/bench/schema.js";
-import type { Bench } from "../firmware/toolchain/bench/types.js";
-import { parseBoardBrokerUrl } from "../firmware/toolchain/broker-url.js";
-import { FlashFailure } from "../firmware/toolchain/flash/failure.js";
-import type { FlashResult } from "../firmware/toolchain/flash/flash-bench.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
-import { type BoardProfile, findProfile } from "../firmware/toolchain/profiles.js";
+import { chooseNodes } from "../toolchain/bench/choose.js";
+import { parseDevice } from "../toolchain/bench/device.js";
+import { BAUD_MAX, BAUD_MIN } from "../toolchain/bench/schema.js";
+import type { Bench } from "../toolchain/bench/types.js";
+import { parseBoardBrokerUrl } from "../input/broker-url.js";
+import { FlashFailure } from "../toolchain/flash/console/failure.js";
+import type { FlashResult } from "../toolchain/flash/flash-bench.js";
+import { InputError } from "../input/input-error.js";
+import { type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
 import { DEFAULT_BENCH, loadBenchArgument } from "./bench-file.js";
 import { EXIT_FAILED } from "./exit.js";
 import { FlashDisplay } from "./flash-display.js";
@@ -61,7 +61,7 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
   const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
   const consolePassword = consolePasswordFor(flags.data);
   // The compilers are slow to load, and neither --help nor a refusal should wait for them.
-  const { flashBench } = await import("../firmware/toolchain/flash/flash-bench.js");
+  const { flashBench } = await import("../toolchain/flash/flash-bench.js");
 
   const display = new FlashDisplay(bench.nodes.map(({ id }) => id));
   const results = await flashBench(bench, {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { DEFAULT_MQTT_PORT } from "../firmware/toolchain/broker-url.js";
-import { packagePath } from "../firmware/toolchain/package-path.js";
+import { DEFAULT_MQTT_PORT } from "../input/broker-url.js";
+import { packagePath } from "../toolchain/package-path.js";
 import { httpTokenPath } from "../gateway/credentials.js";
 import {
   addBrokerOptions,

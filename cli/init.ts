@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { packagePath } from "../firmware/toolchain/package-path.js";
+import { packagePath } from "../toolchain/package-path.js";
 import { parseFolder } from "./options.js";
 
 const STARTER_FILES = ["app.js", "scenario.yaml", "bench.yaml"];

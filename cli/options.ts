@@ -5,7 +5,7 @@ import { InvalidArgumentError, Option } from "commander";
 import envPaths from "env-paths";
 import { BOARD_ID_RULE, PREFIX_PATTERN, PREFIX_RULE } from "../firmware/core/limits.js";
 import { DEFAULT_PREFIX } from "../firmware/core/wire.js";
-import { parseDuration } from "../firmware/toolchain/input/duration.js";
+import { parseDuration } from "../input/duration.js";
 import { isBoardId } from "../gateway/services/messages.js";
 
 export const DEFAULT_HTTP_PORT = 8080;

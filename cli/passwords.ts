@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Login } from "../firmware/toolchain/flash/platform.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
+import type { Login } from "../toolchain/flash/console/platform.js";
+import { InputError } from "../input/input-error.js";
 import { issueCredentials } from "../gateway/credentials.js";
 import { readOrCreateStored } from "../gateway/stored-file.js";
 import { askHidden, canAsk } from "./questions.js";

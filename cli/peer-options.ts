@@ -2,8 +2,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { NODES_MAX } from "../firmware/core/limits.js";
 import type { PeerSettings } from "../firmware/core/peer-api.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
-import { PEER_MODULE, SYNC_MODES, type SyncMode } from "../firmware/toolchain/peer-mode.js";
+import { InputError } from "../input/input-error.js";
+import { PEER_MODULE, SYNC_MODES, type SyncMode } from "../toolchain/install/peer-mode.js";
 import { addIds, durationOption } from "./options.js";
 
 export interface PeerOptions {

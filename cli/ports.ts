@@ -1,6 +1,6 @@
 /** `driftlock ports`: the serial ports that a board may be on. It opens none of them. */
 import type { Command } from "commander";
-import { loadSerialPort } from "../firmware/toolchain/flash/link.js";
+import { loadSerialPort } from "../toolchain/flash/console/link.js";
 
 /** Linux lists these whether or not anything is there. */
 const BUILT_IN_PORT = /^\/dev\/ttyS\d+$/;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { packagePath } from "../firmware/toolchain/package-path.js";
+import { packagePath } from "../toolchain/package-path.js";
 import { COMMANDS } from "./commands.js";
 import { reportFailure } from "./exit.js";
 

@@ -1,12 +1,12 @@
 /** The options of `build` and `flash` that become a board's settings. */
 import { type Command, InvalidArgumentError } from "commander";
-import { formatDuration } from "../firmware/toolchain/input/duration.js";
+import { formatDuration } from "../input/duration.js";
 import {
   INTERVAL_MS_MAX,
   INTERVAL_MS_MIN,
   RATING_PPM_MAX,
   SSID_BYTES_MAX,
-} from "../firmware/toolchain/setting-rules.js";
+} from "../toolchain/install/setting-rules.js";
 import { dataOption, durationOption, parseNonEmpty, prefixOption } from "./options.js";
 import { addPeerOptions, type PeerOptions } from "./peer-options.js";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
-import { alignColumns } from "../firmware/toolchain/columns.js";
+import { alignColumns } from "../toolchain/columns.js";
 import type { CampaignOptions } from "../sim/campaign/campaign.js";
 import type { PlanOptions } from "../sim/campaign/plan.js";
 import type { Shard } from "../sim/campaign/seeds.js";
@@ -85,14 +85,14 @@ function defaultScenario(): string {
 
 async function runScenarios(names: string[], options: SimOptions): Promise<void> {
   const { inputFilesOf, planBatches } = await import("../sim/campaign/plan.js");
-  const { claimOutputs } = await import("../sim/output/paths.js");
+  const { claimOutputs } = await import("../sim/results/output/paths.js");
   const { Campaign } = await import("../sim/campaign/campaign.js");
   const { log, junit, report } = options;
   const batches = await planBatches(names.length > 0 ? names : [defaultScenario()], options);
   claimOutputs({ log, "JUnit file": junit, report }, batches.flatMap(inputFilesOf));
 
   const junitFile = junit
-    ? new (await import("../sim/output/junit.js")).JunitFile(junit)
+    ? new (await import("../sim/results/output/junit.js")).JunitFile(junit)
     : undefined;
   const campaign = new Campaign(batches, options, junitFile);
   for (const note of await campaign.run()) console.error(note);

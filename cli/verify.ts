@@ -1,15 +1,15 @@
 /** `driftlock verify`: the skew of a real bench, measured on a wire. */
 import { type Command, Option } from "commander";
-import { formatDuration } from "../firmware/toolchain/input/duration.js";
-import { InputError } from "../firmware/toolchain/input-error.js";
-import { describeProgress, describeResult } from "../firmware/toolchain/verify/describe.js";
-import { MATCHED_MIN } from "../firmware/toolchain/verify/verdict.js";
+import { formatDuration } from "../input/duration.js";
+import { InputError } from "../input/input-error.js";
+import { describeProgress, describeResult } from "../toolchain/verify/describe.js";
+import { MATCHED_MIN } from "../toolchain/verify/verdict.js";
 import {
   describeWiring,
   planWiring,
   type Wiring,
   type WiringChoices,
-} from "../firmware/toolchain/verify/wiring.js";
+} from "../toolchain/verify/wiring.js";
 import { DEFAULT_BENCH, loadBenchArgument } from "./bench-file.js";
 import { EXIT_FAILED, onStopSignal } from "./exit.js";
 import { addIds, dataOption, durationOption, parseBoardId, syncTimeoutOption } from "./options.js";
@@ -68,8 +68,8 @@ async function verify(path: string, flags: VerifyFlags): Promise<void> {
   const wiring = planWiring(bench, flags);
   const consolePassword = consolePasswordFor(data);
   await announce(wiring, flags);
-  const { verifyBench } = await import("../firmware/toolchain/verify/verify-bench.js");
-  const { buildReport, Reporter } = await import("../firmware/toolchain/verify/reporter.js");
+  const { verifyBench } = await import("../toolchain/verify/verify-bench.js");
+  const { buildReport, Reporter } = await import("../toolchain/verify/reporter.js");
 
   const stop = new AbortController();
   onStopSignal(() => stop.abort());

@@ -1,6 +1,6 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
 import type { Diagnosis } from "./services/diagnoses/diagnosis.js";
-import type { GroupView } from "./services/group/view.js";
+import type { GroupView } from "./services/witness/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
 import type { Skew } from "./services/skew.js";
 import type { FileState } from "./sqlite/file-state.js";

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { reserveEra } from "./era-store.js";
-import { EraClock, type EraEnd, type HostReading, type Stamp } from "./services/era-clock.js";
+import { EraClock, type EraEnd, type HostReading, type GatewayTime } from "./services/era-clock.js";
 
 /** On macOS and Windows both clocks run through a suspend, so only the missed ticks show it. */
 const PAUSE_MS_MAX = 5000;
@@ -26,7 +26,7 @@ export class HostClock {
   }
 
   /** Undefined while no era can be saved: silence is better than a wrong time. */
-  stamp(): Stamp | undefined {
+  stamp(): GatewayTime | undefined {
     if (this.#ended !== undefined) return undefined;
     const reading = { monotonicMs: performance.now(), wallMs: Date.now() };
     const cause = this.#clock.endedBy(reading);

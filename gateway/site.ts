@@ -4,10 +4,10 @@ import { REPLY_TOPIC, STATUS_TOPIC } from "../firmware/core/wire.js";
 import { EventInbox } from "./event-inbox.js";
 import type { GroupService } from "./groups/group-service.js";
 import type { HostClock } from "./host-clock.js";
-import type { Stamp } from "./services/era-clock.js";
+import type { GatewayTime } from "./services/era-clock.js";
 import { EventStore } from "./services/events/store.js";
 import { Fleet, type FleetChanges } from "./services/fleet.js";
-import type { GroupView } from "./services/group/view.js";
+import type { GroupView } from "./services/witness/view.js";
 import type { NodeRow, SyncSample } from "./services/node-row.js";
 import { type Exchange, TimeService } from "./services/time-service.js";
 import { VerifyReports } from "./verify-reports.js";
@@ -25,7 +25,7 @@ export class Site {
   readonly eventInbox = new EventInbox(this.events);
   readonly verifyReports = new VerifyReports(() => this.#clock.nowMs());
   readonly groups: GroupService;
-  readonly stamp: () => Stamp | undefined;
+  readonly stamp: () => GatewayTime | undefined;
   readonly #prefix: string;
   readonly #clock: HostClock;
   readonly #log: Logger;
@@ -54,7 +54,7 @@ export class Site {
   takeRequest(
     id: string,
     payload: string,
-    received: Stamp,
+    received: GatewayTime,
     publish: Publish,
     record = (exchange: Exchange): void => this.recordExchange(id, exchange),
   ): void {

@@ -1,9 +1,9 @@
 /** Compiles the board modules into dist/espruino/. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { compileModules } from "../firmware/toolchain/compile-module.js";
-import { BOARD_MODULES, modulePath } from "../firmware/toolchain/modules.js";
-import { packagePath } from "../firmware/toolchain/package-path.js";
+import { compileModules } from "../toolchain/modules/espruino/compile-module.js";
+import { BOARD_MODULES, modulePath } from "../toolchain/install/espruino-modules.js";
+import { packagePath } from "../toolchain/package-path.js";
 
 const texts = await compileModules(BOARD_MODULES.map((module) => packagePath(module.entry)));
 for (const [index, module] of BOARD_MODULES.entries()) {

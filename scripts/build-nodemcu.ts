@@ -2,13 +2,13 @@
 import { fork } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { luaPath } from "../firmware/toolchain/lua/modules.js";
-import { packagePath } from "../firmware/toolchain/package-path.js";
+import { luaPath } from "../toolchain/install/lua-modules.js";
+import { packagePath } from "../toolchain/package-path.js";
 
 const script = fileURLToPath(import.meta.url);
 
 if (process.argv[1] === script) {
-  const { compileLuaModules } = await import("../firmware/toolchain/lua/compile-modules.js");
+  const { compileLuaModules } = await import("../toolchain/modules/lua/compile-modules.js");
   mkdirSync(packagePath("dist", "nodemcu"), { recursive: true });
   for (const [name, text] of compileLuaModules()) writeFileSync(luaPath(name), text, "latin1");
 } else {

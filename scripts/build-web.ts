@@ -21,5 +21,5 @@ await build({
   outdir: "dist/web",
 });
 
-// sim/report/write.ts copies this script and its style into each report.
+// sim/results/report/write.ts copies this script and its style into each report.
 await build({ ...PAGE, entryPoints: ["web/report/main.ts"], outfile: "dist/report/report.js" });

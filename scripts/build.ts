@@ -1,5 +1,5 @@
-/** Writes dist/. Name steps to run only those: `npm run build -- host web`. */
-const STEPS = ["nodemcu", "host", "espruino", "web", "types", "package"];
+/** Writes dist/. Name steps to run only those: `npm run build -- node web`. */
+const STEPS = ["nodemcu", "node", "espruino", "web", "types", "package"];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : STEPS;
 for (const step of chosen) {

@@ -32,7 +32,7 @@ const DEMO_BOARDS = 6;
 const PROGRAMS = ["node", "npm", "npx", "sh", "git", "basename", "sed", "uname"];
 const FREE_PORTS = "--port 0 --http 0";
 const DEVELOPMENT_ONLY =
-  /^(bench|docs|scripts|test|web)\/|compile-module|\.(csv|map)$|(?<!\.d)\.ts$/;
+  /^(benchmarks|docs|scripts|test|web|dist\/toolchain\/modules)\/|\.(csv|map)$|(?<!\.d)\.ts$/;
 /** A package that is loaded through `createRequire`, which esbuild does not follow. */
 const REQUIRED = /(?:require\d*\(|GLUE = )"([\w@][^"]*)"/g;
 

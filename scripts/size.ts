@@ -1,8 +1,8 @@
 /** Prints each built module's size against its budget, and fails if one is over. */
-import { LUA_MODULES, loadLua, TIME_PARTS } from "../firmware/toolchain/lua/modules.js";
-import { BOARD_MODULES, loadModule } from "../firmware/toolchain/modules.js";
-import { formatSizes, isOverBudget, type Size } from "../firmware/toolchain/sizes.js";
-import { luaHeapSizes } from "../sim/nodemcu/heap.js";
+import { LUA_MODULES, loadLua, TIME_PARTS } from "../toolchain/install/lua-modules.js";
+import { BOARD_MODULES, loadModule } from "../toolchain/install/espruino-modules.js";
+import { formatSizes, isOverBudget, type Size } from "../toolchain/install/sizes.js";
+import { luaHeapSizes } from "./lua-heap.js";
 
 const sizes: Size[] = BOARD_MODULES.map(({ name, bytesMax }) => ({
   name,

@@ -1,18 +1,18 @@
 /** `driftlock/sim`: the simulator as a library. docs/simulator.md shows it in a test. */
 import { fileURLToPath } from "node:url";
-import { failuresOf } from "./campaign/failure.js";
+import { failuresOf } from "./results/failure.js";
 import { chooseSeeds, runSeeds } from "./campaign/seeds.js";
 import { keepFaults, type Shrunk, shrinkFailure } from "./campaign/shrink.js";
-import type { LogRecord, RunResult } from "./result.js";
+import type { LogRecord, RunResult } from "./results/result.js";
 import { locateScenario } from "./scenario/bundled.js";
 import { loadScenario } from "./scenario/load.js";
 import { resolveScenario } from "./scenario/resolve.js";
 import type { ScenarioFile } from "./scenario/schema.js";
 import type { Scenario } from "./scenario/types.js";
-import { simulate as run } from "./simulate.js";
+import { simulate as run } from "./campaign/simulate.js";
 
-export { InputError } from "../firmware/toolchain/input-error.js";
-export type { Failure } from "./campaign/failure.js";
+export { InputError } from "../input/input-error.js";
+export type { Failure } from "./results/failure.js";
 export type {
   ExpectationResult,
   LogRecord,
@@ -20,7 +20,7 @@ export type {
   PromiseName,
   RunResult,
   Violation,
-} from "./result.js";
+} from "./results/result.js";
 export { type BundledScenario, bundledScenarios } from "./scenario/bundled.js";
 export type { WrittenFault } from "./scenario/schema.js";
 export type { ScenarioFile, Shrunk };

@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import type { Aedes, Client } from "aedes";
 import { generate } from "mqtt-packet";
 import type { Credentials } from "../credentials.js";
-import type { Stamp } from "../services/era-clock.js";
+import type { GatewayTime } from "../services/era-clock.js";
 import type { Allowance } from "./allowance.js";
 import { Backlog } from "./backlog.js";
 import { Intake } from "./intake.js";
@@ -26,7 +26,7 @@ export type ClientStream = Duplex & { remoteAddress?: string };
 export interface ConnectionContext {
   aedes: Aedes;
   limits: BrokerLimits;
-  stamp(): Stamp | undefined;
+  stamp(): GatewayTime | undefined;
   refusals: Refusals;
 }
 
@@ -34,7 +34,7 @@ export interface ConnectionContext {
 export class Connection {
   readonly client: Client;
   /** Taken when Aedes last read the socket: no packet that it has parsed arrived later. */
-  received: Stamp | undefined;
+  received: GatewayTime | undefined;
   /** Set once it has logged in. */
   login: Credentials | undefined;
   allowance: Allowance | undefined;

@@ -1,5 +1,5 @@
-import type { Group } from "../services/group/group.js";
-import { emptyView, type GroupView, viewOf } from "../services/group/view.js";
+import type { Group } from "../services/witness/group.js";
+import { emptyView, type GroupView, viewOf } from "../services/witness/view.js";
 
 /** The longest that one refresh goes on. The next starts where it stopped. */
 const SLICE_MS = 1;

@@ -1,6 +1,6 @@
 /** The witness's rows in SQLite. Every call waits for the disk, so this runs on a worker thread. */
 import { crc32 } from "node:zlib";
-import type { Write } from "../services/group/witness.js";
+import type { Write } from "../services/witness/witness.js";
 import type { Obstacle } from "../sqlite/file-state.js";
 import { OwnedFile } from "../sqlite/owned-file.js";
 import { serveCalls } from "../sqlite/serve-calls.js";

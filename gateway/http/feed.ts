@@ -2,7 +2,7 @@ import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FeedMessage, GatewayStatus, TruthSample } from "../feed-types.js";
 import type { FleetChanges } from "../services/fleet.js";
-import type { GroupView } from "../services/group/view.js";
+import type { GroupView } from "../services/witness/view.js";
 import type { NodeRow, SyncSample } from "../services/node-row.js";
 
 export const RECENT_SAMPLES_MAX = 5000;

@@ -5,7 +5,7 @@ export interface HostReading {
 }
 
 /** One instant on the gateway's clock. */
-export interface Stamp {
+export interface GatewayTime {
   era: number;
   timeMs: number;
   /** For durations, which may span eras. */
@@ -59,7 +59,7 @@ export class EraClock {
     this.#checkedMonotonicMs = monotonicMs;
   }
 
-  stamp(monotonicMs: number): Stamp {
+  stamp(monotonicMs: number): GatewayTime {
     return { era: this.#era, timeMs: monotonicMs + this.#anchorMs, monotonicMs };
   }
 }

@@ -2,7 +2,7 @@ import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import { auditExchange } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
 import { Diagnoses } from "./diagnoses/diagnoses.js";
-import type { Stamp } from "./era-clock.js";
+import type { GatewayTime } from "./era-clock.js";
 import { parseLeave } from "./messages.js";
 import type { Condition, NodeRow, SyncSample } from "./node-row.js";
 import { type Leeway, leewayOf, type Skew, worstSkew } from "./skew.js";
@@ -68,7 +68,7 @@ export class Fleet {
   }
 
   /** Lists the boards that an earlier run knew. None counts as online until it is heard. */
-  restore(rows: NodeRow[], now: Omit<Stamp, "era">): void {
+  restore(rows: NodeRow[], now: Omit<GatewayTime, "era">): void {
     for (const saved of rows.toSorted((one, other) => one.lastHeardMs - other.lastHeardMs)) {
       const board = this.#boards.has(saved.id) ? undefined : this.#add(saved.id);
       if (board === undefined) continue;
@@ -85,7 +85,7 @@ export class Fleet {
   }
 
   /** It is worked out at most once between sweeps, however often the status is read. */
-  skew({ era, timeMs }: Omit<Stamp, "monotonicMs">): Skew | null {
+  skew({ era, timeMs }: Omit<GatewayTime, "monotonicMs">): Skew | null {
     if (this.#skew?.era !== era) {
       this.#skew = { era, found: worstSkew(this.#leeways.values(), era, timeMs) };
     }
@@ -149,7 +149,7 @@ export class Fleet {
   }
 
   /** Takes a will or a goodbye. Only one from the board's current boot counts. */
-  recordLeave(id: string, payload: string, received: Stamp): void {
+  recordLeave(id: string, payload: string, received: GatewayTime): void {
     const leave = parseLeave(payload);
     if (leave === undefined) {
       this.counts.malformedLeaves += 1;

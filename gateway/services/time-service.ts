@@ -1,11 +1,11 @@
-import type { Stamp } from "./era-clock.js";
+import type { GatewayTime } from "./era-clock.js";
 import { formatReply, parseRequest, type SyncRequest } from "./messages.js";
 
 /** A request and its answer. Send `reply` first, then hand this to `Fleet.recordExchange`. */
 export interface Exchange {
   request: SyncRequest;
   reply: string;
-  received: Stamp;
+  received: GatewayTime;
   receivedUs: number;
   sentUs: number;
 }
@@ -23,8 +23,8 @@ export class TimeService {
    */
   answer(
     payload: string,
-    received: Stamp,
-    stampSent: () => Stamp | undefined,
+    received: GatewayTime,
+    stampSent: () => GatewayTime | undefined,
   ): Exchange | undefined {
     const request = parseRequest(payload);
     if (request === undefined) {

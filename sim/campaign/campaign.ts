@@ -1,12 +1,12 @@
 /** Runs what `driftlock sim` was asked for, and sends each result where it should go. */
-import type { JunitFile } from "../output/junit.js";
-import { formatShrunk, replayCommand } from "../output/replay.js";
-import { Summary } from "../output/summary.js";
-import { counted, describeScenario, formatFailures, formatRun } from "../output/table.js";
-import { Terminal } from "../output/terminal.js";
-import type { RunResult } from "../result.js";
+import type { JunitFile } from "../results/output/junit.js";
+import { formatShrunk, replayCommand } from "../results/output/replay.js";
+import { Summary } from "../results/output/summary.js";
+import { counted, describeScenario, formatFailures, formatRun } from "../results/output/table.js";
+import { Terminal } from "../results/output/terminal.js";
+import type { RunResult } from "../results/result.js";
 import { Exhibits } from "./exhibits.js";
-import { type Failure, failuresOf } from "./failure.js";
+import { type Failure, failuresOf } from "../results/failure.js";
 import type { Batch } from "./plan.js";
 import { runSeeds } from "./seeds.js";
 import { shrinkFailure } from "./shrink.js";

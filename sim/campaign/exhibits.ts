@@ -1,10 +1,10 @@
 /** `--log` and `--report`. They cannot hold every run of many, so they hold the telling ones. */
-import { LogFile } from "../output/log-file.js";
-import { replayCommand } from "../output/replay.js";
-import { Recorder, type Recording, type ReportRun, writeReport } from "../report/index.js";
-import { DETAILED_RUNS_MAX, LISTED_RUNS_MAX } from "../report/limits.js";
-import type { RunResult } from "../result.js";
-import { simulate } from "../simulate.js";
+import { LogFile } from "../results/output/log-file.js";
+import { replayCommand } from "../results/output/replay.js";
+import { Recorder, type Recording, type ReportRun, writeReport } from "../results/report/index.js";
+import { DETAILED_RUNS_MAX, LISTED_RUNS_MAX } from "../results/report/limits.js";
+import type { RunResult } from "../results/result.js";
+import { simulate } from "./simulate.js";
 import type { Batch } from "./plan.js";
 
 interface Run {

@@ -1,6 +1,6 @@
 /** Turns the command line into scenarios and their seeds, before anything runs. */
-import { InputError } from "../../firmware/toolchain/input-error.js";
-import type { Given } from "../output/replay.js";
+import { InputError } from "../../input/input-error.js";
+import type { Given } from "../results/output/replay.js";
 import { locateScenario } from "../scenario/bundled.js";
 import { loadScenario } from "../scenario/load.js";
 import type { Scenario } from "../scenario/types.js";

@@ -1,11 +1,11 @@
 /** Runs one scenario under many seeds. */
 import { availableParallelism } from "node:os";
-import { InputError } from "../../firmware/toolchain/input-error.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
-import type { RunResult } from "../result.js";
+import { InputError } from "../../input/input-error.js";
+import { packagePath } from "../../toolchain/package-path.js";
+import type { RunResult } from "../results/result.js";
 import { JOBS_MAX, SEEDS_MAX } from "../scenario/limits.js";
 import type { Scenario } from "../scenario/types.js";
-import { type RunOptions, simulate } from "../simulate.js";
+import { type RunOptions, simulate } from "./simulate.js";
 
 /** Results wait for those before them, so this caps the memory. */
 const RUNS_AHEAD_PER_THREAD = 8;

@@ -1,10 +1,10 @@
 /** Finds the fewest faults that still cause a failure. */
-import { InputError } from "../../firmware/toolchain/input-error.js";
-import type { RunResult } from "../result.js";
+import { InputError } from "../../input/input-error.js";
+import type { RunResult } from "../results/result.js";
 import type { Scenario } from "../scenario/types.js";
-import { type RunOptions, simulate } from "../simulate.js";
+import { type RunOptions, simulate } from "./simulate.js";
 import { faultsOf } from "./chaos.js";
-import { type Failure, failuresOf } from "./failure.js";
+import { type Failure, failuresOf } from "../results/failure.js";
 
 /** With more faults than this, trying each alone costs too many runs. */
 const TRIED_ALONE_MAX = 32;

@@ -1,7 +1,7 @@
 /** A thread of `runSeeds`. It is given the scenario once, and then a seed at a time. */
 import { workerData } from "piscina";
-import type { RunResult } from "../result.js";
-import { simulate } from "../simulate.js";
+import type { RunResult } from "../results/result.js";
+import { simulate } from "./simulate.js";
 
 export default function runSeed(seed: number): RunResult {
   try {

@@ -1,5 +1,5 @@
 /** A deterministic MQTT broker with clean sessions. It takes no time and refuses no login. */
-import type { Occurrence } from "../order/graph.js";
+import type { Occurrence } from "../checks/order/graph.js";
 import type { EventQueue } from "./event-queue.js";
 import {
   CONNACK,

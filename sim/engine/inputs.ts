@@ -1,4 +1,4 @@
-import { toByteString } from "../../firmware/toolchain/byte-string.js";
+import { toByteString } from "../../toolchain/byte-string.js";
 import type { Input } from "../scenario/types.js";
 import type { World } from "./world.js";
 

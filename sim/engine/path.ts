@@ -1,10 +1,10 @@
 /** The way between one board and the broker, and what faults have done to it. */
-import type { ConnectionListener } from "../board/backend.js";
+import type { ConnectionListener } from "../boards/backend.js";
 import { createLink, type Direction, type Link, type LinkSpec } from "../physics/link.js";
 import type { Random } from "../physics/random.js";
 import type { Message } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
-import type { Host } from "./host.js";
+import type { Host } from "./virtual-gateway.js";
 import { TcpConnection } from "./tcp-connection.js";
 
 /** The board's end of the path. */

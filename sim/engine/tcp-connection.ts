@@ -1,5 +1,5 @@
 /** One TCP connection from a board to the broker, in virtual time. */
-import type { Connection, ConnectionListener } from "../board/backend.js";
+import type { Connection, ConnectionListener } from "../boards/backend.js";
 import type { Direction } from "../physics/link.js";
 import type { Broker, Message, Origin, Session, Transport } from "./broker.js";
 import { encodePublish, type Packet, PacketReader } from "./mqtt.js";

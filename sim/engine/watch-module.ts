@@ -1,9 +1,9 @@
-import type { Boot } from "../board/boot.js";
-import type { Exports } from "../board/program.js";
-import { watchGroups } from "../group/watch-groups.js";
-import { watchMutexes } from "../mutex/watch-mutexes.js";
-import { watchOrder } from "../order/order-watch.js";
-import { watchJoins, watchSnapshots } from "../snapshot/watch-snapshots.js";
+import type { Boot } from "../boards/espruino/boot.js";
+import type { Exports } from "../boards/espruino/program.js";
+import { watchGroups } from "../checks/group/watch-groups.js";
+import { watchMutexes } from "../checks/mutex/watch-mutexes.js";
+import { watchOrder } from "../checks/order/order-watch.js";
+import { watchJoins, watchSnapshots } from "../checks/snapshot/watch-snapshots.js";
 import type { VirtualNode } from "./virtual-node.js";
 import type { World } from "./world.js";
 

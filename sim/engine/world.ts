@@ -1,19 +1,19 @@
 /** Everything in one run, and the record of what happened. */
-import { pinName } from "../board/chips.js";
-import type { GroupRun } from "../group/group-run.js";
-import { Expectations } from "../measure/expectations.js";
-import type { Sample } from "../measure/sample.js";
-import type { Circle } from "../mutex/watch-mutexes.js";
-import type { OrderRun } from "../order/order-run.js";
-import type { OrderRecord } from "../order/record.js";
-import { PeerWatch } from "../peer/watch.js";
+import { pinName } from "../../toolchain/boards/chips.js";
+import type { GroupRun } from "../checks/group/group-run.js";
+import { Expectations } from "../results/figures/expectations.js";
+import type { Sample } from "../results/figures/sample.js";
+import type { Circle } from "../checks/mutex/watch-mutexes.js";
+import type { OrderRun } from "../checks/order/order-run.js";
+import type { OrderRecord } from "../checks/order/record.js";
+import { PeerWatch } from "../checks/peer/watch.js";
 import { Random } from "../physics/random.js";
-import type { LogRecord, PromiseName, Violation } from "../result.js";
+import type { LogRecord, PromiseName, Violation } from "../results/result.js";
 import type { Scenario } from "../scenario/types.js";
-import type { SnapshotRun } from "../snapshot/watch-snapshots.js";
+import type { SnapshotRun } from "../checks/snapshot/watch-snapshots.js";
 import { Digest } from "./digest.js";
 import { EventQueue } from "./event-queue.js";
-import { Host } from "./host.js";
+import { Host } from "./virtual-gateway.js";
 import { VirtualNode } from "./virtual-node.js";
 
 export interface RunOptions {

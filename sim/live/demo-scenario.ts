@@ -1,9 +1,9 @@
 /** The boards of `driftlock demo`. Each id names an oscillator and a link. */
 import { randomInt } from "node:crypto";
-import { ProblemsError } from "../../firmware/toolchain/input/problem.js";
-import { InputError } from "../../firmware/toolchain/input-error.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
-import { isLuaApp, withLuaBoards } from "../nodemcu/demo.js";
+import { ProblemsError } from "../../input/problem.js";
+import { InputError } from "../../input/input-error.js";
+import { packagePath } from "../../toolchain/package-path.js";
+import { isLuaApp, withLuaBoards } from "./demo-lua-node.js";
 import { resolveScenario } from "../scenario/resolve.js";
 import type { ScenarioFile } from "../scenario/schema.js";
 import type { Scenario } from "../scenario/types.js";

@@ -1,5 +1,5 @@
 /** The real-time back end. True time is the host's monotonic clock, which the gateway uses too. */
-import type { Backend, Connection, ConnectionListener } from "../board/backend.js";
+import type { Backend, Connection, ConnectionListener } from "../boards/backend.js";
 import { createLink, type Link } from "../physics/link.js";
 import { Oscillator } from "../physics/oscillator.js";
 import type { Random } from "../physics/random.js";

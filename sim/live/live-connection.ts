@@ -1,5 +1,5 @@
 import { connect, type Socket } from "node:net";
-import type { Connection, ConnectionListener } from "../board/backend.js";
+import type { Connection, ConnectionListener } from "../boards/backend.js";
 import type { Link } from "../physics/link.js";
 import { DelayLine } from "./delay-line.js";
 

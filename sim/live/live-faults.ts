@@ -1,5 +1,5 @@
 /** What the dashboard's buttons do to a demo's boards. Each fault ends by itself. */
-import type { Board } from "../board/board.js";
+import type { Board } from "../boards/espruino/board.js";
 import type { LiveBackend } from "./live-backend.js";
 
 export type LiveFaultKind = "cut" | "heat" | "reboot";

@@ -1,6 +1,6 @@
 /** A scenario's boards, running the built firmware in real time against a real gateway. */
 import type { Settings } from "../../firmware/core/api.js";
-import { type AnyBoard, createBoard } from "../board/create-board.js";
+import { type AnyBoard, createBoard } from "../engine/create-board.js";
 import { Random } from "../physics/random.js";
 import type { Scenario, ScenarioNode } from "../scenario/types.js";
 import { LiveBackend } from "./live-backend.js";

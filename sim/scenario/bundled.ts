@@ -1,8 +1,8 @@
 /** The scenarios in sim/bundled, which run by name. The first line of each says what it shows. */
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { InputError } from "../../firmware/toolchain/input-error.js";
-import { didYouMean } from "../../firmware/toolchain/nearest.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { InputError } from "../../input/input-error.js";
+import { didYouMean } from "../../input/nearest.js";
+import { packagePath } from "../../toolchain/package-path.js";
 
 export interface BundledScenario {
   name: string;

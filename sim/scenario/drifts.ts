@@ -1,6 +1,6 @@
 /** The limits on `drift` faults, which keep every clock running forward. */
 
-import { refuse } from "../../firmware/toolchain/input/problem.js";
+import { refuse } from "../../input/problem.js";
 import { worstCase } from "../physics/rate.js";
 import { CHAOS_DRIFT_PPM_MAX, DRIFT_PPM_MAX, SLOWING_PPM_MAX } from "./limits.js";
 import type { Scenario, ScenarioNode } from "./types.js";

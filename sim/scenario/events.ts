@@ -1,6 +1,6 @@
 /** Resolves what happens to the boards: inputs, wires and faults. */
-import { formatDuration } from "../../firmware/toolchain/input/duration.js";
-import { type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
+import { formatDuration } from "../../input/duration.js";
+import { type KeyPath, refuse } from "../../input/problem.js";
 import { CHAOS_DURATION_MS_MIN } from "./limits.js";
 import type { Roster } from "./roster.js";
 import type { ParsedScenario, WrittenFault } from "./schema.js";

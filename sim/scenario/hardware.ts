@@ -1,5 +1,5 @@
 /** Lays what a node says about its oscillator and link over its board's defaults. */
-import type { BoardProfile } from "../../firmware/toolchain/profiles.js";
+import type { BoardProfile } from "../../toolchain/boards/profiles.js";
 import type { LinkSpec } from "../physics/link.js";
 import { LINK_PRESETS } from "../physics/link-presets.js";
 import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";

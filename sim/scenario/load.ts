@@ -1,4 +1,4 @@
-import { loadYamlFile } from "../../firmware/toolchain/input/yaml-file.js";
+import { loadYamlFile } from "../../input/yaml-file.js";
 import { resolveScenario } from "./resolve.js";
 import type { Scenario } from "./types.js";
 

@@ -1,9 +1,9 @@
 /** Turns the entries of `nodes` into boards, and loads the files that they name. */
 import { isAbsolute, join } from "node:path";
-import { formatDuration } from "../../firmware/toolchain/input/duration.js";
-import { blameOn, type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
-import { findProfile } from "../../firmware/toolchain/profiles.js";
-import { buildCheckedLuaScript, isLua } from "../nodemcu/scenario.js";
+import { formatDuration } from "../../input/duration.js";
+import { blameOn, type KeyPath, refuse } from "../../input/problem.js";
+import { findProfile } from "../../toolchain/boards/profiles.js";
+import { buildCheckedLuaScript, isLua } from "./lua-apps.js";
 import { worstCase } from "../physics/rate.js";
 import type { Trace } from "../physics/trace.js";
 import { resolveExpectations } from "./expectations.js";

@@ -1,7 +1,7 @@
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
-import { validate } from "../../firmware/toolchain/input/validate.js";
-import { checkLuaNodes } from "../nodemcu/scenario.js";
-import { withPeers } from "../peer/scenario.js";
+import { validate } from "../../input/validate.js";
+import { checkLuaNodes } from "./lua-apps.js";
+import { withPeers } from "./peers.js";
 import { checkDrifts } from "./drifts.js";
 import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } from "./events.js";
 import { resolveExpectations } from "./expectations.js";

@@ -1,8 +1,8 @@
 import { NAME_LENGTH_MAX } from "../../firmware/core/limits.js";
-import { type KeyPath, refuse } from "../../firmware/toolchain/input/problem.js";
-import { didYouMean } from "../../firmware/toolchain/nearest.js";
-import { findProfile } from "../../firmware/toolchain/profiles.js";
-import { chipOf } from "../board/chips.js";
+import { type KeyPath, refuse } from "../../input/problem.js";
+import { didYouMean } from "../../input/nearest.js";
+import { findProfile } from "../../toolchain/boards/profiles.js";
+import { chipOf } from "../../toolchain/boards/chips.js";
 import { BOARDS_MAX } from "./limits.js";
 import type { ParsedNode } from "./schema.js";
 

@@ -1,6 +1,6 @@
 /** The scenario format as it is written. Durations come out in milliseconds. */
 import { z } from "zod";
-import { DURATION_HINT, DURATION_MS_MAX } from "../../firmware/toolchain/input/duration.js";
+import { DURATION_HINT, DURATION_MS_MAX } from "../../input/duration.js";
 import {
   describeUnknown,
   duration,
@@ -10,9 +10,9 @@ import {
   oneOf,
   presetOr,
   range,
-} from "../../firmware/toolchain/input/fields.js";
-import { BOARD_PROFILES } from "../../firmware/toolchain/profiles.js";
-import { peerKeys } from "../peer/scenario.js";
+} from "../../input/fields.js";
+import { BOARD_PROFILES } from "../../toolchain/boards/profiles.js";
+import { peerKeys } from "./peers.js";
 import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
 import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
 import { BOARDS_MAX, DRIFT_PPM_MAX, RATE_PPM_MAX } from "./limits.js";

@@ -3,17 +3,17 @@ import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { AnyNode } from "acorn";
-import { type AppOptions, buildApp } from "../../firmware/toolchain/app.js";
-import { appFiles } from "../../firmware/toolchain/app-files.js";
-import { bundle } from "../../firmware/toolchain/bundle.js";
-import { InputError } from "../../firmware/toolchain/input-error.js";
+import { type AppOptions, buildApp } from "../../toolchain/app/espruino/app.js";
+import { appFiles } from "../../toolchain/app/espruino/app-files.js";
+import { bundle } from "../../toolchain/app/espruino/bundle.js";
+import { InputError } from "../../input/input-error.js";
 import {
   analyseScopes,
   memberName,
   nodesOf,
   objectName,
   parseScript,
-} from "../../firmware/toolchain/syntax-tree.js";
+} from "../../toolchain/syntax-tree.js";
 import type { Script } from "./types.js";
 
 const STUB_OPTIONS = { extraGlobals: ["exports", "module"] };

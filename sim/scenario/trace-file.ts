@@ -1,7 +1,7 @@
 /** Reads a trace from CSV, as a program writes it or as a spreadsheet saves it. */
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { readInputFile } from "../../firmware/toolchain/input/read-file.js";
-import { InputError } from "../../firmware/toolchain/input-error.js";
+import { readInputFile } from "../../input/read-file.js";
+import { InputError } from "../../input/input-error.js";
 import type { Trace } from "../physics/trace.js";
 import { RATE_PPM_MAX, TRACE_MEGABYTES_MAX } from "./limits.js";
 

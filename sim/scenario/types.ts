@@ -3,9 +3,9 @@
  * Times such as `atMs` are true time since the start of the run. Ranges are drawn per seed.
  */
 import type { Rating } from "../../firmware/core/api.js";
-import type { BuiltApp } from "../../firmware/toolchain/app.js";
-import type { BoardProfile } from "../../firmware/toolchain/profiles.js";
-import type { PeerSpec } from "../peer/scenario.js";
+import type { BuiltApp } from "../../toolchain/app/espruino/app.js";
+import type { BoardProfile } from "../../toolchain/boards/profiles.js";
+import type { PeerSpec } from "./peers.js";
 import type { Direction, LinkSpec } from "../physics/link.js";
 import type { OscillatorSpec } from "../physics/oscillator.js";
 

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { format } from "node:util";
 import { vi } from "vitest";
 import { runProgram } from "../../cli/program.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { packagePath } from "../../toolchain/package-path.js";
 // It keeps the folder that it was loaded in, which must outlast every test.
 import "esbuild";
 

@@ -7,7 +7,7 @@ import { LiveBackend } from "../../sim/live/live-backend.js";
 import { Random } from "../../sim/physics/random.js";
 import { worstCase } from "../../sim/physics/rate.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
-import { PATIENTLY, runDemo, scratchFolder } from "../web/demo-process.js";
+import { PATIENTLY, runDemo, scratchFolder } from "../web/dashboard/demo-process.js";
 import { runInProcess } from "./command.js";
 import { listen } from "./listen.js";
 

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { PAGES, tokensOf } from "./manual.js";
 
 const REPO_PATH =
-  /(?<![\w./-])(?:\.ci|bench|cli|deploy|docs|examples|firmware|gateway|scripts|sim|test|web)\/[\w./-]*[\w/](?![\w./-]*\*)/g;
+  /(?<![\w./-])(?:\.ci|benchmarks|cli|deploy|docs|examples|firmware|gateway|input|scripts|sim|test|toolchain|web)\/[\w./-]*[\w/](?![\w./-]*\*)/g;
 
 function linksOf(page: string) {
   return tokensOf(page)

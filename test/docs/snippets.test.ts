@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { build, transform } from "esbuild";
 import { expect, test } from "vitest";
-import { buildApp } from "../../firmware/toolchain/app.js";
-import { loadBench } from "../../firmware/toolchain/bench/load.js";
+import { buildApp } from "../../toolchain/app/espruino/app.js";
+import { loadBench } from "../../toolchain/bench/load.js";
 import { type ScenarioFile, simulate } from "../../sim/index.js";
 import { loadScenario } from "../../sim/scenario/load.js";
-import { userProject } from "../host/user-project.js";
+import { userProject } from "../firmware/client/user-project.js";
 import { temporaryFolder } from "../support/espruino.js";
 import { BLOCKS, blocksIn } from "./manual.js";
 

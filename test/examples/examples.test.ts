@@ -1,10 +1,10 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadBench } from "../../firmware/toolchain/bench/load.js";
+import { loadBench } from "../../toolchain/bench/load.js";
 import { type LogRecord, simulate } from "../../sim/index.js";
 import { runInProcess } from "../cli/command.js";
-import { runNode, userProject } from "../host/user-project.js";
+import { runNode, userProject } from "../firmware/client/user-project.js";
 import { temporaryFolder } from "../support/espruino.js";
 
 const START_MS = Date.parse("2026-01-01T00:00:00Z");

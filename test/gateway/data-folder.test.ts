@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { issueCredentials, revokeCredentials } from "../../gateway/credentials.js";
 import { reserveEra } from "../../gateway/era-store.js";
-import { scratchFolder, startBench } from "./bench.js";
+import { scratchFolder, startRig } from "./rig.js";
 
 test("a login stays the same until it is revoked", () => {
   const dataDir = scratchFolder();
@@ -35,7 +35,7 @@ test.each([
   reserveEra(dataDir);
   const path = join(dataDir, name);
   writeFileSync(path, text);
-  await expect(startBench({ dataDir })).rejects.toThrow(`${path} ${cause}`);
+  await expect(startRig({ dataDir })).rejects.toThrow(`${path} ${cause}`);
   expect(readFileSync(path, "utf8")).toBe(text);
 });
 

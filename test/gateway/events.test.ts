@@ -1,11 +1,11 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { makeHistory } from "../../bench/events/history.js";
+import { makeHistory } from "../../benchmarks/events/history.js";
 import { EventInbox } from "../../gateway/event-inbox.js";
 import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
 import { parseEvent } from "../../gateway/services/events/parse.js";
 import { EventStore, ROSTERS_BYTES_MAX } from "../../gateway/services/events/store.js";
 import { Random } from "../../sim/physics/random.js";
-import { eventually, startBench } from "./bench.js";
+import { eventually, startRig } from "./rig.js";
 import { withoutThreads } from "./stand-ins.js";
 
 beforeEach(withoutThreads);
@@ -171,7 +171,7 @@ describe("a ShiViz file", () => {
 
 describe("over MQTT and HTTP", () => {
   test("a login's events come back as windows and exports, and only its own", async () => {
-    const { login, get, metrics } = await startBench();
+    const { login, get, metrics } = await startRig();
     const [a, b] = [await login("a"), await login("b")];
     await b.client.subscribeAsync("#");
     for (const stamp of [stampOf(1), stampOf(1), stampOf(1, "b"), stampOf(2), stampOf(7)]) {

@@ -6,11 +6,11 @@ import { PacketSizeGuard } from "../../gateway/broker/packet-size-guard.js";
 import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
 import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet.js";
-import { GROUPS_PER_FOUNDER_MAX } from "../../gateway/services/group/witness.js";
+import { GROUPS_PER_FOUNDER_MAX } from "../../gateway/services/witness/witness.js";
 import { TimeService } from "../../gateway/services/time-service.js";
-import { Rig } from "../group/rig.js";
+import { Rig } from "../firmware/core/group/rig.js";
 import { garblers } from "../support/garble.js";
-import { eventually, startBench } from "./bench.js";
+import { eventually, startRig } from "./rig.js";
 import { withoutThreads } from "./stand-ins.js";
 import { reading, request } from "./wire-samples.js";
 
@@ -101,7 +101,7 @@ test("garbled group messages take no more than a login's share, and the log stil
 });
 
 test("damaged MQTT streams leave no connection behind, and a board is still served", async () => {
-  const { login, openSocket, metrics } = await startBench({ limits: { loginMsMax: 600_000 } });
+  const { login, openSocket, metrics } = await startRig({ limits: { loginMsMax: 600_000 } });
   const pump = await login("pump");
   const flags = { dup: false, retain: true, messageId: 1 };
   const sound = Buffer.concat([

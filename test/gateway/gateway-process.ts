@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import type { GatewayOptions } from "../../gateway/gateway.js";
-import { clientsOf, LOOPBACK } from "./bench.js";
-import { scratchFolder } from "./scratch.js";
+import { clientsOf, LOOPBACK } from "./rig.js";
+import { scratchFolder } from "../support/scratch.js";
 
 /** The built gateway in a process of its own, which can be killed and can have its disk filled. */
-export async function spawnBench(overrides: Partial<GatewayOptions> = {}) {
+export async function spawnRig(overrides: Partial<GatewayOptions> = {}) {
   const dataDir = scratchFolder();
   const options = { ...LOOPBACK, dataDir, webRoot: dataDir, ...overrides };
   const script = `import { startGateway } from "./dist/gateway/gateway.js";

@@ -1,7 +1,7 @@
 /** Runs a scenario on the real firmware, and watches the fleet of the simulator's gateway. */
 import { vi } from "vitest";
 import { Fleet, type FleetRecorder } from "../../gateway/services/fleet.js";
-import { run } from "../sim/engine/run.js";
+import { run } from "../sim/run.js";
 
 export async function watchScenario(scenario: Parameters<typeof run>[0], recorder?: FleetRecorder) {
   /** For each board and diagnosis, as "id kind", the seconds that its row had it. */

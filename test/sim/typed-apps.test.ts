@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { type ScenarioFile, simulate } from "../../sim/index.js";
-import { typeErrors, userProject } from "../host/user-project.js";
+import { typeErrors, userProject } from "../firmware/client/user-project.js";
 
 const ORDER_APP = `
   import { connect } from "driftlock/board";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { lauxlib, lua, lualib } from "lua-wasm-bindings/dist/lua.51.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { packagePath } from "../../toolchain/package-path.js";
 
 const PORT_FILES = ["group-port", "json", "order-port", "shared", "storage", "topics"];
 
@@ -12,7 +12,7 @@ export const declareLuaRuntime = () =>
     ...PORT_FILES.map(
       (name) => `package.preload["./${name}"] = ${asFunction(`firmware/nodemcu/${name}.lua`)}`,
     ),
-    `local runtime = (${asFunction("test/order/runtime.lua")})()`,
+    `local runtime = (${asFunction("test/firmware/core/order/runtime.lua")})()`,
   ].join("\n");
 
 /** Runs a chunk on real Lua 5.1, compiled to WebAssembly, and returns the text that it returns. */

@@ -1,8 +1,8 @@
 /** Holds a player on a `Stage` to the same output on Node, Lua 5.1 and the real interpreter. */
 import { beforeAll, expect, test } from "vitest";
-import { buildApp } from "../../firmware/toolchain/app.js";
-import { compileLua } from "../../firmware/toolchain/compile-lua.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { buildApp } from "../../toolchain/app/espruino/app.js";
+import { compileLua } from "../../toolchain/app/lua/compile-lua.js";
+import { packagePath } from "../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "./espruino.js";
 import { declareLuaRuntime, runLua } from "./lua.js";
 import { nodeRuntime } from "./node-runtime.js";

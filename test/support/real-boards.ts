@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { startBench } from "../gateway/bench.js";
-import { runCommand, userProject } from "../host/user-project.js";
+import { startRig } from "../gateway/rig.js";
+import { runCommand, userProject } from "../firmware/client/user-project.js";
 
 /** Starts a gateway on loopback, and gives the output of `driftlock build` for each id. */
 export async function buildForGateway(app: string, ids: string[]) {
-  const { gateway, dataDir } = await startBench();
+  const { gateway, dataDir } = await startRig();
   const folder = userProject({ "app.js": app });
   const scripts: string[] = [];
   for (const id of ids) {

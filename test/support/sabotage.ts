@@ -1,9 +1,9 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { compileModules } from "../../firmware/toolchain/compile-module.js";
-import { withDependencies } from "../../firmware/toolchain/modules.js";
-import { packagePath } from "../../firmware/toolchain/package-path.js";
+import { compileModules } from "../../toolchain/modules/espruino/compile-module.js";
+import { withDependencies } from "../../toolchain/install/espruino-modules.js";
+import { packagePath } from "../../toolchain/package-path.js";
 
 /** A file in firmware/core, a piece of it, and what stands in for that. */
 type Edit = [file: string, from: string, to: string];

@@ -1,5 +1,5 @@
 import type { FeedMessage, GatewayStatus } from "../../gateway/feed-types.js";
-import type { GroupView } from "../../gateway/services/group/view.js";
+import type { GroupView } from "../../gateway/services/witness/view.js";
 import type { NodeRow } from "../../gateway/services/node-row.js";
 import { compareNames } from "../views/format.js";
 import { LiveHistory } from "./live-history.js";

@@ -4,7 +4,7 @@ import type {
   LockView,
   MemberView,
   ReplicaView,
-} from "../../gateway/services/group/view.js";
+} from "../../gateway/services/witness/view.js";
 import { byId, element, setText } from "../views/dom.js";
 import { compareNames } from "../views/format.js";
 import { badge } from "../views/labels.js";

@@ -1,4 +1,4 @@
-import type { StampKind } from "../../sim/order/anomalies.js";
+import type { StampKind } from "../../sim/checks/order/anomalies.js";
 import { formatCount } from "../views/format.js";
 import { note } from "./parts.js";
 import type { Section } from "./run-view.js";

@@ -1,4 +1,4 @@
-import type { PageBoard } from "../../sim/report/page-data.js";
+import type { PageBoard } from "../../sim/results/report/page-data.js";
 import { formatBound, formatCount, formatElapsed, formatMs } from "../views/format.js";
 import { button, leftOut, note } from "./parts.js";
 import type { Section } from "./run-view.js";

@@ -1,4 +1,4 @@
-import type { PageFault, RunDetail } from "../../sim/report/page-data.js";
+import type { PageFault, RunDetail } from "../../sim/results/report/page-data.js";
 import {
   formatCount,
   formatElapsed,

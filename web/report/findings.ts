@@ -1,5 +1,5 @@
 /** The violations and the expectations. */
-import type { ExpectationResult, Violation } from "../../sim/result.js";
+import type { ExpectationResult, Violation } from "../../sim/results/result.js";
 import { formatElapsed } from "../views/format.js";
 import { badge } from "../views/labels.js";
 import { button, leftOut } from "./parts.js";

@@ -1,7 +1,7 @@
 /** One stability figure against τ, on log-log axes, for the clock and its oscillator. */
 import uPlot from "uplot";
-import type { BoardStability } from "../../sim/report/recorder.js";
-import type { StabilityPoint } from "../../sim/report/stability.js";
+import type { BoardStability } from "../../sim/results/report/recorder.js";
+import type { StabilityPoint } from "../../sim/results/report/stability.js";
 import { element, setText } from "../views/dom.js";
 import { formatCount, UNKNOWN } from "../views/format.js";
 import { AXIS, colour, followSize } from "../views/plot.js";

@@ -1,6 +1,6 @@
 import "../views/style.css";
 import "./report.css";
-import type { PageData, PageRun } from "../../sim/report/page-data.js";
+import type { PageData, PageRun } from "../../sim/results/report/page-data.js";
 import { byId, element } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import { badge } from "../views/labels.js";

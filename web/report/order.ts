@@ -1,7 +1,7 @@
 /** The run's stamped events: the diagram, its exports, and what came through wires. */
 import { keyOf, type StampedEvent } from "../../gateway/services/events/event.js";
 import { EXPORT_FORMATS, type ExportFormat } from "../../gateway/services/events/export.js";
-import type { ReportEvent, ReportOrder } from "../../sim/report/order-recorder.js";
+import type { ReportEvent, ReportOrder } from "../../sim/results/report/order-recorder.js";
 import { element } from "../views/dom.js";
 import { formatCount, formatElapsed } from "../views/format.js";
 import { SpaceTimeDiagram } from "../views/space-time/diagram.js";

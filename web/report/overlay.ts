@@ -1,6 +1,6 @@
 /** Paints a board's error, status, faults and violations. Each is a pixel wide at the least. */
 import uPlot from "uplot";
-import type { PageBoard, PageFault } from "../../sim/report/page-data.js";
+import type { PageBoard, PageFault } from "../../sim/results/report/page-data.js";
 import { themeColour } from "../views/theme.js";
 import { faultEndMs } from "./faults.js";
 

@@ -1,5 +1,5 @@
 /** The small pieces that sections are made of. */
-import type { Excerpt } from "../../sim/report/page-data.js";
+import type { Excerpt } from "../../sim/results/report/page-data.js";
 import { element } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 

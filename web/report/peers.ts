@@ -1,4 +1,4 @@
-import type { PeerFact } from "../../sim/peer/describe.js";
+import type { PeerFact } from "../../sim/checks/peer/describe.js";
 import { note } from "./parts.js";
 import type { Section } from "./run-view.js";
 import { type Column, tableSection } from "./table.js";

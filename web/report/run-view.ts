@@ -1,4 +1,4 @@
-import type { RunDetail } from "../../sim/report/page-data.js";
+import type { RunDetail } from "../../sim/results/report/page-data.js";
 
 /** One part of a run's page, or undefined when it has nothing to show. */
 export type Section = (view: RunView) => HTMLElement | undefined;

@@ -1,4 +1,4 @@
-import type { Excerpt, PageRun } from "../../sim/report/page-data.js";
+import type { Excerpt, PageRun } from "../../sim/results/report/page-data.js";
 import { badge } from "../views/labels.js";
 import { button, leftOut } from "./parts.js";
 import { type Column, tableSection } from "./table.js";

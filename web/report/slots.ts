@@ -1,5 +1,5 @@
 /** The arithmetic of a board's timeline. Nothing here touches the page. */
-import type { PageTimeline } from "../../sim/report/page-data.js";
+import type { PageTimeline } from "../../sim/results/report/page-data.js";
 import type { BoundPoint, TimeRange } from "../views/sync-history.js";
 
 const HEADROOM = 1.15;

@@ -1,5 +1,5 @@
 /** One board's chart, over its figures at the cursor. */
-import type { PageBoard, PageFault, RunDetail } from "../../sim/report/page-data.js";
+import type { PageBoard, PageFault, RunDetail } from "../../sim/results/report/page-data.js";
 import { element, setText } from "../views/dom.js";
 import { formatElapsed, formatSignedMs, UNKNOWN } from "../views/format.js";
 import { badge } from "../views/labels.js";

@@ -1,5 +1,5 @@
 /** A chart for each board, a page at a time. They share their time range and their cursor. */
-import type { PageBoard } from "../../sim/report/page-data.js";
+import type { PageBoard } from "../../sim/results/report/page-data.js";
 import { element, setText } from "../views/dom.js";
 import { formatElapsed } from "../views/format.js";
 import { key } from "../views/labels.js";

@@ -1,4 +1,4 @@
-import type { PageRun, RunDetail } from "../../sim/report/page-data.js";
+import type { PageRun, RunDetail } from "../../sim/results/report/page-data.js";
 import { element } from "../views/dom.js";
 import { formatCount, formatElapsed } from "../views/format.js";
 import { note } from "./parts.js";

@@ -6,8 +6,8 @@ import { writeFault } from "../../../sim/scenario/events.js";
 import { loadScenario } from "../../../sim/scenario/load.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { FAULT_KINDS } from "../../../sim/scenario/schema.js";
-import { simulate as simulateLoaded } from "../../../sim/simulate.js";
-import { run, sabotaged } from "../engine/run.js";
+import { simulate as simulateLoaded } from "../../../sim/campaign/simulate.js";
+import { run, sabotaged } from "../run.js";
 
 const nodes = [{ id: "lamp", count: 3 }];
 const SEEDS = Array.from({ length: 300 }, (_, seed) => seed);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CONNECT, run, steady } from "./run.js";
+import { CONNECT, run, steady } from "../run.js";
 
 test("an app that closes in its sync handler has synced", async () => {
   const code = `${CONNECT} clock.on("sync", () => clock.close());`;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CONNECT, run, START_MS, steady } from "./run.js";
+import { CONNECT, run, START_MS, steady } from "../run.js";
 
 const NARRATOR = `${CONNECT} print("boot");
   ["sync", "fault", "connect", "disconnect"].forEach(function (event) {

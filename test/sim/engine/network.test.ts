@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Broker } from "../../../sim/engine/broker.js";
 import { EventQueue } from "../../../sim/engine/event-queue.js";
 import { encodePublish, PacketReader, topicPattern } from "../../../sim/engine/mqtt.js";
-import { CONNECT, run } from "./run.js";
+import { CONNECT, run } from "../run.js";
 
 describe("the broker", () => {
   function setUp() {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DURATION_MS_MAX } from "../../../firmware/toolchain/input/duration.js";
-import { BOARD_PROFILES } from "../../../firmware/toolchain/profiles.js";
+import { DURATION_MS_MAX } from "../../../input/duration.js";
+import { BOARD_PROFILES } from "../../../toolchain/boards/profiles.js";
 import { Oscillator } from "../../../sim/physics/oscillator.js";
 import { OSCILLATOR_PRESETS as PRESETS } from "../../../sim/physics/oscillator-presets.js";
 import { Random } from "../../../sim/physics/random.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { InputError } from "../../../firmware/toolchain/input-error.js";
-import { parseDuration } from "../../../firmware/toolchain/input/duration.js";
+import { InputError } from "../../../input/input-error.js";
+import { parseDuration } from "../../../input/duration.js";
 import { loadScenario } from "../../../sim/scenario/load.js";
 import { scenarioJsonSchema } from "../../../sim/scenario/schema.js";
 import { scratchFolder } from "./scratch.js";

@@ -1,0 +1,125 @@
+/** An emulated Espruino board. docs/emulation.md lists what it has and what it lacks. */
+import type { Clock, Settings } from "../../../firmware/core/api.js";
+import { BOARD_MODULES, loadModule } from "../../../toolchain/install/espruino-modules.js";
+import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
+import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
+import type { Backend } from "../backend.js";
+import { Boot, type WakePin } from "./boot.js";
+import { chipOf, pinName } from "../../../toolchain/boards/chips.js";
+import { compile, type Exports, type Program, type Source } from "./program.js";
+import { Realm, sharedRealm } from "./realm.js";
+import { Storage } from "./storage.js";
+
+export interface BoardOptions {
+  profile: BoardProfile;
+  /** Stored where `connect()` reads them. */
+  settings: Settings;
+  /** Uniform in [0, 1), for `Math.random` and `E.hwRand`. */
+  random: () => number;
+  /** Without it, the board only keeps time. */
+  app?: Source;
+  /** Runs before the app. */
+  stubs?: Source;
+  /** One step of `getTime()`. The default is the profile's. */
+  resolutionMs?: number;
+  /** Source text by module name, in place of the built modules. */
+  modules?: Record<string, string>;
+  /** Called when a boot has loaded a firmware module, before its script sees the exports. */
+  onModule?: (name: string, exports: Exports, boot: Boot) => void;
+  /** Called inside the first `connect()` of each boot, with the settings in force. */
+  onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
+}
+
+const KEEP_TIME: Source = { path: "boot", code: 'require("driftlock").connect();' };
+
+const builtModules = new Map<string, Program>();
+
+export class Board {
+  readonly storage: Storage;
+  /** The levels that the outside world holds pins at. */
+  readonly inputs = new Map<string, number>();
+  /** While it sleeps, the input that wakes it. */
+  wakePin: WakePin | undefined;
+  private readonly app: Program;
+  private readonly stubs: Program | undefined;
+  private running: Boot | undefined;
+
+  /** The board is off until `boot()`. */
+  constructor(
+    readonly options: BoardOptions,
+    private readonly backend: Backend,
+  ) {
+    const files = new Map([[SETTINGS_FILE, settingsFile(options.settings)]]);
+    this.storage = new Storage(files, options.profile.storageBytes);
+    this.app = options.app ? compile(options.app, "app") : compile(KEEP_TIME, "firmware");
+    this.stubs = options.stubs && compile(options.stubs, "stubs");
+    // A missing build is the caller's fault, and must not surface as the app's.
+    this.firmware("driftlock");
+  }
+
+  get isOn(): boolean {
+    return this.running !== undefined;
+  }
+
+  /** Starts the script afresh. RAM and the local clock are lost, and Storage stays. */
+  boot(): void {
+    this.powerOff();
+    const needsOwnRealm = this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
+    const realm = needsOwnRealm ? new Realm() : sharedRealm();
+    this.running = new Boot(this, this.backend, realm, chipOf(this.options.profile));
+    this.running.start(this.app, this.stubs);
+  }
+
+  powerOff(): void {
+    const boot = this.running;
+    this.running = undefined;
+    this.wakePin = undefined;
+    boot?.stop();
+  }
+
+  /** This boot's clock, once the script has connected, to read without costing the board time. */
+  observeClock(): Clock | undefined {
+    this.running?.time.hold();
+    return this.running?.clock;
+  }
+
+  drivePin(name: string, level: number): void {
+    const pin = pinName(this.options.profile, name);
+    if (!this.running) {
+      this.inputs.set(pin, level);
+      if (this.wakePin?.pin === pin && this.wakePin.isHigh === level >= 0.5) this.backend.sleep(0);
+      return;
+    }
+    this.running.pins.input(pin, level);
+    // The watch may have put the board to sleep.
+    this.running?.pump();
+  }
+
+  /** Calls whatever the global `setTime` now is, as the IDE or an SNTP client would. */
+  stepClock(byMs: number): void {
+    const boot = this.running;
+    boot?.post(() => {
+      const { getTime, setTime } = boot.globals as Record<string, (timeS?: number) => number>;
+      setTime(getTime() + byMs / 1000);
+    });
+  }
+
+  /** Stops the board for good where its script next runs, and fails with that line. */
+  interrupt(message: string): void {
+    this.running?.runaway.trip(message);
+  }
+
+  loseWifi(): void {
+    this.running?.wifi?.lose();
+  }
+
+  firmware(name: string): Program | undefined {
+    const { modules = {} } = this.options;
+    if (Object.hasOwn(modules, name))
+      return compile({ path: name, code: modules[name] }, "firmware");
+    if (!builtModules.has(name) && BOARD_MODULES.some((module) => module.name === name)) {
+      builtModules.set(name, compile({ path: name, code: loadModule(name) }, "firmware"));
+    }
+    return builtModules.get(name);
+  }
+}

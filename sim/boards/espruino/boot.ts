@@ -1,0 +1,231 @@
+/** One life of a board, from power-on to power-off: its RAM and its event loop. */
+import type { Clock } from "../../../firmware/core/api.js";
+import type { Backend } from "../backend.js";
+import type { Board } from "./board.js";
+import type { Chip } from "../../../toolchain/boards/chips.js";
+import { formatLine, toText } from "./format.js";
+import { createGlobals } from "./globals.js";
+import { LocalTime } from "./local-time.js";
+import { Modules } from "./modules.js";
+import { Net } from "./net.js";
+import { absentGlobal } from "./not-emulated.js";
+import { Pins } from "./pins.js";
+import type { Globals, Hooks, Module, Program } from "./program.js";
+import { listenersOf, type Realm } from "./realm.js";
+import { Runaway } from "./runaway.js";
+import { Timers } from "./timers.js";
+import { chipModule } from "./utilities.js";
+import { Wifi } from "./wifi.js";
+
+export interface WakePin {
+  pin: string;
+  isHigh: boolean;
+}
+
+type Job = (...values: unknown[]) => void;
+
+/** Calls that a script makes to itself through `emit`, promises or its own pins, with no pause. */
+const CHAINED_CALLS_MAX = 100_000;
+/** Further calls, in which a script's own function may be caught and blamed. */
+const CALLS_TO_BLAME = 100;
+const ENDLESS_EVENTS = "Events raise each other without end, so the script never returns";
+/** Espruino's input queue overflows too, and sooner. */
+const WAITING_JOBS_MAX = 100_000;
+
+/** Thrown through the script, since a call that cuts the power does not return. */
+const POWER_DOWN = Symbol("power down");
+
+export class Boot {
+  readonly time: LocalTime;
+  readonly runaway = new Runaway((error) => this.stopAt(error));
+  readonly timers = new Timers(this);
+  readonly pins: Pins;
+  readonly modules: Modules;
+  readonly globals: Globals;
+  clock: Clock | undefined;
+  wifi: Wifi | undefined;
+  private readonly net = new Net(this);
+  private readonly programs = new Set<Program>();
+  private readonly jobs: Job[] = [];
+  private readonly deferred: Job[] = [];
+  private isLive = true;
+  private isPumping = false;
+  private sleepMs: number | undefined;
+  private wakePin: WakePin | undefined;
+  /** A thrown string has no stack of its own. */
+  private lastThrow: { value: unknown; stack?: string } | undefined;
+
+  readonly hooks: Hooks = {
+    hot: {},
+    absent: (name) => {
+      if (name in this.globals) return this.globals[name];
+      throw absentGlobal(name);
+    },
+    firmwareConsole: { log: (text) => this.backend.log(toText(text), "firmware") },
+    runaway: this.runaway,
+    thrown: (value) => {
+      this.lastThrow = { value, stack: new Error().stack };
+      return value;
+    },
+  };
+
+  constructor(
+    readonly board: Board,
+    readonly backend: Backend,
+    readonly realm: Realm,
+    readonly chip: Chip,
+  ) {
+    const { profile, resolutionMs = profile.resolutionUs / 1000 } = board.options;
+    const builtIn = new Map([
+      ["Storage", () => board.storage.module(realm)],
+      ["net", () => this.net.module()],
+    ]);
+    const radio = profile.wifi;
+    if (radio !== "none") builtIn.set("Wifi", () => (this.wifi ??= new Wifi(this, radio)).module);
+    if (chip.family === "ESP8266") builtIn.set("ESP8266", () => chipModule(this, "ESP8266"));
+    this.time = new LocalTime(backend, resolutionMs, chip);
+    this.pins = new Pins(this, board.inputs);
+    this.modules = new Modules(this, builtIn);
+    this.globals = createGlobals(this, this.hooks.hot);
+  }
+
+  start(app: Program, stubs?: Program): void {
+    this.post(() => {
+      // What the stubs export is there both as a global and as a module.
+      for (const [name, stub] of Object.entries(stubs ? this.modules.run(stubs) : {})) {
+        this.globals[name] = stub;
+        this.modules.add(name, stub);
+      }
+      this.runProgram(app);
+      const { E, onInit } = this.globals;
+      for (const listener of listenersOf(E as object, "init")) listener();
+      if (typeof onInit === "function") onInit();
+    });
+  }
+
+  stop(): void {
+    this.isLive = false;
+    this.net.abandon();
+    this.pins.releaseAll();
+    this.backend.setAlarm(Infinity, this.ring);
+  }
+
+  /** Runs `job` as a handler, as soon as the interpreter is free. */
+  post(job: Job): void {
+    if (this.jobs.length < WAITING_JOBS_MAX) this.jobs.push(job);
+    this.pump();
+  }
+
+  runProgram(program: Program, module?: Module): void {
+    this.programs.add(program);
+    program.run(this.realm, this.globals, this.hooks, module);
+  }
+
+  adoptClock(clock: Clock, overrides?: object): void {
+    if (this.clock) return;
+    this.clock = clock;
+    const { settings, onClock } = this.board.options;
+    onClock?.(clock, { ...settings, ...overrides }, this.realm);
+  }
+
+  powerDown(sleepMs: number, wakePin?: WakePin): never {
+    this.wakePin = wakePin;
+    this.sleepMs = sleepMs;
+    throw POWER_DOWN;
+  }
+
+  /** Fails at the script's line, and leaves the board off. */
+  stopAt(error: Error): never {
+    if (this.sleepMs === undefined) this.hang(this.describe(error));
+    throw POWER_DOWN;
+  }
+
+  /** Runs waiting handlers, then sets the alarm for what is left. */
+  pump(): void {
+    if (this.isPumping) return;
+    const { jobs, backend } = this;
+    this.isPumping = true;
+    for (let count = 0; this.isLive && jobs.length > 0 && !backend.isBusy?.(); count++) {
+      if (this.mayChain(count)) this.handle(jobs.shift() as Job);
+      else this.handle(() => this.hang(ENDLESS_EVENTS));
+    }
+    this.isPumping = false;
+    if (!this.isLive) return;
+    const dueRawMs = jobs.length > 0 ? this.time.rawMs() : this.timers.earliest()?.dueRawMs;
+    backend.setAlarm(dueRawMs ?? Infinity, this.ring);
+  }
+
+  /** A timer and an event take turns, so that neither starves the other on a slow board. */
+  private readonly ring = (): void => {
+    const timer = this.timers.earliest();
+    const job = this.jobs.length > 0 ? this.jobs.shift() : undefined;
+    this.isPumping = true;
+    if (timer && (!job || timer.dueRawMs <= this.time.rawMs())) {
+      const { dueRawMs } = timer;
+      if (timer.isHardware) timer.call();
+      else this.handle(timer.call, timer.values);
+      this.timers.expire(timer, dueRawMs);
+    }
+    if (job && this.isLive) this.handle(job);
+    this.isPumping = false;
+    this.pump();
+  };
+
+  private readonly defer = (call: Job): void => void this.deferred.push(call);
+
+  private handle(job: Job, values?: unknown[]): void {
+    const { backend, deferred } = this;
+    backend.beforeHandler?.();
+    this.realm.defer = this.defer;
+    this.time.startHandler();
+    this.runaway.startHandler();
+    this.attempt(job, values);
+    for (let count = 0; count < deferred.length && this.sleepMs === undefined; count++) {
+      if (this.mayChain(count)) this.attempt(deferred[count]);
+      else this.hang(ENDLESS_EVENTS);
+    }
+    if (deferred.length > 0) deferred.length = 0;
+    if (this.sleepMs === undefined) this.net.flush();
+    backend.afterHandler?.();
+    if (this.sleepMs === undefined) return;
+    this.board.powerOff();
+    backend.sleep(this.sleepMs);
+    this.board.wakePin = this.wakePin;
+  }
+
+  private mayChain(count: number): boolean {
+    if (count === CHAINED_CALLS_MAX) this.runaway.trip(ENDLESS_EVENTS);
+    return count < CHAINED_CALLS_MAX + CALLS_TO_BLAME;
+  }
+
+  /** A real board would be stuck until its power was cut. */
+  private hang(message: string): void {
+    if (this.sleepMs === undefined) this.backend.fail(message);
+    this.sleepMs ??= Infinity;
+  }
+
+  private attempt(job: Job, values?: unknown[]): void {
+    try {
+      if (values) job(...values);
+      else job();
+    } catch (error) {
+      if (this.sleepMs === undefined) this.backend.fail(this.describe(error));
+    }
+  }
+
+  /** Blames the user's innermost line, even when the throw came from below it. */
+  private describe(error: unknown): string {
+    const { stack, message } = Object(error) as Partial<Error>;
+    const thrownAt = this.lastThrow?.value === error ? this.lastThrow?.stack : undefined;
+    const frames = String(stack ?? thrownAt).split("\n");
+    const placesIn = (isFirmware: boolean): (string | undefined)[] =>
+      frames.flatMap((frame) =>
+        [...this.programs]
+          .filter((program) => (program.kind === "firmware") === isFirmware)
+          .map((program) => program.locate(frame)),
+      );
+    const place = [...placesIn(false), ...placesIn(true)].find(Boolean);
+    const text = message === undefined ? formatLine([error]) : String(error);
+    return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|lenient|global)\./g, "")}`;
+  }
+}

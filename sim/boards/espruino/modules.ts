@@ -1,0 +1,91 @@
+/** `require`, and the cache behind it, for one boot. */
+import type { Clock } from "../../../firmware/core/api.js";
+import type { Boot } from "./boot.js";
+import { apiObject, needsStub, unemulatedMembers } from "./not-emulated.js";
+import { compile, type Exports, type Module, type Program } from "./program.js";
+
+const UNEMULATED = unemulatedMembers("Modules");
+
+export class Modules {
+  private readonly cache = new Map<string, unknown>();
+  private loading: Module | undefined;
+
+  constructor(
+    private readonly boot: Boot,
+    private readonly builtIn: Map<string, () => object>,
+  ) {}
+
+  globals(): object {
+    return {
+      require: (name: string) => this.require(name),
+      Modules: apiObject(UNEMULATED, {
+        addCached: (name: string, source: unknown) => this.add(name, this.evaluate(name, source)),
+        getCached: () => this.boot.realm.array(this.cache.keys()),
+        removeCached: (name: string) => void this.cache.delete(name),
+      }),
+    };
+  }
+
+  add(name: string, exports: unknown): void {
+    this.cache.set(name, exports);
+  }
+
+  require(name: string): unknown {
+    if (!this.cache.has(name)) this.add(name, this.builtIn.get(name)?.() ?? this.load(name));
+    return this.cache.get(name);
+  }
+
+  run(program: Program): Exports {
+    const module = { exports: this.boot.realm.object({}) };
+    const outer = this.loading;
+    this.loading = module;
+    try {
+      this.boot.runProgram(program, module);
+    } finally {
+      this.loading = outer;
+    }
+    return module.exports;
+  }
+
+  private load(name: string): unknown {
+    const { board } = this.boot;
+    const firmware = board.firmware(name);
+    if (firmware) {
+      const exports = this.run(firmware);
+      board.options.onModule?.(name, exports, this.boot);
+      if (name === "driftlock" || name === "driftlock-peer") this.catchClock(exports);
+      return exports;
+    }
+    const stored = board.storage.files.get(name);
+    if (stored === undefined) throw needsStub(name);
+    return this.evaluate(name, stored);
+  }
+
+  /** A module may be given as source text, as a function that fills `exports`, or ready made. */
+  private evaluate(name: string, source: unknown): unknown {
+    if (typeof source === "string")
+      return this.run(compile({ path: name, code: source }, "module"));
+    if (typeof source !== "function") return source;
+    // The function reads `exports` where it was written: in the loading script, or else the app.
+    const { globals, realm } = this.boot;
+    const module = this.loading ?? { exports: {} };
+    const outer = module.exports;
+    module.exports = realm.object({});
+    Object.assign(globals, { exports: module.exports, module });
+    source(module.exports, module);
+    const { exports } = module;
+    module.exports = outer;
+    delete globals.exports;
+    delete globals.module;
+    return exports;
+  }
+
+  private catchClock(exports: Exports): void {
+    const connect = exports.connect as (overrides?: object) => Clock;
+    exports.connect = (overrides?: object): Clock => {
+      const clock = connect.call(exports, overrides);
+      this.boot.adoptClock(clock, overrides);
+      return clock;
+    };
+  }
+}

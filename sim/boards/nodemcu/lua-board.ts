@@ -1,0 +1,103 @@
+/** An emulated NodeMCU: the built Lua on real Lua 5.1. docs/nodemcu.md lists what it has. */
+import type { Settings } from "../../../firmware/core/api.js";
+import { KEEP_TIME, type LuaApp, luaFolder } from "../../../toolchain/install/lua-folder.js";
+import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
+import type { Backend } from "../backend.js";
+import type { ClockView } from "./clock-view.js";
+import { LuaBoot } from "./lua-boot.js";
+import { LuaMachine } from "./machine.js";
+
+export interface LuaBoardOptions {
+  profile: BoardProfile;
+  settings: Settings;
+  /** Uniform in [0, 1). It seeds each boot's `node.random`. */
+  random: () => number;
+  /** Without it, the board only keeps time. */
+  app?: LuaApp;
+  /** One step of `tmr.now()`. */
+  resolutionMs?: number;
+  /** What the counter reads at each boot, so that a test in real time can reach a wrap. */
+  uptimeMs?: number;
+  /** Called after the first `connect()` of each boot, with the settings in force. */
+  onClock?: (clock: ClockView, settings: Settings) => void;
+}
+
+export class LuaBoard {
+  readonly storage: { files: Map<string, string>; flashWrites: number };
+  /** Modules that are compiled before a boot starts, by name. */
+  readonly lfs = new Map<string, string>();
+  /** The levels that the outside world holds pins at, by their index. */
+  readonly inputs = new Map<number, number>();
+  private readonly outputs = new Set<number>();
+  private readonly machine = new LuaMachine();
+  private running: LuaBoot | undefined;
+  private reason = 0;
+
+  /** The board is off until `boot()`. */
+  constructor(
+    readonly options: LuaBoardOptions,
+    private readonly backend: Backend,
+  ) {
+    this.storage = { files: luaFolder(options.app ?? KEEP_TIME, options.settings), flashWrites: 0 };
+  }
+
+  get isOn(): boolean {
+    return this.running !== undefined;
+  }
+
+  /** Starts from init.lua. RAM and the counter are lost, and the files stay. */
+  boot(): void {
+    this.powerOff();
+    this.running = new LuaBoot(this, this.backend, this.machine);
+    this.running.start(this.reason);
+  }
+
+  powerOff(): void {
+    const boot = this.running;
+    if (!boot) return;
+    this.running = undefined;
+    this.reason = boot.nextReason;
+    boot.stop();
+    for (const pin of this.outputs) this.drive(pin, 0);
+  }
+
+  observeClock(): ClockView | undefined {
+    return this.running?.clock;
+  }
+
+  /** The script has changed an output. */
+  drive(pin: number, level: number): void {
+    if (level === 0) this.outputs.delete(pin);
+    else this.outputs.add(pin);
+    this.backend.pinChanged?.(`D${pin}`, level);
+  }
+
+  drivePin(name: string, level: number): void {
+    const pin = Number(name.slice(1));
+    this.inputs.set(pin, level >= 0.5 ? 1 : 0);
+    this.running?.input(pin, level >= 0.5 ? 1 : 0);
+  }
+
+  /** Nothing on a NodeMCU can set `tmr.now()`. */
+  stepClock(): void {}
+
+  /** Stops the board for good. */
+  interrupt(message: string): void {
+    this.backend.fail(message);
+    this.powerOff();
+  }
+
+  loseWifi(): void {
+    this.running?.loseWifi();
+  }
+
+  /** Runs a line as the console would. */
+  type(line: string): void {
+    this.running?.type(line);
+  }
+
+  /** After a full collection. It includes the emulator's own Lua, so compare two boards. */
+  heapBytes(): number {
+    return this.running?.ask("measureHeap")[0][0] as number;
+  }
+}

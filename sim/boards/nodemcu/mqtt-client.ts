@@ -1,0 +1,196 @@
+/** NodeMCU's MQTT client, as in app/modules/mqtt.c. One packet is in flight, and the rest queue. */
+import { createRequire } from "node:module";
+import type * as MqttPacket from "mqtt-packet";
+import type { Packet } from "mqtt-packet";
+import type { Backend, Connection } from "../backend.js";
+
+/** What `mqtt.Client` was given. */
+export type ClientArguments = [
+  id: string,
+  keepAliveS: number | null,
+  username: string | null,
+  password: string | null,
+  isClean: number | null,
+  packetBytesMax: number | null,
+];
+
+export interface ClientHost {
+  backend: Backend;
+  /** Runs `job` once the interpreter is free. */
+  post(job: () => void): void;
+  /** Replaces the call under `key`. Without `job`, it only cancels. */
+  setTimer(key: object, delayMs?: number, job?: () => void): void;
+  /** Calls the script's handler. Only from inside a job. */
+  tell(event: string, ...values: (string | number | undefined)[]): void;
+}
+
+const PACKET_BYTES_MAX_DEFAULT = 1024;
+const KEEP_ALIVE_S_DEFAULT = 60;
+const CONNACK_TIMEOUT_MS = 5000;
+/** A packet is done once TCP acknowledges it: with the next bytes to come, or after Linux's delay. */
+const ACK_DELAY_MS = 45;
+const SERVER_NOT_FOUND = -5;
+const TIMEOUT_RECEIVING = -2;
+
+const require = createRequire(import.meta.url);
+
+const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
+
+export class MqttClient {
+  private readonly queue: Packet[] = [];
+  private readonly ackTimer = {};
+  /** It is slow to load, and most runs have no NodeMCU. */
+  private readonly codec: typeof MqttPacket = require("mqtt-packet");
+  private readonly parser = this.codec.parser();
+  private will: { topic: string; payload: Buffer } | undefined;
+  private connection: Connection | undefined;
+  private inFlight: Packet | undefined;
+  private isAcknowledged = false;
+  private isPinging = false;
+  private lastMessageId = 0;
+
+  constructor(
+    private readonly host: ClientHost,
+    private readonly given: ClientArguments,
+  ) {
+    this.parser.on("packet", (packet) => this.connection && this.take(packet));
+    this.parser.on("error", () => this.end());
+  }
+
+  setWill(topic: string, text: string): void {
+    this.will = { topic: bytesOf(topic).toString(), payload: bytesOf(text) };
+  }
+
+  connect(address: string, port: number): void {
+    const post = (job: () => void): void => this.host.post(() => this.connection && job());
+    this.connection = this.host.backend.connect(address, port, {
+      opened: () => post(() => this.logIn()),
+      received: (bytes, onRead) =>
+        post(() => {
+          this.acknowledge();
+          this.parser.parse(bytesOf(bytes));
+          this.sendNext();
+          onRead?.();
+        }),
+      closed: (error) => post(() => this.end(error === undefined ? undefined : SERVER_NOT_FOUND)),
+    });
+  }
+
+  publish(topic: string, text: string, retain: boolean): void {
+    const payload = bytesOf(text);
+    this.add({
+      cmd: "publish",
+      topic: bytesOf(topic).toString(),
+      payload,
+      qos: 0,
+      dup: false,
+      retain,
+    });
+  }
+
+  subscribe(filter: string): void {
+    this.lastMessageId = (this.lastMessageId % 0xffff) + 1;
+    const subscriptions = [{ topic: bytesOf(filter).toString(), qos: 0 as const }];
+    this.add({ cmd: "subscribe", messageId: this.lastMessageId, subscriptions });
+  }
+
+  /** It waits its turn, so it cannot end a connection that is stuck. */
+  close(): void {
+    this.add({ cmd: "disconnect" });
+  }
+
+  abandon(): void {
+    this.connection?.abandon();
+  }
+
+  private get keepAliveS(): number {
+    return this.given[1] || KEEP_ALIVE_S_DEFAULT;
+  }
+
+  private logIn(): void {
+    const [clientId, , username, password, isClean] = this.given;
+    this.host.tell("opened");
+    this.add({
+      cmd: "connect",
+      clientId,
+      clean: Boolean(isClean),
+      keepalive: this.keepAliveS,
+      will: this.will,
+      ...(username && { username: bytesOf(`${username}`).toString() }),
+      ...(password && { password: bytesOf(`${password}`) }),
+    });
+    this.host.setTimer(this, CONNACK_TIMEOUT_MS, () => this.end(TIMEOUT_RECEIVING));
+  }
+
+  private add(packet: Packet): void {
+    this.queue.push(packet);
+    this.sendNext();
+  }
+
+  private sendNext(): void {
+    if (this.inFlight || !this.connection) return;
+    this.inFlight = this.queue.shift();
+    if (!this.inFlight) return;
+    this.isAcknowledged = false;
+    this.connection.write(this.codec.generate(this.inFlight).toString("latin1"));
+    this.host.setTimer(this.ackTimer, ACK_DELAY_MS, () => this.acknowledge());
+  }
+
+  private acknowledge(): void {
+    const command = this.inFlight?.cmd;
+    if (!command || this.isAcknowledged || !this.connection) return;
+    this.isAcknowledged = true;
+    this.host.setTimer(this.ackTimer);
+    if (command === "disconnect") return this.end();
+    if (command !== "connect") this.keepAlive();
+    // These two hold up the queue until the broker answers.
+    if (command === "connect" || command === "subscribe") return;
+    this.inFlight = undefined;
+    if (command === "publish") this.host.tell("puback");
+    this.sendNext();
+  }
+
+  /** Every send puts off the ping, so a busy client never finds out that its socket is dead. */
+  private keepAlive(): void {
+    this.host.setTimer(this, this.keepAliveS * 1000, () => {
+      if (this.inFlight) return;
+      if (this.isPinging) return this.end();
+      this.isPinging = true;
+      this.add({ cmd: "pingreq" });
+    });
+  }
+
+  private take(packet: Packet): void {
+    if (packet.cmd === "pingresp") this.isPinging = false;
+    if (packet.cmd === "connack") {
+      if (packet.returnCode) return this.end(packet.returnCode);
+      this.inFlight = undefined;
+      this.keepAlive();
+      this.host.tell("connect");
+    }
+    if (packet.cmd === "suback" && this.inFlight?.cmd === "subscribe") {
+      this.inFlight = undefined;
+      this.host.tell("suback");
+    }
+    if (packet.cmd === "publish") {
+      const isTooLong =
+        this.codec.generate(packet).length > (this.given[5] || PACKET_BYTES_MAX_DEFAULT);
+      const topic = Buffer.from(packet.topic).toString("latin1");
+      this.host.tell(
+        isTooLong ? "overflow" : "message",
+        topic,
+        packet.payload.toString("latin1") || undefined,
+      );
+    }
+  }
+
+  private end(failure?: number): void {
+    if (!this.connection) return;
+    this.connection.end();
+    this.connection = undefined;
+    this.host.setTimer(this);
+    this.host.setTimer(this.ackTimer);
+    if (failure !== undefined) this.host.tell("connfail", failure);
+    this.host.tell("offline");
+  }
+}

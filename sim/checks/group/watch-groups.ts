@@ -1,0 +1,52 @@
+/** Puts a watch on each group that one boot joins. */
+import type { Clock } from "../../../firmware/core/api.js";
+import { COMMAND, MEMBER_TOPIC, type MemberMessage } from "../../../firmware/core/group/wire.js";
+import type { Group, GroupOptions } from "../../../firmware/core/group-api.js";
+import type { Boot } from "../../boards/espruino/boot.js";
+import type { Exports } from "../../boards/espruino/program.js";
+import { beforeClose } from "../time/before-close.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { World } from "../../engine/world.js";
+import { GroupRun } from "./group-run.js";
+import { MemberWatch } from "./member-watch.js";
+import { LEASE_MS_DEFAULT } from "./progress.js";
+
+const GUARD_MS_DEFAULT = 500;
+
+type Join = (order: unknown, name: string, options?: GroupOptions) => Group;
+
+export function watchGroups(world: World, node: VirtualNode, exports: Exports, boot: Boot): void {
+  const join = exports.join as Join;
+  const members = new Map<string, MemberWatch>();
+  exports.join = ((order, name, options) => {
+    const group = join(order, name, options);
+    const clock = boot.clock as Clock;
+    const ledger = (world.groups ??= new GroupRun(world)).ledger(name);
+    const member = new MemberWatch(world, node, boot, clock.id, ledger, {
+      leaseMs: options?.leaseMs ?? LEASE_MS_DEFAULT,
+      guardMs: options?.guardMs ?? GUARD_MS_DEFAULT,
+    });
+    member.tapLocks(group);
+    member.tapReplicas(group);
+    if (members.size === 0) tapClock(clock, members);
+    members.set(name, member);
+    return group;
+  }) satisfies Join;
+}
+
+function tapClock(clock: Clock, members: Map<string, MemberWatch>): void {
+  const { publish } = clock;
+  const memberTopic = clock.prefix + MEMBER_TOPIC + clock.id;
+  clock.publish = (topic, text, ...rest) => {
+    const isSent = publish(topic, text, ...rest);
+    // Most messages carry no operation.
+    if (!isSent || topic !== memberTopic || !text.endsWith("]]")) return isSent;
+    const [, group, , , , , , stamp, operation] = JSON.parse(text) as MemberMessage;
+    if (operation === 0 || operation[1] !== COMMAND) return isSent;
+    members.get(group)?.commandSent(operation[0], stamp, operation[2], operation[3] as string);
+    return isSent;
+  };
+  beforeClose(clock, () => {
+    for (const { progress } of members.values()) progress.closed();
+  });
+}

@@ -1,0 +1,48 @@
+/** What a run's stamping boards share. It exists only once a board has attached the module. */
+import type { Stamp } from "../../../firmware/core/order-api.js";
+import { type Anomalies, noAnomalies } from "./anomalies.js";
+import { emptyLine, type Line, type Occurrence } from "./graph.js";
+import { Recent } from "./recent.js";
+
+/** A stamp that is observed later than this many events counts as a stranger's. */
+const OBSERVABLE_EVENTS = 4096;
+
+export class OrderRun {
+  readonly anomalies: Anomalies = noAnomalies();
+  /** By `labelOf`, for stamps that travel by the app's own means. */
+  readonly occurrences = new Recent<Occurrence>(OBSERVABLE_EVENTS);
+  eventCount = 0;
+  private readonly linesById = new Map<string, Line>();
+  private readonly lines: Line[] = [];
+
+  hasLine(id: string): boolean {
+    return this.linesById.has(id);
+  }
+
+  lineOf(id: string): Line {
+    const known = this.linesById.get(id);
+    if (known) return known;
+    const line = emptyLine();
+    this.linesById.set(id, line);
+    this.lines.push(line);
+    return line;
+  }
+
+  /**
+   * The lines to check a new stamp against: those in its past, those that it names, and one more in
+   * turn. All of them would cost a fleet of separate boards the square of its size.
+   */
+  linesAround(own: Line, stamp: Stamp): Set<Line> {
+    return new Set([
+      own,
+      ...own.past.whole.keys(),
+      ...Object.keys(stamp.vector).flatMap((id) => this.linesById.get(id) ?? []),
+      this.lines[this.eventCount % this.lines.length],
+    ]);
+  }
+}
+
+/** Tells which event a stamp in an app's hands came from. One that the app altered matches none. */
+export function labelOf({ node, lamport, vector }: Stamp): string {
+  return JSON.stringify([node, lamport, vector]);
+}

@@ -1,0 +1,152 @@
+/** One boot of a board that stamps: it extends the message graph, and judges each new stamp. */
+import type { Clock } from "../../../firmware/core/api.js";
+import type { Stamp } from "../../../firmware/core/order-api.js";
+import { DEFAULT_PREFIX, EVENT_TOPIC } from "../../../firmware/core/wire.js";
+import type { LocalTime } from "../../boards/espruino/local-time.js";
+import type { Exports } from "../../boards/espruino/program.js";
+import { formatMs } from "../time/reading.js";
+import type { Message, Origin } from "../../engine/broker.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { World } from "../../engine/world.js";
+import { countEffect, judgeEffect } from "./anomalies.js";
+import { type Comparisons, checkCausality } from "./causality.js";
+import { append, hear, type Line, type Occurrence, type Point, reboot } from "./graph.js";
+import { labelOf, OrderRun } from "./order-run.js";
+import { Recent } from "./recent.js";
+import type { Crossing, OrderRecord } from "./record.js";
+import { type OrderListener, tapOrder } from "./tap.js";
+import { WireEnds } from "./wire-ends.js";
+
+/** Delivered messages whose handler may be yet to run. */
+const INBOX_MESSAGES = 512;
+
+const REPORT_PREFIX = DEFAULT_PREFIX + EVENT_TOPIC;
+
+export function isEventReport(topic: string): boolean {
+  return topic.startsWith(REPORT_PREFIX);
+}
+
+/** Gives the node its `order` when the script attaches the module. */
+export function watchOrder(
+  world: World,
+  node: VirtualNode,
+  exports: Exports,
+  time: LocalTime,
+): void {
+  tapOrder(
+    exports,
+    (clock, order) => (node.order = new OrderWatch(world, node, time, clock, order)),
+  );
+}
+
+export class OrderWatch implements OrderListener {
+  /** Undefined if no wire touches the board. */
+  readonly wires: WireEnds | undefined;
+  private readonly run: OrderRun;
+  private readonly line: Line;
+  private readonly now: Clock["now"];
+  private readonly inbox = new Recent<Occurrence>(INBOX_MESSAGES);
+  /** The running handler's sends, by topic and payload. */
+  private outbox: Map<string, Occurrence> | undefined;
+  private clockReadMs: number | undefined;
+
+  constructor(
+    private readonly world: World,
+    private readonly node: VirtualNode,
+    private readonly time: LocalTime,
+    clock: Clock,
+    private readonly order: Comparisons,
+  ) {
+    const isWired = world.scenario.wires.some(({ from, to }) =>
+      [from.nodeId, to.nodeId].includes(node.id),
+    );
+    this.wires = isWired ? new WireEnds() : undefined;
+    this.run = world.order ??= new OrderRun();
+    this.line = this.run.lineOf(clock.id);
+    this.now = clock.now;
+    reboot(this.line);
+  }
+
+  /** The sends travel with their bytes, so each lives as long as any copy of its message. */
+  departing(origin: Origin): void {
+    origin.sends ??= this.outbox;
+    this.outbox = undefined;
+  }
+
+  delivered({ topic, payload, origin }: Message): void {
+    const send = origin.sends?.get(`${topic} ${payload}`);
+    if (send) this.inbox.set(labelOf(send.point.stamp), send);
+  }
+
+  clockRead(): void {
+    this.clockReadMs = this.node.localMs();
+  }
+
+  local(stamp: Stamp, label: unknown): void {
+    this.add(stamp, "local", label);
+  }
+
+  sent(stamp: Stamp, topic: string, payload: string): void {
+    (this.outbox ??= new Map()).set(`${topic} ${payload}`, this.add(stamp, "send", topic));
+  }
+
+  received(sent: Stamp, stamp: Stamp | undefined, topic?: string): void {
+    const label = labelOf(sent);
+    const send = this.inbox.get(label) ?? this.run.occurrences.get(label);
+    // An outside node that has heard of no board can make no claim about one.
+    if (send || this.namesBoard(sent)) hear(this.line, send?.past);
+    if (stamp) this.add(stamp, "receive", topic, { id: send?.point.id, stamp: sent });
+  }
+
+  private namesBoard({ vector }: Stamp): boolean {
+    return Object.keys(vector).some((id) => this.run.hasLine(id) || this.world.node(id));
+  }
+
+  private add(
+    stamp: Stamp,
+    kind: OrderRecord["kind"],
+    label: unknown,
+    received?: OrderRecord["received"],
+  ): Occurrence {
+    const { world, node, run, line } = this;
+    const atMs = this.clockReadMs ?? node.localMs();
+    const point = { id: run.eventCount++, stamp, atMs, isWaived: node.isWaived() };
+    this.clockReadMs = undefined;
+    this.checkBounds(point);
+    let breach: string | undefined;
+    for (const other of run.linesAround(line, stamp)) {
+      breach ??= checkCausality(this.order, point, line.past, other);
+    }
+    if (breach !== undefined) world.violate("causality", node, breach);
+
+    const crossings = this.crossingsTo(stamp);
+    const breaksCausality = breach !== undefined;
+    const { boots } = node;
+    world.options.onOrder?.({ ...point, kind, label, boots, received, crossings, breaksCausality });
+    const occurrence = append(line, point);
+    run.occurrences.set(labelOf(stamp), occurrence);
+    return occurrence;
+  }
+
+  /** With this, `compareTime` is right for pairs that are never compared, too. */
+  private checkBounds({ stamp, atMs, isWaived }: Point): void {
+    const { era, earliest = NaN, latest = NaN } = stamp;
+    if (era === undefined || isWaived) return;
+    const eraTimeMs = this.world.host.eraOriginsMs[era] + atMs;
+    const missMs = Math.max(earliest - eraTimeMs, eraTimeMs - latest);
+    if (missMs <= 0) return;
+    const message = `a stamp's bounds miss the time of era ${era} by ${formatMs(missMs)}`;
+    this.world.violate("bounds", this.node, message);
+  }
+
+  private crossingsTo(stamp: Stamp): Crossing[] {
+    if (!this.wires) return [];
+    const effect = { stamp, nowMs: this.time.peek(this.now) };
+    return this.wires.stamped(effect).map(({ wire: { from, to }, cause }) => {
+      const verdicts = judgeEffect(this.order, cause, effect);
+      countEffect(this.run.anomalies, verdicts);
+      const wire = `${from.nodeId}.${from.pin} → ${to.nodeId}.${to.pin}`;
+      return { wire, cause: cause.stamp, verdicts };
+    });
+  }
+}

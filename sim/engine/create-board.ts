@@ -1,0 +1,45 @@
+/** The emulated board of a scenario's node, on either back end. */
+import type { Settings } from "../../firmware/core/api.js";
+import { LuaBoard } from "../boards/nodemcu/lua-board.js";
+import { isLua } from "../scenario/lua-apps.js";
+import type { Random } from "../physics/random.js";
+import type { ScenarioNode } from "../scenario/types.js";
+import type { Backend } from "../boards/backend.js";
+import { Board, type BoardOptions } from "../boards/espruino/board.js";
+import { sharedRealm } from "../boards/espruino/realm.js";
+
+export type AnyBoard = Board | LuaBoard;
+
+/** What the node does not say. */
+interface Surroundings extends Pick<BoardOptions, "modules" | "onModule" | "onClock"> {
+  settings: Omit<Settings, "id" | "rating" | "packetBytesMax" | "config">;
+}
+
+/** `random` is the node's own stream. */
+export function createBoard(
+  node: ScenarioNode,
+  random: Random,
+  backend: Backend,
+  surroundings: Surroundings,
+): AnyBoard {
+  const { id, profile, rating, config, app, stubs } = node;
+  const { modules, onModule, onClock } = surroundings;
+  const { packetBytesMax } = profile;
+  const scriptRandom = random.fork("script");
+  const options = {
+    profile,
+    settings: { id, rating, packetBytesMax, config, ...surroundings.settings },
+    app,
+    resolutionMs: node.oscillator.resolutionMs,
+    random: () => scriptRandom.next(),
+  };
+  if (!isLua(node)) return new Board({ ...options, stubs, modules, onModule, onClock }, backend);
+  return new LuaBoard(
+    {
+      ...options,
+      // The view has as much of a clock as the checks use.
+      onClock: onClock && ((view, inForce) => onClock(view as never, inForce, sharedRealm())),
+    },
+    backend,
+  );
+}

@@ -1,0 +1,128 @@
+/** The machine that runs the broker and the gateway's own services. Its oscillator is the truth. */
+import {
+  DEFAULT_PREFIX,
+  LEAVE_TOPIC,
+  REPLY_TOPIC,
+  REQUEST_TOPIC,
+  STATUS_TOPIC,
+} from "../../firmware/core/wire.js";
+import { EraClock, type HostReading } from "../../gateway/services/era-clock.js";
+import { Fleet } from "../../gateway/services/fleet.js";
+import { TimeService } from "../../gateway/services/time-service.js";
+import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
+import { Broker, type Message, type Origin } from "./broker.js";
+import type { EventQueue } from "./event-queue.js";
+
+/** Hears of each request that the gateway answered, and whether its audit failed. */
+export type AuditListener = (request: Origin, failed: boolean) => void;
+
+interface Gateway {
+  clock: EraClock;
+  time: TimeService;
+  fleet: Fleet;
+}
+
+export const REQUEST_PREFIX = DEFAULT_PREFIX + REQUEST_TOPIC;
+const STATUS_PREFIX = DEFAULT_PREFIX + STATUS_TOPIC;
+const REPLY_PREFIX = DEFAULT_PREFIX + REPLY_TOPIC;
+const LEAVE_PREFIX = DEFAULT_PREFIX + LEAVE_TOPIC;
+
+export class Host {
+  /** Undefined while it is down. */
+  broker: Broker | undefined;
+  /** By era, its time at the start of the run. An ended era runs on. There is no era 0. */
+  readonly eraOriginsMs: number[] = [NaN];
+  private gateway: Gateway | undefined;
+  readonly witness: VirtualWitness;
+  private gatewayStops = 0;
+  private brokerStops = 0;
+
+  constructor(
+    private readonly queue: EventQueue,
+    private wallOriginMs: number,
+    private readonly onAudit: AuditListener,
+  ) {
+    this.witness = new VirtualWitness(queue, () => this.broker);
+    this.startWhatMayRun();
+  }
+
+  stepWallClock(byMs: number): void {
+    this.wallOriginMs += byMs;
+    const clock = this.gateway?.clock;
+    if (clock?.endedBy(this.reading())) clock.begin(this.nextEra(), this.reading());
+  }
+
+  /** Returns the function that ends this stop. Stops may overlap. */
+  stop(brokerToo: boolean): () => void {
+    this.gatewayStops++;
+    this.gateway = undefined;
+    this.witness.kill();
+    if (brokerToo) {
+      this.brokerStops++;
+      this.broker?.kill();
+      this.broker = undefined;
+    }
+    return () => {
+      this.gatewayStops--;
+      if (brokerToo) this.brokerStops--;
+      this.startWhatMayRun();
+    };
+  }
+
+  eachSecond(): void {
+    const { broker, gateway } = this;
+    const { nowMs } = this.queue;
+    broker?.dropSilentSessions();
+    gateway?.fleet.sweep(nowMs);
+    const rows = gateway?.fleet.takeChanges().rows ?? [];
+    if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;
+    for (const row of rows) {
+      const topic = STATUS_PREFIX + row.id;
+      broker.publish({ topic, payload: JSON.stringify(row), retain: false }, { sentMs: nowMs });
+    }
+  }
+
+  private startWhatMayRun(): void {
+    if (this.brokerStops === 0 && !this.broker) {
+      this.broker = new Broker(this.queue);
+      this.broker.subscribe(`${REQUEST_PREFIX}+`, { deliver: (message) => this.answer(message) });
+      this.broker.subscribe(`${MEMBER_PREFIX}+`, { deliver: (each) => this.witness.receive(each) });
+      this.broker.subscribe(`${LEAVE_PREFIX}+`, { deliver: (message) => this.takeLeave(message) });
+    }
+    if (this.gatewayStops === 0) {
+      const clock = new EraClock(this.nextEra(), this.reading());
+      this.gateway = { clock, time: new TimeService(), fleet: new Fleet() };
+      this.witness.start(this.reading().wallMs);
+    }
+  }
+
+  private reading(): HostReading {
+    return { monotonicMs: this.queue.nowMs, wallMs: this.wallOriginMs + this.queue.nowMs };
+  }
+
+  private nextEra(): number {
+    return this.eraOriginsMs.push(this.wallOriginMs) - 1;
+  }
+
+  private answer({ topic, payload, origin }: Message): void {
+    if (!this.gateway) return;
+    const { clock, time, fleet } = this.gateway;
+    const id = topic.slice(REQUEST_PREFIX.length);
+    const stamp = clock.stamp(this.queue.nowMs);
+    const exchange = time.answer(payload, stamp, () => stamp);
+    if (!exchange) return;
+    this.broker?.publish(
+      { topic: REPLY_PREFIX + id, payload: exchange.reply, retain: false },
+      { sentMs: origin.sentMs, isTimeReply: true, isDuplicate: origin.isDuplicate },
+    );
+    const { auditFailures } = fleet.counts;
+    fleet.recordExchange(id, exchange);
+    this.onAudit(origin, fleet.counts.auditFailures > auditFailures);
+  }
+
+  private takeLeave({ topic, payload }: Message): void {
+    if (!this.gateway) return;
+    const { clock, fleet } = this.gateway;
+    fleet.recordLeave(topic.slice(LEAVE_PREFIX.length), payload, clock.stamp(this.queue.nowMs));
+  }
+}

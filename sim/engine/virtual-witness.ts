@@ -1,0 +1,70 @@
+/** The gateway's group service in virtual time, on a disk that outlives it. */
+import { MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
+import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
+import { SWEEP_PERIOD_MS, Witness, type Write } from "../../gateway/services/witness/witness.js";
+import type { Broker, Message } from "./broker.js";
+import type { EventQueue } from "./event-queue.js";
+
+export const MEMBER_PREFIX = DEFAULT_PREFIX + MEMBER_TOPIC;
+const WITNESS_PREFIX = DEFAULT_PREFIX + WITNESS_TOPIC;
+
+/** A synchronous SQLite commit on flash storage. */
+const WRITE_MS = 2;
+
+export class VirtualWitness {
+  /** Hears of each write as the disk commits it. */
+  onStored: ((write: Write) => void) | undefined;
+  private witness: Witness | undefined;
+  private readonly disk = new Map<string, string>();
+  private isSweeping = false;
+
+  constructor(
+    private readonly queue: EventQueue,
+    private readonly broker: () => Broker | undefined,
+  ) {}
+
+  start(wallMs: number): void {
+    this.witness = new Witness(this.disk, this.queue.nowMs, wallMs);
+  }
+
+  kill(): void {
+    this.witness = undefined;
+  }
+
+  receive({ topic, payload }: Message): void {
+    this.witness?.receive(topic.slice(MEMBER_PREFIX.length), payload, this.queue.nowMs);
+    this.flush();
+    // Runs without groups pay nothing for sweeps.
+    if (this.isSweeping) return;
+    this.isSweeping = true;
+    this.queue.every(SWEEP_PERIOD_MS, () => {
+      this.witness?.sweep(this.queue.nowMs);
+      this.flush();
+    });
+  }
+
+  private flush(): void {
+    const { witness, queue } = this;
+    if (!witness) return;
+    for (const { id, payload } of witness.takeMessages(queue.nowMs)) {
+      const message = { topic: WITNESS_PREFIX + id, payload, retain: false };
+      this.broker()?.publish(message, { sentMs: queue.nowMs });
+    }
+    const write = witness.takeWrite();
+    if (!write) return;
+    // A kill can come before the commit, or between the commit and the news of it.
+    queue.after(WRITE_MS / 2, () => {
+      if (witness !== this.witness) return;
+      for (const [key, json] of write) {
+        if (json === undefined) this.disk.delete(key);
+        else this.disk.set(key, json);
+      }
+      this.onStored?.(write);
+    });
+    queue.after(WRITE_MS, () => {
+      if (witness !== this.witness) return;
+      witness.finishWrite(true);
+      this.flush();
+    });
+  }
+}

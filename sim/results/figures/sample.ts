@@ -1,0 +1,37 @@
+import type { Status } from "../../../firmware/core/api.js";
+import type { Reading } from "../../checks/time/reading.js";
+
+/** One node at one whole second. Errors and bounds are a reading minus the true time of its era. */
+export interface Sample {
+  /** Its place in the scenario's nodes. */
+  nodeIndex: number;
+  /** Since the start of the run. */
+  atMs: number;
+  /** How many times it has started. */
+  boots: number;
+  status: Status | "off";
+  errorMs: number | undefined;
+  /** 0 or less while the bounds hold. */
+  earliestMs: number | undefined;
+  /** 0 or more while the bounds hold. */
+  latestMs: number | undefined;
+  /** What the undisciplined oscillator has gained since the start. It runs on while the board is off. */
+  phaseErrorMs: number;
+}
+
+export function clockErrors(
+  reading: Reading | undefined,
+): Pick<Sample, "errorMs" | "earliestMs" | "latestMs"> {
+  const errorOf = (
+    has: "hasNow" | "hasBounds",
+    time: "nowMs" | "earliestMs" | "latestMs",
+  ): number | undefined =>
+    reading?.[has] && !Number.isNaN(reading.eraTimeMs)
+      ? reading[time] - reading.eraTimeMs
+      : undefined;
+  return {
+    errorMs: errorOf("hasNow", "nowMs"),
+    earliestMs: errorOf("hasBounds", "earliestMs"),
+    latestMs: errorOf("hasBounds", "latestMs"),
+  };
+}

@@ -1,0 +1,83 @@
+/** A run's result, for a person at a terminal. */
+
+import { formatDuration } from "../../../input/duration.js";
+import { failuresOf } from "../failure.js";
+import { formatAnomalies } from "../../checks/order/anomalies.js";
+import { formatPeers } from "../../checks/peer/describe.js";
+import type { NodeResult, RunResult } from "../result.js";
+import type { Scenario } from "../../scenario/types.js";
+
+const ROWS_MAX = 20;
+
+const COLUMNS: [title: string, cell: (node: NodeResult) => string][] = [
+  ["board", (node) => node.id],
+  ["synced", (node) => `${(node.syncedFraction * 100).toFixed(1)}%`],
+  ["error rms", (node) => formatFigureMs(node.errorRmsMs)],
+  ["p99", (node) => formatFigureMs(node.errorP99Ms)],
+  ["max", (node) => formatFigureMs(node.errorMaxMs)],
+  ["median bound", (node) => formatFigureMs(node.boundMedianMs)],
+  ["requests", (node) => String(node.requests)],
+];
+
+/** Peers have no error or bound. */
+const PEER_COLUMNS: typeof COLUMNS = [
+  ...COLUMNS.slice(0, 2),
+  ["stamps", (node) => String(node.requests)],
+];
+
+export function describeScenario(name: string, { nodes, durationMs }: Scenario): string {
+  return `${name}: ${counted(nodes.length, "board")} for ${formatDuration(durationMs)}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatRun(name: string, scenario: Scenario, result: RunResult): string {
+  const faults = scenario.chaos ? `, ${counted(result.faults.length, "fault")}` : "";
+  return [
+    `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
+    ...formatTable(result.nodes, result.peers ? PEER_COLUMNS : COLUMNS),
+    ...formatPeers(result.peers),
+    ...formatAnomalies(result.anomalies),
+    "",
+    result.ok ? formatPass(result) : formatFailures(result),
+  ].join("\n");
+}
+
+export function formatPass({ expectations }: RunResult): string {
+  const met = expectations.length > 0 ? ", and every expectation was met" : "";
+  return `PASS: every promise held${met}`;
+}
+
+export function formatFailures(result: RunResult): string {
+  return firstOf(failuresOf(result).map(({ text }) => `FAIL ${text}`)).join("\n");
+}
+
+/** A long table keeps the boards with the largest errors, and first those that never synced. */
+function formatTable(nodes: NodeResult[], columns: typeof COLUMNS): string[] {
+  const errorMs = (node: NodeResult): number => node.errorMaxMs ?? Number.MAX_VALUE;
+  const worst = new Set(nodes.toSorted((a, b) => errorMs(b) - errorMs(a)).slice(0, ROWS_MAX));
+  const rows = [
+    columns.map(([title]) => title),
+    ...nodes.filter((node) => worst.has(node)).map((node) => columns.map(([, cell]) => cell(node))),
+  ];
+  const widths = columns.map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const lines = rows.map((row) =>
+    row
+      .map((cell, at) => (at === 0 ? cell.padEnd(widths[at]) : cell.padStart(widths[at])))
+      .join("  "),
+  );
+  const hidden = nodes.length - worst.size;
+  return hidden > 0 ? [...lines, `and ${hidden} more with smaller errors (--json has all)`] : lines;
+}
+
+function firstOf(lines: string[]): string[] {
+  const hidden = lines.length - ROWS_MAX;
+  return hidden > 0 ? [...lines.slice(0, ROWS_MAX), `and ${hidden} more (--json has all)`] : lines;
+}
+
+/** A result's figure, which may have had no samples. */
+export function formatFigureMs(valueMs: number | null): string {
+  return valueMs === null ? "-" : `${valueMs.toFixed(3)} ms`;
+}

@@ -1,0 +1,78 @@
+/** What a report's file holds, as JSON, for the page in web/report. */
+import type { Anomalies } from "../../checks/order/anomalies.js";
+import type { PeerFact } from "../../checks/peer/describe.js";
+import type { ExpectationResult, NodeResult, PromiseName, Violation } from "../result.js";
+import type { ReportOrder } from "./order-recorder.js";
+import type { BoardStability } from "./recorder.js";
+
+export interface PageData {
+  version: 1;
+  /** Failures first. */
+  runs: Excerpt<PageRun>;
+  failedRuns: number;
+}
+
+/** The first of a list that may be too long to keep. */
+export interface Excerpt<Item> {
+  items: Item[];
+  total: number;
+}
+
+export interface PageRun {
+  name: string;
+  seed: number;
+  digest: string;
+  ok: boolean;
+  replay: string;
+  /** Its first violation or missed expectation. Empty for a pass. */
+  cause: string;
+  detail?: RunDetail;
+}
+
+export interface RunDetail {
+  /** Since 1970. */
+  startMs: number;
+  durationMs: number;
+  warmupMs: number;
+  violations: Excerpt<Violation>;
+  /** Those missed come first. */
+  expectations: Excerpt<ExpectationResult>;
+  missedExpectations: number;
+  faults: Excerpt<PageFault>;
+  /** The ids that faults strike. Many faults share one list. */
+  targets: string[][];
+  /** Worst first. */
+  boards: Excerpt<PageBoard>;
+  order?: ReportOrder;
+  anomalies?: Anomalies;
+  peers?: PeerFact[];
+}
+
+export interface PageFault {
+  kind: string;
+  atMs: number;
+  /** 0 for an instant, and null for good. */
+  forMs: number | null;
+  byMs?: number;
+  byPpm?: number;
+  direction?: string;
+  /** A place in `targets`, unless it strikes the gateway or every board. */
+  target: number | "gateway" | "all";
+}
+
+export interface PageBoard extends NodeResult {
+  broken: { promise: PromiseName; atMs: number }[];
+  timeline: PageTimeline;
+  stability?: BoardStability;
+}
+
+/** A `Timeline`, to three digits. */
+export interface PageTimeline {
+  slotMs: number;
+  errorLowMs: (number | null)[];
+  errorHighMs: (number | null)[];
+  boundLowMs: (number | null)[];
+  boundHighMs: (number | null)[];
+  /** A letter for each slot: synced, holdover, off, unsynced or fault, by its initial. */
+  status: string;
+}

@@ -1,0 +1,80 @@
+import type { Status } from "../../firmware/core/api.js";
+import type { Anomalies } from "../checks/order/anomalies.js";
+import type { PeerResult } from "../checks/peer/result.js";
+import type { WrittenFault } from "../scenario/schema.js";
+
+/** `app` is a script that threw, never returned, or used something that is not emulated. */
+export type PromiseName =
+  | "bounds"
+  | "monotonic"
+  | "honest"
+  | "causality"
+  | "exclusion"
+  | "agreement"
+  | "cut"
+  | "skew"
+  | "progress"
+  | "app";
+
+export interface Violation {
+  promise: PromiseName;
+  node: string;
+  /** Seconds since the start of the run. */
+  atS: number;
+  message: string;
+}
+
+export interface ExpectationResult {
+  /** The key under `expect`. */
+  name: string;
+  /** Absent for an expectation at the top of the scenario. */
+  node?: string;
+  ok: boolean;
+  /** Milliseconds, a fraction or a count, as the key implies. */
+  limit: number;
+  /** Null when there were no samples, which fails. */
+  actual: number | null;
+  message: string;
+}
+
+/** Error is `now()` minus the truth, each second after the warmup. Null means no samples. */
+export interface NodeResult {
+  id: string;
+  /** Every sync request sent. */
+  requests: number;
+  errorRmsMs: number | null;
+  errorP99Ms: number | null;
+  errorMaxMs: number | null;
+  /** Half the width of the bounds. */
+  boundMedianMs: number | null;
+  boundMaxMs: number | null;
+  /** The share of its awake seconds in which the board was `synced`. */
+  syncedFraction: number;
+  flashWrites: number;
+  /** At the end of the run. */
+  status: Status | "off";
+}
+
+/** One line of `driftlock sim --json`. */
+export interface RunResult {
+  ok: boolean;
+  seed: number;
+  /** A hash of the whole run: equal inputs give an equal digest. */
+  digest: string;
+  /** The first breach of each promise by each node, in order of time. */
+  violations: Violation[];
+  expectations: ExpectationResult[];
+  nodes: NodeResult[];
+  /** Present with `sync: peer`. */
+  peers?: PeerResult;
+  /** Present when the scenario has wires and a board stamps events. */
+  anomalies?: Anomalies;
+  /** The faults that ran, as a scenario would list them: its own, then those of chaos. */
+  faults: WrittenFault[];
+}
+
+/** One line of `driftlock sim --log`. `atMs` is true time since 1970. */
+export type LogRecord =
+  | { atMs: number; node: string; text: string }
+  | { atMs: number; node: string; pin: string; value: number }
+  | { atMs: number; node: string; topic: string; payload: string };

@@ -1,0 +1,112 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { runInNewContext } from "node:vm";
+import { crc32 } from "node:zlib";
+import { expect, test } from "vitest";
+import { loadModule } from "../../toolchain/install/espruino-modules.js";
+import { findProfile } from "../../toolchain/boards/profiles.js";
+import { issueCredentials } from "../../gateway/credentials.js";
+import { runInProcess } from "./command.js";
+import { describeOnEspruino, runEspruino, temporaryFolder } from "../support/espruino.js";
+
+const USUAL =
+  "build app.js --board ESP32 --id lamp --broker mqtt://127.0.0.1 --out out.js --data data";
+
+/** A later option overrides an earlier one. */
+const run = (folder: string, options: string, env = {}) =>
+  runInProcess(`${USUAL} ${options}`.trim().split(" "), folder, env);
+
+async function build(folder: string, options = "", env = {}) {
+  const { code, stdout, stderr } = await run(folder, options, env);
+  expect(code, stderr).toBe(0);
+  const [out, data] = ["out.js", "data"].map((name) => join(folder, name));
+  return { script: readFileSync(out, "utf8"), out, data, stdout, stderr };
+}
+
+function storedBy(script: string) {
+  const files: Record<string, string> = {};
+  const storage = {
+    read: (name: string) => files[name],
+    write(name: string, text: string, offset: number) {
+      files[name] = (files[name] ?? "").slice(0, offset) + text;
+    },
+  };
+  runInNewContext(script, { require: () => storage, E: { CRC32: crc32 }, echo() {} });
+  return { module: files.driftlock, settings: JSON.parse(files["driftlock.json"]) };
+}
+
+test("warns that a group will not fit an ESP8266, and only there", async () => {
+  const folder = temporaryFolder({ "app.js": 'require("driftlock-group");' });
+  expect((await build(folder)).stderr).not.toContain("variables");
+  expect((await build(folder, "--board ESP8266_4MB")).stderr).toContain("ESP8266_4MB has 1600");
+});
+
+test("stores the module and the board's own login, in a private file", async () => {
+  const { script, out, data, stdout } = await build(
+    temporaryFolder({ "app.js": "", "out.js": "" }),
+  );
+  const { module, settings } = storedBy(script);
+  expect(module).toBe(loadModule("driftlock"));
+  expect(settings).toMatchObject({
+    id: "lamp",
+    broker: "mqtt://127.0.0.1:1883",
+    rating: findProfile("ESP32").rating,
+    intervalMs: 16_000,
+    ...issueCredentials(data, "lamp"),
+  });
+  expect(settings).not.toHaveProperty("ssid");
+  expect(statSync(out).mode & 0o777).toBe(0o600);
+  expect(stdout).toMatch(/^driftlock +[\d,]+ bytes of 8,000/);
+});
+
+test("takes passwords from the environment, and never prints them", async () => {
+  const env = { DRIFTLOCK_WIFI_PASSWORD: "wifi-secret", DRIFTLOCK_MQTT_PASSWORD: "mqtt-secret" };
+  const options = "--ssid lab --username me --prefix a/b --interval 2s --stability-ppm 7";
+  const result = await build(temporaryFolder({ "app.js": "" }), options, env);
+  expect(storedBy(result.script).settings).toMatchObject({
+    ssid: "lab",
+    wifiPassword: "wifi-secret",
+    username: "me",
+    password: "mqtt-secret",
+    prefix: "a/b",
+    intervalMs: 2000,
+    rating: { tolerancePpm: 150, stabilityPpm: 7 },
+  });
+  expect(result.stdout + result.stderr).not.toContain("secret");
+  expect(result.stderr).toContain("A board cannot reach mqtt://127.0.0.1:1883");
+  expect(existsSync(result.data)).toBe(false);
+});
+
+test.each([
+  ["--board esp8266", 'Did you mean "ESP8266_4MB"?'],
+  ["--broker 127.0.0.1:1883", "mqtt://HOST:PORT"],
+  ["--broker mqtt://127.0.0.1/topic", "mqtt://HOST:PORT"],
+  ["--broker mqtts://127.0.0.1", "TLS"],
+  ["--broker mqtt://me:pw@127.0.0.1", "DRIFTLOCK_MQTT_PASSWORD"],
+  ["--broker mqtt://[::1]", "IPv4"],
+  ["--out app.js/out.js", "no folder"],
+  ["--board LINUX --ssid lab", "no Wi-Fi"],
+  [`--ssid ${"é".repeat(17)}`, "32 bytes"],
+  ["--interval 16", "not a duration"],
+  ["--interval 0s", "100ms to 10min"],
+  ["--tolerance-ppm x", "above 0"],
+  ["--out app.js", "overwrite the app"],
+  ["--out gone/out.js", "no folder"],
+])("refuses %s before it writes anything", async (options, cause) => {
+  const folder = temporaryFolder({ "app.js": "" });
+  expect(await run(folder, options)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(cause),
+  });
+  expect(["out.js", "data"].filter((name) => existsSync(join(folder, name)))).toEqual([]);
+});
+
+describeOnEspruino("the built script", () => {
+  test.each([false, true])("loads driftlock and runs the app (pasted: %s)", async (paste) => {
+    const app = `show(typeof require("driftlock").connect);
+      function show(text) { if (text) print(text); else print("none"); }`;
+    const { script } = await build(temporaryFolder({ "app.js": app }), "--board LINUX");
+    const lines = await runEspruino(script, { paste });
+    expect(lines.filter((line) => !/echo\(0\)|LoopbackA|USB/.test(line))).toEqual(["function"]);
+  });
+});

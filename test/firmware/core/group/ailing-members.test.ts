@@ -1,0 +1,164 @@
+import { expect, test } from "vitest";
+import { MISSED_TIME } from "../../../../firmware/core/clock.js";
+import { GROUPS_PER_FOUNDER_MAX } from "../../../../gateway/services/witness/witness.js";
+import { Rig } from "./rig.js";
+
+test.each([
+  [1e6, 0],
+  [9000, 480],
+])("a holder whose clock misses %i ms hears `lost` %i ms later", (missedMs, lostAfterMs) => {
+  const rig = new Rig();
+  const [a] = rig.seat("a");
+  a.lock();
+  rig.settle();
+  rig.heard();
+  a.cutOff();
+  a.listeners[MISSED_TIME](missedMs);
+  // Not inside the call that read the clock, which may be the app's own.
+  expect(rig.heard()).toEqual([]);
+  rig.wait(lostAfterMs);
+  expect(a.grants[0].held()).toBe(false);
+  expect(rig.heard()).toEqual(["a loses pump"]);
+});
+
+test("a holder keeps its lock through a little missed time", () => {
+  const rig = new Rig();
+  const [a] = rig.seat("a");
+  a.lock();
+  rig.settle();
+  a.listeners[MISSED_TIME](10);
+  rig.wait(30_000);
+  expect(rig.heard()).toEqual(["a holds pump"]);
+});
+
+test.each([
+  ["repeats an old stamp", () => [1, 0]],
+  ["repeats a logged operation", (stamp: number) => [stamp, [1, 5, "note", "[0]"]]],
+])("a member that reads and renews, but %s, loses its lease", (_, tailFor) => {
+  const rig = new Rig();
+  const [a] = rig.seat("a");
+  function renewFor(seconds: number) {
+    for (let second = 0; second < seconds; second++) {
+      const { row, seats } = rig.group;
+      const head = [1, "g", 7, rig.nowMs, 10_000, seats.get("x")?.row.stream ?? 0, row.end];
+      const text = JSON.stringify([...head, ...tailFor(row.highestStamp + 1)]);
+      rig.post({ way: "up", id: "x", text });
+      rig.wait(1000);
+    }
+  }
+  renewFor(3);
+  a.lamportTime = 50;
+  a.lock();
+  renewFor(12);
+  expect(rig.heard()).toEqual(["a holds pump"]);
+});
+
+test("a member whose operation waits for the disk keeps its lease, however far the stamps go", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  a.lock();
+  rig.settle();
+  rig.isDiskFull = true;
+  a.lock("bus");
+  b.lamportTime = 50;
+  b.lock();
+  rig.wait(30_000);
+  expect(rig.heard()).toEqual(["a holds pump"]);
+});
+
+function withDeafMember() {
+  const rig = new Rig();
+  const [a, deaf] = [rig.join("a"), rig.join("b")];
+  const counters = [a.counter(), deaf.counter()];
+  rig.settle();
+  deaf.hears = false;
+  counters[0].add(1);
+  rig.wait(15_000);
+  expect(rig.heard()).toEqual(["a has 1"]);
+  return { rig, a, deaf, counters };
+}
+
+test("a member that can send but not hear holds the others up only once", () => {
+  const { rig, a } = withDeafMember();
+  for (let count = 0; count < 20; count++) {
+    if (count === 10) rig.restartGateway();
+    rig.wait(3000);
+    a.lock();
+    rig.settle();
+    expect(rig.heard()).toEqual(["a holds pump"]);
+    a.grants.pop().release();
+  }
+});
+
+test.each([false, true])(
+  "a command that a horizon passed during a rejoin is stamped again (gateway restarted: %s)",
+  (restarts) => {
+    const { rig, deaf, counters } = withDeafMember();
+    counters[1].add(100);
+    // It hears of its seat, but its answers are lost while the others go on.
+    deaf.hears = true;
+    while (deaf.group.linkedMember.stream !== rig.group.seats.get("b").row.stream) {
+      deaf.speaks = true;
+      rig.nowMs = Math.max(rig.nowMs, deaf.timers.get(deaf.group.linkedMember).atMs);
+      rig.react();
+      deaf.speaks = false;
+      rig.settle();
+    }
+    for (let count = 0; count < 3; count++) counters[0].add(1);
+    rig.settle();
+    expect(rig.heard()).toEqual(["a has 2", "a has 3", "a has 4"]);
+    if (restarts) rig.restartGateway();
+    deaf.speaks = true;
+    rig.wait(2500);
+    expect(rig.heard()).toEqual(["b has 104"]);
+    expect(counters[0].state).toBe(104);
+  },
+);
+
+test("a release is not lost to full Storage", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  a.lock();
+  b.lock();
+  rig.settle();
+  a.lamportMax = a.lamportTime;
+  a.grants[0].release();
+  rig.settle();
+  expect(rig.heard()).toEqual(["a holds pump", "a warns Storage is full", "b holds pump"]);
+});
+
+test("a member with full Storage goes on, and its order catches up once there is room", () => {
+  const rig = new Rig();
+  const [a, b] = [rig.join("a"), rig.join("b")];
+  const [onA, onB] = [a.counter(), b.counter()];
+  rig.settle();
+  a.lamportMax = a.lamportTime;
+  b.lamportTime = 50;
+  onB.add(1);
+  rig.settle();
+  onA.add(2);
+  rig.wait(30_000);
+  expect(rig.heard()).toEqual(["a warns Storage is full", "b has 1", "a has 3"]);
+  a.lamportMax = Infinity;
+  rig.wait(2000);
+  expect(a.lamportTime).toBe(52);
+});
+
+test("a member that was away while its group was erased and begun again skips no command", () => {
+  const rig = new Rig();
+  const a = rig.join("a");
+  const onA = a.counter();
+  a.lamportTime = 50;
+  a.lock();
+  rig.settle();
+  a.cutOff();
+  rig.wait(11_000);
+  for (let count = 0; count < GROUPS_PER_FOUNDER_MAX; count++) {
+    rig.witness.receive("a", JSON.stringify([1, `g${count}`, 9, 0, 1000, 0, 0, 0, 0]), rig.nowMs);
+  }
+  expect(rig.group).toBeUndefined();
+  rig.join("b").counter().add(5);
+  a.cutOff(false);
+  rig.wait(3000);
+  expect(onA.state).toBe(5);
+});

@@ -1,0 +1,211 @@
+import { expect, test } from "vitest";
+import { run } from "../../../sim/run.js";
+import { JOIN } from "./apps.js";
+import { Rig } from "./rig.js";
+
+const ids = (count: number) => Array.from({ length: count }, (_, index) => `m${index}`);
+
+test("1 and 3 both request at stamp 2: every queue puts 1 first, and 3 waits for its release", () => {
+  const rig = new Rig();
+  const members = rig.seat("1", "2", "3");
+  const [one, , three] = members;
+  one.lamportTime = three.lamportTime = 1;
+  // The request of 3 reaches the log first, which counts for nothing.
+  three.lock();
+  rig.react();
+  one.lock();
+  rig.settle();
+  for (const { group } of members) {
+    const turns = group.linkedMember.queue.map(([, id, stamp]) => `${id} at ${stamp}`);
+    expect(turns).toEqual(["1 at 2", "3 at 2"]);
+  }
+  rig.wait(60_000);
+  expect(rig.heard()).toEqual(["1 holds pump"]);
+
+  one.grants[0].release();
+  rig.settle();
+  expect(rig.heard()).toEqual(["3 holds pump"]);
+  expect(three.grants[0].token).toBeGreaterThan(one.grants[0].token);
+});
+
+test("a will alone frees nothing", async () => {
+  const code = `${JOIN} clock.subscribe("driftlock/leave/a", () => print("will"));
+    setTimeout(() => group.lock("pump", (grant) => {
+      print(clock.id, "holds");
+      grant.on("lost", () => print(clock.id, "loses"));
+    }), clock.id === "a" ? 0 : 2000);`;
+  // The holder's socket closes, so the broker publishes its will.
+  const faults = [{ at: "5s", kind: "outage", node: "a", for: "30s" }];
+  const { log, broken } = await run({ duration: "30s", nodes: [{ code }, { code }], faults });
+  const atMs = Object.fromEntries(log.map(({ text, atMs }) => [text, atMs]));
+  expect(atMs["a loses"]).toBeLessThan(5100);
+  expect(atMs.will).toBeLessThan(6000);
+  // Its last renewal was at most 2 s before.
+  expect(atMs["b holds"]).toBeGreaterThan(13_000);
+  expect(atMs["b holds"]).toBeLessThan(15_500);
+  expect(broken).toEqual([]);
+});
+
+test("a holder that is cut off loses its lock a guard before it passes on, and for good", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  a.lock();
+  b.lock();
+  rig.settle();
+  a.cutOff();
+  rig.wait(9500);
+  expect(rig.heard()).toEqual(["a holds pump", "a loses pump"]);
+  rig.wait(500);
+  expect(rig.heard()).toEqual([]);
+  rig.wait(250);
+  expect(rig.heard()).toEqual(["b holds pump"]);
+  a.cutOff(false);
+  rig.wait(5000);
+  expect([a.grants[0].held(), b.grants[0].held()]).toEqual([false, true]);
+});
+
+test("of two boards that share an id, the second waits for the first one's lease to end", () => {
+  const rig = new Rig();
+  const [first] = rig.seat("a");
+  first.lock();
+  rig.settle();
+  expect(rig.heard()).toEqual(["a holds pump"]);
+
+  // Both hear all that is sent to the id.
+  const twin = rig.join("a");
+  twin.lock();
+  rig.wait(60_000);
+  expect(rig.heard()).toEqual([]);
+  expect(rig.group.rivals.has("a")).toBe(true);
+
+  first.cutOff();
+  rig.wait(13_000);
+  expect(rig.heard()).toEqual(["a loses pump", "a holds pump"]);
+  expect(twin.grants[0].token).toBeGreaterThan(first.grants[0].token);
+});
+
+test.each([false, true])("replayed messages act no more (gateway restarted: %s)", (restarts) => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  const [onA, onB] = [a.counter(), b.counter()];
+  a.lock();
+  onA.add(5);
+  rig.wait(3000);
+  a.crash();
+  rig.wait(11_000);
+  expect(rig.heard()).toEqual(["a holds pump", "a has 5"]);
+
+  // A broker hands a retained message to each new subscriber. This is every message ever sent.
+  if (restarts) rig.restartGateway();
+  rig.wait(2000);
+  rig.inFlight.push(...rig.everSent, ...rig.everSent.toReversed());
+  rig.settle();
+  expect([...rig.group.seats.keys()]).toEqual(["b"]);
+  b.lock();
+  rig.settle();
+  expect(rig.heard()).toEqual(["b holds pump"]);
+  expect(onB.state).toBe(5);
+});
+
+test("16 members take turns, and the 17th is refused until one leaves", () => {
+  const rig = new Rig();
+  const members = rig.seat(...ids(16));
+  for (const member of members) member.lock();
+  for (const id of ids(16).sort()) {
+    rig.settle();
+    expect(rig.heard()).toEqual([`${id} holds pump`]);
+    members.find((each) => each.id === id).grants[0].release();
+  }
+
+  const late = rig.join("late");
+  const counter = late.counter();
+  late.lock();
+  counter.add(1);
+  rig.settle();
+  expect(counter.add(1)).toBe(false);
+  rig.settle();
+  expect(rig.heard()).toEqual(Array(3).fill("late fails: group full"));
+
+  members[0].close();
+  rig.wait(2000);
+  counter.add(7);
+  rig.settle();
+  expect(rig.heard()).toEqual(["late has 7"]);
+});
+
+test("a member whose seat was taken while it was cut off is refused too", () => {
+  const rig = new Rig();
+  const [away, holder] = rig.seat(...ids(16));
+  const counter = away.counter();
+  holder.lock();
+  rig.settle();
+  away.lock();
+  rig.settle();
+  away.cutOff();
+  counter.add(1);
+  counter.add(2);
+  rig.wait(11_000);
+  rig.seat("late");
+  rig.heard();
+
+  // The first command was sent, and so may be in the log. Only a seat can settle that.
+  away.cutOff(false);
+  rig.wait(2000);
+  expect(rig.heard()).toEqual(["m0 fails: group full", "m0 fails: group full"]);
+  holder.grants[0].release();
+  holder.close();
+  rig.wait(2000);
+  expect(rig.heard()).toEqual(["m0 has 1"]);
+});
+
+test("a request that times out or is cancelled holds nobody up", () => {
+  const rig = new Rig();
+  const [a, b, c, d] = rig.seat("a", "b", "c", "d");
+  a.lock();
+  b.lock("pump", { timeoutMs: 1000 });
+  const cancel = c.lock();
+  d.lock();
+  rig.wait(1000);
+  cancel();
+  a.grants[0].release();
+  rig.settle();
+  expect(rig.heard()).toEqual(["a holds pump", "b fails: timeout", "d holds pump"]);
+});
+
+test("close() leaves at once, unless the member holds a lock", () => {
+  const rig = new Rig();
+  const [idle, holder, waiter] = rig.seat("a", "b", "c");
+  idle.close();
+  holder.lock();
+  waiter.lock();
+  rig.settle();
+  expect(rig.heard()).toEqual(["b holds pump"]);
+  holder.close();
+  rig.wait(10_000);
+  expect(rig.heard()).toEqual(["b loses pump"]);
+  rig.wait(250);
+  expect(rig.heard()).toEqual(["c holds pump"]);
+});
+
+test("what `lost` asks of another group during close() fails too", async () => {
+  const code = `${JOIN} var other = require("driftlock-group").join(order, "other");
+    var counter = group.replicate("n", 0, (state) => state);
+    other.lock("pump", (grant) => {
+      grant.on("lost", () => counter.submit(1, (error) => print(error)));
+      clock.close();
+    });`;
+  expect((await run({ nodes: [{ code }] })).texts).toEqual(["closed"]);
+});
+
+test("bad names, options and callbacks throw", () => {
+  const rig = new Rig();
+  const [a] = rig.seat("a");
+  a.counter();
+  expect(() => a.group.lock("bus", { timeoutMs: 5 })).toThrow("need a function");
+  expect(() => a.group.replicate("sum", (sum, more) => sum + more)).toThrow("need a function");
+  expect(() => a.lock("a/b")).toThrow("bad or repeated name a/b");
+  expect(() => a.counter()).toThrow("bad or repeated name n");
+  for (const options of [{ leaseMs: 999 }, { leaseMs: 600_001 }, { guardMs: 5001 }]) {
+    expect(() => rig.join("b", options)).toThrow("leaseMs must be");
+  }
+});

@@ -1,0 +1,104 @@
+/** In real time, over TCP, with the real gateway. */
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Board } from "../../../sim/boards/espruino/board.js";
+import { LiveBackend } from "../../../sim/live/live-backend.js";
+import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
+import { Random } from "../../../sim/physics/random.js";
+import { resolveScenario } from "../../../sim/scenario/resolve.js";
+import { withoutThreads } from "../../gateway/stand-ins.js";
+import { startSite } from "../client/site.js";
+import { ATTACH, luaApp, SETTINGS } from "./rig.js";
+
+beforeEach(withoutThreads);
+
+const TURNS = 12;
+const LUA_APP = `${ATTACH}
+  local group = require("driftlock-group").join(order, "g")
+  local log = group.replicate("log", { ids = json.list() }, function(state, id) table.insert(state.ids, id) end)
+  log.on("change", function(state) print("state " .. json.toJson(state)) end)
+  local function take(left)
+    group.lock("bus", function(grant)
+      print("enter " .. grant.token)
+      log.submit(clock.id, function()
+        print("leave") grant.release()
+        if left > 1 then take(left - 1) end
+      end)
+    end)
+  end
+  take(${TURNS})`;
+const JS_APP = `var clock = require("driftlock").connect();
+  var group = require("driftlock-group").join(require("driftlock-order").attach(clock), "g");
+  var log = group.replicate("log", { ids: [] }, function (state, id) { state.ids.push(id); });
+  log.on("change", function (state) { console.log("state " + JSON.stringify(state)); });
+  function take(left) {
+    group.lock("bus", function (grant) {
+      console.log("enter " + grant.token);
+      log.submit(clock.id, function () {
+        console.log("leave"); grant.release();
+        if (left > 1) take(left - 1);
+      });
+    });
+  }
+  setTimeout(take, 1000, ${TURNS});`;
+
+test("a Lua board keeps the gateway's time, and shares a lock and a replica with Espruino boards", async () => {
+  const { gateway, settingsFor } = await startSite();
+  const { nodes } = await resolveScenario({
+    duration: "1h",
+    nodes: [
+      { id: "lua", board: "NODEMCU_LUA" },
+      { id: "js", count: 2 },
+    ],
+  });
+  const lines: string[] = [];
+  const states = new Map<string, string>();
+  const [lua] = nodes.map(({ id, profile, ...hardware }, index) => {
+    const random = Random.fromSeed(index);
+    const backend = new LiveBackend({
+      hardware,
+      random,
+      broker: { host: "127.0.0.1", port: gateway.mqttPort },
+      onWake() {},
+      onLog: (text) =>
+        text.startsWith("state ") ? states.set(id, text.slice(6)) : lines.push(text),
+      onFailure: (message) => lines.push(message),
+    });
+    const settings = { ...SETTINGS, ...settingsFor(id), intervalMs: 200 };
+    const options = { profile, settings, random: () => random.next() };
+    const board =
+      id === "lua"
+        ? new LuaBoard({ ...options, app: luaApp(LUA_APP) }, backend)
+        : new Board({ ...options, app: { path: "app.js", code: JS_APP } }, backend);
+    board.boot();
+    onTestFinished(() => {
+      board.powerOff();
+      backend.close();
+    });
+    return board;
+  });
+
+  const readings = { taken: 0, misses: 0 };
+  await vi.waitFor(
+    () => {
+      const [fromMs, bounds, untilMs] = [
+        gateway.nowMs(),
+        lua.observeClock()?.bounds(),
+        gateway.nowMs(),
+      ];
+      if (bounds) readings.taken++;
+      if (bounds && (bounds.earliest > untilMs || bounds.latest < fromMs)) readings.misses++;
+      expect(readings.taken).toBeGreaterThan(100);
+      expect([...states.values()].map((text) => JSON.parse(text).ids.length)).toEqual(
+        [1, 1, 1].fill(3 * TURNS),
+      );
+      expect(lines).toHaveLength(6 * TURNS);
+    },
+    { timeout: 60_000, interval: 10 },
+  );
+  expect(readings.misses).toBe(0);
+  expect(lua.observeClock()!.status()).toBe("synced");
+  expect(new Set(states.values()).size).toBe(1);
+  expect(lines.join()).toMatch(/^(enter \d+,leave,?)+$/);
+  const tokens = lines.filter((line) => line !== "leave").map((line) => Number(line.slice(6)));
+  expect(tokens).toEqual([...new Set(tokens)].sort((a, b) => a - b));
+});

@@ -1,4 +1,0 @@
-import { CONNECT } from "../sim/engine/run.js";
-
-export const JOIN = `${CONNECT} var order = require("driftlock-order").attach(clock);
-  var group = require("driftlock-group").join(order, "g");`;

@@ -1,0 +1,87 @@
+import { expect, test } from "vitest";
+import type { Order } from "../../../../firmware/core/order-api.js";
+import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
+import type { OrderRecord } from "../../../../sim/checks/order/record.js";
+import { simulate } from "../../../../sim/campaign/simulate.js";
+import { gossip } from "./gossip.js";
+
+const SEEDS = Number(process.env.ORDER_SEEDS ?? 20);
+
+function builtOrder(): Order {
+  const exports: { attach?: (clock: object) => Order } = {};
+  new Function("exports", "require", loadModule("driftlock-order"))(exports, () => ({ read() {} }));
+  return exports.attach({ id: "judge" });
+}
+
+/** For each event, a bit for every event in its past. It shares no code with the run's own check. */
+function pastsOf(records: OrderRecord[]) {
+  const pasts: { whole: bigint; remembered: bigint }[] = [];
+  const lines = new Map<string, { last: OrderRecord; own: bigint }>();
+  for (const record of records) {
+    const { last, own = 0n } = lines.get(record.stamp.node) ?? {};
+    const self = 1n << BigInt(record.id);
+    const before = pasts[last?.id] ?? { whole: 0n, remembered: 0n };
+    const heard = record.received ? pasts[record.received.id] : { whole: 0n, remembered: 0n };
+    const kept = last?.boots === record.boots ? before.remembered : own;
+    pasts[record.id] = {
+      whole: self | before.whole | heard.whole,
+      remembered: self | kept | heard.remembered,
+    };
+    lines.set(record.stamp.node, { last: record, own: own | self });
+  }
+  const bits = (set: bigint) => [...set.toString(2)].reverse().map((bit) => bit === "1");
+  return pasts.map(({ whole, remembered }) => ({
+    whole: bits(whole),
+    remembered: bits(remembered),
+  }));
+}
+
+test(
+  `every pair of stamps agrees with the message graph, over ${SEEDS} seeds of chaos`,
+  async () => {
+    const order = builtOrder();
+    const scenario = await gossip();
+    const seen = {
+      ordered: 0,
+      concurrent: 0,
+      forgotten: 0,
+      timed: 0,
+      observed: 0,
+      causal: 0,
+      events: 0,
+    };
+    for (let seed = 1; seed <= SEEDS; seed++) {
+      const records: OrderRecord[] = [];
+      const { violations } = simulate(scenario, {
+        seed,
+        onOrder: (record) => records.push(record),
+      });
+      expect.soft(violations, `seed ${seed}`).toEqual([]);
+      const names = records.map(({ stamp }) => `${stamp.node}@${stamp.lamport}`);
+      expect(new Set(names).size, `seed ${seed}`).toBe(records.length);
+      const pasts = pastsOf(records);
+      for (const b of records) {
+        const { whole, remembered } = pasts[b.id];
+        seen.events++;
+        if (b.received && b.label === undefined) seen.observed++;
+        if (b.received && String(b.label).startsWith("news/")) seen.causal++;
+        for (const a of records.slice(0, b.id)) {
+          const said = order.compare(a.stamp, b.stamp);
+          const time = a.isWaived || b.isWaived ? "unknown" : order.compareTime(a.stamp, b.stamp);
+          const isOrdered = said === "before";
+          const holds =
+            order.compare(b.stamp, a.stamp) === (isOrdered ? "after" : "concurrent") &&
+            (isOrdered ? whole[a.id] : said === "concurrent" && !remembered[a.id]) &&
+            (!whole[a.id] || a.stamp.lamport < b.stamp.lamport) &&
+            (time === "unknown" || (time === "before" ? a.atMs < b.atMs : a.atMs > b.atMs));
+          if (!holds) expect.fail(`seed ${seed}: ${said}, ${time}: ${JSON.stringify([a, b])}`);
+          seen[isOrdered ? "ordered" : whole[a.id] ? "forgotten" : "concurrent"]++;
+          if (time !== "unknown") seen.timed++;
+        }
+      }
+    }
+    if (process.env.ORDER_SEEDS) console.log(seen);
+    for (const [kind, count] of Object.entries(seen)) expect(count, kind).toBeGreaterThan(SEEDS);
+  },
+  120_000 + SEEDS * 1000,
+);

@@ -1,0 +1,135 @@
+/** Espruino's console, on Node: quiet lines, Ctrl-C, the password, Storage, boot code and sockets. */
+import { connect, type Socket } from "node:net";
+import { createContext, runInContext } from "node:vm";
+import { crc32 } from "node:zlib";
+import { onTestFinished } from "vitest";
+import { Realm } from "../../../sim/boards/espruino/realm.js";
+import { Storage } from "../../../sim/boards/espruino/storage.js";
+import { openCable } from "./rig.js";
+
+export interface EmulatedOptions {
+  name?: string;
+  variables?: number;
+  storageBytes?: number;
+  files?: Record<string, string>;
+  /** The one password that joins. */
+  wifiPassword?: string;
+}
+
+export async function startEmulatedBoard(options: EmulatedOptions = {}) {
+  const { name = "ESP32", variables = 4000, storageBytes = 196_608 } = options;
+  const files = new Map(Object.entries(options.files ?? {}));
+  const storage = new Storage(files, storageBytes);
+  const timers = new Set<number>();
+  const sockets: Socket[] = [];
+  let context: object;
+  let password: string | undefined;
+  let line = "";
+
+  const cable = await openCable((keys) => {
+    for (const key of keys) {
+      if (key === "\n") enter(line);
+      line = key === "\n" || key === "\x03" ? "" : line + key;
+    }
+  });
+  const board = { cable, files, storage, isLocked: false, isTelnetOn: true, reboots: 0, start };
+  const print = (text: unknown) => cable.print(`\r\x1b[J${text}\r\n>`);
+
+  function guarded(run: () => unknown) {
+    try {
+      run();
+    } catch (error) {
+      print(`Uncaught ${error}`);
+    }
+  }
+
+  function enter(typed: string) {
+    if (board.isLocked) {
+      board.isLocked = typed !== password;
+      return print(board.isLocked ? "  Invalid password" : "  Logged in.");
+    }
+    if (!typed.startsWith("\x10")) print(typed);
+    guarded(() => runInContext(typed.replace("\x10", ""), context));
+  }
+
+  function later(fn: (...values: unknown[]) => void, delayMs = 0, ...values: unknown[]) {
+    const timer = Number(setTimeout(() => guarded(() => fn(...values)), delayMs));
+    timers.add(timer);
+    return timer;
+  }
+
+  function stop() {
+    timers.forEach(clearTimeout);
+    for (const socket of sockets.splice(0)) socket.removeAllListeners("close").destroy();
+  }
+
+  function openSocket(address: string | { host: string; port: number }, onOpen: () => void) {
+    const port = Number(typeof address === "string" ? new URL(address).port : address.port);
+    const socket = connect({ host: "127.0.0.1", port, noDelay: true }, onOpen);
+    sockets.push(socket.setEncoding("latin1").on("error", () => {}));
+    return {
+      on: (event: string, listener: () => void) => socket.on(event, listener),
+      removeAllListeners: () => socket.removeAllListeners("close").removeAllListeners("data"),
+      write: (bytes: string) => socket.write(bytes, "latin1"),
+      end: () => socket.end(),
+    };
+  }
+
+  function start(runsBootCode = true) {
+    stop();
+    password = undefined;
+    board.isTelnetOn = true;
+    const modules: Record<string, object> = {
+      Storage: storage.module(new Realm()),
+      TelnetServer: {
+        setOptions: ({ mode }: { mode: string }) => (board.isTelnetOn = mode === "on"),
+      },
+      net: { connect: openSocket },
+      Wifi: {
+        on() {},
+        connect: (_ssid: string, given: { password: string }, done: () => void) =>
+          later(done, 1, given.password === options.wifiPassword ? null : "bad_password"),
+      },
+    };
+    const globals = {
+      print,
+      console: { log: print },
+      atob,
+      getTime: () => performance.now() / 1000,
+      setTimeout: later,
+      clearTimeout: (timer?: number) => (timer ? [timer] : timers).forEach(clearTimeout),
+      reset: () => later(() => start(false)),
+      load: () => later(() => start()),
+      process: {
+        env: { BOARD: name, VERSION: "2v29", MODULES: Object.keys(modules).join() },
+        memory: () => ({ total: variables, blocksize: 12 }),
+      },
+      E: {
+        CRC32: (text: string) => crc32(Buffer.from(text, "latin1")),
+        hwRand: Math.random,
+        toString: (...parts: unknown[]) =>
+          parts
+            .flat(Infinity)
+            .map((part) => (typeof part === "number" ? String.fromCharCode(part & 255) : part))
+            .join(""),
+        setPassword: (text: string) => (password = text),
+        lockConsole: () => (board.isLocked = password !== undefined),
+        reboot: () => later(() => start(++board.reboots > 0)),
+      },
+      require(module: string) {
+        if (!modules[module]) {
+          modules[module] = {};
+          runInContext(`(function(exports){${files.get(module)}})`, context)(modules[module]);
+        }
+        return modules[module];
+      },
+    };
+    context = createContext(globals);
+    runInContext("var global=this", context);
+    if (runsBootCode) guarded(() => runInContext(files.get(".bootcde") ?? "", context));
+  }
+
+  start();
+  onTestFinished(stop);
+  return board;
+}

@@ -1,0 +1,54 @@
+/** The real interpreter, with its console on a cable. Its own telnet server is never started. */
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { onTestFinished } from "vitest";
+import { loadModule } from "../../../toolchain/install/espruino-modules.js";
+import { runEspruino, temporaryFolder } from "../../support/espruino.js";
+import { openCable } from "./rig.js";
+
+/** `setUp` runs first, to fill Storage. */
+export async function startRealBoard(setUp?: string) {
+  const folder = temporaryFolder();
+  if (setUp) await runEspruino(setUp, { folder });
+  let child: ChildProcessWithoutNullStreams;
+  const cable = await openCable((keys) => child.stdin.write(keys, "latin1"));
+  const board = {
+    cable,
+    printed: "",
+    powerOn() {
+      board.printed = "";
+      child = spawn(resolve(process.env.ESPRUINO_BIN!), { cwd: folder });
+      child.stdin.on("error", () => {});
+      child.stdout.setEncoding("latin1").on("data", (text) => {
+        board.printed += text;
+        cable.print(text);
+      });
+    },
+    async powerOff() {
+      child.kill("SIGKILL");
+      await once(child, "close");
+    },
+    /** Turns the board off, and evaluates an expression in which `s` is its Storage. */
+    async examine(expression: string) {
+      await board.powerOff();
+      const script = `var s=require("Storage");print(JSON.stringify(${expression}))`;
+      return JSON.parse((await runEspruino(script, { folder })).at(-1)!);
+    },
+  };
+  board.powerOn();
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return board;
+}
+
+/** Spares a test the slow upload of the module. */
+export function withModule() {
+  return `require("Storage").write("driftlock",${JSON.stringify(loadModule("driftlock"))});`;
+}
+
+/** Early boot code by which the Linux build passes for another board, with a radio that refuses. */
+export function disguisedAs(board: string, version = "2v29") {
+  const code = `process.env={BOARD:"${board}",VERSION:"${version}",MODULES:"Storage,TelnetServer"};
+    Modules.addCached("Wifi",'exports.on=function(){};exports.connect=function(s,o,f){setTimeout(f,1,"bad_password")}')`;
+  return `require("Storage").write(".boot0",${JSON.stringify(code)});`;
+}

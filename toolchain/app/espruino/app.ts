@@ -1,0 +1,82 @@
+/** Builds a user's app into one script, for a board or for the simulator. */
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import { appFiles } from "./app-files.js";
+import { bundle, checkBundle, type Script } from "./bundle.js";
+import { InputError } from "../../../input/input-error.js";
+import { mendForEspruino, printScript, toEs5 } from "./lower.js";
+import { withDependencies } from "../../install/espruino-modules.js";
+import { analyseScopes, parseScript, startOf } from "../../syntax-tree.js";
+import { trimHelpers } from "./trim-helpers.js";
+
+export interface BuiltApp extends Script {
+  /** The driftlock modules that it needs, dependencies first. */
+  modules: string[];
+}
+
+export interface AppOptions {
+  /** Globals that something else defines, such as a scenario's stubs. */
+  extraGlobals?: string[];
+  /** Modules that something else provides. Their `require` calls are left alone. */
+  extraModules?: string[];
+}
+
+/** Names are kept and statements are not merged, so that an error on the board can be read. */
+export async function buildApp(path: string, options: AppOptions = {}): Promise<BuiltApp> {
+  if (!existsSync(path) || !statSync(path).isFile()) {
+    throw new InputError(`Cannot find the app "${path}".`);
+  }
+  const appPath = realpathSync(path);
+  const { imports, ...bundled } = await bundleApp(appPath, options.extraModules ?? []);
+  const script = restoreGlobalNames(bundled, appPath);
+  checkBundle(script, options.extraGlobals ?? []);
+  const es5 = await toEs5(script);
+  const program = parseScript(es5.code);
+  trimHelpers(program, es5.sourceMap);
+  mendForEspruino(program);
+  const modules = withDependencies(imports).map((module) => module.name);
+  return { ...(await printScript(program, es5.sourceMap)), modules };
+}
+
+async function bundleApp(
+  path: string,
+  extraModules: string[],
+): Promise<Script & { imports: string[] }> {
+  const options = {
+    plugins: [appFiles(path, extraModules)],
+    define: { this: "global" },
+    // Espruino calls `onInit`, and the console may call anything.
+    treeShaking: false,
+  };
+  let result = await bundle(path, options);
+  if (Object.values(result.metafile.inputs).at(-1)?.format === "esm") {
+    // Importing the app drops its exports, for which a board has no use or place.
+    const stdin = { contents: `import ${JSON.stringify(path)}`, resolveDir: dirname(path) };
+    result = await bundle(path, { ...options, entryPoints: [], stdin });
+  }
+  const { code, sourceMap, metafile } = result;
+  const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
+  return { code, sourceMap, imports: imports.map((each) => each.path) };
+}
+
+/**
+ * On Espruino a module sees the app's globals. The bundler keeps the two apart, by renaming the
+ * app's `clock` to `clock2`, so this puts the name back. Padding keeps the source map.
+ */
+function restoreGlobalNames({ code, sourceMap }: Script, appPath: string): Script {
+  const { top } = analyseScopes(parseScript(code));
+  const map = new TraceMap(sourceMap);
+  const undeclared = new Set(top.through.map((each) => each.identifier.name));
+  let restored = code;
+  for (const { identifiers, references } of top.variables) {
+    if (identifiers.length === 0) continue;
+    const { name, source } = originalPositionFor(map, startOf(identifiers[0]));
+    // An imported file's own variables stay private.
+    if (source !== appPath || !name || !undeclared.has(name)) continue;
+    for (const { start, end } of [...identifiers, ...references.map((each) => each.identifier)]) {
+      restored = restored.slice(0, start) + name.padEnd(end - start) + restored.slice(end);
+    }
+  }
+  return { code: restored, sourceMap };
+}

@@ -1,0 +1,71 @@
+/** The later stages: modern JavaScript becomes the part of ES5 that Espruino runs correctly. */
+import { transform } from "@swc/core";
+import type { Program } from "acorn";
+import { type MinifyOptions, minify } from "terser";
+import type { Script } from "./bundle.js";
+import { hoistDeclarations } from "./hoist.js";
+import { foldPowers, repairScript } from "./repair.js";
+
+/** Stand-ins for the swc helpers that call built-ins which Espruino lacks. */
+const HELPERS: Record<string, string> = {
+  _inherits: `(child, parent) {
+    child.prototype = Object.create(parent.prototype);
+    child.prototype.constructor = child;
+    for (var key in parent) if (key !== "prototype") child[key] = parent[key];
+  }`,
+  _object_without_properties_loose: `(source, taken) {
+    var rest = {};
+    for (var key of Object.keys(source)) if (taken.indexOf(key) < 0) rest[key] = source[key];
+    return rest;
+  }`,
+};
+
+const SWC_HELPER = new RegExp(`^function (${Object.keys(HELPERS).join("|")})\\(.*?^}$`, "gms");
+
+export async function toEs5({ code, sourceMap }: Script): Promise<Script> {
+  const output = await transform(code, {
+    swcrc: false,
+    isModule: false,
+    sourceMaps: true,
+    inputSourceMap: sourceMap,
+    env: {
+      targets: "ie 11",
+      loose: true,
+      exclude: [
+        // These only serve symbols and `Function.name`, which Espruino lacks.
+        "transform-typeof-symbol",
+        "transform-instanceof",
+        "transform-function-name",
+        // Espruino has these, and lowering them costs bytes and time.
+        "transform-for-of",
+        "transform-nullish-coalescing-operator",
+      ],
+    },
+    jsc: { loose: true },
+  });
+  return { code: output.code.replace(SWC_HELPER, standInFor), sourceMap: output.map as string };
+}
+
+/** Keeping the helper's line count keeps the source map. */
+function standInFor(helper: string, name: string): string {
+  return `function ${name}${HELPERS[name].replaceAll("\n", "")}${helper.replace(/[^\n]/g, "")}`;
+}
+
+/** It must follow any minifying, which would undo it. */
+export function mendForEspruino(program: Program): void {
+  foldPowers(program);
+  hoistDeclarations(program);
+  repairScript(program);
+}
+
+/** One line of ASCII, so that no line break can change its meaning. */
+export async function printScript(program: Program, sourceMap?: string): Promise<Script> {
+  const output = await minify(program as never, {
+    parse: { spidermonkey: true } as MinifyOptions["parse"],
+    compress: false,
+    mangle: false,
+    format: { ecma: 5, ascii_only: true, inline_script: false },
+    sourceMap: sourceMap !== undefined && { content: sourceMap },
+  });
+  return { code: output.code as string, sourceMap: output.map as string };
+}

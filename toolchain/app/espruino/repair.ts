@@ -1,0 +1,123 @@
+/** Rewrites the valid ES5 that Espruino gets wrong. A minifier would undo these, so they go last. */
+import type { AnyNode, AssignmentExpression, Expression, Literal, Program } from "acorn";
+import {
+  analyseScopes,
+  contains,
+  memberName,
+  nodeAt,
+  nodesOf,
+  numberIn,
+  objectName,
+  replaceNode,
+  type Scopes,
+} from "../../syntax-tree.js";
+
+/** Powers of ten above this are not exact doubles. */
+const EXACT_EXPONENT_MAX = 22;
+
+export function repairScript(program: Program): void {
+  const scopes = analyseScopes(program);
+  for (const node of nodesOf(program)) {
+    switch (node.type) {
+      case "AssignmentExpression":
+        if (node.operator !== "=" && mayChangeTarget(node, scopes)) readTargetFirst(node);
+        break;
+      case "MemberExpression":
+        if (node.property.type === "SequenceExpression") parenthesise(node.property);
+        break;
+      case "SwitchStatement":
+        for (const { test } of node.cases) {
+          if (test?.type === "SequenceExpression") parenthesise(test);
+        }
+        break;
+      case "BinaryExpression":
+        if (node.operator === "/") guardDivision(node.left);
+        break;
+      case "Literal":
+        spellFractionExactly(node);
+        escapeSlashes(node);
+        break;
+    }
+  }
+}
+
+/** Espruino reads the target of `a += b` after it has evaluated `b`. */
+function mayChangeTarget({ left, right }: AssignmentExpression, scopes: Scopes): boolean {
+  if (nodesOf(left).some(hasEffect)) return false;
+  const effects = nodesOf(right).filter(hasEffect);
+  const target = scopes.referenceAt(left);
+  if (effects.length === 0 || !target?.resolved) return effects.length > 0;
+  // `text += more` appends in place, so it is worth keeping wherever it is safe.
+  const { references, scope } = target.resolved;
+  return references.some(
+    (each) =>
+      each.isWrite() && (each.from.variableScope !== scope || contains(right, each.identifier)),
+  );
+}
+
+function hasEffect(node: AnyNode): boolean {
+  if (node.type === "CallExpression") return objectName(node.callee) !== "Math";
+  return ["AssignmentExpression", "UpdateExpression", "NewExpression"].includes(node.type);
+}
+
+function readTargetFirst(node: AssignmentExpression): void {
+  const { left, right } = node;
+  const operator = node.operator.slice(0, -1);
+  node.right = nodeAt(node, { type: "BinaryExpression", operator, left, right });
+  node.operator = "=";
+}
+
+/** The printer drops needless parentheses, so this makes them needed: `0||(a,b)`. */
+function parenthesise(node: Expression): void {
+  const left = literalAt(node, 0);
+  replaceNode(node, { type: "LogicalExpression", operator: "||", left, right: { ...node } });
+}
+
+/** Espruino takes the slash of `a++/2` for the start of a regular expression. */
+function guardDivision(dividend: AnyNode): void {
+  if (dividend.type === "BinaryExpression") guardDivision(dividend.right);
+  else if (dividend.type === "UnaryExpression") guardDivision(dividend.argument);
+  else if (dividend.type === "UpdateExpression" && !dividend.prefix) parenthesise(dividend);
+}
+
+/** Espruino parses `0.3` digit by digit and lands beside it. `3/10` is rounded correctly. */
+function spellFractionExactly(node: Literal): void {
+  const value = numberIn(node);
+  if (value === undefined || Number.isInteger(value * 2) || !Number.isFinite(value)) return;
+  const [mantissa, exponent] = value.toExponential().split("e");
+  const digits = mantissa.replace(".", "");
+  const places = digits.length - 1 - Number(exponent);
+  if (!Number.isSafeInteger(Number(digits)) || places > EXACT_EXPONENT_MAX) return;
+  const terms = [Number(digits), Number(`1e${places}`)];
+  for (const factor of [2, 5]) {
+    while (terms.every((term) => term % factor === 0)) {
+      terms[0] /= factor;
+      terms[1] /= factor;
+    }
+  }
+  const [left, right] = terms.map((term) => literalAt(node, term));
+  replaceNode(node, { type: "BinaryExpression", operator: "/", left, right });
+}
+
+/** Espruino ends a regular expression at any bare slash, even inside brackets. */
+function escapeSlashes(node: Literal): void {
+  if (!node.regex) return;
+  node.regex.pattern = node.regex.pattern.replace(/\\.|\//g, (text) =>
+    text === "/" ? "\\/" : text,
+  );
+}
+
+function literalAt(origin: AnyNode, value: number): Literal {
+  return nodeAt(origin, { type: "Literal", value });
+}
+
+/** Espruino's `Math.pow(2, 32)`, which `2 ** 32` becomes, is 4294967295.999997. */
+export function foldPowers(root: AnyNode): void {
+  for (const node of nodesOf(root)) {
+    if (node.type !== "CallExpression") continue;
+    if (objectName(node.callee) !== "Math" || memberName(node.callee) !== "pow") continue;
+    const [base = Number.NaN, exponent = Number.NaN] = node.arguments.map(numberIn);
+    const value = base ** exponent;
+    if (Number.isFinite(value)) replaceNode(node, { type: "Literal", value });
+  }
+}

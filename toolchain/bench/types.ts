@@ -1,0 +1,38 @@
+import type { Rating } from "../../firmware/core/api.js";
+import type { SyncMode } from "../install/peer-mode.js";
+
+export const NODEMCU_BOARD = "NODEMCU_LUA";
+
+/** Boards on a desk, and what they share. It holds no password. */
+export interface Bench {
+  /** `mqtt://HOST:PORT`, as the boards reach it. */
+  broker: string;
+  prefix: string;
+  /** One login for every board, on an outside broker. Without it, each is issued its own. */
+  username?: string;
+  /** Without it, the boards' networks are left alone. */
+  wifi?: { ssid: string };
+  intervalMs?: number;
+  /** Without it, `peer` for an app that loads the peer module, and otherwise `gateway`. */
+  sync?: SyncMode;
+  peer?: { minDelayMs?: number; jumpMaxMs?: number };
+  nodes: BenchNode[];
+}
+
+export interface BenchNode {
+  id: string;
+  /** A serial port's path, or `tcp://HOST:PORT`. */
+  device: string;
+  baud?: number;
+  /** A profile's name, or NODEMCU_BOARD. Without it, the board is asked. */
+  board?: string;
+  /** A path that can be opened from the current folder. Without it, the board only keeps time. */
+  app?: string;
+  /** The path of a script that starts an add-on network module. */
+  network?: string;
+  /** Laid over the profile's. */
+  rating?: Partial<Rating>;
+  config: Record<string, unknown>;
+  /** The peers that it follows. Without it, all. */
+  neighbours?: string[];
+}

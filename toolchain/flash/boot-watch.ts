@@ -1,0 +1,70 @@
+/** Reads a restarted board's console for the reason that it does not sync. */
+import { stripVTControlCharacters } from "node:util";
+import type { Bench } from "../bench/types.js";
+import { isThisMachine } from "../../input/broker-url.js";
+import { FlashFailure } from "./console/failure.js";
+import type { Link } from "./console/link.js";
+import { loginRefused } from "./status-watch.js";
+
+/** A first attempt to join often fails though the password is right. */
+const WIFI_FAILURES_MAX = 3;
+const LINE_CHARACTERS_MAX = 1000;
+const THROWN = /^(?:Uncaught |ERROR: Out of Memory|New interpreter error: .*\bMEMORY\b).*/;
+const REPORTED = /^driftlock: (.*)/;
+const NO_NETWORK = /no_ap_found|failed: (\+CWJAP:)?3/i;
+
+export class BootWatch {
+  /** Set once waiting longer cannot help. */
+  fatal: FlashFailure | undefined;
+  /** The last reason that the board gave. */
+  likely: FlashFailure | undefined;
+  #wifiFailures = 0;
+
+  constructor(
+    link: Link,
+    private readonly bench: Bench,
+  ) {
+    let rest = "";
+    link.listen((text) => {
+      const lines = (rest + text).split("\n");
+      rest = (lines.pop() as string).slice(-LINE_CHARACTERS_MAX);
+      for (const line of lines) this.#read(asShown(line));
+    });
+  }
+
+  #read(line: string): void {
+    if (THROWN.test(line)) {
+      this.fatal ??= new FlashFailure(
+        `The app threw on the board: ${line.replace(/[.!]$/, "")}.`,
+        "Fix it and flash again. `driftlock sim` names the line of most errors.",
+      );
+    }
+    const cause = REPORTED.exec(line)?.[1];
+    if (cause === undefined) return;
+    if (cause.startsWith("login refused")) {
+      this.fatal ??= loginRefused(this.bench, "the board");
+    } else if (cause.startsWith("Wi-Fi")) {
+      this.likely = new FlashFailure(
+        `The board cannot join "${this.bench.wifi?.ssid}" (${cause}).`,
+        NO_NETWORK.test(cause)
+          ? "Check the network's name, and that it is in range on 2.4 GHz."
+          : "The Wi-Fi password is most likely wrong: set DRIFTLOCK_WIFI_PASSWORD, and flash again.",
+      );
+      if (++this.#wifiFailures >= WIFI_FAILURES_MAX) this.fatal ??= this.likely;
+    } else {
+      const { broker, wifi } = this.bench;
+      this.likely = new FlashFailure(
+        `The gateway is unreachable from the board, at ${broker} (${cause}).`,
+        isThisMachine(broker)
+          ? "On a board that address is the board itself: give this machine's address on the network."
+          : `Check ${wifi ? "the Wi-Fi name and password" : "that the board is on a network"}, and that no firewall closes the port.`,
+      );
+    }
+  }
+}
+
+/** Without the prompt, which the console rubs out before it prints. */
+function asShown(line: string): string {
+  const last = stripVTControlCharacters(line).trimEnd().split("\r").at(-1) as string;
+  return last.replace(/^(password)?[>\s]+/, "").replace(/[^ -~]/g, "");
+}

@@ -1,0 +1,98 @@
+/** The files that one board should hold, and the reasons to refuse it. */
+import type { AppOptions, BuiltApp } from "../../app/espruino/app.js";
+import { moduleFiles } from "../../install/board-files.js";
+import { InputError } from "../../../input/input-error.js";
+import type { StorageFile } from "../../install/installer.js";
+import { variablesNeeded } from "../../install/memory.js";
+import { PEER_MODULE } from "../../install/peer-mode.js";
+import { SETTINGS_FILE, settingsFile } from "../../install/settings.js";
+import { FlashFailure } from "../console/failure.js";
+import { refusePeerSettings, settingsFor } from "../console/job-settings.js";
+import type { FlashJob } from "../console/platform.js";
+import {
+  APP_FILE,
+  BOOT_FILE,
+  type BootPlan,
+  bootCode,
+  NETWORK_FILE,
+  networkCode,
+} from "./boot-code.js";
+import type { Inspection } from "./inspect.js";
+
+export interface Program {
+  code: string;
+  networkScript?: string;
+  modules: StorageFile[];
+  isPeer: boolean;
+}
+
+const KEEP_TIME = { code: 'require("driftlock").connect();', modules: [] as string[] };
+
+export async function buildProgram(job: FlashJob): Promise<Program> {
+  const { bench, node } = job;
+  const app = node.app === undefined ? KEEP_TIME : await build(node.app);
+  const network =
+    node.network === undefined ? undefined : await build(node.network, { extraGlobals: ["wifi"] });
+  const asksForPeer = app.modules.includes(PEER_MODULE);
+  if (asksForPeer && bench.sync === "gateway") {
+    throw new InputError(`sync is gateway, but ${node.app} loads ${PEER_MODULE}.`);
+  }
+  const isPeer = asksForPeer || bench.sync === "peer";
+  if (!isPeer) refusePeerSettings(job);
+  return {
+    code: app.code,
+    networkScript: network?.code,
+    modules: moduleFiles(app.modules, isPeer),
+    isPeer,
+  };
+}
+
+/** The compilers are slow to load, and a board that only keeps time needs none. */
+async function build(path: string, options?: AppOptions): Promise<BuiltApp> {
+  return (await import("../../app/espruino/app.js")).buildApp(path, options);
+}
+
+export function checkProgram(
+  { code, networkScript = "", modules }: Program,
+  board: Inspection,
+): void {
+  const { profile, variables, variableBytes, sntpBootFiles } = board;
+  const allCode = `${networkScript}\n${code}`;
+  const needed = variablesNeeded(modules, allCode, variableBytes);
+  if (Number.isFinite(profile.variables) && needed > variables) {
+    throw new FlashFailure(
+      `The app will not fit in memory: with its modules it needs about ${needed} variables, and the board has ${variables}.`,
+      "Load fewer modules, keep less data, or use a larger board.",
+    );
+  }
+  const [sntpUser] = /\bsetSNTP\b/.test(allCode) ? ["The app"] : sntpBootFiles;
+  if (profile.wifi === "esp" && sntpUser) {
+    throw new FlashFailure(
+      `${sntpUser} calls setSNTP, which steps the clock that driftlock counts on.`,
+      "Remove the call.",
+    );
+  }
+}
+
+/** In the order of writing: the console is guarded before any secret is stored. */
+export function filesFor(job: FlashJob, program: Program, plan: BootPlan): StorageFile[] {
+  const { bench, node, wifiPassword } = job;
+  const { code, networkScript, modules, isPeer } = program;
+  const joinsWifi = plan.profile.wifi !== "none" && !plan.hasNetworkScript;
+  const addOnWifi = bench.wifi && { ssid: bench.wifi.ssid, password: wifiPassword };
+  const settings = {
+    ...settingsFor(job, plan.profile, { isPeer, joinsWifi }),
+    ...(isPeer && { neighbours: node.neighbours, ...bench.peer }),
+    ...(plan.hasNetworkScript && { addOnWifi }),
+  };
+  return [
+    { name: BOOT_FILE, text: bootCode(plan) },
+    { name: SETTINGS_FILE, text: settingsFile(settings) },
+    ...modules,
+    ...(networkScript === undefined
+      ? []
+      : [{ name: NETWORK_FILE, text: networkCode(networkScript) }]),
+    // Storage holds no empty file.
+    { name: APP_FILE, text: code || ";" },
+  ];
+}

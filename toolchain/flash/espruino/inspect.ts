@@ -1,0 +1,112 @@
+/** Asks a board what it is and what it holds. Nothing here changes it. */
+import { STORAGE } from "../../install/installer.js";
+import { BOARD_MODULES } from "../../install/espruino-modules.js";
+import { BOARD_NAMES, BOARD_PROFILES, type BoardProfile } from "../../boards/profiles.js";
+import { SETTINGS_FILE } from "../../install/settings.js";
+import { FlashFailure } from "../console/failure.js";
+import { APP_FILE, BOOT_FILE, BOOT_MARK, NETWORK_FILE, UNFINISHED_FILE } from "./boot-code.js";
+import type { EspruinoConsole } from "./console.js";
+
+/** The modules use `catch` with no binding, which came in this version. */
+const VERSION_MIN = "2v20";
+
+/** Espruino runs the first in place of BOOT_FILE, and restores the second, from `save()`, before it. */
+const RIVAL_BOOT_FILES = [".bootrst", ".varimg"];
+/** These run before BOOT_FILE, and are the user's to keep. */
+const EARLY_BOOT_FILES = [".bootPowerOn", ".boot0", ".boot1", ".boot2", ".boot3"];
+const ERASED_BYTE = 255;
+
+export interface StoredFile {
+  bytes: number;
+  crc: number;
+}
+
+export interface Inspection {
+  profile: BoardProfile;
+  hasTelnet: boolean;
+  variables: number;
+  variableBytes: number;
+  /** Counting what compacting would give back. */
+  freeBytes: number;
+  /** Those that a flash may replace or erase. */
+  files: Map<string, StoredFile>;
+  foreignBootFiles: string[];
+  sntpBootFiles: string[];
+}
+
+export async function inspect(board: EspruinoConsole, expectedBoard?: string): Promise<Inspection> {
+  const [name, version] = await board.greet<string[]>("[process.env.BOARD,process.env.VERSION]");
+  const profile = profileOf(String(name), expectedBoard);
+  const { versionToFloat } = board.tools.Utils;
+  if (!(versionToFloat(String(version)) >= versionToFloat(VERSION_MIN))) {
+    throw new FlashFailure(
+      `The board runs Espruino ${version}, and driftlock needs ${VERSION_MIN} or later.`,
+      "Update its firmware.",
+    );
+  }
+
+  const [modules, variables, variableBytes, freeBytes] = await board.evaluate<
+    [string, number, number, number]
+  >(
+    `(function(m,s){return[process.env.MODULES,m.total,m.blocksize,s.totalBytes-s.fileBytes]})(process.memory(),${STORAGE}.getStats())`,
+  );
+  const files = await readFiles(board, [
+    ...BOARD_MODULES.map((module) => module.name),
+    ...[SETTINGS_FILE, APP_FILE, NETWORK_FILE, UNFINISHED_FILE, BOOT_FILE, ...RIVAL_BOOT_FILES],
+  ]);
+  // Power that is cut as the boot code is made leaves it blank.
+  const isBootForeign =
+    files.has(BOOT_FILE) &&
+    (await board.evaluate<boolean>(
+      `(function(t){return t!="${BOOT_MARK}"&&t.charCodeAt(0)!=${ERASED_BYTE}})(${STORAGE}.read("${BOOT_FILE}",0,${BOOT_MARK.length}))`,
+    ));
+  return {
+    profile,
+    hasTelnet: modules.split(",").includes("TelnetServer"),
+    variables,
+    variableBytes,
+    freeBytes,
+    files,
+    foreignBootFiles: [
+      ...(isBootForeign ? [BOOT_FILE] : []),
+      ...RIVAL_BOOT_FILES.filter((each) => files.has(each)),
+    ],
+    sntpBootFiles: await board.evaluate(
+      `${JSON.stringify(EARLY_BOOT_FILES)}.filter(function(n){return(${STORAGE}.read(n)||"").indexOf("setSNTP")>=0})`,
+    ),
+  };
+}
+
+/** Those of the names that exist. */
+export async function readFiles(
+  board: EspruinoConsole,
+  names: string[],
+): Promise<Map<string, StoredFile>> {
+  const found = await board.evaluate<([number, number] | 0)[]>(
+    `${JSON.stringify(names)}.map(function(n){n=${STORAGE}.read(n);return n?[n.length,E.CRC32(n)]:0})`,
+  );
+  return new Map(
+    found.flatMap((file, index) =>
+      file ? [[names[index], { bytes: file[0], crc: file[1] }]] : [],
+    ),
+  );
+}
+
+function profileOf(reported: string, expected?: string): BoardProfile {
+  // Some builds carry their SDK's version, as ESP32C3_IDF4 does.
+  const name = reported.replace(/_IDF\d+$/, "");
+  const profile = BOARD_PROFILES.find((each) => each.name === name);
+  if (!profile) {
+    throw new FlashFailure(
+      `The board says that it is ${JSON.stringify(reported)}, for which there is no profile.`,
+      `Use one of: ${BOARD_NAMES.join(", ")}.`,
+    );
+  }
+  if (expected !== undefined && expected !== name) {
+    throw new FlashFailure(
+      `The board says that it is ${name}, not ${expected}.`,
+      "Ports can swap when boards are plugged in again: check the device, or correct the board's name.",
+    );
+  }
+  return profile;
+}

@@ -1,0 +1,131 @@
+/** The conversation with a NodeMCU, from its greeting to its restart. */
+import { NODEMCU_BOARD } from "../../bench/types.js";
+import { InputError } from "../../../input/input-error.js";
+import {
+  INIT_MARK,
+  KEEP_TIME,
+  type LuaApp,
+  lfsAdvice,
+  luaFolder,
+  modulesFor,
+} from "../../install/lua-folder.js";
+import { quoteLua } from "../../install/lua-literal.js";
+import { findProfile } from "../../boards/profiles.js";
+import { FlashFailure } from "../console/failure.js";
+import { refusePeerSettings, settingsFor } from "../console/job-settings.js";
+import { ANSWER_TIMEOUT_MS, type FlashJob, type Platform } from "../console/platform.js";
+import { LuaConsole } from "./console.js";
+import { defineTools, describeFile, describeText, FULL_CURE, writeFile } from "./files.js";
+
+/** Our init.lua waits on this timer before it starts the app. */
+const HOLD_APP = "driftlock_start and driftlock_start:stop()and nil or true";
+const RESUME_APP = "if driftlock_start then driftlock_start:start()end";
+const NEEDED = ["file", "mqtt", "node", "tmr", "wifi"];
+
+export const nodemcu: Platform = async (job) => {
+  const { bench, node } = job;
+  if (bench.sync === "peer") throw new InputError(`${node.id}: ${NODEMCU_BOARD} needs a gateway.`);
+  refusePeerSettings(job);
+  if (node.network) throw new InputError(`${node.id}: ${NODEMCU_BOARD} takes no network script.`);
+  const { buildLuaApp } = await import("../../app/lua/app.js");
+  const app = node.app === undefined ? KEEP_TIME : await buildLuaApp(node.app);
+  const profile = findProfile(NODEMCU_BOARD);
+  const files = luaFolder(app, settingsFor(job, profile, { isPeer: false, joinsWifi: true }));
+
+  return {
+    isPeer: false,
+    async install(link) {
+      const board = new LuaConsole(link, ANSWER_TIMEOUT_MS);
+      await board.greet(HOLD_APP);
+      const changed = await plan(board, job, files, app).catch((error) => {
+        board.tell(RESUME_APP);
+        throw error;
+      });
+      if (changed.length > 0) await upload(board, job, changed);
+      const written = changed.map(([name]) => name);
+      return {
+        board: NODEMCU_BOARD,
+        written,
+        unchanged: [...files.keys()].filter((name) => !written.includes(name)),
+        restart: async () => board.tell("node.restart()"),
+      };
+    },
+  };
+};
+
+/** Makes every refusal, and returns the files that differ. It writes nothing. */
+async function plan(
+  board: LuaConsole,
+  job: FlashJob,
+  files: Map<string, string>,
+  app: LuaApp,
+): Promise<[string, string][]> {
+  await checkFirmware(board);
+  const advice = lfsAdvice(app);
+  for (const name of modulesFor(app)) {
+    if (advice && (await board.evaluate(`node.LFS.get(${quoteLua(name)})~=nil`)) !== "true") {
+      throw new FlashFailure(`The board's LFS has no ${name}.`, advice);
+    }
+  }
+  await defineTools(board);
+  const changed: [string, string][] = [];
+  let growthBytes = 0;
+  for (const [name, text] of files) {
+    const found = await describeFile(board, name);
+    if (found === describeText(text)) continue;
+    changed.push([name, text]);
+    growthBytes += Math.max(text.length - (Number.parseInt(found, 10) || 0), 0);
+  }
+  // A file and its replacement are both there for a moment.
+  const neededBytes = growthBytes + Math.max(0, ...changed.map(([, text]) => text.length));
+  const freeBytes = Number(await board.evaluate("(file.fsinfo())"));
+  if (neededBytes > freeBytes) {
+    throw new FlashFailure(
+      `The files need ${neededBytes} bytes, and the board has ${freeBytes} free.`,
+      FULL_CURE,
+    );
+  }
+  const head = `(function(f)local s=f and f:read(${INIT_MARK.length})if f then f:close()end return s end)(file.open("init.lua"))`;
+  const isOurs = (await board.evaluate(`${head}==${quoteLua(INIT_MARK)}`)) === "true";
+  const foreign = [];
+  for (const [name] of isOurs ? [] : changed) {
+    const isThere = (await board.evaluate(`file.exists(${quoteLua(name)})`)) === "true";
+    if (isThere && !name.startsWith("driftlock")) foreign.push(name);
+  }
+  if (foreign.length > 0) await job.confirmReplace(foreign.join(" and "));
+  await job.beforeWriting();
+  return changed;
+}
+
+async function checkFirmware(board: LuaConsole): Promise<void> {
+  const doubled = await board.evaluate('(tonumber("16777216.5")or 0)*2==33554433');
+  if (doubled !== "true") {
+    throw new FlashFailure(
+      "This NodeMCU build has no doubles, so it cannot hold a date.",
+      "Flash a Lua 5.1 build with floats: LUA_NUMBER_INTEGRAL undefined.",
+    );
+  }
+  for (const name of [...NEEDED, "tmr.now", "node.LFS"]) {
+    if ((await board.evaluate(`${name}~=nil`)) !== "true") {
+      throw new FlashFailure(
+        `This NodeMCU build has no ${name}.`,
+        `Flash a 3.0.0 release for the ESP8266, with ${NEEDED.join(", ")}.`,
+      );
+    }
+  }
+}
+
+async function upload(board: LuaConsole, job: FlashJob, files: [string, string][]): Promise<void> {
+  // A running app has most of the heap, and may go to sleep. The tools go with the old boot.
+  board.tell("node.restart()");
+  await board.greet(`not driftlock_describe and(${HOLD_APP})`);
+  await defineTools(board);
+  const totalBytes = files.reduce((sum, [, text]) => sum + text.length, 0);
+  let doneBytes = 0;
+  for (const [name, text] of files) {
+    await writeFile(board, name, text, (bytes) =>
+      job.progress(name, (doneBytes + bytes) / totalBytes),
+    );
+    doneBytes += text.length;
+  }
+}

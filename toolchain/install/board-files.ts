@@ -1,0 +1,43 @@
+/** What `build` and `flash` both put on a board. */
+import type { Rating, Settings } from "../../firmware/core/api.js";
+import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import type { StorageFile } from "./installer.js";
+import { loadModule, withDependencies } from "./espruino-modules.js";
+import { PEER_FORWARDER, PEER_MODULE } from "./peer-mode.js";
+import type { BoardProfile } from "../boards/profiles.js";
+
+/** The settings that a user chooses. The profile gives the rest. */
+export type Choices = Pick<Settings, "id" | "broker" | "prefix"> &
+  Partial<Omit<Settings, "rating" | "resolutionMs" | "packetBytesMax">> & {
+    rating?: Partial<Rating>;
+  };
+
+/** The clock, the modules that the app loads, and all that they need. */
+export function moduleFiles(
+  appModules: string[],
+  isPeer: boolean,
+): (StorageFile & { bytesMax: number })[] {
+  const clockModules = isPeer ? ["driftlock", PEER_MODULE] : ["driftlock"];
+  return withDependencies([...clockModules, ...appModules]).map(({ name, bytesMax }) => ({
+    name,
+    text: isPeer && name === "driftlock" ? PEER_FORWARDER : loadModule(name),
+    bytesMax,
+  }));
+}
+
+export function boardSettings(
+  profile: BoardProfile,
+  { rating, intervalMs, config, ...choices }: Choices,
+): Settings {
+  return {
+    ...choices,
+    rating: {
+      tolerancePpm: rating?.tolerancePpm ?? profile.rating.tolerancePpm,
+      stabilityPpm: rating?.stabilityPpm ?? profile.rating.stabilityPpm,
+    },
+    resolutionMs: profile.resolutionUs / 1000,
+    intervalMs: intervalMs ?? DEFAULT_INTERVAL_MS,
+    packetBytesMax: profile.packetBytesMax,
+    config: config ?? {},
+  };
+}

@@ -1,0 +1,78 @@
+/** The modules that a board loads from Storage. */
+import { packagePath, readBuilt } from "../package-path.js";
+
+export interface BoardModule {
+  /** Its Storage file, and what an app passes to `require`. */
+  name: string;
+  /** What a TypeScript app imports. */
+  importPath: string;
+  /** Its source, from the package's root. */
+  entry: string;
+  /** The modules that must be on the board with it. */
+  needs: string[];
+  /** The budget for its own minified text. */
+  bytesMax: number;
+}
+
+/** Each module comes after all that it needs. */
+export const BOARD_MODULES: readonly BoardModule[] = [
+  {
+    name: "driftlock",
+    importPath: "driftlock/board",
+    entry: "firmware/espruino/driftlock.ts",
+    needs: [],
+    bytesMax: 8000,
+  },
+  {
+    name: "driftlock-order",
+    importPath: "driftlock/board/order",
+    entry: "firmware/espruino/driftlock-order.ts",
+    needs: ["driftlock"],
+    bytesMax: 3000,
+  },
+  {
+    name: "driftlock-group",
+    importPath: "driftlock/board/group",
+    entry: "firmware/espruino/driftlock-group.ts",
+    needs: ["driftlock-order"],
+    bytesMax: 6500,
+  },
+  {
+    name: "driftlock-peer",
+    importPath: "driftlock/board/peer",
+    entry: "firmware/espruino/driftlock-peer.ts",
+    needs: [],
+    bytesMax: 6000,
+  },
+  {
+    name: "driftlock-snapshot",
+    importPath: "driftlock/board/snapshot",
+    entry: "firmware/espruino/driftlock-snapshot.ts",
+    needs: ["driftlock-group"],
+    bytesMax: 4000,
+  },
+  {
+    name: "driftlock-mutex",
+    importPath: "driftlock/board/mutex",
+    entry: "firmware/espruino/driftlock-mutex.ts",
+    needs: ["driftlock-order"],
+    bytesMax: 4500,
+  },
+];
+
+export function modulePath(name: string): string {
+  return packagePath("dist", "espruino", `${name}.js`);
+}
+
+export function loadModule(name: string): string {
+  return readBuilt(modulePath(name));
+}
+
+/** The named modules and all that they need, dependencies first. */
+export function withDependencies(names: Iterable<string>): BoardModule[] {
+  const wanted = new Set(names);
+  for (const module of BOARD_MODULES.toReversed()) {
+    if (wanted.has(module.name)) for (const name of module.needs) wanted.add(name);
+  }
+  return BOARD_MODULES.filter((module) => wanted.has(module.name));
+}

@@ -1,0 +1,46 @@
+/** The files of a NodeMCU: what `build` writes, `flash` uploads and the emulated board boots from. */
+import { readFileSync } from "node:fs";
+import type { Settings } from "../../firmware/core/api.js";
+import { packagePath } from "../package-path.js";
+import { luaLiteral } from "./lua-literal.js";
+import { filesOf, LUA_MODULE_NAMES, loadLua } from "./lua-modules.js";
+
+export interface LuaApp {
+  /** One character for each byte. */
+  code: string;
+  /** The driftlock modules that it loads. */
+  modules: string[];
+}
+
+export const KEEP_TIME: LuaApp = { code: 'require("driftlock").connect()\n', modules: [] };
+
+/** The first words of our init.lua. */
+export const INIT_MARK = "-- driftlock's init.lua";
+export const LUA_SETTINGS_FILE = "driftlock-settings.lua";
+
+/** The time module, those that the app loads, and all between. */
+export function modulesFor(app: LuaApp): string[] {
+  const last = LUA_MODULE_NAMES.findLastIndex((name) => app.modules.includes(name));
+  return LUA_MODULE_NAMES.slice(0, Math.max(last, 0) + 1);
+}
+
+export function lfsAdvice(app: LuaApp): string | undefined {
+  const names = modulesFor(app);
+  if (names.length === 1) return undefined;
+  return `${names.join(", ")} do not fit in an ESP8266's heap together. Put them in LFS, as docs/nodemcu.md describes.`;
+}
+
+/** Text by file name. init.lua comes last, since it starts the rest. */
+export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> {
+  const names = modulesFor(app);
+  const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1");
+  return new Map([
+    ...filesOf(names).map((name) => [`${name}.lua`, loadLua(name)] as const),
+    [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
+    ["app.lua", app.code],
+    [
+      "init.lua",
+      init.replace("FILES", filesOf(names).join(" ")).replace("MODULES", names.join(" ")),
+    ],
+  ]);
+}

@@ -1,0 +1,69 @@
+/** Compiles driftlock's own board modules, as small as they will go. It needs the source tree. */
+import type { AnyNode, Program } from "acorn";
+import { minify } from "terser";
+import { useArrows } from "./arrows.js";
+import { bundle, checkBundle, type Script } from "../../app/espruino/bundle.js";
+import { declareHotNamesFirst } from "./hot-names.js";
+import { inlineConstants } from "./inline-constants.js";
+import { mendForEspruino, printScript, toEs5 } from "../../app/espruino/lower.js";
+import { packRecords } from "./pack-records.js";
+import { reservedNames } from "./reserved-names.js";
+import { aliasMath, aliasUndefined, dropForwarders, UNDEFINED_ALIAS } from "./shorten.js";
+import { sinkCalls } from "./sink-calls.js";
+import { dissolveSingletons } from "./singletons.js";
+import { memberName, nodesOf, objectName, parseScript } from "../../syntax-tree.js";
+
+/** The text of one module. The entry assigns to `exports` by hand. */
+export async function compileModule(entryPath: string): Promise<string> {
+  const [code] = await compileModules([entryPath]);
+  return code;
+}
+
+/** Modules that are compiled together agree on the short names of private properties. */
+export async function compileModules(entryPaths: string[]): Promise<string[]> {
+  const [reserved, ...lowered] = await Promise.all([reservedNames(), ...entryPaths.map(lower)]);
+  reserved.push(...lowered.flatMap((code) => nodesOf(parseScript(code)).flatMap(nameKeptBy)));
+  const nameCache: { vars?: object } = {};
+  const modules: string[] = [];
+  for (const code of lowered) {
+    // Each module has its own scope, so only the properties' names carry over.
+    delete nameCache.vars;
+    const minified = await minify(code, {
+      ecma: 5,
+      toplevel: true,
+      nameCache,
+      // Early returns stay, since Espruino still has to read a branch that it does not take.
+      // sinkCalls has already moved the functions that are worth moving.
+      compress: { passes: 3, inline: 1, if_return: false, reduce_funcs: false, keep_fargs: false },
+      mangle: { reserved: [UNDEFINED_ALIAS], properties: { builtins: true, reserved } },
+    });
+    const program = parseScript(minified.code as string);
+    mendForEspruino(program);
+    useArrows(program);
+    aliasUndefined(program);
+    declareHotNamesFirst(program);
+    modules.push((await printScript(program)).code);
+  }
+  return modules;
+}
+
+async function lower(entryPath: string): Promise<string> {
+  const script = await bundle(entryPath, { packages: "external" });
+  checkBundle(script, ["exports"]);
+  const flat = await rewrite(script, inlineConstants, packRecords, dissolveSingletons);
+  const lean = await rewrite(flat, dropForwarders, sinkCalls);
+  return (await rewrite(await toEs5(lean), inlineConstants, aliasMath)).code;
+}
+
+function rewrite({ code }: Script, ...passes: ((program: Program) => void)[]): Promise<Script> {
+  const program = parseScript(code);
+  for (const pass of passes) pass(program);
+  return printScript(program);
+}
+
+/** An export is public, and any string may be used as a key, as lowered getters are. */
+function nameKeptBy(node: AnyNode): string[] {
+  if (node.type === "Literal" && typeof node.value === "string") return [node.value];
+  const member = memberName(node);
+  return member !== undefined && objectName(node) === "exports" ? [member] : [];
+}
