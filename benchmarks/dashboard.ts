@@ -6,7 +6,7 @@ import { loadavg } from "node:os";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
-import { issueCredentials } from "../gateway/credentials.js";
+import { issueCredentials } from "../gateway/data-folder/credentials.js";
 import { FLAGS, findChromium } from "../test/support/browser.js";
 import { untilSynced } from "./load/phases.js";
 import { type Fleet, startFleet } from "./load/processes.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MqttClient } from "mqtt";
-import type { GatewayStatus } from "../gateway/feed-types.js";
+import type { GatewayStatus } from "../gateway/http/feed-types.js";
 import { EVENTS_MAX } from "../gateway/services/events/event.js";
 import { EventStore } from "../gateway/services/events/store.js";
 import { type Happening, type HistoryOptions, makeHistory } from "./events/history.js";

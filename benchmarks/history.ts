@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HistoryStore, type News } from "../gateway/history/store.js";
-import { Fleet } from "../gateway/services/fleet.js";
+import { Fleet } from "../gateway/services/fleet/fleet.js";
 import { TimeService } from "../gateway/services/time-service.js";
 
 const BOARD_COUNT = 10_000;

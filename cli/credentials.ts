@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { isThisMachine } from "../input/broker-url.js";
 import { InputError } from "../input/input-error.js";
-import { issueCredentials, revokeCredentials } from "../gateway/credentials.js";
+import { issueCredentials, revokeCredentials } from "../gateway/data-folder/credentials.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { type MosquittoFile, mosquittoFiles } from "../gateway/outside/mosquitto.js";
 import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";

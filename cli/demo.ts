@@ -51,7 +51,7 @@ export function defineDemo(command: Command): void {
 async function runDemo(options: DemoCommandOptions): Promise<void> {
   const { demoScenario } = await import("../sim/live/demo-scenario.js");
   const { startLiveFleet } = await import("../sim/live/live-fleet.js");
-  const { issueCredentials } = await import("../gateway/credentials.js");
+  const { issueCredentials } = await import("../gateway/data-folder/credentials.js");
   const { boards: boardCount, app: appPath, prefix } = options;
   const scenario = await demoScenario({ boardCount, appPath, intervalMs: INTERVAL_MS });
 

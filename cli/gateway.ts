@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { DEFAULT_MQTT_PORT } from "../input/broker-url.js";
 import { packagePath } from "../toolchain/package-path.js";
-import { httpTokenPath } from "../gateway/credentials.js";
+import { httpTokenPath } from "../gateway/data-folder/credentials.js";
 import {
   addBrokerOptions,
   type BrokerFlags,

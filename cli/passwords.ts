@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Login } from "../toolchain/flash/console/platform.js";
 import { InputError } from "../input/input-error.js";
-import { issueCredentials } from "../gateway/credentials.js";
-import { readOrCreateStored } from "../gateway/stored-file.js";
+import { issueCredentials } from "../gateway/data-folder/credentials.js";
+import { readOrCreateStored } from "../gateway/data-folder/stored-file.js";
 import { askHidden, canAsk } from "./questions.js";
 
 /** Espruino's prompt takes no more than 20 characters. */

@@ -5,9 +5,9 @@ import { type Command, Option } from "commander";
 import { z } from "zod";
 import { alignColumns } from "../toolchain/columns.js";
 import { InputError } from "../input/input-error.js";
-import { httpTokenPath, loadHttpToken } from "../gateway/credentials.js";
-import { isLoopback } from "../gateway/http/access.js";
+import { httpTokenPath, loadHttpToken } from "../gateway/data-folder/credentials.js";
 import { isWell } from "../gateway/http/health.js";
+import { isLoopback } from "../gateway/network/loopback.js";
 import { EXIT_FAILED } from "./exit.js";
 import { DEFAULT_HTTP_PORT, dataOption, parsePort } from "./options.js";
 

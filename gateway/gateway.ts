@@ -2,13 +2,13 @@ import { type Logger, pino } from "pino";
 import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./broker/limits.js";
 import type { ListenerOptions } from "./broker/listeners.js";
-import { Logins } from "./credentials.js";
-import type { GatewayStatus, TruthSample } from "./feed-types.js";
+import { Logins } from "./data-folder/credentials.js";
+import type { GatewayStatus, TruthSample } from "./http/feed-types.js";
 import { GroupService } from "./groups/group-service.js";
 import { GroupViews } from "./groups/group-views.js";
 import { History } from "./history/history.js";
-import { HostClock } from "./host-clock.js";
-import { watchHostSynchronisation } from "./host-synchronisation.js";
+import { HostClock } from "./host/clock.js";
+import { watchHostSynchronisation } from "./host/synchronisation.js";
 import { tokenFor } from "./http/access.js";
 import type { DemoControls } from "./http/demo-route.js";
 import { Feed } from "./http/feed.js";
@@ -17,7 +17,7 @@ import { startHttp } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
 import { repeatInSteps } from "./repeat-in-steps.js";
-import { Site } from "./site.js";
+import { Site } from "./site/site.js";
 
 export interface GatewayOptions {
   dataDir: string;

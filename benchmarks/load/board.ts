@@ -3,7 +3,7 @@ import { connect, type Socket } from "node:net";
 import { generate, type Packet, parser } from "mqtt-packet";
 import { PROBATION_MS } from "../../firmware/core/timekeeper.js";
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
-import type { Credentials } from "../../gateway/credentials.js";
+import type { Credentials } from "../../gateway/data-folder/credentials.js";
 import type { Judge } from "./judge.js";
 import { LOOPBACK, publishPacket, subscribePacket } from "./packets.js";
 

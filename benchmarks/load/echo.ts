@@ -1,7 +1,7 @@
 /** The baseline: Aedes with no logins, limits or records, and a subscriber that answers at once. */
 import { createServer } from "node:net";
 import { Aedes } from "aedes";
-import { listen } from "../../gateway/listen.js";
+import { listen } from "../../gateway/network/listen.js";
 import { LOOPBACK } from "./packets.js";
 
 process.once("disconnect", () => process.exit());

@@ -1,6 +1,6 @@
 /** A process full of boards. It answers each message with what they have seen since the last. */
 import { once } from "node:events";
-import type { Credentials } from "../../gateway/credentials.js";
+import type { Credentials } from "../../gateway/data-folder/credentials.js";
 import { LoadBoard } from "./board.js";
 import { Judge } from "./judge.js";
 

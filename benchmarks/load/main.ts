@@ -1,9 +1,9 @@
 /** A fleet on the real gateway, beside the same fleet on a bare Aedes. docs/figures.md has the method. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { InvalidArgumentError, program } from "commander";
-import { issueCredentials } from "../../gateway/credentials.js";
-import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import { issueCredentials } from "../../gateway/data-folder/credentials.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { printColumns, printProblems } from "../rig/report.js";
 import { type Rig, withRig } from "../rig/rig.js";
 import { Site } from "../rig/site.js";

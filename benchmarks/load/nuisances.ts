@@ -2,7 +2,7 @@
 import { connect, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generate } from "mqtt-packet";
-import type { Credentials } from "../../gateway/credentials.js";
+import type { Credentials } from "../../gateway/data-folder/credentials.js";
 import { LOOPBACK, publishPacket, subscribePacket } from "./packets.js";
 
 const BATCH_ROUNDS = 200;

@@ -1,8 +1,8 @@
 /** Each phase gives its figures, and adds each target that it misses to `problems`. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { issueCredentials } from "../../gateway/credentials.js";
-import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import { issueCredentials } from "../../gateway/data-folder/credentials.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import type { Site } from "../rig/site.js";
 import { median, quantile } from "../rig/statistics.js";
 import { flood, stall } from "./nuisances.js";

@@ -8,7 +8,7 @@ import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { connectAsync, type MqttClient } from "mqtt";
 import { packagePath } from "../../toolchain/package-path.js";
-import { issueCredentials } from "../../gateway/credentials.js";
+import { issueCredentials } from "../../gateway/data-folder/credentials.js";
 import { lastingPort } from "./lasting-port.js";
 import { type Rig, waitUntil } from "./rig.js";
 

@@ -1,7 +1,7 @@
 /** Runs real interpreters against a real gateway, kills and restarts it, and keeps what they said. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Status } from "../../firmware/core/api.js";
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { type Interpreter, reported, startInterpreter } from "../rig/interpreter.js";
 import { type Rig, waitUntil, withRig } from "../rig/rig.js";
 import { Site } from "../rig/site.js";

@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Aedes, Client } from "aedes";
 import { generate } from "mqtt-packet";
-import type { Credentials } from "../credentials.js";
+import type { Credentials } from "../data-folder/credentials.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import type { Allowance } from "./allowance.js";
 import { Backlog } from "./backlog.js";

@@ -1,6 +1,6 @@
 /** Aedes's hooks. All are synchronous: an asynchronous one reorders messages. */
 import type { Aedes, Client, PublishPacket } from "aedes";
-import type { Site } from "../site.js";
+import type { Site } from "../site/site.js";
 import type { Connection, DropCause } from "./connection.js";
 import type { BrokerLimits } from "./limits.js";
 import type { Refusals } from "./refusals.js";

@@ -1,4 +1,4 @@
-import type { Publish } from "../site.js";
+import type { Publish } from "../network/publish.js";
 
 /** Each costs a system call for every subscriber, and a big fleet changes hundreds in a tick. */
 const TURN_ROWS_MAX = 4;

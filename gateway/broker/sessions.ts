@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Credentials, Logins } from "../credentials.js";
+import type { Credentials, Logins } from "../data-folder/credentials.js";
 import { type Allowance, fullAllowance } from "./allowance.js";
 import type { Connection } from "./connection.js";
 import type { BrokerLimits } from "./limits.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/witness/witness.js";
-import type { Publish } from "../site.js";
+import type { Publish } from "../network/publish.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
 import type { LogFile } from "./log-file.js";

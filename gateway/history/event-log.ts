@@ -2,7 +2,7 @@
  * The newest timeline events. They are keyed by block and then board: a write touches only the
  * newest block's pages, and a board's timeline costs one look into each block.
  */
-import type { TimelineEvent } from "../services/timeline.js";
+import type { TimelineEvent } from "../services/fleet/timeline.js";
 import type { OwnedFile } from "../sqlite/owned-file.js";
 import { sealJson, unsealJson } from "./checked.js";
 

@@ -1,16 +1,15 @@
 /** The gateway's side of the history: it queues news for the worker, and never waits for the disk. */
 import { join } from "node:path";
 import type { Logger } from "pino";
-import type { Refusal } from "../http/send.js";
-import type { Fleet, FleetChanges, FleetRecorder } from "../services/fleet.js";
-import type { NodeRow, SyncSample } from "../services/node-row.js";
-import type { TimelineEvent } from "../services/timeline.js";
+import type { Fleet, FleetChanges, FleetRecorder } from "../services/fleet/fleet.js";
+import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
+import type { TimelineEvent } from "../services/fleet/timeline.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
 import { GATEWAY_ID } from "./event-log.js";
 import type { News } from "./store.js";
 import { SAMPLE_WIDTH } from "./summary.js";
-import type { HistoryWorker, Query } from "./worker.js";
+import type { HistoryWorker, Query, QueryRefusal } from "./worker.js";
 
 export interface HistoryOptions {
   dataDir: string;
@@ -92,7 +91,7 @@ export class History implements FleetRecorder {
   }
 
   /** The answer's bytes. They cover every sample that was known at the last tick. */
-  async answer(query: Query): Promise<Uint8Array | Refusal> {
+  async answer(query: Query): Promise<Uint8Array | QueryRefusal> {
     if (this.#queryCount >= QUERIES_MAX) return { status: 503, message: "The history is busy" };
     this.#queryCount += 1;
     const answer =

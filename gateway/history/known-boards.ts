@@ -1,5 +1,5 @@
-import { BOARDS_MAX } from "../services/fleet.js";
-import type { NodeRow } from "../services/node-row.js";
+import { BOARDS_MAX } from "../services/fleet/fleet.js";
+import type { NodeRow } from "../services/fleet/node-row.js";
 import type { OwnedFile } from "../sqlite/owned-file.js";
 import { sealJson, unsealJson } from "./checked.js";
 

@@ -1,6 +1,6 @@
 /** The history file, and what is waiting to be written to it. Queries see both. */
-import type { NodeRow } from "../services/node-row.js";
-import type { TimelineEvent } from "../services/timeline.js";
+import type { NodeRow } from "../services/fleet/node-row.js";
+import type { TimelineEvent } from "../services/fleet/timeline.js";
 import type { Obstacle } from "../sqlite/file-state.js";
 import { OwnedFile } from "../sqlite/owned-file.js";
 import { EVENTS_SCHEMA, EventLog, GATEWAY_ID, STORED_EVENTS_MAX } from "./event-log.js";

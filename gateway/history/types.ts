@@ -9,8 +9,8 @@
  * Refusals are a sentence of plain text: 400 for a bad query, 404 for a trace with too few samples,
  * and 503 while the history cannot be read or is busy. An unknown id has an empty history.
  */
-import type { Condition } from "../services/node-row.js";
-import type { TimelineEvent } from "../services/timeline.js";
+import type { Condition } from "../services/fleet/node-row.js";
+import type { TimelineEvent } from "../services/fleet/timeline.js";
 
 export interface HistoryRange {
   id: string;

@@ -1,7 +1,6 @@
 /** The history's worker thread. It also encodes each answer, so the gateway's thread only sends it. */
 import { move } from "piscina";
-import type { Refusal } from "../http/send.js";
-import type { NodeRow } from "../services/node-row.js";
+import type { NodeRow } from "../services/fleet/node-row.js";
 import type { Obstacle } from "../sqlite/file-state.js";
 import { type Call, serveCalls } from "../sqlite/serve-calls.js";
 import { ExportRefusal, toCsv, toTrace } from "./exports.js";
@@ -12,6 +11,12 @@ export interface Query {
   format: "json" | "csv" | "trace";
   range: HistoryRange;
   pointsMax: number;
+}
+
+/** Why a query has no answer, with the HTTP status that says so. */
+export interface QueryRefusal {
+  status: number;
+  message: string;
 }
 
 export class HistoryWorker {
@@ -40,7 +45,7 @@ export class HistoryWorker {
     }
   }
 
-  answer(query: Query): Uint8Array | Refusal {
+  answer(query: Query): Uint8Array | QueryRefusal {
     try {
       return new TextEncoder().encode(this.#render(query));
     } catch (error) {

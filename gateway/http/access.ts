@@ -1,24 +1,15 @@
 /** Who may use HTTP: on loopback, this machine's own pages and programs; beyond it, a token. */
 import type { IncomingHttpHeaders } from "node:http";
-import { BlockList, isIP } from "node:net";
-import { isSameSecret, loadHttpToken } from "../credentials.js";
-import type { Refusal } from "./send.js";
+import { isSameSecret, loadHttpToken } from "../data-folder/credentials.js";
+import { isLoopback } from "../network/loopback.js";
 
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet("127.0.0.0", 8);
-LOOPBACK.addAddress("::1", "ipv6");
+export interface Refusal {
+  status: number;
+  message: string;
+}
 
 const TOKEN_COOKIE = /(?:^|; )driftlock-token=([^;]*)/;
 const BEARER = /^Bearer (.+)$/i;
-
-/** Any other name counts as beyond loopback, whatever it resolves to today. */
-export function isLoopback(host: string): boolean {
-  const address = host.replace(/^\[(.*)\]$/, "$1");
-  const family = isIP(address);
-  return family === 0
-    ? host === "localhost"
-    : LOOPBACK.check(address, family === 4 ? "ipv4" : "ipv6");
-}
 
 /** The token that HTTP on this host needs, if any. */
 export function tokenFor(host: string, dataDir: string): string | undefined {

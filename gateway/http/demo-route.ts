@@ -1,6 +1,6 @@
 /** The one route that changes anything. Only `driftlock demo` has it. */
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { DemoFault, DemoFaultKind } from "../feed-types.js";
+import type { DemoFault, DemoFaultKind } from "./feed-types.js";
 import { sendText } from "./send.js";
 
 export interface DemoControls {

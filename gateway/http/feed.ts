@@ -1,9 +1,9 @@
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FeedMessage, GatewayStatus, TruthSample } from "../feed-types.js";
-import type { FleetChanges } from "../services/fleet.js";
+import type { FeedMessage, GatewayStatus, TruthSample } from "./feed-types.js";
+import type { FleetChanges } from "../services/fleet/fleet.js";
 import type { GroupView } from "../services/witness/view.js";
-import type { NodeRow, SyncSample } from "../services/node-row.js";
+import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
 
 export const RECENT_SAMPLES_MAX = 5000;
 export const PAGES_MAX = 32;

@@ -1,9 +1,9 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import type { BrokerCounts } from "../broker/broker.js";
-import type { GatewayStatus } from "../feed-types.js";
+import type { GatewayStatus } from "./feed-types.js";
 import type { GroupService } from "../groups/group-service.js";
-import type { Condition, NodeRow } from "../services/node-row.js";
-import type { Site } from "../site.js";
+import type { Condition, NodeRow } from "../services/fleet/node-row.js";
+import type { Site } from "../site/site.js";
 import { isWell } from "./health.js";
 
 /** A label's value and a figure. A null figure is unknown, and is left out. */

@@ -2,7 +2,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { SLICE_MS } from "../event-inbox.js";
+import { SLICE_MS } from "../site/event-inbox.js";
 
 /** A reader that stalls keeps the whole list in memory. */
 const STALL_MS_MAX = 30_000;

@@ -1,10 +1,5 @@
 import type { ServerResponse } from "node:http";
 
-export interface Refusal {
-  status: number;
-  message: string;
-}
-
 export function sendJson(response: ServerResponse, body: unknown): void {
   send(response, 200, "application/json", JSON.stringify(body));
 }

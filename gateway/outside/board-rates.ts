@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import { Bucket } from "../broker/allowance.js";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
 import { type RefusalCounts, Refusals } from "../broker/refusals.js";
-import { BOARDS_MAX } from "../services/fleet.js";
+import { BOARDS_MAX } from "../services/fleet/fleet.js";
 
 interface Board {
   sender: { login: string; address: undefined };

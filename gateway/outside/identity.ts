@@ -3,7 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
 import { isBoardId } from "../services/messages.js";
-import { readOrCreateStored } from "../stored-file.js";
+import { readOrCreateStored } from "../data-folder/stored-file.js";
 
 const FOLDER_FILE = z.object({ id: z.uuid() });
 

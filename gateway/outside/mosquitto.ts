@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
-import type { Credentials } from "../credentials.js";
+import type { Credentials } from "../data-folder/credentials.js";
 import { BOARD_TOPICS } from "./topics.js";
 
 export interface MosquittoSite {

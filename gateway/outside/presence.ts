@@ -3,7 +3,7 @@
  * deliver old ones, and does not say which connection a will is from.
  */
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
-import { BOARDS_MAX } from "../services/fleet.js";
+import { BOARDS_MAX } from "../services/fleet/fleet.js";
 import { parseLeave } from "../services/messages.js";
 import type { Exchange } from "../services/time-service.js";
 

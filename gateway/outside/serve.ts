@@ -6,7 +6,8 @@ import { EVENT_TOPIC, LEAVE_TOPIC, REQUEST_TOPIC } from "../../firmware/core/wir
 import type { Broker, BrokerCounts } from "../broker/broker.js";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
 import { isBoardId } from "../services/messages.js";
-import type { Publish, Site } from "../site.js";
+import type { Publish } from "../network/publish.js";
+import type { Site } from "../site/site.js";
 import { BoardRates } from "./board-rates.js";
 import type { OutsideLink } from "./link.js";
 import { Presence } from "./presence.js";

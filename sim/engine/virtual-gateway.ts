@@ -7,7 +7,7 @@ import {
   STATUS_TOPIC,
 } from "../../firmware/core/wire.js";
 import { EraClock, type HostReading } from "../../gateway/services/era-clock.js";
-import { Fleet } from "../../gateway/services/fleet.js";
+import { Fleet } from "../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
 import { Broker, type Message, type Origin } from "./broker.js";

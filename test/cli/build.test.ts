@@ -5,7 +5,7 @@ import { crc32 } from "node:zlib";
 import { expect, test } from "vitest";
 import { loadModule } from "../../toolchain/install/espruino-modules.js";
 import { findProfile } from "../../toolchain/boards/profiles.js";
-import { issueCredentials } from "../../gateway/credentials.js";
+import { issueCredentials } from "../../gateway/data-folder/credentials.js";
 import { runInProcess } from "./command.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../support/espruino.js";
 

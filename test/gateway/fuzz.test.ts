@@ -5,7 +5,7 @@ import { beforeEach, expect, test } from "vitest";
 import { PacketSizeGuard } from "../../gateway/broker/packet-size-guard.js";
 import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
 import { EventStore } from "../../gateway/services/events/store.js";
-import { Fleet } from "../../gateway/services/fleet.js";
+import { Fleet } from "../../gateway/services/fleet/fleet.js";
 import { GROUPS_PER_FOUNDER_MAX } from "../../gateway/services/witness/witness.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { Rig } from "../firmware/core/group/rig.js";

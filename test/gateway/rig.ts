@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { connectAsync, type IClientOptions } from "mqtt";
 import { generate } from "mqtt-packet";
 import { onTestFinished } from "vitest";
-import { issueCredentials } from "../../gateway/credentials.js";
+import { issueCredentials } from "../../gateway/data-folder/credentials.js";
 import { type Gateway, type GatewayOptions, startGateway } from "../../gateway/gateway.js";
 import { scratchFolder } from "../support/scratch.js";
 

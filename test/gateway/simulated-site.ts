@@ -1,6 +1,6 @@
 /** Runs a scenario on the real firmware, and watches the fleet of the simulator's gateway. */
 import { vi } from "vitest";
-import { Fleet, type FleetRecorder } from "../../gateway/services/fleet.js";
+import { Fleet, type FleetRecorder } from "../../gateway/services/fleet/fleet.js";
 import { run } from "../sim/run.js";
 
 export async function watchScenario(scenario: Parameters<typeof run>[0], recorder?: FleetRecorder) {

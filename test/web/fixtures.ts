@@ -1,7 +1,7 @@
-import type { FeedSnapshot, FeedUpdate } from "../../gateway/feed-types.js";
+import type { FeedSnapshot, FeedUpdate } from "../../gateway/http/feed-types.js";
 import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
-import { type DiagnosisKind, WORDS } from "../../gateway/services/diagnoses/diagnosis.js";
-import type { NodeRow, SyncSample } from "../../gateway/services/node-row.js";
+import { type DiagnosisKind, WORDS } from "../../gateway/services/fleet/diagnosis.js";
+import type { NodeRow, SyncSample } from "../../gateway/services/fleet/node-row.js";
 
 export const NOW_MS = Date.UTC(2030, 0, 1);
 

@@ -1,7 +1,7 @@
 /** What needs someone's attention: which boards, since when, why, and the cure. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { Diagnosis, DiagnosisKind } from "../../gateway/services/diagnoses/diagnosis.js";
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { Diagnosis, DiagnosisKind } from "../../gateway/services/fleet/diagnosis.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { byId, element, setLink, setText, showContent, showEach } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import { labelOf } from "./columns.js";

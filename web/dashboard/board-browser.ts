@@ -1,5 +1,5 @@
 /** The filter, and the page of boards that it chooses. Only that page is drawn, however many. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import type { CardContent } from "./board-card.js";

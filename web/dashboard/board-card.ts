@@ -1,5 +1,5 @@
 /** One board's card in the grid of charts. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { element, setLink, setText } from "../views/dom.js";
 import { formatDuration, formatMoment } from "../views/format.js";
 import type { SyncHistory } from "../views/sync-history.js";

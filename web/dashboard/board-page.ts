@@ -1,6 +1,6 @@
 /** The page of one board. It also serves an id that only the stored history remembers. */
 import uPlot from "uplot";
-import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatAxisMs, formatCount, formatMoment, formatMs, formatPpm } from "../views/format.js";
 import type { TimeRange } from "../views/sync-history.js";

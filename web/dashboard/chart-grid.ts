@@ -1,5 +1,5 @@
 /** A chart per board, since boards differ in scale a hundredfold. They share time and a cursor. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import type { TimeRange } from "../views/sync-history.js";
 import { BoardCard, type CardContent } from "./board-card.js";
 import { TimeCursor } from "../views/time-cursor.js";

@@ -1,5 +1,5 @@
 /** The table's columns, and the choice of boards that the table and the charts share. */
-import type { BoardDiagnosisKind } from "../../gateway/services/diagnoses/diagnosis.js";
+import type { BoardDiagnosisKind } from "../../gateway/services/fleet/diagnosis.js";
 import {
   formatAge,
   formatBound,

@@ -1,6 +1,6 @@
 /** How the page shows and explains a board's condition. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { Condition, NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { formatDuration, formatMoment } from "../views/format.js";
 import type { Tone } from "../views/labels.js";
 

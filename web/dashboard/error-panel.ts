@@ -1,5 +1,5 @@
 /** A board's error and bound, over its figures at the cursor. */
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { element, setText } from "../views/dom.js";
 import { formatBound, formatSignedMs } from "../views/format.js";
 import { key } from "../views/labels.js";

@@ -1,5 +1,5 @@
 /** The demo's buttons for one emulated board. */
-import type { DemoFaultKind, GatewayStatus } from "../../gateway/feed-types.js";
+import type { DemoFaultKind, GatewayStatus } from "../../gateway/http/feed-types.js";
 import { element, setText } from "../views/dom.js";
 import type { Board } from "./fleet-state.js";
 

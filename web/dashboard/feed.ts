@@ -1,4 +1,4 @@
-import type { FeedMessage } from "../../gateway/feed-types.js";
+import type { FeedMessage } from "../../gateway/http/feed-types.js";
 
 /** The gateway sends four messages a second, so this much silence is a dead connection. */
 const SILENCE_MS = 5000;

@@ -1,6 +1,6 @@
-import type { FeedMessage, GatewayStatus } from "../../gateway/feed-types.js";
+import type { FeedMessage, GatewayStatus } from "../../gateway/http/feed-types.js";
 import type { GroupView } from "../../gateway/services/witness/view.js";
-import type { NodeRow } from "../../gateway/services/node-row.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { compareNames } from "../views/format.js";
 import { LiveHistory } from "./live-history.js";
 

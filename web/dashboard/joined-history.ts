@@ -1,6 +1,6 @@
 /** A board's stored past and its live samples, as one history for a chart. */
 import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
-import type { Condition } from "../../gateway/services/node-row.js";
+import type { Condition } from "../../gateway/services/fleet/node-row.js";
 import { measuredPoint, type SyncHistory } from "../views/sync-history.js";
 import { isAfterSilence, USUAL_SAMPLE_GAP_MS } from "./live-history.js";
 

@@ -1,5 +1,5 @@
-import type { TruthSample } from "../../gateway/feed-types.js";
-import type { SyncSample } from "../../gateway/services/node-row.js";
+import type { TruthSample } from "../../gateway/http/feed-types.js";
+import type { SyncSample } from "../../gateway/services/fleet/node-row.js";
 import {
   type BoundPoint,
   type ErrorPoint,

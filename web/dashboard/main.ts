@@ -3,7 +3,7 @@ import "./dashboard.css";
 import "./attention.css";
 import "./board-page.css";
 import "./groups.css";
-import type { GatewayStatus } from "../../gateway/feed-types.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatCount, formatTimeOfDay } from "../views/format.js";
 import { onThemeChange } from "../views/theme.js";

@@ -1,6 +1,6 @@
 /** The fleet, or one board, in a few figures and sentences. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { Condition, NodeRow } from "../../gateway/services/node-row.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { Condition, NodeRow } from "../../gateway/services/fleet/node-row.js";
 import type { FileState } from "../../gateway/sqlite/file-state.js";
 import {
   formatAge,

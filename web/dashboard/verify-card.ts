@@ -1,6 +1,6 @@
 /** One run of `driftlock verify`: its verdict, and its pairs' skew against the limit. */
 import uPlot from "uplot";
-import type { HeldReport } from "../../gateway/verify-reports.js";
+import type { HeldReport } from "../../gateway/site/verify-reports.js";
 import { element, setText } from "../views/dom.js";
 import {
   formatAge,

@@ -1,6 +1,6 @@
 /** The runs of `driftlock verify`. It is hidden until there is one. */
-import type { GatewayStatus } from "../../gateway/feed-types.js";
-import type { HeldReport } from "../../gateway/verify-reports.js";
+import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { HeldReport } from "../../gateway/site/verify-reports.js";
 import { fetchJson } from "./fetch-json.js";
 import { VerifyCard } from "./verify-card.js";
 import "./verify.css";

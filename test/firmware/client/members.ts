@@ -10,7 +10,7 @@ import {
   join,
   type Replica,
 } from "../../../firmware/client/node.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { scratchFolder } from "../../gateway/rig.js";
 import { closed } from "./site.js";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { attach, compare, compareHybrid, type Stamp } from "../../../firmware/client/node.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { startLiveFleet } from "../../../sim/live/live-fleet.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { eventually } from "../../gateway/rig.js";

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { type ClientSettings, type Clock, connect } from "../../../firmware/client/node.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import type { GatewayOptions } from "../../../gateway/gateway.js";
 import { startRig } from "../../gateway/rig.js";
 

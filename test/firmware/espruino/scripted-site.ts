@@ -1,7 +1,7 @@
 /** Emulated boards and the gateway's services in virtual time, with the wire in a test's hands. */
 import type { Clock } from "../../../firmware/core/api.js";
 import { findProfile } from "../../../toolchain/boards/profiles.js";
-import { Fleet } from "../../../gateway/services/fleet.js";
+import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import type { Backend, Connection, ConnectionListener } from "../../../sim/boards/backend.js";
 import { Board } from "../../../sim/boards/espruino/board.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generate } from "mqtt-packet";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { issueCredentials, revokeCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials, revokeCredentials } from "../../../gateway/data-folder/credentials.js";
 import { eventually, startRig } from "../rig.js";
 import { withoutThreads } from "../stand-ins.js";
 import { request } from "../wire-samples.js";

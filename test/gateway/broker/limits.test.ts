@@ -9,7 +9,7 @@ import { TURN_PACKETS_MAX } from "../../../gateway/broker/intake.js";
 import { DEFAULT_LIMITS } from "../../../gateway/broker/limits.js";
 import { Refusals, WARNING_RATE } from "../../../gateway/broker/refusals.js";
 import { RowOutbox } from "../../../gateway/broker/row-outbox.js";
-import { issueCredentials, loadHttpToken } from "../../../gateway/credentials.js";
+import { issueCredentials, loadHttpToken } from "../../../gateway/data-folder/credentials.js";
 import { refuse } from "../../../gateway/http/access.js";
 import { Site } from "../../firmware/espruino/scripted-site.js";
 import { eventually, scratchFolder, startRig } from "../rig.js";

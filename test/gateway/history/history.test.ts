@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { describe, expect, test } from "vitest";
 import { History, QUERIES_MAX, QUEUED_MAX } from "../../../gateway/history/history.js";
-import { Fleet } from "../../../gateway/services/fleet.js";
+import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { sample } from "../../web/fixtures.js";
 import { type clientsOf, eventually, scratchFolder, startRig } from "../rig.js";
 import { spawnRig } from "../gateway-process.js";

@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { createMetrics, METERED_BOARDS_MAX } from "../../../gateway/http/metrics.js";
 import { EventStore } from "../../../gateway/services/events/store.js";
-import { Fleet } from "../../../gateway/services/fleet.js";
+import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { runInProcess } from "../../cli/command.js";
 import { scratchFolder, startRig } from "../rig.js";

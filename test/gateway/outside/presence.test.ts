@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Presence } from "../../../gateway/outside/presence.js";
-import { Fleet } from "../../../gateway/services/fleet.js";
+import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { reading, request } from "../wire-samples.js";
 

@@ -8,7 +8,7 @@ import { connectAsync, type IClientOptions } from "mqtt";
 import { expect, onTestFinished } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { type ClientSettings, connect } from "../../../firmware/client/node.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import type { OutsideOptions } from "../../../gateway/outside/link.js";
 import { mosquittoFiles } from "../../../gateway/outside/mosquitto.js";
 import { CLI, spawnCommand } from "../../cli/command.js";

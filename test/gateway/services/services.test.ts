@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { EraClock } from "../../../gateway/services/era-clock.js";
-import { Fleet } from "../../../gateway/services/fleet.js";
+import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { reading, request } from "../wire-samples.js";
 

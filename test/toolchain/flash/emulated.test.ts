@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { temporaryFolder } from "../../support/espruino.js";
 import { startEmulatedBoard } from "./emulated-board.js";

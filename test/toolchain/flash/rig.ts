@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import type { Bench, BenchNode } from "../../../toolchain/bench/types.js";
 import { type FlashOptions, flashBench } from "../../../toolchain/flash/flash-bench.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { listen } from "../../cli/listen.js";
 import { startBench } from "../../gateway/rig.js";
 import { eventually } from "../../support/scratch.js";

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { openLink } from "../../../toolchain/flash/console/link.js";
 import { FREE_VARIABLES_MIN, Stamper } from "../../../toolchain/verify/stamper.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { withModule } from "../flash/real-board.js";
 import { CONNECT, CONSOLE_PASSWORD, openCable, startSite } from "../flash/rig.js";
 import { eventually } from "../../gateway/rig.js";

@@ -7,7 +7,7 @@ import { buildReport } from "../../../toolchain/verify/reporter.js";
 import { Tally } from "../../../toolchain/verify/tally.js";
 import { judgeEvidence, judgePairs } from "../../../toolchain/verify/verdict.js";
 import { planWiring } from "../../../toolchain/verify/wiring.js";
-import { SENDERS_MAX, VerifyReports } from "../../../gateway/verify-reports.js";
+import { SENDERS_MAX, VerifyReports } from "../../../gateway/site/verify-reports.js";
 
 const stamp = (nowUs: number, era = 1, widthUs = 20_000): EdgeReading => ({
   nowUs,

@@ -9,7 +9,7 @@ import { type TestContext, vi } from "vitest";
 import type { Bounds } from "../../../firmware/core/api.js";
 import { parseDuration } from "../../../input/duration.js";
 import { packagePath } from "../../../toolchain/package-path.js";
-import { issueCredentials } from "../../../gateway/credentials.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { startGateway } from "../../../gateway/gateway.js";
 import { Board } from "../../../sim/boards/espruino/board.js";
 import type { Boot } from "../../../sim/boards/espruino/boot.js";

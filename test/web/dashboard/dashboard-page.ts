@@ -5,7 +5,7 @@ import type { Page } from "playwright-core";
 import sirv from "sirv";
 import { expect, onTestFinished } from "vitest";
 import { packagePath } from "../../../toolchain/package-path.js";
-import type { FeedSnapshot } from "../../../gateway/feed-types.js";
+import type { FeedSnapshot } from "../../../gateway/http/feed-types.js";
 import { PATIENTLY } from "../../support/scratch.js";
 import { stored, update } from "../fixtures.js";
 

@@ -1,6 +1,6 @@
 import { Writable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
-import type { FeedMessage } from "../../../gateway/feed-types.js";
+import type { FeedMessage } from "../../../gateway/http/feed-types.js";
 import { Feed, RECENT_SAMPLES_MAX, SLICE_ITEMS } from "../../../gateway/http/feed.js";
 import { followFeed } from "../../../web/dashboard/feed.js";
 import { FleetState } from "../../../web/dashboard/fleet-state.js";

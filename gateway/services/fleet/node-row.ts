@@ -1,5 +1,5 @@
-import type { Status } from "../../firmware/core/api.js";
-import type { BoardDiagnosisKind } from "./diagnoses/diagnosis.js";
+import type { Status } from "../../../firmware/core/api.js";
+import type { BoardDiagnosisKind } from "./diagnosis.js";
 
 /** One word for how a board is doing. `overdue` is a sleeper that should have been back by now. */
 export type Condition = Status | "id clash" | "offline" | "asleep" | "overdue";

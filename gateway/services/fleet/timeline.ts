@@ -1,7 +1,7 @@
 /** What happened to a board, as far as its requests show it. */
-import { STEP_THRESHOLD_MS } from "../../firmware/core/limits.js";
+import { STEP_THRESHOLD_MS } from "../../../firmware/core/limits.js";
 import type { Condition } from "./node-row.js";
-import type { Exchange } from "./time-service.js";
+import type { Exchange } from "../time-service.js";
 
 export type TimelineEvent = { atMs: number } & (
   | /** It lasts until the next one: outages, sleeps and faults are all conditions. */

@@ -1,5 +1,5 @@
-import type { Audit } from "../audit.js";
-import type { NodeRow } from "../node-row.js";
+import type { Audit } from "./audit.js";
+import type { NodeRow } from "./node-row.js";
 import { Blame } from "./blame.js";
 import { type BoardDiagnosisKind, type Diagnosis, type DiagnosisKind, WORDS } from "./diagnosis.js";
 import { LinkWatch } from "./link-watch.js";

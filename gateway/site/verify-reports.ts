@@ -1,8 +1,12 @@
 /** The last report of each recent `driftlock verify`, for the dashboard. Kept in memory only. */
 import { z } from "zod";
-import { VERIFY_FORMAT, VERIFY_LIMITS, type VerifyReport } from "../firmware/core/verify-wire.js";
-import { parseJson } from "./services/json.js";
-import { isBoardId } from "./services/messages.js";
+import {
+  VERIFY_FORMAT,
+  VERIFY_LIMITS,
+  type VerifyReport,
+} from "../../firmware/core/verify-wire.js";
+import { parseJson } from "../services/json.js";
+import { isBoardId } from "../services/messages.js";
 
 /** One more sender pushes out the one that has been silent longest. */
 export const SENDERS_MAX = 4;

@@ -1,4 +1,4 @@
-import type { Exchange } from "./time-service.js";
+import type { Exchange } from "../time-service.js";
 
 interface Boot {
   /** Its request with the highest sequence. */

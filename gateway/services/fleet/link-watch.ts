@@ -1,4 +1,4 @@
-import type { SyncSample } from "../node-row.js";
+import type { SyncSample } from "./node-row.js";
 
 /** 100 time units, which nearly every access point uses. A longer DTIM period is a multiple. */
 const BEACON_MS = 102.4;

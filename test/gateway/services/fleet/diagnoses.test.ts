@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { worstSkew } from "../../../gateway/services/skew.js";
-import type { TimelineEvent } from "../../../gateway/services/timeline.js";
-import { Site } from "../../firmware/espruino/scripted-site.js";
-import { CONNECT, START_MS } from "../../sim/run.js";
-import { watchScenario } from "../simulated-site.js";
+import { worstSkew } from "../../../../gateway/services/fleet/skew.js";
+import type { TimelineEvent } from "../../../../gateway/services/fleet/timeline.js";
+import { Site } from "../../../firmware/espruino/scripted-site.js";
+import { CONNECT, START_MS } from "../../../sim/run.js";
+import { watchScenario } from "../../simulated-site.js";
 
 const MINUTE_MS = 60_000;
 const ids = (name: string, count: number) =>

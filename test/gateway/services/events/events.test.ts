@@ -1,12 +1,12 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { makeHistory } from "../../benchmarks/events/history.js";
-import { EventInbox } from "../../gateway/event-inbox.js";
-import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
-import { parseEvent } from "../../gateway/services/events/parse.js";
-import { EventStore, ROSTERS_BYTES_MAX } from "../../gateway/services/events/store.js";
-import { Random } from "../../sim/physics/random.js";
-import { eventually, startRig } from "./rig.js";
-import { withoutThreads } from "./stand-ins.js";
+import { makeHistory } from "../../../../benchmarks/events/history.js";
+import { EventInbox } from "../../../../gateway/site/event-inbox.js";
+import { EXPORT_FORMATS } from "../../../../gateway/services/events/export.js";
+import { parseEvent } from "../../../../gateway/services/events/parse.js";
+import { EventStore, ROSTERS_BYTES_MAX } from "../../../../gateway/services/events/store.js";
+import { Random } from "../../../../sim/physics/random.js";
+import { eventually, startRig } from "../../rig.js";
+import { withoutThreads } from "../../stand-ins.js";
 
 beforeEach(withoutThreads);
 

@@ -1,6 +1,11 @@
 import type { Logger } from "pino";
-import { reserveEra } from "./era-store.js";
-import { EraClock, type EraEnd, type HostReading, type GatewayTime } from "./services/era-clock.js";
+import { reserveEra } from "../data-folder/era-store.js";
+import {
+  EraClock,
+  type EraEnd,
+  type HostReading,
+  type GatewayTime,
+} from "../services/era-clock.js";
 
 /** On macOS and Windows both clocks run through a suspend, so only the missed ticks show it. */
 const PAUSE_MS_MAX = 5000;

@@ -1,12 +1,12 @@
-import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { DEFAULT_INTERVAL_MS } from "../../../firmware/core/wire.js";
 import { auditExchange } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
-import { Diagnoses } from "./diagnoses/diagnoses.js";
-import type { GatewayTime } from "./era-clock.js";
-import { parseLeave } from "./messages.js";
+import { Diagnoses } from "./diagnoses.js";
+import type { GatewayTime } from "../era-clock.js";
+import { parseLeave } from "../messages.js";
 import type { Condition, NodeRow, SyncSample } from "./node-row.js";
 import { type Leeway, leewayOf, type Skew, worstSkew } from "./skew.js";
-import type { Exchange } from "./time-service.js";
+import type { Exchange } from "../time-service.js";
 import { findStep, type TimelineEvent } from "./timeline.js";
 
 interface Board {

@@ -1,9 +1,9 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
-import type { Diagnosis } from "./services/diagnoses/diagnosis.js";
-import type { GroupView } from "./services/witness/view.js";
-import type { NodeRow, SyncSample } from "./services/node-row.js";
-import type { Skew } from "./services/skew.js";
-import type { FileState } from "./sqlite/file-state.js";
+import type { Diagnosis } from "../services/fleet/diagnosis.js";
+import type { GroupView } from "../services/witness/view.js";
+import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
+import type { Skew } from "../services/fleet/skew.js";
+import type { FileState } from "../sqlite/file-state.js";
 
 export interface GatewayStatus {
   /** The gateway's time when the message was made. */

@@ -1,4 +1,4 @@
-import type { Reading } from "./messages.js";
+import type { Reading } from "../messages.js";
 
 /**
  * The most that two boards' errors can differ, each taken at its board's last request. The wire

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { issueCredentials, revokeCredentials } from "../../gateway/credentials.js";
-import { reserveEra } from "../../gateway/era-store.js";
-import { scratchFolder, startRig } from "./rig.js";
+import { issueCredentials, revokeCredentials } from "../../../gateway/data-folder/credentials.js";
+import { reserveEra } from "../../../gateway/data-folder/era-store.js";
+import { scratchFolder, startRig } from "../rig.js";
 
 test("a login stays the same until it is revoked", () => {
   const dataDir = scratchFolder();
@@ -42,8 +42,8 @@ test.each([
 test("racing processes agree on a login, and never share an era", async () => {
   const dataDir = scratchFolder();
   const script = `
-    import { issueCredentials } from "./dist/gateway/credentials.js";
-    import { reserveEra } from "./dist/gateway/era-store.js";
+    import { issueCredentials } from "./dist/gateway/data-folder/credentials.js";
+    import { reserveEra } from "./dist/gateway/data-folder/era-store.js";
     const { password } = issueCredentials(process.argv[1], "lamp");
     const eras = Array.from({ length: 100 }, () => reserveEra(process.argv[1]));
     console.log(JSON.stringify({ password, eras }));`;

@@ -2,9 +2,9 @@
  * Judges a board's readings by causality alone: it read its clock before its request arrived, and
  * again after the reply left. No delay can make a sound clock fail.
  */
-import type { Reading } from "./messages.js";
+import type { Reading } from "../messages.js";
 import type { SyncSample } from "./node-row.js";
-import type { Exchange } from "./time-service.js";
+import type { Exchange } from "../time-service.js";
 
 export interface Audit {
   /** Readings whose bounds were proved wrong: 0 to 2. */

@@ -1,18 +1,17 @@
 import type { Logger } from "pino";
-import { GROUP_STATUS_TOPIC } from "../firmware/core/group/wire.js";
-import { REPLY_TOPIC, STATUS_TOPIC } from "../firmware/core/wire.js";
+import { GROUP_STATUS_TOPIC } from "../../firmware/core/group/wire.js";
+import { REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
 import { EventInbox } from "./event-inbox.js";
-import type { GroupService } from "./groups/group-service.js";
-import type { HostClock } from "./host-clock.js";
-import type { GatewayTime } from "./services/era-clock.js";
-import { EventStore } from "./services/events/store.js";
-import { Fleet, type FleetChanges } from "./services/fleet.js";
-import type { GroupView } from "./services/witness/view.js";
-import type { NodeRow, SyncSample } from "./services/node-row.js";
-import { type Exchange, TimeService } from "./services/time-service.js";
+import type { GroupService } from "../groups/group-service.js";
+import type { HostClock } from "../host/clock.js";
+import type { Publish } from "../network/publish.js";
+import type { GatewayTime } from "../services/era-clock.js";
+import { EventStore } from "../services/events/store.js";
+import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
+import type { GroupView } from "../services/witness/view.js";
+import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
+import { type Exchange, TimeService } from "../services/time-service.js";
 import { VerifyReports } from "./verify-reports.js";
-
-export type Publish = (topic: string, payload: string) => void;
 
 /** A sweep, and the skew after it, visit every board while replies wait: once a second for 10,000. */
 const SWEEP_GAP_MS_PER_BOARD = 0.1;

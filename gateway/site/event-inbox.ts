@@ -1,5 +1,5 @@
-import { REPORT_BYTES_MAX } from "./services/events/parse.js";
-import type { EventStore } from "./services/events/store.js";
+import { REPORT_BYTES_MAX } from "../services/events/parse.js";
+import type { EventStore } from "../services/events/store.js";
 
 /** The longest that work on events goes on before the sockets are read again. */
 export const SLICE_MS = 0.5;

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { COMMAND } from "../../../firmware/core/group/wire.js";
-import { ENTRIES_HARD_MAX } from "../../../gateway/services/witness/group.js";
+import { COMMAND } from "../../../../firmware/core/group/wire.js";
+import { ENTRIES_HARD_MAX } from "../../../../gateway/services/witness/group.js";
 import {
   GROUPS_MAX,
   GROUPS_PER_FOUNDER_MAX,
   Witness,
-} from "../../../gateway/services/witness/witness.js";
-import { Rig } from "../../firmware/core/group/rig.js";
+} from "../../../../gateway/services/witness/witness.js";
+import { Rig } from "../../../firmware/core/group/rig.js";
 
 /** Asks for `count` new groups, and falls silent. */
 function found(rig: Rig, id: string, count: number, stem = id) {

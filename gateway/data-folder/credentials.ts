@@ -6,8 +6,8 @@ import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypt
 import { chmodSync, existsSync, type FSWatcher, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { BOARD_ID_RULE } from "../firmware/core/limits.js";
-import { isBoardId } from "./services/messages.js";
+import { BOARD_ID_RULE } from "../../firmware/core/limits.js";
+import { isBoardId } from "../services/messages.js";
 import { makeFolder, readOrCreateStored, readStored, removeStored } from "./stored-file.js";
 
 export interface Credentials {
