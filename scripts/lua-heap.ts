@@ -26,15 +26,13 @@ async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promis
   });
   const code = [...APP.slice(0, moduleCount), more].join("\n");
   for (const node of scenario.nodes) node.app = { code, modules, path: "app.lua", sourceMap: "" };
-  const { nodes, queue, host } = new World(scenario, {});
-  const [busy, idle] = nodes.map(({ board }) => board as LuaBoard);
+  const world = new World(scenario);
+  const [busy, idle] = world.nodes.map(({ board }) => board as LuaBoard);
   idle.storage.files.delete("init.lua");
   for (const name of usesLfs ? filesOf(modules) : []) {
     for (const board of [busy, idle]) board.lfs.set(name, loadLua(name));
   }
-  for (const node of nodes) node.boot();
-  queue.every(1000, () => host.eachSecond());
-  queue.runUntil(scenario.durationMs);
+  world.run([]);
   if (busy.observeClock()?.status() !== "synced") throw new Error("The Lua board did not sync");
   return busy.heapBytes() - idle.heapBytes();
 }

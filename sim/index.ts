@@ -1,8 +1,8 @@
 /** `driftlock/sim`: the simulator as a library. docs/simulator.md shows it in a test. */
 import { fileURLToPath } from "node:url";
-import { failuresOf } from "./results/failure.js";
+import { failuresOf, type Shrunk } from "./results/failure.js";
 import { chooseSeeds, runSeeds } from "./campaign/seeds.js";
-import { keepFaults, type Shrunk, shrinkFailure } from "./campaign/shrink.js";
+import { keepFaults, shrinkFailure } from "./campaign/shrink.js";
 import type { LogRecord, RunResult } from "./results/result.js";
 import { locateScenario } from "./scenario/bundled.js";
 import { loadScenario } from "./scenario/load.js";

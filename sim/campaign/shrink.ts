@@ -4,19 +4,10 @@ import type { RunResult } from "../results/result.js";
 import type { Scenario } from "../scenario/types.js";
 import { type RunOptions, simulate } from "./simulate.js";
 import { faultsOf } from "./chaos.js";
-import { type Failure, failuresOf } from "../results/failure.js";
+import { type Failure, failuresOf, type Shrunk } from "../results/failure.js";
 
 /** With more faults than this, trying each alone costs too many runs. */
 const TRIED_ALONE_MAX = 32;
-
-export interface Shrunk {
-  /** Which of the full run's faults are left, counted from 1, as `--faults` takes them. */
-  faultNumbers: number[];
-  /** The run with only those. */
-  result: RunResult;
-  /** The failure as it shows in that run. */
-  failure: Failure;
-}
 
 /** The scenario with only these of the faults that it has under this seed, counted from 1. */
 export function keepFaults(scenario: Scenario, seed: number, numbers: number[]): Scenario {

@@ -1,54 +1,57 @@
-import { faultsOf } from "./chaos.js";
-import { scheduleFault } from "../engine/faults.js";
-import { scheduleInput } from "../engine/inputs.js";
-import { type RunOptions, World } from "../engine/world.js";
-import type { NodeResult, RunResult } from "../results/result.js";
+/** One run: the engine, and all its observers. */
+import { type CheckOptions, Checks } from "../checks/all.js";
+import { World, type WorldOptions } from "../engine/world.js";
+import { Digest } from "../results/digest.js";
+import { Expectations } from "../results/figures/expectations.js";
+import { Figures } from "../results/figures/figures.js";
+import { type Sample, takeSamples } from "../results/figures/sample.js";
+import { type LogListener, logMessages, logPins } from "../results/log.js";
+import type { RunResult } from "../results/result.js";
 import { writeFault } from "../scenario/events.js";
 import type { Scenario } from "../scenario/types.js";
+import { faultsOf } from "./chaos.js";
 
-export type { RunOptions };
-
-const SWEEP_PERIOD_MS = 1000;
+export interface RunOptions extends WorldOptions, CheckOptions {
+  /** Called in order of time. */
+  onLog?: LogListener;
+  /** Called for each node each second, warmup included. Only one node's samples are in order. */
+  onSample?: (sample: Sample) => void;
+}
 
 /** Runs a scenario in virtual time. The result depends on nothing but the arguments. */
 export function simulate(scenario: Scenario, options: RunOptions = {}): RunResult {
+  const { onLog, onSample } = options;
   const faults = faultsOf(scenario, options.seed ?? scenario.seed);
   const world = new World({ ...scenario, faults, chaos: false }, options);
-  const { queue, host, nodes, digest } = world;
-
-  // An input at time 0 is in force before any script starts, and a fault strikes just after.
-  for (const input of scenario.inputs) scheduleInput(world, input);
-  for (const node of nodes) queue.at(0, () => node.boot());
-  for (const fault of faults) scheduleFault(world, fault);
-  queue.every(SWEEP_PERIOD_MS, () => host.eachSecond());
-  if (world.peers) queue.every(SWEEP_PERIOD_MS, () => world.peers?.sample());
-  queue.runUntil(scenario.durationMs);
-  const peers = world.peers?.finish();
-
-  for (const node of nodes) {
-    node.catchUp();
-    node.figures.stopped(scenario.durationMs);
-  }
-  const violations = world.violations();
-  const expectations = world.expectations.judge(nodes);
-  const results = nodes.map(
-    ({ id, figures, board }): NodeResult => ({
-      id,
-      ...figures.summary(),
-      flashWrites: board.storage.flashWrites,
-      status: board.isOn ? (board.observeClock()?.status() ?? "unsynced") : "off",
+  const checks = new Checks(world, options);
+  const figures = new Figures(world, checks.clocks);
+  const expected = new Expectations(world);
+  const digest = new Digest(world, checks.clocks);
+  world.run([
+    digest,
+    ...checks.observers,
+    figures,
+    expected,
+    logMessages(world, (record) => {
+      digest.addText(JSON.stringify(record));
+      onLog?.(record);
     }),
-  );
-  digest.addText(JSON.stringify([world.seed, results]));
+    onLog ? logPins(world, onLog) : {},
+    onSample ? takeSamples(checks.clocks, onSample) : {},
+  ]);
+
+  const violations = checks.violations();
+  const expectations = expected.judge(figures.nodes);
+  const nodes = figures.results();
+  digest.addText(JSON.stringify([world.seed, nodes]));
   return {
     ok: violations.length === 0 && expectations.every((expectation) => expectation.ok),
     seed: world.seed,
     digest: digest.finish(),
     violations,
     expectations,
-    nodes: results,
-    ...(peers && { peers }),
-    ...(world.order && scenario.wires.length > 0 && { anomalies: world.order.anomalies }),
+    nodes,
+    ...checks.findings(),
     faults: faults.map(writeFault),
   };
 }

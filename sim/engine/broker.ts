@@ -1,5 +1,4 @@
 /** A deterministic MQTT broker with clean sessions. It takes no time and refuses no login. */
-import type { Occurrence } from "../checks/order/graph.js";
 import type { EventQueue } from "./event-queue.js";
 import {
   CONNACK,
@@ -12,7 +11,7 @@ import {
   topicPattern,
 } from "./mqtt.js";
 
-/** What only the simulator knows about a message. The checks use it, and boards never see it. */
+/** What only the simulator knows about one write's messages. Observers use it, and boards never see it. */
 export interface Origin {
   /** The node that sent it. Undefined for the gateway, a will or a scenario's input. */
   nodeId?: string;
@@ -20,8 +19,8 @@ export interface Origin {
   sentMs: number;
   isTimeReply?: boolean;
   isDuplicate?: boolean;
-  /** The stamped sends that left in the same write, by topic and payload. */
-  sends?: Map<string, Occurrence>;
+  /** What a duplicate was copied from. */
+  first?: Origin;
 }
 
 export interface Message extends Publication {

@@ -25,17 +25,17 @@ export function scheduleFault(world: World, fault: Fault): void {
     world.queue.after("forMs" in fault && !lastsForGood ? fault.forMs : 0, () => {
       if (!lastsForGood) for (const undo of undos) undo?.();
       for (const node of nodes) {
-        // The wait for progress starts from this check.
-        node.check();
+        // The wait for progress starts from this inspection.
+        node.inspect();
         node.faultCount--;
       }
     });
   });
 }
 
-function strikeGateway({ host }: World, fault: GatewayFault): Undo {
-  if (fault.kind === "gateway-step") return void host.stepWallClock(fault.byMs);
-  return host.stop(fault.kind === "gateway-restart");
+function strikeGateway({ gateway }: World, fault: GatewayFault): Undo {
+  if (fault.kind === "gateway-step") return void gateway.stepWallClock(fault.byMs);
+  return gateway.stop(fault.kind === "gateway-restart");
 }
 
 function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
@@ -69,9 +69,9 @@ function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
     case "drift": {
       // The checks see the rate on both sides of each jump, however short the fault.
       const jump = (byPpm: number): void => {
-        node.check();
+        node.inspect();
         time.addRate(byPpm);
-        node.check();
+        node.inspect();
       };
       jump(fault.byPpm);
       return () => jump(-fault.byPpm);

@@ -3,13 +3,13 @@ import type { Input } from "../scenario/types.js";
 import type { World } from "./world.js";
 
 export function scheduleInput(world: World, input: Input): void {
-  const { queue, host } = world;
+  const { queue, gateway } = world;
   queue.repeat(input.atMs, input.everyMs ?? Infinity, () => {
     if (input.kind === "pin") {
       for (const id of input.nodeIds) world.node(id).board.drivePin(input.pin, input.value);
       return;
     }
     const [topic, payload] = [input.topic, input.payload].map(toByteString);
-    host.broker?.publish({ topic, payload, retain: false }, { sentMs: queue.nowMs });
+    gateway.broker?.publish({ topic, payload, retain: false }, { sentMs: queue.nowMs });
   });
 }

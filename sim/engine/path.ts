@@ -4,7 +4,7 @@ import { createLink, type Direction, type Link, type LinkSpec } from "../physics
 import type { Random } from "../physics/random.js";
 import type { Message } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
-import type { Host } from "./virtual-gateway.js";
+import type { VirtualGateway } from "./virtual-gateway.js";
 import { TcpConnection } from "./tcp-connection.js";
 
 /** The board's end of the path. */
@@ -45,7 +45,7 @@ export class Path {
 
   constructor(
     readonly queue: EventQueue,
-    readonly host: Host,
+    readonly gateway: VirtualGateway,
     readonly endpoint: Endpoint,
     readonly spec: LinkSpec,
     random: Random,
@@ -106,5 +106,6 @@ export class Path {
 }
 
 function duplicateOf(message: Message): Message {
-  return { ...message, origin: { ...message.origin, isDuplicate: true } };
+  const { origin } = message;
+  return { ...message, origin: { ...origin, isDuplicate: true, first: origin.first ?? origin } };
 }

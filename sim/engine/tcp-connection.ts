@@ -111,7 +111,7 @@ export class TcpConnection implements Connection, Transport {
   }
 
   private shakeHands(): void {
-    const { queue, host, faults } = this.path;
+    const { queue, gateway, faults } = this.path;
     if (faults.outage > 0) {
       this.isSevered = true;
       return queue.after(UNREACHABLE_MS, () => this.closeBoardEnd("no connection"));
@@ -121,7 +121,7 @@ export class TcpConnection implements Connection, Transport {
       () => this.isOpen || this.closeBoardEnd("connection timed out"),
     );
     this.carry("up", () => {
-      const { broker } = host;
+      const { broker } = gateway;
       this.carry("down", () => {
         this.isOpen = broker !== undefined;
         this.onSettled?.();

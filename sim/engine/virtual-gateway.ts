@@ -1,4 +1,4 @@
-/** The machine that runs the broker and the gateway's own services. Its oscillator is the truth. */
+/** The broker and the gateway's own services, in virtual time. Their host's oscillator is the truth. */
 import {
   DEFAULT_PREFIX,
   LEAVE_TOPIC,
@@ -12,50 +12,54 @@ import { TimeService } from "../../gateway/services/time-service.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
 import { Broker, type Message, type Origin } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
+import type { Write } from "../../gateway/services/witness/witness.js";
 
-/** Hears of each request that the gateway answered, and whether its audit failed. */
-export type AuditListener = (request: Origin, failed: boolean) => void;
+export interface GatewayListener {
+  /** The gateway has answered a request, and audited it. */
+  audited(request: Origin, failed: boolean): void;
+  stored(write: Write): void;
+}
 
-interface Gateway {
+interface Services {
   clock: EraClock;
   time: TimeService;
   fleet: Fleet;
 }
 
-export const REQUEST_PREFIX = DEFAULT_PREFIX + REQUEST_TOPIC;
+const REQUEST_PREFIX = DEFAULT_PREFIX + REQUEST_TOPIC;
 const STATUS_PREFIX = DEFAULT_PREFIX + STATUS_TOPIC;
 const REPLY_PREFIX = DEFAULT_PREFIX + REPLY_TOPIC;
 const LEAVE_PREFIX = DEFAULT_PREFIX + LEAVE_TOPIC;
 
-export class Host {
+export class VirtualGateway {
   /** Undefined while it is down. */
   broker: Broker | undefined;
   /** By era, its time at the start of the run. An ended era runs on. There is no era 0. */
   readonly eraOriginsMs: number[] = [NaN];
-  private gateway: Gateway | undefined;
-  readonly witness: VirtualWitness;
+  private services: Services | undefined;
+  private readonly witness: VirtualWitness;
   private gatewayStops = 0;
   private brokerStops = 0;
 
   constructor(
     private readonly queue: EventQueue,
     private wallOriginMs: number,
-    private readonly onAudit: AuditListener,
+    private readonly listener: GatewayListener,
   ) {
-    this.witness = new VirtualWitness(queue, () => this.broker);
+    this.witness = new VirtualWitness(queue, () => this.broker, listener.stored);
     this.startWhatMayRun();
   }
 
   stepWallClock(byMs: number): void {
     this.wallOriginMs += byMs;
-    const clock = this.gateway?.clock;
+    const clock = this.services?.clock;
     if (clock?.endedBy(this.reading())) clock.begin(this.nextEra(), this.reading());
   }
 
   /** Returns the function that ends this stop. Stops may overlap. */
   stop(brokerToo: boolean): () => void {
     this.gatewayStops++;
-    this.gateway = undefined;
+    this.services = undefined;
     this.witness.kill();
     if (brokerToo) {
       this.brokerStops++;
@@ -70,11 +74,11 @@ export class Host {
   }
 
   eachSecond(): void {
-    const { broker, gateway } = this;
+    const { broker, services } = this;
     const { nowMs } = this.queue;
     broker?.dropSilentSessions();
-    gateway?.fleet.sweep(nowMs);
-    const rows = gateway?.fleet.takeChanges().rows ?? [];
+    services?.fleet.sweep(nowMs);
+    const rows = services?.fleet.takeChanges().rows ?? [];
     if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;
     for (const row of rows) {
       const topic = STATUS_PREFIX + row.id;
@@ -91,7 +95,7 @@ export class Host {
     }
     if (this.gatewayStops === 0) {
       const clock = new EraClock(this.nextEra(), this.reading());
-      this.gateway = { clock, time: new TimeService(), fleet: new Fleet() };
+      this.services = { clock, time: new TimeService(), fleet: new Fleet() };
       this.witness.start(this.reading().wallMs);
     }
   }
@@ -105,8 +109,8 @@ export class Host {
   }
 
   private answer({ topic, payload, origin }: Message): void {
-    if (!this.gateway) return;
-    const { clock, time, fleet } = this.gateway;
+    if (!this.services) return;
+    const { clock, time, fleet } = this.services;
     const id = topic.slice(REQUEST_PREFIX.length);
     const stamp = clock.stamp(this.queue.nowMs);
     const exchange = time.answer(payload, stamp, () => stamp);
@@ -117,12 +121,12 @@ export class Host {
     );
     const { auditFailures } = fleet.counts;
     fleet.recordExchange(id, exchange);
-    this.onAudit(origin, fleet.counts.auditFailures > auditFailures);
+    this.listener.audited(origin, fleet.counts.auditFailures > auditFailures);
   }
 
   private takeLeave({ topic, payload }: Message): void {
-    if (!this.gateway) return;
-    const { clock, fleet } = this.gateway;
+    if (!this.services) return;
+    const { clock, fleet } = this.services;
     fleet.recordLeave(topic.slice(LEAVE_PREFIX.length), payload, clock.stamp(this.queue.nowMs));
   }
 }

@@ -12,8 +12,6 @@ const WITNESS_PREFIX = DEFAULT_PREFIX + WITNESS_TOPIC;
 const WRITE_MS = 2;
 
 export class VirtualWitness {
-  /** Hears of each write as the disk commits it. */
-  onStored: ((write: Write) => void) | undefined;
   private witness: Witness | undefined;
   private readonly disk = new Map<string, string>();
   private isSweeping = false;
@@ -21,6 +19,8 @@ export class VirtualWitness {
   constructor(
     private readonly queue: EventQueue,
     private readonly broker: () => Broker | undefined,
+    /** Hears of each write as the disk commits it. */
+    private readonly onStored: (write: Write) => void,
   ) {}
 
   start(wallMs: number): void {
@@ -59,7 +59,7 @@ export class VirtualWitness {
         if (json === undefined) this.disk.delete(key);
         else this.disk.set(key, json);
       }
-      this.onStored?.(write);
+      this.onStored(write);
     });
     queue.after(WRITE_MS, () => {
       if (witness !== this.witness) return;

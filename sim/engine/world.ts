@@ -1,120 +1,86 @@
-/** Everything in one run, and the record of what happened. */
+/** Everything in one run: virtual time, the gateway, the boards and the wires between them. */
 import { pinName } from "../../toolchain/boards/chips.js";
-import type { GroupRun } from "../checks/group/group-run.js";
-import { Expectations } from "../results/figures/expectations.js";
-import type { Sample } from "../results/figures/sample.js";
-import type { Circle } from "../checks/mutex/watch-mutexes.js";
-import type { OrderRun } from "../checks/order/order-run.js";
-import type { OrderRecord } from "../checks/order/record.js";
-import { PeerWatch } from "../checks/peer/watch.js";
 import { Random } from "../physics/random.js";
-import type { LogRecord, PromiseName, Violation } from "../results/result.js";
 import type { Scenario } from "../scenario/types.js";
-import type { SnapshotRun } from "../checks/snapshot/watch-snapshots.js";
-import { Digest } from "./digest.js";
 import { EventQueue } from "./event-queue.js";
-import { Host } from "./virtual-gateway.js";
+import { scheduleFault } from "./faults.js";
+import { scheduleInput } from "./inputs.js";
+import { combine, type Observer } from "./observer.js";
+import { VirtualGateway } from "./virtual-gateway.js";
 import { VirtualNode } from "./virtual-node.js";
 
-export interface RunOptions {
+export interface WorldOptions {
   /** The default is the scenario's. */
   seed?: number;
-  /** Called in order of time. */
-  onLog?: (record: LogRecord) => void;
-  /** Called for each node each second, warmup included. Only one node's samples are in order. */
-  onSample?: (sample: Sample) => void;
-  /** Called for each stamped event, causes before their effects. */
-  onOrder?: (record: OrderRecord) => void;
   /** Source text by module name, in place of the built firmware. */
   modules?: Record<string, string>;
 }
 
-type LogEntry = { text: string } | { topic: string; payload: string };
+const SWEEP_PERIOD_MS = 1000;
 
 export class World {
   readonly seed: number;
   readonly queue = new EventQueue();
-  readonly digest = new Digest();
-  readonly host: Host;
-  readonly expectations: Expectations;
+  readonly gateway: VirtualGateway;
   readonly nodes: VirtualNode[];
-  readonly peers: PeerWatch | undefined;
-  order: OrderRun | undefined;
-  groups: GroupRun | undefined;
-  snapshots: SnapshotRun | undefined;
-  /** The mutexes, by name. */
-  readonly circles = new Map<string, Circle>();
-  /** One for each promise and node, so that a lasting breach does not fill the memory. */
-  private readonly firstViolations = new Map<string, Violation>();
+  observer: Observer = {};
   private readonly nodesById: Map<string, VirtualNode>;
 
   constructor(
     readonly scenario: Scenario,
-    readonly options: RunOptions,
+    readonly options: WorldOptions = {},
   ) {
     this.seed = options.seed ?? scenario.seed;
     const random = Random.fromSeed(this.seed);
-    this.expectations = new Expectations(scenario);
-    this.host = new Host(this.queue, scenario.startMs, (request, failed) => {
-      if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
+    this.gateway = new VirtualGateway(this.queue, scenario.startMs, {
+      audited: (request, failed) => {
+        if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
+      },
+      stored: (write) => this.observer.stored?.(write),
     });
-    this.peers = scenario.peers && new PeerWatch(this, scenario.peers);
+    // For good: peers have only the broker.
+    if (scenario.peers) this.gateway.stop(false);
     this.nodes = scenario.nodes.map(
       (spec, index) => new VirtualNode(this, spec, index, random.fork(spec.id)),
     );
     this.nodesById = new Map(this.nodes.map((node) => [node.id, node]));
   }
 
+  /** Plays the whole scenario. Each event goes to the observers in this order. */
+  run(observers: Observer[]): void {
+    const { scenario, queue, nodes } = this;
+    this.observer = combine(observers);
+    // An input at time 0 is in force before any script starts, and a fault strikes just after.
+    for (const input of scenario.inputs) scheduleInput(this, input);
+    for (const node of nodes) queue.at(0, () => node.boot());
+    for (const fault of scenario.faults) scheduleFault(this, fault);
+    queue.every(SWEEP_PERIOD_MS, () => this.gateway.eachSecond());
+    this.observer.started?.();
+    queue.runUntil(scenario.durationMs);
+    for (const node of nodes) node.catchUp();
+    this.observer.ended?.();
+  }
+
   node(id: string): VirtualNode {
     return this.nodesById.get(id) as VirtualNode;
   }
 
-  violations(): Violation[] {
-    return [...this.firstViolations.values()].sort((a, b) => a.atS - b.atS);
-  }
-
-  violate(promise: PromiseName, node: VirtualNode, message: string, atMs = node.localMs()): void {
-    const key = `${promise} ${node.id}`;
-    if (this.firstViolations.has(key)) return;
-    this.firstViolations.set(key, { promise, node: node.id, atS: atMs / 1000, message });
-  }
-
-  /** A handler that busy-waits runs ahead, so what it does waits here for the world to catch up. */
-  record(node: VirtualNode, entry: LogEntry): void {
-    const record = { atMs: this.scenario.startMs + node.localMs(), node: node.id, ...entry };
-    this.queue.atOrNow(node.localMs(), () => {
-      this.digest.addText(JSON.stringify(record));
-      this.options.onLog?.(record);
-    });
-  }
-
-  /** A pin that falls because the power went is not `byScript`. */
   pinChanged(node: VirtualNode, pin: string, value: number, byScript: boolean): void {
+    const { observer, queue } = this;
     const atMs = node.localMs();
-    if (atMs > this.queue.nowMs) {
-      this.queue.at(atMs, () => this.recordEdge(node, pin, value, byScript));
-    } else this.recordEdge(node, pin, value, byScript);
+    // A handler that busy-waits runs ahead, so its edge waits for the world to catch up.
+    if (atMs > queue.nowMs) queue.at(atMs, () => observer.pinChanged?.(node, pin, value, byScript));
+    else observer.pinChanged?.(node, pin, value, byScript);
     for (const wire of this.scenario.wires) {
       const { from, to, delayMs } = wire;
       if (from.nodeId !== node.id || pinName(node.spec.profile, from.pin) !== pin) continue;
-      const influence = byScript ? node.order?.wires?.send(wire) : undefined;
-      this.queue.at(atMs + delayMs, () => {
-        const { order, spec, board } = this.node(to.nodeId);
-        if (influence) order?.wires?.arrive(pinName(spec.profile, to.pin), influence);
-        board.drivePin(to.pin, value);
+      const edge = { wire, byScript };
+      observer.edgeSent?.(node, edge);
+      queue.at(atMs + delayMs, () => {
+        const receiver = this.node(to.nodeId);
+        observer.edgeArriving?.(receiver, edge);
+        receiver.board.drivePin(to.pin, value);
       });
     }
-  }
-
-  /** Edges are most of a busy log, so they skip the JSON that other records are hashed as. */
-  private recordEdge(node: VirtualNode, pin: string, value: number, byScript: boolean): void {
-    const { digest, scenario } = this;
-    const { nowMs } = this.queue;
-    digest.addNumber(nowMs);
-    digest.addNumber(node.index);
-    digest.addName(pin);
-    digest.addNumber(value);
-    this.options.onLog?.({ atMs: scenario.startMs + nowMs, node: node.id, pin, value });
-    this.expectations.pinChanged(node.index, pin, value, nowMs, byScript);
   }
 }

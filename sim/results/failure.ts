@@ -26,3 +26,12 @@ export function failuresOf({ violations, expectations }: RunResult): Failure[] {
     }));
   return [...broken, ...missed];
 }
+
+export interface Shrunk {
+  /** Which of the full run's faults are left, counted from 1, as `--faults` takes them. */
+  faultNumbers: number[];
+  /** The run with only those. */
+  result: RunResult;
+  /** The failure as it shows in that run. */
+  failure: Failure;
+}

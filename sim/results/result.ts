@@ -2,27 +2,9 @@ import type { Status } from "../../firmware/core/api.js";
 import type { Anomalies } from "../checks/order/anomalies.js";
 import type { PeerResult } from "../checks/peer/result.js";
 import type { WrittenFault } from "../scenario/schema.js";
+import type { PromiseName, Violation } from "../checks/all.js";
 
-/** `app` is a script that threw, never returned, or used something that is not emulated. */
-export type PromiseName =
-  | "bounds"
-  | "monotonic"
-  | "honest"
-  | "causality"
-  | "exclusion"
-  | "agreement"
-  | "cut"
-  | "skew"
-  | "progress"
-  | "app";
-
-export interface Violation {
-  promise: PromiseName;
-  node: string;
-  /** Seconds since the start of the run. */
-  atS: number;
-  message: string;
-}
+export type { PromiseName, Violation };
 
 export interface ExpectationResult {
   /** The key under `expect`. */

@@ -5,9 +5,10 @@
  */
 import type { Grant } from "../../../firmware/core/group-api.js";
 import type { LocalTime } from "../../boards/espruino/local-time.js";
-import { formatMs } from "../time/reading.js";
-import type { VirtualNode, Watcher } from "../../engine/virtual-node.js";
-import type { World } from "../../engine/world.js";
+import { formatMs } from "../common/reading.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { Trial } from "../common/check.js";
+import type { BootObserver } from "../../engine/observer.js";
 
 /** A request's place in the total order. */
 export interface Turn {
@@ -68,18 +69,18 @@ interface Hold {
 }
 
 /** One boot of a board that takes locks. Without a lease, nothing is ever waived. */
-export class Holder implements Watcher {
+export class Holder implements BootObserver {
   private holds: Hold[] = [];
   private beyondToleranceAtMs = -Infinity;
   private isOn = true;
 
   constructor(
-    private readonly world: World,
+    private readonly trial: Trial<"exclusion">,
     private readonly node: VirtualNode,
     private readonly time: LocalTime,
     private readonly lease?: Lease,
   ) {
-    node.watchers.push(this);
+    node.bootObservers.push(this);
   }
 
   /** Call it before the app sees the grant. Without a `turn`, the order is not judged. */
@@ -108,19 +109,19 @@ export class Holder implements Watcher {
     this.holds = withRecent(this.holds, hold);
     this.peek(hold);
     // A handler that busy-waits runs ahead of the other boards.
-    this.world.queue.atOrNow(hold.fromMs, () => {
+    this.trial.world.queue.atOrNow(hold.fromMs, () => {
       for (const other of lock.holds) this.judgePair(other, hold);
       this.judgeOrder(lock, token, turn);
       lock.holds = withRecent(lock.holds, hold);
     });
   }
 
-  observe(isWithinTolerance: boolean): void {
-    if (!isWithinTolerance) this.beyondToleranceAtMs = this.node.localMs();
+  inspect(): void {
+    if (!this.node.isWithinTolerance()) this.beyondToleranceAtMs = this.node.localMs();
     for (const hold of this.holds) this.see(hold, hold.held());
   }
 
-  stop(): void {
+  stopping(): void {
     for (const hold of this.holds) {
       this.peek(hold);
       hold.hasEnded = true;
@@ -131,7 +132,7 @@ export class Holder implements Watcher {
 
   /** An oscillator's excursion can stretch only the lease that it falls in. */
   get isWaived(): boolean {
-    const sinceMs = this.world.queue.nowMs - this.beyondToleranceAtMs;
+    const sinceMs = this.trial.world.queue.nowMs - this.beyondToleranceAtMs;
     return this.lease !== undefined && sinceMs <= this.lease.leaseMs;
   }
 
@@ -151,7 +152,7 @@ export class Holder implements Watcher {
     const { holder } = earlier;
     const { node, lease } = holder;
     if (node === this.node) holder.peek(earlier);
-    else if (holder.isOn && !earlier.hasEnded) node.check();
+    else if (holder.isOn && !earlier.hasEnded) node.inspect();
     if (this.isWaived || holder.isWaived) return;
     if (earlier.untilMs > fromMs || !earlier.hasEnded) {
       this.violate(`${lock.name} was granted while held() was true on ${node.id}`);
@@ -177,7 +178,7 @@ export class Holder implements Watcher {
   }
 
   private violate(message: string): void {
-    this.world.violate("exclusion", this.node, message);
+    this.trial.violate("exclusion", this.node, message);
   }
 }
 

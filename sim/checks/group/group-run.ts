@@ -2,20 +2,21 @@
 import type { Entry } from "../../../firmware/core/group/wire.js";
 import type { BootRow } from "../../../gateway/services/witness/seat.js";
 import type { Write } from "../../../gateway/services/witness/witness.js";
-import type { World } from "../../engine/world.js";
-import { calmAt } from "./calm.js";
+import { calmAt } from "../common/calm.js";
 import { Ledger } from "./ledger.js";
 import type { MemberWatch } from "./member-watch.js";
+import type { Trial } from "../common/check.js";
 
 const CHECK_PERIOD_MS = 1000;
+
+export type GroupTrial = Trial<"exclusion" | "agreement" | "progress">;
 
 export class GroupRun {
   readonly members = new Set<MemberWatch>();
   private readonly ledgers = new Map<string, Ledger>();
 
-  constructor(private readonly world: World) {
-    const { queue, host, scenario } = world;
-    host.witness.onStored = (write) => this.stored(write);
+  constructor(readonly trial: GroupTrial) {
+    const { queue, scenario } = trial.world;
     queue.every(CHECK_PERIOD_MS, () => {
       const calm = calmAt(scenario.faults, queue.nowMs);
       // That reads `held()` on a board to which nothing has happened.
@@ -30,12 +31,12 @@ export class GroupRun {
   }
 
   /** A write lists new entries in the order of the log. */
-  private stored(write: Write): void {
+  stored(write: Write): void {
     for (const [key, json] of write) {
       if (json === undefined) continue;
       const [group, kind, name] = key.split("/");
       const ledger = this.ledger(group);
-      if (kind === "entry") ledger.stored(JSON.parse(json) as Entry, this.world.queue.nowMs);
+      if (kind === "entry") ledger.stored(JSON.parse(json) as Entry, this.trial.world.queue.nowMs);
       if (kind !== "boot") continue;
       if ((JSON.parse(json) as BootRow).isMember) ledger.seated.add(name);
       else ledger.seated.delete(name);

@@ -8,7 +8,7 @@ import {
   REQUEST,
   SNAPSHOT,
 } from "../../../firmware/core/group/wire.js";
-import { Recent } from "../order/recent.js";
+import { Recent } from "../common/recent.js";
 import { compareTurns, Locks, type Turn } from "./exclusion.js";
 import { checkStored, History, type Submission } from "./history.js";
 

@@ -1,14 +1,15 @@
 /** One boot's part in one group: it listens at the API, and changes nothing that the module does. */
 import type { Grant, Group, GroupError } from "../../../firmware/core/group-api.js";
 import type { Boot } from "../../boards/espruino/boot.js";
-import type { VirtualNode, Watcher } from "../../engine/virtual-node.js";
-import type { World } from "../../engine/world.js";
-import type { Calm } from "./calm.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { Calm } from "../common/calm.js";
 import { describeTurn, Holder, type Lease } from "./exclusion.js";
 import { ReplicaCheck, type Submission } from "./history.js";
 import type { Ledger } from "./ledger.js";
 import { GroupProgress, type Wait } from "./progress.js";
 import { tapLock } from "./tap-lock.js";
+import type { BootObserver } from "../../engine/observer.js";
+import type { GroupRun } from "./group-run.js";
 
 type Reducer = (state: unknown, command: unknown) => unknown;
 
@@ -20,7 +21,7 @@ const REFUSALS: unknown[] = [
   "closed",
 ] satisfies GroupError[];
 
-export class MemberWatch implements Watcher {
+export class MemberWatch implements BootObserver {
   readonly progress: GroupProgress;
   private readonly holder: Holder;
   /** Commands that were taken on, in order, until they are sent or fail. */
@@ -28,27 +29,27 @@ export class MemberWatch implements Watcher {
   private inFlight: { sequence: number; submission: Submission } | undefined;
 
   constructor(
-    private readonly world: World,
+    private readonly run: GroupRun,
     readonly node: VirtualNode,
     private readonly boot: Boot,
     private readonly id: string,
     private readonly ledger: Ledger,
     lease: Lease,
   ) {
-    this.holder = new Holder(world, node, boot.time, lease);
+    this.holder = new Holder(run.trial, node, boot.time, lease);
     this.progress = new GroupProgress(ledger, id);
     ledger.leaseMsMax = Math.max(ledger.leaseMsMax, lease.leaseMs);
-    node.watchers.push(this);
-    world.groups?.members.add(this);
+    node.bootObservers.push(this);
+    run.members.add(this);
   }
 
-  stop(): void {
-    this.world.groups?.members.delete(this);
+  stopping(): void {
+    this.run.members.delete(this);
   }
 
   checkProgress(calm: Calm): void {
-    const breach = this.progress.check(this.world.queue.nowMs, calm);
-    if (breach !== undefined) this.world.violate("progress", this.node, breach);
+    const breach = this.progress.check(this.run.trial.world.queue.nowMs, calm);
+    if (breach !== undefined) this.run.trial.violate("progress", this.node, breach);
   }
 
   /** A command may be sent many times, and stamped anew, under one sequence number. */
@@ -118,7 +119,7 @@ export class MemberWatch implements Watcher {
     this.holder.granted(this.ledger.locks.named(name), grant, turn);
     if (this.holder.isWaived || (turn && turn === queue[0])) return;
     const cause = turn ? `ahead of ${describeTurn(queue[0])}` : "with no request in the log";
-    this.world.violate("exclusion", this.node, `${name} was granted ${cause}`);
+    this.run.trial.violate("exclusion", this.node, `${name} was granted ${cause}`);
   }
 
   private refused(submission: Submission, error: string): void {
@@ -132,5 +133,5 @@ export class MemberWatch implements Watcher {
   }
 
   private readonly disagree = (message: string): void =>
-    this.world.violate("agreement", this.node, message);
+    this.run.trial.violate("agreement", this.node, message);
 }

@@ -1,6 +1,6 @@
 /** The progress promise, for one boot's part in one group. It is judged each second. */
 import { MEMBERS_MAX } from "../../../firmware/core/group/wire.js";
-import type { Calm } from "./calm.js";
+import type { Calm } from "../common/calm.js";
 import type { ReplicaCheck } from "./history.js";
 import type { Ledger } from "./ledger.js";
 

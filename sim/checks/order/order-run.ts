@@ -2,18 +2,35 @@
 import type { Stamp } from "../../../firmware/core/order-api.js";
 import { type Anomalies, noAnomalies } from "./anomalies.js";
 import { emptyLine, type Line, type Occurrence } from "./graph.js";
-import { Recent } from "./recent.js";
+import { Recent } from "../common/recent.js";
+import type { Trial } from "../common/check.js";
+import type { Origin } from "../../engine/broker.js";
+import type { OrderRecord } from "./record.js";
 
 /** A stamp that is observed later than this many events counts as a stranger's. */
 const OBSERVABLE_EVENTS = 4096;
+
+export type OrderTrial = Trial<"causality" | "bounds">;
+
+export interface OrderOptions {
+  /** Called for each stamped event, causes before their effects. */
+  onOrder?: (record: OrderRecord) => void;
+}
 
 export class OrderRun {
   readonly anomalies: Anomalies = noAnomalies();
   /** By `labelOf`, for stamps that travel by the app's own means. */
   readonly occurrences = new Recent<Occurrence>(OBSERVABLE_EVENTS);
+  /** The stamped sends of each write, by topic and payload. They live as long as any copy of it. */
+  readonly sends = new WeakMap<Origin, Map<string, Occurrence>>();
   eventCount = 0;
   private readonly linesById = new Map<string, Line>();
   private readonly lines: Line[] = [];
+
+  constructor(
+    readonly trial: OrderTrial,
+    readonly options: OrderOptions,
+  ) {}
 
   hasLine(id: string): boolean {
     return this.linesById.has(id);

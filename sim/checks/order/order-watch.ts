@@ -1,48 +1,25 @@
 /** One boot of a board that stamps: it extends the message graph, and judges each new stamp. */
 import type { Clock } from "../../../firmware/core/api.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
-import { DEFAULT_PREFIX, EVENT_TOPIC } from "../../../firmware/core/wire.js";
 import type { LocalTime } from "../../boards/espruino/local-time.js";
-import type { Exports } from "../../boards/espruino/program.js";
-import { formatMs } from "../time/reading.js";
+import { formatMs } from "../common/reading.js";
 import type { Message, Origin } from "../../engine/broker.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
-import type { World } from "../../engine/world.js";
 import { countEffect, judgeEffect } from "./anomalies.js";
 import { type Comparisons, checkCausality } from "./causality.js";
 import { append, hear, type Line, type Occurrence, type Point, reboot } from "./graph.js";
-import { labelOf, OrderRun } from "./order-run.js";
-import { Recent } from "./recent.js";
+import { labelOf, type OrderRun } from "./order-run.js";
+import { Recent } from "../common/recent.js";
 import type { Crossing, OrderRecord } from "./record.js";
-import { type OrderListener, tapOrder } from "./tap.js";
+import type { OrderListener } from "./tap.js";
 import { WireEnds } from "./wire-ends.js";
 
 /** Delivered messages whose handler may be yet to run. */
 const INBOX_MESSAGES = 512;
 
-const REPORT_PREFIX = DEFAULT_PREFIX + EVENT_TOPIC;
-
-export function isEventReport(topic: string): boolean {
-  return topic.startsWith(REPORT_PREFIX);
-}
-
-/** Gives the node its `order` when the script attaches the module. */
-export function watchOrder(
-  world: World,
-  node: VirtualNode,
-  exports: Exports,
-  time: LocalTime,
-): void {
-  tapOrder(
-    exports,
-    (clock, order) => (node.order = new OrderWatch(world, node, time, clock, order)),
-  );
-}
-
 export class OrderWatch implements OrderListener {
   /** Undefined if no wire touches the board. */
   readonly wires: WireEnds | undefined;
-  private readonly run: OrderRun;
   private readonly line: Line;
   private readonly now: Clock["now"];
   private readonly inbox = new Recent<Occurrence>(INBOX_MESSAGES);
@@ -51,30 +28,28 @@ export class OrderWatch implements OrderListener {
   private clockReadMs: number | undefined;
 
   constructor(
-    private readonly world: World,
+    private readonly run: OrderRun,
     private readonly node: VirtualNode,
     private readonly time: LocalTime,
     clock: Clock,
     private readonly order: Comparisons,
   ) {
-    const isWired = world.scenario.wires.some(({ from, to }) =>
+    const isWired = run.trial.world.scenario.wires.some(({ from, to }) =>
       [from.nodeId, to.nodeId].includes(node.id),
     );
     this.wires = isWired ? new WireEnds() : undefined;
-    this.run = world.order ??= new OrderRun();
     this.line = this.run.lineOf(clock.id);
     this.now = clock.now;
     reboot(this.line);
   }
 
-  /** The sends travel with their bytes, so each lives as long as any copy of its message. */
   departing(origin: Origin): void {
-    origin.sends ??= this.outbox;
+    if (this.outbox) this.run.sends.set(origin, this.outbox);
     this.outbox = undefined;
   }
 
   delivered({ topic, payload, origin }: Message): void {
-    const send = origin.sends?.get(`${topic} ${payload}`);
+    const send = this.run.sends.get(origin.first ?? origin)?.get(`${topic} ${payload}`);
     if (send) this.inbox.set(labelOf(send.point.stamp), send);
   }
 
@@ -99,7 +74,7 @@ export class OrderWatch implements OrderListener {
   }
 
   private namesBoard({ vector }: Stamp): boolean {
-    return Object.keys(vector).some((id) => this.run.hasLine(id) || this.world.node(id));
+    return Object.keys(vector).some((id) => this.run.hasLine(id) || this.run.trial.world.node(id));
   }
 
   private add(
@@ -108,21 +83,22 @@ export class OrderWatch implements OrderListener {
     label: unknown,
     received?: OrderRecord["received"],
   ): Occurrence {
-    const { world, node, run, line } = this;
+    const { node, run, line } = this;
     const atMs = this.clockReadMs ?? node.localMs();
-    const point = { id: run.eventCount++, stamp, atMs, isWaived: node.isWaived() };
+    const isWaived = run.trial.clocks[node.index].judge?.isWaived ?? false;
+    const point = { id: run.eventCount++, stamp, atMs, isWaived };
     this.clockReadMs = undefined;
     this.checkBounds(point);
     let breach: string | undefined;
     for (const other of run.linesAround(line, stamp)) {
       breach ??= checkCausality(this.order, point, line.past, other);
     }
-    if (breach !== undefined) world.violate("causality", node, breach);
+    if (breach !== undefined) run.trial.violate("causality", node, breach);
 
     const crossings = this.crossingsTo(stamp);
     const breaksCausality = breach !== undefined;
     const { boots } = node;
-    world.options.onOrder?.({ ...point, kind, label, boots, received, crossings, breaksCausality });
+    run.options.onOrder?.({ ...point, kind, label, boots, received, crossings, breaksCausality });
     const occurrence = append(line, point);
     run.occurrences.set(labelOf(stamp), occurrence);
     return occurrence;
@@ -132,11 +108,11 @@ export class OrderWatch implements OrderListener {
   private checkBounds({ stamp, atMs, isWaived }: Point): void {
     const { era, earliest = NaN, latest = NaN } = stamp;
     if (era === undefined || isWaived) return;
-    const eraTimeMs = this.world.host.eraOriginsMs[era] + atMs;
+    const eraTimeMs = this.run.trial.world.gateway.eraOriginsMs[era] + atMs;
     const missMs = Math.max(earliest - eraTimeMs, eraTimeMs - latest);
     if (missMs <= 0) return;
     const message = `a stamp's bounds miss the time of era ${era} by ${formatMs(missMs)}`;
-    this.world.violate("bounds", this.node, message);
+    this.run.trial.violate("bounds", this.node, message);
   }
 
   private crossingsTo(stamp: Stamp): Crossing[] {

@@ -1,10 +1,10 @@
 /** Holds one boot of a peer clock to what it promises by itself. `PeerWatch` judges agreement. */
 import type { Clock } from "../../../firmware/core/api.js";
-import { beforeClose } from "../time/before-close.js";
-import type { Truth } from "../time/judge.js";
+import { beforeClose } from "../common/before-close.js";
+import type { Truth } from "../time/clock-watch.js";
 import { ROUNDING_MS } from "../time/monotonic.js";
 import { ProgressCheck } from "../time/progress.js";
-import { type ClockReaders, formatMs, Reading, type readClock } from "../time/reading.js";
+import { type ClockReaders, formatMs, Reading, type readClock } from "../common/reading.js";
 
 export class PeerJudge {
   readonly reading = new Reading();
@@ -51,10 +51,6 @@ export class PeerJudge {
     if (breach !== undefined) truth.violate("monotonic", breach);
     this.announcedMs = 0;
   }
-
-  replyDelivered(): void {}
-
-  audited(): void {}
 
   /** IR1′ and IR2′: the clock runs with its oscillator, and otherwise only jumps forward. */
   private checkMove(movedMs: number, ranMs: number): string | undefined {

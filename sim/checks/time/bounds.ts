@@ -1,4 +1,4 @@
-import { formatMs, type Reading } from "./reading.js";
+import { formatMs, type Reading } from "../common/reading.js";
 
 /** Like each check, it returns what is wrong, if anything. Its comparisons all fail on NaN. */
 export function checkBounds(reading: Reading, isWaived: boolean): string | undefined {

@@ -1,4 +1,4 @@
-import type { Reading } from "./reading.js";
+import type { Reading } from "../common/reading.js";
 
 export function checkHonest(reading: Reading, hasEvidence: boolean): string | undefined {
   const { status, hasNow, hasBounds } = reading;

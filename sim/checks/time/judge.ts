@@ -1,22 +1,13 @@
 /** Holds one boot's clock to the promises. It knows the truth, and none of the clock's methods. */
-import type { Clock, Settings } from "../../../firmware/core/api.js";
-import type { PromiseName } from "../../results/result.js";
-import { beforeClose } from "./before-close.js";
+import type { Clock } from "../../../firmware/core/api.js";
+import { beforeClose } from "../common/before-close.js";
 import { checkBounds } from "./bounds.js";
 import { checkHonest } from "./honest.js";
 import { MonotonicCheck } from "./monotonic.js";
 import { ProgressCheck } from "./progress.js";
-import { type ClockReaders, Reading, type readClock } from "./reading.js";
+import { type ClockReaders, Reading, type readClock } from "../common/reading.js";
 import { Waiver } from "./waiver.js";
-
-export interface Truth {
-  settings: Settings;
-  resolutionMs: number;
-  /** The true time at which the script called `connect()`. */
-  startedMs: number;
-  eraOriginsMs: readonly number[];
-  violate(promise: PromiseName, message: string): void;
-}
+import type { TimePromise, Truth } from "./clock-watch.js";
 
 export class Judge {
   readonly reading = new Reading();
@@ -99,7 +90,7 @@ export class Judge {
     this.waiver.faulted();
   }
 
-  private report(promise: PromiseName, breach: string | undefined): void {
+  private report(promise: TimePromise, breach: string | undefined): void {
     if (breach !== undefined) this.truth.violate(promise, breach);
   }
 }

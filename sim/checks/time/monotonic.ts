@@ -1,5 +1,5 @@
 import { SLEW_FRACTION_MAX, STEP_THRESHOLD_MS } from "../../../firmware/core/limits.js";
-import { formatMs, type Reading } from "./reading.js";
+import { formatMs, type Reading } from "../common/reading.js";
 
 /** A double near today's time has steps of 0.00024 ms, and each correction rounds a few times. */
 export const ROUNDING_MS = 0.003;

@@ -1,4 +1,4 @@
-import type { Reading } from "./reading.js";
+import type { Reading } from "../common/reading.js";
 
 const SYNC_MS_MAX = 60_000;
 

@@ -3,9 +3,16 @@ import { toByteString } from "../../../toolchain/byte-string.js";
 import { pinName } from "../../../toolchain/boards/chips.js";
 import { topicPattern } from "../../engine/mqtt.js";
 import type { ExpectationResult } from "../result.js";
-import type { Expectations as Expected, Scenario } from "../../scenario/types.js";
+import type { Expectations as Expected } from "../../scenario/types.js";
 import type { NodeFigures } from "./node-figures.js";
 import { PinWatch } from "./pin-watch.js";
+import { DEFAULT_PREFIX, EVENT_TOPIC } from "../../../firmware/core/wire.js";
+import type { Message } from "../../engine/broker.js";
+import type { Observer } from "../../engine/observer.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { World } from "../../engine/world.js";
+
+const EVENT_REPORT_PREFIX = DEFAULT_PREFIX + EVENT_TOPIC;
 
 interface Subject {
   id: string;
@@ -24,13 +31,14 @@ interface Measure {
   needsEveryNode?: boolean;
 }
 
-export class Expectations {
+export class Expectations implements Observer {
   private readonly pins = new Map<string, PinWatch>();
   /** For each node, the watches on each pin by its own name. An alias may give it two. */
   private readonly watchesByNode: Map<string, PinWatch[]>[];
   private readonly topics = new Map<string, { pattern: RegExp; counts: Map<string, number> }>();
 
-  constructor(private readonly scenario: Scenario) {
+  constructor(private readonly world: World) {
+    const { scenario } = world;
     for (const { expect } of [scenario, ...scenario.nodes]) {
       for (const pin of [expect.pinSkew?.pin, expect.pinExclusive]) {
         if (pin !== undefined) this.pins.set(pin, new PinWatch(scenario.nodes.length));
@@ -49,30 +57,41 @@ export class Expectations {
     });
   }
 
-  pinChanged(node: number, pin: string, value: number, atMs: number, byScript: boolean): void {
-    const watches = this.watchesByNode[node].get(pin);
+  pinChanged({ index }: VirtualNode, pin: string, value: number, byScript: boolean): void {
+    const watches = this.watchesByNode[index].get(pin);
     if (!watches) return;
-    const countsForSkew = byScript && atMs >= this.scenario.warmupMs;
-    for (const watch of watches) watch.changed(node, value >= 0.5, atMs, countsForSkew);
+    const { queue, scenario } = this.world;
+    const countsForSkew = byScript && queue.nowMs >= scenario.warmupMs;
+    for (const watch of watches) watch.changed(index, value >= 0.5, queue.nowMs, countsForSkew);
   }
 
-  stopped(node: number): void {
-    for (const pin of this.pins.values()) pin.skew.stopped(node);
+  stopped(node: VirtualNode): void {
+    // After its last edges, which may lie ahead of the queue.
+    this.world.queue.atOrNow(node.localMs(), () => {
+      for (const pin of this.pins.values()) pin.skew.stopped(node.index);
+    });
   }
 
-  published(nodeId: string, topic: string): void {
+  published({ id: nodeId }: VirtualNode, { topic }: Message): void {
+    if (topic.startsWith(EVENT_REPORT_PREFIX)) return;
     for (const { pattern, counts } of this.topics.values()) {
       if (pattern.test(topic)) counts.set(nodeId, (counts.get(nodeId) ?? 0) + 1);
     }
   }
 
-  /** `subjects` are in the order of the scenario's nodes. */
-  judge(subjects: Subject[]): ExpectationResult[] {
+  /** `figures` are in the order of the scenario's nodes. */
+  judge(figures: NodeFigures[]): ExpectationResult[] {
+    const { scenario } = this.world;
+    const subjects = scenario.nodes.map(({ id }, index) => ({
+      id,
+      index,
+      figures: figures[index],
+    }));
     const judgeAll = (expected: Expected, judged: Subject[]): ExpectationResult[] =>
       this.measures(expected).flatMap((measure) => judgeOne(measure, judged) ?? []);
     return [
-      ...judgeAll(this.scenario.expect, subjects),
-      ...this.scenario.nodes.flatMap(({ id, expect }, index) =>
+      ...judgeAll(scenario.expect, subjects),
+      ...scenario.nodes.flatMap(({ id, expect }, index) =>
         judgeAll(expect, [subjects[index]]).map((result) => ({ ...result, node: id })),
       ),
     ];
@@ -93,7 +112,7 @@ export class Expectations {
       duration("errorMax", expected.errorMaxMs, ({ figures }) => figures.errorMs.max()),
       duration("boundMax", expected.boundMaxMs, ({ figures }) => figures.boundMs.max()),
       {
-        ...duration("skewMax", expected.skewMaxMs, ({ figures }) => figures.skewMsMax),
+        ...duration("skewMax", expected.skewMaxMs, ({ figures }) => figures.clock.skewMsMax),
         needsEveryNode: true,
       },
       {

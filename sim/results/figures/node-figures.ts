@@ -1,12 +1,10 @@
-import type { Reading } from "../../checks/time/reading.js";
+import type { SeenClock } from "../../checks/common/check.js";
 import type { NodeResult } from "../result.js";
 import { Histogram } from "./histogram.js";
 
 /** How well one node kept time, over all its boots. */
 export class NodeFigures {
   requests = 0;
-  /** The furthest that it has been from another peer, after the warmup. */
-  skewMsMax: number | null = null;
   readonly errorMs = new Histogram();
   readonly boundMs = new Histogram();
   private awakeSamples = 0;
@@ -16,8 +14,10 @@ export class NodeFigures {
   private waitingSinceMs: number | undefined;
   private longestWaitMs = 0;
 
-  /** `reading` is undefined until the script has called `connect()`. */
-  sample(reading: Reading | undefined): void {
+  constructor(readonly clock: SeenClock) {}
+
+  sample(): void {
+    const reading = this.clock.judge?.reading;
     this.awakeSamples++;
     if (!reading) return;
     const { status, nowMs, hasBounds, earliestMs, latestMs, eraTimeMs } = reading;

@@ -1,5 +1,7 @@
 import type { Status } from "../../../firmware/core/api.js";
-import type { Reading } from "../../checks/time/reading.js";
+import type { Reading } from "../../checks/common/reading.js";
+import type { SeenClock } from "../../checks/common/check.js";
+import type { Observer } from "../../engine/observer.js";
 
 /** One node at one whole second. Errors and bounds are a reading minus the true time of its era. */
 export interface Sample {
@@ -17,6 +19,25 @@ export interface Sample {
   latestMs: number | undefined;
   /** What the undisciplined oscillator has gained since the start. It runs on while the board is off. */
   phaseErrorMs: number;
+}
+
+export function takeSamples(
+  clocks: readonly SeenClock[],
+  listener: (sample: Sample) => void,
+): Observer {
+  return {
+    second({ index, boots, board, oscillator }, atMs) {
+      const reading = clocks[index].judge?.reading;
+      listener({
+        nodeIndex: index,
+        atMs,
+        boots,
+        status: board.isOn ? (reading?.status ?? "unsynced") : "off",
+        ...clockErrors(reading),
+        phaseErrorMs: oscillator.rawMsAt(atMs) - atMs,
+      });
+    },
+  };
 }
 
 export function clockErrors(

@@ -1,6 +1,6 @@
 /** Tells the reader how to see a failure again. */
 import { stringify } from "yaml";
-import type { Shrunk } from "../../campaign/shrink.js";
+import type { Shrunk } from "../failure.js";
 import type { RunResult } from "../result.js";
 import { counted } from "./table.js";
 

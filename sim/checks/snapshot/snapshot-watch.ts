@@ -15,73 +15,30 @@ import {
 } from "../../../firmware/core/snapshot/wire.js";
 import type { Cut, Snapshots } from "../../../firmware/core/snapshot-api.js";
 import type { Boot } from "../../boards/espruino/boot.js";
-import type { Exports } from "../../boards/espruino/program.js";
-import type { VirtualNode, Watcher } from "../../engine/virtual-node.js";
-import type { World } from "../../engine/world.js";
-import { calmAt } from "../group/calm.js";
-import { Recent } from "../order/recent.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import { calmAt } from "../common/calm.js";
+import type { Recent } from "../common/recent.js";
 import { checkCut } from "./check-cut.js";
 import { addReceipt, addSend, Life, type Recording, recordingOf, type Send } from "./record.js";
-import { Traffic } from "./traffic.js";
+import type { Traffic } from "./traffic.js";
+import type { Trial } from "../common/check.js";
+import type { BootObserver } from "../../engine/observer.js";
 
-type Api = Snapshots<unknown, unknown>;
-type Attach = (order: unknown, group: object, getState: unknown, onMessage: unknown) => Api;
-type Join = (order: unknown, name: string, options?: object) => object;
+export type Api = Snapshots<unknown, unknown>;
+export type SnapshotTrial = Trial<"cut" | "progress">;
 
 /** A run's sends, by their entries, and its recordings, by their roll calls and members. */
 export interface SnapshotRun {
+  trial: SnapshotTrial;
   sends: Recent<Send>;
   recordings: Recent<Recording>;
 }
 
-const RECORDS_KEPT = 8192;
 /** A slow oscillator or a busy interpreter makes a time-out late. */
 const LATE_FACTOR = 2;
 const LATE_MS = 5000;
 
-const joined = new WeakMap<object, { name: string; traffic: Traffic }>();
-
-/** A group subscribes as it joins, which is before the app can attach snapshots to it. */
-export function watchJoins(exports: Exports, boot: Boot): void {
-  const join = exports.join as Join;
-  let traffic: Traffic | undefined;
-  exports.join = ((order, name, options) => {
-    traffic ??= new Traffic(boot.clock as Clock);
-    const group = join(order, name, options);
-    joined.set(group, { name, traffic });
-    return group;
-  }) satisfies Join;
-}
-
-export function watchSnapshots(
-  world: World,
-  node: VirtualNode,
-  exports: Exports,
-  boot: Boot,
-): void {
-  const attach = exports.attach as Attach;
-  exports.attach = ((order, group, getState, onMessage) => {
-    const found = joined.get(group);
-    if (!found || typeof getState !== "function" || typeof onMessage !== "function") {
-      return attach(order, group, getState, onMessage);
-    }
-    const watch = new SnapshotWatch(world, node, boot, found.name, found.traffic);
-    const api = attach(
-      order,
-      group,
-      () => watch.recorded(getState as () => unknown),
-      (data: unknown, from: string) => {
-        watch.received(data, from);
-        onMessage(data, from);
-      },
-    );
-    watch.tap(api);
-    return api;
-  }) satisfies Attach;
-}
-
-class SnapshotWatch implements Watcher {
-  private readonly run: SnapshotRun;
+export class SnapshotWatch implements BootObserver {
   private readonly life: Life;
   private readonly textOf: (value: unknown) => string;
   /** The sends that have not left yet, and the one that is leaving. */
@@ -93,23 +50,19 @@ class SnapshotWatch implements Watcher {
   private isOn = true;
 
   constructor(
-    private readonly world: World,
+    private readonly run: SnapshotRun,
     private readonly node: VirtualNode,
     boot: Boot,
     private readonly group: string,
     private readonly traffic: Traffic,
   ) {
-    this.run = world.snapshots ??= {
-      sends: new Recent(RECORDS_KEPT),
-      recordings: new Recent(RECORDS_KEPT),
-    };
     this.life = new Life((boot.clock as Clock).id);
     this.textOf = (value) => boot.realm.builtIns.JSON.stringify([value]).slice(1, -1);
   }
 
   tap(api: Api): void {
     const { send, collect } = api;
-    this.node.watchers.push(this);
+    this.node.bootObservers.push(this);
     this.traffic.onMessageSent.push((group, sequence, stamp) => {
       if (group === this.group) this.left(sequence, stamp);
     });
@@ -133,7 +86,7 @@ class SnapshotWatch implements Watcher {
     };
   }
 
-  stop(): void {
+  stopping(): void {
     this.isOn = false;
   }
 
@@ -177,14 +130,18 @@ class SnapshotWatch implements Watcher {
   }
 
   private awaitOutcome(hasOutcome: () => boolean, timeoutMs: number): void {
-    const { queue, scenario } = this.world;
+    const { queue, scenario } = this.run.trial.world;
     const sinceMs = queue.nowMs;
     queue.after(LATE_FACTOR * timeoutMs + LATE_MS, () => {
       if (hasOutcome() || !this.isOn) return;
       if (calmAt(scenario.faults, queue.nowMs).sinceMs > sinceMs) {
         return this.awaitOutcome(hasOutcome, timeoutMs);
       }
-      this.world.violate("progress", this.node, "a collection has no outcome after its time-out");
+      this.run.trial.violate(
+        "progress",
+        this.node,
+        "a collection has no outcome after its time-out",
+      );
     });
   }
 
@@ -193,7 +150,7 @@ class SnapshotWatch implements Watcher {
   }
 
   private report(breach: string | undefined): void {
-    if (breach !== undefined) this.world.violate("cut", this.node, breach);
+    if (breach !== undefined) this.run.trial.violate("cut", this.node, breach);
   }
 }
 

@@ -4,25 +4,41 @@ import { COMMAND, MEMBER_TOPIC, type MemberMessage } from "../../../firmware/cor
 import type { Group, GroupOptions } from "../../../firmware/core/group-api.js";
 import type { Boot } from "../../boards/espruino/boot.js";
 import type { Exports } from "../../boards/espruino/program.js";
-import { beforeClose } from "../time/before-close.js";
+import { beforeClose } from "../common/before-close.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
-import type { World } from "../../engine/world.js";
-import { GroupRun } from "./group-run.js";
+import { GroupRun, type GroupTrial } from "./group-run.js";
 import { MemberWatch } from "./member-watch.js";
 import { LEASE_MS_DEFAULT } from "./progress.js";
+import type { Check } from "../common/check.js";
 
 const GUARD_MS_DEFAULT = 500;
 
 type Join = (order: unknown, name: string, options?: GroupOptions) => Group;
 
-export function watchGroups(world: World, node: VirtualNode, exports: Exports, boot: Boot): void {
+export function checkGroups(trial: GroupTrial): Check {
+  let run: GroupRun | undefined;
+  const startRun = (): GroupRun => (run ??= new GroupRun(trial));
+  return {
+    moduleLoaded(node, name, exports, boot) {
+      if (name === "driftlock-group") watchGroups(startRun, node, exports, boot);
+    },
+    stored: (write) => run?.stored(write),
+  };
+}
+
+function watchGroups(
+  startRun: () => GroupRun,
+  node: VirtualNode,
+  exports: Exports,
+  boot: Boot,
+): void {
   const join = exports.join as Join;
   const members = new Map<string, MemberWatch>();
   exports.join = ((order, name, options) => {
     const group = join(order, name, options);
     const clock = boot.clock as Clock;
-    const ledger = (world.groups ??= new GroupRun(world)).ledger(name);
-    const member = new MemberWatch(world, node, boot, clock.id, ledger, {
+    const run = startRun();
+    const member = new MemberWatch(run, node, boot, clock.id, run.ledger(name), {
       leaseMs: options?.leaseMs ?? LEASE_MS_DEFAULT,
       guardMs: options?.guardMs ?? GUARD_MS_DEFAULT,
     });

@@ -1,11 +1,8 @@
 /** Measures a peer group's skew, and the premises of Lamport's theorem, from the simulator's truth. */
-import type { Clock } from "../../../firmware/core/api.js";
 import { DEFAULT_PREFIX, PEER_TOPIC } from "../../../firmware/core/wire.js";
-import type { Truth } from "../time/judge.js";
-import { formatMs, type readClock } from "../time/reading.js";
+import { formatMs } from "../common/reading.js";
 import type { Message } from "../../engine/broker.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
-import type { World } from "../../engine/world.js";
 import { Arcs } from "./arcs.js";
 import { PeerJudge } from "./judge.js";
 import { Peaks } from "./peaks.js";
@@ -13,8 +10,10 @@ import type { Agreement, PeerResult } from "./result.js";
 import type { PeerSpec } from "../../scenario/peers.js";
 import { epsilonMs, type Premises, settlingMs } from "./theorem.js";
 import { diameterOf, neighboursOf } from "../../scenario/topology.js";
+import type { Check, Trial } from "../common/check.js";
+import { ClockWatch, type TimePromise } from "../time/clock-watch.js";
 
-export const STAMP_PREFIX = DEFAULT_PREFIX + PEER_TOPIC;
+const STAMP_PREFIX = DEFAULT_PREFIX + PEER_TOPIC;
 
 /** A stamp is in whole microseconds. */
 const STAMP_STEP_MS = 0.001;
@@ -22,43 +21,52 @@ const STAMP_STEP_MS = 0.001;
 const TICKS_PER_HOP = 3;
 /** A first stamp may only prompt a hello, whose answer is the first that counts. */
 const HELLO_HOPS = 2;
+const SAMPLE_PERIOD_MS = 1000;
 
-export class PeerWatch {
-  /** The present boot's, by the node's place. */
-  private readonly judges: (PeerJudge | undefined)[] = [];
+type PeerTrial = Trial<TimePromise | "skew">;
+
+export function checkPeers(trial: PeerTrial): Check | undefined {
+  const { peers } = trial.world.scenario;
+  return peers && new PeerWatch(trial, peers);
+}
+
+class PeerWatch extends ClockWatch<PeerJudge> {
   private readonly neighbours: number[][];
   private readonly arcs: Arcs;
   private readonly peaks = new Peaks();
   private ratePpmMax = 0;
+  private result: PeerResult | undefined;
   /** The leading clock minus true time, first and last since the arcs started. */
   private readonly leads: { atMs: number; offsetMs: number }[] = [];
 
   constructor(
-    private readonly world: World,
+    private readonly trial: PeerTrial,
     private readonly spec: PeerSpec,
   ) {
-    const { nodes } = world.scenario;
+    super(trial, PeerJudge);
+    const { nodes } = trial.world.scenario;
     this.neighbours = nodes.map((_, index) => neighboursOf(spec.topology, nodes.length, index));
     this.arcs = new Arcs(this.neighbours.flat().length);
-    // For good: peers have only the broker.
-    world.host.stop(false);
   }
 
-  judge(node: VirtualNode, clock: Clock, readInto: typeof readClock, truth: Truth): PeerJudge {
-    return (this.judges[node.index] = new PeerJudge(clock, readInto, truth));
+  started(): void {
+    this.trial.world.queue.every(SAMPLE_PERIOD_MS, () => this.sample());
   }
 
-  stopped(node: VirtualNode): void {
-    this.judges[node.index] = undefined;
+  ended(): void {
+    this.result = this.judgeAgreement();
   }
 
-  /** The board's script has just been handed these. */
-  handled(node: VirtualNode, messages: Message[]): void {
+  findings(): object {
+    return { peers: this.result };
+  }
+
+  read(node: VirtualNode, messages: Message[]): void {
     const handledMs = node.localMs();
     if (!this.hasTimeAt(node.index, handledMs)) return;
     for (const { topic, origin } of messages) {
       if (!topic.startsWith(STAMP_PREFIX) || !origin.nodeId || origin.isDuplicate) continue;
-      const from = this.world.node(origin.nodeId).index;
+      const from = this.trial.world.node(origin.nodeId).index;
       if (this.neighbours[node.index].includes(from) && this.hasTimeAt(from, origin.sentMs)) {
         this.arcs.carried(`${from} ${node.index}`, origin.sentMs, handledMs);
       }
@@ -66,8 +74,8 @@ export class PeerWatch {
   }
 
   /** Clocks run straight between jumps and whole seconds, so skew peaks at one of those. */
-  afterHandler(node: VirtualNode): void {
-    const judge = this.judges[node.index];
+  handlerEnded(node: VirtualNode): void {
+    const judge = this.judgeOf(node.index);
     if (!judge?.jumpedMs) return;
     const offsetsMs = this.readOffsets();
     this.record(offsetsMs.with(node.index, offsetsMs[node.index] - judge.jumpedMs));
@@ -75,13 +83,13 @@ export class PeerWatch {
     judge.jumpedMs = 0;
   }
 
-  sample(): void {
+  private sample(): void {
     this.record(this.readOffsets());
   }
 
-  finish(): PeerResult {
+  private judgeAgreement(): PeerResult {
     const { arcs, spec, leads } = this;
-    const { nodes, scenario } = this.world;
+    const { nodes, scenario } = this.trial.world;
     this.sample();
     const premises = this.premises();
     const settledMs = arcs.startedMs + HELLO_HOPS * arcs.delayMsMax + settlingMs(premises);
@@ -93,7 +101,7 @@ export class PeerWatch {
     if (isBroken) {
       const behind = `${formatMs(peak.skewMs)} behind ${nodes[peak.leader].id}`;
       const message = `it is ${behind}, and ε is ${formatMs(limitMs)}`;
-      this.world.violate("skew", nodes[peak.laggard], message, peak.atMs);
+      this.trial.violate("skew", nodes[peak.laggard], message, peak.atMs);
     }
     const agreement = missing ?? (isBroken ? "broken" : "held");
     const hasStarted = arcs.startedMs < Infinity;
@@ -120,7 +128,7 @@ export class PeerWatch {
   }
 
   private premises(): Premises {
-    const { nodes, durationMs } = this.world.scenario;
+    const { nodes, durationMs } = this.trial.world.scenario;
     const { topology, minDelayMs } = this.spec;
     const tickMs = Math.max(...nodes.map(({ oscillator }) => oscillator.resolutionMs));
     const delayMs = Math.max(this.arcs.delayMsMax - minDelayMs, 0);
@@ -134,30 +142,30 @@ export class PeerWatch {
   }
 
   private missingPremise(settledMs: number): Agreement | undefined {
-    const { nodes, scenario } = this.world;
+    const { nodes, scenario } = this.trial.world;
     const hasLeft = ({ boots, index }: VirtualNode): boolean =>
-      boots > 1 || (this.judges[index]?.isClosed ?? true);
+      boots > 1 || (this.judgeOf(index)?.isClosed ?? true);
     if (scenario.faults.length > 0 || nodes.some(hasLeft)) return "disturbed";
     if (this.spec.minDelayMs > this.arcs.delayMsMin + STAMP_STEP_MS) return "overstated";
     return settledMs > scenario.durationMs ? "unsettled" : undefined;
   }
 
   private hasTimeAt(index: number, trueMs: number): boolean {
-    return (this.judges[index]?.hasTimeFromMs ?? Infinity) <= trueMs;
+    return (this.judgeOf(index)?.hasTimeFromMs ?? Infinity) <= trueMs;
   }
 
   /** Each clock minus true time, or NaN for a board that has none. */
   private readOffsets(): number[] {
-    return this.world.nodes.map((node) => {
-      node.check();
-      const judge = this.judges[node.index];
+    return this.trial.world.nodes.map((node) => {
+      node.inspect();
+      const judge = this.judgeOf(node.index);
       this.ratePpmMax = Math.max(this.ratePpmMax, judge?.ratePpmMax ?? 0);
       return judge?.reading.hasNow ? judge.reading.nowMs - judge.reading.trueMs : NaN;
     });
   }
 
   private record(offsetsMs: number[]): void {
-    const { queue, nodes, scenario } = this.world;
+    const { queue, scenario } = this.trial.world;
     const atMs = queue.nowMs;
     const shownMs = offsetsMs.filter((offsetMs) => !Number.isNaN(offsetMs));
     if (shownMs.length < 2) return;
@@ -169,9 +177,9 @@ export class PeerWatch {
     }
     if (atMs < scenario.warmupMs) return;
     for (const [index, offsetMs] of offsetsMs.entries()) {
-      const { figures } = nodes[index];
+      const clock = this.trial.clocks[index];
       const apartMs = Math.max(highMs - offsetMs, offsetMs - lowMs);
-      if (apartMs >= (figures.skewMsMax ?? 0)) figures.skewMsMax = apartMs;
+      if (apartMs >= (clock.skewMsMax ?? 0)) clock.skewMsMax = apartMs;
     }
   }
 }

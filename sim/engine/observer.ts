@@ -1,0 +1,111 @@
+/**
+ * All that the engine tells the outside. Checks, figures, the log and the report are observers, and
+ * the engine knows none of them. An observer changes nothing that a board can notice.
+ */
+import type { Clock, Settings } from "../../firmware/core/api.js";
+import type { Write } from "../../gateway/services/witness/witness.js";
+import type { Boot } from "../boards/espruino/boot.js";
+import type { Exports } from "../boards/espruino/program.js";
+import type { Realm } from "../boards/espruino/realm.js";
+import type { Wire } from "../scenario/types.js";
+import type { Message, Origin } from "./broker.js";
+import type { VirtualNode } from "./virtual-node.js";
+
+/** One change of level on a wire. Both of its ends report the same object. */
+export interface WireEdge {
+  wire: Wire;
+  byScript: boolean;
+}
+
+/** Unless it says otherwise, an event happens at its node's `localMs()`. */
+export interface Observer {
+  /** The scenario is scheduled, and time is about to run. */
+  started?(): void;
+  ended?(): void;
+
+  booting?(node: VirtualNode): void;
+  /** The power is about to go, if it was on. The board can still be read. */
+  stopping?(node: VirtualNode): void;
+  /** The power has gone, and the pins have fallen. */
+  stopped?(node: VirtualNode): void;
+  /** Before the script sees the exports of a firmware module, which may be wrapped. */
+  moduleLoaded?(node: VirtualNode, name: string, exports: Exports, boot: Boot): void;
+  /** Inside a boot's first `connect()`, with the settings in force. */
+  clockStarted?(node: VirtualNode, clock: Clock, settings: Settings, realm: Realm): void;
+  /**
+   * Reading this board's clock now costs it nothing: each second, around every handler, and at both
+   * ends of a fault.
+   */
+  inspect?(node: VirtualNode): void;
+  /** Each whole second, on or off, after `inspect`. Only one node's seconds are in order. */
+  second?(node: VirtualNode, atMs: number): void;
+  handlerEnded?(node: VirtualNode): void;
+  printed?(node: VirtualNode, text: string, source: "app" | "firmware"): void;
+  /** A script threw, never returned, or used something that is not emulated. */
+  failed?(node: VirtualNode, message: string): void;
+
+  sent?(node: VirtualNode, message: Message): void;
+  /** One of the node's messages has reached the broker. */
+  published?(node: VirtualNode, message: Message): void;
+  /** The board is about to be handed the message's last byte. */
+  delivered?(node: VirtualNode, message: Message): void;
+  /** The script has read them, which a busy one does later. */
+  read?(node: VirtualNode, messages: Message[]): void;
+  /** The gateway has answered one of the node's requests, and audited it. */
+  audited?(node: VirtualNode, request: Origin, failed: boolean): void;
+  /** The witness's disk has committed a write. */
+  stored?(write: Write): void;
+
+  /** In order of time, at the queue's. A pin that falls because the power went is not `byScript`. */
+  pinChanged?(node: VirtualNode, pin: string, value: number, byScript: boolean): void;
+  /** The script has read a pin, or a watch on it is about to run. */
+  pinNoticed?(node: VirtualNode, pin: string): void;
+  edgeSent?(from: VirtualNode, edge: WireEdge): void;
+  edgeArriving?(to: VirtualNode, edge: WireEdge): void;
+}
+
+/** Hears of one boot of one node. */
+export type BootObserver = Pick<Observer, "inspect" | "stopping">;
+
+type Listener = (...values: unknown[]) => void;
+
+const EVENTS = Object.keys({
+  started: 0,
+  ended: 0,
+  booting: 0,
+  stopping: 0,
+  stopped: 0,
+  moduleLoaded: 0,
+  clockStarted: 0,
+  inspect: 0,
+  second: 0,
+  handlerEnded: 0,
+  printed: 0,
+  failed: 0,
+  sent: 0,
+  published: 0,
+  delivered: 0,
+  read: 0,
+  audited: 0,
+  stored: 0,
+  pinChanged: 0,
+  pinNoticed: 0,
+  edgeSent: 0,
+  edgeArriving: 0,
+} satisfies Record<keyof Observer, 0>) as (keyof Observer)[];
+
+/** One observer that tells these, in order. An event that none of them hears costs nothing. */
+export function combine(observers: Observer[]): Observer {
+  const inTurn = (first: Listener | undefined, next: Listener): Listener =>
+    first
+      ? (a, b, c, d) => {
+          first(a, b, c, d);
+          next(a, b, c, d);
+        }
+      : next;
+  const listenerOf = (event: keyof Observer): Listener | undefined =>
+    observers
+      .flatMap((observer) => (observer[event] as Listener | undefined)?.bind(observer) ?? [])
+      .reduce(inTurn, undefined);
+  return Object.fromEntries(EVENTS.map((event) => [event, listenerOf(event)]));
+}

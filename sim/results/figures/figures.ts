@@ -1,0 +1,64 @@
+/** Gathers every node's figures as the run goes. */
+import type { Clock } from "../../../firmware/core/api.js";
+import { DEFAULT_PREFIX, PEER_TOPIC, REQUEST_TOPIC } from "../../../firmware/core/wire.js";
+import type { SeenClock } from "../../checks/common/check.js";
+import type { Message } from "../../engine/broker.js";
+import type { Observer } from "../../engine/observer.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { World } from "../../engine/world.js";
+import type { NodeResult } from "../result.js";
+import { NodeFigures } from "./node-figures.js";
+
+const REQUEST_PREFIX = DEFAULT_PREFIX + REQUEST_TOPIC;
+const PEER_PREFIX = DEFAULT_PREFIX + PEER_TOPIC;
+
+export class Figures implements Observer {
+  readonly nodes: NodeFigures[];
+
+  constructor(
+    private readonly world: World,
+    clocks: readonly SeenClock[],
+  ) {
+    this.nodes = clocks.map((clock) => new NodeFigures(clock));
+  }
+
+  booting(node: VirtualNode): void {
+    this.nodes[node.index].booted(node.localMs());
+  }
+
+  clockStarted(node: VirtualNode, clock: Clock): void {
+    // An app that closes in its own `sync` handler is no longer synced at the next inspection.
+    clock.on("sync", () => this.nodes[node.index].synced(node.localMs()));
+  }
+
+  inspect(node: VirtualNode): void {
+    const figures = this.nodes[node.index];
+    if (figures.clock.judge?.reading.status === "synced") figures.synced(node.localMs());
+  }
+
+  second(node: VirtualNode, atMs: number): void {
+    if (node.board.isOn && atMs > this.world.scenario.warmupMs) this.nodes[node.index].sample();
+  }
+
+  sent(node: VirtualNode, { topic }: Message): void {
+    const isRequest = topic.startsWith(REQUEST_PREFIX) || topic.startsWith(PEER_PREFIX);
+    if (isRequest) this.nodes[node.index].requests++;
+  }
+
+  stopped(node: VirtualNode): void {
+    this.nodes[node.index].stopped(node.localMs());
+  }
+
+  ended(): void {
+    for (const figures of this.nodes) figures.stopped(this.world.scenario.durationMs);
+  }
+
+  results(): NodeResult[] {
+    return this.world.nodes.map(({ id, index, board }) => ({
+      id,
+      ...this.nodes[index].summary(),
+      flashWrites: board.storage.flashWrites,
+      status: board.isOn ? (board.observeClock()?.status() ?? "unsynced") : "off",
+    }));
+  }
+}
