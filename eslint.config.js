@@ -98,6 +98,22 @@ export default tseslint.config(
     regex: folders("cli", "espruino", "sim", "toolchain", "web"),
     message: "The gateway imports only the core.",
   }),
+  layer(["gateway/aedes/**"], {
+    regex: "^\\.\\./",
+    message: "The adapter knows Aedes, and nothing of the gateway.",
+  }),
+  {
+    files: [`{${SOURCE}}/**`],
+    // The load benchmark's baseline is Aedes with no patches.
+    ignores: ["gateway/aedes/**", "benchmarks/load/echo.ts"],
+    rules: {
+      // Not the layers' rule, whose patterns these would replace.
+      "no-restricted-imports": [
+        "error",
+        { patterns: [{ regex: "^aedes", message: "Only gateway/aedes imports Aedes." }] },
+      ],
+    },
+  },
   layer(["gateway/services/*/**"], {
     regex: `${PACKAGES}|^\\.\\./\\.\\./(?!\\.\\./firmware/core/)`,
     message: "Services do no I/O: they import only each other and the core.",

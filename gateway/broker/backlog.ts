@@ -1,8 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { BrokerLimits } from "./limits.js";
 
-const DISCARDED = new Error("The connection closed with data unsent");
-
 /** What waits in a socket for a client that reads too slowly. */
 export class Backlog {
   readonly #socket: Duplex;
@@ -16,10 +14,6 @@ export class Backlog {
     this.#limits = limits;
     // An emptied backlog has shrunk, even if the next packet is longer than all that it held.
     socket.on("drain", () => (this.#lastBytes = Infinity));
-    // Given no error, Node makes one for each waiting write: 40 ms for a backlog of status rows.
-    const destroy = socket.destroy;
-    socket.destroy = (error) =>
-      destroy.call(socket, error ?? (socket.writableLength > 0 ? DISCARDED : undefined));
   }
 
   /** Call it for each packet that the socket had to buffer. False if that is past a limit. */

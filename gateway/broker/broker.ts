@@ -1,13 +1,13 @@
 import { createServer } from "node:net";
-import { Aedes, type Client } from "aedes";
 import type { Logger } from "pino";
 import { STATUS_TOPIC } from "../../firmware/core/wire.js";
+import { Router } from "../aedes/router.js";
 import type { Logins } from "../data-folder/credentials.js";
 import { listen } from "../network/listen.js";
 import type { Publish } from "../network/publish.js";
 import type { Site } from "../site/site.js";
 import { type ClientStream, Connection, type ConnectionContext } from "./connection.js";
-import { installHooks } from "./hooks.js";
+import { createHooks } from "./hooks.js";
 import { type BrokerLimits, DEFAULT_LIMITS } from "./limits.js";
 import { type ListenerOptions, Listeners } from "./listeners.js";
 import { type RefusalCounts, Refusals } from "./refusals.js";
@@ -42,13 +42,10 @@ export interface Broker {
 export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const { logins, site, log } = options;
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
-  // Weak, since the hooks meet a client's will after its socket has closed.
-  const connections = new WeakMap<Client, Connection>();
-  const openClients = new Set<Client>();
   const sessions = new Sessions(logins, limits, log);
   const counts: BrokerCounts = {
     get connections() {
-      return openClients.size;
+      return router.clientCount;
     },
     refusedLogins: 0,
     drops: {},
@@ -58,51 +55,30 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const watcher = logins.watch((name) => sessions.recheck(name));
   watcher.on("error", (err) => log.error({ err }, "Revoking will not drop live connections"));
 
-  const aedes = await Aedes.createBroker({
-    // With a limit, mqemitter queues deliveries and then overflows the stack as it drains them.
-    concurrency: 0,
-    connectTimeout: limits.loginMsMax,
-    // MQTT 3.1's limit of 23 leaves no room for the login's name, which goes in front.
-    maxClientsIdLength: limits.loginBytesMax,
-  });
-  installHooks(aedes, {
-    connections,
-    sessions,
-    rules: new TopicRules(options.prefix),
-    retained: new RetainedStore(aedes, limits),
-    site,
-    limits,
-    refusals,
-  });
+  const router = await Router.start<Connection>(limits);
+  const rules = new TopicRules(options.prefix);
+  const retained = new RetainedStore(router.retain, limits);
+  router.setHooks(createHooks({ sessions, rules, retained, site, limits, refusals }));
 
-  const context: ConnectionContext = { aedes, limits, refusals, stamp: site.stamp };
+  const context: ConnectionContext = { router, limits, refusals, stamp: site.stamp };
   /** TCP, TLS and WebSocket all come through here, and so share every limit. */
   function accept(socket: ClientStream): Connection | undefined {
-    if (openClients.size >= limits.connectionsMax) {
+    if (router.clientCount >= limits.connectionsMax) {
       refusals.drop({ login: undefined, address: socket.remoteAddress }, "too-many-connections");
       socket.destroy();
       return undefined;
     }
     const connection = new Connection(socket, context);
     sessions.expect(connection);
-    connections.set(connection.client, connection);
-    openClients.add(connection.client);
-    socket.once("close", () => {
-      openClients.delete(connection.client);
-      sessions.close(connection);
-    });
+    socket.once("close", () => sessions.close(connection));
     return connection;
   }
   // With Nagle's algorithm, a reply could wait 40 ms after it was stamped.
   const server = createServer({ noDelay: true }, accept);
   const listeners = new Listeners({ host: options.host, limits, log, refusals, accept });
 
-  const publishNow: Publish = (topic, payload) => {
-    const packet = { topic, payload: Buffer.from(payload), dup: false, retain: false };
-    aedes.publish({ cmd: "publish", qos: 0, ...packet }, (err) => {
-      if (err) log.error({ err, topic }, "Cannot publish");
-    });
-  };
+  const publishNow: Publish = (topic, payload) =>
+    router.publish(topic, payload, (err) => log.error({ err, topic }, "Cannot publish"));
   const rows = new RowOutbox(publishNow);
   const rowTopic = options.prefix + STATUS_TOPIC;
   const publish: Publish = (topic, payload) =>
@@ -112,9 +88,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     rows.stop();
     watcher.close();
     const closed = Promise.all([new Promise((done) => server.close(done)), listeners.close()]);
-    await new Promise<void>((resolve) => aedes.close(resolve));
-    // Aedes knows only the clients that have logged in.
-    for (const client of openClients) client.close();
+    await router.close();
     await closed;
   }
 

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
-import type { Aedes, Client } from "aedes";
-import { generate } from "mqtt-packet";
+import type { MqttClient, SocketOwner } from "../aedes/client.js";
+import type { Router } from "../aedes/router.js";
 import type { Credentials } from "../data-folder/credentials.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import type { Allowance } from "./allowance.js";
@@ -24,25 +24,25 @@ export type DropCause =
 export type ClientStream = Duplex & { remoteAddress?: string };
 
 export interface ConnectionContext {
-  aedes: Aedes;
+  router: Router<Connection>;
   limits: BrokerLimits;
   stamp(): GatewayTime | undefined;
   refusals: Refusals;
 }
 
 /** One socket, with the stamping and the limits that Aedes lacks. */
-export class Connection {
-  readonly client: Client;
-  /** Taken when Aedes last read the socket: no packet that it has parsed arrived later. */
+export class Connection implements SocketOwner {
+  readonly client: MqttClient;
+  /** Taken when the socket was last read: no packet that has been parsed arrived later. */
   received: GatewayTime | undefined;
   /** Set once it has logged in. */
   login: Credentials | undefined;
   allowance: Allowance | undefined;
-  willTopic: string | undefined;
   /** The same login has connected again with the same client id. */
   replaced = false;
   revoked = false;
   readonly #socket: ClientStream;
+  readonly #intake: Intake;
   readonly #backlog: Backlog;
   readonly #context: ConnectionContext;
 
@@ -50,24 +50,16 @@ export class Connection {
     this.#socket = socket;
     this.#backlog = new Backlog(socket, context.limits);
     this.#context = context;
-    this.client = context.aedes.handle(socket);
+    this.client = context.router.attach(socket, this);
 
     const guard = new PacketSizeGuard(context.limits.loginBytesMax, context.limits.packetBytesMax);
-    new Intake(socket, guard, {
-      allowance: () => (this.client.connected ? this.allowance : undefined),
+    this.#intake = new Intake(socket, guard, {
+      allowance: () => (this.client.isConnected ? this.allowance : undefined),
       // A stamp at "readable" could be too early: more bytes can join the buffer before the read.
       onRead: () => (this.received = context.stamp()),
       onTooLong: () => this.drop("packet-too-long"),
       onSlowed: () => context.refusals.excess(this, "slowed"),
-    });
-
-    // Aedes holds up the publisher, and so its time requests, until a subscriber's socket drains.
-    // Here the socket buffers instead, up to a limit.
-    Object.assign(this.client, {
-      waitForDrain: (done: () => void): void => {
-        this.#dropIfStalled();
-        setImmediate(done);
-      },
+      onRested: () => this.client.readAgain(),
     });
   }
 
@@ -80,20 +72,18 @@ export class Connection {
     return { login: this.login?.username, address: this.address };
   }
 
-  /** Writes straight to the socket, past the broker's queues. */
-  readonly send = (topic: string, payload: string): void => {
-    const packet = generate({ cmd: "publish", topic, payload, qos: 0, dup: false, retain: false });
-    if (!this.#socket.write(packet)) this.#dropIfStalled();
-  };
+  read(): Buffer | null {
+    return this.#intake.read();
+  }
+
+  onBuffered(): void {
+    if (!this.#backlog.admitPacket()) this.drop("not-reading");
+  }
 
   drop(cause: DropCause): void {
     if (this.#socket.destroyed) return;
     this.#context.refusals.drop(this.sender, cause);
     this.#socket.destroy();
     this.client.close();
-  }
-
-  #dropIfStalled(): void {
-    if (!this.#backlog.admitPacket()) this.drop("not-reading");
   }
 }

@@ -13,32 +13,30 @@ export interface IntakeOwner {
   onRead(): void;
   onTooLong(): void;
   onSlowed(): void;
+  /** A rest is over, so `read` may have bytes again. */
+  onRested(): void;
 }
 
 /**
- * Decides how much of a socket Aedes gets, and when. Left alone it parses all that has come, which
- * can be 30,000 packets. What has to wait stays in the socket, so TCP slows the sender.
+ * Decides how much of a socket is parsed, and when: all that has come can be 30,000 packets. What
+ * has to wait stays in the socket, so TCP slows the sender.
  */
 export class Intake {
   readonly #socket: Duplex;
-  readonly #readSocket: Duplex["read"];
   readonly #guard: PacketSizeGuard;
   readonly #owner: IntakeOwner;
   #isResting = false;
 
   constructor(socket: Duplex, guard: PacketSizeGuard, owner: IntakeOwner) {
     this.#socket = socket;
-    this.#readSocket = socket.read;
     this.#guard = guard;
     this.#owner = owner;
-    // Aedes pulls with read(null), and Node's own calls give a size or nothing.
-    socket.read = (size) => (size === null ? this.#read() : this.#readSocket.call(socket, size));
   }
 
-  #read(): Buffer | null {
+  read(): Buffer | null {
     const [socket, guard] = [this.#socket, this.#guard];
     const allowance = this.#owner.allowance();
-    // Aedes reads again once it has answered the login.
+    // What follows the login waits until that has been answered.
     if (this.#isResting || (allowance === undefined && guard.packetCount > 0)) return null;
     if (allowance !== undefined && socket.readableLength > 0) {
       const waitMs = Math.max(allowance.packets.waitMs(), allowance.bytes.waitMs());
@@ -50,7 +48,7 @@ export class Intake {
     }
 
     const size = socket.readableLength > TURN_BYTES_MAX ? TURN_BYTES_MAX : undefined;
-    const chunk: Buffer | null = this.#readSocket.call(socket, size);
+    const chunk: Buffer | null = socket.read(size);
     if (chunk === null) return null;
     this.#owner.onRead();
     const countBefore = guard.packetCount;
@@ -70,7 +68,7 @@ export class Intake {
     this.#isResting = true;
     const wake = (): void => {
       this.#isResting = false;
-      if (!this.#socket.destroyed) this.#socket.emit("readable");
+      this.#owner.onRested();
     };
     if (forMs === 0) setImmediate(wake);
     else setTimeout(wake, Math.ceil(forMs)).unref();

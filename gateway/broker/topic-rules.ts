@@ -7,12 +7,9 @@ import {
   REQUEST_TOPIC,
   STATUS_TOPIC,
 } from "../../firmware/core/wire.js";
+import { isRoutable, WILDCARD } from "../aedes/topics.js";
 
 export type Publication = "request" | "leave" | "event" | "member" | "verify" | "app" | "forbidden";
-
-export const WILDCARD = /[#+]/;
-/** Aedes's own limit. Its matcher throws on a deeper topic. */
-const LEVELS_MAX = 100;
 
 /** What a login may do. All of the prefix is closed but for the topics named here. */
 export class TopicRules {
@@ -31,9 +28,8 @@ export class TopicRules {
     return this.#isReserved(topic) ? "forbidden" : "app";
   }
 
-  /** Aedes does not check a will's topic as it does a publish's. */
   mayLeaveWill(name: string, topic: string): boolean {
-    if (topic === "" || WILDCARD.test(topic) || topic.split("/").length > LEVELS_MAX) return false;
+    if (!isRoutable(topic)) return false;
     const publication = this.classify(name, topic);
     return publication === "leave" || publication === "app";
   }

@@ -1,6 +1,5 @@
-import { once } from "node:events";
 import { Duplex } from "node:stream";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { Backlog } from "../../../gateway/broker/backlog.js";
 import { DEFAULT_LIMITS } from "../../../gateway/broker/limits.js";
 
@@ -29,18 +28,6 @@ test("a reader that is always a little behind is kept", () => {
     expect(backlog.admitPacket()).toBe(true);
     if (count % 5 === 0) takeAll();
   }
-});
-
-test("the writes that a closing socket discards share one error", async () => {
-  const { socket, takeAll } = slowSocket();
-  new Backlog(socket, DEFAULT_LIMITS);
-  const errors = new Set();
-  socket.write("first");
-  for (let count = 0; count < 100; count++) socket.write("more", (error) => errors.add(error));
-  socket.destroy();
-  takeAll();
-  await once(socket, "error");
-  await vi.waitFor(() => expect([...errors]).toEqual([expect.any(Error)]));
 });
 
 test("a reader that keeps up with ever longer packets is kept", () => {
