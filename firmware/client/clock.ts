@@ -1,11 +1,11 @@
 import type { Clock } from "../core/api.js";
 import { type ClockLink, clockMethods, startClock } from "../core/clock.js";
 import type { Platform } from "./platform.js";
-import { HostPort } from "./port.js";
+import { ClientPort } from "./port.js";
 import { type ClientSettings, completeSettings } from "./settings.js";
 import { warn } from "./warn.js";
 
-const ports = new WeakMap<Clock, HostPort>();
+const ports = new WeakMap<Clock, ClientPort>();
 
 export function connectOn(platform: Platform, given: ClientSettings): Clock {
   const settings = completeSettings(given, platform);
@@ -16,7 +16,7 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
       warn(id, "closed, because another node has taken this id");
       clock.close();
     });
-  const port = new HostPort(settings, platform, store);
+  const port = new ClientPort(settings, platform, store);
   const rateTolerance = settings.rating.tolerancePpm / 1e6;
   const clock: ClockLink = { id, prefix, config, rateTolerance, ...clockMethods(port.state) };
   try {
@@ -30,7 +30,7 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
 }
 
 /** For the modules that are built on a clock. */
-export function portOf(clock: Clock): HostPort {
+export function portOf(clock: Clock): ClientPort {
   const port = ports.get(clock);
   if (!port) throw new TypeError("driftlock: pass the clock that connect() returned");
   return port;

@@ -1,4 +1,4 @@
-/** `driftlock-group` on a host. */
+/** `driftlock-group` for Node and browsers. */
 import type { Clock } from "../core/api.js";
 import { createGroups, joinGroup } from "../core/group/group.js";
 import type { GroupState } from "../core/group/member.js";

@@ -1,4 +1,4 @@
-/** `driftlock-order` on a host. */
+/** `driftlock-order` for Node and browsers. */
 import type { Clock } from "../core/api.js";
 import { compareTotal } from "../core/order/compare.js";
 import { compareLists } from "../core/order/lists.js";

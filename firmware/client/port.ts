@@ -1,4 +1,4 @@
-/** The core's port on a host. Each clock has its own, so several can share a process. */
+/** The core's port for Node and browsers. Each clock has its own, so several can share a process. */
 import {
   type ClockState,
   createClock,
@@ -26,7 +26,7 @@ export function drawNonce(): number {
   return (crypto.getRandomValues(new Uint32Array(1))[0] >>> 1) + 1;
 }
 
-export class HostPort implements Port {
+export class ClientPort implements Port {
   readonly bootId = drawNonce();
   readonly state: ClockState = createClock(this);
   readonly #settings: FullSettings;

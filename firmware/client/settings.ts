@@ -20,7 +20,7 @@ export interface ClientSettings
 export type FullSettings = ClientSettings & Settings & Required<Pick<ClientSettings, "onError">>;
 
 /** NTP may steer this host and the gateway's by 500 ppm each, either way, and change its mind. */
-const HOST_RATING: Rating = { tolerancePpm: 1200, stabilityPpm: 2400 };
+const CLIENT_RATING: Rating = { tolerancePpm: 1200, stabilityPpm: 2400 };
 
 /** The gateway closes a connection for a longer packet. */
 const PACKET_BYTES_MAX = 256 * 1024;
@@ -69,7 +69,7 @@ export function completeSettings(given: ClientSettings, platform: Platform): Ful
   return {
     ...given,
     prefix: given.prefix ?? DEFAULT_PREFIX,
-    rating: given.rating ?? HOST_RATING,
+    rating: given.rating ?? CLIENT_RATING,
     resolutionMs: given.resolutionMs ?? platform.resolutionMs,
     intervalMs: given.intervalMs ?? DEFAULT_INTERVAL_MS,
     packetBytesMax: given.packetBytesMax ?? PACKET_BYTES_MAX,

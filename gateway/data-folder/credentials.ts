@@ -74,7 +74,7 @@ export class Logins {
     return isSameSecret(password, derivePassword(this.#secret, username, login.salt));
   }
 
-  /** Reports each name that is issued or revoked; undefined if the host cannot say which. */
+  /** Reports each name that is issued or revoked; undefined if the system cannot say which. */
   watch(onChange: (name: string | undefined) => void): FSWatcher {
     return watch(loginsFolder(this.#dataDir), (_event, fileName) => {
       if (fileName === null) return onChange(undefined);

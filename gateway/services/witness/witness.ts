@@ -1,7 +1,7 @@
 /**
  * The durable witness of all groups. It does no I/O and reads no clock: `nowMs` is monotonic time.
  *
- * After each `receive`, `sweep` or `finishWrite`, the host sends `takeMessages` and starts
+ * After each `receive`, `sweep` or `finishWrite`, the caller sends `takeMessages` and starts
  * `takeWrite`. Nothing is relayed before the write that holds it has finished.
  */
 import { Group, type Outgoing, refusalFor } from "./group.js";

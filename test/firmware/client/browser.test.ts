@@ -51,8 +51,8 @@ async function startPageSite() {
 
 test("the browser build holds no module of Node's", async () => {
   const { inputs } = await bundle();
-  expect(inputs.join()).toContain("host/browser-store.js");
-  expect(inputs.filter((path) => /host\/node|libsql|env-paths/.test(path))).toEqual([]);
+  expect(inputs.join()).toContain("client/browser-store.js");
+  expect(inputs.filter((path) => /firmware\/client\/node|libsql|env-paths/.test(path))).toEqual([]);
 });
 
 describeInBrowser("in Chromium", (open) => {

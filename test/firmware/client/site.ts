@@ -9,7 +9,7 @@ export const closed = (clock: Clock) => new Promise<void>((done) => clock.close(
 export const next = (clock: Clock, event: "sync" | "connect") =>
   new Promise<void>((done) => clock.on(event, done));
 
-/** A real gateway, and host nodes for it. All are closed when the test ends. */
+/** A real gateway, and clients for it. All are closed when the test ends. */
 export async function startSite(overrides?: Partial<GatewayOptions>) {
   const rig = await startRig(overrides);
   const { gateway, dataDir } = rig;
