@@ -1,4 +1,4 @@
-/** Boards for the modules that stand on `order`, in the Lua subset, so that any runtime can host them. */
+/** Boards for the modules that stand on `order`, in the Lua subset, so that any runtime can play them. */
 import type { GroupPort } from "../../firmware/core/group/port.js";
 import { raiseLamport, resumeLamport } from "../../firmware/core/order/lamport.js";
 import type { OrderLink } from "../../firmware/core/order/order.js";

@@ -5,7 +5,7 @@ import { compileModule } from "../../../../toolchain/modules/espruino/compile-mo
 import { packagePath } from "../../../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino } from "../../../support/espruino.js";
 import { runLua } from "../../../support/lua.js";
-import { answer, DAY_MS, JS_HOST, played, stamp } from "./script.js";
+import { answer, DAY_MS, JS_TEXT_TOOLS, played, stamp } from "./script.js";
 
 const OLD_MS = 400 * DAY_MS;
 const STEPS = [
@@ -61,7 +61,7 @@ describeOnEspruino("on the real interpreter", () => {
     const built = await compileModule(packagePath("test/firmware/core/peer/player.espruino.ts"));
     const lines = await runEspruino(`
       Modules.addCached("peer", ${JSON.stringify(built)});
-      require("peer").play([${JS_HOST}, print], ${JSON.stringify(STEPS)});`);
+      require("peer").play([${JS_TEXT_TOOLS}, print], ${JSON.stringify(STEPS)});`);
     expect(lines).toEqual(expected);
   });
 });

@@ -12,22 +12,27 @@ import type { PeerClock, PeerSettings } from "../../../../firmware/core/peer-api
 import type { Timer } from "../../../../firmware/core/port.js";
 
 type Fields = (number | string)[];
-/** Encode, decode, the sender of a message, and print. */
-export type Host = [
-  (fields: Fields) => string,
-  (text: string) => number[],
-  (text: string) => string | undefined,
-  (line: string) => void,
+/** What the runtime does for the player. It is a list, since the build would shorten names. */
+export type TextTools = [
+  encode: (fields: Fields) => string,
+  decode: (text: string) => number[],
+  senderOf: (text: string) => string | undefined,
+  print: (line: string) => void,
 ];
+const ENCODE = 0;
+const DECODE = 1;
+const SENDER_OF = 2;
+const PRINT = 3;
+
 /** A number waits that many ms. Text is a word below, or else a message. */
 export type Step = number | string;
 
-let host: Host;
+let tools: TextTools;
 let clockMs = 0;
 let pending: { timer: Timer; fn: () => void; dueMs: number }[] = [];
 
 function report(fields: Fields) {
-  host[3](host[0](fields));
+  tools[PRINT](tools[ENCODE](fields));
 }
 
 function setTimer(timer: Timer, fn?: () => void, delayMs?: number) {
@@ -63,14 +68,14 @@ const port: PeerPort = {
   close: () => report(["closed"]),
   load: () => undefined,
   save: (name) => report(["save", name]),
-  encode: (fields) => host[0](fields),
-  decode: (text) => host[1](text),
-  senderOf: (text) => host[2](text),
+  encode: (fields) => tools[ENCODE](fields),
+  decode: (text) => tools[DECODE](text),
+  senderOf: (text) => tools[SENDER_OF](text),
   warn: (text) => report(["warn", text]),
 };
 
-export function play(given: Host, steps: Step[], neighbours?: string[]) {
-  host = given;
+export function play(given: TextTools, steps: Step[], neighbours?: string[]) {
+  tools = given;
   clockMs = 0;
   pending = [];
   const state = createPeer(port);

@@ -1,8 +1,8 @@
 import { play, type Step } from "./player.js";
 
 export const DAY_MS = 86_400_000;
-/** The first three of a `Host`, as source text. */
-export const JS_HOST =
+/** The first three `TextTools`, as source text. */
+export const JS_TEXT_TOOLS =
   '(f) => f.join(), (t) => t.split(",").map(Number), (t) => t.split(",")[5] || undefined';
 
 export const stamp = (id: string, timeMs: number, boot = 5) =>
@@ -13,7 +13,7 @@ export const answer = (id: string, timeMs: number, boot = 5) =>
 
 export function played(steps: Step[], neighbours?: string[]) {
   const lines: string[] = [];
-  const host = new Function(`return [${JS_HOST}]`)();
-  play([...host, (line: string) => lines.push(line)] as never, steps, neighbours);
+  const tools = new Function(`return [${JS_TEXT_TOOLS}]`)();
+  play([...tools, (line: string) => lines.push(line)] as never, steps, neighbours);
   return lines;
 }
