@@ -1,7 +1,7 @@
 import { reported, startInterpreter } from "./interpreter.js";
 import { type Rig, waitUntil } from "./rig.js";
 
-export const VARIABLES_MAX = 600;
+export const VARIABLES_MAX = 650;
 
 /** Ids cost variables, in the settings and in each topic. This is as long as most are. */
 export const REALISTIC_ID = "greenhouse-vent-12";
