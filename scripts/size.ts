@@ -12,7 +12,7 @@ const sizes: Size[] = BOARD_MODULES.map(({ name, bytesMax }) => ({
 for (const { name, bytesMax } of LUA_MODULES) {
   sizes.push({ name: `${name}.lua`, bytes: loadLua(name).length, bytesMax });
 }
-for (const name of Object.keys(TIME_PARTS)) {
+for (const name of TIME_PARTS) {
   sizes.push({ name: `${name}.lua`, bytes: loadLua(name).length });
 }
 sizes.push(...(await luaHeapSizes()));

@@ -13,7 +13,10 @@ export const EVERY = 2;
 /** Aims just past the moment, so that one look is enough. */
 const OVERSHOOT_MS = 1 / 500;
 
-/** `ms` is the period for `EVERY`, and otherwise the time. */
+/**
+ * `ms` is the period for `EVERY`, and otherwise the time.
+ * @build part alarms
+ */
 export function setAlarm(
   state: Timekeeper,
   kind: number,
@@ -23,14 +26,16 @@ export function setAlarm(
   // Before the first sync, `now() + 1000` is NaN.
   if (!(ms > 0)) throw `driftlock: bad time ${ms}`;
   const timer: Timer = {};
+  // No tick is due until the first look has found the present one.
   let nextTick = Infinity;
+  let isCancelled = false;
 
   const look = (): void => {
     const rawMs = state.port.rawMs();
     const bounds = boundsAt(state, rawMs);
     const nowMs = kind === WHEN_PAST ? bounds && bounds.earliest : steeredAt(state, rawMs);
     // Reading the clock can raise a fault, whose handler may cancel.
-    if (nowMs === undefined || ms === 0) return;
+    if (nowMs === undefined || isCancelled) return;
     const tick = Math.floor(nowMs / ms);
     const isDue = kind === EVERY ? tick >= nextTick : nowMs > ms;
     // A step back is waited out, so that no tick repeats, unless the old date was plainly wrong.
@@ -46,7 +51,7 @@ export function setAlarm(
   };
   const unlisten = listen(state, STEERED, look);
   const cancel = (): void => {
-    ms = 0;
+    isCancelled = true;
     unlisten();
     state.port.setTimer(timer);
   };

@@ -6,7 +6,7 @@
  * from any past mean, by more than the stability. Two intervals some time apart bound such a mean.
  */
 import type { Exchange } from "./exchange.js";
-import { packed } from "./packed.js";
+import { packed, shortLived } from "./packed.js";
 
 /** Four times the step of a double near today's time, so that rounding always goes outward. */
 export const ROUNDING_MS = 1 / 1024;
@@ -39,6 +39,9 @@ export interface Evidence {
 /** Wider than any date that the wire format can carry. */
 const UNKNOWN_MS = 1e14;
 
+/** An interval this many times narrower becomes the anchor. It soon makes up for its shorter span. */
+const ANCHOR_NARROWING = 2;
+
 /** Evidence that proves nothing yet. */
 export function startEvidence(state: Oscillator, rawMs: number): Evidence {
   return packed({
@@ -56,13 +59,13 @@ export function startEvidence(state: Oscillator, rawMs: number): Evidence {
 
 /** The interval at another raw time, later or earlier. */
 export function provenAt(evidence: Evidence, rawMs: number): Interval {
-  rawMs -= evidence.atRawMs;
-  const ifFastMs = rawMs / evidence.speedMax;
-  const ifSlowMs = rawMs / evidence.speedMin;
-  return {
+  const elapsedRawMs = rawMs - evidence.atRawMs;
+  const ifFastMs = elapsedRawMs / evidence.speedMax;
+  const ifSlowMs = elapsedRawMs / evidence.speedMin;
+  return shortLived({
     fromMs: evidence.lowMs + Math.min(ifFastMs, ifSlowMs) - ROUNDING_MS,
     untilMs: evidence.highMs + Math.max(ifFastMs, ifSlowMs) + ROUNDING_MS,
-  };
+  });
 }
 
 /** Adds an exchange. False means that no oscillator within the rating explains the evidence. */
@@ -85,8 +88,7 @@ export function admit(state: Oscillator, evidence: Evidence, exchange: Exchange)
       spanRawMs / (lowMs - evidence.anchorHighMs) + state.stability,
     );
   }
-  // A much narrower anchor soon makes up for its shorter span.
-  if (2 * (highMs - lowMs) < evidence.anchorHighMs - evidence.anchorLowMs) {
+  if (ANCHOR_NARROWING * (highMs - lowMs) < evidence.anchorHighMs - evidence.anchorLowMs) {
     evidence.anchorRawMs = rawMs;
     evidence.anchorLowMs = lowMs;
     evidence.anchorHighMs = highMs;

@@ -10,7 +10,7 @@ import { abandonRequest, type Prober, sendRequest } from "./prober.js";
 import { NO_DRIFT_PPB, saveRate, seedEstimate } from "./saved-rate.js";
 import { steeredAt } from "./steering.js";
 import { boundsAt, fault, statusAt } from "./timekeeper.js";
-import { LEAVE_TOPIC, WIRE_FORMAT } from "./wire.js";
+import { LEAVE_TOPIC, NO_ERA, NOTHING_ANSWERED, SLEEP_MS_UNSTATED, WIRE_FORMAT } from "./wire.js";
 
 /** At the default interval, about ten minutes after boot. */
 const FIRST_SAVE_SEQUENCE = 44;
@@ -43,7 +43,7 @@ export function createClock(port: Port): ClockState {
     kneeRawMs: 0,
     lineRate: 1,
     status: "unsynced",
-    era: 0,
+    era: NO_ERA,
     soundFromRawMs: 0,
     filters: [] as Filter[],
     guessRate: 1,
@@ -51,7 +51,7 @@ export function createClock(port: Port): ClockState {
     timer: {},
     sequence: 0,
     dropped: 0,
-    lastReply: "0,0,0,0,0,0",
+    lastReply: NOTHING_ANSWERED,
     appSentRawMs: -Infinity,
     repeats: 0,
     savedPpb: NO_DRIFT_PPB,
@@ -78,6 +78,7 @@ export function clockMethods(
   state: ClockState,
 ): Omit<ClockLink, "id" | "prefix" | "config" | "rateTolerance"> {
   return {
+    /** @build hot */
     now: (stamp) => steeredAt(state, state.port.rawMs(stamp)),
     bounds: (stamp) => boundsAt(state, state.port.rawMs(stamp)),
     status: () => statusAt(state, state.port.rawMs()),
@@ -91,7 +92,9 @@ export function clockMethods(
       state.appSentRawMs = sentRawMs ?? state.appSentRawMs;
       return sentRawMs !== undefined;
     },
+    /** @build part topics */
     subscribe: (filter, fn) => state.port.subscribe(filter, fn),
+    /** @build part rare */
     close: (options, fn) => {
       emit(state, CLOSING);
       saveRate(state);
@@ -100,7 +103,7 @@ export function clockMethods(
         state.port.encode([
           WIRE_FORMAT,
           state.port.bootId,
-          Math.floor((options && options.sleepMs) ?? 0),
+          Math.floor((options && options.sleepMs) ?? SLEEP_MS_UNSTATED),
         ]),
         true,
       );

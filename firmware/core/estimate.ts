@@ -2,6 +2,7 @@
  * The best guess of gateway time and rate. It is statistical. It leans on the bound, and the bound
  * never uses it. Two filters assume different wander of the oscillator, and are weighted by how
  * well they have predicted, so that one configuration suits a still crystal and a warm resonator.
+ * "Tuned" means what it does in filter.ts.
  */
 import type { Evidence, Oscillator } from "./bound.js";
 import type { Exchange } from "./exchange.js";
@@ -16,17 +17,38 @@ export interface Estimate extends Oscillator {
   guessRate: number;
 }
 
-/** The rate variance that a crystal in still air gains in a millisecond: 0.003 ppm/√s. */
+const FILTER_COUNT = 2;
+/** The one that assumes the least wander. */
+export const STILL_FILTER = 0;
+
+/** The rate variance that a crystal in still air gains in a millisecond: (0.003 ppm)² a second. Tuned. */
 const WANDER_MIN = 1e-20;
 
-/** Times the stability, this is the further wander that the second filter assumes. */
+/** Times the stability, the second filter's further wander: (0.2 ppm)² a second at 20 ppm. Tuned. */
 const WANDER_PER_STABILITY = 2e-12;
 
-/** Every filter keeps this much weight, so that it can win again when conditions change. */
+/** Every filter keeps this much weight, so that it can win again when conditions change. Tuned. */
 const WEIGHT_MIN = 1 / 5e4;
 
+/** The doubt, in ms², that a new era adds to the time. A larger jump is caught as a miss. Tuned. */
+const NEW_ERA_VARIANCE = 1;
+
+/** A prediction has missed when it is three standard deviations outside the proven interval. */
+const MISS_VARIANCES = 3 * 3;
+
+/** The truth is at least that miss away, so the deviation grows by twice the miss. Tuned. */
+const VARIANCE_PER_MISS_SQUARED = 2 * 2;
+
+/** The proven range of the rate is taken as two standard deviations each way. */
+const SPREADS_PER_RANGE = 4;
+
+/** In ms². Keeps two exchanges at one instant from dividing by zero. */
+const ELAPSED_SQUARED_MIN = 1;
+
+/** @build part rare */
 export function startEstimate(state: Estimate, rateSpread: number): void {
-  for (let i = 0; i < 2; i++) state.filters[i] = startFilter(state.guessRate, rateSpread);
+  for (let i = 0; i < FILTER_COUNT; i++)
+    state.filters[i] = startFilter(state.guessRate, rateSpread);
 }
 
 /** `evidence` already holds the exchange. `isFresh` says that the time scale may have moved. */
@@ -38,7 +60,7 @@ export function refine(
 ): void {
   const elapsedMs = exchange.arrivedRawMs - state.guessRawMs;
   const highMs = exchange.askedMs + exchange.tripRawMs * state.guessRate;
-  const rateSpreadMax = (evidence.speedMax - evidence.speedMin) / 4;
+  const rateSpreadMax = (evidence.speedMax - evidence.speedMin) / SPREADS_PER_RANGE;
   let wander = WANDER_MIN;
   let weights = 0;
   for (const filter of state.filters) {
@@ -46,17 +68,17 @@ export function refine(
     wander += WANDER_PER_STABILITY * state.stability;
     // A new era has a new anchor, and its jump says nothing about the rate.
     if (isFresh) {
-      filter.timeTime += 1;
+      filter.timeTime += NEW_ERA_VARIANCE;
       filter.timeRate = 0;
     }
     // A prediction well outside the proven interval was too sure of itself, and of its rate.
     const provenMs = clamp(filter.timeMs, evidence.lowMs, evidence.highMs);
     const missSquared = (provenMs - filter.timeMs) * (provenMs - filter.timeMs);
-    if (missSquared > 9 * filter.timeTime) {
+    if (missSquared > MISS_VARIANCES * filter.timeTime) {
       filter.timeMs = provenMs;
-      filter.timeTime += 4 * missSquared;
+      filter.timeTime += VARIANCE_PER_MISS_SQUARED * missSquared;
       if (!isFresh) {
-        const rateMiss = missSquared / (elapsedMs * elapsedMs + 1);
+        const rateMiss = missSquared / (elapsedMs * elapsedMs + ELAPSED_SQUARED_MIN);
         filter.rateRate += Math.min(rateMiss, rateSpreadMax * rateSpreadMax);
       }
     }

@@ -5,3 +5,11 @@
 export function packed<Fields>(record: Fields): Fields {
   return record;
 }
+
+/**
+ * Marks a record that lasts for one call. It is not worth packing on Espruino, but in Lua it becomes
+ * a list as a packed one does, under the same rule for names.
+ */
+export function shortLived<Fields>(record: Fields): Fields {
+  return record;
+}

@@ -1,9 +1,22 @@
 /** The board's side of docs/protocol.md: when to ask for the time, and which reply to believe. */
+import { shortLived } from "./packed.js";
 import type { Timer } from "./port.js";
 import { driftPpb, type RateKeeper, saveRate } from "./saved-rate.js";
 import { steeredAt } from "./steering.js";
 import { boundsAt, PROBATION_MS, statusAt, takeExchange } from "./timekeeper.js";
-import { REQUEST_TOPIC, WIRE_FORMAT } from "./wire.js";
+import {
+  FORMAT_FIELD,
+  NO_ERA,
+  NO_READING,
+  REPLY_BOOT,
+  REPLY_ERA,
+  REPLY_FIELD_COUNT,
+  REPLY_RECEIVED_US,
+  REPLY_SENT_US,
+  REPLY_SEQUENCE,
+  REQUEST_TOPIC,
+  WIRE_FORMAT,
+} from "./wire.js";
 
 const REPLY_TIMEOUT_MS = 10_000;
 
@@ -13,13 +26,20 @@ const RAMP_GAP_MS = 125;
 /** A host whose clock is being slewed hard faults every board, again and again. */
 const FAULT_PAUSE_MS = 2000;
 
-/** Requests fall in the first quarter of their slot, at steps that no beacon or app period matches. */
+/** Requests fall in this first share of their slot. */
+const JITTER_SHARE = 1 / 4;
+/** Near the golden section, so that they spread evenly and match no beacon or app period. */
 const JITTER_STEP = 13 / 21;
 
 /** The longest that common TCP stacks hold back an acknowledgement. */
 const ACK_DELAY_MS_MAX = 250;
+/** An exchange that may have been held up is repeated, and more often if it was also slow. */
+const REPEATS_MAX = 1;
 const SLOW_REPEATS_MAX = 3;
+/** A round trip is slow when it is this many times as long as the proven interval is wide. */
+const SLOW_TRIP_WIDTHS = 2;
 
+/** Just under 2^53, up to which a double holds every whole number. */
 const TIME_US_MAX = 9e15;
 
 export interface Prober extends RateKeeper {
@@ -33,7 +53,7 @@ export interface Prober extends RateKeeper {
   /** Set while request number `sequence` waits for its reply. */
   sentRawMs?: number;
   dropped: number;
-  /** Fields 11 to 16 of the next request, already encoded. */
+  /** The next request from `REQUEST_ANSWERED` on, already encoded. */
   lastReply: string;
   /** When the app last published, and how many exchanges in a row were repeated for that. */
   appSentRawMs: number;
@@ -42,7 +62,10 @@ export interface Prober extends RateKeeper {
   saveSequence: number;
 }
 
-/** The bounds go as distances from `now()`, which are short. The added units round them outward. */
+/**
+ * The bounds go as distances from `now()`, which are short. Each gains a unit to round it outward,
+ * and the later one a second, since `now()` itself is rounded down.
+ */
 function encodeReading(state: Prober, rawMs: number): string {
   const bounds = boundsAt(state, rawMs);
   const nowMs = steeredAt(state, rawMs) as number;
@@ -53,7 +76,7 @@ function encodeReading(state: Prober, rawMs: number): string {
         Math.floor((nowMs - bounds.earliest) * 1000) + 1,
         Math.floor((bounds.latest - nowMs) * 1000) + 2,
       ])
-    : "0,0,0,0";
+    : NO_READING;
 }
 
 /** Forgets the request in flight, whose reply is late or cannot come. */
@@ -86,20 +109,28 @@ export function sendRequest(state: Prober): void {
   state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);
 }
 
-/** The port calls this for a message on the reply topic, with a raw time no earlier than it came. */
+/**
+ * The port calls this for a message on the reply topic, with a raw time no earlier than it came.
+ * @build unmoved: it is long and runs at each exchange, and Espruino rereads a nested function.
+ */
 export function takeReply(state: Prober, text: string, atRawMs: number): void {
   const rawMs = state.port.rawMs();
   const fields = state.port.decode(text);
   if (
     state.sentRawMs === undefined ||
     !(
-      fields.length === 6 &&
-      fields[0] === WIRE_FORMAT &&
-      Math.min(fields[1], fields[2], fields[3] + 2 - fields[2]) >= 1 &&
-      (fields[1] % 1) + (fields[2] % 1) + (fields[3] % 1) === 0 &&
-      fields[1] + fields[3] < TIME_US_MAX &&
-      fields[4] === state.port.bootId &&
-      fields[5] === state.sequence
+      fields.length === REPLY_FIELD_COUNT &&
+      fields[FORMAT_FIELD] === WIRE_FORMAT &&
+      fields[REPLY_BOOT] === state.port.bootId &&
+      fields[REPLY_SEQUENCE] === state.sequence &&
+      fields[REPLY_ERA] > NO_ERA &&
+      fields[REPLY_ERA] % 1 === 0 &&
+      fields[REPLY_RECEIVED_US] > 0 &&
+      fields[REPLY_RECEIVED_US] % 1 === 0 &&
+      // The gateway rounds the one up and the other down.
+      fields[REPLY_SENT_US] >= fields[REPLY_RECEIVED_US] - 1 &&
+      fields[REPLY_SENT_US] % 1 === 0 &&
+      fields[REPLY_ERA] + fields[REPLY_SENT_US] < TIME_US_MAX
     )
   ) {
     state.dropped++;
@@ -114,26 +145,26 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
   ]);
   takeExchange(
     state,
-    fields[1],
-    {
+    fields[REPLY_ERA],
+    shortLived({
       arrivedRawMs: atRawMs,
       tripRawMs,
-      askedMs: fields[2] / 1000 + state.slackMs,
-      repliedMs: fields[3] / 1000 - state.slackMs,
-    },
+      askedMs: fields[REPLY_RECEIVED_US] / 1000 + state.slackMs,
+      repliedMs: fields[REPLY_SENT_US] / 1000 - state.slackMs,
+    }),
     rawMs,
   );
 
   const evidence = state.evidence;
-  const ageMs = state.era === 0 ? FAULT_PAUSE_MS : atRawMs - evidence.bornRawMs;
+  const ageMs = state.era === NO_ERA ? FAULT_PAUSE_MS : atRawMs - evidence.bornRawMs;
   // Nagle's algorithm holds a request behind unacknowledged data. This reply has just cleared that.
   const mayBeHeldUp = state.appSentRawMs > atRawMs - tripRawMs - ACK_DELAY_MS_MAX;
-  const isSlow = tripRawMs > 2 * (evidence.highMs - evidence.lowMs);
-  const repeats = mayBeHeldUp && state.repeats < (isSlow ? SLOW_REPEATS_MAX : 1);
+  const isSlow = tripRawMs > SLOW_TRIP_WIDTHS * (evidence.highMs - evidence.lowMs);
+  const repeats = mayBeHeldUp && state.repeats < (isSlow ? SLOW_REPEATS_MAX : REPEATS_MAX);
   state.repeats = repeats ? state.repeats + 1 : 0;
   // Fixed slots keep the mean interval exact. The boot id gives each board its own phase.
   const untilSlotMs =
-    state.intervalMs * (1 + ((state.sequence * JITTER_STEP) % 1) / 4) -
+    state.intervalMs * (1 + ((state.sequence * JITTER_STEP) % 1) * JITTER_SHARE) -
     ((state.guessMs + state.port.bootId) % state.intervalMs);
   const rampMs = Math.min(ageMs + RAMP_GAP_MS, state.intervalMs);
   const delayMs = repeats ? 0 : ageMs < PROBATION_MS ? rampMs : untilSlotMs / state.guessRate;

@@ -4,6 +4,16 @@ import type { Timekeeper } from "./timekeeper.js";
 
 const RATE_FILE = "driftlock.rate";
 const RATE_FORMAT = 1;
+const SAVED_FORMAT = 0;
+const SAVED_DRIFT_PPB = 1;
+
+const PPB = 1e9;
+
+/** A rate is saved again once it has moved by a tenth of the stability. */
+const SAVE_STEP_PPB_PER_STABILITY = PPB / 10;
+
+/** The true rate is within the stability of a saved one, which is taken as two deviations. */
+const SPREADS_PER_STABILITY = 2;
 
 /** A rate measured over less than this is not worth keeping. */
 const LEARNING_MS = 300_000;
@@ -17,26 +27,31 @@ export const NO_DRIFT_PPB = 1e9;
 
 /** The oscillator's estimated rate error; positive is fast. */
 export function driftPpb(state: RateKeeper): number {
-  return Math.floor(1e9 / state.guessRate - 1e9);
+  return Math.floor(PPB / state.guessRate - PPB);
 }
 
 export function seedEstimate(state: RateKeeper): void {
   const fields = state.port.decode(state.port.load(RATE_FILE) ?? "");
-  const isUsable = fields[0] === RATE_FORMAT && Math.abs(fields[1]) < state.tolerance * 1e9;
+  const isUsable =
+    fields[SAVED_FORMAT] === RATE_FORMAT &&
+    Math.abs(fields[SAVED_DRIFT_PPB]) < state.tolerance * PPB;
   if (isUsable) {
-    state.savedPpb = fields[1];
-    state.guessRate = 1e9 / (1e9 + state.savedPpb);
+    state.savedPpb = fields[SAVED_DRIFT_PPB];
+    state.guessRate = PPB / (PPB + state.savedPpb);
   }
-  startEstimate(state, isUsable ? state.stability / 2 : state.tolerance);
+  startEstimate(state, isUsable ? state.stability / SPREADS_PER_STABILITY : state.tolerance);
 }
 
-/** Writes only a rate that is well learned and has moved by a tenth of the stability. */
+/**
+ * Writes only a rate that is well learned and has moved.
+ * @build part rare
+ */
 export function saveRate(state: RateKeeper): void {
   const ppb = driftPpb(state);
   if (
     state.status !== "fault" &&
     state.evidence.atRawMs - state.evidence.bornRawMs > LEARNING_MS &&
-    Math.abs(ppb - state.savedPpb) > state.stability * 1e8
+    Math.abs(ppb - state.savedPpb) > state.stability * SAVE_STEP_PPB_PER_STABILITY
   ) {
     state.savedPpb = ppb;
     try {

@@ -21,11 +21,12 @@ export interface Steering {
 }
 
 export function steeredAt(state: Steering, rawMs: number): number | undefined {
-  rawMs -= state.kneeRawMs;
   if (state.kneeMs === undefined) return;
-  if (rawMs >= 0) return state.kneeMs + rawMs * state.lineRate;
+  const sinceKneeRawMs = rawMs - state.kneeRawMs;
+  if (sinceKneeRawMs >= 0) return state.kneeMs + sinceKneeRawMs * state.lineRate;
   return (
-    state.kneeMs + (rawMs * state.lineRate + Math.max(rawMs, state.slewFromRawMs) * state.slew)
+    state.kneeMs +
+    (sinceKneeRawMs * state.lineRate + Math.max(sinceKneeRawMs, state.slewFromRawMs) * state.slew)
   );
 }
 

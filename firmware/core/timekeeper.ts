@@ -1,12 +1,13 @@
 /** Turns exchanges into a status, a bound and a steered `now()`: eras, faults and recovery. */
 import type { Bounds, Status } from "./api.js";
 import { admit, type Evidence, provenAt, startEvidence } from "./bound.js";
-import { type Estimate, refine, startEstimate } from "./estimate.js";
+import { type Estimate, refine, startEstimate, STILL_FILTER } from "./estimate.js";
 import { type Emitter, emit } from "./events.js";
 import type { Exchange } from "./exchange.js";
 import { clamp } from "./filter.js";
 import { HORIZON_MS, RENEWAL_MS, STEP_THRESHOLD_MS } from "./limits.js";
 import { type Steering, steer, steeredAt } from "./steering.js";
+import { NO_ERA } from "./wire.js";
 
 /** Evidence is gone two generations after it came. The rest is for waits between exchanges. */
 const GENERATION_MS = RENEWAL_MS / 2 - 300_000;
@@ -22,7 +23,7 @@ export const STEERED = "";
 
 export interface Timekeeper extends Emitter, Estimate, Steering {
   status: Status;
-  /** The era of the evidence, or 0 when there is none. */
+  /** The era of the evidence, or `NO_ERA` when there is none. */
   era: number;
   /** Both take every exchange. The younger replaces the older, and so old evidence expires. */
   evidence: Evidence;
@@ -51,7 +52,7 @@ export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
 
 /** Drops all that was learned. `now()` runs on meanwhile. */
 export function fault(state: Timekeeper): void {
-  state.era = 0;
+  state.era = NO_ERA;
   state.soundFromRawMs = state.port.rawMs();
   state.guessRate = 1;
   startEstimate(state, state.tolerance);
@@ -88,7 +89,7 @@ export function takeExchange(
   const nowMs = steeredAt(state, rawMs) ?? targetMs;
   const steps = Math.max(proven.fromMs - nowMs, nowMs - proven.untilMs) > STEP_THRESHOLD_MS;
   // On an RC oscillator an early rate can be so wrong that, with the slew, it would pass 10%.
-  if (state.filters[0].rateRate < SURE_RATE_VARIANCE) state.lineRate = state.guessRate;
+  if (state.filters[STILL_FILTER].rateRate < SURE_RATE_VARIANCE) state.lineRate = state.guessRate;
   steer(state, rawMs, steps ? targetMs : nowMs, targetMs);
   state.status = "synced";
   if (steps) emit(state, "step", targetMs - nowMs);

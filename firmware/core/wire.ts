@@ -1,6 +1,8 @@
 /** Wire format 1, which docs/protocol.md specifies. Both ends take these names from here. */
 
 export const WIRE_FORMAT = 1;
+/** Where every message has that number. */
+export const FORMAT_FIELD = 0;
 export const DEFAULT_PREFIX = "driftlock";
 export const DEFAULT_INTERVAL_MS = 16_000;
 
@@ -14,3 +16,38 @@ export const STATUS_TOPIC = "/status/";
 /** Peers, which docs/peer.md specifies: a stamp names its sender, and a hello its receiver. */
 export const PEER_TOPIC = "/peer/";
 export const HELLO_TOPIC = "/hello/";
+
+/** Real boots and eras count from 1. */
+export const NO_BOOT = 0;
+export const NO_ERA = 0;
+
+/** A request's fields. Each of its two readings takes four. */
+export const REQUEST_BOOT = 1;
+export const REQUEST_SEQUENCE = 2;
+export const REQUEST_DRIFT_PPB = 4;
+export const REQUEST_DROPPED = 5;
+export const REQUEST_READING_AT_SEND = 6;
+export const REQUEST_ANSWERED = 10;
+export const REQUEST_ROUND_TRIP_US = 11;
+export const REQUEST_READING_AT_RECEIPT = 12;
+
+/** A reading's fields, counted from its first. */
+export const READING_ERA = 0;
+export const READING_NOW_US = 1;
+export const READING_BEFORE_US = 2;
+export const READING_AFTER_US = 3;
+
+/** The reading of a board with no bounds, and a request's last six fields before any reply. */
+export const NO_READING = "0,0,0,0";
+export const NOTHING_ANSWERED = "0,0,0,0,0,0";
+
+/** A reply's fields. */
+export const REPLY_ERA = 1;
+export const REPLY_RECEIVED_US = 2;
+export const REPLY_SENT_US = 3;
+export const REPLY_BOOT = 4;
+export const REPLY_SEQUENCE = 5;
+export const REPLY_FIELD_COUNT = 6;
+
+/** In a leave: the board does not say when it will be back. */
+export const SLEEP_MS_UNSTATED = 0;

@@ -12,7 +12,7 @@ import {
 import { takeMessage } from "../core/peer/messages.js";
 import type { PeerPort } from "../core/peer/port.js";
 import type { PeerSettings } from "../core/peer-api.js";
-import { HELLO_TOPIC } from "../core/wire.js";
+import { HELLO_TOPIC, NO_BOOT } from "../core/wire.js";
 import { warn } from "./library.js";
 import { close, publish, startConnection, subscribe } from "./mqtt-client.js";
 import { decode, encode } from "./port.js";
@@ -28,7 +28,7 @@ function senderOf(text: string): string | undefined {
 }
 
 const port: PeerPort = {
-  bootId: 0,
+  bootId: NO_BOOT,
   senderOf,
   warn,
   encode,

@@ -27,8 +27,8 @@ function inboxTopic(state: ClockState): string {
   return state.prefix + REPLY_TOPIC + state.id;
 }
 
-function hasConnected(state: ClockState): number {
-  return state.sequence;
+function hasConnected(state: ClockState): boolean {
+  return state.sequence > 0;
 }
 
 running.state = state;

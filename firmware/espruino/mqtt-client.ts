@@ -1,18 +1,24 @@
 /** One MQTT connection at QoS 0, kept up for good. One timer serves each deadline in turn. */
 import type { MessageHandler, Timer } from "../core/port.js";
-import { LEAVE_TOPIC, WIRE_FORMAT } from "../core/wire.js";
+import { LEAVE_TOPIC, NO_BOOT, WIRE_FORMAT } from "../core/wire.js";
 import {
   CONNACK,
   CONNECT,
+  DIGIT_BITS,
+  DIGIT_WIDTH,
   DISCONNECT,
   field,
   isFilter,
   isTopic,
+  LENGTH_BYTES_MAX,
   matches,
+  MORE_DIGITS,
+  packet,
   PINGREQ,
   PUBLISH,
-  packet,
+  QOS_BITS,
   SUBSCRIBE,
+  TYPE_BITS,
 } from "./mqtt-packets.js";
 import { rawMs } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -30,7 +36,13 @@ const BACK_OFF_MS_MAX = 8000;
 
 const FLAGS_CLEAN_SESSION_AND_WILL = 6;
 const FLAGS_LOGIN = 192;
-const QOS_BITS = 6;
+const PROTOCOL_LEVEL = 4;
+const QOS_0 = 0;
+const LOGIN_ACCEPTED = 0;
+/** A topic's length and a packet's id each take a word. */
+const WORD_BYTES = 2;
+/** A packet id is never 0, and differs from those still unanswered. A count gives its low byte. */
+const PACKET_ID_HIGH_BYTE = 1;
 
 const timer: Timer = {};
 const subscriptions: { wanted: string; fn: MessageHandler }[] = [];
@@ -88,19 +100,18 @@ function drop(cause = "no answer"): void {
 }
 
 function sendSubscribe(filter: string): void {
-  // A packet id is never 0, and differs from those still unanswered. Only the count's low byte goes.
-  send(SUBSCRIBE, [1, subscribeCount++, field(filter), 0]);
+  send(SUBSCRIBE, [PACKET_ID_HIGH_BYTE, subscribeCount++, field(filter), QOS_0]);
 }
 
 /** It has no `return`, so that the build can splice it into its caller. */
 function takePacket(header: number, body: string, arrivedRawMs: number): void {
   // A CONNACK's return code, or the length of a PUBLISH's topic.
   const firstWord = body.charCodeAt(0) * 256 + body.charCodeAt(1);
-  const topic = body.substr(2, firstWord);
+  const topic = body.substr(WORD_BYTES, firstWord);
   // Some brokers send a retained message at its own QoS, with a packet id before the text.
-  const text = body.substr(firstWord + (header & QOS_BITS ? 4 : 2));
+  const text = body.substr(firstWord + (header & QOS_BITS ? 2 * WORD_BYTES : WORD_BYTES));
   const inboxTopic = running.port.inboxTopic(running.state);
-  if (header >> 4 === PUBLISH >> 4) {
+  if ((header & TYPE_BITS) === PUBLISH) {
     if (topic === inboxTopic) running.port.takeInbox(running.state, text, arrivedRawMs);
     else {
       for (const subscription of subscriptions) {
@@ -108,7 +119,7 @@ function takePacket(header: number, body: string, arrivedRawMs: number): void {
       }
     }
   } else if (header === CONNACK) {
-    if (firstWord) drop(`login refused: ${firstWord}`);
+    if (firstWord !== LOGIN_ACCEPTED) drop(`login refused: ${firstWord}`);
     else {
       isOnline = true;
       backOffMs = BACK_OFF_MS_MIN;
@@ -141,11 +152,11 @@ function takeChunk(chunk: string): void {
       skipBytes -= bytes.length - inbox.length;
       continue;
     }
-    for (let byte = 128; byte > 127; start++) {
-      if (start > 4) return drop("bad packet");
+    for (let byte = MORE_DIGITS; byte & MORE_DIGITS; start++) {
+      if (start > LENGTH_BYTES_MAX) return drop("bad packet");
       if (start >= bytes.length) return;
       byte = bytes.charCodeAt(start);
-      length += (byte & 127) << (7 * start - 7);
+      length += (byte & DIGIT_BITS) << (DIGIT_WIDTH * (start - 1));
     }
     if (length > running.packetBytesMax) {
       skipBytes = start + length;
@@ -160,14 +171,14 @@ function takeChunk(chunk: string): void {
 
 function logIn(): void {
   // Drawn this late because the moment of the first connection is what differs between boots.
-  running.state.port.bootId = running.state.port.bootId || random() + 1;
+  if (running.state.port.bootId === NO_BOOT) running.state.port.bootId = random() + 1;
   const settings = readSettings();
   const password = settings.password;
   send(CONNECT, [
     field("MQTT"),
-    4,
+    PROTOCOL_LEVEL,
     FLAGS_CLEAN_SESSION_AND_WILL + (password ? FLAGS_LOGIN : 0),
-    0,
+    KEEP_ALIVE_S >> 8,
     KEEP_ALIVE_S,
     [
       running.state.id,

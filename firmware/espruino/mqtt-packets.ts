@@ -7,6 +7,16 @@ export const SUBSCRIBE = 0x82;
 export const PINGREQ = 0xc0;
 export const DISCONNECT = 0xe0;
 
+/** A header has the packet's type in its high half, and flags in its low half. */
+export const TYPE_BITS = 0xf0;
+export const QOS_BITS = 0x06;
+
+/** A packet's length takes up to four bytes, low digit first. All but the last have `MORE_DIGITS`. */
+export const LENGTH_BYTES_MAX = 4;
+export const DIGIT_WIDTH = 7;
+export const DIGIT_BITS = 0x7f;
+export const MORE_DIGITS = 0x80;
+
 /** Text with its length in front. */
 export function field(text: string): Bytes {
   const length = E.toString([text]).length;
@@ -16,7 +26,7 @@ export function field(text: string): Bytes {
 export function packet(header: number, parts: Bytes[]): string {
   const head = [header];
   let length = E.toString(parts).length;
-  for (; length > 127; length >>= 7) head.push(length | 128);
+  for (; length > DIGIT_BITS; length >>= DIGIT_WIDTH) head.push(length | MORE_DIGITS);
   return E.toString(head, length, parts);
 }
 

@@ -1,4 +1,5 @@
 import type { Port } from "../core/port.js";
+import { NO_BOOT } from "../core/wire.js";
 import { close, publish, subscribe } from "./mqtt-client.js";
 import { rawMs } from "./raw-clock.js";
 import { callApp, setTimer } from "./scheduling.js";
@@ -13,7 +14,7 @@ export function decode(text: string): number[] {
 }
 
 export const port: Port = {
-  bootId: 0,
+  bootId: NO_BOOT,
   rawMs,
   setTimer,
   callApp,

@@ -14,8 +14,7 @@ interface ClockPort {
   takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;
   takeConnected(state: NamedState): void;
   takeDisconnected(state: NamedState, cause: string): void;
-  /** Truthy once the clock has had a connection. */
-  hasConnected(state: NamedState): unknown;
+  hasConnected(state: NamedState): boolean;
   /** The raw clock has missed up to `lostMs`. */
   takeLostTime(state: NamedState, lostMs: number): void;
   /** The raw clock has missed an unknown time. */

@@ -7,6 +7,7 @@ local takeReply = require("../core/prober").takeReply
 local wire = require("../core/wire")
 local rawMs = require("./raw-clock").rawMs
 local scheduling = require("./scheduling")
+local shared = require("./shared")
 local topics = require("./topics")
 local exports = {}
 
@@ -17,26 +18,33 @@ local ANSWER_TIMEOUT_MS = 10000
 local JOIN_POLL_MS = 250
 local BACK_OFF_MS_MIN = 1000
 local BACK_OFF_MS_MAX = 8000
-local BOOT_ID_MAX = 2147483647
 local CLEAN_SESSION = 1
+local QOS_0 = 0
+local NOT_RETAINED = 0
+local TCP_PORT_DEFAULT = 1883
 -- The firmware's buffer of 1460 bytes, less a packet's header and the length of its topic.
 local MESSAGE_BYTES_MAX = 1455
 local WIFI_CONNECTING = 1
 local WIFI_NO_AP = 3
 local WIFI_GOT_IP = 5
+-- In place of a text in the outbox.
+local SUBSCRIPTION = false
+-- The slots of `login`, which are smaller than named fields.
+local HOST, TCP_PORT, USERNAME, PASSWORD, PACKET_BYTES_MAX = 1, 2, 3, 4, 5
 
--- The build makes every `state` one variable, which `connect` sets.
+-- The clock's, from `startConnection` on.
 local state
 local login, client, isOnline, isSending, hasSent
 local timer = {}
 local subscriptions = {}
--- Topics, each followed by its text, or by false for a subscription.
+-- Topics, each followed by its text, or by SUBSCRIPTION.
 local outbox = {}
 -- There once the app has closed the clock.
 local closeCallbacks
 local backOffMs = BACK_OFF_MS_MIN
 local open
 
+-- @build part rare
 local function drop(cause)
   local wasOnline = isOnline
   -- The firmware cannot abort a socket. This one ends by itself, and its events are ignored.
@@ -70,13 +78,14 @@ local function send(topic, text)
   -- A request that has waited here is timed from now.
   if isRequest and state.sentRawMs then state.sentRawMs = sentRawMs end
   -- If the firmware fails to send, nothing more is heard, and the deadline ends the connection.
-  if text then client:publish(topic, text, 0, 0) else client:subscribe(topic, 0) end
+  if text then client:publish(topic, text, QOS_0, NOT_RETAINED) else client:subscribe(topic, QOS_0) end
   return sentRawMs
 end
 
 -- Lua cannot send a ping, but the broker answers a repeated subscription too.
+-- @build part rare
 local function subscribeToReplies()
-  send(state.prefix .. wire.REPLY_TOPIC .. state.id, false)
+  send(state.prefix .. wire.REPLY_TOPIC .. state.id, SUBSCRIPTION)
   scheduling.setTimer(timer, drop, ANSWER_TIMEOUT_MS)
 end
 
@@ -110,35 +119,38 @@ local function takeMessage(source, topic, text)
   end
 end
 
+-- @build part rare
 local function takeOverflow(_, topic)
   scheduling.warn("skipped a long message on " .. topic)
 end
 
+-- @build part rare
 local function takeConnected(source)
   if source ~= client or closeCallbacks then return source:close() end
   isOnline, backOffMs = true, BACK_OFF_MS_MIN
   subscribeToReplies()
-  for index = 1, #subscriptions, 2 do send(subscriptions[index], false) end
+  for index = 1, #subscriptions, 2 do send(subscriptions[index], SUBSCRIPTION) end
   core.reportConnected(state)
 end
 
 -- A code above 0 is the broker's, and one below is the firmware's.
+-- @build part rare
 local function takeEnd(source, code)
   if source ~= client then return end
   client = nil
   drop(code and code > 0 and "login refused: " .. code or "closed")
 end
 
+-- @build part rare
 function open()
   local status = wifi.sta.status()
   if status == WIFI_CONNECTING then return scheduling.setTimer(timer, open, JOIN_POLL_MS) end
   if status ~= WIFI_GOT_IP then return drop(status == WIFI_NO_AP and "Wi-Fi: no_ap_found" or "Wi-Fi: not joined") end
   scheduling.setTimer(timer, drop, ANSWER_TIMEOUT_MS)
   -- Drawn this late because the generator takes its noise from the radio.
-  exports.bootId = exports.bootId or node.random(BOOT_ID_MAX)
-  local host, port, username, password, packetBytesMax = login[1], login[2], login[3], login[4], login[5]
-  client = mqtt.Client(state.id, KEEP_ALIVE_S, username, password, CLEAN_SESSION, packetBytesMax)
-  client:lwt(state.prefix .. wire.LEAVE_TOPIC .. state.id, wire.WIRE_FORMAT .. "," .. exports.bootId)
+  state.port.bootId = state.port.bootId or node.random(shared.BOOT_ID_MAX)
+  client = mqtt.Client(state.id, KEEP_ALIVE_S, login[USERNAME], login[PASSWORD], CLEAN_SESSION, login[PACKET_BYTES_MAX])
+  client:lwt(state.prefix .. wire.LEAVE_TOPIC .. state.id, wire.WIRE_FORMAT .. "," .. state.port.bootId)
   client:on("message", takeMessage)
   client:on("overflow", takeOverflow)
   client:on("puback", takeSent)
@@ -147,15 +159,16 @@ function open()
     takeSent(source)
   end)
   client:on("offline", takeEnd)
-  client:connect(host, port, false, takeConnected, takeEnd)
+  client:connect(login[HOST], login[TCP_PORT], false, takeConnected, takeEnd)
 end
 
-function exports.startConnection(settings)
-  local host, port = settings.broker:match("^mqtt://([^:/]+):?(%d*)$")
+function exports.startConnection(clockState, settings)
+  state = clockState
+  local host, tcpPort = settings.broker:match("^mqtt://([^:/]+):?(%d*)$")
   if not host then error("driftlock: the broker must be mqtt://HOST:PORT", 0) end
   -- `mqtt.Client` ignores all that follows a nil, and leaves empty text out of the login.
   local username = settings.password and (settings.username or settings.id) or ""
-  login = { host, tonumber(port) or 1883, username, settings.password or "", settings.packetBytesMax }
+  login = { host, tonumber(tcpPort) or TCP_PORT_DEFAULT, username, settings.password or "", settings.packetBytesMax }
   if settings.ssid then
     wifi.setmode(wifi.STATION, false)
     wifi.sta.sleeptype(wifi.NONE_SLEEP)
@@ -171,14 +184,14 @@ function exports.publish(topic, text, isProtocol)
   local bytes = #topic + #text
   if not isOnline or bytes > MESSAGE_BYTES_MAX then return end
   for _, waiting in ipairs(outbox) do bytes = bytes + #(waiting or "") end
-  if isProtocol or (topics.isTopic(topic) and bytes <= login[5]) then return send(topic, text) end
+  if isProtocol or (topics.isTopic(topic) and bytes <= login[PACKET_BYTES_MAX]) then return send(topic, text) end
 end
 
 function exports.subscribe(filter, fn)
   if not topics.isFilter(filter) then error("driftlock: bad filter " .. filter, 0) end
   subscriptions[#subscriptions + 1] = filter
   subscriptions[#subscriptions + 1] = fn
-  if isOnline then send(filter, false) end
+  if isOnline then send(filter, SUBSCRIPTION) end
 end
 
 function exports.close(fn)

@@ -1,12 +1,12 @@
 -- The module `driftlock-group`.
 local core = require("../core/group/group")
-local shared = require("./shared")
+local port = require("./group-port")
 
-local state = core.createGroups()
+local state = core.createGroups(port)
 
 return {
   join = function(order, name, options)
-    shared.borrowFrom(order.linkedClock)
+    port.borrowFrom(order.linkedClock)
     return core.joinGroup(state, order, name, options)
   end,
 }

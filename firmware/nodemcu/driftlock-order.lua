@@ -1,13 +1,13 @@
 -- The module `driftlock-order`.
 local core = require("../core/order/order")
 local json = require("./json")
-local shared = require("./shared")
+local port = require("./order-port")
 
 local library = { toJson = json.toJson, fromJson = json.fromJson, list = json.list }
 
 function library.attach(clock)
-  shared.borrowFrom(clock)
-  local state = core.createOrder()
+  port.borrowFrom(clock)
+  local state = core.createOrder(port)
   local order = core.orderMethods(state)
   state.api, state.clock = order, clock
   core.startOrder(state)

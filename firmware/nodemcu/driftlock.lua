@@ -1,6 +1,7 @@
 -- The module `driftlock`: the core on NodeMCU's `tmr`, `wifi`, `mqtt` and `file`.
 local core = require("../core/clock")
 local connection = require("./connection")
+local port = require("./port")
 local rawClock = require("./raw-clock")
 local readSettings = require("./settings").readSettings
 local scheduling = require("./scheduling")
@@ -9,19 +10,20 @@ local topics = require("./topics")
 local library = { floor = math.floor }
 
 -- For the other modules, which would otherwise each hold a copy.
+-- @build part rare
 local function lend()
   return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches
 end
 
 function library.connect(overrides)
   local settings = readSettings(overrides)
-  local state = core.createClock()
+  local state = core.createClock(port)
   local clock = core.clockMethods(state)
   clock.id, clock.prefix, clock.config = settings.id, settings.prefix, settings.config
   core.startClock(state, settings)
   clock.rateTolerance = state.tolerance
   clock.shared = lend
-  connection.startConnection(settings)
+  connection.startConnection(state, settings)
   rawClock.watchForWraps()
   -- This also frees the code that only the start needs.
   library.connect = function() return clock end

@@ -1,17 +1,18 @@
 -- The `GroupPort` of core/group/port.ts.
+local json = require("driftlock-order")
+local limits = require("../core/limits")
 local shared = require("./shared")
 local port = {}
 
-local NAME_LENGTH_MAX = 32
-local BOOT_ID_MAX = 2147483647
-
-local json = require("driftlock-order")
-
-port.setTimer = shared.setTimer
-port.callApp = shared.callApp
+-- A snapshot goes up in one message. Escaped, and with its envelope, it must fit in 1460 bytes.
+port.stateBytesMax = 560
 port.filter = shared.filter
-port.warn = shared.warn
 port.fromJson = json.fromJson
+
+-- The time module has these already.
+function port.borrowFrom(clock)
+  port.setTimer, port.callApp, port.warn = clock.shared()
+end
 
 -- It is only given lists, and a list of one nil looks like an empty table.
 function port.toJson(list)
@@ -20,11 +21,11 @@ function port.toJson(list)
 end
 
 function port.random()
-  return node.random(BOOT_ID_MAX)
+  return node.random(shared.BOOT_ID_MAX)
 end
 
 function port.isName(text)
-  return type(text) == "string" and #text <= NAME_LENGTH_MAX and text:find("^[%w_-]+$") ~= nil
+  return type(text) == "string" and #text <= limits.NAME_LENGTH_MAX and text:find("^[%w_-]+$") ~= nil
 end
 
 return port

@@ -9,20 +9,23 @@ port.save = storage.save
 port.toJson = json.toJson
 port.fromJson = json.fromJson
 port.filter = shared.filter
-port.matches = shared.matches
-port.warn = shared.warn
+
+-- The time module has these already.
+function port.borrowFrom(clock)
+  port.setTimer, port.callApp, port.warn, port.matches = clock.shared()
+end
 
 local soon = {}
 
 local function runFirst()
-  shared.callApp(table.remove(soon, 1))
+  port.callApp(table.remove(soon, 1))
 end
 
 -- Causal delivery needs calls with no delay to keep their order, which timers do not promise.
 function port.later(fn, delayMs)
-  if delayMs > 0 then return shared.setTimer({}, function() shared.callApp(fn) end, delayMs) end
+  if delayMs > 0 then return port.setTimer({}, function() port.callApp(fn) end, delayMs) end
   soon[#soon + 1] = fn
-  shared.setTimer({}, runFirst, 0)
+  port.setTimer({}, runFirst, 0)
 end
 
 function port.remove(record, key)

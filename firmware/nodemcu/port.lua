@@ -1,4 +1,4 @@
--- The `Port` of core/port.ts.
+-- The `Port` of core/port.ts. connection.lua sets its `bootId`.
 local connection = require("./connection")
 local scheduling = require("./scheduling")
 local storage = require("./storage")
@@ -7,7 +7,6 @@ local port = {}
 port.rawMs = require("./raw-clock").rawMs
 port.setTimer = scheduling.setTimer
 port.callApp = scheduling.callApp
-port.bootId = connection.bootId
 port.publish = connection.publish
 port.subscribe = connection.subscribe
 port.close = connection.close

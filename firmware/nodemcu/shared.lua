@@ -1,9 +1,8 @@
--- What the order and group modules borrow from the time module, and what both need of lists.
+-- What more than one module needs. Each is built with its own copy of what it uses.
 local exports = {}
 
-function exports.borrowFrom(clock)
-  exports.setTimer, exports.callApp, exports.warn, exports.matches = clock.shared()
-end
+-- The most that `node.random` can draw.
+exports.BOOT_ID_MAX = 2147483647
 
 function exports.filter(list, keeps)
   local kept = {}

@@ -1,5 +1,6 @@
 local exports = {}
 
+-- @build part rare
 function exports.load(name)
   return (file.getcontents(name))
 end

@@ -10,6 +10,7 @@ function exports.isFilter(filter)
   return filter ~= "" and exports.isTopic(plain)
 end
 
+-- @build part topics
 function exports.matches(filter, topic)
   local nextLevel = (topic .. "/"):gmatch("(.-)/")
   for wanted in (filter .. "/"):gmatch("(.-)/") do

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { lauxlib, lua, lualib } from "lua-wasm-bindings/dist/lua.51.js";
+import * as limits from "../../firmware/core/limits.js";
+import { luaLiteral } from "../../toolchain/install/lua-literal.js";
 import { packagePath } from "../../toolchain/package-path.js";
 
 const PORT_FILES = ["group-port", "json", "order-port", "shared", "storage", "topics"];
@@ -12,6 +14,7 @@ export const declareLuaRuntime = () =>
     ...PORT_FILES.map(
       (name) => `package.preload["./${name}"] = ${asFunction(`firmware/nodemcu/${name}.lua`)}`,
     ),
+    `package.loaded["../core/limits"] = ${luaLiteral({ ...limits })}`,
     `local runtime = (${asFunction("test/firmware/core/order/runtime.lua")})()`,
   ].join("\n");
 

@@ -1,25 +1,43 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { ts } from "../../toolchain/app/lua/compile-lua.js";
 import { compileModules } from "../../toolchain/modules/espruino/compile-module.js";
 import { withDependencies } from "../../toolchain/install/espruino-modules.js";
 import { packagePath } from "../../toolchain/package-path.js";
 
-/** A file in firmware/core, a piece of it, and what stands in for that. */
-type Edit = [file: string, from: string, to: string];
+/**
+ * A file in firmware/core, a function of it, and the parameters and body of what takes its place.
+ * The body sees the file's names, and `sound` is the function as it was.
+ */
+export type Wrap = [file: string, name: string, parameters: string, body: string];
 
-/** A module and all that it needs, built from edited source. */
-export async function sabotagedBuild(name: string, ...edits: Edit[]) {
+/** Throws if the function is gone, or takes another number of parameters. */
+export function wrapFunction(source: string, [file, name, parameters, body]: Wrap) {
+  const declaration = ts
+    .createSourceFile(file, source, ts.ScriptTarget.Latest)
+    .statements.filter(ts.isFunctionDeclaration)
+    .find((each) => each.name?.text === name);
+  if (declaration?.parameters.length !== parameters.split(",").length) {
+    throw new Error(`${file} has no function ${name}(${parameters})`);
+  }
+  // The length tells apart two wraps of one function.
+  const suffix = `$${source.length}`;
+  const { end } = declaration.name!;
+  return `${source.slice(0, end)}${suffix}${source.slice(end)}
+    export function ${name}(${parameters}) { ${body.replace(/\bsound\b/g, () => name + suffix)} }`;
+}
+
+/** A module and all that it needs, built with some functions wrapped. */
+export async function sabotagedBuild(name: string, ...wraps: Wrap[]) {
   const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
   try {
     for (const part of ["firmware/core", "firmware/espruino"]) {
       cpSync(packagePath(part), join(folder, part), { recursive: true });
     }
-    for (const [file, from, to] of edits) {
-      const path = join(folder, "firmware/core", file);
-      const source = readFileSync(path, "utf8");
-      if (source.split(from).length !== 2) throw new Error(`${file} needs one "${from}"`);
-      writeFileSync(path, source.replace(from, to));
+    for (const wrap of wraps) {
+      const path = join(folder, "firmware/core", wrap[0]);
+      writeFileSync(path, wrapFunction(readFileSync(path, "utf8"), wrap));
     }
     const modules = withDependencies([name]);
     const texts = await compileModules(modules.map(({ entry }) => join(folder, entry)));

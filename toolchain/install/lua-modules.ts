@@ -31,30 +31,15 @@ export const LUA_MODULES: readonly LuaModule[] = [
 
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);
 
-/** The files that the time module loads when it needs them, and the functions that each holds. */
-export const TIME_PARTS: Record<string, string[]> = {
-  "driftlock-alarms": ["setAlarm"],
-  "driftlock-topics": ["subscribe", "matches"],
-  // connection.lua lets go of this one after each sync reply.
-  "driftlock-rare": [
-    "open",
-    "drop",
-    "takeConnected",
-    "takeEnd",
-    "takeOverflow",
-    "subscribeToReplies",
-    "lend",
-    "close",
-    "saveRate",
-    "load",
-    "startEstimate",
-    "startFilter",
-  ],
-};
+/**
+ * The files that the time module loads when it needs them. A function marked `@build part alarms`
+ * goes in the first. connection.lua lets go of the last after each sync reply.
+ */
+export const TIME_PARTS = ["driftlock-alarms", "driftlock-topics", "driftlock-rare"];
 
 /** What these modules are made of, without `.lua`. */
 export function filesOf(modules: string[]): string[] {
-  return [...modules, ...Object.keys(TIME_PARTS)];
+  return [...modules, ...TIME_PARTS];
 }
 
 export function luaPath(name: string): string {

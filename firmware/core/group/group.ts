@@ -1,12 +1,13 @@
 /** Puts the parts together as the app's `group`, and listens to the clock for all groups. */
 import { CLOSING, type ClockLink, MISSED_TIME } from "../clock.js";
 import type { Group, GroupOptions, Replica } from "../group-api.js";
+import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
-import { WIRE_FORMAT } from "../wire.js";
+import { FORMAT_FIELD, WIRE_FORMAT } from "../wire.js";
 import { isSafe, loseAll, requestLock, watchLease } from "./locks.js";
 import { takeMessage } from "./log-reader.js";
 import { addMachine } from "./machines.js";
-import type { GroupState, Machine, Member } from "./member.js";
+import { type GroupState, type Machine, type Member, NEVER_SAFE_MS } from "./member.js";
 import type { GroupPort } from "./port.js";
 import { enqueue, failSoon, offer, send } from "./tasks.js";
 import {
@@ -14,8 +15,11 @@ import {
   LEASE_MS_MAX,
   LEASE_MS_MIN,
   LEAVE,
+  NO_STREAM,
   NOTE,
   REQUEST,
+  WITNESS_BOOT,
+  WITNESS_GROUP,
   WITNESS_TOPIC,
   type WitnessMessage,
 } from "./wire.js";
@@ -35,7 +39,12 @@ export interface GroupLink extends Group {
 }
 
 export function createGroups(port: GroupPort): GroupState {
-  const state = { port, members: [] as Member[], missedRawMs: 0, lamportTime: 0 } as GroupState;
+  const state = {
+    port,
+    members: [] as Member[],
+    missedRawMs: 0,
+    lamportTime: NO_STAMP,
+  } as GroupState;
   return state;
 }
 
@@ -43,13 +52,14 @@ function takeText(state: GroupState, text: string): void {
   let message: WitnessMessage;
   try {
     message = state.port.fromJson(text) as WitnessMessage;
-    if (message[0] !== WIRE_FORMAT || message[2] !== state.boot) return;
+    if (message[FORMAT_FIELD] !== WIRE_FORMAT || message[WITNESS_BOOT] !== state.boot) return;
   } catch {
     // The next heartbeat asks for it again.
     return;
   }
   for (const member of state.members) {
-    if (member.groupName === message[1] && !state.isClosed) takeMessage(state, member, message);
+    if (member.groupName === message[WITNESS_GROUP] && !state.isClosed)
+      takeMessage(state, member, message);
   }
 }
 
@@ -81,7 +91,7 @@ function takeClosing(state: GroupState): void {
     const tasks = member.tasks;
     const grants = state.port.filter(tasks, (task) => task.kind === REQUEST && !task.onGrant);
     member.tasks = [];
-    if (member.stream > 0 && grants.length === 0) {
+    if (member.stream !== NO_STREAM && grants.length === 0) {
       enqueue(state, member, { kind: LEAVE, subject: member.groupName });
       send(state, member);
     }
@@ -136,11 +146,11 @@ export function joinGroup(
     leaseMs: options.leaseMs ?? LEASE_MS_DEFAULT,
     guardMs: options.guardMs ?? GUARD_MS_DEFAULT,
     beat: () => send(state, member),
-    stream: 0,
+    stream: NO_STREAM,
     cursor: 0,
-    horizon: 0,
+    horizon: NO_STAMP,
     echoMs: 0,
-    safeUntilMs: 0,
+    safeUntilMs: NEVER_SAFE_MS,
     lastSequence: 0,
     tasks: [],
     queue: [],

@@ -1,12 +1,17 @@
 /** Lamport's mutual exclusion, under a lease. Each member decides from its own queue. */
 import type { Cancel } from "../api.js";
 import type { Grant, LockOptions } from "../group-api.js";
-import type { GroupState, Member, Task } from "./member.js";
+import { type GroupState, type Member, NEVER_SAFE_MS, type Task } from "./member.js";
 import { enqueue, finish, forget, leaseClockMs, offer } from "./tasks.js";
 import { type Entry, ID, KIND, NAME, PAYLOAD, RELEASE, REQUEST, STAMP } from "./wire.js";
 
 /** Covers a timer's lateness and the clock's resolution, so that the whole guard is kept. */
-export const MARGIN_MS = 20;
+const MARGIN_MS = 20;
+
+/** The witness's lease began no earlier than the beat that it echoes. The guard comes off its end. */
+export function safeUntilMsAfter(echoMs: number, member: Member): number {
+  return echoMs + member.leaseMs - member.guardMs - MARGIN_MS;
+}
 
 export function isSafe(state: GroupState, member: Member): boolean {
   return leaseClockMs(state) < member.safeUntilMs;
@@ -36,7 +41,7 @@ export function lose(state: GroupState, member: Member, task: Task): void {
 }
 
 export function loseAll(state: GroupState, member: Member): void {
-  member.safeUntilMs = 0;
+  member.safeUntilMs = NEVER_SAFE_MS;
   for (const task of member.tasks) lose(state, member, task);
 }
 
@@ -50,7 +55,19 @@ export function watchLease(state: GroupState, member: Member, task: Task): void 
   if (task.onLost) state.port.setTimer(task, watch, 0);
 }
 
-/** Rule 5: a request is granted when it is first in the queue and everyone has spoken since. */
+function isHeld(state: GroupState, member: Member, task: Task): boolean {
+  return isSafe(state, member) && task.onLost !== undefined;
+}
+
+/** The last holder's grant came before its release was logged, and that is behind this cursor. */
+function nextToken(member: Member): number {
+  return member.cursor;
+}
+
+/**
+ * Rule 5: a request is granted when it is first in the queue and everyone has spoken since.
+ * @build unmoved: the app keeps its closures, which would hold the caller's variables too.
+ */
 export function grantIfFirst(state: GroupState, member: Member, task: Task): void {
   const fn = task.onGrant;
   if (!(fn && task.isLogged)) return;
@@ -61,10 +78,9 @@ export function grantIfFirst(state: GroupState, member: Member, task: Task): voi
   if (!(first && isEntryOf(state, first, task))) return;
   if (first[STAMP] > member.horizon || !isSafe(state, member)) return;
 
-  const held = (): boolean => isSafe(state, member) && task.onLost !== undefined;
+  const held = (): boolean => isHeld(state, member, task);
   const grant: Grant = {
-    // The last holder's grant came before its release was logged, and that is behind this cursor.
-    token: member.cursor,
+    token: nextToken(member),
     held,
     on: (_event, listener) => task.onLost && task.onLost.push(listener),
     release: () => held() && withdraw(state, member, task),

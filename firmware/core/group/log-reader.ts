@@ -1,4 +1,5 @@
 /** The way down: the witness's log arrives in batches, each of which starts at the cursor. */
+import { NO_STAMP } from "../order/lamport.js";
 import {
   grantIfFirst,
   isClosedBy,
@@ -6,7 +7,7 @@ import {
   isSafe,
   lose,
   loseAll,
-  MARGIN_MS,
+  safeUntilMsAfter,
   withdraw,
 } from "./locks.js";
 import { applyStable, feed, settle } from "./machines.js";
@@ -20,9 +21,19 @@ import {
   ID,
   KIND,
   LEFT,
+  NO_REFUSAL,
+  NO_STREAM,
   RELEASE,
   REQUEST,
   STAMP,
+  WITNESS_ECHO_MS,
+  WITNESS_ENTRIES,
+  WITNESS_FROM,
+  WITNESS_LOGGED_SEQUENCE,
+  WITNESS_REFUSAL,
+  WITNESS_STAMP,
+  WITNESS_STREAM,
+  WITNESS_TO,
   type WitnessMessage,
 } from "./wire.js";
 
@@ -53,7 +64,8 @@ function takeEntry(state: GroupState, member: Member, entry: Entry): void {
 function startStream(state: GroupState, member: Member, stream: number, isInDoubt: boolean): void {
   const sent = nextToSend(member);
   member.stream = stream;
-  member.cursor = member.horizon = 0;
+  member.cursor = 0;
+  member.horizon = NO_STAMP;
   member.queue = [];
   for (const machine of member.machines) {
     machine.isFed = true;
@@ -88,15 +100,20 @@ function act(state: GroupState, member: Member): void {
   }
 }
 
+/** A batch that is repeated, or that follows a lost one, is left for the witness to send again. */
+function continuesLog(member: Member, message: WitnessMessage): boolean {
+  return message[WITNESS_FROM] === member.cursor && message[WITNESS_TO] > member.cursor;
+}
+
 export function takeMessage(state: GroupState, member: Member, message: WitnessMessage): void {
-  const stream = message[3];
-  const echoMs = message[4];
-  const loggedSequence = message[5];
+  const stream = message[WITNESS_STREAM];
+  const echoMs = message[WITNESS_ECHO_MS];
+  const loggedSequence = message[WITNESS_LOGGED_SEQUENCE];
   // A lease that has run out is lost before anything can renew it.
   if (!isSafe(state, member)) loseAll(state, member);
   if (echoMs >= member.echoMs) {
     member.echoMs = echoMs;
-    member.refusal = message[10] === 0 ? undefined : message[10];
+    member.refusal = message[WITNESS_REFUSAL] === NO_REFUSAL ? undefined : message[WITNESS_REFUSAL];
     // A member with no seat has no requests in the log, but a command that it sent may be there.
     for (const task of member.refusal === "group full" ? member.tasks : []) {
       if (task.onGrant || (task.kind === COMMAND && !task.wasSent)) {
@@ -105,12 +122,9 @@ export function takeMessage(state: GroupState, member: Member, message: WitnessM
       }
     }
   }
-  if (stream === 0 || stream < member.stream) return;
-  raiseClock(state, message[6]);
-  member.safeUntilMs = Math.max(
-    member.safeUntilMs,
-    echoMs + member.leaseMs - member.guardMs - MARGIN_MS,
-  );
+  if (stream === NO_STREAM || stream < member.stream) return;
+  raiseClock(state, message[WITNESS_STAMP]);
+  member.safeUntilMs = Math.max(member.safeUntilMs, safeUntilMsAfter(echoMs, member));
 
   const unlogged = nextToSend(member);
   for (const task of member.tasks) task.isLogged = task.isLogged || task.sequence <= loggedSequence;
@@ -121,10 +135,10 @@ export function takeMessage(state: GroupState, member: Member, message: WitnessM
   );
   if (unlogged && unlogged.isLogged && nextToSend(member)) sendSoon(state, member);
   if (stream > member.stream) startStream(state, member, stream, loggedSequence === FORGOTTEN);
-  if (message[7] === member.cursor && message[8] > member.cursor) {
+  if (continuesLog(member, message)) {
     sendSoon(state, member);
-    for (const entry of message[9]) takeEntry(state, member, entry);
-    member.cursor = message[8];
+    for (const entry of message[WITNESS_ENTRIES]) takeEntry(state, member, entry);
+    member.cursor = message[WITNESS_TO];
   }
   if (member.cursor >= stream) act(state, member);
 }

@@ -1,7 +1,8 @@
 /** Lamport's replicated state machine: commands are applied in the total order, once stable. */
 import type { Replica } from "../group-api.js";
+import { NO_STAMP } from "../order/lamport.js";
 import { isEntryOf } from "./locks.js";
-import type { GroupState, Machine, Member } from "./member.js";
+import type { GroupState, Machine, Member, Task } from "./member.js";
 import { enqueue, finish, offer } from "./tasks.js";
 import {
   COMMAND,
@@ -9,6 +10,7 @@ import {
   ID,
   KIND,
   NAME,
+  NO_STREAM,
   PAYLOAD,
   REPLAY,
   SNAPSHOT,
@@ -20,6 +22,8 @@ import {
 
 /** A submitter uploads the state after this many commands, and anyone does after twice as many. */
 const COMMANDS_PER_SNAPSHOT = 32;
+/** A submitter moves its count straight here, so that one test serves both. */
+const SNAPSHOT_DUE = 2 * COMMANDS_PER_SNAPSHOT;
 
 /** Values travel in a list, so that any of them is a whole JSON text. */
 function decode(state: GroupState, text: string): unknown {
@@ -51,7 +55,7 @@ function apply(state: GroupState, member: Member, machine: Machine, entry: Entry
   }
   machine.sinceSnapshot++;
   if (entry[ID] === state.clock.id && machine.sinceSnapshot >= COMMANDS_PER_SNAPSHOT) {
-    machine.sinceSnapshot = 2 * COMMANDS_PER_SNAPSHOT;
+    machine.sinceSnapshot = SNAPSHOT_DUE;
   }
   // History is not acted on again: the app hears of its sum, once it has been replayed.
   if (member.cursor >= member.stream && error === undefined) tellChange(state, machine, command);
@@ -93,14 +97,18 @@ export function applyStable(state: GroupState, member: Member): void {
   }
 }
 
+function isApplied(task: Task, machine: Machine): boolean {
+  return task.stampedAt <= machine.appliedUpTo;
+}
+
 /**
  * Once the member has caught up: uploads the state if that is due, and reports it, with the commands
  * of this node that came in a snapshot. A board that closes after one command uploads before that.
  */
 export function settle(state: GroupState, member: Member, machine: Machine): void {
-  if (machine.sinceSnapshot >= 2 * COMMANDS_PER_SNAPSHOT) {
+  if (machine.sinceSnapshot >= SNAPSHOT_DUE) {
     machine.sinceSnapshot = 0;
-    if (machine.text.length > STATE_BYTES_MAX) {
+    if (machine.text.length > (state.port.stateBytesMax ?? STATE_BYTES_MAX)) {
       state.port.warn(`${machine.subject}: state too large`);
     } else {
       const payload = [machine.appliedUpTo, machine.text];
@@ -110,7 +118,7 @@ export function settle(state: GroupState, member: Member, machine: Machine): voi
   if (machine.hasUntoldChange) tellChange(state, machine);
   for (const task of member.tasks) {
     const isOwn = task.kind === COMMAND && task.subject === machine.subject;
-    if (isOwn && task.isLogged && task.stampedAt <= machine.appliedUpTo) {
+    if (isOwn && task.isLogged && isApplied(task, machine)) {
       finish(state, member, task, undefined, machine.replica.state);
     }
   }
@@ -127,7 +135,7 @@ export function addMachine(
     subject,
     reducer,
     text: "",
-    appliedUpTo: 0,
+    appliedUpTo: NO_STAMP,
     isFed: false,
     parts: "",
     sinceSnapshot: 0,
@@ -143,6 +151,6 @@ export function addMachine(
   };
   setText(state, machine, state.port.toJson([initial]));
   member.machines.push(machine);
-  if (member.stream > 0) enqueue(state, member, { kind: REPLAY, subject });
+  if (member.stream !== NO_STREAM) enqueue(state, member, { kind: REPLAY, subject });
   return machine.replica;
 }

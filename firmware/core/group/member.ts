@@ -6,6 +6,9 @@ import type { Timer } from "../port.js";
 import type { GroupPort } from "./port.js";
 import type { Entry } from "./wire.js";
 
+/** As `safeUntilMs`: the lease clock is never below it, so nothing is safe. */
+export const NEVER_SAFE_MS = 0;
+
 /** One for the node, however many groups it joins. */
 export interface GroupState {
   port: GroupPort;

@@ -5,6 +5,8 @@ import type { Port } from "../port.js";
  * @noSelf
  */
 export interface GroupPort extends Pick<Port, "setTimer" | "callApp"> {
+  /** For a platform that cannot send a snapshot of `STATE_BYTES_MAX`. */
+  stateBytesMax?: number;
   /** The text must be ASCII, so that its length is its size on every platform. */
   toJson(value: unknown): string;
   fromJson(text: string): unknown;

@@ -1,8 +1,16 @@
 /** The way up: operations go to the witness one at a time, each sent again until it is logged. */
 import type { GroupError } from "../group-api.js";
+import { NO_STAMP } from "../order/lamport.js";
 import { WIRE_FORMAT } from "../wire.js";
 import type { GroupState, Member, Task } from "./member.js";
-import { COMMAND_BYTES_MAX, MEMBER_TOPIC, type MemberMessage, OPERATIONS_MAX } from "./wire.js";
+import {
+  COMMAND_BYTES_MAX,
+  MEMBER_TOPIC,
+  type MemberMessage,
+  NO_OPERATION,
+  NO_STREAM,
+  OPERATIONS_MAX,
+} from "./wire.js";
 
 /** A lease survives the loss of three renewals in a row. */
 const BEATS_PER_LEASE = 5;
@@ -19,7 +27,7 @@ export function nextToSend(member: Member): Task | undefined {
 }
 
 function lamportTime(state: GroupState): number {
-  return Math.max(state.lamportTime, state.order.raise(0));
+  return Math.max(state.lamportTime, state.order.raise(NO_STAMP));
 }
 
 /** A group needs no mark in flash, so full Storage must not stop one of its steps half-way. */
@@ -42,7 +50,7 @@ export function send(state: GroupState, member: Member): void {
   if (state.isClosed) return;
   state.port.setTimer(member, member.beat, member.leaseMs / BEATS_PER_LEASE);
   if (!state.hasSpoken) state.boot = state.port.random();
-  const task = member.stream > 0 ? nextToSend(member) : undefined;
+  const task = member.stream !== NO_STREAM ? nextToSend(member) : undefined;
   // Inside a list, `??` would need Lua's helper library.
   const payload = task && (task.payload ?? task.sequence);
   const message: MemberMessage = [
@@ -54,7 +62,7 @@ export function send(state: GroupState, member: Member): void {
     member.stream,
     member.cursor,
     task ? task.stampedAt : lamportTime(state),
-    task ? [task.sequence, task.kind, task.subject, payload] : 0,
+    task ? [task.sequence, task.kind, task.subject, payload] : NO_OPERATION,
   ];
   const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
   if (state.clock.publish(topic, state.port.toJson(message), true)) {

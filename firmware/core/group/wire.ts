@@ -9,7 +9,7 @@ export const GROUP_STATUS_TOPIC = "/groups/";
 export const REQUEST = 1; // The request's own sequence number
 export const RELEASE = 2; // That of the request
 export const COMMAND = 3; // `[command]` as JSON text
-export const SNAPSHOT = 4; // [the last stamp that it covers, `[state]` as JSON text]; relayed without
+export const SNAPSHOT = 4; // A `Snapshot`; relayed without
 export const NOTE = 5; // `[value]` as JSON text, for other modules, which members get in log order
 /** Only asked. */
 export const REPLAY = 6;
@@ -31,6 +31,16 @@ export const NAME = 3;
 export const PAYLOAD = 4;
 
 export type Operation = [sequence: number, kind: number, name: string, payload: unknown];
+export const OPERATION_SEQUENCE = 0;
+
+/** The last stamp that it covers, and `[state]` as JSON text. */
+export type Snapshot = [upTo: number, text: string];
+export const SNAPSHOT_UP_TO = 0;
+
+/** What stands in a field that has nothing to say. A real stream is a log index, from 1. */
+export const NO_STREAM = 0;
+export const NO_OPERATION = 0;
+export const NO_REFUSAL = 0;
 
 /** A renewal of the lease, an acknowledgement, and at most one operation. */
 export type MemberMessage = [
@@ -40,20 +50,21 @@ export type MemberMessage = [
   /** The member's lease clock, which the witness echoes. */
   beatMs: number,
   leaseMs: number,
-  /** The index of the member's join, or 0 before it has one. */
+  /** The index of the member's join, or NO_STREAM before it has one. */
   stream: number,
   /** It has taken in the log up to this index. */
   cursor: number,
   /** The operation's stamp. Either way, all of its later operations will be stamped later. */
   stamp: number,
-  operation: Operation | 0,
+  operation: Operation | typeof NO_OPERATION,
 ];
+export const MEMBER_FIELD_COUNT = 9;
 
 export type WitnessMessage = [
   format: number,
   group: string,
   boot: number,
-  /** 0 while the member is not admitted. */
+  /** NO_STREAM while the member is not admitted. */
   stream: number,
   echoMs: number,
   /** The last operation of this boot that is safely logged, or FORGOTTEN. */
@@ -64,8 +75,18 @@ export type WitnessMessage = [
   from: number,
   to: number,
   entries: Entry[],
-  refusal: "group full" | "log full" | 0,
+  refusal: "group full" | "log full" | typeof NO_REFUSAL,
 ];
+export const WITNESS_GROUP = 1;
+export const WITNESS_BOOT = 2;
+export const WITNESS_STREAM = 3;
+export const WITNESS_ECHO_MS = 4;
+export const WITNESS_LOGGED_SEQUENCE = 5;
+export const WITNESS_STAMP = 6;
+export const WITNESS_FROM = 7;
+export const WITNESS_TO = 8;
+export const WITNESS_ENTRIES = 9;
+export const WITNESS_REFUSAL = 10;
 
 /** The witness cannot tell whether this boot's last operation was logged. */
 export const FORGOTTEN = -1;

@@ -2,6 +2,7 @@
 import type { ClockLink } from "../clock.js";
 import type { GroupPort } from "../group/port.js";
 import type { Grant, LockOptions } from "../group-api.js";
+import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
 import type { Timer } from "../port.js";
 import type { Message } from "./wire.js";
@@ -33,7 +34,7 @@ export interface Member extends Timer {
 export interface Link extends Timer {
   id: string;
   rank: number;
-  /** 0 until one has been heard of. */
+  /** `NO_BOOT` until one has been heard of. */
   boot: number;
   /** That boot has answered this one. */
   isOpen: boolean;
@@ -64,5 +65,5 @@ export interface Request extends Timer {
 
 /** Lamport's IR1 and IR2. A full store throws, so take the stamp before changing anything. */
 export function tick(member: Member, heardStamp: number): number {
-  return member.order.raise(Math.max(member.order.raise(0), heardStamp) + 1);
+  return member.order.raise(Math.max(member.order.raise(NO_STAMP), heardStamp) + 1);
 }

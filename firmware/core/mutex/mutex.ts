@@ -2,7 +2,9 @@
 import { CLOSING, type ClockLink } from "../clock.js";
 import { MEMBERS_MAX } from "../group/wire.js";
 import type { Mutex } from "../mutex-api.js";
+import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
+import { NO_BOOT } from "../wire.js";
 import { type Link, type Member, type MutexPort, tick } from "./member.js";
 import { resetLink, takeFrame } from "./receiving.js";
 import { fail, requestLock, withdraw } from "./rules.js";
@@ -61,11 +63,11 @@ export function joinMutex(port: MutexPort, order: JoinedOrder, name: string, ids
     topicStem: `${clock.prefix}${MUTEX_TOPIC}${name}/`,
     roster: rosterOf(port, ids),
     rank: rankOf(port, ids, clock.id),
-    boot: 0,
+    boot: NO_BOOT,
     links: [],
     queue: [],
   };
-  member.boot = tick(member, 0);
+  member.boot = tick(member, NO_STAMP);
   order.mutexNames = names;
   for (const id of others) {
     member.links.push({ id, rank: rankOf(port, ids, id), receiptTimer: {} } as Link);
@@ -75,7 +77,7 @@ export function joinMutex(port: MutexPort, order: JoinedOrder, name: string, ids
     for (const link of member.links) sendAfresh(port, member, link);
   });
   clock.on(CLOSING as "sync", () => takeClosing(port, member));
-  for (const link of member.links) resetLink(port, member, link, 0);
+  for (const link of member.links) resetLink(port, member, link, NO_BOOT);
   return {
     lock: (subject, fn, options) => {
       checkName(port, subject, []);

@@ -1,6 +1,7 @@
 /** The receiving half of a channel: frames are checked, and messages are taken once and in order. */
 import { LAMPORT_LEAD_MAX } from "../limits.js";
-import { WIRE_FORMAT } from "../wire.js";
+import { NO_STAMP } from "../order/lamport.js";
+import { FORMAT_FIELD, NO_BOOT, WIRE_FORMAT } from "../wire.js";
 import type { Link, Member, MutexPort } from "./member.js";
 import { grantFirsts, requestsOf, takeMessage } from "./rules.js";
 import { oweReceipt, sendAfresh, takeReceipt } from "./sending.js";
@@ -9,8 +10,9 @@ import {
   FIRST_MESSAGE,
   type Frame,
   KIND,
-  MESSAGES_PER_FRAME,
   type Message,
+  MESSAGES_PER_FRAME,
+  NO_ROSTER,
   OFFSET,
   RECEIPT,
   RECEIVER_BOOT,
@@ -31,13 +33,14 @@ function warnOnce(port: MutexPort, member: Member, text: string): void {
 
 function parseFrame(port: MutexPort, member: Member, text: string): Frame | undefined {
   // A stamp raises the Lamport clock, and flash keeps that for good.
-  const countMax = member.order.raise(0) + LAMPORT_LEAD_MAX;
+  const countMax = member.order.raise(NO_STAMP) + LAMPORT_LEAD_MAX;
   const isCount = (value: unknown): boolean =>
     typeof value === "number" && value === Math.floor(value) && value >= 0 && value < countMax;
   let sound: Frame | undefined;
   try {
     const frame = port.fromJson(text) as Frame;
-    let isSound = frame[0] === WIRE_FORMAT && frame.length <= FIRST_MESSAGE + MESSAGES_PER_FRAME;
+    let isSound =
+      frame[FORMAT_FIELD] === WIRE_FORMAT && frame.length <= FIRST_MESSAGE + MESSAGES_PER_FRAME;
     for (const at of [SENDER_BOOT, RECEIVER_BOOT, RECEIPT, OFFSET]) {
       isSound = isSound && isCount(frame[at]);
     }
@@ -49,7 +52,7 @@ function parseFrame(port: MutexPort, member: Member, text: string): Frame | unde
           ? port.isName(message[SUBJECT] as string)
           : message[KIND] === ACKNOWLEDGE || message[KIND] === RELEASE);
     }
-    if (isSound && frame[SENDER_BOOT] > 0) sound = frame;
+    if (isSound && frame[SENDER_BOOT] !== NO_BOOT) sound = frame;
   } catch {
     // Whatever cannot even be read is malformed.
   }
@@ -61,7 +64,7 @@ export function resetLink(port: MutexPort, member: Member, link: Link, boot: num
   link.boot = boot;
   link.isOpen = false;
   link.takenCount = 0;
-  link.heardStamp = 0;
+  link.heardStamp = NO_STAMP;
   link.receiptCount = 0;
   link.outbox = [];
   member.queue = port.filter(member.queue, (each) => each.rank !== link.rank);
@@ -71,13 +74,18 @@ export function resetLink(port: MutexPort, member: Member, link: Link, boot: num
   sendAfresh(port, member, link);
 }
 
+/** Any other is a repeat, or follows one that was lost. */
+function isNextMessage(frame: Frame, at: number, link: Link): boolean {
+  return frame[OFFSET] + at - FIRST_MESSAGE === link.takenCount;
+}
+
 export function takeFrame(port: MutexPort, member: Member, text: string): void {
   const frame = parseFrame(port, member, text);
   if (!frame) return warnOnce(port, member, "mutex: malformed frame");
   const link = port.filter(member.links, (each) => each.id === frame[SENDER])[0] as
     | Link
     | undefined;
-  const isGreeting = frame[ROSTER] !== 0;
+  const isGreeting = frame[ROSTER] !== NO_ROSTER;
   if (!link || (isGreeting && frame[ROSTER] !== member.roster)) {
     return warnOnce(port, member, "mutex: member lists differ");
   }
@@ -93,8 +101,7 @@ export function takeFrame(port: MutexPort, member: Member, text: string): void {
   if (frame[SENDER_BOOT] !== link.boot || frame[RECEIVER_BOOT] !== member.boot) return;
   takeReceipt(port, member, link, frame[RECEIPT]);
   for (let at = FIRST_MESSAGE; at < frame.length; at++) {
-    const isNext = frame[OFFSET] + at - FIRST_MESSAGE === link.takenCount;
-    if (isNext) takeMessage(port, member, link, frame[at] as Message);
+    if (isNextMessage(frame, at, link)) takeMessage(port, member, link, frame[at] as Message);
   }
   grantFirsts(port, member);
 }

@@ -2,6 +2,7 @@
 import type { Cancel } from "../api.js";
 import { MEMBERS_MAX } from "../group/wire.js";
 import type { Grant, GroupError, LockOptions } from "../group-api.js";
+import { NO_STAMP } from "../order/lamport.js";
 import { type Link, type Member, type MutexPort, type Request, tick } from "./member.js";
 import { post } from "./sending.js";
 import { ACKNOWLEDGE, KIND, type Message, RELEASE, REQUEST, STAMP, SUBJECT } from "./wire.js";
@@ -48,7 +49,7 @@ export function requestLock(
     port.setTimer(request, () => fail(port, request, member.isClosed ? "closed" : "queue full"), 0);
     return cancel;
   }
-  request.stampedAt = tick(member, 0);
+  request.stampedAt = tick(member, NO_STAMP);
   request.onGrant = onGrant;
   enqueue(port, member, request);
   for (const link of member.links) post(port, member, link, [REQUEST, request.stampedAt, subject]);
@@ -65,9 +66,9 @@ export function requestLock(
 /** With a full store it repeats the last stamp. That is safe: every later request is still later. */
 function releaseStamp(member: Member): number {
   try {
-    return tick(member, 0);
+    return tick(member, NO_STAMP);
   } catch {
-    return member.order.raise(0);
+    return member.order.raise(NO_STAMP);
   }
 }
 
@@ -108,7 +109,10 @@ export function takeMessage(port: MutexPort, member: Member, link: Link, message
   }
 }
 
-/** Rule 5: a request is granted when it is first, and every other member has sent a later stamp. */
+/**
+ * Rule 5: a request is granted when it is first, and every other member has sent a later stamp.
+ * @build unmoved: the app keeps its closures, which would hold the caller's variables too.
+ */
 function grantIfFirst(port: MutexPort, member: Member, request: Request): void {
   const fn = request.onGrant;
   if (

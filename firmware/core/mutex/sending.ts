@@ -1,7 +1,7 @@
 /** The sending half of a reliable FIFO channel: number each message, and repeat until a receipt. */
-import { WIRE_FORMAT } from "../wire.js";
+import { NO_BOOT, WIRE_FORMAT } from "../wire.js";
 import type { Link, Member, MutexPort } from "./member.js";
-import { type Frame, MESSAGES_PER_FRAME, type Message } from "./wire.js";
+import { type Frame, type Message, MESSAGES_PER_FRAME, NO_ROSTER } from "./wire.js";
 
 const RESEND_MS_MIN = 1000;
 const RESEND_MS_MAX = 8000;
@@ -16,7 +16,7 @@ export function transmit(port: MutexPort, member: Member, link: Link): void {
     member.boot,
     link.boot,
     link.takenCount,
-    link.isOpen ? 0 : member.roster,
+    link.isOpen ? NO_ROSTER : member.roster,
     link.receiptCount + link.outCount,
   ];
   const end = Math.min(link.outbox.length, link.outCount + MESSAGES_PER_FRAME);
@@ -55,7 +55,7 @@ export function sendAfresh(port: MutexPort, member: Member, link: Link): void {
 
 /** A member that has not been heard of will be told of the requests that are open by then. */
 export function post(port: MutexPort, member: Member, link: Link, message: Message): void {
-  if (link.boot === 0) return;
+  if (link.boot === NO_BOOT) return;
   link.outbox.push(message);
   transmit(port, member, link);
 }

@@ -1,4 +1,4 @@
-/** The messages of the paper's mode, which docs/mutex.md specifies. */
+/** The messages of the mutex, which docs/mutex.md specifies. */
 
 /** A topic is `<prefix>-mutex/<name>/<receiver>`: beside the prefix, which a gateway keeps closed. */
 export const MUTEX_TOPIC = "-mutex/";
@@ -17,12 +17,12 @@ export type Frame = [
   format: number,
   sender: string,
   senderBoot: number,
-  /** 0 if the sender has heard of none. */
+  /** `NO_BOOT` if the sender has heard of none. */
   receiverBoot: number,
   /** How many of that boot's messages the sender has taken. */
   receipt: number,
   /** The sender's list of members, until the receiver has answered this boot. */
-  roster: string | 0,
+  roster: string | typeof NO_ROSTER,
   /** How many messages between the two boots come before these. */
   offset: number,
   ...messages: Message[],
@@ -34,6 +34,8 @@ export const RECEIPT = 4;
 export const ROSTER = 5;
 export const OFFSET = 6;
 export const FIRST_MESSAGE = 7;
+
+export const NO_ROSTER = 0;
 
 /** With the longest roster, a frame fits a packet of 1,024 bytes. */
 export const MESSAGES_PER_FRAME = 4;

@@ -1,5 +1,6 @@
 /** The ways to compare two stamps. None needs a clock. */
 import type { Order, Stamp } from "../order-api.js";
+import { NO_ERA } from "../wire.js";
 import { countOf } from "./counts.js";
 import { compareLists } from "./lists.js";
 
@@ -8,7 +9,8 @@ import { compareLists } from "./lists.js";
  * entry is read: a reboot forgets the rest, which would invert a comparison of whole vectors.
  */
 export function compare(a: Stamp, b: Stamp): ReturnType<Order["compare"]> {
-  return knows(b, a) ? (knows(a, b) ? "equal" : "before") : knows(a, b) ? "after" : "concurrent";
+  if (knows(b, a)) return knows(a, b) ? "equal" : "before";
+  return knows(a, b) ? "after" : "concurrent";
 }
 
 function knows(later: Stamp, earlier: Stamp): boolean {
@@ -20,12 +22,9 @@ export function compareTotal(a: Stamp, b: Stamp): -1 | 0 | 1 {
 }
 
 export function compareTime(a: Stamp, b: Stamp): ReturnType<Order["compareTime"]> {
-  // A stamp with no era has no bounds, and no era is 0.
-  return (a.era ?? 0) !== b.era
-    ? "unknown"
-    : (a.latest as number) < (b.earliest as number)
-      ? "before"
-      : (b.latest as number) < (a.earliest as number)
-        ? "after"
-        : "unknown";
+  // A stamp with no era has no bounds.
+  if ((a.era ?? NO_ERA) !== b.era) return "unknown";
+  if ((a.latest as number) < (b.earliest as number)) return "before";
+  if ((b.latest as number) < (a.earliest as number)) return "after";
+  return "unknown";
 }

@@ -1,5 +1,5 @@
 /** Records of counts by name: vectors, and the last message on each topic. */
-import { compareLists, type Ranked } from "./lists.js";
+import { compareLists, type Ranked, RANKED_NAME } from "./lists.js";
 import type { OrderPort } from "./port.js";
 
 export type Counts = Record<string, number>;
@@ -22,6 +22,6 @@ export function keepLatest(port: OrderPort, counts: Counts, bytesMax: number): v
     for (const name in counts) {
       if (compareLists([counts[name], name], lowest) < 0) lowest = [counts[name], name];
     }
-    port.remove(counts, lowest[1]);
+    port.remove(counts, lowest[RANKED_NAME]);
   }
 }

@@ -1,7 +1,8 @@
 /** One subscription's deliveries: at once, or held until their causes have been delivered. */
 import type { Envelope, Stamp, StampedHandler, SubscribeOptions } from "../order-api.js";
 import { type Counts, countOf, keepLatest } from "./counts.js";
-import { compareLists, type Ranked } from "./lists.js";
+import { NO_STAMP } from "./lamport.js";
+import { compareLists, type Ranked, RANKED_COUNT } from "./lists.js";
 import { accepts, type Receiver, receive } from "./receiving.js";
 
 const WAIT_MS = 2000;
@@ -28,18 +29,21 @@ export function subscribeStamped(
   let held: Held[] = [];
 
   // Causes have lower Lamport times than their effects, so one pass in that order is enough.
-  const release = (overdueAt: number): Held[] =>
-    (held = state.port.filter(
+  const release = (overdueAt: number): void => {
+    held = state.port.filter(
       state.port.sort(held, (a, b) => compareLists(a.rank, b.rank)),
-      (message) => message.offer(message.rank[0] <= overdueAt),
-    ));
+      (message) => message.offer(message.rank[RANKED_COUNT] <= overdueAt),
+    );
+  };
 
   state.clock.subscribe(filter, (text, topic) => {
     const parsed = state.port.fromJson(text) as Envelope;
     let stamp = parsed.stamp;
     let missedCause: boolean | undefined;
-    const check = (): Stamp | undefined =>
-      (stamp = stamp && accepts(state, stamp) ? stamp : undefined);
+    const check = (): Stamp | undefined => {
+      if (!(stamp && accepts(state, stamp))) stamp = undefined;
+      return stamp;
+    };
     const deliver = (): void => {
       let taken: Stamp | undefined;
       // A held stamp is checked again, since others may have filled the vector meanwhile.
@@ -50,18 +54,16 @@ export function subscribeStamped(
         }
       } finally {
         // A full store costs the stamp, and not the data. Anything but an envelope is the data.
-        fn(
-          taken ? parsed.data : parsed.stamp ? (parsed.data ?? parsed) : parsed,
-          taken,
-          topic,
-          missedCause,
-        );
+        let data: unknown = parsed;
+        if (taken) data = parsed.data;
+        else if (parsed.stamp) data = parsed.data ?? parsed;
+        fn(data, taken, topic, missedCause);
       }
     };
     if (!(options && options.causal && check())) return deliver();
 
-    /** 0 once the message has left the buffer. */
-    let sentAt = (stamp as Stamp).lamport;
+    let isHeld = true;
+    const sentAt = (stamp as Stamp).lamport;
     const name = `${(stamp as Stamp).node}/${topic}`;
     const causes = (stamp as Stamp).causes ?? {};
     const offer = (isOverdue: boolean): true | undefined => {
@@ -79,9 +81,11 @@ export function subscribeStamped(
         state.port.later(deliver, 0);
       }
       keepLatest(state.port, seen, SEEN_BYTES_MAX);
-      sentAt = 0;
+      isHeld = false;
     };
-    release(held.push({ rank: [sentAt, name], offer }) > HELD_MAX ? held[0].rank[0] : 0);
-    if (sentAt > 0) state.port.later(() => release(sentAt), WAIT_MS);
+    held.push({ rank: [sentAt, name], offer });
+    // A full buffer gives up waiting for its earliest message.
+    release(held.length > HELD_MAX ? held[0].rank[RANKED_COUNT] : NO_STAMP);
+    if (isHeld) state.port.later(() => release(isHeld ? sentAt : NO_STAMP), WAIT_MS);
   });
 }

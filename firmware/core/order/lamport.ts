@@ -7,6 +7,11 @@ import type { OrderPort } from "./port.js";
 
 const MARK_FILE = "driftlock.order";
 const MARK_FORMAT = 1;
+const SAVED_FORMAT = 0;
+const SAVED_MARK = 1;
+
+/** Below every stamp. Raising the counter to it only reads the counter. */
+export const NO_STAMP = 0;
 
 /** The mark moves by a block that doubles, so a boot's writes grow with the log of its stamps. */
 export const BLOCK_MIN = 1000;
@@ -26,8 +31,8 @@ export interface LamportClock {
 export function resumeLamport(state: LamportClock): void {
   for (const slot of [0, 1]) {
     const saved = state.port.fromJson(state.port.load(`${MARK_FILE}${slot}`) ?? "") as number[];
-    if (saved[0] === MARK_FORMAT && saved[1] > state.mark) {
-      state.mark = saved[1];
+    if (saved[SAVED_FORMAT] === MARK_FORMAT && saved[SAVED_MARK] > state.mark) {
+      state.mark = saved[SAVED_MARK];
       state.slot = slot;
     }
   }

@@ -1,11 +1,13 @@
 /** Puts the parts together as the app's `order`. */
 import type { Order, Stamp } from "../order-api.js";
+import { NO_ERA } from "../wire.js";
 import { compare, compareTime, compareTotal } from "./compare.js";
 import { subscribeStamped } from "./delivery.js";
-import { BLOCK_MIN, raiseLamport, resumeLamport } from "./lamport.js";
+import { BLOCK_MIN, NO_STAMP, raiseLamport, resumeLamport } from "./lamport.js";
 import type { OrderPort } from "./port.js";
 import { accepts, noteMessage, type Receiver, receive } from "./receiving.js";
 import { reportEvent, stampEvent } from "./stamping.js";
+import { LOCAL_EVENT, SEND_EVENT } from "./wire.js";
 
 export interface OrderState extends Receiver {
   api: OrderLink;
@@ -25,11 +27,11 @@ export interface OrderLink extends Order {
 export function createOrder(port: OrderPort): OrderState {
   const state = {
     port,
-    mark: 0,
+    mark: NO_STAMP,
     block: BLOCK_MIN,
     slot: 0,
     known: {},
-    highest: [0, 0, 0],
+    highest: [NO_ERA, 0, 0],
     lastSent: {},
     reported: {},
   } as OrderState;
@@ -45,14 +47,14 @@ export function startOrder(state: OrderState): void {
 
 export function orderMethods(state: OrderState): OrderLink {
   return {
-    event: (label) => reportEvent(state, stampEvent(state), label, 0),
+    event: (label) => reportEvent(state, stampEvent(state), label, LOCAL_EVENT),
     publish: (topic, data) => {
       const stamp = stampEvent(state);
       stamp.causes = state.lastSent;
       if (state.clock.publish(topic, state.port.toJson({ data, stamp }))) {
         stamp.causes = undefined;
         noteMessage(state, stamp, topic);
-        return reportEvent(state, stamp, topic, 1);
+        return reportEvent(state, stamp, topic, SEND_EVENT);
       }
       return false;
     },

@@ -1,14 +1,19 @@
 /** A stamp from outside is checked before any of it is used. */
 import { HORIZON_MS, LAMPORT_LEAD_MAX, NAME_LENGTH_MAX, NODES_MAX } from "../limits.js";
 import type { Stamp } from "../order-api.js";
+import { NO_ERA } from "../wire.js";
 import { type Counts, countOf, keepLatest, mergeCounts } from "./counts.js";
 import { raiseLamport } from "./lamport.js";
 import { reportEvent, type Stamper, stampEvent } from "./stamping.js";
+import { HYBRID_COUNTER, HYBRID_ERA, HYBRID_TIME_MS } from "./wire.js";
 
+/** Just under 2^53, up to which a double holds every whole number. */
 const WHOLE_MAX = 9e15;
 const CAUSES_BYTES_MAX = 500;
 /** More than fit in a sound stamp. Trimming thousands of causes would take seconds. */
 const ENTRIES_MAX = 99;
+/** A short list is checked as a record, whose names are single digits. */
+const INDEX_LENGTH_MAX = 1;
 
 export interface Receiver extends Stamper {
   /** The causes of refusal that have been reported. */
@@ -29,14 +34,14 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
       const isWhole = count === Math.floor(count) && count >= 0 && count <= max;
       // In Lua a list's names are numbers, and only an unknown type is turned into text.
       if (!isWhole || `${name as unknown}`.length > nameLengthMax || entries++ > ENTRIES_MAX)
-        throw 0;
+        throw cause;
     }
   };
   try {
     const lamport = stamp.lamport;
-    const hybrid = stamp.hybrid ?? [0, 0, 0];
-    checkCounts([lamport] as never, lamport, 1);
-    checkCounts(hybrid as never, WHOLE_MAX, 1);
+    const hybrid = stamp.hybrid ?? [NO_ERA, 0, 0];
+    checkCounts([lamport] as never, lamport, INDEX_LENGTH_MAX);
+    checkCounts(hybrid as never, WHOLE_MAX, INDEX_LENGTH_MAX);
     checkCounts(stamp.vector, lamport, NAME_LENGTH_MAX);
     checkCounts(stamp.causes, lamport, CAUSES_BYTES_MAX);
     // The copy lacks a name that this platform cannot hold, such as `__proto__`.
@@ -45,12 +50,12 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
     if (
       stamp.node === `${stamp.node as unknown}` &&
       countOf(vector, stamp.node) > 0 &&
-      hybrid[2] <= lamport
+      hybrid[HYBRID_COUNTER] <= lamport
     ) {
       cause = "absurd";
       if (
         lamport < state.lamportTime + LAMPORT_LEAD_MAX &&
-        Math.max(stamp.earliest ?? 0, hybrid[0], hybrid[1]) <
+        Math.max(stamp.earliest ?? 0, hybrid[HYBRID_ERA], hybrid[HYBRID_TIME_MS]) <
           (bounds && bounds.era === stamp.era ? bounds.latest + HORIZON_MS : WHOLE_MAX)
       ) {
         cause = `over ${NODES_MAX} nodes`;

@@ -6,9 +6,13 @@ import { EVENT_TOPIC, WIRE_FORMAT } from "../wire.js";
 import { mergeCounts } from "./counts.js";
 import { type LamportClock, raiseLamport } from "./lamport.js";
 import { compareLists } from "./lists.js";
+import { type EventLink, HYBRID_COUNTER, HYBRID_ERA, HYBRID_TIME_MS } from "./wire.js";
 
 /** A real new era reaches every connected board within this long. */
 const ERA_WAIT_MS = 60_000;
+
+/** What was heard with no bounds counts as heard long ago. */
+const HEARD_UNSYNCED_MS = 0;
 
 export interface Stamper extends LamportClock {
   clock: Pick<Clock, "id" | "prefix" | "bounds" | "publish" | "subscribe">;
@@ -24,43 +28,47 @@ export function stampEvent(state: Stamper, sent?: Stamp): Stamp {
   const bounds = state.clock.bounds();
   // Hybrid time is made of `earliest`, so a sound one is never ahead of anyone's `latest`.
   const isAhead = (hybrid: Hybrid): boolean | undefined =>
-    bounds && hybrid[0] === bounds.era && hybrid[1] > bounds.latest + STEP_THRESHOLD_MS;
+    bounds &&
+    hybrid[HYBRID_ERA] === bounds.era &&
+    hybrid[HYBRID_TIME_MS] > bounds.latest + STEP_THRESHOLD_MS;
   const stamp = {
     node: state.clock.id,
     lamport: raiseLamport(state, state.lamportTime + 1),
   } as Stamp;
-  mergeCounts(state.known, sent && sent.vector)[stamp.node]++;
+  mergeCounts(state.known, sent && sent.vector);
+  state.known[stamp.node]++;
   stamp.vector = mergeCounts({}, state.known);
   const heard = sent && sent.hybrid;
   if (heard && compareLists(heard, state.highest) > 0 && !isAhead(heard)) {
     state.highest = heard;
-    state.heardMs = bounds ? bounds.latest : 0;
+    state.heardMs = bounds ? bounds.latest : HEARD_UNSYNCED_MS;
   }
   if (bounds) {
-    mergeCounts(stamp as never, bounds as never);
+    stamp.earliest = bounds.earliest;
+    stamp.latest = bounds.latest;
+    stamp.era = bounds.era;
     const physical: Hybrid = [bounds.era, Math.floor(bounds.earliest), 0];
-    // Start afresh if the highest has proved false, or has been passed.
+    const highest = state.highest;
+    const hasProvedFalse =
+      highest[HYBRID_ERA] > bounds.era
+        ? physical[HYBRID_TIME_MS] > state.heardMs + ERA_WAIT_MS
+        : isAhead(highest);
     state.highest =
-      (state.highest[0] > bounds.era
-        ? physical[1] > state.heardMs + ERA_WAIT_MS
-        : isAhead(state.highest)) || compareLists(physical, state.highest) > 0
+      hasProvedFalse || compareLists(physical, highest) > 0
         ? physical
-        : [state.highest[0], state.highest[1], state.highest[2] + 1];
+        : [highest[HYBRID_ERA], highest[HYBRID_TIME_MS], highest[HYBRID_COUNTER] + 1];
     // An era that this clock cannot vouch for yet is not passed on.
-    if (state.highest[0] === bounds.era) stamp.hybrid = state.highest;
+    if (state.highest[HYBRID_ERA] === bounds.era) stamp.hybrid = state.highest;
   }
   return stamp;
 }
 
-/**
- * Tells the gateway of an event, if the connection has room. `link` is 0 for a local event, 1 for
- * a send, and the send's node and Lamport time for a receipt.
- */
+/** Tells the gateway of an event, if the connection has room. */
 export function reportEvent(
   state: Stamper,
   stamp: Stamp,
   label: string | undefined,
-  link: 0 | 1 | [string, number],
+  link: EventLink,
 ): Stamp {
   if (!state.api.quiet) {
     state.clock.publish(

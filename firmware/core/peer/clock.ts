@@ -26,6 +26,7 @@ export function createPeer(port: PeerPort): PeerState {
     offsetMs: 0,
     listeners: [] as Listener[],
     boots: {},
+    reportedRefusals: {},
     bootCount: 0,
     lastStampsUs: {},
     stampTimer: {},
@@ -62,6 +63,7 @@ function finishJoining(state: PeerState): void {
 /** All of the app's `clock` but its plain values. */
 export function peerMethods(state: PeerState): Omit<Clock, "id" | "prefix" | "config"> {
   return {
+    /** @build hot */
     now: (stamp) => timeAt(state, state.port.rawMs(stamp)),
     bounds: () => undefined,
     status: () => peerStatus(state),

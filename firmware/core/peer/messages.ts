@@ -8,10 +8,19 @@
 import { emit } from "../events.js";
 import { NODES_MAX } from "../limits.js";
 import type { Timer } from "../port.js";
-import { HELLO_TOPIC, PEER_TOPIC, WIRE_FORMAT } from "../wire.js";
+import { FORMAT_FIELD, HELLO_TOPIC, NO_BOOT, PEER_TOPIC, WIRE_FORMAT } from "../wire.js";
 import { type Follower, follow, LEAPT, REFUSED, timeAt } from "./follower.js";
+import {
+  ECHOED_BOOT,
+  FIELD_COUNT,
+  NO_TIME,
+  SENDER_BOOT,
+  STAMP_US,
+  WANTS_HELLO,
+  WANTS_NOTHING,
+  WISH,
+} from "./wire.js";
 
-const FIELD_COUNT = 6;
 /** Over a century of microseconds, and still exact. */
 const FIELD_MAX = 4e15;
 
@@ -21,8 +30,9 @@ export interface Messenger extends Follower {
   neighbours?: string[];
   /** What is sure to have passed on this clock since a stamp was read. */
   creditMs: number;
-  /** Each neighbour's living boot, negated once its refusal has been reported. */
+  /** Each neighbour's living boot, and whether a refusal of that boot has been reported. */
   boots: Record<string, number | undefined>;
+  reportedRefusals: Record<string, boolean | undefined>;
   bootCount: number;
   /** The last stamp followed from each, so that a replay does not show a dead board alive. */
   lastStampsUs: Record<string, number | undefined>;
@@ -30,11 +40,11 @@ export interface Messenger extends Follower {
   isClosed?: boolean;
 }
 
-function send(state: Messenger, topic: string, echo: number, asks: number): void {
-  const stampUs = Math.floor((timeAt(state, state.port.rawMs()) ?? 0) * 1000);
+function send(state: Messenger, topic: string, echoedBoot: number, wish: number): void {
+  const stampUs = Math.floor((timeAt(state, state.port.rawMs()) ?? NO_TIME) * 1000);
   state.port.publish(
     state.prefix + topic,
-    state.port.encode([WIRE_FORMAT, state.port.bootId, stampUs, echo, asks, state.id]),
+    state.port.encode([WIRE_FORMAT, state.port.bootId, stampUs, echoedBoot, wish, state.id]),
     true,
   );
 }
@@ -44,12 +54,17 @@ export function sendStamps(state: Messenger): void {
   // The app may have closed the clock in a handler that has just run.
   if (state.isClosed) return;
   state.port.setTimer(state.stampTimer, () => sendStamps(state), state.periodMs);
-  send(state, PEER_TOPIC + state.id, 0, 0);
+  send(state, PEER_TOPIC + state.id, NO_BOOT, WANTS_NOTHING);
 }
 
 function isWellFormed(fields: number[]): boolean {
-  if (fields.length !== FIELD_COUNT || fields[0] !== WIRE_FORMAT || fields[1] === 0) return false;
-  for (let index = 1; index < FIELD_COUNT - 1; index++) {
+  if (
+    fields.length !== FIELD_COUNT ||
+    fields[FORMAT_FIELD] !== WIRE_FORMAT ||
+    fields[SENDER_BOOT] === NO_BOOT
+  )
+    return false;
+  for (let index = SENDER_BOOT; index <= WISH; index++) {
     const field = fields[index];
     if (!(field >= 0 && field < FIELD_MAX && field % 1 === 0)) return false;
   }
@@ -65,35 +80,37 @@ export function takeMessage(state: Messenger, text: string): void {
   const fields = state.port.decode(text);
   const sender = state.port.senderOf(text);
   if (sender === undefined || sender === state.id || !isWellFormed(fields)) return;
-  const boot = fields[1];
-  const isHello = fields[3] !== 0;
-  if (isHello && fields[3] !== state.port.bootId) return;
-  if (isHello && fields[4] === 1) send(state, HELLO_TOPIC + sender, boot, 0);
+  const boot = fields[SENDER_BOOT];
+  const isHello = fields[ECHOED_BOOT] !== NO_BOOT;
+  if (isHello && fields[ECHOED_BOOT] !== state.port.bootId) return;
+  if (isHello && fields[WISH] === WANTS_HELLO)
+    send(state, HELLO_TOPIC + sender, boot, WANTS_NOTHING);
   if (!isNeighbour(state, sender)) return;
 
   // The mark keeps an id such as "constructor" from naming something built in.
   const key = `/${sender}`;
   const known = state.boots[key];
-  if (Math.abs(known ?? 0) !== boot) {
+  if (known !== boot) {
     if (known === undefined && state.bootCount > NODES_MAX) return;
-    if (!isHello) return send(state, HELLO_TOPIC + sender, boot, 1);
+    if (!isHello) return send(state, HELLO_TOPIC + sender, boot, WANTS_HELLO);
     if (known === undefined) state.bootCount++;
     if (known === undefined && state.bootCount > NODES_MAX) {
       return state.port.warn(`over ${NODES_MAX} neighbours: list some in the settings`);
     }
     state.boots[key] = boot;
+    // Only a refused neighbour has an entry, since each costs a board variables.
+    if (state.reportedRefusals[key]) state.reportedRefusals[key] = false;
   }
-  // A board that is still joining sends 0.
-  if (fields[2] <= (state.lastStampsUs[key] ?? 0)) return;
+  if (fields[STAMP_US] <= (state.lastStampsUs[key] ?? NO_TIME)) return;
 
-  const theirMs = fields[2] / 1000 + state.creditMs;
+  const theirMs = fields[STAMP_US] / 1000 + state.creditMs;
   const outcome = follow(state, theirMs);
-  if (state.hasTime && outcome !== REFUSED) state.lastStampsUs[key] = fields[2];
+  if (state.hasTime && outcome !== REFUSED) state.lastStampsUs[key] = fields[STAMP_US];
   // At once, so that a whole chain of new boards follows while its own time is still young.
   if (outcome === LEAPT) sendStamps(state);
-  if (outcome === REFUSED && state.boots[key] === boot) {
+  if (outcome === REFUSED && !state.reportedRefusals[key]) {
     const aheadMs = theirMs - state.port.rawMs() - state.offsetMs;
-    state.boots[key] = -boot;
+    state.reportedRefusals[key] = true;
     state.port.warn(`refused ${sender}, ${Math.floor(aheadMs / 1000)} s ahead`);
     emit(state, "refused", { id: sender, aheadMs });
   }

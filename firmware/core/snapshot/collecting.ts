@@ -5,16 +5,30 @@
 import { type Entry, ID, KIND, LEFT, NAME, PAYLOAD, ROLL_CALL_NOTE, STAMP } from "../group/wire.js";
 import type { CollectError, CollectOptions, Cut } from "../snapshot-api.js";
 import {
+  ANSWER_COLLECTOR,
+  ANSWER_STAMP,
   COLLECT_TIMEOUT_MS_DEFAULT,
+  MARKER_BOOT,
   MARKER_NOTE,
+  MARKER_RECEIVED_COUNT,
+  MARKER_SENT_COUNT,
+  MARKER_TALLIES,
   type MarkerNote,
+  MESSAGE_DATA,
   MESSAGE_NOTE,
+  MESSAGE_TO,
   type MessageNote,
   REFUSAL_NOTE,
+  REFUSAL_REASON,
   type RefusalNote,
+  ROLL_CALL_IDS,
+  ROLL_CALL_SERIAL,
   type RollCallNote,
   STATE_NOTE,
+  STATE_VALUE,
   type StateNote,
+  TALLY_BOOT,
+  TALLY_COUNT,
 } from "./wire.js";
 import { BACKLOG_MAX } from "./recording.js";
 import { type Collection, type Part, type SnapshotPort, type Station, write } from "./station.js";
@@ -86,6 +100,7 @@ function cutOf(collection: Collection): Cut<unknown, unknown> {
   const cut: Cut<unknown, unknown> = {
     members: [],
     inFlight: collection.inFlight,
+    // A plain minus would make −0 of an empty list.
     unmatchedSends: 0 - collection.inFlight.length,
     unmatchedReceipts: 0,
   };
@@ -93,11 +108,13 @@ function cutOf(collection: Collection): Cut<unknown, unknown> {
     const marker = part.marker as MarkerNote;
     let matched = 0;
     for (let at = 0; at < parts.length; at++) {
-      if (marker[5][at][0] === (parts[at].marker as MarkerNote)[2]) matched += marker[5][at][1];
+      const tally = marker[MARKER_TALLIES][at];
+      const senderBoot = (parts[at].marker as MarkerNote)[MARKER_BOOT];
+      if (tally[TALLY_BOOT] === senderBoot) matched += tally[TALLY_COUNT];
     }
     cut.members.push({ id: part.id, state: part.value });
-    cut.unmatchedSends += marker[3] - matched;
-    cut.unmatchedReceipts += marker[4] - matched;
+    cut.unmatchedSends += marker[MARKER_SENT_COUNT] - matched;
+    cut.unmatchedReceipts += marker[MARKER_RECEIVED_COUNT] - matched;
   }
   return cut;
 }
@@ -119,10 +136,10 @@ export function follow(
   if (collection.stampedAt === undefined) {
     if (subject !== ROLL_CALL_NOTE || from !== station.id) return;
     const call = port.fromJson(text) as RollCallNote;
-    if (call[0] !== collection.serial) return;
+    if (call[ROLL_CALL_SERIAL] !== collection.serial) return;
     collection.stampedAt = entry[STAMP];
     collection.stream = station.group.linkedMember.stream;
-    for (const id of call[1]) collection.parts.push({ id });
+    for (const id of call[ROLL_CALL_IDS]) collection.parts.push({ id });
     return;
   }
   if (collection.stream !== station.group.linkedMember.stream) {
@@ -136,15 +153,18 @@ export function follow(
   // Its own copy, since the app may change the one that it is given.
   const note = port.fromJson(text) as MessageNote | StateNote | RefusalNote | MarkerNote;
   if (subject === MESSAGE_NOTE) {
-    if (!partOf(collection, note[0])) return;
-    collection.inFlight.push({ from, to: note[0], data: note[2] });
-  } else if (note[0] !== station.id || note[1] !== collection.stampedAt) {
+    if (!partOf(collection, note[MESSAGE_TO])) return;
+    collection.inFlight.push({ from, to: note[MESSAGE_TO], data: note[MESSAGE_DATA] });
+  } else if (note[ANSWER_COLLECTOR] !== station.id || note[ANSWER_STAMP] !== collection.stampedAt) {
     return;
   } else if (subject === REFUSAL_NOTE) {
-    return finish(port, station, collection, { reason: (note as RefusalNote)[2], ids: [from] });
+    return finish(port, station, collection, {
+      reason: (note as RefusalNote)[REFUSAL_REASON],
+      ids: [from],
+    });
   } else if (subject === STATE_NOTE) {
     part.hasValue = true;
-    part.value = note[2];
+    part.value = note[STATE_VALUE];
   } else if (!part.hasValue) {
     // The witness does not log text that it cannot read.
     return finish(port, station, collection, { reason: "no state", ids: [from] });

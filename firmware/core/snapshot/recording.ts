@@ -1,14 +1,20 @@
 /** What every member does: carry the app's messages, and record its state at a roll call. */
 import { type Entry, ID, STAMP } from "../group/wire.js";
 import { NODES_MAX } from "../limits.js";
+import { NO_BOOT } from "../wire.js";
 import {
   MARKER_NOTE,
+  MESSAGE_BOOT,
+  MESSAGE_DATA,
   MESSAGE_NOTE,
   type MessageNote,
   REFUSAL_NOTE,
+  type REFUSAL_REASON,
   type RefusalNote,
   STATE_NOTE,
   type Tally,
+  TALLY_BOOT,
+  TALLY_COUNT,
 } from "./wire.js";
 import { fitsNote, type SnapshotPort, type Station, write } from "./station.js";
 
@@ -28,23 +34,24 @@ export function sendData(port: SnapshotPort, station: Station, to: string, data:
 
 function tallyOf(station: Station, id: string): Tally {
   for (const sender of station.senders) if (sender.id === id) return sender.tally;
-  return [0, 0];
+  return [NO_BOOT, 0];
 }
 
 export function deliver(port: SnapshotPort, station: Station, id: string, note: MessageNote): void {
   const last = tallyOf(station, id);
   station.senders = port.filter(station.senders, (sender) => sender.id !== id);
-  station.senders.push({ id, tally: [note[1], last[0] === note[1] ? last[1] + 1 : 1] });
+  const earlierCount = last[TALLY_BOOT] === note[MESSAGE_BOOT] ? last[TALLY_COUNT] : 0;
+  station.senders.push({ id, tally: [note[MESSAGE_BOOT], earlierCount + 1] });
   if (station.senders.length > NODES_MAX) station.senders.shift();
   station.receivedCount++;
-  port.callApp(station.onMessage, note[2], id);
+  port.callApp(station.onMessage, note[MESSAGE_DATA], id);
 }
 
 /** The marker-sending rule: record the state, and send a marker before any further message. */
 export function record(port: SnapshotPort, station: Station, call: Entry, ids: string[]): void {
   // The collector's time-out will name this member.
   if (station.outbox.length >= OUTBOX_MAX) return;
-  let refusal = "no state" as RefusalNote[2] | undefined;
+  let refusal = "no state" as RefusalNote[typeof REFUSAL_REASON] | undefined;
   let value: unknown;
   port.callApp(() => {
     value = station.getState();

@@ -2,14 +2,17 @@
 import { CLOSING, type ClockLink } from "../clock.js";
 import type { GroupLink } from "../group/group.js";
 import { type Entry, ID, KIND, LEFT, NAME, NOTE, PAYLOAD, ROLL_CALL_NOTE } from "../group/wire.js";
+import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
 import type { Snapshots } from "../snapshot-api.js";
 import { abandon, collect, follow } from "./collecting.js";
 import {
   MARKER_NOTE,
   MESSAGE_NOTE,
+  MESSAGE_TO,
   type MessageNote,
   REFUSAL_NOTE,
+  ROLL_CALL_IDS,
   type RollCallNote,
   STATE_NOTE,
 } from "./wire.js";
@@ -21,7 +24,7 @@ interface AttachedGroup extends GroupLink {
 }
 
 function takeEntry(port: SnapshotPort, station: Station, entry: Entry): void {
-  const subject = entry[KIND] === NOTE ? entry[NAME] : "";
+  const subject = entry[KIND] === NOTE ? entry[NAME] : undefined;
   const text = entry[PAYLOAD] as string;
   const isForCollectors =
     entry[KIND] === LEFT ||
@@ -37,11 +40,11 @@ function takeEntry(port: SnapshotPort, station: Station, entry: Entry): void {
   }
   if (station.isClosed) return;
   if (subject === ROLL_CALL_NOTE) {
-    record(port, station, entry, (port.fromJson(text) as RollCallNote)[1]);
+    record(port, station, entry, (port.fromJson(text) as RollCallNote)[ROLL_CALL_IDS]);
   }
   if (subject === MESSAGE_NOTE) {
     const note = port.fromJson(text) as MessageNote;
-    if (note[0] === station.id) deliver(port, station, entry[ID], note);
+    if (note[MESSAGE_TO] === station.id) deliver(port, station, entry[ID], note);
   }
 }
 
@@ -65,7 +68,7 @@ export function attachSnapshots(
   const clock = order.linkedClock as ClockLink;
   const station: Station = {
     id: clock.id,
-    boot: order.raise(order.raise(0) + 1),
+    boot: order.raise(order.raise(NO_STAMP) + 1),
     group,
     getState,
     onMessage,

@@ -1,6 +1,7 @@
 /** What one member keeps for the snapshots of one group, and its way into the log. */
 import type { GroupLink } from "../group/group.js";
 import type { GroupPort } from "../group/port.js";
+import { NO_STREAM } from "../group/wire.js";
 import type { Timer } from "../port.js";
 import type { CollectError, Cut } from "../snapshot-api.js";
 import { type MarkerNote, type Tally, VALUE_BYTES_MAX } from "./wire.js";
@@ -19,7 +20,7 @@ export interface Station extends Timer {
   getState: (this: void) => unknown;
   onMessage: (this: void, data: unknown, from: string) => void;
   /** Markers wait here too, so that each keeps its place among the messages. */
-  outbox: [subject: string, text: string][];
+  outbox: { subject: string; noteText: string }[];
   sentCount: number;
   receivedCount: number;
   /** The most recently heard is last. */
@@ -63,9 +64,9 @@ export function flush(port: SnapshotPort, station: Station): void {
   while (
     outbox.length > 0 &&
     // A full group drops the operations of a member that it has never admitted.
-    station.group.linkedMember.stream > 0 &&
+    station.group.linkedMember.stream !== NO_STREAM &&
     station.group.linkedMember.tasks.length < GROUP_TASKS_MAX &&
-    station.group.note(outbox[0][0], outbox[0][1])
+    station.group.note(outbox[0].subject, outbox[0].noteText)
   ) {
     outbox.shift();
   }
@@ -73,6 +74,6 @@ export function flush(port: SnapshotPort, station: Station): void {
 }
 
 export function write(port: SnapshotPort, station: Station, subject: string, note: unknown): void {
-  station.outbox.push([subject, port.toJson(note)]);
+  station.outbox.push({ subject, noteText: port.toJson(note) });
   flush(port, station);
 }

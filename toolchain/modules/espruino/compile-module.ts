@@ -6,6 +6,7 @@ import { bundle, checkBundle, type Script } from "../../app/espruino/bundle.js";
 import { declareHotNamesFirst } from "./hot-names.js";
 import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "../../app/espruino/lower.js";
+import { markedNames } from "./marked-names.js";
 import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
 import { aliasMath, aliasUndefined, dropForwarders, UNDEFINED_ALIAS } from "./shorten.js";
@@ -22,10 +23,10 @@ export async function compileModule(entryPath: string): Promise<string> {
 /** Modules that are compiled together agree on the short names of private properties. */
 export async function compileModules(entryPaths: string[]): Promise<string[]> {
   const [reserved, ...lowered] = await Promise.all([reservedNames(), ...entryPaths.map(lower)]);
-  reserved.push(...lowered.flatMap((code) => nodesOf(parseScript(code)).flatMap(nameKeptBy)));
+  reserved.push(...lowered.flatMap(({ code }) => nodesOf(parseScript(code)).flatMap(nameKeptBy)));
   const nameCache: { vars?: object } = {};
   const modules: string[] = [];
-  for (const code of lowered) {
+  for (const { code, hot } of lowered) {
     // Each module has its own scope, so only the properties' names carry over.
     delete nameCache.vars;
     const minified = await minify(code, {
@@ -41,18 +42,20 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
     mendForEspruino(program);
     useArrows(program);
     aliasUndefined(program);
-    declareHotNamesFirst(program);
+    declareHotNamesFirst(program, hot);
     modules.push((await printScript(program)).code);
   }
   return modules;
 }
 
-async function lower(entryPath: string): Promise<string> {
+async function lower(entryPath: string): Promise<{ code: string; hot: string[] }> {
   const script = await bundle(entryPath, { packages: "external" });
   checkBundle(script, ["exports"]);
   const flat = await rewrite(script, inlineConstants, packRecords, dissolveSingletons);
-  const lean = await rewrite(flat, dropForwarders, sinkCalls);
-  return (await rewrite(await toEs5(lean), inlineConstants, aliasMath)).code;
+  const unmoved = markedNames(script, "unmoved");
+  const lean = await rewrite(flat, dropForwarders, (program) => sinkCalls(program, unmoved));
+  const { code } = await rewrite(await toEs5(lean), inlineConstants, aliasMath);
+  return { code, hot: markedNames(script, "hot") };
 }
 
 function rewrite({ code }: Script, ...passes: ((program: Program) => void)[]): Promise<Script> {

@@ -3,10 +3,19 @@ import type { AnyNode, Program, VariableDeclarator } from "acorn";
 import { analyseScopes, nodesOf, objectName, type Variable } from "../../syntax-tree.js";
 
 /**
- * Sorts the module's opening `var` statement: first the names that `clock.now()` and its callees
- * use, which makes it a fifth faster, and then the rest by how often the text uses them.
+ * Sorts the module's opening `var` statement: first the names that the `hot` methods and their
+ * callees use, which makes `clock.now()` a fifth faster, and then the rest by how often the text
+ * uses them.
  */
-export function declareHotNamesFirst(program: Program): void {
+export function declareHotNamesFirst(program: Program, hot: string[]): void {
+  const methods = hot.map((name) => {
+    const method = nodesOf(program).find(
+      (node) =>
+        node.type === "Property" && node.key.type === "Identifier" && node.key.name === name,
+    );
+    if (!method) throw new Error(`${name} is marked "@build hot", and is no public method`);
+    return method;
+  });
   const [first] = program.body;
   if (first?.type !== "VariableDeclaration") return;
   const { top, referenceAt, declaredBy } = analyseScopes(program);
@@ -15,15 +24,12 @@ export function declareHotNamesFirst(program: Program): void {
       const variable = referenceAt(node)?.resolved;
       return variable?.scope === top ? [variable] : [];
     });
-  const now = nodesOf(program).find(
-    (node) => node.type === "Property" && node.key.type === "Identifier" && node.key.name === "now",
-  );
-  const usedByNow = new Set(
-    (now ? usedIn(now) : []).flatMap(({ defs }) => defs.flatMap(({ node }) => usedIn(node))),
+  const usedByHot = new Set(
+    methods.flatMap(usedIn).flatMap(({ defs }) => defs.flatMap(({ node }) => usedIn(node))),
   );
   const heatOf = (declarator: VariableDeclarator): number => {
     const [variable] = declaredBy(declarator);
-    return variable.references.length + (usedByNow.has(variable) ? program.end : 0);
+    return variable.references.length + (usedByHot.has(variable) ? program.end : 0);
   };
 
   const movable = first.declarations.filter(({ init }) => !init || isOrderFree(init));

@@ -4,24 +4,18 @@ import { analyseScopes, nodesOf, replaceNode } from "../../syntax-tree.js";
 import { makesClosure, outermostBodyAround } from "./closures.js";
 import { spliceBody } from "./splice-body.js";
 
-/** Espruino rereads a nested function at each call. These are long, and run at each exchange. */
-const TOO_LONG_TO_NEST = ["observe", "takeReply"];
-
-/** The app keeps its closures, which would hold the caller's variables: a replica's whole state. */
-const OUTLIVES_ITS_CALLER = ["grantIfFirst"];
-
 /** A wrapper this short is no longer than a call of it, once minified. */
 const COPIED_LINE_LENGTH_MAX = 30;
 
 /**
  * Moves a function that is called from one place to that place, and copies a very short one to all
- * of its calls. One that is handed on, and so outlives the call, stays.
+ * of its calls. One that is handed on, and so outlives the call, stays, as do the `unmoved`.
  */
-export function sinkCalls(program: Program): void {
+export function sinkCalls(program: Program, unmoved: string[]): void {
   for (const { name, defs, references } of analyseScopes(program).top.variables) {
     const declaration = defs[0]?.node as FunctionDeclaration | undefined;
     if (declaration?.type !== "FunctionDeclaration") continue;
-    if (TOO_LONG_TO_NEST.includes(name) || OUTLIVES_ITS_CALLER.includes(name)) continue;
+    if (unmoved.includes(name)) continue;
     // Found afresh each time, since a substitution copies calls.
     const calls = nodesOf(program).filter(
       (node): node is CallExpression =>

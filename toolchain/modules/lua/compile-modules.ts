@@ -6,27 +6,15 @@ import { declareVariables, dropUnused, inlineConstants } from "../../app/lua/def
 import { inlineCalls } from "./inline-calls.js";
 import { findBreaches } from "../../app/lua/limits.js";
 import { type Linked, link } from "../../app/lua/link.js";
+import { type MarkedFunction, markedFunctionsIn, partMark } from "../marks.js";
 import { mergeFunctions } from "./merge-functions.js";
 import { LUA_MODULES, type LuaModule, TIME_PARTS } from "../../install/lua-modules.js";
-import { numberFields, numberPackedFields, numberStateFields } from "./records.js";
+import { numberMarkedFields, numberStateFields } from "./records.js";
 import { printBuild, shareVariables } from "./share-variables.js";
-import { unifyState } from "./single-state.js";
+import { dropPortArgument, unifyState } from "./single-state.js";
 import { type Block, parseLua } from "../../app/lua/syntax.js";
 
 const CORE_ENTRIES = ["clock.ts", "order/order.ts", "group/group.ts"];
-
-/** A snapshot goes up in one message. Escaped, and with its envelope, it must fit in 1460 bytes. */
-const STATE_BYTES_MAX = 560;
-
-/** The fields of `Exchange` and `Interval`. */
-const SHORT_LIVED_FIELDS = [
-  "arrivedRawMs",
-  "tripRawMs",
-  "askedMs",
-  "repliedMs",
-  "fromMs",
-  "untilMs",
-];
 
 const portPath = (name: string): string => packagePath("firmware", "nodemcu", name);
 const readPort = (name: string): string => readFileSync(`${portPath(name)}.lua`, "latin1");
@@ -38,16 +26,20 @@ export function compileLuaModules(): Map<string, string> {
 }
 
 function compileModule({ name, port }: LuaModule, core: Map<string, string>): Map<string, string> {
-  const read = (path: string): string => core.get(path) ?? readFileSync(`${path}.lua`, "latin1");
-  const linked = link(portPath(name), portPath(port), read);
-  inlineConstants(linked, name === "driftlock-group" ? { STATE_BYTES_MAX } : {});
+  const sources: string[] = [];
+  const linked = link(portPath(name), portPath(port), (path) => {
+    sources.push(`${path}.${core.has(path) ? "ts" : "lua"}`);
+    return core.get(path) ?? readFileSync(`${path}.lua`, "latin1");
+  });
+  const marked = sources.flatMap(markedFunctionsIn);
+  dropPortArgument(linked);
+  inlineConstants(linked);
   dropUnused(linked);
-  numberPackedFields(linked.body);
+  numberMarkedFields(linked.body);
   numberStateFields(linked.body);
-  if (name === "driftlock") numberFields(linked.body, SHORT_LIVED_FIELDS);
   dropUnused(linked);
   const texts = printBuild(
-    name === "driftlock" ? mergeTimeModule(linked) : keepFunctions(name, linked),
+    name === "driftlock" ? mergeTimeModule(linked, marked) : keepFunctions(name, linked),
   );
   for (const [file, text] of texts) {
     const [breach] = findBreaches(parseLua(text));
@@ -57,10 +49,13 @@ function compileModule({ name, port }: LuaModule, core: Map<string, string>): Ma
 }
 
 /** The time module must fit in the heap. */
-function mergeTimeModule(linked: Linked): Map<string, Block> {
+function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, Block> {
+  const namesIn = (part: string): string[] =>
+    marked.filter(({ mark }) => mark === partMark(part)).map(({ name }) => name);
+  const namesByPart = Object.fromEntries(TIME_PARTS.map((part) => [part, namesIn(part)]));
   const state = unifyState(linked);
   inlineCalls(linked);
-  const parts = shareVariables(linked, mergeFunctions(linked, TIME_PARTS), state);
+  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart), state);
   const guard = parseLua(readPort("check-build"));
   return new Map([["driftlock", [...guard, ...declareVariables(linked)]], ...parts]);
 }

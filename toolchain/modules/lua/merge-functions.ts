@@ -125,9 +125,14 @@ export function mergeFunctions(linked: Linked, parts: Record<string, string[]> =
   const resident = functions.filter(({ variable }) => !apart.includes(variable.name)).map(branchOf);
   const result: Merged = { store, parts: new Map() };
   for (const [part, names] of Object.entries(parts)) {
+    if (names.length === 0) throw new Error(`No function is marked for ${part}`);
     const branches = names.map((name) => {
       const found = functions.filter(({ variable }) => variable.name === name);
-      if (found.length !== 1) throw new Error(`${part} needs one ${name}, not ${found.length}`);
+      if (found.length !== 1) {
+        throw new Error(
+          `${name} is marked for ${part}, but ${found.length} functions have that name once those with one caller have moved`,
+        );
+      }
       return branchOf(found[0]);
     });
     result.parts.set(part, functionOf(branches));

@@ -1,6 +1,6 @@
 /**
- * Turns the core's long-lived records into lists, which take half the heap and need no names. It
- * relies on the conventions that the Espruino build checks: `state`, and `packed({...})`.
+ * Turns the core's records into lists, which take half the heap and need no names. It
+ * relies on the conventions `state`, `packed({...})` and `shortLived({...})`.
  */
 import type { Expression, Node, TableConstructorExpression } from "luaparse";
 import {
@@ -10,7 +10,6 @@ import {
   isNamed,
   NIL,
   nodesOf,
-  numeral,
   rewrite,
 } from "../../app/lua/syntax.js";
 
@@ -18,15 +17,17 @@ function namesIn({ fields }: TableConstructorExpression): string[] {
   return fields.flatMap((field) => (field.type === "TableKeyString" ? [field.key.name] : []));
 }
 
-function packedBy(node: Node): TableConstructorExpression | undefined {
-  const isPacked = node.type === "CallExpression" && isNamed(node.base, "packed");
-  return isPacked ? (node.arguments[0] as TableConstructorExpression) : undefined;
+function markedBy(node: Node): TableConstructorExpression | undefined {
+  const isMarked =
+    node.type === "CallExpression" &&
+    (isNamed(node.base, "packed") || isNamed(node.base, "shortLived"));
+  return isMarked ? (node.arguments[0] as TableConstructorExpression) : undefined;
 }
 
-export function numberPackedFields(body: Block): void {
+export function numberMarkedFields(body: Block): void {
   const slots = new Map<string | undefined, number>();
   rewrite(body, (node) => {
-    const record = packedBy(node);
+    const record = markedBy(node);
     if (!record) return undefined;
     for (const [index, name] of namesIn(record).entries()) {
       if ((slots.get(name) ?? index + 1) !== index + 1) throw new Error(`${name} is packed twice`);
@@ -35,6 +36,9 @@ export function numberPackedFields(body: Block): void {
     return { ...record, fields: record.fields.map(({ value }) => ({ type: "TableValue", value })) };
   });
   rewrite(body, (node) => {
+    if (node.type === "TableKeyString" && slots.has(node.key.name)) {
+      throw new Error(`${node.key.name} is a field of both a marked and a plain record`);
+    }
     const slot = slots.get(fieldOf(node, () => true));
     return slot ? indexed((node as { base: Expression }).base, slot) : undefined;
   });
@@ -56,16 +60,5 @@ export function numberStateFields(body: Block): void {
       value: record.fields[given.indexOf(each)]?.value ?? NIL,
     }));
     return undefined;
-  });
-}
-
-/** Numbers the fields of short-lived records, whose `names` nothing else in the module may have. */
-export function numberFields(body: Block, names: string[]): void {
-  rewrite(body, (node) => {
-    const name = node.type === "TableKeyString" ? node.key.name : fieldOf(node, () => true);
-    const slot = names.indexOf(name as string) + 1;
-    if (slot === 0) return undefined;
-    if (node.type !== "TableKeyString") return indexed((node as { base: Expression }).base, slot);
-    return { type: "TableKey", key: numeral(slot), value: node.value };
   });
 }

@@ -1,13 +1,35 @@
-/** A board has one clock, so the core's `state` can be one variable that no call passes. */
+/** A board has one clock and one port, so no call needs to pass the core's `state` or `port`. */
 import type { Node } from "luaparse";
 import { definitionsOf } from "../../app/lua/definitions.js";
 import type { Linked } from "../../app/lua/link.js";
-import { isNamed, rewrite, use, type Variable, variableOf } from "../../app/lua/syntax.js";
+import {
+  countWrites,
+  isNamed,
+  nodesOf,
+  rewrite,
+  use,
+  type Variable,
+  variableOf,
+} from "../../app/lua/syntax.js";
 
 const isState = (node: Node | undefined): boolean =>
   !!variableOf(node) && isNamed(node as Node, "state");
 
+/** The linker has made each of the port's fields a variable, so there is no table left to pass. */
+export function dropPortArgument({ body }: Linked): void {
+  const writes = countWrites(body);
+  for (const node of nodesOf(body)) {
+    if (node.type !== "CallExpression") continue;
+    const last = node.arguments.at(-1);
+    if (last && isNamed(last, "port") && !writes.has(variableOf(last))) node.arguments.pop();
+  }
+}
+
 export function unifyState(linked: Linked): Variable {
+  const writes = countWrites(linked.body);
+  if (nodesOf(linked.body).some((node) => isState(node) && !writes.has(variableOf(node)))) {
+    throw new Error("A file uses a `state` that it never sets, which only this build would run");
+  }
   const state = { name: "state" };
   linked.variables.add(state);
   const takers = new Map<Variable | undefined, string>();

@@ -1,5 +1,4 @@
 -- What a player needs of a Lua port, all taken from the shipped one.
-require("./shared").matches = require("./topics").matches
 package.loaded["driftlock-order"] = require("./json")
 local order, group = require("./order-port"), require("./group-port")
 
@@ -10,6 +9,6 @@ return {
   sort = order.sort,
   filter = order.filter,
   keysOf = order.keysOf,
-  matches = order.matches,
+  matches = require("./topics").matches,
   isName = group.isName,
 }

@@ -38,8 +38,9 @@ test("exclusion, order and progress hold under chaos", () => {
 test("a build whose channels skip a lost message breaks exclusion", async () => {
   const modules = await sabotagedBuild("driftlock-mutex", [
     "mutex/receiving.ts",
-    "const isNext =",
-    "link.takenCount = Math.max(link.takenCount, frame[OFFSET]); const isNext =",
+    "isNextMessage",
+    "frame, at, link",
+    "link.takenCount = Math.max(link.takenCount, frame[OFFSET]); return sound(frame, at, link)",
   ]);
   expect(firstBreach("exclusion", modules)).toMatch(/while held\(\) was true/);
 });

@@ -66,9 +66,10 @@ describeOnEspruino("a closure holds no other function's variables", () => {
   test.each([
     ["a callee's", `function once(a) { ${BIG} } exports.run = (a) => { once(a); return () => a }`],
     [
-      "the caller's, for a grant",
-      `function grantIfFirst(x) { out(x); return () => x }
-      exports.run = (a) => { ${BIG} return grantIfFirst(a) }`,
+      "the caller's, if it is marked",
+      `/** @build unmoved */
+      function grant(x) { out(x); return () => x }
+      exports.run = (a) => { ${BIG} return grant(a) }`,
     ],
   ])("%s", async (_, source) => {
     const lines = await runEspruino(`${PRELUDE}

@@ -1,0 +1,15 @@
+/** The lists in a stamp and in an event's report. docs/protocol.md specifies them. */
+
+/** The fields of a `Hybrid`. */
+export const HYBRID_ERA = 0;
+export const HYBRID_TIME_MS = 1;
+export const HYBRID_COUNTER = 2;
+export const HYBRID_LENGTH = 3;
+
+/** A report is `[format, stamp, label, link]`. */
+export const REPORT_FIELD_COUNT = 4;
+
+/** The last field of a report: the kind of event, or for a receipt the send that it follows. */
+export type EventLink = typeof LOCAL_EVENT | typeof SEND_EVENT | [node: string, lamport: number];
+export const LOCAL_EVENT = 0;
+export const SEND_EVENT = 1;
