@@ -1,7 +1,22 @@
 /** The gateway's side of wire format 1. docs/protocol.md specifies it. */
 import type { Status } from "../../firmware/core/api.js";
 import { BOARD_ID_PATTERN } from "../../firmware/core/limits.js";
-import { WIRE_FORMAT } from "../../firmware/core/wire.js";
+import {
+  NO_ERA,
+  READING_AFTER_US,
+  READING_BEFORE_US,
+  READING_ERA,
+  READING_NOW_US,
+  REQUEST_ANSWERED,
+  REQUEST_BOOT,
+  REQUEST_DRIFT_PPB,
+  REQUEST_DROPPED,
+  REQUEST_READING_AT_RECEIPT,
+  REQUEST_READING_AT_SEND,
+  REQUEST_ROUND_TRIP_US,
+  REQUEST_SEQUENCE,
+  WIRE_FORMAT,
+} from "../../firmware/core/wire.js";
 
 /** What a board's clock said at one instant. */
 export interface Reading {
@@ -54,17 +69,17 @@ export function parseRequest(payload: string): SyncRequest | undefined {
   const status = REQUEST.exec(payload)?.[1] as Status | undefined;
   if (status === undefined) return undefined;
   const numbers = integersIn(payload);
-  if (numbers[1] > BOOT_MAX || !numbers.every(Number.isSafeInteger)) return undefined;
+  if (numbers[REQUEST_BOOT] > BOOT_MAX || !numbers.every(Number.isSafeInteger)) return undefined;
   return {
-    boot: numbers[1],
-    sequence: numbers[2],
+    boot: numbers[REQUEST_BOOT],
+    sequence: numbers[REQUEST_SEQUENCE],
     status,
-    driftPpb: numbers[4],
-    droppedReplies: numbers[5],
-    atSend: readingAt(numbers, 6),
-    answeredSequence: numbers[10],
-    roundTripUs: numbers[11],
-    atReceipt: readingAt(numbers, 12),
+    driftPpb: numbers[REQUEST_DRIFT_PPB],
+    droppedReplies: numbers[REQUEST_DROPPED],
+    atSend: readingAt(numbers, REQUEST_READING_AT_SEND),
+    answeredSequence: numbers[REQUEST_ANSWERED],
+    roundTripUs: numbers[REQUEST_ROUND_TRIP_US],
+    atReceipt: readingAt(numbers, REQUEST_READING_AT_RECEIPT),
   };
 }
 
@@ -87,12 +102,14 @@ function integersIn(list: string): number[] {
 }
 
 function readingAt(numbers: number[], start: number): Reading | undefined {
-  if (numbers[start] === 0) return undefined;
+  const era = numbers[start + READING_ERA];
+  if (era === NO_ERA) return undefined;
+  const nowUs = numbers[start + READING_NOW_US];
   return {
-    era: numbers[start],
-    nowUs: numbers[start + 1],
-    earliestUs: numbers[start + 1] - numbers[start + 2],
-    latestUs: numbers[start + 1] + numbers[start + 3],
+    era,
+    nowUs,
+    earliestUs: nowUs - numbers[start + READING_BEFORE_US],
+    latestUs: nowUs + numbers[start + READING_AFTER_US],
   };
 }
 
@@ -100,8 +117,9 @@ function readingAt(numbers: number[], start: number): Reading | undefined {
 export function parseLeave(payload: string): Leave | undefined {
   const fields = LEAVE.exec(payload);
   if (fields === null) return undefined;
-  const boot = Number(fields[1]);
-  const sleepMs = fields[2] === undefined ? undefined : Number(fields[2]);
+  const [, bootText, sleepText] = fields;
+  const boot = Number(bootText);
+  const sleepMs = sleepText === undefined ? undefined : Number(sleepText);
   if (boot > BOOT_MAX || (sleepMs ?? 0) > Number.MAX_SAFE_INTEGER) return undefined;
   return { boot, sleepMs };
 }

@@ -1,6 +1,12 @@
 /** The event report of wire format 1. docs/protocol.md specifies it. */
 import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { Hybrid, Stamp, Vector } from "../../../firmware/core/order-api.js";
+import {
+  HYBRID_LENGTH,
+  LOCAL_EVENT,
+  REPORT_FIELD_COUNT,
+  SEND_EVENT,
+} from "../../../firmware/core/order/wire.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { parseJson } from "../json.js";
 import { isBoardId } from "../messages.js";
@@ -14,13 +20,15 @@ const TIME_MS_MAX = 8.64e15;
 /** Undefined for a payload of another format or shape, or with another node's stamp. */
 export function parseEvent(sender: string, payload: string): StampedEvent | undefined {
   const report = payload.length > REPORT_BYTES_MAX ? undefined : parseJson(payload);
-  if (!Array.isArray(report) || report.length !== 4 || report[0] !== WIRE_FORMAT) return undefined;
-  const [, fields, text, link]: unknown[] = report;
+  if (!Array.isArray(report) || report.length !== REPORT_FIELD_COUNT) return undefined;
+  const [format, fields, text, link]: unknown[] = report;
+  if (format !== WIRE_FORMAT) return undefined;
   const stamp = parseStamp(sender, fields);
   if (stamp === undefined || (text !== null && typeof text !== "string")) return undefined;
   const label = text === null ? null : shorten(decodeBytes(text));
 
-  if (link === 0 || link === 1) return { kind: link === 0 ? "local" : "send", label, stamp };
+  if (link === LOCAL_EVENT) return { kind: "local", label, stamp };
+  if (link === SEND_EVENT) return { kind: "send", label, stamp };
   if (!Array.isArray(link) || link.length !== 2) return undefined;
   const [node, lamport]: unknown[] = link;
   if (typeof node !== "string" || !Object.hasOwn(stamp.vector, node)) return undefined;
@@ -52,7 +60,11 @@ function isVector(value: unknown, lamport: number): value is Vector {
 }
 
 function isHybrid(value: unknown): value is Hybrid {
-  return Array.isArray(value) && value.length === 3 && value.every((part) => isWhole(part, 0));
+  return (
+    Array.isArray(value) &&
+    value.length === HYBRID_LENGTH &&
+    value.every((part) => isWhole(part, 0))
+  );
 }
 
 function isRecord(value: unknown): value is Record<string, unknown> {

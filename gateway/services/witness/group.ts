@@ -12,13 +12,19 @@ import {
   LEAVE,
   LEFT,
   MEMBERS_MAX,
-  OPERATIONS_MAX,
+  NO_REFUSAL,
+  NO_STREAM,
   type Operation,
+  OPERATION_SEQUENCE,
+  OPERATIONS_MAX,
   RELEASE,
   REPLAY,
   REQUEST,
   SNAPSHOT,
+  type Snapshot,
+  SNAPSHOT_UP_TO,
   STAMP,
+  type WITNESS_REFUSAL,
   type WitnessMessage,
 } from "../../../firmware/core/group/wire.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
@@ -110,7 +116,7 @@ export class Group {
     const { operation, stamp } = report;
     if (operation === undefined) {
       seat.heardStamp = Math.max(seat.heardStamp, stamp);
-    } else if (operation[0] > seat.row.loggedSequence) {
+    } else if (operation[OPERATION_SEQUENCE] > seat.row.loggedSequence) {
       this.take(seat, operation, stamp);
     }
     this.advanceHorizon();
@@ -152,7 +158,7 @@ export class Group {
 
   takeMessages(nowMs: number, isDiskFull: boolean): Outgoing[] {
     const messages = this.refusals.splice(0);
-    const refusal = isDiskFull || this.log.logged.length > ENTRIES_MAX ? "log full" : 0;
+    const refusal = isDiskFull || this.log.logged.length > ENTRIES_MAX ? "log full" : NO_REFUSAL;
     for (const seat of this.seats.values()) {
       const next = seat.takeNext(this.log, this.durableEnd, nowMs);
       if (!next) continue;
@@ -238,7 +244,7 @@ export class Group {
     if (payload === "") return kind === COMMAND;
     if (kind !== SNAPSHOT) return true;
     const hasRoom = snapshots.has(name) || snapshots.size < SNAPSHOTS_MAX;
-    return hasRoom && (payload as number[])[0] <= this.row.horizon;
+    return hasRoom && (payload as Snapshot)[SNAPSHOT_UP_TO] <= this.row.horizon;
   }
 
   private append(index: number, entry: Entry): void {
@@ -282,9 +288,25 @@ export class Group {
   }
 }
 
-export function refusalFor(id: string, report: MemberReport, cause: WitnessMessage[10]): Outgoing {
+export function refusalFor(
+  id: string,
+  report: MemberReport,
+  cause: WitnessMessage[typeof WITNESS_REFUSAL],
+): Outgoing {
   const { group, boot, beatMs } = report;
-  const message: WitnessMessage = [WIRE_FORMAT, group, boot, 0, beatMs, 0, 0, 0, 0, [], cause];
+  const message: WitnessMessage = [
+    WIRE_FORMAT,
+    group,
+    boot,
+    NO_STREAM,
+    beatMs,
+    0,
+    0,
+    0,
+    0,
+    [],
+    cause,
+  ];
   return { id, payload: JSON.stringify(message) };
 }
 

@@ -14,6 +14,8 @@ import {
   RELEASE,
   REQUEST,
   SNAPSHOT,
+  type Snapshot,
+  SNAPSHOT_UP_TO,
   STAMP,
   STATE_END,
   STATE_PART,
@@ -29,8 +31,6 @@ export interface Batch {
   to: number;
   entries: Entry[];
 }
-
-type Snapshot = [upTo: number, text: string];
 
 /** With a message's other fields, this fits NodeMCU's 1,024-byte packets. */
 const BATCH_BYTES_MAX = 780;
@@ -97,7 +97,8 @@ export class GroupLog {
     let unstable: number[] = [];
     for (const each of read) {
       const [kind, , stamp, name] = each.entry;
-      if (kind === COMMAND && stamp > (this.snapshots.get(name)?.[0] ?? 0)) kept.add(each);
+      if (kind === COMMAND && stamp > (this.snapshots.get(name)?.[SNAPSHOT_UP_TO] ?? 0))
+        kept.add(each);
       if (kept.has(each)) unstable.push(stamp);
       if (kind === HORIZON && unstable.some((waiting) => waiting <= stamp)) {
         kept.add(each);
@@ -109,7 +110,7 @@ export class GroupLog {
   }
 
   private adopt(name: string, snapshot: Snapshot): void {
-    if (snapshot[0] <= (this.snapshots.get(name)?.[0] ?? 0)) return;
+    if (snapshot[SNAPSHOT_UP_TO] <= (this.snapshots.get(name)?.[SNAPSHOT_UP_TO] ?? 0)) return;
     this.snapshots.set(name, snapshot);
     this.changes.set(rowKey(this.group, "snapshot", name), snapshot);
     this.layOutSnapshots();

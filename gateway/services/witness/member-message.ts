@@ -5,6 +5,8 @@ import {
   LEASE_MS_MAX,
   LEASE_MS_MIN,
   LEAVE,
+  MEMBER_FIELD_COUNT,
+  NO_OPERATION,
   NOTE,
   type Operation,
   RELEASE,
@@ -14,7 +16,7 @@ import {
   STATE_BYTES_MAX,
 } from "../../../firmware/core/group/wire.js";
 import { NAME_PATTERN } from "../../../firmware/core/limits.js";
-import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
+import { FORMAT_FIELD, WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { parseJson } from "../json.js";
 
 const NAME = new RegExp(NAME_PATTERN);
@@ -36,13 +38,14 @@ const MESSAGE_BYTES_MAX = 2 * STATE_BYTES_MAX + 1000;
 /** Undefined for a payload of another format or shape. */
 export function parseMemberMessage(payload: string): MemberReport | undefined {
   const fields = payload.length <= MESSAGE_BYTES_MAX ? parseList(payload) : undefined;
-  if (fields?.length !== 9 || fields[0] !== WIRE_FORMAT) return undefined;
+  if (fields?.length !== MEMBER_FIELD_COUNT || fields[FORMAT_FIELD] !== WIRE_FORMAT)
+    return undefined;
   const [, group, boot, beatMs, leaseMs, stream, cursor, stamp, operation] = fields;
   if (!isName(group) || !isCount(boot) || !isCount(beatMs) || !isCount(stamp)) return undefined;
   if (!isCount(stream) || !isCount(cursor) || typeof leaseMs !== "number") return undefined;
   if (leaseMs < LEASE_MS_MIN || leaseMs > LEASE_MS_MAX) return undefined;
   const report = { group, boot, beatMs, leaseMs, stream, cursor, stamp };
-  if (operation === 0) return { ...report, operation: undefined };
+  if (operation === NO_OPERATION) return { ...report, operation: undefined };
   const checked = checkOperation(operation);
   return checked && { ...report, operation: checked };
 }

@@ -1,5 +1,4 @@
 /** The witness's side of one member's channel: its lease, and the batches that it is sent. */
-import type { WitnessMessage } from "../../../firmware/core/group/wire.js";
 import type { Batch, GroupLog } from "./log.js";
 import type { MemberReport } from "./member-message.js";
 
@@ -89,12 +88,14 @@ export class Seat {
     return promisedStamp >= this.owedStamp || this.row.loggedSequence > this.renewedAtSequence;
   }
 
-  /** Fields 4 to 6 of the member's next message and its batch, if one is due. */
+  /** The member's own fields of its next message, and its batch, if one is due. */
   takeNext(
     log: GroupLog,
     durableEnd: number,
     nowMs: number,
-  ): { head: [WitnessMessage[3], number, number]; from: number; batch: Batch } | undefined {
+  ):
+    | { head: [stream: number, echoMs: number, loggedSequence: number]; from: number; batch: Batch }
+    | undefined {
     const { durable, cursor } = this;
     // After a start, the cursor is unknown until the member has been heard.
     if (durable?.stream !== this.row.stream || this.newestBeatMs < 0) return undefined;
