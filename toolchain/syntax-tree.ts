@@ -30,6 +30,7 @@ export interface Scope {
   block: AnyNode;
   /** The nearest function's scope. */
   variableScope: Scope;
+  isStrict: boolean;
   variables: Variable[];
   references: Reference[];
   /** References that nothing in this scope declares. */

@@ -5,7 +5,7 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { appFiles } from "./app-files.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
 import { InputError } from "../../../input/input-error.js";
-import { mendForEspruino, printScript, toEs5 } from "./lower.js";
+import { mendApp } from "./mend-app.js";
 import { withDependencies } from "../../install/espruino-modules.js";
 import { analyseScopes, parseScript, startOf } from "../../syntax-tree.js";
 import { trimHelpers } from "./trim-helpers.js";
@@ -30,13 +30,12 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
   const appPath = realpathSync(path);
   const { imports, ...bundled } = await bundleApp(appPath, options.extraModules ?? []);
   const script = restoreGlobalNames(bundled, appPath);
-  checkBundle(script, options.extraGlobals ?? []);
-  const es5 = await toEs5(script);
-  const program = parseScript(es5.code);
-  trimHelpers(program, es5.sourceMap);
-  mendForEspruino(program);
+  // esbuild leaves `__super` undeclared in a TypeScript constructor that can never run.
+  checkBundle(script, ["__super", ...(options.extraGlobals ?? [])]);
+  const program = parseScript(script.code);
+  trimHelpers(program, script.sourceMap);
   const modules = withDependencies(imports).map((module) => module.name);
-  return { ...(await printScript(program, es5.sourceMap)), modules };
+  return { ...(await mendApp(program, script)), modules };
 }
 
 async function bundleApp(

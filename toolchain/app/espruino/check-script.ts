@@ -1,5 +1,6 @@
 /** Finds what Espruino cannot run and lowering cannot mend. On a board it would fail only later. */
 import type { AnyNode, CallExpression, NewExpression, Program } from "acorn";
+import { meaningProblem } from "./check-meaning.js";
 import { missingRegexFeature } from "./check-regex.js";
 import {
   isEspruinoGlobal,
@@ -29,7 +30,8 @@ export function findProblems(program: Program, extraGlobals: string[]): Problem[
     if (reference.isWriteOnly()) provided.add(reference.identifier.name);
   }
   return nodes.flatMap((node) => {
-    const cause = syntaxProblem(node) ?? libraryProblem(node, script);
+    const cause =
+      syntaxProblem(node) ?? libraryProblem(node, script) ?? meaningProblem(node, script.scopes);
     return cause === undefined ? [] : [{ node, cause }];
   });
 }

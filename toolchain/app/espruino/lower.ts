@@ -1,9 +1,10 @@
 /** The later stages: modern JavaScript becomes the part of ES5 that Espruino runs correctly. */
-import { transform } from "@swc/core";
+import { type JscConfig, transform } from "@swc/core";
 import type { Program } from "acorn";
 import { type MinifyOptions, minify } from "terser";
 import type { Script } from "./bundle.js";
 import { hoistDeclarations } from "./hoist.js";
+import { spellNumbers } from "./spell-numbers.js";
 import { foldPowers, repairScript } from "./repair.js";
 
 /** Stand-ins for the swc helpers that call built-ins which Espruino lacks. */
@@ -22,7 +23,13 @@ const HELPERS: Record<string, string> = {
 
 const SWC_HELPER = new RegExp(`^function (${Object.keys(HELPERS).join("|")})\\(.*?^}$`, "gms");
 
-export async function toEs5({ code, sourceMap }: Script): Promise<Script> {
+/** For our own modules, which keep to what swc's small, loose forms get right. */
+export async function toEs5(script: Script): Promise<Script> {
+  const { code, sourceMap } = await runSwc(script, { loose: true });
+  return { code: code.replace(SWC_HELPER, standInFor), sourceMap };
+}
+
+export async function runSwc({ code, sourceMap }: Script, jsc: JscConfig): Promise<Script> {
   const output = await transform(code, {
     swcrc: false,
     isModule: false,
@@ -30,7 +37,7 @@ export async function toEs5({ code, sourceMap }: Script): Promise<Script> {
     inputSourceMap: sourceMap,
     env: {
       targets: "ie 11",
-      loose: true,
+      loose: jsc.loose,
       exclude: [
         // These only serve symbols and `Function.name`, which Espruino lacks.
         "transform-typeof-symbol",
@@ -41,9 +48,9 @@ export async function toEs5({ code, sourceMap }: Script): Promise<Script> {
         "transform-nullish-coalescing-operator",
       ],
     },
-    jsc: { loose: true },
+    jsc,
   });
-  return { code: output.code.replace(SWC_HELPER, standInFor), sourceMap: output.map as string };
+  return { code: output.code, sourceMap: output.map as string };
 }
 
 /** Keeping the helper's line count keeps the source map. */
@@ -60,11 +67,12 @@ export function mendForEspruino(program: Program): void {
 
 /** One line of ASCII, so that no line break can change its meaning. */
 export async function printScript(program: Program, sourceMap?: string): Promise<Script> {
+  spellNumbers(program);
   const output = await minify(program as never, {
     parse: { spidermonkey: true } as MinifyOptions["parse"],
     compress: false,
     mangle: false,
-    format: { ecma: 5, ascii_only: true, inline_script: false },
+    format: { ecma: 5, ascii_only: true, inline_script: false, keep_numbers: true },
     sourceMap: sourceMap !== undefined && { content: sourceMap },
   });
   return { code: output.code as string, sourceMap: output.map as string };

@@ -56,7 +56,12 @@ function mayChangeTarget({ left, right }: AssignmentExpression, scopes: Scopes):
 }
 
 function hasEffect(node: AnyNode): boolean {
-  if (node.type === "CallExpression") return objectName(node.callee) !== "Math";
+  if (node.type === "CallExpression") {
+    const { callee } = node;
+    return (
+      objectName(callee) !== "Math" && !(callee.type === "Identifier" && callee.name === "String")
+    );
+  }
   return ["AssignmentExpression", "UpdateExpression", "NewExpression"].includes(node.type);
 }
 
@@ -84,10 +89,16 @@ function guardDivision(dividend: AnyNode): void {
 function spellFractionExactly(node: Literal): void {
   const value = numberIn(node);
   if (value === undefined || Number.isInteger(value * 2) || !Number.isFinite(value)) return;
+  const [left, right] = exactFraction(value)?.map((term) => literalAt(node, term)) ?? [];
+  if (left) replaceNode(node, { type: "BinaryExpression", operator: "/", left, right });
+}
+
+/** The numerator and denominator of a decimal, if both are exact doubles. */
+export function exactFraction(value: number): number[] | undefined {
   const [mantissa, exponent] = value.toExponential().split("e");
   const digits = mantissa.replace(".", "");
   const places = digits.length - 1 - Number(exponent);
-  if (!Number.isSafeInteger(Number(digits)) || places > EXACT_EXPONENT_MAX) return;
+  if (!Number.isSafeInteger(Number(digits)) || places > EXACT_EXPONENT_MAX) return undefined;
   const terms = [Number(digits), Number(`1e${places}`)];
   for (const factor of [2, 5]) {
     while (terms.every((term) => term % factor === 0)) {
@@ -95,8 +106,7 @@ function spellFractionExactly(node: Literal): void {
       terms[1] /= factor;
     }
   }
-  const [left, right] = terms.map((term) => literalAt(node, term));
-  replaceNode(node, { type: "BinaryExpression", operator: "/", left, right });
+  return terms;
 }
 
 /** Espruino ends a regular expression at any bare slash, even inside brackets. */

@@ -1,4 +1,4 @@
-/** Removes the compilers' helper code that an app can do without. A board would hold it in RAM. */
+/** Removes the bundler's helper code that an app can do without. A board would hold it in RAM. */
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { AnyNode, Program } from "acorn";
 import {

@@ -1,0 +1,179 @@
+/** The functions that a mended app calls. A board holds them in RAM, so it gets only those it uses. */
+import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import type { AnyNode, Program } from "acorn";
+import { analyseScopes, nodesOf, replaceNode, startOf } from "../../../syntax-tree.js";
+import { blockAt, prepend } from "./editor.js";
+
+/** `$name` stands for another helper. Those in snake case stand in for swc's of that name. */
+const HELPERS: Record<string, string> = {
+  list: `(items) {
+    if (items.length === void 0) throw new TypeError("Not iterable");
+    for (var list = [], i = 0; i < items.length; i++) list[i] = items[i];
+    return list;
+  }`,
+  assign: `(target, source) {
+    if (typeof source === "string") source = $list(source);
+    if (source && typeof source === "object") {
+      for (var key of Object.keys(source)) target[key] = source[key];
+    }
+  }`,
+  accessor: `(object, key, kind, fn) {
+    var old = Object.getOwnPropertyDescriptor(object, key) || {};
+    var made = { get: old.get, set: old.set, enumerable: true, configurable: true };
+    made[kind] = fn;
+    Object.defineProperty(object, key, made);
+  }`,
+  holder: `(object, key) {
+    for (; object && object !== Object.prototype; object = object.__proto__) {
+      if ({}.hasOwnProperty.call(object, key)) return object;
+    }
+  }`,
+  find: `(object, key) {
+    object = $holder(object, key);
+    return object && Object.getOwnPropertyDescriptor(object, key) || {};
+  }`,
+  isMethod: `(object, key) {
+    var found = $find(object, key);
+    object = $holder(object, key);
+    return $holder(object, "$class") === object && (found.get || found.set || typeof found.value === "function");
+  }`,
+  put: `(object, key, value) {
+    var set = $find(object, key).set;
+    if (set) set.call(object, value);
+    else object[key] = value;
+  }`,
+  get: `(parent, key, self) {
+    var get = $find(parent, key).get;
+    return get ? get.call(self) : parent[key];
+  }`,
+  set: `(parent, key, value, self) {
+    var set = $find(parent, key).set;
+    if (set) set.call(self, value);
+    else Object.defineProperty(self, key, { value: value, writable: true, enumerable: true, configurable: true });
+    return value;
+  }`,
+  update: `(parent, key, self) {
+    return {
+      get _() { return $get(parent, key, self); },
+      set _(value) { $set(parent, key, value, self); }
+    };
+  }`,
+  get_prototype_of: "(object) { return object.__proto__; }",
+  construct: `(type, list) {
+    var items = list.map(function (_, i) { return "a[" + i + "]"; });
+    return eval("(function (C, a) { return new C(" + items.join() + ") })")(type, list);
+  }`,
+  create_class: `(type, members, statics) {
+    [members, statics].forEach(function (list, isStatic) {
+      for (var each of list || []) {
+        for (var kind of ["get", "set"]) {
+          if (each[kind]) $accessor(isStatic ? type : type.prototype, each.key, kind, each[kind]);
+        }
+      }
+    });
+    return type;
+  }`,
+  inherits: `(child, parent) {
+    child.prototype = Object.create(parent.prototype);
+    child.prototype.constructor = child;
+    for (var key of Object.keys(parent)) if (key !== "prototype") child[key] = parent[key];
+    child.__proto__ = parent;
+  }`,
+  // Espruino looks for a function's members in no parent, so each one that can change is forwarded.
+  inheritsLive: `(child, parent) {
+    child.prototype = Object.create(parent.prototype);
+    child.prototype.constructor = child;
+    Object.keys(parent).concat($lateStatics).forEach(function (key) {
+      if (key === "prototype") return;
+      var found = Object.getOwnPropertyDescriptor(parent, key) || {}, own;
+      if (!found.get && !found.set || found.get && found.get.forwards) {
+        found = {
+          get: function () { return own ? own[0] : parent[key]; },
+          set: function (value) { own = [value]; },
+          enumerable: true,
+          configurable: true
+        };
+        found.get.forwards = true;
+      }
+      Object.defineProperty(child, key, found);
+    });
+    child.__proto__ = parent;
+  }`,
+  object_without_properties_loose: `(source, taken) {
+    var rest = {};
+    for (var key of Object.keys(source)) if (taken.indexOf(key) < 0) rest[key] = source[key];
+    return rest;
+  }`,
+  to_property_key: "(key) { return String(key); }",
+};
+
+/** swc's helpers that one of another name replaces. */
+const RENAMED: Record<string, string> = { to_array: "list", to_consumable_array: "list" };
+
+/** What the helpers must know of an app's classes. */
+export interface Statics {
+  /** Whether any class has a static member that is not a method. */
+  canChange: boolean;
+  /** The names assigned to a parent class from outside it. */
+  late: string[];
+}
+
+/** Points the calls to swc's helpers, which need built-ins that Espruino lacks, at ours. */
+export function replaceSwcHelpers(
+  program: Program,
+  sourceMap: string,
+  prefix: string,
+  statics: Statics,
+): void {
+  const { declaredBy } = analyseScopes(program);
+  const map = new TraceMap(sourceMap);
+  const renamed: Record<string, string> = { ...RENAMED };
+  if (statics.canChange) renamed.inherits = "inheritsLive";
+  const isSwcs = (node: AnyNode): boolean =>
+    node.type === "FunctionDeclaration" && originalPositionFor(map, startOf(node)).source === null;
+  const unwrapped = new Set<AnyNode>();
+  for (const helper of program.body.filter(isSwcs)) {
+    const [{ name, references }] = declaredBy(helper);
+    const swcName = /^_(\D+)/.exec(name)?.[1] ?? "";
+    const ours = renamed[swcName] ?? swcName;
+    for (const { identifier } of references) {
+      // Arrays, typed arrays, strings and `arguments` can all be indexed as they are.
+      if (ours === "sliced_to_array") unwrapped.add(identifier);
+      else if (ours in HELPERS) identifier.name = prefix + ours;
+    }
+  }
+  for (const node of nodesOf(program)) {
+    if (node.type === "CallExpression" && unwrapped.has(node.callee)) {
+      replaceNode(node, node.arguments[0]);
+    }
+  }
+  const helpers = program.body.filter(isSwcs);
+  program.body = program.body.filter((each) => !helpers.includes(each));
+  addUsed(program, new Map(helpers.map((each) => [declaredBy(each)[0].name, () => each])));
+}
+
+export function addHelpers(program: Program, prefix: string, statics: Statics): void {
+  const makers = Object.entries(HELPERS).map(([name, text]): [string, () => AnyNode] => {
+    const source = text
+      .replace("$lateStatics", JSON.stringify(statics.late))
+      .replaceAll("$", () => prefix);
+    // No place in the source map.
+    const nowhere = { start: 0, end: 0 } as AnyNode;
+    return [prefix + name, () => blockAt(nowhere)`function ${prefix + name}${source}`.body[0]];
+  });
+  addUsed(program, new Map(makers));
+}
+
+/** Adds the functions that the program names, and those that they name. */
+function addUsed(program: Program, makers: Map<string, () => AnyNode>): void {
+  const users: AnyNode[] = [program];
+  for (const user of users) {
+    for (const node of nodesOf(user)) {
+      const make = node.type === "Identifier" && makers.get(node.name);
+      if (!make) continue;
+      makers.delete(node.name);
+      users.push(make());
+    }
+  }
+  prepend(program.body, users.slice(1));
+}
