@@ -6,6 +6,7 @@ import { packagePath } from "../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "./espruino.js";
 import { declareLuaRuntime, runLua } from "./lua.js";
 import { nodeRuntime } from "./node-runtime.js";
+import { recordBuilt } from "./record.js";
 import type { Runtime } from "./stage.js";
 
 type Play = (runtime: Runtime, seed: number) => void;
@@ -40,9 +41,8 @@ export function testParity(play: Play, playerPath: string) {
     expect(parsed(output.split("\n"))).toEqual(playSource(play, seed));
   });
 
-  describeOnEspruino("on the real interpreter", () => {
-    test("the core matches the source", async () => {
-      const app = `import { play } from ${JSON.stringify(packagePath(playerPath))};
+  const build = async () => {
+    const app = `import { play } from ${JSON.stringify(packagePath(playerPath))};
         for (const seed of ${JSON.stringify(SEEDS)}) play({
           print: print,
           toJson: JSON.stringify,
@@ -50,9 +50,14 @@ export function testParity(play: Play, playerPath: string) {
           filter: (list, keeps) => list.filter(keeps),
           isName: (text) => typeof text === "string" && text.length <= 32 && /^[\\w-]+$/.test(text),
         }, seed);`;
-      const { code } = await buildApp(`${temporaryFolder({ "app.ts": app })}/app.ts`);
+    return (await buildApp(`${temporaryFolder({ "app.ts": app })}/app.ts`)).code;
+  };
+  recordBuilt(playerPath, build);
+
+  describeOnEspruino("on the real interpreter", () => {
+    test("the core matches the source", async () => {
       const expected = SEEDS.flatMap((seed) => playSource(play, seed));
-      expect(parsed(await runEspruino(code))).toEqual(expected);
+      expect(parsed(await runEspruino(await build()))).toEqual(expected);
     });
   });
 }

@@ -4,6 +4,7 @@ import { compileLua } from "../../../toolchain/app/lua/compile-lua.js";
 import { compileModule } from "../../../toolchain/modules/espruino/compile-module.js";
 import { packagePath } from "../../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino } from "../../support/espruino.js";
+import { recordBuilt } from "../../support/record.js";
 import { runLua } from "../../support/lua.js";
 import { eventfulScript, JS_CODEC, playSource } from "./scripts.js";
 
@@ -81,6 +82,8 @@ test.each(SEEDS)("Lua 5.1 matches the source exactly (seed %i)", async (seed) =>
     return table.concat(lines, "\\n")`);
   expect(output.split("\n")).toEqual(await playSource(steps));
 });
+
+recordBuilt("the scripted board", () => builtJs);
 
 describeOnEspruino("on the real interpreter", () => {
   test.each(SEEDS)("the minified build matches the source (seed %i)", async (seed) => {

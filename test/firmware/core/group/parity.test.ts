@@ -6,6 +6,7 @@ import { compileLua } from "../../../../toolchain/app/lua/compile-lua.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { packagePath } from "../../../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
+import { recordBuilt } from "../../../support/record.js";
 import { declareLuaRuntime, runLua } from "../../../support/lua.js";
 import type { Step } from "./player.js";
 import { recordRun } from "./script.js";
@@ -113,6 +114,8 @@ test.each(SEEDS)("Lua 5.1 matches the source (seed %i)", (seed) => {
     return table.concat(lines, "\\n")`);
   expect(parsed(output.split("\n"))).toEqual(records);
 });
+
+recordBuilt("the group player", () => boardScript([]));
 
 describeOnEspruino("on the real interpreter", () => {
   test.each(SEEDS)("the minified build matches the source (seed %i)", async (seed) => {

@@ -7,6 +7,7 @@ import { compileLua } from "../../../../toolchain/app/lua/compile-lua.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { packagePath } from "../../../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
+import { recordBuilt } from "../../../support/record.js";
 import { declareLuaRuntime, runLua } from "../../../support/lua.js";
 import { stampFrom } from "./rig.js";
 import { attachSource, play, type Step } from "./player.js";
@@ -91,6 +92,8 @@ test.each(SEEDS)("Lua 5.1 matches the source (seed %i)", (seed) => {
     return table.concat(lines, "\\n")`);
   expect(parsed(output.split("\n"))).toEqual(playSource(steps));
 });
+
+recordBuilt("the order player", () => boardScript([]));
 
 describeOnEspruino("on the real interpreter", () => {
   test.each(SEEDS)("the minified build matches the source (seed %i)", async (seed) => {

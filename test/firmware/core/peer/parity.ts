@@ -4,6 +4,7 @@ import { compileLua } from "../../../../toolchain/app/lua/compile-lua.js";
 import { compileModule } from "../../../../toolchain/modules/espruino/compile-module.js";
 import { packagePath } from "../../../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino } from "../../../support/espruino.js";
+import { recordBuilt } from "../../../support/record.js";
 import { runLua } from "../../../support/lua.js";
 import { answer, DAY_MS, JS_TEXT_TOOLS, played, stamp } from "./script.js";
 
@@ -56,9 +57,12 @@ test("Lua 5.1 matches", () => {
   expect(output.split("\n")).toEqual(expected);
 });
 
+const buildPlayer = () => compileModule(packagePath("test/firmware/core/peer/player.espruino.ts"));
+recordBuilt("the peer player", buildPlayer);
+
 describeOnEspruino("on the real interpreter", () => {
   test("the minified build matches", async () => {
-    const built = await compileModule(packagePath("test/firmware/core/peer/player.espruino.ts"));
+    const built = await buildPlayer();
     const lines = await runEspruino(`
       Modules.addCached("peer", ${JSON.stringify(built)});
       require("peer").play([${JS_TEXT_TOOLS}, print], ${JSON.stringify(STEPS)});`);

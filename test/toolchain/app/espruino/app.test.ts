@@ -7,6 +7,7 @@ import { missingRegexFeature } from "../../../../toolchain/app/espruino/check-re
 import { MISSING_METHODS, STATIC_MEMBERS } from "../../../../toolchain/boards/espruino-library.js";
 import { InputError } from "../../../../input/input-error.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
+import { recordBuilt } from "../../../support/record.js";
 
 /** The first file is the app. */
 function build(files: Record<string, string>, options?: AppOptions) {
@@ -109,6 +110,12 @@ describe("buildApp", () => {
     ["outer: for (;;) break outer", "labels"],
     ["class A { #x = 1 }", "#private"],
     ["class A extends Error {}", "built-in Error"],
+    ["exports.f = function (a) { a = 1; return arguments[0] }", "tie arguments"],
+    ["exports.f = function (a) { arguments[0] = 1; return a }", "tie arguments"],
+    ["for (let i = 0; setTimeout(() => i), i < 2; i++);", "head of a for"],
+    ["switch (E) { case 0: function f() {} case 1: f() }", "above the switch"],
+    ["class A { constructor() { return null } }", "constructor returns"],
+    ["function A() { return 5 } new A()", "constructor returns"],
     ["print(1n)", "BigInt"],
     ["switch (E) { default: case 1: }", "default"],
     ["var list = []; list.length = 0", "splice"],
@@ -135,6 +142,10 @@ describe("buildApp", () => {
     await expect(buildApp(join(temporaryFolder(), "gone.js"))).rejects.toThrow(InputError);
   });
 });
+
+for (const [name, [files]] of Object.entries(BUNDLES)) {
+  recordBuilt(name, async () => (await build(files)).code);
+}
 
 describeOnEspruino("built apps", () => {
   test.each(Object.entries(BUNDLES))("%s", async (_, [files, expected]) => {

@@ -8,6 +8,7 @@ import {
   compileModules,
 } from "../../../../toolchain/modules/espruino/compile-module.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
+import { recordBuilt } from "../../../support/record.js";
 
 /** Function bodies that Espruino gets wrong as they stand. `id` hides a value from the minifier. */
 const FAULTS = {
@@ -73,6 +74,10 @@ describe("lowered code means the same on Node", () => {
   });
 });
 
+for (const [name, body] of Object.entries(FAULTS)) {
+  recordBuilt(name, async () => JSON.stringify(await compileBothWays(printing(body))));
+}
+
 describeOnEspruino("lowering mends Espruino's faults", () => {
   test.each(Object.entries(FAULTS))("%s", async (_, body) => {
     const { app, module } = await compileBothWays(printing(body));
@@ -90,6 +95,31 @@ describeOnEspruino("lowering mends Espruino's faults", () => {
     );
     const { app } = await compileBothWays(script);
     expect(await runEspruino(app)).toEqual(runOnNode(script));
+  });
+});
+
+describe("a whole number stays an integer", () => {
+  const source = `for (const n of [600000000, 6e8, 10 * 60 * 1e6, 1.5e3, 1000.0, -2e9, 2 ** 20]) {
+    trace(id(n));
+  }`;
+  recordBuilt("whole numbers", async () => JSON.stringify(await compileBothWays(source)));
+
+  test("in the text of an app and of a module", async () => {
+    for (const code of Object.values(await compileBothWays(source))) {
+      expect(code).toContain("600000000,600000000,");
+      expect(code).not.toMatch(/\de\d|\d\./);
+    }
+  });
+
+  describeOnEspruino("on the real interpreter", () => {
+    test("in an app and in a module", async () => {
+      const { app, module } = await compileBothWays(source);
+      const kindsIn = async (script: string) =>
+        (await runEspruino(PRELUDE + script)).join().match(/Integer|Double/g);
+      expect(await kindsIn("trace(6e8)")).toEqual(["Double"]);
+      expect(await kindsIn(app)).toEqual(Array(7).fill("Integer"));
+      expect(await kindsIn(asModule(module))).toEqual(Array(7).fill("Integer"));
+    });
   });
 });
 

@@ -3,6 +3,7 @@ import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { compileModule } from "../../../../toolchain/modules/espruino/compile-module.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
+import { recordBuilt } from "../../../support/record.js";
 
 /** In each, `once` has one caller, so the build moves it there. */
 const MODULES = {
@@ -51,6 +52,8 @@ describe("a moved function means the same when", () => {
     expect(runOnNode(await compile(source))).toEqual(runOnNode(source));
   });
 });
+
+for (const [name, source] of Object.entries(MODULES)) recordBuilt(name, () => compile(source));
 
 describeOnEspruino("a moved function means the same on the interpreter when", () => {
   test.each(Object.entries(MODULES))("%s", async (_, source) => {
