@@ -25,7 +25,8 @@ export function definitionsOf({ body, variables }: Linked): Map<Variable, Defini
   const writes = countWrites(body);
   const definitions = new Map<Variable, Definition>();
   for (const statement of body) {
-    if (statement.type !== "AssignmentStatement" || statement.variables.length > 1) continue;
+    if (statement.type !== "AssignmentStatement") continue;
+    if (statement.variables.length > 1 || statement.init.length > 1) continue;
     const variable = variableOf(statement.variables[0]);
     if (variable && variables.has(variable) && writes.get(variable) === 1) {
       definitions.set(variable, { statement, value: statement.init[0] });
@@ -46,15 +47,60 @@ function isConstant(node: Node): boolean {
   return /^(String|Numeric|Boolean)Literal$|^(Binary|Unary)Expression$/.test(node.type);
 }
 
+/** The variables that may be read before their definition has run. */
+function readEarly({ body }: Linked, definitions: Map<Variable, Definition>): Set<Variable> {
+  const early = new Set<Variable>();
+  const read = new Set<Variable>();
+  const passed = new Set<Variable>();
+  const waiting = new Map<Variable, Node>();
+  const reach = (node: Node): void => {
+    for (const variable of nodesOf([node]).map(variableOf)) {
+      if (!variable || read.has(variable)) continue;
+      read.add(variable);
+      const value = waiting.get(variable);
+      if (value) reach(value);
+    }
+  };
+  const defined = new Map([...definitions].map(([variable, each]) => [each.statement, variable]));
+  for (const statement of body) {
+    const variable = defined.get(statement);
+    if (!variable) {
+      reach(statement);
+      continue;
+    }
+    const { value } = definitions.get(variable) as Definition;
+    const target = variableOf(value);
+    if (target && !passed.has(target)) early.add(target);
+    // A function's body runs only once something else has used one of its names.
+    const isIdle = value.type === "FunctionDeclaration" || target !== undefined;
+    if (isIdle && !read.has(variable)) waiting.set(variable, value);
+    else reach(value);
+    if (read.has(variable)) early.add(variable);
+    passed.add(variable);
+  }
+  return early;
+}
+
+function hasCall(node: Node): boolean {
+  const deferred = new Set(
+    nodesOf([node]).flatMap((each) => (each.type === "FunctionDeclaration" ? nodesOf([each]) : [])),
+  );
+  return nodesOf([node]).some(
+    (each) => each.type.endsWith("CallExpression") && !deferred.has(each),
+  );
+}
+
 /** Replaces each constant and each second name by what it stands for. */
 export function inlineConstants(linked: Linked, overrides: Record<string, number> = {}): void {
   const unused = new Set(Object.keys(overrides));
   for (let isDone = false; !isDone; ) {
     const values = new Map<Variable | undefined, Expression>();
     const definitions = definitionsOf(linked);
+    const early = readEarly(linked, definitions);
     for (const [variable, { statement, value }] of definitions) {
+      if (early.has(variable)) continue;
       const target = variableOf(value);
-      const isAlias = target !== undefined && linked.variables.has(target);
+      const isAlias = target !== undefined && definitions.has(target) && !early.has(target);
       if (!isAlias && !nodesOf([value]).every(isConstant)) continue;
       const isOverridden = !isAlias && unused.delete(variable.name);
       values.set(variable, isOverridden ? numeral(overrides[variable.name]) : value);
@@ -75,7 +121,7 @@ export function dropUnused(linked: Linked): void {
   const definitions = definitionsOf(linked);
   const unused = new Set<Statement>();
   for (const { statement, value } of definitions.values()) {
-    if (!value.type.endsWith("CallExpression")) unused.add(statement);
+    if (!hasCall(value)) unused.add(statement);
   }
   const reached = linked.body.filter((statement) => !unused.has(statement));
   for (const statement of reached) {
@@ -92,7 +138,7 @@ export function declareVariables({ body, variables }: Linked): Block {
   const uses = countUses(body);
   const writes = countWrites(body);
   const used = [...variables].filter((variable) => uses.has(variable));
-  const missing = used.find((variable) => !writes.has(variable));
+  const missing = used.find((variable) => !writes.has(variable) && !variable.startsNil);
   if (missing) throw new Error(`${missing.name} is used, and no file defines it`);
   used.sort((a, b) => (uses.get(b) as number) - (uses.get(a) as number));
   const room = LOCALS_MAX - peakLocals(body);

@@ -32,7 +32,7 @@ export interface Linked {
 export function link(
   entryPath: string,
   portPath: string | undefined,
-  read: (path: string) => string,
+  read: (path: string) => string | Block,
 ): Linked {
   const linked: Linked = { variables: new Set(), body: [] };
   const exports = new Map<string, Variable>();
@@ -62,7 +62,8 @@ export function link(
   function load(path: string): void {
     if (loaded.has(path)) return;
     loaded.add(path);
-    const block = parseLua(read(path));
+    const source = read(path);
+    const block = typeof source === "string" ? parseLua(source) : source;
     const tables = new Map<Variable | undefined, string>();
     const last = block.at(-1);
     if (path !== entryPath && last?.type === "ReturnStatement") {
@@ -81,7 +82,10 @@ export function link(
       if (imported) tables.set(variables[0], imported);
       if (tables.has(variables[0])) return [];
       for (const variable of variables) linked.variables.add(variable);
-      if (statement.init.length === 0) return [];
+      if (statement.init.length === 0) {
+        for (const variable of variables) variable.startsNil = true;
+        return [];
+      }
       return [{ ...statement, type: "AssignmentStatement" }];
     });
     rewrite(own, (node) => {
@@ -102,6 +106,9 @@ export function link(
 function splitAssignment(statement: Block[number]): Block {
   if (statement.type !== "AssignmentStatement") return [statement];
   const { variables, init } = statement;
-  const isPlain = init.length === variables.length && init.every((each) => "raw" in each);
+  const isPlain =
+    init.length === variables.length &&
+    new Set(variables.map(variableOf).filter(Boolean)).size === variables.length &&
+    init.every((each) => "raw" in each && each.type !== "VarargLiteral");
   return isPlain ? variables.map((target, at) => assign(target, init[at])) : [statement];
 }

@@ -14,7 +14,9 @@ const SHORT_KEYWORDS = ["do", "if", "in", "or", "and", "end", "for", "nil", "not
 
 /** An integer build cannot parse a point or an exponent, and must get as far as its refusal. */
 function spellNumber(value: number): string {
-  if (value === Infinity) return "(1/0)";
+  if (value < 0) return `(-${spellNumber(-value)})`;
+  // Not 1/0: a function keeps one constant for 0 and -0, whichever comes first.
+  if (value === Infinity) return "(2^1024)";
   const [mantissa, power] = value.toExponential().split("e");
   const digits = mantissa.replace(".", "");
   const zeros = Number(power) - digits.length + 1;
@@ -82,9 +84,7 @@ export function printLua(chunk: Block): string {
 
   const body = (block: Block): string => scoped(() => statements(block));
   const list = (items: Expression[]): string =>
-    items
-      .map((item) => (item.type === "CallExpression" && item.isSingle ? wrap(item) : print(item)))
-      .join();
+    items.map((item) => ("isSingle" in item && item.isSingle ? wrap(item) : print(item))).join();
   const wrap = (node: Expression): string => `(${print(node)})`;
   const operand = (node: Expression, rankMin: number): string =>
     rankOf(node) < rankMin ? wrap(node) : print(node);

@@ -3,6 +3,8 @@ import luaparse, { type Expression, type Identifier, type Node, type Statement }
 
 export interface Variable {
   name: string;
+  /** Declared with no value, so it needs no definition. */
+  startsNil?: boolean;
 }
 
 declare module "luaparse" {
@@ -11,7 +13,7 @@ declare module "luaparse" {
     variable?: Variable;
   }
   interface CallExpression {
-    /** In parentheses, and so cut to one value. */
+    /** In parentheses, and so cut to one value. The other calls and `...` have it too. */
     isSingle?: boolean;
   }
 }
@@ -79,7 +81,7 @@ export function rewrite(block: Node[], replace: (node: Node) => Node | undefined
     const fields = node as unknown as Record<string, unknown>;
     for (const key in fields) {
       const value = fields[key];
-      if (Array.isArray(value)) rewrite(value, replace);
+      if (Array.isArray(value) && isNode(value[0])) rewrite(value, replace);
       else if (isNode(value)) fields[key] = visit(value);
     }
     return replace(node) ?? node;
@@ -101,13 +103,13 @@ export function blocksOf(statement: Statement): Block[] {
 
 /** Takes one character for each byte. Every function comes back as an expression. */
 export function parseLua(source: string): Block {
-  const { body } = luaparse.parse(source, {
+  const { body, comments = [] } = luaparse.parse(source, {
     luaVersion: "5.1",
-    comments: false,
+    ranges: true,
     locations: true,
     encodingMode: "pseudo-latin1",
   });
-  markParentheses(body, source);
+  markParentheses(body, source, comments as Node[]);
   spellOutFunctions(body);
   resolveNames(body);
   return body;
@@ -123,17 +125,23 @@ export function template(source: string, variables: Record<string, Variable>): B
   return block;
 }
 
-/** luaparse drops parentheses, which matter around a call that ends a list. */
-function markParentheses(block: Block, source: string): void {
-  const lines = source.split(/\r\n|\n|\r/);
+/** Whether it gives any number of values, when it ends a list. */
+function isMultiple(node: Node): boolean {
+  return node.type === "VarargLiteral" || node.type.endsWith("CallExpression");
+}
+
+const rangeOf = (node: Node): number[] => (node as Node & { range: number[] }).range;
+
+/** luaparse drops parentheses, which matter around a call or `...` that ends a list. */
+function markParentheses(block: Block, source: string, comments: Node[]): void {
+  const code = source.split("");
+  for (const [from, to] of comments.map(rangeOf)) code.fill(" ", from, to);
   for (const node of nodesOf(block)) {
     const last = lastValueOf(node);
-    if (last?.type !== "CallExpression" || !last.loc || !node.loc) continue;
-    const [from, to] = [last.loc.end, node.loc.end];
-    const between = lines.slice(from.line - 1, to.line);
-    between.push((between.pop() as string).slice(0, to.column));
-    const closers = between.join("").slice(from.column).split(")").length - 1;
-    last.isSingle = closers > (node.type === "CallExpression" ? 1 : 0);
+    if (!last || !isMultiple(last)) continue;
+    const rest = code.slice(rangeOf(last)[1], rangeOf(node)[1]).join("");
+    const closers = rest.replace(/\s/g, "").search(/[^)]|$/);
+    Object.assign(last, { isSingle: closers > (node.type === "CallExpression" ? 1 : 0) });
   }
 }
 
@@ -146,6 +154,8 @@ function lastValueOf(node: Node): Expression | undefined {
     case "LocalStatement":
     case "AssignmentStatement":
       return node.init.at(-1);
+    case "ForGenericStatement":
+      return node.iterators.at(-1);
     case "TableConstructorExpression":
       return node.fields.at(-1)?.value;
   }
