@@ -1,66 +1,127 @@
 /** Compiles a TypeScript app, with the files that it imports, to one Lua chunk. */
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { toByteString } from "../../byte-string.js";
-import { LUA_OPTIONS, resolveSources, ts, tstl } from "./compile-lua.js";
+import { SourceMap } from "node:module";
+import { basename, dirname, resolve } from "node:path";
+import type { CompilerHost, Diagnostic, SourceFile } from "typescript";
 import { InputError, PROBLEMS_SHOWN_MAX } from "../../../input/input-error.js";
-import { packagePath } from "../../package-path.js";
-import { declareVariables, dropUnused, inlineConstants } from "./definitions.js";
-import { ARITHMETIC, link } from "./link.js";
+import { toByteString } from "../../byte-string.js";
 import { LUA_MODULES } from "../../install/lua-modules.js";
+import { packagePath } from "../../package-path.js";
+import { LUA_OPTIONS, resolveSources, ts, tstl } from "./compile-lua.js";
+import { declareVariables, dropUnused, inlineConstants } from "./definitions.js";
+import { HELPERS, HELPERS_NAME, replacementOf } from "./library.js";
+import { findBreaches } from "./limits.js";
+import { link } from "./link.js";
+import { mendLua } from "./mend-lua.js";
+import { mendTypeScript } from "./mend-typescript.js";
 import { printLua } from "./print.js";
+import { findRefusals } from "./refusals.js";
+import { type Block, nodesOf, parseLua, type Variable, variableOf } from "./syntax.js";
+
+/** The compiler's warning that 0 is true in Lua, which is mended. */
+const MENDED_WARNING = /^Only false and nil evaluate to 'false'/;
+
+/** The standard library's declarations, which take longer to parse than an app to compile. */
+const parsedLibraries = new Map<string, SourceFile | undefined>();
 
 function typesOf(importPath: string): string {
   const name = `${importPath.replace("driftlock/", "")}.d.ts`;
   return packagePath("dist", "firmware", "entries", name);
 }
 
-export function compileTypeScriptApp(path: string): string {
-  const entry = resolve(path);
+function createHost(): CompilerHost {
+  const host = ts.createCompilerHost(LUA_OPTIONS);
+  const { getSourceFile } = host;
+  // A package's functions would otherwise be called with a `self`.
+  host.readFile = (name) =>
+    name.endsWith(".d.ts") && resolve(name).startsWith(packagePath("dist", "firmware"))
+      ? `/** @noSelfInFile */\n${readFileSync(name, "utf8")}`
+      : ts.sys.readFile(name);
+  host.getSourceFile = (name, version) => {
+    if (dirname(name) !== host.getDefaultLibLocation?.()) return getSourceFile(name, version);
+    if (!parsedLibraries.has(name)) parsedLibraries.set(name, getSourceFile(name, version));
+    return parsedLibraries.get(name);
+  };
+  return host;
+}
+
+function refuse(problems: string[]): void {
+  if (problems.length === 0) return;
+  throw new InputError([...new Set(problems)].slice(0, PROBLEMS_SHOWN_MAX).join("\n"));
+}
+
+function transpile(entry: string): { lua: string; map: SourceMap } {
   const importPaths = LUA_MODULES.map(({ importPath }) => importPath);
   const options = {
     ...LUA_OPTIONS,
     skipLibCheck: true,
+    sourceMap: true,
+    // A script's variables would be globals, and could replace NodeMCU's own.
+    moduleDetection: ts.ModuleDetectionKind.Force,
     paths: Object.fromEntries(importPaths.map((each) => [each, [typesOf(each)]])),
     luaLibImport: tstl.LuaLibImportKind.RequireMinimal,
     luaBundle: "app.lua",
     luaBundleEntry: entry,
-    luaPlugins: [{ plugin: resolveSources }] as never,
+    luaPlugins: [{ plugin: resolveSources }, { plugin: mendTypeScript }] as never,
     noResolvePaths: importPaths,
   };
-  const host = ts.createCompilerHost(options);
-  const entryTypes = importPaths.map(typesOf);
-  // A package's functions would otherwise be called with a `self`.
-  host.readFile = (name) =>
-    entryTypes.includes(resolve(name))
-      ? `/** @noSelfInFile */\n${readFileSync(name, "utf8")}`
-      : ts.sys.readFile(name);
-  const program = ts.createProgram(
-    [entry, packagePath("firmware", "nodemcu", "globals.d.ts")],
-    options,
-    host,
-  );
+  const host = createHost();
+  const globals = packagePath("firmware", "nodemcu", "globals.d.ts");
+  const program = ts.createProgram([entry, globals], options, host);
+  const describe = (problem: Diagnostic): string => ts.formatDiagnostic(problem, host).trim();
+  refuse(ts.getPreEmitDiagnostics(program).map(describe));
+  const sources = program.getSourceFiles().filter((file) => !file.isDeclarationFile);
+  refuse(findRefusals(program, sources));
 
-  let lua = "";
-  const { diagnostics } = new tstl.Transpiler().emit({
+  let [lua, map] = ["", ""];
+  const readFile = (name: string): string | undefined =>
+    replacementOf(name) ?? ts.sys.readFile(name);
+  const { diagnostics } = new tstl.Transpiler({ emitHost: { ...ts.sys, readFile } }).emit({
     program,
-    writeFile: (_name, text) => {
-      lua = toByteString(text);
+    writeFile: (name, text) => {
+      if (name.endsWith(".map")) map = text;
+      else lua = toByteString(text);
     },
   });
-  const problems = [...ts.getPreEmitDiagnostics(program), ...diagnostics];
-  if (problems.length > 0) {
-    throw new InputError(ts.formatDiagnostics(problems.slice(0, PROBLEMS_SHOWN_MAX), host).trim());
-  }
+  refuse(diagnostics.filter((each) => !MENDED_WARNING.test(`${each.messageText}`)).map(describe));
   for (const { importPath, name } of LUA_MODULES) {
     lua = lua.replaceAll(`require("${importPath}")`, `require("${name}")`);
   }
+  return { lua, map: new SourceMap(JSON.parse(map)) };
+}
 
-  // Linking gives `Math.floor` and `%` the arithmetic that works on dates.
-  const linked = link(entry, undefined, (file) =>
-    file === entry ? lua : readFileSync(`${ARITHMETIC}.lua`, "latin1"),
+function linkWithHelpers(lua: string): Block {
+  // On the first line, so that the source map still holds.
+  const block = parseLua(`local ${HELPERS_NAME} = require("./${basename(HELPERS)}") ${lua}`);
+  mendLua(block, variableOf(nodesOf(block)[0]) as Variable);
+  const app = resolve(dirname(HELPERS), "app");
+  const linked = link(app, undefined, (file) =>
+    file === app ? block : readFileSync(`${file}.lua`, "latin1"),
   );
   inlineConstants(linked);
   dropUnused(linked);
-  return printLua(declareVariables(linked));
+  return declareVariables(linked);
+}
+
+export function compileTypeScriptApp(path: string): string {
+  const entry = resolve(path);
+  const { lua, map } = transpile(entry);
+  // The function that holds a whole file has no place of its own, and takes its first statement's.
+  const placeOf = (luaLine: number): string => {
+    const lineCount = lua.split("\n").length;
+    for (let line = luaLine - 1; line < lineCount; line++) {
+      const place = map.findEntry(line, Infinity);
+      if (!("originalSource" in place) || !place.originalSource || place.generatedLine !== line)
+        continue;
+      return `${resolve(dirname(entry), place.originalSource)}:${place.originalLine + 1}`;
+    }
+    return `${entry}:1`;
+  };
+  const chunk = linkWithHelpers(lua);
+  refuse(
+    findBreaches(chunk).map(
+      ({ line = 1, cause }) => `${placeOf(line)}: ${cause} Move some to another function or file.`,
+    ),
+  );
+  return printLua(chunk);
 }
