@@ -1,4 +1,5 @@
 /** The first stage: TypeScript and local files become one flat script that Espruino can be given. */
+import { readFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { type BuildFailure, type BuildOptions, build, type Message, type Metafile } from "esbuild";
@@ -50,11 +51,19 @@ export function checkBundle({ code, sourceMap }: Script, extraGlobals: string[])
   const lines = findProblems(parseScript(code), extraGlobals)
     .sort((a, b) => a.node.start - b.node.start)
     .flatMap(({ node, cause }) => {
-      const { source, line } = originalPositionFor(map, startOf(node));
+      const { source, line, name } = originalPositionFor(map, startOf(node));
+      if (node.type === "Identifier" && isDroppedImport(source, name ?? node.name)) return [];
       // The bundler's own helpers have no source.
       return source === null ? [] : [describe(source, line, cause)];
     });
   if (lines.length > 0) throw problemsError([...new Set(lines)]);
+}
+
+/** esbuild drops a TypeScript import that only unreachable code uses, and keeps that code. */
+function isDroppedImport(path: string | null, name: string): boolean {
+  if (!path?.endsWith("ts")) return false;
+  const imports = readFileSync(path, "utf8").match(/\bimport\s(?!type\s)[\w$\s,{}*]+\bfrom\b/g);
+  return imports?.some((each) => each.split(/[^\w$]+/).includes(name)) ?? false;
 }
 
 function describeMessage({ location, text }: Message, folder: string): string {

@@ -49,6 +49,15 @@ const BUNDLES: Record<string, [Record<string, string>, string[]]> = {
     },
     ["1,2,1,3,function"],
   ],
+  "TypeScript that can never run is not refused": [
+    {
+      "app.ts": `import { n } from "./lib"; class A {}
+        if (false) { print(n); class B extends A { constructor(public b: number) { super() } } }
+        print("built");`,
+      "lib.ts": "export const n = 1;",
+    },
+    ["built"],
+  ],
   "text becomes UTF-8 bytes, and byte escapes stay single bytes": [
     {
       "app.js": `\ufeff// 20 °C

@@ -60,6 +60,14 @@ const CASES: Record<string, [string, string]> = {
     "var a = [2]; function f() { a = [a[0] + 1]; return 0 } out([a[f()] **= 2, a[f()] ||= 9])",
     "[4,3]",
   ],
+  "a late static of a parent that is an expression": [
+    "class A {} class B extends (t(0), A) {} A.late = 7; out(B.late)",
+    "0 7",
+  ],
+  "a pattern reads its source once": [
+    "var o = { y: 1 }; function f() { o = { y: 2 } } var { x = f(), y, ...r } = o; out(y); ({ x: o = 0, y } = o); out(y)",
+    "1 2",
+  ],
   "a field with no value": ["class A { a } out(new A())", "[a:undefined]"],
   "computed keys of a class, in order": [
     'class A { [t("a")] = 1; [t("b")]() {} } out(new A())',

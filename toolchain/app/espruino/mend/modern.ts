@@ -74,7 +74,11 @@ export function mendModernForms(program: Program, prefix: string, marksClasses: 
           node.key.name = `${prefix}field_${node.key.name}`;
         }
         break;
+      case "VariableDeclarator":
+        if (node.init) readSourceOnce(node.id, node.init);
+        break;
       case "AssignmentExpression":
+        readSourceOnce(node.left, node.right);
         if (LOWERED_ASSIGNMENT.test(node.operator)) readObjectFirst(node.left);
         if (node.left.type !== "ArrayPattern" || site.parent.type === "ExpressionStatement") break;
         if (node.left.elements.at(-1)?.type === "RestElement") keepAssignedValue(node, prefix);
@@ -199,6 +203,12 @@ function resolveSuper(property: AnyNode, home: string, prefix: string): boolean 
   return uses.length > 0;
 }
 
+/** swc would read a plain name again for each part of a pattern, though a part may change it. */
+function readSourceOnce(pattern: AnyNode, source: AnyNode): void {
+  if (pattern.type !== "ObjectPattern" || source.type !== "Identifier") return;
+  if (pattern.properties.length > 1) replaceNode(source, codeAt(source)`0, ${source}`);
+}
+
 /** swc reads a plain name after the key, and any other expression before it. */
 function readObjectFirst(target: AnyNode): void {
   if (target.type !== "MemberExpression" || target.object.type !== "Identifier") return;
@@ -232,9 +242,9 @@ function hasBodyForTemporaries(node: AnyNode, ancestors: AnyNode[]): boolean {
 }
 
 export function staticsOf(nodes: AnyNode[]): Statics {
-  const parents = nodes.flatMap((node) =>
-    "superClass" in node && node.superClass?.type === "Identifier" ? [node.superClass.name] : [],
-  );
+  const parents = nodes
+    .flatMap((node) => ("superClass" in node && node.superClass ? nodesOf(node.superClass) : []))
+    .flatMap((node) => (node.type === "Identifier" ? [node.name] : []));
   const late = nodes.flatMap((node) =>
     node.type === "AssignmentExpression" && parents.includes(objectName(node.left) ?? "")
       ? (memberName(node.left) ?? [])
