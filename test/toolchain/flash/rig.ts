@@ -9,7 +9,7 @@ import type { Bench, BenchNode } from "../../../toolchain/bench/types.js";
 import { type FlashOptions, flashBench } from "../../../toolchain/flash/flash-bench.js";
 import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { listen } from "../../cli/listen.js";
-import { startBench } from "../../gateway/rig.js";
+import { startRig } from "../../gateway/rig.js";
 import { eventually } from "../../support/scratch.js";
 import { temporaryFolder } from "../../support/espruino.js";
 
@@ -67,7 +67,7 @@ export async function openCable(type: (keys: string) => void) {
 
 export async function startSite() {
   const folder = temporaryFolder();
-  const { gateway, rows } = await startBench({ dataDir: join(folder, "data") });
+  const { gateway, rows } = await startRig({ dataDir: join(folder, "data") });
   return { ...siteAt(folder, gateway.mqttPort), rows };
 }
 

@@ -8,7 +8,6 @@ import {
   declare,
   indexed,
   nodesOf,
-  numeral,
   rewrite,
   use,
   type Variable,
@@ -91,8 +90,7 @@ function hasCall(node: Node): boolean {
 }
 
 /** Replaces each constant and each second name by what it stands for. */
-export function inlineConstants(linked: Linked, overrides: Record<string, number> = {}): void {
-  const unused = new Set(Object.keys(overrides));
+export function inlineConstants(linked: Linked): void {
   for (let isDone = false; !isDone; ) {
     const values = new Map<Variable | undefined, Expression>();
     const definitions = definitionsOf(linked);
@@ -102,8 +100,7 @@ export function inlineConstants(linked: Linked, overrides: Record<string, number
       const target = variableOf(value);
       const isAlias = target !== undefined && definitions.has(target) && !early.has(target);
       if (!isAlias && !nodesOf([value]).every(isConstant)) continue;
-      const isOverridden = !isAlias && unused.delete(variable.name);
-      values.set(variable, isOverridden ? numeral(overrides[variable.name]) : value);
+      values.set(variable, value);
       linked.body.splice(linked.body.indexOf(statement), 1);
     }
     const finalValue = (node: Node): Node | undefined => {
@@ -113,7 +110,6 @@ export function inlineConstants(linked: Linked, overrides: Record<string, number
     rewrite(linked.body, finalValue);
     isDone = values.size === 0;
   }
-  if (unused.size > 0) throw new Error(`The core has no constant ${[...unused].join()}`);
 }
 
 /** Keeps only the definitions that the module's other statements lead to. */
