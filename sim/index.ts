@@ -20,6 +20,7 @@ export type {
   PromiseName,
   RunResult,
   Violation,
+  Warning,
 } from "./results/result.js";
 export { type BundledScenario, bundledScenarios } from "./scenario/bundled.js";
 export type { WrittenFault } from "./scenario/schema.js";

@@ -48,6 +48,8 @@ export interface Connection {
   end(): void;
   /** The board lost power: the peer is told nothing. */
   abandon(): void;
+  /** The script wrote these, but the power or the connection went before they could leave. */
+  drop?(bytes: string): void;
 }
 
 export interface ConnectionListener {

@@ -5,11 +5,12 @@ import { Digest } from "../results/digest.js";
 import { Expectations } from "../results/figures/expectations.js";
 import { Figures } from "../results/figures/figures.js";
 import { type Sample, takeSamples } from "../results/figures/sample.js";
-import { type LogListener, logMessages, logPins } from "../results/log.js";
+import { Log, type LogListener } from "../results/log.js";
 import type { RunResult } from "../results/result.js";
 import { writeFault } from "../scenario/events.js";
 import type { Scenario } from "../scenario/types.js";
 import { faultsOf } from "./chaos.js";
+import { Warnings } from "../results/warnings.js";
 
 export interface RunOptions extends WorldOptions, CheckOptions {
   /** Called in order of time. */
@@ -27,16 +28,14 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
   const figures = new Figures(world, checks.clocks);
   const expected = new Expectations(world);
   const digest = new Digest(world, checks.clocks);
+  const warnings = new Warnings();
   world.run([
     digest,
     ...checks.observers,
     figures,
     expected,
-    logMessages(world, (record) => {
-      digest.addText(JSON.stringify(record));
-      onLog?.(record);
-    }),
-    onLog ? logPins(world, onLog) : {},
+    warnings,
+    onLog ? new Log(world, onLog) : {},
     onSample ? takeSamples(checks.clocks, onSample) : {},
   ]);
 
@@ -50,6 +49,7 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
     digest: digest.finish(),
     violations,
     expectations,
+    warnings: warnings.list(),
     nodes,
     ...checks.findings(),
     faults: faults.map(writeFault),

@@ -47,6 +47,8 @@ export interface Observer {
   sent?(node: VirtualNode, message: Message): void;
   /** One of the node's messages has reached the broker. */
   published?(node: VirtualNode, message: Message): void;
+  /** One of them never will. Every message that was `sent` ends as one or the other, given time. */
+  lost?(node: VirtualNode, message: Message): void;
   /** The board is about to be handed the message's last byte. */
   delivered?(node: VirtualNode, message: Message): void;
   /** The script has read them, which a busy one does later. */
@@ -84,6 +86,7 @@ const EVENTS = Object.keys({
   failed: 0,
   sent: 0,
   published: 0,
+  lost: 0,
   delivered: 0,
   read: 0,
   audited: 0,

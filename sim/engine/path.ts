@@ -17,6 +17,8 @@ export interface Endpoint {
   sent(message: Message): void;
   /** One of its messages has reached the broker. */
   published(message: Message): void;
+  /** One of them never will. */
+  lost(message: Message): void;
   /** Called just before the board is handed the message's last byte. */
   delivered(message: Message): void;
   /** What to call once the board's script has read them, which a busy one does later. */

@@ -9,6 +9,8 @@ import type { Path } from "./path.js";
 interface Outgoing {
   packet: Packet;
   origin: Origin;
+  /** A publish, unless it is a duplicate. */
+  message?: Message;
 }
 
 interface DownSegment {
@@ -33,10 +35,14 @@ export class TcpConnection implements Connection, Transport {
   private isSevered = false;
   /** Whether the handshake got back to the board. */
   private isOpen = false;
+  /** The board closed its end in good order, so what it wrote still leaves. */
+  private isEnded = false;
   private lastSegment: DownSegment | undefined;
   /** Nagle's algorithm: what waits for the acknowledgement of earlier data. */
   private held: Outgoing[] = [];
   private isUnacknowledged = false;
+  /** Publishes that have neither reached the broker nor been lost. */
+  private readonly inFlight = new Set<Message>();
   /** The broker's delayed acknowledgement. Anything that it sends first carries it. */
   private acknowledgeByMs = Infinity;
 
@@ -53,21 +59,17 @@ export class TcpConnection implements Connection, Transport {
 
   write(bytes: string): void {
     const { path } = this;
-    const origin = { nodeId: path.endpoint.id, sentMs: path.endpoint.localMs() };
     const outgoing: Outgoing[] = [];
-    for (const packet of this.reader.read(bytes)) {
-      outgoing.push({ packet, origin });
-      if (packet.type !== "publish") continue;
-      const { topic, payload, retain } = packet;
-      const message = { topic, payload, retain, origin };
-      path.endpoint.sent(message);
-      const duplicate = path.remember("up", message);
-      if (duplicate) outgoing.push({ packet, origin: duplicate.origin });
+    for (const each of this.takeFromBoard(bytes)) {
+      outgoing.push(each);
+      const duplicate = each.message && path.remember("up", each.message);
+      if (duplicate) outgoing.push({ packet: each.packet, origin: duplicate.origin });
     }
     path.queue.atOrNow(path.endpoint.departureMs(), () => this.sendUp(outgoing));
   }
 
   end(): void {
+    this.isEnded = true;
     this.forgetBoard();
     this.path.queue.atOrNow(this.path.endpoint.departureMs(), () => {
       this.releaseHeld();
@@ -75,14 +77,18 @@ export class TcpConnection implements Connection, Transport {
     });
   }
 
+  drop(bytes: string): void {
+    this.lose(this.takeFromBoard(bytes));
+  }
+
   abandon(): void {
-    this.held = [];
+    this.lose(this.held.splice(0));
     this.forgetBoard();
   }
 
   /** An outage: what is in flight is lost, and both ends see the socket close. */
   cut(): void {
-    this.isSevered = true;
+    this.sever();
     this.peer?.broker.drop(this.peer.session);
     this.peer = undefined;
     this.closeBoardEnd("connection lost");
@@ -110,6 +116,30 @@ export class TcpConnection implements Connection, Transport {
     this.carry("down", () => this.closeBoardEnd());
   }
 
+  private takeFromBoard(bytes: string): Outgoing[] {
+    const { endpoint } = this.path;
+    const origin = { nodeId: endpoint.id, sentMs: endpoint.localMs() };
+    return this.reader.read(bytes).map((packet) => {
+      if (packet.type !== "publish") return { packet, origin };
+      const { topic, payload, retain } = packet;
+      const message = { topic, payload, retain, origin };
+      this.inFlight.add(message);
+      endpoint.sent(message);
+      return { packet, origin, message };
+    });
+  }
+
+  private lose(outgoing: Pick<Outgoing, "message">[]): void {
+    for (const { message } of outgoing) {
+      if (message && this.inFlight.delete(message)) this.path.endpoint.lost(message);
+    }
+  }
+
+  private sever(): void {
+    this.isSevered = true;
+    this.lose(Array.from(this.inFlight, (message) => ({ message })));
+  }
+
   private shakeHands(): void {
     const { queue, gateway, faults } = this.path;
     if (faults.outage > 0) {
@@ -133,19 +163,20 @@ export class TcpConnection implements Connection, Transport {
   }
 
   private sendUp(outgoing: Outgoing[]): void {
+    // No acknowledgement will come to a severed connection, or to a board that has gone.
+    const isHopeless = this.isSevered || (this.isUnacknowledged && !this.listener && !this.isEnded);
+    if (isHopeless) return this.lose(outgoing);
     if (this.isUnacknowledged) return void this.held.push(...outgoing);
     const { spec, queue, endpoint } = this.path;
     this.isUnacknowledged = spec.nagleStallMs > 0;
     this.carry("up", () => {
-      if (!this.peer) return;
+      if (!this.peer) return this.lose(outgoing);
       const { broker, session } = this.peer;
       const dueMs = spec.nagleStallMs > 0 ? queue.nowMs + spec.nagleStallMs : Infinity;
       this.acknowledgeByMs = dueMs;
-      for (const { packet, origin } of outgoing) {
-        if (packet.type === "publish" && !origin.isDuplicate && broker.isOpen(session)) {
-          const { topic, payload, retain } = packet;
-          endpoint.published({ topic, payload, retain, origin });
-        }
+      for (const { packet, origin, message } of outgoing) {
+        if (!broker.isOpen(session)) this.lose([{ message }]);
+        else if (message && this.inFlight.delete(message)) endpoint.published(message);
         broker.receive(session, packet, origin);
       }
       queue.at(this.acknowledgeByMs, () => this.acknowledgeByMs === dueMs && this.sendDown(""));
@@ -206,13 +237,14 @@ export class TcpConnection implements Connection, Transport {
 
   private getsThrough(): boolean {
     const { faults } = this.path;
-    this.isSevered ||= faults["half-open"] > 0 || faults.outage > 0;
+    if (faults["half-open"] > 0 || faults.outage > 0) this.sever();
     return !this.isSevered;
   }
 
   private closeBoardEnd(error?: string): void {
     const { listener } = this;
     this.onSettled?.();
+    this.lose(this.held.splice(0));
     this.forgetBoard();
     listener?.closed(error);
   }

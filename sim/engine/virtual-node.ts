@@ -144,6 +144,10 @@ export class VirtualNode implements Backend, Endpoint {
     this.world.observer.published?.(this, message);
   }
 
+  lost(message: Message): void {
+    this.world.observer.lost?.(this, message);
+  }
+
   delivered(message: Message): void {
     this.world.observer.delivered?.(this, message);
   }

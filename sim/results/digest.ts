@@ -4,7 +4,6 @@ import type { Message } from "../engine/broker.js";
 import type { Observer } from "../engine/observer.js";
 import type { VirtualNode } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
-import { isProtocol } from "./log.js";
 
 const BATCH_LENGTH = 8192;
 
@@ -26,9 +25,14 @@ export class Digest implements Observer {
     this.addNumber(reading?.hasNow ? reading.nowMs : 0);
   }
 
-  /** The apps' own messages come by way of the log. */
-  sent(_node: VirtualNode, { topic, payload }: Message): void {
-    if (isProtocol(topic)) this.addText(payload);
+  printed(node: VirtualNode, text: string): void {
+    this.addNumber(node.localMs());
+    this.addText(node.id + text);
+  }
+
+  sent(node: VirtualNode, { topic, payload }: Message): void {
+    this.addNumber(node.localMs());
+    this.addText(topic + payload);
   }
 
   delivered(): void {

@@ -1,43 +1,83 @@
-/** What the apps did, in order of time: their lines, their publishes and their pins. */
+/** What the boards did, in order of time: their lines, the apps' publishes and their pins. */
 import { MUTEX_TOPIC } from "../../firmware/core/mutex/wire.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import { toText } from "../boards/espruino/format.js";
+import type { Message } from "../engine/broker.js";
 import type { Observer } from "../engine/observer.js";
 import type { VirtualNode } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
-import type { LogRecord } from "./result.js";
+import type { LogRecord, PublishRecord } from "./result.js";
 
 export type LogListener = (record: LogRecord) => void;
 
 const PROTOCOL_PREFIX = `${DEFAULT_PREFIX}/`;
 const MUTEX_PREFIX = DEFAULT_PREFIX + MUTEX_TOPIC;
 
-export function isProtocol(topic: string): boolean {
-  return topic.startsWith(PROTOCOL_PREFIX) || topic.startsWith(MUTEX_PREFIX);
-}
+export class Log implements Observer {
+  /** A publish is written once its fate is known, and all that follows it waits for that. */
+  private readonly waiting: LogRecord[] = [];
+  private readonly inFlight = new Map<Message, PublishRecord>();
+  private readonly undecided = new Set<LogRecord>();
 
-export function logMessages({ scenario, queue }: World, listener: LogListener): Observer {
-  const log = (
-    node: VirtualNode,
-    entry: { text: string } | { topic: string; payload: string },
-  ): void => {
-    const record = { atMs: scenario.startMs + node.localMs(), node: node.id, ...entry };
-    // A handler that busy-waits runs ahead, so what it does waits for the world to catch up.
-    queue.atOrNow(node.localMs(), () => listener(record));
-  };
-  return {
-    printed(node, text, source) {
-      if (source === "app") log(node, { text });
-    },
-    sent(node, { topic, payload }) {
-      if (!isProtocol(topic)) log(node, { topic: toText(topic), payload: toText(payload) });
-    },
-  };
-}
+  constructor(
+    private readonly world: World,
+    private readonly listener: LogListener,
+  ) {}
 
-export function logPins({ scenario, queue }: World, listener: LogListener): Observer {
-  return {
-    pinChanged: (node, pin, value) =>
-      listener({ atMs: scenario.startMs + queue.nowMs, node: node.id, pin, value }),
-  };
+  printed(node: VirtualNode, text: string, source: "app" | "firmware"): void {
+    this.add(node, { ...this.stamp(node), text, ...(source === "firmware" && { firmware: true }) });
+  }
+
+  sent(node: VirtualNode, message: Message): void {
+    const { topic, payload } = message;
+    if (topic.startsWith(PROTOCOL_PREFIX) || topic.startsWith(MUTEX_PREFIX)) return;
+    const record = { ...this.stamp(node), topic: toText(topic), payload: toText(payload) };
+    this.inFlight.set(message, record);
+    this.undecided.add(record);
+    this.add(node, record);
+  }
+
+  published(_node: VirtualNode, message: Message): void {
+    const record = this.inFlight.get(message);
+    if (!record) return;
+    this.inFlight.delete(message);
+    this.undecided.delete(record);
+    this.flush();
+  }
+
+  lost(node: VirtualNode, message: Message): void {
+    const record = this.inFlight.get(message);
+    if (record) record.lost = true;
+    this.published(node, message);
+  }
+
+  pinChanged(node: VirtualNode, pin: string, value: number): void {
+    const { scenario, queue } = this.world;
+    this.waiting.push({ atMs: scenario.startMs + queue.nowMs, node: node.id, pin, value });
+    this.flush();
+  }
+
+  ended(): void {
+    this.undecided.clear();
+    this.flush();
+  }
+
+  private stamp(node: VirtualNode): Pick<LogRecord, "atMs" | "node"> {
+    return { atMs: this.world.scenario.startMs + node.localMs(), node: node.id };
+  }
+
+  /** A handler runs ahead of the world, so what it does waits for the world to catch up. */
+  private add(node: VirtualNode, record: LogRecord): void {
+    this.world.queue.atOrNow(node.localMs(), () => {
+      this.waiting.push(record);
+      this.flush();
+    });
+  }
+
+  private flush(): void {
+    const { waiting, undecided } = this;
+    const heldAt = waiting.findIndex((record) => undecided.has(record));
+    if (heldAt === 0) return;
+    for (const record of waiting.splice(0, heldAt < 0 ? Infinity : heldAt)) this.listener(record);
+  }
 }

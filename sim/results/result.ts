@@ -37,6 +37,16 @@ export interface NodeResult {
   status: Status | "off";
 }
 
+/** A line that the firmware printed on one board. */
+export interface Warning {
+  node: string;
+  /** When it was first printed. */
+  atS: number;
+  message: string;
+  /** How many times. */
+  count: number;
+}
+
 /** One line of `driftlock sim --json`. */
 export interface RunResult {
   ok: boolean;
@@ -46,6 +56,8 @@ export interface RunResult {
   /** The first breach of each promise by each node, in order of time. */
   violations: Violation[];
   expectations: ExpectationResult[];
+  /** In order of time. They do not fail a run. */
+  warnings: Warning[];
   nodes: NodeResult[];
   /** Present with `sync: peer`. */
   peers?: PeerResult;
@@ -55,8 +67,17 @@ export interface RunResult {
   faults: WrittenFault[];
 }
 
+export interface PublishRecord {
+  atMs: number;
+  node: string;
+  topic: string;
+  payload: string;
+  /** It never reached the broker. */
+  lost?: true;
+}
+
 /** One line of `driftlock sim --log`. `atMs` is true time since 1970. */
 export type LogRecord =
-  | { atMs: number; node: string; text: string }
+  | { atMs: number; node: string; text: string; firmware?: true }
   | { atMs: number; node: string; pin: string; value: number }
-  | { atMs: number; node: string; topic: string; payload: string };
+  | PublishRecord;

@@ -39,7 +39,7 @@ export async function run({ nodes = [{}], ...rest }: Written, options?: RunOptio
   const log: Run["log"] = [];
   const onLog = (record: LogRecord) => log.push({ ...record, atMs: record.atMs - START_MS });
   const result = simulate(scenario, { ...options, onLog });
-  const texts = log.flatMap((record) => record.text ?? []);
+  const texts = log.flatMap((record) => (record.firmware ? [] : (record.text ?? [])));
   return { ...result, log, texts, broken: result.violations.map(({ promise }) => promise) };
 }
 

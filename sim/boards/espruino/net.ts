@@ -18,7 +18,7 @@ function parseAddress(address: Address): { host: string; port: number } {
 class Socket {
   /** What the script holds. */
   readonly handle: object;
-  readonly connection: Connection;
+  private readonly connection: Connection;
   private state: "opening" | "open" | "closed" = "opening";
   private unsent = "";
   private isEnding = false;
@@ -68,6 +68,11 @@ class Socket {
     }
   }
 
+  abandon(): void {
+    this.connection.drop?.(this.unsent);
+    this.connection.abandon();
+  }
+
   private write(data: unknown): boolean {
     if (this.state === "closed") throw new Error("This socket is closed");
     this.unsent += String(data);
@@ -83,6 +88,7 @@ class Socket {
 
   private close(error?: string): void {
     if (this.state === "closed") return;
+    this.connection.drop?.(this.unsent);
     this.markClosed();
     if (error !== undefined)
       this.emit("error", this.boot.realm.object({ code: -1, message: error }));
@@ -123,6 +129,6 @@ export class Net {
   }
 
   abandon(): void {
-    for (const socket of this.sockets.splice(0)) socket.connection.abandon();
+    for (const socket of this.sockets.splice(0)) socket.abandon();
   }
 }

@@ -2,7 +2,8 @@
 import { Script } from "node:vm";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { BUILT_IN_NAMES, type Realm } from "./realm.js";
-import { type Insertion, rewrite, sourceColumn } from "./rewrite.js";
+import type { Insertions } from "./insertions.js";
+import { rewrite } from "./rewrite.js";
 
 export interface Source {
   /** Names the script in an error, when there is no source map. */
@@ -58,14 +59,14 @@ export class Program {
   readonly patchesBuiltIns: boolean;
   private readonly filename = `board-script-${++programCount}`;
   private readonly script: Script;
-  private readonly insertions: Insertion[];
+  private readonly insertions: Insertions;
   private readonly entries = new WeakMap<Realm, Entry>();
 
   constructor(
     private readonly source: Source,
     readonly kind: ProgramKind,
   ) {
-    const { code, insertions, freeNames, declared, patchedNames } = rewrite(
+    const { insertions, freeNames, declared, patchedNames } = rewrite(
       source.code,
       kind !== "firmware",
       kind === "eval",
@@ -74,7 +75,7 @@ export class Program {
     this.patchesBuiltIns =
       freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));
     const shared = kind === "module" || kind === "firmware" ? [] : declared;
-    this.script = new Script(wrap(code, freeNames, shared, kind), {
+    this.script = new Script(wrap(insertions.code(), freeNames, shared, kind), {
       filename: this.filename,
       lineOffset: -1,
     });
@@ -94,8 +95,8 @@ export class Program {
     const match = new RegExp(`${this.filename}:(\\d+):(\\d+)`).exec(frame);
     const line = Number(match?.[1]);
     if (!match || line < 1) return undefined;
-    const { path, code, sourceMap } = this.source;
-    const column = sourceColumn(code, this.insertions, line, Number(match[2]) - 1);
+    const { path, sourceMap } = this.source;
+    const column = this.insertions.sourceColumn(line, Number(match[2]) - 1);
     if (!sourceMap) return `${path}:${line}:${column + 1}`;
     const original = originalPositionFor(new TraceMap(sourceMap), { line, column });
     if (original.source === null) return undefined;

@@ -100,6 +100,7 @@ export class MqttClient {
   }
 
   abandon(): void {
+    this.dropQueue();
     this.connection?.abandon();
   }
 
@@ -125,6 +126,12 @@ export class MqttClient {
   private add(packet: Packet): void {
     this.queue.push(packet);
     this.sendNext();
+  }
+
+  private dropQueue(): void {
+    for (const packet of this.queue.splice(0)) {
+      this.connection?.drop?.(this.codec.generate(packet).toString("latin1"));
+    }
   }
 
   private sendNext(): void {
@@ -186,6 +193,7 @@ export class MqttClient {
 
   private end(failure?: number): void {
     if (!this.connection) return;
+    this.dropQueue();
     this.connection.end();
     this.connection = undefined;
     this.host.setTimer(this);

@@ -1,6 +1,7 @@
 import { failuresOf } from "../failure.js";
 import type { RunResult } from "../result.js";
 import { counted, formatFigureMs, formatPass } from "./table.js";
+import { WarningTally } from "./warnings.js";
 
 const SEEDS_SHOWN_MAX = 8;
 
@@ -9,6 +10,7 @@ export class Summary {
   private runCount = 0;
   private failedCount = 0;
   private faultCount = 0;
+  private readonly warnings = new WarningTally();
   private passLine = "";
   private worst: { errorP99Ms: number; id: string; seed: number } | undefined;
   private readonly byKind = new Map<string, { count: number; firstSeeds: number[] }>();
@@ -17,6 +19,7 @@ export class Summary {
     const { seed } = result;
     this.runCount++;
     this.faultCount += result.faults.length;
+    this.warnings.add(result.warnings, ` with seed ${seed}`);
     if (result.ok) this.passLine = formatPass(result);
     else this.failedCount++;
     for (const { id, errorP99Ms } of result.nodes) {
@@ -40,6 +43,7 @@ export class Summary {
       const { errorP99Ms, id, seed } = worst;
       lines.push(`Largest p99 error: ${formatFigureMs(errorP99Ms)}, on ${id} with seed ${seed}`);
     }
+    lines.push(...this.warnings.format());
     for (const [kind, { count, firstSeeds }] of this.byKind) {
       const more = count > firstSeeds.length ? ", ..." : "";
       lines.push(`FAIL ${kind} with ${counted(count, "seed")}: ${firstSeeds.join(", ")}${more}`);

@@ -6,6 +6,7 @@ import { formatAnomalies } from "../../checks/order/anomalies.js";
 import { formatPeers } from "../../checks/peer/describe.js";
 import type { NodeResult, RunResult } from "../result.js";
 import type { Scenario } from "../../scenario/types.js";
+import { WarningTally } from "./warnings.js";
 
 const ROWS_MAX = 20;
 
@@ -41,6 +42,7 @@ export function formatRun(name: string, scenario: Scenario, result: RunResult): 
     ...formatPeers(result.peers),
     ...formatAnomalies(result.anomalies),
     "",
+    ...new WarningTally().add(result.warnings).format(),
     result.ok ? formatPass(result) : formatFailures(result),
   ].join("\n");
 }
