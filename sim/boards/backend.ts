@@ -15,6 +15,8 @@ export interface Backend {
   log(text: string, source: "app" | "firmware"): void;
   /** A script threw. The message names its source line. The board carries on, as Espruino does. */
   fail(message: string): void;
+  /** The message says what holds the most. The board then stops, and sleeps until it is reset. */
+  outOfMemory(message: string): void;
 
   /** Lets time pass inside a handler that busy-waits. Real time needs no help. */
   spend?(durationMs: number): void;

@@ -3,6 +3,7 @@ import type { World } from "../engine/world.js";
 import { checkApps } from "./app/check.js";
 import type { Check, SeenClock, Trial } from "./common/check.js";
 import { checkGroups } from "./group/check.js";
+import { checkMemory } from "./memory/check.js";
 import { checkMutexes } from "./mutex/check.js";
 import { checkOrder } from "./order/check.js";
 import { checkPeers } from "./peer/check.js";
@@ -14,6 +15,7 @@ const CHECKS = [
   checkTime,
   checkPeers,
   checkApps,
+  checkMemory,
   checkOrder,
   checkSnapshots,
   checkGroups,

@@ -43,6 +43,8 @@ export interface Observer {
   printed?(node: VirtualNode, text: string, source: "app" | "firmware"): void;
   /** A script threw, never returned, or used something that is not emulated. */
   failed?(node: VirtualNode, message: string): void;
+  /** The board stops when its handler ends. */
+  outOfMemory?(node: VirtualNode, message: string): void;
 
   sent?(node: VirtualNode, message: Message): void;
   /** One of the node's messages has reached the broker. */
@@ -84,6 +86,7 @@ const EVENTS = Object.keys({
   handlerEnded: 0,
   printed: 0,
   failed: 0,
+  outOfMemory: 0,
   sent: 0,
   published: 0,
   lost: 0,

@@ -194,6 +194,10 @@ export class VirtualNode implements Backend, Endpoint {
     this.world.observer.failed?.(this, message);
   }
 
+  outOfMemory(message: string): void {
+    this.world.observer.outOfMemory?.(this, message);
+  }
+
   spend(durationMs: number): void {
     this.time.spend(durationMs);
   }

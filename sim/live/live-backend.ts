@@ -89,6 +89,10 @@ export class LiveBackend implements Backend {
     this.options.onFailure(message);
   }
 
+  outOfMemory(message: string): void {
+    this.options.onFailure(message);
+  }
+
   /** Leaves no timer and no socket. Power the board off first. */
   close(): void {
     this.alarm.clear();

@@ -33,6 +33,8 @@ export interface NodeResult {
   /** The share of its awake seconds in which the board was `synced`. */
   syncedFraction: number;
   flashWrites: number;
+  /** The most of Espruino's variables in use at once, over all boots. Null on a NodeMCU. */
+  variablesPeak: number | null;
   /** At the end of the run. */
   status: Status | "off";
 }

@@ -40,6 +40,8 @@ export class Board {
   readonly inputs = new Map<string, number>();
   /** While it sleeps, the input that wakes it. */
   wakePin: WakePin | undefined;
+  /** The most variables in use at once, over all boots. Null until they have been counted. */
+  variablesPeak: number | null = null;
   private readonly app: Program;
   private readonly stubs: Program | undefined;
   private running: Boot | undefined;

@@ -58,6 +58,7 @@ export class Figures implements Observer {
       id,
       ...this.nodes[index].summary(),
       flashWrites: board.storage.flashWrites,
+      variablesPeak: "variablesPeak" in board ? board.variablesPeak : null,
       status: board.isOn ? (board.observeClock()?.status() ?? "unsynced") : "off",
     }));
   }

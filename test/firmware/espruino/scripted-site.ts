@@ -203,6 +203,10 @@ export class ScriptedBoard implements Backend {
   fail(message: string): void {
     throw new Error(message);
   }
+
+  outOfMemory(message: string): void {
+    this.fail(message);
+  }
 }
 
 /** One board that has kept time for `forMs`. */
