@@ -1,3 +1,5 @@
+import type { Probe, ProbeEvent, RunningProbe } from "./probe.js";
+
 /**
  * All that an emulated board knows of the world. One back end runs in virtual time and one in real
  * time. Neither may call back into the board from inside one of these methods.
@@ -38,6 +40,10 @@ export interface Backend {
   pinNoticed?(pin: string): void;
   /** Calls `run` on time however busy the interpreter is, even from inside `spend`. */
   setHardwareTimer?(atRawMs: number, run: () => void): void;
+  /** The probes to run, in order, so that a later one's wrapper is outermost. */
+  probes?(): readonly Probe[];
+  /** A probe has called `tell`. Unlike the other methods, this one may `ask` before it returns. */
+  told?(event: ProbeEvent, from: RunningProbe): void;
   /** These two surround every entry into the board's scripts. */
   beforeHandler?(): void;
   afterHandler?(): void;

@@ -7,6 +7,7 @@ import type { Write } from "../../gateway/services/witness/witness.js";
 import type { Boot } from "../boards/espruino/boot.js";
 import type { Exports } from "../boards/espruino/program.js";
 import type { Realm } from "../boards/espruino/realm.js";
+import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
 import type { Wire } from "../scenario/types.js";
 import type { Message, Origin } from "./broker.js";
 import type { VirtualNode } from "./virtual-node.js";
@@ -19,6 +20,9 @@ export interface WireEdge {
 
 /** Unless it says otherwise, an event happens at its node's `localMs()`. */
 export interface Observer {
+  /** What it needs on the boards. A probe that several observers bring runs once. */
+  readonly probes?: readonly Probe[];
+
   /** The scenario is scheduled, and time is about to run. */
   started?(): void;
   ended?(): void;
@@ -30,6 +34,8 @@ export interface Observer {
   stopped?(node: VirtualNode): void;
   /** Before the script sees the exports of a firmware module, which may be wrapped. */
   moduleLoaded?(node: VirtualNode, name: string, exports: Exports, boot: Boot): void;
+  /** Any observer's probe has told an event. The board waits, and may be asked. */
+  told?(node: VirtualNode, event: ProbeEvent, from: RunningProbe): void;
   /** Inside a boot's first `connect()`, with the settings in force. */
   clockStarted?(node: VirtualNode, clock: Clock, settings: Settings, realm: Realm): void;
   /**
@@ -71,6 +77,7 @@ export interface Observer {
 /** Hears of one boot of one node. */
 export type BootObserver = Pick<Observer, "inspect" | "stopping">;
 
+type EventName = Exclude<keyof Observer, "probes">;
 type Listener = (...values: unknown[]) => void;
 
 const EVENTS = Object.keys({
@@ -80,6 +87,7 @@ const EVENTS = Object.keys({
   stopping: 0,
   stopped: 0,
   moduleLoaded: 0,
+  told: 0,
   clockStarted: 0,
   inspect: 0,
   second: 0,
@@ -98,7 +106,7 @@ const EVENTS = Object.keys({
   pinNoticed: 0,
   edgeSent: 0,
   edgeArriving: 0,
-} satisfies Record<keyof Observer, 0>) as (keyof Observer)[];
+} satisfies Record<EventName, 0>) as EventName[];
 
 /** One observer that tells these, in order. An event that none of them hears costs nothing. */
 export function combine(observers: Observer[]): Observer {
@@ -109,9 +117,13 @@ export function combine(observers: Observer[]): Observer {
           next(a, b, c, d);
         }
       : next;
-  const listenerOf = (event: keyof Observer): Listener | undefined =>
+  const listenerOf = (event: EventName): Listener | undefined =>
     observers
       .flatMap((observer) => (observer[event] as Listener | undefined)?.bind(observer) ?? [])
       .reduce(inTurn, undefined);
-  return Object.fromEntries(EVENTS.map((event) => [event, listenerOf(event)]));
+  const probes = [...new Set(observers.flatMap((observer) => observer.probes ?? []))];
+  return Object.fromEntries([
+    ["probes", probes],
+    ...EVENTS.map((event) => [event, listenerOf(event)]),
+  ]);
 }

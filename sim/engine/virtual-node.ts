@@ -1,6 +1,7 @@
 /** One node of a scenario: an emulated board, its back end in virtual time, and its power. */
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../boards/backend.js";
+import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
 import { chipOf } from "../../toolchain/boards/chips.js";
 import { type AnyBoard, createBoard } from "./create-board.js";
 import { peerModulesOf, peerSettingsOf } from "../scenario/peers.js";
@@ -232,6 +233,14 @@ export class VirtualNode implements Backend, Endpoint {
 
   pinNoticed(pin: string): void {
     this.world.observer.pinNoticed?.(this, pin);
+  }
+
+  probes(): readonly Probe[] {
+    return this.world.observer.probes ?? [];
+  }
+
+  told(event: ProbeEvent, from: RunningProbe): void {
+    this.world.observer.told?.(this, event, from);
   }
 
   setHardwareTimer(atRawMs: number, run: () => void): void {

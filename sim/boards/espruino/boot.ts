@@ -221,7 +221,7 @@ export class Boot {
     const placesIn = (isFirmware: boolean): (string | undefined)[] =>
       frames.flatMap((frame) =>
         [...this.programs]
-          .filter((program) => (program.kind === "firmware") === isFirmware)
+          .filter(({ kind }) => kind !== "probe" && (kind === "firmware") === isFirmware)
           .map((program) => program.locate(frame)),
       );
     const place = [...placesIn(false), ...placesIn(true)].find(Boolean);

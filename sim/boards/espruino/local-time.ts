@@ -47,9 +47,10 @@ export class LocalTime {
 
   /** Lets the simulator read a clock inside a handler, at no cost to the board. */
   peek<Value>(read: () => Value): Value {
+    const { isHeld } = this;
     this.hold();
     const value = read();
-    this.isHeld = false;
+    this.isHeld = isHeld;
     return value;
   }
 

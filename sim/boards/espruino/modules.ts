@@ -2,18 +2,22 @@
 import type { Clock } from "../../../firmware/core/api.js";
 import type { Boot } from "./boot.js";
 import { apiObject, needsStub, unemulatedMembers } from "./not-emulated.js";
+import { Probes } from "./probes.js";
 import { compile, type Exports, type Module, type Program } from "./program.js";
 
 const UNEMULATED = unemulatedMembers("Modules");
 
 export class Modules {
   private readonly cache = new Map<string, unknown>();
+  private readonly probes: Probes;
   private loading: Module | undefined;
 
   constructor(
     private readonly boot: Boot,
     private readonly builtIn: Map<string, () => object>,
-  ) {}
+  ) {
+    this.probes = new Probes(boot);
+  }
 
   globals(): object {
     return {
@@ -52,6 +56,7 @@ export class Modules {
     const firmware = board.firmware(name);
     if (firmware) {
       const exports = this.run(firmware);
+      this.probes.moduleLoaded(name, exports);
       board.options.onModule?.(name, exports, this.boot);
       if (name === "driftlock" || name === "driftlock-peer") this.catchClock(exports);
       return exports;

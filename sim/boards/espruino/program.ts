@@ -13,7 +13,7 @@ export interface Source {
 }
 
 /** A module has a scope of its own. An app's and its stubs' declarations are globals. */
-export type ProgramKind = "app" | "eval" | "stubs" | "module" | "firmware";
+export type ProgramKind = "app" | "eval" | "stubs" | "module" | "firmware" | "probe";
 
 export type Globals = Record<string, unknown>;
 
@@ -50,6 +50,7 @@ const LOCAL_NAMES: Record<ProgramKind, Map<string, string>> = {
   stubs: MODULE_NAMES,
   module: MODULE_NAMES,
   firmware: new Map([...MODULE_NAMES, ["console", "$hooks.firmwareConsole"]]),
+  probe: new Map([...MODULE_NAMES, ["tell", "$module.tell"]]),
 };
 
 let programCount = 0;
@@ -68,13 +69,13 @@ export class Program {
   ) {
     const { insertions, freeNames, declared, patchedNames } = rewrite(
       source.code,
-      kind !== "firmware",
+      kind !== "firmware" && kind !== "probe",
       kind === "eval",
     );
     this.insertions = insertions;
     this.patchesBuiltIns =
       freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));
-    const shared = kind === "module" || kind === "firmware" ? [] : declared;
+    const shared = kind === "module" || kind === "firmware" || kind === "probe" ? [] : declared;
     this.script = new Script(wrap(insertions.code(), freeNames, shared, kind), {
       filename: this.filename,
       lineOffset: -1,
