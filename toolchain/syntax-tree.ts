@@ -28,6 +28,7 @@ export interface Variable {
 
 export interface Scope {
   block: AnyNode;
+  upper: Scope | null;
   /** The nearest function's scope. */
   variableScope: Scope;
   isStrict: boolean;

@@ -1,5 +1,7 @@
 import type { Probe, ProbeEvent, RunningProbe } from "./probe.js";
 
+import type { WorkMeter } from "./work/meter.js";
+
 /**
  * All that an emulated board knows of the world. One back end runs in virtual time and one in real
  * time. Neither may call back into the board from inside one of these methods.
@@ -20,6 +22,10 @@ export interface Backend {
   /** The message says what holds the most. The board then stops, and sleeps until it is reset. */
   outOfMemory(message: string): void;
 
+  /** What a handler counts here has taken its time by its next call to the back end. */
+  readonly work?: WorkMeter;
+  /** The script has set a timer for no time at all, which the board makes `shortestWaitMs`. */
+  hurry?(shortestWaitMs: number): void;
   /** Lets time pass inside a handler that busy-waits. Real time needs no help. */
   spend?(durationMs: number): void;
   /** Whether the interpreter is still occupied. Events then wait for the alarm, which waits too. */

@@ -2,6 +2,7 @@
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../boards/backend.js";
 import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
+import { WorkMeter } from "../boards/work/meter.js";
 import { chipOf } from "../../toolchain/boards/chips.js";
 import { type AnyBoard, createBoard } from "./create-board.js";
 import { peerModulesOf, peerSettingsOf } from "../scenario/peers.js";
@@ -10,6 +11,7 @@ import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
 import type { Message, Origin } from "./broker.js";
 import { InterpreterTime } from "./interpreter-time.js";
+import { Load } from "./load.js";
 import { type Endpoint, Path } from "./path.js";
 import type { World } from "./world.js";
 import type { BootObserver } from "./observer.js";
@@ -28,6 +30,8 @@ export class VirtualNode implements Backend, Endpoint {
   readonly board: AnyBoard;
   readonly path: Path;
   readonly time: InterpreterTime;
+  readonly work: WorkMeter;
+  readonly load = new Load();
   readonly oscillator: Oscillator;
   /** The faults in force on this node or on the gateway. */
   faultCount = 0;
@@ -53,6 +57,8 @@ export class VirtualNode implements Backend, Endpoint {
     this.oscillator = new Oscillator(spec.oscillator, random.fork("oscillator"));
     this.sleepOscillator = new Oscillator(spec.sleepOscillator, random.fork("sleep oscillator"));
     this.time = new InterpreterTime(world.queue, this.oscillator, () => this.catchUp());
+    const speed = spec.handlerTimeMs === undefined ? spec.profile.speed : Infinity;
+    this.work = new WorkMeter(speed, (durationMs) => this.time.spend(durationMs));
     this.path = new Path(world.queue, world.gateway, this, spec.link, random.fork("link"));
     this.board = createBoard(spec, random, this, {
       settings: {
@@ -130,11 +136,12 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   localMs(): number {
+    this.work.settle();
     return this.time.localMs();
   }
 
   departureMs(): number {
-    return this.localMs() + this.spec.handlerTimeMs;
+    return this.localMs() + (this.spec.handlerTimeMs ?? 0);
   }
 
   sent(message: Message): void {
@@ -159,6 +166,7 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   rawMs(): number {
+    this.work.settle();
     return this.time.rawMs();
   }
 
@@ -201,6 +209,11 @@ export class VirtualNode implements Backend, Endpoint {
 
   spend(durationMs: number): void {
     this.time.spend(durationMs);
+  }
+
+  hurry(shortestWaitMs: number): void {
+    // No oscillator is so slow as to double it.
+    this.load.hurry(this.localMs() + 2 * shortestWaitMs);
   }
 
   isBusy(): boolean {
@@ -251,13 +264,16 @@ export class VirtualNode implements Backend, Endpoint {
     this.catchUp();
     if (this.inspectedMs !== this.localMs()) this.offerInspection();
     this.isInHandler = true;
+    this.work.startHandler(this.load.startHandler(this.localMs(), this.time.isHeldUp()));
   }
 
   afterHandler(): void {
+    this.work.endHandler();
+    this.load.endHandler(this.departureMs());
     this.isInHandler = false;
     this.inspect();
     this.world.observer.handlerEnded?.(this);
-    this.time.occupy(this.spec.handlerTimeMs);
+    this.time.occupy(this.spec.handlerTimeMs ?? 0);
     if (++this.handlersThisSecond === HANDLERS_PER_SECOND_MAX) this.board.interrupt(TOO_BUSY);
     // Handlers that enter none of the user's functions have no line to blame.
     if (this.handlersThisSecond !== 2 * HANDLERS_PER_SECOND_MAX) return;
@@ -273,6 +289,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.tolerancePpm = undefined;
     this.board.powerOff();
     this.time.release();
+    this.load.powerOff();
     this.path.isDozing = false;
     this.world.observer.stopped?.(this);
   }

@@ -47,7 +47,8 @@ export interface ScenarioNode {
   sleepOscillator: OscillatorSpec;
   link: LinkSpec;
   /** The true time that each handler takes. */
-  handlerTimeMs: number;
+  /** Without it, a handler takes as long as its work does at the profile's speed. */
+  handlerTimeMs?: number;
   /** Judged for this node. Its pins are still compared with those of every other. */
   expect: Expectations;
 }

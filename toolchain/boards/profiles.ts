@@ -8,6 +8,8 @@ export interface BoardProfile {
   name: string;
   /** The size of the interpreter's pool, from Espruino's boards/NAME.py. */
   variables: number;
+  /** How many times faster than a Pico it runs a script. An estimate: see `SPEEDS`. */
+  speed: number;
   storageBytes: number;
   /** One step of `getTime()`. */
   resolutionUs: number;
@@ -45,8 +47,29 @@ const RC_OSCILLATOR: Rating = { tolerancePpm: 150_000, stabilityPpm: 300_000 };
 /** `gettimeofday` follows NTP, whose frequency correction the kernel caps at 500 ppm. */
 const LINUX_CLOCK = againstHost({ tolerancePpm: 530, stabilityPpm: 30 });
 
+/**
+ * Only the Pico has a published figure: 458 µs for a turn of a short float loop, at 84 MHz. The other
+ * chips are 32-bit cores of about one instruction a cycle too, so they go by their clocks.
+ */
+const SPEEDS = {
+  pico: 1,
+  /** The same core at 100 MHz. */
+  espruinoWifi: 1.2,
+  /** 240 MHz. A script has one core. */
+  esp32: 2.9,
+  /** 160 MHz. */
+  esp32c3: 1.9,
+  /** 160 MHz, halved: the interpreter and the script both come from serial flash, by a small cache. */
+  esp8266: 1,
+  /** The same chip, which NodeMCU leaves at 80 MHz. */
+  nodeMcu: 0.5,
+  /** A PC takes 6.5 µs for the Pico's loop. */
+  linux: 70,
+};
+
 /** Free heap at boot decides an ESP32's variables. The counts below are ceilings. */
 const ESP32_FAMILY = {
+  speed: SPEEDS.esp32,
   storageBytes: 896 * KB,
   resolutionUs: 1,
   rating: ESP_CRYSTAL,
@@ -57,6 +80,7 @@ const ESP32_FAMILY = {
 export const BOARD_PROFILES: readonly BoardProfile[] = [
   {
     name: "ESP8266_4MB",
+    speed: SPEEDS.esp8266,
     variables: 1600,
     storageBytes: 192 * KB,
     resolutionUs: 1,
@@ -66,10 +90,17 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
     wifi: "esp",
   },
   { name: "ESP32", variables: 16_383, ...ESP32_FAMILY },
-  { name: "ESP32C3", variables: 4095, ...ESP32_FAMILY, packetBytesMax: 4 * KB },
+  {
+    name: "ESP32C3",
+    variables: 4095,
+    ...ESP32_FAMILY,
+    speed: SPEEDS.esp32c3,
+    packetBytesMax: 4 * KB,
+  },
   { name: "ESP32S3", variables: 16_383, ...ESP32_FAMILY },
   {
     name: "ESPRUINOWIFI",
+    speed: SPEEDS.espruinoWifi,
     variables: 8190,
     storageBytes: 64 * KB,
     resolutionUs: 1,
@@ -79,6 +110,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
   },
   {
     name: "PICO_R1_3",
+    speed: SPEEDS.pico,
     variables: 5100,
     storageBytes: 48 * KB,
     resolutionUs: 1,
@@ -88,6 +120,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
   },
   {
     name: "LINUX",
+    speed: SPEEDS.linux,
     // The pool grows on demand.
     variables: Number.POSITIVE_INFINITY,
     storageBytes: 256 * KB,
@@ -98,6 +131,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
   },
   {
     name: "NODEMCU_LUA",
+    speed: SPEEDS.nodeMcu,
     // It runs no Espruino. Its file system takes what the firmware leaves of 4 MB.
     variables: 0,
     storageBytes: 3000 * KB,

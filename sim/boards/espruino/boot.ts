@@ -1,6 +1,7 @@
 /** One life of a board, from power-on to power-off: its RAM and its event loop. */
 import type { Clock } from "../../../firmware/core/api.js";
 import type { Backend } from "../backend.js";
+import { WorkMeter } from "../work/meter.js";
 import type { Board } from "./board.js";
 import type { Chip } from "../../../toolchain/boards/chips.js";
 import { formatLine, toText } from "./format.js";
@@ -63,6 +64,7 @@ export class Boot {
     },
     firmwareConsole: { log: (text) => this.backend.log(toText(text), "firmware") },
     runaway: this.runaway,
+    work: new WorkMeter(),
     thrown: (value) => {
       this.lastThrow = { value, stack: new Error().stack };
       return value;
@@ -83,6 +85,7 @@ export class Boot {
     const radio = profile.wifi;
     if (radio !== "none") builtIn.set("Wifi", () => (this.wifi ??= new Wifi(this, radio)).module);
     if (chip.family === "ESP8266") builtIn.set("ESP8266", () => chipModule(this, "ESP8266"));
+    this.hooks.work = backend.work ?? this.hooks.work;
     this.time = new LocalTime(backend, resolutionMs, chip);
     this.pins = new Pins(this, board.inputs);
     this.modules = new Modules(this, builtIn);

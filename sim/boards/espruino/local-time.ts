@@ -49,7 +49,7 @@ export class LocalTime {
   peek<Value>(read: () => Value): Value {
     const { isHeld } = this;
     this.hold();
-    const value = read();
+    const value = this.backend.work ? this.backend.work.free(read) : read();
     this.isHeld = isHeld;
     return value;
   }

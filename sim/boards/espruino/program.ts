@@ -1,6 +1,9 @@
 /** A script, compiled once and run on any number of boards. */
 import { Script } from "node:vm";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import type { Counter } from "../work/count-work.js";
+import { firmwareCounter, userCounter } from "../work/counters.js";
+import type { WorkMeter } from "../work/meter.js";
 import { BUILT_IN_NAMES, type Realm } from "./realm.js";
 import type { Insertions } from "./insertions.js";
 import { rewrite } from "./rewrite.js";
@@ -27,6 +30,7 @@ export interface Hooks {
   absent(name: string): unknown;
   firmwareConsole: { log(text: string): void };
   runaway: { turn(): void; slowStep(): void };
+  work: WorkMeter;
   thrown(value: unknown): unknown;
 }
 
@@ -71,6 +75,7 @@ export class Program {
       source.code,
       kind !== "firmware" && kind !== "probe",
       kind === "eval",
+      counterFor(source, kind),
     );
     this.insertions = insertions;
     this.patchesBuiltIns =
@@ -105,6 +110,12 @@ export class Program {
   }
 }
 
+/** Stubs and probes are not on a real board, so they take none of its time. */
+function counterFor(source: Source, kind: ProgramKind): Counter | undefined {
+  if (kind === "stubs" || kind === "probe") return undefined;
+  return kind === "firmware" ? firmwareCounter("$work") : userCounter("$work", source);
+}
+
 /** Each name gets accessors of its own, so that V8 can inline them. The prelude is one line. */
 function wrap(code: string, freeNames: Set<string>, shared: string[], kind: ProgramKind): string {
   const accessors = [...freeNames].map((name) => {
@@ -124,6 +135,7 @@ function wrap(code: string, freeNames: Set<string>, shared: string[], kind: Prog
       ${accessors.join(" ")}
     }
     return function($global,$hooks,$module){
+      const $work=$hooks.work;
       const $scope=new $Scope($global,$hooks,$module);
       const $lenient=new $Scope($global,{hot:$hooks.hot,absent:(name)=>$global[name]},$module);
       const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:self;

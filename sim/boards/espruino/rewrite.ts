@@ -2,6 +2,7 @@
 import type { AnyNode, Node } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
+import { type Counter, countWork } from "../work/count-work.js";
 import { Insertions } from "./insertions.js";
 
 export interface Rewritten {
@@ -21,7 +22,12 @@ const FUNCTION = /^(FunctionDeclaration|(Arrow)?FunctionExpression)$/;
 const TURN = "$hooks.runaway.turn()";
 
 /** A `guarded` script has its loops and calls counted, its throws located and its `this` confined. */
-export function rewrite(source: string, guarded: boolean, returnsLast = false): Rewritten {
+export function rewrite(
+  source: string,
+  guarded: boolean,
+  returnsLast = false,
+  counter?: Counter,
+): Rewritten {
   const tree = parseScript(source);
   const { top } = analyseScopes(tree);
   const declared = top.variables.filter(({ defs }) => defs.length > 0).map(({ name }) => name);
@@ -66,6 +72,7 @@ export function rewrite(source: string, guarded: boolean, returnsLast = false): 
     insertions.surround(last, ";return ", "");
   }
 
+  if (counter) countWork(tree, insertions, counter);
   return { insertions, freeNames, declared, patchedNames };
 }
 

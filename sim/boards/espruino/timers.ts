@@ -67,6 +67,7 @@ export class Timers {
       (callback: unknown, delay: unknown, ...values: unknown[]): number => {
         const call = toCallback(this.boot, callback);
         const delayMs = checkedDelayMs(delay);
+        if (!repeats && delayMs === DELAY_MS_MIN) this.boot.backend.hurry?.(delayMs);
         return this.add(delayMs, repeats ? delayMs : 0, call, values, false);
       };
     const clear =
