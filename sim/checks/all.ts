@@ -10,7 +10,7 @@ import { checkPeers } from "./peer/check.js";
 import { checkSnapshots } from "./snapshot/check.js";
 import { checkTime } from "./time/check.js";
 
-/** The first two fill `Trial.clocks`. A check that wraps a module sits above the earlier ones. */
+/** The first two fill `Trial.clocks`. A later check's probe wraps the earlier ones'. */
 const CHECKS = [
   checkTime,
   checkPeers,

@@ -11,7 +11,7 @@ import { sharedRealm } from "../boards/espruino/realm.js";
 export type AnyBoard = Board | LuaBoard;
 
 /** What the node does not say. */
-interface Surroundings extends Pick<BoardOptions, "modules" | "onModule" | "onClock"> {
+interface Surroundings extends Pick<BoardOptions, "modules" | "onClock"> {
   settings: Omit<Settings, "id" | "rating" | "packetBytesMax" | "config">;
 }
 
@@ -23,7 +23,7 @@ export function createBoard(
   surroundings: Surroundings,
 ): AnyBoard {
   const { id, profile, rating, config, app, stubs } = node;
-  const { modules, onModule, onClock } = surroundings;
+  const { modules, onClock } = surroundings;
   const { packetBytesMax } = profile;
   const scriptRandom = random.fork("script");
   const options = {
@@ -33,7 +33,7 @@ export function createBoard(
     resolutionMs: node.oscillator.resolutionMs,
     random: () => scriptRandom.next(),
   };
-  if (!isLua(node)) return new Board({ ...options, stubs, modules, onModule, onClock }, backend);
+  if (!isLua(node)) return new Board({ ...options, stubs, modules, onClock }, backend);
   return new LuaBoard(
     {
       ...options,

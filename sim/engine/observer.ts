@@ -4,8 +4,6 @@
  */
 import type { Clock, Settings } from "../../firmware/core/api.js";
 import type { Write } from "../../gateway/services/witness/witness.js";
-import type { Boot } from "../boards/espruino/boot.js";
-import type { Exports } from "../boards/espruino/program.js";
 import type { Realm } from "../boards/espruino/realm.js";
 import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
 import type { Wire } from "../scenario/types.js";
@@ -32,8 +30,6 @@ export interface Observer {
   stopping?(node: VirtualNode): void;
   /** The power has gone, and the pins have fallen. */
   stopped?(node: VirtualNode): void;
-  /** Before the script sees the exports of a firmware module, which may be wrapped. */
-  moduleLoaded?(node: VirtualNode, name: string, exports: Exports, boot: Boot): void;
   /** Any observer's probe has told an event. The board waits, and may be asked. */
   told?(node: VirtualNode, event: ProbeEvent, from: RunningProbe): void;
   /** Inside a boot's first `connect()`, with the settings in force. */
@@ -75,7 +71,7 @@ export interface Observer {
 }
 
 /** Hears of one boot of one node. */
-export type BootObserver = Pick<Observer, "inspect" | "stopping">;
+export type BootObserver = Pick<Observer, "inspect" | "stopping" | "told" | "printed">;
 
 type EventName = Exclude<keyof Observer, "probes">;
 type Listener = (...values: unknown[]) => void;
@@ -86,7 +82,6 @@ const EVENTS = Object.keys({
   booting: 0,
   stopping: 0,
   stopped: 0,
-  moduleLoaded: 0,
   told: 0,
   clockStarted: 0,
   inspect: 0,

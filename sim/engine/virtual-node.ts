@@ -70,7 +70,6 @@ export class VirtualNode implements Backend, Endpoint {
         ...peerSettingsOf(world.scenario, index),
       },
       modules: { ...peerModulesOf(world.scenario), ...world.options.modules },
-      onModule: (name, exports, boot) => world.observer.moduleLoaded?.(this, name, exports, boot),
       onClock: (clock, inForce, realm) => {
         this.tolerancePpm = inForce.rating.tolerancePpm;
         this.inspectedMs = NaN;
@@ -197,6 +196,7 @@ export class VirtualNode implements Backend, Endpoint {
 
   log(text: string, source: "app" | "firmware"): void {
     this.world.observer.printed?.(this, text, source);
+    for (const observer of this.bootObservers) observer.printed?.(this, text, source);
   }
 
   fail(message: string): void {
@@ -254,6 +254,7 @@ export class VirtualNode implements Backend, Endpoint {
 
   told(event: ProbeEvent, from: RunningProbe): void {
     this.world.observer.told?.(this, event, from);
+    for (const observer of this.bootObservers) observer.told?.(this, event, from);
   }
 
   setHardwareTimer(atRawMs: number, run: () => void): void {

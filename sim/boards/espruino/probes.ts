@@ -24,7 +24,12 @@ export class Probes {
       probe,
       ask: (question, ...values) => boot.time.peek(() => exports[question](...values)),
     };
-    const module = { exports, tell: (event: ProbeEvent) => boot.backend.told?.(event, running) };
+    const module = {
+      exports,
+      tell: (event: ProbeEvent) => boot.backend.told?.(event, running),
+      // What only the host's closure holds is not the board's.
+      weakly: (value: unknown) => () => value,
+    };
     boot.runProgram(compile({ path: probe.path, code: probeText(probe, "js") }, "probe"), module);
     this.started.set(probe, exports);
     return exports;

@@ -54,7 +54,7 @@ const LOCAL_NAMES: Record<ProgramKind, Map<string, string>> = {
   stubs: MODULE_NAMES,
   module: MODULE_NAMES,
   firmware: new Map([...MODULE_NAMES, ["console", "$hooks.firmwareConsole"]]),
-  probe: new Map([...MODULE_NAMES, ["tell", "$module.tell"]]),
+  probe: new Map([...MODULE_NAMES, ["tell", "$module.tell"], ["weakly", "$module.weakly"]]),
 };
 
 let programCount = 0;

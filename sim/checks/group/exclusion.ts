@@ -3,12 +3,11 @@
  * each of its board's handlers, each second, and at the true instant of every other grant. As long
  * as it never turns true again, those readings cover every instant.
  */
-import type { Grant } from "../../../firmware/core/group-api.js";
-import type { LocalTime } from "../../boards/espruino/local-time.js";
 import { formatMs } from "../common/reading.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import type { Trial } from "../common/check.js";
 import type { BootObserver } from "../../engine/observer.js";
+import type { ProbedGrant } from "./probe.js";
 
 /** A request's place in the total order. */
 export interface Turn {
@@ -21,8 +20,10 @@ export interface Lease {
   guardMs: number;
 }
 
-/** A grant with no lease needs neither `token` nor `on`. */
-export type WatchedGrant = Pick<Grant, "held" | "release"> & Partial<Grant>;
+export interface NewGrant extends ProbedGrant {
+  serial: number;
+  token: number;
+}
 
 /** How many grants are kept, of each lock and of each board, once they have ended. */
 const HOLDS_KEPT = 4;
@@ -58,7 +59,7 @@ export class Locks {
 interface Hold {
   holder: Holder;
   lock: Lock;
-  held: () => boolean;
+  grant: NewGrant;
   /** `held()` was true from the first time to the second. */
   fromMs: number;
   untilMs: number;
@@ -77,48 +78,63 @@ export class Holder implements BootObserver {
   constructor(
     private readonly trial: Trial<"exclusion">,
     private readonly node: VirtualNode,
-    private readonly time: LocalTime,
     private readonly lease?: Lease,
   ) {
     node.bootObservers.push(this);
   }
 
   /** Call it before the app sees the grant. Without a `turn`, the order is not judged. */
-  granted(lock: Lock, grant: WatchedGrant, turn?: Turn): void {
-    const { held, release, token } = grant;
+  granted(lock: Lock, grant: NewGrant, turn?: Turn): void {
     const hold: Hold = {
       holder: this,
       lock,
-      held: () => held.call(grant),
+      grant,
       fromMs: this.node.localMs(),
       untilMs: -Infinity,
       hasEnded: false,
       isOwedGuard: this.lease !== undefined,
       lostAtMs: Infinity,
     };
-    grant.held = () => this.see(hold, hold.held());
-    grant.release = () => {
-      if (this.peek(hold)) hold.isOwedGuard = false;
-      release.call(grant);
-      this.peek(hold);
-    };
-    grant.on?.("lost", () => {
-      hold.lostAtMs = this.node.localMs();
-      if (this.node.time.isHeldUp()) hold.isOwedGuard = false;
-    });
-    this.holds = withRecent(this.holds, hold);
+    const kept = withRecent(this.holds, hold);
+    for (const old of this.holds) if (!kept.includes(old)) old.grant.forget();
+    this.holds = kept;
     this.peek(hold);
     // A handler that busy-waits runs ahead of the other boards.
     this.trial.world.queue.atOrNow(hold.fromMs, () => {
       for (const other of lock.holds) this.judgePair(other, hold);
-      this.judgeOrder(lock, token, turn);
+      this.judgeOrder(lock, grant.token, turn);
       lock.holds = withRecent(lock.holds, hold);
     });
   }
 
+  /** The app has read `held()`. Only a grant that has ended is ever forgotten. */
+  asked(name: string, serial: number, isHeld: boolean): void {
+    const hold = this.holdOf(serial);
+    if (hold) this.see(hold, isHeld);
+    else if (isHeld) this.revived(name);
+  }
+
+  releasing(serial: number): void {
+    const hold = this.holdOf(serial);
+    if (hold && this.peek(hold)) hold.isOwedGuard = false;
+  }
+
+  released(serial: number): void {
+    const hold = this.holdOf(serial);
+    if (hold && !this.peek(hold)) hold.grant.loosen();
+  }
+
+  lost(serial: number): void {
+    const hold = this.holdOf(serial);
+    if (!hold) return;
+    hold.lostAtMs = this.node.localMs();
+    if (this.node.time.isHeldUp()) hold.isOwedGuard = false;
+    this.released(serial);
+  }
+
   inspect(): void {
     if (!this.node.isWithinTolerance()) this.beyondToleranceAtMs = this.node.localMs();
-    for (const hold of this.holds) this.see(hold, hold.held());
+    for (const hold of this.holds) this.peek(hold);
   }
 
   stopping(): void {
@@ -137,21 +153,29 @@ export class Holder implements BootObserver {
   }
 
   private peek(hold: Hold): boolean {
-    return this.isOn && this.see(hold, this.time.peek(hold.held));
+    return this.isOn && this.see(hold, hold.grant.held());
   }
 
   private see(hold: Hold, isHeld: boolean): boolean {
     if (!isHeld) hold.hasEnded = true;
-    else if (hold.hasEnded) this.violate(`held() of ${hold.lock.name} turned true again`);
+    else if (hold.hasEnded) this.revived(hold.lock.name);
     else hold.untilMs = this.node.localMs();
     hold.lock.heldAtMs = Math.max(hold.lock.heldAtMs, hold.untilMs);
     return isHeld;
   }
 
+  private holdOf(serial: number): Hold | undefined {
+    return this.holds.find(({ grant }) => grant.serial === serial);
+  }
+
+  private revived(name: string): void {
+    this.violate(`held() of ${name} turned true again`);
+  }
+
   private judgePair(earlier: Hold, { lock, fromMs }: Hold): void {
     const { holder } = earlier;
     const { node, lease } = holder;
-    if (node === this.node) holder.peek(earlier);
+    if (node === this.node && holder.holds.includes(earlier)) holder.peek(earlier);
     else if (holder.isOn && !earlier.hasEnded) node.inspect();
     if (this.isWaived || holder.isWaived) return;
     if (earlier.untilMs > fromMs || !earlier.hasEnded) {
@@ -164,10 +188,10 @@ export class Holder implements BootObserver {
     this.violate(`${lock.name} was granted ${when} lost fired on ${node.id}`);
   }
 
-  private judgeOrder(lock: Lock, token: number | undefined, turn: Turn | undefined): void {
+  private judgeOrder(lock: Lock, token: number, turn: Turn | undefined): void {
     const { name, highestToken, lastTurn } = lock;
-    if (token !== undefined && token > highestToken) lock.highestToken = token;
-    else if (token !== undefined && !this.isWaived) {
+    if (token > highestToken) lock.highestToken = token;
+    else if (!this.isWaived) {
       this.violate(`the token of ${name} went from ${highestToken} to ${token}`);
     }
     if (!turn) return;

@@ -1,46 +1,56 @@
-/** One boot's part in one group: it listens at the API, and changes nothing that the module does. */
-import type { Grant, Group, GroupError } from "../../../firmware/core/group-api.js";
-import type { Boot } from "../../boards/espruino/boot.js";
+/** One boot's part in one group. */
+import { COMMAND, type MemberMessage } from "../../../firmware/core/group/wire.js";
+import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
+import type { BootObserver } from "../../engine/observer.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import type { Calm } from "../common/calm.js";
-import { describeTurn, Holder, type Lease } from "./exclusion.js";
+import { describeTurn, Holder, type NewGrant } from "./exclusion.js";
+import type { GroupRun } from "./group-run.js";
 import { ReplicaCheck, type Submission } from "./history.js";
 import type { Ledger } from "./ledger.js";
-import { GroupProgress, type Wait } from "./progress.js";
-import { tapLock } from "./tap-lock.js";
-import type { BootObserver } from "../../engine/observer.js";
-import type { GroupRun } from "./group-run.js";
+import { LockWatch } from "./lock-watch.js";
+import { GROUP_PROBE, isAbout, type Joined } from "./probe.js";
+import { GroupProgress, LEASE_MS_DEFAULT, type Wait } from "./progress.js";
+import { ReplicaWatch, type Submitter } from "./replica-watch.js";
 
-type Reducer = (state: unknown, command: unknown) => unknown;
+const GUARD_MS_DEFAULT = 500;
 
-const REFUSALS: unknown[] = [
-  "queue full",
-  "too large",
-  "group full",
-  "log full",
-  "closed",
-] satisfies GroupError[];
-
-export class MemberWatch implements BootObserver {
-  readonly progress: GroupProgress;
+export class MemberWatch implements BootObserver, Submitter {
+  readonly waits: Set<Wait>;
+  readonly unsent = new Set<Submission>();
+  private readonly ledger: Ledger;
+  private readonly progress: GroupProgress;
   private readonly holder: Holder;
-  /** Commands that were taken on, in order, until they are sent or fail. */
-  private readonly unsent = new Set<Submission>();
+  private readonly locks: LockWatch;
+  private readonly replicas = new Map<string, ReplicaWatch>();
   private inFlight: { sequence: number; submission: Submission } | undefined;
 
   constructor(
     private readonly run: GroupRun,
     readonly node: VirtualNode,
-    private readonly boot: Boot,
-    private readonly id: string,
-    private readonly ledger: Ledger,
-    lease: Lease,
+    probe: RunningProbe,
+    private readonly joined: Joined,
   ) {
-    this.holder = new Holder(run.trial, node, boot.time, lease);
-    this.progress = new GroupProgress(ledger, id);
-    ledger.leaseMsMax = Math.max(ledger.leaseMsMax, lease.leaseMs);
+    const leaseMs = joined.leaseMs ?? LEASE_MS_DEFAULT;
+    const guardMs = joined.guardMs ?? GUARD_MS_DEFAULT;
+    this.ledger = run.ledger(joined.group);
+    this.ledger.leaseMsMax = Math.max(this.ledger.leaseMsMax, leaseMs);
+    this.holder = new Holder(run.trial, node, { leaseMs, guardMs });
+    this.progress = new GroupProgress(this.ledger, joined.id);
+    this.waits = this.progress.waits;
+    this.locks = new LockWatch(node, probe, this.holder, this.waits, this.granted);
     node.bootObservers.push(this);
     run.members.add(this);
+  }
+
+  told(_node: VirtualNode, told: ProbeEvent, from: RunningProbe): void {
+    const event = eventOf(GROUP_PROBE, told, from);
+    if (event?.kind === "closing") this.progress.closed();
+    if (event?.kind === "operation" && event.isSent) this.operationSent(JSON.parse(event.text));
+    if (!event || !isAbout(this.joined, event)) return;
+    if (event.kind === "replicated") this.replicated(event.name, event.state);
+    this.locks.hear(event);
+    this.replicas.get(event.name)?.hear(event);
   }
 
   stopping(): void {
@@ -52,8 +62,19 @@ export class MemberWatch implements BootObserver {
     if (breach !== undefined) this.run.trial.violate("progress", this.node, breach);
   }
 
+  readonly disagree = (message: string): void =>
+    this.run.trial.violate("agreement", this.node, message);
+
+  private replicated(name: string, initial: string): void {
+    const check = new ReplicaCheck(name, this.ledger.history(name), initial, this.disagree);
+    this.progress.follow(check, this.node.localMs());
+    this.replicas.set(name, new ReplicaWatch(this, check));
+  }
+
   /** A command may be sent many times, and stamped anew, under one sequence number. */
-  commandSent(sequence: number, stamp: number, name: string, text: string): void {
+  private operationSent([, group, , , , , , stamp, operation]: MemberMessage): void {
+    if (group !== this.joined.group || operation === 0 || operation[1] !== COMMAND) return;
+    const [sequence, , name, text] = operation;
     if (this.inFlight?.sequence !== sequence) {
       const [submission] = this.unsent;
       if (submission?.name !== name || submission.text !== text) {
@@ -62,76 +83,15 @@ export class MemberWatch implements BootObserver {
       this.unsent.delete(submission);
       this.inFlight = { sequence, submission };
     }
-    this.ledger.sent.set(`${this.id} ${stamp}`, this.inFlight.submission);
+    this.ledger.sent.set(`${this.joined.id} ${stamp}`, this.inFlight.submission);
   }
 
-  tapLocks(group: Group): void {
-    tapLock(group, this.node, this.progress.waits, (name, grant) => this.granted(name, grant));
-  }
-
-  tapReplicas(group: Group): void {
-    const { replicate } = group;
-    const { waits } = this.progress;
-    group.replicate = ((name: string, initial: unknown, reducer: Reducer) => {
-      let thrown: unknown;
-      const replica = replicate(name, initial, (state, command) => {
-        const [before, text] = [this.textOf(state), this.textOf(command)];
-        let after = before;
-        try {
-          const result = reducer(state, command);
-          after = this.textOf(result === undefined ? state : result);
-          return result;
-        } catch (error) {
-          thrown = error;
-          throw error;
-        } finally {
-          check.applied(before, text, after);
-        }
-      });
-      const history = this.ledger.history(name);
-      const check = new ReplicaCheck(name, history, this.textOf(initial), this.disagree);
-      this.progress.follow(check, this.node.localMs());
-      replica.on("change", (state) => check.shown(this.textOf(state)));
-
-      const { submit } = replica;
-      replica.submit = (command, fn) => {
-        const text = this.textOf(command);
-        const submission: Submission = { name, text, isStored: false, violate: this.disagree };
-        const wait: Wait = { kind: "command", name, sinceMs: this.node.localMs() };
-        const isTaken = submit(command, (error, state) => {
-          if (!waits.delete(wait)) this.disagree(`a command for ${name} had two outcomes`);
-          this.unsent.delete(submission);
-          if (error === undefined || error === thrown) check.acknowledged(submission);
-          else if (REFUSALS.includes(error)) this.refused(submission, error as string);
-          fn?.(error, state);
-        });
-        waits.add(wait);
-        if (isTaken) this.unsent.add(submission);
-        return isTaken;
-      };
-      return replica;
-    }) as Group["replicate"];
-  }
-
-  private granted(name: string, grant: Grant): void {
+  private readonly granted = (name: string, grant: NewGrant): void => {
     const queue = this.ledger.queueOf(name);
-    const turn = queue.find(({ id }) => id === this.id);
+    const turn = queue.find(({ id }) => id === this.joined.id);
     this.holder.granted(this.ledger.locks.named(name), grant, turn);
     if (this.holder.isWaived || (turn && turn === queue[0])) return;
     const cause = turn ? `ahead of ${describeTurn(queue[0])}` : "with no request in the log";
     this.run.trial.violate("exclusion", this.node, `${name} was granted ${cause}`);
-  }
-
-  private refused(submission: Submission, error: string): void {
-    submission.refusal = error;
-    if (!submission.isStored) return;
-    this.disagree(`a logged command for ${submission.name} failed with "${error}"`);
-  }
-
-  private textOf(value: unknown): string {
-    return this.boot.realm.builtIns.JSON.stringify([value]);
-  }
-
-  private readonly disagree = (message: string): void =>
-    this.run.trial.violate("agreement", this.node, message);
+  };
 }

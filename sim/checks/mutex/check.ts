@@ -1,14 +1,12 @@
 /** Holds `driftlock-mutex` to exclusion, order and progress. It has no lease, so nothing is waived. */
-import type { Clock } from "../../../firmware/core/api.js";
 import { MEMBERS_MAX } from "../../../firmware/core/group/wire.js";
-import type { Mutex } from "../../../firmware/core/mutex-api.js";
-import type { Boot } from "../../boards/espruino/boot.js";
-import { beforeClose } from "../common/before-close.js";
+import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import { calmAt } from "../common/calm.js";
 import { Holder, Locks } from "../group/exclusion.js";
 import type { Wait } from "../group/progress.js";
-import { tapLock } from "../group/tap-lock.js";
+import { LockWatch } from "../group/lock-watch.js";
+import { GROUP_PROBE, isAbout, type Joined } from "../group/probe.js";
 import type { Check, Trial } from "../common/check.js";
 import type { BootObserver } from "../../engine/observer.js";
 
@@ -16,7 +14,6 @@ const STUCK_MS_MAX = 60_000;
 const CHECK_PERIOD_MS = 1000;
 
 type MutexTrial = Trial<"exclusion" | "progress">;
-type Join = (order: unknown, name: string, ids: string[]) => Mutex;
 
 /** What the members under one name share. */
 interface Circle {
@@ -28,16 +25,13 @@ interface Circle {
 export function checkMutexes(trial: MutexTrial): Check {
   const circles = new Map<string, Circle>();
   return {
-    moduleLoaded(node, moduleName, exports, boot) {
-      if (moduleName !== "driftlock-mutex") return;
-      const join = exports.join as Join;
-      exports.join = ((order, name, ids) => {
-        const mutex = join(order, name, ids);
-        const circle = circles.get(name) ?? startCircle(trial);
-        circles.set(name, circle);
-        new MutexWatch(trial, node, boot, circle, [...ids]).tap(mutex);
-        return mutex;
-      }) satisfies Join;
+    probes: [GROUP_PROBE],
+    told(node, told, from) {
+      const event = eventOf(GROUP_PROBE, told, from);
+      if (event?.kind !== "joined" || event.module !== "mutex") return;
+      const circle = circles.get(event.group) ?? startCircle(trial);
+      circles.set(event.group, circle);
+      new MutexWatch(trial, node, from, circle, event);
     },
   };
 }
@@ -51,35 +45,37 @@ function startCircle({ world }: MutexTrial): Circle {
 }
 
 class MutexWatch implements BootObserver {
-  private readonly clock: Clock;
-  private readonly holder: Holder;
+  private readonly ids: string[];
   private readonly joinedMs: number;
   private readonly waits = new Set<Wait>();
+  private readonly locks: LockWatch;
 
   constructor(
     private readonly trial: MutexTrial,
     private readonly node: VirtualNode,
-    boot: Boot,
+    probe: RunningProbe,
     private readonly circle: Circle,
-    private readonly ids: string[],
+    private readonly joined: Joined,
   ) {
-    this.clock = boot.clock as Clock;
-    this.holder = new Holder(trial, node, boot.time);
+    const holder = new Holder(trial, node);
+    this.ids = [...(joined.ids as string[])];
     this.joinedMs = node.localMs();
-    circle.members.set(this.clock.id, this);
+    this.locks = new LockWatch(node, probe, holder, this.waits, (name, grant) => {
+      const turn = { stamp: Math.floor(grant.token / MEMBERS_MAX), id: joined.id };
+      holder.granted(circle.locks.named(name), grant, turn);
+    });
+    circle.members.set(joined.id, this);
     node.bootObservers.push(this);
   }
 
-  tap(mutex: Mutex): void {
-    beforeClose(this.clock, () => this.stopping());
-    tapLock(mutex, this.node, this.waits, (name, grant) => {
-      const turn = { stamp: Math.floor(grant.token / MEMBERS_MAX), id: this.clock.id };
-      this.holder.granted(this.circle.locks.named(name), grant, turn);
-    });
+  told(_node: VirtualNode, told: ProbeEvent, from: RunningProbe): void {
+    const event = eventOf(GROUP_PROBE, told, from);
+    if (event?.kind === "closing") this.stopping();
+    if (event && isAbout(this.joined, event)) this.locks.hear(event);
   }
 
   stopping(): void {
-    this.circle.members.delete(this.clock.id);
+    this.circle.members.delete(this.joined.id);
   }
 
   /** Requests may wait while a member is down, and while anyone holds the lock. */

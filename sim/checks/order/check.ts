@@ -1,9 +1,10 @@
 import { pinName } from "../../../toolchain/boards/chips.js";
+import { eventOf } from "../../boards/probe.js";
 import type { WireEdge } from "../../engine/observer.js";
 import type { Check } from "../common/check.js";
 import { type OrderOptions, OrderRun, type OrderTrial } from "./order-run.js";
 import { OrderWatch } from "./order-watch.js";
-import { tapOrder } from "./tap.js";
+import { ORDER_PROBE } from "./probe.js";
 import type { Influence } from "./wire-ends.js";
 
 /** The causality promise, and the anomalies that wires cause. */
@@ -13,12 +14,13 @@ export function checkOrder(trial: OrderTrial, options: OrderOptions): Check {
   const influences = new WeakMap<WireEdge, Influence | undefined>();
   let run: OrderRun | undefined;
   return {
-    moduleLoaded(node, name, exports, boot) {
-      if (name !== "driftlock-order") return;
-      tapOrder(exports, (clock, order) => {
+    probes: [ORDER_PROBE],
+    told(node, told, from) {
+      const event = eventOf(ORDER_PROBE, told, from);
+      if (event?.kind === "attached") {
         run ??= new OrderRun(trial, options);
-        return (watches[node.index] = new OrderWatch(run, node, boot.time, clock, order));
-      });
+        watches[node.index] = new OrderWatch(run, node, event.id, from);
+      } else if (event) watches[node.index]?.hear(event);
     },
     stopping: (node) => void (watches[node.index] = undefined),
     sent: (node, { origin }) => watches[node.index]?.departing(origin),

@@ -61,5 +61,7 @@ export class OrderRun {
 
 /** Tells which event a stamp in an app's hands came from. One that the app altered matches none. */
 export function labelOf({ node, lamport, vector }: Stamp): string {
-  return JSON.stringify([node, lamport, vector]);
+  // Lua keeps no order among a table's keys.
+  const ids = Object.keys(vector).sort();
+  return JSON.stringify([node, lamport, ids, ids.map((id) => vector[id])]);
 }

@@ -1,7 +1,6 @@
 /** One boot of a board that stamps: it extends the message graph, and judges each new stamp. */
-import type { Clock } from "../../../firmware/core/api.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
-import type { LocalTime } from "../../boards/espruino/local-time.js";
+import type { RunningProbe } from "../../boards/probe.js";
 import { formatMs } from "../common/reading.js";
 import type { Message, Origin } from "../../engine/broker.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
@@ -11,35 +10,36 @@ import { append, hear, type Line, type Occurrence, type Point, reboot } from "./
 import { labelOf, type OrderRun } from "./order-run.js";
 import { Recent } from "../common/recent.js";
 import type { Crossing, OrderRecord } from "./record.js";
-import type { OrderListener } from "./tap.js";
+import { comparisonsOf, copyOf, nowOf, type OrderEvent } from "./probe.js";
 import { WireEnds } from "./wire-ends.js";
 
 /** Delivered messages whose handler may be yet to run. */
 const INBOX_MESSAGES = 512;
 
-export class OrderWatch implements OrderListener {
+export class OrderWatch {
   /** Undefined if no wire touches the board. */
   readonly wires: WireEnds | undefined;
   private readonly line: Line;
-  private readonly now: Clock["now"];
+  private readonly order: Comparisons;
   private readonly inbox = new Recent<Occurrence>(INBOX_MESSAGES);
   /** The running handler's sends, by topic and payload. */
   private outbox: Map<string, Occurrence> | undefined;
   private clockReadMs: number | undefined;
+  /** What the module last published of each kind. */
+  private readonly texts = { report: "", payload: "" };
 
   constructor(
     private readonly run: OrderRun,
     private readonly node: VirtualNode,
-    private readonly time: LocalTime,
-    clock: Clock,
-    private readonly order: Comparisons,
+    id: string,
+    private readonly probe: RunningProbe,
   ) {
     const isWired = run.trial.world.scenario.wires.some(({ from, to }) =>
       [from.nodeId, to.nodeId].includes(node.id),
     );
     this.wires = isWired ? new WireEnds() : undefined;
-    this.line = this.run.lineOf(clock.id);
-    this.now = clock.now;
+    this.line = this.run.lineOf(id);
+    this.order = comparisonsOf(probe);
     reboot(this.line);
   }
 
@@ -53,19 +53,35 @@ export class OrderWatch implements OrderListener {
     if (send) this.inbox.set(labelOf(send.point.stamp), send);
   }
 
-  clockRead(): void {
-    this.clockReadMs = this.node.localMs();
+  hear(event: OrderEvent): void {
+    const { texts } = this;
+    switch (event.kind) {
+      case "clockRead":
+        this.clockReadMs = this.node.localMs();
+        return;
+      case "report":
+      case "payload":
+        texts[event.kind] = event.text;
+        return;
+      case "local":
+        return void this.add(copyOf(event.stamp), "local", event.label);
+      case "sent":
+        return this.sent(copyOf(event.stamp), event.topic, texts.payload);
+      case "observed":
+        return this.received(copyOf(event.sent), copyOf(event.stamp));
+      case "received": {
+        const stamp = texts.report && !event.isQuiet ? JSON.parse(texts.report)[1] : undefined;
+        return this.received(copyOf(event.sent), stamp, event.topic);
+      }
+    }
   }
 
-  local(stamp: Stamp, label: unknown): void {
-    this.add(stamp, "local", label);
-  }
-
-  sent(stamp: Stamp, topic: string, payload: string): void {
+  private sent(stamp: Stamp, topic: string, payload: string): void {
     (this.outbox ??= new Map()).set(`${topic} ${payload}`, this.add(stamp, "send", topic));
   }
 
-  received(sent: Stamp, stamp: Stamp | undefined, topic?: string): void {
+  /** A quiet board shows no one the `stamp` of a message's receipt. `observe` has no topic. */
+  private received(sent: Stamp, stamp: Stamp | undefined, topic?: string): void {
     const label = labelOf(sent);
     const send = this.inbox.get(label) ?? this.run.occurrences.get(label);
     // An outside node that has heard of no board can make no claim about one.
@@ -117,7 +133,7 @@ export class OrderWatch implements OrderListener {
 
   private crossingsTo(stamp: Stamp): Crossing[] {
     if (!this.wires) return [];
-    const effect = { stamp, nowMs: this.time.peek(this.now) };
+    const effect = { stamp, nowMs: nowOf(this.probe) };
     return this.wires.stamped(effect).map(({ wire: { from, to }, cause }) => {
       const verdicts = judgeEffect(this.order, cause, effect);
       countEffect(this.run.anomalies, verdicts);

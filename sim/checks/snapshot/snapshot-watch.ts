@@ -1,8 +1,9 @@
 /** Records what one boot does through `driftlock-snapshot`, and judges each cut that it collects. */
-import type { Clock } from "../../../firmware/core/api.js";
 import {
   type Entry,
   ID,
+  type MemberMessage,
+  NOTE,
   PAYLOAD,
   ROLL_CALL_NOTE,
   STAMP,
@@ -13,18 +14,19 @@ import {
   type MessageNote,
   type RollCallNote,
 } from "../../../firmware/core/snapshot/wire.js";
-import type { Cut, Snapshots } from "../../../firmware/core/snapshot-api.js";
-import type { Boot } from "../../boards/espruino/boot.js";
+import type { Cut } from "../../../firmware/core/snapshot-api.js";
+import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import { calmAt } from "../common/calm.js";
 import type { Recent } from "../common/recent.js";
+import { GROUP_PROBE } from "../group/probe.js";
+import { Batch } from "./batch.js";
 import { checkCut } from "./check-cut.js";
 import { addReceipt, addSend, Life, type Recording, recordingOf, type Send } from "./record.js";
-import type { Traffic } from "./traffic.js";
+import { SNAPSHOT_PROBE, type StationEvent } from "./probe.js";
 import type { Trial } from "../common/check.js";
 import type { BootObserver } from "../../engine/observer.js";
 
-export type Api = Snapshots<unknown, unknown>;
 export type SnapshotTrial = Trial<"cut" | "progress">;
 
 /** A run's sends, by their entries, and its recordings, by their roll calls and members. */
@@ -40,81 +42,93 @@ const LATE_MS = 5000;
 
 export class SnapshotWatch implements BootObserver {
   private readonly life: Life;
-  private readonly textOf: (value: unknown) => string;
+  private batch: Batch | undefined;
+  /** The roll call that `getState` is answering. */
+  private call: Entry | undefined;
   /** The sends that have not left yet, and the one that is leaving. */
   private readonly unsent: Send[] = [];
   private leaving: { sequence: number; send?: Send } | undefined;
   /** This boot's roll calls, by the count of its calls of `collect`. */
   private readonly rollCalls = new Map<number, Entry>();
   private collectCount = 0;
+  /** The collections that have had no outcome: that count, by the probe's serial. */
+  private readonly open = new Map<number, number>();
   private isOn = true;
 
   constructor(
     private readonly run: SnapshotRun,
     private readonly node: VirtualNode,
-    boot: Boot,
+    id: string,
     private readonly group: string,
-    private readonly traffic: Traffic,
   ) {
-    this.life = new Life((boot.clock as Clock).id);
-    this.textOf = (value) => boot.realm.builtIns.JSON.stringify([value]).slice(1, -1);
+    this.life = new Life(id);
   }
 
-  tap(api: Api): void {
-    const { send, collect } = api;
-    this.node.bootObservers.push(this);
-    this.traffic.onMessageSent.push((group, sequence, stamp) => {
-      if (group === this.group) this.left(sequence, stamp);
-    });
-    api.send = (to, data) => {
-      const isSent = send(to, data);
-      if (isSent) this.unsent.push(addSend(this.life, to, this.textOf(data)));
-      return isSent;
-    };
-    api.collect = (fn, options) => {
-      if (typeof fn !== "function") return collect(fn, options);
-      const serial = this.collectCount + 1;
-      let outcomes = 0;
-      collect((error, cut) => {
-        if (++outcomes > 1) this.report("a collection had two outcomes");
-        if (cut) this.judge(cut, this.rollCalls.get(serial));
-        this.rollCalls.delete(serial);
-        fn(error, cut);
-      }, options);
-      this.collectCount = serial;
-      this.awaitOutcome(() => outcomes > 0, options?.timeoutMs ?? COLLECT_TIMEOUT_MS_DEFAULT);
-    };
+  told(_node: VirtualNode, told: ProbeEvent, from: RunningProbe): void {
+    const ofGroup = eventOf(GROUP_PROBE, told, from);
+    if (ofGroup?.kind === "operation") this.left(JSON.parse(ofGroup.text));
+    const event = eventOf(SNAPSHOT_PROBE, told, from);
+    if (event?.kind === "batch") this.batch = new Batch(event.text);
+    else if (event?.group === this.group) this.hear(event);
   }
 
   stopping(): void {
     this.isOn = false;
   }
 
-  recorded(getState: () => unknown): unknown {
-    const { life } = this;
-    const call = this.traffic.claim(ROLL_CALL_NOTE);
-    const state = getState();
-    if (!call) return state;
-    this.run.recordings.set(
-      this.recordingKey(call, life.id),
-      recordingOf(life, this.textOf(state)),
-    );
-    if (call[ID] === life.id) this.rollCalls.set(noteOf<RollCallNote>(call)[0], call);
-    return state;
+  private hear(event: StationEvent): void {
+    switch (event.kind) {
+      case "sent":
+        return void this.unsent.push(addSend(this.life, event.to, rewritten(event.data)));
+      case "received":
+        return this.received(rewritten(event.data), event.from);
+      case "recording":
+        this.call = this.batch?.claim(ROLL_CALL_NOTE);
+        return;
+      case "recorded":
+        return this.recorded(rewritten(event.state));
+      case "collecting":
+        return this.collecting(event.serial, event.timeoutMs ?? COLLECT_TIMEOUT_MS_DEFAULT);
+      case "collected":
+        return this.collected(event.serial, event.cut);
+    }
   }
 
-  received(data: unknown, from: string): void {
-    const entry = this.traffic.claim(
+  private collecting(serial: number, timeoutMs: number): void {
+    this.open.set(serial, ++this.collectCount);
+    this.awaitOutcome(() => !this.open.has(serial), timeoutMs);
+  }
+
+  private collected(serial: number, cut: Cut<unknown, unknown> | undefined): void {
+    const count = this.open.get(serial);
+    if (count === undefined) return this.report("a collection had two outcomes");
+    if (cut) this.judge(cut, this.rollCalls.get(count));
+    this.rollCalls.delete(count);
+    this.open.delete(serial);
+  }
+
+  private recorded(stateText: string): void {
+    const { life, call } = this;
+    if (!call) return;
+    this.run.recordings.set(this.recordingKey(call, life.id), recordingOf(life, stateText));
+    if (call[ID] === life.id) this.rollCalls.set(noteOf<RollCallNote>(call)[0], call);
+  }
+
+  private received(text: string, from: string): void {
+    const entry = this.batch?.claim(
       MESSAGE_NOTE,
       (each) => each[ID] === from && noteOf<MessageNote>(each)[0] === this.life.id,
     );
     if (!entry) return this.report(`a message from ${from} arrived that the log does not hold`);
     const send = this.run.sends.get(`${from} ${entry[STAMP]}`);
-    this.report(addReceipt(this.life, send, this.textOf(data)));
+    this.report(addReceipt(this.life, send, text));
   }
 
   /** Messages leave one at a time, in order. One that is sent again may have a new stamp. */
-  private left(sequence: number, stamp: number): void {
+  private left([, group, , , , , , stamp, operation]: MemberMessage): void {
+    if (group !== this.group || operation === 0) return;
+    const [sequence, kind, name] = operation;
+    if (kind !== NOTE || name !== MESSAGE_NOTE) return;
     if (this.leaving?.sequence !== sequence) this.leaving = { sequence, send: this.unsent.shift() };
     if (this.leaving.send) this.run.sends.set(`${this.life.id} ${stamp}`, this.leaving.send);
   }
@@ -126,7 +140,7 @@ export class SnapshotWatch implements BootObserver {
     );
     const missing = ids.filter((_, at) => !recordings[at]);
     if (missing.length > 0) this.report(`a cut was given, though ${missing} recorded no state`);
-    else this.report(checkCut(cut, recordings as Recording[], this.textOf));
+    else this.report(checkCut(cut, recordings as Recording[], textOf));
   }
 
   private awaitOutcome(hasOutcome: () => boolean, timeoutMs: number): void {
@@ -152,6 +166,15 @@ export class SnapshotWatch implements BootObserver {
   private report(breach: string | undefined): void {
     if (breach !== undefined) this.run.trial.violate("cut", this.node, breach);
   }
+}
+
+function textOf(value: unknown): string {
+  return JSON.stringify([value]).slice(1, -1);
+}
+
+/** So that the board's way to write a value compares with the host's. */
+function rewritten(listText: string): string {
+  return textOf(JSON.parse(listText)[0]);
 }
 
 function noteOf<Note>(entry: Entry): Note {

@@ -21,10 +21,9 @@ test("the engine runs with no check, and tells an observer of each boot's life",
   new World(scenario).run([
     {
       booting: (node) => heard.push(`boot at ${node.localMs()}`),
-      moduleLoaded: (_node, name) => heard.push(name),
       clockStarted: (_node, clock) => clock.on("sync", () => heard.push("sync")),
       ended: () => heard.push("end"),
     },
   ]);
-  expect(heard.join()).toBe("boot at 0,driftlock,sync,boot at 10000,driftlock,sync,end");
+  expect(heard.join()).toBe("boot at 0,sync,boot at 10000,sync,end");
 });

@@ -1,0 +1,28 @@
+/**
+ * One message of the witness. Equal messages and states look alike at the API, so this tells which
+ * entry of the log each call is about. It judges nothing.
+ */
+import {
+  type Entry,
+  KIND,
+  NAME,
+  NOTE,
+  WITNESS_ENTRIES,
+  type WitnessMessage,
+} from "../../../firmware/core/group/wire.js";
+
+export class Batch {
+  private readonly unclaimed: Entry[];
+
+  constructor(text: string) {
+    this.unclaimed = (JSON.parse(text) as WitnessMessage)[WITNESS_ENTRIES];
+  }
+
+  /** The first fitting note that no call has been about yet. */
+  claim(name: string, fits: (entry: Entry) => boolean = () => true): Entry | undefined {
+    const at = this.unclaimed.findIndex(
+      (each) => each[KIND] === NOTE && each[NAME] === name && fits(each),
+    );
+    return at < 0 ? undefined : this.unclaimed.splice(at, 1)[0];
+  }
+}
