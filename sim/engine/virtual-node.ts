@@ -36,6 +36,8 @@ export class VirtualNode implements Backend, Endpoint {
   /** The faults in force on this node or on the gateway. */
   faultCount = 0;
   boots = 0;
+  /** Whether the latest handler had to wait for the interpreter. */
+  wasHeldUp = false;
   private readonly sleepOscillator: Oscillator;
   private powerCuts = 0;
   /** As this boot's settings have it, from its `connect()` on. */
@@ -265,7 +267,8 @@ export class VirtualNode implements Backend, Endpoint {
     this.catchUp();
     if (this.inspectedMs !== this.localMs()) this.offerInspection();
     this.isInHandler = true;
-    this.work.startHandler(this.load.startHandler(this.localMs(), this.time.isHeldUp()));
+    this.wasHeldUp = this.time.isHeldUp();
+    this.work.startHandler(this.load.startHandler(this.localMs(), this.wasHeldUp));
   }
 
   afterHandler(): void {

@@ -27,6 +27,8 @@ export interface NewGrant extends ProbedGrant {
 
 /** How many grants are kept, of each lock and of each board, once they have ended. */
 const HOLDS_KEPT = 4;
+/** What the module allows for. A handler that has run longer before `lost` is a stall. */
+const LATENESS_MS_MAX = 20;
 
 export function compareTurns(a: Turn, b: Turn): number {
   return a.stamp - b.stamp || Number(a.id > b.id) - Number(a.id < b.id);
@@ -128,7 +130,8 @@ export class Holder implements BootObserver {
     const hold = this.holdOf(serial);
     if (!hold) return;
     hold.lostAtMs = this.node.localMs();
-    if (this.node.time.isHeldUp()) hold.isOwedGuard = false;
+    const ranMs = hold.lostAtMs - this.trial.world.queue.nowMs;
+    if (this.node.wasHeldUp || ranMs > LATENESS_MS_MAX) hold.isOwedGuard = false;
     this.released(serial);
   }
 
