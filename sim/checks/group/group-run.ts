@@ -2,9 +2,11 @@
 import type { Entry } from "../../../firmware/core/group/wire.js";
 import type { BootRow } from "../../../gateway/services/witness/seat.js";
 import type { Write } from "../../../gateway/services/witness/witness.js";
+import { isLua } from "../../scenario/lua-apps.js";
 import { calmAt } from "../common/calm.js";
 import { Ledger } from "./ledger.js";
 import type { MemberWatch } from "./member-watch.js";
+import { ACROSS_LANGUAGES, AS_WRITTEN, type Spelling } from "./spelling.js";
 import type { Trial } from "../common/check.js";
 
 const CHECK_PERIOD_MS = 1000;
@@ -14,9 +16,12 @@ export type GroupTrial = Trial<"exclusion" | "agreement" | "progress">;
 export class GroupRun {
   readonly members = new Set<MemberWatch>();
   private readonly ledgers = new Map<string, Ledger>();
+  private readonly spelling: Spelling;
 
   constructor(readonly trial: GroupTrial) {
     const { queue, scenario } = trial.world;
+    const isMixed = scenario.nodes.some(isLua) && !scenario.nodes.every(isLua);
+    this.spelling = isMixed ? ACROSS_LANGUAGES : AS_WRITTEN;
     queue.every(CHECK_PERIOD_MS, () => {
       const calm = calmAt(scenario.faults, queue.nowMs);
       // That reads `held()` on a board to which nothing has happened.
@@ -26,7 +31,7 @@ export class GroupRun {
   }
 
   ledger(group: string): Ledger {
-    if (!this.ledgers.has(group)) this.ledgers.set(group, new Ledger());
+    if (!this.ledgers.has(group)) this.ledgers.set(group, new Ledger(this.spelling));
     return this.ledgers.get(group) as Ledger;
   }
 

@@ -1,6 +1,7 @@
 /** The agreement promise: the one history of a replicated state, and each replica's place in it. */
 import { hash } from "node:crypto";
 import { compareTurns, describeTurn, type Turn } from "./exclusion.js";
+import type { Spelling } from "./spelling.js";
 
 /** One call of `submit`. */
 export interface Submission {
@@ -40,12 +41,18 @@ export class History {
   /** Stored commands that no horizon has passed. */
   unsettled: Command[] = [];
 
+  constructor(readonly spelling: Spelling) {}
+
+  digestOf(state: string): string {
+    return hash("sha1", this.spelling.state(state), "base64");
+  }
+
   settle(horizon: number): void {
     const settled = this.unsettled.filter(({ stamp }) => stamp <= horizon).sort(compareTurns);
     this.unsettled = this.unsettled.filter(({ stamp }) => stamp > horizon);
     for (const { stamp, text, submission } of settled) {
       if (submission) submission.position = this.length;
-      this.steps.set(this.length++, { stamp, text });
+      this.steps.set(this.length++, { stamp, text: this.spelling.command(text) });
       this.steps.delete(this.length - STEPS_KEPT);
     }
   }
@@ -85,16 +92,18 @@ export class ReplicaCheck {
     initial: string,
     private readonly violate: (message: string) => void,
   ) {
-    history.initial ??= digestOf(initial);
-    if (history.initial !== digestOf(initial)) violate(`${name} starts from another initial state`);
+    const digest = history.digestOf(initial);
+    history.initial ??= digest;
+    if (history.initial !== digest) violate(`${name} starts from another initial state`);
   }
 
   get position(): number {
     return Math.max(...this.positions);
   }
 
-  applied(before: string, command: string, after: string): void {
+  applied(before: string, text: string, after: string): void {
     const { history, name } = this;
+    const command = history.spelling.command(text);
     this.shown(before);
     const next = this.positions.filter((each) => history.steps.get(each)?.text === command);
     const [position] = this.positions;
@@ -103,7 +112,7 @@ export class ReplicaCheck {
       const due = history.steps.get(position)?.text ?? "nothing";
       this.violate(`${name} applied ${clip(command)} as command ${position + 1}, not ${clip(due)}`);
     }
-    const digest = digestOf(after);
+    const digest = history.digestOf(after);
     for (const each of next) {
       const step = history.steps.get(each) as Step;
       step.after ??= digest;
@@ -115,7 +124,7 @@ export class ReplicaCheck {
 
   shown(state: string): void {
     const { history, positions } = this;
-    const digest = digestOf(state);
+    const digest = history.digestOf(state);
     const least = Math.min(...positions);
     const reachable = new Set([...positions, ...history.uploads.filter((each) => each > least)]);
     const fitting = [...reachable].filter((each) => history.stateAt(each) === digest);
@@ -133,10 +142,6 @@ export class ReplicaCheck {
   private isOutOfSight(position: number): boolean {
     return position > 0 && position <= this.history.length - STEPS_KEPT + 1;
   }
-}
-
-function digestOf(text: string): string {
-  return hash("sha1", text, "base64");
 }
 
 function clip(text: string): string {

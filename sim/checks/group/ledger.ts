@@ -11,6 +11,7 @@ import {
 import { Recent } from "../common/recent.js";
 import { compareTurns, Locks, type Turn } from "./exclusion.js";
 import { checkStored, History, type Submission } from "./history.js";
+import type { Spelling } from "./spelling.js";
 
 interface Request extends Turn {
   name: string;
@@ -32,8 +33,10 @@ export class Ledger {
   private horizon = 0;
   private readonly histories = new Map<string, History>();
 
+  constructor(private readonly spelling: Spelling) {}
+
   history(name: string): History {
-    if (!this.histories.has(name)) this.histories.set(name, new History());
+    if (!this.histories.has(name)) this.histories.set(name, new History(this.spelling));
     return this.histories.get(name) as History;
   }
 

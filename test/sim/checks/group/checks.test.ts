@@ -121,9 +121,9 @@ test("an acknowledged command that a power cut loses is caught", async () => {
   expect(breaches(await run(written))).toMatch(/agreement: n acknowledged|agreement: n applied/);
 });
 
-test("a refused command that is logged is caught", async () => {
+test.each(["print", "undefined"])("a refused command that is logged is caught: %s", async (fn) => {
   const code = `${COUNT} setTimeout(() => {
-    counter.submit(1, print);
+    counter.submit(1, ${fn});
     setTimeout(() => clock.close(), 1);
   }, 3000);`;
   expect(await run({ nodes: [{ code }] })).toMatchObject({ broken: [] });
