@@ -51,7 +51,7 @@ export function resolveWires({ wires }: ParsedScenario, roster: Roster): Wire[] 
     const pinsAt = (end: "from" | "to"): PinAddress[] => {
       const [name, pin] = wire[end].split(".");
       const nodeIds = roster.find(name, ["wires", index, end]);
-      roster.checkPin(nodeIds, pin, ["wires", index, end]);
+      roster.checkPin(nodeIds, pin, ["wires", index, end], end === "from" ? "write" : undefined);
       return nodeIds.map((nodeId) => ({ nodeId, pin }));
     };
     const [from, ...others] = pinsAt("from");

@@ -4,7 +4,7 @@ import { checkLuaNodes } from "./lua-apps.js";
 import { withPeers } from "./peers.js";
 import { checkDrifts } from "./drifts.js";
 import { checkInRun, resolveChaos, resolveFaults, resolveInputs, resolveWires } from "./events.js";
-import { resolveExpectations } from "./expectations.js";
+import { checkExpectedPins, resolveExpectations } from "./expectations.js";
 import { resolveNodes } from "./nodes.js";
 import { Roster } from "./roster.js";
 import { scenarioSchema } from "./schema.js";
@@ -14,6 +14,7 @@ import type { Scenario } from "./types.js";
 export async function resolveScenario(written: unknown, baseDir = "."): Promise<Scenario> {
   const parsed = validate(scenarioSchema, written);
   const roster = new Roster(parsed.nodes);
+  checkExpectedPins(parsed, roster);
   const scenario = checkDrifts({
     durationMs: parsed.duration,
     warmupMs: checkInRun(parsed.warmup, parsed.duration, ["warmup"]),

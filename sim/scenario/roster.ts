@@ -3,6 +3,8 @@ import { type KeyPath, refuse } from "../../input/problem.js";
 import { didYouMean } from "../../input/nearest.js";
 import { findProfile } from "../../toolchain/boards/profiles.js";
 import { chipOf } from "../../toolchain/boards/chips.js";
+import { describeMisuse } from "../../toolchain/boards/pin-rules.js";
+import type { PinUse } from "../../toolchain/boards/pinouts.js";
 import { BOARDS_MAX } from "./limits.js";
 import type { ParsedNode } from "./schema.js";
 
@@ -41,11 +43,20 @@ export class Roster {
   }
 
   /** Driving a pin that is not there would do nothing, and say nothing. */
-  checkPin(ids: string[], pin: string, path: KeyPath): void {
-    for (const board of new Set(ids.map((id) => this.boardById.get(id) as string))) {
-      const { pins } = chipOf(findProfile(board));
-      if (!pins.includes(pin)) refuse(path, `${board} has no pin ${pin}.${didYouMean(pin, pins)}`);
-    }
+  checkPin(ids: string[], pin: string, path: KeyPath, use?: PinUse): void {
+    const misuse = this.misusesOf(ids, pin, use).find(Boolean);
+    if (misuse) refuse(path, misuse);
+  }
+
+  /** In a mixed fleet, an expectation may be meant for some of the boards. */
+  checkSomeOutput(ids: string[], pin: string, path: KeyPath): void {
+    const misuses = this.misusesOf(ids, pin, "write");
+    if (misuses.every(Boolean)) refuse(path, misuses[0] as string);
+  }
+
+  private misusesOf(ids: string[], pin: string, use?: PinUse): (string | undefined)[] {
+    const boards = new Set(ids.map((id) => this.boardById.get(id) as string));
+    return [...boards].map((board) => describeMisuse(chipOf(findProfile(board)), pin, use));
   }
 
   private add(name: string, ids: string[], path: KeyPath): void {

@@ -16,7 +16,9 @@ import {
 } from "../../toolchain/syntax-tree.js";
 import type { Script } from "./types.js";
 
-const STUB_OPTIONS = { extraGlobals: ["exports", "module"] };
+/** Only stubs may load it. */
+const DEVICES_MODULE = "simulator";
+const STUB_OPTIONS = { extraGlobals: ["exports", "module"], extraModules: [DEVICES_MODULE] };
 
 export async function buildStubs(path: string): Promise<Script> {
   const stubs = await build(path, STUB_OPTIONS);
@@ -31,7 +33,10 @@ export async function buildStubs(path: string): Promise<Script> {
 }
 
 async function esExportsOf(path: string): Promise<string[]> {
-  const { metafile } = await bundle(path, { format: "esm", plugins: [appFiles(path, [])] });
+  const { metafile } = await bundle(path, {
+    format: "esm",
+    plugins: [appFiles(path, [DEVICES_MODULE])],
+  });
   const isEsModule = Object.values(metafile.inputs).at(-1)?.format === "esm";
   return isEsModule ? Object.values(metafile.outputs).flatMap((output) => output.exports) : [];
 }

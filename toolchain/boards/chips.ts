@@ -1,49 +1,56 @@
-/** How Espruino differs from board to board, as read from its source. */
+/** How the firmware differs from board to board, as read from its source. */
+import {
+  ESP32_PINS,
+  ESP32C3_PINS,
+  ESP32S3_PINS,
+  ESP8266_PINS,
+  ESPRUINOWIFI_PINS,
+  LINUX_PINS,
+  NODEMCU_PINS,
+  PICO_PINS,
+  type Pinout,
+} from "./pinouts.js";
 import type { BoardProfile } from "./profiles.js";
 
-export interface Chip {
+export interface Chip extends Pinout {
+  /** Its profile's. */
+  name: string;
   /** Chooses the deep sleep API. */
   family: "ESP32" | "ESP8266" | "STM32" | "LINUX";
   /** The most that one `data` event carries. */
   readBytesMax: number;
-  /** Every name that a script or a scenario may use, aliases last. */
-  pins: string[];
-  aliases: Record<string, string>;
+  flashPageBytes: number;
+  /** How far ahead the hardware timer reaches, since it counts in a signed 32-bit integer. */
+  timerMsMax: number;
 }
 
-const port = (letter: string, count: number): string[] =>
-  Array.from({ length: count }, (_, index) => `${letter}${index}`);
+const COMMON = { readBytesMax: 536, flashPageBytes: 4096, timerMsMax: 2_147_483 };
+const ESP32 = { ...COMMON, family: "ESP32" } as const;
+const ESP8266 = { ...COMMON, family: "ESP8266", readBytesMax: 268 } as const;
+/** Its second has 2^20 ticks. */
+const STM32 = { ...COMMON, family: "STM32", timerMsMax: 2_047_999 } as const;
 
-const ESP32_ALIASES = { LED: "D2", LED1: "D2", BTN: "D0", BTN1: "D0" };
-const STM32_ALIASES = { LED: "B2", LED1: "B2", LED2: "B12", BTN: "C13", BTN1: "C13" };
+const CHIPS: readonly Chip[] = [
+  { name: "ESP8266_4MB", ...ESP8266, ...ESP8266_PINS },
+  { name: "ESP32", ...ESP32, ...ESP32_PINS },
+  { name: "ESP32C3", ...ESP32, ...ESP32C3_PINS },
+  { name: "ESP32S3", ...ESP32, ...ESP32S3_PINS },
+  { name: "ESPRUINOWIFI", ...STM32, ...ESPRUINOWIFI_PINS, flashPageBytes: 65_536 },
+  { name: "PICO_R1_3", ...STM32, ...PICO_PINS, flashPageBytes: 16_384 },
+  { name: "LINUX", ...COMMON, family: "LINUX", ...LINUX_PINS, flashPageBytes: 1024 },
+  { name: "NODEMCU_LUA", ...ESP8266, ...NODEMCU_PINS },
+];
 
-const ESP32: Chip = {
-  family: "ESP32",
-  readBytesMax: 536,
-  pins: [...port("D", 49), ...Object.keys(ESP32_ALIASES)],
-  aliases: ESP32_ALIASES,
-};
-const ESP8266: Chip = {
-  family: "ESP8266",
-  readBytesMax: 268,
-  pins: [...port("D", 17), "A0"],
-  aliases: {},
-};
-const STM32: Chip = {
-  family: "STM32",
-  readBytesMax: 536,
-  pins: [...port("A", 16), ...port("B", 16), ...port("C", 16), ...Object.keys(STM32_ALIASES)],
-  aliases: STM32_ALIASES,
-};
-const LINUX: Chip = { family: "LINUX", readBytesMax: 536, pins: port("D", 33), aliases: {} };
-/** Lua numbers its pins by the board's labels. */
-const NODEMCU: Chip = { ...ESP8266, pins: port("D", 13) };
+/** A build suffix, as in `ESP32C3_IDF4`, is ignored. */
+export function findChip(board: string): Chip | undefined {
+  return (
+    CHIPS.find(({ name }) => board === name) ??
+    CHIPS.find(({ name }) => board.startsWith(`${name}_`))
+  );
+}
 
 export function chipOf({ name }: BoardProfile): Chip {
-  if (name === "NODEMCU_LUA") return NODEMCU;
-  if (name.startsWith("ESP32")) return ESP32;
-  if (name.startsWith("ESP8266")) return ESP8266;
-  return name === "LINUX" ? LINUX : STM32;
+  return findChip(name) as Chip;
 }
 
 /** The pin's own name, which is the one that logs use. */

@@ -1,4 +1,5 @@
 /** What Espruino 2v29 provides, on any supported board. The names are from its API reference. */
+import { isPinName } from "./pin-rules.js";
 
 function names(list: string): ReadonlySet<string> {
   return new Set(list.trim().split(/\s+/));
@@ -22,10 +23,10 @@ const GLOBALS = names(`
   AES Bluetooth E ESP32 ESP8266 File Graphics I2C Modules NRF NodeMCU OneWire Pin Queue SPI Serial
   Stepper StorageFile Task Timer Waveform LoopbackA LoopbackB Telnet Terminal USB url`);
 
-const PIN_OR_DEVICE = /^([A-EH]\d{1,2}|(LED|BTN)\d?|(Serial|SPI|I2C)\d)$/;
+const PORT = /^(Serial|SPI|I2C)\d$/;
 
 export function isEspruinoGlobal(name: string): boolean {
-  return GLOBALS.has(name) || PIN_OR_DEVICE.test(name);
+  return GLOBALS.has(name) || isPinName(name) || PORT.test(name);
 }
 
 /** All the static members of the standard objects of which Espruino has only a part. */

@@ -1,4 +1,6 @@
 /** Which pin of each board is on the wire, and which one board drives it. */
+import { findChip } from "../boards/chips.js";
+import { pinFlaw } from "../boards/pin-rules.js";
 import { checkIds, chooseNodes } from "../bench/choose.js";
 import { type Bench, type BenchNode, NODEMCU_BOARD } from "../bench/types.js";
 import { InputError } from "../../input/input-error.js";
@@ -61,10 +63,9 @@ export function describeWiring({ ends, driverId }: Wiring): string {
 
 /** Pins that would cut the console, crash the board or stay silent. The words follow "Its pin". */
 export function whyUnusable(board: string, pin: string, isDriver: boolean): string | undefined {
-  const isEsp8266 = board.startsWith("ESP8266");
-  if (!isEsp8266 && !/^ESP32(_|$)/.test(board)) return undefined;
-  if (/^D[13]$/.test(pin)) return "carries the serial console";
-  if (/^D([6-9]|1[01])$/.test(pin)) return "is wired to the flash chip";
-  if (isEsp8266 && /^(D16|A0)$/.test(pin)) return "has no interrupt";
-  return isDriver && /^D3[4-9]$/.test(pin) ? "cannot be an output" : undefined;
+  // Every ESP8266 build has the same pins.
+  const chip = findChip(board.startsWith("ESP8266") ? "ESP8266_4MB" : board);
+  if (!chip) return undefined;
+  if (chip.consolePins.includes(pin)) return "carries the serial console";
+  return pinFlaw(chip, pin, "watch") ?? (isDriver ? pinFlaw(chip, pin, "write") : undefined);
 }

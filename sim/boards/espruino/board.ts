@@ -2,13 +2,13 @@
 import type { Clock, Settings } from "../../../firmware/core/api.js";
 import { BOARD_MODULES, loadModule } from "../../../toolchain/install/espruino-modules.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
-import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
 import type { Backend } from "../backend.js";
 import { Boot, type WakePin } from "./boot.js";
 import { chipOf, pinName } from "../../../toolchain/boards/chips.js";
 import { compile, type Exports, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
-import { Storage } from "./storage.js";
+import { flashedStorage, prepareStorage } from "./flashed.js";
+import type { Storage } from "./storage.js";
 
 export interface BoardOptions {
   profile: BoardProfile;
@@ -51,8 +51,7 @@ export class Board {
     readonly options: BoardOptions,
     private readonly backend: Backend,
   ) {
-    const files = new Map([[SETTINGS_FILE, settingsFile(options.settings)]]);
-    this.storage = new Storage(files, options.profile.storageBytes);
+    this.storage = flashedStorage(options, (line) => backend.log(line, "firmware"));
     this.app = options.app ? compile(options.app, "app") : compile(KEEP_TIME, "firmware");
     this.stubs = options.stubs && compile(options.stubs, "stubs");
     // A missing build is the caller's fault, and must not surface as the app's.
@@ -66,6 +65,8 @@ export class Board {
   /** Starts the script afresh. RAM and the local clock are lost, and Storage stays. */
   boot(): void {
     this.powerOff();
+    const flaw = prepareStorage(this.storage);
+    if (flaw) return this.backend.fail(flaw);
     const needsOwnRealm = this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
     const realm = needsOwnRealm ? new Realm() : sharedRealm();
     this.running = new Boot(this, this.backend, realm, chipOf(this.options.profile));

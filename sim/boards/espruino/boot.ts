@@ -10,12 +10,13 @@ import { LocalTime } from "./local-time.js";
 import { Modules } from "./modules.js";
 import { Net } from "./net.js";
 import { absentGlobal } from "./not-emulated.js";
+import { Devices } from "./peripherals/devices.js";
+import { peripheralModules } from "./peripherals/peripherals.js";
 import { Pins } from "./pins.js";
 import type { Globals, Hooks, Module, Program } from "./program.js";
 import { listenersOf, type Realm } from "./realm.js";
 import { Runaway } from "./runaway.js";
 import { Timers } from "./timers.js";
-import { chipModule } from "./utilities.js";
 import { Wifi } from "./wifi.js";
 
 export interface WakePin {
@@ -41,6 +42,7 @@ export class Boot {
   readonly runaway = new Runaway((error) => this.stopAt(error));
   readonly timers = new Timers(this);
   readonly pins: Pins;
+  readonly devices = new Devices(this);
   readonly modules: Modules;
   readonly globals: Globals;
   clock: Clock | undefined;
@@ -60,7 +62,7 @@ export class Boot {
     hot: {},
     absent: (name) => {
       if (name in this.globals) return this.globals[name];
-      throw absentGlobal(name);
+      throw absentGlobal(name, this.chip);
     },
     firmwareConsole: { log: (text) => this.backend.log(toText(text), "firmware") },
     runaway: this.runaway,
@@ -81,10 +83,10 @@ export class Boot {
     const builtIn = new Map([
       ["Storage", () => board.storage.module(realm)],
       ["net", () => this.net.module()],
+      ...peripheralModules(this),
     ]);
     const radio = profile.wifi;
     if (radio !== "none") builtIn.set("Wifi", () => (this.wifi ??= new Wifi(this, radio)).module);
-    if (chip.family === "ESP8266") builtIn.set("ESP8266", () => chipModule(this, "ESP8266"));
     this.hooks.work = backend.work ?? this.hooks.work;
     this.time = new LocalTime(backend, resolutionMs, chip);
     this.pins = new Pins(this, board.inputs);

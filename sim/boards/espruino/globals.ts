@@ -6,7 +6,9 @@ import { formatLine, toBytes, toText } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { type Globals, HOT_NAMES } from "./program.js";
 import { promiseClass } from "./promise.js";
-import { chipModule, utilities } from "./utilities.js";
+import { chipModule } from "./peripherals/sleep.js";
+import { busGlobals } from "./peripherals/peripherals.js";
+import { utilities } from "./utilities.js";
 
 const VERSION = "2v29";
 const UNEMULATED = { console: unemulatedMembers("console"), process: unemulatedMembers("process") };
@@ -75,6 +77,7 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
     getSerial: () => settings.id,
     atob,
     btoa: (data: unknown) => btoa(toBytes(data)),
+    ...busGlobals(boot),
     ...(chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
   };
 }

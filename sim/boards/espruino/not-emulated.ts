@@ -1,3 +1,5 @@
+import type { Chip } from "../../../toolchain/boards/chips.js";
+import { describeMisuse, isPinName } from "../../../toolchain/boards/pin-rules.js";
 import { isEspruinoGlobal } from "../../../toolchain/boards/espruino-library.js";
 
 export function notEmulated(name: string): Error {
@@ -10,7 +12,8 @@ export function needsStub(name: string): Error {
 }
 
 /** A name that a real board lacks too is the script's own mistake. */
-export function absentGlobal(name: string): Error {
+export function absentGlobal(name: string, chip: Chip): Error {
+  if (isPinName(name)) return new ReferenceError(describeMisuse(chip, name));
   return isEspruinoGlobal(name) ? needsStub(name) : new ReferenceError(`"${name}" is not defined`);
 }
 

@@ -1,7 +1,11 @@
 /** Digital and analog pins, and `setWatch`. Levels run from 0 to 1. */
+import { describeMisuse } from "../../../toolchain/boards/pin-rules.js";
+import type { PinUse } from "../../../toolchain/boards/pinouts.js";
 import type { Boot } from "./boot.js";
 import { toCallback } from "./evaluate.js";
 import type { Globals } from "./program.js";
+import { PwmChannels, type PwmOptions } from "./peripherals/pwm.js";
+import { UtilityTimer } from "./peripherals/utility-timer.js";
 
 interface WatchOptions {
   repeat?: boolean;
@@ -25,6 +29,19 @@ interface Watch {
 const EDGES: Record<string, boolean> = { rising: true, 1: true, falling: false, "-1": false };
 /** NodeMCU boards print other numbers beside the ESP8266's pins. */
 const NODEMCU_PINS = [16, 5, 4, 0, 2, 14, 12, 13, 15, 3, 1];
+/** Each mode, and what it asks of a pin. */
+const MODES: Record<string, PinUse | undefined> = {
+  auto: undefined,
+  input: undefined,
+  analog: undefined,
+  input_pullup: "pullup",
+  input_pulldown: "pulldown",
+  output: "write",
+  opendrain: "write",
+  opendrain_pullup: "pullup",
+  af_output: "write",
+  af_opendrain: "write",
+};
 
 /** What a script holds. */
 class Pin {
@@ -42,11 +59,11 @@ class Pin {
   }
 
   read(): boolean {
-    return this.#pins.read(this.#name) >= 0.5;
+    return this.#pins.read(this.#pins.nameOf(this, "read")) >= 0.5;
   }
 
   write(value: unknown): void {
-    this.#pins.output(this.#name, value ? 1 : 0);
+    this.#pins.output(this.#pins.nameOf(this, "write"), value ? 1 : 0);
   }
 
   set(): void {
@@ -80,6 +97,9 @@ class Pin {
 }
 
 export class Pins {
+  readonly timer: UtilityTimer;
+  /** Hears of every write, whether or not it changes the level. */
+  onOutput: ((pin: string, level: number) => void) | undefined;
   private readonly outputs = new Map<string, number>();
   private readonly modes = new Map<string, string>();
   private readonly handles: Record<string, Pin> = Object.create(null);
@@ -90,19 +110,24 @@ export class Pins {
   constructor(
     private readonly boot: Boot,
     private readonly inputs: Map<string, number>,
-  ) {}
+  ) {
+    this.timer = new UtilityTimer(boot);
+  }
 
   defineIn(globals: Globals): void {
     const { handles } = this;
+    const pwm = new PwmChannels(this.boot.chip);
     for (const name of this.boot.chip.pins) handles[name] = new Pin(this, name);
     for (const [alias, name] of Object.entries(this.boot.chip.aliases)) {
       handles[alias] = handles[name];
     }
-    const namesOf = (pins: unknown): string[] =>
-      Array.isArray(pins) ? Array.from(pins, (pin) => this.nameOf(pin)) : [this.nameOf(pins)];
+    const namesOf = (pins: unknown, use: PinUse): string[] =>
+      Array.from(Array.isArray(pins) ? pins : [pins], (pin) => this.nameOf(pin, use));
     const nodeMcu = NODEMCU_PINS.map((number, index) => [`D${index}`, handles[`D${number}`]]);
     const find = (pin: unknown): Pin => handles[this.nameOf(pin)];
-    if (this.boot.chip.family === "ESP8266") globals.NodeMCU = Object.fromEntries(nodeMcu);
+    const isEsp8266 = this.boot.chip.family === "ESP8266";
+    // Espruino's `NodeMCU.A0` is not the analog pin.
+    if (isEsp8266) globals.NodeMCU = { ...Object.fromEntries(nodeMcu), A0: handles.D0 };
     Object.assign(globals, handles, {
       HIGH: 1,
       LOW: 0,
@@ -114,22 +139,22 @@ export class Pins {
       getPinMode: (pin: unknown) => find(pin).getMode(),
       // The first pin of an array is the highest bit.
       digitalRead: (pins: unknown) =>
-        namesOf(pins).reduce((bits, name) => bits * 2 + Number(this.read(name) >= 0.5), 0),
+        namesOf(pins, "read").reduce((bits, name) => bits * 2 + Number(this.read(name) >= 0.5), 0),
       digitalWrite: (pins: unknown, value: unknown) => {
-        if (!Array.isArray(pins)) return find(pins).write(value);
-        for (const [bit, name] of namesOf(pins).reverse().entries()) {
+        if (!Array.isArray(pins)) return this.output(this.nameOf(pins, "write"), value ? 1 : 0);
+        for (const [bit, name] of namesOf(pins, "write").reverse().entries()) {
           this.output(name, (Number(value) >> bit) & 1);
         }
       },
-      digitalPulse: (pin: unknown, value: unknown, widthsMs: number | number[]) =>
-        this.pulse(
-          this.nameOf(pin),
-          value ? 1 : 0,
-          Array.isArray(widthsMs) ? widthsMs : [widthsMs],
-        ),
-      analogRead: (pin: unknown) => this.read(this.nameOf(pin)),
-      analogWrite: (pin: unknown, value: number) =>
-        this.output(this.nameOf(pin), Math.min(Math.max(Number(value) || 0, 0), 1)),
+      digitalPulse: (pin: unknown, value: unknown, widthsMs: unknown) =>
+        this.timer.pulse(this.nameOf(pin, "write"), value ? 1 : 0, widthsMs),
+      analogRead: (pin: unknown) =>
+        this.read(this.nameOf(pin ?? (isEsp8266 ? "A0" : pin), "analog")),
+      analogWrite: (pin: unknown, value: number, options: PwmOptions = {}) => {
+        const name = this.nameOf(pin, options.soft || options.forceSoft ? "write" : "pwm");
+        pwm.claim(name, options);
+        this.output(name, Math.min(Math.max(Number(value) || 0, 0), 1));
+      },
       setWatch: (callback: unknown, pin: unknown, options?: WatchOptions | boolean) =>
         this.watch(callback, pin, typeof options === "object" ? options : { repeat: options }),
       clearWatch: (...ids: unknown[]) => {
@@ -155,9 +180,16 @@ export class Pins {
     return this.modes.get(pin) ?? (this.outputs.has(pin) ? "output" : "input");
   }
 
-  setMode(pin: string, mode: string): void {
-    this.modes.set(pin, mode);
-    if (mode?.startsWith("input")) this.release(pin);
+  isOutput(pin: string): boolean {
+    return this.outputs.has(pin) || /output|opendrain/.test(this.modeOf(pin));
+  }
+
+  setMode(pin: string, mode = "auto"): void {
+    if (!Object.hasOwn(MODES, mode)) throw new Error(`Unknown pin mode ${JSON.stringify(mode)}`);
+    this.check(pin, MODES[mode]);
+    if (mode === "auto") this.modes.delete(pin);
+    else this.modes.set(pin, mode);
+    if (mode.startsWith("input")) this.release(pin);
   }
 
   output(pin: string, level: number): void {
@@ -166,6 +198,7 @@ export class Pins {
     const wasHigh = isWatched && this.isHigh(pin);
     if (level !== (this.outputs.get(pin) ?? 0)) this.boot.backend.pinChanged?.(pin, level);
     this.outputs.set(pin, level);
+    this.onOutput?.(pin, level);
     if (isWatched) this.notify(pin, wasHigh);
   }
 
@@ -184,45 +217,60 @@ export class Pins {
     this.outputs.delete(pin);
   }
 
-  private levelOf(pin: string): number {
-    const floating = this.modes.get(pin) === "input_pullup" ? 1 : 0;
+  levelOf(pin: string): number {
+    const floating = this.modes.get(pin)?.endsWith("pullup") ? 1 : 0;
     return this.outputs.get(pin) ?? this.inputs.get(pin) ?? floating;
   }
 
-  nameOf(pin: unknown): string {
-    return Pin.nameOf(pin) ?? this.lookUp(pin);
+  /** Throws unless the chip has the pin, and it is fit for `use`. */
+  nameOf(pin: unknown, use?: PinUse): string {
+    const name = Pin.nameOf(pin) ?? this.lookUp(pin);
+    if (use && !this.boot.chip.can[use].has(name)) this.check(name, use);
+    return name;
+  }
+
+  isPin(value: unknown): boolean {
+    return Pin.nameOf(value) !== undefined;
+  }
+
+  handleOf(name: string): object {
+    return this.handles[name];
   }
 
   private lookUp(pin: unknown): string {
-    const name = typeof pin === "number" ? this.boot.chip.pins[pin] : String(pin);
-    if (!Object.hasOwn(this.handles, name)) throw new Error(`Invalid pin ${String(pin)}`);
+    const name = String(typeof pin === "number" ? (this.boot.chip.pins[pin] ?? pin) : pin);
+    if (!Object.hasOwn(this.handles, name)) this.check(name);
     return String(this.handles[name]);
   }
 
-  private pulse(pin: string, level: number, widthsMs: number[]): void {
-    const { boot } = this;
-    this.output(pin, level);
-    let delayMs = 0;
-    for (let index = 0; index < widthsMs.length; index++) {
-      const edge = (): void => {
-        this.output(pin, (level + index + 1) % 2);
-        boot.pump();
-      };
-      delayMs += Math.max(Number(widthsMs[index]) || 0, 0);
-      if (!boot.backend.setHardwareTimer) boot.timers.addHardware(delayMs, edge);
-      else boot.backend.setHardwareTimer(boot.time.rawMs() + delayMs, edge);
-    }
+  private check(name: string, use?: PinUse): void {
+    const misuse = describeMisuse(this.boot.chip, name, use);
+    if (misuse) throw new Error(misuse);
   }
 
-  private watch(callback: unknown, pin: unknown, options: WatchOptions): number {
+  /** An STM32 has one interrupt for each pin number, which its ports share. */
+  private checkInterrupt(pin: string): void {
+    const { name, family } = this.boot.chip;
+    const rival = this.watches.find(
+      (each) => each.pin !== pin && each.pin.slice(1) === pin.slice(1),
+    );
+    if (family !== "STM32" || !rival) return;
+    throw new Error(
+      `On ${name}, ${pin} cannot be watched while ${rival.pin} is. Use a pin with another number`,
+    );
+  }
+
+  private watch(callback: unknown, handle: unknown, options: WatchOptions): number {
+    const pin = this.nameOf(handle, "watch");
+    this.checkInterrupt(pin);
     this.watches.push({
       id: ++this.lastWatchId,
-      pin: this.nameOf(pin),
+      pin,
       callback: toCallback(this.boot, callback),
       repeats: Boolean(options.repeat),
       edge: EDGES[options.edge ?? "both"],
       debounceMs: options.debounce ?? 0,
-      state: this.isHigh(this.nameOf(pin)),
+      state: this.isHigh(pin),
     });
     return this.lastWatchId;
   }

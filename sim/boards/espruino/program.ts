@@ -13,6 +13,8 @@ export interface Source {
   path: string;
   code: string;
   sourceMap?: string;
+  /** The board modules that it loads, if it was built. */
+  modules?: string[];
 }
 
 /** A module has a scope of its own. An app's and its stubs' declarations are globals. */

@@ -1,34 +1,43 @@
-/** The board's flash. It outlives a boot. */
+/** The board's flash, which outlives a boot, and `require("Storage")`. */
+import { FlashFiles } from "./flash-files.js";
 import { toBytes } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import type { Realm } from "./realm.js";
+import { openFile } from "./storage-file.js";
 
 const NAME_LENGTH_MAX = 28;
-const HEADER_BYTES = 32;
-/** Espruino ends the name of each chunk of an opened file with its number. Here there is one. */
-const STREAM_MARK = "\x01";
 const UNEMULATED = unemulatedMembers("Storage");
+const STRING_OR_KEY = /"((?:[^"\\]|\\.)*)"(:?)|([\w$]+)\s*:/g;
+const BARE_KEY = /^([A-Za-z_$][\w$]{0,61}|0|[1-9]\d{0,8})$/;
 
 const fileName = (name: unknown): string => String(name).slice(0, NAME_LENGTH_MAX);
 
-/** Espruino's JSON also takes `\xNN`. */
-function toStandardJson(text: string): string {
-  return text.replace(/\\(x|[^x])/g, (pair, letter) => (letter === "x" ? "\\u00" : pair));
+/** `writeJSON` saves room by leaving the quotes off keys. */
+function toStoredJson(json: string): string {
+  return json.replace(STRING_OR_KEY, (token, text, colon) =>
+    colon && BARE_KEY.test(text) ? `${text}:` : token,
+  );
 }
 
-export class Storage {
-  /** Writes and erasures that changed the flash. */
-  flashWrites = 0;
+/** `readJSON` takes that, and `\xNN`. */
+function toStandardJson(text: string): string {
+  return text
+    .replace(STRING_OR_KEY, (token, _text, _colon, key) => (key ? `"${key}":` : token))
+    .replace(/\\(x|[^x])/g, (pair, letter) => (letter === "x" ? "\\u00" : pair));
+}
 
-  constructor(
-    readonly files: Map<string, string>,
-    private readonly capacityBytes: number,
-  ) {}
-
+export class Storage extends FlashFiles {
   module(realm: Realm): object {
-    const { JSON: json } = realm.builtIns;
-    const read = (name: unknown, offset = 0, length = 0): string | undefined =>
-      this.files.get(fileName(name))?.slice(offset, length > 0 ? offset + length : undefined);
+    const { JSON: json, Uint8Array } = realm.builtIns;
+    const read = (name: unknown, offset = 0, length = 0): string | undefined => {
+      const start = Math.max(offset, 0);
+      return this.files.get(fileName(name))?.slice(start, length > 0 ? start + length : undefined);
+    };
+    const write = (name: unknown, bytes: string, offset = 0, size = 0): boolean => {
+      if (offset < 0 || size < 0) return false;
+      this.write(fileName(name), bytes, Math.trunc(offset), Math.trunc(size));
+      return true;
+    };
     return apiObject(UNEMULATED, {
       read,
       readJSON: (name: unknown, noExceptions?: boolean): unknown => {
@@ -40,87 +49,34 @@ export class Storage {
           throw error;
         }
       },
-      write: (name: unknown, data: unknown, offset = 0, size = 0): boolean => {
-        const isJson = typeof data === "object" && !("length" in Object(data));
-        const bytes = isJson ? json.stringify(data) : toBytes(data);
-        const whole = offset > 0 ? (read(name) ?? "") : "\xff".repeat(size);
-        if (offset > 0 && offset + bytes.length > whole.length) {
-          throw new Error("Too much data for file size");
-        }
-        return this.write(
-          name,
-          whole.slice(0, offset) + bytes + whole.slice(offset + bytes.length),
-        );
+      readArrayBuffer: (name: unknown): ArrayBuffer | undefined => {
+        const text = read(name);
+        return text === undefined ? text : new Uint8Array(Buffer.from(text, "latin1")).buffer;
       },
-      writeJSON: (name: unknown, data: unknown): boolean => this.write(name, json.stringify(data)),
-      erase: (name: unknown): void => this.erase(name),
-      open: (name: unknown, mode: unknown): object => realm.object(this.open(name, mode)),
-      list: (pattern?: string | RegExp, { sf }: { sf?: boolean } = {}): string[] => {
-        const names = [...this.files.keys()]
-          .filter((name) => sf === undefined || sf === name.endsWith(STREAM_MARK))
-          .map((name) => (sf ? name.slice(0, -1) : name));
-        return realm.array(names.filter((name) => name.match(pattern ?? "")));
-      },
-      getFree: (): number => this.freeBytes(),
-      // Nothing here fragments.
-      getStats: (): object =>
-        realm.object({
-          totalBytes: this.capacityBytes,
-          freeBytes: this.freeBytes(),
-          fileBytes: this.capacityBytes - this.freeBytes(),
-          fileCount: this.files.size,
-          trashBytes: 0,
-          trashCount: 0,
-        }),
-      compact: (): void => {},
+      write: (name: unknown, data: unknown, offset?: number, size?: number): boolean =>
+        typeof data === "object" && !("length" in Object(data))
+          ? write(name, json.stringify(data))
+          : write(name, toBytes(data), offset, size),
+      writeJSON: (name: unknown, data: unknown) => write(name, toStoredJson(json.stringify(data))),
+      erase: (name: unknown): void => void this.erase(fileName(name)),
+      eraseAll: (): void => this.eraseAll(),
+      // The chunk's number takes the name's last place.
+      open: (name: unknown, mode: unknown): object =>
+        realm.object(openFile(this, String(name).slice(0, NAME_LENGTH_MAX - 1), mode)),
+      list: (pattern?: string | RegExp, { sf }: { sf?: boolean } = {}): string[] =>
+        realm.array(this.list(sf).filter((name) => name.match(pattern ?? ""))),
+      getFree: (): number => this.stats().freeBytes,
+      getStats: (): object => realm.object(this.stats()),
+      compact: (): void => this.compact(),
     });
   }
 
-  private open(name: unknown, mode: unknown): object {
-    if (mode !== "r" && mode !== "w" && mode !== "a") {
-      throw new Error(`Invalid mode ${JSON.stringify(mode)}`);
-    }
-    const key = fileName(name).slice(0, NAME_LENGTH_MAX - 1) + STREAM_MARK;
-    const contents = (): string => this.files.get(key) ?? "";
-    let offset = 0;
-    const read = (length: number): string | undefined => {
-      if (mode !== "r") throw new Error("Can't read in this mode");
-      const bytes = contents().slice(offset, offset + Math.max(length, 0));
-      offset += bytes.length;
-      return bytes || undefined;
-    };
-    if (mode === "w") this.erase(key);
-    return {
-      read,
-      readLine: () => read((contents().indexOf("\n", offset) + 1 || Infinity) - offset),
-      getLength: () => contents().length,
-      erase: () => this.erase(key),
-      write: (data: unknown): void => {
-        if (mode === "r") throw new Error("Can't write in this mode");
-        if (data !== "") this.write(key, contents() + String(data));
-      },
-    };
-  }
-
-  private erase(name: unknown): void {
-    if (this.files.delete(fileName(name))) this.flashWrites++;
-  }
-
-  private write(name: unknown, bytes: string): boolean {
-    const old = this.files.get(fileName(name));
-    if (bytes === old) return true;
-    if (bytes === "") throw new Error("Can't create zero length file");
-    if (bytes.length - (old?.length ?? -HEADER_BYTES) > this.freeBytes()) {
-      throw new Error("Unable to find or create file");
-    }
-    this.files.set(fileName(name), bytes);
-    this.flashWrites++;
-    return true;
-  }
-
-  private freeBytes(): number {
-    let freeBytes = this.capacityBytes;
-    for (const bytes of this.files.values()) freeBytes -= HEADER_BYTES + bytes.length;
-    return freeBytes;
+  /** An opened file is listed by its first chunk, which loses its number if only those are asked for. */
+  private list(areChunks: boolean | undefined): string[] {
+    return [...this.files.keys()].flatMap((name) => {
+      if (!this.chunks.has(name)) return areChunks ? [] : name;
+      if (areChunks === false || !name.endsWith("\x01")) return [];
+      return areChunks ? name.slice(0, -1) : name;
+    });
   }
 }

@@ -1,15 +1,11 @@
-/** The `E` object, and the chips' own modules. */
+/** The `E` object. */
 import { crc32 } from "node:zlib";
 import type { Boot } from "./boot.js";
 import type { Zone } from "./date.js";
 import { toBytes } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 
-const UNEMULATED = {
-  E: unemulatedMembers("E"),
-  ESP32: unemulatedMembers("ESP32"),
-  ESP8266: unemulatedMembers("ESP8266"),
-};
+const UNEMULATED = unemulatedMembers("E");
 const TEMPERATURE_C = 25;
 
 export function utilities(boot: Boot, random: () => number, zone: Zone): object {
@@ -19,7 +15,7 @@ export function utilities(boot: Boot, random: () => number, zone: Zone): object 
     new builtIns.Uint8Array(Buffer.from(toString(...values), "latin1"));
   const sum = (values: ArrayLike<number>): number => Array.from(values).reduce((a, b) => a + b, 0);
   const { on, removeListener } = boot.realm.object({}) as Record<string, unknown>;
-  return apiObject(UNEMULATED.E, {
+  return apiObject(UNEMULATED, {
     on,
     removeListener,
     toString,
@@ -60,21 +56,4 @@ function watchdog(boot: Boot): object {
       kickWatchdog();
     },
   };
-}
-
-export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
-  return apiObject(UNEMULATED[family], {
-    deepSleep: (sleepUs: number) => {
-      if (!(sleepUs >= 0)) throw new Error(`Cannot sleep for ${sleepUs} microseconds`);
-      // An ESP8266 takes 0 to mean until reset.
-      boot.powerDown(sleepUs === 0 && family === "ESP8266" ? Infinity : sleepUs / 1000);
-    },
-    reboot: () => boot.powerDown(0),
-    ...(family === "ESP32" && {
-      deepSleepExt0: (handle: unknown, level: unknown) => {
-        const wakePin = { pin: boot.pins.nameOf(handle), isHigh: Boolean(level) };
-        boot.powerDown(boot.pins.isHigh(wakePin.pin) === wakePin.isHigh ? 0 : Infinity, wakePin);
-      },
-    }),
-  });
 }

@@ -201,11 +201,19 @@ G.file = module("file", {
 
 -- node, wifi and gpio
 
+-- 2^31 ticks of the sleep oscillator, whose period is 5 microseconds or more.
+local SLEEP_US_MAX = 3 * 3600e6
+
 G.node = module("node", {
   random = random,
   bootreason = function() return 1, bootReason end,
   restart = function() emit("restart") end,
-  dsleep = function(durationUs) emit("sleep", durationUs) end,
+  dsleepMax = function() return SLEEP_US_MAX end,
+  dsleep = function(durationUs)
+    check((durationUs or 0) >= 0 and (durationUs or 0) <= SLEEP_US_MAX,
+      "NODEMCU_LUA sleeps for 0 to node.dsleepMax() microseconds, which is 3 hours. Wake sooner, and sleep again")
+    emit("sleep", durationUs)
+  end,
   stripdebug = function(level)
     if not level then return stripLevel end
     stripLevel = level
@@ -231,17 +239,28 @@ G.wifi = module("wifi", {
 
 local levels, triggers = {}, {}
 
+local function checkPin(pin, isWatched)
+  if type(pin) ~= "number" or pin < 0 or pin >= 13 then
+    error("NODEMCU_LUA has no pin " .. tostring(pin) .. ". Its pins are 0-12, by the board's labels", 3)
+  end
+  if isWatched and pin == 0 then error("On NODEMCU_LUA, pin 0 cannot be watched. These can: 1-12", 3) end
+end
+
 G.gpio = module("gpio", {
   INPUT = 0, OUTPUT = 1, INT = 2, OPENDRAIN = 3, FLOAT = 0, PULLUP = 1, LOW = 0, HIGH = 1,
-  mode = function(pin) check(pin >= 0 and pin <= 12, "gpio " .. pin .. " does not exist") end,
-  read = function(pin) return levels[pin] or 0 end,
+  mode = function(pin, mode) checkPin(pin, mode == G.gpio.INT) end,
+  read = function(pin)
+    checkPin(pin)
+    return levels[pin] or 0
+  end,
   write = function(pin, level)
+    checkPin(pin)
     check(level == 0 or level == 1, "wrong level type")
     if level ~= (levels[pin] or 0) then emit("pin", pin, level, host.spentUs) end
     levels[pin] = level
   end,
   trig = function(pin, edge, fn)
-    check(pin > 0, "Invalid interrupt pin")
+    checkPin(pin, true)
     triggers[pin] = fn and { edge = edge, fn = fn }
   end,
 })

@@ -196,11 +196,11 @@ describe("pins", () => {
   });
 
   test("inputs drive analog and debounced pins", async () => {
-    const code = `setWatch(function (e) { print(e.state, analogRead("D6")); }, D5,
+    const code = `setWatch(function (e) { print(e.state, analogRead("D34")); }, D5,
       { repeat: true, debounce: 50 });`;
     const levels = Object.entries({ "1000ms": 1, "1010ms": 0, "1020ms": 1, "3s": 0 });
     const inputs = [
-      { at: "0s", pin: "D6", value: 0.25 },
+      { at: "0s", pin: "D34", value: 0.25 },
       ...levels.map(([at, value]) => ({ at, pin: "D5", value })),
     ].map((input) => ({ ...input, node: "a" }));
     expect(await printed(code, {}, { inputs })).toEqual(["true 0.25", "false 0.25"]);

@@ -1,0 +1,35 @@
+/** The ESP chips' own modules: deep sleep, and a reboot. */
+import type { Boot } from "../boot.js";
+import { apiObject, unemulatedMembers } from "../not-emulated.js";
+
+const UNEMULATED = { ESP32: unemulatedMembers("ESP32"), ESP8266: unemulatedMembers("ESP8266") };
+/** Both take one of Espruino's integers, which have 32 bits and a sign. */
+const SLEEP_US_MAX = 2 ** 31 - 1;
+
+export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
+  const isEsp8266 = family === "ESP8266";
+  return apiObject(UNEMULATED[family], {
+    deepSleep: (sleepUs: number) => {
+      if (!(sleepUs >= 0)) throw new Error(`Cannot sleep for ${sleepUs} microseconds`);
+      if (Math.trunc(sleepUs) > SLEEP_US_MAX) {
+        throw new Error(
+          `${boot.chip.name} sleeps for at most ${SLEEP_US_MAX} microseconds (35.8 minutes), not ${sleepUs}. Wake sooner, and sleep again`,
+        );
+      }
+      if (isEsp8266 && !Number.isInteger(sleepUs)) {
+        throw new Error(
+          `ESP8266.deepSleep takes only an integer, not ${JSON.stringify(sleepUs)}. Add "| 0" to it`,
+        );
+      }
+      // An ESP8266 takes 0 to mean until reset.
+      boot.powerDown(sleepUs === 0 && isEsp8266 ? Infinity : sleepUs / 1000);
+    },
+    reboot: () => boot.powerDown(0),
+    ...(!isEsp8266 && {
+      deepSleepExt0: (handle: unknown, level: unknown) => {
+        const wakePin = { pin: boot.pins.nameOf(handle, "wake"), isHigh: Boolean(level) };
+        boot.powerDown(boot.pins.isHigh(wakePin.pin) === wakePin.isHigh ? 0 : Infinity, wakePin);
+      },
+    }),
+  });
+}

@@ -1,0 +1,70 @@
+/** `require("timer")`, as in Espruino 2v29. */
+import type { Boot } from "../boot.js";
+import { notEmulated } from "../not-emulated.js";
+import { checkOptions } from "./options.js";
+import type { Task } from "./utility-timer.js";
+
+const PIN_KEYS = ["pin", "pin2", "pin3", "pin4"] as const;
+const KEYS = ["type", "time", "interval", "value", "fn", "ptr", "userdata", ...PIN_KEYS] as const;
+
+type TaskOptions = Partial<Record<(typeof KEYS)[number], unknown>>;
+
+/** The timer counts whole microseconds. */
+const toTimerMs = (ms: unknown): number => Math.trunc((Number(ms) || 0) * 1000) / 1000;
+
+export function timerModule(boot: Boot): object {
+  const { pins, realm, time } = boot;
+  const { timer } = pins;
+  const get = (id: number): object | undefined => {
+    const task = timer.tasks[id];
+    if (!task) return undefined;
+    const { fn, value, dueRawMs, periodMs } = task;
+    const handles = realm.array(task.pins.map((pin) => pins.handleOf(pin)));
+    return realm.object({
+      id,
+      ...(fn ? { fn, type: "EXEC" } : { value, pins: handles, type: "SET" }),
+      time: Math.round((dueRawMs - time.rawMs()) * 1000) / 1000,
+      ...(periodMs > 0 && { interval: periodMs }),
+    });
+  };
+  return realm.object({
+    add: (options: TaskOptions) => {
+      const action = actionOf(boot, checkOptions(options, [...KEYS]));
+      const periodMs = toTimerMs(options.interval);
+      if (periodMs < 0) throw new Error("A timer's interval cannot be negative");
+      const dueRawMs = time.rawMs() + Math.max(toTimerMs(options.time), 0);
+      return timer.add({ ...action, dueRawMs, periodMs });
+    },
+    get,
+    list: () => {
+      const list = realm.array<object | undefined>([]);
+      for (const [id, task] of timer.tasks.entries()) if (task) list[id] = get(id);
+      return list;
+    },
+    remove: (id: number) => timer.remove(id),
+  });
+}
+
+function actionOf({ pins }: Boot, options: TaskOptions): Omit<Task, "dueRawMs" | "periodMs"> {
+  const type = String(options.type).toUpperCase();
+  if (type === "EXEC") {
+    if (typeof options.fn === "function")
+      return { pins: [], value: 0, fn: options.fn as () => void };
+    throw options.ptr
+      ? notEmulated("a timer's ptr")
+      : new Error("`ptr` or `fn` required for EXEC timer");
+  }
+  if (type !== "SET") throw new Error(`Unsupported timer type ${JSON.stringify(options.type)}`);
+  if (options.pin === undefined) throw new Error("`pin` required for SET timer");
+  const gap = PIN_KEYS.findIndex((key) => options[key] === undefined);
+  const names = PIN_KEYS.slice(0, gap < 0 ? undefined : gap).map((key) =>
+    pins.nameOf(options[key], "write"),
+  );
+  const input = names.find((name) => !pins.isOutput(name));
+  const cause = `A timer sets only a pin that is an output. Call digitalWrite(${input}, 0) first`;
+  return {
+    pins: names,
+    value: Number(options.value) & 255,
+    undriven: input ? new Error(cause) : undefined,
+  };
+}
