@@ -6,8 +6,8 @@ import { formatLine, toBytes, toText } from "./format.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { type Globals, HOT_NAMES } from "./program.js";
 import { promiseClass } from "./promise.js";
-import { chipModule } from "./peripherals/sleep.js";
-import { busGlobals } from "./peripherals/peripherals.js";
+import { chipModule } from "./sleep.js";
+import { busGlobals } from "./peripherals.js";
 import { utilities } from "./utilities.js";
 
 const VERSION = "2v29";

@@ -4,8 +4,8 @@ import type { PinUse } from "../../../toolchain/boards/pinouts.js";
 import type { Boot } from "./boot.js";
 import { toCallback } from "./evaluate.js";
 import type { Globals } from "./program.js";
-import { PwmChannels, type PwmOptions } from "./peripherals/pwm.js";
-import { UtilityTimer } from "./peripherals/utility-timer.js";
+import { PwmChannels, type PwmOptions } from "./pwm.js";
+import { UtilityTimer } from "./utility-timer.js";
 
 interface WatchOptions {
   repeat?: boolean;

@@ -72,7 +72,8 @@ test("a file that does not hold what was written fails the flash", async () => {
   const { flash } = await siteWithoutGateway();
   const { files, cable } = await startEmulatedBoard();
   const set = files.set.bind(files);
-  files.set = (name, text) => set(name, name === "driftlock" ? `?${text.slice(1)}` : text);
+  files.set = (name, text) =>
+    set(name, name === "driftlock" ? text.replace(/^[^\xff]/, "?") : text);
   expect((await flash({ device: cable.device }, noWait)).message).toMatch(
     /Could not store driftlock: its CRC differs/,
   );

@@ -49,8 +49,8 @@ describe("globals", () => {
 
   test.each([
     ["Serial2.setup(9600)", "exports.Serial2"],
-    ["new SPI()", "exports.SPI"],
-    ['require("neopixel")', "exports.neopixel"],
+    ["SPI1.setup()", "exports.SPI1"],
+    ['require("heatshrink")', "exports.heatshrink"],
   ])("%s says which stub to write", async (code, hint) => {
     expect(await failure(code)).toContain(`"stubs: FILE", a script that sets ${hint}`);
   });

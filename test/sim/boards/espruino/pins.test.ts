@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { run } from "../../run.js";
-import { failure, printed } from "./peripherals/app.js";
+import { failure, printed } from "./app.js";
 
 test.each([
   ["ESP32C3", "digitalWrite(D34, 1)", "ESP32C3 has no pin D34. Its free pins are D0-D10, D18-D21"],

@@ -93,7 +93,7 @@ const CASES: [name: string, code: string, said: unknown[]][] = [
       sum = (sum * 7 + S.getFree() + S.getStats().trashCount) % 1000003;
     }
     say(sum, errors, stats(), S.list().length);`,
-    [],
+    [182760, 45, "792,260328,8,1024,1", 8],
   ],
 ];
 

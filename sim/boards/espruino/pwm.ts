@@ -1,5 +1,5 @@
 /** An ESP32 can give PWM on any output, but has few channels, and Espruino never frees one. */
-import type { Chip } from "../../../../toolchain/boards/chips.js";
+import type { Chip } from "../../../toolchain/boards/chips.js";
 
 export interface PwmOptions {
   freq?: number;

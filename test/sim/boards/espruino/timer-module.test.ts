@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { describeOnEspruino, runEspruino } from "../../../../support/espruino.js";
-import { steady } from "../../../run.js";
+import { describeOnEspruino, runEspruino } from "../../../support/espruino.js";
+import { steady } from "../../run.js";
 import { failure, printed, runApp } from "./app.js";
 
 const TIMER = 'var timer = require("timer");';

@@ -1,6 +1,6 @@
 /** The ESP chips' own modules: deep sleep, and a reboot. */
-import type { Boot } from "../boot.js";
-import { apiObject, unemulatedMembers } from "../not-emulated.js";
+import type { Boot } from "./boot.js";
+import { apiObject, unemulatedMembers } from "./not-emulated.js";
 
 const UNEMULATED = { ESP32: unemulatedMembers("ESP32"), ESP8266: unemulatedMembers("ESP8266") };
 /** Both take one of Espruino's integers, which have 32 bits and a sign. */

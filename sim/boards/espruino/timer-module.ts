@@ -1,7 +1,7 @@
 /** `require("timer")`, as in Espruino 2v29. */
-import type { Boot } from "../boot.js";
-import { notEmulated } from "../not-emulated.js";
-import { checkOptions } from "./options.js";
+import type { Boot } from "./boot.js";
+import { notEmulated } from "./not-emulated.js";
+import { checkOptions } from "./native-options.js";
 import type { Task } from "./utility-timer.js";
 
 const PIN_KEYS = ["pin", "pin2", "pin3", "pin4"] as const;

@@ -1,8 +1,8 @@
 /** Software SPI. Where no device answers, each bit is the level of the `miso` pin. */
-import type { Boot } from "../boot.js";
-import { toBytes } from "../format.js";
-import { notEmulated } from "../not-emulated.js";
-import { checkOptions } from "./options.js";
+import type { Boot } from "./boot.js";
+import { toBytes } from "./format.js";
+import { notEmulated } from "./not-emulated.js";
+import { checkOptions } from "./native-options.js";
 
 const KEYS = ["sck", "miso", "mosi", "baud", "mode", "order", "bits"] as const;
 

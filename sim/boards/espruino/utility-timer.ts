@@ -1,5 +1,5 @@
 /** The hardware timer's queue, which `digitalPulse` and `require("timer")` share. */
-import type { Boot } from "../boot.js";
+import type { Boot } from "./boot.js";
 
 export interface Task {
   dueRawMs: number;

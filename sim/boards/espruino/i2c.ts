@@ -1,7 +1,7 @@
 /** Software I2C. Espruino ignores a missing acknowledgement, so an absent device reads as 255s. */
-import type { Boot } from "../boot.js";
-import { toBytes } from "../format.js";
-import { checkOptions } from "./options.js";
+import type { Boot } from "./boot.js";
+import { toBytes } from "./format.js";
+import { checkOptions } from "./native-options.js";
 
 type Address = number | { address: number; stop?: boolean };
 

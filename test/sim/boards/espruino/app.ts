@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { run, steady } from "../../../run.js";
+import { run, steady } from "../../run.js";
 
 /** A board that takes no time of its own, so that only the hardware's shows. */
 export function runApp(code: string, node = {}, rest = {}) {

@@ -1,6 +1,6 @@
 /** The modules and classes through which a script reaches the peripherals. */
-import type { Boot } from "../boot.js";
-import type { Globals } from "../program.js";
+import type { Boot } from "./boot.js";
+import type { Globals } from "./program.js";
 import { softwareI2c } from "./i2c.js";
 import { neopixelModule } from "./neopixel.js";
 import { chipModule } from "./sleep.js";

@@ -1,7 +1,7 @@
 /** What a node's stubs have wired to its pins, through `require("simulator")`. */
-import type { Boot } from "../boot.js";
-import { toBytes } from "../format.js";
-import { checkOptions } from "./options.js";
+import type { Boot } from "./boot.js";
+import { toBytes } from "./format.js";
+import { checkOptions } from "./native-options.js";
 
 /** Devices are given bytes as a `Uint8Array`, and answer with anything that `E.toString` takes. */
 interface I2cDevice {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../../scenario/scratch.js";
-import { run } from "../../../run.js";
+import { scratchFolder } from "../../scenario/scratch.js";
+import { run } from "../../run.js";
 import { failure, printed } from "./app.js";
 
 const write = scratchFolder();

@@ -1,6 +1,6 @@
 /** `require("neopixel")`. */
-import type { Boot } from "../boot.js";
-import { toBytes } from "../format.js";
+import type { Boot } from "./boot.js";
+import { toBytes } from "./format.js";
 
 /** Eight bits at 800 kHz, during which the script waits. */
 const MS_PER_BYTE = 0.01;
