@@ -1,5 +1,6 @@
 /** Passes over a linked module's top-level variables. Each that remains costs heap and a local. */
 import type { Expression, Node, Statement } from "luaparse";
+import { constantTypeOf, isInert } from "./inert.js";
 import { LOCALS_MAX, peakLocals } from "./limits.js";
 import type { Linked } from "./link.js";
 import {
@@ -42,10 +43,6 @@ export function countUses(body: Node[]): Map<Variable | undefined, number> {
   return uses;
 }
 
-function isConstant(node: Node): boolean {
-  return /^(String|Numeric|Boolean)Literal$|^(Binary|Unary)Expression$/.test(node.type);
-}
-
 /** The variables that may be read before their definition has run. */
 function readEarly({ body }: Linked, definitions: Map<Variable, Definition>): Set<Variable> {
   const early = new Set<Variable>();
@@ -80,15 +77,6 @@ function readEarly({ body }: Linked, definitions: Map<Variable, Definition>): Se
   return early;
 }
 
-function hasCall(node: Node): boolean {
-  const deferred = new Set(
-    nodesOf([node]).flatMap((each) => (each.type === "FunctionDeclaration" ? nodesOf([each]) : [])),
-  );
-  return nodesOf([node]).some(
-    (each) => each.type.endsWith("CallExpression") && !deferred.has(each),
-  );
-}
-
 /** Replaces each constant and each second name by what it stands for. */
 export function inlineConstants(linked: Linked): void {
   for (let isDone = false; !isDone; ) {
@@ -99,7 +87,7 @@ export function inlineConstants(linked: Linked): void {
       if (early.has(variable)) continue;
       const target = variableOf(value);
       const isAlias = target !== undefined && definitions.has(target) && !early.has(target);
-      if (!isAlias && !nodesOf([value]).every(isConstant)) continue;
+      if (!isAlias && constantTypeOf(value) === undefined) continue;
       values.set(variable, value);
       linked.body.splice(linked.body.indexOf(statement), 1);
     }
@@ -112,12 +100,12 @@ export function inlineConstants(linked: Linked): void {
   }
 }
 
-/** Keeps only the definitions that the module's other statements lead to. */
+/** Drops the definitions that no other statement leads to, unless they could act or throw. */
 export function dropUnused(linked: Linked): void {
   const definitions = definitionsOf(linked);
   const unused = new Set<Statement>();
   for (const { statement, value } of definitions.values()) {
-    if (!hasCall(value)) unused.add(statement);
+    if (isInert(value)) unused.add(statement);
   }
   const reached = linked.body.filter((statement) => !unused.has(statement));
   for (const statement of reached) {

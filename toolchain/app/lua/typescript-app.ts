@@ -10,7 +10,8 @@ import { packagePath } from "../../package-path.js";
 import { LUA_OPTIONS, resolveSources, ts, tstl } from "./compile-lua.js";
 import { declareVariables, dropUnused, inlineConstants } from "./definitions.js";
 import { HELPERS, HELPERS_NAME, replacementOf } from "./library.js";
-import { findBreaches } from "./limits.js";
+import { liftLibrary } from "./lift-library.js";
+import { findBreaches, type Problem } from "./limits.js";
 import { link } from "./link.js";
 import { mendLua } from "./mend-lua.js";
 import { mendTypeScript } from "./mend-typescript.js";
@@ -20,6 +21,9 @@ import { type Block, nodesOf, parseLua, type Variable, variableOf } from "./synt
 
 /** The compiler's warning that 0 is true in Lua, which is mended. */
 const MENDED_WARNING = /^Only false and nil evaluate to 'false'/;
+
+/** The bundle holds each file as a function. */
+const STARTS_FILE = /^\[".*"\] = function\(\.\.\.\)/;
 
 /** The standard library's declarations, which take longer to parse than an app to compile. */
 const parsedLibraries = new Map<string, SourceFile | undefined>();
@@ -94,34 +98,41 @@ function linkWithHelpers(lua: string): Block {
   // On the first line, so that the source map still holds.
   const block = parseLua(`local ${HELPERS_NAME} = require("./${basename(HELPERS)}") ${lua}`);
   mendLua(block, variableOf(nodesOf(block)[0]) as Variable);
+  const [importOfHelpers, ...bundle] = block;
   const app = resolve(dirname(HELPERS), "app");
   const linked = link(app, undefined, (file) =>
-    file === app ? block : readFileSync(`${file}.lua`, "latin1"),
+    file === app
+      ? [importOfHelpers, ...liftLibrary(bundle)]
+      : readFileSync(`${file}.lua`, "latin1"),
   );
   inlineConstants(linked);
   dropUnused(linked);
   return declareVariables(linked);
 }
 
+/** The source of the first line of Lua, from `luaLine` on, that has one. */
+function placeOf(luaLine: number, lineCount: number, map: SourceMap): [string, number] | undefined {
+  for (let line = luaLine - 1; line < lineCount; line++) {
+    const place = map.findEntry(line, Infinity);
+    if ("originalSource" in place && place.originalSource && place.generatedLine === line) {
+      return [place.originalSource, place.originalLine + 1];
+    }
+  }
+  return undefined;
+}
+
 export function compileTypeScriptApp(path: string): string {
   const entry = resolve(path);
   const { lua, map } = transpile(entry);
-  // The function that holds a whole file has no place of its own, and takes its first statement's.
-  const placeOf = (luaLine: number): string => {
-    const lineCount = lua.split("\n").length;
-    for (let line = luaLine - 1; line < lineCount; line++) {
-      const place = map.findEntry(line, Infinity);
-      if (!("originalSource" in place) || !place.originalSource || place.generatedLine !== line)
-        continue;
-      return `${resolve(dirname(entry), place.originalSource)}:${place.originalLine + 1}`;
-    }
-    return `${entry}:1`;
+  const luaLines = lua.split("\n");
+  const describe = ({ line = 1, cause }: Problem): string => {
+    const [file, sourceLine] = placeOf(line, luaLines.length, map) ?? [entry, 1];
+    const path = resolve(dirname(entry), file);
+    return STARTS_FILE.test(luaLines[line - 1])
+      ? `${path}:1: ${cause.replace("function", "file")} Move some into a function or another file.`
+      : `${path}:${sourceLine}: ${cause} Move some to another function or file.`;
   };
   const chunk = linkWithHelpers(lua);
-  refuse(
-    findBreaches(chunk).map(
-      ({ line = 1, cause }) => `${placeOf(line)}: ${cause} Move some to another function or file.`,
-    ),
-  );
+  refuse(findBreaches(chunk).map(describe));
   return printLua(chunk);
 }

@@ -41,6 +41,28 @@ test.each([
   expect([runLua(source), runLua(relink(source))]).toEqual([value, value]);
 });
 
+test.each([
+  "1 + true",
+  "-'x'",
+  "#5",
+  "1 < 'a'",
+  "true .. 'a'",
+  "missing.field",
+  "missing + 1",
+  "{ [missing] = 1 }",
+  "{ missing[1] }",
+  "missing or -missing",
+])("an unused %s still throws", (value) => {
+  const run = (code: string) => runLua(`return tostring((pcall(function() ${code} end)))`);
+  const source = `local unused = ${value}`;
+  expect([run(source), run(relink(source))]).toEqual(["false", "false"]);
+});
+
+test("what is unused and cannot throw is dropped", () => {
+  const source = "local a, b = 1, 2 local c = { a + b, k = string.sub, [1] = function() a() end }";
+  expect(relink(source)).toBe("");
+});
+
 test("a negative constant keeps its zeros", () => {
   expect(runLua(printLua([{ type: "ReturnStatement", arguments: [numeral(-500)] }]))).toBe("-500");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { build, compareAll, runOnNodeMcu } from "./compare.js";
+import { build, compareAll, runOnNode, runOnNodeMcu } from "./compare.js";
 
 const PRELUDE = `const n = (value: number) => value, s = (value: string) => value;
   const show = (...values: (number | string | boolean)[]) => print(values.join(" "));`;
@@ -163,6 +163,25 @@ test("too many locals are refused at the function's line in the source", async (
   await expect(build({ app: `print(1);\n\nfunction f() { ${locals} }` })).rejects.toThrow(
     "app.ts:3: 51 locals",
   );
+  const files = { app: 'import "./other.js";', other: `${locals}\nfunction f() {}` };
+  await expect(build(files)).rejects.toThrow(/other\.ts:1: 5\d locals in one file/);
+});
+
+test("an app may need more of the compiler's library than a function has locals", async () => {
+  const locals = Array.from({ length: 25 }, (_, at) => `const v${at} = ${at};`).join(" ");
+  const app = `${locals}
+    class A { n = 1; static s = 2; get v() { return this.n; } set v(n: number) { this.n = n; } }
+    class B extends A { get v() { return super.v + 1; } set v(n: number) { super.v = n; } }
+    function* count() { yield 1; yield* [2, 3]; }
+    const b = new B(), map = new Map([["k", 1]]), set = new Set(count()), xs = [...set];
+    const { p, ...rest } = Object.assign({ p: 1, q: 2 }, { r: 3 });
+    const loose: { a?: number } = { a: 1 }, kind: unknown = b;
+    b.v = 2; delete loose.a; xs.unshift(0); xs.reverse();
+    for (const [at, x] of xs.entries()) map.set(\`\${at}\`, x);
+    print([b.v, p, rest.q, v24, map.size, xs.reduce((a, x) => a + x), xs.reduceRight((a, x) => a - x), ...Array.from(set), ...xs.concat([9]).flatMap((x) => [x, x])].join());
+    print([b instanceof A, Array.isArray(xs), isNaN(p), isFinite(p), Number.isFinite(p), typeof kind, "a,b".split(",").join("+"), "abc"[1]].join());
+    xs.length = 0;`;
+  expect(runOnNodeMcu(await build({ app }))).toBe(runOnNode({ app }));
 });
 
 test("an imported let is refused, since its copy would go stale", async () => {
