@@ -14,6 +14,8 @@ export interface Reference {
   identifier: Identifier;
   from: Scope;
   resolved: Variable | null;
+  /** What a write assigns. */
+  writeExpr?: AnyNode | null;
   isWrite(): boolean;
   isWriteOnly(): boolean;
 }

@@ -1,6 +1,6 @@
 /** Builds a user's app into one script, for a board or for the simulator. */
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { appFiles } from "./app-files.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
@@ -28,20 +28,20 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
     throw new InputError(`Cannot find the app "${path}".`);
   }
   const appPath = realpathSync(path);
-  const { imports, ...bundled } = await bundleApp(appPath, options.extraModules ?? []);
+  const { imports, modulePaths, ...bundled } = await bundleApp(appPath, options.extraModules ?? []);
   const script = restoreGlobalNames(bundled, appPath);
   // esbuild leaves `__super` undeclared in a TypeScript constructor that can never run.
   checkBundle(script, ["__super", ...(options.extraGlobals ?? [])]);
   const program = parseScript(script.code);
   trimHelpers(program, script.sourceMap);
   const modules = withDependencies(imports).map((module) => module.name);
-  return { ...(await mendApp(program, script)), modules };
+  return { ...(await mendApp(program, script, modulePaths)), modules };
 }
 
 async function bundleApp(
   path: string,
   extraModules: string[],
-): Promise<Script & { imports: string[] }> {
+): Promise<Script & { imports: string[]; modulePaths: string[] }> {
   const options = {
     plugins: [appFiles(path, extraModules)],
     define: { this: "global" },
@@ -56,7 +56,10 @@ async function bundleApp(
   }
   const { code, sourceMap, metafile } = result;
   const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
-  return { code, sourceMap, imports: imports.map((each) => each.path) };
+  const modulePaths = Object.entries(metafile.inputs)
+    .filter(([, { format }]) => format === "esm")
+    .map(([input]) => resolve(dirname(path), input));
+  return { code, sourceMap, imports: imports.map((each) => each.path), modulePaths };
 }
 
 /**

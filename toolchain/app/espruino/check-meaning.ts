@@ -1,7 +1,17 @@
 /** Finds the rare forms that would run, but with another meaning, and that no mend covers. */
-import type { AnyNode, ForStatement, Function as FunctionNode, SwitchStatement } from "acorn";
-import { contains, memberName, nodesOf, type Scopes } from "../../syntax-tree.js";
-import { isFunction } from "./mend/editor.js";
+import type {
+  AnyNode,
+  ForStatement,
+  Function as FunctionNode,
+  MethodDefinition,
+  Property,
+  PropertyDefinition,
+  SwitchStatement,
+} from "acorn";
+import { contains, memberName, nodesOf, objectName, type Scopes } from "../../syntax-tree.js";
+import { definitionOf, keyName } from "./mend/reading.js";
+
+type Member = Property | MethodDefinition | PropertyDefinition;
 
 export function meaningProblem(node: AnyNode, scopes: Scopes): string | undefined {
   switch (node.type) {
@@ -18,29 +28,41 @@ export function meaningProblem(node: AnyNode, scopes: Scopes): string | undefine
       return sharesFunction(node, scopes)
         ? "A function declared in one case cannot be used in another. Move it above the switch."
         : undefined;
+    case "Property":
     case "MethodDefinition":
-      return node.kind === "constructor" ? constructorProblem(node.value) : undefined;
-    case "NewExpression": {
-      const made = scopes.referenceAt(node.callee)?.resolved?.defs[0]?.node;
-      return made?.type === "FunctionDeclaration" ? constructorProblem(made) : undefined;
-    }
+    case "PropertyDefinition":
+      return definesOwnProto(node as Member)
+        ? "On Espruino a member named __proto__ is always the prototype. Use another name."
+        : undefined;
     default:
-      return undefined;
+      return listedBy(node).some((each) => isClassOrPrototype(each, scopes))
+        ? "Espruino lists a class's methods among its keys. Keep the values in a plain object."
+        : undefined;
   }
 }
 
-function constructorProblem({ body }: FunctionNode): string | undefined {
-  const nodes = nodesOf(body);
-  const inner = nodes.filter(isFunction);
-  const returnsPrimitive = nodes.some(
-    (node) =>
-      node.type === "ReturnStatement" &&
-      /^(Literal|TemplateLiteral|BinaryExpression)$/.test(node.argument?.type ?? "") &&
-      !inner.some((each) => contains(each, node)),
-  );
-  return returnsPrimitive
-    ? "On Espruino, new gives whatever the constructor returns. Return nothing, or throw."
-    : undefined;
+/** Only `__proto__: value` in a literal means the prototype. */
+function definesOwnProto(node: Member): boolean {
+  if (keyName(node.key, node.computed) !== "__proto__") return false;
+  if (node.type !== "Property") return true;
+  return node.computed || node.shorthand || node.method || node.kind !== "init";
+}
+
+/** The values whose keys the node goes through. */
+function listedBy(node: AnyNode): AnyNode[] {
+  if (node.type === "ForInStatement") return [node.right];
+  if (node.type === "ObjectExpression") {
+    return node.properties.flatMap((each) => (each.type === "SpreadElement" ? each.argument : []));
+  }
+  if (node.type !== "CallExpression" || objectName(node.callee) !== "Object") return [];
+  const method = memberName(node.callee) ?? "";
+  if (method === "assign") return node.arguments.slice(1);
+  return ["keys", "values", "entries"].includes(method) ? node.arguments : [];
+}
+
+function isClassOrPrototype(node: AnyNode, scopes: Scopes): boolean {
+  const isPrototype = node.type === "MemberExpression" && memberName(node) === "prototype";
+  return definitionOf(isPrototype ? node.object : node, scopes).type.startsWith("Class");
 }
 
 function capturesCounterInHead(loop: ForStatement, scopes: Scopes): boolean {

@@ -5,7 +5,8 @@ import { type MinifyOptions, minify } from "terser";
 import type { Script } from "./bundle.js";
 import { hoistDeclarations } from "./hoist.js";
 import { spellNumbers } from "./spell-numbers.js";
-import { foldPowers, repairScript } from "./repair.js";
+import { foldPowers } from "./mend/numbers.js";
+import { repairScript } from "./repair.js";
 
 /** Stand-ins for the swc helpers that call built-ins which Espruino lacks. */
 const HELPERS: Record<string, string> = {

@@ -6,14 +6,16 @@ import type { Program } from "acorn";
 import { nodesOf, parseScript } from "../../syntax-tree.js";
 import type { Script } from "./bundle.js";
 import { mendForEspruino, printScript, runSwc } from "./lower.js";
-import { foldPowers } from "./repair.js";
 import { mendArguments } from "./mend/arguments.js";
+import { defineMarkedFields, mendClasses, mendConstructors, staticsOf } from "./mend/classes.js";
 import { Temporaries } from "./mend/editor.js";
-import { gettersOf, mendExpressions } from "./mend/expressions.js";
+import { mendExpressions } from "./mend/expressions.js";
+import { gettersOf } from "./mend/getters.js";
 import { addHelpers, replaceSwcHelpers } from "./mend/helpers.js";
-import { defineMarkedFields, mendModernForms, staticsOf } from "./mend/modern.js";
-import { spellLongNumbers } from "./long-numbers.js";
+import { mendModernForms } from "./mend/modern.js";
+import { mendNumbers } from "./mend/numbers.js";
 import { mendStatements } from "./mend/statements.js";
+import { mendStrictThis } from "./mend/strict-this.js";
 
 /** Where swc may cut corners: Espruino has no symbols, hidden members or `Function.length`. */
 const ASSUMPTIONS = {
@@ -29,7 +31,12 @@ const ASSUMPTIONS = {
   superIsCallableConstructor: true,
 };
 
-export async function mendApp(program: Program, { code, sourceMap }: Script): Promise<Script> {
+/** `modulePaths` names the sources that are ES modules, and so strict. */
+export async function mendApp(
+  program: Program,
+  { code, sourceMap }: Script,
+  modulePaths: string[],
+): Promise<Script> {
   // Starts every name that the mends add.
   let prefix = "_$";
   while (code.includes(prefix)) prefix += "$";
@@ -38,7 +45,10 @@ export async function mendApp(program: Program, { code, sourceMap }: Script): Pr
   const has = (type: string): boolean => nodes.some((node) => node.type === type);
   const marksClasses = has("ForInStatement") && has("ClassBody");
 
-  mendModernForms(program, prefix, marksClasses);
+  mendStrictThis(program, sourceMap, modulePaths);
+  mendConstructors(program, prefix);
+  mendModernForms(program, prefix);
+  mendClasses(program, prefix, marksClasses);
   const es5 = await runSwc(await printScript(program, sourceMap), { assumptions: ASSUMPTIONS });
 
   const lowered = parseScript(es5.code);
@@ -49,9 +59,8 @@ export async function mendApp(program: Program, { code, sourceMap }: Script): Pr
   mendStatements(lowered, temporaries, prefix, marksClasses);
   mendArguments(lowered, prefix);
   temporaries.declare();
+  mendNumbers(lowered, prefix);
   addHelpers(lowered, prefix, statics);
-  foldPowers(lowered);
-  spellLongNumbers(lowered);
   const mended = await printScript(lowered, es5.sourceMap);
 
   // Hoisting goes by positions in the text, which new nodes lack.

@@ -3,7 +3,6 @@ import type { AnyNode, AssignmentExpression, Expression, Literal, Program } from
 import {
   analyseScopes,
   contains,
-  memberName,
   nodeAt,
   nodesOf,
   numberIn,
@@ -11,9 +10,7 @@ import {
   replaceNode,
   type Scopes,
 } from "../../syntax-tree.js";
-
-/** Powers of ten above this are not exact doubles. */
-const EXACT_EXPONENT_MAX = 22;
+import { exactFraction } from "./mend/numbers.js";
 
 export function repairScript(program: Program): void {
   const scopes = analyseScopes(program);
@@ -93,22 +90,6 @@ function spellFractionExactly(node: Literal): void {
   if (left) replaceNode(node, { type: "BinaryExpression", operator: "/", left, right });
 }
 
-/** The numerator and denominator of a decimal, if both are exact doubles. */
-export function exactFraction(value: number): number[] | undefined {
-  const [mantissa, exponent] = value.toExponential().split("e");
-  const digits = mantissa.replace(".", "");
-  const places = digits.length - 1 - Number(exponent);
-  if (!Number.isSafeInteger(Number(digits)) || places > EXACT_EXPONENT_MAX) return undefined;
-  const terms = [Number(digits), Number(`1e${places}`)];
-  for (const factor of [2, 5]) {
-    while (terms.every((term) => term % factor === 0)) {
-      terms[0] /= factor;
-      terms[1] /= factor;
-    }
-  }
-  return terms;
-}
-
 /** Espruino ends a regular expression at any bare slash, even inside brackets. */
 function escapeSlashes(node: Literal): void {
   if (!node.regex) return;
@@ -119,15 +100,4 @@ function escapeSlashes(node: Literal): void {
 
 function literalAt(origin: AnyNode, value: number): Literal {
   return nodeAt(origin, { type: "Literal", value });
-}
-
-/** Espruino's `Math.pow(2, 32)`, which `2 ** 32` becomes, is 4294967295.999997. */
-export function foldPowers(root: AnyNode): void {
-  for (const node of nodesOf(root)) {
-    if (node.type !== "CallExpression") continue;
-    if (objectName(node.callee) !== "Math" || memberName(node.callee) !== "pow") continue;
-    const [base = Number.NaN, exponent = Number.NaN] = node.arguments.map(numberIn);
-    const value = base ** exponent;
-    if (Number.isFinite(value)) replaceNode(node, { type: "Literal", value });
-  }
 }

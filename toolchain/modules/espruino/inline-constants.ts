@@ -1,5 +1,5 @@
 import type { AnyNode, Program } from "acorn";
-import { foldPowers } from "../../app/espruino/repair.js";
+import { foldPowers } from "../../app/espruino/mend/numbers.js";
 import { analyseScopes, nodesOf, replaceNode } from "../../syntax-tree.js";
 
 /**

@@ -62,7 +62,7 @@ export function generateProgram(seed: number): Files {
     );
   const place = () =>
     any(
-      () => one("a b c o.x o.y o.in.z acc.g u8[1] o['x'] o[t('y')]"),
+      () => one("a b c o.x o.y o.in.z acc.g u8[1] o['x'] o[t('y')] acc[t('g')]"),
       () => `arr[${index()}]`,
       () => `t(o).x`,
     );
@@ -196,6 +196,12 @@ export function generateProgram(seed: number): Files {
         `(function () { out(${p}); ${p} = ${num()}; ${q}(); if (${value()}) { var ${p} = 9; } function ${q}() { out(${p}); } out(${p}); })();`,
       () =>
         `(function () { out(typeof c); var c = 8; { let c = 6; fs.push(() => c); } ${within([], [], block)} out(c); })();`,
+      () =>
+        `function ${f}(${p}) { this.n = 1; return ${p}; } out(new ${f}(${one("5 s nil arr o.in undefined")}));`,
+      () =>
+        `out(new (class { constructor(${p}) { this.n = 1; return ${p}; } })(${any(num, () => one("s nil arr"))}));`,
+      () =>
+        `const ${f} = function () { "use strict"; return ${one("!this this?.x this===undefined (this??o.in).z")}; }; out([${f}(), ${f}.call(o)]);`,
       () => `out((function () { return\n${num()}; })());`,
       () => `out((function (${p} = () => b) { var b = 50; return [${p}(), b]; })());`,
       () =>
@@ -332,6 +338,14 @@ export function generateProgram(seed: number): Files {
       () => `${place()} ${one("= += -=")} ${num()};`,
       () => `${place()};`,
       () => `bits(${maybe("-")}${NUMBERS[below(NUMBERS.length)]});`,
+      () =>
+        `bits(${any(
+          () => "-0",
+          () => `${one("2 0.5 (-2) 4")} ** (${maybe("-")}(${num()} & 255))`,
+          () => `${one("3 (-3) 1.5 10")} ** (${num()} & 15)`,
+          () => `Math.pow(${one("4 9 6.25")}, t(0.5))`,
+          () => `Math.sqrt((${num()} & 255) ** 2)`,
+        )});`,
     );
   const shadowing = () => {
     const name = one("b c");

@@ -127,6 +127,43 @@ const CASES: Record<string, [string, string]> = {
     "out([123456789012345680000 > 1e20, 0.30000000000000004 === t(1) / 10 + 2 / 10]); bits(1e300)",
     "1 [true,true] [-2013235812,2117592124]",
   ],
+  "a power is exact where its result is": [
+    `var id = (n) => n, n = 10; n **= id(15);
+    out([2 ** id(32) === 4294967296, n === 1e15, 10 ** id(-3) === 0.001, (-3) ** id(11), id(9) ** 0.5 === 3]);
+    out([Math.pow(...[2, 53]) === 9007199254740992, 2 ** id(1024), 2 ** id(Infinity), id(NaN) ** id(0), 2 ** id(NaN), 0 ** id(-1), 2 ** id("11")]);
+    bits(2 ** id(-1074)); bits(0.5 ** id(100)); out(Math.round(1.0001 ** id(1e4) * 1e13))`,
+    "[true,true,true,-177147,true] [true,Infinity,Infinity,1,NaN,Infinity,2048] [1,0] [0,967835648] 27181459268249",
+  ],
+  "the root of a square is whole": [
+    "for (var n = 0, missed = 0; n < 2000; n++) if (Math.sqrt(n * n) !== n) missed++; out([missed, Math.sqrt(-1), Math.sqrt(Infinity)])",
+    "[0,NaN,Infinity]",
+  ],
+  "minus zero": ["out([1 / -0, -0 === 0, `${-0}`, [7][-0]])", '[-Infinity,true,"0",7]'],
+  "strict code that tests this": [
+    `class A { m() { return [typeof this, this?.n] } n = 1 } var a = new A(), m = a.m;
+    function strict() { "use strict"; return !this } function loose() { return !this }
+    out([a.m(), m(), strict(), loose()])`,
+    '[["object",1],["undefined",undefined],true,false]',
+  ],
+  "new gives no primitive": [
+    `function F(v) { this.n = 1; return v } class A { constructor(v) { this.n = 2; return v } }
+    class B extends A { constructor(v, w) { super(v); this.k = 3; return w } }
+    out([new F(5), new F(null) instanceof F, new F([6]), F.call({}, 7), new A("s"), new B(8), new B(8, [9])])`,
+    "[[n:1],true,[6],7,[n:2],[n:2,k:3],[9]]",
+  ],
+  "a computed key that names an accessor": [
+    `var o = { n: 1, get g() { return t(1) }, set g(v) { out(v) }, get f() { var n = this.n; return () => n } };
+    for (var k of ["g", "n"]) { o[k] = 2; o[k] += 3; o[k] } k = "f"; out(o[k]())`,
+    "2 1 4 1 5",
+  ],
+  "an accessor from defineProperty": [
+    'var o = {}; Object.defineProperty(o, "g", { get() { return t(1) }, set(v) { out(v) } }); o.g = 2; o.g += 3',
+    "2 1 4",
+  ],
+  "a pattern may read __proto__": [
+    'var p = { n: 1 }, { ["__proto__"]: q } = { __proto__: p }; out(q)',
+    "[n:1]",
+  ],
   "an app may use the helpers' names": [
     "var _$1 = 1, two = 2; function _$list() {} function _inherits() {} class A {} class B extends A {} out([`${_$1}`, ...[two], new B() instanceof A])",
     '["1",2,true]',
@@ -143,11 +180,25 @@ describe.each(Object.entries(CASES))("%s", (name, [source, expected]) => {
   testConformance(name, build, () => [expected]);
 });
 
-test("every case holds in the simulator", async () => {
+test("every case holds in the simulator, as built", async () => {
   const cases = Object.values(CASES);
-  const code = batch(cases.map(([source]) => source));
+  const code = batch(await Promise.all(cases.map(([source]) => builtFrom({ "app.js": source }))));
   const { texts, violations } = await run({ nodes: [{ code }] });
   expect([violations, texts]).toEqual([[], cases.map(([, expected]) => expected)]);
+});
+
+describe("an ES module is strict", () => {
+  const source = "export function f() { return this === undefined } out(f())";
+  const build = async () => batch([await builtFrom({ "app.js": source })]);
+
+  test("on Node", async () => expect(runOnNode(await build())).toEqual(["true"]));
+  testConformance("an ES module is strict", build, () => ["true"]);
+});
+
+test("small powers, counted indexes and plain constructors cost nothing", async () => {
+  const source = `function F() { if (!(this instanceof F)) return new F(); }
+    var o = { get g() { return t(1) } }, a = []; for (var i = 0; i < 9; i++) a[i + 1] = a[i] = i ** 2;`;
+  expect(await builtFrom({ "app.js": source })).not.toMatch(/_\$[a-z]/);
 });
 
 test("an app that needs no helper gets none", async () => {

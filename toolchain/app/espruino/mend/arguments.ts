@@ -3,7 +3,8 @@
  * inner function then finds in place of its own.
  */
 import type { AnyNode, Function as FunctionNode, Identifier, Program } from "acorn";
-import { blockAt, isFunction, prepend, type Site, sitesOf } from "./editor.js";
+import { isFunction } from "./reading.js";
+import { blockAt, prepend, type Site, sitesOf } from "./editor.js";
 
 export function mendArguments(program: Program, prefix: string): void {
   const usesByOwner = new Map<AnyNode & FunctionNode, Site<Identifier>[]>();

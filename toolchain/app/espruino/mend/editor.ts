@@ -1,8 +1,9 @@
 /** What the mends of an app build new code with: snippets, temporaries and calls to helpers. */
-import type { AnyNode, Function as FunctionNode, Program, Statement } from "acorn";
+import type { AnyNode, Program, Statement } from "acorn";
 import { parseExpressionAt } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { nodeAt, nodesOf, replaceNode } from "../../../syntax-tree.js";
+import { isFunction } from "./reading.js";
 
 /** A node, and those around it from the program inward. */
 export interface Site<Node extends AnyNode = AnyNode> {
@@ -19,10 +20,6 @@ export function sitesOf(program: Program): Site[] {
     if (node !== program) sites.push({ node, parent: ancestors.at(-1) as AnyNode, ancestors });
   });
   return sites;
-}
-
-export function isFunction(node: AnyNode): node is AnyNode & FunctionNode {
-  return /^(FunctionDeclaration|(Arrow)?FunctionExpression)$/.test(node.type);
 }
 
 /** Source text, or a node to put in as it is. */

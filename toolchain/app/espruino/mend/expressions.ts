@@ -6,7 +6,6 @@ import type {
   AnyNode,
   AssignmentExpression,
   CallExpression,
-  MemberExpression,
   Program,
   UpdateExpression,
 } from "acorn";
@@ -18,21 +17,9 @@ import {
   replaceNode,
   type Scopes,
 } from "../../../syntax-tree.js";
-import {
-  codeAt,
-  isFunction,
-  type Part,
-  type Site,
-  sequenceAt,
-  sitesOf,
-  type Temporaries,
-} from "./editor.js";
-
-/** The names of an app's getters, and of those that do more than read. */
-export interface Getters {
-  all: Set<string>;
-  withEffects: Set<string>;
-}
+import { ownNodesOf } from "./reading.js";
+import { codeAt, type Part, type Site, sequenceAt, sitesOf, type Temporaries } from "./editor.js";
+import { type Getters, isGetter, mayBeGetter } from "./getters.js";
 
 interface Context {
   scopes: Scopes;
@@ -46,19 +33,6 @@ interface Context {
 /** Built-ins that run none of the app's code and change none of its values. */
 const INERT =
   /^(Math|Date|String|getTime|require|analogRead|digitalRead|(Ui|I)nt\d+Array|Float\d+Array)$/;
-
-export function gettersOf(nodes: AnyNode[]): Getters {
-  const getters = { all: new Set<string>(), withEffects: new Set<string>() };
-  for (const node of nodes) {
-    if (node.type !== "Property" && node.type !== "MethodDefinition") continue;
-    const name = keyName(node.key, node.computed);
-    if (node.kind !== "get" || name === undefined) continue;
-    getters.all.add(name);
-    const acts = (each: AnyNode): boolean => /^(Call|New|Assignment|Update)Exp/.test(each.type);
-    if (nodesOf(node.value).some(acts)) getters.withEffects.add(name);
-  }
-  return getters;
-}
 
 export function mendExpressions(
   program: Program,
@@ -82,7 +56,8 @@ function mend(site: Site, context: Context): void {
   switch (node.type) {
     case "MemberExpression":
       if (node.computed && mayChange(node.object, node.property, context)) readNow(node.object);
-      if (isGetter(node, context.getters.withEffects) && !isUsed(site)) readNow(node);
+      if (!isUsed(site) && mayBeGetter(node, context.getters.withEffects, context.scopes))
+        readNow(node);
       break;
     case "AssignmentExpression":
     case "UpdateExpression":
@@ -134,7 +109,7 @@ function mendWrite(site: Site<AssignmentExpression | UpdateExpression>, context:
     return;
   }
   const isPostfix = isUpdate && !node.prefix;
-  const rereads = !isPostfix && isGetter(target, context.getters.withEffects);
+  const rereads = !isPostfix && mayBeGetter(target, context.getters.withEffects, context.scopes);
   const givesValue = isUsed(site);
   if (!rereads && effectsOf(right, context).length === 0 && (isPostfix || !givesValue)) return;
 
@@ -167,7 +142,8 @@ function mendWrite(site: Site<AssignmentExpression | UpdateExpression>, context:
 /** A getter that gives a function would run with the wrong `this`. */
 function mendGetterCall(site: Site<CallExpression>, context: Context): void {
   const { callee } = site.node;
-  if (callee.type !== "MemberExpression" || !isGetter(callee, context.getters.all)) return;
+  if (callee.type !== "MemberExpression") return;
+  if (!mayBeGetter(callee, context.getters.all, context.scopes)) return;
   const code = codeAt(site.node);
   const self = context.temporaries.at(site)();
   callee.object = code`${self} = ${callee.object}` as never;
@@ -187,17 +163,6 @@ function isPlace(node: AnyNode): boolean {
 
 function placeName(node: AnyNode): string | undefined {
   return node.type === "Identifier" ? node.name : memberName(node);
-}
-
-function keyName(key: AnyNode, isComputed: boolean): string | undefined {
-  if (key.type === "Literal") return String(key.value);
-  return key.type === "Identifier" && !isComputed ? key.name : undefined;
-}
-
-/** `_` is the accessor through which swc updates a member of `super`. */
-function isGetter(node: MemberExpression, names: Set<string>): boolean {
-  const name = keyName(node.property, node.computed);
-  return name !== undefined && (names.has(name) || (name === "_" && names.size > 0));
 }
 
 /** Whether anything takes the node's value. */
@@ -224,16 +189,13 @@ function isUsed({ node, parent, ancestors }: Site): boolean {
   }
 }
 
-/** What `root` does besides giving a value. A function that it only defines does nothing. */
+/** What `root` does besides giving a value. */
 function effectsOf(root: AnyNode, { scopes, getters }: Context): AnyNode[] {
   const isInert = (callee: AnyNode): boolean => {
     const owner = callee.type === "MemberExpression" ? callee.object : callee;
     return scopes.referenceAt(owner)?.resolved === null && INERT.test(placeName(owner) ?? "");
   };
-  const nodes = nodesOf(root);
-  const deferred = new Set(nodes.filter(isFunction).flatMap(nodesOf));
-  return nodes.filter((node) => {
-    if (deferred.has(node)) return false;
+  return ownNodesOf(root).filter((node) => {
     if (node.type === "CallExpression" || node.type === "NewExpression")
       return !isInert(node.callee);
     if (node.type === "MemberExpression") return isGetter(node, getters.withEffects);

@@ -38,7 +38,7 @@ const HELPERS: Record<string, string> = {
     return $holder(object, "$class") === object && (found.get || found.set || typeof found.value === "function");
   }`,
   put: `(object, key, value) {
-    var set = $find(object, key).set;
+    var set = typeof key === "string" && $find(object, key).set;
     if (set) set.call(object, value);
     else object[key] = value;
   }`,
@@ -57,6 +57,26 @@ const HELPERS: Record<string, string> = {
       get _() { return $get(parent, key, self); },
       set _(value) { $set(parent, key, value, self); }
     };
+  }`,
+  ifObject: `(value) {
+    if (value !== null && typeof value === "object" || typeof value === "function") return value;
+  }`,
+  instance: `(type, list) {
+    var self = Object.create(type.prototype);
+    return $ifObject(type.apply(self, list)) || self;
+  }`,
+  // By squaring, which is exact whenever the result is. Near 1, logarithms do better in the long run.
+  pow: `(x, y) {
+    if (y === 0.5) return $sqrt(x);
+    var n = Math.abs(y), power = 1, square = x;
+    if (n !== (n | 0) || n > 64 && x > 0.5 && x < 2) return Math.pow(x, y);
+    for (; n; n >>= 1, square *= square) if (n & 1) power *= square;
+    return y >= 0 ? power : isFinite(power) ? 1 / power : $pow(1 / x, -y);
+  }`,
+  // Espruino's misses even the root of 9, which one step of Newton's method then finds.
+  sqrt: `(x) {
+    var root = Math.sqrt(x);
+    return root > 0 && isFinite(root) ? (root + x / root) / 2 : root;
   }`,
   get_prototype_of: "(object) { return object.__proto__; }",
   construct: `(type, list) {

@@ -9,7 +9,8 @@ import type {
   TryStatement,
 } from "acorn";
 import { nodesOf, replaceNode } from "../../../syntax-tree.js";
-import { blockAt, codeAt, isFunction, type Site, sitesOf, type Temporaries } from "./editor.js";
+import { isFunction } from "./reading.js";
+import { blockAt, codeAt, type Site, sitesOf, type Temporaries } from "./editor.js";
 import { readNow } from "./expressions.js";
 
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
