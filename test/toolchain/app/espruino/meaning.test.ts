@@ -135,7 +135,7 @@ const CASES: Record<string, [string, string]> = {
     "[true,true,true,-177147,true] [true,Infinity,Infinity,1,NaN,Infinity,2048] [1,0] [0,967835648] 27181459268249",
   ],
   "the root of a square is whole": [
-    "for (var n = 0, missed = 0; n < 2000; n++) if (Math.sqrt(n * n) !== n) missed++; out([missed, Math.sqrt(-1), Math.sqrt(Infinity)])",
+    "var { abs, sqrt } = Math; for (var n = 0, missed = 0; n < 2000; n++) if (sqrt(n * n) !== n) missed++; out([missed, Math.sqrt(-1), Math.sqrt(Infinity)])",
     "[0,NaN,Infinity]",
   ],
   "minus zero": ["out([1 / -0, -0 === 0, `${-0}`, [7][-0]])", '[-Infinity,true,"0",7]'],
@@ -148,7 +148,7 @@ const CASES: Record<string, [string, string]> = {
   "new gives no primitive": [
     `function F(v) { this.n = 1; return v } class A { constructor(v) { this.n = 2; return v } }
     class B extends A { constructor(v, w) { super(v); this.k = 3; return w } }
-    out([new F(5), new F(null) instanceof F, new F([6]), F.call({}, 7), new A("s"), new B(8), new B(8, [9])])`,
+    out([new F(5), new F(null).constructor === F, new F([6]), F.call({}, 7), new A("s"), new B(8), new B(8, [9])])`,
     "[[n:1],true,[6],7,[n:2],[n:2,k:3],[9]]",
   ],
   "a computed key that names an accessor": [

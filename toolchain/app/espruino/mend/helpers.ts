@@ -61,7 +61,9 @@ const HELPERS: Record<string, string> = {
   ifObject: `(value) {
     if (value !== null && typeof value === "object" || typeof value === "function") return value;
   }`,
+  // Espruino gives a prototype its constructor only at the first `new`.
   instance: `(type, list) {
+    if (!{}.hasOwnProperty.call(type.prototype, "constructor")) type.prototype.constructor = type;
     var self = Object.create(type.prototype);
     return $ifObject(type.apply(self, list)) || self;
   }`,

@@ -7,8 +7,10 @@ import {
   numberIn,
   objectName,
   replaceNode,
+  type Scopes,
 } from "../../../syntax-tree.js";
 import { codeAt, type Site, sitesOf } from "./editor.js";
+import { definitionOf } from "./reading.js";
 
 /** Espruino reads whole numbers into 64 signed bits. */
 const WHOLE_MAX = 2 ** 63;
@@ -20,7 +22,7 @@ const EXACT_EXPONENT_MAX = 22;
 
 export function mendNumbers(program: Program, prefix: string): void {
   foldPowers(program);
-  const { referenceAt } = analyseScopes(program);
+  const scopes = analyseScopes(program);
   for (const site of sitesOf(program)) {
     const { node } = site;
     const code = codeAt(node);
@@ -29,15 +31,23 @@ export function mendNumbers(program: Program, prefix: string): void {
     } else if (node.type === "UnaryExpression" && node.operator === "-") {
       // Espruino negates by subtracting from 0.
       if (numberIn(node.argument) === 0) replaceNode(node, code`0 / -1`);
-    } else if (node.type === "MemberExpression" && isInexact(site)) {
-      // For a spread, swc writes `(_Math = Math).pow.apply(_Math, …)`.
-      const owner = node.object.type === "AssignmentExpression" ? node.object.right : node.object;
-      const reference = referenceAt(owner);
-      if (reference?.identifier.name !== "Math" || reference.resolved) continue;
+    } else if (node.type === "MemberExpression" && isInexact(site) && isMath(node.object, scopes)) {
       const helper = code`${prefix + memberName(node)}`;
-      replaceNode(node, owner === node.object ? helper : code`${node.object}, ${helper}`);
+      replaceNode(
+        node,
+        node.object.type === "Identifier" ? helper : code`${node.object}, ${helper}`,
+      );
     }
   }
+}
+
+/** A spread or a pattern reaches it through a variable of swc's. */
+function isMath(node: AnyNode, scopes: Scopes): boolean {
+  let value = definitionOf(node, scopes);
+  if (value.type === "AssignmentExpression") value = value.right;
+  if (value.type === "SequenceExpression") value = value.expressions.at(-1) as AnyNode;
+  const reference = scopes.referenceAt(value);
+  return reference?.identifier.name === "Math" && !reference.resolved;
 }
 
 /** Of a member of `Math`. swc has made each `**` a `Math.pow`. */
