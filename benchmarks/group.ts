@@ -12,7 +12,7 @@ async function measure(count: number, work: string): Promise<number[]> {
   const scenario = await resolveScenario({ duration: "30s", nodes }, import.meta.dirname);
   const values: number[] = [];
   const { violations } = simulate(scenario, {
-    onLog: (record) => "text" in record && values.push(Number(record.text)),
+    onLog: (record) => "text" in record && !record.firmware && values.push(Number(record.text)),
   });
   if (violations.length > 0) throw new Error(`${work}: ${JSON.stringify(violations)}`);
   return values;

@@ -67,7 +67,7 @@ test("a port that the user may not open names the group to join", () => {
     await loadSerialPort();
     if (process.getuid() === 0) process.setuid("nobody");
     await openLink(process.argv[2]).catch((error) => console.log(error.message));`;
-  const link = join(CLI, "../../../toolchain/flash/console/link.js");
+  const link = join(CLI, "../../toolchain/flash/console/link.js");
   const printed = execFileSync(process.execPath, ["--input-type=module", "-e", script, link, path]);
   expect(String(printed)).toMatch(/^No permission to open .*dialout/);
 });

@@ -15,7 +15,8 @@ function play(scenario: Scenario, options: RunOptions = {}) {
   const outcomes: { total?: number; inFlight?: number; reason?: string }[] = [];
   const { violations } = simulate(scenario, {
     ...options,
-    onLog: (record) => "text" in record && !record.firmware && outcomes.push(JSON.parse(record.text)),
+    onLog: (record) =>
+      "text" in record && !record.firmware && outcomes.push(JSON.parse(record.text)),
   });
   return { violations, outcomes };
 }
