@@ -4,6 +4,7 @@ import type { Size } from "../toolchain/install/sizes.js";
 import { World } from "../sim/engine/world.js";
 import { resolveScenario } from "../sim/scenario/resolve.js";
 import type { LuaBoard } from "../sim/boards/nodemcu/lua-board.js";
+import { HEAP_BYTES } from "../sim/boards/nodemcu/sizes.js";
 
 const TIME_HEAP_BYTES_MAX = 20 * 1024;
 
@@ -17,41 +18,42 @@ const APP = [
 /** This also loads the parts that stay once an app has used them. */
 const USE_PARTS = 'clock.every(1000, function() end) clock.subscribe("a", print)';
 
-/** Against a board with the same files and LFS that runs nothing. */
-async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promise<number> {
+async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promise<LuaBoard> {
   const modules = LUA_MODULES.slice(0, moduleCount).map(({ name }) => name);
   const scenario = await resolveScenario({
     duration: "1min",
-    nodes: ["busy", "idle"].map((id) => ({ id, board: "NODEMCU_LUA" })),
+    nodes: [{ id: "lua", board: "NODEMCU_LUA" }],
   });
   const code = [...APP.slice(0, moduleCount), more].join("\n");
-  for (const node of scenario.nodes) node.app = { code, modules, path: "app.lua", sourceMap: "" };
+  scenario.nodes[0].app = { code, modules, path: "app.lua", sourceMap: "" };
   const world = new World(scenario);
-  const [busy, idle] = world.nodes.map(({ board }) => board as LuaBoard);
-  idle.storage.files.delete("init.lua");
-  for (const name of usesLfs ? filesOf(modules) : []) {
-    for (const board of [busy, idle]) board.lfs.set(name, loadLua(name));
-  }
+  const board = world.nodes[0].board as LuaBoard;
+  for (const name of usesLfs ? filesOf(modules) : []) board.lfs.set(name, loadLua(name));
   world.run([]);
-  if (busy.observeClock()?.status() !== "synced") throw new Error("The Lua board did not sync");
-  return busy.heapBytes() - idle.heapBytes();
+  if (board.observeClock()?.status() !== "synced") throw new Error("The Lua board did not sync");
+  return board;
 }
 
 export async function luaHeapSizes(): Promise<Size[]> {
   const sizes: Size[] = [];
-  for (const usesLfs of [true, false]) {
-    const source = `Lua heap from ${usesLfs ? "LFS" : "files"}`;
-    for (const [index, label] of ["time", "time, order", "time, order, group"].entries()) {
-      sizes.push({
-        name: `${source}: ${label}`,
-        bytes: await measure(index + 1, usesLfs),
-        bytesMax: index === 0 ? TIME_HEAP_BYTES_MAX : undefined,
-      });
-    }
-    sizes.push({
-      name: `${source}: time, with an alarm and a subscription`,
-      bytes: await measure(1, usesLfs, USE_PARTS),
-    });
+  const add = (name: string, board: LuaBoard, bytesMax?: number): void => {
+    sizes.push(
+      { name: `Lua heap from ${name}`, bytes: board.heapBytes, bytesMax },
+      {
+        name: `Lua heap from ${name}, at the peak`,
+        bytes: board.heapPeakBytes,
+        bytesMax: HEAP_BYTES,
+      },
+    );
+  };
+  for (const [source, usesLfs] of [
+    ["files", false],
+    ["LFS", true],
+  ] as const) {
+    add(`${source}: time`, await measure(1, usesLfs), TIME_HEAP_BYTES_MAX);
+    add(`${source}: time, an alarm and a subscription`, await measure(1, usesLfs, USE_PARTS));
   }
+  add("LFS: time, order", await measure(2, true));
+  add("LFS: time, order, group", await measure(3, true));
   return sizes;
 }

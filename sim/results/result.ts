@@ -35,6 +35,8 @@ export interface NodeResult {
   flashWrites: number;
   /** The most of Espruino's variables in use at once, over all boots. Null on a NodeMCU. */
   variablesPeak: number | null;
+  /** The same for a NodeMCU's heap. Null on Espruino. */
+  heapPeakBytes: number | null;
   /** At the end of the run. */
   status: Status | "off";
 }

@@ -1,7 +1,7 @@
 import type { Bounds, Status } from "../../../firmware/core/api.js";
 import type { LuaBoot } from "./lua-boot.js";
 
-type Reading = [Status, nowMs: number | null, earliest: number, latest: number, era: number | null];
+type Reading = [Status, nowMs: number | undefined, earliest: number, latest: number, era?: number];
 
 /** A Lua board's `clock`, as far as the checks use it. They detach its methods. */
 export class ClockView {
@@ -11,11 +11,11 @@ export class ClockView {
 
   readonly status = (): Status => this.read()[0];
 
-  readonly now = (): number | undefined => this.read()[1] ?? undefined;
+  readonly now = (): number | undefined => this.read()[1];
 
   readonly bounds = (): Bounds | undefined => {
     const [, , earliest, latest, era] = this.read();
-    return era === null ? undefined : { earliest, latest, era };
+    return era === undefined ? undefined : { earliest, latest, era };
   };
 
   /** Called when the script has closed its clock. A check may replace it to hear of that. */
@@ -30,8 +30,6 @@ export class ClockView {
   }
 
   private read(): Reading {
-    const [reading] = this.boot.ask("readClock");
-    if (reading[0] === "panic") throw new Error(String(reading[1]));
-    return reading as Reading;
+    return this.boot.ask("readClock") as Reading;
   }
 }

@@ -5,7 +5,14 @@ local WRAP_US, DELAY_MS_MAX, PACKET_BYTES_MAX, NAME_LENGTH_MAX = 2 ^ 31, 6870947
 local ABSENT = "adc bit dht i2c net ow spi uart"
 
 local files, capacityBytes, bootReason, seed = {}, 0, 0, 1
-local stripLevel, lfs = 1, {}
+local stripLevel, lfs = 2, {}
+-- As on a board, the globals that are built in lie behind the table, and take no heap.
+local ROM = {}
+
+local function held(name)
+  host.registry[name] = {}
+  return host.registry[name]
+end
 
 local function check(isFine, cause)
   if not isFine then error(cause, 3) end
@@ -13,12 +20,13 @@ end
 
 -- Lua itself
 
-for name in ("assert collectgarbage error getmetatable ipairs next pairs pcall rawequal rawget rawset select "
+for name in ("assert error getmetatable ipairs next pairs pcall rawequal rawget rawset select "
   .. "setmetatable tonumber tostring type unpack xpcall string table coroutine"):gmatch("%S+") do
-  G[name] = _G[name]
+  ROM[name] = _G[name]
 end
-G._G, G._VERSION, G.debug = G, _VERSION, { traceback = debug.traceback }
-setmetatable(G, {
+ROM._G, ROM._VERSION, ROM.debug = G, _VERSION, { traceback = debug.traceback }
+setmetatable(G, { __index = ROM })
+setmetatable(ROM, {
   __index = function(_, name)
     if (" " .. ABSENT .. " "):find(" " .. tostring(name) .. " ", 1, true) then error("not emulated: " .. name, 2) end
   end,
@@ -33,55 +41,60 @@ local function random(low, high)
   return floor(low + fraction * (high - low + 1))
 end
 
-G.math = { random = random, randomseed = function() end }
-for name in ("abs ceil huge max min pi pow sqrt"):gmatch("%S+") do G.math[name] = math[name] end
-function G.math.floor(value)
+function ROM.collectgarbage(option, ...)
+  if option == "count" then return emit("usedBytes") / 1024 end
+  return collectgarbage(option, ...)
+end
+
+ROM.math = { random = random, randomseed = function() end }
+for name in ("abs ceil huge max min pi pow sqrt"):gmatch("%S+") do ROM.math[name] = math[name] end
+function ROM.math.floor(value)
   return math.max(math.min(floor(value), WRAP_US - 1), -WRAP_US)
 end
 
-function G.print(...)
+function ROM.print(...)
   local values = { ... }
   for index = 1, select("#", ...) do values[index] = tostring(values[index]) end
   emit("print", table.concat(values, "\t"))
 end
 
-function G.loadstring(text, name)
+function ROM.loadstring(text, name)
   local fn, cause = loadstring(text, name)
-  return fn and setfenv(stripLevel == 3 and host.strip(fn) or fn, G), cause
+  if not fn then return nil, cause end
+  local kept = setfenv(stripLevel == 3 and host.strip(fn) or fn, G)
+  emit("compiled", fn, kept, #text, stripLevel == 1)
+  return kept
 end
 
-function G.loadfile(name)
+function ROM.loadfile(name)
   if not files[name] then return nil, "cannot open " .. name end
-  return G.loadstring(files[name], "@" .. name)
+  -- No tail call, which would leave the file's text in the caller's registers.
+  local fn, cause = ROM.loadstring(files[name], "@" .. name)
+  return fn, cause
 end
 
-function G.dofile(name)
-  local fn, cause = G.loadfile(name)
+function ROM.dofile(name)
+  local fn, cause = ROM.loadfile(name)
   return (fn or error(cause, 0))()
 end
 
-G.package = { loaded = {}, preload = {} }
-function G.require(name)
-  if G.package.loaded[name] then return G.package.loaded[name] end
-  check(G.package.preload[name] or files[name .. ".lua"], "module '" .. name .. "' not found")
-  local library = G.package.preload[name] and G.package.preload[name](name) or G.dofile(name .. ".lua") or true
-  G.package.loaded[name] = library
+ROM.package = { loaded = held("loaded modules"), preload = held("package.preload") }
+function ROM.require(name)
+  if ROM.package.loaded[name] then return ROM.package.loaded[name] end
+  check(ROM.package.preload[name] or files[name .. ".lua"], "module '" .. name .. "' not found")
+  local library = ROM.package.preload[name] and ROM.package.preload[name](name) or ROM.dofile(name .. ".lua") or true
+  ROM.package.loaded[name] = library
   if name == "driftlock" then host.watchClock(library) end
   return library
 end
 
 -- tmr
 
-local armed, lastTimerId, Timer = {}, 0, {}
+local armed, lastTimerId, Timer = held("timers"), 0, {}
 local timerMeta = { __index = module("tmr.timer", Timer) }
 local SINGLE, AUTO, SEMI = 0, 1, 2
 -- Its RC oscillator is a few percent off.
 local RTC_RATE = 1.03
-local READS_BEFORE_WAITING, READ_US = 1000, 20
-
-local function spend(durationUs)
-  host.spentUs = host.spentUs + durationUs
-end
 
 -- A timer is { id, intervalMs, mode, fn }, which is about as large as the firmware's.
 function Timer:register(intervalMs, mode, fn)
@@ -95,7 +108,8 @@ end
 function Timer:start(restarts)
   if not self[4] or (armed[self[1]] and not restarts) then return false end
   armed[self[1]] = self
-  emit("setTimer", self[1], self[2] + host.spentUs / 1000)
+  -- driftlock asks for the shortest wait when it wants none.
+  emit("setTimer", self[1], self[2], self[2] == 1 and debug.getinfo(self[4], "S").source:find("^@driftlock") ~= nil)
   return true
 end
 
@@ -125,24 +139,19 @@ function events.timer(id)
   fn(timer)
 end
 
-G.tmr = module("tmr", {
+ROM.tmr = module("tmr", {
   ALARM_SINGLE = SINGLE, ALARM_AUTO = AUTO, ALARM_SEMI = SEMI,
   create = function()
     lastTimerId = lastTimerId + 1
     return setmetatable({ lastTimerId, 0, SINGLE, false }, timerMeta)
   end,
-  now = function()
-    -- Time stands still in a handler, unless it is waiting on the clock.
-    host.clockReads = host.clockReads + 1
-    if host.clockReads > READS_BEFORE_WAITING then spend(READ_US) end
-    return floor(host.uptimeUs + host.spentUs) % WRAP_US
-  end,
-  time = function() return floor((host.uptimeUs + host.spentUs) * RTC_RATE / 1e6) end,
+  now = function() return emit("uptimeUs") % WRAP_US end,
+  time = function() return floor(emit("uptimeUs") * RTC_RATE / 1e6) end,
   delay = function(durationUs)
     check(durationUs > 0, "wrong arg range")
-    spend(durationUs)
+    emit("delay", floor(durationUs))
   end,
-  wdclr = function() end,
+  wdclr = function() emit("delay", 0) end,
 })
 
 -- file
@@ -180,10 +189,13 @@ local function open(name, mode)
   })
 end
 
-G.file = module("file", {
+ROM.file = module("file", {
   open = open,
   exists = function(name) return files[name] ~= nil end,
-  getcontents = function(name) return files[name] ~= "" and files[name] or nil end,
+  getcontents = function(name)
+    emit("copied", #(files[name] or ""))
+    return files[name] ~= "" and files[name] or nil
+  end,
   putcontents = function(name, text)
     files[name] = ""
     return append(name, text)
@@ -204,8 +216,9 @@ G.file = module("file", {
 -- 2^31 ticks of the sleep oscillator, whose period is 5 microseconds or more.
 local SLEEP_US_MAX = 3 * 3600e6
 
-G.node = module("node", {
+ROM.node = module("node", {
   random = random,
+  heap = function() return emit("freeBytes") end,
   bootreason = function() return 1, bootReason end,
   restart = function() emit("restart") end,
   dsleepMax = function() return SLEEP_US_MAX end,
@@ -221,23 +234,22 @@ G.node = module("node", {
   LFS = module("node.LFS", { get = function(name) return lfs[name] end }),
 })
 
-G.wifi = module("wifi", {
+ROM.wifi = module("wifi", {
   STATION = 1, NONE_SLEEP = 0, LIGHT_SLEEP = 1, MODEM_SLEEP = 2,
   STA_IDLE = 0, STA_CONNECTING = 1, STA_WRONGPWD = 2, STA_APNOTFOUND = 3, STA_FAIL = 4, STA_GOTIP = 5,
   setmode = function(mode) return mode end,
   sta = module("wifi.sta", {
-    status = function() return host.wifiStatus end,
+    status = function() return emit("wifiStatus") end,
     sleeptype = function(kind) emit("powerSave", kind ~= 0) end,
     config = function(options)
       check(#options.ssid <= 32 and #(options.pwd or "") <= 64, "ssid or pwd too long")
-      host.wifiStatus = 1
       emit("join")
       return true
     end,
   }),
 })
 
-local levels, triggers = {}, {}
+local levels, triggers = {}, held("gpio.trig")
 
 local function checkPin(pin, isWatched)
   if type(pin) ~= "number" or pin < 0 or pin >= 13 then
@@ -246,9 +258,9 @@ local function checkPin(pin, isWatched)
   if isWatched and pin == 0 then error("On NODEMCU_LUA, pin 0 cannot be watched. These can: 1-12", 3) end
 end
 
-G.gpio = module("gpio", {
+ROM.gpio = module("gpio", {
   INPUT = 0, OUTPUT = 1, INT = 2, OPENDRAIN = 3, FLOAT = 0, PULLUP = 1, LOW = 0, HIGH = 1,
-  mode = function(pin, mode) checkPin(pin, mode == G.gpio.INT) end,
+  mode = function(pin, mode) checkPin(pin, mode == ROM.gpio.INT) end,
   read = function(pin)
     checkPin(pin)
     return levels[pin] or 0
@@ -256,7 +268,7 @@ G.gpio = module("gpio", {
   write = function(pin, level)
     checkPin(pin)
     check(level == 0 or level == 1, "wrong level type")
-    if level ~= (levels[pin] or 0) then emit("pin", pin, level, host.spentUs) end
+    if level ~= (levels[pin] or 0) then emit("pin", pin, level) end
     levels[pin] = level
   end,
   trig = function(pin, edge, fn)
@@ -275,7 +287,7 @@ end
 
 -- mqtt. Its queue and its socket are in mqtt-client.ts.
 
-local clients, lastClientId, Client = {}, 0, {}
+local clients, lastClientId, Client = held("MQTT clients"), 0, {}
 local clientMeta = { __index = module("mqtt.socket", Client) }
 local ID, IS_CONNECTED = 1, 2
 local SLOTS = { connect = 3, connfail = 4, offline = 5, message = 6, overflow = 7, puback = 8, suback = 9 }
@@ -316,7 +328,7 @@ function Client:close()
   if self[IS_CONNECTED] then emit("mqtt", self[ID], "close") end
 end
 
-G.mqtt = module("mqtt", {
+ROM.mqtt = module("mqtt", {
   Client = function(...)
     -- Each argument is taken only if the one before was, and a number passes for text.
     local given, taken = { ... }, {}
@@ -355,11 +367,11 @@ end
 
 function events.boot(...)
   capacityBytes, bootReason, seed, host.isObserved = ...
-  if files["init.lua"] then G.dofile("init.lua") end
+  if files["init.lua"] then ROM.dofile("init.lua") end
 end
 
 function events.line(text)
-  local fn, cause = G.loadstring(text, "=stdin")
+  local fn, cause = ROM.loadstring(text, "=stdin")
   local isFine = fn ~= nil
   if fn then isFine, cause = pcall(fn) end
   if not isFine then emit("print", "Lua error: \t" .. tostring(cause)) end

@@ -1,6 +1,13 @@
 /** An emulated NodeMCU: the built Lua on real Lua 5.1. docs/nodemcu.md lists what it has. */
 import type { Settings } from "../../../firmware/core/api.js";
-import { KEEP_TIME, type LuaApp, luaFolder } from "../../../toolchain/install/lua-folder.js";
+import {
+  KEEP_TIME,
+  lfsAdvice,
+  type LuaApp,
+  luaFolder,
+  modulesFor,
+} from "../../../toolchain/install/lua-folder.js";
+import { filesOf, loadLua } from "../../../toolchain/install/lua-modules.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import type { Backend } from "../backend.js";
 import type { ClockView } from "./clock-view.js";
@@ -18,6 +25,8 @@ export interface LuaBoardOptions {
   resolutionMs?: number;
   /** What the counter reads at each boot, so that a test in real time can reach a wrap. */
   uptimeMs?: number;
+  /** In place of an ESP8266's, to measure what does not fit. */
+  heapBytes?: number;
   /** Called after the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: ClockView, settings: Settings) => void;
 }
@@ -32,13 +41,28 @@ export class LuaBoard {
   private readonly machine = new LuaMachine();
   private running: LuaBoot | undefined;
   private reason = 0;
+  private endedPeakBytes = 0;
 
   /** The board is off until `boot()`. */
   constructor(
     readonly options: LuaBoardOptions,
     private readonly backend: Backend,
   ) {
-    this.storage = { files: luaFolder(options.app ?? KEEP_TIME, options.settings), flashWrites: 0 };
+    const { app = KEEP_TIME, settings } = options;
+    this.storage = { files: luaFolder(app, settings), flashWrites: 0 };
+    // `flash` insists on the same.
+    if (lfsAdvice(app))
+      for (const name of filesOf(modulesFor(app))) this.lfs.set(name, loadLua(name));
+  }
+
+  /** What a real one's heap would hold now. It is cheap, and changes nothing. */
+  get heapBytes(): number {
+    return this.running?.heap.usedBytes ?? 0;
+  }
+
+  /** The most at once, over all boots. */
+  get heapPeakBytes(): number {
+    return Math.max(this.endedPeakBytes, this.running?.heap.peakBytes ?? 0);
   }
 
   get isOn(): boolean {
@@ -55,6 +79,7 @@ export class LuaBoard {
   powerOff(): void {
     const boot = this.running;
     if (!boot) return;
+    this.endedPeakBytes = this.heapPeakBytes;
     this.running = undefined;
     this.reason = boot.nextReason;
     boot.stop();
@@ -94,10 +119,5 @@ export class LuaBoard {
   /** Runs a line as the console would. */
   type(line: string): void {
     this.running?.type(line);
-  }
-
-  /** After a full collection. It includes the emulator's own Lua, so compare two boards. */
-  heapBytes(): number {
-    return this.running?.ask("measureHeap")[0][0] as number;
   }
 }

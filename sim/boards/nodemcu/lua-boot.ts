@@ -4,11 +4,14 @@ import { quoteLua } from "../../../toolchain/install/lua-literal.js";
 import { packagePath } from "../../../toolchain/package-path.js";
 import type { Backend } from "../backend.js";
 import { ClockView } from "./clock-view.js";
+import { Heap } from "./heap.js";
+import type { LuaValue } from "./layout.js";
 import type { LuaBoard } from "./lua-board.js";
 import type { LuaMachine } from "./machine.js";
+import { COMPILED_BYTE_US, Monitor } from "./monitor.js";
 import { type ClientArguments, MqttClient } from "./mqtt-client.js";
+import { HEAP_BYTES } from "./sizes.js";
 
-type Value = string | number | boolean | undefined;
 type Job = () => void;
 
 const JOIN_MS_DEFAULT = 300;
@@ -19,17 +22,26 @@ const DEEP_SLEEP_WAKE = 5;
 /** What the firmware modules print. */
 const FIRMWARE_LINE = /^driftlock: /;
 const UNCAUGHT = "Uncaught ";
+/** Where work takes no time, a handler that keeps reading the clock is waiting on it. */
+const READS_BEFORE_WAITING = 1000;
+const READ_MS = 0.02;
 
 let sources: string[] | undefined;
 
-function literal(value: Value): string {
+function literal(value: LuaValue): string {
   return typeof value === "string" ? quoteLua(value) : String(value ?? "nil");
+}
+
+function call(name: string, values: LuaValue[]): string {
+  return `return host.${name}(${values.map(literal)})`;
 }
 
 export class LuaBoot {
   clock: ClockView | undefined;
   /** Why the next boot happens, as `node.bootreason()` numbers it. */
   nextReason = POWER_ON;
+  readonly heap: Heap;
+  private readonly monitor: Monitor;
   private readonly originRawMs: number;
   private readonly jobs: Job[] = [];
   private readonly timers = new Map<unknown, { dueRawMs: number; job: Job }>();
@@ -38,9 +50,9 @@ export class LuaBoot {
   private isLive = true;
   private isPumping = false;
   private sleepMs: number | undefined;
-  /** The running handler's start, and how much of its busy-waiting the world has seen. */
-  private entryRawMs = 0;
-  private spentUs = 0;
+  /** What the running handler last read of the clock, and how often it had not moved. */
+  private readRawMs = NaN;
+  private stillReads = 0;
 
   constructor(
     private readonly board: LuaBoard,
@@ -48,18 +60,32 @@ export class LuaBoot {
     private readonly machine: LuaMachine,
   ) {
     this.originRawMs = backend.rawMs() - (board.options.uptimeMs ?? 0);
+    const { profile, heapBytes = HEAP_BYTES } = board.options;
+    sources ??= ["runtime", "firmware"].map((name) =>
+      readFileSync(packagePath("sim", "boards", "nodemcu", `${name}.lua`), "latin1"),
+    );
+    machine.reset();
+    for (const source of sources) machine.run(source);
+    for (const file of board.storage.files) machine.run(call("events.addFile", file));
+    for (const module of board.lfs) machine.run(call("events.addToLfs", module));
+    const [own, globals, registry] = machine.run(
+      "return _G, host.globals, host.registry",
+    ) as number[];
+    this.heap = new Heap(machine, heapBytes, { globals, registry });
+    this.heap.putInFlash(own);
+    const monitor = new Monitor(machine, backend, this.heap, globals, profile.speed);
+    this.monitor = monitor;
+    machine.listener = {
+      called: ([action, ...values]) => this.act(action as keyof LuaBoot["actions"], values),
+      stepped: (thread) => monitor.stepped(thread),
+      allows: (bytes) => monitor.allows(bytes),
+      allocated: (block, bytes) => monitor.allocated(block, bytes),
+    };
   }
 
   start(reason: number): void {
     const { profile, random, onClock } = this.board.options;
-    sources ??= ["runtime", "firmware"].map((name) =>
-      readFileSync(packagePath("sim", "boards", "nodemcu", `${name}.lua`), "latin1"),
-    );
-    this.machine.reset();
-    for (const source of sources) this.machine.run(source);
-    for (const file of this.board.storage.files) this.ask("addFile", ...file);
-    for (const module of this.board.lfs) this.ask("addToLfs", ...module);
-    for (const [pin, level] of this.board.inputs) this.ask("input", pin, level, 0);
+    for (const [pin, level] of this.board.inputs) this.ask("events.input", pin, level, 0);
     this.backend.setPowerSave?.(true);
     const seed = 1 + Math.floor(random() * (2 ** 31 - 2));
     this.post(() => this.enter("boot", profile.storageBytes, reason, seed, onClock !== undefined));
@@ -84,11 +110,9 @@ export class LuaBoot {
     this.post(() => this.enter("line", line));
   }
 
-  /** Enters Lua at no cost in time, and returns what it emitted. */
-  ask(event: string, ...values: Value[]): unknown[][] {
-    this.entryRawMs = this.backend.rawMs();
-    const given = [this.uptimeUs(this.entryRawMs), this.wifiStatus(), event, ...values];
-    return JSON.parse(this.machine.run(`return host.enter(${given.map(literal)})`));
+  /** Calls a function of `host` at no cost to the board, between handlers or from inside one. */
+  ask(name: string, ...values: LuaValue[]): LuaValue[] {
+    return this.monitor.free(() => this.machine.run(call(name, values)));
   }
 
   private uptimeUs(rawMs: number): number {
@@ -102,18 +126,36 @@ export class LuaBoot {
       this.joinedRawMs = undefined;
       return WIFI.noAccessPoint;
     }
-    this.joinedRawMs ??= this.entryRawMs + (this.backend.joinMs?.() ?? JOIN_MS_DEFAULT);
-    return this.entryRawMs < this.joinedRawMs ? WIFI.connecting : WIFI.joined;
+    const nowRawMs = this.backend.rawMs();
+    this.joinedRawMs ??= nowRawMs + (this.backend.joinMs?.() ?? JOIN_MS_DEFAULT);
+    return nowRawMs < this.joinedRawMs ? WIFI.connecting : WIFI.joined;
   }
 
-  private enter(event: string, ...values: Value[]): void {
+  private enter(event: string, ...values: LuaValue[]): void {
     if (this.sleepMs !== undefined) return;
-    this.spentUs = 0;
-    for (const [action, ...given] of this.ask(event, ...values)) {
-      (this.actions[action as keyof LuaBoot["actions"]] as (...values: unknown[]) => void)(
-        ...given,
-      );
+    this.stillReads = 0;
+    // The radio joins whether or not the script looks.
+    this.wifiStatus();
+    this.monitor.handle(() => this.machine.run(call("enter", [event, ...values])));
+    if (this.heap.failure === undefined) return;
+    this.backend.outOfMemory(`ran out of heap: ${this.heap.failure}`);
+    this.powerDown(Infinity, POWER_ON);
+  }
+
+  private act(action: keyof LuaBoot["actions"], values: LuaValue[]): string | number | void {
+    this.monitor.charge();
+    return (this.actions[action] as (...given: LuaValue[]) => string | number | void)(...values);
+  }
+
+  private readClockUs(): number {
+    const { backend } = this;
+    if (this.monitor.isMetering) {
+      if (backend.rawMs() === this.readRawMs && ++this.stillReads > READS_BEFORE_WAITING) {
+        backend.spend?.(READ_MS);
+      }
+      this.readRawMs = backend.rawMs();
     }
+    return Math.floor(this.uptimeUs(backend.rawMs()));
   }
 
   private readonly actions = {
@@ -123,40 +165,52 @@ export class LuaBoot {
       else this.backend.log(text, FIRMWARE_LINE.test(text) ? "firmware" : "app");
     },
     panic: (cause: string): void => {
-      this.backend.fail(cause);
+      if (this.heap.failure === undefined) this.backend.fail(cause);
       this.actions.restart();
     },
     restart: (): void => this.powerDown(0, RESTART),
-    sleep: (durationUs: number | null): void =>
+    sleep: (durationUs?: number): void =>
       this.powerDown(durationUs ? durationUs / 1000 : Infinity, DEEP_SLEEP_WAKE),
-    spent: (spentUs: number): void => {
-      if (spentUs > this.spentUs) this.backend.spend?.((spentUs - this.spentUs) / 1000);
-      this.spentUs = spentUs;
+    uptimeUs: (): number => this.readClockUs(),
+    delay: (durationUs: number): void => {
+      this.backend.spend?.(durationUs / 1000);
+      this.monitor.feedWatchdog();
     },
-    pin: (pin: number, level: number, spentUs: number): void => {
-      this.actions.spent(spentUs);
-      this.board.drive(pin, level);
+    pin: (pin: number, level: number): void => this.board.drive(pin, level),
+    setTimer: (id: number, delayMs?: number, isHurried?: boolean): void => {
+      if (isHurried) this.backend.hurry?.(delayMs as number);
+      this.setTimer(id, delayMs, () => this.enter("timer", id));
     },
-    setTimer: (id: number, delayMs?: number): void =>
-      this.setTimer(id, this.entryRawMs, delayMs, () => this.enter("timer", id)),
-    store: (name: string, text: string | null): void => {
+    compiled: (closure: number, kept: number, textBytes: number, keepsNames: boolean): void => {
+      this.heap.compiled(closure, kept, keepsNames);
+      if (this.monitor.isMetering) this.monitor.charge(textBytes * COMPILED_BYTE_US);
+    },
+    copied: (bytes: number): void => this.heap.mayHaveGrown(bytes),
+    usedBytes: (): number => this.heap.usedBytes,
+    freeBytes: (): number => Math.max(this.heap.capacityBytes - this.heap.usedBytes, 0),
+    free: (name: string): void => void this.ask(name),
+    wifiStatus: (): number => this.wifiStatus(),
+    store: (name: string, text?: string): void => {
       const { storage } = this.board;
       storage.flashWrites++;
-      if (text === null) storage.files.delete(name);
+      if (text === undefined) storage.files.delete(name);
       else storage.files.set(name, text);
     },
-    join: (): void => this.loseWifi(),
+    join: (): void => {
+      this.loseWifi();
+      this.wifiStatus();
+    },
     powerSave: (isOn: boolean): void => this.backend.setPowerSave?.(isOn),
     newClient: (id: number, ...given: ClientArguments): void => this.addClient(id, given),
     mqtt: (id: number, method: "publish", ...given: Parameters<MqttClient["publish"]>): void =>
       this.clients.get(id)?.[method](...given),
-    clock: (tolerancePpm: number | null, stabilityPpm: number, intervalMs: number | null): void => {
+    clock: (tolerancePpm: number | undefined, stabilityPpm: number, intervalMs?: number): void => {
       const { settings, onClock } = this.board.options;
       this.clock = new ClockView(this);
       onClock?.(this.clock, {
         ...settings,
-        ...(tolerancePpm !== null && { rating: { tolerancePpm, stabilityPpm } }),
-        ...(intervalMs !== null && { intervalMs }),
+        ...(tolerancePpm !== undefined && { rating: { tolerancePpm, stabilityPpm } }),
+        ...(intervalMs !== undefined && { intervalMs }),
       });
     },
     clockEvent: (event: string, value: number): void => this.clock?.announce(event, value),
@@ -168,7 +222,8 @@ export class LuaBoot {
       {
         backend: this.backend,
         post: (job) => this.post(job),
-        setTimer: (key, delayMs, job) => this.setTimer(key, this.backend.rawMs(), delayMs, job),
+        setTimer: (key, delayMs, job) => this.setTimer(key, delayMs, job),
+        hold: (bytes) => this.heap.holdForNetwork(bytes),
         tell: (event, ...values) => {
           if (event === "offline") this.clients.delete(id);
           this.enter("mqtt", id, event, ...values);
@@ -184,9 +239,10 @@ export class LuaBoot {
     this.nextReason = reason;
   }
 
-  private setTimer(key: unknown, fromRawMs: number, delayMs?: number, job?: Job): void {
+  private setTimer(key: unknown, delayMs?: number, job?: Job): void {
     this.timers.delete(key);
-    if (job && delayMs !== undefined) this.timers.set(key, { dueRawMs: fromRawMs + delayMs, job });
+    if (!job || delayMs === undefined) return;
+    this.timers.set(key, { dueRawMs: this.backend.rawMs() + delayMs, job });
   }
 
   private post(job: Job): void {

@@ -3,15 +3,16 @@ import { createRequire } from "node:module";
 import type * as MqttPacket from "mqtt-packet";
 import type { Packet } from "mqtt-packet";
 import type { Backend, Connection } from "../backend.js";
+import { CONNECTION_BYTES, queuedBytes, segmentBytes } from "./sizes.js";
 
 /** What `mqtt.Client` was given. */
 export type ClientArguments = [
   id: string,
-  keepAliveS: number | null,
-  username: string | null,
-  password: string | null,
-  isClean: number | null,
-  packetBytesMax: number | null,
+  keepAliveS: number | undefined,
+  username: string | undefined,
+  password: string | undefined,
+  isClean: number | undefined,
+  packetBytesMax: number | undefined,
 ];
 
 export interface ClientHost {
@@ -20,6 +21,8 @@ export interface ClientHost {
   post(job: () => void): void;
   /** Replaces the call under `key`. Without `job`, it only cancels. */
   setTimer(key: object, delayMs?: number, job?: () => void): void;
+  /** The client takes this much more of the heap, or less. */
+  hold(bytes: number): void;
   /** Calls the script's handler. Only from inside a job. */
   tell(event: string, ...values: (string | number | undefined)[]): void;
 }
@@ -29,6 +32,8 @@ const KEEP_ALIVE_S_DEFAULT = 60;
 const CONNACK_TIMEOUT_MS = 5000;
 /** A packet is done once TCP acknowledges it: with the next bytes to come, or after Linux's delay. */
 const ACK_DELAY_MS = 45;
+/** lwIP takes no more than this before the script has read it. */
+const WINDOW_BYTES = 4 * 1460;
 const SERVER_NOT_FOUND = -5;
 const TIMEOUT_RECEIVING = -2;
 
@@ -36,18 +41,25 @@ const require = createRequire(import.meta.url);
 
 const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
 
+interface Outgoing {
+  cmd: Packet["cmd"];
+  bytes: string;
+}
+
 export class MqttClient {
-  private readonly queue: Packet[] = [];
+  private readonly queue: Outgoing[] = [];
   private readonly ackTimer = {};
   /** It is slow to load, and most runs have no NodeMCU. */
   private readonly codec: typeof MqttPacket = require("mqtt-packet");
   private readonly parser = this.codec.parser();
   private will: { topic: string; payload: Buffer } | undefined;
   private connection: Connection | undefined;
-  private inFlight: Packet | undefined;
+  private inFlight: Outgoing | undefined;
   private isAcknowledged = false;
   private isPinging = false;
   private lastMessageId = 0;
+  private unreadBytes = 0;
+  private heldBytes = 0;
 
   constructor(
     private readonly host: ClientHost,
@@ -65,13 +77,17 @@ export class MqttClient {
     const post = (job: () => void): void => this.host.post(() => this.connection && job());
     this.connection = this.host.backend.connect(address, port, {
       opened: () => post(() => this.logIn()),
-      received: (bytes, onRead) =>
+      received: (bytes, onRead) => {
+        this.unreadBytes += segmentBytes(bytes.length);
+        this.account();
         post(() => {
           this.acknowledge();
           this.parser.parse(bytesOf(bytes));
+          this.unreadBytes -= segmentBytes(bytes.length);
           this.sendNext();
           onRead?.();
-        }),
+        });
+      },
       closed: (error) => post(() => this.end(error === undefined ? undefined : SERVER_NOT_FOUND)),
     });
   }
@@ -124,23 +140,35 @@ export class MqttClient {
   }
 
   private add(packet: Packet): void {
-    this.queue.push(packet);
+    this.queue.push({ cmd: packet.cmd, bytes: this.codec.generate(packet).toString("latin1") });
     this.sendNext();
   }
 
   private dropQueue(): void {
-    for (const packet of this.queue.splice(0)) {
-      this.connection?.drop?.(this.codec.generate(packet).toString("latin1"));
-    }
+    for (const { bytes } of this.queue.splice(0)) this.connection?.drop?.(bytes);
   }
 
   private sendNext(): void {
-    if (this.inFlight || !this.connection) return;
-    this.inFlight = this.queue.shift();
-    if (!this.inFlight) return;
-    this.isAcknowledged = false;
-    this.connection.write(this.codec.generate(this.inFlight).toString("latin1"));
-    this.host.setTimer(this.ackTimer, ACK_DELAY_MS, () => this.acknowledge());
+    if (!this.inFlight && this.connection && this.queue.length > 0) {
+      this.inFlight = this.queue.shift() as Outgoing;
+      this.isAcknowledged = false;
+      this.connection.write(this.inFlight.bytes);
+      this.host.setTimer(this.ackTimer, ACK_DELAY_MS, () => this.acknowledge());
+    }
+    this.account();
+  }
+
+  /** The packet in flight is both in the queue and in lwIP. What is being read has been copied. */
+  private account(): void {
+    let bytes = 0;
+    if (this.connection) {
+      const sending = this.inFlight?.bytes.length;
+      bytes = CONNECTION_BYTES + Math.min(2 * this.unreadBytes, WINDOW_BYTES);
+      if (sending) bytes += queuedBytes(sending) + segmentBytes(sending);
+      for (const waiting of this.queue) bytes += queuedBytes(waiting.bytes.length);
+    }
+    this.host.hold(bytes - this.heldBytes);
+    this.heldBytes = bytes;
   }
 
   private acknowledge(): void {
@@ -196,6 +224,7 @@ export class MqttClient {
     this.dropQueue();
     this.connection.end();
     this.connection = undefined;
+    this.account();
     this.host.setTimer(this);
     this.host.setTimer(this.ackTimer);
     if (failure !== undefined) this.host.tell("connfail", failure);

@@ -1,40 +1,10 @@
--- How the emulator enters a board's Lua: an event goes in, and a JSON list of actions comes out.
-host = { events = {}, globals = {}, spentUs = 0 }
+-- How the emulator enters a board's Lua: an event goes in, and `emit` calls an action in lua-boot.ts.
+-- `registry` has what the firmware holds for the board, by a name that fits "the most is in ...".
+host = { events = {}, globals = {}, registry = {}, emit = os.remove }
 
-local INSTRUCTIONS_MAX = 2e7
-local actions
-
-local function toJson(value)
-  if type(value) == "string" then
-    return '"' .. value:gsub('[%c"\\]', function(c) return ("\\u%04x"):format(c:byte()) end) .. '"'
-  end
-  if type(value) == "number" then return value - value == 0 and ("%.17g"):format(value) or "null" end
-  return value == nil and "null" or tostring(value)
-end
-
-function host.emit(...)
-  local values = { ... }
-  for index = 1, select("#", ...) do values[index] = toJson(values[index]) end
-  actions[#actions + 1] = "[" .. table.concat(values, ",") .. "]"
-end
-
-local function bite()
-  -- From now on it throws at every step, so that no `pcall` can keep a loop going.
-  debug.sethook(function()
-    if debug.getinfo(2, "f").func ~= host.enter then error("the watchdog restarted a script that never returns", 2) end
-  end, "", 1)
-end
-
-function host.enter(uptimeUs, wifiStatus, event, ...)
-  actions, host.uptimeUs, host.wifiStatus, host.spentUs, host.clockReads = {}, uptimeUs, wifiStatus, 0, 0
-  debug.sethook(bite, "", INSTRUCTIONS_MAX)
+function host.enter(event, ...)
   local isFine, cause = pcall(host.events[event], ...)
-  debug.sethook()
-  if host.spentUs > 0 then host.emit("spent", host.spentUs) end
   if not isFine then host.emit("panic", tostring(cause)) end
-  local text = "[" .. table.concat(actions, ",") .. "]"
-  actions = nil
-  return text
 end
 
 -- Anything that a real module has and this one lacks fails by name.
@@ -87,9 +57,7 @@ function host.watchClock(library)
     local rating = overrides and overrides.rating or {}
     host.emit("clock", rating.tolerancePpm, rating.stabilityPpm, overrides and overrides.intervalMs)
     if not host.isObserved then return clock end
-    for _, event in ipairs({ "step", "sync" }) do
-      clock.on(event, function(value) host.emit("clockEvent", event, value) end)
-    end
+    host.emit("free", "listenToClock")
     local close = clock.close
     clock.close = function(...)
       host.emit("clockClosed")
@@ -99,13 +67,13 @@ function host.watchClock(library)
   end
 end
 
-function host.events.readClock()
-  local bounds = host.clock.bounds() or {}
-  host.emit(host.clock.status(), host.clock.now(), bounds.earliest, bounds.latest, bounds.era)
+function host.listenToClock()
+  for _, event in ipairs({ "step", "sync" }) do
+    host.clock.on(event, function(value) host.emit("clockEvent", event, value) end)
+  end
 end
 
-function host.events.measureHeap()
-  -- Each cycle halves Lua's own spare buffers.
-  for _ = 1, 12 do collectgarbage() end
-  host.emit(collectgarbage("count") * 1024)
+function host.readClock()
+  local bounds = host.clock.bounds() or {}
+  return host.clock.status(), host.clock.now(), bounds.earliest, bounds.latest, bounds.era
 end

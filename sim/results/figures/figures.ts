@@ -59,6 +59,7 @@ export class Figures implements Observer {
       ...this.nodes[index].summary(),
       flashWrites: board.storage.flashWrites,
       variablesPeak: "variablesPeak" in board ? board.variablesPeak : null,
+      heapPeakBytes: "heapPeakBytes" in board ? board.heapPeakBytes : null,
       status: board.isOn ? (board.observeClock()?.status() ?? "unsynced") : "off",
     }));
   }

@@ -51,7 +51,7 @@ export class NodeFigures {
     return this.awakeSamples > 0 ? this.syncedSamples / this.awakeSamples : null;
   }
 
-  summary(): Omit<NodeResult, "id" | "flashWrites" | "variablesPeak" | "status"> {
+  summary(): Omit<NodeResult, "id" | "flashWrites" | "variablesPeak" | "heapPeakBytes" | "status"> {
     return {
       requests: this.requests,
       errorRmsMs: this.errorMs.rms(),

@@ -84,6 +84,7 @@ export function startBoard(code = CONNECT, options: Partial<LuaBoardOptions> = {
     sleep: (sleepMs) => queue.after(sleepMs + 100, () => board.boot()),
     log: (text) => void rig.lines.push(text),
     fail: (message) => void rig.failures.push(message),
+    outOfMemory: (message) => void rig.failures.push(message),
     setPowerSave: (isOn) => void (rig.isPowerSaving = isOn),
   };
   const board = new LuaBoard(

@@ -59,17 +59,15 @@ const machine = new LuaMachine();
 export function runOnNodeMcu(code: string): string {
   machine.reset();
   for (const name of ["runtime.lua", "firmware.lua"]) {
-    machine.run(
-      `${readFileSync(packagePath("sim", "boards", "nodemcu", name), "latin1")} return ""`,
-    );
+    machine.run(readFileSync(packagePath("sim", "boards", "nodemcu", name), "latin1"));
   }
-  const printed = machine.run(`
+  const [printed] = machine.run(`
     local lines = {}
     host.globals.print = function(text) lines[#lines + 1] = text .. "\\n" end
     debug.sethook(function() error("it never ends") end, "", 1e8)
     setfenv(assert(loadstring(${quoteLua(code)}, "app")), host.globals)()
     return table.concat(lines)`);
-  return Buffer.from(printed, "latin1").toString();
+  return Buffer.from(printed as string, "latin1").toString();
 }
 
 export type Outcome = { refusal: string } | { node: string; lua: string };
