@@ -30,6 +30,7 @@ declare namespace gpio {
 /** @noSelf */
 declare namespace node {
   function dsleep(durationUs: number): void;
+  function dsleepMax(): number;
   function random(max?: number): number;
   function restart(): void;
 }

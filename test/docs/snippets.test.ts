@@ -11,7 +11,7 @@ import { BLOCKS, blocksIn } from "./manual.js";
 
 const SCRIPTS = ["js", "ts", "lua"];
 const isApp = (text: string) => /require\("driftlock"\)|from "driftlock\/board/.test(text);
-const isStubs = (text: string) => text.startsWith("exports.");
+const isStubs = (text: string) => /^exports\.|require\("simulator"\)/.test(text);
 const isHostProgram = (text: string) => /from "driftlock\/(client|sim)"/.test(text);
 const isBench = (text: string) => /^broker:/m.test(text);
 
