@@ -7,6 +7,9 @@ import type { Task } from "./utility-timer.js";
 const PIN_KEYS = ["pin", "pin2", "pin3", "pin4"] as const;
 const KEYS = ["type", "time", "interval", "value", "fn", "ptr", "userdata", ...PIN_KEYS] as const;
 
+/** An estimate: any faster, and the interrupts would leave the script no time. */
+const INTERVAL_MS_MIN = 0.01;
+
 type TaskOptions = Partial<Record<(typeof KEYS)[number], unknown>>;
 
 /** The timer counts whole microseconds. */
@@ -31,7 +34,9 @@ export function timerModule(boot: Boot): object {
     add: (options: TaskOptions) => {
       const action = actionOf(boot, checkOptions(options, [...KEYS]));
       const periodMs = toTimerMs(options.interval);
-      if (periodMs < 0) throw new Error("A timer's interval cannot be negative");
+      if (periodMs !== 0 && periodMs < INTERVAL_MS_MIN) {
+        throw new Error(`A board cannot keep a timer's interval below ${INTERVAL_MS_MIN} ms`);
+      }
       const dueRawMs = time.rawMs() + Math.max(toTimerMs(options.time), 0);
       return timer.add({ ...action, dueRawMs, periodMs });
     },

@@ -40,6 +40,7 @@ test.each([
   ['for (var n = 0; n < 16; n++) timer.add({ type: "EXEC", fn: print, time: 5000 })', "at most 15"],
   ['timer.add({ type: "EXEC", fn: print, time: 3600e3 })', "at most 2147483 ms ahead"],
   ["digitalPulse(D4, 1, 3600e3)", "at most 2147483 ms ahead"],
+  ['timer.add({ type: "EXEC", fn: print, interval: 0.001 })', "interval below 0.01 ms"],
   ["digitalPulse(D4, 1, -1)", "less than 0"],
   ['timer.add({ type: "SET", pin: D4, value: 1, time: 1 })', "Call digitalWrite(D4, 0) first"],
   ['timer.add({ type: "SET", pin: D34, value: 1, time: 1 })', "D34 cannot be an output"],
