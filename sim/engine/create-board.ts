@@ -37,6 +37,7 @@ export function createBoard(
   return new LuaBoard(
     {
       ...options,
+      modules,
       // The view has as much of a clock as the checks use.
       onClock: onClock && ((view, inForce) => onClock(view as never, inForce, sharedRealm())),
     },

@@ -12,7 +12,7 @@ import { VirtualNode } from "./virtual-node.js";
 export interface WorldOptions {
   /** The default is the scenario's. */
   seed?: number;
-  /** Source text by module name, in place of the built firmware. */
+  /** Source text by module name, in place of the built firmware. A NodeMCU's ends in `.lua`. */
   modules?: Record<string, string>;
 }
 

@@ -1,7 +1,6 @@
 /** What a scenario may ask of a NodeMCU. */
 import { NODEMCU_BOARD } from "../../toolchain/bench/types.js";
 import { refuse } from "../../input/problem.js";
-import { InputError } from "../../input/input-error.js";
 import type { Scenario, ScenarioNode, Script } from "./types.js";
 
 export function isLua({ profile }: Pick<ScenarioNode, "profile">): boolean {
@@ -11,16 +10,6 @@ export function isLua({ profile }: Pick<ScenarioNode, "profile">): boolean {
 export async function buildLuaScript(path: string): Promise<Script> {
   const { buildLuaApp } = await import("../../toolchain/app/lua/app.js");
   return { ...(await buildLuaApp(path)), path, sourceMap: "" };
-}
-
-/** The checks of order and groups listen inside a board's JavaScript, and would pass Lua unseen. */
-export async function buildCheckedLuaScript(path: string): Promise<Script> {
-  const script = await buildLuaScript(path);
-  const unchecked = script.modules.find((name) => name !== "driftlock");
-  if (unchecked === undefined) return script;
-  throw new InputError(
-    `The simulator cannot check ${unchecked} on ${NODEMCU_BOARD}. Run this app with \`driftlock demo --app\``,
-  );
 }
 
 export function checkLuaNodes(scenario: Scenario): Scenario {

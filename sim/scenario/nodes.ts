@@ -3,7 +3,7 @@ import { isAbsolute, join } from "node:path";
 import { formatDuration } from "../../input/duration.js";
 import { blameOn, type KeyPath, refuse } from "../../input/problem.js";
 import { findProfile } from "../../toolchain/boards/profiles.js";
-import { buildCheckedLuaScript, isLua } from "./lua-apps.js";
+import { buildLuaScript, isLua } from "./lua-apps.js";
 import { worstCase } from "../physics/rate.js";
 import type { Trace } from "../physics/trace.js";
 import { resolveExpectations } from "./expectations.js";
@@ -45,7 +45,7 @@ export async function resolveNodes(
     if (isLua({ profile: findProfile(entry.board) })) {
       if (stubsFile) refuse([...path, "stubs"], `${entry.board} takes no stubs`);
       return {
-        app: await blameOn([...path, "app"], () => buildCheckedLuaScript(appFile as string)),
+        app: await blameOn([...path, "app"], () => buildLuaScript(appFile as string)),
       };
     }
     const key = JSON.stringify([appFile, stubsFile]);

@@ -85,6 +85,7 @@ function ROM.require(name)
   local library = ROM.package.preload[name] and ROM.package.preload[name](name) or ROM.dofile(name .. ".lua") or true
   ROM.package.loaded[name] = library
   if name == "driftlock" then host.watchClock(library) end
+  emit("moduleLoaded", name)
   return library
 end
 

@@ -21,6 +21,8 @@ export interface LuaBoardOptions {
   random: () => number;
   /** Without it, the board only keeps time. */
   app?: LuaApp;
+  /** Source text by file name, such as `driftlock.lua`, in place of the built modules. */
+  modules?: Record<string, string>;
   /** One step of `tmr.now()`. */
   resolutionMs?: number;
   /** What the counter reads at each boot, so that a test in real time can reach a wrap. */
@@ -51,8 +53,12 @@ export class LuaBoard {
     const { app = KEEP_TIME, settings } = options;
     this.storage = { files: luaFolder(app, settings), flashWrites: 0 };
     // `flash` insists on the same.
-    if (lfsAdvice(app))
-      for (const name of filesOf(modulesFor(app))) this.lfs.set(name, loadLua(name));
+    const isInLfs = lfsAdvice(app) !== undefined;
+    for (const name of filesOf(modulesFor(app))) {
+      const text = options.modules?.[`${name}.lua`] ?? loadLua(name);
+      this.storage.files.set(`${name}.lua`, text);
+      if (isInLfs) this.lfs.set(name, text);
+    }
   }
 
   /** What a real one's heap would hold now. It is cheap, and changes nothing. */

@@ -10,6 +10,7 @@ import type { LuaBoard } from "./lua-board.js";
 import type { LuaMachine } from "./machine.js";
 import { COMPILED_BYTE_US, Monitor } from "./monitor.js";
 import { type ClientArguments, MqttClient } from "./mqtt-client.js";
+import { LuaProbes } from "./probes.js";
 import { HEAP_BYTES } from "./sizes.js";
 
 type Job = () => void;
@@ -42,6 +43,7 @@ export class LuaBoot {
   nextReason = POWER_ON;
   readonly heap: Heap;
   private readonly monitor: Monitor;
+  private readonly probes: LuaProbes;
   private readonly originRawMs: number;
   private readonly jobs: Job[] = [];
   private readonly timers = new Map<unknown, { dueRawMs: number; job: Job }>();
@@ -59,9 +61,10 @@ export class LuaBoot {
     private readonly backend: Backend,
     private readonly machine: LuaMachine,
   ) {
+    this.probes = new LuaProbes(this, backend);
     this.originRawMs = backend.rawMs() - (board.options.uptimeMs ?? 0);
     const { profile, heapBytes = HEAP_BYTES } = board.options;
-    sources ??= ["runtime", "firmware"].map((name) =>
+    sources ??= ["runtime", "firmware", "probes"].map((name) =>
       readFileSync(packagePath("sim", "boards", "nodemcu", `${name}.lua`), "latin1"),
     );
     machine.reset();
@@ -213,6 +216,8 @@ export class LuaBoot {
         ...(intervalMs !== undefined && { intervalMs }),
       });
     },
+    moduleLoaded: (name: string): void => this.probes.moduleLoaded(name),
+    tell: (probe: number, json: string): void => this.probes.told(probe, json),
     clockEvent: (event: string, value: number): void => this.clock?.announce(event, value),
     clockClosed: (): void => this.clock?.close(),
   };

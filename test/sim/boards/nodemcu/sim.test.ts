@@ -55,10 +55,7 @@ test.each([
   expect(simulate(scenario).violations[0].message).toContain(message);
 });
 
-test("the loader refuses what it could not check", async () => {
-  await expect(load({ nodes: [{ ...LUA, app: "a.lua" }] }, { "a.lua": ATTACH })).rejects.toThrow(
-    "cannot check driftlock-order",
-  );
+test("the loader refuses a Lua board as a peer", async () => {
   await expect(load({ sync: "peer", nodes: [{ ...LUA, count: 2 }] })).rejects.toThrow(
     "cannot be a peer",
   );

@@ -1,0 +1,80 @@
+-- The twin of on-board.js, for a NodeMCU.
+local tell = ...
+local exports = {}
+local order, comparisons, readNow
+local isSending = false
+
+-- The module gets a clock of its own, so that the app's readings are not taken for the module's.
+local function watchedClock(clock)
+  local watched = setmetatable({}, { __index = clock })
+  function watched.bounds(...)
+    local bounds = clock.bounds(...)
+    tell({ kind = "clockRead" })
+    return bounds
+  end
+  function watched.publish(...)
+    local topic, text = ...
+    if topic == clock.prefix .. "/event/" .. clock.id then
+      tell({ kind = "report", text = text })
+    elseif isSending then
+      tell({ kind = "payload", text = text })
+    end
+    return clock.publish(...)
+  end
+  return watched
+end
+
+local function watchedHandler(fn)
+  if type(fn) ~= "function" then return fn end
+  return function(...)
+    local _, sent, topic = ...
+    if sent then tell({ kind = "received", sent = sent, topic = topic, isQuiet = not not order.quiet }) end
+    return fn(...)
+  end
+end
+
+local function watchOrder(event, publish, observe, subscribe)
+  function order.event(...)
+    local stamp = event(...)
+    tell({ kind = "local", stamp = stamp, label = (...) })
+    return stamp
+  end
+  function order.publish(...)
+    isSending = true
+    local stamp = publish(...)
+    isSending = false
+    if stamp then tell({ kind = "sent", stamp = stamp, topic = (...) }) end
+    return stamp
+  end
+  function order.observe(...)
+    local stamp = observe(...)
+    if stamp then tell({ kind = "observed", sent = (...), stamp = stamp }) end
+    return stamp
+  end
+  function order.subscribe(filter, fn, ...)
+    return subscribe(filter, watchedHandler(fn), ...)
+  end
+end
+
+exports["driftlock-order"] = function(library)
+  local attach = library.attach
+  function library.attach(clock, ...)
+    if order or type(clock) ~= "table" or not clock.now then return attach(clock, ...) end
+    order = attach(watchedClock(clock), ...)
+    readNow = clock.now
+    comparisons = { compare = order.compare, compareTotal = order.compareTotal, compareTime = order.compareTime }
+    watchOrder(order.event, order.publish, order.observe, order.subscribe)
+    tell({ kind = "attached", id = clock.id })
+    return order
+  end
+end
+
+function exports.compare(method, a, b)
+  return comparisons[method](a, b)
+end
+
+function exports.now()
+  return readNow()
+end
+
+return exports
