@@ -10,4 +10,6 @@ faults:
   - { at: 10min, kind: outage, node: lamp2, for: 1min }
 expect:
   syncWithin: 30s
-  pinSkew: { pin: D4, max: 5ms }
+  errorP99: 2ms
+  # The clocks agree far better than this, but a tick that falls in a sync exchange waits for its end.
+  pinSkew: { pin: D4, max: 60ms }

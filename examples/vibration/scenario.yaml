@@ -5,6 +5,8 @@ nodes:
     count: 4
     app: app.js
     stubs: stubs.js
+    # The clocks alone. At a real speed a tick that falls in a sync exchange is tens of milliseconds late.
+    handlerTime: 0s
     expect:
       published: { topic: vibration/+, min: 165 }
 # A knock that lasts for one sample.

@@ -26,6 +26,9 @@ export interface Backend {
   readonly work?: WorkMeter;
   /** The script has set a timer for no time at all, which the board makes `shortestWaitMs`. */
   hurry?(shortestWaitMs: number): void;
+  /** The script has just read its clock, or set it. */
+  clockRead?(): void;
+  clockSet?(): void;
   /** Lets time pass inside a handler that busy-waits. Real time needs no help. */
   spend?(durationMs: number): void;
   /** Whether the interpreter is still occupied. Events then wait for the alarm, which waits too. */

@@ -2,7 +2,13 @@
 import type { JunitFile } from "../results/output/junit.js";
 import { formatShrunk, replayCommand } from "../results/output/replay.js";
 import { Summary } from "../results/output/summary.js";
-import { counted, describeScenario, formatFailures, formatRun } from "../results/output/table.js";
+import {
+  counted,
+  describeScenario,
+  describeSpeeds,
+  formatFailures,
+  formatRun,
+} from "../results/output/table.js";
 import { Terminal } from "../results/output/terminal.js";
 import type { RunResult } from "../results/result.js";
 import { Exhibits } from "./exhibits.js";
@@ -58,7 +64,8 @@ export class Campaign {
     if (summary) {
       const steps = seeds.step > 1 ? ` in steps of ${seeds.step}` : "";
       const range = `${counted(seeds.count, "seed")} from ${seeds.first}${steps}`;
-      await this.say(`${describeScenario(name, scenario)}, ${range}`);
+      const title = `${describeScenario(name, scenario)}, ${range}`;
+      await this.say([title, ...describeSpeeds(scenario)].join("\n"));
     }
     const kindsSeen = new Set<string>();
     const results =

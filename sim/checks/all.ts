@@ -6,6 +6,7 @@ import { checkGroups } from "./group/check.js";
 import { checkMemory } from "./memory/check.js";
 import { checkMutexes } from "./mutex/check.js";
 import { checkOrder } from "./order/check.js";
+import { checkOverload } from "./overload/check.js";
 import { checkPeers } from "./peer/check.js";
 import { checkSnapshots } from "./snapshot/check.js";
 import { checkTime } from "./time/check.js";
@@ -16,6 +17,7 @@ const CHECKS = [
   checkPeers,
   checkApps,
   checkMemory,
+  checkOverload,
   checkOrder,
   checkSnapshots,
   checkGroups,
@@ -57,7 +59,12 @@ export class Checks {
   }
 
   violations(): Violation[] {
-    return [...this.firstViolations.values()].sort((a, b) => a.atS - b.atS);
+    // A board that cannot keep up makes no progress either, and only the cause is worth telling.
+    const isSymptom = ({ promise, node, atS }: Violation): boolean =>
+      promise === "progress" && atS >= (this.firstViolations.get(`overload ${node}`)?.atS ?? NaN);
+    return [...this.firstViolations.values()]
+      .filter((violation) => !isSymptom(violation))
+      .sort((a, b) => a.atS - b.atS);
   }
 
   findings(): object {

@@ -10,7 +10,9 @@ export class Load {
   heldUpMs = 0;
   /** When its latest handler ended, or will. */
   workedUntilMs = -Infinity;
-  private isOn = false;
+  private onSinceMs: number | undefined;
+  /** In its earlier boots. */
+  private awakeMs = 0;
   private startedMs = 0;
   private busyMs = 0;
   private hurriesUntilMs = -Infinity;
@@ -18,12 +20,13 @@ export class Load {
   /** Returns whether the board had rested. `isHeldUp` says that it was not free until now. */
   startHandler(atMs: number, isHeldUp: boolean): boolean {
     this.startedMs = atMs;
-    if (this.isOn && this.isWorkingAt(atMs)) return false;
-    if (this.isOn && isHeldUp) {
+    const isOn = this.onSinceMs !== undefined;
+    if (isOn && this.isWorkingAt(atMs)) return false;
+    if (isOn && isHeldUp) {
       this.heldUpMs += atMs - this.workedUntilMs;
       return false;
     }
-    this.isOn = true;
+    this.onSinceMs ??= atMs;
     this.restedUntilMs = atMs;
     this.heldUpMs = 0;
     return true;
@@ -39,12 +42,19 @@ export class Load {
     this.hurriesUntilMs = untilMs;
   }
 
-  powerOff(): void {
-    this.isOn = false;
+  powerOff(atMs: number): void {
+    this.awakeMs += atMs - (this.onSinceMs ?? atMs);
+    this.onSinceMs = undefined;
   }
 
   isWorkingAt(atMs: number): boolean {
     return atMs <= Math.max(this.workedUntilMs, this.hurriesUntilMs) + ROUNDING_MS;
+  }
+
+  /** The share of its time awake that it has spent in handlers. */
+  busyFractionAt(atMs: number): number {
+    const awakeMs = this.awakeMs + Math.max(atMs - (this.onSinceMs ?? atMs), 0);
+    return awakeMs > 0 ? Math.min(this.busyMsAt(atMs) / awakeMs, 1) : 0;
   }
 
   /** The time in handlers over all boots. Ask for no time before the latest handler's start. */

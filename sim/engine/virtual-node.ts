@@ -36,6 +36,10 @@ export class VirtualNode implements Backend, Endpoint {
   /** The faults in force on this node or on the gateway. */
   faultCount = 0;
   boots = 0;
+  /** When the running handler last read its clock. It may have worked on since. */
+  clockReadMs: number | undefined;
+  /** How many times a script has called `setTime`. */
+  clockSets = 0;
   /** Whether the latest handler had to wait for the interpreter. */
   wasHeldUp = false;
   private readonly sleepOscillator: Oscillator;
@@ -213,6 +217,14 @@ export class VirtualNode implements Backend, Endpoint {
     this.time.spend(durationMs);
   }
 
+  clockRead(): void {
+    this.clockReadMs = this.localMs();
+  }
+
+  clockSet(): void {
+    this.clockSets++;
+  }
+
   hurry(shortestWaitMs: number): void {
     // No oscillator is so slow as to double it.
     this.load.hurry(this.localMs() + 2 * shortestWaitMs);
@@ -267,6 +279,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.catchUp();
     if (this.inspectedMs !== this.localMs()) this.offerInspection();
     this.isInHandler = true;
+    this.clockReadMs = undefined;
     this.wasHeldUp = this.time.isHeldUp();
     this.work.startHandler(this.load.startHandler(this.localMs(), this.wasHeldUp));
   }
@@ -293,7 +306,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.tolerancePpm = undefined;
     this.board.powerOff();
     this.time.release();
-    this.load.powerOff();
+    this.load.powerOff(this.localMs());
     this.path.isDozing = false;
     this.world.observer.stopped?.(this);
   }

@@ -32,6 +32,8 @@ export interface NodeResult {
   boundMaxMs: number | null;
   /** The share of its awake seconds in which the board was `synced`. */
   syncedFraction: number;
+  /** The share of its time awake that it spent in handlers. A board's speed is an estimate. */
+  busyFraction: number;
   flashWrites: number;
   /** The most of Espruino's variables in use at once, over all boots. Null on a NodeMCU. */
   variablesPeak: number | null;

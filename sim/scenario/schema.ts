@@ -115,7 +115,7 @@ const node = mapping({
   })
     .partial()
     .optional(),
-  handlerTime: duration(0, 10_000).default(0),
+  handlerTime: duration(0, 10_000).optional(),
   expect: expectations.default({}),
 });
 

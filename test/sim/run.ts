@@ -19,9 +19,13 @@ interface Written {
   [key: string]: unknown;
 }
 
+/** Spread into a node, it gives the board its profile's speed. */
+export const AT_SPEED = { handlerTime: undefined };
+
+/** Boards are infinitely fast unless a node says otherwise, so that a test can name exact instants. */
 export async function run({ nodes = [{}], ...rest }: Written, options?: RunOptions): Promise<Run> {
   const entries = nodes.map(({ code, stubCode, ...node }, index) => ({
-    node: { id: "abcdefgh"[index], ...node },
+    node: { id: "abcdefgh"[index], handlerTime: "0s", ...node },
     app: code && { path: "app.js", code, sourceMap: "", modules: [] },
     stubs: stubCode && { path: "stubs.js", code: stubCode, sourceMap: "", modules: [] },
   }));

@@ -3,7 +3,7 @@ import type { Backend } from "../backend.js";
 import type { Chip } from "../../../toolchain/boards/chips.js";
 import type { Realm } from "./realm.js";
 
-/** A handler that reads the clock more often than this is taken to be waiting for it. */
+/** Where work takes no time, as in a stub or at a fixed `handlerTime`, a busy-wait must still end. */
 const FREE_READS = 200;
 const BUSY_READ_MS = 0.01;
 
@@ -61,6 +61,7 @@ export class LocalTime {
 
   readS(): number {
     if (++this.reads > FREE_READS) this.backend.spend?.(BUSY_READ_MS);
+    this.backend.clockRead?.();
     return this.toSeconds(this.rawMs());
   }
 
@@ -68,6 +69,7 @@ export class LocalTime {
     return {
       getTime: realm.adopt(getTimeOf)(this),
       setTime: (timeS: number): void => {
+        this.backend.clockSet?.();
         if (this.chip.family === "LINUX") return;
         this.originRawMs = this.rawMs();
         this.originS = this.chip.family === "STM32" ? Math.floor(timeS) : Number(timeS);

@@ -2,10 +2,17 @@
  * Makes a script count its own work as it runs, in whole microseconds of a Pico. What is added is
  * plain ES5, so the counts are the same on Node and on the real interpreter.
  */
-import type { AnyNode, CallExpression, Function as FunctionNode, Node, Program } from "acorn";
+import type {
+  AnyNode,
+  CallExpression,
+  Function as FunctionNode,
+  MemberExpression,
+  Node,
+  Program,
+} from "acorn";
 import { analyseScopes, memberName, type Scopes } from "../../../toolchain/syntax-tree.js";
 import type { Insertions } from "../espruino/insertions.js";
-import { COSTS_US, SIZE_COSTS_BY_NAME } from "./costs.js";
+import { COSTS_US, INDEXING, SIZE_COSTS_BY_NAME, type UnitCosts } from "./costs.js";
 
 /** How the counted text reaches its counter. */
 export interface Counter {
@@ -55,7 +62,7 @@ class WorkCount {
 
   private visit(node: AnyNode | null | undefined): number {
     if (!node) return 0;
-    const { operation, member, allocation } = COSTS_US;
+    const { operation, allocation } = COSTS_US;
     switch (node.type) {
       case "Identifier":
         return this.lookUp(node);
@@ -97,7 +104,7 @@ class WorkCount {
       case "NewExpression":
         return this.children(node) + this.call(node as CallExpression);
       case "MemberExpression":
-        return member + this.children(node);
+        return this.member(node);
       case "ArrayExpression":
         return allocation * (1 + node.elements.length) + this.children(node);
       case "ObjectExpression":
@@ -187,12 +194,18 @@ class WorkCount {
     const cost = SIZE_COSTS_BY_NAME.get((isBuiltIn ? callee.name : memberName(callee)) ?? "");
     if (!cost) return COSTS_US.call;
     const receiver = callee.type === "MemberExpression" ? callee.object : undefined;
-    const { of, characterUs, elementUs } = cost;
-    const data = of === "result" ? node : of === "receiver" ? receiver : node.arguments[of];
-    if (data && data.type !== "Super" && data.type !== "SpreadElement") {
-      this.insertions.surround(data, ` ${this.counter.sized}((`, `),${characterUs},${elementUs})`);
-    }
+    const { of, units } = cost;
+    this.countSize(
+      of === "result" ? node : of === "receiver" ? receiver : node.arguments[of],
+      units,
+    );
     return COSTS_US.call;
+  }
+
+  private member(node: MemberExpression): number {
+    const workUs = COSTS_US.member + this.children(node);
+    if (node.computed && node.property.type !== "Literal") this.countSize(node.object, INDEXING);
+    return workUs;
   }
 
   private lookUp(node: AnyNode): number {
@@ -206,6 +219,11 @@ class WorkCount {
       passed += scope.variables.length;
     }
     return operation + (passed + ROOT_NAMES) * namePassed + builtInName;
+  }
+
+  private countSize(data: AnyNode | undefined, units: UnitCosts): void {
+    if (!data || data.type === "Super" || data.type === "SpreadElement") return;
+    this.insertions.surround(data, ` ${this.counter.sized}((`, `),${units})`);
   }
 
   /** For one of a list, which may have a statement put before it. */

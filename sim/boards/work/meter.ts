@@ -1,5 +1,5 @@
 /** Turns a board's counted work into time, and knows which source line does most of it. */
-import { COSTS_US } from "./costs.js";
+import { COSTS_US, type UnitCosts } from "./costs.js";
 
 /** Lines are tallied only once a board has done this much without a rest, so most never pay for it. */
 const TALLY_FROM_US = 200_000;
@@ -68,10 +68,8 @@ export class WorkMeter {
   }
 
   /** Counts a built-in's work on `data`, and returns it. */
-  sized<Data>(data: Data, characterUs: number, elementUs: number): Data {
-    const length = (data as { length?: unknown } | undefined)?.length;
-    if (typeof length !== "number" || !(length > 0)) return data;
-    this.us += Math.ceil(length * (typeof data === "string" ? characterUs : elementUs));
+  sized<Data>(data: Data, ...units: UnitCosts): Data {
+    this.us += Math.ceil(sizeCostUs(data, ...units));
     return data;
   }
 
@@ -79,4 +77,14 @@ export class WorkMeter {
   busiestLine(): string | undefined {
     return [...this.usByLine].sort(([, oneUs], [, otherUs]) => otherUs - oneUs)[0]?.[0];
   }
+}
+
+function sizeCostUs(
+  data: unknown,
+  ...[characterUs, elementUs, typedUs, jsonUs]: UnitCosts
+): number {
+  if (typeof data === "string") return data.length * characterUs;
+  if (jsonUs) return (JSON.stringify(data)?.length ?? 0) * jsonUs;
+  if (Array.isArray(data)) return data.length * elementUs;
+  return ArrayBuffer.isView(data) && "length" in data ? Number(data.length) * typedUs : 0;
 }

@@ -5,6 +5,8 @@ export class Reading {
   /** Since the start of the run. */
   trueMs = NaN;
   rawMs = NaN;
+  /** How many times the board has called `setTime`. */
+  clockSets = 0;
   status: Status = "unsynced";
   /** Flags stand in for `undefined`, so that V8 updates the numbers in place. */
   hasNow = false;

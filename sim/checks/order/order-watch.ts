@@ -57,7 +57,7 @@ export class OrderWatch {
     const { texts } = this;
     switch (event.kind) {
       case "clockRead":
-        this.clockReadMs = this.node.localMs();
+        this.clockReadMs = this.node.clockReadMs ?? this.node.localMs();
         return;
       case "report":
       case "payload":

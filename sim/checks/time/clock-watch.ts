@@ -40,9 +40,12 @@ export class ClockWatch<Judge extends ClockJudge> implements Check {
   }
 
   inspect(node: VirtualNode): void {
+    const judge = this.judgeOf(node.index);
+    if (!judge) return;
     const localMs = node.localMs();
     const ratePpm = node.oscillator.ratePpmAt(localMs);
-    this.judgeOf(node.index)?.observe(localMs, node.rawMs(), ratePpm, node.faultCount > 0);
+    judge.reading.clockSets = node.clockSets;
+    judge.observe(localMs, node.rawMs(), ratePpm, node.faultCount > 0);
   }
 
   stopping(node: VirtualNode): void {

@@ -54,9 +54,10 @@ export class Figures implements Observer {
   }
 
   results(): NodeResult[] {
-    return this.world.nodes.map(({ id, index, board }) => ({
+    return this.world.nodes.map(({ id, index, board, load }) => ({
       id,
       ...this.nodes[index].summary(),
+      busyFraction: load.busyFractionAt(this.world.scenario.durationMs),
       flashWrites: board.storage.flashWrites,
       variablesPeak: "variablesPeak" in board ? board.variablesPeak : null,
       heapPeakBytes: "heapPeakBytes" in board ? board.heapPeakBytes : null,

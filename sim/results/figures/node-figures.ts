@@ -51,7 +51,10 @@ export class NodeFigures {
     return this.awakeSamples > 0 ? this.syncedSamples / this.awakeSamples : null;
   }
 
-  summary(): Omit<NodeResult, "id" | "flashWrites" | "variablesPeak" | "heapPeakBytes" | "status"> {
+  summary(): Omit<
+    NodeResult,
+    "id" | "busyFraction" | "flashWrites" | "variablesPeak" | "heapPeakBytes" | "status"
+  > {
     return {
       requests: this.requests,
       errorRmsMs: this.errorMs.rms(),

@@ -19,6 +19,8 @@ export interface Sample {
   latestMs: number | undefined;
   /** What the undisciplined oscillator has gained since the start. It runs on while the board is off. */
   phaseErrorMs: number;
+  /** Its time in handlers so far, over all its boots. */
+  busyMs: number;
 }
 
 export function takeSamples(
@@ -26,7 +28,7 @@ export function takeSamples(
   listener: (sample: Sample) => void,
 ): Observer {
   return {
-    second({ index, boots, board, oscillator }, atMs) {
+    second({ index, boots, board, oscillator, load }, atMs) {
       const reading = clocks[index].judge?.reading;
       listener({
         nodeIndex: index,
@@ -35,6 +37,7 @@ export function takeSamples(
         status: board.isOn ? (reading?.status ?? "unsynced") : "off",
         ...clockErrors(reading),
         phaseErrorMs: oscillator.rawMsAt(atMs) - atMs,
+        busyMs: load.busyMsAt(atMs),
       });
     },
   };

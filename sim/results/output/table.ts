@@ -10,7 +10,14 @@ import { WarningTally } from "./warnings.js";
 
 const ROWS_MAX = 20;
 
-const COLUMNS: [title: string, cell: (node: NodeResult) => string][] = [
+const ESTIMATED_SPEEDS =
+  "Handlers take time at each board's estimated speed. No board was measured.";
+
+type Column = [title: string, cell: (node: NodeResult) => string];
+
+const BUSY: Column = ["busy", (node) => `${(node.busyFraction * 100).toFixed(1)}%`];
+
+const COLUMNS: Column[] = [
   ["board", (node) => node.id],
   ["synced", (node) => `${(node.syncedFraction * 100).toFixed(1)}%`],
   ["error rms", (node) => formatFigureMs(node.errorRmsMs)],
@@ -18,16 +25,22 @@ const COLUMNS: [title: string, cell: (node: NodeResult) => string][] = [
   ["max", (node) => formatFigureMs(node.errorMaxMs)],
   ["median bound", (node) => formatFigureMs(node.boundMedianMs)],
   ["requests", (node) => String(node.requests)],
+  BUSY,
 ];
 
 /** Peers have no error or bound. */
 const PEER_COLUMNS: typeof COLUMNS = [
   ...COLUMNS.slice(0, 2),
   ["stamps", (node) => String(node.requests)],
+  BUSY,
 ];
 
 export function describeScenario(name: string, { nodes, durationMs }: Scenario): string {
   return `${name}: ${counted(nodes.length, "board")} for ${formatDuration(durationMs)}`;
+}
+
+export function describeSpeeds({ nodes }: Scenario): string[] {
+  return nodes.some((node) => node.handlerTimeMs === undefined) ? [ESTIMATED_SPEEDS] : [];
 }
 
 export function counted(count: number, noun: string): string {
@@ -39,6 +52,7 @@ export function formatRun(name: string, scenario: Scenario, result: RunResult): 
   return [
     `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
     ...formatTable(result.nodes, result.peers ? PEER_COLUMNS : COLUMNS),
+    ...describeSpeeds(scenario),
     ...formatPeers(result.peers),
     ...formatAnomalies(result.anomalies),
     "",
