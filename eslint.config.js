@@ -53,6 +53,11 @@ export default tseslint.config(
     rules: { "no-undef": "off", "@typescript-eslint/no-require-imports": "off" },
   },
   {
+    // They are joined into one script.
+    files: ["sim/boards/interpreter/on-board/*.js"],
+    rules: { "@typescript-eslint/no-unused-vars": "off" },
+  },
+  {
     files: ["firmware/espruino/**"],
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },

@@ -41,6 +41,11 @@ export function defineSim(command: Command): void {
     )
     .option("--faults <list>", "keep only these of the run's faults: 2,5 or none", parseFaults)
     .option("--no-shrink", "do not look for the fewest faults that cause a failure")
+    .option(
+      "--interpreter <path>",
+      "run the Espruino boards on Espruino's own Linux build",
+      parseNonEmpty,
+    )
     .option("--json", "print one line of JSON for each run")
     .option("--junit <file>", "write JUnit XML, with a test case for each run", parseNonEmpty)
     .option(

@@ -1,5 +1,6 @@
 /** `driftlock/sim`: the simulator as a library. docs/simulator.md shows it in a test. */
 import { fileURLToPath } from "node:url";
+import { locateInterpreter } from "./boards/interpreter/locate.js";
 import { failuresOf, type Shrunk } from "./results/failure.js";
 import { chooseSeeds, runSeeds } from "./campaign/seeds.js";
 import { keepFaults, shrinkFailure } from "./campaign/shrink.js";
@@ -34,6 +35,8 @@ export interface SourceOptions {
   seed?: number;
   /** Where the paths in a scenario object start. The default is the current folder. */
   baseDir?: string | URL;
+  /** The path of Espruino's Linux build, on which the Espruino boards then run. */
+  interpreter?: string | URL;
 }
 
 export interface SimulateOptions extends SourceOptions {
@@ -91,5 +94,10 @@ async function load(source: ScenarioSource, options: SourceOptions): Promise<Sce
     typeof source === "string" || source instanceof URL
       ? await loadScenario(locateScenario(toPath(source)))
       : await resolveScenario(source, toPath(options.baseDir ?? "."));
-  return { ...scenario, seed: chooseSeeds(options.seed ?? scenario.seed, 1).first };
+  const { seed = scenario.seed, interpreter } = options;
+  return {
+    ...scenario,
+    seed: chooseSeeds(seed, 1).first,
+    interpreter: interpreter === undefined ? undefined : locateInterpreter(toPath(interpreter)),
+  };
 }

@@ -1,5 +1,6 @@
 /** Turns the command line into scenarios and their seeds, before anything runs. */
 import { InputError } from "../../input/input-error.js";
+import { locateInterpreter } from "../boards/interpreter/locate.js";
 import type { Given } from "../results/output/replay.js";
 import { locateScenario } from "../scenario/bundled.js";
 import { loadScenario } from "../scenario/load.js";
@@ -12,6 +13,7 @@ export interface PlanOptions {
   seeds?: number;
   shard?: Shard;
   faults?: number[];
+  interpreter?: string;
 }
 
 export interface Batch extends Given {
@@ -21,18 +23,19 @@ export interface Batch extends Given {
 }
 
 export async function planBatches(names: string[], options: PlanOptions): Promise<Batch[]> {
-  const { seeds: count = 1, shard, faults: faultNumbers } = options;
+  const { seeds: count = 1, shard, faults: faultNumbers, interpreter } = options;
   if (faultNumbers && (names.length > 1 || count > 1)) {
     throw new InputError("--faults picks from one run, so give it one scenario and one seed");
   }
+  const engine = interpreter === undefined ? {} : { interpreter: locateInterpreter(interpreter) };
   const batches: Batch[] = [];
   for (const [index, name] of names.entries()) {
     const path = locateScenario(name);
-    const whole = await loadScenario(path);
+    const whole = { ...(await loadScenario(path)), ...engine };
     const seed = options.seed ?? whole.seed;
     const seeds = chooseSeeds(seed, count, shard, index * count);
     const scenario = faultNumbers ? keepFaults(whole, seed, faultNumbers) : whole;
-    batches.push({ name, faultNumbers, path, scenario, seeds });
+    batches.push({ name, faultNumbers, interpreter, path, scenario, seeds });
   }
   return batches;
 }
@@ -45,5 +48,10 @@ export function inputFilesOf({ path, scenario }: Batch): string[] {
   const sources = [...scripts].flatMap((script): string[] =>
     script.sourceMap ? JSON.parse(script.sourceMap).sources : [script.path],
   );
-  return [path, ...sources, ...new Set(scenario.nodes.flatMap((node) => node.tracePath ?? []))];
+  return [
+    path,
+    scenario.interpreter ?? [],
+    sources,
+    ...new Set(scenario.nodes.flatMap((node) => node.tracePath ?? [])),
+  ].flat();
 }

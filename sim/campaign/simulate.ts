@@ -21,9 +21,17 @@ export interface RunOptions extends WorldOptions, CheckOptions {
 
 /** Runs a scenario in virtual time. The result depends on nothing but the arguments. */
 export function simulate(scenario: Scenario, options: RunOptions = {}): RunResult {
-  const { onLog, onSample } = options;
   const faults = faultsOf(scenario, options.seed ?? scenario.seed);
   const world = new World({ ...scenario, faults, chaos: false }, options);
+  try {
+    return judge(world, options);
+  } finally {
+    world.close();
+  }
+}
+
+function judge(world: World, options: RunOptions): RunResult {
+  const { onLog, onSample } = options;
   const checks = new Checks(world, options);
   const figures = new Figures(world, checks.clocks);
   const expected = new Expectations(world);
@@ -52,6 +60,6 @@ export function simulate(scenario: Scenario, options: RunOptions = {}): RunResul
     warnings: warnings.list(),
     nodes,
     ...checks.findings(),
-    faults: faults.map(writeFault),
+    faults: world.scenario.faults.map(writeFault),
   };
 }

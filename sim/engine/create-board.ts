@@ -6,6 +6,7 @@ import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
 import type { Backend } from "../boards/backend.js";
 import { Board, type BoardOptions } from "../boards/espruino/board.js";
+import { InterpretedBoard } from "../boards/interpreter/interpreted-board.js";
 import { sharedRealm } from "../boards/espruino/realm.js";
 
 export type AnyBoard = Board | LuaBoard;
@@ -13,6 +14,8 @@ export type AnyBoard = Board | LuaBoard;
 /** What the node does not say. */
 interface Surroundings extends Pick<BoardOptions, "modules" | "onClock"> {
   settings: Omit<Settings, "id" | "rating" | "packetBytesMax" | "config">;
+  /** The path of the real interpreter, to run an Espruino board on. */
+  interpreter?: string;
 }
 
 /** `random` is the node's own stream. */
@@ -23,7 +26,7 @@ export function createBoard(
   surroundings: Surroundings,
 ): AnyBoard {
   const { id, profile, rating, config, app, stubs } = node;
-  const { modules, onClock } = surroundings;
+  const { modules, onClock, interpreter } = surroundings;
   const { packetBytesMax } = profile;
   const scriptRandom = random.fork("script");
   const options = {
@@ -33,7 +36,12 @@ export function createBoard(
     resolutionMs: node.oscillator.resolutionMs,
     random: () => scriptRandom.next(),
   };
-  if (!isLua(node)) return new Board({ ...options, stubs, modules, onClock }, backend);
+  if (!isLua(node)) {
+    const espruino = { ...options, stubs, modules, onClock };
+    return interpreter
+      ? new InterpretedBoard(espruino, backend, interpreter)
+      : new Board(espruino, backend);
+  }
   return new LuaBoard(
     {
       ...options,

@@ -75,6 +75,7 @@ export class VirtualNode implements Backend, Endpoint {
         intervalMs: world.scenario.intervalMs,
         ...peerSettingsOf(world.scenario, index),
       },
+      interpreter: world.scenario.interpreter,
       modules: { ...peerModulesOf(world.scenario), ...world.options.modules },
       onClock: (clock, inForce, realm) => {
         this.tolerancePpm = inForce.rating.tolerancePpm;

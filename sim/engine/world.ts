@@ -1,5 +1,6 @@
 /** Everything in one run: virtual time, the gateway, the boards and the wires between them. */
 import { pinName } from "../../toolchain/boards/chips.js";
+import { InterpretedBoard } from "../boards/interpreter/interpreted-board.js";
 import { Random } from "../physics/random.js";
 import type { Scenario } from "../scenario/types.js";
 import { EventQueue } from "./event-queue.js";
@@ -59,6 +60,11 @@ export class World {
     queue.runUntil(scenario.durationMs);
     for (const node of nodes) node.catchUp();
     this.observer.ended?.();
+  }
+
+  /** Call it once the boards have been read for the last time. */
+  close(): void {
+    for (const { board } of this.nodes) if (board instanceof InterpretedBoard) board.close();
   }
 
   node(id: string): VirtualNode {

@@ -27,6 +27,8 @@ export interface Scenario {
   faults: Fault[];
   /** Whether to add faults drawn from the seed. */
   chaos: boolean;
+  /** The absolute path of the real interpreter, if the Espruino boards run on it. */
+  interpreter?: string;
   /** Judged over all nodes. */
   expect: Expectations;
 }

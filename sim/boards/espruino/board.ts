@@ -42,9 +42,9 @@ export class Board {
   wakePin: WakePin | undefined;
   /** The most variables in use at once, over all boots. Null until they have been counted. */
   variablesPeak: number | null = null;
-  private readonly app: Program;
+  protected readonly app: Program;
   private readonly stubs: Program | undefined;
-  private running: Boot | undefined;
+  protected running: Boot | undefined;
 
   /** The board is off until `boot()`. */
   constructor(
@@ -70,7 +70,11 @@ export class Board {
     const needsOwnRealm = this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
     const realm = needsOwnRealm ? new Realm() : sharedRealm();
     this.running = new Boot(this, this.backend, realm, chipOf(this.options.profile));
-    this.running.start(this.app, this.stubs);
+    this.startScripts(this.running);
+  }
+
+  protected startScripts(boot: Boot): void {
+    boot.start(this.app, this.stubs);
   }
 
   powerOff(): void {

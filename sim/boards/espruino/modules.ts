@@ -14,7 +14,7 @@ export class Modules {
 
   constructor(
     private readonly boot: Boot,
-    private readonly builtIn: Map<string, () => object>,
+    readonly builtIn: Map<string, () => object>,
   ) {
     this.probes = new Probes(boot);
   }

@@ -70,7 +70,7 @@ export class Program {
   private readonly entries = new WeakMap<Realm, Entry>();
 
   constructor(
-    private readonly source: Source,
+    readonly source: Source,
     readonly kind: ProgramKind,
   ) {
     const { insertions, freeNames, declared, patchedNames } = rewrite(

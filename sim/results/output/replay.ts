@@ -9,13 +9,15 @@ export interface Given {
   name: string;
   /** From `--faults`. */
   faultNumbers?: number[];
+  interpreter?: string;
 }
 
 /** For a POSIX shell in the same folder. */
-export function replayCommand({ name, faultNumbers }: Given, seed: number): string {
+export function replayCommand({ name, faultNumbers, interpreter }: Given, seed: number): string {
   const word = shellWord(name.startsWith("-") ? `./${name}` : name);
   const faults = faultNumbers ? ` --faults ${faultNumbers.join(",") || "none"}` : "";
-  return `npx driftlock sim ${word} --seed ${seed}${faults}`;
+  const engine = interpreter ? ` --interpreter ${shellWord(interpreter)}` : "";
+  return `npx driftlock sim ${word} --seed ${seed}${faults}${engine}`;
 }
 
 export function formatShrunk(given: Given, full: RunResult, shrunk: Shrunk): string {

@@ -1,0 +1,132 @@
+/**
+ * A board's use of its variables, over all its boots. The interpreter gives the most that it has
+ * needed of its own. A census corrects that for a board's smaller variables, and for the probes.
+ */
+import {
+  bufferVariables,
+  type Layout,
+  layoutOf,
+  nameVariables,
+  stringVariables,
+} from "../../../toolchain/boards/variables.js";
+
+/** By length: how many there are, and their variables on the interpreter. */
+type Tally = Record<string, [count: number, variables: number]>;
+
+export interface Census {
+  strings: Tally;
+  buffers: Tally;
+  names: Tally;
+  /** Whole numbers that fit in their name on the interpreter, and not on the board. */
+  wideNumbers: number;
+  /** On the interpreter, near enough. */
+  variables: number;
+  probes: number;
+}
+
+/** What filling the interpreter's pool left. */
+export interface Ballast {
+  free: number;
+  items: number;
+  itemVariables: number;
+}
+
+const LINUX_LAYOUT = layoutOf(Infinity);
+/** A pool that grows on demand is counted this far. */
+const COUNTED_VARIABLES_MAX = 16_383;
+/** Text can replace other data under an unchanged peak, so a census is also due by age. */
+const HANDLERS_PER_CENSUS = 1000;
+
+export class Pool {
+  readonly layout: Layout;
+  /** Room for the board's variables, the probes' and the census's own list. */
+  readonly roomVariables: number;
+  /** In the board's variables. */
+  peak = 0;
+  /** In the interpreter's, as are the next two. */
+  private needed = 0;
+  private neededAtCensus = 0;
+  private correction = 0;
+  private handlersSinceCensus = 0;
+  /** This boot's. */
+  private ballast: Ballast | undefined;
+  private notTheBoards = 0;
+
+  constructor(
+    readonly variables: number,
+    private readonly onPeak: (variables: number) => void,
+  ) {
+    this.layout = layoutOf(variables);
+    this.roomVariables = Math.ceil(1.5 * Math.min(variables, COUNTED_VARIABLES_MAX)) + 1000;
+  }
+
+  /** What a boot may take without being measured, since an earlier one took as much. */
+  get knownVariables(): number {
+    return this.needed;
+  }
+
+  startBoot(ballast: Ballast | undefined): void {
+    this.ballast = ballast;
+    this.notTheBoards = 0;
+  }
+
+  exclude(variables: number): void {
+    this.notTheBoards += variables;
+  }
+
+  see(itemsLeft: number): void {
+    if (!this.ballast) return;
+    const { free, items, itemVariables } = this.ballast;
+    const needed = free + (items - itemsLeft) * itemVariables - this.notTheBoards;
+    if (itemsLeft < items) this.needed = Math.max(this.needed, needed);
+  }
+
+  /** The nearer the pool is to full, the smaller the rise that calls for one. */
+  isCensusDue(): boolean {
+    const headroom = this.variables - this.neededAtCensus - this.correction;
+    const riseMax = Math.max(Math.min(this.neededAtCensus / 10, headroom / 4), 0);
+    return (
+      ++this.handlersSinceCensus > HANDLERS_PER_CENSUS ||
+      this.needed > this.neededAtCensus + riseMax
+    );
+  }
+
+  correct(census: Census): void {
+    this.correction = this.excessOf(census) - census.probes;
+    this.neededAtCensus = this.needed;
+    this.handlersSinceCensus = 0;
+  }
+
+  variablesIn(census: Census): number {
+    return census.variables + this.excessOf(census);
+  }
+
+  private excessOf({ strings, buffers, names, wideNumbers }: Census): number {
+    const { layout } = this;
+    const excess = (tally: Tally, variablesOf: (length: number) => number): number =>
+      Object.entries(tally).reduce(
+        (sum, [length, [count, here]]) => sum + count * variablesOf(Number(length)) - here,
+        0,
+      );
+    return (
+      excess(strings, (length) => stringVariables(layout, length)) +
+      excess(buffers, (bytes) => bufferVariables(layout, bytes)) +
+      excess(
+        names,
+        (length) => nameVariables(layout, length) - nameVariables(LINUX_LAYOUT, length),
+      ) +
+      wideNumbers
+    );
+  }
+
+  /** Call it once any census that was due has been taken. */
+  recordPeak(): void {
+    this.peak = Math.max(this.peak, this.needed + this.correction);
+    this.onPeak(Math.min(this.peak, this.variables));
+  }
+
+  /** The board's share of `usage`, which the interpreter's own `process.memory()` gave. */
+  usageOf(usage: number): number {
+    return usage - this.notTheBoards + this.correction;
+  }
+}

@@ -1,0 +1,296 @@
+/** One boot's scripts, run by the interpreter and joined to the `Boot` that has the peripherals. */
+import type { Boot } from "../espruino/boot.js";
+import { toText } from "../espruino/format.js";
+import type { Source } from "../espruino/program.js";
+import { type Probe, type ProbeEvent, probeText, type RunningProbe } from "../probe.js";
+import { CLOCK_PROBE, type ClockEvent, ClockView } from "./clock-view.js";
+import type { Flash } from "./flash.js";
+import { forwardedGlobals, isAbsent } from "./globals.js";
+import { Link, type LinkListener } from "./link.js";
+import type { Ballast, Pool } from "./pool.js";
+import type { InterpreterProcess } from "./process.js";
+import { PAUSE_AFTER_US, type Script, type ScriptKind } from "./script.js";
+import { hearAll, Values } from "./values.js";
+import { endedLastWait, SILENCE_S_MAX } from "./watchdog.js";
+
+type Method = (...values: unknown[]) => unknown;
+
+/** Two minutes of a Pico's work in one handler. */
+const PAUSES_MAX = 120_000_000 / PAUSE_AFTER_US;
+/** Fewer make collecting quick, and more make the peak exact. */
+const BALLAST_ITEMS_MAX = 2048;
+/** A Linux stack is far deeper than a board's, so recursion without end fills the pool first. */
+const CALLS_DEEP_MAX = 100;
+const TOO_DEEP = "Error: Too much recursion - the stack is about to overflow";
+
+export class Session implements LinkListener {
+  clockView: ClockView | undefined;
+  /** Why the simulator wants the board stopped. */
+  interruption: string | undefined;
+  private readonly values: Values;
+  private readonly link: Link;
+  private readonly probes: RunningProbe[] = [];
+  private isOver = false;
+  private line = 0;
+  private pauses = 0;
+  private hasBallast = true;
+  /** The interpreter's `usage` before any script. */
+  private emptyUsage = 0;
+
+  constructor(
+    private readonly boot: Boot,
+    private readonly process: InterpreterProcess,
+    private readonly flash: Flash,
+    private readonly pool: Pool,
+  ) {
+    this.values = new Values(
+      boot.realm,
+      (id, isCalledOnce) =>
+        (...values) =>
+          this.run("callback", id, isCalledOnce, values),
+    );
+    this.link = new Link(process, this.values, this);
+  }
+
+  /** Call it inside a handler. */
+  start(app: Source, appKind: ScriptKind, stubs: Source | undefined): void {
+    const { link, pool } = this;
+    pool.startBoot(undefined);
+    link.start();
+    link.ask("define", forwardedGlobals(this.boot, this.values));
+    const [appFile, stubsFile] = [
+      this.install(app, appKind),
+      stubs && this.install(stubs, "stubs"),
+    ];
+    link.run("fillPool", pool.roomVariables, BALLAST_ITEMS_MAX, pool.knownVariables);
+    if (stubsFile) {
+      this.excluding(() => {
+        link.run("runFile", stubsFile, false);
+        link.run("adoptStubs");
+      });
+    }
+    this.run("runFile", appFile, true);
+  }
+
+  /** Runs a job as all or part of a handler. */
+  run(job: string, ...values: unknown[]): unknown {
+    if (this.isOver) return undefined;
+    const { isIdle } = this.link;
+    if (isIdle) this.pauses = 0;
+    const result = this.link.run(job, ...values);
+    if (!isIdle || this.isOver) return result;
+    this.passOnConsole("firmware");
+    this.checkMemory();
+    return result;
+  }
+
+  stop(): void {
+    this.isOver = true;
+    this.process.stop();
+  }
+
+  heard(workUs: number, line: number, itemsLeft: number): void {
+    const { work } = this.boot.hooks;
+    this.clockView?.expire();
+    this.pool.see(itemsLeft);
+    this.hasBallast = itemsLeft > 0;
+    if (line === 0) work.us += workUs;
+    else work.at(this.flash.lines.places[(this.line = line)], workUs);
+  }
+
+  serve(kind: string, values: unknown[]): unknown {
+    const { boot, pool } = this;
+    const globals = boot.globals as Record<string, Method>;
+    const [first, second, ...rest] = values as [never, never];
+    if (this.interruption) this.halt(this.interruption);
+    switch (kind) {
+      case "call":
+        return (this.values.objects[first][second] as Method)(...rest);
+      case "timer": {
+        const id: unknown = globals[first](() => this.run("timer", id), second);
+        return id;
+      }
+      case "watch": {
+        const id: unknown = globals.setWatch(
+          (event: object) => this.run("watch", id, event),
+          ...values,
+        );
+        return id;
+      }
+      case "connect":
+        return this.values.hold(
+          this.emitter(
+            (boot.modules.require("net") as Record<string, Method>).connect(first) as object,
+          ),
+        );
+      case "require":
+        return this.require(first);
+      case "loaded":
+        return this.showProbes(first);
+      case "told":
+        return this.told(JSON.parse(second), this.probes[first]);
+      case "printed":
+        return this.passOnConsole(first, true);
+      case "absent":
+        return boot.hooks.absent(first);
+      case "failed":
+        if (first === TOO_DEEP) this.halt(first, second);
+        return boot.backend.fail(this.describe(first, second));
+      case "pause":
+        if (!this.hasBallast) this.checkMemory();
+        return ++this.pauses > PAUSES_MAX && this.halt("Error: This code never returns");
+      case "memory": {
+        this.takeCensus();
+        const usage = pool.usageOf(first - this.emptyUsage);
+        return {
+          free: pool.variables - usage,
+          usage,
+          total: pool.variables,
+          blocksize: pool.layout.bytes,
+        };
+      }
+      case "filled":
+        this.emptyUsage = second;
+        return pool.startBoot(first as Ballast);
+      case "hello":
+        return void this.process.takeConsole();
+      default:
+        throw new Error(`The board sent "${kind}"`);
+    }
+  }
+
+  lost(): void {
+    if (this.isOver) return;
+    const cause = endedLastWait()
+      ? `The interpreter gave no answer for ${SILENCE_S_MAX} s, so this code never returns`
+      : `The interpreter died${this.lastWords()}`;
+    this.boot.backend.fail(this.describe(cause));
+    this.isOver = true;
+    this.boot.backend.sleep(Infinity);
+  }
+
+  private lastWords(): string {
+    const words = this.process.takeConsole().trim().split("\n")[0];
+    return words && `: ${words}`;
+  }
+
+  /** Fails at the user's last line, and leaves the board off. */
+  private halt(message: string, stack?: string): never {
+    this.boot.backend.fail(this.describe(message, stack));
+    this.powerDown();
+  }
+
+  /** At once, since the board may be in no state to be read when its handler ends. */
+  private powerDown(): never {
+    this.boot.backend.sleep(Infinity);
+    this.boot.powerDown(Infinity);
+  }
+
+  private describe(text: string, stack = ""): string {
+    const { flash } = this;
+    const place =
+      flash.placesIn(stack, false)[0] ??
+      flash.placesIn(stack, true)[0] ??
+      flash.lines.places[this.line];
+    return `${place ? `${place}: ` : ""}${toText(text)}`;
+  }
+
+  private passOnConsole(source: "app" | "firmware", mayBeEmpty = false): void {
+    const text = this.process.takeConsole();
+    if (text !== "" || mayBeEmpty) this.boot.backend.log(toText(text), source);
+  }
+
+  /** A call of the simulator's own, which takes none of the board's time. */
+  private ask(job: string, ...values: unknown[]): unknown {
+    return this.isOver ? undefined : this.boot.time.peek(() => this.link.ask(job, ...values));
+  }
+
+  private install(source: Source, kind: ScriptKind): string {
+    const script = this.flash.script(source, kind, (name) => isAbsent(this.boot, name));
+    if (script.absentNames.size > 0) this.ask("defineAbsent", [...script.absentNames]);
+    return this.fileOf(script);
+  }
+
+  private fileOf(script: Script | string): string {
+    return this.flash.fileOf(script, (...piece) => this.ask("store", ...piece));
+  }
+
+  /** Returns the file to run, unless it has put the module in the board's cache itself. */
+  private require(name: string): string | undefined {
+    const { board, modules } = this.boot;
+    const firmware = board.firmware(name);
+    if (firmware) return this.install(firmware.source, "firmware");
+    const code = modules.builtIn.has(name) ? undefined : board.storage.files.get(name);
+    if (code !== undefined) return this.install({ path: name, code }, "app");
+    const module = this.emitter(modules.require(name) as object);
+    this.excluding(() => this.ask("addBuiltIn", name, this.values.keep(module)));
+    return undefined;
+  }
+
+  private emitter(object: object): object {
+    hearAll(object, (event, values) => this.run("event", object, event, values));
+    return object;
+  }
+
+  private showProbes(name: string): void {
+    for (const probe of [...(this.boot.backend.probes?.() ?? []), CLOCK_PROBE]) {
+      if (!probe.modules.includes(name)) continue;
+      const index = this.probes.findIndex((running) => running.probe === probe);
+      this.ask("showProbe", index < 0 ? this.startProbe(probe) : index, name);
+    }
+  }
+
+  private startProbe(probe: Probe): number {
+    const index = this.probes.length;
+    const { time } = this.boot;
+    this.probes.push({
+      probe,
+      ask: (question, ...values) => {
+        const timeS = time.peek(() => time.heldS);
+        const answer = this.ask("askProbe", index, question, values, timeS) as string | undefined;
+        return answer && JSON.parse(answer).value;
+      },
+    });
+    const text = `(function(exports,tell,weakly){${probeText(probe, "js")}})`;
+    this.ask("startProbe", index, this.fileOf(text));
+    return index;
+  }
+
+  private told(event: ProbeEvent, from: RunningProbe): void {
+    if (from.probe !== CLOCK_PROBE) return this.boot.backend.told?.(event, from);
+    const clockEvent = event as ClockEvent;
+    if (clockEvent.kind !== "connected") return this.clockView?.hear(clockEvent);
+    this.clockView = new ClockView(from);
+    this.boot.adoptClock(this.clockView.clock, clockEvent.overrides);
+  }
+
+  /** What `run` leaves in the pool is not the board's. */
+  private excluding(run: () => void): void {
+    const before = this.ask("usage") as number;
+    run();
+    this.pool.exclude((this.ask("usage") as number) - before);
+  }
+
+  private takeCensus(): void {
+    const census = this.ask("census", this.pool.layout.inlineLimit) as string | undefined;
+    if (census) this.pool.correct(JSON.parse(census));
+  }
+
+  private checkMemory(): void {
+    const { pool, hasBallast } = this;
+    if (hasBallast && pool.isCensusDue()) this.takeCensus();
+    pool.recordPeak();
+    if (pool.peak <= pool.variables && (hasBallast || pool.variables === Infinity)) return;
+    const stack = String(this.ask("stack"));
+    if (this.flash.placesIn(stack, false).length > CALLS_DEEP_MAX) this.halt(TOO_DEEP, stack);
+    const weights = this.ask("weighGlobals", pool.layout.inlineLimit) as [string, string][];
+    const [largest] = weights
+      .map(([name, census]) => ({ name, variables: pool.variablesIn(JSON.parse(census)) }))
+      .sort((a, b) => b.variables - a.variables);
+    const holder = largest
+      ? `. Of the app's globals, ${largest.name} holds the most: about ${largest.variables}`
+      : "";
+    this.boot.backend.outOfMemory(`needed more than its ${pool.variables} variables${holder}`);
+    this.powerDown();
+  }
+}
