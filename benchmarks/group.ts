@@ -1,4 +1,4 @@
-/** Time to a grant, and commands a second, against the number of members. All time is virtual. */
+/** Time to a grant, and commands a second, against the number of members. Boards are infinitely fast. */
 import { resolveScenario } from "../sim/scenario/resolve.js";
 import { simulate } from "../sim/campaign/simulate.js";
 
@@ -8,7 +8,9 @@ const MEASURED_S = 20;
 
 /** The numbers that the boards print, when each does the given work. */
 async function measure(count: number, work: string): Promise<number[]> {
-  const nodes = [{ id: "m", count, app: "apps/group.js", config: { work, count } }];
+  const nodes = [
+    { id: "m", count, app: "apps/group.js", handlerTime: "0s", config: { work, count } },
+  ];
   const scenario = await resolveScenario({ duration: "30s", nodes }, import.meta.dirname);
   const values: number[] = [];
   const { violations } = simulate(scenario, {

@@ -63,7 +63,7 @@ export function presetConditions(rating?: Partial<Rating>): Promise<Condition[]>
       const scenario = await resolveScenario({
         duration: "4h",
         warmup: `${WARMUP_MS}ms`,
-        nodes: [{ id: link, link, rating }],
+        nodes: [{ id: link, link, rating, handlerTime: "0s" }],
       });
       return { name: link, scenarios: [scenario] };
     }),
@@ -73,7 +73,10 @@ export function presetConditions(rating?: Partial<Rating>): Promise<Condition[]>
 async function traceScenario(trace: string, rating: Partial<Rating>): Promise<Scenario> {
   // The duration is known only once the trace is read. The id gives each trace its own draws.
   const id = basename(trace).replace(/\W/g, "_").slice(-32);
-  const scenario = await resolveScenario({ duration: "1ms", nodes: [{ id, trace, rating }] });
+  const scenario = await resolveScenario({
+    duration: "1ms",
+    nodes: [{ id, trace, rating, handlerTime: "0s" }],
+  });
   const { durationMs } = scenario.nodes[0].link.delay as Trace;
   if (durationMs < WARMUP_MS + 1000 || durationMs === Infinity) {
     throw new InputError(`${trace}: Its rows must run past the warmup of ${WARMUP_MS / 1000} s`);

@@ -5,12 +5,21 @@ import { simulate } from "../../sim/campaign/simulate.js";
 
 export const FIRST_BOUND_MS = 10;
 
-/** A wait for each board, on quiet Wi-Fi. It is Infinity for one that never gets there. */
+/** A wait for each infinitely fast board, on quiet Wi-Fi. It is Infinity for one that never gets there. */
 export async function firstBoundWaitsMs(count: number): Promise<number[]> {
   const app = fileURLToPath(new URL("first-bound.app.js", import.meta.url));
   const scenario = await resolveScenario({
     duration: "20s",
-    nodes: [{ id: "new", count, app, link: "quiet", config: { boundMs: FIRST_BOUND_MS } }],
+    nodes: [
+      {
+        id: "new",
+        count,
+        app,
+        link: "quiet",
+        handlerTime: "0s",
+        config: { boundMs: FIRST_BOUND_MS },
+      },
+    ],
   });
   const loggedMs = new Map<string, number>();
   simulate(scenario, {

@@ -7,11 +7,13 @@ import { printProblems } from "../rig/report.js";
 import { median } from "../rig/statistics.js";
 import { DEFAULT_FOLDER, loadFolder, presetConditions } from "./conditions.js";
 import { FIRST_BOUND_MS, firstBoundWaitsMs } from "./first-bound.js";
-import { replay } from "./replay.js";
-import { printFigures, printTargets } from "./table.js";
+import { atSpeedOf, replay } from "./replay.js";
+import { printFigures, printFiguresAtSpeeds, printTargets } from "./table.js";
 import { chronyTargets, firstBoundTarget, isMet, promiseTargets } from "./targets.js";
 
 const NEW_BOARDS = 1000;
+/** The default board, and the slowest with Wi-Fi. */
+const TIMED_BOARDS = ["ESP32", "ESP8266_4MB"];
 
 type Options = Partial<Rating> & { seeds: number; presets?: boolean };
 
@@ -28,19 +30,30 @@ async function benchmark(folder: string, options: Options): Promise<void> {
     console.error(`Replaying ${condition.name}`);
     return replay(condition, seeds);
   });
+  const atSpeeds = new Map(
+    TIMED_BOARDS.map((board) => {
+      console.error(`Replaying at the speed of ${board}`);
+      return [board, conditions.map((condition) => replay(atSpeedOf(board, condition), seeds))];
+    }),
+  );
+  const everyRun = [all, ...atSpeeds.values()].flat();
   const waitsMs = await firstBoundWaitsMs(NEW_BOARDS);
 
   console.log(`RMS errors and median bounds in ms, pooled over seeds 1 to ${seedCount}:`);
   printFigures(all);
   console.log(
+    "Handlers took no time there, as chrony's take none. At the boards' estimated speeds:",
+  );
+  printFiguresAtSpeeds(atSpeeds);
+  console.log(
     `From the connection to a bound under ${FIRST_BOUND_MS} ms, for ${NEW_BOARDS} boards on ` +
       `quiet Wi-Fi: median ${median(waitsMs).toFixed(0)} ms, worst ${Math.max(...waitsMs).toFixed(0)} ms.`,
   );
-  const targets = [...chronyTargets(all), ...promiseTargets(all), firstBoundTarget(waitsMs)];
+  const targets = [...chronyTargets(all), ...promiseTargets(everyRun), firstBoundTarget(waitsMs)];
   printTargets(targets);
   printProblems([
     ...targets.filter((target) => !isMet(target)).map(({ name }) => `Missed: ${name}`),
-    ...all.flatMap(({ violations }) => violations),
+    ...everyRun.flatMap(({ violations }) => violations),
   ]);
 }
 

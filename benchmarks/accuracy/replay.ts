@@ -2,6 +2,7 @@
 import { Histogram } from "../../sim/results/figures/histogram.js";
 import type { Sample } from "../../sim/results/figures/sample.js";
 import { type RunOptions, simulate } from "../../sim/campaign/simulate.js";
+import { findProfile } from "../../toolchain/boards/profiles.js";
 import type { ChronyFigures, Condition } from "./conditions.js";
 import { sntpErrorsMs } from "./sntp.js";
 
@@ -22,6 +23,20 @@ export interface Figures {
   unanswered: number;
   /** From the simulator's own checks, which also look around every handler. */
   violations: string[];
+}
+
+/** A condition's boards are infinitely fast, as chrony's are. This gives them a profile's speed. */
+export function atSpeedOf(board: string, condition: Condition): Condition {
+  const { speed } = findProfile(board);
+  const scenarios = condition.scenarios.map((scenario) => ({
+    ...scenario,
+    nodes: scenario.nodes.map((node) => ({
+      ...node,
+      handlerTimeMs: undefined,
+      profile: { ...node.profile, speed },
+    })),
+  }));
+  return { ...condition, scenarios };
 }
 
 export function replay(

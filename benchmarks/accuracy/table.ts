@@ -28,6 +28,20 @@ export function printFigures(all: Figures[]): void {
   });
 }
 
+export function printFiguresAtSpeeds(byBoard: Map<string, Figures[]>): void {
+  const columns: Record<string, object> = {};
+  for (const [board, all] of byBoard) {
+    for (const title of ["RMS", "bound"]) {
+      const cells = all.map(
+        (figures) => [figures.name, COLUMNS_MS[title](figures) ?? NaN] as const,
+      );
+      const mean = geometricMean(cells.map(([, valueMs]) => valueMs));
+      columns[`${board} ${title}`] = { ...Object.fromEntries(cells), "geometric mean": mean };
+    }
+  }
+  printColumns(columns);
+}
+
 export function printTargets(targets: Target[]): void {
   const byName = (read: (target: Target) => unknown): object =>
     Object.fromEntries(targets.map((target) => [target.name, read(target)]));

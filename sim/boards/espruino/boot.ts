@@ -130,7 +130,7 @@ export class Boot {
     if (this.clock) return;
     this.clock = clock;
     const { settings, onClock } = this.board.options;
-    onClock?.(clock, { ...settings, ...overrides }, this.realm);
+    this.hooks.work.free(() => onClock?.(clock, { ...settings, ...overrides }, this.realm));
   }
 
   powerDown(sleepMs: number, wakePin?: WakePin): never {

@@ -27,7 +27,7 @@ test("a bare node is an ESP32 on quiet Wi-Fi, in YAML and in JSON", async () => 
   const scenario = await load(BASE);
   expect(scenario).toMatchObject({ durationMs: 3_600_000, seed: 1, intervalMs: 16_000 });
   expect(scenario.nodes).toMatchObject([
-    { id: "lamp1", profile: { name: "ESP32" }, handlerTimeMs: 0 },
+    { id: "lamp1", profile: { name: "ESP32" }, handlerTimeMs: undefined },
     { id: "lamp2", link: { delay: { floorMs: [1.1, 2] }, nagleStallMs: 40 } },
   ]);
   const json = JSON.stringify({ duration: "1h", nodes: [{ id: "lamp", count: 2 }] }, null, "\t");
