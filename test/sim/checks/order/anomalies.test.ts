@@ -27,7 +27,11 @@ test("the bundled scenario has anomalies under Lamport order, and none with comm
     });
     expect(formatRun("anomaly", scenario, result)).toMatch(/Lamport order +23 +0\n/);
   }
-  for (const node of scenario.nodes) node.config.commitWait = false;
+  // Handlers that take time would keep the bounds apart by themselves.
+  for (const node of scenario.nodes) {
+    node.config.commitWait = false;
+    node.handlerTimeMs = 0;
+  }
   expect(simulate(scenario).anomalies.physical).toEqual({ wrong: 0, unknown: 23 });
 });
 
