@@ -1,8 +1,9 @@
 /** Everything that a script finds defined. */
 import type { Boot } from "./boot.js";
-import { dateClass, type Zone } from "./date.js";
 import { evaluator } from "./evaluate.js";
-import { formatLine, toBytes, toText } from "./format.js";
+import { formatLine, toText } from "./format.js";
+import { dateClass } from "./library/date.js";
+import { Zone } from "./library/zone.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { type Globals, HOT_NAMES } from "./program.js";
 import { promiseClass } from "./promise.js";
@@ -18,9 +19,9 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
   const { random, app, stubs } = boot.board.options;
   const log = (...values: unknown[]): void => {
     boot.runaway.slowStep();
-    boot.backend.log(toText(formatLine(values)), "app");
+    boot.backend.log(toText(formatLine(values, globals)), "app");
   };
-  const zone = { offsetMinutes: 0 };
+  const zone = new Zone();
   // With no prototype it starts as a hash table, so V8 makes no hidden class for each name.
   const globals: Globals = Object.create(null);
   for (const name of HOT_NAMES) {
@@ -40,7 +41,8 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     {
       Math: apiObject(realm.builtIns.Math, {
         random,
-        randInt: (count: number) => Math.floor(random() * count),
+        randInt: (count: number) => 
+          (count | 0) > 0 ? Math.floor(random() * (count | 0)) : (random() * 2 ** 32) | 0,
       }),
       E: utilities(boot, random, zone),
       console: apiObject(UNEMULATED.console, { log, debug: log, info: log, warn: log, error: log }),
@@ -62,7 +64,7 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
   const { profile, settings } = boot.board.options;
   return {
     Promise: promiseClass(realm),
-    Date: dateClass(() => boot.time.readS() * 1000, zone),
+    Date: dateClass(realm.natives, () => boot.time.readS() * 1000, zone),
     eval: (code: unknown) => (typeof code === "string" ? evaluator(boot, code)() : code),
     process: apiObject(UNEMULATED.process, {
       version: VERSION,
@@ -75,8 +77,6 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
     setBusyIndicator: () => {},
     setSleepIndicator: () => {},
     getSerial: () => settings.id,
-    atob,
-    btoa: (data: unknown) => btoa(toBytes(data)),
     ...busGlobals(boot),
     ...(chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
   };

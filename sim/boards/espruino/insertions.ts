@@ -1,4 +1,4 @@
-/** Text added to a script. It never adds a line break, so positions are easy to map back. */
+/** Text added to a script, or put over its own. It never adds a line break, so positions are easy to map back. */
 import type { Node } from "acorn";
 
 interface Insertion {
@@ -11,6 +11,8 @@ interface Insertion {
 /** Any number of passes may add to one script. What they add nests as the nodes do. */
 export class Insertions {
   private readonly all: Insertion[] = [];
+  /** Characters that replace the source's, by offset. */
+  private readonly overwritten = new Map<number, string>();
 
   constructor(readonly source: string) {}
 
@@ -31,14 +33,24 @@ export class Insertions {
     this.all.push({ offset: node.start, text, rank: 0 });
   }
 
+  /** Replaces as many characters as `text` has. */
+  overwrite(offset: number, text: string): void {
+    for (const [index, character] of [...text].entries()) {
+      this.overwritten.set(offset + index, character);
+    }
+  }
+
   code(): string {
+    const characters = this.source.split("");
+    for (const [offset, character] of this.overwritten) characters[offset] = character;
+    const source = characters.join("");
     let code = "";
     let copied = 0;
     for (const { offset, text } of this.inOrder()) {
-      code += this.source.slice(copied, offset) + text;
+      code += source.slice(copied, offset) + text;
       copied = offset;
     }
-    return code + this.source.slice(copied);
+    return code + source.slice(copied);
   }
 
   /** The column in the source of a column in `code()`. Lines count from 1, and columns from 0. */

@@ -92,7 +92,7 @@ export class Program {
   run(realm: Realm, globals: Globals, hooks: Hooks, module: Module = { exports: {} }): unknown {
     let entry = this.entries.get(realm);
     if (!entry) {
-      entry = this.script.runInContext(realm.context) as Entry;
+      entry = this.script.runInContext(realm.context)(realm.operators) as Entry;
       this.entries.set(realm, entry);
     }
     return entry(globals, hooks, module);
@@ -131,7 +131,7 @@ function wrap(code: string, freeNames: Set<string>, shared: string[], kind: Prog
     (name) => `$define($global,"${name}",{
         get:()=>${name},set:($value)=>{${name}=$value},enumerable:true,configurable:true});`,
   );
-  const prelude = `(function($realm,$define){
+  const prelude = `($op)=>(function($realm,$define){
     class $Scope{
       constructor(global,hooks,module){this.$hot=hooks.hot;this.$global=global;this.$hooks=hooks;this.$module=module}
       ${accessors.join(" ")}
@@ -140,7 +140,7 @@ function wrap(code: string, freeNames: Set<string>, shared: string[], kind: Prog
       const $work=$hooks.work;
       const $scope=new $Scope($global,$hooks,$module);
       const $lenient=new $Scope($global,{hot:$hooks.hot,absent:(name)=>$global[name]},$module);
-      const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:self;
+      const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:$op.unboxed(self);
       return (function(){${sharing.join("")}`;
   const self = kind === "app" || kind === "eval" ? "$global" : "$module.exports";
   return `${prelude.replaceAll("\n", "")}\n${code}\n}).call(${self})}})(this,Object.defineProperty)`;

@@ -1,31 +1,18 @@
 /**
- * JavaScript's built-ins, cut down to Espruino's. They live in a `vm` context, so that changing
+ * JavaScript's built-ins, made over into Espruino's. They live in a `vm` context, so that changing
  * them leaves Node alone. Boards share one, because V8 optimises code for each context anew.
  */
 import { createContext, runInContext } from "node:vm";
-import { printedJson, toFixed } from "./format.js";
+import { installLibrary } from "./library/install.js";
+import { type Natives, realmArray } from "./library/natives.js";
+import { operators } from "./library/operators.js";
+import { notEmulated } from "./not-emulated.js";
 
 export const BUILT_IN_NAMES = `Array ArrayBuffer Boolean DataView Error Float32Array Float64Array
-  Function Infinity Int16Array Int32Array Int8Array JSON NaN Number Object ReferenceError RegExp
-  String SyntaxError TypeError Uint16Array Uint32Array Uint8Array Uint8ClampedArray
-  decodeURIComponent encodeURIComponent isFinite isNaN parseFloat parseInt undefined`.split(/\s+/);
+  Function Int16Array Int32Array Int8Array InternalError JSON Number Object ReferenceError RegExp
+  String SyntaxError TypeError Uint16Array Uint32Array Uint8Array Uint8ClampedArray`.split(/\s+/);
 
-/** The standard members that Espruino 2v29 has. The rest are deleted. */
-const MEMBERS = {
-  Math: `E LN10 LN2 LOG10E LOG2E PI SQRT1_2 SQRT2 abs acos asin atan atan2 ceil cos exp floor log
-    max min pow round sign sin sqrt tan`,
-  Number: "MAX_VALUE MIN_VALUE NEGATIVE_INFINITY NaN POSITIVE_INFINITY",
-  Object: `assign create defineProperties defineProperty entries fromEntries
-    getOwnPropertyDescriptor getOwnPropertyDescriptors getOwnPropertyNames getPrototypeOf keys
-    setPrototypeOf values`,
-  Array: "isArray",
-  "Array.prototype": `concat every fill filter find findIndex forEach includes indexOf join map pop
-    push reduce reverse shift slice some sort splice toString unshift`,
-  String: "fromCharCode",
-  "String.prototype": `charAt charCodeAt concat endsWith includes indexOf lastIndexOf match padEnd
-    padStart repeat replace replaceAll slice split startsWith substr substring toLowerCase toString
-    toUpperCase trim valueOf`,
-};
+const EMITTED_VALUES_MAX = 4;
 
 type Listener = (...values: unknown[]) => void;
 type Emitter = Record<string, Listener[] | undefined>;
@@ -44,41 +31,17 @@ export class Realm {
     {},
     { codeGeneration: { strings: false } },
   );
-  readonly builtIns = runInContext(
-    `({${[...BUILT_IN_NAMES, "Math"].join()}})`,
+  /** V8's own constructors, which scripts do not see. */
+  readonly natives = runInContext(
+    `Error.stackTraceLimit = 50; ({${[...BUILT_IN_NAMES.filter((name) => name in globalThis), "Math"].join()}})`,
     this.context,
-  ) as typeof globalThis;
+  ) as Natives;
+  /** The globals that need no board. */
+  readonly builtIns = installLibrary(this.natives, emitterMethods(this)) as unknown as Natives;
+  readonly operators = operators(this.natives);
   /** Queues a call on the board whose script is running. */
   defer: (call: () => void) => void = () => {};
   private readonly adopted = new Map<unknown, unknown>();
-
-  constructor() {
-    for (const [path, names] of Object.entries(MEMBERS)) {
-      const owner = runInContext(path, this.context);
-      const kept = ["constructor", "length", "name", "prototype", ...names.split(/\s+/)];
-      for (const name of Object.getOwnPropertyNames(owner)) {
-        if (!kept.includes(name)) Reflect.deleteProperty(owner, name);
-      }
-    }
-    runInContext(
-      // A context's globals are slow to look up, so the functions close over what they need.
-      `const { floor, min, max } = Math;
-       Math.round = (x) => (x < 0 ? -floor(0.5 - x) : floor(x + 0.5));
-       Math.clip = (x, low, high) => min(max(x, low), high);
-       Math.wrap = (x, size) => x - size * floor(x / size);
-       Object.defineProperty(ArrayBuffer.prototype, "length", { get() { return this.byteLength } });
-       Error.stackTraceLimit = 50;`,
-      this.context,
-    );
-    this.patchStringify();
-    this.builtIns.Number.prototype.toFixed = function (this: number, decimals) {
-      return toFixed(Number(this), Number(decimals));
-    };
-    for (const [name, value] of Object.entries(emitterMethods(this))) {
-      const descriptor = { value, writable: true, configurable: true };
-      Object.defineProperty(this.builtIns.Object.prototype, name, descriptor);
-    }
-  }
 
   /**
    * A copy of a function, compiled in this realm, since V8 inlines no call from one realm to
@@ -91,36 +54,38 @@ export class Realm {
 
   /** A plain object of this realm, which therefore has `on` and `emit`. */
   object<Members extends object>(members: Members): Members {
-    return Object.assign(new this.builtIns.Object(), members);
+    return Object.assign(new this.natives.Object(), members);
   }
 
   array<Item>(items: Iterable<Item>): Item[] {
-    const array = new this.builtIns.Array<Item>();
-    for (const item of items) array.push(item);
-    return array;
-  }
-
-  /** Espruino ignores a replacer, and prints no more than 11 decimals. */
-  private patchStringify(): void {
-    const { stringify } = this.builtIns.JSON;
-    this.builtIns.JSON.stringify = (value: unknown, _replacer: unknown, space?: string | number) =>
-      printedJson(stringify(value, undefined, space) ?? "null");
+    return realmArray(this.natives, items);
   }
 }
 
 /** On Espruino every object is an emitter, and `emit` returns before any listener runs. */
 function emitterMethods(realm: Realm): object {
+  function on(this: object, event: string, listener: Listener): void {
+    checkListener(event, listener);
+    setListeners(this, event, [...listenersOf(this, event), listener]);
+  }
   return {
-    on(this: object, event: string, listener: Listener) {
-      setListeners(this, event, [...listenersOf(this, event), listener]);
+    on,
+    addListener: on,
+    prependListener(this: object, event: string, listener: Listener) {
+      checkListener(event, listener);
+      setListeners(this, event, [listener, ...listenersOf(this, event)]);
     },
     emit(this: object, event: string, ...values: unknown[]) {
+      if (values.length > EMITTED_VALUES_MAX) {
+        throw new TypeError(`Too many arguments (>${EMITTED_VALUES_MAX})`);
+      }
       for (const listener of listenersOf(this, event)) {
-        realm.defer(() => listener.apply(this, values));
+        realm.defer(() => Reflect.apply(listener, this, values));
       }
     },
     removeListener(this: object, event: string, listener: Listener) {
-      const others = listenersOf(this, event).filter((each) => each !== listener);
+      const first = listenersOf(this, event).indexOf(listener);
+      const others = listenersOf(this, event).filter((_, index) => index !== first);
       setListeners(this, event, others);
     },
     removeAllListeners(this: object, event?: string) {
@@ -131,6 +96,14 @@ function emitterMethods(realm: Realm): object {
       }
     },
   };
+}
+
+function checkListener(event: unknown, listener: unknown): void {
+  if (typeof event !== "string") throw new TypeError("First argument must be String");
+  if (typeof listener === "string") throw notEmulated("a listener that is a string of code");
+  if (typeof listener !== "function") {
+    throw new TypeError("Second argument must be a function or a String");
+  }
 }
 
 let shared: Realm | undefined;

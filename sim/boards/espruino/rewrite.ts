@@ -4,6 +4,7 @@ import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
 import { type Counter, countWork } from "../work/count-work.js";
 import { Insertions } from "./insertions.js";
+import { callOperators } from "./library/operator-pass.js";
 
 export interface Rewritten {
   insertions: Insertions;
@@ -35,6 +36,7 @@ export function rewrite(
   const freeNames = new Set<string>();
   const patchedNames = new Set<string>();
   const insertions = new Insertions(source);
+  if (guarded) callOperators(tree, insertions, free);
 
   fullAncestor(tree, (node, _state, ancestors) => {
     const parent = ancestors.at(-2) as AnyNode;

@@ -1,8 +1,8 @@
 /** The `E` object. */
 import { crc32 } from "node:zlib";
 import type { Boot } from "./boot.js";
-import type { Zone } from "./date.js";
 import { toBytes } from "./format.js";
+import type { Zone } from "./library/zone.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 
 const UNEMULATED = unemulatedMembers("E");
@@ -28,7 +28,7 @@ export function utilities(boot: Boot, random: () => number, zone: Zone): object 
     sum,
     variance: (values: ArrayLike<number>, mean: number) =>
       sum(Array.from(values, (value) => (value - mean) ** 2)),
-    setTimeZone: (hours: number) => void (zone.offsetMinutes = Math.trunc(hours * 60)),
+    ...zone.setters,
     getTemperature: () => TEMPERATURE_C,
     getAnalogVRef: () => 3.3,
     getErrorFlags: () => boot.realm.array([]),

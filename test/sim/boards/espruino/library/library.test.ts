@@ -1,0 +1,100 @@
+/** Holds both engines to answers.json. RECORD_ANSWERS=1 with ESPRUINO_BIN writes it again. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { describeOnEspruino, runEspruino } from "../../../../support/espruino.js";
+import { run } from "../../../run.js";
+import { CASES, HELPERS, PRINTED, VALUE_SETS } from "./cases.js";
+import { seededCases } from "./seeded.js";
+
+const ANSWERS_URL = new URL("answers.json", import.meta.url);
+const SEPARATOR = " ¦ ";
+const USES_PER_BOARD = 150;
+
+/** Shows a value exactly, with few of the built-ins that are under test. */
+const PRELUDE = `${HELPERS}
+function show(value, depth) {
+  var text = "", key, i;
+  if (typeof value === "number" && isFinite(value) && value !== (value | 0)) {
+    for (i = 0; value !== Math.floor(value); i--) value *= 2;
+    for (; value % 2 === 0 && Math.abs(value) > 9007199254740992; i++) value /= 2;
+    return i ? value.toString(16) + "p" + i : value.toString(10);
+  }
+  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "function") return "function";
+  if (typeof value !== "object" || value === null) return "" + value;
+  if (depth > 5) return "...";
+  if (value.byteLength !== undefined && value.length !== undefined) {
+    for (i = 0; i < value.length; i++) text += (i ? "," : "") + show(value[i], 0);
+    return "<" + text + ">";
+  }
+  var keys = Object.keys(value), isArray = Array.isArray(value);
+  for (i = 0; i < keys.length; i++) {
+    key = keys[i];
+    text += (i ? "," : "") + (isArray && key === "" + i ? "" : key + ":") + show(value[key], depth + 1);
+  }
+  return isArray ? "[" + text + "]" + (value.length === i ? "" : value.length) : "{" + text + "}";
+}
+function t(use) {
+  E.setTimeZone(0);
+  try { print("=", show(use(), 0)); } catch (error) { print("= throws", "" + error); }
+}
+`;
+
+function expand(template: string): string[] {
+  const [mark, name] = /§([A-Z]+)/.exec(template) ?? [];
+  if (!mark) return [template];
+  return VALUE_SETS[name].flatMap((value) => expand(template.replace(mark, () => value)));
+}
+
+const templates = new Set(Object.values({ ...CASES, ...seededCases() }).flat());
+const statements = new Map([
+  ...[...templates].map((each) => [each, expand(each).map((use) => `t(function () { return ${use}; });`)] as const),
+  ...PRINTED.map((each) => [`print(${each})`, expand(each).map((use) => `print("=", ${use});`)] as const),
+]);
+const uses = [...statements.values()].flat();
+
+function answersIn(lines: string[]): string[] {
+  return `\n${lines.join("\n")}`.split("\n= ").slice(1);
+}
+
+/** The uses whose answers are not the recorded ones. */
+function differences(answers: string[]) {
+  const record = JSON.parse(readFileSync(ANSWERS_URL, "utf8"));
+  const recorded = [...statements].flatMap(([template, { length }]) =>
+    Array.from({ length }, (_, index) => record[template]?.split(SEPARATOR)[index]),
+  );
+  return uses.flatMap((use, index) =>
+    answers[index] === recorded[index] && index in answers
+      ? []
+      : [`${use} gave ${answers[index]}, not ${recorded[index]}`],
+  );
+}
+
+describeOnEspruino("the real interpreter", () => {
+  test("gives the recorded answers", async () => {
+    const answers = answersIn(await runEspruino(PRELUDE + uses.join("\n")));
+    expect(answers).toHaveLength(uses.length);
+    if (process.env.RECORD_ANSWERS) {
+      const left = [...answers];
+      const rows = [...statements].map(([key, { length }]) => [key, left.splice(0, length).join(SEPARATOR)]);
+      writeFileSync(ANSWERS_URL, `${JSON.stringify(Object.fromEntries(rows), null, 2)}\n`);
+    }
+    expect(differences(answers)).toEqual([]);
+  });
+});
+
+async function emulate(code: string) {
+  return run({ nodes: [{ code, board: "LINUX", handlerTime: "0s" }], duration: "1s" });
+}
+
+test("the default engine gives the recorded answers", async () => {
+  const answers = [];
+  for (let first = 0; first < uses.length; first += USES_PER_BOARD) {
+    const { texts, violations } = await emulate(PRELUDE + uses.slice(first, first + USES_PER_BOARD).join("\n"));
+    if (violations.length) throw new Error(violations[0].message + uses[answers.length + answersIn(texts).length]); //DEBUG
+    expect(violations).toEqual([]);
+    answers.push(...answersIn(texts));
+  }
+  writeFileSync("/work/tmp/scratch-language/diff.txt", differences(answers).join("\n")); //DEBUG
+  expect(differences(answers).length).toEqual(0);
+});
