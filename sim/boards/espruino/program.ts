@@ -6,6 +6,7 @@ import { firmwareCounter, userCounter } from "../work/counters.js";
 import type { WorkMeter } from "../work/meter.js";
 import { BUILT_IN_NAMES, type Realm } from "./realm.js";
 import type { Insertions } from "./insertions.js";
+import { takeShortcuts } from "./library/shortcuts.js";
 import { rewrite } from "./rewrite.js";
 
 export interface Source {
@@ -73,12 +74,13 @@ export class Program {
     readonly source: Source,
     readonly kind: ProgramKind,
   ) {
-    const { insertions, freeNames, declared, patchedNames } = rewrite(
+    const { tree, insertions, freeNames, declared, patchedNames } = rewrite(
       source.code,
       kind !== "firmware" && kind !== "probe",
       kind === "eval",
       counterFor(source, kind),
     );
+    if (kind === "firmware") takeShortcuts(tree, insertions);
     this.insertions = insertions;
     this.patchesBuiltIns =
       freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));

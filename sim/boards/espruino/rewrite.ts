@@ -1,5 +1,5 @@
 /** Points a script's global names at `$scope`, so that one compiled copy serves every board. */
-import type { AnyNode, Node } from "acorn";
+import type { AnyNode, Node, Program } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
 import { type Counter, countWork } from "../work/count-work.js";
@@ -7,6 +7,7 @@ import { Insertions } from "./insertions.js";
 import { callOperators } from "./library/operator-pass.js";
 
 export interface Rewritten {
+  tree: Program;
   insertions: Insertions;
   /** The names that it uses and does not declare. */
   freeNames: Set<string>;
@@ -75,7 +76,7 @@ export function rewrite(
   }
 
   if (counter) countWork(tree, insertions, counter);
-  return { insertions, freeNames, declared, patchedNames };
+  return { tree, insertions, freeNames, declared, patchedNames };
 }
 
 function isPatched(ancestors: AnyNode[]): boolean {

@@ -1,13 +1,14 @@
 /** The board's flash, which outlives a boot, and `require("Storage")`. */
 import { FlashFiles } from "./flash-files.js";
 import { toBytes } from "./format.js";
+import { parseJson } from "./library/json-parse.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import type { Realm } from "./realm.js";
 import { openFile } from "./storage-file.js";
 
 const NAME_LENGTH_MAX = 28;
 const UNEMULATED = unemulatedMembers("Storage");
-const STRING_OR_KEY = /"((?:[^"\\]|\\.)*)"(:?)|([\w$]+)\s*:/g;
+const STRING_OR_KEY = /"((?:[^"\\]|\\.)*)"(:?)/g;
 const BARE_KEY = /^([A-Za-z_$][\w$]{0,61}|0|[1-9]\d{0,8})$/;
 
 const fileName = (name: unknown): string => String(name).slice(0, NAME_LENGTH_MAX);
@@ -17,13 +18,6 @@ function toStoredJson(json: string): string {
   return json.replace(STRING_OR_KEY, (token, text, colon) =>
     colon && BARE_KEY.test(text) ? `${text}:` : token,
   );
-}
-
-/** `readJSON` takes that, and `\xNN`. */
-function toStandardJson(text: string): string {
-  return text
-    .replace(STRING_OR_KEY, (token, _text, _colon, key) => (key ? `"${key}":` : token))
-    .replace(/\\(x|[^x])/g, (pair, letter) => (letter === "x" ? "\\u00" : pair));
 }
 
 export class Storage extends FlashFiles {
@@ -43,7 +37,7 @@ export class Storage extends FlashFiles {
       readJSON: (name: unknown, noExceptions?: boolean): unknown => {
         const text = read(name);
         try {
-          return text === undefined ? undefined : json.parse(toStandardJson(text));
+          return text === undefined ? undefined : parseJson(realm.natives, text, true);
         } catch (error) {
           if (noExceptions) return undefined;
           throw error;

@@ -1,5 +1,6 @@
 /** How the JSON texts of two boards are compared. */
-import { printedJson } from "../../boards/espruino/format.js";
+import { parseJson } from "../../boards/espruino/library/json-parse.js";
+import { stringify } from "../../boards/espruino/library/json-print.js";
 
 export interface Spelling {
   state(text: string): string;
@@ -15,8 +16,14 @@ export const AS_WRITTEN: Spelling = { state: (text) => text, command: (text) => 
  */
 export const ACROSS_LANGUAGES: Spelling = {
   state: common,
-  command: (text) => printedJson(common(text)),
+  command: (text) => common(settled(text)),
 };
+
+/** Espruino may lose a last digit each time that it reads and prints a fraction. */
+function settled(text: string, turnsLeft = 50): string {
+  const printed = stringify(parseJson(globalThis, text));
+  return printed === text || turnsLeft === 0 ? printed : settled(printed, turnsLeft - 1);
+}
 
 function common(text: string): string {
   return JSON.stringify(JSON.parse(text), (_key, value: unknown) => {

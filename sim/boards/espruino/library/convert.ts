@@ -78,9 +78,22 @@ export function toFloat(value: unknown): number {
 /** As `toFloat`, but the digits of an integer are read exactly. */
 export function toNumber(value: unknown): number {
   if (typeof value !== "string") return toFloat(value);
+  const plain = plainInteger(value);
+  if (plain <= Number.MAX_SAFE_INTEGER) return plain;
   const reader = readerOf(value);
   const integer = reader.integer();
   return reader.isAtEnd && value !== "" ? integer : toFloat(value);
+}
+
+/** Every field of every message is one of these, so they have a short way. NaN for the rest. */
+function plainInteger(text: string): number {
+  let value = 0;
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 48;
+    if (digit < 0 || digit > 9 || (at > 0 && value === 0)) return NaN;
+    value = value * 10 + digit;
+  }
+  return value;
 }
 
 function readerOf(text: string): NumberReader {

@@ -1,5 +1,5 @@
 /** `Math` and `Number`. */
-import { isArray, type Members, toFloat, toInteger, toNumber } from "./convert.js";
+import { type Callback, isArray, type Members, toFloat, toInteger, toNumber } from "./convert.js";
 import { furnish, type Natives, standIn } from "./natives.js";
 import { printNumber } from "./numbers.js";
 
@@ -49,10 +49,14 @@ const FUNCTIONS: Record<string, (x: number, y: number, z: number) => number> = {
   wrap: (x, size) => (size < 0 ? 0 : (x / size - (trunc(x / size) || 0)) * size),
 };
 
+function extreme(choose: typeof Math.max): Callback {
+  return (...values) => values.reduce((best: number, each) => choose(best, toFloat(each)), choose());
+}
+
 export function installMath(natives: Natives): Members {
   const members: Members = {
-    max: (...values: unknown[]) => Math.max(...values.map(toFloat)),
-    min: (...values: unknown[]) => Math.min(...values.map(toFloat)),
+    max: extreme(Math.max),
+    min: extreme(Math.min),
   };
   for (const [name, fn] of Object.entries(FUNCTIONS)) {
     members[name] = (x: unknown, y: unknown, z: unknown) => fn(toFloat(x), toFloat(y), toFloat(z));

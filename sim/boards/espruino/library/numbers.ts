@@ -10,9 +10,7 @@ const PREFIX_RADIXES: Record<string, number | undefined> = { x: 16, o: 8, b: 2 }
 /** `decimals` is that of `toFixed`. Only the last one is rounded, and it never carries. */
 export function printNumber(value: number, radix = 10, decimals?: number): string {
   if (!Number.isFinite(value)) return String(value);
-  if (decimals === undefined && Number.isInteger(value) && Math.abs(value) < 1e15) {
-    return value.toString(radix);
-  }
+  if (decimals === undefined && radix === 10 && Number.isSafeInteger(value)) return String(value);
   const isScaled = radix === 10 && decimals === undefined;
   const [size, exponent] = isScaled ? scaled(Math.abs(value)) : [Math.abs(value), ""];
   const isAlmostWhole = size < INTEGER_MAX && Math.floor(size + NEGLIGIBLE) > size;
