@@ -121,11 +121,13 @@ export function plainToString(this: unknown, radix?: unknown): string {
 }
 
 export function join(list: List, separator: string): string {
-  let text = "";
+  // V8 prints strings and safe integers alike, and joins them faster.
+  const items: unknown[] = [];
   for (let index = 0; index < list.length; index++) {
-    text += (index > 0 ? separator : "") + asText(list[index] ?? "");
+    const item = list[index];
+    items.push(Number.isSafeInteger(item) ? item : asText(item ?? ""));
   }
-  return text;
+  return items.join(separator);
 }
 
 /** A typed array of integers cuts a fraction off, even one that clamps. */

@@ -8,7 +8,7 @@ import { memberName, objectName } from "../../../../toolchain/syntax-tree.js";
 import type { Insertions } from "../insertions.js";
 import type { Natives } from "./natives.js";
 
-export const SHORTCUT_MARK = "$";
+const SHORTCUT_MARK = "$";
 
 const OF_MATH = ["abs", "floor", "max", "min", "sqrt"];
 const OF_ARRAYS = ["filter", "map", "shift"];
