@@ -25,6 +25,8 @@ const GLOBALS = names(`
 
 const PORT = /^(Serial|SPI|I2C)\d$/;
 
+const BINARY_CLASS = /^(\w+Array|ArrayBuffer)$/;
+
 export function isEspruinoGlobal(name: string): boolean {
   return GLOBALS.has(name) || isPinName(name) || PORT.test(name);
 }
@@ -32,6 +34,11 @@ export function isEspruinoGlobal(name: string): boolean {
 /** All the static members of the standard objects of which Espruino has only a part. */
 export const STATIC_MEMBERS: ReadonlyMap<string, ReadonlySet<string>> = new Map(
   Object.entries({
+    ...Object.fromEntries(
+      [...GLOBALS]
+        .filter((name) => BINARY_CLASS.test(name))
+        .map((name) => [name, names("prototype")]),
+    ),
     Array: names("prototype isArray"),
     Date: names("prototype now parse"),
     JSON: names("parse stringify"),
@@ -54,6 +61,9 @@ export const STATIC_MEMBERS: ReadonlyMap<string, ReadonlySet<string>> = new Map(
  * use, such as `at`, `keys` and `search`, are left out: the receiver's type is not known.
  */
 export const MISSING_METHODS = names(`
-  codePointAt copyWithin finally findLast findLastIndex flat flatMap localeCompare matchAll
-  reduceRight toExponential toLocaleDateString toLocaleString toLocaleTimeString toPrecision
-  toReversed toSorted toSpliced trimEnd trimStart`);
+  codePointAt copyWithin finally findLast findLastIndex flat flatMap getBigInt64 getBigUint64
+  isPrototypeOf localeCompare matchAll propertyIsEnumerable reduceRight setBigInt64 setBigUint64
+  setUTCDate setUTCFullYear setUTCHours setUTCMilliseconds setUTCMinutes setUTCMonth setUTCSeconds
+  toDateString toExponential toLocaleDateString toLocaleLowerCase toLocaleString toLocaleTimeString
+  toLocaleUpperCase toPrecision toReversed toSorted toSpliced toTimeString trimEnd trimLeft
+  trimRight trimStart`);

@@ -6,7 +6,9 @@ import { inspect } from "./library/json-print.js";
 
 /** What `console.log` prints. */
 export function formatLine(values: unknown[], globals?: Members): string {
-  return values.map((value) => (typeof value === "string" ? value : inspect(value, globals))).join(" ");
+  return values
+    .map((value) => (typeof value === "string" ? value : inspect(value, globals)))
+    .join(" ");
 }
 
 /** A board's strings are bytes. Those that are UTF-8 are shown as the text that they spell. */

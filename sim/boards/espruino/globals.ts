@@ -41,7 +41,7 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     {
       Math: apiObject(realm.builtIns.Math, {
         random,
-        randInt: (count: number) => 
+        randInt: (count: number) =>
           (count | 0) > 0 ? Math.floor(random() * (count | 0)) : (random() * 2 ** 32) | 0,
       }),
       E: utilities(boot, random, zone),

@@ -2,6 +2,7 @@
 import type { AnyNode, CallExpression, NewExpression, Program } from "acorn";
 import { meaningProblem } from "./check-meaning.js";
 import { missingRegexFeature } from "./check-regex.js";
+import { typedArrayProblem } from "./check-typed-arrays.js";
 import {
   isEspruinoGlobal,
   MISSING_METHODS,
@@ -31,7 +32,10 @@ export function findProblems(program: Program, extraGlobals: string[]): Problem[
   }
   return nodes.flatMap((node) => {
     const cause =
-      syntaxProblem(node) ?? libraryProblem(node, script) ?? meaningProblem(node, script.scopes);
+      syntaxProblem(node) ??
+      libraryProblem(node, script) ??
+      typedArrayProblem(node, provided) ??
+      meaningProblem(node, script.scopes);
     return cause === undefined ? [] : [{ node, cause }];
   });
 }

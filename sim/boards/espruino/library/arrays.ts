@@ -66,7 +66,11 @@ function splice(list: unknown[], start: number, count: number, added: unknown[])
   return Array.prototype.splice.call(list, start, count, ...added);
 }
 
-export function callbackFor(self: unknown, fn: unknown, thisValue?: unknown): (value: unknown, index: number) => unknown {
+export function callbackFor(
+  self: unknown,
+  fn: unknown,
+  thisValue?: unknown,
+): (value: unknown, index: number) => unknown {
   if (typeof fn !== "function") throw new Error("First argument must be a function");
   if (thisValue !== undefined && !isObject(thisValue)) {
     throw new Error("Second argument must be Object or undefined");
@@ -181,7 +185,10 @@ export function listMethods(natives: Natives): Members {
     },
     slice(start: unknown, end: unknown) {
       const all = Array.from(elementsOf(this));
-      return realmArray(natives, all.slice(toInteger(start), end === undefined ? end : toInteger(end)));
+      return realmArray(
+        natives,
+        all.slice(toInteger(start), end === undefined ? end : toInteger(end)),
+      );
     },
     some(fn: unknown, thisValue: unknown) {
       return walk(elementsOf(this), callbackFor(this, fn, thisValue));
@@ -196,7 +203,10 @@ export function installArray(natives: Natives): Members {
       // The first undefined ends the arguments.
       const end = values.indexOf(undefined);
       const sources = [this, ...(end < 0 ? values : values.slice(0, end))];
-      return realmArray(natives, sources.flatMap((each) => (isArray(each) ? existing(each) : [each])));
+      return realmArray(
+        natives,
+        sources.flatMap((each) => (isArray(each) ? existing(each) : [each])),
+      );
     },
     indexOf,
     map(fn: unknown, thisValue: unknown) {

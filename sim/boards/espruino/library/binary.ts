@@ -16,7 +16,16 @@ import {
 } from "./convert.js";
 import { furnish, type Natives, standIn } from "./natives.js";
 
-const ELEMENT_TYPES = ["Float32", "Float64", "Int8", "Int16", "Int32", "Uint8", "Uint16", "Uint32"] as const;
+const ELEMENT_TYPES = [
+  "Float32",
+  "Float64",
+  "Int8",
+  "Int16",
+  "Int32",
+  "Uint8",
+  "Uint16",
+  "Uint32",
+] as const;
 const BYTE_OFFSET_MAX = 65_535;
 const BYTE_LENGTH_MAX = 2 ** 24 - 1;
 
@@ -55,21 +64,18 @@ function newView(type: ViewType, source: unknown, from?: unknown, count?: unknow
   return view;
 }
 
-function viewMethods(natives: Natives): Members {
-  const viewOf = (self: unknown): View => (ArrayBuffer.isView(self) ? self : new natives.Uint8Array(self as ArrayBuffer)) as View;
+function viewMethods(natives: Natives): Members & ThisType<View> {
   const typeOf = (view: View): ViewType => natives[view[Symbol.toStringTag]];
   return {
     ...listMethods(natives),
     indexOf(value: unknown, from: unknown) {
-      const view = viewOf(this);
-      return indexOf.call(view, holdsFloats(view) ? value : toInteger(value), from);
+      return indexOf.call(this, holdsFloats(this) ? value : toInteger(value), from);
     },
     map(fn: unknown, thisValue: unknown) {
       const call = callbackFor(this, fn, thisValue);
-      const view = viewOf(this);
-      const results = new (typeOf(view))(view.length);
-      for (let index = 0; index < view.length; index++) {
-        const result = call(view[index], index);
+      const results = new (typeOf(this))(this.length);
+      for (let index = 0; index < this.length; index++) {
+        const result = call(this[index], index);
         if (result !== undefined) storeElement(results, index, result);
       }
       return results;
@@ -79,24 +85,22 @@ function viewMethods(natives: Natives): Members {
       if (!list) throw new Error(`First argument must be Array, not ${typeName(source)}`);
       const start = toInteger(offset);
       if (start < 0) throw notEmulated("set with a negative offset");
-      const view = viewOf(this);
       for (const [index, value] of Array.from(list).entries()) {
-        storeElement(view, start + index, value);
+        storeElement(this, start + index, value);
       }
     },
     sort(compare: unknown = (a: number, b: number) => a - b) {
-      sortList(viewOf(this), compare);
+      sortList(this, compare);
       return this;
     },
     subarray(from: unknown, to: unknown) {
-      const view = viewOf(this);
-      const type = typeOf(view);
-      const [start, end] = [toInteger(from), integerOr(to, view.length)].map((index) =>
-        index < 0 ? index + view.length : index,
+      const type = typeOf(this);
+      const [start, end] = [toInteger(from), integerOr(to, this.length)].map((index) =>
+        index < 0 ? index + this.length : index,
       );
       if (start >= Math.max(end, 0)) return new type(0);
-      const offset = view.byteOffset + start * type.BYTES_PER_ELEMENT;
-      return newView(type, view.buffer, offset, Math.max(end, 0) - start);
+      const offset = this.byteOffset + start * type.BYTES_PER_ELEMENT;
+      return newView(type, this.buffer, offset, Math.max(end, 0) - start);
     },
   };
 }
@@ -117,7 +121,12 @@ function dataViewClass(natives: Natives): unknown {
     members[`get${type}`] = function (this: DataView, at: unknown, isLittleEndian: boolean) {
       return bytesAt(this, at)?.[`get${type}`](0, isLittleEndian) ?? 0;
     };
-    members[`set${type}`] = function (this: DataView, at: unknown, value: unknown, isLittleEndian: boolean) {
+    members[`set${type}`] = function (
+      this: DataView,
+      at: unknown,
+      value: unknown,
+      isLittleEndian: boolean,
+    ) {
       bytesAt(this, at)?.[`set${type}`](0, convert(value), isLittleEndian);
     };
   }
@@ -127,19 +136,23 @@ function dataViewClass(natives: Natives): unknown {
       throw new TypeError(`Expecting ArrayBuffer, got ${typeName(buffer)}`);
     }
     const byteLength = toInteger(length) || buffer.byteLength;
-    return Object.assign(Object.create(prototype), { buffer, byteOffset: toInteger(offset), byteLength });
+    return Object.assign(Object.create(prototype), {
+      buffer,
+      byteOffset: toInteger(offset),
+      byteLength,
+    });
   });
 }
 
-/** On Espruino a buffer is also an array of bytes. */
-function arrayBufferClass(natives: Natives, methods: Members): unknown {
+/** On Espruino a buffer has a length and elements, as an array of bytes has. */
+function arrayBufferClass(natives: Natives): unknown {
   const { prototype } = natives.ArrayBuffer;
   const length = {
     get length(): number {
       return (listOf(this) as List).length;
     },
   };
-  furnish(natives, prototype, Object.assign(length, methods), "byteLength");
+  furnish(natives, prototype, length, "byteLength");
   const indexed = new Proxy(new natives.Object(), {
     get: (target, key, self) =>
       typeof key === "string" && /^\d+$/.test(key)
@@ -153,16 +166,18 @@ function arrayBufferClass(natives: Natives, methods: Members): unknown {
 }
 
 export function installBinary(natives: Natives): Members {
-  const methods = viewMethods(natives);
   const shared = Object.getPrototypeOf(natives.Uint8Array.prototype);
-  furnish(natives, shared, methods, "buffer byteLength byteOffset");
+  furnish(natives, shared, viewMethods(natives), "buffer byteLength byteOffset");
   const views = [...ELEMENT_TYPES, "Uint8Clamped" as const].map((element) => {
     const type = natives[`${element}Array`] as ViewType;
-    return [type.name, standIn(natives, type, (...values) => newView(type, values[0], values[1], values[2]))];
+    return [
+      type.name,
+      standIn(natives, type, (...values) => newView(type, values[0], values[1], values[2])),
+    ];
   });
   return {
     ...Object.fromEntries(views),
-    ArrayBuffer: arrayBufferClass(natives, methods),
+    ArrayBuffer: arrayBufferClass(natives),
     DataView: dataViewClass(natives),
   };
 }

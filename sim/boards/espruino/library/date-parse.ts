@@ -16,7 +16,8 @@ export function parseDate(text: unknown, zone: Zone): number {
   const hasTime = isIso ? tokens.text.startsWith("T") : tokens.is("INT");
   if (!hasTime) return zone.toUtcMs(dayMs);
 
-  let localMs = dayMs + (Number.parseInt(tokens.next().slice(Number(isIso)), 10) || 0) * 60 * MINUTE_MS;
+  let localMs =
+    dayMs + (Number.parseInt(tokens.next().slice(Number(isIso)), 10) || 0) * 60 * MINUTE_MS;
   const minutes = tokens.take(":") ? integer(tokens) : NaN;
   localMs += (minutes || 0) * MINUTE_MS;
   // A zone counts only after seconds.

@@ -29,7 +29,10 @@ function pad(value: number, length = 2): string {
 }
 
 function clockText(fields: number[]): string {
-  return fields.slice(HOURS, HOURS + 3).map((value) => pad(value)).join(":");
+  return fields
+    .slice(HOURS, HOURS + 3)
+    .map((value) => pad(value))
+    .join(":");
 }
 
 function isoText(fields: number[]): string {
@@ -60,7 +63,9 @@ export function dateClass(natives: Natives, nowMs: () => number, zone: Zone): ob
     if (values.length > 1) return fromLocal(FIELDS.map((_, index) => toInteger(values[index])));
     if (typeof first === "string") return parseDate(first, zone);
     if (isNumeric(first)) return Number(first);
-    throw new TypeError(`Variables of type ${typeName(first)} are not supported in date constructor`);
+    throw new TypeError(
+      `Variables of type ${typeName(first)} are not supported in date constructor`,
+    );
   };
 
   const methods: Members & ThisType<BoardDate> = {

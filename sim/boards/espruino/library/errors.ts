@@ -5,6 +5,9 @@ import { furnish, type Natives, standIn } from "./natives.js";
 
 const SHARED_TYPES = ["Error", "ReferenceError", "SyntaxError", "TypeError"] as const;
 
+/** A board stops at a full stack. After a gap in the emulation it would go on as no board does. */
+const UNCATCHABLE = ["Maximum call stack", "not emulated"];
+
 /** V8's own errors that apps meet most, and what Espruino throws in their place. */
 const TRANSLATIONS: [pattern: RegExp, message: string][] = [
   [/^Cannot read properties of (\w+) \(reading ('.*')\)$/, "Can't read property $2 of $1"],
@@ -38,15 +41,13 @@ function withFields(error: Error, type: string, message: string | undefined): Er
   return Object.assign(error, message === undefined ? {} : { message }, { type, stack });
 }
 
-/**
- * Makes what V8 or the emulator threw look like Espruino's, as a script catches it. No script may
- * catch a gap in the emulation, since it would go on as no board does.
- */
+/** Makes what V8 or the emulator threw look like Espruino's, as a script catches it. */
 export function adoptError(natives: Natives, error: unknown): void {
   if (!types.isNativeError(error) || Object.hasOwn(error, "type")) return;
-  if (error.message.startsWith("not emulated")) throw error;
+  if (UNCATCHABLE.some((start) => error.message.startsWith(start))) throw error;
   const [pattern, text] = TRANSLATIONS.find(([each]) => each.test(error.message)) ?? [];
-  const type = (!pattern && SHARED_TYPES.find((each) => each === error.constructor.name)) || "Error";
+  const type =
+    (!pattern && SHARED_TYPES.find((each) => each === error.constructor.name)) || "Error";
   Object.setPrototypeOf(error, natives[type].prototype);
   withFields(error, type, pattern ? error.message.replace(pattern, text as string) : error.message);
 }

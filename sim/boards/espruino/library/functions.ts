@@ -1,6 +1,15 @@
 /** The global functions that need no board. */
 import { notEmulated } from "../not-emulated.js";
-import { asText, integerOr, isArray, isObject, listOf, toFloat, toInteger, typeName } from "./convert.js";
+import {
+  asText,
+  integerOr,
+  isArray,
+  isObject,
+  listOf,
+  toFloat,
+  toInteger,
+  typeName,
+} from "./convert.js";
 import { NumberReader } from "./numbers.js";
 
 const NUMBER_TEXT_LENGTH_MAX = 69;
@@ -20,7 +29,9 @@ export const GLOBAL_FUNCTIONS = {
     if (typeof value === "number" && !Number.isFinite(value)) return NaN;
     const [text, radix] = [asText(value), integerOr(base, 0)];
     const isHex = (radix === 0 || radix === 16) && /^0x/i.test(text);
-    return readStart(isHex ? text.slice(2) : text, (reader) => reader.integer(isHex ? 16 : radix || 10));
+    return readStart(isHex ? text.slice(2) : text, (reader) =>
+      reader.integer(isHex ? 16 : radix || 10),
+    );
   },
 
   parseFloat(value: unknown): number {
@@ -37,7 +48,10 @@ export const GLOBAL_FUNCTIONS = {
   },
 
   encodeURIComponent: (value: unknown): string =>
-    asText(value).replace(/[^-\w.!~*'()]/g, (byte) => `%${Buffer.from(byte, "latin1").toString("hex").toUpperCase()}`),
+    asText(value).replace(
+      /[^-\w.!~*'()]/g,
+      (byte) => `%${Buffer.from(byte, "latin1").toString("hex").toUpperCase()}`,
+    ),
 
   decodeURIComponent(value: unknown): string {
     const text = asText(value);

@@ -65,7 +65,9 @@ export function parseJson(natives: Natives, source: unknown, bareKeys = false): 
     if (isNegative) return size === undefined ? size : 0 - size;
     if (size !== undefined) return size;
     const name = tokens.text === "undefined" ? "undefined" : "ID";
-    throw new SyntaxError(`Expecting valid value, got ${tokens.is("ID") ? name : describe(tokens)}`);
+    throw new SyntaxError(
+      `Expecting valid value, got ${tokens.is("ID") ? name : describe(tokens)}`,
+    );
   };
 
   return value();

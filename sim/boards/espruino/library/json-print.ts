@@ -16,7 +16,15 @@ const MEMBERS_PER_LINE = 4;
 const INDENT_LENGTH_MAX = 10;
 // eslint-disable-next-line no-control-regex
 const NEEDS_ESCAPE = /[\x00-\x1f"\\\x7f-\uffff]/g;
-const ESCAPES: Record<string, string | undefined> = { "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", '"': '"', "\\": "\\" };
+const ESCAPES: Record<string, string | undefined> = {
+  "\b": "b",
+  "\f": "f",
+  "\n": "n",
+  "\r": "r",
+  "\t": "t",
+  '"': '"',
+  "\\": "\\",
+};
 
 /** It ignores a replacer. */
 export function stringify(value: unknown, _replacer?: unknown, space?: unknown): string {
@@ -70,10 +78,17 @@ class Printer {
   }
 
   private array(array: unknown[], mayConvert: boolean): string {
-    const items = Array.from(array, (value, index) => this.item("", value, String(index), mayConvert));
+    const items = Array.from(array, (value, index) =>
+      this.item("", value, String(index), mayConvert),
+    );
     if (!this.indent) return this.enclose("[", items, "]");
     const named = keysOf(array).filter((key) => !/^\d+$/.test(key));
-    return this.enclose("[", items, "]", this.members(array as unknown as Members, named, mayConvert));
+    return this.enclose(
+      "[",
+      items,
+      "]",
+      this.members(array as unknown as Members, named, mayConvert),
+    );
   }
 
   private binary(value: object, list: List): string {
@@ -86,7 +101,9 @@ class Printer {
     const { name } = value.constructor;
     if (numbers.every((each) => each === "0")) return `new ${name}(${list.length})`;
     const elements = `([${numbers.join(", ")}])`;
-    return types.isArrayBuffer(value) ? `new Uint8Array${elements}.buffer` : `new ${name}${elements}`;
+    return types.isArrayBuffer(value)
+      ? `new Uint8Array${elements}.buffer`
+      : `new ${name}${elements}`;
   }
 
   private object(object: Members, mayConvert: boolean): string {

@@ -28,7 +28,12 @@ export function setOrder(owner: object, keys: string[]): void {
 export function defineKey(owner: object, key: string, member: PropertyDescriptor): void {
   noteKey(owner, key);
   const writable = "value" in member ? { writable: true } : {};
-  Object.defineProperty(owner, key, { ...writable, ...member, enumerable: true, configurable: true });
+  Object.defineProperty(owner, key, {
+    ...writable,
+    ...member,
+    enumerable: true,
+    configurable: true,
+  });
 }
 
 export function deleteKey(owner: object, key: string): boolean {
@@ -43,7 +48,9 @@ export function deleteKey(owner: object, key: string): boolean {
 export function* loopKeys(value: unknown): Generator<string> {
   if (value === undefined) return;
   if (Object(value) !== value && typeof value !== "string") {
-    throw new Error(`FOR loop can only iterate over Arrays, Strings or Objects, not ${typeName(value)}`);
+    throw new Error(
+      `FOR loop can only iterate over Arrays, Strings or Objects, not ${typeName(value)}`,
+    );
   }
   for (let owner: Members = Object(value); owner; owner = Object.getPrototypeOf(owner)) {
     yield* ownLoopKeys(owner);

@@ -50,7 +50,8 @@ const FUNCTIONS: Record<string, (x: number, y: number, z: number) => number> = {
 };
 
 function extreme(choose: typeof Math.max): Callback {
-  return (...values) => values.reduce((best: number, each) => choose(best, toFloat(each)), choose());
+  return (...values) =>
+    values.reduce((best: number, each) => choose(best, toFloat(each)), choose());
 }
 
 export function installMath(natives: Natives): Members {
@@ -66,11 +67,16 @@ export function installMath(natives: Natives): Members {
 }
 
 export function installNumber(natives: Natives): Members {
-  furnish(natives, natives.Number.prototype, {
-    toFixed(this: number, decimals: unknown) {
-      return printNumber(this, 10, Math.min(Math.max(toInteger(decimals), 0), DECIMALS_MAX));
+  furnish(
+    natives,
+    natives.Number.prototype,
+    {
+      toFixed(this: number, decimals: unknown) {
+        return printNumber(this, 10, Math.min(Math.max(toInteger(decimals), 0), DECIMALS_MAX));
+      },
     },
-  }, "valueOf");
+    "valueOf",
+  );
   const make = (...values: unknown[]): number => {
     const [value] = values;
     if (values.length === 0) return 0;

@@ -76,17 +76,21 @@ function statics(natives: Natives): Members {
     },
     create(prototype: unknown, members: unknown) {
       if (prototype !== null && !isObject(prototype)) {
-        throw new TypeError(`Object prototype may only be an Object or null: ${typeName(prototype)}`);
+        throw new TypeError(
+          `Object prototype may only be an Object or null: ${typeName(prototype)}`,
+        );
       }
       if (isObject(members)) throw new Error("propertiesObject is not supported yet");
       return Object.create(prototype ?? natives.Object.prototype);
     },
     defineProperties(owner: unknown, members: unknown) {
-      if (!isObject(owner)) throw new Error(`First argument must be Object, got ${typeName(owner)}`);
+      if (!isObject(owner))
+        throw new Error(`First argument must be Object, got ${typeName(owner)}`);
       if (!isObject(members)) {
         throw new Error(`Second argument must be Object, got ${typeName(members)}`);
       }
-      for (const [key, description] of textKeyed(entriesOf(members))) defineProperty(owner, key, description);
+      for (const [key, description] of textKeyed(entriesOf(members)))
+        defineProperty(owner, key, description);
       return owner;
     },
     defineProperty,
@@ -94,7 +98,9 @@ function statics(natives: Natives): Members {
     /** An entry whose key is not a string is dropped. */
     fromEntries(entries: unknown) {
       if (!isArray(entries)) return undefined;
-      const pairs = Array.from(entries).filter((each) => isArray(each) && typeof each[0] === "string");
+      const pairs = Array.from(entries).filter(
+        (each) => isArray(each) && typeof each[0] === "string",
+      );
       return objectOf(textKeyed(pairs as [string, unknown][]));
     },
     getOwnPropertyDescriptor,
@@ -102,7 +108,9 @@ function statics(natives: Natives): Members {
       if (Object(owner) !== owner) {
         throw new TypeError(`First argument must be Object, got ${typeName(owner)}`);
       }
-      return objectOf(keysOf(owner as object).map((key) => [key, getOwnPropertyDescriptor(owner, key)]));
+      return objectOf(
+        keysOf(owner as object).map((key) => [key, getOwnPropertyDescriptor(owner, key)]),
+      );
     },
     getOwnPropertyNames: (value: unknown) => array(getOwnPropertyNames(value)),
     getPrototypeOf: (value: unknown) => Object.getPrototypeOf(value),
@@ -122,7 +130,9 @@ function functionMembers(): Members & ThisType<Callback> {
     apply(self: unknown, values: unknown) {
       const list = typeof values === "string" ? values : listOf(values);
       if (!list && values !== undefined && !isObject(values)) {
-        throw new Error(`Second argument to Function.apply must be iterable, got ${typeName(values)}`);
+        throw new Error(
+          `Second argument to Function.apply must be iterable, got ${typeName(values)}`,
+        );
       }
       if (list && list.length > APPLIED_VALUES_MAX) {
         throw new Error(
@@ -143,7 +153,9 @@ export function installObject(natives: Natives, emitter: object): Members {
     clone() {
       if (Object(this) !== this) return this;
       if (!isObject(this) && !isArray(this)) throw notEmulated(`clone of ${typeName(this)}`);
-      const copy = isArray(this) ? new natives.Array(this.length) : Object.create(Object.getPrototypeOf(this));
+      const copy = isArray(this)
+        ? new natives.Array(this.length)
+        : Object.create(Object.getPrototypeOf(this));
       for (const key of keysOf(this)) {
         defineKey(copy, key, Object.getOwnPropertyDescriptor(this, key) as PropertyDescriptor);
       }
@@ -160,7 +172,8 @@ export function installObject(natives: Natives, emitter: object): Members {
   furnish(natives, natives.Object.prototype, members, "__proto__");
   furnish(natives, natives.Boolean.prototype, {});
   furnish(natives, natives.Function.prototype, functionMembers(), "bind call");
-  const make = (value: unknown): unknown => typeof value === "boolean" ? Number(value) : (value ?? new natives.Object());
+  const make = (value: unknown): unknown =>
+    typeof value === "boolean" ? Number(value) : (value ?? new natives.Object());
   return {
     Object: standIn(natives, natives.Object, make, statics(natives)),
     Function: standIn(natives, natives.Function, () => {

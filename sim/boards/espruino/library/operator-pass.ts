@@ -1,5 +1,12 @@
 /** Makes a script's operators call operators.ts, as `$op`, since V8's own convert differently. */
-import type { AnyNode, AssignmentExpression, Identifier, MemberExpression, Node, Program } from "acorn";
+import type {
+  AnyNode,
+  AssignmentExpression,
+  Identifier,
+  MemberExpression,
+  Node,
+  Program,
+} from "acorn";
 import { full } from "acorn-walk";
 import { numberIn } from "../../../../toolchain/syntax-tree.js";
 import type { Insertions } from "../insertions.js";

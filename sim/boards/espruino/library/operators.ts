@@ -47,7 +47,8 @@ function arithmetic(onNumbers: OnNumbers, convert = toFloat): Binary {
 function compare(test: Comparison, left: unknown, right: unknown): boolean {
   const [number, text] = isNumeric(left) ? [left, right] : [right, left];
   if (isNumeric(number) && typeof text === "string") {
-    const convert = toInteger(number) === Number(number) && isIntegerText(text) ? toInteger : toFloat;
+    const convert =
+      toInteger(number) === Number(number) && isIntegerText(text) ? toInteger : toFloat;
     return test(convert(left), convert(right));
   }
   if (isNumberLike(left) && isNumberLike(right)) return test(toFloat(left), toFloat(right));

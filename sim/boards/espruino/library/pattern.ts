@@ -13,8 +13,23 @@ interface Step {
 }
 
 const TOKEN = /[$()^|]|(\[(?:\\.|[^\\\]])*\]?|\\x..|\\?.)([*+]?)/gs;
-const ESCAPES: Record<string, string | undefined> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", 0: "\0" };
-const CLASSES: Record<string, RegExp | undefined> = { d: /\d/, D: /\D/, s: /[\t-\r ]/, S: /[^\t-\r ]/, w: /\w/, W: /\W/ };
+const ESCAPES: Record<string, string | undefined> = {
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+  0: "\0",
+};
+const CLASSES: Record<string, RegExp | undefined> = {
+  d: /\d/,
+  D: /\D/,
+  s: /[\t-\r ]/,
+  S: /[^\t-\r ]/,
+  w: /\w/,
+  W: /\W/,
+};
 const SET_ITEM = /(\\[dDsSwW]|\.)|(\\x..|\\?.)(?:-(\\x..|\\?.))?/gs;
 const PLAIN_ENDING = /^((?:[^$()*+.[\\\]^|]|\\[.\\]){0,30})\$$/;
 const BYTES = Array.from({ length: 256 }, (_, code) => String.fromCharCode(code));
@@ -22,7 +37,12 @@ const PATTERNS_CACHED_MAX = 256;
 
 const cache = new Map<string, { steps: Step[]; ending: string | undefined }>();
 
-export function search(source: string, ignoresCase: boolean, text: string, from: number): Found | undefined {
+export function search(
+  source: string,
+  ignoresCase: boolean,
+  text: string,
+  from: number,
+): Found | undefined {
   const key = (ignoresCase ? "i" : "-") + source;
   let pattern = cache.get(key);
   if (!pattern) {

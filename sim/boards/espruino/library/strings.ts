@@ -138,7 +138,11 @@ export function installString(natives: Natives): Members {
       }
       const isGlobal = hasFlag(pattern, "g");
       const all = findAll(pattern, this, isGlobal);
-      if (isGlobal) return realmArray(natives, all.map(({ parts }) => parts[0]));
+      if (isGlobal)
+        return realmArray(
+          natives,
+          all.map(({ parts }) => parts[0]),
+        );
       return all.length > 0 ? toMatch(natives, all[0], this) : null;
     },
     padEnd(length: unknown, filler: unknown) {

@@ -12,7 +12,14 @@ const PATTERNS: [Kind, RegExp][] = [
   ["MARK", /[^\0]/y],
 ];
 const ESCAPE = /\\(u.{0,4}|x.{0,2}|[0-7]{1,3}|.)/gs;
-const ESCAPED: Record<string, string | undefined> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+const ESCAPED: Record<string, string | undefined> = {
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+};
 
 export class Tokens {
   kind: Kind = "EOF";

@@ -87,11 +87,11 @@ describe("quirks", () => {
     ["print(JSON.stringify([0.1 + 0.2, 1 / 3]))", "[0.3,0.33333333333]"],
     [
       'print(JSON.stringify({ "0.1234567890123": [-2 / 3, 1e-7 / 3, \'"0.1234567890123\'] }))',
-      '{"0.1234567890123":[-0.66666666667,3.3333333333333334e-8,"\\"0.1234567890123"]}',
+      '{"0.1234567890123":[-0.66666666666,3.33333333333e-8,"\\"0.1234567890123"]}',
     ],
     ['print(E.toString(65, [66, "c"], { data: 68, count: 2 }), E.CRC32("abc"))', "ABcDD 891568578"],
     ["print(new Date(0).toString(), getTime())", "Thu Jan 1 1970 00:00:00 GMT+0000 0"],
-    ["print({ a: 1, b: [1, 2] })", '{ "a": 1, "b": [ 1, 2 ] }'],
+    ["print({ a: 1, b: [1, 2] })", '{ "a": 1, \n  "b": [ 1, 2 ]\n }'],
     ['print("caf\\xc3\\xa9")', "café"],
   ])("%s", async (code, text) => {
     expect(await printed(code)).toEqual([text]);
@@ -255,7 +255,12 @@ describe("a failing app", () => {
   test.each([
     ["nested loops", "for (var i = 0; i < 1e9; i++)\nfor (var j = 0; j < 1e9; j++);", "never"],
     ["recursion", "\nfunction f() { f(); }\nf()", "call stack"],
-    ["recursion that catches", "\nfunction f() { try { f(); } catch (e) { f(); } }\nf()", "never"],
+    [
+      "recursion that catches",
+      "\nfunction f() { try { f(); } catch (e) { f(); } }\nf()",
+      "call stack",
+    ],
+    ["recursion in finally", "\nfunction f() { try { f(); } finally { f(); } }\nf()", "never"],
     [
       "recursion that branches",
       "\nvar f = (n) => n < 2 ? 1 : f(n - 1) + f(n - 2);\nf(99)",

@@ -1,13 +1,18 @@
 /** Holds both engines to answers.json. RECORD_ANSWERS=1 with ESPRUINO_BIN writes it again. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { dateClass } from "../../../../../sim/boards/espruino/library/date.js";
+import { Zone } from "../../../../../sim/boards/espruino/library/zone.js";
+import { Realm } from "../../../../../sim/boards/espruino/realm.js";
 import { describeOnEspruino, runEspruino } from "../../../../support/espruino.js";
 import { run } from "../../../run.js";
-import { CASES, HELPERS, PRINTED, VALUE_SETS } from "./cases.js";
+import { CASES, HELPERS, PRINTED, REFUSED, VALUE_SETS } from "./cases.js";
 import { seededCases } from "./seeded.js";
 
 const ANSWERS_URL = new URL("answers.json", import.meta.url);
 const SEPARATOR = " ¦ ";
+/** V8's own, those that only firmware calls, and one that the build refuses. */
+const UNLISTED = /^(constructor|length|name|prototype|\$\w+|BYTES_PER_ELEMENT)$/;
 const USES_PER_BOARD = 150;
 
 /** Shows a value exactly, with few of the built-ins that are under test. */
@@ -48,8 +53,12 @@ function expand(template: string): string[] {
 
 const templates = new Set(Object.values({ ...CASES, ...seededCases() }).flat());
 const statements = new Map([
-  ...[...templates].map((each) => [each, expand(each).map((use) => `t(function () { return ${use}; });`)] as const),
-  ...PRINTED.map((each) => [`print(${each})`, expand(each).map((use) => `print("=", ${use});`)] as const),
+  ...[...templates].map(
+    (each) => [each, expand(each).map((use) => `t(function () { return ${use}; });`)] as const,
+  ),
+  ...PRINTED.map(
+    (each) => [`print(${each})`, expand(each).map((use) => `print("=", ${use});`)] as const,
+  ),
 ]);
 const uses = [...statements.values()].flat();
 
@@ -76,7 +85,10 @@ describeOnEspruino("the real interpreter", () => {
     expect(answers).toHaveLength(uses.length);
     if (process.env.RECORD_ANSWERS) {
       const left = [...answers];
-      const rows = [...statements].map(([key, { length }]) => [key, left.splice(0, length).join(SEPARATOR)]);
+      const rows = [...statements].map(([key, { length }]) => [
+        key,
+        left.splice(0, length).join(SEPARATOR),
+      ]);
       writeFileSync(ANSWERS_URL, `${JSON.stringify(Object.fromEntries(rows), null, 2)}\n`);
     }
     expect(differences(answers)).toEqual([]);
@@ -90,11 +102,40 @@ async function emulate(code: string) {
 test("the default engine gives the recorded answers", async () => {
   const answers = [];
   for (let first = 0; first < uses.length; first += USES_PER_BOARD) {
-    const { texts, violations } = await emulate(PRELUDE + uses.slice(first, first + USES_PER_BOARD).join("\n"));
-    if (violations.length) throw new Error(violations[0].message + uses[answers.length + answersIn(texts).length]); //DEBUG
+    const { texts, violations } = await emulate(
+      PRELUDE + uses.slice(first, first + USES_PER_BOARD).join("\n"),
+    );
     expect(violations).toEqual([]);
     answers.push(...answersIn(texts));
   }
-  writeFileSync("/work/tmp/scratch-language/diff.txt", differences(answers).join("\n")); //DEBUG
-  expect(differences(answers).length).toEqual(0);
+  expect(differences(answers)).toEqual([]);
 });
+
+test("every member that the realm offers has a case", () => {
+  const { builtIns, natives } = new Realm();
+  const ArrayBufferView = { prototype: Object.getPrototypeOf(natives.Uint8Array.prototype) };
+  const globals = { ...builtIns, Date: dateClass(natives, Date.now, new Zone()), ArrayBufferView };
+  const offered = Object.entries(globals).flatMap(([name, global]) => {
+    const members = [global, Object(global).prototype].flatMap((owner) =>
+      Object.getOwnPropertyNames(Object(owner)),
+    );
+    const owner = name.replace(/^\w+Error$/, "Error");
+    return [
+      ...(typeof global === "object" ? [] : [name]),
+      ...members.filter((member) => !UNLISTED.test(member)).map((member) => `${owner}.${member}`),
+    ];
+  });
+  expect(offered).toContain("String.split");
+  const refused = REFUSED.map(([name]) => name);
+  expect(offered.filter((name) => !(name in CASES) && !refused.includes(name))).toEqual([]);
+});
+
+test.each(REFUSED)(
+  "%s fails loudly where it is not emulated, even in a try",
+  async (_name, use) => {
+    const { violations } = await emulate(
+      `${HELPERS.replaceAll("\n", "")}\ntry { ${use}; } catch (error) {}`,
+    );
+    expect(violations[0].message).toMatch(/app.js:2:\d+: Error: not emulated: /);
+  },
+);
