@@ -1,10 +1,9 @@
 import type { Chip } from "../../../toolchain/boards/chips.js";
 import { describeMisuse, isPinName } from "../../../toolchain/boards/pin-rules.js";
 import { isEspruinoGlobal } from "../../../toolchain/boards/espruino-library.js";
+import { notEmulated } from "./library/gap.js";
 
-export function notEmulated(name: string): Error {
-  return new Error(`not emulated: ${name}`);
-}
+export { notEmulated };
 
 export function needsStub(name: string): Error {
   const member = /^\w+$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;

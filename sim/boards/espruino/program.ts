@@ -6,7 +6,7 @@ import { firmwareCounter, userCounter } from "../work/counters.js";
 import type { WorkMeter } from "../work/meter.js";
 import { BUILT_IN_NAMES, type Realm } from "./realm.js";
 import type { Insertions } from "./insertions.js";
-import { takeShortcuts } from "./library/shortcuts.js";
+import { takeShortcuts } from "./shortcuts.js";
 import { rewrite } from "./rewrite.js";
 
 export interface Source {

@@ -7,6 +7,7 @@ import { installLibrary } from "./library/install.js";
 import { type Natives, realmArray } from "./library/natives.js";
 import { operators } from "./library/operators.js";
 import { notEmulated } from "./not-emulated.js";
+import { keepShortcuts } from "./shortcuts.js";
 
 export const BUILT_IN_NAMES = `Array ArrayBuffer Boolean DataView Error Float32Array Float64Array
   Function Int16Array Int32Array Int8Array InternalError JSON Number Object ReferenceError RegExp
@@ -37,11 +38,16 @@ export class Realm {
     this.context,
   ) as Natives;
   /** The globals that need no board. */
-  readonly builtIns = installLibrary(this.natives, emitterMethods(this)) as unknown as Natives;
+  readonly builtIns: Natives;
   readonly operators = operators(this.natives);
   /** Queues a call on the board whose script is running. */
   defer: (call: () => void) => void = () => {};
   private readonly adopted = new Map<unknown, unknown>();
+
+  constructor() {
+    keepShortcuts(this.natives);
+    this.builtIns = installLibrary(this.natives, emitterMethods(this)) as unknown as Natives;
+  }
 
   /**
    * A copy of a function, compiled in this realm, since V8 inlines no call from one realm to

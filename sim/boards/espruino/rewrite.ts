@@ -4,7 +4,7 @@ import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
 import { type Counter, countWork } from "../work/count-work.js";
 import { Insertions } from "./insertions.js";
-import { callOperators } from "./library/operator-pass.js";
+import { callOperators } from "./operator-pass.js";
 
 export interface Rewritten {
   tree: Program;

@@ -16,7 +16,7 @@ import {
   typeName,
 } from "./convert.js";
 import { furnish, type Natives, realmArray, standIn } from "./natives.js";
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import { quickSort } from "./sort.js";
 
 /** Espruino's arrays are linked lists, so a walk holds its next element however the rest move. */

@@ -1,6 +1,6 @@
 /** Typed arrays, `ArrayBuffer` and `DataView`. */
 import { types } from "node:util";
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import { callbackFor, indexOf, listMethods, sortList } from "./arrays.js";
 import {
   holdsFloats,

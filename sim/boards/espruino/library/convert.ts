@@ -1,6 +1,6 @@
 /** Espruino's conversions. Unlike JavaScript's, none of them calls an object's `valueOf`. */
 import { types } from "node:util";
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import { NumberReader, printNumber } from "./numbers.js";
 
 export type Callback = (...values: unknown[]) => unknown;

@@ -1,5 +1,5 @@
 /** Espruino's `Date`: it keeps a fraction of a millisecond, and knows only the board's own zone. */
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import { integerOr, isNumeric, type Members, toFloat, toInteger, typeName } from "./convert.js";
 import { MONTHS, parseDate, WEEKDAYS } from "./date-parse.js";
 import { furnish, type Natives, standIn } from "./natives.js";

@@ -1,5 +1,5 @@
 /** The global functions that need no board. */
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import {
   asText,
   integerOr,

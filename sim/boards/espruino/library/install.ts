@@ -10,12 +10,10 @@ import { installMath, installNumber } from "./math.js";
 import { furnish, type Natives } from "./natives.js";
 import { installObject } from "./objects.js";
 import { installRegExp } from "./regexp.js";
-import { keepShortcuts } from "./shortcuts.js";
 import { installString } from "./strings.js";
 
 /** Gives the globals. `emitter` holds the methods for events, which every object has. */
 export function installLibrary(natives: Natives, emitter: object): Members {
-  keepShortcuts(natives);
   const { Boolean, JSON } = natives;
   furnish(natives, JSON, { parse: (text: unknown) => parseJson(natives, text), stringify });
   return {

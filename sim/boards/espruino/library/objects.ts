@@ -1,5 +1,5 @@
 /** `Object`, and what every value and every function has. */
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import {
   asText,
   type Callback,

@@ -1,5 +1,5 @@
 /** `String`. A board's strings are bytes. */
-import { notEmulated } from "../not-emulated.js";
+import { notEmulated } from "./gap.js";
 import { asText, integerOr, type Members, toInteger } from "./convert.js";
 import { furnish, type Natives, realmArray, standIn } from "./natives.js";
 import { type Found, lowerCase } from "./pattern.js";

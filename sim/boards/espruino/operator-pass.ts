@@ -1,4 +1,4 @@
-/** Makes a script's operators call operators.ts, as `$op`, since V8's own convert differently. */
+/** Makes a script's operators call library/operators.ts, as `$op`, since V8's own convert differently. */
 import type {
   AnyNode,
   AssignmentExpression,
@@ -8,9 +8,9 @@ import type {
   Program,
 } from "acorn";
 import { full } from "acorn-walk";
-import { numberIn } from "../../../../toolchain/syntax-tree.js";
-import type { Insertions } from "../insertions.js";
-import { BINARY, UNARY } from "./operators.js";
+import { numberIn } from "../../../toolchain/syntax-tree.js";
+import type { Insertions } from "./insertions.js";
+import { BINARY, UNARY } from "./library/operators.js";
 
 /** What may lie between an operand and its operator. */
 const PADDING = /(?:[\s)]|\/\*[\s\S]*?\*\/|\/\/.*)*/y;

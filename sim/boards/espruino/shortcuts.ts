@@ -4,9 +4,9 @@
  */
 import type { AnyNode, Program } from "acorn";
 import { simple } from "acorn-walk";
-import { memberName, objectName } from "../../../../toolchain/syntax-tree.js";
-import type { Insertions } from "../insertions.js";
-import type { Natives } from "./natives.js";
+import { memberName, objectName } from "../../../toolchain/syntax-tree.js";
+import type { Insertions } from "./insertions.js";
+import type { Natives } from "./library/natives.js";
 
 const SHORTCUT_MARK = "$";
 
