@@ -17,8 +17,8 @@ export interface Backend {
   sleep(sleepMs: number): void;
   /** A line from `console.log`, by the app or by a firmware module. */
   log(text: string, source: "app" | "firmware"): void;
-  /** A script threw. The message names its source line. The board carries on, as Espruino does. */
-  fail(message: string): void;
+  /** A script threw. The message names its source line. The board carries on, unless stuck. */
+  fail(message: string, isStuck?: boolean): void;
   /** The message says what holds the most. The board then stops, and sleeps until it is reset. */
   outOfMemory(message: string): void;
 

@@ -44,7 +44,7 @@ export interface Observer {
   handlerEnded?(node: VirtualNode): void;
   printed?(node: VirtualNode, text: string, source: "app" | "firmware"): void;
   /** A script threw, never returned, or used something that is not emulated. */
-  failed?(node: VirtualNode, message: string): void;
+  failed?(node: VirtualNode, message: string, isStuck: boolean): void;
   /** The board stops when its handler ends. */
   outOfMemory?(node: VirtualNode, message: string): void;
 

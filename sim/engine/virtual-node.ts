@@ -18,7 +18,7 @@ import type { BootObserver } from "./observer.js";
 
 /** The least that a board takes to come back from its own reset. */
 const RESTART_MS = 100;
-/** Boards wired in a loop can answer each other for ever without time passing. */
+/** Infinitely fast boards, wired in a loop, can answer each other for ever without time passing. */
 const HANDLERS_PER_SECOND_MAX = 200_000;
 const TOO_BUSY = `${HANDLERS_PER_SECOND_MAX} handlers ran within a second, which no board can do`;
 const SAMPLE_PERIOD_MS = 1000;
@@ -206,8 +206,8 @@ export class VirtualNode implements Backend, Endpoint {
     for (const observer of this.bootObservers) observer.printed?.(this, text, source);
   }
 
-  fail(message: string): void {
-    this.world.observer.failed?.(this, message);
+  fail(message: string, isStuck = false): void {
+    this.world.observer.failed?.(this, message, isStuck);
   }
 
   outOfMemory(message: string): void {

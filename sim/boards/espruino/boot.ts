@@ -205,7 +205,7 @@ export class Boot {
 
   /** A real board would be stuck until its power was cut. */
   private hang(message: string): void {
-    if (this.sleepMs === undefined) this.backend.fail(message);
+    if (this.sleepMs === undefined) this.backend.fail(message, true);
     this.sleepMs ??= Infinity;
   }
 

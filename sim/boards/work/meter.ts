@@ -3,6 +3,8 @@ import { COSTS_US, type UnitCosts } from "./costs.js";
 
 /** Lines are tallied only once a board has done this much without a rest, so most never pay for it. */
 const TALLY_FROM_US = 200_000;
+/** With less, the work is the firmware's own, as in a group that is too large. */
+const BLAMED_SHARE_MIN = 0.02;
 
 export class WorkMeter {
   /** The counter: microseconds of a Pico since the board last rested. Scripts add to it. */
@@ -73,9 +75,10 @@ export class WorkMeter {
     return data;
   }
 
-  /** The user's line that has taken most since the board last rested. */
+  /** The user's line that has taken most since the board last rested, if its share matters. */
   busiestLine(): string | undefined {
-    return [...this.usByLine].sort(([, oneUs], [, otherUs]) => otherUs - oneUs)[0]?.[0];
+    const [line, lineUs = 0] = [...this.usByLine].sort(([, a], [, b]) => b - a)[0] ?? [];
+    return lineUs > BLAMED_SHARE_MIN * this.settledUs ? line : undefined;
   }
 }
 

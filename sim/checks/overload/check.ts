@@ -13,21 +13,25 @@ const JUDGED_MS_MIN = 2000;
 const CATCH_UP_FACTOR = 10;
 
 export function checkOverload({ world, violate }: Trial<"overload">): Check {
-  const overloaded = new Set<VirtualNode>();
+  const reported = new Set<VirtualNode>();
 
   function judge(node: VirtualNode, limitMs: number): void {
     const { restedUntilMs, workedUntilMs, heldUpMs } = node.load;
     const workedMs = workedUntilMs - restedUntilMs;
-    if (workedMs <= limitMs + CATCH_UP_FACTOR * heldUpMs || overloaded.has(node)) return;
-    overloaded.add(node);
+    if (workedMs <= limitMs + CATCH_UP_FACTOR * heldUpMs || reported.has(node)) return;
+    reported.add(node);
     const line = node.work.busiestLine();
-    const blame = line ? `${line} takes the most` : "the firmware's own handlers take it all";
+    const blame = line ? `${line} takes the most` : "no line of the app stands out";
     const length = formatDuration(Math.round(workedMs / 1000) * 1000);
     const message = `it cannot keep up: from this time it had no rest for ${length}, and ${blame}`;
     violate("overload", node, message, restedUntilMs);
   }
 
   return {
+    failed(node, _message, isStuck): void {
+      // The `app` check has named the line that never returns.
+      if (isStuck) reported.add(node);
+    },
     handlerEnded: (node) => judge(node, BURST_MS_MAX),
     ended(): void {
       const { durationMs } = world.scenario;
