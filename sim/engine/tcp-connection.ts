@@ -58,14 +58,9 @@ export class TcpConnection implements Connection, Transport {
   }
 
   write(bytes: string): void {
-    const { path } = this;
-    const outgoing: Outgoing[] = [];
-    for (const each of this.takeFromBoard(bytes)) {
-      outgoing.push(each);
-      const duplicate = each.message && path.remember("up", each.message);
-      if (duplicate) outgoing.push({ packet: each.packet, origin: duplicate.origin });
-    }
-    path.queue.atOrNow(path.endpoint.departureMs(), () => this.sendUp(outgoing));
+    const { queue, endpoint } = this.path;
+    const written = this.takeFromBoard(bytes);
+    queue.atOrNow(endpoint.departureMs(), () => this.sendUp(this.withDuplicates(written)));
   }
 
   end(): void {
@@ -127,6 +122,17 @@ export class TcpConnection implements Connection, Transport {
       endpoint.sent(message);
       return { packet, origin, message };
     });
+  }
+
+  /** Not before they leave, or a replay could overtake the handler that is writing them. */
+  private withDuplicates(written: Outgoing[]): Outgoing[] {
+    const outgoing: Outgoing[] = [];
+    for (const each of written) {
+      outgoing.push(each);
+      const duplicate = each.message && this.path.remember("up", each.message);
+      if (duplicate) outgoing.push({ packet: each.packet, origin: duplicate.origin });
+    }
+    return outgoing;
   }
 
   private lose(outgoing: Pick<Outgoing, "message">[]): void {

@@ -92,3 +92,21 @@ test("a clock that is set stands still for the call, and breaks no promise", asy
   const nodes = [{ board: "ESP8266_4MB", ...AT_SPEED }];
   expect((await run({ nodes, faults })).broken).toEqual([]);
 });
+
+test("a duplicate fault replays no message before its handler has sent it", async () => {
+  const sender = `${CONNECT} var count = 0; setInterval(function () {
+    for (var end = getTime() + 1.5; getTime() < end; );
+    clock.publish("t", ++count);
+  }, 2000);`;
+  const hearer = `${CONNECT} clock.subscribe("t", function (text) { console.log(text); });`;
+  const { log } = await run({
+    duration: "1min",
+    nodes: [{ code: sender, ...AT_SPEED }, { code: hearer }],
+    faults: [{ at: "1s", kind: "duplicate", node: "a", for: "1min" }],
+  });
+  const sent = log.filter(({ payload }) => payload);
+  expect(sent.length).toBeGreaterThan(20);
+  for (const { payload, atMs } of sent) {
+    expect(log.find(({ text }) => text === payload)?.atMs).toBeGreaterThan(atMs);
+  }
+});

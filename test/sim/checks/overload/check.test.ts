@@ -103,6 +103,8 @@ test("nor is a connect that blocks", async () => {
 });
 
 test("a handler that never returns is the app's fault alone, dated by its start", async () => {
-  const { violations } = await run({ nodes: [board("setTimeout(function () { for (;;); }, 5000);")] });
+  const { violations } = await run({
+    nodes: [board("setTimeout(function () { for (;;); }, 5000);")],
+  });
   expect(violations).toMatchObject([{ promise: "app", atS: expect.closeTo(5.1, 0) }]);
 });
