@@ -3,6 +3,7 @@ import type { Boot } from "./boot.js";
 import { evaluator } from "./evaluate.js";
 import { formatLine, toText } from "./format.js";
 import { dateClass } from "./library/date.js";
+import { PICO_MATH } from "./library/math.js";
 import { Zone } from "./library/zone.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { type Globals, HOT_NAMES } from "./program.js";
@@ -40,6 +41,7 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     boot.modules.globals(),
     {
       Math: apiObject(realm.builtIns.Math, {
+        ...(boot.board.options.profile.name === "PICO_R1_3" && PICO_MATH),
         random,
         randInt: (count: number) =>
           (count | 0) > 0 ? Math.floor(random() * (count | 0)) : (random() * 2 ** 32) | 0,

@@ -7,8 +7,8 @@ import type {
   Node,
   Program,
 } from "acorn";
-import { full } from "acorn-walk";
-import { numberIn } from "../../../toolchain/syntax-tree.js";
+import { fullAncestor } from "acorn-walk";
+import { memberName, numberIn } from "../../../toolchain/syntax-tree.js";
 import type { Insertions } from "./insertions.js";
 import { BINARY, UNARY } from "./library/operators.js";
 
@@ -50,7 +50,7 @@ export function callOperators(tree: Program, insertions: Insertions, free: Set<N
     }
   };
 
-  full(tree, (node) => {
+  fullAncestor(tree, (node, _state, ancestors) => {
     switch (node.type) {
       case "BinaryExpression":
         if (!(node.operator in BINARY)) return;
@@ -80,6 +80,8 @@ export function callOperators(tree: Program, insertions: Insertions, free: Set<N
       case "MemberExpression":
         if (node.computed && node.property.type !== "Literal") {
           insertions.surround(node.property, "$op.key((", "))");
+        } else if (memberName(node) === "name" && isPlainRead(node, ancestors.at(-2) as AnyNode)) {
+          insertions.surround(node.object, " $op.named((", "))");
         }
         return;
       case "TemplateLiteral":
@@ -109,6 +111,17 @@ export function callOperators(tree: Program, insertions: Insertions, free: Set<N
 function isPlace(node: AnyNode): node is MemberExpression {
   if (node.type !== "MemberExpression") return false;
   return node.object.type !== "Super" && node.property.type !== "PrivateIdentifier";
+}
+
+function isPlainRead(member: MemberExpression, parent: AnyNode): boolean {
+  const isTarget = parent.type === "AssignmentExpression" && parent.left === member;
+  return isPlace(member) && !isTarget && !isInChain(member);
+}
+
+/** A call around it would cut a `?.` short. */
+function isInChain(node: AnyNode): boolean {
+  if (node.type === "MemberExpression") return node.optional || isInChain(node.object);
+  return node.type === "CallExpression" && (node.optional || isInChain(node.callee));
 }
 
 function literalKey(property: AnyNode): string[] {

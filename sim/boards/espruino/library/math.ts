@@ -2,8 +2,9 @@
 import { type Callback, isArray, type Members, toFloat, toInteger, toNumber } from "./convert.js";
 import { furnish, type Natives, standIn } from "./natives.js";
 import { printNumber } from "./numbers.js";
+import { SERIES } from "./series.js";
 
-const { abs, atan, atan2, ceil, exp, floor, log, PI, sin, trunc } = Math;
+const { abs, ceil, exp, floor, log, PI, trunc } = Math;
 const DECIMALS_MAX = 20;
 const MULTIPLIED_POWER_MAX = 9;
 
@@ -22,30 +23,49 @@ function pow(base: number, power: number): number {
   return base === 0 && !(power <= 0) ? 0 : exp(log(base) * power);
 }
 
-const cos = (x: number): number => sin(x + PI / 2);
-const asin = (x: number): number => atan(x / sqrt(1 - x * x));
+type Functions = Record<string, (x: number, y: number, z: number) => number>;
 
-const FUNCTIONS: Record<string, (x: number, y: number, z: number) => number> = {
+/** All the functions of angles come from these three. */
+function angles({ atan, atan2, sin }: typeof SERIES): Functions {
+  const cos = (x: number): number => sin(x + PI / 2);
+  const asin = (x: number): number => atan(x / sqrt(1 - x * x));
+  return {
+    acos: (x) => PI / 2 - asin(x),
+    asin,
+    atan,
+    atan2,
+    cos,
+    sin,
+    tan: (x) => sin(x) / cos(x),
+  };
+}
+
+function onFloats(functions: Functions): Members {
+  const members: Members = {};
+  for (const [name, fn] of Object.entries(functions)) {
+    members[name] = (x: unknown, y: unknown, z: unknown) => fn(toFloat(x), toFloat(y), toFloat(z));
+  }
+  return members;
+}
+
+/** What a Pico's `Math` has in place of the usual. */
+export const PICO_MATH = onFloats(angles(SERIES));
+
+const FUNCTIONS: Functions = {
+  ...angles(Math),
   abs,
-  acos: (x) => PI / 2 - asin(x),
-  asin,
-  atan,
-  atan2,
   ceil,
   clip: (x, low, high) => {
     const raised = x < low ? low : x;
     return raised > high ? high : raised;
   },
-  cos,
   exp,
   floor,
   log,
   pow,
   round: (x) => (x === 0 ? x : trunc(x < 0 ? x - 0.5 : x + 0.5)),
   sign: (x) => (x > 0 ? 1 : 0 - Number(x !== 0)),
-  sin,
   sqrt,
-  tan: (x) => sin(x) / cos(x),
   wrap: (x, size) => (size < 0 ? 0 : (x / size - (trunc(x / size) || 0)) * size),
 };
 
@@ -58,10 +78,8 @@ export function installMath(natives: Natives): Members {
   const members: Members = {
     max: extreme(Math.max),
     min: extreme(Math.min),
+    ...onFloats(FUNCTIONS),
   };
-  for (const [name, fn] of Object.entries(FUNCTIONS)) {
-    members[name] = (x: unknown, y: unknown, z: unknown) => fn(toFloat(x), toFloat(y), toFloat(z));
-  }
   furnish(natives, natives.Math, members, "E LN10 LN2 LOG10E LOG2E PI SQRT1_2 SQRT2");
   return { Math: natives.Math };
 }

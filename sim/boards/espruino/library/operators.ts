@@ -15,7 +15,7 @@ import {
   toNumber,
 } from "./convert.js";
 import { adoptError } from "./errors.js";
-import { deleteKey, loopKeys, noteKey, setOrder } from "./keys.js";
+import { defineKey, deleteKey, loopKeys, noteKey, setOrder } from "./keys.js";
 import type { Natives } from "./natives.js";
 
 type Binary = (left: unknown, right: unknown) => unknown;
@@ -137,6 +137,7 @@ class Place {
       storeElement(listOf(owner) as List, Number(key), value);
       return value;
     }
+    if (key === "name" && typeof owner === "function") defineKey(owner, key, { value });
     noteKey(owner, key);
     const isLength = key === "length" && Array.isArray(owner);
     if (isLength || !Reflect.set(owner, key, value)) {
@@ -175,6 +176,9 @@ export function operators(natives: Natives): object {
     key: (key: unknown) => (typeof key === "number" && key !== (key | 0) ? asText(key) : key),
     at: (owner: Members, key: unknown) => new Place(owner, key),
     keys: loopKeys,
+    /** A function has no name unless a script gives it one. */
+    named: (owner: unknown) =>
+      typeof owner === "function" && !Object.keys(owner).includes("name") ? {} : owner,
     ordered: (owner: object, keys: string[]) => {
       setOrder(owner, keys);
       return owner;

@@ -458,6 +458,10 @@ const OPERATORS = {
     "keysIn({ a: 1, b: 2, c: 3 }, function (o) { delete o.b; })",
     "keysIn({ a: 1 }, function (o) { o.b = 1; })",
   ],
+  "a function's name": [
+    "Point.name",
+    'after(function f() {}, function (f) { f.name = "g"; return f.name; })',
+  ],
   "an array's length": ['after([1], function (a) { a["len" + "gth"] = 0; })'],
 };
 

@@ -111,6 +111,14 @@ test("the default engine gives the recorded answers", async () => {
   expect(differences(answers)).toEqual([]);
 });
 
+// Linux has the C library's functions, so these are from the series in Espruino's source.
+test("a Pico's angles come from short series", async () => {
+  const code =
+    "print(Math.atan(1), Math.sin(1.5), Math.cos(-5), Math.atan2(-3, -2), Math.asin(0.5))";
+  const { texts } = await run({ nodes: [{ code, board: "PICO_R1_3" }] });
+  expect(texts).toEqual(["0.77290595166 0.99747486493 0.28366218546 -2.15879892930 0.52359877559"]);
+});
+
 test("every member that the realm offers has a case", () => {
   const { builtIns, natives } = new Realm();
   const ArrayBufferView = { prototype: Object.getPrototypeOf(natives.Uint8Array.prototype) };
