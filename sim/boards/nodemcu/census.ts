@@ -42,6 +42,8 @@ const HANDLER_SLOTS = 80;
 /** What Lua has at the prompt, which the free heap already allows for. */
 const PROMPT_STRINGS = 45;
 const PROMPT_BYTES = 1016;
+/** The buffer in which strings are joined, and a timer that waits to be finalized. */
+const LEFTOVER_BYTES = 192;
 
 export interface BoardObjects {
   memory: LuaMemory;
@@ -56,7 +58,7 @@ export interface BoardObjects {
 }
 
 export class Census {
-  bytes = -PROMPT_BYTES;
+  bytes = LEFTOVER_BYTES - PROMPT_BYTES;
   /** The most that making one of the `fresh` blocks needed for a moment, beside the block. */
   scratchBytes = 0;
   /** The same for a stack, which may double at any call. */
@@ -247,8 +249,9 @@ export class Census {
       slots += (end - from) / VALUE.bytes;
       const names = closure && this.bytesByHolder ? this.localsIn(thread, frame, closure) : [];
       const base = memory.word(frame + FRAME.base);
+      const holder = closure ? this.holderIn(memory.word(closure + CLOSURE.code), 0) : this.holder;
       for (let at = from; at < end; at += VALUE.bytes) {
-        this.reach(memory.object(at), names[(at - base) / VALUE.bytes]);
+        this.reach(memory.object(at), names[(at - base) / VALUE.bytes] ?? holder);
       }
     }
     if (thread === this.board.state) {

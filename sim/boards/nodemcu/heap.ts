@@ -86,7 +86,7 @@ export class Heap {
       ).countAll();
       this.boundBytes = bytes + this.networkBytes;
       this.boundBytes += stackScratchBytes;
-      const passingBytes = Math.max(scratchBytes, stackScratchBytes);
+      const passingBytes = scratchBytes + stackScratchBytes;
       this.need(bytes + this.networkBytes + STEP_BYTES, passingBytes, "a copy being made");
     }
     if (this.fresh.length > 0) this.fresh = [];

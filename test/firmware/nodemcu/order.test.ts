@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { luaLiteral, quoteLua } from "../../../toolchain/install/lua-literal.js";
-import { ATTACH, syncedBoard } from "./rig.js";
+import { ATTACH, PROFILE, syncedBoard } from "./rig.js";
 
 const stampOf = (node: string, lamport: number, causes = {}) => ({
   node,
@@ -11,7 +11,7 @@ const stampOf = (node: string, lamport: number, causes = {}) => ({
 });
 
 test("JSON comes back as it went, but for null", () => {
-  const rig = syncedBoard(ATTACH);
+  const rig = syncedBoard(ATTACH, { heapBytes: Infinity });
   const leaf = fc.oneof(
     fc.boolean(),
     fc.double({ noNaN: true, noDefaultInfinity: true }),
@@ -94,8 +94,8 @@ test("a power cut that tears the newer mark repeats no stamp", () => {
 });
 
 test("a full file system throws before a stamp is given", () => {
-  const rig = syncedBoard(ATTACH);
-  rig.board.type('file.putcontents("log", ("x"):rep((file.fsinfo())))');
+  const rig = syncedBoard(ATTACH, { profile: { ...PROFILE, storageBytes: 40_000 } });
+  rig.board.type('local log = file.open("log", "w") while log:write(("x"):rep(1000)) do end');
   expect(rig.evaluate("pcall(order.event)")).toBe(
     "false\tdriftlock: cannot write driftlock.order1",
   );
