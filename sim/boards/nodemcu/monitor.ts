@@ -7,8 +7,8 @@ import type { LuaMachine } from "./machine.js";
 import { BYTES } from "./sizes.js";
 
 /** Estimates for an ESP8266 at 80 MHz. docs/figures.md gives the reasons. */
-export const INSTRUCTION_US = 4;
-export const COMPILED_BYTE_US = 20;
+const INSTRUCTION_US = 4.5;
+export const COMPILED_BYTE_US = 11;
 /** The SDK's software watchdog. */
 const WATCHDOG_MS = 3200;
 /** For a board whose work takes no time, or that keeps feeding its watchdog. */
