@@ -38,7 +38,7 @@ const SLOTS_FIRST = 45;
 const FRAMES_FIRST = 8;
 const C_SLOTS = 25;
 /** About what a handler of driftlock's needs. One may follow any other before its garbage has gone. */
-const HANDLER_SLOTS = 80;
+const HANDLER_SLOTS = 120;
 /** What Lua has at the prompt, which the free heap already allows for. */
 const PROMPT_STRINGS = 45;
 const PROMPT_BYTES = 1016;
