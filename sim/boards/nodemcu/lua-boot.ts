@@ -157,6 +157,7 @@ export class LuaBoot {
         backend.spend?.(READ_MS);
       }
       this.readRawMs = backend.rawMs();
+      backend.clockRead?.();
     }
     return Math.floor(this.uptimeUs(backend.rawMs()));
   }

@@ -32,6 +32,8 @@ export class Monitor {
   private chargedInstructions = 0;
   private fedRawMs = 0;
   private wasInEmulator = false;
+  /** The latest that a look found. driftlock's modules have none. */
+  private line: string | undefined;
   private depthMax = 0;
 
   constructor(
@@ -46,7 +48,7 @@ export class Monitor {
   }
 
   handle(run: () => void): void {
-    this.stopCause = undefined;
+    this.stopCause = this.line = undefined;
     this.instructions = this.chargedInstructions = this.depthMax = 0;
     this.feedWatchdog();
     this.meter(true, run);
@@ -99,7 +101,7 @@ export class Monitor {
     heap.check();
     if (++this.instructions % INSTRUCTIONS_PER_LOOK === 0) this.look(thread, frame, closure);
     const cause = heap.failure ?? this.stopCause;
-    if (cause !== undefined) this.machine.raise(thread, `error(${quoteLua(cause)}, 2)`);
+    if (cause !== undefined) this.machine.raise(thread, `error(${quoteLua(cause)}, 0)`);
   }
 
   private meter<Value>(isMetering: boolean, run: () => Value): Value {
@@ -121,12 +123,17 @@ export class Monitor {
       const line = memory.word(
         memory.word(proto + PROTO.lines) + 4 * memory.pcOf(thread, frame, proto),
       );
-      backend.work?.at(`${memory.fileOf(proto)}:${line}`, 0);
+      this.line = `${memory.fileOf(proto)}:${line}`;
+      backend.work?.at(this.line, 0);
     }
     this.charge();
-    if (this.instructions > INSTRUCTIONS_MAX) this.stopCause = NEVER_RETURNS;
+    if (this.instructions > INSTRUCTIONS_MAX) this.stop(NEVER_RETURNS);
     // In real time, the host's delays are not the board's.
-    if (backend.spend && backend.rawMs() - this.fedRawMs > WATCHDOG_MS) this.stopCause = TOO_LONG;
+    if (backend.spend && backend.rawMs() - this.fedRawMs > WATCHDOG_MS) this.stop(TOO_LONG);
+  }
+
+  private stop(cause: string): void {
+    this.stopCause ??= this.line ? `${this.line}: ${cause}` : cause;
   }
 
   /** A call into the emulator leaves its values in the caller's spare registers, as if they lived. */
