@@ -1,4 +1,5 @@
--- The demo's app (sim/live/demo-app.js), for its NodeMCU.
+-- The demo's app (sim/live/demo-app.js), for its NodeMCU. It takes no turn at the pump: with stamps
+-- from five other boards, a group too would leave it next to no heap.
 local clock = require("driftlock").connect()
 local order = require("driftlock-order").attach(clock)
 local seat, seats = clock.config.seat, clock.config.seats
@@ -31,18 +32,3 @@ end)
 order.subscribe("done/" .. seat, function() end)
 
 after(500, 3000, findWork)
-
-local group = require("driftlock-group").join(order, "greenhouse")
-local runs = group.replicate("runs", 0, function(total, amount) return total + amount end)
-
-local function runPump()
-  group.lock("pump", function(grant)
-    after(1000, 2000, function()
-      if grant.held() then runs.submit(1) end
-      grant.release()
-      after(200, 1500, runPump)
-    end)
-  end)
-end
-
-runPump()

@@ -1,4 +1,4 @@
-/** The demo's NodeMCU. It runs no checks, so its app may load every module. */
+/** The demo's NodeMCU. */
 import { NODEMCU_BOARD } from "../../toolchain/bench/types.js";
 import { packagePath } from "../../toolchain/package-path.js";
 import { findProfile } from "../../toolchain/boards/profiles.js";

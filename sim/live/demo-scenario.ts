@@ -34,7 +34,7 @@ const KINDS: ScenarioFile["nodes"] = [
   },
 ];
 
-const PUMP_SHARERS = ["crystal-quiet", "rc-quiet", "tcxo-wired"];
+const PUMP_SHARERS = ["fork-weak-signal", "rc-quiet", "tcxo-wired"];
 
 export interface DemoOptions {
   boardCount: number;
