@@ -55,6 +55,8 @@ export interface BoardObjects {
   registry: number;
   /** Those compiled at `node.stripdebug(1)`. */
   protosWithNames: ReadonlySet<number>;
+  /** Made in one of the simulator's own calls, such as the record of a probe's listener. */
+  freeTables: ReadonlySet<number>;
 }
 
 export class Census {
@@ -149,6 +151,7 @@ export class Census {
       this.holder = this.waitingHolders.pop() ?? "";
       const type = memory.byte(object + OBJECT.type);
       if (type === TYPE.string) this.countString(object);
+      else if (type === TYPE.table && this.board.freeTables.has(object)) free.push(object);
       else if (type === TYPE.table) this.countTable(object);
       else if (type === TYPE.proto) this.countProto(object);
       else if (type === TYPE.thread) this.countThread(object);

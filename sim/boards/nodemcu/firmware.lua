@@ -232,6 +232,8 @@ ROM.node = module("node", {
     if not level then return stripLevel end
     stripLevel = level
   end,
+  -- Garbage is never counted, whatever the mode.
+  egc = module("node.egc", { NOT_ACTIVE = 0, ON_ALLOC_FAILURE = 1, ON_MEM_LIMIT = 2, ALWAYS = 4, setmode = function() end }),
   LFS = module("node.LFS", { get = function(name) return lfs[name] end }),
 })
 

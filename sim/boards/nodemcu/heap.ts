@@ -5,7 +5,7 @@
  */
 import { type BoardObjects, Census, IN_FLASH } from "./census.js";
 import { compilePeakBytes } from "./compile-peak.js";
-import { CLOSURE, OBJECT, TYPE } from "./layout.js";
+import { CLOSURE, OBJECT, TABLE, TYPE } from "./layout.js";
 import type { LuaMachine } from "./machine.js";
 import { childrenOf, forEachChild } from "./objects.js";
 import { blockBytes } from "./sizes.js";
@@ -23,6 +23,7 @@ export class Heap {
   failure: string | undefined;
   private readonly board: BoardObjects;
   private readonly protosWithNames = new Set<number>();
+  private readonly freeTables = new Set<number>();
   private boundBytes = 0;
   private networkBytes = 0;
   private fresh: number[] = [];
@@ -34,7 +35,8 @@ export class Heap {
     roots: Pick<BoardObjects, "globals" | "registry">,
   ) {
     const { memory, heapStart, state } = machine;
-    this.board = { memory, heapStart, state, ...roots, protosWithNames: this.protosWithNames };
+    const { protosWithNames, freeTables } = this;
+    this.board = { memory, heapStart, state, ...roots, protosWithNames, freeTables };
   }
 
   /** Reading it changes nothing, and costs a census only if the board has run since the last. */
@@ -59,7 +61,9 @@ export class Heap {
     mark(root, false);
   }
 
-  allocated(block: number, bytes: number): void {
+  allocated(block: number, bytes: number, isBoards: boolean): void {
+    if (bytes === TABLE.bytes) this.freeTables[isBoards ? "delete" : "add"](block);
+    if (!isBoards) return;
     if (bytes < LARGE_BYTES) return this.mayHaveGrown(blockBytes(bytes) + 8);
     this.fresh.push(block);
     this.mayHaveGrown(3 * blockBytes(bytes));

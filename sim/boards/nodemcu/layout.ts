@@ -15,7 +15,14 @@ export const TYPE = {
 export const VALUE = { type: 8, bytes: 16 };
 export const OBJECT = { type: 4, marks: 5 };
 export const STRING = { length: 12, text: 16 };
-export const TABLE = { nodesLog2: 7, metatable: 8, array: 12, nodes: 16, arrayLength: 28 };
+export const TABLE = {
+  nodesLog2: 7,
+  metatable: 8,
+  array: 12,
+  nodes: 16,
+  arrayLength: 28,
+  bytes: 32,
+};
 export const NODE = { key: 16, bytes: 32 };
 export const CLOSURE = { isC: 6, upvalueCount: 7, env: 12, code: 16, upvalues: 20, cUpvalues: 24 };
 export const UPVALUE = { value: 8 };

@@ -79,7 +79,7 @@ export class Monitor {
   }
 
   allocated(block: number, bytes: number): void {
-    if (this.isMetering) this.heap.allocated(block, bytes);
+    this.heap.allocated(block, bytes, this.isMetering);
   }
 
   stepped(thread: number): void {

@@ -65,7 +65,7 @@ local function watchedOnGrant(about, fn)
       say("released", about)
       return result
     end
-    grant.on("lost", telling("lost", about))
+    freely(function() grant.on("lost", telling("lost", about)) end)
     say("granted", about, { token = grant.token })
     return fn(grant, ...)
   end
@@ -114,7 +114,7 @@ local function watchedReplicate(member, replicate)
   return function(name, initial, reducer, ...)
     local about = within(member, name)
     local replica = replicate(name, initial, watchedReducer(about, reducer), ...)
-    replica.on("change", function(state) say("changed", about, { state = textOf(state) }) end)
+    freely(function() replica.on("change", function(state) say("changed", about, { state = textOf(state) }) end) end)
     replica.submit = watchedSubmit(about, replica.submit)
     say("replicated", about, { state = textOf(initial) })
     return replica

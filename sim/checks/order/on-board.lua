@@ -1,5 +1,5 @@
 -- The twin of on-board.js, for a NodeMCU.
-local tell = ...
+local tell, _, freely = ...
 local exports = {}
 local order, comparisons, readNow
 local isSending = false
@@ -60,7 +60,7 @@ exports["driftlock-order"] = function(library)
   local attach = library.attach
   function library.attach(clock, ...)
     if order or type(clock) ~= "table" or not clock.now then return attach(clock, ...) end
-    order = attach(watchedClock(clock), ...)
+    order = attach(freely(watchedClock, clock), ...)
     readNow = clock.now
     comparisons = { compare = order.compare, compareTotal = order.compareTotal, compareTime = order.compareTime }
     watchOrder(order.event, order.publish, order.observe, order.subscribe)

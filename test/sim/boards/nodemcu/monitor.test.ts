@@ -75,6 +75,18 @@ test("the watchdog ends a handler of over 3.2 s at its line, unless it is fed", 
   expect(fed.lines).toEqual(["done"]);
 });
 
+test("the checks' probes take next to none of the heap or the time", async () => {
+  const code = `${ATTACH} order.subscribe("a", function() end) ${everySecond('order.publish("a", 1)')}
+    tmr.create():alarm(8500, tmr.ALARM_SINGLE, function() print(node.heap()) end)`;
+  const probed = await run(code);
+  const world = new World(await luaScenario(code));
+  const lines: string[] = [];
+  world.run([{ printed: (_node, text) => void lines.push(text) }]);
+  expect(Math.abs(Number(probed.lines[0]) - Number(lines[0]))).toBeLessThan(64);
+  const busyMs = world.nodes[0].load.busyMsAt(10_000);
+  expect(probed.nodes[0].busyFraction * 10_000).toBeCloseTo(busyMs, 0);
+});
+
 test("reading the heap and the clock each second costs the board nothing", async () => {
   const scenario = await luaScenario(`${ATTACH} ${everySecond("order.event()")}`, "30s");
   const measure = (read: (board: LuaBoard) => unknown) => {
