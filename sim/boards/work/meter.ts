@@ -1,5 +1,5 @@
 /** Turns a board's counted work into time, and knows which source line does most of it. */
-import { COSTS_US, type UnitCosts } from "./costs.js";
+import { COSTS_US } from "./costs.js";
 
 /** Lines are tallied only once a board has done this much without a rest, so most never pay for it. */
 const TALLY_FROM_US = 200_000;
@@ -69,9 +69,14 @@ export class WorkMeter {
     this.us += workUs;
   }
 
-  /** Counts a built-in's work on `data`, and returns it. */
-  sized<Data>(data: Data, ...units: UnitCosts): Data {
-    this.us += Math.ceil(sizeCostUs(data, ...units));
+  /** Counts a built-in's work on `data`, and returns it. The rest are `UnitCosts`. */
+  sized<Data>(data: Data, characterUs: number, elementUs: number, typedUs: number, jsonUs = 0): Data {
+    if (typeof data === "string") this.us += Math.ceil(data.length * characterUs);
+    else if (jsonUs > 0) this.us += Math.ceil((JSON.stringify(data)?.length ?? 0) * jsonUs);
+    else if (Array.isArray(data)) this.us += Math.ceil(data.length * elementUs);
+    else if (typedUs > 0 && ArrayBuffer.isView(data) && "length" in data) {
+      this.us += Math.ceil(Number(data.length) * typedUs);
+    }
     return data;
   }
 
@@ -80,14 +85,4 @@ export class WorkMeter {
     const [line, lineUs = 0] = [...this.usByLine].sort(([, a], [, b]) => b - a)[0] ?? [];
     return lineUs > BLAMED_SHARE_MIN * this.settledUs ? line : undefined;
   }
-}
-
-function sizeCostUs(
-  data: unknown,
-  ...[characterUs, elementUs, typedUs, jsonUs]: UnitCosts
-): number {
-  if (typeof data === "string") return data.length * characterUs;
-  if (jsonUs) return (JSON.stringify(data)?.length ?? 0) * jsonUs;
-  if (Array.isArray(data)) return data.length * elementUs;
-  return ArrayBuffer.isView(data) && "length" in data ? Number(data.length) * typedUs : 0;
 }
