@@ -20,8 +20,12 @@ export class HardwareTimer {
   ) {}
 
   add(atRawMs: number, run: () => void): void {
-    const place = this.tasks.findLastIndex((task) => task.atRawMs <= atRawMs) + 1;
-    this.tasks.splice(place, 0, { atRawMs, run });
+    const { tasks } = this;
+    // Nearly every task goes last, and `splice` is slow even for that.
+    let place = tasks.length;
+    for (; place > 0 && tasks[place - 1].atRawMs > atRawMs; place--)
+      tasks[place] = tasks[place - 1];
+    tasks[place] = { atRawMs, run };
     if (place === 0) this.place();
   }
 

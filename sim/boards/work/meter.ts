@@ -70,7 +70,13 @@ export class WorkMeter {
   }
 
   /** Counts a built-in's work on `data`, and returns it. The rest are `UnitCosts`. */
-  sized<Data>(data: Data, characterUs: number, elementUs: number, typedUs: number, jsonUs = 0): Data {
+  sized<Data>(
+    data: Data,
+    characterUs: number,
+    elementUs: number,
+    typedUs: number,
+    jsonUs = 0,
+  ): Data {
     if (typeof data === "string") this.us += Math.ceil(data.length * characterUs);
     else if (jsonUs > 0) this.us += Math.ceil((JSON.stringify(data)?.length ?? 0) * jsonUs);
     else if (Array.isArray(data)) this.us += Math.ceil(data.length * elementUs);
