@@ -14,10 +14,15 @@ const BARE_KEY = /^([A-Za-z_$][\w$]{0,61}|0|[1-9]\d{0,8})$/;
 const fileName = (name: unknown): string => String(name).slice(0, NAME_LENGTH_MAX);
 
 /** `writeJSON` saves room by leaving the quotes off keys. */
-function toStoredJson(json: string): string {
+export function toStoredJson(json: string): string {
   return json.replace(STRING_OR_KEY, (token, text, colon) =>
     colon && BARE_KEY.test(text) ? `${text}:` : token,
   );
+}
+
+/** For a `JSON.parse` that is to read what `writeJSON` stored. */
+export function withQuotedKeys(text: string): string {
+  return text.replace(/"(?:[^"\\]|\\.)*"|([\w$]+):/g, (token, key) => (key ? `"${key}":` : token));
 }
 
 export class Storage extends FlashFiles {

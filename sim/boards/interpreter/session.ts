@@ -1,5 +1,6 @@
 /** One boot's scripts, run by the interpreter and joined to the `Boot` that has the peripherals. */
 import type { Boot } from "../espruino/boot.js";
+import { toStoredJson, withQuotedKeys } from "../espruino/storage.js";
 import { toText } from "../espruino/format.js";
 import type { Source } from "../espruino/program.js";
 import { type Probe, type ProbeEvent, probeText, type RunningProbe } from "../probe.js";
@@ -123,6 +124,12 @@ export class Session implements LinkListener {
             (boot.modules.require("net") as Record<string, Method>).connect(first) as object,
           ),
         );
+      case "storedJson":
+        return toStoredJson(first);
+      case "readJson": {
+        const text = (boot.modules.require("Storage") as Record<string, Method>).read(first);
+        return text && withQuotedKeys(text as string);
+      }
       case "require":
         return this.require(first);
       case "loaded":

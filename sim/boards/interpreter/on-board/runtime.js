@@ -145,7 +145,7 @@ var moduleMembers = {
   },
   Storage: {
     readJSON: function (name, noExceptions) {
-      var text = require("Storage").read(name);
+      var text = tellHost("readJson", [name]);
       try {
         return text === undefined ? undefined : JSON.parse(text);
       } catch (error) {
@@ -153,7 +153,7 @@ var moduleMembers = {
       }
     },
     writeJSON: function (name, data) {
-      return require("Storage").write(name, stringify(data));
+      return require("Storage").write(name, tellHost("storedJson", [stringify(data)]));
     },
   },
 };
