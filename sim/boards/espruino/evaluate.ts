@@ -2,9 +2,12 @@
 import type { Boot } from "./boot.js";
 import { compile } from "./program.js";
 
-/** Gives the value of the last statement, if that is an expression. */
+/**
+ * Gives the value of the last statement, if that is an expression. The added semicolon makes that
+ * statement wider than its expression, so that what other passes wrap stays inside the `return`.
+ */
 export function evaluator(boot: Boot, code: string): () => unknown {
-  const program = compile({ path: "eval", code }, "eval");
+  const program = compile({ path: "eval", code: `${code}\n;` }, "eval");
   return () => program.run(boot.realm, boot.globals, boot.hooks);
 }
 

@@ -70,7 +70,7 @@ export function rewrite(
     }
   });
 
-  const last = tree.body.at(-1);
+  const last = tree.body.findLast(({ type }) => type !== "EmptyStatement");
   if (returnsLast && last?.type === "ExpressionStatement") {
     insertions.surround(last, ";return ", "");
   }

@@ -46,8 +46,8 @@ const QUIRKS: [name: string, code: string, said: unknown[]][] = [
   ],
   [
     "eval sees the globals, and gives the last value",
-    'var n = 2; eval("var m = n * 3"); say(eval("m++; m + 1;"), eval("({ a: 1 })").a, m);',
-    [8, 1, 7],
+    'var n = 2; eval("var m = n * 3"); say(eval("m++; m + 1;"), eval("({ a: 1 })").a, m, eval("[n, m].join()"));',
+    [8, 1, 7, "2,7"],
   ],
   [
     "an opened file is appended to, and read by lines",
