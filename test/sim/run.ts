@@ -16,6 +16,7 @@ export interface Run extends RunResult {
 interface Written {
   /** `code` and `stubCode` are an app and stubs that skip the build and its checks. */
   nodes?: ({ code?: string; stubCode?: string } & Record<string, unknown>)[];
+  interpreter?: string;
   [key: string]: unknown;
 }
 
@@ -23,7 +24,8 @@ interface Written {
 export const AT_SPEED = { handlerTime: undefined };
 
 /** Boards are infinitely fast unless a node says otherwise, so that a test can name exact instants. */
-export async function run({ nodes = [{}], ...rest }: Written, options?: RunOptions): Promise<Run> {
+export async function run(written: Written, options?: RunOptions): Promise<Run> {
+  const { nodes = [{}], interpreter, ...rest } = written;
   const entries = nodes.map(({ code, stubCode, ...node }, index) => ({
     node: { id: "abcdefgh"[index], handlerTime: "0s", ...node },
     app: code && { path: "app.js", code, sourceMap: "", modules: [] },
@@ -42,7 +44,7 @@ export async function run({ nodes = [{}], ...rest }: Written, options?: RunOptio
   }
   const log: Run["log"] = [];
   const onLog = (record: LogRecord) => log.push({ ...record, atMs: record.atMs - START_MS });
-  const result = simulate(scenario, { ...options, onLog });
+  const result = simulate({ ...scenario, interpreter }, { ...options, onLog });
   const texts = log.flatMap((record) => (record.firmware ? [] : (record.text ?? [])));
   return { ...result, log, texts, broken: result.violations.map(({ promise }) => promise) };
 }

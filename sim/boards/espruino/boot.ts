@@ -121,6 +121,10 @@ export class Boot {
     this.pump();
   }
 
+  isWaiting(job: Job): boolean {
+    return this.jobs.includes(job);
+  }
+
   runProgram(program: Program, module?: Module): void {
     this.programs.add(program);
     program.run(this.realm, this.globals, this.hooks, module);

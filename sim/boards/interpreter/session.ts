@@ -2,6 +2,7 @@
 import type { Boot } from "../espruino/boot.js";
 import { toStoredJson, withQuotedKeys } from "../espruino/storage.js";
 import { toText } from "../espruino/format.js";
+import { notEmulated } from "../espruino/not-emulated.js";
 import type { Source } from "../espruino/program.js";
 import { type Probe, type ProbeEvent, probeText, type RunningProbe } from "../probe.js";
 import { CLOCK_PROBE, type ClockEvent, ClockView } from "./clock-view.js";
@@ -31,6 +32,7 @@ export class Session implements LinkListener {
   private readonly values: Values;
   private readonly link: Link;
   private readonly probes: RunningProbe[] = [];
+  private readonly taskCallbacks = new Set<() => void>();
   private isOver = false;
   private line = 0;
   private pauses = 0;
@@ -63,13 +65,12 @@ export class Session implements LinkListener {
       this.install(app, appKind),
       stubs && this.install(stubs, "stubs"),
     ];
-    link.run("fillPool", pool.roomVariables, BALLAST_ITEMS_MAX, pool.knownVariables);
     if (stubsFile) {
-      this.excluding(() => {
-        link.run("runFile", stubsFile, false);
-        link.run("adoptStubs");
-      });
+      link.run("runFile", stubsFile, false);
+      link.run("adoptStubs");
     }
+    // All that is in the pool by now is not the board's.
+    link.run("fillPool", pool.roomVariables, BALLAST_ITEMS_MAX, pool.knownVariables);
     this.run("runFile", appFile, true);
   }
 
@@ -81,6 +82,7 @@ export class Session implements LinkListener {
     const result = this.link.run(job, ...values);
     if (!isIdle || this.isOver) return result;
     this.passOnConsole("firmware");
+    this.releaseTasks();
     this.checkMemory();
     return result;
   }
@@ -140,6 +142,8 @@ export class Session implements LinkListener {
         return this.passOnConsole(first, true);
       case "absent":
         return boot.hooks.absent(first);
+      case "notEmulated":
+        throw notEmulated(first);
       case "failed":
         if (first === TOO_DEEP) this.halt(first, second);
         return boot.backend.fail(this.describe(first, second));
@@ -230,7 +234,10 @@ export class Session implements LinkListener {
     const code = modules.builtIn.has(name) ? undefined : board.storage.files.get(name);
     if (code !== undefined) return this.install({ path: name, code }, "app");
     const module = this.emitter(modules.require(name) as object);
-    this.excluding(() => this.ask("addBuiltIn", name, this.values.keep(module)));
+    // On a board, a built-in module is not in the pool.
+    const before = this.ask("usage") as number;
+    this.ask("addBuiltIn", name, this.values.keep(module));
+    this.pool.exclude((this.ask("usage") as number) - before);
     return undefined;
   }
 
@@ -271,11 +278,15 @@ export class Session implements LinkListener {
     this.boot.adoptClock(this.clockView.clock, clockEvent.overrides);
   }
 
-  /** What `run` leaves in the pool is not the board's. */
-  private excluding(run: () => void): void {
-    const before = this.ask("usage") as number;
-    run();
-    this.pool.exclude((this.ask("usage") as number) - before);
+  /** A hardware timer's callback is freed once it is off the queue and no call of it is waiting. */
+  private releaseTasks(): void {
+    const queued = this.boot.pins.timer.tasks.map((task) => task?.fn);
+    for (const callback of queued) if (callback) this.taskCallbacks.add(callback);
+    for (const callback of this.taskCallbacks) {
+      if (queued.includes(callback) || this.boot.isWaiting(callback)) continue;
+      this.taskCallbacks.delete(callback);
+      this.ask("release", this.values.callbackIdOf(callback));
+    }
   }
 
   private takeCensus(): void {

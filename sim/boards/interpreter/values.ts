@@ -49,6 +49,10 @@ export class Values {
     private readonly callbackOf: (id: number, isCalledOnce: boolean) => Callback,
   ) {}
 
+  callbackIdOf(callback: object): number | undefined {
+    return this.callbackIds.get(callback);
+  }
+
   idOf(object: object): number {
     if (!this.ids.has(object)) this.ids.set(object, this.objects.push(object as Members) - 1);
     return this.ids.get(object) as number;
@@ -97,6 +101,7 @@ export class Values {
     if (!Array.isArray(sent)) return sent;
     const [tag, ...parts] = sent;
     if (tag === "undefined") return undefined;
+    if (tag === "typed") return Float64Array.from(parts[0]);
     if (tag === "handle") return this.objects[parts[0]];
     if (tag === "callback") {
       const callback = this.callbackOf(parts[0], isArgument);
@@ -109,7 +114,7 @@ export class Values {
       return bits.getFloat64(0);
     }
     const items = parts.map((part) => this.decode(part, false));
-    if (tag === "typed") return Float64Array.from(items as number[]);
+    if (tag === "regExp") return new RegExp(...(items as [string, string?]));
     if (tag === "array") return this.realm.array(items);
     return this.realm.object(Object.fromEntries(items as [string, unknown][]));
   }

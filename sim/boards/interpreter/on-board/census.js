@@ -71,7 +71,7 @@ function visit(value, isProbes) {
   else if (value instanceof ArrayBuffer) {
     count(E.getSizeOf(value), isProbes);
     return tally("buffers", value.byteLength, E.getSizeOf(value));
-  } else if (value.buffer instanceof ArrayBuffer) return meet(value.buffer, isProbes);
+  } else if (isTyped(value)) return meet(value.buffer, isProbes);
   else count(1, isProbes);
   if (Array.isArray(value)) {
     for (var index in value) {

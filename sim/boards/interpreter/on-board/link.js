@@ -19,22 +19,26 @@ global.$stubUs = 0;
 
 // When the pool is full and collecting frees nothing, Espruino drops its console's history, an item
 // at a time. So with the pool full of history, what is gone from it is the most ever needed.
-var ballast = (global.$ballast = []);
 var weight = "";
+global.$ballast = [weight];
 
 function itemsLeft() {
-  var first = ballast.indexOf(weight);
-  return first < 0 ? 0 : ballast.length - first;
+  var first = $ballast.indexOf(weight);
+  return first < 0 ? 0 : $ballast.length - first;
 }
 
 // What the link itself took is given back.
 function restoreBallast(items) {
-  for (var left = itemsLeft(); left > 0 && left < items; left++) ballast.push(weight + "");
+  for (var left = itemsLeft(); left > 0 && left < items; left++) $ballast.push(weight + "");
 }
 
 function isHandle(value) {
   // Indexing a typed array with a name throws.
   return typeof value === "object" && !!value && value.byteLength === undefined && value[ID] >= 0;
+}
+
+function isTyped(value) {
+  return typeof value === "object" && !!value && value.buffer instanceof ArrayBuffer;
 }
 
 function encodeAll(text, values) {
@@ -54,7 +58,8 @@ function encode(value) {
   if (Array.isArray(value)) return encodeAll('["array"', value);
   if (isHandle(value)) return '["handle",' + value[ID] + "]";
   if (value instanceof ArrayBuffer) value = new Uint8Array(value);
-  if (value.buffer instanceof ArrayBuffer) return encodeAll('["typed"', value);
+  if (isTyped(value)) return '["typed",' + stringify(value) + "]";
+  if (value instanceof RegExp) return encodeAll('["regExp"', [value.source, value.flags]);
   return encodeAll('["object"', Object.entries(value));
 }
 
@@ -105,12 +110,14 @@ function growPool(variables) {
 // `spared` variables stay free, and the rest becomes ballast.
 jobs.fillPool = function (variables, itemsMax, spared) {
   growPool(variables);
-  var filled = nativeMemory().free - Math.max(spared, 100);
+  var filled = nativeMemory().free - Math.max(spared, 20);
   var itemVariables = Math.max(Math.ceil(nativeMemory().free / itemsMax), 4);
   // An item's name takes one.
   while (E.getSizeOf(weight) < itemVariables - 1) weight += "-";
-  hidden.history = ballast;
-  for (var count = Math.ceil(filled / itemVariables); count > 0; count--) ballast.push(weight + "");
+  $ballast.pop();
+  hidden.history = $ballast;
+  for (var count = Math.ceil(filled / itemVariables); count > 0; count--)
+    $ballast.push(weight + "");
   var memory = nativeMemory();
   var free = memory.free - memory.history;
   tellHost("filled", [

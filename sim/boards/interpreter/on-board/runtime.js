@@ -29,10 +29,12 @@ global.$pause = function () {
   exchange('"pause"]');
 };
 
-global.$sized = function (data, characterUs, elementUs) {
-  if (data && typeof data.length === "number" && data.length > 0) {
-    $us += Math.ceil(data.length * (typeof data === "string" ? characterUs : elementUs));
-  }
+// As `WorkMeter.sized`. A test holds the two engines to the same times.
+global.$sized = function (data, characterUs, elementUs, typedUs, jsonUs) {
+  if (typeof data === "string") $us += Math.ceil(data.length * characterUs);
+  else if (jsonUs) $us += data === undefined ? 0 : Math.ceil(stringify(data).length * jsonUs);
+  else if (Array.isArray(data)) $us += Math.ceil(data.length * elementUs);
+  else if (isTyped(data)) $us += Math.ceil(data.length * typedUs);
   return data;
 };
 
@@ -69,7 +71,6 @@ function startTimer(name, values) {
   var timer = { time: 0.5, cb: values[0] };
   checkCallback(timer.cb);
   if (name === "setInterval") timer.intr = 0.5;
-  while (values.length > 2 && values[values.length - 1] === undefined) values.pop();
   if (values.length > 2) timer.args = values.slice(2);
   var id = tellHost("timer", [name, +values[1]]);
   timers[id] = timer;
@@ -152,6 +153,11 @@ var moduleMembers = {
         if (!noExceptions) throw error;
       }
     },
+    write: function (name, data, offset, size) {
+      var isJson = data instanceof Object && data.length === undefined;
+      var values = [name, isJson ? stringify(data) : data, offset, size];
+      return callHost(require("Storage")[ID], "write", values);
+    },
     writeJSON: function (name, data) {
       return require("Storage").write(name, tellHost("storedJson", [stringify(data)]));
     },
@@ -166,12 +172,15 @@ function usage() {
   return nativeMemory().usage;
 }
 
-// Neither a built-in module nor a stub is in a real board's pool.
 jobs.usage = usage;
 
-jobs.addBuiltIn = function (name, module) {
+function addModule(name, module) {
   Modules.addCached(name, "");
-  hidden.modules[name] = Object.assign(module, moduleMembers[name]);
+  hidden.modules[name] = module;
+}
+
+jobs.addBuiltIn = function (name, module) {
+  addModule(name, Object.assign(module, moduleMembers[name]));
 };
 
 function requireModule(name) {
@@ -258,7 +267,11 @@ function BoardDate() {
   return new native.Date(given[0], given[1], given[2], given[3], given[4], given[5], given[6]);
 }
 
-BoardDate.prototype = Date.prototype;
+// Espruino gives a date the prototype of whatever the global `Date` is, so that needs the methods.
+BoardDate.prototype = {};
+Object.getOwnPropertyNames(Date.prototype).forEach(function (name) {
+  if (name !== "constructor") BoardDate.prototype[name] = new Date(0)[name];
+});
 BoardDate.parse = Date.parse;
 BoardDate.now = function () {
   return getTime() * 1000;
@@ -312,13 +325,13 @@ function memory() {
 }
 
 function refuse(name) {
-  tellHost("absent", [name]);
+  tellHost("notEmulated", [name]);
 }
 
 // The Linux build has devices of its own, so a name counts only once a stub has defined it.
 function lookUp(name, isTested) {
   if (Object.keys(global).indexOf(name) >= 0) return global[name];
-  if (!isTested) refuse(name);
+  if (!isTested) tellHost("absent", [name]);
 }
 
 jobs.defineAbsent = function (names) {
@@ -353,11 +366,8 @@ function startApp() {
 
 // What the stubs export is there both as a global and as a module.
 jobs.adoptStubs = function () {
-  for (var name in stubs.exports) {
-    global[name] = stubs.exports[name];
-    Modules.addCached(name, "");
-    hidden.modules[name] = global[name];
-  }
+  Object.assign(global, stubs.exports);
+  for (var name in stubs.exports) addModule(name, stubs.exports[name]);
   ownNames = Object.keys(global);
 };
 
