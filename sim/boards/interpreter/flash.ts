@@ -28,9 +28,7 @@ export class Flash {
   fileOf(script: Script | string, store: Store): string {
     if (!this.stored.includes(script)) {
       // An empty file cannot be stored.
-      const text = Buffer.from(`${typeof script === "string" ? script : script.text}\n`).toString(
-        "latin1",
-      );
+      const text = `${typeof script === "string" ? script : script.text}\n`;
       const file = `script${this.stored.push(script) - 1}`;
       for (let offset = 0; offset < text.length; offset += PIECE_BYTES) {
         store(file, text.slice(offset, offset + PIECE_BYTES), offset, text.length);

@@ -36,7 +36,7 @@ export class InterpretedBoard extends Board {
   }
 
   override observeClock(): Clock | undefined {
-    this.session?.clockView?.expire();
+    this.session?.probes.clockView?.expire();
     return super.observeClock();
   }
 

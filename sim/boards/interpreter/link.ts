@@ -13,11 +13,8 @@ export interface LinkListener {
 }
 
 /** What a job threw on the board. */
-export class BoardError extends Error {
-  constructor(
-    readonly text: string,
-    readonly boardStack: string | undefined,
-  ) {
+class BoardError extends Error {
+  constructor(text: string) {
     super(text.replace(/^Error: /, ""));
   }
 }
@@ -69,7 +66,8 @@ export class Link {
       const values = sent.map((each: unknown) => this.values.decode(each));
       this.listener.heard(workUs, line, itemsLeft);
       if (kind === "answer") return values[0];
-      if (kind === "threw") throw new BoardError(values[0], values[1]);
+      if (kind === "json") return values[0].value;
+      if (kind === "threw") throw new BoardError(values[0]);
       if (kind === "idle") return void (this.isIdle = true);
       this.reply(kind, values);
     }

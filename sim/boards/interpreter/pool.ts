@@ -24,9 +24,17 @@ export interface Census {
   probes: number;
 }
 
+/** One of the app's globals, with a census of it alone. */
+export interface Holder {
+  name: string;
+  census: Census;
+}
+
 /** What filling the interpreter's pool left. */
 export interface Ballast {
   free: number;
+  /** Without the ballast. */
+  usage: number;
   items: number;
   itemVariables: number;
 }
@@ -43,18 +51,19 @@ export class Pool {
   readonly roomVariables: number;
   /** In the board's variables. */
   peak = 0;
-  /** In the interpreter's, as are the next two. */
+  /** These two are in the interpreter's, and `correction` turns them into the board's. */
   private needed = 0;
   private neededAtCensus = 0;
   private correction = 0;
   private handlersSinceCensus = 0;
+  private isCountLost = false;
   /** This boot's. */
   private ballast: Ballast | undefined;
   private notTheBoards = 0;
 
   constructor(
     readonly variables: number,
-    private readonly onPeak: (variables: number) => void,
+    private readonly onPeak: (variables: number | null) => void,
   ) {
     this.layout = layoutOf(variables);
     this.roomVariables = Math.ceil(1.5 * Math.min(variables, COUNTED_VARIABLES_MAX)) + 1000;
@@ -62,7 +71,7 @@ export class Pool {
 
   /** What a boot may take without being measured, since an earlier one took as much. */
   get knownVariables(): number {
-    return this.needed;
+    return this.isCountLost ? 0 : this.needed;
   }
 
   startBoot(ballast: Ballast | undefined): void {
@@ -97,10 +106,6 @@ export class Pool {
     this.handlersSinceCensus = 0;
   }
 
-  variablesIn(census: Census): number {
-    return census.variables + this.excessOf(census);
-  }
-
   private excessOf({ strings, buffers, names, wideNumbers }: Census): number {
     const { layout } = this;
     const excess = (tally: Tally, variablesOf: (length: number) => number): number =>
@@ -122,11 +127,28 @@ export class Pool {
   /** Call it once any census that was due has been taken. */
   recordPeak(): void {
     this.peak = Math.max(this.peak, this.needed + this.correction);
-    this.onPeak(Math.min(this.peak, this.variables));
+    if (!this.isCountLost) this.onPeak(Math.min(this.peak, this.variables));
   }
 
-  /** The board's share of `usage`, which the interpreter's own `process.memory()` gave. */
-  usageOf(usage: number): number {
-    return usage - this.notTheBoards + this.correction;
+  /** For a pool that grows on demand, and has outgrown the ballast. */
+  loseCount(): void {
+    this.isCountLost = true;
+    this.onPeak(null);
+  }
+
+  /** What `process.memory()` gives, from the interpreter's own `usage`. */
+  memoryOf(usageHere: number): object {
+    const { variables, ballast, notTheBoards, correction, layout } = this;
+    const usage = usageHere - (ballast?.usage ?? 0) - notTheBoards + correction;
+    return { free: variables - usage, usage, total: variables, blocksize: layout.bytes };
+  }
+
+  describeShortage(holders: Holder[]): string {
+    const [largest] = holders
+      .map(({ name, census }) => ({ name, variables: census.variables + this.excessOf(census) }))
+      .sort((a, b) => b.variables - a.variables);
+    const holder =
+      largest && `Of the app's globals, ${largest.name} holds the most: about ${largest.variables}`;
+    return [`needed more than its ${this.variables} variables`, holder ?? []].flat().join(". ");
   }
 }

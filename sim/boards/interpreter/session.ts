@@ -4,12 +4,11 @@ import { toStoredJson, withQuotedKeys } from "../espruino/storage.js";
 import { toText } from "../espruino/format.js";
 import { notEmulated } from "../espruino/not-emulated.js";
 import type { Source } from "../espruino/program.js";
-import { type Probe, type ProbeEvent, probeText, type RunningProbe } from "../probe.js";
-import { CLOCK_PROBE, type ClockEvent, ClockView } from "./clock-view.js";
 import type { Flash } from "./flash.js";
 import { forwardedGlobals, isAbsent } from "./globals.js";
 import { Link, type LinkListener } from "./link.js";
-import type { Ballast, Pool } from "./pool.js";
+import type { Census, Holder, Pool } from "./pool.js";
+import { Probes } from "./probes.js";
 import type { InterpreterProcess } from "./process.js";
 import { PAUSE_AFTER_US, type Script, type ScriptKind } from "./script.js";
 import { hearAll, Values } from "./values.js";
@@ -26,19 +25,16 @@ const CALLS_DEEP_MAX = 100;
 const TOO_DEEP = "Error: Too much recursion - the stack is about to overflow";
 
 export class Session implements LinkListener {
-  clockView: ClockView | undefined;
+  readonly probes: Probes;
   /** Why the simulator wants the board stopped. */
   interruption: string | undefined;
   private readonly values: Values;
   private readonly link: Link;
-  private readonly probes: RunningProbe[] = [];
   private readonly taskCallbacks = new Set<() => void>();
   private isOver = false;
   private line = 0;
   private pauses = 0;
   private hasBallast = true;
-  /** The interpreter's `usage` before any script. */
-  private emptyUsage = 0;
 
   constructor(
     private readonly boot: Boot,
@@ -53,6 +49,7 @@ export class Session implements LinkListener {
           this.run("callback", id, isCalledOnce, values),
     );
     this.link = new Link(process, this.values, this);
+    this.probes = new Probes(boot, this.ask.bind(this), this.fileOf.bind(this));
   }
 
   /** Call it inside a handler. */
@@ -94,7 +91,7 @@ export class Session implements LinkListener {
 
   heard(workUs: number, line: number, itemsLeft: number): void {
     const { work } = this.boot.hooks;
-    this.clockView?.expire();
+    this.probes.clockView?.expire();
     this.pool.see(itemsLeft);
     this.hasBallast = itemsLeft > 0;
     if (line === 0) work.us += workUs;
@@ -120,12 +117,10 @@ export class Session implements LinkListener {
         );
         return id;
       }
-      case "connect":
-        return this.values.hold(
-          this.emitter(
-            (boot.modules.require("net") as Record<string, Method>).connect(first) as object,
-          ),
-        );
+      case "connect": {
+        const net = boot.modules.require("net") as Record<string, Method>;
+        return this.values.hold(this.emitter(net.connect(first) as object));
+      }
       case "storedJson":
         return toStoredJson(first);
       case "readJson": {
@@ -135,9 +130,9 @@ export class Session implements LinkListener {
       case "require":
         return this.require(first);
       case "loaded":
-        return this.showProbes(first);
+        return this.probes.moduleLoaded(first);
       case "told":
-        return this.told(JSON.parse(second), this.probes[first]);
+        return this.probes.told(first, second);
       case "printed":
         return this.passOnConsole(first, true);
       case "absent":
@@ -150,19 +145,11 @@ export class Session implements LinkListener {
       case "pause":
         if (!this.hasBallast) this.checkMemory();
         return ++this.pauses > PAUSES_MAX && this.halt("Error: This code never returns");
-      case "memory": {
+      case "memory":
         this.takeCensus();
-        const usage = pool.usageOf(first - this.emptyUsage);
-        return {
-          free: pool.variables - usage,
-          usage,
-          total: pool.variables,
-          blocksize: pool.layout.bytes,
-        };
-      }
+        return pool.memoryOf(first);
       case "filled":
-        this.emptyUsage = second;
-        return pool.startBoot(first as Ballast);
+        return pool.startBoot(first);
       case "hello":
         return void this.process.takeConsole();
       default:
@@ -246,38 +233,6 @@ export class Session implements LinkListener {
     return object;
   }
 
-  private showProbes(name: string): void {
-    for (const probe of [...(this.boot.backend.probes?.() ?? []), CLOCK_PROBE]) {
-      if (!probe.modules.includes(name)) continue;
-      const index = this.probes.findIndex((running) => running.probe === probe);
-      this.ask("showProbe", index < 0 ? this.startProbe(probe) : index, name);
-    }
-  }
-
-  private startProbe(probe: Probe): number {
-    const index = this.probes.length;
-    const { time } = this.boot;
-    this.probes.push({
-      probe,
-      ask: (question, ...values) => {
-        const timeS = time.peek(() => time.heldS);
-        const answer = this.ask("askProbe", index, question, values, timeS) as string | undefined;
-        return answer && JSON.parse(answer).value;
-      },
-    });
-    const text = `(function(exports,tell,weakly){${probeText(probe, "js")}})`;
-    this.ask("startProbe", index, this.fileOf(text));
-    return index;
-  }
-
-  private told(event: ProbeEvent, from: RunningProbe): void {
-    if (from.probe !== CLOCK_PROBE) return this.boot.backend.told?.(event, from);
-    const clockEvent = event as ClockEvent;
-    if (clockEvent.kind !== "connected") return this.clockView?.hear(clockEvent);
-    this.clockView = new ClockView(from);
-    this.boot.adoptClock(this.clockView.clock, clockEvent.overrides);
-  }
-
   /** A hardware timer's callback is freed once it is off the queue and no call of it is waiting. */
   private releaseTasks(): void {
     const queued = this.boot.pins.timer.tasks.map((task) => task?.fn);
@@ -290,25 +245,23 @@ export class Session implements LinkListener {
   }
 
   private takeCensus(): void {
-    const census = this.ask("census", this.pool.layout.inlineLimit) as string | undefined;
-    if (census) this.pool.correct(JSON.parse(census));
+    const census = this.ask("census", this.pool.layout.inlineLimit) as Census | undefined;
+    if (census) this.pool.correct(census);
   }
 
   private checkMemory(): void {
     const { pool, hasBallast } = this;
+    if (!hasBallast && pool.variables === Infinity) {
+      pool.loseCount();
+      return void this.ask("dropBallast");
+    }
     if (hasBallast && pool.isCensusDue()) this.takeCensus();
     pool.recordPeak();
-    if (pool.peak <= pool.variables && (hasBallast || pool.variables === Infinity)) return;
+    if (pool.peak <= pool.variables && hasBallast) return;
     const stack = String(this.ask("stack"));
     if (this.flash.placesIn(stack, false).length > CALLS_DEEP_MAX) this.halt(TOO_DEEP, stack);
-    const weights = this.ask("weighGlobals", pool.layout.inlineLimit) as [string, string][];
-    const [largest] = weights
-      .map(([name, census]) => ({ name, variables: pool.variablesIn(JSON.parse(census)) }))
-      .sort((a, b) => b.variables - a.variables);
-    const holder = largest
-      ? `. Of the app's globals, ${largest.name} holds the most: about ${largest.variables}`
-      : "";
-    this.boot.backend.outOfMemory(`needed more than its ${pool.variables} variables${holder}`);
+    const holders = this.ask("weighGlobals", pool.layout.inlineLimit) as Holder[];
+    this.boot.backend.outOfMemory(pool.describeShortage(holders));
     this.powerDown();
   }
 }

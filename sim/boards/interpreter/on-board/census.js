@@ -36,8 +36,9 @@ function meet(value, isProbes) {
   } else if (type === "string" && value.length <= SHORT_TEXT) count(1, isProbes);
 }
 
-// Only this lists a scope's parameters.
+// Only `getSizeOf` lists a function's parameters, and it is slow.
 function namesIn(scope) {
+  if (typeof scope !== "function") return Object.keys(scope);
   var names = [];
   for (var child of E.getSizeOf(scope, 1)) if (child.name[0] !== "\xff") names.push(child.name);
   return names;
@@ -102,7 +103,7 @@ function takeCensus(roots, probes, limit) {
     meet(putOff.pop(), true);
     while (waiting.length > 0) visit(waiting.pop(), true);
   }
-  var text = stringify(census);
+  var taken = census;
   addresses = putOff = census = undefined;
-  return text;
+  return taken;
 }

@@ -79,14 +79,17 @@ function exchange(text) {
   send(items, text);
   for (var message = receive(); message.job; message = receive()) {
     try {
-      text = encodeAll('"answer"', [jobs[message.job].apply(undefined, message.values)]);
+      text = jobs[message.job].apply(undefined, message.values);
+      // Only a callback's result need not be JSON, which is quicker.
+      if (message.job === "callback") text = '"answer",' + encode(text) + "]";
+      else text = '"json",' + stringify({ value: text }) + "]";
     } catch (error) {
-      text = encodeAll('"threw"', ["" + error, error && error.stack]);
+      text = encodeAll('"threw"', ["" + error]);
     }
     send(items, text);
   }
   restoreBallast(items);
-  if (message.type) throw new global[message.type](message.error);
+  if (message.type) throw new (global[message.type] || Error)(message.error);
   return message.value;
 }
 
@@ -119,9 +122,12 @@ jobs.fillPool = function (variables, itemsMax, spared) {
   for (var count = Math.ceil(filled / itemVariables); count > 0; count--)
     $ballast.push(weight + "");
   var memory = nativeMemory();
-  var free = memory.free - memory.history;
-  tellHost("filled", [
-    { free: free, itemVariables: itemVariables, items: itemsLeft() },
-    memory.usage,
-  ]);
+  var filling = { usage: memory.usage, itemVariables: itemVariables, items: itemsLeft() };
+  filling.free = memory.free - memory.history;
+  tellHost("filled", [filling]);
+};
+
+// One item that the interpreter cannot take, so that loops no longer stop to report.
+jobs.dropBallast = function () {
+  $ballast = [weight];
 };

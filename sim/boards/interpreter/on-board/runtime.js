@@ -9,6 +9,7 @@ var native = {
 var GLOBALS = 0;
 // Reading a long literal, even to skip it, would cost a collection at each call.
 var NO_CALLBACK = "A callback must be a function or a string of code";
+var NO_ROOM = "With their counters of work, the scripts overfill the Linux build's own Storage";
 var timers = [];
 var watches = [];
 var probes = [];
@@ -165,6 +166,7 @@ var moduleMembers = {
 };
 
 jobs.store = function (file, text, offset, size) {
+  if (offset === 0 && size > native.Storage.getFree()) throw new Error(NO_ROOM);
   native.Storage.write(file, text, offset, size);
 };
 
@@ -193,7 +195,7 @@ function requireModule(name) {
 }
 
 global.$tell = function (index, event) {
-  exchange('"told",' + index + "," + stringify(stringify(event)) + "]");
+  exchange('"told",' + index + "," + stringify(event) + "]");
 };
 
 global.$nothing = new Function("");
@@ -214,7 +216,7 @@ jobs.askProbe = function (index, question, values, timeS) {
   var outerS = heldS;
   heldS = timeS;
   try {
-    return stringify({ value: probes[index][question].apply(undefined, values) });
+    return probes[index][question].apply(undefined, values);
   } finally {
     heldS = outerS;
   }
@@ -240,7 +242,7 @@ jobs.weighGlobals = function (inlineLimit) {
   for (var name of appNames()) {
     var value = global[name];
     if (typeof value === "function" || isHandle(value)) continue;
-    weights.push([name, takeCensus([value], [], inlineLimit)]);
+    weights.push({ name: name, census: takeCensus([value], [], inlineLimit) });
   }
   return weights;
 };
@@ -268,10 +270,12 @@ function BoardDate() {
 }
 
 // Espruino gives a date the prototype of whatever the global `Date` is, so that needs the methods.
-BoardDate.prototype = {};
-Object.getOwnPropertyNames(Date.prototype).forEach(function (name) {
-  if (name !== "constructor") BoardDate.prototype[name] = new Date(0)[name];
-});
+function copyDateMethods(names) {
+  var date = new Date(0);
+  BoardDate.prototype = {};
+  for (var name of names) if (date[name]) BoardDate.prototype[name] = date[name];
+}
+
 BoardDate.parse = Date.parse;
 BoardDate.now = function () {
   return getTime() * 1000;
@@ -342,6 +346,7 @@ jobs.defineAbsent = function (names) {
 };
 
 jobs.define = function (given) {
+  copyDateMethods(given.dateMethods);
   Object.assign(global, ownGlobals, given.globals);
   var name;
   for (name in given.E) E[name] = given.E[name];

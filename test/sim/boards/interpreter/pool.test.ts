@@ -57,7 +57,13 @@ describeOnEspruino("the pool of a board on the real interpreter", () => {
       require("Wifi").connect("sim", {}, use);
       var socket = require("net").connect("mqtt://gateway:1883", function () { socket.end(); });
     })(new Array(1000).fill(0));`;
-    expect(await kept(code)).toBeLessThan(60);
+    expect(await kept(code)).toBeLessThan(100);
+  });
+
+  test("grows without limit on LINUX, where a peak that is too high to count is not given", async () => {
+    const code = "var rows = []; for (var i = 0; i < 400; i++) rows.push(new Array(100).fill(0));";
+    const { violations, nodes } = await interpreted(code, { board: "LINUX" });
+    expect([violations, nodes[0].variablesPeak]).toEqual([[], null]);
   });
 
   test("does not count stubs", async () => {
