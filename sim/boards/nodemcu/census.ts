@@ -95,14 +95,15 @@ export class Census {
       this.reach(root, holder);
       this.drain(free);
     }
-    // Last, so that an object which both sides hold is counted.
+    // Apart from `seen`, so that an object which both sides hold is counted.
+    const lookedThrough = new Set<number>();
     for (let object = free.pop(); object; object = free.pop()) {
       forEachChild(memory, object, (child) => {
         if (!child || this.seen.has(child) || this.isInFlash(child)) return;
         const type = memory.byte(child + OBJECT.type);
         if (type === TYPE.function && this.isBoards(child)) return this.reach(child);
-        if (type === TYPE.string || type === TYPE.proto) return;
-        this.seen.add(child);
+        if (type === TYPE.string || type === TYPE.proto || lookedThrough.has(child)) return;
+        lookedThrough.add(child);
         free.push(child);
       });
       if (waiting.length > 0) this.drain(free);

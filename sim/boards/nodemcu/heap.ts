@@ -84,14 +84,11 @@ export class Heap {
   check(): void {
     this.luaBytes = undefined;
     if (this.boundBytes > this.peakBytes && this.failure === undefined) {
-      const { bytes, scratchBytes, stackScratchBytes } = new Census(
-        this.board,
-        this.fresh,
-      ).countAll();
-      this.boundBytes = bytes + this.networkBytes;
-      this.boundBytes += stackScratchBytes;
-      const passingBytes = scratchBytes + stackScratchBytes;
-      this.need(bytes + this.networkBytes + STEP_BYTES, passingBytes, "a copy being made");
+      const census = new Census(this.board, this.fresh).countAll();
+      const heldBytes = census.bytes + this.networkBytes;
+      this.boundBytes = heldBytes + census.stackScratchBytes;
+      const passingBytes = census.scratchBytes + census.stackScratchBytes;
+      this.need(heldBytes + STEP_BYTES, passingBytes, "a copy being made");
     }
     if (this.fresh.length > 0) this.fresh = [];
   }

@@ -65,6 +65,17 @@ test("garbage, weak references and files take none", () => {
   expect(rig.board.heapBytes - syncedBoard().board.heapBytes).toBeLessThan(1000);
 });
 
+test("what only a probe's wrapper leads to is still the board's", async () => {
+  const app = (bytes: number) => `${ATTACH} local kept = { ("x"):rep(${bytes}) }
+    order.subscribe("a", function() return kept end) ${everySecond("print(node.heap())")}`;
+  const freeBytes: number[] = [];
+  for (const bytes of [1000, 5000]) {
+    const onLog = (record: object) => "text" in record && freeBytes.push(Number(record.text));
+    simulate(await luaScenario(app(bytes), "2500ms"), { onLog });
+  }
+  expect(freeBytes[0] - freeBytes[1]).toBe(4000);
+});
+
 test("node.heap() and collectgarbage tell what is counted", () => {
   const rig = syncedBoard();
   const free = () => Number(rig.evaluate("node.heap()"));
