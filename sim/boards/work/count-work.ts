@@ -11,8 +11,13 @@ import type {
   Program,
 } from "acorn";
 import { analyseScopes, memberName, type Scopes } from "../../../toolchain/syntax-tree.js";
-import type { Insertions } from "../espruino/insertions.js";
 import { COSTS_US, INDEXING, SIZE_COSTS_BY_NAME, type UnitCosts } from "./costs.js";
+
+/** Where the added text goes. */
+interface Insertions {
+  surround(node: Node, before: string, after: string): void;
+  begin(block: Node, statement: string): void;
+}
 
 /** How the counted text reaches its counter. */
 export interface Counter {
