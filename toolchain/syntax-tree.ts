@@ -43,6 +43,8 @@ export interface Scope {
 /** eslint-scope's result, in acorn's node types. */
 export interface Scopes {
   top: Scope;
+  /** Where a function keeps its parameters and variables. */
+  scopeOf(node: AnyNode): Scope;
   declaredBy(node: AnyNode): Variable[];
   referenceAt(node: AnyNode): Reference | undefined;
 }
@@ -62,6 +64,7 @@ export function analyseScopes(program: Program): Scopes {
   );
   return {
     top: scopes[1],
+    scopeOf: (node) => manager.acquire(node as never, true) as unknown as Scope,
     declaredBy: (node) => manager.getDeclaredVariables(node as never) as unknown as Variable[],
     referenceAt: (node) => references.get(node),
   };

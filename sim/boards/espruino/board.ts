@@ -5,6 +5,7 @@ import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import type { Backend } from "../backend.js";
 import { Boot, type WakePin } from "./boot.js";
 import { chipOf, pinName } from "../../../toolchain/boards/chips.js";
+import { Peak } from "./memory/peak.js";
 import { compile, type Exports, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
 import { flashedStorage, prepareStorage } from "./flashed.js";
@@ -40,8 +41,7 @@ export class Board {
   readonly inputs = new Map<string, number>();
   /** While it sleeps, the input that wakes it. */
   wakePin: WakePin | undefined;
-  /** The most variables in use at once, over all boots. Null until they have been counted. */
-  variablesPeak: number | null = null;
+  readonly peak: Peak;
   protected readonly app: Program;
   private readonly stubs: Program | undefined;
   protected running: Boot | undefined;
@@ -52,6 +52,7 @@ export class Board {
     private readonly backend: Backend,
   ) {
     this.storage = flashedStorage(options, (line) => backend.log(line, "firmware"));
+    this.peak = new Peak(options.profile.variables, options.app !== undefined);
     this.app = options.app ? compile(options.app, "app") : compile(KEEP_TIME, "firmware");
     this.stubs = options.stubs && compile(options.stubs, "stubs");
     // A missing build is the caller's fault, and must not surface as the app's.
@@ -60,6 +61,16 @@ export class Board {
 
   get isOn(): boolean {
     return this.running !== undefined;
+  }
+
+  /** The most variables in use at once, over all boots. */
+  get variablesPeak(): number | null {
+    return this.peak.variables(this.variablesInUse());
+  }
+
+  /** To read it between handlers changes nothing, and costs nothing until the next has run. */
+  variablesInUse(): number {
+    return this.running?.memory.variablesInUse() ?? 0;
   }
 
   /** Starts the script afresh. RAM and the local clock are lost, and Storage stays. */

@@ -7,6 +7,8 @@ import type { Chip } from "../../../toolchain/boards/chips.js";
 import { formatLine, toText } from "./format.js";
 import { createGlobals } from "./globals.js";
 import { LocalTime } from "./local-time.js";
+import { Memory } from "./memory/memory.js";
+import { BootSurroundings } from "./memory/surroundings.js";
 import { Modules } from "./modules.js";
 import { Net } from "./net.js";
 import { absentGlobal } from "./not-emulated.js";
@@ -47,7 +49,9 @@ export class Boot {
   readonly globals: Globals;
   clock: Clock | undefined;
   wifi: Wifi | undefined;
-  private readonly net = new Net(this);
+  readonly net = new Net(this);
+  readonly memory: Memory;
+  private readonly surroundings: BootSurroundings;
   private readonly programs = new Set<Program>();
   private readonly jobs: Job[] = [];
   private readonly deferred: Job[] = [];
@@ -81,7 +85,7 @@ export class Boot {
   ) {
     const { profile, resolutionMs = profile.resolutionUs / 1000 } = board.options;
     const builtIn = new Map([
-      ["Storage", () => board.storage.module(realm)],
+      ["Storage", () => this.surroundings.watchStorage(board.storage.module(realm))],
       ["net", () => this.net.module()],
       ...peripheralModules(this),
     ]);
@@ -89,6 +93,8 @@ export class Boot {
     if (radio !== "none") builtIn.set("Wifi", () => (this.wifi ??= new Wifi(this, radio)).module);
     this.hooks.work = backend.work ?? this.hooks.work;
     this.time = new LocalTime(backend, resolutionMs, chip);
+    this.surroundings = new BootSurroundings(this);
+    this.memory = new Memory(board.peak, this.surroundings);
     this.pins = new Pins(this, board.inputs);
     this.modules = new Modules(this, builtIn);
     this.globals = createGlobals(this, this.hooks.hot);
@@ -97,10 +103,12 @@ export class Boot {
   start(app: Program, stubs?: Program): void {
     this.post(() => {
       // What the stubs export is there both as a global and as a module.
-      for (const [name, stub] of Object.entries(stubs ? this.modules.run(stubs) : {})) {
+      const stubbed = stubs ? this.modules.run(stubs) : {};
+      for (const [name, stub] of Object.entries(stubbed)) {
         this.globals[name] = stub;
         this.modules.add(name, stub);
       }
+      this.surroundings.appStarting(stubbed);
       this.runProgram(app);
       const { E, onInit } = this.globals;
       for (const listener of listenersOf(E as object, "init")) listener();
@@ -127,7 +135,7 @@ export class Boot {
 
   runProgram(program: Program, module?: Module): void {
     this.programs.add(program);
-    program.run(this.realm, this.globals, this.hooks, module);
+    program.run(this.realm, this.globals, this.hooks, this.memory, module);
   }
 
   adoptClock(clock: Clock, overrides?: object): void {
@@ -147,6 +155,14 @@ export class Boot {
   stopAt(error: Error): never {
     if (this.sleepMs === undefined) this.hang(this.describe(error));
     throw POWER_DOWN;
+  }
+
+  /** The same, for want of memory. */
+  runOut(message: string): never {
+    if (this.sleepMs === undefined) {
+      this.backend.outOfMemory(this.describe(Object.assign(new Error(message), { name: "" })));
+    }
+    return this.powerDown(this.sleepMs ?? Infinity, this.wakePin);
   }
 
   /** Runs waiting handlers, then sets the alarm for what is left. */
@@ -180,7 +196,10 @@ export class Boot {
     this.pump();
   };
 
-  private readonly defer = (call: Job): void => void this.deferred.push(call);
+  private readonly defer = (call: Job): void => {
+    this.deferred.push(call);
+    this.surroundings.queued(call);
+  };
 
   private handle(job: Job, values?: unknown[]): void {
     const { backend, deferred } = this;
@@ -188,12 +207,15 @@ export class Boot {
     this.realm.defer = this.defer;
     this.time.startHandler();
     this.runaway.startHandler();
+    this.memory.startHandler();
     this.attempt(job, values);
     for (let count = 0; count < deferred.length && this.sleepMs === undefined; count++) {
       if (this.mayChain(count)) this.attempt(deferred[count]);
       else this.hang(ENDLESS_EVENTS);
+      this.surroundings.ran();
     }
     if (deferred.length > 0) deferred.length = 0;
+    this.memory.endHandler();
     if (this.sleepMs === undefined) this.net.flush();
     backend.afterHandler?.();
     if (this.sleepMs === undefined) return;
@@ -218,6 +240,7 @@ export class Boot {
       if (values) job(...values);
       else job();
     } catch (error) {
+      this.memory.unwind();
       if (this.sleepMs === undefined) this.backend.fail(this.describe(error));
     }
   }
@@ -235,6 +258,6 @@ export class Boot {
       );
     const place = [...placesIn(false), ...placesIn(true)].find(Boolean);
     const text = message === undefined ? formatLine([error]) : String(error);
-    return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|lenient|global)\./g, "")}`;
+    return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|lenient|global)\.|\$memory\.\w+/g, "")}`;
   }
 }

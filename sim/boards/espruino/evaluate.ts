@@ -1,5 +1,6 @@
 /** Code that a script gives as text. It runs in the global scope. */
 import type { Boot } from "./boot.js";
+import { holds } from "./memory/held.js";
 import { compile } from "./program.js";
 
 /**
@@ -8,7 +9,8 @@ import { compile } from "./program.js";
  */
 export function evaluator(boot: Boot, code: string): () => unknown {
   const program = compile({ path: "eval", code: `${code}\n;` }, "eval");
-  return () => program.run(boot.realm, boot.globals, boot.hooks);
+  const run = (): unknown => program.run(boot.realm, boot.globals, boot.hooks, boot.memory);
+  return holds(run, () => ({ variables: 0, values: [code] }));
 }
 
 /** Timers and watches take either. */

@@ -71,8 +71,7 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
     process: apiObject(UNEMULATED.process, {
       version: VERSION,
       env: realm.object({ BOARD: profile.name, VERSION }),
-      // Memory is not counted.
-      memory: () => realm.object({ free: profile.variables, usage: 0, total: profile.variables }),
+      memory: () => realm.object(boot.memory.report()),
     }),
     // These only save power, or show that it is being saved.
     setDeepSleep: () => {},

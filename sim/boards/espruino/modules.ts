@@ -1,6 +1,7 @@
 /** `require`, and the cache behind it, for one boot. */
 import type { Clock } from "../../../firmware/core/api.js";
 import type { Boot } from "./boot.js";
+import { asBuiltIn, type Held, holds, RECORD_VARIABLES } from "./memory/held.js";
 import { apiObject, needsStub, unemulatedMembers } from "./not-emulated.js";
 import { Probes } from "./probes.js";
 import { compile, type Exports, type Module, type Program } from "./program.js";
@@ -30,12 +31,22 @@ export class Modules {
     };
   }
 
+  held(stubs: object): Held {
+    const values = [...this.cache].flatMap(([name, exports]) =>
+      Object.hasOwn(stubs, name) ? [] : [exports],
+    );
+    return { variables: values.length * RECORD_VARIABLES.module, values };
+  }
+
   add(name: string, exports: unknown): void {
     this.cache.set(name, exports);
   }
 
   require(name: string): unknown {
-    if (!this.cache.has(name)) this.add(name, this.builtIn.get(name)?.() ?? this.load(name));
+    if (!this.cache.has(name)) {
+      const builtIn = this.builtIn.get(name)?.();
+      this.add(name, builtIn ? asBuiltIn(builtIn) : this.load(name));
+    }
     return this.cache.get(name);
   }
 
@@ -92,5 +103,6 @@ export class Modules {
       this.boot.adoptClock(clock, overrides);
       return clock;
     };
+    holds(exports.connect as object, () => ({ variables: 0, values: [connect] }));
   }
 }

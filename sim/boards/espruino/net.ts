@@ -1,6 +1,7 @@
 /** `require("net")`: TCP clients. */
 import type { Connection } from "../backend.js";
 import type { Boot } from "./boot.js";
+import { type Held, RECORD_VARIABLES } from "./memory/held.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { listenersOf, setListeners } from "./realm.js";
 
@@ -20,7 +21,7 @@ class Socket {
   readonly handle: object;
   private readonly connection: Connection;
   private state: "opening" | "open" | "closed" = "opening";
-  private unsent = "";
+  unsent = "";
   private isEnding = false;
 
   constructor(
@@ -44,6 +45,7 @@ class Socket {
           const read = bytes.slice(start, start + readBytesMax);
           boot.post(() => {
             if (this.state !== "open") return;
+            boot.memory.received(read);
             this.emit("data", read);
             if (start + readBytesMax >= bytes.length) onRead?.();
           });
@@ -75,7 +77,12 @@ class Socket {
 
   private write(data: unknown): boolean {
     if (this.state === "closed") throw new Error("This socket is closed");
-    this.unsent += String(data);
+    const text = String(data);
+    this.unsent += text;
+    this.boot.memory.tookText(text.length);
+    // Each piece that leaves is cut off by copying the rest.
+    const restChars = this.unsent.length - this.boot.chip.readBytesMax;
+    if (restChars > 0) this.boot.memory.needsText(restChars - text.length);
     // Espruino always asks the caller to wait for `drain`.
     return false;
   }
@@ -118,9 +125,17 @@ export class Net {
         });
         if (onConnect) setListeners(socket.handle, "connect", [onConnect]);
         this.sockets.push(socket);
+        this.boot.memory.took(RECORD_VARIABLES.socket);
         return socket.handle;
       },
     });
+  }
+
+  held(): Held {
+    return {
+      variables: this.sockets.length * RECORD_VARIABLES.socket,
+      values: this.sockets.flatMap(({ handle, unsent }) => [handle, unsent]),
+    };
   }
 
   /** What a handler wrote leaves only after it has returned. */

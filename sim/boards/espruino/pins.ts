@@ -2,6 +2,7 @@
 import { describeMisuse } from "../../../toolchain/boards/pin-rules.js";
 import type { PinUse } from "../../../toolchain/boards/pinouts.js";
 import type { Boot } from "./boot.js";
+import { type Held, RECORD_VARIABLES } from "./memory/held.js";
 import { toCallback } from "./evaluate.js";
 import type { Globals } from "./program.js";
 import { PwmChannels, type PwmOptions } from "./pwm.js";
@@ -166,6 +167,12 @@ export class Pins {
     });
   }
 
+  held(): Held {
+    const values = this.watches.map((watch) => watch.callback);
+    const tasks = this.timer.tasks.flatMap((task) => task?.fn ?? []);
+    return { variables: values.length * RECORD_VARIABLES.watch, values: [...values, ...tasks] };
+  }
+
   /** The script's own reading. */
   read(pin: string): number {
     this.boot.backend.pinNoticed?.(pin);
@@ -272,6 +279,7 @@ export class Pins {
       debounceMs: options.debounce ?? 0,
       state: this.isHigh(pin),
     });
+    this.boot.memory.took(RECORD_VARIABLES.watch);
     return this.lastWatchId;
   }
 

@@ -22,7 +22,8 @@ export class Probes {
     const exports: ProbeExports = boot.realm.object({});
     const running: RunningProbe = {
       probe,
-      ask: (question, ...values) => boot.time.peek(() => exports[question](...values)),
+      ask: (question, ...values) =>
+        boot.memory.unmetered(() => boot.time.peek(() => exports[question](...values))),
     };
     const module = {
       exports,

@@ -7,6 +7,8 @@ import type { WorkMeter } from "../work/meter.js";
 import { BUILT_IN_NAMES, type Realm } from "./realm.js";
 import type { Insertions } from "./insertions.js";
 import { takeShortcuts } from "./shortcuts.js";
+import type { Memory } from "./memory/memory.js";
+import { Footprint, INSTALLED } from "./memory/footprint.js";
 import { rewrite } from "./rewrite.js";
 
 export interface Source {
@@ -43,7 +45,7 @@ export interface Module {
   exports: Exports;
 }
 
-type Entry = (globals: Globals, hooks: Hooks, module: Module) => unknown;
+type Entry = (globals: Globals, hooks: Hooks, module: Module, memory: Memory) => unknown;
 
 const MODULE_NAMES = new Map([
   ["exports", "$module.exports"],
@@ -68,20 +70,23 @@ export class Program {
   private readonly filename = `board-script-${++programCount}`;
   private readonly script: Script;
   private readonly insertions: Insertions;
+  private readonly footprint: Footprint;
   private readonly entries = new WeakMap<Realm, Entry>();
 
   constructor(
     readonly source: Source,
     readonly kind: ProgramKind,
   ) {
-    const { tree, insertions, freeNames, declared, patchedNames } = rewrite(
+    const { tree, outlines, insertions, freeNames, declared, patchedNames } = rewrite(
       source.code,
+      INSTALLED[kind],
       kind !== "firmware" && kind !== "probe",
       kind === "eval",
       counterFor(source, kind),
     );
     if (kind === "firmware") takeShortcuts(tree, insertions);
     this.insertions = insertions;
+    this.footprint = new Footprint(source.path, kind, outlines);
     this.patchesBuiltIns =
       freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));
     const shared = kind === "module" || kind === "firmware" || kind === "probe" ? [] : declared;
@@ -91,13 +96,21 @@ export class Program {
     });
   }
 
-  run(realm: Realm, globals: Globals, hooks: Hooks, module: Module = { exports: {} }): unknown {
+  run(
+    realm: Realm,
+    globals: Globals,
+    hooks: Hooks,
+    memory: Memory,
+    module: Module = { exports: {} },
+  ): unknown {
     let entry = this.entries.get(realm);
     if (!entry) {
       entry = this.script.runInContext(realm.context)(realm.operators) as Entry;
       this.entries.set(realm, entry);
     }
-    return entry(globals, hooks, module);
+    return memory.run(this.footprint.on(memory.layout), () =>
+      entry(globals, hooks, module, memory),
+    );
   }
 
   /** Where a frame of a stack trace is in the original source, if it is in this program. */
@@ -138,7 +151,7 @@ function wrap(code: string, freeNames: Set<string>, shared: string[], kind: Prog
       constructor(global,hooks,module){this.$hot=hooks.hot;this.$global=global;this.$hooks=hooks;this.$module=module}
       ${accessors.join(" ")}
     }
-    return function($global,$hooks,$module){
+    return function($global,$hooks,$module,$memory){
       const $work=$hooks.work;
       const $scope=new $Scope($global,$hooks,$module);
       const $lenient=new $Scope($global,{hot:$hooks.hot,absent:(name)=>$global[name]},$module);

@@ -1,4 +1,5 @@
 /** Espruino's small Promise. V8's would wait for Node's event loop, which a run never returns to. */
+import { holds, RECORD_VARIABLES } from "./memory/held.js";
 import type { Realm } from "./realm.js";
 
 type Settle = (value?: unknown) => void;
@@ -12,10 +13,18 @@ export function promiseClass(realm: Realm): object {
 
     constructor(executor: (resolve: Settle, reject: Settle) => void) {
       let isDecided = false;
-      const decide = (isFulfilled: boolean) => (value: unknown) => {
-        if (!isDecided) this.#settle(isFulfilled, value);
-        isDecided = true;
-      };
+      const decide = (isFulfilled: boolean): Settle =>
+        holds(
+          (value) => {
+            if (!isDecided) this.#settle(isFulfilled, value);
+            isDecided = true;
+          },
+          () => ({ variables: RECORD_VARIABLES.resolver, values: [this] }),
+        );
+      holds(this, () => ({
+        variables: RECORD_VARIABLES.promise,
+        values: [this.#outcome?.value, ...this.#waiting],
+      }));
       try {
         executor(decide(true), decide(false));
       } catch (error) {
@@ -37,10 +46,12 @@ export function promiseClass(realm: Realm): object {
         let remaining = items.length;
         if (remaining === 0) resolve(values);
         for (const [index, item] of [...items].entries()) {
-          BoardPromise.resolve(item).then((value) => {
+          const collect = (value: unknown): void => {
             values[index] = value;
             if (--remaining === 0) resolve(values);
-          }, reject);
+          };
+          holds(collect, () => ({ variables: RECORD_VARIABLES.resolver, values: [values] }));
+          BoardPromise.resolve(item).then(collect, reject);
         }
       });
     }
@@ -58,6 +69,10 @@ export function promiseClass(realm: Realm): object {
             reject(error);
           }
         };
+        holds(react, () => ({
+          variables: RECORD_VARIABLES.reaction,
+          values: [onFulfilled, onRejected, resolve, this.#outcome?.value],
+        }));
         if (this.#outcome) realm.defer(react);
         else this.#waiting.push(react);
       });
@@ -69,10 +84,9 @@ export function promiseClass(realm: Realm): object {
 
     #settle(isFulfilled: boolean, value: unknown): void {
       if (isFulfilled && value instanceof BoardPromise) {
-        value.then(
-          (result) => this.#settle(true, result),
-          (error) => this.#settle(false, error),
-        );
+        const follow = (result: unknown): void => this.#settle(true, result);
+        holds(follow, () => ({ variables: 0, values: [this] }));
+        value.then(follow, (error) => this.#settle(false, error));
         return;
       }
       this.#outcome = { isFulfilled, value };

@@ -6,6 +6,7 @@ import { createContext, runInContext } from "node:vm";
 import { installLibrary } from "./library/install.js";
 import { type Natives, realmArray } from "./library/natives.js";
 import { operators } from "./library/operators.js";
+import { holds, showBoundValues } from "./memory/held.js";
 import { notEmulated } from "./not-emulated.js";
 import { keepShortcuts } from "./shortcuts.js";
 
@@ -47,6 +48,7 @@ export class Realm {
   constructor() {
     keepShortcuts(this.natives);
     this.builtIns = installLibrary(this.natives, emitterMethods(this)) as unknown as Natives;
+    showBoundValues(this.natives.Function.prototype);
   }
 
   /**
@@ -86,7 +88,8 @@ function emitterMethods(realm: Realm): object {
         throw new TypeError(`Too many arguments (>${EMITTED_VALUES_MAX})`);
       }
       for (const listener of listenersOf(this, event)) {
-        realm.defer(() => Reflect.apply(listener, this, values));
+        const call = (): void => Reflect.apply(listener, this, values);
+        realm.defer(holds(call, () => ({ variables: 0, values: [this, listener, values] })));
       }
     },
     removeListener(this: object, event: string, listener: Listener) {

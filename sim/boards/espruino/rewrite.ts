@@ -4,10 +4,13 @@ import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
 import { type Counter, countWork } from "../work/count-work.js";
 import { Insertions } from "./insertions.js";
+import { type Installed, MemoryPass } from "./memory/pass.js";
+import type { Outline } from "./memory/shapes.js";
 import { callOperators } from "./operator-pass.js";
 
 export interface Rewritten {
   tree: Program;
+  outlines: Outline[];
   insertions: Insertions;
   /** The names that it uses and does not declare. */
   freeNames: Set<string>;
@@ -26,6 +29,7 @@ const TURN = "$hooks.runaway.turn()";
 /** A `guarded` script has its loops and calls counted, its throws located and its `this` confined. */
 export function rewrite(
   source: string,
+  installed: Installed,
   guarded: boolean,
   returnsLast = false,
   counter?: Counter,
@@ -38,6 +42,8 @@ export function rewrite(
   const patchedNames = new Set<string>();
   const insertions = new Insertions(source);
   if (guarded) callOperators(tree, insertions, free);
+  const memory = new MemoryPass(tree, insertions, installed);
+  memory.meterAllocations();
 
   fullAncestor(tree, (node, _state, ancestors) => {
     const parent = ancestors.at(-2) as AnyNode;
@@ -76,7 +82,7 @@ export function rewrite(
   }
 
   if (counter) countWork(tree, insertions, counter);
-  return { tree, insertions, freeNames, declared, patchedNames };
+  return { tree, outlines: memory.openScopes(), insertions, freeNames, declared, patchedNames };
 }
 
 function isPatched(ancestors: AnyNode[]): boolean {

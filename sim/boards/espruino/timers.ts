@@ -1,6 +1,7 @@
 /** Timers count on the oscillator, so `setTime` leaves their remaining delays alone. */
 import type { Boot } from "./boot.js";
 import { toCallback } from "./evaluate.js";
+import { type Held, RECORD_VARIABLES } from "./memory/held.js";
 
 export interface Timer {
   id: number;
@@ -14,14 +15,17 @@ export interface Timer {
 }
 
 const NO_VALUES: unknown[] = [];
-/** More than fit in the memory of any board. */
-const TIMERS_MAX = 5000;
 const DELAY_MS_MIN = 0.1;
 const DELAY_MS_MAX = 100 * 365 * 86_400_000;
 
 function checkedDelayMs(delayMs: unknown): number {
   if (Number(delayMs) > DELAY_MS_MAX) throw new Error("Interval is too long (>100 years)");
   return Math.max(Number(delayMs) || 0, DELAY_MS_MIN);
+}
+
+/** With a name for each argument, but not their values. */
+function variablesOf({ isHardware, values }: Timer): number {
+  return isHardware ? 0 : RECORD_VARIABLES.timer + (values.length > 0 ? 2 + values.length : 0);
 }
 
 export class Timers {
@@ -57,8 +61,19 @@ export class Timers {
   remove(id: unknown): void {
     const { timers } = this;
     let kept = 0;
-    for (const timer of timers) if (timer.id !== id) timers[kept++] = timer;
+    for (const timer of timers) {
+      if (timer.id !== id) timers[kept++] = timer;
+      else this.boot.memory.gaveBack(variablesOf(timer));
+    }
     if (kept < timers.length) timers.pop();
+  }
+
+  held(): Held {
+    const timers = this.timers.filter((timer) => !timer.isHardware);
+    return {
+      variables: timers.reduce((sum, timer) => sum + variablesOf(timer), 0),
+      values: timers.flatMap(({ call, values }) => [call, ...values]),
+    };
   }
 
   globals(): object {
@@ -98,22 +113,19 @@ export class Timers {
     values: unknown[],
     isHardware: boolean,
   ): number {
-    if (!isHardware && this.timers.length >= TIMERS_MAX) {
-      this.boot.stopAt(
-        new Error(`${TIMERS_MAX} timers are waiting, which no board has memory for`),
-      );
-    }
     // Espruino reuses handles, so clearing a spent one can cancel another timer.
     let id = isHardware ? --this.lastHardwareId : 1;
     if (!isHardware) for (const timer of this.timers) id = Math.max(id, timer.id + 1);
-    this.timers.push({
+    const timer = {
       id,
       dueRawMs: this.boot.time.rawMs() + delayMs,
       periodMs,
       call,
       values,
       isHardware,
-    });
+    };
+    this.timers.push(timer);
+    this.boot.memory.took(variablesOf(timer));
     return id;
   }
 }

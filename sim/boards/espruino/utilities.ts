@@ -32,7 +32,7 @@ export function utilities(boot: Boot, random: () => number, zone: Zone): object 
     getTemperature: () => TEMPERATURE_C,
     getAnalogVRef: () => 3.3,
     getErrorFlags: () => boot.realm.array([]),
-    // Memory and the parser's flags are not modelled, so these have nothing to change.
+    // Fragmentation and the parser's flags are not modelled, so these have nothing to change.
     setFlags: () => {},
     defrag: () => {},
     reboot: () => boot.powerDown(0),

@@ -11,6 +11,7 @@ import { Session } from "./session.js";
 export class InterpretedBoard extends Board {
   private readonly flash = new Flash();
   private readonly pool: Pool;
+  private measuredPeak: number | null = null;
   private process: InterpreterProcess | undefined;
   private session: Session | undefined;
 
@@ -20,7 +21,11 @@ export class InterpretedBoard extends Board {
     private readonly interpreterPath: string,
   ) {
     super(options, backend);
-    this.pool = new Pool(options.profile.variables, (peak) => (this.variablesPeak = peak));
+    this.pool = new Pool(options.profile.variables, (peak) => (this.measuredPeak = peak));
+  }
+
+  override get variablesPeak(): number | null {
+    return this.measuredPeak;
   }
 
   override powerOff(): void {

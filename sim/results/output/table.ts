@@ -1,6 +1,8 @@
 /** A run's result, for a person at a terminal. */
 
 import { formatDuration } from "../../../input/duration.js";
+import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
+import { HEAP_BYTES } from "../../boards/nodemcu/sizes.js";
 import { failuresOf } from "../failure.js";
 import { formatAnomalies } from "../../checks/order/anomalies.js";
 import { formatPeers } from "../../checks/peer/describe.js";
@@ -13,9 +15,10 @@ const ROWS_MAX = 20;
 const ESTIMATED_SPEEDS =
   "Handlers take time at each board's estimated speed. No board was measured.";
 
-type Column = [title: string, cell: (node: NodeResult) => string];
+type Column = [title: string, cell: (node: NodeResult, profile: BoardProfile) => string];
 
 const BUSY: Column = ["busy", (node) => `${(node.busyFraction * 100).toFixed(1)}%`];
+const MEMORY: Column = ["peak memory", formatMemory];
 
 const COLUMNS: Column[] = [
   ["board", (node) => node.id],
@@ -26,6 +29,7 @@ const COLUMNS: Column[] = [
   ["median bound", (node) => formatFigureMs(node.boundMedianMs)],
   ["requests", (node) => String(node.requests)],
   BUSY,
+  MEMORY,
 ];
 
 /** Peers have no error or bound. */
@@ -33,6 +37,7 @@ const PEER_COLUMNS: typeof COLUMNS = [
   ...COLUMNS.slice(0, 2),
   ["stamps", (node) => String(node.requests)],
   BUSY,
+  MEMORY,
 ];
 
 export function describeScenario(name: string, { nodes, durationMs }: Scenario): string {
@@ -51,7 +56,7 @@ export function formatRun(name: string, scenario: Scenario, result: RunResult): 
   const faults = scenario.chaos ? `, ${counted(result.faults.length, "fault")}` : "";
   return [
     `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
-    ...formatTable(result.nodes, result.peers ? PEER_COLUMNS : COLUMNS),
+    ...formatTable(scenario, result.nodes, result.peers ? PEER_COLUMNS : COLUMNS),
     ...describeSpeeds(scenario),
     ...formatPeers(result.peers),
     ...formatAnomalies(result.anomalies),
@@ -71,12 +76,14 @@ export function formatFailures(result: RunResult): string {
 }
 
 /** A long table keeps the boards with the largest errors, and first those that never synced. */
-function formatTable(nodes: NodeResult[], columns: typeof COLUMNS): string[] {
+function formatTable(scenario: Scenario, nodes: NodeResult[], columns: typeof COLUMNS): string[] {
   const errorMs = (node: NodeResult): number => node.errorMaxMs ?? Number.MAX_VALUE;
   const worst = new Set(nodes.toSorted((a, b) => errorMs(b) - errorMs(a)).slice(0, ROWS_MAX));
   const rows = [
     columns.map(([title]) => title),
-    ...nodes.filter((node) => worst.has(node)).map((node) => columns.map(([, cell]) => cell(node))),
+    ...nodes.flatMap((node, index) =>
+      worst.has(node) ? [columns.map(([, cell]) => cell(node, scenario.nodes[index].profile))] : [],
+    ),
   ];
   const widths = columns.map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   const lines = rows.map((row) =>
@@ -86,6 +93,16 @@ function formatTable(nodes: NodeResult[], columns: typeof COLUMNS): string[] {
   );
   const hidden = nodes.length - worst.size;
   return hidden > 0 ? [...lines, `and ${hidden} more with smaller errors (--json has all)`] : lines;
+}
+
+/** Against what the board has. Linux's pool has no end. */
+function formatMemory(
+  { variablesPeak, heapPeakBytes }: NodeResult,
+  { variables }: BoardProfile,
+): string {
+  if (heapPeakBytes !== null) return `${heapPeakBytes}/${HEAP_BYTES} B`;
+  if (variablesPeak === null) return "-";
+  return Number.isFinite(variables) ? `${variablesPeak}/${variables}` : String(variablesPeak);
 }
 
 function firstOf(lines: string[]): string[] {
