@@ -44,7 +44,7 @@ function submit() {
 function sleep() {
   var sleepMs = 1000 + below(20000);
   clock.close({ sleepMs: sleepMs }, function () {
-    require("ESP8266").deepSleep(sleepMs * 1000);
+    ESP32.deepSleep(sleepMs * 1000);
   });
 }
 

@@ -3,8 +3,8 @@ duration: 110s
 chaos: true
 nodes:
   - { id: esp32, board: ESP32, app: contender.js }
-  - id: esp8266
-    board: ESP8266_4MB
+  - id: c3
+    board: ESP32C3
     link: power-save
     handlerTime: 10ms
     app: contender.js

@@ -10,7 +10,7 @@ import type { Scenario } from "../scenario/types.js";
 
 /** Without a `rating`, the board's own covers its oscillator. */
 const KINDS: ScenarioFile["nodes"] = [
-  { id: "crystal-power-save", board: "ESP8266_4MB", link: "power-save" },
+  { id: "crystal-power-save", board: "ESP32C3", link: "power-save" },
   { id: "crystal-quiet", board: "ESP32", link: "quiet" },
   { id: "fork-weak-signal", board: "ESPRUINOWIFI", link: "weak-signal" },
   {

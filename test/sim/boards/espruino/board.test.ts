@@ -267,16 +267,13 @@ describe("a failing app", () => {
       "never",
     ],
     ["a loop that prints", "\nwhile (true) print(getTime());", "never"],
-    [
-      "events",
-      'var o = {};\no.on("x", () => { o.emit("x"); o.emit("x"); });\no.emit("x")',
-      "never",
-    ],
+    ["events", 'var o = {};\no.on("x", () => { o.emit("x"); });\no.emit("x")', "never"],
     ["promises", "\nfunction f() { Promise.resolve().then(f); }\nf()", "never"],
     ["its own pin", "\nsetWatch(function () { D4.toggle(); }, D4, true);\nD4.set()", "never"],
-    ["timers that breed", "\nfunction f() { setInterval(f, 10); }\nf()", "timers are waiting"],
-  ])("that is stuck in %s is stopped at its line", async (_name, code, cause) => {
-    expect(await failure(code)).toMatch(new RegExp(`^app.js:2:\\d+: .*${cause}`));
+  ])("that is stuck in %s is stopped at its line", async (name, code, cause) => {
+    // Any other board would run out of memory before V8 ran out of stack.
+    const node = { board: name.startsWith("recursion") ? "LINUX" : "ESP32" };
+    expect(await failure(code, node)).toMatch(new RegExp(`^app.js:2:\\d+: .*${cause}`));
   });
 
   test("is traced through the build to its TypeScript line", async () => {

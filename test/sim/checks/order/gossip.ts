@@ -6,7 +6,7 @@ const app = "gossip-app.js";
 export function gossip(rest: object = {}) {
   const nodes = [
     { id: "a", app },
-    { id: "b", app, board: "ESP8266_4MB", link: "power-save", handlerTime: "20ms" },
+    { id: "b", app, board: "ESP32C3", link: "power-save", handlerTime: "20ms" },
     { id: "c", app, board: "ESPRUINOWIFI", link: "weak-signal" },
     { id: "d", app, board: "PICO_R1_3" },
   ];
