@@ -1,5 +1,6 @@
 /** The agreement promise: the one history of a replicated state, and each replica's place in it. */
 import { hash } from "node:crypto";
+import { reread } from "../../boards/espruino/library/fractions.js";
 import { compareTurns, describeTurn, type Turn } from "./exclusion.js";
 import type { Spelling } from "./spelling.js";
 
@@ -24,9 +25,10 @@ export interface Command extends Turn {
 
 interface Step {
   stamp: number;
-  text: string;
-  /** A hash of the state that it leads to, from the first replica to apply it. */
-  after?: string;
+  /** The command's `forms`. */
+  texts: string[];
+  /** Hashes of the state that it leads to, from the first replica to apply it. */
+  after?: string[];
 }
 
 /** More than a log can hold, so only a replica that has been evicted can be further behind. */
@@ -34,7 +36,7 @@ const STEPS_KEPT = 16_384;
 
 export class History {
   length = 0;
-  initial: string | undefined;
+  initial: string[] | undefined;
   /** The positions at which a member has uploaded the state. */
   uploads: number[] = [];
   readonly steps = new Map<number, Step>();
@@ -44,7 +46,11 @@ export class History {
   constructor(readonly spelling: Spelling) {}
 
   digestOf(state: string): string {
-    return hash("sha1", this.spelling.state(state), "base64");
+    return hash("sha1", this.spelling(state), "base64");
+  }
+
+  digestsOf(state: string): string[] {
+    return forms(state).map((form) => this.digestOf(form));
   }
 
   settle(horizon: number): void {
@@ -52,7 +58,7 @@ export class History {
     this.unsettled = this.unsettled.filter(({ stamp }) => stamp > horizon);
     for (const { stamp, text, submission } of settled) {
       if (submission) submission.position = this.length;
-      this.steps.set(this.length++, { stamp, text: this.spelling.command(text) });
+      this.steps.set(this.length++, { stamp, texts: forms(text).map(this.spelling) });
       this.steps.delete(this.length - STEPS_KEPT);
     }
   }
@@ -64,7 +70,7 @@ export class History {
     this.uploads = [...new Set([...kept, position])];
   }
 
-  stateAt(position: number): string | undefined {
+  stateAt(position: number): string[] | undefined {
     return position === 0 ? this.initial : this.steps.get(position - 1)?.after;
   }
 }
@@ -92,9 +98,9 @@ export class ReplicaCheck {
     initial: string,
     private readonly violate: (message: string) => void,
   ) {
-    const digest = history.digestOf(initial);
-    history.initial ??= digest;
-    if (history.initial !== digest) violate(`${name} starts from another initial state`);
+    const digests = history.digestsOf(initial);
+    history.initial ??= digests;
+    if (history.initial[0] !== digests[0]) violate(`${name} starts from another initial state`);
   }
 
   get position(): number {
@@ -103,20 +109,20 @@ export class ReplicaCheck {
 
   applied(before: string, text: string, after: string): void {
     const { history, name } = this;
-    const command = history.spelling.command(text);
+    const command = history.spelling(text);
     this.shown(before);
-    const next = this.positions.filter((each) => history.steps.get(each)?.text === command);
+    const next = this.positions.filter((each) => history.steps.get(each)?.texts.includes(command));
     const [position] = this.positions;
     this.positions = (next.length > 0 ? next : this.positions).map((each) => each + 1);
     if (next.length === 0 && !this.isOutOfSight(position)) {
-      const due = history.steps.get(position)?.text ?? "nothing";
+      const due = history.steps.get(position)?.texts[0] ?? "nothing";
       this.violate(`${name} applied ${clip(command)} as command ${position + 1}, not ${clip(due)}`);
     }
-    const digest = history.digestOf(after);
+    const digests = history.digestsOf(after);
     for (const each of next) {
       const step = history.steps.get(each) as Step;
-      step.after ??= digest;
-      if (step.after !== digest) {
+      step.after ??= digests;
+      if (step.after[0] !== digests[0]) {
         this.violate(`the reducer of ${name} gave another state for command ${each + 1}`);
       }
     }
@@ -127,7 +133,7 @@ export class ReplicaCheck {
     const digest = history.digestOf(state);
     const least = Math.min(...positions);
     const reachable = new Set([...positions, ...history.uploads.filter((each) => each > least)]);
-    const fitting = [...reachable].filter((each) => history.stateAt(each) === digest);
+    const fitting = [...reachable].filter((each) => history.stateAt(each)?.includes(digest));
     if (fitting.length > 0) this.positions = fitting;
     else if (!this.isOutOfSight(least)) {
       this.violate(`${this.name} is ${clip(state)}, unlike the others after ${least} commands`);
@@ -142,6 +148,11 @@ export class ReplicaCheck {
   private isOutOfSight(position: number): boolean {
     return position > 0 && position <= this.history.length - STEPS_KEPT + 1;
   }
+}
+
+/** A text as it was written, and then as an Espruino board shows it, if that differs. */
+function forms(text: string): string[] {
+  return [...new Set([text, reread(text)])];
 }
 
 function clip(text: string): string {

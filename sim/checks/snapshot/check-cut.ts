@@ -1,5 +1,6 @@
 /** The promise of a consistent cut, judged from the simulator's own record. */
 import type { Cut } from "../../../firmware/core/snapshot-api.js";
+import { isSameValue } from "../../boards/espruino/library/fractions.js";
 import { describe, type Recording } from "./record.js";
 
 /** `recordings` are those of everyone on the roll. Returns the first thing that is wrong. */
@@ -10,7 +11,7 @@ export function checkCut(
 ): string | undefined {
   const given = Array.from(cut.members, ({ id, state }) => `${id} ${textOf(state)}`).join();
   const recorded = recordings.map(({ life, stateText }) => `${life.id} ${stateText}`).join();
-  if (given !== recorded) return `a cut has the states ${given}, and not ${recorded}`;
+  if (!isSameValue(recorded, given)) return `a cut has the states ${given}, and not ${recorded}`;
 
   let matched = 0;
   let inFlight = 0;
@@ -43,7 +44,7 @@ function checkChannel(sender: Recording, receiver: Recording, texts: string[]): 
   );
   const lost = unreceived.splice(0, unreceived.length - texts.length);
   const due = unreceived.map(({ text }) => text).join();
-  if (due !== texts.join())
+  if (!isSameValue(due, texts.join()))
     return `a cut has ${texts} in flight ${channel}, and not ${due || "none"}`;
   for (const send of lost) send.lostTo = receiver.life;
   const arrived = lost.find(({ receipt }) => receipt?.by === receiver.life);

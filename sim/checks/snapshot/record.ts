@@ -1,4 +1,5 @@
 /** The simulator's own record of what the apps sent, received and gave as their states. */
+import { isSameValue } from "../../boards/espruino/library/fractions.js";
 
 /** One boot of one member. */
 export class Life {
@@ -56,7 +57,7 @@ export function addReceipt(by: Life, send: Send | undefined, text: string): stri
   const { count, lastIndex } = by.heard.get(send.from) ?? { count: 0, lastIndex: -1 };
   by.heard.set(send.from, { count: count + 1, lastIndex: send.index });
   send.receipt = { by, index };
-  if (send.text !== text) return `${describe(send)} arrived as ${text}`;
+  if (!isSameValue(send.text, text)) return `${describe(send)} arrived as ${text}`;
   if (send.index <= lastIndex) return `${describe(send)} arrived twice or out of order`;
   return send.lostTo === by ? `${describe(send)} was in flight, and a cut left it out` : undefined;
 }

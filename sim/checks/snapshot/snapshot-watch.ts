@@ -16,6 +16,7 @@ import {
 } from "../../../firmware/core/snapshot/wire.js";
 import type { Cut } from "../../../firmware/core/snapshot-api.js";
 import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
+import { shortenFractions } from "../../boards/espruino/library/fractions.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import { calmAt } from "../common/calm.js";
 import type { Recent } from "../common/recent.js";
@@ -169,7 +170,7 @@ export class SnapshotWatch implements BootObserver {
 }
 
 function textOf(value: unknown): string {
-  return JSON.stringify([value]).slice(1, -1);
+  return shortenFractions(JSON.stringify([value]).slice(1, -1));
 }
 
 /** So that the board's way to write a value compares with the host's. */

@@ -111,3 +111,16 @@ test("16 members collect at once, while equal messages pass between them", async
   const { texts, broken } = await run({ duration: "19s", nodes: [{ code, count: 16 }] });
   expect([texts, broken]).toEqual([Array(16).fill("16"), []]);
 });
+
+test("fractions that lose a digit on their way raise no false alarm", async () => {
+  const code = `${CONNECT} var order = require("driftlock-order").attach(clock);
+    var group = require("driftlock-group").join(order, "g");
+    var snapshots = require("driftlock-snapshot").attach(order, group, Math.random, function () {});
+    clock.every(1000, function () {
+      snapshots.collect(function (error) { if (!error) print("cut"); });
+      snapshots.send(clock.id === "a" ? "b" : "a", [Math.random(), clock.now(), 0.3]);
+    });`;
+  const { violations, texts } = await run({ duration: "1min", nodes: [{ code }, { code }] });
+  expect(violations).toEqual([]);
+  expect(texts.length).toBeGreaterThan(20);
+});
