@@ -1,6 +1,6 @@
 /** A script as the interpreter runs it: counted, and with a way back to the user's lines. */
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
-import type { AnyNode, Node, SourceLocation } from "acorn";
+import type { AnyNode, Identifier, Node, SourceLocation } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { analyseScopes, parseScript } from "../../../toolchain/syntax-tree.js";
 import { Insertions } from "../espruino/insertions.js";
@@ -10,7 +10,7 @@ import { countWork } from "../work/count-work.js";
 export type ScriptKind = "app" | "stubs" | "firmware";
 
 /** A user's script reports at least once in this much work, so that it can be stopped. */
-export const PAUSE_AFTER_US = 20_000;
+const PAUSE_AFTER_US = 20_000;
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
 
 /** What the board's `$line` stands for. It is 0 until some line of the user's runs. */
@@ -70,6 +70,9 @@ export class Script {
       // A thrown string has no stack of its own.
       if (node.type === "ThrowStatement")
         insertions.surround(node.argument, `(${lineOf(node)}`, ")");
+      // What it runs is not counted, and may never return.
+      const isEval = node.type === "CallExpression" && (node.callee as Identifier).name === "eval";
+      if (isEval && node.arguments[0]) insertions.surround(node.arguments[0], "($pause(),", ")");
       // A few turns can double a string past all the host's memory.
       if (LOOP.test(node.type) && "body" in node) {
         insertions.surround(node.body as Node, "{$ballast[$ballast.length-1]||$pause();", "}");

@@ -10,14 +10,14 @@ import { Link, type LinkListener } from "./link.js";
 import type { Census, Holder, Pool } from "./pool.js";
 import { Probes } from "./probes.js";
 import type { InterpreterProcess } from "./process.js";
-import { PAUSE_AFTER_US, type Script, type ScriptKind } from "./script.js";
+import type { Script, ScriptKind } from "./script.js";
 import { hearAll, Values } from "./values.js";
 import { endedLastWait, SILENCE_S_MAX } from "./watchdog.js";
 
 type Method = (...values: unknown[]) => unknown;
 
 /** Two minutes of a Pico's work in one handler. */
-const PAUSES_MAX = 120_000_000 / PAUSE_AFTER_US;
+const HANDLER_US_MAX = 120_000_000;
 /** Fewer make collecting quick, and more make the peak exact. */
 const BALLAST_ITEMS_MAX = 2048;
 /** A Linux stack is far deeper than a board's, so recursion without end fills the pool first. */
@@ -33,7 +33,8 @@ export class Session implements LinkListener {
   private readonly taskCallbacks = new Set<() => void>();
   private isOver = false;
   private line = 0;
-  private pauses = 0;
+  /** The work of this handler, its stubs' included. */
+  private handlerUs = 0;
   private hasBallast = true;
 
   constructor(
@@ -75,7 +76,7 @@ export class Session implements LinkListener {
   run(job: string, ...values: unknown[]): unknown {
     if (this.isOver) return undefined;
     const { isIdle } = this.link;
-    if (isIdle) this.pauses = 0;
+    if (isIdle) this.handlerUs = 0;
     const result = this.link.run(job, ...values);
     if (!isIdle || this.isOver) return result;
     this.passOnConsole("firmware");
@@ -92,6 +93,7 @@ export class Session implements LinkListener {
   heard(workUs: number, line: number, itemsLeft: number): void {
     const { work } = this.boot.hooks;
     this.probes.clockView?.expire();
+    if (!this.boot.time.isHeld) this.handlerUs += workUs;
     this.pool.see(itemsLeft);
     this.hasBallast = itemsLeft > 0;
     if (line === 0) work.us += workUs;
@@ -103,6 +105,7 @@ export class Session implements LinkListener {
     const globals = boot.globals as Record<string, Method>;
     const [first, second, ...rest] = values as [never, never];
     if (this.interruption) this.halt(this.interruption);
+    if (this.handlerUs > HANDLER_US_MAX) this.halt("Error: This code never returns");
     switch (kind) {
       case "call":
         return (this.values.objects[first][second] as Method)(...rest);
@@ -144,7 +147,7 @@ export class Session implements LinkListener {
         return boot.backend.fail(this.describe(first, second));
       case "pause":
         if (!this.hasBallast) this.checkMemory();
-        return ++this.pauses > PAUSES_MAX && this.halt("Error: This code never returns");
+        return void (this.handlerUs += first);
       case "memory":
         this.takeCensus();
         return pool.memoryOf(first);

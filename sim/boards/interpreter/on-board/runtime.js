@@ -26,8 +26,8 @@ global.$absent = {};
 global.$tested = {};
 
 global.$pause = function () {
+  exchange('"pause",' + $stubUs + "]");
   $stubUs = 0;
-  exchange('"pause"]');
 };
 
 // As `WorkMeter.sized`. A test holds the two engines to the same times.

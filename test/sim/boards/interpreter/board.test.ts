@@ -121,6 +121,11 @@ describeOnEspruino("a board on the real interpreter", () => {
       'for (var text = "-".repeat(9000); ; ) text.indexOf("-");',
       /never returns/,
     ],
+    [
+      "a loop of peripherals' calls",
+      'for (var text = "-".repeat(9000); ; ) getTime(text.indexOf("-"));',
+      /never returns/,
+    ],
     ["recursion without end", "(function again() { again(); })();", /Too much recursion/],
     ["an interpreter that ends", 'getTime(); global["quit"]();', /The interpreter died/],
   ])("fails at the user's line on %s", async (_, code, message) => {
