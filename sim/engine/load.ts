@@ -10,6 +10,8 @@ export class Load {
   heldUpMs = 0;
   /** When its latest handler ended, or will. */
   workedUntilMs = -Infinity;
+  /** The longest work with no rest that it has come to the end of. */
+  longestBurstMs = 0;
   private onSinceMs: number | undefined;
   /** In its earlier boots. */
   private awakeMs = 0;
@@ -26,6 +28,7 @@ export class Load {
       this.heldUpMs += atMs - this.workedUntilMs;
       return false;
     }
+    if (isOn) this.longestBurstMs = Math.max(this.longestBurstMs, this.burstMs());
     this.onSinceMs ??= atMs;
     this.restedUntilMs = atMs;
     this.heldUpMs = 0;
@@ -45,6 +48,10 @@ export class Load {
   powerOff(atMs: number): void {
     this.awakeMs += atMs - (this.onSinceMs ?? atMs);
     this.onSinceMs = undefined;
+  }
+
+  burstMs(): number {
+    return this.workedUntilMs - this.restedUntilMs;
   }
 
   isWorkingAt(atMs: number): boolean {

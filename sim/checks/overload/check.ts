@@ -9,6 +9,7 @@ const BURST_MS_MAX = 45_000;
 const LAST_BURST_MS_MAX = 10_000;
 /** Less may be no more than a boot. */
 const JUDGED_MS_MIN = 2000;
+const LIKE_BURST_FACTOR = 1.5;
 /** A board that is 90% busy takes nine times as long as a stall to catch up with it. */
 const CATCH_UP_FACTOR = 10;
 
@@ -16,8 +17,8 @@ export function checkOverload({ world, violate }: Trial<"overload">): Check {
   const reported = new Set<VirtualNode>();
 
   function judge(node: VirtualNode, limitMs: number): void {
-    const { restedUntilMs, workedUntilMs, heldUpMs } = node.load;
-    const workedMs = workedUntilMs - restedUntilMs;
+    const { restedUntilMs, heldUpMs } = node.load;
+    const workedMs = node.load.burstMs();
     if (workedMs <= limitMs + CATCH_UP_FACTOR * heldUpMs || reported.has(node)) return;
     reported.add(node);
     const line = node.work.busiestLine();
@@ -37,7 +38,9 @@ export function checkOverload({ world, violate }: Trial<"overload">): Check {
       const { durationMs } = world.scenario;
       const limitMs = Math.max(Math.min(LAST_BURST_MS_MAX, durationMs / 2), JUDGED_MS_MIN);
       for (const node of world.nodes) {
-        if (node.board.isOn && node.load.isWorkingAt(durationMs)) judge(node, limitMs);
+        if (!node.board.isOn || !node.load.isWorkingAt(durationMs)) continue;
+        // It has come through such a burst before.
+        judge(node, Math.max(limitMs, LIKE_BURST_FACTOR * node.load.longestBurstMs));
       }
     },
   };

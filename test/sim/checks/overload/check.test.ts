@@ -83,6 +83,11 @@ test("a burst from which the board recovers is none", async () => {
   expect((await run({ duration: "30s", nodes })).broken).toEqual([]);
 });
 
+test("nor is a like burst that the end of the run cuts short", async () => {
+  const nodes = [board("setInterval(work, 15000, 12000);")];
+  expect((await run({ duration: "41s", nodes })).broken).toEqual([]);
+});
+
 test("nor is a stall, or the catching up after it", async () => {
   const { broken } = await run({
     duration: "2min",
