@@ -9,6 +9,7 @@ import {
   nameVariables,
   stringVariables,
 } from "../../../toolchain/boards/variables.js";
+import { INTERPRETER_VARIABLES } from "../espruino/memory/surroundings.js";
 
 /** By length: how many there are, and their variables on the interpreter. */
 type Tally = Record<string, [count: number, variables: number]>;
@@ -101,7 +102,9 @@ export class Pool {
   }
 
   correct(census: Census): void {
-    this.correction = this.excessOf(census) - census.probes;
+    // A board's interpreter and boot code share its pool. Here they are below the ballast.
+    const reserved = this.variables === Infinity ? 0 : INTERPRETER_VARIABLES;
+    this.correction = reserved + this.excessOf(census) - census.probes;
     this.neededAtCensus = this.needed;
     this.handlersSinceCensus = 0;
   }

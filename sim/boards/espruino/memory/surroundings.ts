@@ -5,7 +5,7 @@ import { allListenersOf, heldBy, type Holding, RECORD_VARIABLES } from "./held.j
 import type { Surroundings } from "./memory.js";
 
 /** What the interpreter keeps for itself, and the boot code that `flash` gives it. */
-const INTERPRETER_VARIABLES = 48;
+export const INTERPRETER_VARIABLES = 48;
 
 type Methods = Record<string, ((...values: unknown[]) => unknown) | undefined>;
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { INTERPRETER_VARIABLES } from "../../../../sim/boards/espruino/memory/surroundings.js";
 import { describeOnEspruino } from "../../../support/espruino.js";
 import { CONNECT } from "../../run.js";
 import { interpreted } from "./engines.js";
@@ -22,11 +23,11 @@ describeOnEspruino("the pool of a board on the real interpreter", () => {
     interpreted(`setTimeout(function () { new Array(${count}).fill(0); }, 100)`, ESP8266);
 
   test("holds the profile's variables and no more, even for a moment", async () => {
-    const fits = await inHandler(1500);
+    const fits = await inHandler(1450);
     expect(fits.violations).toEqual([]);
-    expect(fits.nodes[0].variablesPeak).toBeGreaterThan(1500);
-    expect(fits.nodes[0].variablesPeak).toBeLessThan(1560);
-    expect((await inHandler(1600)).violations).toMatchObject([
+    expect(fits.nodes[0].variablesPeak).toBeGreaterThan(1450 + INTERPRETER_VARIABLES);
+    expect(fits.nodes[0].variablesPeak).toBeLessThan(1510 + INTERPRETER_VARIABLES);
+    expect((await inHandler(1560)).violations).toMatchObject([
       { promise: "memory", atS: expect.closeTo(0.1) },
     ]);
   });
@@ -69,7 +70,7 @@ describeOnEspruino("the pool of a board on the real interpreter", () => {
   test("does not count stubs", async () => {
     const stubCode = "exports.table = new Array(1000).fill(0);";
     const { nodes } = await interpreted("table.length", { ...ESP8266, stubCode });
-    expect(nodes[0].variablesPeak).toBeLessThan(150);
+    expect(nodes[0].variablesPeak).toBeLessThan(200);
   });
 
   test.each([
