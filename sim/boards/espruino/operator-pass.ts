@@ -80,7 +80,7 @@ export function callOperators(tree: Program, insertions: Insertions, free: Set<N
       case "MemberExpression":
         if (node.computed && node.property.type !== "Literal") {
           insertions.surround(node.property, "$op.key((", "))");
-        } else if (memberName(node) === "name" && isPlainRead(node, ancestors.at(-2) as AnyNode)) {
+        } else if (memberName(node) === "name" && isPlainRead(node, ancestors as AnyNode[])) {
           insertions.surround(node.object, " $op.named((", "))");
         }
         return;
@@ -113,9 +113,13 @@ function isPlace(node: AnyNode): node is MemberExpression {
   return node.object.type !== "Super" && node.property.type !== "PrivateIdentifier";
 }
 
-function isPlainRead(member: MemberExpression, parent: AnyNode): boolean {
-  const isTarget = parent.type === "AssignmentExpression" && parent.left === member;
-  return isPlace(member) && !isTarget && !isInChain(member);
+function isPlainRead(member: MemberExpression, ancestors: AnyNode[]): boolean {
+  const parent = ancestors.at(-2);
+  const isTarget = parent?.type === "AssignmentExpression" && parent.left === member;
+  const followsNew = ancestors.some(
+    (each) => each.type === "NewExpression" && each.callee.start === member.start,
+  );
+  return isPlace(member) && !isTarget && !followsNew && !isInChain(member);
 }
 
 /** A call around it would cut a `?.` short. */

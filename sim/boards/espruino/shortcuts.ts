@@ -11,7 +11,7 @@ import type { Natives } from "./library/natives.js";
 const SHORTCUT_MARK = "$";
 
 const OF_MATH = ["abs", "floor", "max", "min", "sqrt"];
-const OF_ARRAYS = ["filter", "map", "shift"];
+const OF_ARRAYS = ["filter", "join", "map", "shift"];
 const OF_STRINGS = ["charCodeAt", "split", "substr"];
 
 /** Call it before V8's members are replaced. */

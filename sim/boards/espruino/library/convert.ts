@@ -121,13 +121,7 @@ export function plainToString(this: unknown, radix?: unknown): string {
 }
 
 export function join(list: List, separator: string): string {
-  // V8 prints strings and safe integers alike, and joins them faster.
-  const items: unknown[] = [];
-  for (let index = 0; index < list.length; index++) {
-    const item = list[index];
-    items.push(Number.isSafeInteger(item) ? item : asText(item ?? ""));
-  }
-  return items.join(separator);
+  return Array.from(list, (item) => asText(item ?? "")).join(separator);
 }
 
 /** A typed array of integers cuts a fraction off, even one that clamps. */

@@ -25,6 +25,14 @@ export function realmFunction<Fn extends object>(natives: Natives, fn: Fn): Fn {
   return fn instanceof Function ? Object.setPrototypeOf(fn, natives.Function.prototype) : fn;
 }
 
+/** Changing the `constructor` of these would slow V8's arrays and patterns in the whole process. */
+const standIns = new WeakMap<object, Callback>();
+
+/** So that `[].constructor` equals `Array`. */
+export function standInFor(fn: object): object {
+  return standIns.get(fn) ?? fn;
+}
+
 /** A constructor whose instances are those of `native`. As on Espruino, `new` is optional. */
 export function standIn(
   natives: Natives,
@@ -37,11 +45,8 @@ export function standIn(
     return make(...values);
   };
   Object.defineProperties(constructor, { name: { value: name }, prototype: { value: prototype } });
-  Object.defineProperty(prototype, "constructor", {
-    value: constructor,
-    writable: true,
-    configurable: true,
-  });
+  if (Symbol.species in native) standIns.set(native, constructor);
+  else Object.defineProperty(prototype, "constructor", { value: constructor, writable: true });
   furnish(natives, constructor, statics);
   return realmFunction(natives, constructor);
 }

@@ -16,13 +16,14 @@ import {
 } from "./convert.js";
 import { adoptError } from "./errors.js";
 import { defineKey, deleteKey, loopKeys, noteKey, setOrder } from "./keys.js";
-import type { Natives } from "./natives.js";
+import { type Natives, standInFor } from "./natives.js";
 
 type Binary = (left: unknown, right: unknown) => unknown;
 type OnNumbers = (left: number, right: number) => unknown;
 type Comparison = <Value extends number | string>(left: Value, right: Value) => boolean;
 
 function primitive(value: unknown): unknown {
+  if (typeof value === "function") return standInFor(value);
   if (typeof value !== "object" || value === null) return value;
   return typeof value.valueOf === "function" ? value.valueOf() : value;
 }
@@ -74,7 +75,7 @@ function isLooselyEqual(a: unknown, b: unknown): boolean {
 
 /** Dates are equal when their times are, and typed arrays when their elements are. */
 function isStrictlyEqual(a: unknown, b: unknown): boolean {
-  if (typeof a !== "object" && typeof b !== "object") return a === b;
+  if (typeof a !== "object" && typeof a !== "function" && typeof b !== "object") return a === b;
   const [left, right] = [primitive(a), primitive(b)];
   if (left === right) return true;
   const isBinary = (value: unknown): boolean => !isArray(value) && listOf(value) !== undefined;

@@ -127,7 +127,11 @@ const STRINGS = {
 };
 
 const ARRAYS = {
-  Array: ["Array(§ANY)", "new Array(1, 2)"],
+  Array: [
+    "Array(§ANY)",
+    "new Array(1, 2)",
+    "[[].constructor === Array, Array == [].constructor, new Uint8Array(1).constructor === Uint8Array]",
+  ],
   "Array.isArray": ["Array.isArray(§LIST)", "(function () { return Array.isArray(arguments); })()"],
   ...each(onLists("every some filter find findIndex forEach map"), (name) => [
     `calls(§LIST, "${name}")`,
@@ -460,6 +464,7 @@ const OPERATORS = {
   ],
   "a function's name": [
     "Point.name",
+    "(function (o) { return new o.name(1); })({ name: Point })",
     'after(function f() {}, function (f) { f.name = "g"; return f.name; })',
   ],
   "an array's length": ['after([1], function (a) { a["len" + "gth"] = 0; })'],
