@@ -8,6 +8,7 @@ import { InputError } from "../input/input-error.js";
 import { lfsAdvice, luaFolder } from "../toolchain/install/lua-folder.js";
 import { checkFolder, writeFolder } from "../toolchain/install/write-folder.js";
 import { BOARD_NAMES, type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
+import { layoutOf } from "../toolchain/boards/variables.js";
 import { SETTINGS_FILE, settingsFile } from "../toolchain/install/settings.js";
 import { formatSizes, type Size } from "../toolchain/install/sizes.js";
 import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
@@ -28,8 +29,6 @@ interface Built {
   warning: string | undefined;
 }
 
-/** An ESP32's. The larger the variable, the fewer an app's arrays take. */
-const VARIABLE_BYTES_MAX = 14;
 
 export function defineBuild(command: Command): void {
   command
@@ -87,7 +86,7 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
 
   const stored = files.map(({ text, ...file }) => ({ ...file, bytes: text.length }));
   const storedBytes = stored.reduce((sum, size) => sum + size.bytes, 0);
-  const needed = variablesNeeded(files, app.code, VARIABLE_BYTES_MAX);
+  const needed = variablesNeeded(files, app.code, layoutOf(board.variables));
   return {
     sizes: [
       ...stored,

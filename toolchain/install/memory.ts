@@ -1,6 +1,7 @@
-/** What a program needs of the interpreter's pool. */
+/** What a program needs of the interpreter's pool, judged without running it. A test holds it to `sim`. */
 import type { AnyNode, Node } from "acorn";
 import { ancestor } from "acorn-walk";
+import { bufferVariables, functionVariables, type Layout, nameVariables } from "../boards/variables.js";
 import type { StorageFile } from "./installer.js";
 import { parseScript } from "../syntax-tree.js";
 
@@ -19,15 +20,13 @@ const MODULE_VARIABLES: Record<string, number> = {
 const HANDLER_VARIABLES = 400;
 /** A board's variables are smaller, so its text takes more of them. */
 const BOARD_FACTOR = 1.1;
-/** The function, its code's name and its pointer into Storage. */
-const FUNCTION_VARIABLES = 3;
 const TYPED_ARRAY = /^(?:Uint|Int|Float)(\d+)(?:Clamped)?Array$/;
 
 /** The app's share is a floor: it counts only what the top level declares. */
 export function variablesNeeded(
   files: StorageFile[],
   appCode: string,
-  variableBytes: number,
+  layout: Layout,
 ): number {
   let variables =
     HANDLER_VARIABLES +
@@ -36,7 +35,7 @@ export function variablesNeeded(
     const around = path.slice(0, -1).map(({ type }) => type);
     const isKept = [node.type, ...around].some((type) => type.endsWith("Declaration"));
     const mayNotRun = around.some((type) => /Function|If|Conditional|Switch/.test(type));
-    if (isKept && !mayNotRun) variables += costOf(node as AnyNode, variableBytes);
+    if (isKept && !mayNotRun) variables += costOf(node as AnyNode, layout);
   };
   ancestor(parseScript(appCode), {
     VariableDeclarator: count,
@@ -48,10 +47,10 @@ export function variablesNeeded(
   return Math.round(variables);
 }
 
-function costOf(node: AnyNode, variableBytes: number): number {
+function costOf(node: AnyNode, layout: Layout): number {
   switch (node.type) {
     case "VariableDeclarator":
-      return 1;
+      return nameVariables(layout, node.id.end - node.id.start);
     case "ArrayExpression":
       return 1 + node.elements.length;
     case "ObjectExpression":
@@ -60,9 +59,9 @@ function costOf(node: AnyNode, variableBytes: number): number {
       const bits = node.callee.type === "Identifier" && TYPED_ARRAY.exec(node.callee.name)?.[1];
       const [length] = node.arguments;
       const isSized = bits && length?.type === "Literal" && typeof length.value === "number";
-      return isSized ? (Number(length.value) * Number(bits)) / 8 / variableBytes : 1;
+      return isSized ? 1 + bufferVariables(layout, (Number(length.value) * Number(bits)) / 8) : 1;
     }
     default:
-      return FUNCTION_VARIABLES;
+      return functionVariables(layout, [], 0);
   }
 }

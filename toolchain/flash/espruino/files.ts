@@ -3,6 +3,7 @@ import type { AppOptions, BuiltApp } from "../../app/espruino/app.js";
 import { moduleFiles } from "../../install/board-files.js";
 import { InputError } from "../../../input/input-error.js";
 import type { StorageFile } from "../../install/installer.js";
+import { layoutOf } from "../../boards/variables.js";
 import { variablesNeeded } from "../../install/memory.js";
 import { PEER_MODULE } from "../../install/peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../install/settings.js";
@@ -58,7 +59,8 @@ export function checkProgram(
 ): void {
   const { profile, variables, variableBytes, sntpBootFiles } = board;
   const allCode = `${networkScript}\n${code}`;
-  const needed = variablesNeeded(modules, allCode, variableBytes);
+  const layout = { ...layoutOf(profile.variables), bytes: variableBytes };
+  const needed = variablesNeeded(modules, allCode, layout);
   if (Number.isFinite(profile.variables) && needed > variables) {
     throw new FlashFailure(
       `The app will not fit in memory: with its modules it needs about ${needed} variables, and the board has ${variables}.`,
