@@ -29,7 +29,6 @@ interface Built {
   warning: string | undefined;
 }
 
-
 export function defineBuild(command: Command): void {
   command
     .argument("<app>", "a JavaScript or TypeScript file; for NODEMCU_LUA, Lua or TypeScript")

@@ -1,7 +1,12 @@
 /** What a program needs of the interpreter's pool, judged without running it. A test holds it to `sim`. */
 import type { AnyNode, Node } from "acorn";
 import { ancestor } from "acorn-walk";
-import { bufferVariables, functionVariables, type Layout, nameVariables } from "../boards/variables.js";
+import {
+  bufferVariables,
+  functionVariables,
+  type Layout,
+  nameVariables,
+} from "../boards/variables.js";
 import type { StorageFile } from "./installer.js";
 import { parseScript } from "../syntax-tree.js";
 
@@ -23,11 +28,7 @@ const BOARD_FACTOR = 1.1;
 const TYPED_ARRAY = /^(?:Uint|Int|Float)(\d+)(?:Clamped)?Array$/;
 
 /** The app's share is a floor: it counts only what the top level declares. */
-export function variablesNeeded(
-  files: StorageFile[],
-  appCode: string,
-  layout: Layout,
-): number {
+export function variablesNeeded(files: StorageFile[], appCode: string, layout: Layout): number {
   let variables =
     HANDLER_VARIABLES +
     BOARD_FACTOR * files.reduce((sum, { name }) => sum + (MODULE_VARIABLES[name] ?? 0), 0);

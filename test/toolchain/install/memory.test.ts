@@ -24,7 +24,8 @@ test.each([
   const board = "ESP32C3";
   const { nodes } = await run({ nodes: [{ id: "greenhouse-vent-12", board, code }] });
   const layout = layoutOf(findProfile(board).variables);
-  const ratio = variablesNeeded(moduleFiles(modules, false), code, layout) / nodes[0].variablesPeak!;
+  const ratio =
+    variablesNeeded(moduleFiles(modules, false), code, layout) / nodes[0].variablesPeak!;
   expect(ratio).toBeGreaterThan(0.9);
   expect(ratio).toBeLessThan(1.25);
 });

@@ -45,13 +45,13 @@ const TEXTS_KEPT_MAX = 64;
 const ROUTINE_READ_CHARS_MAX = 128;
 /** So that a census comes in the end, even if no handler is followed. */
 const COASTING_VARIABLES = 1;
+const READS_FOLLOWED = 8;
 const HOLDERS_NAMED = 3;
-
-/** Stands for the scope of a call that nothing will look into. */
-const UNLISTED = new Scope(undefined as never, undefined as never, undefined, undefined);
 
 export class Memory {
   room = ENDLESS;
+  /** While it is set, a call of the firmware that makes no closure has `true` for its scope. */
+  isCoasting = false;
   readonly layout: Layout;
   /** The bound is this, less `room`. */
   private ceiling = ENDLESS;
@@ -61,7 +61,6 @@ export class Memory {
   private hasRunOut = false;
   private isReading = false;
   private hasOnlyClock = true;
-  private isCoasting = false;
   /** Whether this handler began so, and may have calls that are not listed. */
   private hasCoasted = false;
   private readonly calls: Scope[] = [];
@@ -166,7 +165,7 @@ export class Memory {
   /** Bytes are about to be handed to the script. */
   received(text: string): void {
     this.isReading = true;
-    if (text.length > ROUTINE_READ_CHARS_MAX || this.peak.appHearsReads) {
+    if (text.length > ROUTINE_READ_CHARS_MAX || this.peak.readsToFollow-- > 0) {
       this.isCoasting = this.hasCoasted = false;
     }
     if (this.isCoasting) return;
@@ -197,13 +196,10 @@ export class Memory {
 
   /** Gives nothing when a census is only asking for the function's closure. */
   enter(index: number, outer: Scope, read: Scope["read"]): Scope | undefined {
-    if (this.isCoasting && !this.isAsking && outer.script.payer === "firmware") {
-      return outer.script.shapes[index].makesClosures ? this.enclose(index, outer, read) : UNLISTED;
-    }
     const scope = this.enclose(index, outer, read);
-    if (!scope) return undefined;
+    if (!scope || (this.isCoasting && outer.script.payer === "firmware")) return scope;
     this.isCoasting = false;
-    if (this.isReading && outer.script.payer === "user") this.peak.appHearsReads = true;
+    if (this.isReading && outer.script.payer === "user") this.peak.readsToFollow = READS_FOLLOWED;
     scope.callDepth = this.calls.push(scope);
     scope.callVariables = scope.shape.callVariables;
     if ((this.room -= scope.callVariables + scope.shape.keptVariables) < 0) this.check(0);
@@ -227,7 +223,6 @@ export class Memory {
   }
 
   leave<Value>(scope: Scope, value?: Value): Value | undefined {
-    if (this.isCoasting) return value;
     // A throw may have left deeper calls behind, and a `finally` may leave twice.
     while (scope.callVariables > 0) this.drop();
     this.returned = value;
@@ -241,7 +236,6 @@ export class Memory {
 
   /** The value of a whole expression, whose parts then go. */
   made<Value>(value: Value, freshLevels: number): Value {
-    if (this.isCoasting) return value;
     this.allocate(value, freshLevels);
     const scope = this.innermost();
     if (scope) scope.waiting = undefined;
@@ -249,7 +243,6 @@ export class Memory {
   }
 
   madeFirst<Value>(value: Value, freshLevels: number): Value {
-    if (this.isCoasting) return value;
     this.allocate(value, freshLevels);
     const scope = this.innermost();
     if (scope) scope.waiting = [value];
@@ -257,7 +250,6 @@ export class Memory {
   }
 
   madeNext<Value>(value: Value, freshLevels: number): Value {
-    if (this.isCoasting) return value;
     this.allocate(value, freshLevels);
     const scope = this.innermost();
     if (scope) (scope.waiting ??= []).push(value);
@@ -410,8 +402,9 @@ export class Memory {
   /** A script's function answers in its first statement, and does nothing else. */
   private ask(fn: () => void): Closure | undefined {
     if (!/\$memory\.(enter|enclose|pass)\(/.test(Function.prototype.toString.call(fn))) return;
-    const { room } = this;
+    const { room, isCoasting } = this;
     this.room = -ENDLESS;
+    this.isCoasting = false;
     this.isAsking = true;
     this.answer = undefined;
     try {
@@ -420,6 +413,7 @@ export class Memory {
       // A class cannot be called. Built apps have none.
     }
     this.isAsking = false;
+    this.isCoasting = isCoasting;
     this.room = room;
     return this.answer;
   }

@@ -163,7 +163,7 @@ export class MemoryPass {
   }
 
   /** Opens the body's scope, and closes it at each way out but a throw. */
-  private open(body: Body, { slots, callVariables }: Shape): void {
+  private open(body: Body, { slots, callVariables, makesClosures }: Shape): void {
     const { insertions } = this;
     const { node, index } = body;
     const scope = `$frame${levelOf(body)}`;
@@ -171,21 +171,26 @@ export class MemoryPass {
     const read = slots.length > 0 ? `()=>[${slots.map(({ name }) => name)}]` : "void 0";
     if (!isFunction(node)) {
       const whole = { start: 0, end: insertions.source.length };
-      return insertions.surround(whole, `var ${scope}=$memory.begin(${read});`, "");
+      return insertions.surround(
+        whole,
+        `${this.shortcuts()}var ${scope}=$memory.begin(${read});`,
+        "",
+      );
     }
     const hasCall = body.hasFrame && this.installed.payer !== "nobody";
     const opener = hasCall ? "enter" : "enclose";
+    const unlisted = this.isFirmware && !makesClosures ? "$memory.isCoasting||" : "";
     const opening = body.hasFrame
-      ? `var ${scope}=$memory.${opener}(${index},${outer},${read});if(!${scope})return;`
+      ? `var ${scope}=${unlisted}$memory.${opener}(${index},${outer},${read});if(!${scope})return;`
       : `if($memory.room<${callVariables}&&$memory.pass(${index},${outer}))return;`;
-    const [before, after] = hasCall ? [` $memory.leave(${scope},(`, "))"] : ["(", ")"];
+    const [before, after] = hasCall ? [` ${this.hook("leave")}(${scope},(`, "))"] : ["(", ")"];
     if (node.body.type !== "BlockStatement") {
       const start = insertions.source.lastIndexOf("=>", node.body.start) + 2;
       insertions.surround({ start, end: node.end }, `{${opening}return${before}`, `${after}}`);
       return;
     }
     if (hasCall) {
-      const leave = `$memory.leave(${scope});`;
+      const leave = `${this.hook("leave")}(${scope});`;
       for (const [member] of body.members) {
         if (member.type !== "ReturnStatement") continue;
         if (member.argument) insertions.surround(member.argument, before, after);
@@ -194,6 +199,23 @@ export class MemoryPass {
       insertions.prefix({ start: node.body.end - 1 } as Node, `;${leave}`);
     }
     insertions.begin(node.body, opening);
+  }
+
+  /** V8 inlines no call from the script's realm to ours, so firmware first tests whether it need. */
+  private shortcuts(): string {
+    if (!this.isFirmware) return "";
+    const made = ["made", "madeFirst", "madeNext"].map(
+      (name) => `$${name}=(value,levels)=>$memory.isCoasting?value:$memory.${name}(value,levels)`,
+    );
+    return `const ${made},$leave=(scope,value)=>$memory.isCoasting?value:$memory.leave(scope,value);`;
+  }
+
+  private hook(name: string): string {
+    return this.isFirmware ? `$${name}` : `$memory.${name}`;
+  }
+
+  private get isFirmware(): boolean {
+    return this.installed.payer === "firmware";
   }
 
   private meter(body: Body): void {
@@ -224,7 +246,7 @@ export class MemoryPass {
       // What is made only to be measured does not last.
       const levels = above[0] && memberName(above[0]) === "length" ? 0 : this.freshLevelsOf(node);
       if (this.holdsFloats(node)) insertions.surround(node, " $memory.mixed(", ")");
-      insertions.surround(value, ` $memory.${call}((`, `),${levels})`);
+      insertions.surround(value, ` ${this.hook(call)}((`, `),${levels})`);
     }
   }
 

@@ -29,8 +29,8 @@ export class Peak {
   beneathAppMax = 0;
   /** The most that any calls have held. */
   passingMax = 0;
-  /** Whether the clock has called the app while it read a message. It is deepest then. */
-  appHearsReads = false;
+  /** The clock is deepest when it calls the app for a message, so the next few are followed too. */
+  readsToFollow = 0;
   /** Nothing new has been found for long, and the pool has room for the worst handler yet. */
   isSettled = false;
   private counted = 0;

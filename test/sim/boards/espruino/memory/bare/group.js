@@ -1,0 +1,3 @@
+var clock = require("driftlock").connect();
+var order = require("driftlock-order").attach(clock);
+var group = require("driftlock-group").join(order, "room");
