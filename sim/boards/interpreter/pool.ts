@@ -46,6 +46,13 @@ const COUNTED_VARIABLES_MAX = 16_383;
 /** Text can replace other data under an unchanged peak, so a census is also due by age. */
 const HANDLERS_PER_CENSUS = 1000;
 
+/**
+ * No census sees the calls and the packets' text that a handler holds for a moment. A board needs
+ * this much more for them, going by the modules' peaks on a 32-bit build in docs/figures.md.
+ */
+const PASSING_EXCESS = 0.4;
+const PASSING_EXCESS_MAX = 200;
+
 export class Pool {
   readonly layout: Layout;
   /** Room for the board's variables, the probes' and the census's own list. */
@@ -56,6 +63,7 @@ export class Pool {
   private needed = 0;
   private neededAtCensus = 0;
   private correction = 0;
+  private passingExcess = 0;
   private handlersSinceCensus = 0;
   private isCountLost = false;
   /** This boot's. */
@@ -93,7 +101,7 @@ export class Pool {
 
   /** The nearer the pool is to full, the smaller the rise that calls for one. */
   isCensusDue(): boolean {
-    const headroom = this.variables - this.neededAtCensus - this.correction;
+    const headroom = this.variables - this.neededAtCensus - this.correction - this.passingExcess;
     const riseMax = Math.max(Math.min(this.neededAtCensus / 10, headroom / 4), 0);
     return (
       ++this.handlersSinceCensus > HANDLERS_PER_CENSUS ||
@@ -101,7 +109,11 @@ export class Pool {
     );
   }
 
-  correct(census: Census): void {
+  /** `usageHere` is the interpreter's own, at the same moment. */
+  correct(census: Census, usageHere: number): void {
+    const passing = this.needed - (usageHere - (this.ballast?.usage ?? 0) - this.notTheBoards);
+    const excess = Math.min(Math.ceil(passing * PASSING_EXCESS), PASSING_EXCESS_MAX);
+    this.passingExcess = this.variables === Infinity ? 0 : Math.max(excess, 0);
     // A board's interpreter and boot code share its pool. Here they are below the ballast.
     const reserved = this.variables === Infinity ? 0 : INTERPRETER_VARIABLES;
     this.correction = reserved + this.excessOf(census) - census.probes;
@@ -129,7 +141,7 @@ export class Pool {
 
   /** Call it once any census that was due has been taken. */
   recordPeak(): void {
-    this.peak = Math.max(this.peak, this.needed + this.correction);
+    this.peak = Math.max(this.peak, this.needed + this.correction + this.passingExcess);
     if (!this.isCountLost) this.onPeak(Math.min(this.peak, this.variables));
   }
 

@@ -249,7 +249,7 @@ export class Session implements LinkListener {
 
   private takeCensus(): void {
     const census = this.ask("census", this.pool.layout.inlineLimit) as Census | undefined;
-    if (census) this.pool.correct(census);
+    if (census) this.pool.correct(census, this.ask("usage") as number);
   }
 
   private checkMemory(): void {
