@@ -1,7 +1,13 @@
 /** `--log` and `--report`. They cannot hold every run of many, so they hold the telling ones. */
 import { LogFile } from "../results/output/log-file.js";
 import { replayCommand } from "../results/output/replay.js";
-import { Recorder, type Recording, type ReportRun, writeReport } from "../results/report/index.js";
+import {
+  failuresOf,
+  Recorder,
+  type Recording,
+  type ReportRun,
+  writeReport,
+} from "../results/report/index.js";
 import { DETAILED_RUNS_MAX, LISTED_RUNS_MAX } from "../results/report/limits.js";
 import type { RunResult } from "../results/result.js";
 import { simulate } from "./simulate.js";
@@ -24,8 +30,11 @@ export class Exhibits {
 
   /** When there is just one run, watching it as it goes saves running it again. */
   runOnly(batch: Batch): RunResult {
-    const run = watch(batch, batch.seeds.first, this.paths.log, this.paths.report !== undefined);
-    this.passed.push(run);
+    const recorder = this.paths.report === undefined ? undefined : new Recorder(batch.scenario);
+    const run = watch(batch, batch.seeds.first, this.paths.log, recorder);
+    // A failure is played again, by recorders that know when it comes.
+    if (run.result.ok) this.passed.push(run);
+    else this.failed.push({ batch, result: run.result });
     this.isOnlyRunWatched = true;
     return run.result;
   }
@@ -47,7 +56,7 @@ export class Exhibits {
     if (log !== undefined && !this.isOnlyRunWatched) {
       if (first) {
         const { batch, result } = first;
-        watch(batch, result.seed, log, false);
+        watch(batch, result.seed, log);
         const which = result.ok ? "first run" : "first run that failed";
         notes.push(`${log} holds the ${which}: ${batch.name}, seed ${result.seed}`);
       } else new LogFile(log).close();
@@ -67,23 +76,26 @@ export class Exhibits {
     const isFirst = ({ batch, result }: Run): boolean => result.seed === batch.seeds.first;
     const telling = [...this.failed, ...this.passed.filter(isFirst)];
     const listed = [...telling, ...this.passed.filter((run) => !isFirst(run))];
+    const chartedCount = Math.min(telling.length, DETAILED_RUNS_MAX);
     return listed.slice(0, LISTED_RUNS_MAX).map((run, index) => {
       const { batch, result } = run;
-      const isCharted = index < Math.min(telling.length, DETAILED_RUNS_MAX);
-      const { recording } =
-        isCharted && !run.recording ? watch(batch, result.seed, undefined, true) : run;
+      let { recording } = run;
+      if (index < chartedCount && !recording) {
+        const recorder = new Recorder(batch.scenario, failuresOf(result), 1 / chartedCount);
+        ({ recording } = watch(batch, result.seed, undefined, recorder));
+      }
       return { name: batch.name, replay: replayCommand(batch, result.seed), result, recording };
     });
   }
 }
 
-function watch(batch: Batch, seed: number, logPath: string | undefined, records: boolean): Run {
+function watch(batch: Batch, seed: number, logPath?: string, recorder?: Recorder): Run {
   const log = logPath === undefined ? undefined : new LogFile(logPath);
-  const recorder = records ? new Recorder(batch.scenario) : undefined;
   try {
-    const listeners = { onLog: log?.write.bind(log), onSample: recorder?.onSample };
-    const result = simulate(batch.scenario, { seed, ...listeners, onOrder: recorder?.onOrder });
-    return { batch, result, recording: recorder?.finish() };
+    const { onSample, onOrder, observe } = recorder ?? {};
+    const onLog = log?.write.bind(log);
+    const result = simulate(batch.scenario, { seed, onLog, onSample, onOrder, observe });
+    return { batch, result, recording: recorder?.finish(result) };
   } finally {
     log?.close();
   }

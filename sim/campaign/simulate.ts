@@ -1,5 +1,6 @@
 /** One run: the engine, and all its observers. */
 import { type CheckOptions, Checks } from "../checks/all.js";
+import type { Observer } from "../engine/observer.js";
 import { World, type WorldOptions } from "../engine/world.js";
 import { Digest } from "../results/digest.js";
 import { Expectations } from "../results/figures/expectations.js";
@@ -17,6 +18,8 @@ export interface RunOptions extends WorldOptions, CheckOptions {
   onLog?: LogListener;
   /** Called for each node each second, warmup included. Only one node's samples are in order. */
   onSample?: (sample: Sample) => void;
+  /** Makes further observers, which hear of each event after the checks. */
+  observe?: (world: World, checks: Checks) => Observer[];
 }
 
 /** Runs a scenario in virtual time. The result depends on nothing but the arguments. */
@@ -45,6 +48,7 @@ function judge(world: World, options: RunOptions): RunResult {
     warnings,
     onLog ? new Log(world, onLog) : {},
     onSample ? takeSamples(checks.clocks, onSample) : {},
+    ...(options.observe?.(world, checks) ?? []),
   ]);
 
   const violations = checks.violations();

@@ -15,6 +15,7 @@ import { RunView, type Section } from "./run-view.js";
 import { runsSection } from "./runs.js";
 import { stabilitySection } from "./stability.js";
 import { timeSection } from "./time-section.js";
+import { timeToolbar } from "./time-toolbar.js";
 import { verdict } from "./verdict.js";
 
 /** Top to bottom. */
@@ -31,7 +32,7 @@ const SECTIONS: Section[] = [
 ];
 
 const data: PageData = JSON.parse(byId("data").textContent);
-const runElement = element("div", "run");
+const runElement = element("div", "");
 let view: RunView | undefined;
 
 function showRun(run: PageRun): void {
@@ -39,7 +40,10 @@ function showRun(run: PageRun): void {
   const opened = run.detail && new RunView(run.detail);
   view = opened;
   const sections = opened ? SECTIONS.flatMap((section) => section(opened) ?? []) : [];
-  runElement.replaceChildren(verdict(run), ...sections);
+  const page = opened?.element ?? element("div", "run");
+  page.append(verdict(run), ...sections);
+  if (opened) page.querySelector("section:has(.time-cursor)")?.before(timeToolbar(opened));
+  runElement.replaceChildren(page);
 }
 
 function overallBadge({ runs, failedRuns }: PageData): HTMLElement {

@@ -3,6 +3,7 @@ import type { PageTimeline } from "../../sim/results/report/page-data.js";
 import type { BoundPoint, TimeRange } from "../views/sync-history.js";
 
 const HEADROOM = 1.15;
+const RANGE_MS_MIN = 0.1;
 
 export const STATUS_NAMES: Record<string, string> = {
   s: "synced",
@@ -44,7 +45,7 @@ export function reachOf(columns: (number | null)[][], slots: number[]): number {
 
 /** A range of this length around a moment, moved or shortened to lie within the run. */
 export function rangeAround(centreMs: number, wantedMs: number, durationMs: number): TimeRange {
-  const lengthMs = Math.min(Math.max(wantedMs, 10_000), durationMs);
+  const lengthMs = Math.min(Math.max(wantedMs, RANGE_MS_MIN), durationMs);
   const fromMs = Math.min(Math.max(centreMs - lengthMs / 2, 0), durationMs - lengthMs);
   return { fromMs, toMs: fromMs + lengthMs };
 }

@@ -1,7 +1,7 @@
 /** One board's chart, over its figures at the cursor. */
 import type { PageBoard, PageFault, RunDetail } from "../../sim/results/report/page-data.js";
 import { element, setText } from "../views/dom.js";
-import { formatElapsed, formatSignedMs, UNKNOWN } from "../views/format.js";
+import { formatElapsed, formatInstant, formatSignedMs, UNKNOWN } from "../views/format.js";
 import { badge } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
 import type { TimeCursor } from "../views/time-cursor.js";
@@ -23,7 +23,7 @@ export class TimePanel {
   ) {
     this.faults = faultsOn(board.id, run);
     this.chart = new SyncChart({
-      formatTime: formatElapsed,
+      formatTime: formatInstant,
       underlay: (plot) => paintMarks(plot, board, this.faults),
       overlay: (plot) => paintSlots(plot, board, this.slots),
     });

@@ -1,14 +1,10 @@
-/** A chart for each board, a page at a time. They share their time range and their cursor. */
+/** A chart for each board, a page at a time. */
 import type { PageBoard } from "../../sim/results/report/page-data.js";
-import { element, setText } from "../views/dom.js";
-import { formatElapsed } from "../views/format.js";
+import { element } from "../views/dom.js";
 import { key } from "../views/labels.js";
-import type { TimeRange } from "../views/sync-history.js";
-import { TimeCursor } from "../views/time-cursor.js";
 import { Pager } from "./pager.js";
 import { button, note, section } from "./parts.js";
 import type { Section } from "./run-view.js";
-import { rangeAround } from "./slots.js";
 import { TimePanel } from "./time-panel.js";
 
 const CHARTS_PER_PAGE = 6;
@@ -33,21 +29,10 @@ export const timeSection: Section = (view) => {
   let panels: TimePanel[] = [];
 
   const grid = element("div", "charts timelines");
-  const cursor = new TimeCursor(grid, () => panels.forEach((panel) => panel.read()), zoomTo);
-  const wholeRun = { fromMs: 0, toMs: run.durationMs };
-  cursor.range = wholeRun;
-  const rangeLabel = element("span", "muted range");
+  const { cursor } = view;
   function draw(): void {
-    const { fromMs, toMs } = cursor.range;
-    const [from, to] = [fromMs, toMs].map((atMs) => Math.round(atMs / 1000) * 1000);
-    setText(rangeLabel, `${formatElapsed(from)} to ${formatElapsed(to)}`);
     for (const panel of panels) panel.draw(fitsBound);
   }
-  function zoomTo({ fromMs, toMs }: TimeRange): void {
-    cursor.range = rangeAround((fromMs + toMs) / 2, toMs - fromMs, run.durationMs);
-    draw();
-  }
-  const select = (from: number, to: number): void => zoomTo(cursor.rangeOf(from, to));
 
   const pager = new Pager<PageBoard>(CHARTS_PER_PAGE, (page) => {
     for (const panel of panels) panel.destroy();
@@ -72,23 +57,13 @@ export const timeSection: Section = (view) => {
     draw();
   });
   fitError.ariaPressed = "false";
-  const toolbar = element(
-    "div",
-    "toolbar",
-    filter,
-    pager.element,
-    rangeLabel,
-    button("Earlier", () => select(-0.5, 0.5)),
-    button("Later", () => select(0.5, 1.5)),
-    button("Zoom in", () => select(0.25, 0.75)),
-    button("Zoom out", () => select(-0.5, 1.5)),
-    button("Whole run", () => zoomTo(wholeRun)),
-    fitError,
-  );
+  const toolbar = element("div", "toolbar", filter, pager.element, fitError);
 
   const legend = element("div", "legend", ...Object.entries(KEYS).map((entry) => key(...entry)));
   const whole = section("time", "Error and bound", legend, toolbar, grid, note(HELP));
   view.on("theme", draw);
+  view.on("range", draw);
+  view.on("cursor", () => panels.forEach((panel) => panel.read()));
   view.on("close", () => pager.show([]));
   view.on("focus", (id, atMs) => {
     const index = Math.max(
@@ -96,7 +71,7 @@ export const timeSection: Section = (view) => {
       0,
     );
     const lengthMs = FOCUS_SLOTS * boards[index].timeline.slotMs;
-    if (atMs !== undefined) cursor.range = rangeAround(atMs, lengthMs, run.durationMs);
+    if (atMs !== undefined) view.showMoment(atMs, lengthMs);
     filter.value = "";
     pager.show(boards, index);
     const picked = panels[index % CHARTS_PER_PAGE].element;

@@ -116,3 +116,12 @@ export function formatElapsed(elapsedMs: number): string {
   });
   return parts.join(SPACE) || "0s";
 }
+
+/** A moment of a run, with the digits that tell apart moments `stepMs` from each other. */
+export function formatInstant(atMs: number, stepMs = 1): string {
+  const digits = Math.min(Math.max(Math.ceil(-Math.log10(stepMs / 1000) - 1e-9), 0), 6);
+  const [seconds, fraction] = (atMs / 1000).toFixed(digits).split(".");
+  const whole = formatElapsed(Number(seconds) * 1000);
+  if (fraction === undefined) return whole;
+  return `${whole.endsWith("s") ? whole.slice(0, -1) : `${whole}${SPACE}0`}.${fraction}s`;
+}

@@ -11,6 +11,9 @@ export const TIME_STEPS_MS = [
   ...[1, 2, 5, 10, 20, 50, 100, 200].map((days) => days * 86_400_000),
 ];
 
+const FINE_STEPS_MS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500];
+export const VALUE_AXIS_WIDTH = 62;
+
 /** A function, so that uPlot asks again at each draw. */
 export function colour(name: string): () => string {
   return () => themeColour(name);
@@ -40,8 +43,9 @@ export function timeFrame(
   const timeAxis: uPlot.Axis = {
     ...AXIS,
     size: 24,
-    space: 84,
-    incrs: TIME_STEPS_MS,
+    // Fractions of a second make longer labels.
+    space: (_plot, _axis, fromMs, toMs) => (toMs - fromMs < 20_000 ? 124 : 84),
+    incrs: formatTime === formatAxisTime ? TIME_STEPS_MS : [...FINE_STEPS_MS, ...TIME_STEPS_MS],
     values: (plot, splits, _axis, _space, stepMs) =>
       // A label centred on the last few pixels would be cut in half.
       splits.map((timeMs) =>
@@ -58,7 +62,12 @@ export function timeFrame(
     cursor: { show: false },
     axes: [
       timeAxis,
-      { ...AXIS, size: 62, space: 22, values: (_, splits) => splits.map(formatValue) },
+      {
+        ...AXIS,
+        size: VALUE_AXIS_WIDTH,
+        space: 22,
+        values: (_, splits) => splits.map(formatValue),
+      },
     ],
   };
 }

@@ -14,7 +14,7 @@ const WIDEN_GAPS = 2;
 
 export interface SyncChartOptions {
   /** The time of day, unless this is given. */
-  formatTime?: (timeMs: number) => string;
+  formatTime?: (timeMs: number, stepMs: number) => string;
   /** These paint at each draw: between the grid and the series, and over the series. */
   underlay?: (plot: uPlot) => void;
   overlay?: (plot: uPlot) => void;

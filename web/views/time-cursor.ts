@@ -11,13 +11,16 @@ export class TimeCursor {
   private fraction: number | undefined;
   range: TimeRange = { fromMs: 0, toMs: 0 };
 
-  /** The keys work anywhere inside `container`. */
+  /** The keys work inside `container`, wherever `hasKeys` allows. */
   constructor(
     private readonly container: HTMLElement,
     private readonly onMove: () => void,
     private readonly onZoom: (range: TimeRange) => void,
+    hasKeys: (target: Element) => boolean = () => true,
   ) {
-    container.addEventListener("keydown", (event) => this.takeKey(event));
+    container.addEventListener("keydown", (event) => {
+      if (hasKeys(event.target as Element)) this.takeKey(event);
+    });
     container.addEventListener("focusout", ({ relatedTarget }) => {
       if (!container.contains(relatedTarget as Node | null)) this.move(undefined);
     });

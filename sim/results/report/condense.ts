@@ -11,6 +11,7 @@ import {
 } from "./limits.js";
 import { condenseOrder } from "./order-recorder.js";
 import type { Excerpt, PageData, PageRun, RunDetail } from "./page-data.js";
+import { failuresOf } from "./part.js";
 import type { Recording } from "./recorder.js";
 import type { ReportRun, RunTotals } from "./runs.js";
 
@@ -50,6 +51,8 @@ function detailOf(result: RunResult, recording: Recording, share: number): RunDe
     violations: firstOf(violations),
     expectations: firstOf(expectations.toSorted((a, b) => Number(a.ok) - Number(b.ok))),
     missedExpectations: expectations.filter(({ ok }) => !ok).length,
+    failures: failuresOf(result).slice(0, FILE_FINDINGS_MAX * share),
+    parts: recording.parts,
     ...condenseFaults(result, recording, share),
     boards,
     order: recording.order && condenseOrder(recording.order, share),

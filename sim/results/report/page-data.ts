@@ -3,6 +3,8 @@ import type { Anomalies } from "../../checks/order/anomalies.js";
 import type { PeerFact } from "../../checks/peer/describe.js";
 import type { ExpectationResult, NodeResult, PromiseName, Violation } from "../result.js";
 import type { ReportOrder } from "./order-recorder.js";
+import type { Failure } from "./part.js";
+import type { Parts } from "./parts.js";
 import type { BoardStability } from "./recorder.js";
 
 export interface PageData {
@@ -38,6 +40,9 @@ export interface RunDetail {
   /** Those missed come first. */
   expectations: Excerpt<ExpectationResult>;
   missedExpectations: number;
+  /** The earliest. */
+  failures: Failure[];
+  parts: Parts;
   faults: Excerpt<PageFault>;
   /** The ids that faults strike. Many faults share one list. */
   targets: string[][];

@@ -1,3 +1,9 @@
+import type { Checks } from "../../checks/all.js";
+import type { Observer } from "../../engine/observer.js";
+import type { World } from "../../engine/world.js";
+import type { RunResult } from "../result.js";
+import type { Failure, PartContext, PartRecorder } from "./part.js";
+import { PARTS, type Parts } from "./parts.js";
 import type { Sample } from "../figures/sample.js";
 import type { OrderRecord } from "../../checks/order/record.js";
 import type { Scenario } from "../../scenario/types.js";
@@ -22,6 +28,7 @@ export interface Recording {
   /** The boards behind each `node` that the scenario's faults name. */
   idsByName: Map<string, string[]>;
   order?: ReportOrder;
+  parts: Parts;
 }
 
 interface BoardRecorder {
@@ -35,8 +42,14 @@ interface BoardRecorder {
 export class Recorder {
   private readonly boards: BoardRecorder[];
   private readonly order = new OrderRecorder();
+  private parts: [name: string, recorder: PartRecorder<unknown>][] = [];
 
-  constructor(private readonly scenario: Scenario) {
+  /** `failures` and `share` are those of `PartContext`. */
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly failures: Failure[] = [],
+    private readonly share = 1,
+  ) {
     const { durationMs, nodes } = scenario;
     const seconds = Math.floor(durationMs / 1000);
     const slotsMax = Math.min(BOARD_SLOTS_MAX, Math.floor(RUN_SLOTS_MAX / nodes.length));
@@ -66,7 +79,15 @@ export class Recorder {
   /** For `RunOptions`. */
   readonly onOrder = (record: OrderRecord): void => this.order.add(record);
 
-  finish(): Recording {
+  /** For `RunOptions`. */
+  readonly observe = (world: World, checks: Checks): Observer[] => {
+    const context = { world, checks, failures: this.failures, share: this.share };
+    const starts = Object.entries<(context: PartContext) => PartRecorder<unknown>>(PARTS);
+    this.parts = starts.map(([name, start]) => [name, start(context)]);
+    return this.parts.map(([, part]) => part);
+  };
+
+  finish(result: RunResult): Recording {
     const { startMs, durationMs, warmupMs, faults } = this.scenario;
     const boards = this.boards.map(({ timeline, stability }) => ({
       timeline,
@@ -79,6 +100,7 @@ export class Recorder {
     for (const fault of faults) {
       if ("nodeIds" in fault && fault.node !== undefined) idsByName.set(fault.node, fault.nodeIds);
     }
-    return { startMs, durationMs, warmupMs, boards, idsByName, order: this.order.finish() };
+    const parts = Object.fromEntries(this.parts.map(([name, part]) => [name, part.finish(result)]));
+    return { startMs, durationMs, warmupMs, boards, idsByName, order: this.order.finish(), parts };
   }
 }

@@ -77,7 +77,7 @@ test("2,000 boards for 366 days fit a few megabytes, with every peak", async () 
     nodes: scenario.nodes.map(({ id }) => ({ ...small.result.nodes[0], id })),
     violations: [{ promise: "app" as const, node: "n1999", atS: 5, message: "x".repeat(1e6) }],
   };
-  const run = { ...small, result, recording: recorder.finish() };
+  const run = { ...small, result, recording: recorder.finish(result) };
 
   const boards = detailOf(run).boards.items;
   expect(boards).toHaveLength(2000);
