@@ -8,7 +8,7 @@ import { formatLine, toText } from "./format.js";
 import { createGlobals } from "./globals.js";
 import { LocalTime } from "./local-time.js";
 import { Memory } from "./memory/memory.js";
-import { BootSurroundings } from "./memory/surroundings.js";
+import { BootSurroundings } from "./surroundings.js";
 import { Modules } from "./modules.js";
 import { Net } from "./net.js";
 import { absentGlobal } from "./not-emulated.js";

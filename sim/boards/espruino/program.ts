@@ -8,7 +8,8 @@ import { BUILT_IN_NAMES, type Realm } from "./realm.js";
 import type { Insertions } from "./insertions.js";
 import { takeShortcuts } from "./shortcuts.js";
 import type { Memory } from "./memory/memory.js";
-import { Footprint, INSTALLED } from "./memory/footprint.js";
+import { Footprint } from "./memory/footprint.js";
+import type { Installed } from "./memory/pass.js";
 import { rewrite } from "./rewrite.js";
 
 export interface Source {
@@ -62,6 +63,16 @@ const LOCAL_NAMES: Record<ProgramKind, Map<string, string>> = {
   probe: new Map([...MODULE_NAMES, ["tell", "$module.tell"], ["weakly", "$module.weakly"]]),
 };
 
+/** As `flash` leaves a board. */
+const INSTALLED: Record<ProgramKind, Installed> = {
+  app: { payer: "user", isGlobal: true, isInStorage: true },
+  eval: { payer: "user", isGlobal: true, isInStorage: false },
+  module: { payer: "user", isGlobal: false, isInStorage: false },
+  firmware: { payer: "firmware", isGlobal: false, isInStorage: true },
+  stubs: { payer: "nobody", isGlobal: true, isInStorage: true },
+  probe: { payer: "nobody", isGlobal: false, isInStorage: true },
+};
+
 let programCount = 0;
 
 export class Program {
@@ -86,7 +97,7 @@ export class Program {
     );
     if (kind === "firmware") takeShortcuts(tree, insertions);
     this.insertions = insertions;
-    this.footprint = new Footprint(source.path, kind, outlines);
+    this.footprint = new Footprint(source.path, INSTALLED[kind].payer, outlines);
     this.patchesBuiltIns =
       freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));
     const shared = kind === "module" || kind === "firmware" || kind === "probe" ? [] : declared;

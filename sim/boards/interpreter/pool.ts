@@ -9,7 +9,7 @@ import {
   nameVariables,
   stringVariables,
 } from "../../../toolchain/boards/variables.js";
-import { INTERPRETER_VARIABLES } from "../espruino/memory/surroundings.js";
+import { INTERPRETER_VARIABLES } from "../espruino/surroundings.js";
 
 /** By length: how many there are, and their variables on the interpreter. */
 type Tally = Record<string, [count: number, variables: number]>;

@@ -90,7 +90,7 @@ test("each refusal names its cause and cure, and writes nothing", async () => {
       { variables: 1600 },
       `${ORDER}var log=new Float64Array(1000);`,
       {},
-      /needs about 2007 variables.*has 1600/,
+      /needs about 2008 variables.*has 1600/,
     ],
     [{ variables: 1600 }, GROUP, {}, /needs about 17\d\d variables.*has 1600/],
     [{ files: { ".varimg": "saved" } }, CONNECT, {}, /Asked about .varimg/],

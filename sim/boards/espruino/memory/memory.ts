@@ -188,6 +188,7 @@ export class Memory {
     this.isCoasting = false;
     if (script.payer === "firmware" && script.name.startsWith("driftlock-"))
       this.hasOnlyClock = false;
+    if (script.payer === "firmware") this.peak.hasClock = true;
     if (script.payer === "firmware") this.tops.unshift(scope);
     else if (script.payer === "user" && read) this.tops.push(scope);
     if (script.payer !== "nobody") this.room -= scope.shape.keptVariables;

@@ -7,9 +7,16 @@ import type { AnyNode, Function as FunctionNode, Node, Program } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { layoutOf } from "../../../../toolchain/boards/variables.js";
 import { analyseScopes, memberName, type Variable } from "../../../../toolchain/syntax-tree.js";
-import type { Insertions } from "../insertions.js";
 import { Kinds } from "./kinds.js";
 import { type Outline, type Payer, type Shape, shapesOf } from "./shapes.js";
+
+/** What this pass needs of the text that all passes add to. */
+interface Insertions {
+  readonly source: string;
+  surround(span: Pick<Node, "start" | "end">, before: string, after: string): void;
+  begin(block: Node, statement: string): void;
+  prefix(node: Node, text: string): void;
+}
 
 export interface Installed {
   payer: Payer;

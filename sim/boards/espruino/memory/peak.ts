@@ -12,8 +12,8 @@ const PATIENCE = 10;
 const DOUBLINGS_TO_SETTLE = 6;
 /** With no app, handlers are all alike, so one census in them is worth several. */
 const ROUTINE_WEIGHT = 4;
-/** They need more than this, so a lower peak is not looked for in them. */
-const ROUTINE_VARIABLES_MIN = 190;
+/** The clock's handlers need more than this, so a lower peak is not looked for. */
+const CLOCK_VARIABLES_MIN = 190;
 const STEP_VARIABLES_MIN = 4;
 const STEPS_TO_PEAK = 40;
 /** Kept between the pool's end and a settled board, for what the clock has not yet been seen to do. */
@@ -33,6 +33,7 @@ export class Peak {
   readsToFollow = 0;
   /** Nothing new has been found for long, and the pool has room for the worst handler yet. */
   isSettled = false;
+  hasClock = false;
   private counted = 0;
   private lastingMax = 0;
   private fruitless = 0;
@@ -63,10 +64,11 @@ export class Peak {
     if (hasGrown) this.lastingMax = lasting;
     if (hasGrown || total > this.counted) this.fruitless = 0;
     else this.fruitless += this.hasApp ? 1 : ROUTINE_WEIGHT;
-    const least = this.hasApp ? 0 : ROUTINE_VARIABLES_MIN;
+    const least = this.hasClock ? CLOCK_VARIABLES_MIN : 0;
     this.counted = Math.max(this.counted, total, lasting + least);
     this.passingMax = Math.max(this.passingMax, total - lasting);
-    if (rise > this.riseMax) this.riseMax = rise + Math.max(step, rise >> 3, least);
+    if (rise > this.riseMax)
+      this.riseMax = rise + Math.max(step, rise >> 3, this.hasApp ? 0 : least);
 
     const doublings = Math.max(this.fruitless - PATIENCE, 0);
     const settledMax = poolVariables - this.passingMax - SPARE_VARIABLES;

@@ -1,1 +1,2 @@
+/* eslint @typescript-eslint/no-unused-vars: off */
 var nothing;

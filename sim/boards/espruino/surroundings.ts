@@ -1,8 +1,8 @@
 /** What a boot holds besides its scripts' own variables. */
-import { nameVariables } from "../../../../toolchain/boards/variables.js";
-import type { Boot } from "../boot.js";
-import { allListenersOf, heldBy, type Holding, RECORD_VARIABLES } from "./held.js";
-import type { Surroundings } from "./memory.js";
+import { nameVariables } from "../../../toolchain/boards/variables.js";
+import type { Boot } from "./boot.js";
+import { allListenersOf, heldBy, type Holding, RECORD_VARIABLES } from "./memory/held.js";
+import type { Surroundings } from "./memory/memory.js";
 
 /** What the interpreter keeps for itself, and the boot code that `flash` gives it. */
 export const INTERPRETER_VARIABLES = 48;
