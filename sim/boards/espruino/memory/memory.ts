@@ -59,7 +59,8 @@ export class Memory {
   private startBound = 0;
   private isMetering = false;
   private hasRunOut = false;
-  private isReading = false;
+  /** The read that this handler was given, if any. */
+  private readVariables = 0;
   private hasOnlyClock = true;
   /** Whether this handler began so, and may have calls that are not listed. */
   private hasCoasted = false;
@@ -95,7 +96,7 @@ export class Memory {
   endHandler(): void {
     this.unwind();
     this.isCoasting = true;
-    this.isReading = false;
+    this.readVariables = 0;
     this.startBound = this.ceiling - this.room;
     this.isMetering = false;
     this.room = ENDLESS;
@@ -164,13 +165,13 @@ export class Memory {
 
   /** Bytes are about to be handed to the script. */
   received(text: string): void {
-    this.isReading = true;
+    this.readVariables = stringVariables(this.layout, text.length);
     if (text.length > ROUTINE_READ_CHARS_MAX || this.peak.readsToFollow-- > 0) {
       this.isCoasting = this.hasCoasted = false;
     }
     if (this.isCoasting) return;
     this.noteText(text);
-    this.room -= stringVariables(this.layout, text.length);
+    this.room -= 2 * this.readVariables;
   }
 
   /** A built-in needs a string this long while it runs. */
@@ -200,7 +201,8 @@ export class Memory {
     const scope = this.enclose(index, outer, read);
     if (!scope || (this.isCoasting && outer.script.payer === "firmware")) return scope;
     this.isCoasting = false;
-    if (this.isReading && outer.script.payer === "user") this.peak.readsToFollow = READS_FOLLOWED;
+    if (this.readVariables > 0 && outer.script.payer === "user")
+      this.peak.readsToFollow = READS_FOLLOWED;
     scope.callDepth = this.calls.push(scope);
     scope.callVariables = scope.shape.callVariables;
     if ((this.room -= scope.callVariables + scope.shape.keptVariables) < 0) this.check(0);
@@ -327,7 +329,7 @@ export class Memory {
     const rise = this.ceiling - this.room - this.startBound;
     const { total, lasting, unset, beneathApp } = this.count(value);
     if (!this.hasCoasted) peak.beneathAppMax = Math.max(peak.beneathAppMax, beneathApp);
-    const unlistedMax = this.isReading ? peak.passingMax : peak.beneathAppMax;
+    const unlistedMax = this.readVariables > 0 ? peak.passingMax : peak.beneathAppMax;
     const unlisted = this.hasCoasted && this.calls.length > 0 ? unlistedMax : 0;
     const bound = total + EXPRESSION_VARIABLES + unset;
     const needed = total + EXPRESSION_VARIABLES + extra + unlisted;
@@ -372,6 +374,8 @@ export class Memory {
     for (const scope of tops) census.addScope(scope);
     for (const holding of board.holdings()) census.addHolding(holding);
     const lasting = census.total;
+    // Without a second copy of the read, the count falls short of a 32-bit interpreter's.
+    census.addHolding({ name: "sockets", variables: this.readVariables, values: [] });
     let beneathApp: number | undefined;
     for (const scope of calls) {
       if (scope.script.payer === "user") beneathApp ??= census.total - lasting;
