@@ -22,7 +22,7 @@ export function keepFaults(scenario: Scenario, seed: number, numbers: number[]):
   return { ...scenario, chaos: false, faults: all.filter((_, index) => kept.has(index + 1)) };
 }
 
-/** The same failure is the same promise or expectation, on the same board. */
+/** The same failure is the same promise or expectation, blamed on the same board. */
 export function shrinkFailure(
   scenario: Scenario,
   result: RunResult,
@@ -34,7 +34,8 @@ export function shrinkFailure(
   minimise(best.faultNumbers, (faultNumbers) => {
     const trial = simulate(keepFaults(scenario, seed, faultNumbers), { seed, modules });
     const same = failuresOf(trial).find(
-      ({ kind, node }) => kind === failure.kind && node === failure.node,
+      ({ kind, node, nodes }) =>
+        kind === failure.kind && node === failure.node && nodes.includes(failure.nodes[0]),
     );
     if (same) best = { faultNumbers, result: trial, failure: same };
     return same !== undefined;

@@ -2,6 +2,7 @@
 import { type CheckOptions, Checks } from "../checks/all.js";
 import type { Observer } from "../engine/observer.js";
 import { World, type WorldOptions } from "../engine/world.js";
+import { circumstancesOf } from "../results/blame.js";
 import { Digest } from "../results/digest.js";
 import { Expectations } from "../results/figures/expectations.js";
 import { Figures } from "../results/figures/figures.js";
@@ -51,7 +52,10 @@ function judge(world: World, options: RunOptions): RunResult {
     ...(options.observe?.(world, checks) ?? []),
   ]);
 
-  const violations = checks.violations();
+  const violations = checks.violations().map((violation) => ({
+    ...violation,
+    ...circumstancesOf(world.scenario.faults, violation.node, violation.atS * 1000),
+  }));
   const expectations = expected.judge(figures.nodes);
   const nodes = figures.results();
   digest.addText(JSON.stringify([world.seed, nodes]));

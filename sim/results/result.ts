@@ -2,11 +2,14 @@ import type { Status } from "../../firmware/core/api.js";
 import type { Anomalies } from "../checks/order/anomalies.js";
 import type { PeerResult } from "../checks/peer/result.js";
 import type { WrittenFault } from "../scenario/schema.js";
-import type { PromiseName, Violation } from "../checks/all.js";
+import type { Violation as Breach, PromiseName } from "../checks/all.js";
+import type { Circumstances } from "./blame.js";
 
-export type { PromiseName, Violation };
+export type { PromiseName };
 
-export interface ExpectationResult {
+export interface Violation extends Breach, Circumstances {}
+
+export interface ExpectationResult extends Circumstances {
   /** The key under `expect`. */
   name: string;
   /** Absent for an expectation at the top of the scenario. */
@@ -17,6 +20,10 @@ export interface ExpectationResult {
   /** Null when there were no samples, which fails. */
   actual: number | null;
   message: string;
+  /** When missed: the boards to blame, likeliest first. */
+  nodes?: string[];
+  /** When missed: the moment that shows it best, in seconds since the start of the run. */
+  atS?: number;
 }
 
 /** Error is `now()` minus the truth, each second after the warmup. Null means no samples. */

@@ -10,6 +10,8 @@ export interface SeenClock {
   judge?: { readonly reading: Reading; readonly isWaived: boolean };
   /** The furthest that it has been from another peer, after the warmup. */
   skewMsMax: number | null;
+  /** That moment, and every peer's offset then. NaN stands for one without a time. */
+  skewPeak?: { atMs: number; offsetsMs: number[] };
 }
 
 /** `Name` is each promise that the check can find broken. */

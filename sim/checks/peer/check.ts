@@ -10,7 +10,7 @@ import type { Agreement, PeerResult } from "./result.js";
 import type { PeerSpec } from "../../scenario/peers.js";
 import { epsilonMs, type Premises, settlingMs } from "./theorem.js";
 import { diameterOf, neighboursOf } from "../../scenario/topology.js";
-import type { Check, Trial } from "../common/check.js";
+import type { Check, SeenClock, Trial } from "../common/check.js";
 import { ClockWatch, type TimePromise } from "../time/clock-watch.js";
 
 const STAMP_PREFIX = DEFAULT_PREFIX + PEER_TOPIC;
@@ -176,10 +176,14 @@ class PeerWatch extends ClockWatch<PeerJudge> {
       this.leads[Math.min(this.leads.length, 1)] = { atMs, offsetMs: highMs };
     }
     if (atMs < scenario.warmupMs) return;
+    let peak: SeenClock["skewPeak"];
     for (const [index, offsetMs] of offsetsMs.entries()) {
       const clock = this.trial.clocks[index];
       const apartMs = Math.max(highMs - offsetMs, offsetMs - lowMs);
-      if (apartMs >= (clock.skewMsMax ?? 0)) clock.skewMsMax = apartMs;
+      if (apartMs >= (clock.skewMsMax ?? 0)) {
+        clock.skewMsMax = apartMs;
+        clock.skewPeak = peak ??= { atMs, offsetsMs: [...offsetsMs] };
+      }
     }
   }
 }

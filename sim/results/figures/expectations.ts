@@ -4,6 +4,9 @@ import { pinName } from "../../../toolchain/boards/chips.js";
 import { topicPattern } from "../../engine/mqtt.js";
 import type { ExpectationResult } from "../result.js";
 import type { Expectations as Expected } from "../../scenario/types.js";
+import { judgeOne, type Measure, type Subject } from "./judge.js";
+import { clockMeasures, overlapMeasure, publishMeasure, skewMeasure } from "./measures.js";
+import { Publishes } from "./publishes.js";
 import type { NodeFigures } from "./node-figures.js";
 import { PinWatch } from "./pin-watch.js";
 import { DEFAULT_PREFIX, EVENT_TOPIC } from "../../../firmware/core/wire.js";
@@ -14,28 +17,11 @@ import type { World } from "../../engine/world.js";
 
 const EVENT_REPORT_PREFIX = DEFAULT_PREFIX + EVENT_TOPIC;
 
-interface Subject {
-  id: string;
-  index: number;
-  figures: NodeFigures;
-}
-
-interface Measure {
-  name: string;
-  limit: number | undefined;
-  of: (subject: Subject) => number | null;
-  /** Several nodes are judged by the worst of them, or by their total. */
-  combine: "largest" | "smallest" | "total";
-  unit: string;
-  /** Whether a node without samples fails it, even though others have some. */
-  needsEveryNode?: boolean;
-}
-
 export class Expectations implements Observer {
   private readonly pins = new Map<string, PinWatch>();
   /** For each node, the watches on each pin by its own name. An alias may give it two. */
   private readonly watchesByNode: Map<string, PinWatch[]>[];
-  private readonly topics = new Map<string, { pattern: RegExp; counts: Map<string, number> }>();
+  private readonly topics = new Map<string, { pattern: RegExp; byNode: Publishes[] }>();
 
   constructor(private readonly world: World) {
     const { scenario } = world;
@@ -45,7 +31,8 @@ export class Expectations implements Observer {
       }
       const topic = expect.published?.topic;
       if (topic === undefined) continue;
-      this.topics.set(topic, { pattern: topicPattern(toByteString(topic)), counts: new Map() });
+      const byNode = scenario.nodes.map(() => new Publishes());
+      this.topics.set(topic, { pattern: topicPattern(toByteString(topic)), byNode });
     }
     this.watchesByNode = scenario.nodes.map(({ profile }) => {
       const watches = new Map<string, PinWatch[]>();
@@ -72,23 +59,22 @@ export class Expectations implements Observer {
     });
   }
 
-  published({ id: nodeId }: VirtualNode, { topic }: Message): void {
+  published({ index }: VirtualNode, { topic }: Message): void {
     if (topic.startsWith(EVENT_REPORT_PREFIX)) return;
-    for (const { pattern, counts } of this.topics.values()) {
-      if (pattern.test(topic)) counts.set(nodeId, (counts.get(nodeId) ?? 0) + 1);
+    for (const { pattern, byNode } of this.topics.values()) {
+      if (pattern.test(topic)) byNode[index].add(this.world.queue.nowMs);
     }
   }
 
   /** `figures` are in the order of the scenario's nodes. */
   judge(figures: NodeFigures[]): ExpectationResult[] {
     const { scenario } = this.world;
-    const subjects = scenario.nodes.map(({ id }, index) => ({
-      id,
+    const subjects = scenario.nodes.map((_, index) => ({
       index,
       figures: figures[index],
     }));
     const judgeAll = (expected: Expected, judged: Subject[]): ExpectationResult[] =>
-      this.measures(expected).flatMap((measure) => judgeOne(measure, judged) ?? []);
+      this.measures(expected).flatMap((measure) => judgeOne(measure, judged, scenario) ?? []);
     return [
       ...judgeAll(scenario.expect, subjects),
       ...scenario.nodes.flatMap(({ id, expect }, index) =>
@@ -99,69 +85,15 @@ export class Expectations implements Observer {
 
   private measures(expected: Expected): Measure[] {
     const { pinSkew, pinExclusive, published } = expected;
-    const duration = (name: string, limit: number | undefined, of: Measure["of"]): Measure => ({
-      name,
-      limit,
-      of,
-      combine: "largest",
-      unit: " ms",
-    });
-    const watch = (pin = ""): PinWatch => this.pins.get(pin) as PinWatch;
+    const watch = (pin: string): PinWatch => this.pins.get(pin) as PinWatch;
+    const { scenario } = this.world;
     return [
-      duration("errorP99", expected.errorP99Ms, ({ figures }) => figures.errorMs.quantile(0.99)),
-      duration("errorMax", expected.errorMaxMs, ({ figures }) => figures.errorMs.max()),
-      duration("boundMax", expected.boundMaxMs, ({ figures }) => figures.boundMs.max()),
-      {
-        ...duration("skewMax", expected.skewMaxMs, ({ figures }) => figures.clock.skewMsMax),
-        needsEveryNode: true,
-      },
-      {
-        ...duration("syncWithin", expected.syncWithinMs, ({ figures }) => figures.syncWithinMs()),
-        needsEveryNode: true,
-      },
-      {
-        name: "syncedFraction",
-        limit: expected.syncedFraction,
-        of: ({ figures }) => figures.syncedFraction(),
-        combine: "smallest",
-        unit: "",
-      },
-      duration("pinSkew", pinSkew?.maxMs, ({ index }) => watch(pinSkew?.pin).skew.skewMs(index)),
-      {
-        name: "pinExclusive",
-        limit: pinExclusive === undefined ? undefined : 0,
-        of: ({ index }) => watch(pinExclusive).overlaps(index),
-        combine: "largest",
-        unit: " overlaps",
-      },
-      {
-        name: "published",
-        limit: published?.min,
-        of: ({ id }) => this.topics.get(published?.topic ?? "")?.counts.get(id) ?? 0,
-        combine: "total",
-        unit: " messages",
-      },
-    ];
+      ...clockMeasures(expected),
+      pinSkew ? skewMeasure(watch(pinSkew.pin).skew, pinSkew.maxMs, scenario) : [],
+      pinExclusive === undefined ? [] : overlapMeasure(watch(pinExclusive)),
+      published
+        ? publishMeasure(this.topics.get(published.topic)?.byNode ?? [], published.min, scenario)
+        : [],
+    ].flat();
   }
-}
-
-function judgeOne(measure: Measure, subjects: Subject[]): ExpectationResult | undefined {
-  const { name, limit, combine, unit } = measure;
-  if (limit === undefined) return undefined;
-  const samples = subjects.map((subject) => ({ id: subject.id, value: measure.of(subject) }));
-  const values = samples.flatMap(({ value }) => value ?? []);
-  const lacking = samples.find(({ value }) => value === null);
-  if (values.length === 0 || (lacking && measure.needsEveryNode)) {
-    const message = `${name} has no samples${values.length > 0 ? ` on ${lacking?.id}` : ""}`;
-    return { name, ok: false, limit, actual: null, message };
-  }
-  const actual =
-    combine === "total"
-      ? values.reduce((sum, value) => sum + value)
-      : Math[combine === "largest" ? "max" : "min"](...values);
-  const worst = combine === "total" ? undefined : samples.find(({ value }) => value === actual);
-  const found = `${Number(actual.toFixed(4))}${unit}${worst ? ` on ${worst.id}` : ""}`;
-  const wanted = `${combine === "largest" ? "at most" : "at least"} ${limit}${unit}`;
-  const ok = combine === "largest" ? actual <= limit : actual >= limit;
-  return { name, ok, limit, actual, message: `${name} is ${found}; expected ${wanted}` };
 }

@@ -19,7 +19,13 @@ export class Figures implements Observer {
     private readonly world: World,
     clocks: readonly SeenClock[],
   ) {
-    this.nodes = clocks.map((clock) => new NodeFigures(clock));
+    const { scenario } = world;
+    this.nodes = clocks.map((clock, index) => {
+      const limitsMs = [scenario, scenario.nodes[index]].flatMap(
+        ({ expect }) => expect.errorP99Ms ?? [],
+      );
+      return new NodeFigures(clock, limitsMs);
+    });
   }
 
   booting(node: VirtualNode): void {
@@ -37,7 +43,7 @@ export class Figures implements Observer {
   }
 
   second(node: VirtualNode, atMs: number): void {
-    if (node.board.isOn && atMs > this.world.scenario.warmupMs) this.nodes[node.index].sample();
+    if (node.board.isOn && atMs > this.world.scenario.warmupMs) this.nodes[node.index].sample(atMs);
   }
 
   sent(node: VirtualNode, { topic }: Message): void {

@@ -9,11 +9,13 @@ export class Histogram {
   private count = 0;
   private largest = 0;
   private sumOfSquares = 0;
+  largestAtMs = 0;
 
-  add(value: number): void {
+  add(value: number, atMs = 0): void {
     const bucket = Math.ceil(Math.log(value / VALUE_MIN) * BUCKETS_PER_E_FOLD);
     this.buckets[Math.min(Math.max(bucket, 0), BUCKET_COUNT - 1)]++;
     this.count++;
+    if (value > this.largest) this.largestAtMs = atMs;
     this.largest = Math.max(this.largest, value);
     this.sumOfSquares += value * value;
   }

@@ -1,44 +1,60 @@
+import type { EdgeList, Mismatch } from "./pin-blame.js";
+
 /** Only a board that stops moving its pin while others go on can fill this. */
 const EDGES_MAX = 200_000;
 
 /** The edges of one direction on one pin, over all boards. */
 class Edges {
-  private timesMs: number[] = [];
+  /** Trimming makes a new list, so that a mismatch keeps the edges around it. */
+  private edges: EdgeList = { timesMs: [], nodes: [] };
   private trimAtLength = 1024;
   /** Each board's last edge in its present boot, or Infinity. */
   readonly lastMs: Float64Array;
-  private readonly firstMs = new Map<number, number>();
-  /** -Infinity until a board has had two edges in one boot. */
-  private readonly worstMs: Float64Array;
+  readonly firstMs = new Map<number, number>();
+  /** Undefined until a board has had two edges in one boot. */
+  private readonly worst: (Mismatch | undefined)[];
 
   constructor(nodeCount: number) {
     this.lastMs = new Float64Array(nodeCount).fill(Infinity);
-    this.worstMs = new Float64Array(nodeCount).fill(-Infinity);
+    this.worst = Array(nodeCount).fill(undefined);
   }
 
   /** Between two of a board's edges, the other edge furthest from both is nearest the middle. */
   add(node: number, atMs: number): void {
-    const { timesMs, worstMs } = this;
+    const { timesMs, nodes } = this.edges;
     const lastMs = this.lastMs[node];
     timesMs.push(atMs);
+    nodes.push(node);
     this.lastMs[node] = atMs;
     if (lastMs < Infinity) {
       const middle = firstAtOrAfter(timesMs, (lastMs + atMs) / 2);
       const beforeMs = middle > 0 ? timesMs[middle - 1] : lastMs;
-      worstMs[node] = Math.max(worstMs[node], atMs - timesMs[middle], beforeMs - lastMs);
+      if (atMs - timesMs[middle] >= beforeMs - lastMs) {
+        this.compare(node, timesMs[middle], atMs, atMs - lastMs);
+      } else this.compare(node, beforeMs, lastMs, atMs - lastMs);
     } else if (!this.firstMs.has(node)) this.firstMs.set(node, atMs);
     if (timesMs.length < this.trimAtLength) return;
     const needed = firstAtOrAfter(timesMs, Math.min(...this.lastMs));
-    this.timesMs = timesMs.slice(needed).slice(-EDGES_MAX);
-    this.trimAtLength = 2 * this.timesMs.length + 1024;
+    const from = Math.max(needed, timesMs.length - EDGES_MAX);
+    this.edges = { timesMs: timesMs.slice(from), nodes: nodes.slice(from) };
+    this.trimAtLength = 2 * this.edges.timesMs.length + 1024;
   }
 
-  skewMs(node: number): number | undefined {
+  worstOf(node: number): Mismatch | undefined {
     const ownMs = this.firstMs.get(node);
     if (ownMs === undefined || this.firstMs.size < 2) return undefined;
-    if (this.worstMs[node] > -Infinity) return this.worstMs[node];
+    if (this.worst[node]) return this.worst[node];
     // A board with one edge has no span to compare within, so first edges are compared instead.
-    return Math.max(...Array.from(this.firstMs.values(), (atMs) => Math.abs(atMs - ownMs)));
+    const edges = { timesMs: [...this.firstMs.values()], nodes: [...this.firstMs.keys()] };
+    const [firstMs, lastMs] = [Math.min(...edges.timesMs), Math.max(...edges.timesMs)];
+    const otherMs = lastMs - ownMs > ownMs - firstMs ? lastMs : firstMs;
+    return { node, skewMs: Math.abs(otherMs - ownMs), otherMs, ownMs, spanMs: Infinity, edges };
+  }
+
+  private compare(node: number, otherMs: number, ownMs: number, spanMs: number): void {
+    const skewMs = Math.abs(otherMs - ownMs);
+    if (skewMs <= (this.worst[node]?.skewMs ?? -1)) return;
+    this.worst[node] = { node, skewMs, otherMs, ownMs, spanMs, edges: this.edges };
   }
 }
 
@@ -72,8 +88,18 @@ export class PinSkew {
     for (const edges of this.directions) edges.lastMs[node] = Infinity;
   }
 
+  hasMoved(node: number): boolean {
+    return this.directions.some(({ firstMs }) => firstMs.has(node));
+  }
+
   skewMs(node: number): number | null {
-    const skewsMs = this.directions.flatMap((edges) => edges.skewMs(node) ?? []);
-    return skewsMs.length > 0 ? Math.max(...skewsMs) : null;
+    return this.mismatches(node)[0]?.skewMs ?? null;
+  }
+
+  /** Its worst in each direction, worst first. */
+  mismatches(node: number): Mismatch[] {
+    return this.directions
+      .flatMap((edges) => edges.worstOf(node) ?? [])
+      .sort((a, b) => b.skewMs - a.skewMs);
   }
 }

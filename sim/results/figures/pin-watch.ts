@@ -1,3 +1,4 @@
+import type { Suspects } from "./pin-blame.js";
 import { PinSkew } from "./pin-skew.js";
 
 /** One pin's history, as far as `pinSkew` and `pinExclusive` need it. Nodes are given by index. */
@@ -9,6 +10,8 @@ export class PinWatch {
   private highIndexSum = 0;
   /** For each node that has raised the pin, how often it was high together with another. */
   private readonly overlapCounts: (number | null)[];
+  /** For each node, its first overlap: the board that raised the pin, then those that held it. */
+  readonly firstOverlaps: (Suspects | undefined)[] = [];
 
   constructor(nodeCount: number) {
     this.skew = new PinSkew(nodeCount);
@@ -21,8 +24,9 @@ export class PinWatch {
     if (countsForSkew) this.skew.edge(node, isHigh, atMs);
     if (isHigh) {
       // Of those already high, all but a lone one have been counted.
-      if (this.highCount === 1) this.addOverlaps(this.highIndexSum, 1);
-      this.addOverlaps(node, Math.min(this.highCount, 1));
+      if (this.highCount === 1) this.addOverlap(this.highIndexSum, node, atMs);
+      if (this.highCount > 0) this.addOverlap(node, node, atMs);
+      else this.overlapCounts[node] ??= 0;
     }
     this.isHigh[node] = isHigh;
     this.highCount += isHigh ? 1 : -1;
@@ -33,7 +37,12 @@ export class PinWatch {
     return this.overlapCounts[node];
   }
 
-  private addOverlaps(node: number, count: number): void {
-    this.overlapCounts[node] = (this.overlapCounts[node] ?? 0) + count;
+  private addOverlap(node: number, raiser: number, atMs: number): void {
+    this.overlapCounts[node] = (this.overlapCounts[node] ?? 0) + 1;
+    this.firstOverlaps[node] ??= {
+      nodes: [raiser, ...this.isHigh.flatMap((isHigh, index) => (isHigh ? index : []))],
+      atMs,
+      isTie: true,
+    };
   }
 }

@@ -2,7 +2,7 @@ import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } fro
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fragment } from "xmlbuilder2";
-import { failuresOf } from "../failure.js";
+import { distinctFailuresOf } from "../failure.js";
 import type { RunResult } from "../result.js";
 
 /** JUnit XML, with a test case for each run. The counts come first, so the cases wait on disk. */
@@ -23,7 +23,7 @@ export class JunitFile {
       classname: literal(name),
       name: `seed ${result.seed}`,
     });
-    const [first] = failuresOf(result);
+    const [first] = distinctFailuresOf(result);
     if (first) {
       const attributes = { type: first.kind, message: literal(first.text) };
       testCase.ele("failure", attributes).txt(literal(failureText));

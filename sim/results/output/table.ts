@@ -3,7 +3,7 @@
 import { formatDuration } from "../../../input/duration.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import { HEAP_BYTES } from "../../boards/nodemcu/sizes.js";
-import { failuresOf } from "../failure.js";
+import { distinctFailuresOf, worstFirst } from "../failure.js";
 import { formatAnomalies } from "../../checks/order/anomalies.js";
 import { formatPeers } from "../../checks/peer/describe.js";
 import type { NodeResult, RunResult } from "../result.js";
@@ -56,7 +56,7 @@ export function formatRun(name: string, scenario: Scenario, result: RunResult): 
   const faults = scenario.chaos ? `, ${counted(result.faults.length, "fault")}` : "";
   return [
     `${describeScenario(name, scenario)}, seed ${result.seed}${faults}`,
-    ...formatTable(scenario, result.nodes, result.peers ? PEER_COLUMNS : COLUMNS),
+    ...formatTable(scenario, result, result.peers ? PEER_COLUMNS : COLUMNS),
     ...describeSpeeds(scenario),
     ...formatPeers(result.peers),
     ...formatAnomalies(result.anomalies),
@@ -72,18 +72,16 @@ export function formatPass({ expectations }: RunResult): string {
 }
 
 export function formatFailures(result: RunResult): string {
-  return firstOf(failuresOf(result).map(({ text }) => `FAIL ${text}`)).join("\n");
+  return firstOf(distinctFailuresOf(result).map(({ text }) => `FAIL ${text}`)).join("\n");
 }
 
-/** A long table keeps the boards with the largest errors, and first those that never synced. */
-function formatTable(scenario: Scenario, nodes: NodeResult[], columns: typeof COLUMNS): string[] {
-  const errorMs = (node: NodeResult): number => node.errorMaxMs ?? Number.MAX_VALUE;
-  const worst = new Set(nodes.toSorted((a, b) => errorMs(b) - errorMs(a)).slice(0, ROWS_MAX));
+/** A table of some of the boards has the worst first. One of all keeps the scenario's order. */
+function formatTable(scenario: Scenario, result: RunResult, columns: typeof COLUMNS): string[] {
+  const { nodes } = result;
+  const shown = nodes.length > ROWS_MAX ? worstFirst(result).slice(0, ROWS_MAX) : [...nodes.keys()];
   const rows = [
     columns.map(([title]) => title),
-    ...nodes.flatMap((node, index) =>
-      worst.has(node) ? [columns.map(([, cell]) => cell(node, scenario.nodes[index].profile))] : [],
-    ),
+    ...shown.map((at) => columns.map(([, cell]) => cell(nodes[at], scenario.nodes[at].profile))),
   ];
   const widths = columns.map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   const lines = rows.map((row) =>
@@ -91,8 +89,8 @@ function formatTable(scenario: Scenario, nodes: NodeResult[], columns: typeof CO
       .map((cell, at) => (at === 0 ? cell.padEnd(widths[at]) : cell.padStart(widths[at])))
       .join("  "),
   );
-  const hidden = nodes.length - worst.size;
-  return hidden > 0 ? [...lines, `and ${hidden} more with smaller errors (--json has all)`] : lines;
+  const hidden = nodes.length - shown.length;
+  return hidden > 0 ? [...lines, `and ${hidden} more that did no worse (--json has all)`] : lines;
 }
 
 /** Against what the board has. Linux's pool has no end. */

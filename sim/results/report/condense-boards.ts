@@ -1,4 +1,5 @@
-import type { NodeResult, RunResult } from "../result.js";
+import { worstFirst } from "../failure.js";
+import type { RunResult } from "../result.js";
 import {
   CLOSE_UP_BOARDS_MAX,
   FILE_BOARDS_MAX,
@@ -41,21 +42,6 @@ export function condenseBoards(
     };
   });
   return { items, total: result.nodes.length };
-}
-
-/** Places in `nodes`: by first violation, then a missed expectation, never synced, largest error. */
-function worstFirst({ nodes, violations, expectations }: RunResult): number[] {
-  const brokenAtS = new Map(violations.toReversed().map(({ node, atS }) => [node, atS]));
-  const missed = new Set(expectations.filter(({ ok }) => !ok).map(({ node }) => node));
-  const keysOf = ({ id, errorMaxMs }: NodeResult): number[] => [
-    brokenAtS.get(id) ?? Number.MAX_VALUE,
-    Number(!missed.has(id)),
-    -(errorMaxMs ?? Number.MAX_VALUE),
-  ];
-  const keys = nodes.map(keysOf);
-  return [...nodes.keys()].sort(
-    (a, b) => keys[a].map((key, at) => key - keys[b][at]).find((lead) => lead !== 0) ?? 0,
-  );
 }
 
 function threeDigits(value: number | null): number | null {
