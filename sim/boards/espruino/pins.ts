@@ -252,7 +252,8 @@ export class Pins {
 
   private check(name: string, use?: PinUse): void {
     const misuse = describeMisuse(this.boot.chip, name, use);
-    if (misuse) throw new Error(misuse);
+    // A board raises no error for most of these, so no `catch` may hide one.
+    if (misuse) this.boot.stopAt(new Error(misuse));
   }
 
   /** An STM32 has one interrupt for each pin number, which its ports share. */

@@ -12,8 +12,11 @@ export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
     deepSleep: (sleepUs: number) => {
       if (!(sleepUs >= 0)) throw new Error(`Cannot sleep for ${sleepUs} microseconds`);
       if (Math.trunc(sleepUs) > SLEEP_US_MAX) {
-        throw new Error(
-          `${boot.chip.name} sleeps for at most ${SLEEP_US_MAX} microseconds (35.8 minutes), not ${sleepUs}. Wake sooner, and sleep again`,
+        // A board raises no error, and does not wake on time.
+        boot.stopAt(
+          new Error(
+            `${boot.chip.name} sleeps for at most ${SLEEP_US_MAX} microseconds (35.8 minutes), not ${sleepUs}. Wake sooner, and sleep again`,
+          ),
         );
       }
       if (isEsp8266 && !Number.isInteger(sleepUs)) {

@@ -21,3 +21,10 @@ test.each(SLEEPERS)(
 test.each(["1000.5", '"1000"'])("an ESP8266 refuses to sleep for %s", async (us) => {
   expect(await failure(`require("ESP8266").deepSleep(${us})`, "ESP8266_4MB")).toContain("integer");
 });
+
+test.each([
+  ["ESP32.deepSleep(3600e6)", "sleeps for at most"],
+  ["digitalWrite(D34, 1)", "D34"],
+])("a catch does not hide %s, for which a board raises no error", async (call, cause) => {
+  expect(await failure(`try { ${call} } catch (error) {}`, "ESP32")).toContain(cause);
+});
