@@ -49,6 +49,8 @@ export class Boot {
   readonly globals: Globals;
   clock: Clock | undefined;
   wifi: Wifi | undefined;
+  /** Where a script is that runs outside Node, and so leaves no frame in an error's stack. */
+  lastPlace: (() => string | undefined) | undefined;
   readonly net = new Net(this);
   readonly memory: Memory;
   private readonly surroundings: BootSurroundings;
@@ -256,7 +258,7 @@ export class Boot {
           .filter(({ kind }) => kind !== "probe" && (kind === "firmware") === isFirmware)
           .map((program) => program.locate(frame)),
       );
-    const place = [...placesIn(false), ...placesIn(true)].find(Boolean);
+    const place = [...placesIn(false), ...placesIn(true)].find(Boolean) ?? this.lastPlace?.();
     const text = message === undefined ? formatLine([error]) : String(error);
     return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|lenient|global)\.|\$memory\.\w+/g, "")}`;
   }

@@ -49,6 +49,7 @@ export class Session implements LinkListener {
         (...values) =>
           this.run("callback", id, isCalledOnce, values),
     );
+    boot.lastPlace = () => flash.lines.places[this.line];
     this.link = new Link(process, this.values, this);
     this.probes = new Probes(boot, this.ask.bind(this), this.fileOf.bind(this));
   }

@@ -126,6 +126,7 @@ describeOnEspruino("a board on the real interpreter", () => {
       'for (var text = "-".repeat(9000); ; ) getTime(text.indexOf("-"));',
       /never returns/,
     ],
+    ["a sleep that is too long", "try { ESP32.deepSleep(3600e6); } catch (error) {}", /at most/],
     ["recursion without end", "(function again() { again(); })();", /Too much recursion/],
     ["an interpreter that ends", 'getTime(); global["quit"]();', /The interpreter died/],
   ])("fails at the user's line on %s", async (_, code, message) => {
