@@ -1,5 +1,6 @@
 import type { PageBoard } from "../../sim/results/report/page-data.js";
 import { formatBound, formatCount, formatElapsed, formatMs } from "../views/format.js";
+import { peakMemoryColumn } from "./activity/load.js";
 import { button, leftOut, note } from "./parts.js";
 import type { Section } from "./run-view.js";
 import { type Column, tableSection } from "./table.js";
@@ -37,6 +38,8 @@ export const boardsSection: Section = (view) => {
     figures("Error max", "errorMaxMs", formatMs),
     figures("Median bound", "boundMedianMs", formatBound),
     figures("Widest bound", "boundMaxMs", formatBound),
+    figures("Busy", "busyFraction", (fraction) => `${(fraction * 100).toFixed(1)}%`),
+    peakMemoryColumn(view.run),
     figures("Requests", "requests", formatCount),
     figures("Flash writes", "flashWrites", formatCount),
   ];

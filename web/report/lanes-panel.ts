@@ -2,7 +2,7 @@
 import type { PageFault, RunDetail } from "../../sim/results/report/page-data.js";
 import { element, setText } from "../views/dom.js";
 import { formatInstant } from "../views/format.js";
-import { type Lane, Lanes, type Span } from "../views/lanes.js";
+import { type Lane, Lanes, type Mark, type Span } from "../views/lanes.js";
 import type { TimeRange } from "../views/sync-history.js";
 import { faultEndMs, faultsOn } from "./faults.js";
 import type { RunView } from "./run-view.js";
@@ -14,6 +14,8 @@ export interface BoardLane extends Lane {
 
 export interface LanesSource {
   title: string;
+  /** A range of its own. The panel then has no cursor. */
+  range?: TimeRange;
   /** Asked at each draw. */
   lanes(range: TimeRange): BoardLane[];
   /** The readout: at the cursor, or without one, of the range. */
@@ -33,21 +35,24 @@ export class LanesPanel {
     const header = element("header", "", element("h3", "", source.title));
     const parts = [header, this.chart.element, this.readout];
     this.element = element("article", "panel board-panel lanes-panel", ...parts);
-    this.element.tabIndex = 0;
-    this.element.ariaLabel = `${source.title}. The arrow keys move the cursor.`;
-    view.cursor.watch(this.chart.plotArea);
-    view.on("range", () => this.draw());
+    if (!source.range) {
+      this.element.tabIndex = 0;
+      this.element.ariaLabel = `${source.title}. The arrow keys move the cursor.`;
+      view.cursor.watch(this.chart.plotArea);
+      view.on("range", () => this.draw());
+      view.on("cursor", () => this.read());
+    }
     view.on("theme", () => this.draw());
-    view.on("cursor", () => this.read());
     view.on("close", () => this.chart.destroy());
     this.draw();
   }
 
   draw(): void {
-    const { run, range } = this.view;
+    const { run } = this.view;
+    const range = this.source.range ?? this.view.range;
     const lanes = this.source.lanes(range).map((lane) => withTroubles(lane, run));
     const warmup = { fromMs: 0, toMs: run.warmupMs, colour: "muted", alpha: 0.1 };
-    this.chart.draw(lanes, range, run.warmupMs > 0 ? [warmup] : []);
+    this.chart.draw(lanes, range, run.warmupMs > 0 ? [warmup] : [], captionsOf(lanes, run));
     this.chart.element.role = "img";
     this.chart.element.ariaLabel = lanes.map(({ label }) => label).join(", ");
     this.read();
@@ -55,28 +60,43 @@ export class LanesPanel {
 
   private read(): void {
     const { range, cursor } = this.view;
-    const atMs = cursor.timeMs;
+    const atMs = this.source.range ? undefined : cursor.timeMs;
     const when =
       atMs === undefined ? "In view" : formatInstant(atMs, (range.toMs - range.fromMs) / 1000);
     setText(this.readout, `${when}: ${this.source.read(atMs, range)}`);
   }
 }
 
-function withTroubles(lane: BoardLane, run: RunDetail): Lane {
-  const { board, bands = [], marks = [] } = lane;
-  const faults = board === undefined ? run.faults.items : faultsOn(board, run);
-  const failures = run.failures
-    .filter(({ nodes }) => board === undefined || nodes.includes(board))
-    .map(({ name, atMs }) => ({ atMs, colour: "bad", text: name }));
-  return { ...lane, bands: [...faults.map(bandOf), ...bands], marks: [...marks, ...failures] };
+function withTroubles(lane: BoardLane, run: RunDetail): BoardLane {
+  const { faults, failures } = troublesOf([lane], run);
+  const bands = [
+    ...faults.map((fault): Span => {
+      const alpha = fault.forMs === 0 ? 0.6 : 0.16;
+      return { fromMs: fault.atMs, toMs: faultEndMs(fault), colour: "measured", alpha };
+    }),
+    ...(lane.bands ?? []),
+    ...failures.map(({ atMs }) => ({ fromMs: atMs, toMs: atMs, colour: "bad" })),
+  ];
+  return { ...lane, bands };
 }
 
-/** Where faults overlap, a name could be taken for another's, so only a lone one is named. */
-function bandOf(fault: PageFault, index: number, faults: PageFault[]): Span {
-  const [fromMs, toMs] = [fault.atMs, faultEndMs(fault)];
-  const isAlone = faults.every(
-    (other, at) => at === index || other.atMs >= toMs || faultEndMs(other) <= fromMs,
-  );
-  const alpha = fault.forMs === 0 ? 0.6 : 0.14;
-  return { fromMs, toMs, colour: "measured", alpha, text: isAlone ? fault.kind : undefined };
+/** Names stand above the lanes, where they cover no data. */
+function captionsOf(lanes: BoardLane[], run: RunDetail): Mark[][] {
+  const { faults, failures } = troublesOf(lanes, run);
+  return [
+    faults.map(({ atMs, kind }) => ({ atMs, colour: "measured", text: kind })),
+    failures.map(({ atMs, name }) => ({ atMs, colour: "bad", text: `${name} failed` })),
+  ].filter((row) => row.length > 0);
+}
+
+function troublesOf(
+  lanes: BoardLane[],
+  run: RunDetail,
+): { faults: PageFault[]; failures: RunDetail["failures"] } {
+  const ids = lanes.flatMap(({ board }) => board ?? []);
+  if (ids.length < lanes.length) return { faults: run.faults.items, failures: run.failures };
+  return {
+    faults: [...new Set(ids.flatMap((id) => faultsOn(id, run)))],
+    failures: run.failures.filter(({ nodes }) => nodes.some((id) => ids.includes(id))),
+  };
 }

@@ -21,14 +21,19 @@ export class Pager<Item> {
 
   /** Opens at the page that holds the item at `index`. */
   show(items: Item[], index = 0): void {
+    this.showFrom(items, index - (index % this.size));
+  }
+
+  /** Opens with the item at `first` on top, unless all fit one page. */
+  showFrom(items: Item[], first: number): void {
     this.items = items;
     this.first = 0;
-    this.turnTo(index - (index % this.size));
+    this.turnTo(items.length > this.size ? first : 0);
   }
 
   private turnTo(first: number): void {
     const { items, size } = this;
-    if (first >= 0 && first < items.length) this.first = first;
+    if (first < items.length) this.first = Math.max(first, 0);
     const end = Math.min(this.first + size, items.length);
     const [from, to, total] = [this.first + 1, end, items.length].map((each) => formatCount(each));
     setText(this.label, `${from}–${to} of ${total}`);

@@ -28,6 +28,7 @@ export interface Steps {
   values: (number | null)[];
   colour: string;
   filled?: boolean;
+  isDense?: boolean;
 }
 
 export interface Lane {
@@ -59,6 +60,7 @@ export class Lanes {
   private readonly resizes: ResizeObserver;
   private lanes: Lane[] = [];
   private bands: Span[] = [];
+  private captions: Mark[][] = [];
   private range: TimeRange = { fromMs: 0, toMs: 1000 };
 
   constructor(formatTime: (timeMs: number, stepMs: number) => string) {
@@ -83,13 +85,15 @@ export class Lanes {
     return this.plot.over;
   }
 
-  /** `bands` lie behind every lane. Also picks up a change of theme. */
-  draw(lanes: Lane[], range: TimeRange, bands: Span[] = []): void {
+  /** `bands` lie behind every lane, and rows of `captions` above. Picks up a change of theme. */
+  draw(lanes: Lane[], range: TimeRange, bands: Span[] = [], captions: Mark[][] = []): void {
+    this.captions = captions;
     this.lanes = lanes;
     this.range = range;
     this.bands = bands;
     const heights = lanes.map((lane) => this.headroom(lane) + (lane.height ?? LANE_HEIGHT) + GAP);
-    this.element.style.height = `${heights.reduce((sum, each) => sum + each, FRAME_HEIGHT)}px`;
+    const frameHeight = FRAME_HEIGHT + captions.length * LINE_HEIGHT;
+    this.element.style.height = `${heights.reduce((sum, each) => sum + each, frameHeight)}px`;
     this.plot.setData([
       [range.fromMs, range.toMs],
       [null, null],
@@ -115,7 +119,8 @@ export class Lanes {
     ctx.setTransform(pixel, 0, 0, pixel, bbox.left, bbox.top);
     const painter = new Painter(ctx, this.range, bbox.width / pixel);
     painter.spans(this.bands, 0, bbox.height / pixel);
-    let top = 0;
+    this.captions.forEach((marks, row) => painter.marks(marks, row * LINE_HEIGHT, LINE_HEIGHT - 2));
+    let top = this.captions.length * LINE_HEIGHT;
     for (const lane of this.lanes) {
       const [headroom, height] = [this.headroom(lane), lane.height ?? LANE_HEIGHT];
       painter.spans(lane.bands ?? [], top - GAP / 2, headroom + height + GAP);
@@ -186,7 +191,7 @@ class Painter {
     ctx.fillText(text, x, y, widthMax);
   }
 
-  private marks(marks: Mark[], top: number, height: number): void {
+  marks(marks: Mark[], top: number, height: number): void {
     let freeFrom = 0;
     for (const { atMs, colour, text } of marks.toSorted((a, b) => a.atMs - b.atMs)) {
       if (atMs < this.range.fromMs || atMs > this.range.toMs) continue;
@@ -196,7 +201,7 @@ class Painter {
       const { width } = this.ctx.measureText(text);
       const left = x + 4 + width > this.width ? x - 4 - width : x + 4;
       if (left < freeFrom) continue;
-      this.text(text, left, top + LANE_HEIGHT / 2, colour);
+      this.text(text, left, top + Math.min(height, LANE_HEIGHT) / 2, colour);
       freeFrom = left + width + 4;
     }
   }
@@ -220,6 +225,8 @@ class Painter {
     });
     ctx.fillStyle = ctx.strokeStyle = themeColour(colour);
     ctx.lineWidth = 1.25;
+    // Edges closer than a pixel would make a wall that hides what lies behind.
+    ctx.globalAlpha = steps.isDense ? 0.3 : 1;
     ctx.stroke(line);
     ctx.globalAlpha = 0.18;
     if (filled) ctx.fill(area);

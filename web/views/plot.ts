@@ -44,7 +44,8 @@ export function timeFrame(
     ...AXIS,
     size: 24,
     // Fractions of a second make longer labels.
-    space: (_plot, _axis, fromMs, toMs) => (toMs - fromMs < 20_000 ? 124 : 84),
+    space: (_plot, _axis, fromMs, toMs) =>
+      toMs - fromMs < 20_000 ? (toMs - fromMs < 200 ? 130 : 100) : 84,
     incrs: formatTime === formatAxisTime ? TIME_STEPS_MS : [...FINE_STEPS_MS, ...TIME_STEPS_MS],
     values: (plot, splits, _axis, _space, stepMs) =>
       // A label centred on the last few pixels would be cut in half.

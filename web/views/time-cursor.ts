@@ -35,6 +35,10 @@ export class TimeCursor {
     return { fromMs: this.timeMsAt(from), toMs: this.timeMsAt(to) };
   }
 
+  moveTo(timeMs: number): void {
+    this.move((timeMs - this.range.fromMs) / (this.range.toMs - this.range.fromMs));
+  }
+
   /** `area` spans the range exactly. */
   watch(area: HTMLElement): void {
     const selection = element("div", "selection");

@@ -3,6 +3,9 @@ import type { EdgeList, Mismatch } from "./pin-blame.js";
 /** Only a board that stops moving its pin while others go on can fill this. */
 const EDGES_MAX = 200_000;
 
+/** Hears of each comparison, and of the moment midway between its two edges. */
+type SkewListener = (skewMs: number, atMs: number) => void;
+
 /** The edges of one direction on one pin, over all boards. */
 class Edges {
   /** Trimming makes a new list, so that a mismatch keeps the edges around it. */
@@ -14,7 +17,10 @@ class Edges {
   /** Undefined until a board has had two edges in one boot. */
   private readonly worst: (Mismatch | undefined)[];
 
-  constructor(nodeCount: number) {
+  constructor(
+    nodeCount: number,
+    private readonly onSkew?: SkewListener,
+  ) {
     this.lastMs = new Float64Array(nodeCount).fill(Infinity);
     this.worst = Array(nodeCount).fill(undefined);
   }
@@ -53,6 +59,7 @@ class Edges {
 
   private compare(node: number, otherMs: number, ownMs: number, spanMs: number): void {
     const skewMs = Math.abs(otherMs - ownMs);
+    this.onSkew?.(skewMs, (otherMs + ownMs) / 2);
     if (skewMs <= (this.worst[node]?.skewMs ?? -1)) return;
     this.worst[node] = { node, skewMs, otherMs, ownMs, spanMs, edges: this.edges };
   }
@@ -76,8 +83,8 @@ function firstAtOrAfter(timesMs: number[], atMs: number): number {
 export class PinSkew {
   private readonly directions: Edges[];
 
-  constructor(nodeCount: number) {
-    this.directions = [new Edges(nodeCount), new Edges(nodeCount)];
+  constructor(nodeCount: number, onSkew?: SkewListener) {
+    this.directions = [new Edges(nodeCount, onSkew), new Edges(nodeCount, onSkew)];
   }
 
   edge(node: number, isRising: boolean, atMs: number): void {

@@ -26,13 +26,7 @@ export interface PartRecorder<Data> extends Observer {
   finish(result: RunResult): Data | undefined;
 }
 
-export function failuresOf({
-  violations,
-  expectations,
-}: {
-  violations: RunResult["violations"];
-  expectations: { name: string; ok: boolean; atS?: number | null; nodes?: string[] }[];
-}): Failure[] {
+export function failuresOf({ violations, expectations }: RunResult): Failure[] {
   return [
     ...violations.map(({ promise, atS, node }) => ({
       name: promise,
@@ -40,7 +34,7 @@ export function failuresOf({
       nodes: [node],
     })),
     ...expectations.flatMap(({ name, ok, atS, nodes = [] }) =>
-      ok || typeof atS !== "number" ? [] : { name, atMs: atS * 1000, nodes },
+      ok || atS === undefined ? [] : { name, atMs: atS * 1000, nodes },
     ),
   ].sort((a, b) => a.atMs - b.atMs);
 }

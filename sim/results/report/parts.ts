@@ -1,8 +1,15 @@
 /** The report's recorders. What each one finishes with reaches the page as `run.parts[name]`. */
+import { ConsoleRecorder } from "./activity/console-recorder.js";
+import { LoadRecorder } from "./activity/load-recorder.js";
+import { PinRecorder } from "./activity/pin-recorder.js";
+import { SkewRecorder } from "./activity/skew-recorder.js";
 import type { PartContext, PartRecorder } from "./part.js";
 
 export const PARTS = {
-  // name: (context: PartContext) => new NameRecorder(context),
+  pins: (context: PartContext) => new PinRecorder(context),
+  skews: (context: PartContext) => new SkewRecorder(context),
+  console: (context: PartContext) => new ConsoleRecorder(context),
+  load: (context: PartContext) => new LoadRecorder(context),
 } satisfies Record<string, (context: PartContext) => PartRecorder<unknown>>;
 
 type DataOf<Start> = Start extends (context: PartContext) => PartRecorder<infer Data>
