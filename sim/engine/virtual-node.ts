@@ -146,6 +146,11 @@ export class VirtualNode implements Backend, Endpoint {
     return this.time.localMs();
   }
 
+  /** `localMs()` for a recorder. Settling the work in other pieces would round the run's times anew. */
+  peekMs(): number {
+    return this.time.localMs() + this.work.unsettledMs;
+  }
+
   departureMs(): number {
     return this.localMs() + (this.spec.handlerTimeMs ?? 0);
   }

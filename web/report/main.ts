@@ -10,6 +10,7 @@ import { anomaliesSection } from "./anomalies.js";
 import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
 import { expectationsSection, violationsSection } from "./findings.js";
+import { breachedGroups, otherGroups } from "./group-sections.js";
 import { orderSection } from "./order.js";
 import { peersSection } from "./peers.js";
 import { RunView, type Section } from "./run-view.js";
@@ -23,11 +24,13 @@ import { verdict } from "./verdict.js";
 const SECTIONS: Section[] = [
   violationsSection,
   expectationsSection,
+  ...breachedGroups,
   leadingActivity,
   peersSection,
   anomaliesSection,
   orderSection,
   (view) => (view.run.peers ? undefined : timeSection(view)),
+  ...otherGroups,
   ...otherActivity,
   stabilitySection,
   boardsSection,

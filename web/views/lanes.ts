@@ -11,6 +11,8 @@ export interface Span {
   colour: string;
   /** Opacity, 1 unless given. */
   alpha?: number;
+  /** Pixels left clear above and below it. */
+  inset?: number;
   /** Written inside, where it fits. */
   text?: string;
 }
@@ -31,6 +33,15 @@ export interface Steps {
   isDense?: boolean;
 }
 
+/** A line from its own lane to the one at the place `toLane`. */
+export interface Link {
+  fromMs: number;
+  toLane: number;
+  toMs: number;
+  colour: string;
+  hasHead?: boolean;
+}
+
 export interface Lane {
   label: string;
   /** In pixels. */
@@ -40,6 +51,7 @@ export interface Lane {
   spans?: Span[];
   marks?: Mark[];
   steps?: Steps[];
+  links?: Link[];
   /** The values at the lane's foot and top, 0 and 1 unless given. With `format`, they are shown. */
   scale?: { low: number; high: number; format?: (value: number) => string };
   /** A dashed line across the steps. */
@@ -121,14 +133,19 @@ export class Lanes {
     painter.spans(this.bands, 0, bbox.height / pixel);
     this.captions.forEach((marks, row) => painter.marks(marks, row * LINE_HEIGHT, LINE_HEIGHT - 2));
     let top = this.captions.length * LINE_HEIGHT;
+    const middles: number[] = [];
     for (const lane of this.lanes) {
       const [headroom, height] = [this.headroom(lane), lane.height ?? LANE_HEIGHT];
       painter.spans(lane.bands ?? [], top - GAP / 2, headroom + height + GAP);
       painter.lane(lane, top + headroom, height);
       if (headroom > 0) painter.text(lane.label, 2, top + headroom / 2, "text");
       else painter.text(lane.label, -6, top + height / 2, "text", "right");
+      middles.push(top + headroom + height / 2);
       top += headroom + height + GAP;
     }
+    this.lanes.forEach(({ links = [] }, index) => {
+      for (const link of links) painter.link(link, middles[index], middles[link.toLane]);
+    });
     ctx.restore();
   }
 }
@@ -164,11 +181,11 @@ class Painter {
   }
 
   spans(spans: Span[], top: number, height: number): void {
-    for (const { fromMs, toMs, colour, alpha = 1, text } of spans) {
+    for (const { fromMs, toMs, colour, alpha = 1, inset = 0, text } of spans) {
       if (toMs < this.range.fromMs || fromMs > this.range.toMs) continue;
       const left = Math.min(Math.floor(this.toX(fromMs)), this.width - 1);
       const width = Math.max(Math.ceil(this.toX(toMs)) - left, 1);
-      this.fill(colour, alpha, left, top, width, height);
+      this.fill(colour, alpha, left, top + inset, width, height - 2 * inset);
       if (!text || this.ctx.measureText(text).width + 8 > width) continue;
       const y = top + Math.min(height, LANE_HEIGHT + GAP) / 2;
       this.text(text, left + 4, y, alpha > 0.6 ? "panel" : colour, "left", alpha <= 0.6);
@@ -189,6 +206,25 @@ class Painter {
     ctx.strokeStyle = themeColour("panel");
     if (hasHalo) ctx.strokeText(text, x, y, widthMax);
     ctx.fillText(text, x, y, widthMax);
+  }
+
+  link({ fromMs, toMs, colour, hasHead }: Link, fromY: number, toY: number): void {
+    const { ctx, range, width } = this;
+    // Not `toX`, which would bend a line that leaves the range.
+    const [fromX, toX] = [fromMs, toMs].map(
+      (atMs) => (width * (atMs - range.fromMs)) / (range.toMs - range.fromMs),
+    );
+    const line = new Path2D(`M${fromX} ${fromY}L${toX} ${toY}`);
+    const angle = Math.atan2(toY - fromY, toX - fromX);
+    for (const barb of hasHead ? [angle - 0.4, angle + 0.4] : []) {
+      line.moveTo(toX, toY);
+      line.lineTo(toX - 7 * Math.cos(barb), toY - 7 * Math.sin(barb));
+    }
+    ctx.save();
+    ctx.clip(new Path2D(`M0 0H${width}V${ctx.canvas.height}H0Z`));
+    Object.assign(ctx, { strokeStyle: themeColour(colour), lineWidth: 1.25 });
+    ctx.stroke(line);
+    ctx.restore();
   }
 
   marks(marks: Mark[], top: number, height: number): void {

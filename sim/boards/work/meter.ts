@@ -35,10 +35,15 @@ export class WorkMeter {
     this.isRunning = false;
   }
 
+  /** The time that `settle` would spend. */
+  get unsettledMs(): number {
+    return this.isRunning ? (this.us - this.settledUs) / 1000 / this.speed : 0;
+  }
+
   /** Lets the work so far take its time. The back end calls it whenever its time is read. */
   settle(): void {
     if (!this.isRunning || this.us === this.settledUs) return;
-    const durationMs = (this.us - this.settledUs) / 1000 / this.speed;
+    const durationMs = this.unsettledMs;
     this.settledUs = this.us;
     this.spend(durationMs);
   }

@@ -107,6 +107,10 @@ export class ReplicaCheck {
     return Math.max(...this.positions);
   }
 
+  get leastPosition(): number {
+    return Math.min(...this.positions);
+  }
+
   applied(before: string, text: string, after: string): void {
     const { history, name } = this;
     const command = history.spelling(text);
@@ -131,7 +135,7 @@ export class ReplicaCheck {
   shown(state: string): void {
     const { history, positions } = this;
     const digest = history.digestOf(state);
-    const least = Math.min(...positions);
+    const least = this.leastPosition;
     const reachable = new Set([...positions, ...history.uploads.filter((each) => each > least)]);
     const fitting = [...reachable].filter((each) => history.stateAt(each)?.includes(digest));
     if (fitting.length > 0) this.positions = fitting;

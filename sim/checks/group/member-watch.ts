@@ -18,7 +18,7 @@ const GUARD_MS_DEFAULT = 500;
 export class MemberWatch implements BootObserver, Submitter {
   readonly waits: Set<Wait>;
   readonly unsent = new Set<Submission>();
-  private readonly ledger: Ledger;
+  readonly ledger: Ledger;
   private readonly progress: GroupProgress;
   private readonly holder: Holder;
   private readonly locks: LockWatch;
@@ -41,6 +41,15 @@ export class MemberWatch implements BootObserver, Submitter {
     this.locks = new LockWatch(node, probe, this.holder, this.waits, this.granted);
     node.bootObservers.push(this);
     run.members.add(this);
+  }
+
+  /** For an observer that hears of a `joined` after the checks. */
+  static latestOn({ bootObservers }: VirtualNode): MemberWatch {
+    return bootObservers.findLast((each) => each instanceof MemberWatch) as MemberWatch;
+  }
+
+  replicaNamed(name: string): ReplicaCheck {
+    return (this.replicas.get(name) as ReplicaWatch).check;
   }
 
   told(_node: VirtualNode, told: ProbeEvent, from: RunningProbe): void {

@@ -36,7 +36,7 @@ export class ReplicaWatch {
 
   constructor(
     private readonly member: Submitter,
-    private readonly check: ReplicaCheck,
+    readonly check: ReplicaCheck,
   ) {}
 
   hear(event: LockEvent | ReplicaEvent): void {

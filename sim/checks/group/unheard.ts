@@ -18,7 +18,7 @@ export interface Unanswered {
   failed(error: string, isCertain: boolean): void;
 }
 
-const FAILURE = /^driftlock: ([\w-]+): (?!state too large$)(.*)$/s;
+export const FAILURE_LINE = /^driftlock: ([\w-]+): (?!state too large$)(.*)$/s;
 
 /** Likeliest first. A sent command comes last, since to refuse one is a breach. */
 const STAGES = new Map<string, Stage[]>(
@@ -57,7 +57,7 @@ export class Unheard implements BootObserver {
   }
 
   printed(_node: VirtualNode, text: string, source: "app" | "firmware"): void {
-    const line = source === "firmware" && FAILURE.exec(text);
+    const line = source === "firmware" && FAILURE_LINE.exec(text);
     if (line) this.fail(line[1], line[2]);
   }
 

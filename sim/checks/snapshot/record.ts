@@ -24,8 +24,9 @@ export interface Send {
   index: number;
   to: string;
   text: string;
+  atMs: number;
   /** `index` is how many of the receiver's come before it. */
-  receipt?: { by: Life; index: number };
+  receipt?: { by: Life; index: number; atMs: number };
   /** A cut has said that this receiver will never get it. */
   lostTo?: Life;
 }
@@ -34,6 +35,7 @@ export interface Send {
 export interface Recording {
   life: Life;
   stateText: string;
+  atMs: number;
   sentCount: number;
   receivedCount: number;
   heard: Map<Life, Heard>;
@@ -42,8 +44,8 @@ export interface Recording {
 /** Far more than can be on their way at once. */
 const SENDS_KEPT = 1024;
 
-export function addSend(from: Life, to: string, text: string): Send {
-  const send = { from, index: from.sentCount++, to, text };
+export function addSend(from: Life, to: string, text: string, atMs: number): Send {
+  const send = { from, index: from.sentCount++, to, text, atMs };
   const sends = from.sendsTo.get(to) ?? [];
   if (sends.push(send) > SENDS_KEPT) sends.shift();
   from.sendsTo.set(to, sends);
@@ -51,20 +53,25 @@ export function addSend(from: Life, to: string, text: string): Send {
 }
 
 /** Returns what is wrong with the receipt, if anything. A stranger's message has no `send`. */
-export function addReceipt(by: Life, send: Send | undefined, text: string): string | undefined {
+export function addReceipt(
+  by: Life,
+  send: Send | undefined,
+  text: string,
+  atMs: number,
+): string | undefined {
   const index = by.receivedCount++;
   if (!send) return undefined;
   const { count, lastIndex } = by.heard.get(send.from) ?? { count: 0, lastIndex: -1 };
   by.heard.set(send.from, { count: count + 1, lastIndex: send.index });
-  send.receipt = { by, index };
+  send.receipt = { by, index, atMs };
   if (!isSameValue(send.text, text)) return `${describe(send)} arrived as ${text}`;
   if (send.index <= lastIndex) return `${describe(send)} arrived twice or out of order`;
   return send.lostTo === by ? `${describe(send)} was in flight, and a cut left it out` : undefined;
 }
 
-export function recordingOf(life: Life, stateText: string): Recording {
+export function recordingOf(life: Life, stateText: string, atMs: number): Recording {
   const { sentCount, receivedCount } = life;
-  return { life, stateText, sentCount, receivedCount, heard: new Map(life.heard) };
+  return { life, stateText, atMs, sentCount, receivedCount, heard: new Map(life.heard) };
 }
 
 export function describe({ from, to, text }: Send): string {

@@ -42,6 +42,8 @@ const LATE_FACTOR = 2;
 const LATE_MS = 5000;
 
 export class SnapshotWatch implements BootObserver {
+  /** The collections whose cuts broke the promise as they were given. */
+  readonly wrongSerials = new Set<number>();
   private readonly life: Life;
   private batch: Batch | undefined;
   /** The roll call that `getState` is answering. */
@@ -65,6 +67,19 @@ export class SnapshotWatch implements BootObserver {
     this.life = new Life(id);
   }
 
+  /** For an observer that hears of an `attached` after the checks. */
+  static latestOn({ bootObservers }: VirtualNode): SnapshotWatch {
+    return bootObservers.findLast((each) => each instanceof SnapshotWatch) as SnapshotWatch;
+  }
+
+  /** The states recorded so far for a collection that has had no outcome. */
+  recordingsFor(serial: number): Recording[] {
+    const call = this.rollCalls.get(this.open.get(serial) as number);
+    if (!call) return [];
+    const [, ids] = noteOf<RollCallNote>(call);
+    return ids.flatMap((id) => this.run.recordings.get(this.recordingKey(call, id)) ?? []);
+  }
+
   told(_node: VirtualNode, told: ProbeEvent, from: RunningProbe): void {
     const ofGroup = eventOf(GROUP_PROBE, told, from);
     if (ofGroup?.kind === "operation") this.left(JSON.parse(ofGroup.text));
@@ -80,7 +95,9 @@ export class SnapshotWatch implements BootObserver {
   private hear(event: StationEvent): void {
     switch (event.kind) {
       case "sent":
-        return void this.unsent.push(addSend(this.life, event.to, rewritten(event.data)));
+        return void this.unsent.push(
+          addSend(this.life, event.to, rewritten(event.data), this.node.peekMs()),
+        );
       case "received":
         return this.received(rewritten(event.data), event.from);
       case "recording":
@@ -103,7 +120,9 @@ export class SnapshotWatch implements BootObserver {
   private collected(serial: number, cut: Cut<unknown, unknown> | undefined): void {
     const count = this.open.get(serial);
     if (count === undefined) return this.report("a collection had two outcomes");
-    if (cut) this.judge(cut, this.rollCalls.get(count));
+    const breach = cut && this.judge(cut, this.rollCalls.get(count));
+    if (breach !== undefined) this.wrongSerials.add(serial);
+    this.report(breach);
     this.rollCalls.delete(count);
     this.open.delete(serial);
   }
@@ -111,7 +130,10 @@ export class SnapshotWatch implements BootObserver {
   private recorded(stateText: string): void {
     const { life, call } = this;
     if (!call) return;
-    this.run.recordings.set(this.recordingKey(call, life.id), recordingOf(life, stateText));
+    this.run.recordings.set(
+      this.recordingKey(call, life.id),
+      recordingOf(life, stateText, this.node.peekMs()),
+    );
     if (call[ID] === life.id) this.rollCalls.set(noteOf<RollCallNote>(call)[0], call);
   }
 
@@ -122,7 +144,7 @@ export class SnapshotWatch implements BootObserver {
     );
     if (!entry) return this.report(`a message from ${from} arrived that the log does not hold`);
     const send = this.run.sends.get(`${from} ${entry[STAMP]}`);
-    this.report(addReceipt(this.life, send, text));
+    this.report(addReceipt(this.life, send, text, this.node.peekMs()));
   }
 
   /** Messages leave one at a time, in order. One that is sent again may have a new stamp. */
@@ -134,14 +156,14 @@ export class SnapshotWatch implements BootObserver {
     if (this.leaving.send) this.run.sends.set(`${this.life.id} ${stamp}`, this.leaving.send);
   }
 
-  private judge(cut: Cut<unknown, unknown>, call: Entry | undefined): void {
+  private judge(cut: Cut<unknown, unknown>, call: Entry | undefined): string | undefined {
     const ids = call ? noteOf<RollCallNote>(call)[1] : [this.life.id];
     const recordings = ids.map(
       (id) => call && this.run.recordings.get(this.recordingKey(call, id)),
     );
     const missing = ids.filter((_, at) => !recordings[at]);
-    if (missing.length > 0) this.report(`a cut was given, though ${missing} recorded no state`);
-    else this.report(checkCut(cut, recordings as Recording[], textOf));
+    if (missing.length > 0) return `a cut was given, though ${missing} recorded no state`;
+    return checkCut(cut, recordings as Recording[], textOf);
   }
 
   private awaitOutcome(hasOutcome: () => boolean, timeoutMs: number): void {

@@ -3,13 +3,19 @@ import { ConsoleRecorder } from "./activity/console-recorder.js";
 import { LoadRecorder } from "./activity/load-recorder.js";
 import { PinRecorder } from "./activity/pin-recorder.js";
 import { SkewRecorder } from "./activity/skew-recorder.js";
+import { CutRecorder } from "./cut-recorder.js";
+import { LockRecorder } from "./lock-recorder.js";
 import type { PartContext, PartRecorder } from "./part.js";
+import { ReplicaRecorder } from "./replica-recorder.js";
 
 export const PARTS = {
   pins: (context: PartContext) => new PinRecorder(context),
   skews: (context: PartContext) => new SkewRecorder(context),
   console: (context: PartContext) => new ConsoleRecorder(context),
   load: (context: PartContext) => new LoadRecorder(context),
+  locks: (context: PartContext) => new LockRecorder(context),
+  replicas: (context: PartContext) => new ReplicaRecorder(context),
+  cuts: (context: PartContext) => new CutRecorder(context),
 } satisfies Record<string, (context: PartContext) => PartRecorder<unknown>>;
 
 type DataOf<Start> = Start extends (context: PartContext) => PartRecorder<infer Data>

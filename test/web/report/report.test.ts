@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
 import { type ReportRun, writeReport } from "../../../sim/results/report/index.js";
 import { PATIENTLY, scratchFolder } from "../../support/scratch.js";
 import { sabotaged } from "../../sim/run.js";
 import { recorded } from "../../sim/results/report/recorded.js";
 import { describeInBrowser } from "../../support/browser.js";
+import { textOf, topOf } from "./shown.js";
 
 function fileOf(...runs: ReportRun[]): string {
   const folder = scratchFolder();
@@ -22,23 +22,6 @@ async function reportOfWires(duration: string): Promise<string> {
     { id: "gate", app, config: { commitWait: true } },
   ];
   return fileOf(await recorded({ duration, nodes, wires: [{ from: "press.D4", to: "gate.D5" }] }));
-}
-
-const textOf = (locator: Locator) =>
-  expect.poll(async () => (await locator.innerText()).replaceAll("\u00a0", " "), PATIENTLY);
-
-/** How far down its canvas the highest pixel of a theme colour is, from 0 to 1. -1 for none. */
-function topOf(panel: Locator, name: string) {
-  const find = (canvas: HTMLCanvasElement, variable: string) => {
-    const { width, height } = canvas;
-    const pixels = new Uint32Array(
-      canvas.getContext("2d").getImageData(0, 0, width, height).data.buffer,
-    );
-    const hex = getComputedStyle(canvas).getPropertyValue(variable).slice(1);
-    const at = pixels.indexOf(Number.parseInt(`ff${hex.match(/../g).reverse().join("")}`, 16));
-    return at < 0 ? -1 : at / pixels.length;
-  };
-  return expect.poll(() => panel.locator("canvas").evaluate(find, `--${name}`), PATIENTLY);
 }
 
 describeInBrowser("the report", (open) => {
