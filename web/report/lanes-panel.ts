@@ -83,9 +83,15 @@ function withTroubles(lane: BoardLane, run: RunDetail): BoardLane {
 /** Names stand above the lanes, where they cover no data. */
 function captionsOf(lanes: BoardLane[], run: RunDetail): Mark[][] {
   const { faults, failures } = troublesOf(lanes, run);
+  const warmup = { atMs: run.warmupMs, colour: "muted", text: "warmup ends" };
+  const causes = faults.map(({ atMs, kind }) => ({ atMs, colour: "measured", text: kind }));
+  const isOneBoard = run.boards.total === 1;
   return [
-    faults.map(({ atMs, kind }) => ({ atMs, colour: "measured", text: kind })),
-    failures.map(({ atMs, name }) => ({ atMs, colour: "bad", text: `${name} failed` })),
+    run.warmupMs > 0 ? [warmup, ...causes] : causes,
+    failures.map(({ atMs, name, nodes }) => {
+      const text = `${name} failed${nodes.length === 1 && !isOneBoard ? ` on ${nodes[0]}` : ""}`;
+      return { atMs, colour: "bad", text };
+    }),
   ].filter((row) => row.length > 0);
 }
 

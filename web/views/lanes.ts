@@ -229,13 +229,15 @@ class Painter {
 
   marks(marks: Mark[], top: number, height: number): void {
     let freeFrom = 0;
-    for (const { atMs, colour, text } of marks.toSorted((a, b) => a.atMs - b.atMs)) {
-      if (atMs < this.range.fromMs || atMs > this.range.toMs) continue;
-      const x = Math.round(this.toX(atMs));
-      this.fill(colour, 1, x - 1, top, 2, height);
+    const shown = marks
+      .filter(({ atMs }) => atMs >= this.range.fromMs && atMs <= this.range.toMs)
+      .map((mark) => ({ ...mark, x: Math.round(this.toX(mark.atMs)) }))
+      .sort((a, b) => a.x - b.x);
+    for (const { x, colour } of shown) this.fill(colour, 1, x - 1, top, 2, height);
+    for (const { x, colour, text } of shown) {
       if (!text) continue;
       const { width } = this.ctx.measureText(text);
-      const left = x + 4 + width > this.width ? x - 4 - width : x + 4;
+      const left = x + 4 + width > this.width ? Math.max(x - 4 - width, 0) : x + 4;
       if (left < freeFrom) continue;
       this.text(text, left, top + Math.min(height, LANE_HEIGHT) / 2, colour);
       freeFrom = left + width + 4;

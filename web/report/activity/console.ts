@@ -65,7 +65,10 @@ export const consoleSection: Section = (view) => {
           its === kind ? { atMs, colour: KINDS[kind].colour } : [],
         ),
       })),
-    read: (atMs) => (atMs === undefined ? countByKind(matches, kinds) : nearestLine(matches, atMs)),
+    read: (atMs) => {
+      if (atMs !== undefined) return nearestLine(matches, atMs);
+      return `${isWhole(complete, view.range) ? "" : "thinned to "}${countByKind(matches, kinds)}`;
+    },
   });
 
   function refresh(): void {

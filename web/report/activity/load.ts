@@ -59,15 +59,19 @@ function describeUse(used: number, pool: number | null | undefined, unit: string
 
 function memoryLane(board: BoardLoad, range: TimeRange): BoardLane {
   const { node, unit, pool, memory, isPeakSoFar } = board;
-  const top = pool ?? highest(memory, undefined, range) ?? 1;
+  const most = highest(memory, undefined, range) ?? 1;
+  // Against a pool this far off, a leak would look flat.
+  const isRoomy = pool === null || most < pool / 4;
+  const top = isRoomy ? most : pool;
+  const beyond = isRoomy && pool !== null ? `, of ${formatCount(pool)}` : "";
   const what = unit === "bytes" ? "heap bytes" : unit;
   return {
-    label: `${node}: ${what} ${isPeakSoFar ? "at their peak so far" : "in use"}`,
+    label: `${node}: ${what} ${isPeakSoFar ? "at their peak so far" : "in use"}${beyond}`,
     board: node,
     height: LANE_HEIGHT,
     steps: [stepsOf(memory, "bound")],
     scale: { low: 0, high: Number((top * HEADROOM).toPrecision(2)), format: formatCount },
-    limit: pool === null ? undefined : { value: pool, text: `pool of ${formatCount(pool)}` },
+    limit: isRoomy ? undefined : { value: pool, text: `pool of ${formatCount(pool)}` },
   };
 }
 

@@ -137,7 +137,9 @@ function laneOf(trace: Trace, range: TimeRange, lags: Lag[]): BoardLane {
   const values = trace.levels.slice(first, last + 1);
   const leftOutSpans = values.flatMap((level, at): Span[] => {
     const [fromMs, toMs = range.toMs] = [timesMs[at], timesMs[at + 1]];
-    return level === null ? [{ fromMs, toMs, colour: "vague", alpha: 0.6 }] : [];
+    return level === null
+      ? [{ fromMs, toMs, colour: "muted", alpha: 0.2, text: "edges left out" }]
+      : [];
   });
   const own = lags.filter((lag) => lag.trace === trace);
   const lagSpans = own.map((lag): Span => {
