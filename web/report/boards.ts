@@ -1,6 +1,6 @@
 import type { PageBoard } from "../../sim/results/report/page-data.js";
 import { formatBound, formatCount, formatElapsed, formatMs } from "../views/format.js";
-import { peakMemoryColumn } from "./activity/load.js";
+import { peakMemoryColumn } from "./load.js";
 import { button, leftOut, note } from "./parts.js";
 import type { Section } from "./run-view.js";
 import { type Column, tableSection } from "./table.js";

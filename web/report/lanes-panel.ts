@@ -52,7 +52,7 @@ export class LanesPanel {
     const range = this.source.range ?? this.view.range;
     const lanes = this.source.lanes(range).map((lane) => withTroubles(lane, run));
     const warmup = { fromMs: 0, toMs: run.warmupMs, colour: "muted", alpha: 0.1 };
-    this.chart.draw(lanes, range, run.warmupMs > 0 ? [warmup] : [], captionsOf(lanes, run));
+    this.chart.draw(lanes, range, run.warmupMs > 0 ? [warmup] : [], captionsOf(lanes, run, range));
     this.chart.element.role = "img";
     this.chart.element.ariaLabel = lanes.map(({ label }) => label).join(", ");
     this.read();
@@ -81,10 +81,14 @@ function withTroubles(lane: BoardLane, run: RunDetail): BoardLane {
 }
 
 /** Names stand above the lanes, where they cover no data. */
-function captionsOf(lanes: BoardLane[], run: RunDetail): Mark[][] {
+function captionsOf(lanes: BoardLane[], run: RunDetail, { fromMs }: TimeRange): Mark[][] {
   const { faults, failures } = troublesOf(lanes, run);
   const warmup = { atMs: run.warmupMs, colour: "muted", text: "warmup ends" };
-  const causes = faults.map(({ atMs, kind }) => ({ atMs, colour: "measured", text: kind }));
+  // A fault that is already in force is named at the left edge.
+  const causes = faults.map((fault) => {
+    const atMs = Math.min(Math.max(fault.atMs, fromMs), faultEndMs(fault));
+    return { atMs, colour: "measured", text: fault.kind };
+  });
   const isOneBoard = run.boards.total === 1;
   return [
     run.warmupMs > 0 ? [warmup, ...causes] : causes,

@@ -5,7 +5,7 @@ import { byId, element } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import { badge } from "../views/labels.js";
 import { onThemeChange } from "../views/theme.js";
-import { leadingActivity, otherActivity } from "./activity/sections.js";
+import { leadingActivity, otherActivity } from "./activity-sections.js";
 import { anomaliesSection } from "./anomalies.js";
 import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";

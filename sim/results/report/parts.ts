@@ -1,8 +1,8 @@
 /** The report's recorders. What each one finishes with reaches the page as `run.parts[name]`. */
-import { ConsoleRecorder } from "./activity/console-recorder.js";
-import { LoadRecorder } from "./activity/load-recorder.js";
-import { PinRecorder } from "./activity/pin-recorder.js";
-import { SkewRecorder } from "./activity/skew-recorder.js";
+import { ConsoleRecorder } from "./console-recorder.js";
+import { LoadRecorder } from "./load-recorder.js";
+import { PinRecorder } from "./pin-recorder.js";
+import { SkewRecorder } from "./skew-recorder.js";
 import { CutRecorder } from "./cut-recorder.js";
 import { LockRecorder } from "./lock-recorder.js";
 import type { PartContext, PartRecorder } from "./part.js";

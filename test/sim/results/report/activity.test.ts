@@ -6,7 +6,7 @@ import { Recorder, writeReport } from "../../../../sim/results/report/index.js";
 import { FILE_EVENT_BYTES_MAX } from "../../../../sim/results/report/limits.js";
 import { PARTS } from "../../../../sim/results/report/parts.js";
 import { resolveScenario } from "../../../../sim/scenario/resolve.js";
-import { decode } from "../../../../web/report/activity/traces.js";
+import { decode } from "../../../../web/report/traces.js";
 import { CONNECT } from "../../run.js";
 import { scratchFolder } from "../../scenario/scratch.js";
 import { recorded } from "./recorded.js";

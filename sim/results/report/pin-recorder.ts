@@ -1,7 +1,7 @@
 /** The boards' outputs: every edge near a failure, and elsewhere just when a pin was moving. */
-import type { VirtualNode } from "../../../engine/virtual-node.js";
-import type { Excerpt } from "../page-data.js";
-import type { PartContext, PartRecorder } from "../part.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { Excerpt } from "./page-data.js";
+import type { PartContext, PartRecorder } from "./part.js";
 import { Anchors, fitting, type Stretch } from "./anchors.js";
 import { Shortlist } from "./shortlist.js";
 

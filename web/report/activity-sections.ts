@@ -1,5 +1,5 @@
 /** What the apps did. The section that best explains the first failure, or a warning, leads. */
-import type { RunView, Section } from "../run-view.js";
+import type { RunView, Section } from "./run-view.js";
 import { consoleSection } from "./console.js";
 import { loadSection } from "./load.js";
 import { pinsSection } from "./pins.js";

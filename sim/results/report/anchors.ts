@@ -1,5 +1,5 @@
 /** The moments around which a record is complete: the first failures, or else the run's end. */
-import type { PartContext } from "../part.js";
+import type { PartContext } from "./part.js";
 
 /** For the whole file. More would leave each too short a stretch to read. */
 const ANCHORS_MAX = 12;

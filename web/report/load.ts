@@ -1,12 +1,12 @@
 /** Each board's memory against its pool, and how busy it is. */
-import type { BoardLoad } from "../../../sim/results/report/activity/load-recorder.js";
-import type { PageBoard, RunDetail } from "../../../sim/results/report/page-data.js";
-import { formatCount, UNKNOWN } from "../../views/format.js";
-import type { TimeRange } from "../../views/sync-history.js";
-import { type BoardLane, LanesPanel } from "../lanes-panel.js";
-import { leftOut, note, section } from "../parts.js";
-import type { Section } from "../run-view.js";
-import type { Column } from "../table.js";
+import type { BoardLoad } from "../../sim/results/report/load-recorder.js";
+import type { PageBoard, RunDetail } from "../../sim/results/report/page-data.js";
+import { formatCount, UNKNOWN } from "../views/format.js";
+import type { TimeRange } from "../views/sync-history.js";
+import { type BoardLane, LanesPanel } from "./lanes-panel.js";
+import { leftOut, note, section } from "./parts.js";
+import type { Section } from "./run-view.js";
+import type { Column } from "./table.js";
 import { boardPages } from "./board-pages.js";
 import { highest, stepsOf } from "./series.js";
 

@@ -1,14 +1,14 @@
 /** What the boards printed and published within the time range, among its faults and failures. */
-import type { Line, LineKind } from "../../../sim/results/report/activity/console-recorder.js";
-import type { RunDetail } from "../../../sim/results/report/page-data.js";
-import { element, setText } from "../../views/dom.js";
-import { formatCount, formatInstant } from "../../views/format.js";
-import type { TimeRange } from "../../views/sync-history.js";
-import { faultsOn } from "../faults.js";
-import { LanesPanel } from "../lanes-panel.js";
-import { Pager } from "../pager.js";
-import { button, note, section } from "../parts.js";
-import type { Section } from "../run-view.js";
+import type { Line, LineKind } from "../../sim/results/report/console-recorder.js";
+import type { RunDetail } from "../../sim/results/report/page-data.js";
+import { element, setText } from "../views/dom.js";
+import { formatCount, formatInstant } from "../views/format.js";
+import type { TimeRange } from "../views/sync-history.js";
+import { faultsOn } from "./faults.js";
+import { LanesPanel } from "./lanes-panel.js";
+import { Pager } from "./pager.js";
+import { button, note, section } from "./parts.js";
+import type { Section } from "./run-view.js";
 import { boardFilter } from "./board-pages.js";
 import "./console.css";
 import { describeStretches, isWhole } from "./series.js";

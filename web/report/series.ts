@@ -1,9 +1,9 @@
 /** Reads a `Series` for a chart. */
-import type { Stretch } from "../../../sim/results/report/activity/anchors.js";
-import type { Series } from "../../../sim/results/report/activity/series.js";
-import { formatInstant } from "../../views/format.js";
-import type { Steps } from "../../views/lanes.js";
-import type { TimeRange } from "../../views/sync-history.js";
+import type { Stretch } from "../../sim/results/report/anchors.js";
+import type { Series } from "../../sim/results/report/series.js";
+import { formatInstant } from "../views/format.js";
+import type { Steps } from "../views/lanes.js";
+import type { TimeRange } from "../views/sync-history.js";
 
 export function stepsOf({ slotMs, values }: Series, colour: string): Steps {
   return { timesMs: values.map((_, slot) => slot * slotMs), values, colour, filled: true };

@@ -1,7 +1,7 @@
 /** Shows what boards own a page at a time, worst board first, and turns to a board that is picked. */
-import { element } from "../../views/dom.js";
-import { Pager } from "../pager.js";
-import type { RunView } from "../run-view.js";
+import { element } from "../views/dom.js";
+import { Pager } from "./pager.js";
+import type { RunView } from "./run-view.js";
 
 export function worstFirst<Item extends { node: string }>(items: Item[], view: RunView): Item[] {
   const ranks = new Map(view.run.boards.items.map(({ id }, rank) => [id, rank]));

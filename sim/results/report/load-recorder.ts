@@ -1,9 +1,9 @@
 /** Each board's memory in use and its time in handlers, in slots. */
-import { InterpretedBoard } from "../../../boards/interpreter/interpreted-board.js";
-import { HEAP_BYTES } from "../../../boards/nodemcu/sizes.js";
-import type { VirtualNode } from "../../../engine/virtual-node.js";
-import type { Excerpt } from "../page-data.js";
-import type { PartContext, PartRecorder } from "../part.js";
+import { InterpretedBoard } from "../../boards/interpreter/interpreted-board.js";
+import { HEAP_BYTES } from "../../boards/nodemcu/sizes.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { Excerpt } from "./page-data.js";
+import type { PartContext, PartRecorder } from "./part.js";
 import { fitting } from "./anchors.js";
 import { raise, type Series } from "./series.js";
 

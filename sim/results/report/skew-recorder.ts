@@ -1,8 +1,8 @@
 /** Skew over time, as `pinSkew` measures it, on pins that several boards move. */
-import { pinName } from "../../../../toolchain/boards/chips.js";
-import type { VirtualNode } from "../../../engine/virtual-node.js";
-import { PinSkew } from "../../figures/pin-skew.js";
-import type { PartContext, PartRecorder } from "../part.js";
+import { pinName } from "../../../toolchain/boards/chips.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import { PinSkew } from "../figures/pin-skew.js";
+import type { PartContext, PartRecorder } from "./part.js";
 import type { Series } from "./series.js";
 
 const PINS_MAX = 4;

@@ -1,5 +1,5 @@
 /** The arithmetic of pins' traces. Nothing here touches the page. */
-import type { PinTrace } from "../../../sim/results/report/activity/pin-recorder.js";
+import type { PinTrace } from "../../sim/results/report/pin-recorder.js";
 
 export interface Trace {
   node: string;

@@ -1,8 +1,8 @@
 /** What the boards printed and published: all of it near a failure, and a sample elsewhere. */
-import { Log } from "../../log.js";
-import type { LogRecord } from "../../result.js";
-import { MESSAGE_LENGTH_MAX } from "../limits.js";
-import type { PartContext, PartRecorder } from "../part.js";
+import { Log } from "../log.js";
+import type { LogRecord } from "../result.js";
+import { MESSAGE_LENGTH_MAX } from "./limits.js";
+import type { PartContext, PartRecorder } from "./part.js";
 import { Anchors, type Stretch } from "./anchors.js";
 import { Shortlist } from "./shortlist.js";
 

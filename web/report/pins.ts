@@ -1,14 +1,13 @@
 /** Pins as a logic analyser draws them, and their skew between boards. */
-import type { PinSkewHistory } from "../../../sim/results/report/activity/skew-recorder.js";
-import type { Failure } from "../../../sim/results/report/part.js";
-import { element } from "../../views/dom.js";
-import { formatAxisMs, formatCount, formatInstant, formatMs } from "../../views/format.js";
-import type { Span } from "../../views/lanes.js";
-import type { TimeRange } from "../../views/sync-history.js";
-import { type BoardLane, LanesPanel } from "../lanes-panel.js";
-import { button, leftOut, note, section } from "../parts.js";
-import type { RunView, Section } from "../run-view.js";
-import { rangeAround } from "../slots.js";
+import type { PinSkewHistory } from "../../sim/results/report/skew-recorder.js";
+import type { Failure } from "../../sim/results/report/part.js";
+import { formatAxisMs, formatCount, formatInstant, formatMs } from "../views/format.js";
+import type { Span } from "../views/lanes.js";
+import type { TimeRange } from "../views/sync-history.js";
+import { type BoardLane, LanesPanel } from "./lanes-panel.js";
+import { button, leftOut, note, section } from "./parts.js";
+import type { RunView, Section } from "./run-view.js";
+import { rangeAround } from "./slots.js";
 import { boardPages, worstFirst } from "./board-pages.js";
 import { describeStretches, highest, isWhole, stepsOf } from "./series.js";
 import { decode, type Lag, lagOf, nearestEdge, nearestOf, placeAt, type Trace } from "./traces.js";
@@ -90,7 +89,7 @@ function closeUp(view: RunView, failure: Failure, traces: Trace[], pins: string[
   const panel = new LanesPanel(view, {
     title: lag
       ? `${lag.trace.node} was ${describeLag(lag)} on ${lag.trace.pin} at ${when}`
-      : `${failure.name} on ${failure.nodes.join(" and ")} at ${when}`,
+      : `${failure.name} failed on ${failure.nodes[0] ?? "the boards"} at ${when}`,
     range,
     lanes: () => shown.map((trace) => laneOf(trace, range, lag ? [lag] : [])),
     read: () => `a close-up of where ${failure.name} was missed`,
