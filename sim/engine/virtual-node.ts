@@ -22,6 +22,8 @@ const RESTART_MS = 100;
 const HANDLERS_PER_SECOND_MAX = 200_000;
 const TOO_BUSY = `${HANDLERS_PER_SECOND_MAX} handlers ran within a second, which no board can do`;
 const SAMPLE_PERIOD_MS = 1000;
+/** A Pico takes half of this from the clock's reading before a `setTime` to the one after it. */
+const SET_TIME_MS = 1;
 
 export class VirtualNode implements Backend, Endpoint {
   /** They hear of this boot only. */
@@ -38,10 +40,8 @@ export class VirtualNode implements Backend, Endpoint {
   boots = 0;
   /** When the running handler last read its clock. It may have worked on since. */
   clockReadMs: number | undefined;
-  /** How many times a script has called `setTime`. */
-  clockSets = 0;
-  /** Whether the latest handler had to wait for the interpreter. */
-  wasHeldUp = false;
+  /** The most that calls of `setTime` have taken, which no clock on the board can time. */
+  untimedMs = 0;
   private readonly sleepOscillator: Oscillator;
   private powerCuts = 0;
   /** As this boot's settings have it, from its `connect()` on. */
@@ -228,7 +228,8 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   clockSet(): void {
-    this.clockSets++;
+    if (this.spec.handlerTimeMs === undefined)
+      this.untimedMs += SET_TIME_MS / this.spec.profile.speed;
   }
 
   hurry(shortestWaitMs: number): void {
@@ -286,8 +287,7 @@ export class VirtualNode implements Backend, Endpoint {
     if (this.inspectedMs !== this.localMs()) this.offerInspection();
     this.isInHandler = true;
     this.clockReadMs = undefined;
-    this.wasHeldUp = this.time.isHeldUp();
-    this.work.startHandler(this.load.startHandler(this.localMs(), this.wasHeldUp));
+    this.work.startHandler(this.load.startHandler(this.localMs(), this.time.isHeldUp()));
   }
 
   afterHandler(): void {

@@ -5,8 +5,8 @@ export class Reading {
   /** Since the start of the run. */
   trueMs = NaN;
   rawMs = NaN;
-  /** How many times the board has called `setTime`. */
-  clockSets = 0;
+  /** The board's time inside calls of `setTime` so far, in which `now()` may stand still. */
+  untimedMs = 0;
   status: Status = "unsynced";
   /** Flags stand in for `undefined`, so that V8 updates the numbers in place. */
   hasNow = false;

@@ -27,7 +27,7 @@ export interface NewGrant extends ProbedGrant {
 
 /** How many grants are kept, of each lock and of each board, once they have ended. */
 const HOLDS_KEPT = 4;
-/** What the module allows for. A handler that has run longer before `lost` is a stall. */
+/** What the module allows for. A `lost` that may have waited longer is dated by its wait. */
 const LATENESS_MS_MAX = 20;
 
 export function compareTurns(a: Turn, b: Turn): number {
@@ -66,7 +66,7 @@ interface Hold {
   fromMs: number;
   untilMs: number;
   hasEnded: boolean;
-  /** Until its holder releases it, hears `lost` late through no fault of the module, or dies. */
+  /** Until its holder releases it, or dies. */
   isOwedGuard: boolean;
   lostAtMs: number;
 }
@@ -129,9 +129,9 @@ export class Holder implements BootObserver {
   lost(serial: number): void {
     const hold = this.holdOf(serial);
     if (!hold) return;
-    hold.lostAtMs = this.node.localMs();
-    const ranMs = hold.lostAtMs - this.trial.world.queue.nowMs;
-    if (this.node.wasHeldUp || ranMs > LATENESS_MS_MAX) hold.isOwedGuard = false;
+    const nowMs = this.node.localMs();
+    const { restedUntilMs } = this.node.load;
+    hold.lostAtMs = nowMs - restedUntilMs > LATENESS_MS_MAX ? restedUntilMs : nowMs;
     this.released(serial);
   }
 
@@ -185,9 +185,11 @@ export class Holder implements BootObserver {
       this.violate(`${lock.name} was granted while held() was true on ${node.id}`);
     }
     if (!lease || !earlier.isOwedGuard || node === this.node) return;
-    const warningMs = fromMs - earlier.lostAtMs;
-    if (warningMs >= lease.guardMs || (warningMs < 0 && node.time.isHeldUp())) return;
-    const when = warningMs < 0 ? "before" : `only ${formatMs(warningMs)} after`;
+    // A `lost` that is still waiting for the interpreter fell due after the board's last rest.
+    const isWaiting = earlier.lostAtMs === Infinity && node.time.isHeldUp();
+    const warningMs = fromMs - (isWaiting ? node.load.restedUntilMs : earlier.lostAtMs);
+    if (warningMs >= lease.guardMs) return;
+    const when = isWaiting || warningMs < 0 ? "before" : `only ${formatMs(warningMs)} after`;
     this.violate(`${lock.name} was granted ${when} lost fired on ${node.id}`);
   }
 

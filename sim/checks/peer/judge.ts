@@ -2,7 +2,7 @@
 import type { Clock } from "../../../firmware/core/api.js";
 import { beforeClose } from "../common/before-close.js";
 import type { Truth } from "../time/clock-watch.js";
-import { ROUNDING_MS, SET_TIME_MS_MAX } from "../time/monotonic.js";
+import { ROUNDING_MS } from "../time/monotonic.js";
 import { ProgressCheck } from "../time/progress.js";
 import { type ClockReaders, formatMs, Reading, type readClock } from "../common/reading.js";
 
@@ -17,7 +17,7 @@ export class PeerJudge {
   /** What the clock has jumped by since this was last cleared, announced or not. */
   jumpedMs = 0;
   private announcedMs = 0;
-  private lastClockSets = 0;
+  private lastUntimedMs = 0;
   private readonly clock: ClockReaders;
   private readonly progress: ProgressCheck;
 
@@ -51,7 +51,7 @@ export class PeerJudge {
     const breach = hadNow ? this.checkMove(reading.nowMs - lastNowMs, ranMs) : undefined;
     if (breach !== undefined) truth.violate("monotonic", breach);
     this.announcedMs = 0;
-    this.lastClockSets = reading.clockSets;
+    this.lastUntimedMs = reading.untimedMs;
   }
 
   /** IR1′ and IR2′: the clock runs with its oscillator, and otherwise only jumps forward. */
@@ -61,7 +61,7 @@ export class PeerJudge {
     if (!this.reading.hasNow) return "now() stopped answering";
     if (movedMs < 0) return `now() went back by ${formatMs(-movedMs)}`;
     const unsteppedMs = movedMs - this.announcedMs;
-    const untimedMs = (this.reading.clockSets - this.lastClockSets) * SET_TIME_MS_MAX;
+    const untimedMs = this.reading.untimedMs - this.lastUntimedMs;
     const gainedMs = unsteppedMs - ranMs;
     if (-untimedMs - slackMs <= gainedMs && gainedMs <= slackMs) return undefined;
     return `now() moved ${formatMs(unsteppedMs)} in ${formatMs(ranMs)}, apart from announced steps`;

@@ -44,7 +44,7 @@ export class ClockWatch<Judge extends ClockJudge> implements Check {
     if (!judge) return;
     const localMs = node.localMs();
     const ratePpm = node.oscillator.ratePpmAt(localMs);
-    judge.reading.clockSets = node.clockSets;
+    judge.reading.untimedMs = node.untimedMs;
     judge.observe(localMs, node.rawMs(), ratePpm, node.faultCount > 0);
   }
 

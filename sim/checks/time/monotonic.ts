@@ -4,15 +4,12 @@ import { formatMs, type Reading } from "../common/reading.js";
 /** A double near today's time has steps of 0.00024 ms, and each correction rounds a few times. */
 export const ROUNDING_MS = 0.003;
 
-/** No clock can time the call that sets it, so `now()` may stand still for this long in each. */
-export const SET_TIME_MS_MAX = 2;
-
 export class MonotonicCheck {
   private hadNow = false;
   private lastNowMs = 0;
   private lastTrueMs = 0;
   private lastRawMs = 0;
-  private lastClockSets = 0;
+  private lastUntimedMs = 0;
   /** What `step` events have announced since the last reading. */
   private steppedMs: number | undefined;
 
@@ -31,7 +28,7 @@ export class MonotonicCheck {
     this.lastNowMs = reading.nowMs;
     this.lastTrueMs = reading.trueMs;
     this.lastRawMs = reading.rawMs;
-    this.lastClockSets = reading.clockSets;
+    this.lastUntimedMs = reading.untimedMs;
     this.steppedMs = undefined;
     return breach;
   }
@@ -58,7 +55,7 @@ export class MonotonicCheck {
     const leastMs = (Math.min(trueMs, rawMs) * (1 - SLEW_FRACTION_MAX)) / (1 + stale);
     const mostMs = (Math.max(trueMs, rawMs) * (1 + SLEW_FRACTION_MAX)) / (1 - stale);
     const slackMs = 2 * this.resolutionMs + ROUNDING_MS;
-    const untimedMs = (reading.clockSets - this.lastClockSets) * SET_TIME_MS_MAX;
+    const untimedMs = reading.untimedMs - this.lastUntimedMs;
     if (leastMs - untimedMs - slackMs <= movedMs && movedMs <= mostMs + slackMs) return undefined;
     return `now() moved ${formatMs(movedMs)} in ${formatMs(trueMs)}, apart from announced steps`;
   }

@@ -6,7 +6,7 @@ import { GroupLog } from "../../../../gateway/services/witness/log.js";
 import { locateScenario } from "../../../../sim/scenario/bundled.js";
 import { loadScenario } from "../../../../sim/scenario/load.js";
 import { simulate } from "../../../../sim/campaign/simulate.js";
-import { type Run, run } from "../../run.js";
+import { AT_SPEED, type Run, run } from "../../run.js";
 import { JOIN } from "../../../firmware/core/group/apps.js";
 import { buildSabotaged, type Sabotage } from "../../../firmware/core/group/sabotage.js";
 
@@ -22,9 +22,9 @@ const breaches = ({ violations }: Pick<Run, "violations">) =>
 const HOLD = `${JOIN} setTimeout(() => group.lock("pump", () => print(clock.id)), clock.id === "a" ? 0 : 2000);`;
 const CUT_OFF = { at: "5s", kind: "half-open", node: "a", for: "30s" };
 
-function hold(faults: object[], sabotage?: Sabotage) {
-  const node = { code: HOLD, config: { sabotage: sabotage ?? "" } };
-  return run({ duration: "40s", nodes: [node, node], faults }, { modules });
+function hold(faults: object[], sabotage?: Sabotage, holder: object = {}) {
+  const node = { code: HOLD, config: { sabotage: sabotage ?? "" }, ...AT_SPEED };
+  return run({ duration: "40s", nodes: [{ ...node, ...holder }, node], faults }, { modules });
 }
 
 test("a slice of the chaos seeds passes", () => {
@@ -79,6 +79,12 @@ test("a late `lost` is caught, unless the holder was stalled", async () => {
   expect(breaches(await hold([CUT_OFF], "no guard"))).toMatch(/only .* after lost fired on a/);
   const stall = { at: "12s", kind: "stall", node: "a", for: "10s" };
   expect(breaches(await hold([CUT_OFF, stall], "no guard"))).toBe("");
+});
+
+test("a holder that waits a moment for each handler is still owed its guard", async () => {
+  const busy = { code: `${HOLD} setInterval(() => {}, 5.2);`, handlerTime: "5ms" };
+  expect(breaches(await hold([CUT_OFF], undefined, busy))).toBe("");
+  expect(breaches(await hold([CUT_OFF], "no guard", busy))).toMatch(/after lost fired on a/);
 });
 
 test("an oscillator beyond its tolerance is waived, for a lease and no longer", async () => {

@@ -1,6 +1,6 @@
 /** Whole groups in the simulator: faults, the app's view, and the scenario's keys. */
 import { expect, test } from "vitest";
-import { CONNECT, run } from "../../run.js";
+import { AT_SPEED, CONNECT, run } from "../../run.js";
 import { temporaryFolder } from "../../../support/espruino.js";
 import { DAY_MS } from "../../../firmware/core/peer/script.js";
 
@@ -74,7 +74,7 @@ test("after chaos no clock has gone back, and all agree again", async () => {
         duration: "5min",
         warmup: "290s",
       },
-      nodes: [{ count: 5 }],
+      nodes: [{ count: 5, ...AT_SPEED }],
       expect: { skewMax: "100ms", syncedFraction: 1 },
     });
     expect([...violations, ...expectations.filter(({ ok }) => !ok)], `seed ${seed}`).toEqual([]);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { run, sabotaged, steady } from "../../run.js";
+import { AT_SPEED, CONNECT, run, sabotaged, steady } from "../../run.js";
 
 /** Adds `offset`, an expression, to now() and widens the bounds to hold it. */
 const shifted = (offset: string) => `
@@ -50,11 +50,28 @@ test.each([
     'clock.status = function () { return getTime() > 30 ? "holdover" : real.status(); };',
   ],
 ])("%s trips with '%s' (case %#)", async (promise, text, edit) => {
-  const { ok, violations } = await run({ duration: "2min" }, sabotaged(edit));
+  const nodes = [{}, AT_SPEED];
+  const { ok, violations } = await run({ duration: "2min", nodes }, sabotaged(edit));
   expect(ok).toBe(false);
-  expect(violations).toContainEqual(
-    expect.objectContaining({ promise, node: "a", message: expect.stringContaining(text) }),
-  );
+  for (const node of ["a", "b"]) {
+    expect(violations).toContainEqual(
+      expect.objectContaining({ promise, node, message: expect.stringContaining(text) }),
+    );
+  }
+});
+
+test("a setTime excuses only the time that it takes", async () => {
+  const code = `${CONNECT} var sets = 0;
+    setTimeout(function () { for (; sets < 20; sets++) setTime(getTime() + 5); }, 5000);`;
+  const boards = ["PICO_R1_3", "ESP8266_4MB", "ESP32", "LINUX"];
+  const nodes = [{ code }, ...boards.map((board) => ({ code, board, ...AT_SPEED }))];
+  expect((await run({ nodes })).violations).toEqual([]);
+  // Its handler lasts long enough for now() not to go back.
+  const wait = "for (var untilS = getTime() + 0.05; getTime() < untilS; );";
+  const slow = code.replace("}, 5000", `${wait} }, 5000`);
+  const lossy = sabotaged(shifted("-(global.sets || 0)"));
+  const { violations } = await run({ nodes: [{ code: slow }, { code: slow, ...AT_SPEED }] }, lossy);
+  expect(violations).toMatchObject([{ promise: "monotonic" }, { promise: "monotonic" }]);
 });
 
 test("a slew of 9% is allowed", async () => {
