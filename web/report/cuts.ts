@@ -14,8 +14,8 @@ import { boardsOf, during, type TopicKind, topicsSection, totalColumn } from "./
 type Group = Topic<CutTotals, Collection>;
 
 const LANE_HEIGHT = 30;
-/** Messages are drawn once the range is no longer than this many of their collection. */
-const CLOSE_UP_FACTOR = 60;
+/** With more in view, the messages of none are drawn, unless it fills the range. */
+const CROWD_COUNT = 8;
 const CLOSE_UP_MARGIN_MS = 50;
 const OUTCOMES: Record<Collection["kind"], [Tone, string]> = {
   cut: ["neutral", "Given"],
@@ -30,7 +30,7 @@ const CUTS: TopicKind<CutTotals, Collection> = {
   noun: "Group",
   keys: {
     waited: "Collects",
-    behind: "A collection that failed",
+    failed: "A collection that failed",
     wrong: "A wrong cut",
     cut: "The cut",
     message: "A message across it",
@@ -48,7 +48,7 @@ const CUTS: TopicKind<CutTotals, Collection> = {
     const found = during(episodes, atMs, reachMs);
     const lines = found.flatMap((each) => [
       `${each.board} collects from ${formatInstant(each.fromMs)}: ${resultOf(each)}`,
-      `Seen: ${seenOf(each)}`,
+      `Seen: ${seenOf(each)}${listOf(each)}`,
     ]);
     return found.length > 0 ? lines : ["Nobody is collecting"];
   },
@@ -65,7 +65,7 @@ export const cutsSection: Section = (view) => {
     (a, b) => Number(b.collection.kind === "wrong") - Number(a.collection.kind === "wrong"),
   );
   const show = (group: Group, collection: Collection): void => {
-    zoomTo(view, collection);
+    view.zoomTo(closeUpOf(collection));
     pick(group);
   };
   const columns: Column<(typeof rows)[number]>[] = [
@@ -83,31 +83,45 @@ export const cutsSection: Section = (view) => {
   return whole;
 };
 
-function zoomTo(view: RunView, { fromMs, toMs = fromMs, messages }: Collection): void {
+function closeUpOf({ fromMs, toMs = fromMs, messages }: Collection): TimeRange {
   const endMs = Math.max(toMs, ...messages.map(({ receivedMs = toMs }) => receivedMs));
-  view.showMoment((fromMs + endMs) / 2, 1.5 * (endMs - fromMs) + CLOSE_UP_MARGIN_MS);
+  const marginMs = (endMs - fromMs) / 4 + CLOSE_UP_MARGIN_MS;
+  return { fromMs: fromMs - marginMs, toMs: endMs + marginMs };
+}
+
+/** The collection that the range fits best. The messages of several would hide each other. */
+function subjectOf(shown: Collection[], range: TimeRange): Collection | undefined {
+  const misfit = (collection: Collection): number => {
+    const { fromMs, toMs } = closeUpOf(collection);
+    return (
+      (Math.abs(fromMs - range.fromMs) + Math.abs(toMs - range.toMs)) / (range.toMs - range.fromMs)
+    );
+  };
+  const [best] = shown.toSorted((a, b) => misfit(a) - misfit(b));
+  return shown.length <= CROWD_COUNT || misfit(best) < 0.2 ? best : undefined;
 }
 
 function resultOf({ text }: Collection): string {
   return text ?? "nothing by the end of the run";
 }
 
-function seenOf({ states, messages, messageCount }: Collection): string {
+function seenOf({ states, messageCount }: Collection): string {
   if (states.length === 0) return "the collector had not recorded its own state";
   const recorded = states.map(({ id, state }) => `${id} = ${state}`).join(", ");
+  return `${recorded}; ${formatCount(messageCount)} across the cut`;
+}
+
+function listOf({ messages, messageCount }: Collection): string {
   const listed = messages.map(({ from, to, data, receivedMs }) => {
     return `${from} → ${to} (${data})${receivedMs === undefined ? " not received" : ""}`;
   });
   if (messageCount > listed.length) listed.unshift("…");
-  const list = listed.length > 0 ? `: ${listed.join(", ")}` : "";
-  return `${recorded}; ${formatCount(messageCount)} across the cut${list}`;
+  return listed.length > 0 ? `: ${listed.join(", ")}` : "";
 }
 
 function lanes(group: Group, shown: Collection[], range: TimeRange): BoardLane[] {
   const boards = boardsOf(group);
-  const closeUps = shown.filter(
-    ({ fromMs, toMs = fromMs }) => range.toMs - range.fromMs <= CLOSE_UP_FACTOR * (toMs - fromMs),
-  );
+  const subject = subjectOf(shown, range);
   return boards.map((board, index) => {
     const spans = shown
       .filter((each) => each.board === board)
@@ -122,7 +136,7 @@ function lanes(group: Group, shown: Collection[], range: TimeRange): BoardLane[]
         .map(({ atMs, state }) => ({
           atMs,
           colour: "good",
-          text: closeUps.includes(each) ? state : "",
+          text: each === subject ? state : "",
         })),
     );
     const cutLinks = shown.flatMap(({ states }): Link[] => {
@@ -133,13 +147,13 @@ function lanes(group: Group, shown: Collection[], range: TimeRange): BoardLane[]
       if (own?.lane !== index || !next) return [];
       return [{ fromMs: own.atMs, toLane: next.lane, toMs: next.atMs, colour: "good" }];
     });
-    const messageLinks = closeUps
-      .flatMap(({ messages }) => messages)
-      .flatMap(({ from, to, sentMs, receivedMs }): Link[] => {
+    const messageLinks = (subject?.messages ?? []).flatMap(
+      ({ from, to, sentMs, receivedMs }): Link[] => {
         if (from !== board || receivedMs === undefined) return [];
         const toLane = boards.indexOf(to);
         return [{ fromMs: sentMs, toLane, toMs: receivedMs, colour: "truth", hasHead: true }];
-      });
+      },
+    );
     const links = [...cutLinks, ...messageLinks];
     return { label: board, board, height: LANE_HEIGHT, spans, marks, links };
   });

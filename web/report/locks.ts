@@ -22,7 +22,7 @@ const LOCKS: TopicKind<LockTotals, LockEpisode> = {
   keys: {
     held: "Holds",
     waited: "Waits",
-    behind: "Not yet told of a lost lease",
+    late: "Not yet told of a lost lease",
     overlap: "Two holders",
     setback: "Request failed, or lease lost",
     off: "Holder lost power",
@@ -62,7 +62,7 @@ function lanes(lock: Lock, shown: LockEpisode[]): BoardLane[] {
     const own = shown.filter((each) => each.board === board);
     const spans = [
       ...spansOf(own, "waited", { colour: "bound", alpha: 0.35 }),
-      ...spansOf(own, "unaware", { colour: "warning", alpha: 0.35 }),
+      ...spansOf(own, "unaware", { colour: "warning", inset: 6 }),
       ...spansOf(own, "held", { colour: "good" }),
       ...overlaps.filter(({ boards }) => boards.includes(board)),
     ];

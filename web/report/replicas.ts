@@ -17,8 +17,8 @@ const MARK_COLOURS: Record<string, string> = {
   threw: "muted",
 };
 const SPANS: Record<string, Omit<Span, "fromMs" | "toMs">> = {
-  behind: { colour: "warning", alpha: 0.35 },
-  waited: { colour: "bound", alpha: 0.5, inset: 14 },
+  behind: { colour: "warning", alpha: 0.6, inset: 11 },
+  waited: { colour: "bound", inset: 15 },
 };
 
 const REPLICAS: TopicKind<ReplicaTotals, ReplicaEpisode> = {
@@ -28,13 +28,13 @@ const REPLICAS: TopicKind<ReplicaTotals, ReplicaEpisode> = {
   keys: {
     truth: "Commands applied",
     logged: "In the log",
-    behind: "Behind",
-    waited: "A command waits",
+    late: "Behind",
+    pending: "A command waits",
     restored: "Restart from a snapshot",
     setback: "Command failed",
     threw: "Reducer threw",
   },
-  help: "A lag or a wait is shaded once it lasts a second. The line has a gap while the board has no running replica.",
+  help: "A lag or a wait is drawn once it lasts a second. The line has a gap while the board has no running replica.",
   columns: [
     { title: "When the run ended", cell: atEnd, wraps: true },
     totalColumn("Commands", (totals) => totals.commands),
@@ -87,8 +87,10 @@ function lanes(machine: Machine, shown: ReplicaEpisode[], range: TimeRange): Boa
   const scale = { low, high: Math.max(...counts, low + 1), format: formatCount };
   return boards.map((board, index) => {
     const own = shown.filter((each) => each.board === board);
-    const spans = own.flatMap(({ kind, fromMs, toMs = fromMs }) =>
-      kind in SPANS ? { fromMs, toMs, ...SPANS[kind] } : [],
+    const spans = Object.entries(SPANS).flatMap(([wanted, look]) =>
+      own
+        .filter(({ kind }) => kind === wanted)
+        .map(({ fromMs, toMs = fromMs }) => ({ fromMs, toMs, ...look })),
     );
     const steps = [log, applied[index]];
     return {

@@ -30,6 +30,7 @@ export interface TopicKind<Totals, Item extends Episode> {
 const PANELS_PER_PAGE = 4;
 /** About three pixels. */
 const REACH_FRACTION = 0.004;
+const ROUNDING_MS = 0.01;
 /** What shows a breach and its cause. */
 const BREACH_RANGES_MS: Record<string, number> = {
   progress: 180_000,
@@ -108,13 +109,24 @@ function topicPanel<Totals, Item extends Episode>(
         bands: [...thinnedSlots(topic.episodes, lane.board, slotMs), ...(lane.bands ?? [])],
       }));
     },
-    read(atMs, { fromMs, toMs }) {
+    read(cursorMs, { fromMs, toMs }) {
+      const isZoomed = toMs - fromMs < view.run.durationMs;
+      const breachMs = topic.breaches
+        .map(({ atS }) => atS * 1000)
+        .find((each) => isZoomed && fromMs <= each && each <= toMs);
+      const atMs = cursorMs ?? breachMs ?? toMs;
       const isThinned = thinnedSlots(topic.episodes, undefined, slotMs).some(
-        (slot) => slot.fromMs <= (atMs ?? toMs) && (atMs ?? toMs) <= slot.toMs,
+        (slot) => slot.fromMs <= atMs && atMs <= slot.toMs,
       );
-      const facts = kind.read(topic, atMs ?? toMs, (toMs - fromMs) * REACH_FRACTION);
-      const lead = `${atMs === undefined ? "at its end. " : ""}${isThinned ? "Thinned here. " : ""}`;
-      return lead + facts.join("\n");
+      const when =
+        cursorMs === undefined ? `at ${breachMs === undefined ? "its end" : "the breach"}. ` : "";
+      // Episodes' times are rounded, and a breach's is not.
+      const facts = kind.read(
+        topic,
+        Math.min(atMs + ROUNDING_MS, toMs),
+        (toMs - fromMs) * REACH_FRACTION,
+      );
+      return when + (isThinned ? "Thinned here. " : "") + facts.join("\n");
     },
   });
   const lines = topic.breaches.map((breach) => {
@@ -142,10 +154,11 @@ function thinnedSlots(episodes: Episode[], board: string | undefined, slotMs: nu
 
 function thinningNote(thinning: Topics<unknown, Episode>["thinning"]): Content {
   if (!thinning) return "";
-  const { slotMs, nearMs } = thinning;
-  const near = nearMs
-    ? ` Nothing is left out within ${formatElapsed(nearMs)} of the first failures.`
-    : "";
+  const { slotMs, whole } = thinning;
+  const stretches = whole.map(
+    ({ fromMs, toMs }) => `${formatElapsed(fromMs)} to ${formatElapsed(toMs)}`,
+  );
+  const near = whole.length > 0 ? ` Nothing is left out from ${stretches.join(", or from ")}.` : "";
   return note(
     `Grey stretches are thinned: of each kind, a board keeps its longest or last in every ${formatElapsed(slotMs)}.${near} The first table counts everything.`,
   );

@@ -1,5 +1,6 @@
 /** What happened to each lock, replica or group: exact totals, and episodes within a budget. */
 import type { RunResult, Violation } from "../result.js";
+import { Anchors, type Stretch } from "./activity/anchors.js";
 import type { Excerpt } from "./page-data.js";
 import type { PartContext } from "./part.js";
 
@@ -30,8 +31,8 @@ export interface Topic<Totals, Item extends Episode> {
 }
 
 export interface Topics<Totals, Item extends Episode> extends Excerpt<Topic<Totals, Item>> {
-  /** Set if episodes were left out. None was within `nearMs` of the first failures of each kind. */
-  thinning?: { slotMs: number; nearMs?: number };
+  /** Set if episodes were left out, which none was in the `whole` stretches. */
+  thinning?: { slotMs: number; whole: Stretch[] };
 }
 
 interface Kept<Item> {
@@ -43,9 +44,9 @@ interface Kept<Item> {
 /** Longer than the wait that breaks `progress`. */
 const NEAR_MS_MAX = 120_000;
 const NEAR_SHARE_MAX = 0.7;
-const FAILURES_OF_A_KIND_MAX = 3;
 const SLOT_MS_MIN = 125;
-const FILE_TOPICS_MAX = 72;
+/** For all but their episodes. */
+const FILE_TOPIC_BYTES_MAX = 40_000;
 const BREACHES_MAX = 3;
 const TEXT_LENGTH_MAX = 160;
 
@@ -61,7 +62,7 @@ export function rounded(timeMs: number): number {
 export class Chronicle<Totals, Item extends Episode = Episode> {
   private readonly topics: Topic<Totals, Item>[] = [];
   private readonly places = new Map<unknown, number>();
-  private readonly failuresMs: number[];
+  private readonly anchors: Anchors;
   private readonly bytesMax: number;
   private near: Kept<Item>[] = [];
   /** The longest episode of each topic, board, kind and slot. */
@@ -77,12 +78,7 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
     private readonly emptyTotals: Totals,
   ) {
     this.bytesMax = fileBytesMax * context.share;
-    const { failures } = context;
-    this.failuresMs = [...new Set(failures.map(({ name }) => name))]
-      .flatMap((kind) =>
-        failures.filter(({ name }) => name === kind).slice(0, FAILURES_OF_A_KIND_MAX),
-      )
-      .map(({ atMs }) => atMs);
+    this.anchors = new Anchors(context);
   }
 
   /** `key` tells it from the others, and `board` takes part in it. */
@@ -105,7 +101,7 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
     const bytes = Buffer.byteLength(JSON.stringify(episode)) + ',"others":999'.length;
     this.keep({ topic: this.places.get(topic) as number, episode, bytes });
     while (this.nearBytes > NEAR_SHARE_MAX * this.bytesMax) {
-      this.nearMs = this.nearMs < 1 ? -1 : this.nearMs / 2;
+      this.nearMs = this.nearMs < 1 ? 0 : this.nearMs / 2;
       this.sift();
     }
     while (this.isFull() && !this.isCoarsest()) {
@@ -136,13 +132,16 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
       breaches[0]?.atS ??
       world.scenario.durationMs +
         Number(!failures.some(({ nodes }) => nodes.some((id) => boards.includes(id))));
+    let bytesLeft = FILE_TOPIC_BYTES_MAX * share;
     const items = topics
       .map((topic) => ({ topic, place: rank(topic) }))
       .sort((a, b) => a.place - b.place)
-      .slice(0, FILE_TOPICS_MAX * share)
-      .map(({ topic }) => topic);
-    const isNearWhole = this.failuresMs.length > 0 && nearMs > 0;
-    const thinning = slotMs > 0 ? { slotMs, nearMs: isNearWhole ? nearMs : undefined } : undefined;
+      .map(({ topic }) => topic)
+      .filter((topic, index) => {
+        bytesLeft -= JSON.stringify({ ...topic, episodes: [] }).length;
+        return bytesLeft >= 0 || index === 0;
+      });
+    const thinning = slotMs > 0 ? { slotMs, whole: this.anchors.within(nearMs) } : undefined;
     return { items, total: topics.length, thinning };
   }
 
@@ -163,8 +162,7 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
   private keep(kept: Kept<Item>): void {
     const { nearMs, slotMs } = this;
     const { kind, board, isOpen, fromMs, toMs = fromMs } = kept.episode;
-    const isNear = (atMs: number): boolean => Math.max(fromMs - atMs, atMs - toMs, 0) <= nearMs;
-    if (this.failuresMs.some(isNear)) {
+    if (this.anchors.distance(fromMs, toMs) < nearMs) {
       this.near.push(kept);
       this.nearBytes += kept.bytes;
       return;

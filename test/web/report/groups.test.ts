@@ -44,9 +44,9 @@ describeInBrowser("the report of a group", (open) => {
     await page.locator("#violations tbody .link").first().click();
     const panel = page.locator("#locks article");
     await textOf(panel.locator(".breach")).toMatch(/exclusion .* on b: pump was granted while/);
-    await panel.focus();
-    for (const key of ["End", ...Array(20).fill("ArrowLeft")]) await panel.press(key);
-    await textOf(panel.locator(".readout")).toMatch(/^1\d\.\d+s: a holds it .*\nb holds it/);
+    await textOf(panel.locator(".readout")).toMatch(/at the breach. a holds it .*\nb holds it/);
+    for (const key of ["Home", "ArrowRight", "ArrowRight"]) await panel.press(key);
+    await textOf(panel.locator(".readout")).toMatch(/^1\.\d+s: a holds it[^\n]*$/);
     expect(errors).toEqual([]);
   });
 
@@ -81,13 +81,11 @@ describeInBrowser("the report of a group", (open) => {
     const { page, errors } = await reportOf(BANK, cutsLosingMessages());
     await textOf(page.locator("#cuts .breach").first()).toMatch(/^cut .* a cut left it out/);
     const row = page.locator("#collections tbody tr").first();
-    await textOf(row).toMatch(
-      /Wrong\s+branch1 = \d+.*; 0 in flight.*\s+.*across the cut: branch\d → /,
-    );
+    await textOf(row).toMatch(/Wrong\s+branch1 = \d+.*; 0 in flight.*\s+.*; [1-9] across the cut/);
     await row.locator(".link").click();
     await page.locator("#cuts .u-over").hover();
     await textOf(page.locator("#cuts .readout")).toMatch(
-      /branch\d collects from .*\nSeen: branch1 = /,
+      /branch\d collects from .*\nSeen: branch1 = .*: branch\d → /,
     );
     await topOf(page.locator("#cuts article"), "good").toBeGreaterThan(0);
     expect(errors).toEqual([]);

@@ -78,8 +78,8 @@ test("a cut's states and the messages across it hold all the money", async () =>
 });
 
 test.each([
-  ["sim/bundled/group-chaos.yaml", "replicas", 60],
-  ["sim/bundled/bank.yaml", "cuts", 60],
+  ["sim/bundled/group-chaos.yaml", "replicas", 110],
+  ["sim/bundled/bank.yaml", "cuts", 90],
   ["test/sim/checks/lua/mixed.yaml", "replicas", 10],
   ["test/sim/checks/mutex/chaos.yaml", "locks", 90],
 ])("recording %s gives %s, and leaves the run as it was", async (path, part, durationS) => {
@@ -116,10 +116,9 @@ test("thinning keeps to its budget, the longest episode, and all near a failure"
   const { thinning } = chronicle.finish({ violations: [] } as never, () => false);
   const { episodes } = topic;
   expect(JSON.stringify(episodes).length).toBeLessThan(50_000);
-  expect(thinning.nearMs).toBe(120_000);
-  expect(episodes.filter(({ fromMs }) => Math.abs(fromMs - 40_000_000) < 100_500)).toHaveLength(
-    201,
-  );
+  expect(thinning.whole).toEqual([{ fromMs: 39_880_000, toMs: 40_040_000 }]);
+  const near = episodes.filter(({ fromMs }) => fromMs >= 39_880_000 && fromMs < 40_040_000);
+  expect(near).toHaveLength(160);
   expect(episodes[0].toMs).toBe(77_900);
   expect(episodes.reduce((sum, { others = 0 }) => sum + others + 1, 0)).toBe(86_399);
 });
