@@ -122,6 +122,7 @@ function listOf({ messages, messageCount }: Collection): string {
 function lanes(group: Group, shown: Collection[], range: TimeRange): BoardLane[] {
   const boards = boardsOf(group);
   const subject = subjectOf(shown, range);
+  const colourOf = (each: Collection): string => (subject && each !== subject ? "vague" : "good");
   return boards.map((board, index) => {
     const spans = shown
       .filter((each) => each.board === board)
@@ -135,17 +136,17 @@ function lanes(group: Group, shown: Collection[], range: TimeRange): BoardLane[]
         .filter(({ id }) => id === board)
         .map(({ atMs, state }) => ({
           atMs,
-          colour: "good",
+          colour: colourOf(each),
           text: each === subject ? state : "",
         })),
     );
-    const cutLinks = shown.flatMap(({ states }): Link[] => {
-      const [own, next] = states
+    const cutLinks = shown.flatMap((each): Link[] => {
+      const [own, next] = each.states
         .map(({ id, atMs }) => ({ lane: boards.indexOf(id), atMs }))
         .filter(({ lane }) => lane >= index)
         .sort((a, b) => a.lane - b.lane);
       if (own?.lane !== index || !next) return [];
-      return [{ fromMs: own.atMs, toLane: next.lane, toMs: next.atMs, colour: "good" }];
+      return [{ fromMs: own.atMs, toLane: next.lane, toMs: next.atMs, colour: colourOf(each) }];
     });
     const messageLinks = (subject?.messages ?? []).flatMap(
       ({ from, to, sentMs, receivedMs }): Link[] => {

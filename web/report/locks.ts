@@ -43,7 +43,7 @@ const LOCKS: TopicKind<LockTotals, LockEpisode> = {
   ],
   lanes,
   read({ episodes }, atMs, reachMs) {
-    const found = during(episodes, atMs, reachMs);
+    const found = withoutLaterWaits(during(episodes, atMs, reachMs));
     const holds = found.filter(({ kind }) => kind === "held");
     // The queue is news only if its first does not hold.
     const isNews = ({ kind, board }: LockEpisode): boolean =>
@@ -111,9 +111,17 @@ function overlapsOf(holds: LockEpisode[]): (Span & { boards: unknown[] })[] {
   });
 }
 
+/** A board that keeps asking is named once, for its oldest request. */
+function withoutLaterWaits(episodes: LockEpisode[]): LockEpisode[] {
+  const waits = episodes.filter(({ kind }) => kind === "waited");
+  return episodes.filter(
+    (each) => each.kind !== "waited" || each === waits.find(({ board }) => board === each.board),
+  );
+}
+
 function atEnd(open: LockEpisode[]): string {
   const told = (wanted: string, verb: string): string[] =>
-    open
+    withoutLaterWaits(open)
       .filter(({ kind }) => kind === wanted)
       .map(
         ({ board, fromMs, toMs = fromMs }) => `${board} ${verb}, after ${formatMs(toMs - fromMs)}`,

@@ -106,7 +106,14 @@ function topicPanel<Totals, Item extends Episode>(
       const shown = during(topic.episodes, (fromMs + toMs) / 2, (toMs - fromMs) / 2);
       return kind.lanes(topic, shown, range).map((lane) => ({
         ...lane,
-        bands: [...thinnedSlots(topic.episodes, lane.board, slotMs), ...(lane.bands ?? [])],
+        bands: [
+          ...thinnedSlots(
+            topic.episodes,
+            topic.boards.find((id) => id === lane.board),
+            slotMs,
+          ),
+          ...(lane.bands ?? []),
+        ],
       }));
     },
     read(cursorMs, { fromMs, toMs }) {

@@ -1,6 +1,6 @@
 /** What happened to each lock, replica or group: exact totals, and episodes within a budget. */
 import type { RunResult, Violation } from "../result.js";
-import { Anchors, type Stretch } from "./activity/anchors.js";
+import { Anchors, type Stretch } from "./anchors.js";
 import type { Excerpt } from "./page-data.js";
 import type { PartContext } from "./part.js";
 

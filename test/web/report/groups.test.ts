@@ -20,8 +20,8 @@ describeInBrowser("the report of a group", (open) => {
   }
 
   test("says who keeps a lock after a throw, and who waits for ever", async () => {
-    const code = `setTimeout(() => group.lock("bus", () => { throw new Error("<b>no answer</b>"); }),
-      clock.id === "a" ? 5000 : 20000);`;
+    const code = `var ask = () => group.lock("bus", () => { throw new Error("<b>no answer</b>"); });
+      (clock.id === "a" ? [5000] : [20000, 40000]).forEach((afterMs) => setTimeout(ask, afterMs));`;
     const { page, errors } = await reportOf(group(code, { duration: "5min" }));
     const locks = page.locator("#locks");
     await textOf(locks.locator("tbody")).toMatch(
