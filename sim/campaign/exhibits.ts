@@ -32,6 +32,8 @@ export class Exhibits {
   runOnly(batch: Batch): RunResult {
     const recorder = this.paths.report === undefined ? undefined : new Recorder(batch.scenario);
     const run = watch(batch, batch.seeds.first, this.paths.log, recorder);
+    // The mutex's probe changes no timing, but moves the moments at which variables are counted.
+    if (run.recording?.parts.mutexes) run.result = watch(batch, batch.seeds.first).result;
     // A failure is played again, by recorders that know when it comes.
     if (run.result.ok) this.passed.push(run);
     else this.failed.push({ batch, result: run.result });

@@ -11,8 +11,9 @@ import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
 import { expectationsSection, violationsSection } from "./findings.js";
 import { breachedGroups, otherGroups } from "./group-sections.js";
+import { mutexSection } from "./mutex/section.js";
 import { orderSection } from "./order.js";
-import { peersSection } from "./peers.js";
+import { peersSection, theoremSection } from "./peers.js";
 import { RunView, type Section } from "./run-view.js";
 import { runsSection } from "./runs.js";
 import { stabilitySection } from "./stability.js";
@@ -26,9 +27,11 @@ const SECTIONS: Section[] = [
   expectationsSection,
   ...breachedGroups,
   leadingActivity,
+  mutexSection,
   peersSection,
-  anomaliesSection,
+  theoremSection,
   orderSection,
+  anomaliesSection,
   (view) => (view.run.peers ? undefined : timeSection(view)),
   ...otherGroups,
   ...otherActivity,

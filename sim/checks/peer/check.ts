@@ -30,7 +30,10 @@ export function checkPeers(trial: PeerTrial): Check | undefined {
   return peers && new PeerWatch(trial, peers);
 }
 
-class PeerWatch extends ClockWatch<PeerJudge> {
+export class PeerWatch extends ClockWatch<PeerJudge> {
+  /** For the report: what `readOffsets` gives, each second and on both sides of each jump. */
+  onOffsets?: (offsetsMs: number[]) => void;
+  onJump?: (index: number, byMs: number) => void;
   private readonly neighbours: number[][];
   private readonly arcs: Arcs;
   private readonly peaks = new Peaks();
@@ -80,6 +83,7 @@ class PeerWatch extends ClockWatch<PeerJudge> {
     const offsetsMs = this.readOffsets();
     this.record(offsetsMs.with(node.index, offsetsMs[node.index] - judge.jumpedMs));
     this.record(offsetsMs);
+    this.onJump?.(node.index, judge.jumpedMs);
     judge.jumpedMs = 0;
   }
 
@@ -167,6 +171,7 @@ class PeerWatch extends ClockWatch<PeerJudge> {
   private record(offsetsMs: number[]): void {
     const { queue, scenario } = this.trial.world;
     const atMs = queue.nowMs;
+    this.onOffsets?.(offsetsMs);
     const shownMs = offsetsMs.filter((offsetMs) => !Number.isNaN(offsetMs));
     if (shownMs.length < 2) return;
     const [highMs, lowMs] = [Math.max(...shownMs), Math.min(...shownMs)];

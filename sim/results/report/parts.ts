@@ -5,7 +5,9 @@ import { PinRecorder } from "./pin-recorder.js";
 import { SkewRecorder } from "./skew-recorder.js";
 import { CutRecorder } from "./cut-recorder.js";
 import { LockRecorder } from "./lock-recorder.js";
+import { MutexRecorder } from "./mutex/recorder.js";
 import type { PartContext, PartRecorder } from "./part.js";
+import { PeerRecorder } from "./peer-recorder.js";
 import { ReplicaRecorder } from "./replica-recorder.js";
 
 export const PARTS = {
@@ -16,6 +18,8 @@ export const PARTS = {
   locks: (context: PartContext) => new LockRecorder(context),
   replicas: (context: PartContext) => new ReplicaRecorder(context),
   cuts: (context: PartContext) => new CutRecorder(context),
+  mutexes: (context: PartContext) => new MutexRecorder(context),
+  peers: (context: PartContext) => new PeerRecorder(context),
 } satisfies Record<string, (context: PartContext) => PartRecorder<unknown>>;
 
 type DataOf<Start> = Start extends (context: PartContext) => PartRecorder<infer Data>

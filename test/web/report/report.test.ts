@@ -1,19 +1,10 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { type ReportRun, writeReport } from "../../../sim/results/report/index.js";
-import { PATIENTLY, scratchFolder } from "../../support/scratch.js";
+import { PATIENTLY } from "../../support/scratch.js";
 import { sabotaged } from "../../sim/run.js";
 import { recorded } from "../../sim/results/report/recorded.js";
 import { describeInBrowser } from "../../support/browser.js";
-import { textOf, topOf } from "./shown.js";
-
-function fileOf(...runs: ReportRun[]): string {
-  const folder = scratchFolder();
-  writeReport(join(folder, "out/report.html"), runs);
-  return pathToFileURL(join(folder, "out/report.html")).href;
-}
+import { fileOf, textOf, topOf } from "./shown.js";
 
 async function reportOfWires(duration: string): Promise<string> {
   const app = "sim/bundled/anomaly.js";

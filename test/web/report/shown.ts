@@ -1,7 +1,10 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type ReportRun, writeReport } from "../../../sim/results/report/index.js";
 /** Assertions on what a page shows, which wait for it. */
 import type { Locator } from "playwright-core";
 import { expect } from "vitest";
-import { PATIENTLY } from "../../support/scratch.js";
+import { PATIENTLY, scratchFolder } from "../../support/scratch.js";
 
 export const textOf = (locator: Locator) =>
   expect.poll(async () => (await locator.innerText()).replaceAll("\u00a0", " "), PATIENTLY);
@@ -18,4 +21,10 @@ export function topOf(panel: Locator, name: string) {
     return at < 0 ? -1 : at / pixels.length;
   };
   return expect.poll(() => panel.locator("canvas").evaluate(find, `--${name}`), PATIENTLY);
+}
+
+export function fileOf(...runs: ReportRun[]): string {
+  const folder = scratchFolder();
+  writeReport(join(folder, "out/report.html"), runs);
+  return pathToFileURL(join(folder, "out/report.html")).href;
 }

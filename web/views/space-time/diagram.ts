@@ -11,17 +11,31 @@ import { type Axis, type Lane, type Mark, Marks } from "./marks.js";
 import { isDense, Painter } from "./paint.js";
 import { Readout } from "./readout.js";
 import { nearest, Scene } from "./scene.js";
+import { TIME_OF_DAY, type TimeScale, timeSince } from "./time-scale.js";
 import { Viewport } from "./viewport.js";
 
 export interface SpaceTimeOptions {
   /** It follows the newest events until it is paused. Otherwise it opens at the first. */
   isLive?: boolean;
-  /** Must show milliseconds. The time of day, unless this is given. */
-  formatTime?: (timeMs: number) => string;
+  /** Times count from this. Without it, they are times of day. */
+  startMs?: number;
+  /** The events' times are the simulator's own, not bounds. */
+  hasTrueTime?: boolean;
+  laneHeightPx?: number;
+  /** Called with A, or A and B, whenever they change. */
+  onPick?: (picks: StampedEvent[]) => void;
   /** More for the toolbar, such as export buttons. */
   actions?: Node[];
   /** Called at each draw that reaches back past the first event. */
   onWantOlder?: () => void;
+}
+
+/** Events to bring into view. They stay there through a change of layout or of width. */
+export interface Stretch {
+  events: StampedEvent[];
+  axis: Axis;
+  /** The least room for a step of Lamport time. The end of the stretch may then be out of view. */
+  stepPxMin?: number;
 }
 
 const KEYS_HELP =
@@ -29,22 +43,17 @@ const KEYS_HELP =
   "plus and minus zoom, Page Up and Page Down pan, Home and End go to either end.";
 /** How far from the edge the first and the newest event sit, as a fraction of the width. */
 const MARGIN = 0.04;
+/** Room for the texts at the ends of a stretch. */
+const STRETCH_MARGIN_PX = 50;
 /** Reports arrive a little out of order, so the newest is looked for among this many. */
 const NEWEST_AMONG = 16;
-
-const timeOfDay = new Intl.DateTimeFormat("en-GB", {
-  hour: "2-digit",
-  minute: "2-digit",
-  second: "2-digit",
-  fractionalSecondDigits: 3,
-});
 
 export class SpaceTimeDiagram {
   readonly element: HTMLElement;
   private readonly canvas = element("canvas", "");
   private readonly controls: Controls;
   private readonly readout: Readout;
-  private readonly formatTime: (timeMs: number) => string;
+  private readonly timeScale: TimeScale;
   private readonly marks = new Marks();
   private readonly viewports = { time: new Viewport(12_000, 2), lamport: new Viewport(30, 4) };
   private events: readonly StampedEvent[] = [];
@@ -54,16 +63,15 @@ export class SpaceTimeDiagram {
   private cursor: Mark | undefined;
   private counts = this.marks.relateTo(undefined);
   /** What the view keeps in sight as events come, until the reader moves it. */
-  private anchor: "first" | "newest" | "all" | undefined;
+  private anchor: "first" | "newest" | "all" | Stretch | undefined;
   private isDrawDue = false;
+  private isPickDue = false;
 
   constructor(private readonly options: SpaceTimeOptions = {}) {
-    // Zooming out can show times that no date has.
-    this.formatTime =
-      options.formatTime ?? ((ms) => (Math.abs(ms) > 8.64e15 ? "" : timeOfDay.format(ms)));
+    this.timeScale = options.startMs === undefined ? TIME_OF_DAY : timeSince(options.startMs);
     this.anchor = options.isLive ? "newest" : "first";
     this.controls = createControls(options.isLive ?? false, options.actions ?? []);
-    this.readout = new Readout(this.formatTime);
+    this.readout = new Readout(this.timeScale.format, options.hasTrueTime ?? false);
     Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaLabel: KEYS_HELP });
     this.element = element(
       "div",
@@ -83,6 +91,26 @@ export class SpaceTimeDiagram {
     this.chooseLanes();
     this.chooseAxis();
     this.setPicks(this.picks.filter(({ event }) => this.marks.of(event)));
+  }
+
+  show(stretch: Stretch): void {
+    this.controls.filter.value = "";
+    this.controls.axis.value = stretch.axis;
+    this.chooseLanes();
+    this.chooseAxis();
+    this.jumpTo(stretch);
+    this.requestDraw();
+  }
+
+  /** The view moves only if it must, to show the last of them. */
+  pickEvents(events: StampedEvent[]): void {
+    this.cursor = undefined;
+    this.setPicks(this.marksOf(events));
+    this.isPickDue = true;
+  }
+
+  private marksOf(events: StampedEvent[]): Mark[] {
+    return events.flatMap((event) => this.marks.of(event) ?? []);
   }
 
   private listen(): void {
@@ -146,7 +174,13 @@ export class SpaceTimeDiagram {
   }
 
   private scene(): Scene {
-    return new Scene(this.lanes, this.axis, this.viewport, this.canvas.clientWidth);
+    return new Scene(
+      this.lanes,
+      this.axis,
+      this.viewport,
+      this.canvas.clientWidth,
+      this.options.laneHeightPx,
+    );
   }
 
   private chooseLanes(): void {
@@ -183,6 +217,7 @@ export class SpaceTimeDiagram {
   private setPicks(picks: Mark[]): void {
     this.picks = picks;
     this.counts = this.marks.relateTo(picks[0]);
+    this.options.onPick?.(picks.map(({ event }) => event));
     this.requestDraw();
   }
 
@@ -207,7 +242,7 @@ export class SpaceTimeDiagram {
     viewport.place(this.cursor[axis], Math.min(Math.max(fraction, MARGIN), 1 - MARGIN));
   }
 
-  private jumpTo(anchor: "first" | "newest" | "all"): void {
+  private jumpTo(anchor: "first" | "newest" | "all" | Stretch): void {
     this.anchor = anchor;
     this.cursor = undefined;
   }
@@ -232,7 +267,9 @@ export class SpaceTimeDiagram {
     const focus = this.cursor ?? this.picks.at(-1);
     const focusFraction = focus ? this.viewport.fractionOf(focus[this.axis]) : 0.5;
     const fraction = atFraction ?? (focusFraction >= 0 && focusFraction <= 1 ? focusFraction : 0.5);
-    if (atFraction !== undefined || this.anchor === "all") this.anchor = undefined;
+    if (atFraction !== undefined || this.anchor === "all" || typeof this.anchor === "object") {
+      this.anchor = undefined;
+    }
     this.viewport.zoom(factor, fraction, 4 * Math.max(last - first, 10));
     this.requestDraw();
   }
@@ -254,6 +291,29 @@ export class SpaceTimeDiagram {
     if (anchor === "all") viewport.fit(...this.extent());
     if (anchor === "first") viewport.place(this.extent()[0], MARGIN);
     if (anchor === "newest") viewport.place(this.extent(this.newest())[1], 1 - MARGIN);
+    if (typeof anchor === "object") this.fitStretch(anchor);
+  }
+
+  private fitStretch({ events, stepPxMin }: Stretch): void {
+    const { viewport, axis } = this;
+    const { plotWidthPx } = this.scene();
+    const [first, last] = this.extent(this.marksOf(events));
+    const margin = Math.min(STRETCH_MARGIN_PX / plotWidthPx, 0.1);
+    const pad = ((last - first) * margin) / (1 - 2 * margin);
+    viewport.fit(first - pad, last + pad);
+    if (axis === "time" || stepPxMin === undefined || viewport.span * stepPxMin <= plotWidthPx)
+      return;
+    viewport.span = plotWidthPx / stepPxMin;
+    viewport.place(first, margin);
+  }
+
+  private revealPick(): void {
+    const value = this.picks.at(-1)?.[this.axis];
+    this.isPickDue = false;
+    if (value === undefined || Math.abs(this.viewport.fractionOf(value) - 0.5) <= 0.5 - MARGIN)
+      return;
+    this.anchor = undefined;
+    this.viewport.place(value, 0.5);
   }
 
   /** By arrival, so that one event with a wild time cannot hold the view for good. */
@@ -275,9 +335,14 @@ export class SpaceTimeDiagram {
     this.isDrawDue = false;
     if (this.canvas.clientWidth === 0) return;
     this.settle();
+    if (this.isPickDue) this.revealPick();
     const scene = this.scene();
     const emphasis = { picks: this.picks, cursor: this.cursor };
-    new Painter(this.canvas, scene).paint(emphasis, this.formatTime);
+    new Painter(this.canvas, scene).paint(
+      emphasis,
+      this.timeScale,
+      this.options.hasTrueTime ?? false,
+    );
     this.readout.show(emphasis, this.counts);
     this.controls.pause.ariaPressed = String(!this.isFollowing);
     setText(this.controls.status, describeScene(scene, this.marks));

@@ -6,6 +6,31 @@ import { compareNames } from "../format.js";
 export type Axis = "time" | "lamport";
 export type Relation = ReturnType<typeof compare>;
 
+/** A line's colour in theme.css, and its dashes. */
+export interface Stroke {
+  colour: string;
+  dashes?: number[];
+  widthPx?: number;
+}
+
+/** How to draw an event that is more than a stamp. Its colours stay, whatever is picked. */
+export interface Look {
+  /** In place of the usual words. */
+  description: string;
+  /** Written beside it, in place of its label. */
+  text?: string;
+  colour?: string;
+  shape?: "dot" | "diamond" | "cross";
+  /** Of the arrow that it receives. */
+  arrow?: Stroke;
+  /** A bar runs along the line to that event, or on past the last. */
+  bar?: { colour: string; until: StampedEvent | undefined };
+}
+
+export interface DrawnEvent extends StampedEvent {
+  look?: Look;
+}
+
 export interface Lane {
   node: string;
   /** By Lamport time. */
@@ -15,10 +40,11 @@ export interface Lane {
 }
 
 export interface Mark extends Record<Axis, number> {
-  event: StampedEvent;
+  event: DrawnEvent;
   lane: Lane;
   /** A receipt's send, if that is held too. */
   send: Mark | undefined;
+  bar: { until: Mark | undefined } | undefined;
   /** To the first pick. */
   relation: Relation | undefined;
   /** False once its event has left the list. */
@@ -56,6 +82,8 @@ export class Marks {
     for (const mark of this.all) {
       mark.lane.marks.push(mark);
       if (mark.event.send) mark.send ??= this.markByKey.get(keyOf(mark.event.send));
+      const bar = mark.event.look?.bar;
+      if (bar) mark.bar = { until: bar.until && this.of(bar.until) };
     }
     for (const { node, marks } of this.laneByNode.values()) {
       if (marks.length === 0) this.laneByNode.delete(node);
@@ -88,6 +116,7 @@ export class Marks {
       lamport,
       time: NaN,
       send: undefined,
+      bar: undefined,
       relation: undefined,
       isHeld: true,
     };

@@ -20,7 +20,10 @@ export class Readout {
   private readonly pointed = element("p", "space-time-pointed");
   readonly element = element("div", "space-time-readout", this.pointed);
 
-  constructor(private readonly formatTime: (timeMs: number) => string) {
+  constructor(
+    private readonly formatTime: (timeMs: number) => string,
+    private readonly hasTrueTime: boolean,
+  ) {
     for (const [name, each] of Object.entries(this.rows)) each.dataset.row = name;
     this.element.append(element("dl", "", ...Object.values(this.rows)));
     this.element.ariaLive = "polite";
@@ -36,7 +39,7 @@ export class Readout {
       concurrent: a && formatCount(counts.concurrent),
       b: b && describeEvent(b, this.formatTime),
       vectors: b && relationByVectors(a.stamp, b.stamp),
-      time: b && relationByTime(a.stamp, b.stamp),
+      time: b && !this.hasTrueTime ? relationByTime(a.stamp, b.stamp) : undefined,
     };
     for (const [name, each] of Object.entries(this.rows)) {
       const text = texts[name as keyof typeof texts];

@@ -5,6 +5,8 @@ import type { Viewport } from "./viewport.js";
 const AXIS_HEIGHT_PX = 22;
 const TOP_PX = 8;
 const REACH_PX = 14;
+const NAME_MARGIN_PX = 26;
+const LETTER_PX = 7;
 
 export class Scene {
   readonly leftPx: number;
@@ -15,16 +17,20 @@ export class Scene {
   readonly marks: Mark[] = [];
   /** Those whose arrow crosses the window, even if neither end is in it. */
   readonly receipts: Mark[] = [];
+  readonly bars: { from: Mark; until: Mark | undefined }[] = [];
 
   constructor(
     readonly lanes: Lane[],
     readonly axis: Axis,
     readonly viewport: Viewport,
     readonly widthPx: number,
+    laneHeightPxMax = 36,
   ) {
-    this.leftPx = Math.min(150, Math.round(widthPx * 0.3));
+    const namePx =
+      NAME_MARGIN_PX + LETTER_PX * Math.max(...lanes.map(({ node }) => node.length), 0);
+    this.leftPx = Math.min(150, Math.round(widthPx * 0.3), namePx);
     this.plotWidthPx = Math.max(widthPx - this.leftPx, 1);
-    this.laneHeightPx = Math.round(Math.min(Math.max(480 / lanes.length, 16), 36));
+    this.laneHeightPx = Math.round(Math.min(Math.max(480 / lanes.length, 16), laneHeightPxMax));
     this.bottomPx = TOP_PX + lanes.length * this.laneHeightPx;
     this.heightPx = this.bottomPx + AXIS_HEIGHT_PX;
 
@@ -33,6 +39,7 @@ export class Scene {
       for (const mark of lane.marks) {
         const at = this.valueOf(mark);
         if (at >= from && at <= to) this.marks.push(mark);
+        if (mark.bar && at <= to) this.bars.push({ from: mark, ...mark.bar });
         if (mark.event.kind !== "receive") continue;
         const sentAt = this.valueOf(mark.send ?? mark);
         if (Math.max(at, sentAt) >= from && Math.min(at, sentAt) <= to) this.receipts.push(mark);

@@ -1,8 +1,8 @@
 /** What the diagram says of one event, and of two. */
 import { compare, compareTime } from "../../../firmware/core/order/compare.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
-import type { StampedEvent } from "../../../gateway/services/events/event.js";
 import { formatBound, formatMs } from "../format.js";
+import type { DrawnEvent } from "./marks.js";
 
 const BY_VECTORS = {
   before: "A happened before B, so it could have caused B.",
@@ -32,9 +32,10 @@ export function relationByTime(a: Stamp, b: Stamp): string {
 }
 
 export function describeEvent(
-  { kind, label, stamp, send }: StampedEvent,
+  { kind, label, stamp, send, look }: DrawnEvent,
   formatTime: (timeMs: number) => string,
 ): string {
+  if (look) return look.description;
   const quoted = label === null ? undefined : `“${label}”`;
   const action = {
     local: `noted ${quoted ?? "an event"}`,
