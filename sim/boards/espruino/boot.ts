@@ -6,6 +6,7 @@ import type { Board } from "./board.js";
 import type { Chip } from "../../../toolchain/boards/chips.js";
 import { formatLine, toText } from "./format.js";
 import { createGlobals } from "./globals.js";
+import { BAD_CALLBACK, isFailedCall } from "./late-errors.js";
 import { LocalTime } from "./local-time.js";
 import { Memory } from "./memory/memory.js";
 import { BootSurroundings } from "./surroundings.js";
@@ -36,6 +37,8 @@ const ENDLESS_EVENTS = "Events raise each other without end, so the script never
 /** Espruino's input queue overflows too, and sooner. */
 const WAITING_JOBS_MAX = 100_000;
 
+const STACK_LENGTH_MAX = 20_000;
+
 /** Thrown through the script, since a call that cuts the power does not return. */
 const POWER_DOWN = Symbol("power down");
 
@@ -63,6 +66,7 @@ export class Boot {
   private wakePin: WakePin | undefined;
   /** A thrown string has no stack of its own. */
   private lastThrow: { value: unknown; stack?: string } | undefined;
+  private badCallbackStack: string | undefined;
 
   readonly hooks: Hooks = {
     hot: {},
@@ -74,7 +78,16 @@ export class Boot {
     runaway: this.runaway,
     work: new WorkMeter(),
     thrown: (value) => {
-      this.lastThrow = { value, stack: new Error().stack };
+      // The firmware and promises pass on what they catch, far from the line that first threw it.
+      const earlier = this.lastThrow?.value === value ? this.lastThrow?.stack : "";
+      this.lastThrow = {
+        value,
+        stack: `${new Error().stack}\n${earlier}`.slice(0, STACK_LENGTH_MAX),
+      };
+      return value;
+    },
+    callback: (value) => {
+      if (typeof value !== "function") this.badCallbackStack = new Error().stack;
       return value;
     },
   };
@@ -251,13 +264,17 @@ export class Boot {
   private describe(error: unknown): string {
     const { stack, message } = Object(error) as Partial<Error>;
     const thrownAt = this.lastThrow?.value === error ? this.lastThrow?.stack : undefined;
-    const frames = String(stack ?? thrownAt).split("\n");
-    const placesIn = (isFirmware: boolean): (string | undefined)[] =>
-      frames.flatMap((frame) =>
-        [...this.programs]
-          .filter(({ kind }) => kind !== "probe" && (kind === "firmware") === isFirmware)
-          .map((program) => program.locate(frame)),
-      );
+    const placesIn = (isFirmware: boolean, frames = stack ?? thrownAt): (string | undefined)[] =>
+      String(frames)
+        .split("\n")
+        .flatMap((frame) =>
+          [...this.programs]
+            .filter(({ kind }) => kind !== "probe" && (kind === "firmware") === isFirmware)
+            .map((program) => program.locate(frame)),
+        );
+    const isLate = !placesIn(false).some(Boolean) && isFailedCall(String(message));
+    const givenAt = isLate && placesIn(false, this.badCallbackStack ?? "").find(Boolean);
+    if (givenAt) return `${givenAt}: ${BAD_CALLBACK}`;
     const place = [...placesIn(false), ...placesIn(true)].find(Boolean) ?? this.lastPlace?.();
     const text = message === undefined ? formatLine([error]) : String(error);
     return `${place ? `${place}: ` : ""}${toText(text).replace(/\$(scope|lenient|global)\.|\$memory\.\w+/g, "")}`;

@@ -65,7 +65,7 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
   const { realm, chip } = boot;
   const { profile, settings } = boot.board.options;
   return {
-    Promise: promiseClass(realm),
+    Promise: promiseClass(realm, boot.hooks.thrown),
     Date: dateClass(realm.natives, () => boot.time.readS() * 1000, zone),
     eval: (code: unknown) => (typeof code === "string" ? evaluator(boot, code)() : code),
     process: apiObject(UNEMULATED.process, {

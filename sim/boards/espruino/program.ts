@@ -38,6 +38,7 @@ export interface Hooks {
   runaway: { turn(): void; slowStep(): void };
   work: WorkMeter;
   thrown(value: unknown): unknown;
+  callback(value: unknown): unknown;
 }
 
 export type Exports = Record<string, unknown>;

@@ -5,7 +5,7 @@ import type { Realm } from "./realm.js";
 type Settle = (value?: unknown) => void;
 type Reaction = ((value: unknown) => unknown) | undefined;
 
-export function promiseClass(realm: Realm): object {
+export function promiseClass(realm: Realm, thrown: (value: unknown) => unknown): object {
   return class BoardPromise {
     #outcome?: { isFulfilled: boolean; value: unknown };
     #waiting: (() => void)[] = [];
@@ -92,6 +92,7 @@ export function promiseClass(realm: Realm): object {
       this.#outcome = { isFulfilled, value };
       for (const react of this.#waiting.splice(0)) realm.defer(react);
       if (isFulfilled) return;
+      thrown(value);
       realm.defer(() => {
         if (!this.#isHandled) throw value;
       });

@@ -4,6 +4,7 @@ import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
 import { type Counter, countWork } from "../work/count-work.js";
 import { Insertions } from "./insertions.js";
+import { doubtfulCallback } from "./late-errors.js";
 import { type Installed, MemoryPass } from "./memory/pass.js";
 import type { Outline } from "./memory/shapes.js";
 import { callOperators } from "./operator-pass.js";
@@ -26,7 +27,7 @@ const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
 const FUNCTION = /^(FunctionDeclaration|(Arrow)?FunctionExpression)$/;
 const TURN = "$hooks.runaway.turn()";
 
-/** A `guarded` script has its loops and calls counted, its throws located and its `this` confined. */
+/** A `guarded` script has its loops and calls counted, its callbacks noted and its `this` confined. */
 export function rewrite(
   source: string,
   installed: Installed,
@@ -55,6 +56,8 @@ export function rewrite(
       const key = parent.type === "Property" && parent.shorthand ? `${node.name}:` : "";
       insertions.prefix(node, ` ${key}${owner}.`);
     }
+    if (node.type === "ThrowStatement")
+      insertions.surround(node.argument, " $hooks.thrown((", "))");
     if (!guarded) return;
     if (LOOP.test(node.type) && "body" in node)
       insertions.surround(node.body as Node, `{${TURN};`, "}");
@@ -68,8 +71,8 @@ export function rewrite(
         if (block) insertions.begin(block, "$hooks.runaway.slowStep();");
       }
     }
-    if (node.type === "ThrowStatement")
-      insertions.surround(node.argument, " $hooks.thrown((", "))");
+    const callback = doubtfulCallback(node);
+    if (callback) insertions.surround(callback, " $hooks.callback((", "))");
     if (node.type === "ThisExpression") {
       const followsNew = /\bnew\s+$/.test(source.slice(Math.max(node.start - 40, 0), node.start));
       insertions.surround(node, followsNew ? "($self(" : "$self(", followsNew ? "))" : ")");

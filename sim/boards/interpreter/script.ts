@@ -4,6 +4,7 @@ import type { AnyNode, Identifier, Node, SourceLocation } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { analyseScopes, parseScript } from "../../../toolchain/syntax-tree.js";
 import { Insertions } from "../espruino/insertions.js";
+import { doubtfulCallback, isRejection } from "../espruino/late-errors.js";
 import type { Source } from "../espruino/program.js";
 import { countWork } from "../work/count-work.js";
 
@@ -45,12 +46,13 @@ export class Script {
     this.insertions = insertions;
     this.map = source.sourceMap ? new TraceMap(source.sourceMap) : undefined;
 
-    const lineOf = (node: Node): string => {
+    const numberOf = (node: Node): number | string => {
       const { line, column } = (node.loc as SourceLocation).start;
       const place = this.placeOf(line, column)?.replace(/:\d+$/, "");
-      // It starts with a name even in a helper that the build added, so that it can start a statement.
-      return `$line=${place ? lines.numberOf(place) : "$line"},`;
+      return place ? lines.numberOf(place) : "$line";
     };
+    // It starts with a name even in a helper that the build added, so that it can start a statement.
+    const lineOf = (node: Node): string => `$line=${numberOf(node)},`;
     const ownerOf = (name: string, parent: AnyNode): string | undefined => {
       if (kind === "firmware") return name === "console" ? "$firmware" : undefined;
       if (kind === "stubs" && (name === "exports" || name === "module")) return "$stubs";
@@ -66,10 +68,16 @@ export class Script {
         const key = parent.type === "Property" && parent.shorthand ? `${node.name}:` : "";
         if (owner) insertions.prefix(node, ` ${key}${owner}.`);
       }
+      // A thrown string has no stack of its own. Firmware that throws a name is passing it on.
+      if (node.type === "ThrowStatement" && kind !== "firmware")
+        insertions.surround(node.argument, " $thrown((", `),${numberOf(node)})`);
+      else if (node.type === "ThrowStatement" && node.argument.type !== "Identifier")
+        insertions.surround(node.argument, " $thrown((", "))");
       if (kind === "firmware") return;
-      // A thrown string has no stack of its own.
-      if (node.type === "ThrowStatement")
-        insertions.surround(node.argument, `(${lineOf(node)}`, ")");
+      if (isRejection(ancestors as AnyNode[]))
+        insertions.surround(node, " $thrown(", `,${numberOf(node)})`);
+      const callback = doubtfulCallback(node);
+      if (callback) insertions.surround(callback, " $callback((", `),${numberOf(callback)})`);
       // What it runs is not counted, and may never return.
       const isEval = node.type === "CallExpression" && (node.callee as Identifier).name === "eval";
       if (isEval && node.arguments[0]) insertions.surround(node.arguments[0], "($pause(),", ")");

@@ -2,6 +2,7 @@
 import type { Boot } from "../espruino/boot.js";
 import { toStoredJson, withQuotedKeys } from "../espruino/storage.js";
 import { toText } from "../espruino/format.js";
+import { BAD_CALLBACK, isFailedCall } from "../espruino/late-errors.js";
 import { notEmulated } from "../espruino/not-emulated.js";
 import type { Source } from "../espruino/program.js";
 import type { Flash } from "./flash.js";
@@ -33,6 +34,8 @@ export class Session implements LinkListener {
   private readonly taskCallbacks = new Set<() => void>();
   private isOver = false;
   private line = 0;
+  private thrownLine = 0;
+  private badCallbackLine = 0;
   /** The work of this handler, its stubs' included. */
   private handlerUs = 0;
   private hasBallast = true;
@@ -145,7 +148,11 @@ export class Session implements LinkListener {
         throw notEmulated(first);
       case "failed":
         if (first === TOO_DEEP) this.halt(first, second);
-        return boot.backend.fail(this.describe(first, second));
+        return boot.backend.fail(this.describeUncaught(first, second));
+      case "thrown":
+        return void (this.thrownLine = first ?? this.line);
+      case "badCallback":
+        return void (this.badCallbackLine = first);
       case "pause":
         if (!this.hasBallast) this.checkMemory();
         return void (this.handlerUs += first);
@@ -188,12 +195,18 @@ export class Session implements LinkListener {
     this.boot.powerDown(Infinity);
   }
 
-  private describe(text: string, stack = ""): string {
+  private describeUncaught(text: string, stack = ""): string {
+    const { flash } = this;
+    const givenAt = flash.lines.places[this.badCallbackLine];
+    const isLate = flash.placesIn(stack, false).length === 0 && isFailedCall(text);
+    if (isLate && givenAt) return `${givenAt}: ${BAD_CALLBACK}`;
+    return this.describe(text, stack, this.thrownLine || this.line);
+  }
+
+  private describe(text: string, stack = "", line = this.line): string {
     const { flash } = this;
     const place =
-      flash.placesIn(stack, false)[0] ??
-      flash.placesIn(stack, true)[0] ??
-      flash.lines.places[this.line];
+      flash.placesIn(stack, false)[0] ?? flash.placesIn(stack, true)[0] ?? flash.lines.places[line];
     return `${place ? `${place}: ` : ""}${toText(text)}`;
   }
 

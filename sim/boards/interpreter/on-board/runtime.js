@@ -43,6 +43,16 @@ global.$unsized = function (data) {
   return data;
 };
 
+global.$thrown = function (value, line) {
+  tellHost("thrown", [line]);
+  return value;
+};
+
+global.$callback = function (value, line) {
+  if (typeof value !== "function") tellHost("badCallback", [line]);
+  return value;
+};
+
 function fail(error) {
   tellHost("failed", [
     error instanceof Object && !error.message ? stringify(error) : "" + error,
