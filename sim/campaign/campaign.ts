@@ -1,6 +1,6 @@
 /** Runs what `driftlock sim` was asked for, and sends each result where it should go. */
 import type { JunitFile } from "../results/output/junit.js";
-import { formatShrunk, replayCommand } from "../results/output/replay.js";
+import { describeShrunk, formatFewest, replayCommand } from "../results/output/replay.js";
 import { Summary } from "../results/output/summary.js";
 import {
   counted,
@@ -92,12 +92,15 @@ export class Campaign {
 
   /** Each part is printed as soon as it is known, since shrinking takes many more runs. */
   private async explain(batch: Batch, result: RunResult, fresh: Failure[]): Promise<string[]> {
-    const { shrink, json } = this.options;
+    const { shrink, json, report } = this.options;
     const parts = [`Replay: ${replayCommand(batch, result.seed)}`];
     if (fresh.length > 0) await this.say(parts[0]);
-    if (!shrink || result.faults.length === 0 || (json && !this.junit)) return parts;
+    if (!shrink || result.faults.length === 0 || (json && !this.junit && !report)) return parts;
     for (const failure of fresh) {
-      const text = formatShrunk(batch, result, shrinkFailure(batch.scenario, result, failure));
+      const shrunk = shrinkFailure(batch.scenario, result, failure);
+      const fewest = describeShrunk(batch, result, shrunk);
+      this.exhibits.addFewest(result, fewest);
+      const text = formatFewest(fewest, shrunk.failure);
       parts.push(text);
       await this.say(text);
     }

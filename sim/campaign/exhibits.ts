@@ -1,6 +1,6 @@
 /** `--log` and `--report`. They cannot hold every run of many, so they hold the telling ones. */
 import { LogFile } from "../results/output/log-file.js";
-import { replayCommand } from "../results/output/replay.js";
+import { type Fewest, replayCommand } from "../results/output/replay.js";
 import {
   failuresOf,
   Recorder,
@@ -22,6 +22,7 @@ interface Run {
 export class Exhibits {
   private readonly failed: Run[] = [];
   private readonly passed: Run[] = [];
+  private readonly fewest = new WeakMap<RunResult, Fewest[]>();
   private runCount = 0;
   private failedCount = 0;
   private isOnlyRunWatched = false;
@@ -48,6 +49,10 @@ export class Exhibits {
     const runs = result.ok ? this.passed : this.failed;
     const countMax = this.paths.report === undefined ? 1 : LISTED_RUNS_MAX;
     if (runs.length < countMax || result.seed === batch.seeds.first) runs.push({ batch, result });
+  }
+
+  addFewest(result: RunResult, fewest: Fewest): void {
+    this.fewest.set(result, [...(this.fewest.get(result) ?? []), fewest]);
   }
 
   /** Returns what the user should know about the files. */
@@ -86,7 +91,8 @@ export class Exhibits {
         const recorder = new Recorder(batch.scenario, failuresOf(result), 1 / chartedCount);
         ({ recording } = watch(batch, result.seed, undefined, recorder));
       }
-      return { name: batch.name, replay: replayCommand(batch, result.seed), result, recording };
+      const replay = replayCommand(batch, result.seed);
+      return { name: batch.name, replay, fewest: this.fewest.get(result), result, recording };
     });
   }
 }

@@ -35,16 +35,23 @@ export function failuresOf({ violations, expectations }: RunResult): Failure[] {
   ];
 }
 
-/** The same, but what went wrong alike on several boards is there once, as it first happened. */
+/** The same, but what went wrong alike on several boards is there once. */
 export function distinctFailuresOf(result: RunResult): Failure[] {
-  const alike = new Map<string, Failure[]>();
-  for (const failure of failuresOf(result)) {
-    const key = `${failure.kind} ${failure.message.replace(` on ${failure.nodes[0]};`, ";")}`;
-    alike.set(key, [...(alike.get(key) ?? []), failure]);
+  return mergeAlike(failuresOf(result), ({ kind }) => kind).map(withText);
+}
+
+/** Of those with one kind and one message, keeps the first, with the boards of all. */
+export function mergeAlike<Item extends { message: string; nodes: string[] }>(
+  items: Item[],
+  kindOf: (item: Item) => string,
+): Item[] {
+  const merged = new Map<string, Item>();
+  for (const item of items) {
+    const key = `${kindOf(item)} ${item.message.replace(` on ${item.nodes[0]};`, ";")}`;
+    const first = merged.get(key) ?? item;
+    merged.set(key, { ...first, nodes: [...new Set([...first.nodes, ...item.nodes])] });
   }
-  return Array.from(alike.values(), (failures) =>
-    withText({ ...failures[0], nodes: [...new Set(failures.flatMap(({ nodes }) => nodes))] }),
-  );
+  return [...merged.values()];
 }
 
 /** Places in `nodes`: those that broke a promise, were blamed, never synced, or erred the most. */

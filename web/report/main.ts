@@ -6,6 +6,7 @@ import { formatCount } from "../views/format.js";
 import { badge } from "../views/labels.js";
 import { onThemeChange } from "../views/theme.js";
 import { leadingActivity, otherActivity } from "./activity-sections.js";
+import { type Address, followAddress } from "./address.js";
 import { anomaliesSection } from "./anomalies.js";
 import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
@@ -43,11 +44,43 @@ const SECTIONS: Section[] = [
 const data: PageData = JSON.parse(byId("data").textContent);
 const runElement = element("div", "");
 let view: RunView | undefined;
+let runIndex = -1;
+let isFollowing = false;
+const visit = followAddress(show);
+const runs = runsSection(data.runs, (run) => {
+  visit({ run });
+  show({ run });
+});
+
+function show({ run, board, atMs }: Address): void {
+  if (data.runs.total === 0) return;
+  const index = run !== undefined && run in data.runs.items ? run : 0;
+  if (index !== runIndex) showRun(data.runs.items[index]);
+  runIndex = index;
+  runs.mark(index);
+  if (view && (board !== undefined || atMs !== undefined)) {
+    // An address rounds its time, and sections know a failure by its exact one.
+    const failure = view.run.failures.find(
+      (each) => each.nodes[0] === board && Math.abs(each.atMs - (atMs ?? NaN)) <= 0.5,
+    );
+    isFollowing = true;
+    view.emit("focus", board, failure?.atMs ?? atMs);
+    isFollowing = false;
+    return;
+  }
+  view?.zoomTo({ fromMs: 0, toMs: view.run.durationMs });
+  if (run === undefined) return;
+  const heading = runElement.querySelector<HTMLElement>(".verdict");
+  heading?.focus({ preventScroll: true });
+  heading?.scrollIntoView();
+}
 
 function showRun(run: PageRun): void {
   view?.emit("close");
   const opened = run.detail && new RunView(run.detail);
   view = opened;
+  // Before any section scrolls, so that Back returns to where the reader was.
+  opened?.on("focus", (board, atMs) => isFollowing || visit({ run: runIndex, board, atMs }));
   const sections = opened ? SECTIONS.flatMap((section) => section(opened) ?? []) : [];
   const page = opened?.element ?? element("div", "run");
   page.append(verdict(run), ...sections);
@@ -70,7 +103,6 @@ document.body.append(
     element("span", "muted", "Simulation report"),
     overallBadge(data),
   ),
-  element("main", "", data.runs.total > 1 ? runsSection(data.runs, showRun) : "", runElement),
+  element("main", "", data.runs.total > 1 ? runs.element : "", runElement),
 );
-if (data.runs.total > 0) showRun(data.runs.items[0]);
 onThemeChange(() => view?.emit("theme"));

@@ -13,17 +13,27 @@ export interface Column<Row> {
   wraps?: boolean;
 }
 
-export function tableSection<Row>(
+export function tableSection<Row>(...table: Parameters<typeof pagedTable<Row>>): HTMLElement {
+  return pagedTable(...table).element;
+}
+
+export function pagedTable<Row>(
   id: string,
   title: string,
   columns: Column<Row>[],
   rows: Row[],
   ...notes: Content[]
-): HTMLElement {
+): { element: HTMLElement; pager: Pager<Row> } {
   const classOf = ({ figure, wraps }: Column<Row>): string =>
     figure ? "figure" : wraps ? "wraps" : "";
+  const cellOf = (column: Column<Row>, row: Row): HTMLElement => {
+    const cell = element("td", classOf(column), column.cell(row));
+    // For a narrow screen, which shows no header.
+    cell.dataset.title = column.title;
+    return cell;
+  };
   const line = (row: Row): HTMLElement =>
-    element("tr", "", ...columns.map((column) => element("td", classOf(column), column.cell(row))));
+    element("tr", "", ...columns.map((column) => cellOf(column, row)));
   const body = element("tbody", "");
   const pager = new Pager<Row>(ROWS_PER_PAGE, (page) => body.replaceChildren(...page.map(line)));
 
@@ -43,5 +53,6 @@ export function tableSection<Row>(
   pager.show(rows);
   const table = element("table", "", element("thead", "", element("tr", "", ...headers)), body);
   const controls = element("div", "toolbar", pager.element);
-  return section(id, title, controls, element("div", "panel scroller", table), ...notes);
+  const panel = element("div", "panel scroller", table);
+  return { element: section(id, title, controls, panel, ...notes), pager };
 }

@@ -6,7 +6,7 @@ import { badge } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 import { faultEndMs, faultsOn } from "./faults.js";
-import { paintMarks, paintSlots } from "./overlay.js";
+import { paintMarks, paintNames, paintSlots } from "./overlay.js";
 import { boundSteps, reachOf, STATUS_NAMES, slotAt, slotsIn } from "./slots.js";
 
 export class TimePanel {
@@ -18,14 +18,17 @@ export class TimePanel {
 
   constructor(
     private readonly board: PageBoard,
-    run: RunDetail,
+    private readonly run: RunDetail,
     private readonly cursor: TimeCursor,
   ) {
     this.faults = faultsOn(board.id, run);
     this.chart = new SyncChart({
       formatTime: formatInstant,
-      underlay: (plot) => paintMarks(plot, board, this.faults),
-      overlay: (plot) => paintSlots(plot, board, this.slots),
+      underlay: (plot) => paintMarks(plot, board, this.faults, run.warmupMs),
+      overlay: (plot) => {
+        paintSlots(plot, board, this.slots);
+        paintNames(plot, board, this.faults, run.warmupMs);
+      },
     });
     cursor.watch(this.chart.plotArea);
     const header = element(
@@ -33,6 +36,7 @@ export class TimePanel {
       "",
       element("h3", "", board.id),
       ...board.broken.map(({ promise }) => badge("bad", promise)),
+      ...board.missed.map(({ name }) => badge("bad", name)),
       element("span", "muted", `slots of ${formatElapsed(board.timeline.slotMs)}`),
     );
     this.element = element(
@@ -70,7 +74,8 @@ export class TimePanel {
     const kinds = this.faults
       .filter((fault) => fault.atMs <= endMs && faultEndMs(fault) > endMs - timeline.slotMs)
       .map(({ kind }) => kind);
-    const state = [STATUS_NAMES[timeline.status[slot]], ...new Set(kinds)].join(", ");
+    const warmup = endMs - timeline.slotMs < this.run.warmupMs ? ["warmup"] : [];
+    const state = [STATUS_NAMES[timeline.status[slot]], ...warmup, ...new Set(kinds)].join(", ");
     setText(this.readout, `${formatElapsed(endMs)} (${state}): ${this.extremes([slot])}`);
   }
 

@@ -14,7 +14,9 @@ const KEYS = {
   truth: "Error",
   bound: "Proven bound",
   fault: "Injected fault",
-  violation: "Violation",
+  violation: "Failure",
+  limit: "Limit",
+  warmup: "Warmup",
   holdover: "Holdover",
   silent: "Off or unsynced",
   "clock-fault": "Clock in fault",
@@ -25,7 +27,8 @@ const HELP =
 export const timeSection: Section = (view) => {
   const { run } = view;
   const boards = run.boards.items;
-  let fitsBound = true;
+  // Beside the bound, a limit on the error is too small to see.
+  let fitsBound = !boards[0]?.missed.some(({ name }) => name.startsWith("error"));
   let panels: TimePanel[] = [];
 
   const grid = element("div", "charts timelines");
@@ -56,7 +59,7 @@ export const timeSection: Section = (view) => {
     fitError.ariaPressed = String(!fitsBound);
     draw();
   });
-  fitError.ariaPressed = "false";
+  fitError.ariaPressed = String(!fitsBound);
   const toolbar = element("div", "toolbar", filter, pager.element, fitError);
 
   const legend = element("div", "legend", ...Object.entries(KEYS).map((entry) => key(...entry)));

@@ -165,11 +165,12 @@ export class LuaBoot {
   private readonly actions = {
     print: (bytes: string): void => {
       const text = Buffer.from(bytes, "latin1").toString();
-      if (text.startsWith(UNCAUGHT)) this.backend.fail(text.slice(UNCAUGHT.length));
+      if (text.startsWith(UNCAUGHT))
+        this.backend.fail(this.monitor.blame(text.slice(UNCAUGHT.length)));
       else this.backend.log(text, FIRMWARE_LINE.test(text) ? "firmware" : "app");
     },
     panic: (cause: string): void => {
-      if (this.heap.failure === undefined) this.backend.fail(cause);
+      if (this.heap.failure === undefined) this.backend.fail(this.monitor.blame(cause));
       this.actions.restart();
     },
     restart: (): void => this.powerDown(0, RESTART),

@@ -35,6 +35,9 @@ export class Monitor {
   /** The latest that a look found. driftlock's modules have none. */
   private line: string | undefined;
   private depthMax = 0;
+  private closure = 0;
+  /** The user's instruction that called the firmware which is running. */
+  private caller: { frame: number; proto: number; pc: number } | undefined;
 
   constructor(
     private readonly machine: LuaMachine,
@@ -48,7 +51,8 @@ export class Monitor {
   }
 
   handle(run: () => void): void {
-    this.stopCause = this.line = undefined;
+    this.stopCause = this.line = this.caller = undefined;
+    this.closure = 0;
     this.instructions = this.chargedInstructions = this.depthMax = 0;
     this.feedWatchdog();
     this.meter(true, run);
@@ -92,6 +96,7 @@ export class Monitor {
       return;
     }
     if (this.wasInEmulator) this.clearLeftovers(thread, frame, closure);
+    if (closure !== this.closure) this.entered(thread, frame, closure);
     const depth = (frame - memory.word(thread + THREAD.frames)) / FRAME.bytes;
     if (depth > this.depthMax) {
       // The stacks may double on a board and not here.
@@ -102,6 +107,33 @@ export class Monitor {
     if (++this.instructions % INSTRUCTIONS_PER_LOOK === 0) this.look(thread, frame, closure);
     const cause = heap.failure ?? this.stopCause;
     if (cause !== undefined) this.machine.raise(thread, `error(${quoteLua(cause)}, 0)`);
+  }
+
+  /** The firmware is stored without lines, so its errors take that of the user's call into it. */
+  blame(message: string): string {
+    const { caller, memory } = this;
+    if (!caller || /\.lua:[1-9]/.test(message)) return message;
+    const line = memory.word(memory.word(caller.proto + PROTO.lines) + 4 * caller.pc);
+    return `${memory.fileOf(caller.proto)}:${line}: ${message}`;
+  }
+
+  private entered(thread: number, frame: number, closure: number): void {
+    const { memory } = this;
+    const protoOf = (each: number): number => memory.word(each + CLOSURE.code);
+    const hasLines = (each: number): boolean => memory.word(protoOf(each) + PROTO.lineCount) > 0;
+    const below = frame - FRAME.bytes;
+    if (hasLines(closure)) {
+      // Only an error gets past the caller without running it again.
+      if (frame >= (this.caller?.frame ?? 0)) this.caller = undefined;
+    } else if (
+      this.closure &&
+      this.closure === memory.word(memory.word(below + FRAME.function)) &&
+      hasLines(this.closure)
+    ) {
+      const proto = protoOf(this.closure);
+      this.caller = { frame: below, proto, pc: memory.pcOf(thread, below, proto) };
+    }
+    this.closure = closure;
   }
 
   private meter<Value>(isMetering: boolean, run: () => Value): Value {

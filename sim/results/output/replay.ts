@@ -1,6 +1,6 @@
 /** Tells the reader how to see a failure again. */
 import { stringify } from "yaml";
-import type { Shrunk } from "../failure.js";
+import type { Failure, Shrunk } from "../failure.js";
 import type { RunResult } from "../result.js";
 import { counted } from "./table.js";
 
@@ -20,19 +20,35 @@ export function replayCommand({ name, faultNumbers, interpreter }: Given, seed: 
   return `npx driftlock sim ${word} --seed ${seed}${faults}${engine}`;
 }
 
-export function formatShrunk(given: Given, full: RunResult, shrunk: Shrunk): string {
-  const { faults, seed } = shrunk.result;
+/** The fewest faults that cause one kind of failure, in words. */
+export interface Fewest {
+  kind: string;
+  summary: string;
+  /** As a scenario would list them. */
+  faults: string[];
+  /** The command, unless every fault is needed. */
+  replay?: string;
+}
+
+export function describeShrunk(given: Given, full: RunResult, shrunk: Shrunk): Fewest {
+  const {
+    result,
+    failure: { kind },
+  } = shrunk;
+  const faults = result.faults.map((fault) => stringify(fault, FLOW_STYLE).trimEnd());
+  if (faults.length === full.faults.length)
+    return { kind, summary: "It needs every fault:", faults };
   const faultNumbers = shrunk.faultNumbers.map((each) => given.faultNumbers?.[each - 1] ?? each);
-  const entries = faults.map((fault) => `  - ${stringify(fault, FLOW_STYLE).trimEnd()}`);
-  if (faults.length === full.faults.length) return ["It needs every fault:", ...entries].join("\n");
-  return [
+  const summary =
     faults.length === 0
       ? "It needs no fault:"
-      : `It needs only ${faults.length} of the ${counted(full.faults.length, "fault")}:`,
-    ...entries,
-    `  ${shrunk.failure.text}`,
-    `Replay that: ${replayCommand({ ...given, faultNumbers }, seed)}`,
-  ].join("\n");
+      : `It needs only ${faults.length} of the ${counted(full.faults.length, "fault")}:`;
+  return { kind, summary, faults, replay: replayCommand({ ...given, faultNumbers }, result.seed) };
+}
+
+export function formatFewest({ summary, faults, replay }: Fewest, failure: Failure): string {
+  const rest = replay === undefined ? [] : [`  ${failure.text}`, `Replay that: ${replay}`];
+  return [summary, ...faults.map((fault) => `  - ${fault}`), ...rest].join("\n");
 }
 
 const FLOW_STYLE = { collectionStyle: "flow", lineWidth: 0 } as const;

@@ -34,6 +34,13 @@ export function condenseBoards(
       broken: result.violations
         .filter((violation) => violation.node === node.id)
         .map(({ promise, atS }) => ({ promise, atMs: atS * 1000 })),
+      missed: result.expectations
+        .flatMap(({ name, limit, nodes, atS = 0 }) =>
+          nodes?.includes(node.id)
+            ? { name, limit, atMs: nodes[0] === node.id ? atS * 1000 : undefined }
+            : [],
+        )
+        .filter(({ name }, at, all) => all.findIndex((each) => each.name === name) === at),
       timeline: roundTimeline(coarse),
       stability:
         stability && curvesLeft-- > 0

@@ -3,14 +3,10 @@ import { describePeers } from "../../checks/peer/describe.js";
 import type { RunResult } from "../result.js";
 import { condenseBoards } from "./condense-boards.js";
 import { condenseFaults } from "./condense-faults.js";
-import {
-  DETAILED_RUNS_MAX,
-  FILE_FINDINGS_MAX,
-  LISTED_RUNS_MAX,
-  MESSAGE_LENGTH_MAX,
-} from "./limits.js";
+import { causeOf, condenseFindings } from "./condense-findings.js";
+import { DETAILED_RUNS_MAX, FILE_FINDINGS_MAX, LISTED_RUNS_MAX } from "./limits.js";
 import { condenseOrder } from "./order-recorder.js";
-import type { Excerpt, PageData, PageRun, RunDetail } from "./page-data.js";
+import type { PageData, PageRun, RunDetail } from "./page-data.js";
 import { failuresOf } from "./part.js";
 import type { Recording } from "./recorder.js";
 import type { ReportRun, RunTotals } from "./runs.js";
@@ -21,11 +17,11 @@ export function condense(runs: ReportRun[], totals?: RunTotals): PageData {
     .slice(0, LISTED_RUNS_MAX);
   const detailed = new Set(listed.filter(({ recording }) => recording).slice(0, DETAILED_RUNS_MAX));
   const describe = (run: ReportRun): PageRun => {
-    const { name, replay, result, recording } = run;
+    const { name, replay, fewest, result, recording } = run;
     const { seed, digest, ok } = result;
     const detail =
       recording && detailed.has(run) ? detailOf(result, recording, 1 / detailed.size) : undefined;
-    return { name, seed, digest, ok, replay, cause: shorten(causeOf(result)), detail };
+    return { name, seed, digest, ok, replay, cause: causeOf(result), fewest, detail };
   };
   return {
     version: 1,
@@ -36,21 +32,12 @@ export function condense(runs: ReportRun[], totals?: RunTotals): PageData {
 
 /** `share` is this run's part of the file. */
 function detailOf(result: RunResult, recording: Recording, share: number): RunDetail {
-  const { violations, expectations } = result;
-  const firstOf = <Item extends { message: string }>(items: Item[]): Excerpt<Item> => ({
-    items: items
-      .slice(0, FILE_FINDINGS_MAX * share)
-      .map((item) => ({ ...item, message: shorten(item.message) })),
-    total: items.length,
-  });
   const boards = condenseBoards(result, recording, share);
   return {
     startMs: recording.startMs,
     durationMs: recording.durationMs,
     warmupMs: recording.warmupMs,
-    violations: firstOf(violations),
-    expectations: firstOf(expectations.toSorted((a, b) => Number(a.ok) - Number(b.ok))),
-    missedExpectations: expectations.filter(({ ok }) => !ok).length,
+    ...condenseFindings(result, share),
     failures: failuresOf(result).slice(0, FILE_FINDINGS_MAX * share),
     parts: recording.parts,
     ...condenseFaults(result, recording, share),
@@ -59,14 +46,4 @@ function detailOf(result: RunResult, recording: Recording, share: number): RunDe
     anomalies: result.anomalies,
     peers: result.peers && describePeers(result.peers),
   };
-}
-
-function causeOf({ violations: [violation], expectations }: RunResult): string {
-  if (violation) return `${violation.promise} on ${violation.node}: ${violation.message}`;
-  const missed = expectations.find(({ ok }) => !ok);
-  return missed ? `expect.${missed.name}: ${missed.message}` : "";
-}
-
-function shorten(text: string): string {
-  return text.length > MESSAGE_LENGTH_MAX ? `${text.slice(0, MESSAGE_LENGTH_MAX)}…` : text;
 }

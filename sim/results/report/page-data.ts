@@ -1,6 +1,7 @@
 /** What a report's file holds, as JSON, for the page in web/report. */
 import type { Anomalies } from "../../checks/order/anomalies.js";
 import type { PeerFact } from "../../checks/peer/describe.js";
+import type { Fewest } from "../output/replay.js";
 import type { ExpectationResult, NodeResult, PromiseName, Violation } from "../result.js";
 import type { ReportOrder } from "./order-recorder.js";
 import type { Failure } from "./part.js";
@@ -26,9 +27,26 @@ export interface PageRun {
   digest: string;
   ok: boolean;
   replay: string;
-  /** Its first violation or missed expectation. Empty for a pass. */
-  cause: string;
+  cause?: Cause;
+  fewest?: Fewest[];
   detail?: RunDetail;
+}
+
+/** A run's first violation or missed expectation. */
+export interface Cause {
+  kind: string;
+  boards: string;
+  atS: number;
+  message: string;
+  circumstances: string;
+}
+
+export interface PageFinding {
+  /** Those to blame, likeliest first. The time and the circumstances are the first's. */
+  nodes: string[];
+  atS?: number;
+  message: string;
+  circumstances: string;
 }
 
 export interface RunDetail {
@@ -36,9 +54,9 @@ export interface RunDetail {
   startMs: number;
   durationMs: number;
   warmupMs: number;
-  violations: Excerpt<Violation>;
+  violations: Excerpt<Violation & PageFinding>;
   /** Those missed come first. */
-  expectations: Excerpt<ExpectationResult>;
+  expectations: Excerpt<ExpectationResult & PageFinding>;
   missedExpectations: number;
   /** The earliest. */
   failures: Failure[];
@@ -67,6 +85,8 @@ export interface PageFault {
 
 export interface PageBoard extends NodeResult {
   broken: { promise: PromiseName; atMs: number }[];
+  /** The expectations that it is blamed for. Only the likeliest board has the moment. */
+  missed: { name: string; limit: number; atMs?: number }[];
   timeline: PageTimeline;
   stability?: BoardStability;
 }

@@ -1,3 +1,4 @@
+import type { Fewest } from "../output/replay.js";
 import type { RunResult } from "../result.js";
 import type { Recording } from "./recorder.js";
 
@@ -6,6 +7,7 @@ export interface ReportRun {
   name: string;
   /** The shell command that repeats the run. */
   replay: string;
+  fewest?: Fewest[];
   result: RunResult;
   /** Without it the run is listed with its verdict only. */
   recording?: Recording;
