@@ -50,7 +50,12 @@ export function paintMarks(
 }
 
 /** These go over the data, to stay legible. */
-export function paintNames(plot: uPlot, board: PageBoard, faults: PageFault[], warmupMs: number): void {
+export function paintNames(
+  plot: uPlot,
+  board: PageBoard,
+  faults: PageFault[],
+  warmupMs: number,
+): void {
   withinAxes(plot, () => {
     nameBands(plot, bandsOf(faults, warmupMs));
     nameFailures(plot, failuresOf(board));

@@ -89,7 +89,13 @@ export function skewMeasure(skew: PinSkew, limit: number, scenario: Scenario): M
     name: "pinSkew",
     limit,
     of: ({ index }) => skew.skewMs(index),
-    blame: ([worst]) => blameMismatch(skew.mismatches(worst.index)[0], limit),
+    blame: ([{ index }]) => {
+      const [worst, other = worst] = skew.mismatches(index);
+      // Both edges of a late pulse are late, and the first is nearer the cause.
+      const leadMs = worst.otherMs - other.otherMs;
+      const isStart = other.skewMs > limit && leadMs > 0 && leadMs < worst.spanMs;
+      return blameMismatch(isStart ? other : worst, limit);
+    },
     blameLack: (lacking) => {
       const isStill = (index: number): boolean => !skew.hasMoved(index);
       const own = indexesOf(lacking);

@@ -6,8 +6,16 @@ import { interpreter } from "./interpreter/engines.js";
 /** Each mistake is on the third line, and more of the user's lines run after it. */
 const CASES = [
   ["a bad time", "\nclock.at(undefined, print);", "bad time"],
-  ["a bad time in a listener", 'clock.on("sync", function () {\nclock.at(NaN, print); });', "bad time"],
-  ["a string thrown by a listener", 'clock.on("sync", function () {\nthrow "jammed"; });', "jammed"],
+  [
+    "a bad time in a listener",
+    'clock.on("sync", function () {\nclock.at(NaN, print); });',
+    "bad time",
+  ],
+  [
+    "a string thrown by a listener",
+    'clock.on("sync", function () {\nthrow "jammed"; });',
+    "jammed",
+  ],
   ["an alarm with no function", "\nclock.every(500, undefined);", "not a function"],
   ["a listener that is none", '\nclock.on("sync", 5);', "not a function"],
   ["Promise.reject", '\nPromise.reject("jammed");', "jammed"],

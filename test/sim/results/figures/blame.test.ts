@@ -1,9 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { distinctFailuresOf, failuresOf, worstFirst } from "../../../../sim/results/failure.js";
-import { CONNECT, run, sabotaged, steady } from "../../run.js";
+import { CONNECT, run, START_MS, sabotaged, steady } from "../../run.js";
 
 async function missed(expected: object, nodes: object[], rest = {}, options = {}) {
-  const result = await run({ duration: "1min", nodes: [...nodes], expect: expected, ...rest }, options);
+  const result = await run(
+    { duration: "1min", nodes: [...nodes], expect: expected, ...rest },
+    options,
+  );
   expect(result.expectations[0].ok).toBe(false);
   return result.expectations[0];
 }
@@ -76,9 +79,12 @@ test("published blames the sender that fell silent, and not a board that never s
 test("syncedFraction is dated by the longest spell out of sync", async () => {
   const faults = [
     { at: "20s", kind: "outage", node: "a2", for: "5s" },
-    { at: "60s", kind: "outage", node: "a2", for: "50s" },
+    { at: "1min", kind: "outage", node: "a2", for: "50s" },
   ];
-  const result = await missed({ syncedFraction: 0.9 }, [{ count: 2 }], { faults, duration: "2min" });
+  const result = await missed({ syncedFraction: 0.9 }, [{ count: 2 }], {
+    faults,
+    duration: "2min",
+  });
   expect(result).toMatchObject({ nodes: ["a2"], atS: expect.closeTo(61, -1), during: [faults[1]] });
 });
 
@@ -95,11 +101,12 @@ test("syncWithin is dated by the deadline of the slowest boot, even one that nev
 
 test("errorMax is dated by its peak, and errorP99 by its longest spell", async () => {
   const wrong = sabotaged(`clock.now = function () {
-    var s = (real.now() - Date.UTC(2030, 0)) / 1000 + 0.5;
+    var s = (real.now() - ${START_MS}) / 1000 + 0.5;
     var byMs = s > 30 && s < 31 ? 400 : s > 100 && s < 120 ? 50 : 0;
     return real.now() && real.now() + (clock.id === "a2" ? byMs : 0);
   };`);
-  const judged = (expected: object) => missed(expected, [{ count: 3 }], { duration: "3min" }, wrong);
+  const judged = (expected: object) =>
+    missed(expected, [{ count: 3 }], { duration: "3min" }, wrong);
   expect(await judged({ errorMax: "20ms" })).toMatchObject({ nodes: ["a2"], atS: 30 });
   expect(await judged({ errorP99: "20ms" })).toMatchObject({ nodes: ["a2"], atS: 100 });
 });
@@ -149,7 +156,10 @@ test("a violation names its own board's faults, in force or just over", async ()
 test("the board that failed the run ranks first, though its error is the least", async () => {
   const result = await run({
     duration: "1min",
-    nodes: [{ count: 3, link: "weak-signal" }, { link: "ideal", oscillator: "tcxo" }],
+    nodes: [
+      { count: 3, link: "weak-signal" },
+      { link: "ideal", oscillator: "tcxo" },
+    ],
     faults: [{ at: "20s", kind: "outage", node: "b", for: "1min" }],
     expect: { syncedFraction: 0.8 },
   });
