@@ -123,7 +123,7 @@ export class Boot {
         this.globals[name] = stub;
         this.modules.add(name, stub);
       }
-      this.surroundings.appStarting(stubbed);
+      this.surroundings.appStarting(stubbed, app.patchedNames);
       this.runProgram(app);
       const { E, onInit } = this.globals;
       for (const listener of listenersOf(E as object, "init")) listener();

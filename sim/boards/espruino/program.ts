@@ -79,6 +79,8 @@ let programCount = 0;
 export class Program {
   /** Whether it may change a built-in, and so cannot share a realm with other boards. */
   readonly patchesBuiltIns: boolean;
+  /** The globals whose members or prototypes it may add to. */
+  readonly patchedNames: Set<string>;
   private readonly filename = `board-script-${++programCount}`;
   private readonly script: Script;
   private readonly insertions: Insertions;
@@ -98,6 +100,7 @@ export class Program {
     );
     if (kind === "firmware") takeShortcuts(tree, insertions);
     this.insertions = insertions;
+    this.patchedNames = patchedNames;
     this.footprint = new Footprint(source.path, INSTALLED[kind].payer, outlines);
     this.patchesBuiltIns =
       freeNames.has("eval") || BUILT_IN_NAMES.some((name) => patchedNames.has(name));

@@ -17,6 +17,8 @@ export class BootSurroundings implements Surroundings {
   private readonly mappedBuffers = new WeakSet<object>();
   /** How many globals there were before the app ran, if there is one. */
   private givenCount: number | undefined;
+  /** The built-in globals that the app adds to, and their prototypes. */
+  private patched: object[] = [];
   private stubbed: object[] | undefined;
 
   constructor(private readonly boot: Boot) {
@@ -24,9 +26,14 @@ export class BootSurroundings implements Surroundings {
   }
 
   /** `stubs` is what they export. */
-  appStarting(stubs: object): void {
+  appStarting(stubs: object, patchedNames: Set<string>): void {
     if (!this.boot.board.options.app) return;
-    this.givenCount = Object.keys(this.boot.globals).length;
+    const { globals } = this.boot;
+    this.givenCount = Object.keys(globals).length;
+    this.patched = [...patchedNames]
+      .filter((name) => !Object.hasOwn(stubs, name))
+      .flatMap((name) => [globals[name], Object(globals[name]).prototype])
+      .filter((each) => Object(each) === each && each !== globals);
     this.stubbed &&= [stubs];
   }
 
@@ -57,6 +64,7 @@ export class BootSurroundings implements Surroundings {
         variables: INTERPRETER_VARIABLES,
         values: allListenersOf(boot.globals.E as object),
       },
+      { name: "what the app added to built-ins", variables: 0, values: [], builtIns: this.patched },
       ...this.undeclaredGlobals(),
       { name: "loaded modules", ...boot.modules.held(this.stubbed?.[0] ?? {}) },
       { name: "timers", ...boot.timers.held() },

@@ -95,6 +95,7 @@ export class Script {
           ? `$us+=${workUs}`
           : `${lineOf(node)}(${counter}+=${workUs})>${PAUSE_AFTER_US}&&$pause()`,
       sized: kind === "stubs" ? "$unsized" : "$sized",
+      isFirmware: kind === "firmware",
     });
     this.text = insertions.code();
   }

@@ -28,10 +28,15 @@ export type UnitCosts = [
   typedElementUs: number,
   /** If given, an object or array goes by the length of its JSON. */
   jsonCharacterUs?: number,
+  /** For each key of any other object. */
+  keyUs?: number,
 ];
 
 /** An array is a list, which `array[index]` walks from its nearer end: a quarter of it, on average. */
 export const INDEXING: UnitCosts = [0, 0.4, 0];
+
+/** So is an object, which `object[key]` searches from its start: half of it, on average. */
+export const APP_INDEXING: UnitCosts = [0, 0.4, 0, 0, 3];
 
 export interface SizeCost {
   /** Which value's size counts. A number is an argument's place. */
@@ -42,8 +47,10 @@ export interface SizeCost {
 const TYPED_ARRAYS = `Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array
   Uint32Array Float32Array Float64Array`;
 
+type Row = [names: string, of: SizeCost["of"], ...units: UnitCosts];
+
 /** Each was timed on a few hundred units. */
-const SIZE_COSTS: [names: string, of: SizeCost["of"], ...units: UnitCosts][] = [
+const SIZE_COSTS: Row[] = [
   ["sort", "receiver", 0, 500, 400],
   ["fill", "receiver", 0, 100, 14],
   ["reverse", "receiver", 0, 100, 120],
@@ -63,9 +70,17 @@ const SIZE_COSTS: [names: string, of: SizeCost["of"], ...units: UnitCosts][] = [
   ["readJSON", "result", 6, 0, 0, 6],
 ];
 
+/** The firmware gives these a few units at most, which the cost of a call covers. */
+const APP_SIZE_COSTS: Row[] = [
+  ...SIZE_COSTS,
+  ["shift unshift splice", "receiver", 0, 3, 0],
+  ["test exec", 0, 2.5, 0, 0],
+  [TYPED_ARRAYS, 0, 0, 18, 0],
+];
+
 /** A call is known by its name alone, since the text must count the same on any engine. */
-export const SIZE_COSTS_BY_NAME = new Map<string, SizeCost>(
-  SIZE_COSTS.flatMap(([names, of, ...units]) =>
-    names.split(/\s+/).map((name) => [name, { of, units }]),
-  ),
-);
+export function sizeCostsOf(name: string, isFirmware: boolean): SizeCost[] {
+  return (isFirmware ? SIZE_COSTS : APP_SIZE_COSTS)
+    .filter(([names]) => names.split(/\s+/).includes(name))
+    .map(([, of, ...units]) => ({ of, units }));
+}

@@ -11,7 +11,7 @@ import type {
   Program,
 } from "acorn";
 import { analyseScopes, memberName, type Scopes } from "../../../toolchain/syntax-tree.js";
-import { COSTS_US, INDEXING, SIZE_COSTS_BY_NAME, type UnitCosts } from "./costs.js";
+import { APP_INDEXING, COSTS_US, INDEXING, sizeCostsOf, type UnitCosts } from "./costs.js";
 
 /** Where the added text goes. */
 interface Insertions {
@@ -25,6 +25,7 @@ export interface Counter {
   add(workUs: number, node: Node): string;
   /** Names a function that does what `WorkMeter.sized` does. */
   sized: string;
+  isFirmware?: boolean;
 }
 
 /** A function's body or a loop's turn: text that the interpreter reads from end to end. */
@@ -196,20 +197,19 @@ class WorkCount {
     this.breaks++;
     const { callee } = node;
     const isBuiltIn = callee.type === "Identifier" && !this.scopes.referenceAt(callee)?.resolved;
-    const cost = SIZE_COSTS_BY_NAME.get((isBuiltIn ? callee.name : memberName(callee)) ?? "");
-    if (!cost) return COSTS_US.call;
+    const name = (isBuiltIn ? callee.name : memberName(callee)) ?? "";
     const receiver = callee.type === "MemberExpression" ? callee.object : undefined;
-    const { of, units } = cost;
-    this.countSize(
-      of === "result" ? node : of === "receiver" ? receiver : node.arguments[of],
-      units,
-    );
+    for (const { of, units } of sizeCostsOf(name, this.counter.isFirmware ?? false)) {
+      const data = of === "result" ? node : of === "receiver" ? receiver : node.arguments[of];
+      this.countSize(data, units);
+    }
     return COSTS_US.call;
   }
 
   private member(node: MemberExpression): number {
     const workUs = COSTS_US.member + this.children(node);
-    if (node.computed && node.property.type !== "Literal") this.countSize(node.object, INDEXING);
+    const units = this.counter.isFirmware ? INDEXING : APP_INDEXING;
+    if (node.computed && node.property.type !== "Literal") this.countSize(node.object, units);
     return workUs;
   }
 

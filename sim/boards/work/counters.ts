@@ -4,7 +4,7 @@ import type { Node, SourceLocation } from "acorn";
 import type { Counter } from "./count-work.js";
 
 export function firmwareCounter(meter: string): Counter {
-  return { add: (workUs) => `${meter}.us+=${workUs}`, sized: `${meter}.sized` };
+  return { add: (workUs) => `${meter}.us+=${workUs}`, sized: `${meter}.sized`, isFirmware: true };
 }
 
 /** Each count also names its source line, to blame if the board cannot keep up. */

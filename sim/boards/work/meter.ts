@@ -81,12 +81,15 @@ export class WorkMeter {
     elementUs: number,
     typedUs: number,
     jsonUs = 0,
+    keyUs = 0,
   ): Data {
     if (typeof data === "string") this.us += Math.ceil(data.length * characterUs);
     else if (jsonUs > 0) this.us += Math.ceil((JSON.stringify(data)?.length ?? 0) * jsonUs);
     else if (Array.isArray(data)) this.us += Math.ceil(data.length * elementUs);
     else if (typedUs > 0 && ArrayBuffer.isView(data) && "length" in data) {
       this.us += Math.ceil(Number(data.length) * typedUs);
+    } else if (keyUs > 0 && typeof data === "object" && data && !ArrayBuffer.isView(data)) {
+      this.us += Object.keys(data).length * keyUs;
     }
     return data;
   }

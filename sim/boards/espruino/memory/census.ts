@@ -7,7 +7,7 @@ import {
   nameVariables,
   stringVariables,
 } from "../../../../toolchain/boards/variables.js";
-import { heldBy, type Holding } from "./held.js";
+import { type Held, heldBy, type Holding } from "./held.js";
 import type { Scope, Shape } from "./shapes.js";
 
 export interface Closure {
@@ -71,10 +71,9 @@ export class Census {
     scope.censusId = this.id;
   }
 
-  addHolding({ name, variables, values }: Holding): void {
-    this.holder = name;
-    this.add(variables);
-    for (const value of values) this.addValue(value, true);
+  addHolding(holding: Holding): void {
+    this.holder = holding.name;
+    this.addHeld(holding);
     this.drain();
   }
 
@@ -210,10 +209,14 @@ export class Census {
 
   private countHeld(holder: object): boolean {
     const held = heldBy(holder);
-    if (!held) return false;
-    this.add(held.variables);
-    for (const value of held.values) this.addValue(value, true);
-    return true;
+    if (held) this.addHeld(held);
+    return held !== undefined;
+  }
+
+  private addHeld({ variables, values, builtIns = [] }: Held): void {
+    this.add(variables);
+    for (const value of values) this.addValue(value, true);
+    for (const builtIn of builtIns) this.countProperties(builtIn, Object.keys(builtIn));
   }
 
   private countFunction(fn: { prototype?: object }): void {
@@ -236,15 +239,16 @@ export class Census {
 
   private countArray(array: unknown[]): void {
     const isMixed = this.known.isMixed(array);
-    const items = array.length > DENSE_LENGTH_MAX ? Object.values(array) : array;
-    let names = 1;
+    // Keys that are no index, such as times in milliseconds, come last.
+    const keys = Object.keys(array);
+    const named = keys.splice(keys.findLastIndex((key) => isPlaceIn(array, key)) + 1);
+    this.countProperties(array, named);
+    const items = array.length > DENSE_LENGTH_MAX ? keys.map((key) => array[Number(key)]) : array;
     for (let index = 0; index < items.length; index++) {
-      const item = items[index];
-      if (item !== undefined || index in items) names++;
       // An index has room for a boolean too.
-      if (typeof item !== "boolean") this.addValue(item, isMixed);
+      if (typeof items[index] !== "boolean") this.addValue(items[index], isMixed);
     }
-    this.add(names);
+    this.add(1 + keys.length);
   }
 
   private countInstance(object: object): void {
@@ -284,6 +288,10 @@ export class Census {
 
 function isObject(value: unknown): value is object {
   return typeof value === "function" || (typeof value === "object" && value !== null);
+}
+
+function isPlaceIn(array: unknown[], key: string): boolean {
+  return /^\d+$/.test(key) && Number(key) < array.length;
 }
 
 function isIndex(key: string): boolean {

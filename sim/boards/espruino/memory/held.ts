@@ -4,6 +4,8 @@ export interface Held {
   /** What the interpreter's own records take. */
   variables: number;
   values: unknown[];
+  /** The interpreter's own objects. What a script has added to them counts. */
+  builtIns?: object[];
 }
 
 /** A holder that lasts, such as the list of timers. */
@@ -48,12 +50,15 @@ export function showBoundValues(prototype: { bind(...values: unknown[]): object 
   };
 }
 
-/** All that a built-in object holds. Its methods are in the interpreter's own tables. */
 export function allListenersOf(builtIn: object): unknown[] {
   const keys = Object.getOwnPropertyNames(builtIn).filter((key) => key.startsWith("#on"));
   return keys.map((key) => Reflect.get(builtIn, key));
 }
 
 export function asBuiltIn<BuiltIn extends object>(builtIn: BuiltIn): BuiltIn {
-  return holds(builtIn, () => ({ variables: 1, values: allListenersOf(builtIn) }));
+  return holds(builtIn, () => ({
+    variables: 1,
+    values: allListenersOf(builtIn),
+    builtIns: [builtIn],
+  }));
 }

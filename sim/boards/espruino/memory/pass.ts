@@ -250,8 +250,9 @@ export class MemoryPass {
       if (around.length === 0 && !begun.has(node) && this.calleeOf(node)?.hasFrame) continue;
       const call = around.length === 0 ? "made" : isFirst ? "madeFirst" : "madeNext";
       const value = node.type === "AssignmentExpression" ? node.right : node;
-      // What is made only to be measured does not last.
-      const levels = above[0] && memberName(above[0]) === "length" ? 0 : this.freshLevelsOf(node);
+      // What our modules make only to measure it is small, and does not last.
+      const isMeasured = this.isFirmware && above[0] && memberName(above[0]) === "length";
+      const levels = isMeasured ? 0 : this.freshLevelsOf(node);
       if (this.holdsFloats(node)) insertions.surround(node, " $memory.mixed(", ")");
       insertions.surround(value, ` ${this.hook(call)}((`, `),${levels})`);
     }

@@ -31,11 +31,15 @@ global.$pause = function () {
 };
 
 // As `WorkMeter.sized`. A test holds the two engines to the same times.
-global.$sized = function (data, characterUs, elementUs, typedUs, jsonUs) {
+global.$sized = function (data, characterUs, elementUs, typedUs, jsonUs, keyUs) {
   if (typeof data === "string") $us += Math.ceil(data.length * characterUs);
   else if (jsonUs) $us += data === undefined ? 0 : Math.ceil(stringify(data).length * jsonUs);
   else if (Array.isArray(data)) $us += Math.ceil(data.length * elementUs);
   else if (isTyped(data)) $us += Math.ceil(data.length * typedUs);
+  // `Object.keys` would take the board's memory.
+  else if (keyUs && typeof data === "object" && data) {
+    for (var key in data) if (Object.prototype.hasOwnProperty.call(data, key)) $us += keyUs;
+  }
   return data;
 };
 

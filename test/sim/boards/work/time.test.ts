@@ -40,6 +40,10 @@ test("text that is skipped takes time, but less than text that runs", async () =
 test.each([
   "list.sort()",
   "list.join()",
+  "list.shift()",
+  "list.splice(0, 1)",
+  "/xy/.test(text)",
+  "new Uint8Array(list)",
   "typed.fill(1)",
   "E.sum(typed)",
   "JSON.stringify(list)",
@@ -53,6 +57,16 @@ test.each([
   expect(await takesMs(call, node, setUp(2000))).toBeGreaterThan(
     5 * (await takesMs(call, node, setUp(20))),
   );
+});
+
+test("a key takes longer to find among many", async () => {
+  const among = (count: number) =>
+    takesMs(
+      "seen[id]",
+      {},
+      `for (var seen = {}, id, n = 0; n < ${count}; n++) seen[id = "k" + n] = n`,
+    );
+  expect(await among(500)).toBeGreaterThan(3 * (await among(5)));
 });
 
 test("a stub is free", async () => {

@@ -69,6 +69,20 @@ describe("what is free", () => {
 });
 
 describe("running out", () => {
+  test.each([
+    ["an array that is keyed by time", "var log = [];", "log[1.9e12 + n] = n"],
+    ["an array's names", "var log = [];", 'log["k" + n] = n'],
+    ["a built-in global", "Math.log = [];", "Math.log.push(n)"],
+    ["a built-in prototype", "String.prototype.log = [];", '"".log.push(n)'],
+    ["a built-in module", 'var wifi = require("Wifi"); wifi.log = [];', "wifi.log.push(n)"],
+  ])("in %s", async (_name, setUp, store) => {
+    await breach(`${setUp} for (var n = 0; n < 2000; n++) ${store};`);
+  });
+
+  test("in a value that is made only to be measured", async () => {
+    await breach('var line = "1,".repeat(1000); console.log(line.split(",").length);');
+  });
+
   test("names the line, the time and what holds the most", async () => {
     const { atS, message } = await breach(`${CONNECT} var blocks = [];
       setInterval(function () { blocks.push(new Int16Array(600)); }, 100);`);
