@@ -12,7 +12,7 @@ import { boardsSection } from "./boards.js";
 import { faultsSection } from "./faults.js";
 import { expectationsSection, violationsSection } from "./findings.js";
 import { breachedGroups, otherGroups } from "./group-sections.js";
-import { mutexSection } from "./mutex/section.js";
+import { mutexSection } from "./mutex.js";
 import { orderSection } from "./order.js";
 import { peersSection, theoremSection } from "./peers.js";
 import { RunView, type Section } from "./run-view.js";
@@ -26,9 +26,10 @@ import { verdict } from "./verdict.js";
 const SECTIONS: Section[] = [
   violationsSection,
   expectationsSection,
+  (view) => (view.run.failures.length === 0 ? mutexSection(view) : undefined),
   ...breachedGroups,
   leadingActivity,
-  mutexSection,
+  (view) => (view.run.failures.length > 0 ? mutexSection(view) : undefined),
   peersSection,
   theoremSection,
   orderSection,

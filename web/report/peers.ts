@@ -2,7 +2,13 @@
 import "./paper.css";
 import type { PeerFact } from "../../sim/checks/peer/describe.js";
 import type { PeerSeries, ReportPeers } from "../../sim/results/report/peer-recorder.js";
-import { formatAxisMs, formatElapsed, formatInstant, formatMs } from "../views/format.js";
+import {
+  formatAxisMs,
+  formatElapsed,
+  formatInstant,
+  formatMs,
+  formatSignedMs,
+} from "../views/format.js";
 import type { TimeRange } from "../views/sync-history.js";
 import { type BoardLane, LanesPanel, type LanesSource } from "./lanes-panel.js";
 import { leftOut, note, section } from "./parts.js";
@@ -24,8 +30,9 @@ const FOCUS_SLOTS = 40;
 const LINEAR_RATIO_MAX = 10;
 /** A stamp is in whole microseconds. */
 const SKEW_MS_MIN = 0.001;
-/** More would hide the curve. */
-const MARKED_JUMPS_MAX = 40;
+/** With less of the window for each jump, marks would hide the curve, and sizes would collide. */
+const MARK_ROOM_PX = 30;
+const SIZE_ROOM_PX = 90;
 
 export const peersSection: Section = (view) => {
   const { peers } = view.run.parts;
@@ -33,7 +40,7 @@ export const peersSection: Section = (view) => {
   const sources = [skewSource(peers), behindSource(peers, peers.judgedFromMs ?? view.run.warmupMs)];
   const panels = sources.map((source) => new LanesPanel(view, source).element);
   const slots = `Each slot of ${formatElapsed(peers.slotMs)} keeps its extremes, and a board's largest jump.`;
-  const notes = [note(`${HELP} ${slots}`), leftOut(peers.boards, "boards furthest behind")];
+  const notes = [note(`${HELP} ${slots}`), leftOut(peers.boards, "furthest behind")];
   // Peers have no chart of error for a link to lead to.
   view.on("focus", (_id, atMs) => {
     if (atMs !== undefined) view.showMoment(atMs, FOCUS_SLOTS * peers.slotMs);
@@ -108,16 +115,17 @@ function behindSource({ boards: { items } }: ReportPeers, settledMs: number): La
       const high = Number((1.1 * Math.max(...largestMs, SKEW_MS_MIN)).toPrecision(2));
       return items.map(({ id, behind, jumps }) => {
         const places = placesIn(jumps, range);
+        const roomPx = innerWidth / places.length;
         return {
           label: id,
           board: id,
           height: 40,
           scale: { low: 0, high, format: formatAxisMs },
           steps: [{ ...behind, colour: "truth", filled: true }],
-          marks: (places.length > MARKED_JUMPS_MAX ? [] : places).map((at) => ({
+          marks: (roomPx < MARK_ROOM_PX ? [] : places).map((at) => ({
             atMs: jumps.timesMs[at],
             colour: "accent",
-            text: `+${formatMs(jumps.values[at])}`,
+            text: roomPx < SIZE_ROOM_PX ? undefined : formatSignedMs(jumps.values[at]),
           })),
         };
       });

@@ -5,7 +5,7 @@ import { PinRecorder } from "./pin-recorder.js";
 import { SkewRecorder } from "./skew-recorder.js";
 import { CutRecorder } from "./cut-recorder.js";
 import { LockRecorder } from "./lock-recorder.js";
-import { MutexRecorder } from "./mutex/recorder.js";
+import { MutexRecorder } from "./mutex-recorder.js";
 import type { PartContext, PartRecorder } from "./part.js";
 import { PeerRecorder } from "./peer-recorder.js";
 import { ReplicaRecorder } from "./replica-recorder.js";

@@ -244,7 +244,9 @@ export class Painter {
       if (label === null || kind === "receive" || look) return;
       const next = scene.marks[at + 1];
       const xPx = scene.x(mark) + 5;
-      const roomPx = (next?.lane === mark.lane ? scene.x(next) : scene.widthPx) - xPx - 3;
+      // A look's text is centred on its event.
+      const gapPx = next?.event.look ? LABEL_WIDTH_PX_MAX / 2 : 3;
+      const roomPx = (next?.lane === mark.lane ? scene.x(next) : scene.widthPx) - xPx - gapPx;
       if (roomPx < 8 || pen.measureText(label).width > Math.min(roomPx, LABEL_WIDTH_PX_MAX)) return;
       this.useToneOf(mark, "muted");
       pen.fillText(label, xPx, scene.y(mark.lane) - 10);

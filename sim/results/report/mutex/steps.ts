@@ -1,5 +1,4 @@
 /** What the report keeps of a mutex. A member is named by its place in `ids`. */
-import type { Excerpt } from "../page-data.js";
 
 export type QueuedRequest = [stamp: number, member: number, lock: string];
 
@@ -34,7 +33,7 @@ export interface ReportMutex {
   /** In the order that breaks ties. */
   ids: string[];
   /** One unbroken stretch, in order of time. */
-  steps: Excerpt<Step>;
+  steps: { items: Step[]; total: number };
   /** Each member's last step before those. */
   earlier: Step[];
 }

@@ -1,16 +1,16 @@
 /** Lamport's mutual exclusion: its messages in the diagram, and the queues at the picked step. */
-import "../paper.css";
-import type { ReportMutex } from "../../../sim/results/report/mutex/steps.js";
-import { element } from "../../views/dom.js";
-import { formatCount, formatInstant } from "../../views/format.js";
-import { key } from "../../views/labels.js";
-import { SpaceTimeDiagram } from "../../views/space-time/diagram.js";
-import { type Content, leftOut, note, section } from "../parts.js";
-import type { RunView, Section } from "../run-view.js";
-import { Stepper } from "../stepper.js";
-import { eventsOf } from "./events.js";
-import { clearest, contentions, type Opening, openingAt } from "./opening.js";
-import { queuesAfter } from "./queues.js";
+import "./paper.css";
+import type { ReportMutex } from "../../sim/results/report/mutex/steps.js";
+import { element } from "../views/dom.js";
+import { formatCount, formatInstant } from "../views/format.js";
+import { key } from "../views/labels.js";
+import { SpaceTimeDiagram } from "../views/space-time/diagram.js";
+import { type Content, leftOut, note, section } from "./parts.js";
+import type { RunView, Section } from "./run-view.js";
+import { Stepper } from "./stepper.js";
+import { eventsOf } from "./mutex/events.js";
+import { clearest, contentions, type Opening, openingAt } from "./mutex/opening.js";
+import { queuesAfter } from "./mutex/queues.js";
 
 const KEYS = {
   request: "Request",
@@ -22,7 +22,7 @@ const HELP =
   "Numbers are Lamport times, and a queue lists stamp:member, first in line first. An arrow ends " +
   "where a message was taken in, so lost copies and repeats have none.";
 const LANE_HEIGHT_PX = 84;
-const STEP_PX_MIN = 36;
+const STEP_PX_MIN = 30;
 
 export const mutexSection: Section = (view) => {
   const { mutexes } = view.run.parts;

@@ -1,15 +1,15 @@
 /** Follows the members of a few mutexes, those that fail first of all. */
-import type { Stamp } from "../../../../firmware/core/order-api.js";
-import { eventOf, type ProbeEvent, type RunningProbe } from "../../../boards/probe.js";
-import { GROUP_PROBE, type Joined, type LockEvent } from "../../../checks/group/probe.js";
-import { ORDER_PROBE, type OrderEvent } from "../../../checks/order/probe.js";
-import type { VirtualNode } from "../../../engine/virtual-node.js";
-import type { Excerpt } from "../page-data.js";
-import type { PartContext, PartRecorder } from "../part.js";
-import { History } from "./history.js";
-import { MemberTrace, type NewStep } from "./member-trace.js";
-import { MUTEX_PROBE } from "./probe.js";
-import type { ReportMutex } from "./steps.js";
+import type { Stamp } from "../../../firmware/core/order-api.js";
+import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
+import { GROUP_PROBE, type Joined, type LockEvent } from "../../checks/group/probe.js";
+import { ORDER_PROBE, type OrderEvent } from "../../checks/order/probe.js";
+import type { VirtualNode } from "../../engine/virtual-node.js";
+import type { Excerpt } from "./page-data.js";
+import type { PartContext, PartRecorder } from "./part.js";
+import { History } from "./mutex/history.js";
+import { MemberTrace, type NewStep } from "./mutex/member-trace.js";
+import { MUTEX_PROBE } from "./mutex/probe.js";
+import type { ReportMutex } from "./mutex/steps.js";
 
 const FILE_BYTES_MAX = 400_000;
 const MUTEXES_MAX = 3;
