@@ -100,7 +100,7 @@ export class Campaign {
       const shrunk = shrinkFailure(batch.scenario, result, failure);
       const fewest = describeShrunk(batch, result, shrunk);
       this.exhibits.addFewest(result, fewest);
-      const text = formatFewest(fewest, shrunk.failure);
+      const text = formatFewest(fewest, shrunk);
       parts.push(text);
       await this.say(text);
     }

@@ -55,7 +55,7 @@ test("a missed expectation exits 1 with the replay command, even when a later ru
 test("an app that throws is reported with its board, time and line", async () => {
   write("throws.js", 'setTimeout(function () {\n  throw new Error("jammed");\n}, 30000);');
   const { code, stdout } = await sim(write("throws.yaml", `${BASE}    app: throws.js`));
-  expect(stdout).toMatch(/FAIL app on lamp1 at (29|30)\.\d+s: .*jammed/);
+  expect(stdout).toMatch(/FAIL app on lamp\d, lamp\d at (29|30)\.\d+s: .*jammed/);
   expect(stdout).toContain("throws.js:2");
   expect(code).toBe(1);
 });

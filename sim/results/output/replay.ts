@@ -1,6 +1,6 @@
 /** Tells the reader how to see a failure again. */
 import { stringify } from "yaml";
-import type { Failure, Shrunk } from "../failure.js";
+import { distinctFailuresOf, type Shrunk } from "../failure.js";
 import type { RunResult } from "../result.js";
 import { counted } from "./table.js";
 
@@ -46,7 +46,12 @@ export function describeShrunk(given: Given, full: RunResult, shrunk: Shrunk): F
   return { kind, summary, faults, replay: replayCommand({ ...given, faultNumbers }, result.seed) };
 }
 
-export function formatFewest({ summary, faults, replay }: Fewest, failure: Failure): string {
+export function formatFewest({ summary, faults, replay }: Fewest, shrunk: Shrunk): string {
+  // As the replay will print it.
+  const failure =
+    distinctFailuresOf(shrunk.result).find(
+      ({ kind, nodes }) => kind === shrunk.failure.kind && nodes.includes(shrunk.failure.nodes[0]),
+    ) ?? shrunk.failure;
   const rest = replay === undefined ? [] : [`  ${failure.text}`, `Replay that: ${replay}`];
   return [summary, ...faults.map((fault) => `  - ${fault}`), ...rest].join("\n");
 }
