@@ -7,7 +7,7 @@ import type { Link } from "../views/lanes.js";
 import type { TimeRange } from "../views/sync-history.js";
 import type { BoardLane } from "./lanes-panel.js";
 import { button } from "./parts.js";
-import type { RunView, Section } from "./run-view.js";
+import type { Section } from "./run-view.js";
 import { type Column, tableSection } from "./table.js";
 import { boardsOf, during, type TopicKind, topicsSection, totalColumn } from "./topics.js";
 

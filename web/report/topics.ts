@@ -87,7 +87,7 @@ export function topicsSection<Totals, Item extends Episode>(
     element("div", "toolbar topic-keys", element("div", "legend", ...keys), pager.element),
     page,
     note(kind.help),
-    thinningNote(thinning),
+    thinningNote(thinning, view.run.durationMs),
   );
   whole.classList.add("topics");
   return { element: whole, pick };
@@ -159,16 +159,18 @@ function thinnedSlots(episodes: Episode[], board: string | undefined, slotMs: nu
   });
 }
 
-function thinningNote(thinning: Topics<unknown, Episode>["thinning"]): Content {
+function thinningNote(thinning: Topics<unknown, Episode>["thinning"], durationMs: number): Content {
   if (!thinning) return "";
   const { slotMs, whole } = thinning;
   const stretches = whole.map(
     ({ fromMs, toMs }) => `${formatElapsed(fromMs)} to ${formatElapsed(toMs)}`,
   );
   const near = whole.length > 0 ? ` Nothing is left out from ${stretches.join(", or from ")}.` : "";
-  return note(
-    `Grey stretches are thinned: of each kind, a board keeps its longest or last in every ${formatElapsed(slotMs)}.${near} The first table counts everything.`,
-  );
+  const far =
+    slotMs > durationMs
+      ? "Too many boards took part to keep an episode of each, so an empty lane may not have been idle."
+      : `Grey stretches are thinned: of each kind, a board keeps its longest or last in every ${formatElapsed(slotMs)}.`;
+  return note(`${far}${near} The totals count everything.`);
 }
 
 function titleOf({ group, name }: { group: string; name: string }): string {

@@ -108,6 +108,12 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
       this.slotMs = Math.max(2 * this.slotMs, SLOT_MS_MIN);
       this.sift();
     }
+    // Too many take part for even one episode each. Those open at the end come last, and so stay.
+    for (const [key, oldest] of this.far) {
+      if (!this.isFull()) break;
+      this.far.delete(key);
+      this.farBytes -= oldest.bytes;
+    }
   }
 
   /** Topics come worst first. `isAbout` is asked of the violations on a topic's boards. */
@@ -170,7 +176,6 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
     const slot = Math.floor(toMs / slotMs);
     const key = slotMs > 0 ? `${kept.topic} ${board} ${kind} ${isOpen} ${slot}` : kept;
     const rival = this.far.get(key);
-    if (!rival && this.isCoarsest() && this.isFull()) return;
     const winner = rival && outlasts(rival.episode, kept.episode) ? rival : kept;
     if (rival) winner.episode.others = (rival.episode.others ?? 0) + (kept.episode.others ?? 0) + 1;
     this.far.set(key, winner);
@@ -178,7 +183,7 @@ export class Chronicle<Totals, Item extends Episode = Episode> {
   }
 }
 
-export function lengthMsOf({ fromMs, toMs = fromMs }: Episode): number {
+function lengthMsOf({ fromMs, toMs = fromMs }: Episode): number {
   return toMs - fromMs;
 }
 

@@ -123,6 +123,19 @@ test("thinning keeps to its budget, the longest episode, and all near a failure"
   expect(episodes.reduce((sum, { others = 0 }) => sum + others + 1, 0)).toBe(86_399);
 });
 
+test("a crowd of boards keeps to the budget too, and to who holds at the end", () => {
+  const context = { world: { scenario: { durationMs: 86_400_000 } }, failures: [], share: 1 };
+  const chronicle = new Chronicle(context as never, 5000, {});
+  const topic = chronicle.topic("key", "g", "pump", "a");
+  for (let step = 1; step < 8640; step++) {
+    chronicle.add(topic, { kind: "waited", board: `b${step % 200}`, fromMs: step * 10_000 });
+  }
+  chronicle.add(topic, { kind: "held", board: "a", fromMs: 1, toMs: 86_400_000, isOpen: true });
+  chronicle.finish({ violations: [] } as never, () => false);
+  expect(JSON.stringify(topic.episodes).length).toBeLessThan(5000);
+  expect(topic.episodes[0]).toMatchObject({ board: "a", isOpen: true });
+});
+
 test.each([
   "n was granted while held() was true on m",
   "held() of n turned true again",
