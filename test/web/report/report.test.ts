@@ -29,7 +29,7 @@ describeInBrowser("the report", (open) => {
       expect: { errorMax: "100ms" },
     };
     const { page, errors, origins } = await open(fileOf(await recorded(scenario, sabotaged(blip))));
-    await textOf(page.locator(".verdict")).toMatch(/Failed: .*violation.*1 expectation missed/);
+    await textOf(page.locator(".verdict")).toMatch(/on lamp8 at 50min[^]*1 expectation missed/);
     await textOf(page.locator(".replay code")).toBe("driftlock sim lamps.yaml --seed 1");
     await textOf(page.locator("#expectations tbody")).toMatch(/Missed\s+errorMax/);
     await textOf(page.locator("#faults tbody")).toMatch(/20min\s+outage\s+for 5min\s+lamp8/);
