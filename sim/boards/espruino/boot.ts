@@ -175,7 +175,9 @@ export class Boot {
   /** The same, for want of memory. */
   runOut(message: string): never {
     if (this.sleepMs === undefined) {
-      this.backend.outOfMemory(this.describe(Object.assign(new Error(message), { name: "" })));
+      const text = this.describe(Object.assign(new Error(message), { name: "" }));
+      // Where the firmware took the last variable says nothing of who took the rest.
+      this.backend.outOfMemory(text.replace(/^driftlock[\w-]*:\d+:\d+: /, ""));
     }
     return this.powerDown(this.sleepMs ?? Infinity, this.wakePin);
   }

@@ -2,6 +2,8 @@
 local G, events, emit, module = host.globals, host.events, host.emit, host.module
 local floor = math.floor
 local WRAP_US, DELAY_MS_MAX, PACKET_BYTES_MAX, NAME_LENGTH_MAX = 2 ^ 31, 6870947, 1460, 31
+-- A list this short sorts in too little time to count.
+local SORTED_FREE_MAX = 8
 local ABSENT = "adc bit dht i2c net ow spi uart"
 
 local files, capacityBytes, bootReason, seed = {}, 0, 0, 1
@@ -50,6 +52,15 @@ ROM.math = { random = random, randomseed = function() end }
 for name in ("abs ceil huge max min pi pow sqrt"):gmatch("%S+") do ROM.math[name] = math[name] end
 function ROM.math.floor(value)
   return math.max(math.min(floor(value), WRAP_US - 1), -WRAP_US)
+end
+
+local sort = table.sort
+function table.sort(list, ...)
+  check(type(list) == "table", "bad argument #1 to 'sort' (table expected)")
+  if #list > SORTED_FREE_MAX then emit("sorting", #list) end
+  local isFine, cause = pcall(sort, list, ...)
+  -- The sort's own errors are for the caller's line.
+  if not isFine then error(cause, tostring(cause):find(":%d+:") and 0 or 2) end
 end
 
 function ROM.print(...)

@@ -8,7 +8,7 @@ import { Heap } from "./heap.js";
 import type { LuaValue } from "./layout.js";
 import type { LuaBoard } from "./lua-board.js";
 import type { LuaMachine } from "./machine.js";
-import { COMPILED_BYTE_US, Monitor } from "./monitor.js";
+import { COMPARISON_US, COMPILED_BYTE_US, Monitor } from "./monitor.js";
 import { type ClientArguments, MqttClient } from "./mqtt-client.js";
 import { LuaProbes } from "./probes.js";
 import { HEAP_BYTES } from "./sizes.js";
@@ -189,6 +189,9 @@ export class LuaBoot {
     compiled: (closure: number, kept: number, textBytes: number, keepsNames: boolean): void => {
       this.heap.compiled(closure, kept, keepsNames);
       if (this.monitor.isMetering) this.monitor.charge(textBytes * COMPILED_BYTE_US);
+    },
+    sorting: (count: number): void => {
+      if (this.monitor.isMetering) this.monitor.charge(count * Math.log2(count) * COMPARISON_US);
     },
     copied: (bytes: number): void => this.heap.mayHaveGrown(bytes),
     usedBytes: (): number => this.heap.usedBytes,

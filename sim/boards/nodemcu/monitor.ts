@@ -9,6 +9,7 @@ import { BYTES } from "./sizes.js";
 /** Estimates for an ESP8266 at 80 MHz. docs/figures.md gives the reasons. */
 const INSTRUCTION_US = 4.5;
 export const COMPILED_BYTE_US = 11;
+export const COMPARISON_US = INSTRUCTION_US;
 /** The SDK's software watchdog. */
 const WATCHDOG_MS = 3200;
 /** For a board whose work takes no time, or that keeps feeding its watchdog. */

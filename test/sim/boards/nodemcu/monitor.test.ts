@@ -35,6 +35,18 @@ test("a coroutine's instructions and the compiler take time, and the emulator's 
   expect(emulatorUs).toBeLessThanOrEqual(builtInUs);
 });
 
+test("sorting takes time by the length of the list", async () => {
+  const list = "local list = {} for n = 1, 256 do list[n] = -n end";
+  const { lines } = await run(`${list} ${timed("table.sort(list)")} print(list[1])`);
+  expect(Number(lines[0]) / (256 * 8)).toBeCloseTo(4.5, 0);
+  expect(lines[1]).toBe("-256");
+});
+
+test("a sort that fails names the app's line", async () => {
+  const { violations } = await run("table.sort({ 1, 2, 3, 4, 5 }, function() return true end)");
+  expect(violations[0].message).toMatch(/^app.lua:\d+: invalid order function/);
+});
+
 test.each(["0s", "5ms"])("with handlerTime: %s, work takes none, and a wait ends", async (time) => {
   const wait = "local toUs = tmr.now() + 500 while tmr.now() < toUs do end";
   const { lines } = await run(`${timed(loop(1e6))} ${timed(wait)}`, "2s", { handlerTime: time });

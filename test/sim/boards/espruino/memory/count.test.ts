@@ -79,6 +79,12 @@ describe("running out", () => {
     await breach(`${setUp} for (var n = 0; n < 2000; n++) ${store};`);
   });
 
+  test("names no place in the firmware", async () => {
+    const { message } = await breach(`${CONNECT} var log = [];
+      setInterval(function () { log.push(1.5); }, 20);`);
+    expect(message).toMatch(/^Out of memory: .* Most are in `log`/);
+  });
+
   test("in a value that is made only to be measured", async () => {
     await breach('var line = "1,".repeat(1000); console.log(line.split(",").length);');
   });
