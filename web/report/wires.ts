@@ -86,8 +86,8 @@ function describeAnomaly(cause: ReportEvent, effect: ReportEvent, crossing: Cros
     ([kind, texts]) => texts[crossing.verdicts[kind as StampKind]] ?? [],
   );
   return [
-    `At ${formatInstant(cause.atMs)} ${stamped(cause)} (A), then signalled on ${crossing.wire}.`,
-    `${formatMs(effect.atMs - cause.atMs)} after A, ${stamped(effect)} (B).`,
+    `At ${formatInstant(cause.atMs)} ${stamped(cause)}, then signalled on ${crossing.wire}.`,
+    `${formatMs(effect.atMs - cause.atMs)} after that stamp, ${stamped(effect)}.`,
     ...findings,
   ].join(" ");
 }
