@@ -37,7 +37,11 @@ const SIZE_ROOM_PX = 90;
 export const peersSection: Section = (view) => {
   const { peers } = view.run.parts;
   if (!peers) return undefined;
-  const sources = [skewSource(peers), behindSource(peers, peers.judgedFromMs ?? view.run.warmupMs)];
+  const missed = view.run.expectations.items.find(({ name, ok }) => name === "skewMax" && !ok);
+  const sources = [
+    skewSource(peers, missed?.limit),
+    behindSource(peers, peers.judgedFromMs ?? view.run.warmupMs),
+  ];
   const panels = sources.map((source) => new LanesPanel(view, source).element);
   const slots = `Each slot of ${formatElapsed(peers.slotMs)} keeps its extremes, and a board's largest jump.`;
   const notes = [note(`${HELP} ${slots}`), leftOut(peers.boards, "furthest behind")];
@@ -52,7 +56,10 @@ export const peersSection: Section = (view) => {
 export const theoremSection: Section = ({ run: { peers } }) =>
   peers && tableSection("peers", "Lamport's theorem", COLUMNS, peers);
 
-function skewSource({ skew, epsilonMs, judgedFromMs }: ReportPeers): LanesSource {
+function skewSource(
+  { skew, epsilonMs, judgedFromMs }: ReportPeers,
+  missedMs?: number,
+): LanesSource {
   const limit =
     epsilonMs === null
       ? "ε is unknown"
@@ -74,7 +81,17 @@ function skewSource({ skew, epsilonMs, judgedFromMs }: ReportPeers): LanesSource
             ? []
             : [{ atMs: judgedFromMs, colour: "good", text: "ε applies from here" }],
       };
-      return [lane];
+      if (missedMs === undefined) return [lane];
+      const axis = skewAxis(valuesIn(skew, range), missedMs);
+      const heights = skew.values.map((ms) => (ms === null ? null : axis.toHeight(ms)));
+      const expected: BoardLane = {
+        label: "Against skewMax",
+        height: 90,
+        scale: axis.scale,
+        steps: [{ timesMs: skew.timesMs, values: heights, colour: "truth" }],
+        limit: { value: axis.toHeight(missedMs), text: `limit ${formatMs(missedMs)}` },
+      };
+      return [expected, lane];
     },
     read(atMs, range) {
       if (atMs !== undefined) return `skew ${formatMs(valueAt(skew, atMs))} · ${limit}${from}`;
