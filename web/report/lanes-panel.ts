@@ -85,10 +85,16 @@ function captionsOf(lanes: BoardLane[], run: RunDetail, { fromMs }: TimeRange): 
   const { faults, failures } = troublesOf(lanes, run);
   const warmup = { atMs: run.warmupMs, colour: "muted", text: "warmup ends" };
   // A fault that is already in force is named at the left edge.
-  const causes = faults.map((fault) => {
+  const kindsAt = new Map<number, Set<string>>();
+  for (const fault of faults) {
     const atMs = Math.min(Math.max(fault.atMs, fromMs), faultEndMs(fault));
-    return { atMs, colour: "measured", text: fault.kind };
-  });
+    kindsAt.set(atMs, (kindsAt.get(atMs) ?? new Set<string>()).add(fault.kind));
+  }
+  const causes = Array.from(kindsAt, ([atMs, kinds]) => ({
+    atMs,
+    colour: "measured",
+    text: [...kinds].join(", "),
+  }));
   const isOneBoard = run.boards.total === 1;
   return [
     run.warmupMs > 0 ? [warmup, ...causes] : causes,
