@@ -100,7 +100,7 @@ describeInBrowser("the report of Lamport's paper", (open) => {
     const { page, errors } = await open(fileOf(run));
     const caption = page.locator("#order .caption");
     await textOf(caption).toMatch(
-      /press stamped “part done” with Lamport time 6 .* gate stamped “gate opened” with Lamport time 1\. Lamport order puts the effect before its cause/,
+      /press stamped “part done” with Lamport time 6, .* gate stamped “gate opened” with Lamport time 1\. Lamport order puts the effect before its cause/,
     );
     const labelsAfter = async (act: () => Promise<unknown>) =>
       (await paintedAfter(page, "order", act)).filter((text) => text.includes("·"));
