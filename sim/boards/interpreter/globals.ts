@@ -5,7 +5,7 @@ import type { Values } from "./values.js";
 
 const words = (list: string): string[] => list.split(/\s+/);
 
-/** What on-board/runtime.js defines, and the parts of the language that a realm leaves to a boot. */
+/** What on-board/globals.js defines, and the parts of the language that a realm leaves to a boot. */
 const OWN_GLOBALS = words(`ArrayBufferView Date E Infinity Math Modules NaN Promise Uint24Array
   arguments changeInterval clearInterval clearTimeout clearWatch console eval getTime global
   globalThis print process require setInterval setTimeout setWatch undefined`);
@@ -31,7 +31,7 @@ export function isAbsent(boot: Boot, name: string): boolean {
   return isEspruinoGlobal(name) && !isOwn(boot, name) && !Object.hasOwn(boot.globals, name);
 }
 
-/** What on-board/runtime.js is given to define. The globals must be the first object numbered. */
+/** What on-board/globals.js is given to define. The globals must be the first object numbered. */
 export function forwardedGlobals(boot: Boot, values: Values): object {
   const { globals } = boot;
   const { E, Math, process = {} } = globals as Record<string, object>;

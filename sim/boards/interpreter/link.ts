@@ -55,7 +55,7 @@ export class Link {
   }
 
   private send(message: object): void {
-    this.process.write(this.values.encode(message));
+    this.process.write(`return${this.values.encode(message)}`);
   }
 
   private listen(): unknown {

@@ -23,7 +23,8 @@ const KEEPER = `
     board=$!
   done
   stop`;
-const SCRIPTS = ["link", "census", "runtime"];
+/** Espruino searches a scope in order, so the busiest come first. */
+const SCRIPTS = "link ballast probes events work code modules globals census main".split(" ");
 
 const buffer = Buffer.alloc(65_536);
 

@@ -2,7 +2,7 @@
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { AnyNode, Identifier, Node, SourceLocation } from "acorn";
 import { fullAncestor } from "acorn-walk";
-import { analyseScopes, parseScript } from "../../../toolchain/syntax-tree.js";
+import { analyseScopes, nodesOf, parseScript, type Scope } from "../../../toolchain/syntax-tree.js";
 import { Insertions } from "../espruino/insertions.js";
 import { doubtfulCallback, isRejection } from "../espruino/late-errors.js";
 import type { Source } from "../espruino/program.js";
@@ -12,6 +12,7 @@ export type ScriptKind = "app" | "stubs" | "firmware";
 
 /** A user's script reports at least once in this much work, so that it can be stopped. */
 const PAUSE_AFTER_US = 20_000;
+const FUNCTION = /Function/;
 const LOOP = /^(While|DoWhile|For|ForIn|ForOf)Statement$/;
 
 /** What the board's `$line` stands for. It is 0 until some line of the user's runs. */
@@ -23,6 +24,19 @@ export class Lines {
     if (!this.numbers.has(place)) this.numbers.set(place, this.places.push(place) - 1);
     return this.numbers.get(place) as number;
   }
+}
+
+/** The names that only ever hold one function, which defines no other. */
+function leavesOf({ variables }: Scope): string[] {
+  return variables
+    .filter(({ defs, references }) => {
+      const declared = defs[0]?.node;
+      const value = declared?.type === "VariableDeclarator" ? declared.init : undefined;
+      if (!value || !FUNCTION.test(value.type)) return false;
+      const isOnce = references.filter((use) => use.isWrite()).length === 1;
+      return isOnce && nodesOf(value).filter(({ type }) => FUNCTION.test(type)).length === 1;
+    })
+    .map(({ name }) => name);
 }
 
 export class Script {
@@ -40,7 +54,8 @@ export class Script {
   ) {
     const tree = parseScript(source.code);
     const insertions = new Insertions(source.code);
-    const uses = analyseScopes(tree).top.through;
+    const { top } = analyseScopes(tree);
+    const uses = top.through;
     const free = new Set<Node>(uses.map((use) => use.identifier));
     const written = new Set(uses.filter((use) => use.isWrite()).map((use) => use.identifier.name));
     this.insertions = insertions;
@@ -97,7 +112,9 @@ export class Script {
       sized: kind === "stubs" ? "$unsized" : "$sized",
       isFirmware: kind === "firmware",
     });
-    this.text = insertions.code();
+    // A stack trace has no place for what is not in flash, so the user's functions stay there.
+    const moved = kind === "firmware" ? leavesOf(top) : [];
+    this.text = insertions.code() + moved.map((name) => `\n;$moveToPool(${name})`).join("");
   }
 
   /** The place in the source of one in `text`. Both count from 1. */

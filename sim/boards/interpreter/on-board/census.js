@@ -4,6 +4,8 @@ var SCOPE = "\xffsco";
 // Longer than a name or a string that any board fits in one variable.
 var SHORT_NAME = 4;
 var SHORT_TEXT = 8;
+// About what the walk's own lists take.
+var CENSUS_VARIABLES = 500;
 var addresses, waiting, putOff, census, inlineLimit;
 
 function tally(kind, length, variables) {
@@ -107,3 +109,29 @@ function takeCensus(roots, probes, limit) {
   addresses = putOff = census = undefined;
   return taken;
 }
+
+function appNames() {
+  var names = [];
+  for (var name in global) if (!hasOwn.call(ownNames, name)) names.push(name);
+  return names;
+}
+
+jobs.census = function (inlineLimit) {
+  shedBallast(CENSUS_VARIABLES);
+  var roots = [timers, watches, callbacks, hidden.modules];
+  for (var name of appNames()) roots.push(global[name]);
+  // The walk does not enter what stands for a peripheral, so its listeners are listed here.
+  for (var id in held) for (var key in held[id]) if (key[0] === "#") roots.push(held[id][key]);
+  return takeCensus(roots, probes, inlineLimit);
+};
+
+// Each of the app's globals that is data, with a census of it alone.
+jobs.weighGlobals = function (inlineLimit) {
+  var weights = [];
+  for (var name of appNames()) {
+    var value = global[name];
+    if (typeof value === "function" || isHandle(value)) continue;
+    weights.push({ name: name, census: takeCensus([value], [], inlineLimit) });
+  }
+  return weights;
+};
