@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { INTERPRETER_VARIABLES } from "../../../../sim/boards/espruino/memory/surroundings.js";
+import { INTERPRETER_VARIABLES } from "../../../../sim/boards/espruino/surroundings.js";
 import { describeOnEspruino } from "../../../support/espruino.js";
 import { CONNECT } from "../../run.js";
 import { interpreted } from "./engines.js";
@@ -73,6 +73,19 @@ describeOnEspruino("the pool of a board on the real interpreter", () => {
     const stubCode = "exports.table = new Array(1000).fill(0);";
     const { nodes } = await interpreted("table.length", { ...ESP8266, stubCode });
     expect(nodes[0].variablesPeak).toBeLessThan(300);
+  });
+
+  test("takes no more to reach a stub that stands for a device", async () => {
+    const stubCode = "exports.I2C1 = exports.other = {};";
+    const [device, other] = [
+      await interpreted("I2C1.x", { ...ESP8266, stubCode }),
+      await interpreted("other.x", { ...ESP8266, stubCode }),
+    ].map(({ nodes }) => nodes[0].variablesPeak);
+    expect(device).toBeLessThan(Number(other) + 40);
+  });
+
+  test("does not count the text of the firmware's functions", async () => {
+    expect(await kept('require("driftlock");')).toBeLessThan(600);
   });
 
   test.each([
