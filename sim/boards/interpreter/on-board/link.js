@@ -54,6 +54,7 @@ function encodeAll(text, values) {
 
 function encode(value) {
   if (typeof value === "number") return value === (value | 0) ? value : encodeFraction(value);
+  if (typeof value === "string") return stringify(value);
   return isHandle(value) ? '["handle",' + value[ID] + "]" : encodeOther(value);
 }
 
