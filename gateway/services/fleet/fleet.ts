@@ -247,18 +247,18 @@ function overdueAfterMs(sleepMs: number): number {
 }
 
 function emptyRow(id: string): NodeRow {
-  return {
+  const row: NodeRow = {
     id,
     status: "unsynced",
     online: false,
-    boundMs: null,
-    driftPpm: null,
-    rttMs: null,
+    boundMs: 0,
+    driftPpm: 0,
+    rttMs: 0,
     lastHeardMs: 0,
     era: null,
-    errorMs: null,
+    errorMs: 0,
     auditFailures: 0,
-    provenErrorMs: null,
+    provenErrorMs: 0,
     droppedReplies: 0,
     clash: false,
     asleepUntilMs: null,
@@ -266,4 +266,7 @@ function emptyRow(id: string): NodeRow {
     conditionSinceMs: 0,
     diagnoses: [],
   };
+  // Unless these have held an integer, V8 compiles `recordExchange` again at each whole figure.
+  row.boundMs = row.driftPpm = row.rttMs = row.errorMs = row.provenErrorMs = null;
+  return row;
 }
