@@ -17,6 +17,7 @@ import {
   REQUEST_SEQUENCE,
   WIRE_FORMAT,
 } from "../../firmware/core/wire.js";
+import { digitsOf } from "./digits.js";
 
 /** What a board's clock said at one instant. */
 export interface Reading {
@@ -131,12 +132,4 @@ export function formatReply(
   sentUs: number,
 ): string {
   return `${WIRE_FORMAT},${era},${digitsOf(receivedUs)},${digitsOf(sentUs)},${request.boot},${request.sequence}`;
-}
-
-/** V8 prints two small integers in half the time of one large one. */
-function digitsOf(whole: number): string {
-  if (whole < 1e8) return String(whole);
-  const high = Math.floor(whole / 1e8);
-  // The added 1 keeps the low part's leading zeros.
-  return high + String((whole - high * 1e8 + 1e8) | 0).slice(1);
 }
