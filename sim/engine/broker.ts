@@ -48,6 +48,8 @@ export interface Session {
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const KEEP_ALIVE_GRACE = 1.5;
+/** An app may make up a topic for each message. */
+const KNOWN_TOPICS_MAX = 50_000;
 
 export class Broker {
   private readonly sessions = new Set<Session>();
@@ -56,6 +58,8 @@ export class Broker {
   private readonly wildcards = new Map<string, RegExp>();
   /** Answers of `mayHaveSubscribersUnder`, until the subscriptions change. */
   private readonly heardPrefixes = new Map<string, boolean>();
+  /** The same for `subscribersTo`. */
+  private readonly subscribersByTopic = new Map<string, Subscriber[]>();
   private readonly retained = new Map<string, Message>();
   /** No session can have been silent for too long before this. */
   private nextSweepMs = Infinity;
@@ -122,7 +126,7 @@ export class Broker {
 
   subscribe(filter: string, subscriber: Subscriber): void {
     const pattern = topicPattern(filter);
-    this.heardPrefixes.clear();
+    this.forgetAnswers();
     this.subscribers.set(filter, (this.subscribers.get(filter) ?? new Set()).add(subscriber));
     if (hasWildcard(filter)) this.wildcards.set(filter, pattern);
     for (const message of this.retained.values()) {
@@ -134,18 +138,27 @@ export class Broker {
     const message = { topic, payload, retain, origin };
     if (retain && payload === "") this.retained.delete(topic);
     else if (retain) this.retained.set(topic, message);
-    for (const subscriber of this.subscribersTo(topic) ?? []) subscriber.deliver(message, false);
+    for (const subscriber of this.subscribersTo(topic)) subscriber.deliver(message, false);
   }
 
   /** Each once, however many of its filters match. */
-  private subscribersTo(topic: string): Set<Subscriber> | undefined {
-    let found = this.subscribers.get(topic);
+  private subscribersTo(topic: string): Subscriber[] {
+    const { subscribersByTopic } = this;
+    const known = subscribersByTopic.get(topic);
+    if (known) return known;
+    const found = new Set(this.subscribers.get(topic));
     for (const [filter, pattern] of this.wildcards) {
-      if (!pattern.test(topic)) continue;
-      const more = this.subscribers.get(filter) as Set<Subscriber>;
-      found = found ? new Set([...found, ...more]) : more;
+      if (pattern.test(topic)) this.subscribers.get(filter)?.forEach((each) => found.add(each));
     }
-    return found;
+    if (subscribersByTopic.size >= KNOWN_TOPICS_MAX) subscribersByTopic.clear();
+    const subscribers = [...found];
+    subscribersByTopic.set(topic, subscribers);
+    return subscribers;
+  }
+
+  private forgetAnswers(): void {
+    this.heardPrefixes.clear();
+    this.subscribersByTopic.clear();
   }
 
   /** False only if no filter can match a topic that starts with `prefix`. */
@@ -193,7 +206,7 @@ export class Broker {
 
   private unsubscribe(filter: string, subscriber: Subscriber): void {
     const subscribers = this.subscribers.get(filter);
-    this.heardPrefixes.clear();
+    this.forgetAnswers();
     subscribers?.delete(subscriber);
     if (subscribers?.size !== 0) return;
     this.subscribers.delete(filter);

@@ -41,8 +41,8 @@ export class TcpConnection implements Connection, Transport {
   /** Nagle's algorithm: what waits for the acknowledgement of earlier data. */
   private held: Outgoing[] = [];
   private isUnacknowledged = false;
-  /** Publishes that have neither reached the broker nor been lost. */
-  private readonly inFlight = new Set<Message>();
+  /** Publishes that have neither reached the broker nor been lost, oldest first. */
+  private readonly inFlight: Message[] = [];
   /** The broker's delayed acknowledgement. Anything that it sends first carries it. */
   private acknowledgeByMs = Infinity;
 
@@ -118,7 +118,7 @@ export class TcpConnection implements Connection, Transport {
       if (packet.type !== "publish") return { packet, origin };
       const { topic, payload, retain } = packet;
       const message = { topic, payload, retain, origin };
-      this.inFlight.add(message);
+      this.inFlight.push(message);
       endpoint.sent(message);
       return { packet, origin, message };
     });
@@ -126,6 +126,7 @@ export class TcpConnection implements Connection, Transport {
 
   /** Not before they leave, or a replay could overtake the handler that is writing them. */
   private withDuplicates(written: Outgoing[]): Outgoing[] {
+    if (!this.path.keepsHistory) return written;
     const outgoing: Outgoing[] = [];
     for (const each of written) {
       outgoing.push(each);
@@ -137,13 +138,21 @@ export class TcpConnection implements Connection, Transport {
 
   private lose(outgoing: Pick<Outgoing, "message">[]): void {
     for (const { message } of outgoing) {
-      if (message && this.inFlight.delete(message)) this.path.endpoint.lost(message);
+      if (message && this.land(message)) this.path.endpoint.lost(message);
     }
+  }
+
+  /** Whether it was still in flight. */
+  private land(message: Message): boolean {
+    const place = this.inFlight.indexOf(message);
+    if (place === 0) this.inFlight.shift();
+    else if (place > 0) this.inFlight.splice(place, 1);
+    return place >= 0;
   }
 
   private sever(): void {
     this.isSevered = true;
-    this.lose(Array.from(this.inFlight, (message) => ({ message })));
+    this.lose(this.inFlight.map((message) => ({ message })));
   }
 
   private shakeHands(): void {
@@ -182,7 +191,7 @@ export class TcpConnection implements Connection, Transport {
       this.acknowledgeByMs = dueMs;
       for (const { packet, origin, message } of outgoing) {
         if (!broker.isOpen(session)) this.lose([{ message }]);
-        else if (message && this.inFlight.delete(message)) endpoint.published(message);
+        else if (message && this.land(message)) endpoint.published(message);
         broker.receive(session, packet, origin);
       }
       queue.at(this.acknowledgeByMs, () => this.acknowledgeByMs === dueMs && this.sendDown(""));

@@ -41,7 +41,7 @@ export class Fleet {
   readonly #boards = new Map<string, Board>();
   /** Longest offline first. */
   readonly #offlineIds = new Set<string>();
-  readonly #changedRows = new Set<NodeRow>();
+  #changedRows = new Set<NodeRow>();
   readonly #removedIds = new Set<string>();
   readonly #boardsMax: number;
   /** Of the online boards that have bounds. */
@@ -191,8 +191,9 @@ export class Fleet {
   /** What changed since the last call. */
   takeChanges(): FleetChanges {
     const changes = { rows: [...this.#changedRows], removedIds: [...this.#removedIds] };
-    this.#changedRows.clear();
-    this.#removedIds.clear();
+    // A cleared set's old table points to its new one, and such a chain outlives minor collections.
+    this.#changedRows = new Set();
+    if (this.#removedIds.size > 0) this.#removedIds.clear();
     return changes;
   }
 
