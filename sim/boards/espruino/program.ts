@@ -167,8 +167,8 @@ function wrap(code: string, freeNames: Set<string>, shared: string[], kind: Prog
       ${accessors.join(" ")}
     }
     return function($global,$hooks,$module,$memory){
-      const $work=$hooks.work;
-      const $scope=new $Scope($global,$hooks,$module);
+      var $work=$hooks.work;
+      var $scope=new $Scope($global,$hooks,$module);
       const $lenient=new $Scope($global,{hot:$hooks.hot,absent:(name)=>$global[name]},$module);
       const $self=(self)=>self===$realm||self?.$hooks===$hooks?$global:$op.unboxed(self);
       return (function(){${sharing.join("")}`;

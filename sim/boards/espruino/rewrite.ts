@@ -36,14 +36,15 @@ export function rewrite(
   counter?: Counter,
 ): Rewritten {
   const tree = parseScript(source);
-  const { top } = analyseScopes(tree);
+  const scopes = analyseScopes(tree);
+  const { top } = scopes;
   const declared = top.variables.filter(({ defs }) => defs.length > 0).map(({ name }) => name);
   const free = new Set<Node>(top.through.map((use) => use.identifier));
   const freeNames = new Set<string>();
   const patchedNames = new Set<string>();
   const insertions = new Insertions(source);
   if (guarded) callOperators(tree, insertions, free);
-  const memory = new MemoryPass(tree, insertions, installed);
+  const memory = new MemoryPass(tree, scopes, insertions, installed);
   memory.meterAllocations();
 
   fullAncestor(tree, (node, _state, ancestors) => {
@@ -84,7 +85,7 @@ export function rewrite(
     insertions.surround(last, ";return ", "");
   }
 
-  if (counter) countWork(tree, insertions, counter);
+  if (counter) countWork(tree, insertions, counter, scopes);
   return { tree, outlines: memory.openScopes(), insertions, freeNames, declared, patchedNames };
 }
 

@@ -44,8 +44,13 @@ const COUNTED_BRANCH_US_MIN = 100;
 const ROOT_NAMES = 8;
 
 /** Call it after the other passes, so that its statements go outside theirs. */
-export function countWork(tree: Program, insertions: Insertions, counter: Counter): void {
-  new WorkCount(analyseScopes(tree), insertions, counter).program(tree);
+export function countWork(
+  tree: Program,
+  insertions: Insertions,
+  counter: Counter,
+  scopes = analyseScopes(tree),
+): void {
+  new WorkCount(scopes, insertions, counter).program(tree);
 }
 
 /** Each method returns the work that its caller must count before the node starts. */

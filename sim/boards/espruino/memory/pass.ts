@@ -6,7 +6,7 @@
 import type { AnyNode, Function as FunctionNode, Node, Program } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { layoutOf } from "../../../../toolchain/boards/variables.js";
-import { analyseScopes, memberName, type Variable } from "../../../../toolchain/syntax-tree.js";
+import { memberName, type Scopes, type Variable } from "../../../../toolchain/syntax-tree.js";
 import { Kinds } from "./kinds.js";
 import { type Outline, type Payer, type Shape, shapesOf } from "./shapes.js";
 
@@ -48,17 +48,16 @@ const UNCOUNTED_NAMES_MAX = 2;
 const TIGHTEST = layoutOf(0);
 
 export class MemoryPass {
-  private readonly scopes;
   private readonly kinds: Kinds;
   private readonly bodies = new Map<AnyNode, Body>();
 
   constructor(
     tree: Program,
+    private readonly scopes: Scopes,
     private readonly insertions: Insertions,
     private readonly installed: Installed,
   ) {
-    this.scopes = analyseScopes(tree);
-    this.kinds = new Kinds(tree, this.scopes);
+    this.kinds = new Kinds(tree, scopes);
     const bodyOf = (path: AnyNode[]): Body => {
       const at = Math.max(path.findLastIndex(isFunction), 0);
       const node = path[at];
@@ -214,7 +213,7 @@ export class MemoryPass {
     const made = ["made", "madeFirst", "madeNext"].map(
       (name) => `$${name}=(value,levels)=>$memory.isCoasting?value:$memory.${name}(value,levels)`,
     );
-    return `const ${made},$leave=(scope,value)=>$memory.isCoasting?value:$memory.leave(scope,value);`;
+    return `var ${made},$leave=(scope,value)=>$memory.isCoasting?value:$memory.leave(scope,value);`;
   }
 
   private hook(name: string): string {
