@@ -1,6 +1,5 @@
 /** Something due. Whoever holds one may move it, which is cheaper than leaving a dead one behind. */
 export class QueuedEvent {
-  atMs = Infinity;
   /** Events at one instant run in the order that they were scheduled. */
   order = 0;
   /** Its place in the heap, or -1. */
@@ -9,14 +8,15 @@ export class QueuedEvent {
   constructor(readonly run: () => void) {}
 }
 
-function precedes(a: QueuedEvent, b: QueuedEvent): boolean {
-  return a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
-}
+/** Of each place in the heap. With four it is half as deep as with two. */
+const CHILDREN = 4;
 
-/** Virtual time: true milliseconds since the start of the run, and a binary heap of what is due. */
+/** Virtual time: true milliseconds since the start of the run, and a heap of what is due. */
 export class EventQueue {
   nowMs = 0;
   private readonly heap: QueuedEvent[] = [];
+  /** Beside the heap, so that ordering it need not visit each event. */
+  private readonly timesMs: number[] = [];
   private scheduled = 0;
 
   /** A time in the past means now, and Infinity means never. */
@@ -27,9 +27,12 @@ export class EventQueue {
   /** Schedules an event, in place of any time that it had. */
   move(event: QueuedEvent, atMs: number): void {
     if (atMs === Infinity) return this.remove(event);
-    event.atMs = Math.max(atMs, this.nowMs);
     event.order = this.scheduled++;
-    this.settle(event, event.index < 0 ? this.heap.push(event) - 1 : event.index);
+    if (event.index < 0) {
+      event.index = this.heap.push(event) - 1;
+      this.timesMs.push(atMs);
+    }
+    this.settle(event, Math.max(atMs, this.nowMs), event.index);
   }
 
   after(delayMs: number, run: () => void): void {
@@ -58,10 +61,10 @@ export class EventQueue {
 
   /** Events at `endMs` itself are run. */
   runUntil(endMs: number): void {
-    while (this.heap.length > 0 && this.heap[0].atMs <= endMs) {
+    while (this.heap.length > 0 && this.timesMs[0] <= endMs) {
       const event = this.heap[0];
+      this.nowMs = this.timesMs[0];
       this.remove(event);
-      this.nowMs = event.atMs;
       event.run();
     }
     this.nowMs = endMs;
@@ -70,28 +73,40 @@ export class EventQueue {
   private remove(event: QueuedEvent): void {
     if (event.index < 0) return;
     const last = this.heap.pop() as QueuedEvent;
-    if (last !== event) this.settle(last, event.index);
+    const lastMs = this.timesMs.pop() as number;
+    if (last !== event) this.settle(last, lastMs, event.index);
     event.index = -1;
   }
 
   /** Fills the hole at `index`, from which the event rises or sinks to its place. */
-  private settle(event: QueuedEvent, index: number): void {
-    const { heap } = this;
-    while (index > 0 && precedes(event, heap[(index - 1) >> 1])) {
-      this.put(heap[(index - 1) >> 1], index);
-      index = (index - 1) >> 1;
+  private settle(event: QueuedEvent, atMs: number, index: number): void {
+    const { heap, timesMs } = this;
+    while (index > 0) {
+      const parent = ((index - 1) / CHILDREN) | 0;
+      if (this.precedes(parent, atMs, event)) break;
+      this.put(heap[parent], timesMs[parent], index);
+      index = parent;
     }
-    for (let child = 2 * index + 1; child < heap.length; child = 2 * index + 1) {
-      if (child + 1 < heap.length && precedes(heap[child + 1], heap[child])) child++;
-      if (!precedes(heap[child], event)) break;
-      this.put(heap[child], index);
+    for (let child = CHILDREN * index + 1; child < heap.length; child = CHILDREN * index + 1) {
+      const end = Math.min(child + CHILDREN, heap.length);
+      for (let other = child + 1; other < end; other++) {
+        if (this.precedes(other, timesMs[child], heap[child])) child = other;
+      }
+      if (!this.precedes(child, atMs, event)) break;
+      this.put(heap[child], timesMs[child], index);
       index = child;
     }
-    this.put(event, index);
+    this.put(event, atMs, index);
   }
 
-  private put(event: QueuedEvent, index: number): void {
+  private precedes(index: number, atMs: number, event: QueuedEvent): boolean {
+    const ownMs = this.timesMs[index];
+    return ownMs < atMs || (ownMs === atMs && this.heap[index].order < event.order);
+  }
+
+  private put(event: QueuedEvent, atMs: number, index: number): void {
     this.heap[index] = event;
+    this.timesMs[index] = atMs;
     event.index = index;
   }
 }

@@ -42,7 +42,7 @@ export class HardwareTimer {
 
   /** Call it when the oscillator's rate changes. */
   place(): void {
-    const [first] = this.tasks;
+    const first = this.tasks.length > 0 ? this.tasks[0] : undefined;
     this.dueMs = first ? this.oscillator.trueMsAtRaw(first.atRawMs, this.localMs()) : Infinity;
     this.queue.move(this.wake, this.dueMs);
   }

@@ -129,7 +129,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.inspectedMs = this.localMs();
     this.board.observeClock();
     this.world.observer.inspect?.(this);
-    for (const observer of this.bootObservers) observer.inspect?.(this);
+    this.bootObservers.forEach((observer) => observer.inspect?.(this));
   }
 
   isWithinTolerance(): boolean {

@@ -28,6 +28,8 @@ export class Oscillator {
   readonly resolutionMs: number;
   private readonly fill: FillSpan;
   private readonly added: AddedRate[] = [{ fromMs: 0, gainMs: 0, ratePpm: 0 }];
+  /** Few ever have, and the others are spared the search at every reading. */
+  private hasAdded = false;
   private readonly present = new Span();
   /** Two earlier states of `present`, to replay from. */
   private readonly recent = new Span();
@@ -55,7 +57,7 @@ export class Oscillator {
 
   /** The true rate error, faults included. Positive is fast. */
   ratePpmAt(trueMs: number): number {
-    return this.spanAt(trueMs).ratePpm + this.addedAt(trueMs).ratePpm;
+    return this.spanAt(trueMs).ratePpm + (this.hasAdded ? this.addedAt(trueMs).ratePpm : 0);
   }
 
   /**
@@ -72,8 +74,11 @@ export class Oscillator {
     const { furthest } = this;
     const canResume =
       furthest.startMs > nowMs && this.rawMsIn(furthest, furthest.startMs) <= targetMs;
-    const span = this.scratch.copy(canResume ? furthest : this.spanAt(nowMs));
-    while (span.endMs < Infinity && this.rawMsIn(span, span.endMs) < targetMs) this.advance(span);
+    let span = canResume ? furthest : this.spanAt(nowMs);
+    while (span.endMs < Infinity && this.rawMsIn(span, span.endMs) < targetMs) {
+      if (span !== this.scratch) span = this.scratch.copy(span);
+      this.advance(span);
+    }
     if (span.index > furthest.index) furthest.copy(span);
 
     const fromMs = Math.max(span.startMs, nowMs);
@@ -84,11 +89,12 @@ export class Oscillator {
   /** Changes the rate from now on, for the `drift` fault. Add the opposite to end it. */
   addRate(byPpm: number, nowMs: number): void {
     const ratePpm = this.addedAt(nowMs).ratePpm + byPpm;
+    this.hasAdded = true;
     this.added.push({ fromMs: nowMs, gainMs: this.addedGainMsAt(nowMs), ratePpm });
   }
 
   private rawMsIn(span: Span, trueMs: number): number {
-    return trueMs + (span.gainMsAt(trueMs) + this.addedGainMsAt(trueMs));
+    return trueMs + (span.gainMsAt(trueMs) + (this.hasAdded ? this.addedGainMsAt(trueMs) : 0));
   }
 
   private addedAt(trueMs: number): AddedRate {
@@ -112,7 +118,9 @@ export class Oscillator {
     const { present, recent, older } = this;
     if (trueMs < present.startMs) return this.replayTo(trueMs);
     while (trueMs >= present.endMs) {
-      this.advance(present);
+      // A deadline has often worked it out already.
+      if (this.furthest.index === present.index + 1) present.copy(this.furthest);
+      else this.advance(present);
       if (present.startMs - recent.startMs >= LOOK_BACK_MS) {
         older.copy(recent);
         recent.copy(present);

@@ -23,8 +23,7 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     boot.backend.log(toText(formatLine(values, globals)), "app");
   };
   const zone = new Zone();
-  // With no prototype it starts as a hash table, so V8 makes no hidden class for each name.
-  const globals: Globals = Object.create(null);
+  const globals = hashTable();
   for (const name of HOT_NAMES) {
     Object.defineProperty(globals, name, {
       get: () => hot[name],
@@ -58,7 +57,15 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     boot.pins.defineIn(globals);
     Object.assign(globals, appGlobals(boot, zone));
   }
-  return Object.setPrototypeOf(globals, Object.prototype);
+  return globals;
+}
+
+/** V8 then gives all boards' globals one hidden class, and not one for each name or each board. */
+function hashTable(): Globals {
+  const table: Globals = { first: 0, last: 0 };
+  delete table.first;
+  delete table.last;
+  return table;
 }
 
 function appGlobals(boot: Boot, zone: Zone): Globals {

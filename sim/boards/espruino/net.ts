@@ -140,7 +140,7 @@ export class Net {
 
   /** What a handler wrote leaves only after it has returned. */
   flush(): void {
-    for (const socket of this.sockets) socket.flush();
+    this.sockets.forEach((socket) => socket.flush());
   }
 
   abandon(): void {

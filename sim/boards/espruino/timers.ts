@@ -28,17 +28,22 @@ function variablesOf({ isHardware, values }: Timer): number {
   return isHardware ? 0 : RECORD_VARIABLES.timer + (values.length > 0 ? 2 + values.length : 0);
 }
 
+function highestId(highest: number, { id }: Timer): number {
+  return Math.max(highest, id);
+}
+
 export class Timers {
-  /** A board has few, so a scan beats a heap. */
+  /** A board has few, so a scan beats a heap. Indexes compile to less than `for of`. */
   private timers: Timer[] = [];
   private lastHardwareId = 0;
 
   constructor(private readonly boot: Boot) {}
 
   earliest(): Timer | undefined {
+    const { timers } = this;
     let earliest: Timer | undefined;
-    for (const timer of this.timers) {
-      if (!earliest || timer.dueRawMs < earliest.dueRawMs) earliest = timer;
+    for (let index = 0; index < timers.length; index++) {
+      if (!earliest || timers[index].dueRawMs < earliest.dueRawMs) earliest = timers[index];
     }
     return earliest;
   }
@@ -61,7 +66,8 @@ export class Timers {
   remove(id: unknown): void {
     const { timers } = this;
     let kept = 0;
-    for (const timer of timers) {
+    for (let index = 0; index < timers.length; index++) {
+      const timer = timers[index];
       if (timer.id !== id) timers[kept++] = timer;
       else this.boot.memory.gaveBack(variablesOf(timer));
     }
@@ -114,8 +120,7 @@ export class Timers {
     isHardware: boolean,
   ): number {
     // Espruino reuses handles, so clearing a spent one can cancel another timer.
-    let id = isHardware ? --this.lastHardwareId : 1;
-    if (!isHardware) for (const timer of this.timers) id = Math.max(id, timer.id + 1);
+    const id = isHardware ? --this.lastHardwareId : this.timers.reduce(highestId, 0) + 1;
     const timer = {
       id,
       dueRawMs: this.boot.time.rawMs() + delayMs,

@@ -58,7 +58,8 @@ export class UtilityTimer {
       throw new Error("Pulse Time is less than 0 or not a number");
     }
     let dueRawMs = -Infinity;
-    for (const task of this.tasks) {
+    for (let id = 0; id < this.tasks.length; id++) {
+      const task = this.tasks[id];
       if (task?.pins.includes(pin)) dueRawMs = Math.max(dueRawMs, task.dueRawMs);
     }
     if (dueRawMs === -Infinity) {

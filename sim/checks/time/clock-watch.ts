@@ -42,10 +42,11 @@ export class ClockWatch<Judge extends ClockJudge> implements Check {
   inspect(node: VirtualNode): void {
     const judge = this.judgeOf(node.index);
     if (!judge) return;
-    const localMs = node.localMs();
+    // The node has just settled its work.
+    const localMs = node.time.localMs();
     const ratePpm = node.oscillator.ratePpmAt(localMs);
     judge.reading.untimedMs = node.untimedMs;
-    judge.observe(localMs, node.rawMs(), ratePpm, node.faultCount > 0);
+    judge.observe(localMs, node.time.rawMs(), ratePpm, node.faultCount > 0);
   }
 
   stopping(node: VirtualNode): void {

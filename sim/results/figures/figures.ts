@@ -39,6 +39,7 @@ export class Figures implements Observer {
 
   inspect(node: VirtualNode): void {
     const figures = this.nodes[node.index];
+    if (!figures.awaitsSync) return;
     if (figures.clock.judge?.reading.status === "synced") figures.synced(node.localMs());
   }
 

@@ -52,6 +52,10 @@ export class NodeFigures {
     this.waitingSinceMs = trueMs;
   }
 
+  get awaitsSync(): boolean {
+    return this.waitingSinceMs !== undefined;
+  }
+
   synced(trueMs: number): void {
     this.hasSynced = true;
     this.stopped(trueMs);
