@@ -13,14 +13,9 @@ function itemsLeft() {
   return 0;
 }
 
-function addBallast(items) {
-  for (; items > 0; items--) $ballast.push(weight + "");
-}
-
 // What the link itself took is given back.
 function restoreBallast(items) {
-  var left = itemsLeft();
-  if (left > 0) addBallast(items - left);
+  for (var left = itemsLeft(); left > 0 && left < items; left++) $ballast.push(weight + "");
 }
 
 // Spares a job the collection that comes before each drop. The link restores it.
@@ -58,7 +53,8 @@ jobs.fillPool = function (variables, itemsMax, spared) {
   while (E.getSizeOf(weight) < itemVariables - 1) weight += "--------";
   $ballast.pop();
   hidden.history = $ballast;
-  addBallast(addFlatBallast(Math.ceil((free - Math.max(spared, 20)) / itemVariables)));
+  var items = addFlatBallast(Math.ceil((free - Math.max(spared, 20)) / itemVariables));
+  for (; items > 0; items--) $ballast.push(weight + "");
   var memory = nativeMemory();
   var filling = { usage: memory.usage, itemVariables: itemVariables, items: itemsLeft() };
   filling.free = memory.free - memory.history;

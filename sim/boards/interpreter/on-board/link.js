@@ -55,7 +55,8 @@ function encodeAll(text, values) {
 function encode(value) {
   if (typeof value === "number") return value === (value | 0) ? value : encodeFraction(value);
   if (typeof value === "string") return stringify(value);
-  return isHandle(value) ? '["handle",' + value[ID] + "]" : encodeOther(value);
+  if (isHandle(value)) return '["handle",' + value[ID] + "]";
+  return Array.isArray(value) ? encodeAll('["array"', value) : encodeOther(value);
 }
 
 function encodeFraction(value) {
@@ -68,7 +69,6 @@ function encodeOther(value) {
   if (type === "undefined") return '["undefined"]';
   if (type === "function") return '["callback",' + (callbacks.push(value) - 1) + "]";
   if (type !== "object" || value === null) return stringify(value);
-  if (Array.isArray(value)) return encodeAll('["array"', value);
   if (value instanceof ArrayBuffer) value = new Uint8Array(value);
   if (isTyped(value)) return '["typed",' + stringify(value) + "]";
   if (value instanceof RegExp) return encodeAll('["regExp"', [value.source, value.flags]);
