@@ -1,4 +1,5 @@
 /** Parsing, scopes and in-place edits, shared by the checks and the repairs. */
+import { createRequire } from "node:module";
 import {
   type AnyNode,
   type Identifier,
@@ -8,7 +9,10 @@ import {
   type SourceLocation,
 } from "acorn";
 import { full } from "acorn-walk";
-import { analyze } from "eslint-scope";
+import type * as eslintScope from "eslint-scope";
+
+// An import has Node scan its CommonJS dependencies for exports, which slows every start.
+const { analyze }: typeof eslintScope = createRequire(import.meta.url)("eslint-scope");
 
 export interface Reference {
   identifier: Identifier;
