@@ -57,6 +57,7 @@ export class Blame {
   }
 
   sweep(nowMs: number, onlineCount: number): void {
+    if (this.excusedMsById.size === 0 && this.#suspects.size === 0) return;
     for (const [id, lastMs] of this.excusedMsById) {
       if (nowMs - lastMs > HOST_MEMORY_MS) this.excusedMsById.delete(id);
     }

@@ -20,7 +20,7 @@ export class BootHistory {
   #clashMonotonicMs = -Infinity;
 
   get currentBoot(): number | undefined {
-    return this.#boots.at(-1)?.newest.request.boot;
+    return this.#current?.newest.request.boot;
   }
 
   clashesAt(monotonicMs: number): boolean {
@@ -39,7 +39,7 @@ export class BootHistory {
     const previous = boot.newest;
     if (request.sequence <= previous.request.sequence) return undefined;
     boot.newest = exchange;
-    if (boot === this.#boots.at(-1)) return { previous };
+    if (boot === this.#current) return { previous };
 
     boot.comebacks += 1;
     if (boot.comebacks < COMEBACKS_FOR_CLASH && !this.clashesAt(received.monotonicMs)) {
@@ -49,5 +49,10 @@ export class BootHistory {
     this.#clashMonotonicMs = received.monotonicMs;
     this.#boots.push(...this.#boots.splice(this.#boots.indexOf(boot), 1));
     return { previous };
+  }
+
+  /** Every request asks twice, and `at(-1)` is slow in Node 20. */
+  get #current(): Boot | undefined {
+    return this.#boots[this.#boots.length - 1];
   }
 }

@@ -45,7 +45,9 @@ export class Diagnoses {
     if (this.#blame.isBlamedFor(id, "oscillator")) kinds.push("oscillator");
     // Two boards' samples describe neither's link.
     if (link.verdict !== undefined && !row.clash) kinds.push(link.verdict);
-    if (kinds.join() === row.diagnoses.join()) return;
+    const { diagnoses } = row;
+    if (kinds.length === diagnoses.length && kinds.every((kind, at) => kind === diagnoses[at]))
+      return;
 
     for (const [kind, ids] of this.#idsByKind) ids[kinds.includes(kind) ? "add" : "delete"](id);
     row.diagnoses = kinds;

@@ -19,9 +19,15 @@ const EMITTED_VALUES_MAX = 4;
 type Listener = (...values: unknown[]) => void;
 type Emitter = Record<string, Listener[] | undefined>;
 
+/** Every message needs these, and a key that is put together must be hashed each time. */
+const SOCKET_KEYS: Record<string, string> = Object.setPrototypeOf(
+  { data: "#ondata", drain: "#ondrain" },
+  null,
+);
+
 /** Espruino keeps an object's listeners on the object, under these keys. */
 export function listenersOf(emitter: object, event: string): Listener[] {
-  return (emitter as Emitter)[`#on${event}`] ?? [];
+  return (emitter as Emitter)[SOCKET_KEYS[event] ?? `#on${event}`] ?? [];
 }
 
 export function setListeners(emitter: object, event: string, value: Listener[]): void {
