@@ -30,6 +30,6 @@ export interface Port {
   save(name: string, text: string): void;
   /** Joins whole numbers and words with commas. */
   encode(fields: (number | string)[]): string;
-  /** Splits at commas. A field that is no number becomes NaN or 0. */
+  /** Splits at commas. A field that is no number becomes NaN or 0, or leaves no fields at all. */
   decode(text: string): number[];
 }

@@ -10,7 +10,12 @@ export function encode(fields: (number | string)[]): string {
 }
 
 export function decode(text: string): number[] {
-  return text.split(",").map(Number);
+  try {
+    return text.split(",").map(Number);
+  } catch {
+    // Espruino throws on a number of 64 characters or more.
+    return [];
+  }
 }
 
 export const port: Port = {

@@ -113,7 +113,13 @@ test.each([
     CONNECT,
     "LUA_NUMBER_INTEGRAL",
   ],
-  ["a build without mqtt", { "init.lua": "getmetatable(_G).__index.mqtt = nil" }, undefined, CONNECT, "has no mqtt"],
+  [
+    "a build without mqtt",
+    { "init.lua": "getmetatable(_G).__index.mqtt = nil" },
+    undefined,
+    CONNECT,
+    "has no mqtt",
+  ],
 ])("%s is refused before any write", async (_name, given, storageBytes, app, message) => {
   const { board, flash } = await startBench(await siteWithoutGateway(), given, storageBytes);
   expect(await flash(app)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });

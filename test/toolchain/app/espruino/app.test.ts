@@ -203,7 +203,7 @@ describeOnEspruino("the checks agree with the interpreter", () => {
 
   test("on every standard static member", async () => {
     const members = [...STATIC_MEMBERS].flatMap(([object, present]) => {
-      const standard = Object.getOwnPropertyNames(Reflect.get(globalThis, object));
+      const standard = Object.getOwnPropertyNames(Reflect.get(globalThis, object) ?? {});
       const names = new Set([...standard, ...present]);
       for (const name of ["length", "name", "prototype"]) names.delete(name);
       return [...names].map((name) => [`${object}.${name}`, present.has(name)]);
