@@ -37,7 +37,7 @@ export function createBoard(
     random: () => scriptRandom.next(),
   };
   if (!isLua(node)) {
-    const espruino = { ...options, stubs, modules, onClock };
+    const espruino = { ...options, stubs, modules, onClock, bluetooth: node.bluetooth };
     return interpreter
       ? new InterpretedBoard(espruino, backend, interpreter)
       : new Board(espruino, backend);

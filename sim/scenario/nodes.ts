@@ -2,6 +2,7 @@
 import { isAbsolute, join } from "node:path";
 import { formatDuration } from "../../input/duration.js";
 import { blameOn, type KeyPath, refuse } from "../../input/problem.js";
+import { chipOf } from "../../toolchain/boards/chips.js";
 import { findProfile } from "../../toolchain/boards/profiles.js";
 import { buildLuaScript, isLua } from "./lua-apps.js";
 import { worstCase } from "../physics/rate.js";
@@ -58,6 +59,9 @@ export async function resolveNodes(
   for (const [index, entry] of entries.entries()) {
     const path = ["nodes", index];
     const profile = findProfile(entry.board);
+    if (entry.bluetooth && chipOf(profile).family !== "ESP32") {
+      refuse([...path, "bluetooth"], `${profile.name} has no Bluetooth`);
+    }
     const hardware = resolveHardware(entry, profile, await traceOf(entry, path));
     checkRates(hardware, durationMs, [...path, "oscillator"]);
     const shared = {
@@ -66,6 +70,7 @@ export async function resolveNodes(
       ...(await scriptsOf(entry, path)),
       tracePath: entry.trace && locate(entry.trace),
       config: entry.config,
+      bluetooth: entry.bluetooth,
       ...hardware,
       handlerTimeMs: entry.handlerTime,
       expect: resolveExpectations(entry.expect),

@@ -106,6 +106,7 @@ const node = mapping({
   app: path.optional().describe("Without it, the board only keeps time"),
   stubs: path.optional().describe("A script that stands in for I2C, SPI and drivers"),
   config: z.record(z.string(), z.json()).default({}).describe("The app's clock.config"),
+  bluetooth: z.boolean().default(false).describe("Leaves an ESP32's Bluetooth on"),
   oscillator: presetOr(oscillatorPreset, oscillator),
   link: presetOr(linkPreset, link),
   trace: path.optional().describe("A CSV file that replaces oscillator and link"),

@@ -44,6 +44,8 @@ export interface ScenarioNode {
   /** The file that the oscillator and the link were read from. */
   tracePath?: string;
   config: Record<string, unknown>;
+  /** Whether an ESP32's Bluetooth is left on, which keeps its Wi-Fi in modem sleep. */
+  bluetooth: boolean;
   oscillator: OscillatorSpec;
   /** Times deep sleep. */
   sleepOscillator: OscillatorSpec;

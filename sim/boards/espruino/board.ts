@@ -1,6 +1,7 @@
 /** An emulated Espruino board. docs/emulation.md lists what it has and what it lacks. */
 import type { Clock, Settings } from "../../../firmware/core/api.js";
 import { BOARD_MODULES, loadModule } from "../../../toolchain/install/espruino-modules.js";
+import { BOOT_FILE } from "../../../toolchain/flash/espruino/boot-code.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import type { Backend } from "../backend.js";
 import { Boot, type WakePin } from "./boot.js";
@@ -21,6 +22,8 @@ export interface BoardOptions {
   app?: Source;
   /** Runs before the app. */
   stubs?: Source;
+  /** Whether an ESP32 starts with Bluetooth on. The default is a stock chip's, which does. */
+  bluetooth?: boolean;
   /** One step of `getTime()`. The default is the profile's. */
   resolutionMs?: number;
   /** Source text by module name, in place of the built modules. */
@@ -33,6 +36,8 @@ export interface BoardOptions {
 
 const KEEP_TIME: Source = { path: "boot", code: 'require("driftlock").connect();' };
 
+const NO_BOOT_CODE = `${BOOT_FILE} has been erased, so the board starts no app until it is flashed again`;
+
 const builtModules = new Map<string, Program>();
 
 export class Board {
@@ -41,6 +46,8 @@ export class Board {
   readonly inputs = new Map<string, number>();
   /** While it sleeps, the input that wakes it. */
   wakePin: WakePin | undefined;
+  /** An ESP32 keeps this apart from Storage, through every reboot. */
+  isBluetoothOn: boolean;
   readonly peak: Peak;
   protected readonly app: Program;
   private readonly stubs: Program | undefined;
@@ -52,6 +59,7 @@ export class Board {
     private readonly backend: Backend,
   ) {
     this.storage = flashedStorage(options, (line) => backend.log(line, "firmware"));
+    this.isBluetoothOn = chipOf(options.profile).family === "ESP32" && (options.bluetooth ?? true);
     this.peak = new Peak(options.profile.variables, options.app !== undefined);
     this.app = options.app ? compile(options.app, "app") : compile(KEEP_TIME, "firmware");
     this.stubs = options.stubs && compile(options.stubs, "stubs");
@@ -78,6 +86,7 @@ export class Board {
     this.powerOff();
     const flaw = prepareStorage(this.storage);
     if (flaw) return this.backend.fail(flaw);
+    if (!this.storage.files.has(BOOT_FILE)) return this.backend.fail(NO_BOOT_CODE);
     const needsOwnRealm = this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
     const realm = needsOwnRealm ? new Realm() : sharedRealm();
     this.running = new Boot(this, this.backend, realm, chipOf(this.options.profile));

@@ -1,10 +1,11 @@
-/** The ESP chips' own modules: deep sleep, and a reboot. */
+/** The ESP chips' own modules: deep sleep, a reboot, and an ESP32's Bluetooth switch. */
 import type { Boot } from "./boot.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 
 const UNEMULATED = { ESP32: unemulatedMembers("ESP32"), ESP8266: unemulatedMembers("ESP8266") };
 /** Both take one of Espruino's integers, which have 32 bits and a sign. */
 const SLEEP_US_MAX = 2 ** 31 - 1;
+const SAVED_CODE_FILES = [".varimg", ".bootcde", ".bootrst"];
 
 export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
   const isEsp8266 = family === "ESP8266";
@@ -29,6 +30,14 @@ export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
     },
     reboot: () => boot.powerDown(0),
     ...(!isEsp8266 && {
+      getState: () => boot.realm.object({ BLE: boot.board.isBluetoothOn, Wifi: true }),
+      // It does all this even when nothing changes.
+      enableBLE: (isOn: unknown) => {
+        boot.board.isBluetoothOn = Boolean(isOn);
+        for (const line of ["Erasing saved code.", "Done!"]) boot.backend.log(line, "firmware");
+        for (const name of SAVED_CODE_FILES) boot.board.storage.erase(name);
+        boot.powerDown(0);
+      },
       deepSleepExt0: (handle: unknown, level: unknown) => {
         const wakePin = { pin: boot.pins.nameOf(handle, "wake"), isHigh: Boolean(level) };
         boot.powerDown(boot.pins.isHigh(wakePin.pin) === wakePin.isHigh ? 0 : Infinity, wakePin);
