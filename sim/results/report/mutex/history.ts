@@ -16,6 +16,9 @@ export class History {
   private bytes = 0;
   private total = 0;
   private isFull = false;
+  /** A busy board runs ahead of the others, so steps are not told quite in order of time. */
+  private wholeFromMs = -Infinity;
+  private wholeUntilMs = Infinity;
 
   constructor(
     private readonly name: string,
@@ -28,8 +31,11 @@ export class History {
 
   add(made: NewStep, atMs: number): void {
     const serial = this.total++;
-    if (this.isFull) return;
     const step: Step = { ...made, serial, atMs: Math.round(atMs * 1000) / 1000 };
+    if (this.isFull) {
+      this.wholeUntilMs = Math.min(this.wholeUntilMs, step.atMs);
+      return;
+    }
     const sent = messageSentIn(step);
     if (sent) this.sends.set([step.member, step.lamport, sent].join(), serial);
     if (step.kind === "take")
@@ -46,14 +52,16 @@ export class History {
     const { name, ids, kept, total, failedMs = -Infinity } = this;
     const bytesOf = (entries: typeof kept): number =>
       entries.reduce((sum, { bytes }) => sum + bytes, 0);
-    // A busy board runs ahead of the others, so steps are not told quite in order of time.
     kept.sort((a, b) => a.step.atMs - b.step.atMs);
+    this.dropOldest(bytesOf(kept.filter(({ step }) => step.atMs < this.wholeFromMs)));
     const afterBytes = bytesOf(kept.filter(({ step }) => step.atMs > failedMs));
     const wantedBytes =
       this.bytes - afterBytes + Math.min(afterBytes, bytesMax * AFTER_FAILURE_FRACTION);
     this.dropOldest(wantedBytes - bytesMax);
     let bytesLeft = bytesMax;
-    const items = kept.filter(({ bytes }) => (bytesLeft -= bytes) >= 0).map(({ step }) => step);
+    const items = kept
+      .filter(({ step, bytes }) => step.atMs < this.wholeUntilMs && (bytesLeft -= bytes) >= 0)
+      .map(({ step }) => step);
     return { name, ids, steps: { items, total }, earlier: [...this.earlier.values()] };
   }
 
@@ -63,6 +71,7 @@ export class History {
     for (; this.bytes > bytesAfter; count++) {
       const { step, bytes: stepBytes } = this.kept[count];
       this.earlier.set(step.member, step);
+      this.wholeFromMs = Math.max(this.wholeFromMs, step.atMs);
       this.bytes -= stepBytes;
     }
     this.kept.splice(0, count);
