@@ -99,10 +99,10 @@ export class EspruinoConsole {
   async #logIn(): Promise<void> {
     this.#transcript.clear();
     await this.#send(`${this.password()}\n`);
-    const answer = await this.#transcript.waitFor(
-      /Logged in|Invalid password/,
-      this.timeoutMs / TRIES,
-    );
+    // A slow board may still be refusing an earlier greeting, so a refusal does not end the wait.
+    const answer =
+      (await this.#transcript.waitFor(/Logged in/, this.timeoutMs / TRIES)) ??
+      (await this.#transcript.waitFor(/Invalid password/, 0));
     if (answer?.[0] === "Invalid password") {
       throw new FlashFailure(
         "The board's console has a password that this data folder does not hold.",
