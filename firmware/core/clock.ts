@@ -2,6 +2,7 @@
 import { AT, EVERY, setAlarm, WHEN_PAST } from "./alarms.js";
 import type { Clock, Settings } from "./api.js";
 import { ROUNDING_MS, startEvidence } from "./bound.js";
+import { DEPARTURE_MS_UNMEASURED, ENTRY_MS_UNMEASURED } from "./estimate.js";
 import type { Filter } from "./filter.js";
 import { emit, type Listener, listen } from "./events.js";
 import { RESOLUTION_MS_DEFAULT } from "./limits.js";
@@ -47,6 +48,8 @@ export function createClock(port: Port): ClockState {
     soundFromRawMs: 0,
     filters: [] as Filter[],
     guessRate: 1,
+    entryMs: ENTRY_MS_UNMEASURED,
+    departureMs: DEPARTURE_MS_UNMEASURED,
     listeners: [] as Listener[],
     timer: {},
     sequence: 0,
@@ -123,6 +126,17 @@ export function reportConnected(state: ClockState): void {
 export function reportDisconnected(state: ClockState, cause: string): void {
   abandonRequest(state);
   emit(state, "disconnect", cause);
+}
+
+/**
+ * A port that learns when a request has left says so before the reply. The handler that learned it
+ * read `handledRawMs`, and a handler takes `entryMs` to get that far. The bound uses neither.
+ */
+export function reportDeparture(state: ClockState, handledRawMs: number, entryMs: number): void {
+  if (handledRawMs >= (state.sentRawMs ?? Infinity)) {
+    state.departureMs = Math.min(state.departureMs, handledRawMs - (state.sentRawMs as number));
+    state.entryMs = Math.min(state.entryMs, entryMs);
+  }
 }
 
 /** The raw clock has missed up to `lostMs`. */

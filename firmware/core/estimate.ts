@@ -15,7 +15,17 @@ export interface Estimate extends Oscillator {
   guessMs: number;
   /** Gateway milliseconds per raw millisecond. */
   guessRate: number;
+  /**
+   * The board's own share of each leg, as the least that its port has measured. A handler takes
+   * `entryMs` to reach its stamp. From a request's stamp to that of the handler for its departure is
+   * `departureMs`, so the request itself leaves `entryMs` sooner. With no report they cancel.
+   */
+  entryMs: number;
+  departureMs: number;
 }
+
+export const ENTRY_MS_UNMEASURED = 1000;
+export const DEPARTURE_MS_UNMEASURED = 2 * ENTRY_MS_UNMEASURED;
 
 const FILTER_COUNT = 2;
 /** The one that assumes the least wander. */
@@ -87,7 +97,8 @@ export function refine(
     weights += filter.weight;
   }
   state.guessRawMs = exchange.arrivedRawMs;
-  state.guessMs = 0;
+  // The filters take the legs' floors as equal, and so run ahead by half of the uplink's excess.
+  state.guessMs = state.entryMs - state.departureMs / 2;
   state.guessRate = 0;
   for (const filter of state.filters) {
     filter.weight /= weights;

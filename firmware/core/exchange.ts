@@ -8,4 +8,5 @@ export interface Exchange {
   tripRawMs: number;
   askedMs: number;
   repliedMs: number;
+  repliedEra: number;
 }

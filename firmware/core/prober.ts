@@ -1,4 +1,5 @@
 /** The board's side of docs/protocol.md: when to ask for the time, and which reply to believe. */
+import type { Exchange } from "./exchange.js";
 import { shortLived } from "./packed.js";
 import type { Timer } from "./port.js";
 import { driftPpb, type RateKeeper, saveRate } from "./saved-rate.js";
@@ -90,6 +91,8 @@ export function sendRequest(state: Prober): void {
   const rawMs = state.port.rawMs();
   if (state.sentRawMs !== undefined) abandonRequest(state);
   state.sequence++;
+  // Before the request, since work after its stamp would delay it and count as the network's.
+  state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);
   state.sentRawMs = state.port.publish(
     state.prefix + REQUEST_TOPIC + state.id,
     state.port.encode([
@@ -105,16 +108,11 @@ export function sendRequest(state: Prober): void {
     true,
   );
   // With no connection, the next one starts the requests again.
-  if (state.sentRawMs === undefined) return;
-  state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);
+  if (state.sentRawMs === undefined) state.port.setTimer(state.timer);
 }
 
-/**
- * The port calls this for a message on the reply topic, with a raw time no earlier than it came.
- * @build unmoved: it is long and runs at each exchange, and Espruino rereads a nested function.
- */
-export function takeReply(state: Prober, text: string, atRawMs: number): void {
-  const rawMs = state.port.rawMs();
+/** The exchange that `text` completes, if it answers the request in flight. */
+function readReply(state: Prober, text: string, atRawMs: number): Exchange | undefined {
   const fields = state.port.decode(text);
   if (
     state.sentRawMs === undefined ||
@@ -133,28 +131,37 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
       fields[REPLY_ERA] + fields[REPLY_SENT_US] < TIME_US_MAX
     )
   ) {
+    return;
+  }
+  return shortLived({
+    arrivedRawMs: atRawMs,
+    tripRawMs: atRawMs - state.sentRawMs,
+    askedMs: fields[REPLY_RECEIVED_US] / 1000 + state.slackMs,
+    repliedMs: fields[REPLY_SENT_US] / 1000 - state.slackMs,
+    repliedEra: fields[REPLY_ERA],
+  });
+}
+
+/**
+ * The port calls this for a message on the reply topic, with a raw time no earlier than it came.
+ * @build unmoved: it is long and runs at each exchange, and Espruino rereads a nested function.
+ */
+export function takeReply(state: Prober, text: string, atRawMs: number): void {
+  const rawMs = state.port.rawMs();
+  const exchange = readReply(state, text, atRawMs);
+  if (!exchange) {
     state.dropped++;
     return;
   }
-  const tripRawMs = atRawMs - state.sentRawMs;
   state.sentRawMs = undefined;
   state.lastReply = state.port.encode([
     state.sequence,
-    Math.floor(tripRawMs * 1000),
+    Math.floor(exchange.tripRawMs * 1000),
     encodeReading(state, atRawMs),
   ]);
-  takeExchange(
-    state,
-    fields[REPLY_ERA],
-    shortLived({
-      arrivedRawMs: atRawMs,
-      tripRawMs,
-      askedMs: fields[REPLY_RECEIVED_US] / 1000 + state.slackMs,
-      repliedMs: fields[REPLY_SENT_US] / 1000 - state.slackMs,
-    }),
-    rawMs,
-  );
+  takeExchange(state, exchange, rawMs);
 
+  const tripRawMs = exchange.tripRawMs;
   const evidence = state.evidence;
   const ageMs = state.era === NO_ERA ? FAULT_PAUSE_MS : atRawMs - evidence.bornRawMs;
   // Nagle's algorithm holds a request behind unacknowledged data. This reply has just cleared that.

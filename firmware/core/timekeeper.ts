@@ -63,19 +63,14 @@ export function fault(state: Timekeeper): void {
 }
 
 /** `rawMs` is the present: the app may have read the clock since the reply arrived. */
-export function takeExchange(
-  state: Timekeeper,
-  era: number,
-  exchange: Exchange,
-  rawMs: number,
-): void {
+export function takeExchange(state: Timekeeper, exchange: Exchange, rawMs: number): void {
   const atRawMs = exchange.arrivedRawMs;
   const oldStatus = statusAt(state, atRawMs);
-  const isFresh = era !== state.era || oldStatus === "unsynced";
+  const isFresh = exchange.repliedEra !== state.era || oldStatus === "unsynced";
   if (isFresh || atRawMs - state.youngerEvidence.bornRawMs > GENERATION_MS) {
     state.evidence = isFresh ? startEvidence(state, atRawMs) : state.youngerEvidence;
     state.youngerEvidence = startEvidence(state, atRawMs);
-    state.era = era;
+    state.era = exchange.repliedEra;
   }
   const evidence = state.evidence;
   admit(state, state.youngerEvidence, exchange);

@@ -7,15 +7,16 @@ import {
   createClock,
   reportBrokenClock,
   reportConnected,
+  reportDeparture,
   reportDisconnected,
   reportLostTime,
   startClock,
 } from "../core/clock.js";
 import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
-import { startConnection } from "./mqtt-client.js";
+import { measureEntryMs, startConnection } from "./mqtt-client.js";
 import { port } from "./port.js";
-import { setTimeSafely } from "./raw-clock.js";
+import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
 import { readSettings } from "./settings.js";
 
@@ -31,11 +32,17 @@ function hasConnected(state: ClockState): boolean {
   return state.sequence > 0;
 }
 
+/** The departure is worked out only now, since work at the time would have held up the reply. */
+function takeInbox(state: ClockState, text: string, arrivedRawMs: number): void {
+  reportDeparture(state, rawMs(running.drainedS), measureEntryMs());
+  takeReply(state, text, arrivedRawMs);
+}
+
 running.state = state;
 running.port = {
   inboxTopic,
   hasConnected,
-  takeInbox: takeReply,
+  takeInbox,
   takeConnected: reportConnected,
   takeDisconnected: reportDisconnected,
   takeLostTime: reportLostTime,

@@ -136,7 +136,7 @@ function ping(): void {
 }
 
 function takeChunk(chunk: string): void {
-  const arrivedRawMs = rawMs();
+  const arrivedRawMs = rawMs(getTime());
   if (!socket || isClosed) return;
   // The broker needs to hear from us too, so incoming traffic alone does not put off the ping.
   // Nor do skipped bytes, since a stream that is out of step would be skipped for good.
@@ -191,8 +191,16 @@ function logIn(): void {
 }
 
 // These three have names because a closure would keep the scope of `open`, settings and all.
-function takeDrain(): void {
-  unsentBytes = 0;
+function takeDrain(drained?: Socket): void {
+  running.drainedS = getTime();
+  if (drained) unsentBytes = 0;
+}
+
+/** How long this board takes to enter a handler and read its clock. It spends `drainedS`. */
+export function measureEntryMs(): number {
+  const beforeS = getTime();
+  takeDrain();
+  return (running.drainedS - beforeS) * 1000;
 }
 
 function takeClose(): void {

@@ -28,4 +28,6 @@ export const running = {} as {
   port: ClockPort;
   overrides?: Partial<Settings>;
   packetBytesMax: number;
+  /** `getTime()` as the last write was known to have left. */
+  drainedS: number;
 };

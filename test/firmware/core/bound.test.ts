@@ -38,6 +38,7 @@ function* walk(oscillator, bandShare: number, rawStartMs: number, steps) {
       tripRawMs: arrived.rawMs - sent.rawMs,
       askedMs: served.trueMs + 0.003,
       repliedMs: served.trueMs - 0.003,
+      repliedEra: 1,
     };
     yield { sent, arrived, exchange };
   }
@@ -69,7 +70,15 @@ test("any oscillator within its rating stays inside the interval, forward and ba
 
 test("the estimate stays finite and within the tolerance on any such history", () => {
   const property = fc.property(...histories, (oscillator, band, rawStartMs, steps) => {
-    const state = { ...oscillator, filters: [], guessRawMs: rawStartMs, guessMs: 0, guessRate: 1 };
+    const state = {
+      ...oscillator,
+      filters: [],
+      guessRawMs: rawStartMs,
+      guessMs: 0,
+      guessRate: 1,
+      entryMs: 0,
+      departureMs: 0,
+    };
     const evidence = startEvidence(oscillator, rawStartMs);
     startEstimate(state, oscillator.tolerance);
     for (const { exchange } of walk(oscillator, band, rawStartMs, steps)) {
