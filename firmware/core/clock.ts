@@ -30,7 +30,9 @@ export type ClockState = Prober;
  * @noSelf
  */
 export interface ClockLink extends Clock {
-  readRawMs(): number;
+  readRawMs(stamp?: number): number;
+  /** `now()` at a raw time, which may be still to come. */
+  timeAt(rawMs: number): number | undefined;
   rateTolerance: number;
   /** A protocol message is refused only when there is no connection. */
   publish(topic: string, text: string, isProtocol?: boolean): boolean;
@@ -90,6 +92,7 @@ export function clockMethods(
     every: (periodMs, fn) => setAlarm(state, EVERY, periodMs, fn),
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
     readRawMs: state.port.rawMs,
+    timeAt: (rawMs) => steeredAt(state, rawMs),
     publish: (topic, text, isProtocol) => {
       const sentRawMs = state.port.publish(topic, text, isProtocol);
       state.appSentRawMs = sentRawMs ?? state.appSentRawMs;

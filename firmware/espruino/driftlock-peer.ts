@@ -1,5 +1,6 @@
 /** The module `driftlock-peer`: Lamport's physical clock, on any broker and with no gateway. */
 import type { Clock } from "../core/api.js";
+import type { ClockLink } from "../core/clock.js";
 import { NAME_LENGTH_MAX } from "../core/limits.js";
 import {
   createPeer,
@@ -43,7 +44,7 @@ const port: PeerPort = {
   save,
 };
 const state = createPeer(port);
-const clock = peerMethods(state) as Clock;
+const clock = peerMethods(state) as ClockLink;
 
 function inboxTopic(state: PeerState): string {
   return state.prefix + HELLO_TOPIC + state.id;

@@ -13,7 +13,19 @@ interface Socket {
   on(event: "drain" | "close", fn: () => void): void;
 }
 
+interface Pin {
+  read(): boolean;
+  write(level: number | boolean): void;
+  mode(mode: string): void;
+  getMode(): string;
+}
+
 interface EspruinoModules {
+  timer: {
+    add(task: { type: string; pin: Pin; value: number | boolean; time: number }): number;
+    get(id: number): object | undefined;
+    remove(id: unknown): boolean;
+  };
   net: {
     /** Throws when there is no network or the host is unknown. */
     connect(url: string, onOpen: () => void): Socket;
@@ -34,6 +46,7 @@ interface EspruinoModules {
 }
 
 declare function require<Name extends keyof EspruinoModules>(name: Name): EspruinoModules[Name];
+declare function Pin(name: unknown): Pin | undefined;
 declare function getTime(): number;
 declare function getSerial(): string;
 declare function setTimeout<Args extends unknown[]>(
@@ -43,7 +56,11 @@ declare function setTimeout<Args extends unknown[]>(
 ): number;
 declare function clearTimeout(handle: unknown): void;
 declare const exports: Record<string, unknown>;
-declare const global: { setTime(seconds: number): void };
+declare const global: {
+  ESP32?: unknown;
+  digitalPulse(pin: unknown, level: unknown, widthsMs: unknown): void;
+  setTime(seconds: number): void;
+};
 declare const console: { log(text: string): void };
 declare const E: {
   hwRand(): number;

@@ -45,6 +45,14 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 6000,
   },
   {
+    name: "driftlock-pins",
+    importPath: "driftlock/board/pins",
+    entry: "firmware/espruino/driftlock-pins.ts",
+    // It takes either clock.
+    needs: [],
+    bytesMax: 3800,
+  },
+  {
     name: "driftlock-snapshot",
     importPath: "driftlock/board/snapshot",
     entry: "firmware/espruino/driftlock-snapshot.ts",

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
 import { luaLiteral } from "./lua-literal.js";
-import { filesOf, LUA_MODULE_NAMES, loadLua } from "./lua-modules.js";
+import { filesOf, LUA_MODULES, loadLua } from "./lua-modules.js";
 
 export interface LuaApp {
   /** One character for each byte. */
@@ -18,10 +18,11 @@ export const KEEP_TIME: LuaApp = { code: 'require("driftlock").connect()\n', mod
 export const INIT_MARK = "-- driftlock's init.lua";
 export const LUA_SETTINGS_FILE = "driftlock-settings.lua";
 
-/** The time module, those that the app loads, and all between. */
+/** The time module, those that the app loads, and what they need. */
 export function modulesFor(app: LuaApp): string[] {
-  const last = LUA_MODULE_NAMES.findLastIndex((name) => app.modules.includes(name));
-  return LUA_MODULE_NAMES.slice(0, Math.max(last, 0) + 1);
+  const wanted = LUA_MODULES.filter(({ name }) => app.modules.includes(name));
+  const names = ["driftlock", ...wanted.flatMap(({ name, needs = [] }) => [...needs, name])];
+  return [...new Set(names)];
 }
 
 export function lfsAdvice(app: LuaApp): string | undefined {

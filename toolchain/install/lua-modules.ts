@@ -6,13 +6,15 @@ export interface LuaModule {
   name: string;
   /** What a TypeScript app imports. */
   importPath: string;
+  /** The modules that must be on the board with it, apart from the time module. */
+  needs?: string[];
   /** Its port, in firmware/nodemcu. */
   port: string;
   /** The budget for its own minified text. */
   bytesMax: number;
 }
 
-/** Each module needs all that come before it. */
+/** Each module comes after all that it needs. */
 export const LUA_MODULES: readonly LuaModule[] = [
   { name: "driftlock", importPath: "driftlock/board", port: "port", bytesMax: 13_000 },
   {
@@ -24,9 +26,11 @@ export const LUA_MODULES: readonly LuaModule[] = [
   {
     name: "driftlock-group",
     importPath: "driftlock/board/group",
+    needs: ["driftlock-order"],
     port: "group-port",
     bytesMax: 10_500,
   },
+  { name: "driftlock-pins", importPath: "driftlock/board/pins", port: "pins-port", bytesMax: 6500 },
 ];
 
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);

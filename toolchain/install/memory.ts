@@ -16,6 +16,7 @@ const MODULE_VARIABLES: Record<string, number> = {
   "driftlock-order": 250,
   "driftlock-group": 400,
   "driftlock-mutex": 200,
+  "driftlock-pins": 200,
   // A peer also has a `driftlock`, which only forwards to it and stands for it here.
   "driftlock-peer": 0,
   // Not measured: it is about as long as the mutex.

@@ -1,6 +1,5 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
-import type { Clock } from "../api.js";
-import { CLOSING } from "../clock.js";
+import { CLOSING, type ClockLink } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
 import { PEER_JUMP_MS_MAX_DEFAULT, RESOLUTION_MS_DEFAULT } from "../limits.js";
 import type { PeerSettings } from "../peer-api.js";
@@ -61,11 +60,15 @@ function finishJoining(state: PeerState): void {
 }
 
 /** All of the app's `clock` but its plain values. */
-export function peerMethods(state: PeerState): Omit<Clock, "id" | "prefix" | "config"> {
+export function peerMethods(
+  state: PeerState,
+): Omit<ClockLink, "id" | "prefix" | "config" | "rateTolerance"> {
   return {
     /** @build hot */
     now: (stamp) => timeAt(state, state.port.rawMs(stamp)),
     bounds: () => undefined,
+    readRawMs: state.port.rawMs,
+    timeAt: (rawMs) => timeAt(state, rawMs),
     status: () => peerStatus(state),
     at: (timeMs, fn) => setPeerAlarm(state, false, timeMs, fn),
     every: (periodMs, fn) => setPeerAlarm(state, true, periodMs, fn),

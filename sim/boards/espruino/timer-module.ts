@@ -19,6 +19,8 @@ export function timerModule(boot: Boot): object {
   const { pins, realm, time } = boot;
   const { timer } = pins;
   const get = (id: number): object | undefined => {
+    // Tasks that are due by now run first.
+    time.rawMs();
     const task = timer.tasks[id];
     if (!task) return undefined;
     const { fn, value, dueRawMs, periodMs } = task;
@@ -26,7 +28,7 @@ export function timerModule(boot: Boot): object {
     return realm.object({
       id,
       ...(fn ? { fn, type: "EXEC" } : { value, pins: handles, type: "SET" }),
-      time: Math.round((dueRawMs - time.rawMs()) * 1000) / 1000,
+      time: Math.round((dueRawMs - timer.setRawMs) * 1000) / 1000,
       ...(periodMs > 0 && { interval: periodMs }),
     });
   };
@@ -37,8 +39,10 @@ export function timerModule(boot: Boot): object {
       if (periodMs !== 0 && periodMs < INTERVAL_MS_MIN) {
         throw new Error(`A board cannot keep a timer's interval below ${INTERVAL_MS_MIN} ms`);
       }
-      const dueRawMs = time.rawMs() + Math.max(toTimerMs(options.time), 0);
-      return timer.add({ ...action, dueRawMs, periodMs });
+      const delayMs = Math.max(toTimerMs(options.time), 0);
+      const id = timer.add({ ...action, dueRawMs: time.rawMs() + delayMs, periodMs });
+      if (delayMs < INTERVAL_MS_MIN && periodMs === 0 && !action.fn) timer.runNow(id);
+      return id;
     },
     get,
     list: () => {

@@ -18,11 +18,24 @@ const TASKS_MAX = 15;
 /** A full queue is polled two million times. How long that takes is an estimate, on the short side. */
 const WAIT_MS_MAX = 100;
 const TICK_MS = 0.001;
+const IDS = 16;
+/** An ESP8266's counter has 23 bits, at 5 MHz. */
+const ESP8266_WAIT_MS_MAX = 1677;
 
 export class UtilityTimer {
   /** By id. */
   readonly tasks: (Task | undefined)[] = [];
+  /** When the timer last ran or was set. A task's `time` counts from then, not from now. */
+  setRawMs = 0;
   private count = 0;
+  /** When the timer next runs, even if that task has been removed. */
+  private alarmRawMs = -Infinity;
+  /** When its counter was last at zero. */
+  private zeroRawMs = 0;
+  /** How far the last restart has brought the tasks forward. Until the timer runs, another undoes it. */
+  private earlyMs = 0;
+  /** The ids of removed pin tasks, which Espruino frees only if they are removed again. */
+  private readonly leaked = new Set<number>();
 
   constructor(private readonly boot: Boot) {}
 
@@ -37,18 +50,73 @@ export class UtilityTimer {
       );
     }
     let id = 0;
-    while (this.tasks[id]) id++;
+    while (this.tasks[id] || this.leaked.has(id)) id++;
+    if (id >= IDS) {
+      throw new Error(
+        "The timer has no id left. Espruino frees a removed task's at a second remove",
+      );
+    }
+    const firstRawMs = this.firstRawMs();
     this.tasks[id] = task;
     this.count++;
+    if (this.alarmRawMs <= this.boot.time.rawMs()) this.earlyMs = 0;
+    const { dueRawMs } = task;
+    task.dueRawMs -= this.earlyMs;
     this.arm(id, task);
+    if (task.dueRawMs <= firstRawMs) this.restart(dueRawMs);
     return id;
   }
 
   remove(id: number): boolean {
-    if (!this.tasks[id]) return false;
+    // Tasks that are due by now run first.
+    this.boot.time.rawMs();
+    const task = this.tasks[id];
+    this.leaked.delete(id);
+    if (!task) return false;
+    if (!task.fn) this.leaked.add(id);
+    this.free(id);
+    return true;
+  }
+
+  /** An interrupt that is due at once comes before the next statement, even if that takes no time. */
+  runNow(id: number): void {
+    const task = this.tasks[id];
+    if (task) this.run(id, { ...task, dueRawMs: this.setRawMs });
+  }
+
+  private free(id: number): void {
     this.tasks[id] = undefined;
     this.count--;
-    return true;
+  }
+
+  private firstRawMs(): number {
+    let firstRawMs = Infinity;
+    for (let id = 0; id < this.tasks.length; id++) {
+      firstRawMs = Math.min(firstRawMs, this.tasks[id]?.dueRawMs ?? Infinity);
+    }
+    return firstRawMs;
+  }
+
+  /** Sets the timer for a new first task. An ESP32 leaves its counter running, so every task is early. */
+  private restart(dueRawMs: number): void {
+    const { chip, time } = this.boot;
+    const rawMs = time.rawMs();
+    if (chip.family === "ESP8266" && dueRawMs - rawMs > ESP8266_WAIT_MS_MAX) {
+      throw new Error(`${chip.name}'s hardware timer waits at most ${ESP8266_WAIT_MS_MAX} ms`);
+    }
+    if (this.alarmRawMs <= rawMs) this.zeroRawMs = this.count > 1 ? this.alarmRawMs : rawMs;
+    const earlyMs =
+      chip.family === "ESP32" ? Math.min(rawMs - this.zeroRawMs, dueRawMs - rawMs) : 0;
+    this.setRawMs = rawMs;
+    this.alarmRawMs = dueRawMs - earlyMs;
+    const shiftMs = this.earlyMs - earlyMs;
+    this.earlyMs = earlyMs;
+    if (shiftMs === 0) return;
+    for (const [id, task] of this.tasks.entries()) {
+      if (!task) continue;
+      this.tasks[id] = { ...task, dueRawMs: task.dueRawMs + shiftMs };
+      this.arm(id, this.tasks[id]);
+    }
   }
 
   /** A pulse follows whatever is already queued for its pin. */
@@ -83,7 +151,7 @@ export class UtilityTimer {
     if (this.count <= count || !backend.spend) return true;
     const untilRawMs = time.rawMs() + WAIT_MS_MAX;
     while (this.count > count) {
-      const nextRawMs = Math.min(...this.tasks.map((task) => task?.dueRawMs ?? Infinity));
+      const nextRawMs = this.firstRawMs();
       if (nextRawMs > untilRawMs) return false;
       backend.spend(Math.max(nextRawMs - time.rawMs(), TICK_MS));
     }
@@ -102,10 +170,13 @@ export class UtilityTimer {
   private run(id: number, task: Task): void {
     const { boot } = this;
     const { pins, value, fn, undriven } = task;
+    this.setRawMs = this.zeroRawMs = task.dueRawMs;
+    this.earlyMs = 0;
     if (task.periodMs > 0) {
       task.dueRawMs += task.periodMs;
       this.arm(id, task);
-    } else this.remove(id);
+    } else this.free(id);
+    this.alarmRawMs = this.count > 0 ? this.firstRawMs() : -Infinity;
     for (let bit = 0; bit < pins.length; bit++) {
       if (!undriven || boot.pins.isOutput(pins[bit]))
         boot.pins.output(pins[bit], (value >> bit) & 1);

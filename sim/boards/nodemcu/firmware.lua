@@ -272,17 +272,37 @@ local function checkPin(pin, isWatched)
   if isWatched and pin == 0 then error("On NODEMCU_LUA, pin 0 cannot be watched. These can: 1-12", 3) end
 end
 
+local sequence = held("gpio.serout")
+
+-- There is one sequence at a time. Its toggles are the host's, since they do not wait for the script.
+local function serout(pin, level, delaysUs, repeats, fn)
+  checkPin(pin)
+  check(pin > 0, "gpio.serout cannot drive pin 0")
+  check(type(fn) == "function" and (repeats or 1) == 1, "not emulated: gpio.serout with repeats, or no callback")
+  check(level == 0 or level == 1, "Wrong level type")
+  check(#delaysUs > 0 and #delaysUs < 256, "Invalid delay_times")
+  sequence.fn, levels[pin] = fn, 0
+  emit("serout", pin, level, table.concat(delaysUs, ","))
+end
+
+function events.seroutDone()
+  local fn = sequence.fn
+  sequence.fn = nil
+  fn()
+end
+
 ROM.gpio = module("gpio", {
+  serout = serout,
   INPUT = 0, OUTPUT = 1, INT = 2, OPENDRAIN = 3, FLOAT = 0, PULLUP = 1, LOW = 0, HIGH = 1,
   mode = function(pin, mode) checkPin(pin, mode == ROM.gpio.INT) end,
   read = function(pin)
     checkPin(pin)
-    return levels[pin] or 0
+    return emit("outputLevel", pin) or levels[pin] or 0
   end,
   write = function(pin, level)
     checkPin(pin)
     check(level == 0 or level == 1, "wrong level type")
-    if level ~= (levels[pin] or 0) then emit("pin", pin, level) end
+    emit("pin", pin, level)
     levels[pin] = level
   end,
   trig = function(pin, edge, fn)

@@ -96,8 +96,13 @@ export class LuaBoard {
     return this.running?.clock;
   }
 
-  /** The script has changed an output. */
+  isHigh(pin: number): boolean {
+    return this.outputs.has(pin);
+  }
+
+  /** The script has written to an output. */
   drive(pin: number, level: number): void {
+    if (this.isHigh(pin) === (level === 1)) return;
     if (level === 0) this.outputs.delete(pin);
     else this.outputs.add(pin);
     this.backend.pinChanged?.(`D${pin}`, level);

@@ -11,6 +11,7 @@ import type { LuaMachine } from "./machine.js";
 import { COMPARISON_US, COMPILED_BYTE_US, Monitor } from "./monitor.js";
 import { type ClientArguments, MqttClient } from "./mqtt-client.js";
 import { LuaProbes } from "./probes.js";
+import { Serout } from "./serout.js";
 import { HEAP_BYTES } from "./sizes.js";
 
 type Job = () => void;
@@ -49,6 +50,7 @@ export class LuaBoot {
   private readonly timers = new Map<unknown, { dueRawMs: number; job: Job }>();
   private readonly clients = new Map<number, MqttClient>();
   private joinedRawMs: number | undefined = -Infinity;
+  private readonly serout: Serout;
   private isLive = true;
   private isPumping = false;
   private sleepMs: number | undefined;
@@ -62,6 +64,15 @@ export class LuaBoot {
     private readonly machine: LuaMachine,
   ) {
     this.probes = new LuaProbes(this, backend);
+    this.serout = new Serout(board, backend, {
+      at: (rawMs, run) => {
+        if (backend.setHardwareTimer) backend.setHardwareTimer(rawMs, run);
+        else this.setTimer(run, rawMs - backend.rawMs(), run);
+      },
+      post: (job) => this.post(job),
+      finish: () => this.enter("seroutDone"),
+      panic: (cause) => this.actions.panic(cause),
+    });
     this.originRawMs = backend.rawMs() - (board.options.uptimeMs ?? 0);
     const { profile, heapBytes = HEAP_BYTES } = board.options;
     sources ??= ["runtime", "firmware", "probes"].map((name) =>
@@ -181,7 +192,10 @@ export class LuaBoot {
       this.backend.spend?.(durationUs / 1000);
       this.monitor.feedWatchdog();
     },
-    pin: (pin: number, level: number): void => this.board.drive(pin, level),
+    pin: (pin: number, level: number): void => this.serout.write(pin, level),
+    outputLevel: (pin: number): number | undefined => (this.serout.isHigh(pin) ? 1 : undefined),
+    serout: (pin: number, level: number, delaysUs: string): void =>
+      this.serout.start(pin, level, delaysUs.split(",").map(Number)),
     setTimer: (id: number, delayMs?: number, isHurried?: boolean): void => {
       if (isHurried) this.backend.hurry?.(delayMs as number);
       this.setTimer(id, delayMs, () => this.enter("timer", id));

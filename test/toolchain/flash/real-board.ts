@@ -48,7 +48,7 @@ export function withModule() {
 
 /** Early boot code by which the Linux build passes for another board, with a radio that refuses. */
 export function disguisedAs(board: string, version = "2v29") {
-  const code = `process.env={BOARD:"${board}",VERSION:"${version}",MODULES:"Storage,TelnetServer"};
+  const code = `process.env={BOARD:"${board}",VERSION:"${version}",MODULES:"Storage,TelnetServer,timer"};
     Modules.addCached("Wifi",'exports.on=function(){};exports.connect=function(s,o,f){setTimeout(f,1,"bad_password")}')`;
   return `require("Storage").write(".boot0",${JSON.stringify(code)});`;
 }

@@ -67,6 +67,12 @@ export function checkProgram(
       "Load fewer modules, keep less data, or use a larger board.",
     );
   }
+  if (!board.hasTimerModule && modules.some(({ name }) => name === "driftlock-pins")) {
+    throw new FlashFailure(
+      "driftlock-pins needs Espruino 2v29 or later, and this board has no timer module.",
+      "Update its firmware.",
+    );
+  }
   const [sntpUser] = /\bsetSNTP\b/.test(allCode) ? ["The app"] : sntpBootFiles;
   if (profile.wifi === "esp" && sntpUser) {
     throw new FlashFailure(

@@ -24,6 +24,7 @@ export interface StoredFile {
 export interface Inspection {
   profile: BoardProfile;
   hasTelnet: boolean;
+  hasTimerModule: boolean;
   variables: number;
   variableBytes: number;
   /** Counting what compacting would give back. */
@@ -63,6 +64,7 @@ export async function inspect(board: EspruinoConsole, expectedBoard?: string): P
   return {
     profile,
     hasTelnet: modules.split(",").includes("TelnetServer"),
+    hasTimerModule: modules.split(",").includes("timer"),
     variables,
     variableBytes,
     freeBytes,

@@ -14,7 +14,7 @@ import { printBuild, shareVariables } from "./share-variables.js";
 import { dropPortArgument, unifyState } from "./single-state.js";
 import { type Block, parseLua } from "../../app/lua/syntax.js";
 
-const CORE_ENTRIES = ["clock.ts", "order/order.ts", "group/group.ts"];
+const CORE_ENTRIES = ["clock.ts", "order/order.ts", "group/group.ts", "pins/pins.ts"];
 
 const portPath = (name: string): string => packagePath("firmware", "nodemcu", name);
 const readPort = (name: string): string => readFileSync(`${portPath(name)}.lua`, "latin1");

@@ -1,0 +1,171 @@
+/**
+ * The edges to come, soonest first. The first few are armed on the port's timer, in raw time, and are
+ * taken back and armed anew when the clock is steered.
+ */
+import type { ClockLink } from "../clock.js";
+import type { Edge, Job, PinsPort } from "./port.js";
+
+/** An edge is armed at least this far ahead, so only a longer handler can move it. */
+const LEAD_MS_MIN = 600;
+/** An ESP8266's timer reaches 1,677 ms. */
+const LEAD_MS_MAX = 1200;
+/** Espruino's queue holds 15, and the app needs some. */
+const ARMED_MAX = 10;
+/** How soon to look again, if the app has filled that queue. */
+const RETRY_MS = 5;
+/** The longest timer that every platform takes. */
+const WAIT_MS_MAX = 600_000;
+/** Less than this is not worth arming again, or another step toward a raw time. */
+const ERROR_MS_MAX = 0.02;
+/** An RC oscillator needs this many steps. */
+const STEPS_MAX = 6;
+/** Arming anew takes a slow board so long that, this near an edge, a small error is the lesser one. */
+const REARM_MS = 150;
+export const SMALL_ERROR_MS = 2;
+const WARNING_GAP_MS = 60_000;
+
+export interface Schedule {
+  port: PinsPort;
+  clock: ClockLink;
+  edges: Edge[];
+  /** `now()` has changed its course since the last look. */
+  isSteered: boolean;
+  quietUntilRawMs: number;
+}
+
+export function addEdge(state: Schedule, edge: Edge): void {
+  let index = state.edges.length;
+  while (index > 0 && state.edges[index - 1].timeMs > edge.timeMs) index--;
+  state.port.insert(state.edges, index, edge);
+  if (index < ARMED_MAX && state.edges.length > ARMED_MAX) recall(state, state.edges[ARMED_MAX]);
+}
+
+/** Lists the job's first rise after `afterMs`. */
+export function addRise(state: Schedule, job: Job, afterMs: number): void {
+  const periodMs = job.periodMs as number;
+  addEdge(state, { job, timeMs: afterMs - (afterMs % periodMs) + periodMs, level: 1 });
+}
+
+/** Takes an edge back from the timer. One that has come stays armed, for `dropPast`. */
+export function recall(state: Schedule, edge: Edge): void {
+  if (edge.dueRawMs === undefined) return;
+  edge.dueRawMs = state.port.disarm(state.clock, edge) ? undefined : -Infinity;
+}
+
+/** Whether this is the fall of a pulse that has begun. */
+export function endsPulse(edge: Edge): boolean {
+  const job = edge.job;
+  return edge.level === 0 && edge.timeMs <= (job.lastMs ?? -Infinity) + (job.widthMs ?? 0);
+}
+
+/** A pulse that has begun keeps its fall, and so its width. */
+export function recallAll(state: Schedule): void {
+  state.edges = state.port.filter(state.edges, (edge) => {
+    if (!endsPulse(edge)) recall(state, edge);
+    return !hasCome(edge, 0);
+  });
+}
+
+export function hasCome(edge: Edge, rawMs: number): boolean {
+  if ((edge.dueRawMs ?? Infinity) > rawMs) return false;
+  if (edge.level === 1) edge.job.lastMs = edge.timeMs;
+  return true;
+}
+
+export function dropPast(state: Schedule, rawMs: number): void {
+  while (state.edges.length > 0 && hasCome(state.edges[0], rawMs)) state.edges.shift();
+}
+
+function isRise(edge: Edge): boolean {
+  return edge.level === 1 && edge.job.periodMs !== undefined;
+}
+
+/**
+ * Returns whether the edge is still to be written. A pulse is better skipped than late.
+ * @build unmoved
+ */
+function takeOverdue(state: Schedule, edge: Edge, rawMs: number, nowMs: number): boolean {
+  const lateMs = nowMs - edge.timeMs;
+  // A first rise is overdue only because it was listed before the first sync.
+  const isNews = isRise(edge) ? edge.job.lastMs !== undefined : lateMs > SMALL_ERROR_MS;
+  if (isNews && rawMs > state.quietUntilRawMs) {
+    state.quietUntilRawMs = rawMs + WARNING_GAP_MS;
+    state.port.warn(`an edge is ${Math.ceil(lateMs)} ms overdue. Late pulses are skipped`);
+  }
+  if (!isRise(edge)) return true;
+  state.edges = state.port.filter(state.edges, (each) => each !== edge);
+  if (!edge.isFollowed) addRise(state, edge.job, nowMs);
+  return false;
+}
+
+/**
+ * Arms the edge at `index`, which is `waitMs` ahead of `rawMs`.
+ * @build unmoved
+ */
+function arm(state: Schedule, index: number, rawMs: number, waitMs: number): void {
+  const edge = state.edges[index];
+  let dueRawMs = rawMs + waitMs;
+  for (let step = 0; step < STEPS_MAX && waitMs > 0; step++) {
+    const errorMs = edge.timeMs - (state.clock.timeAt(dueRawMs) as number);
+    dueRawMs += errorMs;
+    if (Math.abs(errorMs) < 10 * ERROR_MS_MAX) break;
+  }
+  // However close they are, a pin's edges keep their order.
+  for (; index > 0 && edge.timeMs - state.edges[index - 1].timeMs < SMALL_ERROR_MS; index--) {
+    const before = state.edges[index - 1];
+    if (before.job.pin === edge.job.pin) {
+      dueRawMs = Math.max(dueRawMs, (before.dueRawMs ?? 0) + ERROR_MS_MAX);
+    }
+  }
+  state.port.arm(state.clock, edge, dueRawMs, state.edges);
+}
+
+/**
+ * Arms the edge at `index`, or returns how long it must wait.
+ * @build unmoved
+ */
+function armOrWait(state: Schedule, index: number): number | undefined {
+  const edge = state.edges[index];
+  const rawMs = state.clock.readRawMs();
+  const nowMs = state.clock.timeAt(rawMs);
+  if (nowMs === undefined) return WAIT_MS_MAX;
+  const waitMs = edge.timeMs - nowMs;
+  if (waitMs > LEAD_MS_MAX) return Math.min(waitMs * 0.75 - LEAD_MS_MIN, WAIT_MS_MAX);
+  if (index >= ARMED_MAX) return state.edges[ARMED_MAX / 2 - 1].timeMs - nowMs;
+  if (waitMs < 0 && !takeOverdue(state, edge, rawMs, nowMs)) return 0;
+  arm(state, index, rawMs, waitMs);
+  if (edge.dueRawMs === undefined) return RETRY_MS;
+  if (isRise(edge) && !edge.isFollowed) {
+    edge.isFollowed = true;
+    addEdge(state, { job: edge.job, timeMs: edge.timeMs + (edge.job.widthMs as number), level: 0 });
+    addRise(state, edge.job, edge.timeMs + (edge.job.periodMs as number) * 0.5);
+  }
+  return undefined;
+}
+
+/**
+ * Takes the edges back if the first is now armed for the wrong time.
+ * @build unmoved
+ */
+function followClock(state: Schedule): void {
+  state.isSteered = false;
+  const dueRawMs = state.edges.length > 0 ? state.edges[0].dueRawMs : undefined;
+  if (dueRawMs === undefined) return;
+  const errorMs = Math.abs((state.clock.timeAt(dueRawMs) as number) - state.edges[0].timeMs);
+  const isNear = dueRawMs - state.clock.readRawMs() < REARM_MS;
+  if (errorMs > (isNear ? SMALL_ERROR_MS : ERROR_MS_MAX)) recallAll(state);
+}
+
+export function look(state: Schedule): void {
+  let waitMs: number | undefined;
+  dropPast(state, state.clock.readRawMs());
+  if (state.isSteered) followClock(state);
+  for (let index = 0; waitMs === undefined && index < state.edges.length; index++) {
+    if (state.edges[index].dueRawMs === undefined) waitMs = armOrWait(state, index);
+  }
+  lookAfter(state, waitMs);
+}
+
+export function lookAfter(state: Schedule, waitMs: number | undefined): void {
+  state.port.wake(waitMs === undefined ? undefined : () => look(state), waitMs);
+}

@@ -1,0 +1,16 @@
+-- The module `driftlock-pins`.
+local core = require("../core/pins/pins")
+local port = require("./pins-port")
+
+local library = {}
+
+function library.attach(clock)
+  local state = core.createPins(port)
+  local pins = core.pinsMethods(state)
+  state.clock = clock
+  core.startPins(state)
+  library.attach = function() return pins end
+  return pins
+end
+
+return library
