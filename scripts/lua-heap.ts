@@ -7,6 +7,8 @@ import type { LuaBoard } from "../sim/boards/nodemcu/lua-board.js";
 import { HEAP_BYTES } from "../sim/boards/nodemcu/sizes.js";
 
 const TIME_HEAP_BYTES_MAX = 20 * 1024;
+/** With an alarm and a subscription too, at every moment. */
+const TIME_PEAK_BYTES_MAX = HEAP_BYTES - 15 * 1024;
 
 /** A line for each module. */
 const APP = [
@@ -16,12 +18,22 @@ const APP = [
 ];
 
 /** This also loads the parts that stay once an app has used them. */
-const USE_PARTS = 'clock.every(1000, function() end) clock.subscribe("a", print)';
+export const USE_PARTS = `clock.subscribe("a", function() end)
+clock.every(10000, function() clock.publish("a", "tick") end)`;
 
-async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promise<LuaBoard> {
+/** Every part is needed: for a new connection, a save of the rate, and a boot that finds it. */
+const EVENTFUL = {
+  duration: "15min",
+  faults: [
+    { at: "1min", kind: "outage", for: "20s" },
+    { at: "14min", kind: "reboot" },
+  ],
+};
+
+export async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promise<LuaBoard> {
   const modules = LUA_MODULES.slice(0, moduleCount).map(({ name }) => name);
   const scenario = await resolveScenario({
-    duration: "1min",
+    ...(more ? EVENTFUL : { duration: "1min" }),
     nodes: [{ id: "lua", board: "NODEMCU_LUA" }],
   });
   const code = [...APP.slice(0, moduleCount), more].join("\n");
@@ -36,13 +48,13 @@ async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promis
 
 export async function luaHeapSizes(): Promise<Size[]> {
   const sizes: Size[] = [];
-  const add = (name: string, board: LuaBoard, bytesMax?: number): void => {
+  const add = (name: string, board: LuaBoard, peakBytesMax: number, bytesMax?: number): void => {
     sizes.push(
       { name: `Lua heap from ${name}`, bytes: board.heapBytes, bytesMax },
       {
         name: `Lua heap from ${name}, at the peak`,
         bytes: board.heapPeakBytes,
-        bytesMax: HEAP_BYTES,
+        bytesMax: peakBytesMax,
       },
     );
   };
@@ -50,10 +62,14 @@ export async function luaHeapSizes(): Promise<Size[]> {
     ["files", false],
     ["LFS", true],
   ] as const) {
-    add(`${source}: time`, await measure(1, usesLfs), TIME_HEAP_BYTES_MAX);
-    add(`${source}: time, an alarm and a subscription`, await measure(1, usesLfs, USE_PARTS));
+    add(`${source}: time`, await measure(1, usesLfs), TIME_PEAK_BYTES_MAX, TIME_HEAP_BYTES_MAX);
+    add(
+      `${source}: time, an alarm and a subscription`,
+      await measure(1, usesLfs, USE_PARTS),
+      TIME_PEAK_BYTES_MAX,
+    );
   }
-  add("LFS: time, order", await measure(2, true));
-  add("LFS: time, order, group", await measure(3, true));
+  add("LFS: time, order", await measure(2, true), HEAP_BYTES);
+  add("LFS: time, order, group", await measure(3, true), HEAP_BYTES);
   return sizes;
 }

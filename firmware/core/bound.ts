@@ -42,7 +42,10 @@ const UNKNOWN_MS = 1e14;
 /** An interval this many times narrower becomes the anchor. It soon makes up for its shorter span. */
 const ANCHOR_NARROWING = 2;
 
-/** Evidence that proves nothing yet. */
+/**
+ * Evidence that proves nothing yet.
+ * @build part timekeeper
+ */
 export function startEvidence(state: Oscillator, rawMs: number): Evidence {
   return packed({
     atRawMs: rawMs,
@@ -68,7 +71,10 @@ export function provenAt(evidence: Evidence, rawMs: number): Interval {
   });
 }
 
-/** Adds an exchange. False means that no oscillator within the rating explains the evidence. */
+/**
+ * Adds an exchange. False means that no oscillator within the rating explains the evidence.
+ * @build part timekeeper
+ */
 export function admit(state: Oscillator, evidence: Evidence, exchange: Exchange): boolean {
   const rawMs = exchange.arrivedRawMs;
   const carried = provenAt(evidence, rawMs);

@@ -98,9 +98,9 @@ export function clockMethods(
       state.appSentRawMs = sentRawMs ?? state.appSentRawMs;
       return sentRawMs !== undefined;
     },
-    /** @build part topics */
-    subscribe: (filter, fn) => state.port.subscribe(filter, fn),
     /** @build part rare */
+    subscribe: (filter, fn) => state.port.subscribe(filter, fn),
+    /** @build part saving */
     close: (options, fn) => {
       emit(state, CLOSING);
       saveRate(state);

@@ -61,7 +61,10 @@ export function startEstimate(state: Estimate, rateSpread: number): void {
     state.filters[i] = startFilter(state.guessRate, rateSpread);
 }
 
-/** `evidence` already holds the exchange. `isFresh` says that the time scale may have moved. */
+/**
+ * `evidence` already holds the exchange. `isFresh` says that the time scale may have moved.
+ * @build part filter
+ */
 export function refine(
   state: Estimate,
   exchange: Exchange,

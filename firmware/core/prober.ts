@@ -66,6 +66,7 @@ export interface Prober extends RateKeeper {
 /**
  * The bounds go as distances from `now()`, which are short. Each gains a unit to round it outward,
  * and the later one a second, since `now()` itself is rounded down.
+ * @build part prober
  */
 function encodeReading(state: Prober, rawMs: number): string {
   const bounds = boundsAt(state, rawMs);
@@ -87,6 +88,7 @@ export function abandonRequest(state: Prober): void {
   if (state.status === "synced") state.status = "holdover";
 }
 
+/** @build part prober */
 export function sendRequest(state: Prober): void {
   const rawMs = state.port.rawMs();
   if (state.sentRawMs !== undefined) abandonRequest(state);
@@ -145,6 +147,7 @@ function readReply(state: Prober, text: string, atRawMs: number): Exchange | und
 /**
  * The port calls this for a message on the reply topic, with a raw time no earlier than it came.
  * @build unmoved: it is long and runs at each exchange, and Espruino rereads a nested function.
+ * @build part prober
  */
 export function takeReply(state: Prober, text: string, atRawMs: number): void {
   const rawMs = state.port.rawMs();

@@ -44,7 +44,7 @@ export function seedEstimate(state: RateKeeper): void {
 
 /**
  * Writes only a rate that is well learned and has moved.
- * @build part rare
+ * @build part saving
  */
 export function saveRate(state: RateKeeper): void {
   const ppb = driftPpb(state);

@@ -50,7 +50,10 @@ export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
   };
 }
 
-/** Drops all that was learned. `now()` runs on meanwhile. */
+/**
+ * Drops all that was learned. `now()` runs on meanwhile.
+ * @build part rare
+ */
 export function fault(state: Timekeeper): void {
   state.era = NO_ERA;
   state.soundFromRawMs = state.port.rawMs();
@@ -62,7 +65,10 @@ export function fault(state: Timekeeper): void {
   }
 }
 
-/** `rawMs` is the present: the app may have read the clock since the reply arrived. */
+/**
+ * `rawMs` is the present: the app may have read the clock since the reply arrived.
+ * @build part timekeeper
+ */
 export function takeExchange(state: Timekeeper, exchange: Exchange, rawMs: number): void {
   const atRawMs = exchange.arrivedRawMs;
   const oldStatus = statusAt(state, atRawMs);

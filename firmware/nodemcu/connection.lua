@@ -31,10 +31,12 @@ local WIFI_GOT_IP = 5
 local SUBSCRIPTION = false
 -- The slots of `login`, which are smaller than named fields.
 local HOST, TCP_PORT, USERNAME, PASSWORD, PACKET_BYTES_MAX = 1, 2, 3, 4, 5
+-- Those of `callbacks`.
+local MESSAGE, OVERFLOW, SENT, SUBSCRIBED, CONNECTED, ENDED = 1, 2, 3, 4, 5, 6
 
 -- The clock's, from `startConnection` on.
 local state
-local login, client, isOnline, isSending, hasSent
+local login, callbacks, client, isOnline, isSending, hasSent
 local timer = {}
 local subscriptions = {}
 -- Topics, each followed by its text, or by SUBSCRIPTION.
@@ -44,7 +46,7 @@ local closeCallbacks
 local backOffMs = BACK_OFF_MS_MIN
 local open
 
--- @build part rare
+-- @build part trouble
 local function drop(cause)
   local wasOnline = isOnline
   -- The firmware cannot abort a socket. This one ends by itself, and its events are ignored.
@@ -83,7 +85,7 @@ local function send(topic, text)
 end
 
 -- Lua cannot send a ping, but the broker answers a repeated subscription too.
--- @build part rare
+-- @build part connection
 local function subscribeToReplies()
   send(state.prefix .. wire.REPLY_TOPIC .. state.id, SUBSCRIPTION)
   scheduling.setTimer(timer, drop, ANSWER_TIMEOUT_MS)
@@ -108,8 +110,6 @@ local function takeMessage(source, topic, text)
   text = text or ""
   if topic == state.prefix .. wire.REPLY_TOPIC .. state.id then
     takeReply(state, text, arrivedRawMs)
-    -- The board is connected, so it can spare this code until the next loss or save.
-    package.loaded["driftlock-rare"] = nil
     return
   end
   for index = 1, #subscriptions, 2 do
@@ -119,12 +119,12 @@ local function takeMessage(source, topic, text)
   end
 end
 
--- @build part rare
+-- @build part trouble
 local function takeOverflow(_, topic)
   scheduling.warn("skipped a long message on " .. topic)
 end
 
--- @build part rare
+-- @build part connection
 local function takeConnected(source)
   if source ~= client or closeCallbacks then return source:close() end
   isOnline, backOffMs = true, BACK_OFF_MS_MIN
@@ -134,14 +134,19 @@ local function takeConnected(source)
 end
 
 -- A code above 0 is the broker's, and one below is the firmware's.
--- @build part rare
+-- @build part trouble
 local function takeEnd(source, code)
   if source ~= client then return end
   client = nil
   drop(code and code > 0 and "login refused: " .. code or "closed")
 end
 
--- @build part rare
+local function takeSubscribed(source)
+  if source == client then takeSignOfLife() end
+  takeSent(source)
+end
+
+-- @build part connection
 function open()
   local status = wifi.sta.status()
   if status == WIFI_CONNECTING then return scheduling.setTimer(timer, open, JOIN_POLL_MS) end
@@ -151,17 +156,15 @@ function open()
   state.port.bootId = state.port.bootId or node.random(shared.BOOT_ID_MAX)
   client = mqtt.Client(state.id, KEEP_ALIVE_S, login[USERNAME], login[PASSWORD], CLEAN_SESSION, login[PACKET_BYTES_MAX])
   client:lwt(state.prefix .. wire.LEAVE_TOPIC .. state.id, wire.WIRE_FORMAT .. "," .. state.port.bootId)
-  client:on("message", takeMessage)
-  client:on("overflow", takeOverflow)
-  client:on("puback", takeSent)
-  client:on("suback", function(source)
-    if source == client then takeSignOfLife() end
-    takeSent(source)
-  end)
-  client:on("offline", takeEnd)
-  client:connect(login[HOST], login[TCP_PORT], false, takeConnected, takeEnd)
+  client:on("message", callbacks[MESSAGE])
+  client:on("overflow", callbacks[OVERFLOW])
+  client:on("puback", callbacks[SENT])
+  client:on("suback", callbacks[SUBSCRIBED])
+  client:on("offline", callbacks[ENDED])
+  client:connect(login[HOST], login[TCP_PORT], false, callbacks[CONNECTED], callbacks[ENDED])
 end
 
+-- @build part start
 function exports.startConnection(clockState, settings)
   state = clockState
   local host, tcpPort = settings.broker:match("^mqtt://([^:/]+):?(%d*)$")
@@ -169,6 +172,8 @@ function exports.startConnection(clockState, settings)
   -- `mqtt.Client` ignores all that follows a nil, and leaves empty text out of the login.
   local username = settings.password and (settings.username or settings.id) or ""
   login = { host, tonumber(tcpPort) or TCP_PORT_DEFAULT, username, settings.password or "", settings.packetBytesMax }
+  -- Made once, since a client that was dropped holds them until its socket ends.
+  callbacks = { takeMessage, takeOverflow, takeSent, takeSubscribed, takeConnected, takeEnd }
   if settings.ssid then
     wifi.setmode(wifi.STATION, false)
     wifi.sta.sleeptype(wifi.NONE_SLEEP)

@@ -2,20 +2,22 @@
 local DEEP_SLEEP_WAKE = 5
 local _, reason = node.bootreason()
 
-local function start()
-  local level = node.stripdebug()
-  -- Names and line numbers would take more heap than there is.
-  node.stripdebug(3)
+local function loadModules()
+  -- Any other build would only say that the modules have a bad header.
+  if _VERSION ~= "Lua 5.1" or not tonumber("0.5") then
+    error("driftlock needs Lua 5.1 with doubles: undefine LUA_NUMBER_INTEGRAL", 0)
+  end
+  -- Otherwise the firmware gives up while there is garbage to collect.
+  node.egc.setmode(node.egc.ON_ALLOC_FAILURE)
   for name in ("FILES"):gmatch("%S+") do package.preload[name] = node.LFS.get(name) end
   for name in ("MODULES"):gmatch("%S+") do require(name) end
-  node.stripdebug(level)
-  dofile("app.lua")
 end
 
 -- The wait lets `driftlock flash` stop an app that keeps restarting the board.
 driftlock_start = tmr.create()
 driftlock_start:alarm(reason == DEEP_SLEEP_WAKE and 1 or 1000, tmr.ALARM_SINGLE, function()
-  driftlock_start = nil
-  local isFine, cause = pcall(start)
+  local isFine, cause = pcall(loadModules)
+  driftlock_start, loadModules = nil, nil
+  if isFine then isFine, cause = pcall(dofile, "app.lua") end
   if not isFine then print("Uncaught " .. tostring(cause)) end
 end)

@@ -21,6 +21,7 @@ function port.encode(fields)
   return table.concat(fields, ",")
 end
 
+-- @build part prober
 function port.decode(text)
   local fields = {}
   for field in (text .. ","):gmatch("(.-),") do

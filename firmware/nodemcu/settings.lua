@@ -5,6 +5,7 @@ local SETTINGS_FILE = "driftlock-settings.lua"
 local SETTINGS_FORMAT = 1
 local PACKET_BYTES_MAX_DEFAULT = 1536
 
+-- @build part start
 function exports.readSettings(overrides)
   local stored = file.exists(SETTINGS_FILE) and dofile(SETTINGS_FILE) or { format = SETTINGS_FORMAT }
   if stored.format ~= SETTINGS_FORMAT then error("driftlock: unknown format of " .. SETTINGS_FILE, 0) end

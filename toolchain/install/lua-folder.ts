@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
 import { luaLiteral } from "./lua-literal.js";
-import { filesOf, LUA_MODULES, loadLua } from "./lua-modules.js";
+import { filesOf, LUA_MODULES, loadBytecode } from "./lua-modules.js";
 
 export interface LuaApp {
   /** One character for each byte. */
@@ -36,7 +36,7 @@ export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> 
   const names = modulesFor(app);
   const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1");
   return new Map([
-    ...filesOf(names).map((name) => [`${name}.lua`, loadLua(name)] as const),
+    ...filesOf(names).map((name) => [`${name}.lc`, loadBytecode(name)] as const),
     [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
     ["app.lua", app.code],
     [

@@ -35,11 +35,31 @@ export const LUA_MODULES: readonly LuaModule[] = [
 
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);
 
+/** Parts that stay in the heap from their first use. */
+export const KEPT_PARTS = ["driftlock-alarms", "driftlock-topics"];
+
+/** No function is marked for this one. It gets what a function does after it has called another part. */
+export const ENDINGS_PART = "driftlock-endings";
+
 /**
  * The files that the time module loads when it needs them. A function marked `@build part alarms`
- * goes in the first. connection.lua lets go of the last after each sync reply.
+ * goes in the first. Those that are not kept take turns in the heap, so only the largest adds to the peak.
  */
-export const TIME_PARTS = ["driftlock-alarms", "driftlock-topics", "driftlock-rare"];
+export const TIME_PARTS = [
+  ...KEPT_PARTS,
+  "driftlock-start",
+  "driftlock-connection",
+  "driftlock-prober",
+  "driftlock-timekeeper",
+  "driftlock-filter",
+  ENDINGS_PART,
+  "driftlock-trouble",
+  "driftlock-saving",
+  "driftlock-rare",
+];
+
+/** It returns a hash of the other modules, by which an LFS image is known to be of this build. */
+export const BUILD_MODULE = "driftlock-build";
 
 /** What these modules are made of, without `.lua`. */
 export function filesOf(modules: string[]): string[] {
@@ -52,4 +72,17 @@ export function luaPath(name: string): string {
 
 export function loadLua(name: string): string {
   return readBuilt(luaPath(name));
+}
+
+export function bytecodePath(name: string): string {
+  return packagePath("dist", "nodemcu", `${name}.lc`);
+}
+
+export function loadBytecode(name: string): string {
+  return readBuilt(bytecodePath(name));
+}
+
+/** The hash that `BUILD_MODULE` returns, as a Lua literal. */
+export function buildLiteral(): string {
+  return loadLua(BUILD_MODULE).replace("return ", "");
 }

@@ -5,7 +5,7 @@ import { InputError } from "../../input/input-error.js";
 import { checkParentFolder, checkSparesApp, OWNER_ONLY } from "../../input/output-path.js";
 import type { Size } from "./sizes.js";
 import { INIT_MARK, LUA_SETTINGS_FILE } from "./lua-folder.js";
-import { filesOf, LUA_MODULE_NAMES, LUA_MODULES } from "./lua-modules.js";
+import { filesOf, LUA_MODULE_NAMES } from "./lua-modules.js";
 
 /** Refuses a folder in which a build would overwrite the user's own files. */
 export function checkFolder(folder: string, appPath: string): void {
@@ -25,12 +25,14 @@ export function writeFolder(folder: string, files: Map<string, string>): Size[] 
   mkdirSync(folder, { recursive: true, mode: OWNER_ONLY.folder });
   const built = filesOf(LUA_MODULE_NAMES);
   // A file that exists already keeps its mode, and an earlier build may have had more modules.
-  for (const name of [LUA_SETTINGS_FILE, ...built.map((name) => `${name}.lua`)]) {
+  for (const name of [
+    LUA_SETTINGS_FILE,
+    ...built.flatMap((name) => [`${name}.lua`, `${name}.lc`]),
+  ]) {
     rmSync(join(folder, name), { force: true });
   }
   return [...files].map(([name, text]) => {
     writeFileSync(join(folder, name), text, { encoding: "latin1", mode: OWNER_ONLY.file });
-    const bytesMax = LUA_MODULES.find((module) => `${module.name}.lua` === name)?.bytesMax;
-    return { name, bytes: text.length, bytesMax };
+    return { name, bytes: text.length };
   });
 }

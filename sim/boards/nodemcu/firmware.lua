@@ -4,6 +4,7 @@ local floor = math.floor
 local WRAP_US, DELAY_MS_MAX, PACKET_BYTES_MAX, NAME_LENGTH_MAX = 2 ^ 31, 6870947, 1460, 31
 -- A list this short sorts in too little time to count.
 local SORTED_FREE_MAX = 8
+local BYTECODE_MARK = 27
 local ABSENT = "adc bit dht i2c net ow spi uart"
 
 local files, capacityBytes, bootReason, seed = {}, 0, 0, 1
@@ -69,7 +70,14 @@ function ROM.print(...)
   emit("print", table.concat(values, "\t"))
 end
 
+local function loadBytecode(text, name)
+  local fn, cause = host.loadBytecode(text, name or "=binary string")
+  if fn then emit("loaded", setfenv(fn, G), #text) end
+  return fn, cause
+end
+
 function ROM.loadstring(text, name)
+  if text:byte() == BYTECODE_MARK then return loadBytecode(text, name) end
   local fn, cause = loadstring(text, name)
   if not fn then return nil, cause end
   local kept = setfenv(stripLevel == 3 and host.strip(fn) or fn, G)
@@ -92,8 +100,9 @@ end
 ROM.package = { loaded = held("loaded modules"), preload = held("package.preload") }
 function ROM.require(name)
   if ROM.package.loaded[name] then return ROM.package.loaded[name] end
-  check(ROM.package.preload[name] or files[name .. ".lua"], "module '" .. name .. "' not found")
-  local library = ROM.package.preload[name] and ROM.package.preload[name](name) or ROM.dofile(name .. ".lua") or true
+  local path = name .. (files[name .. ".lc"] and ".lc" or ".lua")
+  check(ROM.package.preload[name] or files[path], "module '" .. name .. "' not found")
+  local library = ROM.package.preload[name] and ROM.package.preload[name](name) or ROM.dofile(path) or true
   ROM.package.loaded[name] = library
   if name == "driftlock" then host.watchClock(library) end
   emit("moduleLoaded", name)

@@ -100,12 +100,22 @@ export class Heap {
     const census = new Census(this.board).countAll();
     const bytes = compilePeakBytes(memory, main, census);
     this.need(census.bytes + this.networkBytes, bytes, `compiling ${memory.fileOf(main)}`);
+    this.added(kept, keepsNames);
+  }
+
+  /** Bytecode is read straight into blocks of the right size, which the next census finds. */
+  loaded(closure: number): void {
+    this.added(closure, false);
+  }
+
+  private added(closure: number, keepsNames: boolean): void {
+    const { memory } = this.board;
     const note = (proto: number): void => {
       if (keepsNames) this.protosWithNames.add(proto);
       else this.protosWithNames.delete(proto);
       childrenOf(memory, proto).forEach(note);
     };
-    note(memory.word(kept + CLOSURE.code));
+    note(memory.word(closure + CLOSURE.code));
     this.mayHaveGrown(Infinity);
   }
 

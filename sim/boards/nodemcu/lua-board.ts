@@ -11,6 +11,7 @@ import { filesOf, loadLua } from "../../../toolchain/install/lua-modules.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import type { Backend } from "../backend.js";
 import type { ClockView } from "./clock-view.js";
+import { compileLua } from "./compile.js";
 import { LuaBoot } from "./lua-boot.js";
 import { LuaMachine } from "./machine.js";
 
@@ -55,9 +56,9 @@ export class LuaBoard {
     // `flash` insists on the same.
     const isInLfs = lfsAdvice(app) !== undefined;
     for (const name of filesOf(modulesFor(app))) {
-      const text = options.modules?.[`${name}.lua`] ?? loadLua(name);
-      this.storage.files.set(`${name}.lua`, text);
-      if (isInLfs) this.lfs.set(name, text);
+      const text = options.modules?.[`${name}.lua`];
+      if (text) this.storage.files.set(`${name}.lc`, compileLua(name, text));
+      if (isInLfs) this.lfs.set(name, text ?? loadLua(name));
     }
   }
 

@@ -8,7 +8,7 @@ import { Heap } from "./heap.js";
 import type { LuaValue } from "./layout.js";
 import type { LuaBoard } from "./lua-board.js";
 import type { LuaMachine } from "./machine.js";
-import { COMPARISON_US, COMPILED_BYTE_US, Monitor } from "./monitor.js";
+import { COMPARISON_US, COMPILED_BYTE_US, LOADED_BYTE_US, Monitor, OPEN_US } from "./monitor.js";
 import { type ClientArguments, MqttClient } from "./mqtt-client.js";
 import { LuaProbes } from "./probes.js";
 import { Serout } from "./serout.js";
@@ -203,6 +203,10 @@ export class LuaBoot {
     compiled: (closure: number, kept: number, textBytes: number, keepsNames: boolean): void => {
       this.heap.compiled(closure, kept, keepsNames);
       if (this.monitor.isMetering) this.monitor.charge(textBytes * COMPILED_BYTE_US);
+    },
+    loaded: (closure: number, fileBytes: number): void => {
+      this.heap.loaded(closure);
+      if (this.monitor.isMetering) this.monitor.charge(OPEN_US + fileBytes * LOADED_BYTE_US);
     },
     sorting: (count: number): void => {
       if (this.monitor.isMetering) this.monitor.charge(count * Math.log2(count) * COMPARISON_US);

@@ -9,6 +9,8 @@ import { BYTES } from "./sizes.js";
 /** Estimates for an ESP8266 at 80 MHz. docs/figures.md gives the reasons. */
 const INSTRUCTION_US = 4.5;
 export const COMPILED_BYTE_US = 11;
+export const LOADED_BYTE_US = 1;
+export const OPEN_US = 2000;
 export const COMPARISON_US = INSTRUCTION_US;
 /** The SDK's software watchdog. */
 const WATCHDOG_MS = 3200;

@@ -14,9 +14,9 @@ function host.module(name, members)
   })
 end
 
--- What `node.stripdebug(3)` leaves of a function: its bytecode, without lines or names.
-function host.strip(fn)
-  local dump, at, kept = string.dump(fn), 1, {}
+-- Stock bytecode without lines or names. NodeMCU's differs in that it aligns code and packs lines.
+local function strip(dump, isNodemcus)
+  local at, kept = 1, {}
   local function skip(bytes) at = at + bytes end
   local function keep(bytes)
     kept[#kept + 1] = dump:sub(at, at + bytes - 1)
@@ -27,24 +27,45 @@ function host.strip(fn)
     pass(4)
     return a + 256 * b + 65536 * c
   end
+  local function align(count)
+    if isNodemcus then skip((1 - at) % 4) end
+    return count
+  end
   local function prototype()
     keep(count(keep))
     keep(12)
-    keep(4 * count(keep))
+    keep(4 * align(count(keep)))
     for _ = 1, count(keep) do
       local kind = dump:byte(at)
       keep(1)
       keep(kind == 1 and 1 or kind == 3 and 8 or kind == 4 and count(keep) or 0)
     end
     for _ = 1, count(keep) do prototype() end
-    skip(4 * count(skip))
+    skip((isNodemcus and 1 or 4) * align(count(skip)))
     for _ = 1, count(skip) do skip(count(skip) + 8) end
     for _ = 1, count(skip) do skip(count(skip)) end
     kept[#kept + 1] = ("\0"):rep(12)
   end
   keep(12)
   prototype()
-  return assert(loadstring(table.concat(kept)))
+  return table.concat(kept)
+end
+
+-- What `node.stripdebug(3)` leaves of a function.
+function host.strip(fn)
+  return assert(loadstring(strip(string.dump(fn))))
+end
+
+-- A part is loaded again and again.
+local stockBytecode = {}
+
+function host.loadBytecode(text, name)
+  if not stockBytecode[text] then
+    local isWhole, stock = pcall(strip, text, true)
+    if not isWhole then return nil, name:sub(2) .. ": unexpected end in precompiled chunk" end
+    stockBytecode[text] = stock
+  end
+  return loadstring(stockBytecode[text], name)
 end
 
 -- The simulator's view of the clock.

@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import { clockMethods, createClock, startClock } from "../../../firmware/core/clock.js";
 import type { Port } from "../../../firmware/core/port.js";
 import { sendRequest, takeReply } from "../../../firmware/core/prober.js";
+import { measure, USE_PARTS } from "../../../scripts/lua-heap.js";
+import { HEAP_BYTES } from "../../../sim/boards/nodemcu/sizes.js";
 import { filesOf, loadLua } from "../../../toolchain/install/lua-modules.js";
 import { Random } from "../../../sim/physics/random.js";
 import { CONNECT, EPOCH_MS, SETTINGS, startBoard, syncedBoard, WRAP_MS } from "./rig.js";
@@ -209,26 +211,27 @@ test("an integer build can parse the module, and no `%` is left to the firmware"
   expect(code).not.toMatch(/\b\d+(\.\d|e[-+]?\d)|%|math\.floor/);
 });
 
-const RARE_IS_HELD = 'package.loaded["driftlock-rare"] ~= nil';
+test("from files, an alarm and a subscription leave 15 KB through a save, an outage and a boot", async () => {
+  const board = await measure(1, false, USE_PARTS);
+  expect(board.storage.files.has("driftlock.rate")).toBe(true);
+  expect(HEAP_BYTES - board.heapPeakBytes).toBeGreaterThanOrEqual(15 * 1024);
+});
 
-test("the rarely used code is let go after a save, and after a new connection", () => {
-  const rig = syncedBoard();
-  rig.runFor(15 * MINUTE_MS);
-  expect(rig.board.storage.files.has("driftlock.rate")).toBe(true);
-  expect(rig.evaluate(RARE_IS_HELD)).toBe("false");
-  rig.isDeaf = true;
-  rig.runFor(MINUTE_MS);
-  expect(rig.evaluate(RARE_IS_HELD)).toBe("true");
-  rig.isDeaf = false;
-  rig.runFor(30_000);
-  expect(rig.evaluate(`${RARE_IS_HELD}, clock.status()`)).toBe("false\tsynced");
+test("the sources alone keep time, on a board that compiles them", () => {
+  const rig = startBoard(`${CONNECT} clock.subscribe("a", print) clock.every(10000, print)`);
+  for (const name of filesOf(["driftlock"])) {
+    rig.board.storage.files.set(`${name}.lua`, loadLua(name)).delete(`${name}.lc`);
+  }
+  rig.board.boot();
+  rig.runFor(15_000);
+  expect([rig.lines.length, ...rig.failures]).toEqual([1]);
 });
 
 test("with every part in LFS, no file of the module is read", () => {
   const rig = startBoard(`${CONNECT} clock.subscribe("a", print) clock.every(10000, print)`);
   for (const name of filesOf(["driftlock"])) {
     rig.board.lfs.set(name, loadLua(name));
-    rig.board.storage.files.delete(`${name}.lua`);
+    rig.board.storage.files.delete(`${name}.lc`);
   }
   rig.board.boot();
   rig.runFor(15_000);
@@ -240,8 +243,8 @@ test.each([
   ["from another build", loadLua("driftlock-rare").replace("~=", "~=-"), "from another build"],
 ])("a part that is %s is named at start", (_fault, text, message) => {
   const rig = startBoard();
-  if (text) rig.board.lfs.set("driftlock-rare", text);
-  rig.board.storage.files.delete("driftlock-rare.lua");
+  if (text) rig.board.storage.files.set("driftlock-rare.lua", text);
+  rig.board.storage.files.delete("driftlock-rare.lc");
   rig.board.boot();
   rig.runFor(2000);
   expect(rig.failures).toEqual([expect.stringContaining(message)]);

@@ -1,7 +1,12 @@
 /** `flash` against an emulated NodeMCU's console, which echoes, prompts and cuts long lines. */
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { filesOf, LUA_MODULES, loadLua } from "../../../toolchain/install/lua-modules.js";
+import {
+  filesOf,
+  LUA_MODULES,
+  loadBytecode,
+  loadLua,
+} from "../../../toolchain/install/lua-modules.js";
 import { LiveBackend } from "../../../sim/live/live-backend.js";
 import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
 import { Random } from "../../../sim/physics/random.js";
@@ -66,7 +71,7 @@ async function startBench(
 test("over a serial port it ends synced, keeps other files, and then skips what is unchanged", async () => {
   const kept = { "driftlock.order1": "[1,5000]", "notes.txt": "mine" };
   const site = await startSite();
-  const { cable, files, flash } = await startBench(site, { ...kept, "driftlock.lc": "stale" });
+  const { cable, files, flash } = await startBench(site, { ...kept, "driftlock.lua": "stale" });
   const app = `${CONNECT} -- é, "quotes", \\ and ]]\r\n`;
   const device = await cable.pty();
   expect(await flash(app, [], device)).toMatchObject({
@@ -76,13 +81,13 @@ test("over a serial port it ends synced, keeps other files, and then skips what 
   expect(await site.rows()).toMatchObject([{ id: "lamp", status: "synced" }]);
   expect(Object.fromEntries(files)).toEqual({
     ...kept,
-    ...Object.fromEntries(filesOf(["driftlock"]).map((name) => [`${name}.lua`, loadLua(name)])),
+    ...Object.fromEntries(filesOf(["driftlock"]).map((name) => [`${name}.lc`, loadBytecode(name)])),
     "driftlock-settings.lua": expect.stringContaining('"lamp"'),
     "app.lua": Buffer.from(app).toString("latin1"),
     "init.lua": expect.any(String),
   });
   expect((await flash(CONNECT, ["--no-wait"], device)).stdout).toContain(
-    "Wrote app.lua; 6 unchanged",
+    `Wrote app.lua; ${filesOf(["driftlock"]).length + 2} unchanged`,
   );
 });
 
@@ -93,13 +98,13 @@ test("a cut cable is mended by running it again, and a garbled line by itself", 
     code: 1,
     stderr: expect.stringContaining("was lost"),
   });
-  expect(files.has("driftlock.lua")).toBe(false);
+  expect(files.has("driftlock.lc")).toBe(false);
   let sendings = 0;
   cable.tamper = (keys) =>
-    keys.replace("an integer build", (text) => (sendings++ === 0 ? "an integer guild" : text));
+    keys.replace("ALARM_SINGLE\\000", (text) => (sendings++ === 0 ? "ALARM_JINGLE\\000" : text));
   expect((await flash(CONNECT, ["--no-wait"])).code).toBe(0);
   expect(sendings).toBe(2);
-  expect(files.get("driftlock.lua")).toBe(loadLua("driftlock"));
+  expect(files.get("driftlock.lc")).toBe(loadBytecode("driftlock"));
 });
 
 test.each([

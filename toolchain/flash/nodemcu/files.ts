@@ -69,12 +69,10 @@ export async function writeFile(
       onProgress(bytes);
     }
     if ((await describeFile(board, PART_FILE)) !== describeText(text)) continue;
-    // `require` would prefer a module's old bytecode. SPIFFS does not rename over a file.
-    const compiled = name.startsWith("driftlock")
-      ? `file.remove(${path.replace(".lua", ".lc")})or `
-      : "";
+    // An earlier release wrote a module's source. SPIFFS does not rename over a file.
+    const source = name.endsWith(".lc") ? `file.remove(${path.replace(".lc", ".lua")})or ` : "";
     await board.evaluate(
-      `file.exists("${PART_FILE}")and(${compiled}file.remove(${path})or file.rename("${PART_FILE}",${path}))`,
+      `file.exists("${PART_FILE}")and(${source}file.remove(${path})or file.rename("${PART_FILE}",${path}))`,
     );
     if ((await describeFile(board, name)) === describeText(text)) return;
   }

@@ -105,6 +105,12 @@ async function checkFirmware(board: LuaConsole): Promise<void> {
       "Flash a Lua 5.1 build with floats: LUA_NUMBER_INTEGRAL undefined.",
     );
   }
+  if ((await board.evaluate("_VERSION")) !== "Lua 5.1") {
+    throw new FlashFailure(
+      "This NodeMCU build is not Lua 5.1, which the modules are compiled for.",
+      "Flash the default build, which is.",
+    );
+  }
   for (const name of [...NEEDED, "tmr.now", "node.LFS"]) {
     if ((await board.evaluate(`${name}~=nil`)) !== "true") {
       throw new FlashFailure(

@@ -2,17 +2,24 @@
 import { readFileSync } from "node:fs";
 import { transpileLua } from "../../app/lua/compile-lua.js";
 import { packagePath } from "../../package-path.js";
+import { cutFunctions } from "./cut-functions.js";
 import { declareVariables, dropUnused, inlineConstants } from "../../app/lua/definitions.js";
 import { inlineCalls } from "./inline-calls.js";
 import { findBreaches } from "../../app/lua/limits.js";
 import { type Linked, link } from "../../app/lua/link.js";
 import { type MarkedFunction, markedFunctionsIn, partMark } from "../marks.js";
 import { mergeFunctions } from "./merge-functions.js";
-import { LUA_MODULES, type LuaModule, TIME_PARTS } from "../../install/lua-modules.js";
+import {
+  ENDINGS_PART,
+  KEPT_PARTS,
+  LUA_MODULES,
+  type LuaModule,
+  TIME_PARTS,
+} from "../../install/lua-modules.js";
 import { numberMarkedFields, numberStateFields } from "./records.js";
 import { printBuild, shareVariables } from "./share-variables.js";
 import { dropPortArgument, unifyState } from "./single-state.js";
-import { type Block, parseLua } from "../../app/lua/syntax.js";
+import { type Block, nodesOf, parseLua } from "../../app/lua/syntax.js";
 
 const CORE_ENTRIES = ["clock.ts", "order/order.ts", "group/group.ts", "pins/pins.ts"];
 
@@ -54,8 +61,22 @@ function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, 
     marked.filter(({ mark }) => mark === partMark(part)).map(({ name }) => name);
   const namesByPart = Object.fromEntries(TIME_PARTS.map((part) => [part, namesIn(part)]));
   const state = unifyState(linked);
-  inlineCalls(linked);
-  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart), state);
+  // A marked method takes in the port's function of the same name.
+  const methods = nodesOf(linked.body).map(
+    (node) => node.type === "TableKeyString" && node.key.name,
+  );
+  const apart = Object.values(namesByPart).flat();
+  inlineCalls(
+    linked,
+    apart.filter((name) => !methods.includes(name)),
+  );
+  const takingTurns = TIME_PARTS.filter((part) => !KEPT_PARTS.includes(part));
+  cutFunctions(
+    linked,
+    takingTurns.map((part) => namesByPart[part]),
+    namesByPart[ENDINGS_PART],
+  );
+  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart, KEPT_PARTS), state);
   const guard = parseLua(readPort("check-build"));
   return new Map([["driftlock", [...guard, ...declareVariables(linked)]], ...parts]);
 }

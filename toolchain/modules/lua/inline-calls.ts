@@ -19,7 +19,8 @@ import {
 
 const TRUE: Expression = { type: "BooleanLiteral", value: true, raw: "true" };
 
-export function inlineCalls(linked: Linked): void {
+/** `keptNames` are the functions that stay as they are. */
+export function inlineCalls(linked: Linked, keptNames: string[] = []): void {
   const definitions = definitionsOf(linked);
   const uses = countUses(linked.body);
   const writes = countWrites(linked.body);
@@ -28,6 +29,7 @@ export function inlineCalls(linked: Linked): void {
     !!each && writes.get(each) === 1 && (definitions.has(each) || !linked.variables.has(each));
   for (const [variable, { statement, value }] of definitions) {
     if (value.type !== "FunctionDeclaration" || uses.get(variable) !== 2) continue;
+    if (keptNames.includes(variable.name)) continue;
     if (value.parameters.some((parameter) => parameter.type !== "Identifier")) continue;
     const others = linked.body.filter((each) => each !== statement);
     const callers = nodesOf(others).filter((node) => node.type === "FunctionDeclaration");

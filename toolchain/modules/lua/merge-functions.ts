@@ -1,7 +1,7 @@
 /**
  * Makes a module's functions the branches of one, which takes a branch's number first. Lua gives
  * each function its own header, closure and copy of every constant, and those outweigh its code.
- * The branches of a part go in a function of their own, which is loaded when one is first called.
+ * The branches of a part go in a function of their own, which is loaded when one is called.
  */
 import type { Expression, Node, Statement } from "luaparse";
 import { definitionsOf } from "../../app/lua/definitions.js";
@@ -24,19 +24,33 @@ import {
 /** Gives a function of its own to a branch that is passed as a value. */
 const BIND = "bind = function(number) return function(...) return merged(number, ...) end end";
 
+const PART_PREFIX = "driftlock-";
+
 const LOAD = `load = function(name)
-  local level = node.stripdebug()
-  node.stripdebug(3)
-  local isLoaded, part = pcall(require, name)
-  node.stripdebug(level)
-  return isLoaded and part or error(part, 0)
+  name = "${PART_PREFIX}" .. name
+  local open = require(name)
+  package.loaded[name] = nil
+  return open(store)
+end`;
+
+/** The part that had its turn goes before the next comes. */
+const TAKE_TURN = `if name ~= turnName then
+  turnName, turnPart = nil, nil
+  turnPart = load(name)
+  turnName = name
 end`;
 
 export interface Merged {
-  /** The table that a part is handed last, in which `shareVariables` puts the module's variables. */
+  /** The table that a part is opened with, in which `shareVariables` puts the module's variables. */
   store: Variable;
-  /** Each part's function, by the name that it is required by. */
-  parts: Map<string, FunctionNode>;
+  /** By the name that each is required by. */
+  parts: Map<string, Part>;
+}
+
+export interface Part {
+  fn: FunctionNode;
+  /** What `fn` calls itself by. */
+  self: Variable;
 }
 
 /** The code for the numbers from `first` up to the next branch's. */
@@ -47,6 +61,13 @@ interface Branch {
 
 function isMergeable(node: Node): node is FunctionNode {
   return node.type === "FunctionDeclaration" && node.parameters.every(variableOf);
+}
+
+/** Leaves out what is in inner functions. */
+export function ownNodesOf(fn: FunctionNode): Node[] {
+  const nodes = nodesOf(fn.body);
+  const inner = new Set(nodesOf(nodes.filter((node) => node.type === "FunctionDeclaration")));
+  return nodes.filter((node) => !inner.has(node));
 }
 
 /** Moves out each inner function that uses no local around it. A method keeps its name. */
@@ -85,14 +106,23 @@ function dispatch(number: Variable, branches: Branch[]): Block {
   return [test, ...dispatch(number, branches.slice(half))];
 }
 
-/** `parts` lists the functions of each part, by their names in the source. */
-export function mergeFunctions(linked: Linked, parts: Record<string, string[]> = {}): Merged {
+/** `parts` lists each part's functions by their names in the source. `keptParts` come first. */
+export function mergeFunctions(
+  linked: Linked,
+  parts: Record<string, string[]> = {},
+  keptParts: string[] = [],
+): Merged {
   liftClosures(linked);
-  const [merged, bind, load, store, number] = ["merged", "bind", "loadPart", "store", "number"].map(
-    (name) => ({ name }),
+  const [store, number] = [{ name: "store" }, { name: "number" }];
+  const added = Object.fromEntries(
+    ["merged", "bind", "load", "turnName", "turnPart"].map((name) => [
+      name,
+      { name: `${name} of the build` },
+    ]),
   );
-  linked.variables.add(merged).add(bind).add(load);
-  linked.body.unshift(...template(`${BIND} ${LOAD}`, { merged, bind, load }));
+  const { merged, bind } = added;
+  for (const variable of Object.values(added)) linked.variables.add(variable);
+  linked.body.unshift(...template(`${BIND} ${LOAD}`, { ...added, store }));
 
   const functions = [...definitionsOf(linked)].flatMap(([variable, { statement, value }]) =>
     isMergeable(value) ? [{ variable, statement, value }] : [],
@@ -124,6 +154,11 @@ export function mergeFunctions(linked: Linked, parts: Record<string, string[]> =
   const apart = Object.values(parts).flat();
   const resident = functions.filter(({ variable }) => !apart.includes(variable.name)).map(branchOf);
   const result: Merged = { store, parts: new Map() };
+  const turns: { first: number; name: string }[] = [];
+  const handOverTo = (part: Variable): Statement => ({
+    type: "ReturnStatement",
+    arguments: [call(use(part), ...[number, ...parameters].map(use))],
+  });
   for (const [part, names] of Object.entries(parts)) {
     if (names.length === 0) throw new Error(`No function is marked for ${part}`);
     const branches = names.map((name) => {
@@ -135,22 +170,44 @@ export function mergeFunctions(linked: Linked, parts: Record<string, string[]> =
       }
       return branchOf(found[0]);
     });
-    result.parts.set(part, functionOf(branches));
-    const loaded = call(use(load), { type: "StringLiteral", value: part, raw: part });
-    const handOver = call(loaded, ...[number, ...parameters, store].map(use));
-    resident.push({
-      first: branches[0].first,
-      body: [{ type: "ReturnStatement", arguments: [handOver] }],
-    });
+    result.parts.set(part, { fn: functionOf(branches), self: { name: "self" } });
+    const { first } = branches[0];
+    const name = part.replace(PART_PREFIX, "");
+    if (!keptParts.includes(part)) {
+      turns.push({ first, name });
+      continue;
+    }
+    const held = { name: "held" };
+    linked.variables.add(held);
+    const body = template(`held = held or load("${name}")`, { ...added, held });
+    resident.push({ first, body: [...body, handOverTo(held)] });
+  }
+  if (turns.length > 0) {
+    const choices = turns
+      .slice(1)
+      .map(({ first, name }) => `if number >= ${first} then name = "${name}" end`);
+    const choose = `local name = "${turns[0].name}" ${choices.join(" ")} ${TAKE_TURN}`;
+    const body = [...template(choose, { ...added, number }), handOverTo(added.turnPart)];
+    resident.push({ first: turns[0].first, body });
   }
   linked.body.unshift(assign(use(merged), functionOf(resident)));
-  callByNumber([...linked.body, ...result.parts.values()], numbers, merged, bind);
+  // A part calls itself, since it may have lost its turn. A closure must not hold it, though.
+  const callees = new Map<Node, Variable>();
+  for (const [part, { fn, self }] of result.parts) {
+    for (const node of ownNodesOf(fn)) {
+      const callee = node.type === "CallExpression" && variableOf(node.base);
+      if (callee && parts[part].includes(callee.name)) callees.set(node, self);
+    }
+  }
+  const roots = [...linked.body, ...[...result.parts.values()].map(({ fn }) => fn)];
+  callByNumber(roots, numbers, callees, merged, bind);
   return result;
 }
 
 function callByNumber(
   roots: Node[],
   numbers: Map<Variable | undefined, number>,
+  callees: Map<Node, Variable>,
   merged: Variable,
   bind: Variable,
 ): void {
@@ -159,7 +216,7 @@ function callByNumber(
   for (const node of nodesOf(roots)) {
     if (node.type !== "CallExpression" || !isBranch(node.base)) continue;
     node.arguments.unshift(numberOf(node.base));
-    node.base = use(merged);
+    node.base = use(callees.get(node) ?? merged);
   }
   rewrite(roots, (node) =>
     isBranch(node) ? call(use(merged), numberOf(use(bind)), numberOf(node)) : undefined,

@@ -2,9 +2,10 @@
 import { createHash } from "node:crypto";
 import type { Node } from "luaparse";
 import type { Linked } from "../../app/lua/link.js";
-import type { Merged } from "./merge-functions.js";
+import { type Merged, ownNodesOf } from "./merge-functions.js";
 import { printLua } from "../../app/lua/print.js";
 import {
+  assign,
   type Block,
   declare,
   type FunctionNode,
@@ -24,9 +25,7 @@ const BUILD_BYTES = 4;
 
 /** A field of a local takes one instruction, and a field of an upvalue two. */
 function cacheInLocal(fn: FunctionNode, variable: Variable): void {
-  const nodes = nodesOf(fn.body);
-  const inner = new Set(nodesOf(nodes.filter((node) => node.type === "FunctionDeclaration")));
-  const uses = new Set(nodes.filter((node) => variableOf(node) === variable && !inner.has(node)));
+  const uses = new Set(ownNodesOf(fn).filter((node) => variableOf(node) === variable));
   if (uses.size === 0) return;
   const local = { name: variable.name };
   rewrite(fn.body, (node) => (uses.has(node) ? use(local) : undefined));
@@ -40,33 +39,38 @@ export function shareVariables(
   state?: Variable,
 ): Map<string, Block> {
   const main = (linked.body[0] as { init: Node[] }).init[0] as FunctionNode;
-  const functions = [main, ...parts.values()];
+  const functions = [main, ...[...parts.values()].map(({ fn }) => fn)];
   for (const fn of state ? functions : []) cacheInLocal(fn, state as Variable);
 
   // Numbers mean nothing to another build, as when LFS is older than the files.
   const build = { name: "build" };
   linked.variables.add(build);
   linked.body.unshift(...template(`build = ${BUILD_PLACEHOLDER}`, { build }));
-  for (const [name, fn] of parts) {
+  const openers = [...parts].map(([name, { fn, self }]): [string, FunctionNode] => {
     const refuse = `error("driftlock: ${name} is from another build", 0)`;
-    fn.body.unshift(...template(`if build ~= ${BUILD_PLACEHOLDER} then ${refuse} end`, { build }));
-    fn.parameters.push(use(store));
-  }
+    const body = [
+      ...template(`if build ~= ${BUILD_PLACEHOLDER} then ${refuse} end`, { build }),
+      declare([self]),
+      assign(use(self), fn),
+      ...template("return self", { self }),
+    ];
+    return [name, { ...fn, parameters: [use(store)], body }];
+  });
 
   const used = new Set(nodesOf(functions).map(variableOf));
   const slots: unknown[] = [
     build,
     ...[...linked.variables].filter((each) => each !== build && used.has(each)),
   ];
-  rewrite([...linked.body, ...parts.values()], (node) => {
+  rewrite([...linked.body, ...openers.map(([, opener]) => opener)], (node) => {
     const slot = slots.indexOf(variableOf(node)) + 1;
     return slot > 0 ? indexed(use(store), slot) : undefined;
   });
-  cacheInLocal(main, store);
+  for (const fn of functions) cacheInLocal(fn, store);
   const fields = slots.map(() => ({ type: "TableValue" as const, value: NIL }));
   linked.body.unshift(declare([store], [{ type: "TableConstructorExpression", fields }]));
   return new Map(
-    [...parts].map(([name, fn]) => [name, [{ type: "ReturnStatement", arguments: [fn] }]]),
+    openers.map(([name, fn]) => [name, [{ type: "ReturnStatement", arguments: [fn] }]]),
   );
 }
 

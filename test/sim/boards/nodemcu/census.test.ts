@@ -1,21 +1,28 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { Heap } from "../../../../sim/boards/nodemcu/heap.js";
-import { filesOf } from "../../../../toolchain/install/lua-modules.js";
 import { luaApp, startBoard } from "../../../firmware/nodemcu/rig.js";
 import { MEASURED } from "./measured/apps.js";
 
 const folder = new URL("measured/", import.meta.url);
-const modules = Object.fromEntries(
+/** The release that was measured, which a board compiled for itself. */
+const measured = Object.fromEntries(
   readdirSync(folder).map((name) => [name, readFileSync(new URL(name, folder), "latin1")]),
 );
+const PARTS = ["driftlock-alarms", "driftlock-topics", "driftlock-rare"];
 
 function count(code: string, source: "files" | "lfs") {
-  const { board, runFor, failures } = startBoard(code, { modules, heapBytes: Infinity });
+  const { board, runFor, failures } = startBoard(code, { heapBytes: Infinity });
   board.lfs.clear();
-  for (const name of source === "lfs" ? filesOf(luaApp(code).modules) : []) {
-    board.lfs.set(name, modules[`${name}.lua`]);
+  const { files } = board.storage;
+  const names = [...luaApp(code).modules, ...PARTS];
+  for (const name of files.keys()) if (name.endsWith(".lc")) files.delete(name);
+  for (const name of names) {
+    files.set(`${name}.lua`, measured[`${name}.lua`]);
+    if (source === "lfs") board.lfs.set(name, measured[`${name}.lua`]);
   }
+  const init = measured["init.lua"].replace("FILES", names.join(" "));
+  files.set("init.lua", init.replace("MODULES", luaApp(code).modules.join(" ")));
   board.boot();
   runFor(60_500);
   expect(failures).toEqual([]);

@@ -87,11 +87,11 @@ test("node.heap() and collectgarbage tell what is counted", () => {
   expect(freeBytes - free()).toBeLessThan(4200);
 });
 
-test("order fits from LFS, and cannot be compiled from its file", () => {
+test("order fits from LFS, and not from its file", () => {
   const rig = syncedBoard(ATTACH);
   expect(rig.failures).toEqual([]);
   rig.board.lfs.clear();
   rig.board.boot();
   rig.runFor(2000);
-  expect(rig.failures).toEqual([expect.stringContaining("compiling driftlock-order.lua")]);
+  expect(rig.failures).toEqual([expect.stringContaining("the code of driftlock-order.lc")]);
 });

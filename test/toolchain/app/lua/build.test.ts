@@ -12,6 +12,7 @@ import { link } from "../../../../toolchain/app/lua/link.js";
 import { mergeFunctions } from "../../../../toolchain/modules/lua/merge-functions.js";
 import { printLua } from "../../../../toolchain/app/lua/print.js";
 import { shareVariables } from "../../../../toolchain/modules/lua/share-variables.js";
+import { TIME_PARTS } from "../../../../toolchain/install/lua-modules.js";
 import { runInProcess } from "../../../cli/command.js";
 import { temporaryFolder } from "../../../support/espruino.js";
 import { runLua } from "../../../support/lua.js";
@@ -40,15 +41,10 @@ test("build writes a folder of private files, with only the modules in use", asy
   expect((await build("order.lua")).stderr).toContain("LFS");
   expect((await build("time.lua")).code).toBe(0);
   const out = join(folder, "out");
-  expect(readdirSync(out).sort()).toEqual([
-    "app.lua",
-    "driftlock-alarms.lua",
-    "driftlock-rare.lua",
-    "driftlock-settings.lua",
-    "driftlock-topics.lua",
-    "driftlock.lua",
-    "init.lua",
-  ]);
+  const modules = ["driftlock", ...TIME_PARTS].map((name) => `${name}.lc`);
+  expect(readdirSync(out).sort()).toEqual(
+    ["app.lua", "driftlock-settings.lua", "init.lua", ...modules].sort(),
+  );
   for (const name of [".", ...readdirSync(out)])
     expect(statSync(join(out, name)).mode & 0o077).toBe(0);
   const settings = readFileSync(join(out, "driftlock-settings.lua"), "latin1");
