@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { Settings } from "../firmware/core/api.js";
 import { NODEMCU_BOARD } from "../toolchain/bench/types.js";
-import { boardSettings, moduleFiles } from "../toolchain/install/board-files.js";
+import { boardSettings, chipFiles, moduleFiles } from "../toolchain/install/board-files.js";
 import { isThisMachine, parseBoardBrokerUrl } from "../input/broker-url.js";
 import { InputError } from "../input/input-error.js";
 import { lfsAdvice, luaFolder } from "../toolchain/install/lua-folder.js";
@@ -79,6 +79,7 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
   const peer = peerSettingsFor(options, app.modules);
   const files = [
     ...moduleFiles(app.modules, peer !== undefined),
+    ...chipFiles(board),
     { name: SETTINGS_FILE, text: settingsFile({ ...settingsFor(options, !peer), ...peer }) },
   ];
   writeScript(out, installerScript(files, app.code));

@@ -17,6 +17,10 @@ export const STATUS_TOPIC = "/status/";
 export const PEER_TOPIC = "/peer/";
 export const HELLO_TOPIC = "/hello/";
 
+/** Datagrams, by which an ESP32 learns that the broker is there. Each starts with the format. */
+export const KNOCK = "1,knock";
+export const KNOCK_ANSWER = "1";
+
 /** Real boots and eras count from 1. */
 export const NO_BOOT = 0;
 export const NO_ERA = 0;

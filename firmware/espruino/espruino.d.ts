@@ -20,7 +20,30 @@ interface Pin {
   getMode(): string;
 }
 
+interface DatagramSocket {
+  /** It blocks to look up a name. */
+  send(text: string, port: number, host: string): void;
+  close(): void;
+  on(event: "message", fn: (text: string, sender: { address: string; port: number }) => void): void;
+}
+
+/** Totals so far, of the five echoes of one `ping`. */
+interface PingReport {
+  totalCount: number;
+  timeoutCount: number;
+}
+
+/** Opens the broker's socket at `url`, and says whether it did. */
+type Reached = (wifiError: unknown, url?: string) => boolean | undefined;
+type Reach = (
+  settings: { broker: string; ssid?: string; wifiPassword?: string },
+  rawMs: () => number,
+  done: Reached,
+) => void;
+
 interface EspruinoModules {
+  "driftlock-esp32": { reach: Reach };
+  dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {
     add(task: { type: string; pin: Pin; value: number | boolean; time: number }): number;
     get(id: number): object | undefined;
@@ -34,14 +57,18 @@ interface EspruinoModules {
     read(name: string): string | undefined;
     readJSON(name: string): object | undefined;
     /** Throws when Storage is full. */
-    write(name: string, text: string): boolean;
+    write(name: string, text: string, offset?: number, size?: number): boolean;
+    erase(name: string): void;
   };
   Wifi: {
     connect(ssid: string, options: { password?: string }, done: (error: unknown) => void): void;
     stopAP(): void;
-    /** Only ESP boards have it. */
+    disconnect(): void;
+    /** Only ESP boards have it, and only they return from the next two. */
     setConfig?(config: { powersave: "none" }): void;
-    on(event: "disconnected", fn: () => void): void;
+    getDetails(): { status: string; ssid?: string; password?: string };
+    getIP(): { ip: string };
+    ping(address: string, fn: (report: PingReport) => void): void;
   };
 }
 
@@ -60,6 +87,11 @@ declare const global: {
   ESP32?: unknown;
   digitalPulse(pin: unknown, level: unknown, widthsMs: unknown): void;
   setTime(seconds: number): void;
+};
+declare const ESP32: {
+  getState(): { BLE: boolean; sdkVersion: string };
+  getWakeupCause(): number;
+  deepSleep(sleepUs: number): void;
 };
 declare const console: { log(text: string): void };
 declare const E: {

@@ -1,6 +1,7 @@
 /** One MQTT connection at QoS 0, kept up for good. One timer serves each deadline in turn. */
 import type { MessageHandler, Timer } from "../core/port.js";
 import { LEAVE_TOPIC, NO_BOOT, WIRE_FORMAT } from "../core/wire.js";
+import { joinNetwork } from "./joining.js";
 import {
   CONNACK,
   CONNECT,
@@ -47,7 +48,6 @@ const PACKET_ID_HIGH_BYTE = 1;
 const timer: Timer = {};
 const subscriptions: { wanted: string; fn: MessageHandler }[] = [];
 let socket: Socket | undefined;
-let hasJoined: boolean | undefined;
 let isOnline: boolean;
 let isClosed: boolean;
 const closeCallbacks: (() => void)[] = [];
@@ -190,7 +190,7 @@ function logIn(): void {
   ]);
 }
 
-// These three have names because a closure would keep the scope of `open`, settings and all.
+// The listeners have names because a closure would keep the scope of `openSocket`.
 function takeDrain(drained?: Socket): void {
   running.drainedS = getTime();
   if (drained) unsentBytes = 0;
@@ -207,39 +207,28 @@ function takeClose(): void {
   if (socket) drop("closed");
 }
 
-function takeWifiLoss(): void {
-  hasJoined = false;
+function openSocket(wifiError: unknown, url?: string): boolean | undefined {
+  if (socket || isClosed) return;
+  if (wifiError) return void drop(`Wi-Fi: ${wifiError}`);
+  try {
+    inbox = "";
+    skipBytes = unsentBytes = 0;
+    setTimer(timer, drop, JOIN_TIMEOUT_MS);
+    socket = require("net").connect(url as string, logIn);
+    socket.opt = 0;
+    socket.on("data", takeChunk);
+    socket.on("drain", takeDrain);
+    socket.on("close", takeClose);
+    return true;
+  } catch (error) {
+    drop(`${error}`);
+  }
 }
 
-function open(hasJustJoined?: boolean): void {
+function open(): void {
   setTimer(timer, drop, JOIN_TIMEOUT_MS);
   try {
-    const settings = readSettings();
-    if (settings.ssid && !hasJoined && !hasJustJoined) {
-      const wifi = require("Wifi");
-      if (hasJoined === undefined) wifi.on("disconnected", takeWifiLoss);
-      hasJoined = false;
-      // An ESP's own access point is open to anyone, and keeps an ESP32 from joining again.
-      if (wifi.setConfig) wifi.stopAP();
-      wifi.connect(settings.ssid, { password: settings.wifiPassword }, (error) => {
-        if (socket || isClosed) return;
-        if (error) return drop(`Wi-Fi: ${error}`);
-        // An Espruino WiFi does not report a lost network, so it joins at every attempt.
-        if (wifi.setConfig) {
-          hasJoined = true;
-          wifi.setConfig({ powersave: "none" });
-        }
-        open(true);
-      });
-    } else {
-      inbox = "";
-      skipBytes = unsentBytes = 0;
-      socket = require("net").connect(settings.broker, logIn);
-      socket.opt = 0;
-      socket.on("data", takeChunk);
-      socket.on("drain", takeDrain);
-      socket.on("close", takeClose);
-    }
+    joinNetwork(openSocket);
   } catch (error) {
     drop(`${error}`);
   }

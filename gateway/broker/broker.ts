@@ -1,3 +1,4 @@
+import type { Socket as DatagramSocket } from "node:dgram";
 import { createServer } from "node:net";
 import type { Logger } from "pino";
 import { STATUS_TOPIC } from "../../firmware/core/wire.js";
@@ -8,6 +9,7 @@ import type { Publish } from "../network/publish.js";
 import type { Site } from "../site/site.js";
 import { type ClientStream, Connection, type ConnectionContext } from "./connection.js";
 import { createHooks } from "./hooks.js";
+import { answerKnocks } from "./knocks.js";
 import { type BrokerLimits, DEFAULT_LIMITS } from "./limits.js";
 import { type ListenerOptions, Listeners } from "./listeners.js";
 import { type RefusalCounts, Refusals } from "./refusals.js";
@@ -84,7 +86,11 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const publish: Publish = (topic, payload) =>
     topic.startsWith(rowTopic) ? rows.add(topic, payload) : publishNow(topic, payload);
 
+  let knocks: DatagramSocket | undefined;
+
   async function close(): Promise<void> {
+    knocks?.close();
+    knocks = undefined;
     rows.stop();
     watcher.close();
     const closed = Promise.all([new Promise((done) => server.close(done)), listeners.close()]);
@@ -93,10 +99,11 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   }
 
   try {
-    const { port } = await listen(server, "MQTT", options.host, options.port);
+    const address = await listen(server, "MQTT", options.host, options.port);
     server.on("error", (err) => log.error({ err }, "Cannot accept an MQTT connection"));
     await listeners.open(options.listeners ?? {});
-    return { port, listenerPorts: listeners.ports, counts, publish, close };
+    knocks = await answerKnocks(address, log);
+    return { port: address.port, listenerPorts: listeners.ports, counts, publish, close };
   } catch (error) {
     await close();
     throw error;

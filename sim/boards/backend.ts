@@ -13,7 +13,14 @@ export interface Backend {
   /** Calls `ring` once `rawMs()` reaches `atRawMs`. Replaces the last alarm; Infinity clears it. */
   setAlarm(atRawMs: number, ring: () => void): void;
   connect(host: string, port: number, listener: ConnectionListener): Connection;
-  /** The board has turned itself off. Call `boot()` after `sleepMs`, which may be Infinity. */
+  /** To the broker's port. Without these two, nothing answers. */
+  sendDatagram?(
+    host: string,
+    text: string,
+    onAnswer: (text: string, address: string) => void,
+  ): void;
+  ping?(onEcho: () => void): void;
+  /** The board has turned itself off. Call `boot(true)` after `sleepMs`, which may be Infinity. */
   sleep(sleepMs: number): void;
   /** A line from `console.log`, by the app or by a firmware module. */
   log(text: string, source: "app" | "firmware"): void;

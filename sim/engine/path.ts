@@ -42,6 +42,8 @@ export class Path {
   readonly connections = new Set<TcpConnection>();
   readonly random: Random;
   private readonly link: Link;
+  /** Single packets draw their delays apart, so that they move none of a connection's. */
+  private echoLink: Link | undefined;
   /** It outlives connections and boots, so that replays cross both. */
   private readonly history: History = { up: [], down: [] };
 
@@ -60,9 +62,22 @@ export class Path {
     return new TcpConnection(this, listener, onSettled);
   }
 
-  delayMs(direction: Direction): number {
-    const delayMs = this.link.delayMs(direction, this.queue.nowMs, this.isDozing);
+  delayMs(direction: Direction, link = this.link): number {
+    const delayMs = link.delayMs(direction, this.queue.nowMs, this.isDozing);
     return Math.max(delayMs + this.extraDelayMs[direction], 0);
+  }
+
+  /** One packet there, and one back if the far end then `answers`. A fault loses either. */
+  echo(answers: () => boolean, arrive: () => void): void {
+    const { queue, faults } = this;
+    const link = (this.echoLink ??= createLink(this.spec, this.random.fork("echoes")));
+    const isUp = (): boolean => faults.outage + faults["half-open"] === 0;
+    const carry = (direction: Direction, then: () => void): void => {
+      if (isUp()) queue.after(this.delayMs(direction, link), () => isUp() && then());
+    };
+    queue.at(this.endpoint.departureMs(), () =>
+      carry("up", () => answers() && carry("down", arrive)),
+    );
   }
 
   cutConnections(): void {

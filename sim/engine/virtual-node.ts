@@ -1,5 +1,6 @@
 /** One node of a scenario: an emulated board, its back end in virtual time, and its power. */
-import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
+import { isIPv4 } from "node:net";
+import { DEFAULT_PREFIX, KNOCK, KNOCK_ANSWER } from "../../firmware/core/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../boards/backend.js";
 import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
 import { WorkMeter } from "../boards/work/meter.js";
@@ -16,6 +17,10 @@ import { type Endpoint, Path } from "./path.js";
 import type { World } from "./world.js";
 import type { BootObserver } from "./observer.js";
 
+/** Every host that a script names is the broker's. */
+const BROKER_ADDRESS = "192.0.2.1";
+/** An estimate of how long lwIP asks a silent name server. */
+const LOOK_UP_MS_MAX = 14_000;
 /** The least that a board takes to come back from its own reset. */
 const RESTART_MS = 100;
 /** Infinitely fast boards, wired in a loop, can answer each other for ever without time passing. */
@@ -68,7 +73,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.path = new Path(world.queue, world.gateway, this, spec.link, random.fork("link"));
     this.board = createBoard(spec, random, this, {
       settings: {
-        broker: "mqtt://gateway:1883",
+        broker: `mqtt://${BROKER_ADDRESS}:1883`,
         prefix: DEFAULT_PREFIX,
         ssid: spec.profile.wifi === "none" ? undefined : "sim",
         resolutionMs: spec.oscillator.resolutionMs,
@@ -88,9 +93,13 @@ export class VirtualNode implements Backend, Endpoint {
   boot(): void {
     if (this.powerCuts > 0) return;
     this.powerOff();
+    this.start(false);
+  }
+
+  private start(isOwnWake: boolean): void {
     this.boots++;
     this.world.observer.booting?.(this);
-    this.board.boot();
+    this.board.boot(isOwnWake);
   }
 
   /** Returns the function that ends this cut. Cuts may overlap. */
@@ -195,6 +204,23 @@ export class VirtualNode implements Backend, Endpoint {
     return this.path.connect(listener, blocks ? this.time.block() : undefined);
   }
 
+  sendDatagram(
+    host: string,
+    text: string,
+    onAnswer: (text: string, address: string) => void,
+  ): void {
+    const { gateway, scenario } = this.world;
+    if (!isIPv4(host) && this.path.faults["half-open"] > 0) this.time.occupy(LOOK_UP_MS_MAX);
+    // Peers have a broker of another make.
+    const answers = (): boolean =>
+      text === KNOCK && !scenario.peers && gateway.broker !== undefined;
+    this.path.echo(answers, () => onAnswer(KNOCK_ANSWER, BROKER_ADDRESS));
+  }
+
+  ping(onEcho: () => void): void {
+    this.path.echo(() => true, onEcho);
+  }
+
   sleep(sleepMs: number): void {
     const { sleepOscillator } = this;
     const fromMs = this.localMs();
@@ -202,7 +228,9 @@ export class VirtualNode implements Backend, Endpoint {
     const { powerChanges } = this;
     const wakeMs = sleepOscillator.trueMsAtRaw(sleepOscillator.rawMsAt(fromMs) + sleepMs, fromMs);
     this.world.queue.at(Math.max(wakeMs, fromMs + RESTART_MS), () => {
-      if (powerChanges === this.powerChanges) this.boot();
+      if (powerChanges !== this.powerChanges) return;
+      this.catchUp();
+      this.start(true);
     });
   }
 

@@ -69,7 +69,7 @@ function createMember(
     hardware: node,
     random,
     broker,
-    onWake: () => board.boot(),
+    onWake: () => board.boot(true),
     onLog: (text) => onLog(id, text),
     onFailure: (message) => onLog(id, `Uncaught ${message}`),
   });

@@ -2,8 +2,9 @@
 import type { Rating, Settings } from "../../firmware/core/api.js";
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import type { StorageFile } from "./installer.js";
-import { loadModule, withDependencies } from "./espruino-modules.js";
+import { ESP32_PART, loadModule, withDependencies } from "./espruino-modules.js";
 import { PEER_FORWARDER, PEER_MODULE } from "./peer-mode.js";
+import { chipOf } from "../boards/chips.js";
 import type { BoardProfile } from "../boards/profiles.js";
 
 /** The settings that a user chooses. The profile gives the rest. */
@@ -23,6 +24,12 @@ export function moduleFiles(
     text: isPeer && name === "driftlock" ? PEER_FORWARDER : loadModule(name),
     bytesMax,
   }));
+}
+
+/** What the clock loads on this kind of board alone. */
+export function chipFiles(profile: BoardProfile): (StorageFile & { bytesMax: number })[] {
+  const parts = withDependencies(chipOf(profile).family === "ESP32" ? [ESP32_PART] : []);
+  return parts.map(({ name, bytesMax }) => ({ name, text: loadModule(name), bytesMax }));
 }
 
 export function boardSettings(

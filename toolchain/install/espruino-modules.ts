@@ -4,8 +4,8 @@ import { packagePath, readBuilt } from "../package-path.js";
 export interface BoardModule {
   /** Its Storage file, and what an app passes to `require`. */
   name: string;
-  /** What a TypeScript app imports. */
-  importPath: string;
+  /** What a TypeScript app imports. A part has none. */
+  importPath?: string;
   /** Its source, from the package's root. */
   entry: string;
   /** The modules that must be on the board with it. */
@@ -13,6 +13,10 @@ export interface BoardModule {
   /** The budget for its own minified text. */
   bytesMax: number;
 }
+
+/** Parts, which no app loads by name. A clock loads the first, and the build adds the second. */
+export const ESP32_PART = "driftlock-esp32";
+export const SLEEP_PART = "driftlock-sleep";
 
 /** Each module comes after all that it needs. */
 export const BOARD_MODULES: readonly BoardModule[] = [
@@ -66,6 +70,8 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     needs: ["driftlock-order"],
     bytesMax: 4500,
   },
+  { name: ESP32_PART, entry: "firmware/espruino/driftlock-esp32.ts", needs: [], bytesMax: 2000 },
+  { name: SLEEP_PART, entry: "firmware/espruino/driftlock-sleep.ts", needs: [], bytesMax: 700 },
 ];
 
 export function modulePath(name: string): string {

@@ -19,6 +19,8 @@ const MODULE_VARIABLES: Record<string, number> = {
   "driftlock-pins": 200,
   // A peer also has a `driftlock`, which only forwards to it and stands for it here.
   "driftlock-peer": 0,
+  "driftlock-esp32": 100,
+  "driftlock-sleep": 20,
   // Not measured: it is about as long as the mutex.
   "driftlock-snapshot": 200,
 };

@@ -46,7 +46,7 @@ export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation
     title: "Power save is on",
     explanation:
       "Replies wait for the access point's next beacon, which widens the bound. The bound still holds.",
-    cure: 'Turn Wi-Fi power save off, if the battery allows. Build the board with --ssid, which does so, or call require("Wifi").setConfig({ powersave: "none" }) after joining.',
+    cure: 'Turn Wi-Fi power save off, if the battery allows. Build the board with --ssid, which does so, or call require("Wifi").setConfig({ powersave: "none" }) after joining. An ESP32 must have Bluetooth off first.',
   },
   congested: {
     title: "The link is congested",

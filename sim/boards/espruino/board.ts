@@ -4,13 +4,14 @@ import { BOARD_MODULES, loadModule } from "../../../toolchain/install/espruino-m
 import { BOOT_FILE } from "../../../toolchain/flash/espruino/boot-code.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import type { Backend } from "../backend.js";
-import { Boot, type WakePin } from "./boot.js";
+import { Boot, type Wake } from "./boot.js";
 import { chipOf, pinName } from "../../../toolchain/boards/chips.js";
 import { Peak } from "./memory/peak.js";
 import { compile, type Exports, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
 import { flashedStorage, prepareStorage } from "./flashed.js";
 import type { Storage } from "./storage.js";
+import { Station } from "./wifi.js";
 
 export interface BoardOptions {
   profile: BoardProfile;
@@ -44,8 +45,10 @@ export class Board {
   readonly storage: Storage;
   /** The levels that the outside world holds pins at. */
   readonly inputs = new Map<string, number>();
-  /** While it sleeps, the input that wakes it. */
-  wakePin: WakePin | undefined;
+  /** What it waits for while it has stopped itself, and what began this boot. */
+  awaited: Wake | undefined;
+  wokenBy: Wake | undefined;
+  station = new Station();
   /** An ESP32 keeps this apart from Storage, through every reboot. */
   isBluetoothOn: boolean;
   readonly peak: Peak;
@@ -82,8 +85,12 @@ export class Board {
   }
 
   /** Starts the script afresh. RAM and the local clock are lost, and Storage stays. */
-  boot(): void {
+  boot(isOwnWake = false): void {
+    this.wokenBy = isOwnWake ? this.awaited : undefined;
     this.powerOff();
+    // An Espruino WiFi cuts its radio's power at every start.
+    const keepsRadio = this.wokenBy === "load" && this.options.profile.wifi === "esp";
+    if (!keepsRadio) this.station = new Station();
     const flaw = prepareStorage(this.storage);
     if (flaw) return this.backend.fail(flaw);
     if (!this.storage.files.has(BOOT_FILE)) return this.backend.fail(NO_BOOT_CODE);
@@ -100,7 +107,7 @@ export class Board {
   powerOff(): void {
     const boot = this.running;
     this.running = undefined;
-    this.wakePin = undefined;
+    this.awaited = undefined;
     boot?.stop();
   }
 
@@ -114,7 +121,11 @@ export class Board {
     const pin = pinName(this.options.profile, name);
     if (!this.running) {
       this.inputs.set(pin, level);
-      if (this.wakePin?.pin === pin && this.wakePin.isHigh === level >= 0.5) this.backend.sleep(0);
+      const { awaited } = this;
+      if (typeof awaited === "object" && awaited.pin === pin && awaited.isHigh === level >= 0.5) {
+        this.backend.sleep(0);
+        this.awaited = awaited;
+      }
       return;
     }
     this.running.pins.input(pin, level);
@@ -138,6 +149,7 @@ export class Board {
 
   loseWifi(): void {
     this.running?.wifi?.lose();
+    this.station.isJoined = false;
   }
 
   firmware(name: string): Program | undefined {

@@ -13,6 +13,7 @@ import { BootSurroundings } from "./surroundings.js";
 import { Modules } from "./modules.js";
 import { Net } from "./net.js";
 import { absentGlobal } from "./not-emulated.js";
+import { Dgram } from "./dgram.js";
 import { Devices } from "./devices.js";
 import { peripheralModules } from "./peripherals.js";
 import { Pins } from "./pins.js";
@@ -26,6 +27,9 @@ export interface WakePin {
   pin: string;
   isHigh: boolean;
 }
+
+/** What starts a board that has stopped itself, unless it is a reset. */
+export type Wake = "timer" | "load" | WakePin;
 
 type Job = (...values: unknown[]) => void;
 
@@ -55,6 +59,7 @@ export class Boot {
   /** Where a script is that runs outside Node, and so leaves no frame in an error's stack. */
   lastPlace: (() => string | undefined) | undefined;
   readonly net = new Net(this);
+  readonly dgram = new Dgram(this);
   readonly memory: Memory;
   private readonly surroundings: BootSurroundings;
   private readonly programs = new Set<Program>();
@@ -63,7 +68,7 @@ export class Boot {
   private isLive = true;
   private isPumping = false;
   private sleepMs: number | undefined;
-  private wakePin: WakePin | undefined;
+  private wake: Wake | undefined;
   /** A thrown string has no stack of its own. */
   private lastThrow: { value: unknown; stack?: string } | undefined;
   private badCallbackStack: string | undefined;
@@ -160,8 +165,8 @@ export class Boot {
     this.hooks.work.free(() => onClock?.(clock, { ...settings, ...overrides }, this.realm));
   }
 
-  powerDown(sleepMs: number, wakePin?: WakePin): never {
-    this.wakePin = wakePin;
+  powerDown(sleepMs: number, wake?: Wake): never {
+    this.wake = wake;
     this.sleepMs = sleepMs;
     throw POWER_DOWN;
   }
@@ -179,7 +184,7 @@ export class Boot {
       // Where the firmware took the last variable says nothing of who took the rest.
       this.backend.outOfMemory(text.replace(/^driftlock[\w-]*:\d+:\d+: /, ""));
     }
-    return this.powerDown(this.sleepMs ?? Infinity, this.wakePin);
+    return this.powerDown(this.sleepMs ?? Infinity, this.wake);
   }
 
   /** Runs waiting handlers, then sets the alarm for what is left. */
@@ -238,7 +243,7 @@ export class Boot {
     if (this.sleepMs === undefined) return;
     this.board.powerOff();
     backend.sleep(this.sleepMs);
-    this.board.wakePin = this.wakePin;
+    this.board.awaited = this.wake;
   }
 
   private mayChain(count: number): boolean {

@@ -1,7 +1,7 @@
 /** Storage as `driftlock flash` leaves it, and as its boot code keeps it. */
 import { chipOf } from "../../../toolchain/boards/chips.js";
 import { APP_FILE, BOOT_FILE, bootCode } from "../../../toolchain/flash/espruino/boot-code.js";
-import { moduleFiles } from "../../../toolchain/install/board-files.js";
+import { chipFiles, moduleFiles } from "../../../toolchain/install/board-files.js";
 import { PEER_FORWARDER } from "../../../toolchain/install/peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
 import type { BoardOptions } from "./board.js";
@@ -10,10 +10,12 @@ import { Storage } from "./storage.js";
 /** A fleet reads each set of modules once. */
 const moduleSets = new Map<string, [name: string, text: string][]>();
 
-function modulesOf({ app, modules }: BoardOptions): [string, string][] {
+function modulesOf({ app, modules, profile }: BoardOptions): [string, string][] {
   const needs = [app?.modules ?? [], modules?.driftlock === PEER_FORWARDER] as const;
-  const key = needs.join();
-  const files = moduleSets.get(key) ?? moduleFiles(...needs).map(({ name, text }) => [name, text]);
+  const key = [profile.name, ...needs].join();
+  const files =
+    moduleSets.get(key) ??
+    [...moduleFiles(...needs), ...chipFiles(profile)].map(({ name, text }) => [name, text]);
   moduleSets.set(key, files);
   return files;
 }

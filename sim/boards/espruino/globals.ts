@@ -50,6 +50,7 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
       print: log,
       global: globals,
       globalThis: globals,
+      ...(boot.chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
     },
   );
   // Firmware uses none of these, and a thousand boards boot faster without them.
@@ -69,7 +70,7 @@ function hashTable(): Globals {
 }
 
 function appGlobals(boot: Boot, zone: Zone): Globals {
-  const { realm, chip } = boot;
+  const { realm } = boot;
   const { profile, settings } = boot.board.options;
   return {
     Promise: promiseClass(realm, boot.hooks.thrown),
@@ -86,6 +87,6 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
     setSleepIndicator: () => {},
     getSerial: () => settings.id,
     ...busGlobals(boot),
-    ...(chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
+    load: () => boot.post(() => boot.powerDown(0, "load")),
   };
 }

@@ -11,6 +11,7 @@ export function peripheralModules(boot: Boot): Map<string, () => object> {
   const { chip, board } = boot;
   const modules = new Map([["timer", () => timerModule(boot)]]);
   if (chip.can.neopixel.size > 0) modules.set("neopixel", () => neopixelModule(boot));
+  if (chip.family === "ESP32") modules.set("dgram", () => boot.dgram.module());
   if (chip.family === "ESP8266") modules.set("ESP8266", () => chipModule(boot, "ESP8266"));
   if (board.options.stubs) modules.set("simulator", () => boot.devices.module());
   return modules;

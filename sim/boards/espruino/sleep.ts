@@ -1,10 +1,12 @@
 /** The ESP chips' own modules: deep sleep, a reboot, and an ESP32's Bluetooth switch. */
 import type { Boot } from "./boot.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
+import { hasIdf3 } from "./ping.js";
 
 const UNEMULATED = { ESP32: unemulatedMembers("ESP32"), ESP8266: unemulatedMembers("ESP8266") };
 /** Both take one of Espruino's integers, which have 32 bits and a sign. */
 const SLEEP_US_MAX = 2 ** 31 - 1;
+const WAKEUP_CAUSES = { reset: 0, pin: 2, timer: 4 };
 const SAVED_CODE_FILES = [".varimg", ".bootcde", ".bootrst"];
 
 export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
@@ -26,11 +28,21 @@ export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
         );
       }
       // An ESP8266 takes 0 to mean until reset.
-      boot.powerDown(sleepUs === 0 && isEsp8266 ? Infinity : sleepUs / 1000);
+      boot.powerDown(sleepUs === 0 && isEsp8266 ? Infinity : sleepUs / 1000, "timer");
     },
     reboot: () => boot.powerDown(0),
     ...(!isEsp8266 && {
-      getState: () => boot.realm.object({ BLE: boot.board.isBluetoothOn, Wifi: true }),
+      getState: () =>
+        boot.realm.object({
+          sdkVersion: hasIdf3(boot) ? "v3.1.3" : "v4.4.8",
+          BLE: boot.board.isBluetoothOn,
+          Wifi: true,
+        }),
+      getWakeupCause: () => {
+        const { wokenBy } = boot.board;
+        if (typeof wokenBy === "object") return WAKEUP_CAUSES.pin;
+        return wokenBy === "timer" ? WAKEUP_CAUSES.timer : WAKEUP_CAUSES.reset;
+      },
       // It does all this even when nothing changes.
       enableBLE: (isOn: unknown) => {
         boot.board.isBluetoothOn = Boolean(isOn);

@@ -70,6 +70,7 @@ export class BootSurroundings implements Surroundings {
       { name: "timers", ...boot.timers.held() },
       { name: "watches", ...boot.pins.held() },
       { name: "sockets", ...boot.net.held() },
+      { name: "UDP sockets", ...boot.dgram.held() },
       {
         name: "waiting events",
         variables: events.length * RECORD_VARIABLES.event,

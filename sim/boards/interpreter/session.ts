@@ -128,6 +128,10 @@ export class Session implements LinkListener {
         const net = boot.modules.require("net") as Record<string, Method>;
         return this.values.hold(this.emitter(net.connect(first) as object));
       }
+      case "createSocket": {
+        const dgram = boot.modules.require("dgram") as Record<string, Method>;
+        return this.values.keep(this.emitter(dgram.createSocket() as object));
+      }
       case "storedJson":
         return toStoredJson(first);
       case "readJson": {

@@ -48,7 +48,7 @@ test("only what changed is written, and a module goes when the app stops using i
     "driftlock.app",
   ]);
   expect([...board.files.keys()].sort().join(" ")).toBe(
-    ".bootcde driftlock driftlock.app driftlock.json notes",
+    ".bootcde driftlock driftlock-esp32 driftlock.app driftlock.json notes",
   );
 });
 
@@ -90,9 +90,9 @@ test("each refusal names its cause and cure, and writes nothing", async () => {
       { variables: 1600 },
       `${ORDER}var log=new Float64Array(1000);`,
       {},
-      /needs about 2008 variables.*has 1600/,
+      /needs about 2118 variables.*has 1600/,
     ],
-    [{ variables: 1600 }, GROUP, {}, /needs about 17\d\d variables.*has 1600/],
+    [{ variables: 1600 }, GROUP, {}, /needs about 18\d\d variables.*has 1600/],
     [{ files: { ".varimg": "saved" } }, CONNECT, {}, /Asked about .varimg/],
     [{}, 'require("Wifi").setSNTP("x",0)', {}, /The app calls setSNTP/],
     [{ files: { ".boot2": "w.setSNTP()" } }, CONNECT, {}, /.boot2 calls setSNTP/],

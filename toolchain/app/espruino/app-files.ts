@@ -46,7 +46,9 @@ async function findFile(
 }
 
 function missing(name: string, advice: string): OnResolveResult {
-  const known = BOARD_MODULES.flatMap((each) => [each.name, each.importPath]);
+  const known = BOARD_MODULES.flatMap(({ name, importPath }) =>
+    importPath ? [name, importPath] : [],
+  );
   const hint = didYouMean(name, [...known, ...BUILT_IN_MODULES]);
   return { errors: [{ text: `Cannot find the module "${name}".${hint} ${advice}` }] };
 }

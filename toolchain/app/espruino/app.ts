@@ -2,12 +2,13 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import type { BuildOptions } from "esbuild";
 import { appFiles } from "./app-files.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
 import { InputError } from "../../../input/input-error.js";
 import { mendApp } from "./mend-app.js";
-import { withDependencies } from "../../install/espruino-modules.js";
-import { analyseScopes, parseScript, startOf } from "../../syntax-tree.js";
+import { SLEEP_PART, withDependencies } from "../../install/espruino-modules.js";
+import { analyseScopes, memberName, nodesOf, parseScript, startOf } from "../../syntax-tree.js";
 import { trimHelpers } from "./trim-helpers.js";
 
 export interface BuiltApp extends Script {
@@ -22,13 +23,16 @@ export interface AppOptions {
   extraModules?: string[];
 }
 
+/** It comes first, since between the parts of a long sleep it does not return. */
+const LOAD_SLEEP_PART = `if (global.ESP32) require("${SLEEP_PART}");`;
+
 /** Names are kept and statements are not merged, so that an error on the board can be read. */
 export async function buildApp(path: string, options: AppOptions = {}): Promise<BuiltApp> {
   if (!existsSync(path) || !statSync(path).isFile()) {
     throw new InputError(`Cannot find the app "${path}".`);
   }
   const appPath = realpathSync(path);
-  const { imports, modulePaths, ...bundled } = await bundleApp(appPath, options.extraModules ?? []);
+  const { imports, modulePaths, ...bundled } = await bundleApp(appPath, options);
   const script = restoreGlobalNames(bundled, appPath);
   // esbuild leaves `__super` undeclared in a TypeScript constructor that can never run.
   checkBundle(script, ["__super", ...(options.extraGlobals ?? [])]);
@@ -40,9 +44,9 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
 
 async function bundleApp(
   path: string,
-  extraModules: string[],
+  { extraGlobals = [], extraModules = [] }: AppOptions,
 ): Promise<Script & { imports: string[]; modulePaths: string[] }> {
-  const options = {
+  const options: BuildOptions = {
     plugins: [appFiles(path, extraModules)],
     define: { this: "global" },
     // Espruino calls `onInit`, and the console may call anything.
@@ -52,14 +56,28 @@ async function bundleApp(
   if (Object.values(result.metafile.inputs).at(-1)?.format === "esm") {
     // Importing the app drops its exports, for which a board has no use or place.
     const stdin = { contents: `import ${JSON.stringify(path)}`, resolveDir: dirname(path) };
-    result = await bundle(path, { ...options, entryPoints: [], stdin });
+    Object.assign(options, { entryPoints: [], stdin });
+    result = await bundle(path, options);
   }
+  const sleeps = !extraGlobals.includes("ESP32") && sleepsOnEsp32(result.code);
+  if (sleeps) result = await bundle(path, { ...options, banner: { js: LOAD_SLEEP_PART } });
   const { code, sourceMap, metafile } = result;
-  const imports = Object.values(metafile.outputs).flatMap((output) => output.imports);
+  const imports = Object.values(metafile.outputs)
+    .flatMap((output) => output.imports.map((each) => each.path))
+    .concat(sleeps ? [SLEEP_PART] : []);
   const modulePaths = Object.entries(metafile.inputs)
     .filter(([, { format }]) => format === "esm")
     .map(([input]) => resolve(dirname(path), input));
-  return { code, sourceMap, imports: imports.map((each) => each.path), modulePaths };
+  return { code, sourceMap, imports, modulePaths };
+}
+
+/** The object may reach the call under another name, so the two are looked for apart. */
+function sleepsOnEsp32(code: string): boolean {
+  if (!code.includes("deepSleep")) return false;
+  const names = nodesOf(parseScript(code)).map((node) =>
+    node.type === "Identifier" ? node.name : memberName(node),
+  );
+  return names.includes("ESP32") && names.includes("deepSleep");
 }
 
 /**

@@ -1,6 +1,6 @@
 /** The files that one board should hold, and the reasons to refuse it. */
 import type { AppOptions, BuiltApp } from "../../app/espruino/app.js";
-import { moduleFiles } from "../../install/board-files.js";
+import { chipFiles, moduleFiles } from "../../install/board-files.js";
 import { InputError } from "../../../input/input-error.js";
 import type { StorageFile } from "../../install/installer.js";
 import { layoutOf } from "../../boards/variables.js";
@@ -60,7 +60,7 @@ export function checkProgram(
   const { profile, variables, variableBytes, sntpBootFiles } = board;
   const allCode = `${networkScript}\n${code}`;
   const layout = { ...layoutOf(profile.variables), bytes: variableBytes };
-  const needed = variablesNeeded(modules, allCode, layout);
+  const needed = variablesNeeded([...modules, ...chipFiles(profile)], allCode, layout);
   if (Number.isFinite(profile.variables) && needed > variables) {
     throw new FlashFailure(
       `The app will not fit in memory: with its modules it needs about ${needed} variables, and the board has ${variables}.`,
@@ -97,6 +97,7 @@ export function filesFor(job: FlashJob, program: Program, plan: BootPlan): Stora
     { name: BOOT_FILE, text: bootCode(plan) },
     { name: SETTINGS_FILE, text: settingsFile(settings) },
     ...modules,
+    ...chipFiles(plan.profile),
     ...(networkScript === undefined
       ? []
       : [{ name: NETWORK_FILE, text: networkCode(networkScript) }]),

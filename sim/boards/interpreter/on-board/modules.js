@@ -31,6 +31,18 @@ var moduleMembers = {
       return (held[socket[ID]] = socket);
     },
   },
+  dgram: {
+    createSocket: function () {
+      return tellHost("createSocket", []);
+    },
+  },
+  Wifi: {
+    // Its callback is called many times, so the reports come as events.
+    ping: function (address, callback) {
+      callHost(this[ID], "ping", [address]);
+      this["#onpingReport"] = [callback];
+    },
+  },
   Storage: {
     readJSON: function (name, noExceptions) {
       var text = tellHost("readJson", [name]);

@@ -18,6 +18,13 @@ test("enableBLE erases the boot code and reboots, so the app never starts again"
   expect(violations).toMatchObject([{ message: expect.stringContaining(".bootcde") }]);
 });
 
+test("turning power saving off beside Bluetooth stops the board, and no catch hides it", async () => {
+  const code = 'try { require("Wifi").setConfig({ powersave: "none" }); } catch (error) {}';
+  expect(await printed(code)).toEqual([]);
+  const { violations } = await runApp(code, { bluetooth: true });
+  expect(violations).toMatchObject([{ message: expect.stringContaining("ESP-IDF aborts") }]);
+});
+
 test("only an ESP32 has Bluetooth", async () => {
   const nodes = [{ id: "a", board: "ESP8266_4MB", bluetooth: true }];
   await expect(resolveScenario({ duration: "1s", nodes })).rejects.toThrow("has no Bluetooth");

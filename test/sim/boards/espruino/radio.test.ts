@@ -62,6 +62,38 @@ test.each([
   expect((await run({ duration: "30s", nodes: [{ board, code }], faults })).texts).toEqual(texts);
 });
 
+const WIFI = 'var wifi = require("Wifi");';
+
+test.each([
+  ["ESP32", ["joined"]],
+  ["ESP8266_4MB", ["joined", "again"]],
+])("%s, once joined, answers a second connect with %j", async (board, texts) => {
+  const code = `${WIFI} wifi.connect("home", function () {
+    print("joined");
+    wifi.connect("home", function () { print("again"); });
+  });`;
+  expect((await run({ nodes: [{ board, code }] })).texts).toEqual(texts);
+});
+
+test.each([
+  ["ESP32", 0],
+  ["ESP32S3", 5],
+])("%s reports five pings to a host that is there, of which %d time out", async (board, lost) => {
+  const code = `${WIFI} wifi.ping("192.0.2.1", (r) => print(r.totalCount, r.timeoutCount));`;
+  const { texts } = await run({ nodes: [{ board, code }] });
+  expect(texts.slice(4)).toEqual([`5 ${lost}`, `5 ${lost}`]);
+});
+
+test("a datagram to a name blocks while the name server is silent", async () => {
+  const code = `setTimeout(function () {
+    require("dgram").createSocket("udp4").send("x", 1883, "hub");
+    setTimeout(print, 1, "timer");
+  }, 1000);`;
+  const faults = [{ at: "500ms", kind: "half-open", for: "5s" }];
+  const { log } = await run({ duration: "20s", nodes: [{ code }], faults });
+  expect(log[0].atMs).toBeGreaterThan(14_000);
+});
+
 test("the link's join time delays the first sync", async () => {
   const scenario = await resolveScenario({
     duration: "10s",

@@ -41,17 +41,23 @@ const EXAMPLES = Object.keys(EXAMPLE_SECONDS);
 /** A real connection does not go the same way twice. */
 const RECHECK_TOLERANCE = 0.04;
 
-async function scenarioOf(name: string): Promise<Scenario> {
+/** The ballast is measured on Linux, which loads no part for its chip. The examples have ESP32s. */
+const BOARDS = { ballast: "LINUX", lockStep: "ESP32" };
+
+async function scenarioOf(name: string, board = BOARDS.ballast): Promise<Scenario> {
   const seconds = EXAMPLE_SECONDS[name as keyof typeof EXAMPLE_SECONDS];
   if (!seconds) {
-    return resolveScenario({ duration: "10s", nodes: [{ id: "a", app: `${name}.js` }] }, HERE);
+    return resolveScenario(
+      { duration: "10s", nodes: [{ id: "a", board, app: `${name}.js` }] },
+      HERE,
+    );
   }
   const scenario = await loadScenario(packagePath(`examples/${name}/scenario.yaml`));
   return { ...scenario, durationMs: seconds * 1000, warmupMs: 0 };
 }
 
-async function peakOf(name: string, engine = {}): Promise<number> {
-  const scenario = await scenarioOf(name);
+async function peakOf(name: string, board = BOARDS.ballast, engine = {}): Promise<number> {
+  const scenario = await scenarioOf(name, board);
   for (const node of scenario.nodes) node.profile = { ...node.profile, variables: Infinity };
   const { violations, nodes } = simulate({ ...scenario, ...engine });
   expect(violations).toEqual([]);
@@ -77,10 +83,11 @@ test.each(BASELINES)("%s is counted in full, and at most a quarter over", async 
 test.each([...APPS, ...EXAMPLES])(
   "%s is counted in full, and its share at most half over",
   async (name) => {
-    const real = EXAMPLES.includes(name) ? measured.lockStep : measured.ballast;
+    const method = EXAMPLES.includes(name) ? "lockStep" : "ballast";
+    const real = measured[method];
     const baseline = await baselineOf(name);
     const peak = await peakOf(name);
-    const base = await peakOf(baseline);
+    const base = await peakOf(baseline, BOARDS[method]);
     const realBase = baseline === NO_MODULES ? base : real[baseline];
     const share = peak - base;
     expect(peak).toBeGreaterThanOrEqual(real[name]);
@@ -104,6 +111,6 @@ describeOnEspruino("on the real interpreter", () => {
 
   const inLockStep = [...BASELINES, ...EXAMPLES];
   test.each(inLockStep)("%s needs what was measured in lock step", async (name) => {
-    check(measured.lockStep, name, await peakOf(name, { interpreter }));
+    check(measured.lockStep, name, await peakOf(name, BOARDS.lockStep, { interpreter }));
   });
 });
