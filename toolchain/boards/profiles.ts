@@ -48,6 +48,12 @@ const RC_OSCILLATOR: Rating = { tolerancePpm: 150_000, stabilityPpm: 300_000 };
 const LINUX_CLOCK = againstHost({ tolerancePpm: 530, stabilityPpm: 30 });
 
 /**
+ * An STM32's `getTime()` is steered to its RTC, and is set from it after a sleep. That counts 32,768
+ * times a second from a crystal, and 32,000 times without one.
+ */
+const RTC_STEP_US = { crystal: 1e6 / 32_768, rc: 1e6 / 32_000 };
+
+/**
  * Only the Pico has a published figure: 458 µs for a turn of a short float loop, at 84 MHz. The other
  * chips are 32-bit cores of about one instruction a cycle too, so they go by their clocks.
  */
@@ -103,7 +109,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
     speed: SPEEDS.espruinoWifi,
     variables: 8190,
     storageBytes: 64 * KB,
-    resolutionUs: 1,
+    resolutionUs: RTC_STEP_US.crystal,
     rating: TUNING_FORK,
     packetBytesMax: 8 * KB,
     wifi: "at",
@@ -113,7 +119,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
     speed: SPEEDS.pico,
     variables: 5100,
     storageBytes: 48 * KB,
-    resolutionUs: 1,
+    resolutionUs: RTC_STEP_US.rc,
     rating: RC_OSCILLATOR,
     packetBytesMax: 4 * KB,
     wifi: "none",
