@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    setupFiles: ["test/support/host-network.ts"],
     // Many suites mostly wait on real sockets and timers.
     maxWorkers: Math.max(4, availableParallelism()),
     // These only end a hung test. No test asserts on speed.

@@ -1,10 +1,13 @@
 /** `driftlock build`: one script that installs driftlock on a board and runs an app. */
+import { join } from "node:path";
 import type { Command } from "commander";
 import type { Settings } from "../firmware/core/api.js";
 import { NODEMCU_BOARD } from "../toolchain/bench/types.js";
 import { boardSettings, chipFiles, moduleFiles } from "../toolchain/install/board-files.js";
-import { isThisMachine, parseBoardBrokerUrl } from "../input/broker-url.js";
+import { findBoardBroker } from "../toolchain/bench/board-broker.js";
 import { InputError } from "../input/input-error.js";
+import { hasOpenUpdater } from "../toolchain/install/console-guard.js";
+import { COMPACT_EARLY, compactsEarly } from "../toolchain/install/early-compaction.js";
 import { lfsAdvice, luaFolder } from "../toolchain/install/lua-folder.js";
 import { checkFolder, writeFolder } from "../toolchain/install/write-folder.js";
 import { BOARD_NAMES, type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
@@ -13,14 +16,13 @@ import { SETTINGS_FILE, settingsFile } from "../toolchain/install/settings.js";
 import { formatSizes, type Size } from "../toolchain/install/sizes.js";
 import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
-import { loginFor } from "./passwords.js";
+import { CONSOLE_PASSWORD_FILE, consolePasswordFor, loginFor } from "./passwords.js";
 import { peerSettingsFor } from "./peer-options.js";
 import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 
 interface BuildOptions extends SettingOptions {
   board: BoardProfile;
   id: string;
-  broker: string;
   out: string;
 }
 
@@ -34,11 +36,6 @@ export function defineBuild(command: Command): void {
     .argument("<app>", "a JavaScript or TypeScript file; for NODEMCU_LUA, Lua or TypeScript")
     .requiredOption("--board <name>", BOARD_NAMES.join(", "), findProfile)
     .requiredOption("--id <id>", "the board's id", parseBoardId)
-    .requiredOption(
-      "--broker <url>",
-      "mqtt://HOST:PORT, as the board reaches it",
-      parseBoardBrokerUrl,
-    )
     .requiredOption("--out <file>", "the script, or Lua's folder; it holds secrets", parseNonEmpty)
     .action(build);
   addSettingOptions(command);
@@ -47,8 +44,10 @@ export function defineBuild(command: Command): void {
 /** The compilers are slow to load, so each is imported only once the options have been checked. */
 async function build(appPath: string, options: BuildOptions): Promise<void> {
   const write = options.board.name === NODEMCU_BOARD ? buildFolder : buildScript;
-  const { sizes, warning } = await write(appPath, options);
+  const { broker, note } = (await findBoardBroker(options.broker))(options.board);
+  const { sizes, warning } = await write(appPath, { ...options, broker });
   console.log(formatSizes(sizes));
+  if (note) console.error(note);
   console.error(`Wrote ${options.out}. It holds the board's passwords: keep it private.`);
   for (const text of [...warningsFor(options), warning]) {
     if (text) console.error(`warning: ${text}`);
@@ -82,7 +81,20 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
     ...chipFiles(board),
     { name: SETTINGS_FILE, text: settingsFile({ ...settingsFor(options, !peer), ...peer }) },
   ];
-  writeScript(out, installerScript(files, app.code));
+  const guarding =
+    board.wifi === "esp"
+      ? {
+          password: consolePasswordFor(options.data)(),
+          closesAccessPoint: hasOpenUpdater(board) && ssid !== undefined,
+        }
+      : undefined;
+  const code = compactsEarly(board) ? `${COMPACT_EARLY};${app.code}` : app.code;
+  writeScript(out, installerScript(files, code, guarding));
+  if (guarding) {
+    console.error(
+      `If the board has Bluetooth on, or you paste over telnet, the script locks its console with ${process.env.DRIFTLOCK_CONSOLE_PASSWORD ? "DRIFTLOCK_CONSOLE_PASSWORD" : `the password in ${join(options.data, CONSOLE_PASSWORD_FILE)}`}.`,
+    );
+  }
 
   const stored = files.map(({ text, ...file }) => ({ ...file, bytes: text.length }));
   const storedBytes = stored.reduce((sum, size) => sum + size.bytes, 0);
@@ -113,16 +125,13 @@ function settingsFor(options: BuildOptions, hasGateway: boolean): Settings {
   });
 }
 
-function warningsFor({ board, broker, ssid, username }: BuildOptions): string[] {
+function warningsFor({ ssid, username }: BuildOptions): string[] {
   const warnings = [];
   if (ssid !== undefined && !process.env.DRIFTLOCK_WIFI_PASSWORD) {
     warnings.push(`DRIFTLOCK_WIFI_PASSWORD is not set, so "${ssid}" must be an open network.`);
   }
   if (username !== undefined && !process.env.DRIFTLOCK_MQTT_PASSWORD) {
     warnings.push(`DRIFTLOCK_MQTT_PASSWORD is not set, so "${username}" has no password.`);
-  }
-  if (board.name !== "LINUX" && isThisMachine(broker)) {
-    warnings.push(`A board cannot reach ${broker}. Give the gateway's address on the network.`);
   }
   return warnings;
 }

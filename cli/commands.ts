@@ -44,16 +44,13 @@ export const COMMANDS: CommandEntry[] = [
   {
     name: "flash",
     description: "install an app on boards, and wait until they are synced",
-    examples: [
-      "bench.yaml",
-      "app.js --device /dev/ttyUSB0 --id lamp --broker mqtt://gateway.local",
-    ],
+    examples: ["bench.yaml", "app.js --device /dev/ttyUSB0 --id lamp --ssid workshop"],
     load: async () => (await import("./flash.js")).defineFlash,
   },
   {
     name: "build",
     description: "write one script that installs driftlock on a board and runs an app",
-    examples: ["app.js --board ESP32 --id lamp --broker mqtt://gateway.local --out lamp.js"],
+    examples: ["app.js --board ESP32 --id lamp --ssid workshop --out lamp.js"],
     load: async () => (await import("./build.js")).defineBuild,
   },
   {

@@ -4,7 +4,6 @@ import { chooseNodes } from "../toolchain/bench/choose.js";
 import { parseDevice } from "../toolchain/bench/device.js";
 import { BAUD_MAX, BAUD_MIN } from "../toolchain/bench/schema.js";
 import type { Bench } from "../toolchain/bench/types.js";
-import { parseBoardBrokerUrl } from "../input/broker-url.js";
 import { FlashFailure } from "../toolchain/flash/console/failure.js";
 import type { FlashResult } from "../toolchain/flash/flash-bench.js";
 import { InputError } from "../input/input-error.js";
@@ -19,7 +18,7 @@ import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 interface FlashFlags extends SettingOptions {
   device?: string;
   id?: string;
-  broker?: string;
+  bluetooth?: boolean;
   board?: BoardProfile;
   baud?: number;
   network?: string;
@@ -39,7 +38,6 @@ export function defineFlash(command: Command): void {
     .option("--only <ids>", "flash only these boards of the bench, with commas", addIds)
     .option("--device <port>", "a serial port, or tcp://HOST:PORT", parseDevice)
     .option("--id <id>", "the board's id", parseBoardId)
-    .option("--broker <url>", "mqtt://HOST:PORT, as the board reaches it", parseBoardBrokerUrl)
     .option("--board <name>", "refuse any other board (default: ask it)", findProfile)
     .option(
       "--baud <rate>",
@@ -47,6 +45,7 @@ export function defineFlash(command: Command): void {
       wholeNumber("It", BAUD_MIN, BAUD_MAX),
     )
     .option("--network <script>", "starts an add-on network module", parseNonEmpty)
+    .option("--bluetooth", "keep an ESP32's Bluetooth on, and lock its console")
     .option("--replace-boot", "replace boot code that is not driftlock's, without asking")
     .addOption(syncTimeoutOption("1min"))
     .option("--no-wait", "do not contact the gateway, or wait for the boards to sync")
@@ -81,6 +80,9 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     },
   }).finally(() => display.stop());
 
+  for (const note of new Set(results.map(({ brokerNote }) => brokerNote))) {
+    if (note) console.error(note);
+  }
   for (const result of results) {
     if (result.ok) console.log(describeSuccess(result));
     else console.error(`error: ${result.id}: ${result.message}`);
@@ -103,11 +105,11 @@ async function benchFromFile(path: string, { only }: FlashFlags, command: Comman
 
 function benchFromFlags(app: string, flags: FlashFlags): Bench {
   const { device, id, broker, prefix, username, ssid, sync, minDelay, jumpMax } = flags;
-  const { board, baud, network, neighbours, tolerancePpm, stabilityPpm } = flags;
+  const { board, baud, network, bluetooth, neighbours, tolerancePpm, stabilityPpm } = flags;
   if (flags.only) throw new InputError("--only is for a bench file, whose name ends in .yaml.");
-  if (!device || !id || !broker) {
+  if (!device || !id) {
     throw new InputError(
-      "To flash one app, give --device, --id and --broker. A bench file's name ends in .yaml.",
+      "To flash one app, give --device and --id. A bench file's name ends in .yaml.",
     );
   }
   const rating = { tolerancePpm, stabilityPpm };
@@ -122,7 +124,20 @@ function benchFromFlags(app: string, flags: FlashFlags): Bench {
       (minDelay ?? jumpMax) === undefined
         ? undefined
         : { minDelayMs: minDelay, jumpMaxMs: jumpMax },
-    nodes: [{ id, device, baud, board: board?.name, app, network, rating, config: {}, neighbours }],
+    nodes: [
+      {
+        id,
+        device,
+        baud,
+        board: board?.name,
+        app,
+        network,
+        bluetooth,
+        rating,
+        config: {},
+        neighbours,
+      },
+    ],
   };
 }
 

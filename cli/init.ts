@@ -1,27 +1,23 @@
 /** `driftlock init`: a starter app, its scenario and a bench. */
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { packagePath } from "../toolchain/package-path.js";
 import { parseFolder } from "./options.js";
 
 const STARTER_FILES = ["app.js", "scenario.yaml", "bench.yaml"];
-const STARTER_HOST = "gateway.local";
 
 export function defineInit(command: Command): void {
   command.argument("[folder]", "where to write them", parseFolder, ".").action(init);
 }
 
 function init(folder: string): void {
-  const addresses = Object.values(networkInterfaces()).flat();
-  const host = addresses.find((each) => each?.family === "IPv4" && !each.internal)?.address;
   mkdirSync(folder, { recursive: true });
   for (const name of STARTER_FILES) {
     const text = readFileSync(packagePath("examples", "starter", name), "utf8");
     const path = join(folder, name);
     try {
-      writeFileSync(path, text.replace(STARTER_HOST, host ?? STARTER_HOST), { flag: "wx" });
+      writeFileSync(path, text, { flag: "wx" });
       console.log(`Wrote ${path}`);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;

@@ -11,6 +11,7 @@ import { askHidden, canAsk } from "./questions.js";
 /** Espruino's prompt takes no more than 20 characters. */
 const CONSOLE_PASSWORD = /^[ -~]{1,20}$/;
 const CONSOLE_PASSWORD_BYTES = 15;
+export const CONSOLE_PASSWORD_FILE = "console-password.json";
 
 export function loginFor(
   { username, data }: { username?: string; data: string },
@@ -45,5 +46,5 @@ function storedConsolePassword(dataDir: string): string {
   const make = (): { password: string } => ({
     password: randomBytes(CONSOLE_PASSWORD_BYTES).toString("base64url"),
   });
-  return readOrCreateStored(join(dataDir, "console-password.json"), schema, make).password;
+  return readOrCreateStored(join(dataDir, CONSOLE_PASSWORD_FILE), schema, make).password;
 }

@@ -1,5 +1,7 @@
 /** The options of `build` and `flash` that become a board's settings. */
 import { type Command, InvalidArgumentError } from "commander";
+import { parseBoardBrokerUrl } from "../input/broker-url.js";
+import { OWN_BROKER } from "../toolchain/bench/board-broker.js";
 import { formatDuration } from "../input/duration.js";
 import {
   INTERVAL_MS_MAX,
@@ -11,6 +13,7 @@ import { dataOption, durationOption, parseNonEmpty, prefixOption } from "./optio
 import { addPeerOptions, type PeerOptions } from "./peer-options.js";
 
 export interface SettingOptions extends PeerOptions {
+  broker: string;
   ssid?: string;
   username?: string;
   interval?: number;
@@ -22,6 +25,12 @@ export interface SettingOptions extends PeerOptions {
 
 export function addSettingOptions(command: Command): void {
   command
+    .option(
+      "--broker <url>",
+      "mqtt://HOST:PORT; for loopback, a board is given this machine's address",
+      parseBoardBrokerUrl,
+      OWN_BROKER,
+    )
     .option("--ssid <name>", "join this Wi-Fi network, with DRIFTLOCK_WIFI_PASSWORD", parseSsid)
     .option(
       "--username <name>",

@@ -1,5 +1,4 @@
-# Put in your own gateway, network and ports. Then: driftlock flash bench.yaml
-broker: mqtt://gateway.local:1883
+# Put in your own network and ports, and start a gateway here. Then: driftlock flash bench.yaml
 wifi: { ssid: workshop }
 nodes:
   - { id: sensor, device: /dev/ttyUSB0, board: ESP32, app: app.js }

@@ -1,7 +1,7 @@
 # driftlock flash bench.yaml
 
-# The machine that runs `driftlock gateway`, as the boards reach it.
-broker: mqtt://gateway.local:1883
+# Without this, the boards are given this machine's address, so run `driftlock gateway` here.
+# broker: mqtt://192.168.1.10:1883
 
 # Without this, the boards' networks are left alone. `flash` asks for the password, or takes
 # DRIFTLOCK_WIFI_PASSWORD.

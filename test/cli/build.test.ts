@@ -1,11 +1,11 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { runInNewContext } from "node:vm";
-import { crc32 } from "node:zlib";
 import { expect, test } from "vitest";
 import { loadModule } from "../../toolchain/install/espruino-modules.js";
 import { findProfile } from "../../toolchain/boards/profiles.js";
 import { issueCredentials } from "../../gateway/data-folder/credentials.js";
+import { pretendNetwork } from "../support/host-network.js";
+import { startEmulatedBoard } from "../toolchain/flash/emulated-board.js";
 import { runInProcess } from "./command.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../support/espruino.js";
 
@@ -23,17 +23,23 @@ async function build(folder: string, options = "", env = {}) {
   return { script: readFileSync(out, "utf8"), out, data, stdout, stderr };
 }
 
-function storedBy(script: string) {
-  const files: Record<string, string> = {};
-  const storage = {
-    read: (name: string) => files[name],
-    write(name: string, text: string, offset: number) {
-      files[name] = (files[name] ?? "").slice(0, offset) + text;
-    },
-  };
-  runInNewContext(script, { require: () => storage, E: { CRC32: crc32 }, echo() {} });
-  return { module: files.driftlock, settings: JSON.parse(files["driftlock.json"]) };
+async function storedBy(script: string) {
+  const { files, type } = await startEmulatedBoard();
+  for (const line of script.trimEnd().split("\n")) type(line);
+  return { module: files.get("driftlock"), settings: JSON.parse(files.get("driftlock.json")!) };
 }
+
+test("a board is given this machine's address in place of loopback, and is told so", async () => {
+  pretendNetwork({ wlan0: "192.0.2.7/24" });
+  const folder = temporaryFolder({ "app.js": "" });
+  const { script, stderr } = await build(folder);
+  expect((await storedBy(script)).settings.broker).toBe("mqtt://192.0.2.7:1883");
+  expect(stderr).toContain(
+    "Boards are given mqtt://192.0.2.7:1883, this machine's address on wlan0",
+  );
+  const linux = await build(folder, "--board LINUX");
+  expect((await storedBy(linux.script)).settings.broker).toBe("mqtt://127.0.0.1:1883");
+});
 
 test("warns that a group will not fit an ESP8266, and only there", async () => {
   const folder = temporaryFolder({ "app.js": 'require("driftlock-group");' });
@@ -45,7 +51,7 @@ test("stores the module and the board's own login, in a private file", async () 
   const { script, out, data, stdout } = await build(
     temporaryFolder({ "app.js": "", "out.js": "" }),
   );
-  const { module, settings } = storedBy(script);
+  const { module, settings } = await storedBy(script);
   expect(module).toBe(loadModule("driftlock"));
   expect(settings).toMatchObject({
     id: "lamp",
@@ -63,7 +69,7 @@ test("takes passwords from the environment, and never prints them", async () => 
   const env = { DRIFTLOCK_WIFI_PASSWORD: "wifi-secret", DRIFTLOCK_MQTT_PASSWORD: "mqtt-secret" };
   const options = "--ssid lab --username me --prefix a/b --interval 2s --stability-ppm 7";
   const result = await build(temporaryFolder({ "app.js": "" }), options, env);
-  expect(storedBy(result.script).settings).toMatchObject({
+  expect((await storedBy(result.script)).settings).toMatchObject({
     ssid: "lab",
     wifiPassword: "wifi-secret",
     username: "me",
@@ -73,14 +79,14 @@ test("takes passwords from the environment, and never prints them", async () => 
     rating: { tolerancePpm: 150, stabilityPpm: 7 },
   });
   expect(result.stdout + result.stderr).not.toContain("secret");
-  expect(result.stderr).toContain("A board cannot reach mqtt://127.0.0.1:1883");
-  expect(existsSync(result.data)).toBe(false);
+  expect(readdirSync(result.data)).toEqual(["console-password.json"]);
 });
 
 test.each([
   ["--board esp8266", 'Did you mean "ESP8266_4MB"?'],
   ["--broker 127.0.0.1:1883", "mqtt://HOST:PORT"],
   ["--broker mqtt://127.0.0.1/topic", "mqtt://HOST:PORT"],
+  ["--broker mqtt://gateway.local", "cannot find gateway.local"],
   ["--broker mqtts://127.0.0.1", "TLS"],
   ["--broker mqtt://me:pw@127.0.0.1", "DRIFTLOCK_MQTT_PASSWORD"],
   ["--broker mqtt://[::1]", "IPv4"],

@@ -13,7 +13,7 @@ const SCRIPTS = ["js", "ts", "lua"];
 const isApp = (text: string) => /require\("driftlock"\)|from "driftlock\/board/.test(text);
 const isStubs = (text: string) => /^exports\.|require\("simulator"\)/.test(text);
 const isHostProgram = (text: string) => /from "driftlock\/(client|sim)"/.test(text);
-const isBench = (text: string) => /^broker:/m.test(text);
+const isBench = (text: string) => /\bdevice:/.test(text);
 
 /** Three boards, with the ids that the mutex's page lists, and a press of the button on each. */
 async function run(files: Record<string, string>, node: Partial<ScenarioFile["nodes"][0]>) {

@@ -9,6 +9,7 @@ import {
 } from "../../firmware/core/limits.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import { describeUnknown, duration, mapping, matching, oneOf } from "../../input/fields.js";
+import { OWN_BROKER } from "./board-broker.js";
 import { SYNC_MODES } from "../install/peer-mode.js";
 import { BOARD_NAMES, describeUnknownBoard } from "../boards/profiles.js";
 import {
@@ -35,6 +36,7 @@ const node = mapping({
     .optional(),
   app: text.optional(),
   network: text.optional(),
+  bluetooth: z.boolean().optional(),
   rating: mapping({ tolerancePpm: ppm, stabilityPpm: ppm }).partial().optional(),
   config: z.record(z.string(), z.json()).default({}),
   neighbours: z.array(id).max(NODES_MAX).optional(),
@@ -57,7 +59,7 @@ const wifi = z.strictObject(
 
 export const benchSchema = mapping({
   format: z.literal(1, "This version of driftlock reads format 1").optional(),
-  broker: text,
+  broker: text.default(OWN_BROKER),
   prefix: matching(new RegExp(PREFIX_PATTERN), PREFIX_RULE).default(DEFAULT_PREFIX),
   username: text.optional(),
   wifi: wifi.optional(),

@@ -5,7 +5,7 @@ export const NODEMCU_BOARD = "NODEMCU_LUA";
 
 /** Boards on a desk, and what they share. It holds no password. */
 export interface Bench {
-  /** `mqtt://HOST:PORT`, as the boards reach it. */
+  /** `mqtt://HOST:PORT`, as this machine reaches it. */
   broker: string;
   prefix: string;
   /** One login for every board, on an outside broker. Without it, each is issued its own. */
@@ -30,6 +30,8 @@ export interface BenchNode {
   app?: string;
   /** The path of a script that starts an add-on network module. */
   network?: string;
+  /** Keeps an ESP32's Bluetooth on, behind a locked console. */
+  bluetooth?: boolean;
   /** Laid over the profile's. */
   rating?: Partial<Rating>;
   config: Record<string, unknown>;

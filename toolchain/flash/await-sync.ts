@@ -12,6 +12,8 @@ const POLL_MS = 250;
 
 export interface Wait {
   job: FlashJob;
+  /** As the board was given it. */
+  broker: string;
   link: Link;
   installed: Installed;
   watch: StatusWatch;
@@ -22,6 +24,7 @@ export interface Wait {
 /** Says how the board ended up. */
 export async function restartAndAwaitSync({
   job,
+  broker,
   link,
   installed,
   watch,
@@ -30,7 +33,7 @@ export async function restartAndAwaitSync({
 }: Wait): Promise<string> {
   await sleep(SETTLE_MS);
   watch.row = undefined;
-  const boot = new BootWatch(link, job.bench);
+  const boot = new BootWatch(link, { ...job.bench, broker });
   const restartMs = performance.now();
   await installed.restart();
   const endMs = performance.now() + timeoutMs;

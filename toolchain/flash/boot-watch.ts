@@ -1,7 +1,6 @@
 /** Reads a restarted board's console for the reason that it does not sync. */
 import { stripVTControlCharacters } from "node:util";
 import type { Bench } from "../bench/types.js";
-import { isThisMachine } from "../../input/broker-url.js";
 import { FlashFailure } from "./console/failure.js";
 import type { Link } from "./console/link.js";
 import { loginRefused } from "./status-watch.js";
@@ -55,9 +54,7 @@ export class BootWatch {
       const { broker, wifi } = this.bench;
       this.likely = new FlashFailure(
         `The gateway is unreachable from the board, at ${broker} (${cause}).`,
-        isThisMachine(broker)
-          ? "On a board that address is the board itself: give this machine's address on the network."
-          : `Check ${wifi ? "the Wi-Fi name and password" : "that the board is on a network"}, and that no firewall closes the port.`,
+        `Check ${wifi ? "the Wi-Fi name and password" : "that the board is on a network"}, that the gateway listens on that address, and that no firewall closes the port.`,
       );
     }
   }

@@ -1,11 +1,14 @@
 /** Flashes a bench's boards side by side. One board's failure does not stop the others. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Bench, type BenchNode, NODEMCU_BOARD } from "../bench/types.js";
+import { type BoardBroker, findBoardBroker } from "../bench/board-broker.js";
+import { findProfile } from "../boards/profiles.js";
 import { restartAndAwaitSync } from "./await-sync.js";
 import { espruino } from "./espruino/platform.js";
-import { type Link, openLink } from "./console/link.js";
+import { FlashFailure } from "./console/failure.js";
+import { type Link, linkAfterReboot, openLink } from "./console/link.js";
 import { nodemcu } from "./nodemcu/platform.js";
-import type { FlashJob, Installed, Login } from "./console/platform.js";
+import { type FlashJob, type Installed, type Login, REBOOTED } from "./console/platform.js";
 import { type StatusWatch, watchStatus } from "./status-watch.js";
 
 /** Lets the last line leave before the port closes. */
@@ -29,29 +32,38 @@ export interface FlashResult {
   ok: boolean;
   /** How the board ended up, or the cause and its cure. It holds no password. */
   message: string;
+  /** The address that the board was given, and why, if it is not the bench's. */
+  brokerNote?: string;
   /** Set once every file has been verified. */
   installed?: Pick<Installed, "board" | "written" | "unchanged">;
 }
 
 /** Every app is built first: bad input throws before any board is touched. */
 export async function flashBench(bench: Bench, options: FlashOptions): Promise<FlashResult[]> {
+  const boardBroker = await findBoardBroker(bench.broker);
   const runs = [];
-  for (const node of bench.nodes) runs.push(await prepare(bench, node, options));
+  for (const node of bench.nodes) runs.push(await prepare(bench, node, boardBroker, options));
   return Promise.all(runs.map((run) => run()));
 }
 
 async function prepare(
   bench: Bench,
   node: BenchNode,
+  boardBroker: BoardBroker,
   options: FlashOptions,
 ): Promise<() => Promise<FlashResult>> {
   const { id } = node;
   const { timeoutMs, waitsForSync, wifiPassword } = options;
   const secrets = [wifiPassword];
   let watch: StatusWatch | undefined;
+  let given: ReturnType<BoardBroker> = { broker: bench.broker };
   const job: FlashJob = {
     bench,
     node,
+    brokerFor(profile) {
+      given = boardBroker(profile, node.device);
+      return given.broker;
+    },
     wifiPassword,
     login: (isPeer) => options.login(id, isPeer),
     consolePassword() {
@@ -62,9 +74,10 @@ async function prepare(
     confirmReplace: (bootCode) => options.confirmReplace(id, bootCode),
     progress: (stage, fraction) => options.onProgress(id, stage, fraction),
     async beforeWriting() {
-      if (waitsForSync) watch = await watchStatus(bench, id, job.login(isPeer), isPeer);
+      if (waitsForSync) watch ??= await watchStatus(bench, id, job.login(isPeer), isPeer);
     },
   };
+  if (node.board !== undefined) job.brokerFor(findProfile(node.board));
   const flasher = await (node.board === NODEMCU_BOARD ? nodemcu : espruino)(job);
   const { isPeer } = flasher;
   secrets.push(job.login(isPeer).password);
@@ -75,16 +88,41 @@ async function prepare(
     try {
       job.progress("connecting");
       link = await openLink(node.device, node.baud);
-      installed = await flasher.install(link);
+      let outcome = await flasher.install(link);
+      if (outcome === REBOOTED) {
+        link = await linkAfterReboot(link, node.baud);
+        outcome = await flasher.install(link);
+      }
+      if (outcome === REBOOTED) {
+        throw new FlashFailure(
+          "The board did not keep its Bluetooth setting.",
+          "Erase its flash, and install Espruino again.",
+        );
+      }
+      installed = outcome;
       job.progress(watch ? "waiting for sync" : "restarting", 1);
       const message = watch
-        ? await restartAndAwaitSync({ job, link, installed, watch, isPeer, timeoutMs })
+        ? await restartAndAwaitSync({
+            job,
+            broker: given.broker,
+            link,
+            installed,
+            watch,
+            isPeer,
+            timeoutMs,
+          })
         : await restartOnly(installed);
       job.progress("done");
-      return { id, ok: true, message, installed };
+      return { id, ok: true, message, brokerNote: given.note, installed };
     } catch (error) {
       job.progress("failed");
-      return { id, ok: false, message: hide(secrets, (error as Error).message), installed };
+      return {
+        id,
+        ok: false,
+        message: hide(secrets, (error as Error).message),
+        brokerNote: installed && given.note,
+        installed,
+      };
     } finally {
       watch?.close();
       await link?.close();

@@ -9,7 +9,7 @@ import { chipOf, pinName } from "../../../toolchain/boards/chips.js";
 import { Peak } from "./memory/peak.js";
 import { compile, type Exports, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
-import { flashedStorage, prepareStorage } from "./flashed.js";
+import { compactEarly, describeOverflow, flashedStorage } from "./flashed.js";
 import type { Storage } from "./storage.js";
 import { Station } from "./wifi.js";
 
@@ -61,7 +61,11 @@ export class Board {
     readonly options: BoardOptions,
     private readonly backend: Backend,
   ) {
-    this.storage = flashedStorage(options, (line) => backend.log(line, "firmware"));
+    this.storage = flashedStorage(options);
+    this.storage.onCompact = (moved) => {
+      backend.log("Compacting...", "firmware");
+      this.running?.modules.checkUnmoved(moved);
+    };
     this.isBluetoothOn = chipOf(options.profile).family === "ESP32" && (options.bluetooth ?? true);
     this.peak = new Peak(options.profile.variables, options.app !== undefined);
     this.app = options.app ? compile(options.app, "app") : compile(KEEP_TIME, "firmware");
@@ -91,12 +95,13 @@ export class Board {
     // An Espruino WiFi cuts its radio's power at every start.
     const keepsRadio = this.wokenBy === "load" && this.options.profile.wifi === "esp";
     if (!keepsRadio) this.station = new Station();
-    const flaw = prepareStorage(this.storage);
+    const flaw = describeOverflow(this.storage);
     if (flaw) return this.backend.fail(flaw);
     if (!this.storage.files.has(BOOT_FILE)) return this.backend.fail(NO_BOOT_CODE);
     const needsOwnRealm = this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
     const realm = needsOwnRealm ? new Realm() : sharedRealm();
     this.running = new Boot(this, this.backend, realm, chipOf(this.options.profile));
+    compactEarly(this.running);
     this.startScripts(this.running);
   }
 

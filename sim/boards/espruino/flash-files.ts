@@ -11,6 +11,14 @@ const roomBytes = (length: number): number =>
   HEADER_BYTES + Math.ceil(length / ALIGNMENT_BYTES) * ALIGNMENT_BYTES;
 const isErased = (bytes: string): boolean => !/[^\xff]/.test(bytes);
 
+/** `filesAhead` lie before the first erased file. */
+const noTrash = (): Record<"count" | "bytes" | "contentBytes" | "filesAhead", number> => ({
+  count: 0,
+  bytes: 0,
+  contentBytes: 0,
+  filesAhead: Infinity,
+});
+
 export interface FlashStats {
   totalBytes: number;
   freeBytes: number;
@@ -24,11 +32,11 @@ export class FlashFiles {
   /** Writes and erasures that changed the flash. */
   flashWrites = 0;
   compactions = 0;
-  /** Called when a compaction has moved the files from under a running script. */
-  onCompact: (() => void) | undefined;
+  /** Called after a compaction, with the files that it moved: those behind an erased one. */
+  onCompact: ((moved: string[]) => void) | undefined;
   /** The files that are chunks of a `StorageFile`. */
   readonly chunks = new Set<string>();
-  private trash = { count: 0, bytes: 0, contentBytes: 0 };
+  private trash = noTrash();
 
   /** `files` are in the order in which they lie. */
   constructor(
@@ -80,14 +88,15 @@ export class FlashFiles {
 
   eraseAll(): void {
     for (const name of this.files.keys()) this.erase(name);
-    this.emptyTrash();
+    this.trash = noTrash();
   }
 
-  compact(isScriptRunning = true): void {
+  compact(): void {
     if (this.trash.count === 0) return;
-    this.emptyTrash();
+    const moved = [...this.files.keys()].slice(this.trash.filesAhead);
+    this.trash = noTrash();
     this.compactions++;
-    if (isScriptRunning) this.onCompact?.();
+    this.onCompact?.(moved);
   }
 
   /** The old copy goes first, so a rewrite that finds no room loses the file. */
@@ -115,14 +124,11 @@ export class FlashFiles {
   private discard(name: string): boolean {
     const old = this.files.get(name);
     if (old === undefined) return false;
+    this.trash.filesAhead = Math.min(this.trash.filesAhead, [...this.files.keys()].indexOf(name));
     this.trash.count++;
     this.trash.bytes += roomBytes(old.length);
     this.trash.contentBytes += old.length;
     this.chunks.delete(name);
     return this.files.delete(name);
-  }
-
-  private emptyTrash(): void {
-    this.trash = { count: 0, bytes: 0, contentBytes: 0 };
   }
 }

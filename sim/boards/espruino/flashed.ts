@@ -1,9 +1,11 @@
-/** Storage as `driftlock flash` leaves it, and as its boot code keeps it. */
+/** Storage as `driftlock flash` leaves it, with the code first, and as its boot code keeps it. */
 import { chipOf } from "../../../toolchain/boards/chips.js";
 import { APP_FILE, BOOT_FILE, bootCode } from "../../../toolchain/flash/espruino/boot-code.js";
 import { chipFiles, moduleFiles } from "../../../toolchain/install/board-files.js";
 import { PEER_FORWARDER } from "../../../toolchain/install/peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
+import { COMPACT_CHECK_MS, compactsEarly } from "../../../toolchain/install/early-compaction.js";
+import type { Boot } from "./boot.js";
 import type { BoardOptions } from "./board.js";
 import { Storage } from "./storage.js";
 
@@ -20,26 +22,30 @@ function modulesOf({ app, modules, profile }: BoardOptions): [string, string][] 
   return files;
 }
 
-/** `print` is given what the interpreter itself prints. */
-export function flashedStorage(options: BoardOptions, print: (line: string) => void): Storage {
+export function flashedStorage(options: BoardOptions): Storage {
   const { profile, settings, app } = options;
   const files = new Map([
     ...modulesOf(options),
-    [SETTINGS_FILE, settingsFile(settings)],
     [BOOT_FILE, bootCode({ profile, turnsTelnetOff: true, hasNetworkScript: false })],
   ]);
   if (app?.code) files.set(APP_FILE, app.code);
-  const storage = new Storage(files, profile.storageBytes, chipOf(profile).flashPageBytes);
-  storage.onCompact = () => print("Compacting...");
-  return storage;
+  files.set(SETTINGS_FILE, settingsFile(settings));
+  return new Storage(files, profile.storageBytes, chipOf(profile).flashPageBytes);
 }
 
-/** Does what the boot code does before it starts the app, or says why no board could be flashed. */
-export function prepareStorage(storage: Storage): string | undefined {
-  const { trashBytes, freeBytes, fileBytes, totalBytes } = storage.stats();
-  if (freeBytes < 0) {
-    return `The app and its modules take ${fileBytes} bytes of Storage, and the board has ${totalBytes}`;
-  }
-  if (trashBytes > freeBytes) storage.compact(false);
-  return undefined;
+/** Why no board could be flashed with these files, if none could. */
+export function describeOverflow(storage: Storage): string | undefined {
+  const { freeBytes, fileBytes, totalBytes } = storage.stats();
+  return freeBytes < 0
+    ? `The app and its modules take ${fileBytes} bytes of Storage, and the board has ${totalBytes}`
+    : undefined;
+}
+
+/** Does what `COMPACT_EARLY` does, on a board whose boot code has it. */
+export function compactEarly(boot: Boot): void {
+  const { storage, options } = boot.board;
+  if (!compactsEarly(options.profile)) return;
+  const { trashBytes, freeBytes } = storage.stats();
+  if (trashBytes > freeBytes) storage.compact();
+  boot.timers.addHardware(COMPACT_CHECK_MS, () => compactEarly(boot));
 }

@@ -1,5 +1,6 @@
 /** `require`, and the cache behind it, for one boot. */
 import type { Clock } from "../../../firmware/core/api.js";
+import { APP_FILE, BOOT_FILE } from "../../../toolchain/flash/espruino/boot-code.js";
 import type { Boot } from "./boot.js";
 import { asBuiltIn, type Held, holds, RECORD_VARIABLES } from "./memory/held.js";
 import { apiObject, needsStub, unemulatedMembers } from "./not-emulated.js";
@@ -10,6 +11,8 @@ const UNEMULATED = unemulatedMembers("Modules");
 
 export class Modules {
   private readonly cache = new Map<string, unknown>();
+  /** The files in Storage that this boot runs. */
+  readonly runningFiles = new Set([BOOT_FILE, APP_FILE]);
   private readonly probes: Probes;
   private loading: Module | undefined;
 
@@ -62,8 +65,20 @@ export class Modules {
     return module.exports;
   }
 
+  /** Espruino corrects the pointers into a file that a compaction moves, but not on an ESP chip. */
+  checkUnmoved(moved: string[]): void {
+    const name = moved.find((each) => this.runningFiles.has(each));
+    if (name === undefined || !this.boot.chip.family.startsWith("ESP")) return;
+    this.boot.stopAt(
+      new Error(
+        `A compaction moved "${name}" in Storage, and on an ${this.boot.chip.name} its functions now run garbage. Bundle it with the app, and erase none of driftlock's files`,
+      ),
+    );
+  }
+
   private load(name: string): unknown {
     const { board } = this.boot;
+    this.runningFiles.add(name);
     const firmware = board.firmware(name);
     if (firmware) {
       const exports = this.run(firmware);

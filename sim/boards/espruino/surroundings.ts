@@ -1,11 +1,19 @@
 /** What a boot holds besides its scripts' own variables. */
 import { nameVariables } from "../../../toolchain/boards/variables.js";
+import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
+import { compactsEarly } from "../../../toolchain/install/early-compaction.js";
 import type { Boot } from "./boot.js";
 import { allListenersOf, heldBy, type Holding, RECORD_VARIABLES } from "./memory/held.js";
 import type { Surroundings } from "./memory/memory.js";
 
 /** What the interpreter keeps for itself, and the boot code that `flash` gives it. */
 export const INTERPRETER_VARIABLES = 48;
+/** The timer and the function of `COMPACT_EARLY`. */
+const COMPACT_EARLY_VARIABLES = 8;
+
+export function reservedVariables(profile: BoardProfile): number {
+  return INTERPRETER_VARIABLES + (compactsEarly(profile) ? COMPACT_EARLY_VARIABLES : 0);
+}
 
 type Methods = Record<string, ((...values: unknown[]) => unknown) | undefined>;
 
@@ -61,7 +69,7 @@ export class BootSurroundings implements Surroundings {
     return [
       {
         name: "the interpreter",
-        variables: INTERPRETER_VARIABLES,
+        variables: reservedVariables(boot.board.options.profile),
         values: allListenersOf(boot.globals.E as object),
       },
       { name: "what the app added to built-ins", variables: 0, values: [], builtIns: this.patched },

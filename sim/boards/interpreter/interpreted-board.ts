@@ -3,6 +3,7 @@ import type { Clock } from "../../../firmware/core/api.js";
 import type { Backend } from "../backend.js";
 import { Board, type BoardOptions } from "../espruino/board.js";
 import type { Boot } from "../espruino/boot.js";
+import { reservedVariables } from "../espruino/surroundings.js";
 import { Flash } from "./flash.js";
 import { Pool } from "./pool.js";
 import { InterpreterProcess } from "./process.js";
@@ -21,7 +22,11 @@ export class InterpretedBoard extends Board {
     private readonly interpreterPath: string,
   ) {
     super(options, backend);
-    this.pool = new Pool(options.profile.variables, (peak) => (this.measuredPeak = peak));
+    this.pool = new Pool(
+      options.profile.variables,
+      reservedVariables(options.profile),
+      (peak) => (this.measuredPeak = peak),
+    );
   }
 
   override get variablesPeak(): number | null {

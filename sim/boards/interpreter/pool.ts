@@ -9,7 +9,6 @@ import {
   nameVariables,
   stringVariables,
 } from "../../../toolchain/boards/variables.js";
-import { INTERPRETER_VARIABLES } from "../espruino/surroundings.js";
 
 /** By length: how many there are, and their variables on the interpreter. */
 type Tally = Record<string, [count: number, variables: number]>;
@@ -72,6 +71,7 @@ export class Pool {
 
   constructor(
     readonly variables: number,
+    private readonly reservedVariables: number,
     private readonly onPeak: (variables: number | null) => void,
   ) {
     this.layout = layoutOf(variables);
@@ -115,7 +115,7 @@ export class Pool {
     const excess = Math.min(Math.ceil(passing * PASSING_EXCESS), PASSING_EXCESS_MAX);
     this.passingExcess = this.variables === Infinity ? 0 : Math.max(excess, 0);
     // A board's interpreter and boot code share its pool. Here they are below the ballast.
-    const reserved = this.variables === Infinity ? 0 : INTERPRETER_VARIABLES;
+    const reserved = this.variables === Infinity ? 0 : this.reservedVariables;
     this.correction = reserved + this.excessOf(census) - census.probes;
     this.neededAtCensus = this.needed;
     this.handlersSinceCensus = 0;

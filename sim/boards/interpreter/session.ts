@@ -237,6 +237,7 @@ export class Session implements LinkListener {
   /** Returns the file to run, unless it has put the module in the board's cache itself. */
   private require(name: string): string | undefined {
     const { board, modules } = this.boot;
+    if (!modules.builtIn.has(name)) modules.runningFiles.add(name);
     const firmware = board.firmware(name);
     if (firmware) return this.install(firmware.source, "firmware");
     const code = modules.builtIn.has(name) ? undefined : board.storage.files.get(name);

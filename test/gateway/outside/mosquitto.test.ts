@@ -9,7 +9,7 @@ import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { CLAIM_LEASE_MS, Claim } from "../../../gateway/outside/claim.js";
 import { startEmulatedBoard } from "../../toolchain/flash/emulated-board.js";
 import { startRealBoard, withModule } from "../../toolchain/flash/real-board.js";
-import { spawnCommand } from "../../cli/command.js";
+import { runInProcess, spawnCommand } from "../../cli/command.js";
 import { eventually, scratchFolder } from "../../support/scratch.js";
 import { withoutThreads } from "../stand-ins.js";
 import { request } from "../wire-samples.js";
@@ -25,10 +25,8 @@ const SYNCED = { id: "lamp", status: "synced", online: true, auditFailures: 0 };
 test("an emulated board that runs the output of build syncs", async () => {
   const { url, folder, dataDir, startGateway } = await startMosquitto();
   const words = `build app.js --board ESP32 --id lamp --broker ${url} --out lamp.js`.split(" ");
-  const [{ rows }] = await Promise.all([
-    startGateway(),
-    spawnCommand([...words, "--data", dataDir], folder),
-  ]);
+  await runInProcess([...words, "--data", dataDir], folder);
+  const { rows } = await startGateway();
   const board = await startEmulatedBoard();
   const cable = connect(Number(new URL(board.cable.device).port), "127.0.0.1").resume();
   onTestFinished(() => void cable.destroy());

@@ -41,7 +41,7 @@ test.each([
   [`${BROKER}${NODE}    rating: { tolerancePpm: 0 }`, "tolerancePpm: Must be above 0"],
   [`${BROKER}wifi: { ssid: x, password: y }\n${NODE}`, "goes in DRIFTLOCK_WIFI_PASSWORD"],
   [`${NODE}broker: http://x`, ':4: broker: "http://x" is not a broker'],
-  [NODE, ":1: broker: This key is required"],
+  [BROKER, ":1: nodes: This key is required"],
 ])("refuses mistake %#, naming its line and key", async (text, message) => {
   await expect(loadBench(save(text))).rejects.toThrow(message);
 });

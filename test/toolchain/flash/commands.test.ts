@@ -19,7 +19,7 @@ test("init's files run under sim, build and flash, and are never overwritten", a
   const bench = join(folder, "bench.yaml");
   await runInProcess(["init"], folder);
   const edited = readFileSync(bench, "utf8")
-    .replace(/mqtt:\S+/, broker)
+    .replace(/# broker: \S+/, `broker: ${broker}`)
     .replace("/dev/ttyUSB0", cable.device);
   writeFileSync(bench, edited);
   const build = `build app.js --board ESP32 --id a --broker ${broker} --out a.js --data data`;
@@ -51,6 +51,7 @@ test("one board's failure exits 1, and does not stop the others", async () => {
   expect(stdout).toMatch(/^good \(ESP32\): synced.*\n$/);
   expect(stderr.trimEnd().split("\n")).toEqual(
     [
+      /^Boards are given mqtt:.*, this machine's address on eth0/,
       /^error: foreign: .*not driftlock's.*--replace-boot/,
       /^error: absent: There is no port.*driftlock ports/,
       /^error: away: Cannot connect.*ECONNREFUSED/,
@@ -80,7 +81,11 @@ test("on a terminal it asks for the password unseen and about boot code, and sho
   });
   writeFileSync(join(folder, "app.js"), CONNECT);
   const flags = `--device ${board.cable.device} --id a --broker ${broker} --ssid shed --data data`;
-  writeFileSync(join(folder, "run.sh"), `"${process.execPath}" "${CLI}" flash app.js ${flags}`);
+  // A process of its own needs its own stand-in for this machine's network.
+  const network = `require("os").networkInterfaces = () => ({ eth0: [{ family: "IPv4", address: "127.0.0.1", cidr: null }] });`;
+  writeFileSync(join(folder, "network.cjs"), network);
+  const command = `"${process.execPath}" -r ./network.cjs "${CLI}" flash app.js ${flags}`;
+  writeFileSync(join(folder, "run.sh"), command);
   const env = { ...process.env, DRIFTLOCK_WIFI_PASSWORD: undefined };
   const terminal = spawn("socat", ["-", "EXEC:sh run.sh,pty,stderr,setsid,ctty"], {
     cwd: folder,
@@ -106,7 +111,7 @@ test.each([
     "a.lua --board NODEMCU_LUA --device ./none --id x --broker mqtt://hub --neighbours y --data data",
     "need sync to be peer",
   ],
-  ["app.js --id x", "give --device, --id and --broker"],
+  ["app.js --id x", "give --device and --id"],
 ])("flash %s is bad input", async (line, message) => {
   const bench =
     "broker: mqtt://127.0.0.1:1\nwifi: { ssid: shed }\nnodes: [{ id: lamp, device: ./none }]";

@@ -1,4 +1,4 @@
-/** Espruino's console, on Node: quiet lines, Ctrl-C, the password, Storage, boot code and sockets. */
+/** Espruino's console, on Node: quiet lines, Ctrl-C, the password, Storage, boot code and radios. */
 import { connect, type Socket } from "node:net";
 import { createContext, runInContext } from "node:vm";
 import { crc32 } from "node:zlib";
@@ -7,6 +7,8 @@ import { Realm } from "../../../sim/boards/espruino/realm.js";
 import { Storage } from "../../../sim/boards/espruino/storage.js";
 import { openCable } from "./rig.js";
 
+const EARLY_BOOT_FILES = [".boot0", ".boot1", ".boot2", ".boot3"];
+
 export interface EmulatedOptions {
   name?: string;
   variables?: number;
@@ -14,6 +16,10 @@ export interface EmulatedOptions {
   files?: Record<string, string>;
   /** The one password that joins. */
   wifiPassword?: string;
+  /** As on a stock ESP32, it is on unless this says otherwise. */
+  bluetooth?: boolean;
+  /** The cable is telnet, on a network that was joined by hand. */
+  isOverTelnet?: boolean;
 }
 
 export async function startEmulatedBoard(options: EmulatedOptions = {}) {
@@ -25,14 +31,38 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
   let context: object;
   let password: string | undefined;
   let line = "";
+  let isJoined = true;
+  let runningFiles: string[] = [];
+  const isEsp32 = /^ESP32/.test(name);
 
   const cable = await openCable((keys) => {
+    if (options.isOverTelnet && !(isJoined && board.isTelnetOn)) return;
     for (const key of keys) {
       if (key === "\n") enter(line);
       line = key === "\n" || key === "\x03" ? "" : line + key;
     }
   });
-  const board = { cable, files, storage, isLocked: false, isTelnetOn: true, reboots: 0, start };
+  const board = {
+    cable,
+    files,
+    storage,
+    isLocked: false,
+    isTelnetOn: true,
+    isBluetoothOn: isEsp32 && (options.bluetooth ?? true),
+    isAccessPointOn: true,
+    reboots: 0,
+    /** Files that a compaction moved while their code was in use, which an ESP does not survive. */
+    movedCode: [] as string[],
+    /** The consoles on which a stranger would get a prompt. */
+    openConsoles: () =>
+      board.isLocked
+        ? []
+        : [board.isTelnetOn && "telnet", board.isBluetoothOn && "Bluetooth"].filter(Boolean),
+    type: enter,
+    start: reboot,
+  };
+  storage.onCompact = (moved) =>
+    board.movedCode.push(...moved.filter((file) => runningFiles.includes(file)));
   const print = (text: unknown) => cable.print(`\r\x1b[J${text}\r\n>`);
 
   function guarded(run: () => unknown) {
@@ -75,8 +105,22 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
     };
   }
 
+  function reboot() {
+    board.isLocked = false;
+    line = "";
+    isJoined = files.has(".wificfg");
+    if (options.isOverTelnet) cable.drop();
+    start();
+  }
+
+  function restartChip() {
+    board.reboots++;
+    reboot();
+  }
+
   function start(runsBootCode = true) {
     stop();
+    runningFiles = runsBootCode ? [...EARLY_BOOT_FILES, ".bootcde", "driftlock.app"] : [];
     password = undefined;
     board.isTelnetOn = true;
     const modules: Record<string, object> = {
@@ -85,18 +129,30 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
         setOptions: ({ mode }: { mode: string }) => (board.isTelnetOn = mode === "on"),
       },
       net: { connect: openSocket },
+      dgram: { createSocket: () => ({ on() {}, send() {}, close() {} }) },
       Wifi: {
         on() {},
-        connect: (_ssid: string, given: { password: string }, done: () => void) =>
-          later(done, 1, given.password === options.wifiPassword ? null : "bad_password"),
+        connect(_ssid: string, given: { password: string }, done: () => void) {
+          isJoined = given.password === options.wifiPassword;
+          later(done, 1, isJoined ? null : "bad_password");
+        },
+        getDetails: () => ({ status: isJoined ? "connected" : "off" }),
+        getIP: () => ({ ip: isJoined ? "127.0.0.1" : "0.0.0.0" }),
+        disconnect: () => (isJoined = false),
+        save: () => storage.write(".wificfg", "{}"),
+        getAPDetails: () => ({ authMode: "open" }),
+        stopAP: () => (board.isAccessPointOn = false),
       },
     };
     const globals = {
       print,
       console: { log: print },
       atob,
+      echo() {},
       getTime: () => performance.now() / 1000,
       setTimeout: later,
+      setInterval: (fn: () => void, periodMs: number) =>
+        timers.add(Number(setInterval(fn, periodMs))),
       clearTimeout: (timer?: number) => (timer ? [timer] : timers).forEach(clearTimeout),
       reset: () => later(() => start(false)),
       load: () => later(() => start()),
@@ -114,11 +170,23 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
             .join(""),
         setPassword: (text: string) => (password = text),
         lockConsole: () => (board.isLocked = password !== undefined),
-        reboot: () => later(() => start(++board.reboots > 0)),
+        getConsole: () => (options.isOverTelnet ? "Telnet" : "Serial1"),
+        reboot: () => later(restartChip),
       },
+      ...(isEsp32 && {
+        ESP32: {
+          getState: () => ({ BLE: board.isBluetoothOn, sdkVersion: "v4.4" }),
+          enableBLE(isOn: boolean) {
+            board.isBluetoothOn = isOn;
+            for (const file of [".varimg", ".bootcde", ".bootrst"]) storage.erase(file);
+            later(restartChip);
+          },
+        },
+      }),
       require(module: string) {
         if (!modules[module]) {
           modules[module] = {};
+          runningFiles.push(module);
           runInContext(`(function(exports){${files.get(module)}})`, context)(modules[module]);
         }
         return modules[module];
@@ -126,7 +194,9 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
     };
     context = createContext(globals);
     runInContext("var global=this", context);
-    if (runsBootCode) guarded(() => runInContext(files.get(".bootcde") ?? "", context));
+    for (const file of [...EARLY_BOOT_FILES, ...(runsBootCode ? [".bootcde"] : [])]) {
+      guarded(() => runInContext(files.get(file) ?? "", context));
+    }
   }
 
   start();

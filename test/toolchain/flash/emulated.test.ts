@@ -26,7 +26,12 @@ test("over a serial port, an ESP8266 joins, syncs, loses telnet and is rebooted 
     message: expect.stringMatching(/^synced/),
   });
   expect(await rows()).toMatchObject([{ id: "lamp", status: "synced", online: true }]);
-  expect(board).toMatchObject({ isTelnetOn: false, isLocked: false, reboots: 1 });
+  expect(board).toMatchObject({
+    isTelnetOn: false,
+    isLocked: false,
+    isAccessPointOn: false,
+    reboots: 1,
+  });
   expect(JSON.parse(board.files.get("driftlock.json")!)).toMatchObject({
     ...issueCredentials(dataDir, "lamp"),
     rating: { tolerancePpm: 150, stabilityPpm: 70 },
@@ -56,7 +61,7 @@ test("a cut cable and then a noisy one still end in the right bytes", async () =
   const { flash } = await siteWithoutGateway();
   const [board, reference] = [await startEmulatedBoard(), await startEmulatedBoard()];
   const { device } = board.cable;
-  board.cable.cutAfter(6000);
+  board.cable.cutAfter(16_000);
   expect((await flash({ device }, noWait)).message).toMatch(/was lost/);
   board.start();
   expect(board.isLocked).toBe(true);

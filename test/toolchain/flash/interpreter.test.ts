@@ -50,13 +50,13 @@ describeOnEspruino("flashing the real interpreter", () => {
         device: board.cable.device,
         app: `${CONNECT}function onInit(){print("began",clock.id,"é".length)}`,
       };
-      board.cable.cutAfter(5000);
+      board.cable.cutAfter(12_000);
       expect((await flash(node)).message).toMatch(/was lost.*run the same command again/);
       await board.powerOff();
       board.powerOn();
       await eventually(() => expect(board.printed).toContain("the last flash was interrupted"));
       // This time the board stays on, with half a line typed.
-      board.cable.cutAfter(3000);
+      board.cable.cutAfter(10_000);
       expect((await flash(node)).ok).toBe(false);
       expect(await flash(node)).toMatchObject({
         ok: true,
@@ -65,14 +65,16 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect(board.printed).toContain("began lamp 2");
     },
 
-    "Storage that is mostly erased files is compacted before the app starts": async () => {
+    "the code goes ahead of an old log, and stays put through compactions": async () => {
       const { flash } = await startSite();
-      const erased =
-        'require("Storage").write("log","x",0,150000);require("Storage").erase("log");';
-      const board = await startRealBoard(erased + withModule());
-      const app = `${CONNECT}function onInit(){print("trash",require("Storage").getStats().trashBytes)}`;
+      const log = 'require("Storage").open("log","w").write("x".repeat(900));';
+      const board = await startRealBoard(log + withModule());
+      // The hash covers each file's address.
+      const app = `${CONNECT}var S=require("Storage"),CODE=/^driftlock$|app$|bootcde/;
+        var before=S.hash(CODE),length=S.open("log","r").getLength();
+        S.open("log","r").erase();S.compact();print("log",length,S.hash(CODE)==before?"stayed":"moved");`;
       expect(await flash({ device: board.cable.device, app })).toMatchObject({ ok: true });
-      expect(board.printed.match(/trash \d+/g)).toEqual(["trash 0"]);
+      expect(board.printed).toContain("log 900 stayed");
     },
 
     "a board that is stuck in a loop at boot is taken over": async () => {

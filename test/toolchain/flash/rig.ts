@@ -39,6 +39,8 @@ export async function openCable(type: (keys: string) => void) {
   const cable = {
     device: `tcp://127.0.0.1:${port}`,
     tamper: (keys: string): string | undefined => keys,
+    /** The board's end goes away, as it does on a network when the board reboots. */
+    drop: () => void client?.destroy(),
     print: (text: string) => void client?.write(text, "latin1"),
     /** The same console as a serial port. */
     async pty() {

@@ -25,27 +25,35 @@ test("ASCII settings are plain JSON", () => {
 });
 
 test("no pasted line of the installer is too long for an ESP8266", () => {
-  const script = installerScript([{ name: "driftlock", text: loadModule("driftlock") }], "");
+  const guarding = { password: "x".repeat(20), closesAccessPoint: true };
+  const script = installerScript(
+    [{ name: "driftlock", text: loadModule("driftlock") }],
+    "",
+    guarding,
+  );
   expect(Math.max(...script.split("\n").map((line) => line.length))).toBeLessThan(700);
 });
 
 describeOnEspruino("the installer", () => {
-  const REPORT = 'print(require("m").answer,require("Storage").getStats().trashCount);';
+  const REPORT = 'print(require("m").answer,writes);';
+  const COUNT_WRITES = `var writes=0;(function(s,write){s.write=function(n,t,at,size){if(n=="m"&&!at)writes++;return write(n,t,at,size)}})(require("Storage"),require("Storage").write);\n`;
 
   test.each([false, true])("writes only what changed (pasted: %s)", async (paste) => {
     const options = { folder: temporaryFolder(), paste };
     const install = async (answer: number) =>
-      (await runEspruino(installerScript([moduleOf(answer)], REPORT), options)).at(-1);
-    expect(await install(1)).toBe("1 0");
+      (await runEspruino(COUNT_WRITES + installerScript([moduleOf(answer)], REPORT), options)).at(
+        -1,
+      );
+    expect(await install(1)).toBe("1 1");
     expect(await install(1)).toBe("1 0");
     expect(await install(2)).toBe("2 1");
   });
 
   test("mends a file that an interrupted run left", async () => {
     const options = { folder: temporaryFolder() };
-    const script = installerScript([moduleOf(1)], REPORT);
-    await runEspruino(script.split("\n").slice(0, 4).join("\n"), options);
-    expect(await runEspruino(script, options)).toEqual(["1 1"]);
+    const script = COUNT_WRITES + installerScript([moduleOf(1)], REPORT);
+    await runEspruino(script.slice(0, script.lastIndexOf("if(driftlockStale)")), options);
+    expect((await runEspruino(script, options)).at(-1)).toBe("1 1");
   });
 
   test("leaves no variable behind but the built-ins that driftlock uses too", async () => {

@@ -6,13 +6,13 @@ import type { BoardProfile } from "../../boards/profiles.js";
 import type { FlashJob } from "./platform.js";
 
 export function settingsFor(
-  { bench, node, login, wifiPassword }: FlashJob,
+  { bench, node, brokerFor, login, wifiPassword }: FlashJob,
   profile: BoardProfile,
   { isPeer, joinsWifi }: { isPeer: boolean; joinsWifi: boolean },
 ): Settings {
   return boardSettings(profile, {
     id: node.id,
-    broker: bench.broker,
+    broker: brokerFor(profile),
     ...login(isPeer),
     prefix: bench.prefix,
     ...(joinsWifi && bench.wifi && { ssid: bench.wifi.ssid, wifiPassword }),

@@ -2,12 +2,16 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { tcpAddressOf } from "../../bench/device.js";
 import { FlashFailure } from "./failure.js";
 
 const DEFAULT_BAUD = 115_200;
 const CONNECT_TIMEOUT_MS = 5000;
+const REBOOT_MS = 1000;
+/** A board has to join its network again, or its USB port to come back. */
+const RETURN_MS = 45_000;
 
 export interface Link {
   device: string;
@@ -34,6 +38,22 @@ export async function openLink(device: string, baud = DEFAULT_BAUD): Promise<Lin
     );
   }
   return linkOver(device, socket, () => socket.destroy());
+}
+
+/** A serial port outlasts a reboot, unless it is the chip's own USB. A TCP peer goes without a word. */
+export async function linkAfterReboot(link: Link, baud?: number): Promise<Link> {
+  const isClosed = await Promise.race([link.closed.then(() => true), sleep(REBOOT_MS, false)]);
+  if (!isClosed && !tcpAddressOf(link.device)) return link;
+  await link.close();
+  for (const endMs = performance.now() + RETURN_MS; performance.now() < endMs; ) {
+    await sleep(REBOOT_MS);
+    const reopened = await openLink(link.device, baud).catch(() => undefined);
+    if (reopened) return reopened;
+  }
+  throw new FlashFailure(
+    `The board rebooted to switch its Bluetooth, and did not come back on ${link.device}.`,
+    "It may have a new address or port: run the same command with that.",
+  );
 }
 
 async function openSerial(path: string, baudRate: number): Promise<Link> {

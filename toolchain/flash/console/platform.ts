@@ -1,10 +1,14 @@
 /** What `flashBench` asks of one kind of firmware. */
 import type { Settings, Status } from "../../../firmware/core/api.js";
 import type { Bench, BenchNode } from "../../bench/types.js";
+import type { BoardProfile } from "../../boards/profiles.js";
 import type { Link } from "./link.js";
 
 /** How long a board may take over one answer, all tries counted. */
 export const ANSWER_TIMEOUT_MS = 15_000;
+
+/** The board had to reboot before it could be installed. */
+export const REBOOTED = "rebooted";
 
 export type Login = Pick<Settings, "username" | "password">;
 
@@ -15,11 +19,13 @@ export interface FlashJob {
   /** For the broker. Empty for a peer that is given none. */
   login(isPeer: boolean): Login;
   wifiPassword?: string;
-  /** For a console that is reached over TCP. */
+  /** The broker as this board reaches it. It throws if no address would work. */
+  brokerFor(profile: BoardProfile): string;
+  /** For a console that can be reached without a cable. */
   consolePassword(): string;
   /** Resolves if boot code that is not driftlock's may be replaced, and otherwise throws. */
   confirmReplace(bootCode: string): Promise<void>;
-  /** Call it once, after the refusals. It throws if the broker is out of reach or refuses the login. */
+  /** Call it after the refusals. It throws if the broker is out of reach or refuses the login. */
   beforeWriting(): Promise<void>;
   progress(stage: string, fraction?: number): void;
 }
@@ -31,7 +37,7 @@ export interface Flasher {
   /** A peer has no gateway to report it. */
   isPeer: boolean;
   /** Asks the board what it is, refuses before any write, then stores and verifies the files. */
-  install(link: Link): Promise<Installed>;
+  install(link: Link): Promise<Installed | typeof REBOOTED>;
 }
 
 export interface Installed {

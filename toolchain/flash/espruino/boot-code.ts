@@ -1,5 +1,12 @@
 /** The boot code. The app is a file of its own, so that this one seldom changes and is never half written. */
 import { STORAGE } from "../../install/installer.js";
+import {
+  CLOSE_OPEN_ACCESS_POINT,
+  lock,
+  markedAsOurs,
+  TELNET_OFF,
+} from "../../install/console-guard.js";
+import { COMPACT_EARLY, compactsEarly } from "../../install/early-compaction.js";
 import type { BoardProfile } from "../../boards/profiles.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 
@@ -8,52 +15,44 @@ export const APP_FILE = "driftlock.app";
 export const NETWORK_FILE = "driftlock.net";
 /** It exists from a flash's first write to its last. */
 export const UNFINISHED_FILE = "driftlock.flashing";
-
-/** How boot code is known to be ours. Its format follows. */
-export const BOOT_MARK = "/*driftlock ";
-export const TELNET_OFF = 'require("TelnetServer").setOptions({mode:"off"})';
-
-const IS_CLUTTERED = `(function(s){return s.trashBytes>s.freeBytes})(${STORAGE}.getStats())`;
+/** What `Wifi.save()` writes, and the note that a flash called it only to get back in. */
+export const SAVED_WIFI_FILE = ".wificfg";
+export const WIFI_LENT_FILE = "driftlock.rejoin";
 
 export interface BootPlan {
   profile: BoardProfile;
   turnsTelnetOff: boolean;
   consolePassword?: string;
+  closesAccessPoint?: boolean;
   hasNetworkScript: boolean;
 }
 
-/** Espruino turns telnet on, and forgets the password, at every start. */
-export function bootCode({
-  profile,
-  turnsTelnetOff,
-  consolePassword,
-  hasNetworkScript,
-}: BootPlan): string {
+/** The statements that close the console. There are none for a board that needs a cable. */
+export function guardsOf({ turnsTelnetOff, consolePassword }: BootPlan): string[] {
+  return [
+    ...(turnsTelnetOff ? [TELNET_OFF] : []),
+    ...(consolePassword === undefined ? [] : [lock(consolePassword)]),
+  ];
+}
+
+export function bootCode(plan: BootPlan): string {
+  const { profile, turnsTelnetOff, consolePassword, hasNetworkScript } = plan;
   const run = (name: string): string => `eval(${STORAGE}.read("${name}"))`;
   const unfinished = ['print("driftlock: the last flash was interrupted: run it again")'];
-  const guards = turnsTelnetOff ? [TELNET_OFF] : [];
-  if (consolePassword !== undefined) {
-    guards.push(`E.setPassword(${JSON.stringify(consolePassword)})`, "E.lockConsole()");
-  }
-  if (consolePassword !== undefined && profile.wifi === "esp") {
+  if (consolePassword !== undefined && !turnsTelnetOff && profile.wifi === "esp") {
     // The next flash must be able to reach the board, though the app that joins does not run.
     const join =
       'if(s&&s.ssid)require("Wifi").connect(s.ssid,{password:s.wifiPassword},function(){})';
     unfinished.push(`(function(s){${join}})(${STORAGE}.readJSON("${SETTINGS_FILE}",1))`);
   }
-  const start = [...(hasNetworkScript ? [run(NETWORK_FILE)] : []), run(APP_FILE)];
-  const choice = `if(${STORAGE}.read("${UNFINISHED_FILE}"))${unfinished.join()};else ${afterCompacting(start.join())}`;
-  return `${BOOT_MARK}1*/${[...guards, choice].join(";")};`;
-}
-
-/**
- * A write that finds no room compacts Storage, which moves the modules from under their functions.
- * So room is made before anything is loaded, by a timer whose code is text and therefore in RAM.
- */
-function afterCompacting(start: string): string {
-  // To load again after a compaction that failed would never end.
-  const compact = `${STORAGE}.compact();if(${IS_CLUTTERED})${start};else load()`;
-  return `if(${IS_CLUTTERED})setTimeout(${JSON.stringify(compact)},0);else ${start}`;
+  const start = [
+    ...(compactsEarly(profile) ? [COMPACT_EARLY] : []),
+    ...(hasNetworkScript ? [run(NETWORK_FILE)] : []),
+    run(APP_FILE),
+  ];
+  const choice = `if(${STORAGE}.read("${UNFINISHED_FILE}"))${unfinished.join()};else ${start.join()}`;
+  const radio = plan.closesAccessPoint ? [CLOSE_OPEN_ACCESS_POINT] : [];
+  return markedAsOurs([...guardsOf(plan), ...radio, choice]);
 }
 
 /** The script sees the bench's Wi-Fi as `wifi`, and its own names stay out of the app's way. */

@@ -25,7 +25,7 @@ export class BoardError extends Error {}
 
 export class EspruinoConsole {
   readonly tools = loadTools();
-  /** Whether `greet` has had to log in. */
+  /** Whether it has had to log in. */
   wasLocked = false;
   readonly #transcript: Transcript;
 
@@ -33,6 +33,8 @@ export class EspruinoConsole {
     link: Link,
     private readonly timeoutMs: number,
     private readonly password: () => string,
+    /** A statement that goes with every evaluation after a login. */
+    private readonly whileUnlocked = "",
   ) {
     this.#transcript = new Transcript(link);
     const { connection } = this.tools.Serial;
@@ -73,20 +75,22 @@ export class EspruinoConsole {
   }
 
   /** The board checks the code's CRC before it runs it. It may run twice, if an answer is lost. */
-  async evaluate<Value>(code: string): Promise<Value> {
+  async evaluate<Value>(statements: string, waitMs = this.timeoutMs / TRIES): Promise<Value> {
     for (let tries = 0; tries < TRIES; tries++) {
+      const code = this.wasLocked ? this.whileUnlocked + statements : statements;
       const tag = newTag();
       const result = `E.CRC32(c)==${crc32(code)}?"="+JSON.stringify([eval(c)]):"?"`;
       const line = `print("${tag}"+(function(c){try{return ${result}}catch(e){return "!"+e}})(${quote(code)}))`;
       const answer = await this.#ask(
         line,
-        new RegExp(`${tag}([=?!])(.*?)\r?\n`),
-        this.timeoutMs / TRIES,
+        new RegExp(`${tag}([=?!])(.*?)\r?\n|Invalid password`),
+        waitMs,
       );
       if (answer?.[1] === "!") throw new BoardError(answer[2]);
       const values = parseAnswer(answer?.[2]);
       if (values) return values[0] as Value;
       if (!answer) await this.#break();
+      else if (answer[0] === "Invalid password") await this.#logIn();
     }
     throw this.#transcript.stoppedAnswering();
   }

@@ -4,7 +4,14 @@ import { BOARD_MODULES } from "../../install/espruino-modules.js";
 import { BOARD_NAMES, BOARD_PROFILES, type BoardProfile } from "../../boards/profiles.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 import { FlashFailure } from "../console/failure.js";
-import { APP_FILE, BOOT_FILE, BOOT_MARK, NETWORK_FILE, UNFINISHED_FILE } from "./boot-code.js";
+import { COPY_FILE, MOVING_FILE } from "../../install/code-first.js";
+import {
+  BOOT_MARK,
+  GUARD_FILE,
+  GUARD_FILES,
+  IS_BLUETOOTH_ON,
+} from "../../install/console-guard.js";
+import { APP_FILE, BOOT_FILE, NETWORK_FILE, UNFINISHED_FILE } from "./boot-code.js";
 import type { EspruinoConsole } from "./console.js";
 
 /** The modules use `catch` with no binding, which came in this version. */
@@ -13,7 +20,7 @@ const VERSION_MIN = "2v20";
 /** Espruino runs the first in place of BOOT_FILE, and restores the second, from `save()`, before it. */
 const RIVAL_BOOT_FILES = [".bootrst", ".varimg"];
 /** These run before BOOT_FILE, and are the user's to keep. */
-const EARLY_BOOT_FILES = [".bootPowerOn", ".boot0", ".boot1", ".boot2", ".boot3"];
+const EARLY_BOOT_FILES = [".bootPowerOn", ...GUARD_FILES];
 const ERASED_BYTE = 255;
 
 export interface StoredFile {
@@ -25,12 +32,18 @@ export interface Inspection {
   profile: BoardProfile;
   hasTelnet: boolean;
   hasTimerModule: boolean;
+  /** Null if it has none. */
+  isBluetoothOn: boolean | null;
+  /** The early boot file that is ours or free, if any is. */
+  guardFile: string | null;
   variables: number;
   variableBytes: number;
   /** Counting what compacting would give back. */
   freeBytes: number;
   /** Those that a flash may replace or erase. */
   files: Map<string, StoredFile>;
+  /** The largest of the rest, or chunk of one. */
+  largestOther: { name: string; bytes: number };
   foreignBootFiles: string[];
   sntpBootFiles: string[];
 }
@@ -51,9 +64,13 @@ export async function inspect(board: EspruinoConsole, expectedBoard?: string): P
   >(
     `(function(m,s){return[process.env.MODULES,m.total,m.blocksize,s.totalBytes-s.fileBytes]})(process.memory(),${STORAGE}.getStats())`,
   );
+  const [isBluetoothOn, guardFile] = await board.evaluate<[boolean | null, string | null]>(
+    `[${IS_BLUETOOTH_ON},${GUARD_FILE}]`,
+  );
   const files = await readFiles(board, [
     ...BOARD_MODULES.map((module) => module.name),
-    ...[SETTINGS_FILE, APP_FILE, NETWORK_FILE, UNFINISHED_FILE, BOOT_FILE, ...RIVAL_BOOT_FILES],
+    ...[SETTINGS_FILE, APP_FILE, NETWORK_FILE, BOOT_FILE, ...RIVAL_BOOT_FILES],
+    ...[UNFINISHED_FILE, COPY_FILE, MOVING_FILE, ...(guardFile ? [guardFile] : [])],
   ]);
   // Power that is cut as the boot code is made leaves it blank.
   const isBootForeign =
@@ -65,10 +82,15 @@ export async function inspect(board: EspruinoConsole, expectedBoard?: string): P
     profile,
     hasTelnet: modules.split(",").includes("TelnetServer"),
     hasTimerModule: modules.split(",").includes("timer"),
+    isBluetoothOn,
+    guardFile,
     variables,
     variableBytes,
     freeBytes,
     files,
+    largestOther: await board.evaluate(
+      `${STORAGE}.list().reduce(function(l,n){var b=${STORAGE}.read(n).length;return b>l.bytes&&${JSON.stringify([...files.keys()])}.indexOf(n)<0?{name:n,bytes:b}:l},{name:"",bytes:0})`,
+    ),
     foreignBootFiles: [
       ...(isBootForeign ? [BOOT_FILE] : []),
       ...RIVAL_BOOT_FILES.filter((each) => files.has(each)),

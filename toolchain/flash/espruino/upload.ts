@@ -1,16 +1,19 @@
 /** Brings Storage from what it holds to what it should. The app must have been stopped. */
 import { crc32 } from "node:zlib";
+import { CLOSE_GAPS, moveNext, START_MOVER } from "../../install/code-first.js";
 import { STORAGE, type StorageFile } from "../../install/installer.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 import { FlashFailure } from "../console/failure.js";
-import { BOOT_FILE, UNFINISHED_FILE } from "./boot-code.js";
+import { BOOT_FILE, SAVED_WIFI_FILE, UNFINISHED_FILE, WIFI_LENT_FILE } from "./boot-code.js";
 import { BoardError, type EspruinoConsole } from "./console.js";
 import { type Inspection, readFiles, type StoredFile } from "./inspect.js";
 
 const HEADER_BYTES = 32;
 const ALIGNMENT_BYTES = 8;
-/** For UNFINISHED_FILE, and then for the saved rate and counters. */
-const SPARE_BYTES = 512;
+/** For the small files that last as long as a flash, and then for the saved rate and counters. */
+const SPARE_BYTES = 1024;
+/** A move may have to compact all of Storage. */
+const MOVE_MS = 60_000;
 const TRIES = 3;
 const FULL_CURE =
   'Erase files that you no longer need (`require("Storage").list()` names them), or shrink the app.';
@@ -20,12 +23,14 @@ export interface UploadPlan {
   unchanged: StorageFile[];
   /** Modules that the app no longer uses, and boot code that would get in the way. */
   unwanted: string[];
+  /** It stays until the boot code has taken over from it. */
+  guardFile: string | null;
 }
 
 /** Refuses what will not fit. */
 export function planUpload(
   files: StorageFile[],
-  { files: stored, freeBytes }: Inspection,
+  { files: stored, freeBytes, guardFile, largestOther }: Inspection,
 ): UploadPlan {
   const unchanged = files.filter((file) => isStored(file, stored));
   const changed = files.filter((file) => !unchanged.includes(file));
@@ -38,17 +43,23 @@ export function planUpload(
       FULL_CURE,
     );
   }
-  return { changed, unchanged, unwanted };
+  const settingsBytes = files.find(({ name }) => name === SETTINGS_FILE)?.text.length ?? 0;
+  const copyBytes = footprint([Math.max(largestOther.bytes, settingsBytes)]);
+  if (changed.length > 0 && neededBytes + copyBytes > roomBytes) {
+    const name = largestOther.bytes > settingsBytes ? largestOther.name : SETTINGS_FILE;
+    throw new FlashFailure(
+      `Storage is too full to move ${JSON.stringify(name.replace(/[^ -~]/g, ""))} behind the code: that takes ${copyBytes} bytes, and there is room for ${roomBytes - neededBytes}.`,
+      FULL_CURE,
+    );
+  }
+  return { changed, unchanged, unwanted, guardFile };
 }
 
-/** `beforeEach` is a statement that goes with every write. */
 export async function upload(
   board: EspruinoConsole,
-  { changed, unwanted }: UploadPlan,
-  beforeEach: string,
+  { changed, unchanged, unwanted, guardFile }: UploadPlan,
   progress: (stage: string, fraction: number) => void,
 ): Promise<void> {
-  if (changed.length + unwanted.length === 0) return;
   const erase = (names: string[]): Promise<void> =>
     board.evaluate(`${JSON.stringify(names)}.forEach(function(n){${STORAGE}.erase(n)})`);
   const totalBytes = changed.reduce((sum, { text }) => sum + text.length, 0);
@@ -62,7 +73,7 @@ export async function upload(
         for (const [index, statement] of statements.entries()) {
           const sentBytes = doneBytes + (file.text.length * index) / statements.length;
           progress(`writing ${file.name}`, sentBytes / Math.max(totalBytes, 1));
-          await board.evaluate(beforeEach + statement);
+          await board.evaluate(statement);
         }
       } catch (error) {
         if (!(error instanceof BoardError)) throw error;
@@ -78,14 +89,27 @@ export async function upload(
         );
   }
 
-  // Room is made first, but for the two files by which an interrupted board guards itself and rejoins.
+  // The value of each is dropped, since a function is no JSON.
+  for (const statement of START_MOVER) await board.evaluate(`${statement}0`, MOVE_MS);
+  // Room is made first, but for the files by which an interrupted board guards itself and rejoins.
   const stale = [...unwanted, ...changed.map(({ name }) => name)];
+  const kept = [UNFINISHED_FILE, BOOT_FILE, SETTINGS_FILE, guardFile];
   await store({ name: UNFINISHED_FILE, text: "1" });
-  await erase(stale.filter((name) => ![UNFINISHED_FILE, BOOT_FILE, SETTINGS_FILE].includes(name)));
+  await erase(stale.filter((name) => !kept.includes(name)));
   for (const file of changed) {
     await store(file);
     doneBytes += file.text.length;
   }
+  await board.evaluate(
+    `if(${STORAGE}.read("${WIFI_LENT_FILE}"))${STORAGE}.erase("${SAVED_WIFI_FILE}")`,
+  );
+  await erase([WIFI_LENT_FILE, ...(guardFile ? [guardFile] : [])]);
+
+  progress("putting the code first", 1);
+  const names = [...changed, ...unchanged].map(({ name }) => name);
+  const step = moveNext(names.filter((name) => name !== SETTINGS_FILE));
+  while (await board.evaluate<boolean>(step, MOVE_MS));
+  await board.evaluate(CLOSE_GAPS, MOVE_MS);
   await erase([UNFINISHED_FILE]);
 }
 

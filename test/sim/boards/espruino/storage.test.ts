@@ -114,7 +114,7 @@ describeOnEspruino("on the real interpreter", () => {
 test("the modules, the boot code and the app take their room", async () => {
   const code = 'var S = require("Storage"); print(S.list().join()); print(S.getStats().fileBytes);';
   const { texts } = await run({ nodes: [{ code }] });
-  expect(texts[0]).toBe("driftlock,driftlock.json,.bootcde,driftlock.app");
+  expect(texts[0]).toBe("driftlock,driftlock-esp32,.bootcde,driftlock.app,driftlock.json");
   expect(Number(texts[1])).toBeGreaterThan(loadModule("driftlock").length + code.length);
 });
 
@@ -125,12 +125,45 @@ test("an app that does not fit Storage fails", async () => {
   expect(texts).toEqual([]);
 });
 
-test("a boot compacts in silence once more is erased than free", async () => {
-  const code = `var S = require("Storage"); print(S.getStats().trashCount);
-    S.write("f", "1", 0, 12000); S.erase("f");`;
-  const faults = ["1s", "2s", "3s"].map((at) => ({ at, kind: "reboot" }));
-  const { texts, warnings } = await run({ nodes: [{ code, board: "PICO_R1_3" }], faults });
-  expect([texts, warnings]).toEqual([["0", "1", "0", "1"], []]);
+const LOGGER = `var S = require("Storage"), clock = require("driftlock").connect();
+  clock.every(1000, function (timeMs) {
+    S.write("big", "1", 0, 30000);
+    S.writeJSON("last", timeMs);
+    S.open("log", timeMs % 5000 ? "a" : "w").write(timeMs + "\\n");
+    if (timeMs % 20000 == 0) S.compact();
+  });`;
+
+test("an app that logs compacts Storage again and again, and moves no code", async () => {
+  const nodes = [{ code: LOGGER, board: "ESP8266_4MB" }];
+  const faults = [{ at: "30s", kind: "reboot" }];
+  const { violations, warnings } = await run({ duration: "1min", nodes, faults });
+  expect(violations).toEqual([]);
+  expect(warnings).toContainEqual(expect.objectContaining({ message: "Compacting..." }));
+});
+
+test("an ESP8266 makes room between handlers, so that no write has to", async () => {
+  const code = `var S = require("Storage");
+    setInterval(function () {
+      var freeBytes = S.getFree();
+      S.write("f", "1", 0, 1000);
+      if (S.getFree() > freeBytes) print("compacted in a write");
+    }, 1000);`;
+  const { texts, warnings } = await run({
+    duration: "10min",
+    nodes: [{ code, board: "ESP8266_4MB" }],
+  });
+  expect([texts, warnings[0].message]).toEqual([[], "Compacting..."]);
+});
+
+test.each([
+  ["ESP32", [expect.stringContaining('A compaction moved "late" in Storage')]],
+  ["PICO_R1_3", []],
+])("code behind an erased file is moved, which only an ESP minds (%s)", async (board, messages) => {
+  const code = `var S = require("Storage"), name = "late";
+    S.write("early", "1"); S.write(name, "exports.f=function(){}"); require(name);
+    S.compact(); S.erase("early"); S.compact();`;
+  const { violations } = await run({ nodes: [{ code, board }] });
+  expect(violations.map(({ message }) => message)).toEqual(messages);
 });
 
 test("a compaction under a running app is a warning", async () => {
