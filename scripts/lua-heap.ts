@@ -21,6 +21,8 @@ const APP = [
 export const USE_PARTS = `clock.subscribe("a", function() end)
 clock.every(10000, function() clock.publish("a", "tick") end)`;
 
+const USE_PINS = 'require("driftlock-pins").attach(clock).pulseEvery(1000, 4, 100)';
+
 /** Every part is needed: for a new connection, a save of the rate, and a boot that finds it. */
 const EVENTFUL = {
   duration: "15min",
@@ -31,12 +33,12 @@ const EVENTFUL = {
 };
 
 export async function measure(moduleCount: number, usesLfs: boolean, more = ""): Promise<LuaBoard> {
-  const modules = LUA_MODULES.slice(0, moduleCount).map(({ name }) => name);
   const scenario = await resolveScenario({
     ...(more ? EVENTFUL : { duration: "1min" }),
     nodes: [{ id: "lua", board: "NODEMCU_LUA" }],
   });
   const code = [...APP.slice(0, moduleCount), more].join("\n");
+  const modules = LUA_MODULES.map(({ name }) => name).filter((name) => code.includes(`"${name}"`));
   scenario.nodes[0].app = { code, modules, path: "app.lua", sourceMap: "" };
   const world = new World(scenario);
   const board = world.nodes[0].board as LuaBoard;
@@ -69,6 +71,7 @@ export async function luaHeapSizes(): Promise<Size[]> {
       TIME_PEAK_BYTES_MAX,
     );
   }
+  add("LFS: time, pins", await measure(1, true, USE_PINS), TIME_PEAK_BYTES_MAX);
   add("LFS: time, order", await measure(2, true), HEAP_BYTES);
   add("LFS: time, order, group", await measure(3, true), HEAP_BYTES);
   return sizes;

@@ -1,6 +1,5 @@
 // Every board flashes its lamp at the start of each second.
 var clock = require("driftlock").connect();
+var pins = require("driftlock-pins").attach(clock);
 
-clock.every(1000, function () {
-  digitalPulse(D4, 1, 100);
-});
+pins.pulseEvery(1000, D4, 100);

@@ -4,10 +4,8 @@ nodes:
   - id: lamp
     count: 8
     app: app.js
-    # The clocks alone. At a real speed a tick that falls in a sync exchange is tens of milliseconds late.
-    handlerTime: 0s
 faults:
   - { at: 30min, kind: outage, node: lamp3, for: 5min }
 expect:
   errorP99: 1ms
-  pinSkew: { pin: D4, max: 2ms }
+  pinSkew: { pin: D4, max: 1ms }

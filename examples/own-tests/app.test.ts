@@ -6,7 +6,7 @@ const start = "2026-01-01T00:00:00Z";
 const gates: ScenarioFile = {
   start,
   duration: "2min",
-  nodes: [{ id: "gate", count: 2, app: "app.ts", handlerTime: "0s" }],
+  nodes: [{ id: "gate", count: 2, app: "app.ts" }],
 };
 
 const announce = (at: string, startS: number) => ({

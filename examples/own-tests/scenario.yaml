@@ -1,8 +1,7 @@
 start: 2026-01-01T00:00:00Z
 duration: 3min
 nodes:
-  # The clocks alone. At an ESP32's speed an alarm is later than the app allows.
-  - { id: gate, count: 2, app: app.ts, handlerTime: 0s }
+  - { id: gate, count: 2, app: app.ts }
 # The race starts at 00:02:30. One gate hears of it two seconds after the other.
 inputs:
   - { at: 140s, topic: race/start, payload: "1767225750000" }

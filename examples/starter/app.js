@@ -1,9 +1,8 @@
 var clock = require("driftlock").connect();
+var pins = require("driftlock-pins").attach(clock);
 
 // Every board pulses its pin at the start of each second. The bench or the scenario names the pin.
-clock.every(1000, function () {
-  if (clock.config.pin) digitalPulse(clock.config.pin, 1, 100);
-});
+if (clock.config.pin) pins.pulseEvery(1000, clock.config.pin, 100);
 
 clock.on("sync", function () {
   var bounds = clock.bounds();

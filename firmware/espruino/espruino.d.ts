@@ -41,11 +41,18 @@ type Reach = (
   done: Reached,
 ) => void;
 
+interface TimerTask {
+  type: string;
+  pin: Pin;
+  value: number | boolean;
+  time: number;
+}
+
 interface EspruinoModules {
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {
-    add(task: { type: string; pin: Pin; value: number | boolean; time: number }): number;
+    add(task: TimerTask): number;
     get(id: number): object | undefined;
     remove(id: unknown): boolean;
   };

@@ -58,12 +58,13 @@ test("all four corners feel the knock in the same sample, and in no other", asyn
   expect(knocks.sort()).toEqual([1, 2, 3, 4].map((corner) => [`corner${corner}`, 150_040, 384]));
 });
 
-test("a stalled corner reports its late sample", async () => {
+test("a stalled corner leaves a gap between its blocks", async () => {
   const blocks = (await run("vibration")).published("vibration/");
-  const late = blocks.filter(
-    ({ startMs, lateMsMax }) => Math.abs(startMs - START_MS - 60_000) < 2000 && lateMsMax > 2,
+  const covering = blocks.filter(
+    ({ startMs, periodMs, z }) =>
+      startMs - START_MS <= 60_060 && startMs - START_MS + z.length * periodMs > 60_060,
   );
-  expect(late.map(({ node }) => node)).toEqual(["corner2"]);
+  expect(covering.map(({ node }) => node).sort()).toEqual(["corner1", "corner3", "corner4"]);
 });
 
 test("each round of the switches gets the true verdict, or none", async () => {

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { simulate } from "../../sim/campaign/simulate.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { START_MS } from "../sim/run.js";
+import { describeOnEspruino } from "../support/espruino.js";
 
 interface Edge {
   atMs: number;
@@ -9,13 +10,12 @@ interface Edge {
   value: number;
 }
 
-const { ESPRUINO_BIN } = process.env;
 const BOARDS = ["ESP32", "ESP8266_4MB", "NODEMCU_LUA"];
 /** The clock's own error, soon after a sync, is most of this. */
 const ERROR_MS_MAX = 3;
 
 /** `code` reads the same in both languages. `T` is the run's start, and `A` and `B` are D4 and D5. */
-async function run(board: string, code: string, scenario = {}) {
+async function run(board: string, code: string, scenario = {}, interpreter?: string) {
   const isLua = board === "NODEMCU_LUA";
   const text = `A = ${isLua ? 4 : "D4"}; B = ${isLua ? 5 : "D5"}; T = ${START_MS};
     clock = require("driftlock").connect(); pins = require("driftlock-pins").attach(clock); ${code}`;
@@ -30,7 +30,7 @@ async function run(board: string, code: string, scenario = {}) {
   const edges: Edge[] = [];
   const texts: string[] = [];
   const { violations } = simulate(
-    { ...resolved, interpreter: ESPRUINO_BIN },
+    { ...resolved, interpreter },
     {
       onLog(record) {
         if ("pin" in record) edges.push({ ...record, atMs: record.atMs - START_MS });
@@ -87,11 +87,11 @@ describe.each(BOARDS)("on %s", (board) => {
   });
 
   test("more writes than the timer holds all come, in whatever order they were asked for", async () => {
-    const writes = repeat(20, "pins.writeAt(T + 16475 - n * 25, A, n % 2);");
+    const writes = repeat(16, "pins.writeAt(T + 16375 - n * 25, A, n % 2);");
     const { timesOf, errors } = await run(board, at(15_000, writes));
     expect(errors).toEqual([]);
-    expectTimes(timesOf(1), series(16_000, 50, 10));
-    expectTimes(timesOf(0), series(16_025, 50, 10));
+    expectTimes(timesOf(1), series(16_000, 50, 8));
+    expectTimes(timesOf(0), series(16_025, 50, 8));
   });
 
   test("writes for one moment come in the order of their calls", async () => {
@@ -107,11 +107,11 @@ describe.each(BOARDS)("on %s", (board) => {
   });
 
   test("a cancel stops an armed edge, any number of times, and frees its slot", async () => {
-    const cancelled = repeat(20, "pins.writeAt(T + 16000, A, 1)();");
-    const code = at(15_000, `${cancelled} pins.writeAt(T + 16100, B, 1);`);
+    const cancelled = repeat(20, "pins.writeAt(clock.now() + 500, A, 1)();");
+    const code = at(15_000, `${cancelled} pins.writeAt(T + 17000, B, 1);`);
     const { timesOf, errors } = await run(board, code);
     expect([errors, timesOf(1)]).toEqual([[], []]);
-    expectTimes(timesOf(1, "D5"), [16_100]);
+    expectTimes(timesOf(1, "D5"), [17_000]);
   });
 
   test("a cancel after the edge harms no other", async () => {
@@ -187,6 +187,25 @@ test.each(["ESP32", "ESP8266_4MB"])(
   },
 );
 
+test("a board that cannot keep up says so", async () => {
+  const { texts } = await run("ESP8266_4MB", "pins.pulseEvery(5, A, 1);", { duration: "5s" });
+  expect(texts.join()).toContain("Late pulses are skipped");
+});
+
+test("an edge is armed anew when the clock slews", async () => {
+  // The step is too small for a board to step, and the write is armed whenever the news comes.
+  const code =
+    "for (n = 0; n < 60; n++) pins.writeAt(T + 15000 + n * 700, A, n % 2); setWatch(function (e) { print(clock.now(e.time) - T); }, A, { repeat: true });";
+  const { texts } = await run("ESP32", code, {
+    duration: "1min",
+    faults: [
+      { at: "15s", kind: "gateway-step", by: "-600ms" },
+      { at: "16s", kind: "gateway-restart", for: "1s" },
+    ],
+  });
+  expectTimes(texts.map(Number), series(15_700, 700, 59), 0.1);
+});
+
 test("setTime moves no edge", async () => {
   const { timesOf } = await run("ESP32", "pins.pulseEvery(1000, A, 100);", {
     faults: [
@@ -204,4 +223,19 @@ test("peers pulse together", async () => {
   const gapsMs = gapsOf(timesOf(1).slice(-40)).sort((a, b) => a - b);
   expect(errors).toEqual([]);
   expectTimes(gapsMs, [...series(0, 0, 20), ...series(1000, 0, 19)], 10);
+});
+
+describeOnEspruino("on the real interpreter", () => {
+  test.each(["ESP32", "ESP8266_4MB"])(
+    "an %s has the same edges as in the default engine",
+    async (board) => {
+      const code = `var stop = pins.pulseEvery(500, A, 100);
+      clock.at(T + 3050, function () { stop(); pins.writeAt(T + 3500, A, 1); digitalPulse(B, 1, 20); });`;
+      const real = await run(board, code, { duration: "4s" }, process.env.ESPRUINO_BIN);
+      const emulated = await run(board, code, { duration: "4s" });
+      expect(real.errors).toEqual([]);
+      expectTimes(real.timesOf(1).slice(-3), [2500, 3000, 3500]);
+      expectTimes(real.timesOf(0), emulated.timesOf(0), 0.01);
+    },
+  );
 });

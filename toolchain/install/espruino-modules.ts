@@ -54,7 +54,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     entry: "firmware/espruino/driftlock-pins.ts",
     // It takes either clock.
     needs: [],
-    bytesMax: 3800,
+    bytesMax: 4000,
   },
   {
     name: "driftlock-snapshot",

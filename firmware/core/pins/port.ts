@@ -18,7 +18,7 @@ export interface Edge {
   dueRawMs?: number;
   /** The port's own, while it is armed. */
   handle?: unknown;
-  /** For a pulse's rise: its fall and the next rise are listed. */
+  /** Only a pulse's rise has it: whether its fall and the next rise are listed. */
   isFollowed?: boolean;
 }
 
@@ -27,8 +27,8 @@ export interface PinsPort {
   /** Makes the pin an output. One that was not starts low, unless it `keepsLevel`. */
   claim(pin: unknown, keepsLevel: boolean): unknown;
   write(pin: unknown, level: number): void;
-  /** Sets the edge's `dueRawMs`, unless the timer has no room. `edges` has all, soonest first. */
-  arm(clock: ClockLink, edge: Edge, rawMs: number, edges: Edge[]): void;
+  /** Sets the edge's `dueRawMs`, unless the timer has no room. */
+  arm(clock: ClockLink, edge: Edge, rawMs: number): void;
   /** Whether that stopped the edge from coming. */
   disarm(clock: ClockLink, edge: Edge): boolean;
   /** Replaces the one pending call. Without `fn`, it only cancels. */

@@ -15,21 +15,23 @@ const ARMED_MAX = 10;
 const RETRY_MS = 5;
 /** The longest timer that every platform takes. */
 const WAIT_MS_MAX = 600_000;
-/** Less than this is not worth arming again, or another step toward a raw time. */
-const ERROR_MS_MAX = 0.02;
+/** The least time between two edges of a pin. */
+const GAP_MS_MIN = 0.02;
+/** After a step toward a raw time that is this small, the error is at most a sixth of it. */
+const LAST_STEP_MS = 0.2;
 /** An RC oscillator needs this many steps. */
 const STEPS_MAX = 6;
 /** Arming anew takes a slow board so long that, this near an edge, a small error is the lesser one. */
 const REARM_MS = 150;
-export const SMALL_ERROR_MS = 2;
+const SMALL_ERROR_MS = 2;
 const WARNING_GAP_MS = 60_000;
 
 export interface Schedule {
   port: PinsPort;
   clock: ClockLink;
   edges: Edge[];
-  /** `now()` has changed its course since the last look. */
-  isSteered: boolean;
+  /** Set if `now()` has changed its course since the last look: by how much it stepped, or 0. */
+  stepMs?: number;
   quietUntilRawMs: number;
 }
 
@@ -43,10 +45,15 @@ export function addEdge(state: Schedule, edge: Edge): void {
 /** Lists the job's first rise after `afterMs`. */
 export function addRise(state: Schedule, job: Job, afterMs: number): void {
   const periodMs = job.periodMs as number;
-  addEdge(state, { job, timeMs: afterMs - (afterMs % periodMs) + periodMs, level: 1 });
+  addEdge(state, {
+    job,
+    timeMs: afterMs - (afterMs % periodMs) + periodMs,
+    level: 1,
+    isFollowed: false,
+  });
 }
 
-/** Takes an edge back from the timer. One that has come stays armed, for `dropPast`. */
+/** Takes an edge back from the timer. One that has come stays armed, and is dropped later. */
 export function recall(state: Schedule, edge: Edge): void {
   if (edge.dueRawMs === undefined) return;
   edge.dueRawMs = state.port.disarm(state.clock, edge) ? undefined : -Infinity;
@@ -58,26 +65,10 @@ export function endsPulse(edge: Edge): boolean {
   return edge.level === 0 && edge.timeMs <= (job.lastMs ?? -Infinity) + (job.widthMs ?? 0);
 }
 
-/** A pulse that has begun keeps its fall, and so its width. */
-export function recallAll(state: Schedule): void {
-  state.edges = state.port.filter(state.edges, (edge) => {
-    if (!endsPulse(edge)) recall(state, edge);
-    return !hasCome(edge, 0);
-  });
-}
-
 export function hasCome(edge: Edge, rawMs: number): boolean {
   if ((edge.dueRawMs ?? Infinity) > rawMs) return false;
   if (edge.level === 1) edge.job.lastMs = edge.timeMs;
   return true;
-}
-
-export function dropPast(state: Schedule, rawMs: number): void {
-  while (state.edges.length > 0 && hasCome(state.edges[0], rawMs)) state.edges.shift();
-}
-
-function isRise(edge: Edge): boolean {
-  return edge.level === 1 && edge.job.periodMs !== undefined;
 }
 
 /**
@@ -86,13 +77,14 @@ function isRise(edge: Edge): boolean {
  */
 function takeOverdue(state: Schedule, edge: Edge, rawMs: number, nowMs: number): boolean {
   const lateMs = nowMs - edge.timeMs;
-  // A first rise is overdue only because it was listed before the first sync.
-  const isNews = isRise(edge) ? edge.job.lastMs !== undefined : lateMs > SMALL_ERROR_MS;
+  const isRise = edge.isFollowed !== undefined;
+  // Before the first sync, a rise is listed for the first period of all time.
+  const isNews = isRise ? edge.timeMs !== edge.job.periodMs : lateMs > SMALL_ERROR_MS;
   if (isNews && rawMs > state.quietUntilRawMs) {
     state.quietUntilRawMs = rawMs + WARNING_GAP_MS;
     state.port.warn(`an edge is ${Math.ceil(lateMs)} ms overdue. Late pulses are skipped`);
   }
-  if (!isRise(edge)) return true;
+  if (!isRise) return true;
   state.edges = state.port.filter(state.edges, (each) => each !== edge);
   if (!edge.isFollowed) addRise(state, edge.job, nowMs);
   return false;
@@ -102,22 +94,22 @@ function takeOverdue(state: Schedule, edge: Edge, rawMs: number, nowMs: number):
  * Arms the edge at `index`, which is `waitMs` ahead of `rawMs`.
  * @build unmoved
  */
-function arm(state: Schedule, index: number, rawMs: number, waitMs: number): void {
+function armEdge(state: Schedule, index: number, rawMs: number, waitMs: number): void {
   const edge = state.edges[index];
   let dueRawMs = rawMs + waitMs;
   for (let step = 0; step < STEPS_MAX && waitMs > 0; step++) {
     const errorMs = edge.timeMs - (state.clock.timeAt(dueRawMs) as number);
     dueRawMs += errorMs;
-    if (Math.abs(errorMs) < 10 * ERROR_MS_MAX) break;
+    if (Math.abs(errorMs) < LAST_STEP_MS) break;
   }
   // However close they are, a pin's edges keep their order.
   for (; index > 0 && edge.timeMs - state.edges[index - 1].timeMs < SMALL_ERROR_MS; index--) {
     const before = state.edges[index - 1];
     if (before.job.pin === edge.job.pin) {
-      dueRawMs = Math.max(dueRawMs, (before.dueRawMs ?? 0) + ERROR_MS_MAX);
+      dueRawMs = Math.max(dueRawMs, (before.dueRawMs ?? 0) + GAP_MS_MIN);
     }
   }
-  state.port.arm(state.clock, edge, dueRawMs, state.edges);
+  state.port.arm(state.clock, edge, dueRawMs);
 }
 
 /**
@@ -133,9 +125,9 @@ function armOrWait(state: Schedule, index: number): number | undefined {
   if (waitMs > LEAD_MS_MAX) return Math.min(waitMs * 0.75 - LEAD_MS_MIN, WAIT_MS_MAX);
   if (index >= ARMED_MAX) return state.edges[ARMED_MAX / 2 - 1].timeMs - nowMs;
   if (waitMs < 0 && !takeOverdue(state, edge, rawMs, nowMs)) return 0;
-  arm(state, index, rawMs, waitMs);
+  armEdge(state, index, rawMs, waitMs);
   if (edge.dueRawMs === undefined) return RETRY_MS;
-  if (isRise(edge) && !edge.isFollowed) {
+  if (edge.isFollowed === false) {
     edge.isFollowed = true;
     addEdge(state, { job: edge.job, timeMs: edge.timeMs + (edge.job.widthMs as number), level: 0 });
     addRise(state, edge.job, edge.timeMs + (edge.job.periodMs as number) * 0.5);
@@ -143,23 +135,48 @@ function armOrWait(state: Schedule, index: number): number | undefined {
   return undefined;
 }
 
+/** A pulse that has begun keeps its width. The next comes at least half a period after it. */
+function movePulses(state: Schedule, stepMs: number): void {
+  const old = state.edges;
+  state.edges = state.port.filter(old, (edge) => edge.job.periodMs === undefined);
+  for (const edge of old) {
+    const job = edge.job;
+    if (edge.isFollowed === false) {
+      if (job.lastMs !== undefined) job.lastMs += stepMs;
+      const restMs = Math.max((job.periodMs as number) / 2, job.widthMs as number);
+      addRise(state, job, Math.max(state.clock.now() as number, (job.lastMs ?? 0) + restMs));
+    } else if (endsPulse(edge)) {
+      edge.timeMs = (job.lastMs as number) + stepMs + (job.widthMs as number);
+      addEdge(state, edge);
+    }
+  }
+}
+
 /**
- * Takes the edges back if the first is now armed for the wrong time.
+ * Takes the edges back, unless the first is near and nearly right.
  * @build unmoved
  */
-function followClock(state: Schedule): void {
-  state.isSteered = false;
-  const dueRawMs = state.edges.length > 0 ? state.edges[0].dueRawMs : undefined;
-  if (dueRawMs === undefined) return;
-  const errorMs = Math.abs((state.clock.timeAt(dueRawMs) as number) - state.edges[0].timeMs);
-  const isNear = dueRawMs - state.clock.readRawMs() < REARM_MS;
-  if (errorMs > (isNear ? SMALL_ERROR_MS : ERROR_MS_MAX)) recallAll(state);
+function followClock(state: Schedule, rawMs: number, stepMs: number): void {
+  state.stepMs = undefined;
+  const hasStepped = Math.abs(stepMs) > SMALL_ERROR_MS;
+  if (!hasStepped) {
+    const dueRawMs = state.edges.length > 0 ? state.edges[0].dueRawMs : undefined;
+    if (dueRawMs === undefined) return;
+    const errorMs = Math.abs((state.clock.timeAt(dueRawMs) as number) - state.edges[0].timeMs);
+    if (errorMs < SMALL_ERROR_MS && dueRawMs - rawMs < REARM_MS) return;
+  }
+  state.edges = state.port.filter(state.edges, (edge) => {
+    if (!endsPulse(edge)) recall(state, edge);
+    return !hasCome(edge, rawMs);
+  });
+  if (hasStepped) movePulses(state, stepMs);
 }
 
 export function look(state: Schedule): void {
+  const rawMs = state.clock.readRawMs();
+  while (state.edges.length > 0 && hasCome(state.edges[0], rawMs)) state.edges.shift();
+  if (state.stepMs !== undefined) followClock(state, rawMs, state.stepMs);
   let waitMs: number | undefined;
-  dropPast(state, state.clock.readRawMs());
-  if (state.isSteered) followClock(state);
   for (let index = 0; waitMs === undefined && index < state.edges.length; index++) {
     if (state.edges[index].dueRawMs === undefined) waitMs = armOrWait(state, index);
   }
