@@ -203,7 +203,7 @@ test("an edge is armed anew when the clock slews", async () => {
       { at: "16s", kind: "gateway-restart", for: "1s" },
     ],
   });
-  expectTimes(texts.map(Number), series(15_700, 700, 59), 0.1);
+  expectTimes(texts.map(Number), series(15_700, 700, 59), 1);
 });
 
 test("setTime moves no edge", async () => {

@@ -153,23 +153,21 @@ function movePulses(state: Schedule, stepMs: number): void {
 }
 
 /**
- * Takes the edges back, unless the first is near and nearly right.
+ * Takes the edges back, apart from those that are near and nearly right.
  * @build unmoved
  */
 function followClock(state: Schedule, rawMs: number, stepMs: number): void {
   state.stepMs = undefined;
-  const hasStepped = Math.abs(stepMs) > SMALL_ERROR_MS;
-  if (!hasStepped) {
-    const dueRawMs = state.edges.length > 0 ? state.edges[0].dueRawMs : undefined;
-    if (dueRawMs === undefined) return;
-    const errorMs = Math.abs((state.clock.timeAt(dueRawMs) as number) - state.edges[0].timeMs);
-    if (errorMs < SMALL_ERROR_MS && dueRawMs - rawMs < REARM_MS) return;
-  }
   state.edges = state.port.filter(state.edges, (edge) => {
-    if (!endsPulse(edge)) recall(state, edge);
+    const dueRawMs = edge.dueRawMs;
+    if (dueRawMs === undefined) return true;
+    const isKept =
+      dueRawMs - rawMs < REARM_MS &&
+      Math.abs((state.clock.timeAt(dueRawMs) as number) - edge.timeMs) < SMALL_ERROR_MS;
+    if (!isKept && !endsPulse(edge)) recall(state, edge);
     return !hasCome(edge, rawMs);
   });
-  if (hasStepped) movePulses(state, stepMs);
+  if (Math.abs(stepMs) > SMALL_ERROR_MS) movePulses(state, stepMs);
 }
 
 export function look(state: Schedule): void {
