@@ -83,9 +83,9 @@ export class ClientPort implements Port {
     if (!outlivesClose) this.#handles.add(handle);
   }
 
-  callApp<A, B>(fn: (a: A, b: B) => void, a?: A, b?: B): void {
+  callApp<A, B>(fn: (a: A, b: B) => void, ...values: [a?: A, b?: B]): void {
     try {
-      fn(a as A, b as B);
+      fn(...(values as [A, B]));
     } catch (error) {
       this.#settings.onError(error);
     }

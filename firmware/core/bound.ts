@@ -71,6 +71,11 @@ export function provenAt(evidence: Evidence, rawMs: number): Interval {
   });
 }
 
+/** The raw time at which the interval will begin at `timeMs`. */
+export function rawWhenProven(evidence: Evidence, timeMs: number): number {
+  return evidence.atRawMs + (timeMs - evidence.lowMs + ROUNDING_MS) * evidence.speedMax;
+}
+
 /**
  * Adds an exchange. False means that no oscillator within the rating explains the evidence.
  * @build part timekeeper

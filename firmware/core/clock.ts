@@ -1,5 +1,5 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
-import { AT, EVERY, setAlarm, WHEN_PAST } from "./alarms.js";
+import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED } from "./alarms.js";
 import type { Clock, Settings } from "./api.js";
 import { ROUNDING_MS, startEvidence } from "./bound.js";
 import { DEPARTURE_MS_UNMEASURED, ENTRY_MS_UNMEASURED } from "./estimate.js";
@@ -9,8 +9,8 @@ import { RESOLUTION_MS_DEFAULT } from "./limits.js";
 import type { Port } from "./port.js";
 import { abandonRequest, type Prober, sendRequest } from "./prober.js";
 import { NO_DRIFT_PPB, saveRate, seedEstimate } from "./saved-rate.js";
-import { steeredAt } from "./steering.js";
-import { boundsAt, fault, statusAt } from "./timekeeper.js";
+import { rawWhenSteered, steeredAt } from "./steering.js";
+import { boundsAt, fault, rawWhenPast, statusAt } from "./timekeeper.js";
 import { LEAVE_TOPIC, NO_ERA, NOTHING_ANSWERED, SLEEP_MS_UNSTATED, WIRE_FORMAT } from "./wire.js";
 
 /** At the default interval, about ten minutes after boot. */
@@ -23,7 +23,7 @@ const MISSED_MS_UNKNOWN = 1e6;
 export const MISSED_TIME: string = "m";
 export const CLOSING: string = "c";
 
-export type ClockState = Prober;
+export type ClockState = Prober & Alarms;
 
 /**
  * What the modules built on `clock` use beyond its API.
@@ -59,6 +59,9 @@ export function createClock(port: Port): ClockState {
     lastReply: NOTHING_ANSWERED,
     appSentRawMs: -Infinity,
     repeats: 0,
+    exchangeMs: 0,
+    postponements: 0,
+    timerLagMs: TIMER_LAG_MS_UNMEASURED,
     savedPpb: NO_DRIFT_PPB,
     saveSequence: FIRST_SAVE_SEQUENCE,
   } as ClockState;
@@ -87,9 +90,19 @@ export function clockMethods(
     now: (stamp) => steeredAt(state, state.port.rawMs(stamp)),
     bounds: (stamp) => boundsAt(state, state.port.rawMs(stamp)),
     status: () => statusAt(state, state.port.rawMs()),
-    at: (timeMs, fn) => setAlarm(state, AT, timeMs, fn),
-    whenPast: (timeMs, fn) => setAlarm(state, WHEN_PAST, timeMs, fn),
-    every: (periodMs, fn) => setAlarm(state, EVERY, periodMs, fn),
+    /** @build part alarms */
+    at: (timeMs, fn) => setAlarm(state, timeMs, fn, (ms) => rawWhenSteered(state, ms)),
+    /** @build part rare */
+    whenPast: (timeMs, fn) => setAlarm(state, timeMs, fn, () => rawWhenPast(state, timeMs)),
+    /** @build part alarms */
+    every: (periodMs, fn) =>
+      setAlarm(
+        state,
+        periodMs,
+        fn,
+        (ms) => rawWhenSteered(state, ms),
+        (ms) => steeredAt(state, ms),
+      ),
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
     readRawMs: state.port.rawMs,
     timeAt: (rawMs) => steeredAt(state, rawMs),
@@ -136,10 +149,9 @@ export function reportDisconnected(state: ClockState, cause: string): void {
  * read `handledRawMs`, and a handler takes `entryMs` to get that far. The bound uses neither.
  */
 export function reportDeparture(state: ClockState, handledRawMs: number, entryMs: number): void {
-  if (handledRawMs >= (state.sentRawMs ?? Infinity)) {
-    state.departureMs = Math.min(state.departureMs, handledRawMs - (state.sentRawMs as number));
-    state.entryMs = Math.min(state.entryMs, entryMs);
-  }
+  if (state.sentRawMs === undefined || !(handledRawMs >= state.sentRawMs)) return;
+  state.departureMs = Math.min(state.departureMs, handledRawMs - state.sentRawMs);
+  state.entryMs = Math.min(state.entryMs, entryMs);
 }
 
 /** The raw clock has missed up to `lostMs`. */

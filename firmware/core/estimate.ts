@@ -62,6 +62,21 @@ export function startEstimate(state: Estimate, rateSpread: number): void {
 }
 
 /**
+ * A prediction well outside the proven interval was too sure of itself, and of its rate over the
+ * `elapsedMs` in which the miss built up.
+ */
+function allowForMiss(filter: Filter, evidence: Evidence, elapsedMs: number): void {
+  const provenMs = clamp(filter.timeMs, evidence.lowMs, evidence.highMs);
+  const missSquared = (provenMs - filter.timeMs) * (provenMs - filter.timeMs);
+  if (missSquared <= MISS_VARIANCES * filter.timeTime) return;
+  const rateSpreadMax = (evidence.speedMax - evidence.speedMin) / SPREADS_PER_RANGE;
+  const rateMiss = missSquared / (elapsedMs * elapsedMs + ELAPSED_SQUARED_MIN);
+  filter.timeMs = provenMs;
+  filter.timeTime += VARIANCE_PER_MISS_SQUARED * missSquared;
+  filter.rateRate += Math.min(rateMiss, rateSpreadMax * rateSpreadMax);
+}
+
+/**
  * `evidence` already holds the exchange. `isFresh` says that the time scale may have moved.
  * @build part filter
  */
@@ -73,7 +88,6 @@ export function refine(
 ): void {
   const elapsedMs = exchange.arrivedRawMs - state.guessRawMs;
   const highMs = exchange.askedMs + exchange.tripRawMs * state.guessRate;
-  const rateSpreadMax = (evidence.speedMax - evidence.speedMin) / SPREADS_PER_RANGE;
   let wander = WANDER_MIN;
   let weights = 0;
   for (const filter of state.filters) {
@@ -84,17 +98,7 @@ export function refine(
       filter.timeTime += NEW_ERA_VARIANCE;
       filter.timeRate = 0;
     }
-    // A prediction well outside the proven interval was too sure of itself, and of its rate.
-    const provenMs = clamp(filter.timeMs, evidence.lowMs, evidence.highMs);
-    const missSquared = (provenMs - filter.timeMs) * (provenMs - filter.timeMs);
-    if (missSquared > MISS_VARIANCES * filter.timeTime) {
-      filter.timeMs = provenMs;
-      filter.timeTime += VARIANCE_PER_MISS_SQUARED * missSquared;
-      if (!isFresh) {
-        const rateMiss = missSquared / (elapsedMs * elapsedMs + ELAPSED_SQUARED_MIN);
-        filter.rateRate += Math.min(rateMiss, rateSpreadMax * rateSpreadMax);
-      }
-    }
+    allowForMiss(filter, evidence, isFresh ? Infinity : elapsedMs);
     observe(filter, exchange.repliedMs, Math.max(highMs, exchange.repliedMs));
     filter.rate = clamp(filter.rate, 1 / evidence.speedMax, 1 / evidence.speedMin);
     weights += filter.weight;

@@ -1,7 +1,8 @@
 import type { Cancel } from "./api.js";
-import type { Port } from "./port.js";
+import type { Port, Timer } from "./port.js";
 
-export interface Listener {
+/** It can serve its owner as a timer too, which is then cancelled with it. */
+export interface Listener extends Timer {
   event?: string;
   fn: (this: void, value: never) => void;
 }
@@ -16,6 +17,7 @@ export function listen(state: Emitter, event: string, fn: Listener["fn"]): Cance
   const cancel = (): void => {
     const old = state.listeners;
     listener.event = undefined;
+    state.port.setTimer(listener);
     state.listeners = [];
     for (const each of old) if (each !== listener) state.listeners.push(each);
   };

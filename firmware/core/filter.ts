@@ -130,11 +130,8 @@ export function predict(filter: Filter, elapsedMs: number, wander: number): void
   filter.rateRate += elapsedMs * wander;
 }
 
-/**
- * Takes in an exchange that puts the time between `lowMs` and `highMs`.
- * @build unmoved: it is long and runs at each exchange, and Espruino rereads a nested function.
- */
-export function observe(filter: Filter, lowMs: number, highMs: number): void {
+/** Takes in what both legs say together. Returns the quicker leg's median wait. */
+function takeRoundTrip(filter: Filter, lowMs: number, highMs: number): number {
   const halfMs = (highMs - lowMs) / 2;
   // A belief wider than the exchange learns more from its midpoint, by a plain Kalman step.
   if (filter.timeTime > halfMs * halfMs) {
@@ -157,7 +154,15 @@ export function observe(filter: Filter, lowMs: number, highMs: number): void {
   const riseMs = clamp(quickLegMs - filter.floorMs, 0, typicalMs);
   filter.floorFloor += fallMs * fallMs + riseMs * riseMs * FLOOR_RISE_GAIN;
   filter.floorMs = Math.min(filter.floorMs, halfMs);
+  return typicalMs;
+}
 
+/**
+ * Takes in an exchange that puts the time between `lowMs` and `highMs`.
+ * @build unmoved: it is long and runs at each exchange, and Espruino rereads a nested function.
+ */
+export function observe(filter: Filter, lowMs: number, highMs: number): void {
+  const typicalMs = takeRoundTrip(filter, lowMs, highMs);
   for (let side = UPLINK; side >= DOWNLINK; side += DOWNLINK - UPLINK) {
     const withTime = side * filter.timeTime + filter.timeFloor;
     const withRate = side * filter.timeRate + filter.rateFloor;

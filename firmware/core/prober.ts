@@ -1,4 +1,5 @@
 /** The board's side of docs/protocol.md: when to ask for the time, and which reply to believe. */
+import type { Alarm } from "./alarms.js";
 import type { Exchange } from "./exchange.js";
 import { shortLived } from "./packed.js";
 import type { Timer } from "./port.js";
@@ -40,6 +41,13 @@ const SLOW_REPEATS_MAX = 3;
 /** A round trip is slow when it is this many times as long as the proven interval is wide. */
 const SLOW_TRIP_WIDTHS = 2;
 
+/** The next exchange is given this many times as long as the last took from its request's stamp. */
+const EXCHANGE_MARGIN = 3 / 2;
+/** Alarms that leave no room do not stop the requests. */
+const POSTPONEMENTS_MAX = 4;
+/** All of them take at most half of an interval, so that a request stays in its slot. */
+const POSTPONEMENTS_PER_INTERVAL = 2 * POSTPONEMENTS_MAX;
+
 /** Just under 2^53, up to which a double holds every whole number. */
 const TIME_US_MAX = 9e15;
 
@@ -59,6 +67,9 @@ export interface Prober extends RateKeeper {
   /** When the app last published, and how many exchanges in a row were repeated for that. */
   appSentRawMs: number;
   repeats: number;
+  /** How long an exchange may occupy the board, and how often the next has waited for an alarm. */
+  exchangeMs: number;
+  postponements: number;
   /** The rate is saved as this count doubles, so flash wear grows with the log of the uptime. */
   saveSequence: number;
 }
@@ -88,10 +99,22 @@ export function abandonRequest(state: Prober): void {
   if (state.status === "synced") state.status = "holdover";
 }
 
-/** @build part prober */
+/**
+ * Asks, unless an alarm would fall inside the exchange. The request then moves by the exchange's
+ * whole length, and not to the alarm's end, so a fleet that shares its ticks stays spread out.
+ * @build part prober
+ */
 export function sendRequest(state: Prober): void {
   const rawMs = state.port.rawMs();
   if (state.sentRawMs !== undefined) abandonRequest(state);
+  for (const listener of state.listeners) {
+    const dueRawMs = (listener as Partial<Alarm>).dueRawMs ?? Infinity;
+    if (dueRawMs < rawMs + state.exchangeMs && state.postponements < POSTPONEMENTS_MAX) {
+      state.postponements++;
+      return state.port.setTimer(state.timer, () => sendRequest(state), state.exchangeMs);
+    }
+  }
+  state.postponements = 0;
   state.sequence++;
   // Before the request, since work after its stamp would delay it and count as the network's.
   state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);
@@ -179,6 +202,10 @@ export function takeReply(state: Prober, text: string, atRawMs: number): void {
   const rampMs = Math.min(ageMs + RAMP_GAP_MS, state.intervalMs);
   const delayMs = repeats ? 0 : ageMs < PROBATION_MS ? rampMs : untilSlotMs / state.guessRate;
   state.port.setTimer(state.timer, () => sendRequest(state), delayMs);
+  state.exchangeMs = Math.min(
+    (state.port.rawMs() - atRawMs + tripRawMs) * EXCHANGE_MARGIN,
+    state.intervalMs / POSTPONEMENTS_PER_INTERVAL,
+  );
   if (state.sequence > state.saveSequence) {
     state.saveSequence *= 2;
     saveRate(state);

@@ -2,7 +2,7 @@
 import { ROUNDING_MS } from "./bound.js";
 
 /** Under the promised 10%, to leave room for an oscillator whose own error is not known yet. */
-export const SLEW_FRACTION = 1 / 16;
+const SLEW_FRACTION = 1 / 16;
 
 /** An unstable oscillator needs more of that room: at a stability of 30%, the slew is under 1%. */
 const SLEW_SLOWING = 300;
@@ -27,6 +27,18 @@ export function steeredAt(state: Steering, rawMs: number): number | undefined {
   return (
     state.kneeMs +
     (sinceKneeRawMs * state.lineRate + Math.max(sinceKneeRawMs, state.slewFromRawMs) * state.slew)
+  );
+}
+
+/**
+ * The inverse of `steeredAt`, from the start of the slew on.
+ * @build part alarms
+ */
+export function rawWhenSteered(state: Steering, timeMs: number): number | undefined {
+  if (state.kneeMs === undefined) return;
+  return (
+    state.kneeRawMs +
+    (timeMs - state.kneeMs) / (timeMs < state.kneeMs ? state.lineRate + state.slew : state.lineRate)
   );
 }
 

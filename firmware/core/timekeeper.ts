@@ -1,12 +1,12 @@
 /** Turns exchanges into a status, a bound and a steered `now()`: eras, faults and recovery. */
 import type { Bounds, Status } from "./api.js";
-import { admit, type Evidence, provenAt, startEvidence } from "./bound.js";
+import { admit, type Evidence, provenAt, rawWhenProven, startEvidence } from "./bound.js";
 import { type Estimate, refine, startEstimate, STILL_FILTER } from "./estimate.js";
 import { type Emitter, emit } from "./events.js";
 import type { Exchange } from "./exchange.js";
 import { clamp } from "./filter.js";
 import { HORIZON_MS, RENEWAL_MS, STEP_THRESHOLD_MS } from "./limits.js";
-import { type Steering, steer, steeredAt } from "./steering.js";
+import { rawWhenSteered, type Steering, steer, steeredAt } from "./steering.js";
 import { NO_ERA } from "./wire.js";
 
 /** Evidence is gone two generations after it came. The rest is for waits between exchanges. */
@@ -50,6 +50,15 @@ export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
   };
 }
 
+/** The raw time from which `bounds().earliest` is past `timeMs`, if there will be bounds then. */
+export function rawWhenPast(state: Timekeeper, timeMs: number): number | undefined {
+  const rawMs = Math.max(
+    Math.max(rawWhenSteered(state, timeMs) ?? Infinity, rawWhenProven(state.evidence, timeMs)),
+    state.port.rawMs(),
+  );
+  return boundsAt(state, rawMs) && rawMs;
+}
+
 /**
  * Drops all that was learned. `now()` runs on meanwhile.
  * @build part rare
@@ -61,6 +70,7 @@ export function fault(state: Timekeeper): void {
   startEstimate(state, state.tolerance);
   if (state.status !== "fault") {
     state.status = "fault";
+    emit(state, STEERED);
     emit(state, "fault");
   }
 }

@@ -13,7 +13,9 @@ export function setTimer(timer: Timer, fn?: () => void, delayMs?: number): void 
 
 export function callApp<A, B>(fn: (a: A, b: B) => void, a?: A, b?: B): void {
   try {
-    fn(a as A, b as B);
+    // `print` would show a second argument even if it were undefined.
+    if (b === undefined) (fn as (a: A) => void)(a as A);
+    else fn(a as A, b);
   } catch (error) {
     setTimeout(() => {
       throw error;

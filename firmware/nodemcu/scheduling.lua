@@ -23,8 +23,8 @@ function exports.setTimer(timer, fn, delayRawMs)
 end
 
 -- An error that reaches the firmware restarts the board.
-function exports.callApp(fn, first, second)
-  local isFine, cause = pcall(fn, first, second)
+function exports.callApp(fn, ...)
+  local isFine, cause = pcall(fn, ...)
   if not isFine then print("Uncaught " .. tostring(cause)) end
 end
 

@@ -1,19 +1,20 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
+import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED } from "../alarms.js";
 import { CLOSING, type ClockLink } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
 import { PEER_JUMP_MS_MAX_DEFAULT, RESOLUTION_MS_DEFAULT } from "../limits.js";
 import type { PeerSettings } from "../peer-api.js";
 import type { Timer } from "../port.js";
 import { PEER_TOPIC } from "../wire.js";
-import { setPeerAlarm } from "./alarms.js";
-import { peerStatus, startTime, timeAt } from "./follower.js";
+import { peerStatus, rawWhen, startTime, timeAt } from "./follower.js";
 import { type Messenger, sendStamps, takeMessage } from "./messages.js";
 import type { PeerPort } from "./port.js";
 
 /** How long a new board gives its neighbours to answer, before it shows a time. */
 const JOIN_MS = 2000;
 
-export interface PeerState extends Messenger {
+export interface PeerState extends Messenger, Alarms {
+  port: PeerPort;
   joinTimer: Timer;
 }
 
@@ -30,6 +31,7 @@ export function createPeer(port: PeerPort): PeerState {
     lastStampsUs: {},
     stampTimer: {},
     joinTimer: {},
+    timerLagMs: TIMER_LAG_MS_UNMEASURED,
   } as PeerState;
   return state;
 }
@@ -70,8 +72,15 @@ export function peerMethods(
     readRawMs: state.port.rawMs,
     timeAt: (rawMs) => timeAt(state, rawMs),
     status: () => peerStatus(state),
-    at: (timeMs, fn) => setPeerAlarm(state, false, timeMs, fn),
-    every: (periodMs, fn) => setPeerAlarm(state, true, periodMs, fn),
+    at: (timeMs, fn) => setAlarm(state, timeMs, fn, (ms) => rawWhen(state, ms)),
+    every: (periodMs, fn) =>
+      setAlarm(
+        state,
+        periodMs,
+        fn,
+        (ms) => rawWhen(state, ms),
+        (ms) => timeAt(state, ms),
+      ),
     whenPast: () => {
       throw "driftlock: whenPast needs bounds, and peers have none";
     },

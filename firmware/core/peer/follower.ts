@@ -5,10 +5,8 @@
  */
 import type { Status } from "../api.js";
 import { type Emitter, emit } from "../events.js";
+import { STEERED } from "../timekeeper.js";
 import type { PeerPort } from "./port.js";
-
-/** Emitted after every change to the offset. Apps do not listen to it. */
-export const MOVED = "";
 
 /** A board is in holdover once it has agreed with nobody for this many periods. */
 const SILENT_PERIODS_MAX = 3;
@@ -36,6 +34,10 @@ export function timeAt(state: Follower, rawMs: number): number | undefined {
   return state.hasTime ? rawMs + state.offsetMs : undefined;
 }
 
+export function rawWhen(state: Follower, timeMs: number): number | undefined {
+  return state.hasTime ? timeMs - state.offsetMs : undefined;
+}
+
 export function peerStatus(state: Follower): Status {
   if (!state.hasTime) return "unsynced";
   const silentMs = state.port.rawMs() - (state.agreedRawMs ?? -Infinity);
@@ -47,7 +49,7 @@ export function startTime(state: Follower, firstMs: number): void {
   if (state.agreedRawMs === undefined) state.offsetMs = firstMs - state.port.rawMs();
   state.hasTime = true;
   if (peerStatus(state) === "synced") emit(state, "sync");
-  emit(state, MOVED);
+  emit(state, STEERED);
 }
 
 /** A neighbour's clock reads at least `theirMs` now. */
@@ -72,6 +74,6 @@ export function follow(state: Follower, theirMs: number): number {
   if (!state.hasTime) return FOLLOWED;
   if (aheadMs > 0) emit(state, "step", aheadMs);
   if (!wasSynced) emit(state, "sync");
-  if (aheadMs > 0) emit(state, MOVED);
+  if (aheadMs > 0) emit(state, STEERED);
   return aheadMs > apartMsMax ? LEAPT : FOLLOWED;
 }

@@ -42,6 +42,9 @@ let platform: Platform;
 let boardRawMs = 0;
 let gatewayMs = 1798690776000;
 let gatewayRate = 1;
+/** Gateway time is counted from its last change, so that timers add no rounding to it. */
+let changedMs = gatewayMs;
+let changedRawMs = 0;
 let asked: number | undefined;
 const pending: { slot: Timer; dueRawMs: number; call?: (this: void) => void }[] = [];
 
@@ -65,8 +68,15 @@ function setTimer(slot: Timer, call?: (this: void) => void, delayMs?: number): v
 }
 
 function moveTo(rawMs: number): void {
-  gatewayMs += (rawMs - boardRawMs) * gatewayRate;
+  gatewayMs = changedMs + (rawMs - changedRawMs) * gatewayRate;
   boardRawMs = rawMs;
+}
+
+function changeGateway(addedMs: number, rate: number): void {
+  gatewayMs += addedMs;
+  gatewayRate = rate;
+  changedMs = gatewayMs;
+  changedRawMs = boardRawMs;
 }
 
 function fireNext(limitRawMs: number): boolean {
@@ -150,10 +160,7 @@ export function play(given: Platform, steps: number[][]): void {
     if (verb === WAIT) wait(step[1]);
     if (verb === AWAIT_REQUEST) while (asked === undefined && fireNext(Infinity));
     if (verb === ANSWER) answer(state, step);
-    if (verb === GATEWAY) {
-      gatewayMs += step[1];
-      gatewayRate = step[2];
-    }
+    if (verb === GATEWAY) changeGateway(step[1], step[2]);
     if (verb === READ) {
       read(clock);
       read(clock, boardRawMs - 500);
@@ -170,7 +177,7 @@ export function play(given: Platform, steps: number[][]): void {
     }
     if (verb === BREAK_CLOCK) reportBrokenClock(state);
     if (verb === LOSE_TIME) {
-      gatewayMs += step[1] * gatewayRate;
+      changeGateway(step[1] * gatewayRate, gatewayRate);
       reportLostTime(state, step[1]);
     }
     if (verb === GARBAGE) takeReply(state, "1,1,x,,804289383", boardRawMs);

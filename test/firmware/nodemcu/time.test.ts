@@ -107,7 +107,7 @@ test("a dead socket is noticed, and a stopped gateway is not taken for one", () 
   expect(rig.lines).toEqual([]);
   rig.isDeaf = true;
   rig.runFor(33_000);
-  expect(rig.lines).toEqual(["no answer\tnil"]);
+  expect(rig.lines).toEqual(["no answer"]);
   Object.assign(rig, { isDeaf: false, hasGateway: true });
   rig.runFor(30_000);
   expect(rig.evaluate("clock.status()")).toBe("synced");

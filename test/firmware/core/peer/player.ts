@@ -79,7 +79,7 @@ export function play(given: TextTools, steps: Step[], neighbours?: string[]) {
   clockMs = 0;
   pending = [];
   const state = createPeer(port);
-  const clock = peerMethods(state) as PeerClock;
+  const clock = peerMethods(state) as unknown as PeerClock;
   const rating = { tolerancePpm: 100, stabilityPpm: 20 };
   const settings = {
     id: "me",

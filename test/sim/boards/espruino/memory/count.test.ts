@@ -122,7 +122,7 @@ describe("running out", () => {
     ],
     ["bound values", "var a = []; for (;;) a.push(print.bind(null, new Uint8Array(900)));", "`a`"],
     ["promises", "var p = new Promise(function () {}); for (;;) p.then(print);", "`p`"],
-    ["alarms", `${CONNECT} for (;;) clock.at(4e12, print);`, "timers"],
+    ["alarms", `${CONNECT} for (;;) clock.at(4e12, print);`, "the module driftlock"],
   ])("is caught in %s", async (_name, code, holder) => {
     expect((await breach(code)).message).toContain(`Most are in ${holder}`);
   });
