@@ -113,6 +113,17 @@ describe("on the emulated board", () => {
     expect(texts).toEqual(["up", "stalled", "stalled", "up"]);
   });
 
+  test("the gateway shows a board as asleep through the wakes of a long sleep", async () => {
+    const code = `${CONNECT} clock.subscribe("driftlock/status/a", function (row) {
+      print(JSON.parse(row).condition);
+    });`;
+    const { log } = await run({ duration: "150min", nodes: [{ app: sleeper(7.2e6) }, { code }] });
+    const rows = log.filter(({ node, atMs }) => node === "b" && atMs > 5000);
+    expect(rows[0].atMs).toBeGreaterThan(110 * MINUTE_MS);
+    expect(rows.map(({ text }) => text)).not.toContain("overdue");
+    expect(rows.at(-1)?.text).toBe("asleep");
+  });
+
   test("a day's sleep takes one small file", async () => {
     const app = appFile(`var stats = require("Storage").getStats();
       print(stats.trashCount, stats.trashBytes); ESP32.deepSleep(86400e6);`);
