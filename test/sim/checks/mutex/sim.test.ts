@@ -18,10 +18,10 @@ function play(scenario: Scenario, options: RunOptions = {}) {
   return { ...result, texts };
 }
 
-function firstBreach(promise: string, modules: RunOptions["modules"]) {
+function firstBreach(promise: string, modules: RunOptions["modules"], cause = "") {
   for (let seed = 1; seed <= 300; seed++) {
     const found = play(chaos, { seed, modules }).violations.find(
-      (each) => each.promise === promise,
+      (each) => each.promise === promise && each.message.includes(cause),
     );
     if (found) return found.message;
   }
@@ -42,7 +42,7 @@ test("a build whose channels skip a lost message breaks exclusion", async () => 
     "frame, at, link",
     "link.takenCount = Math.max(link.takenCount, frame[OFFSET]); return sound(frame, at, link)",
   ]);
-  expect(firstBreach("exclusion", modules)).toMatch(/while held\(\) was true/);
+  expect(firstBreach("exclusion", modules, "while held() was true")).toBeDefined();
 });
 
 test("a build with no reserve of stamps breaks exclusion and progress", () => {
