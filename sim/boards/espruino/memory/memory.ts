@@ -155,6 +155,8 @@ export class Memory {
   }
 
   gaveBack(variables: number): void {
+    // A timeout goes after its handler has ended.
+    this.inUse = undefined;
     if (this.isMetering) this.room += variables;
     else this.startBound -= variables;
   }
