@@ -129,6 +129,7 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
         setOptions: ({ mode }: { mode: string }) => (board.isTelnetOn = mode === "on"),
       },
       net: { connect: openSocket },
+      timer: {},
       dgram: { createSocket: () => ({ on() {}, send() {}, close() {} }) },
       Wifi: {
         on() {},
