@@ -30,7 +30,7 @@ interface Trial {
 
 /** An ESP8266 is taken to be as fast as a Pico, and has Wi-Fi. */
 const SLOW: Trial = { board: "ESP8266_4MB", periodMs: 1000, reports: "late", lengthMs: 1_600_000 };
-const FAST: Trial = { board: "ESP32", periodMs: 5, reports: "skipped", lengthMs: 80_000 };
+const FAST: Trial = { board: "ESP32", periodMs: 5, reports: "skipped", lengthMs: 48_000 };
 
 type Engine = (trial: Trial, isBaseline: boolean) => Promise<string[]>;
 
