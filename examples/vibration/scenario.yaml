@@ -1,12 +1,13 @@
-duration: 3min
-warmup: 2min
+duration: 5min
+# Half of the replies wait behind a sample, so these clocks take longer to settle.
+warmup: 4min
 nodes:
   - id: corner
     count: 4
     app: app.js
     stubs: stubs.js
     expect:
-      published: { topic: vibration/+, min: 165 }
+      published: { topic: vibration/+, min: 285 }
 # A knock that lasts for one sample.
 inputs:
   - { at: 150030ms, pin: D34, value: 0.5 }
