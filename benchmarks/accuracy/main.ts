@@ -9,7 +9,7 @@ import { DEFAULT_FOLDER, loadFolder, presetConditions } from "./conditions.js";
 import { FIRST_BOUND_MS, firstBoundWaitsMs } from "./first-bound.js";
 import { atSpeedOf, replay } from "./replay.js";
 import { printFigures, printFiguresAtSpeeds, printTargets } from "./table.js";
-import { chronyTargets, firstBoundTarget, isMet, promiseTargets } from "./targets.js";
+import { chronyTargets, firstBoundTarget, isMet, promiseTargets, speedTarget } from "./targets.js";
 
 const NEW_BOARDS = 1000;
 /** The default board, and the slowest with Wi-Fi. */
@@ -49,7 +49,12 @@ async function benchmark(folder: string, options: Options): Promise<void> {
     `From the connection to a bound under ${FIRST_BOUND_MS} ms, for ${NEW_BOARDS} boards on ` +
       `quiet Wi-Fi: median ${median(waitsMs).toFixed(0)} ms, worst ${Math.max(...waitsMs).toFixed(0)} ms.`,
   );
-  const targets = [...chronyTargets(all), ...promiseTargets(everyRun), firstBoundTarget(waitsMs)];
+  const targets = [
+    ...chronyTargets(all),
+    ...[...atSpeeds].map(([board, figures]) => speedTarget(board, figures, all)),
+    ...promiseTargets(everyRun),
+    firstBoundTarget(waitsMs),
+  ];
   printTargets(targets);
   printProblems([
     ...targets.filter((target) => !isMet(target)).map(({ name }) => `Missed: ${name}`),

@@ -4,6 +4,7 @@ import type { Figures } from "./replay.js";
 /** With the 900 intervals of four hours, this makes 910. */
 const EXTRA_REQUESTS_MAX = 10;
 const FIRST_BOUND_WAIT_MS_MAX = 2000;
+const SPEED_RATIO_MAX = 2;
 
 export interface Target {
   name: string;
@@ -52,6 +53,12 @@ export function chronyTargets(all: Figures[]): Target[] {
       limit: EXTRA_REQUESTS_MAX,
     },
   ];
+}
+
+/** What a board's own speed adds to its error, in the worst condition. Both lists are in one order. */
+export function speedTarget(board: string, atSpeed: Figures[], instant: Figures[]): Target {
+  const actual = Math.max(...atSpeed.map(({ rmsMs }, index) => rmsMs / instant[index].rmsMs));
+  return { name: `RMS of ${board} / no handler time`, actual, limit: SPEED_RATIO_MAX };
 }
 
 export function firstBoundTarget(waitsMs: number[]): Target {
