@@ -30,7 +30,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect(await rows()).toMatchObject(Array(2).fill({ status: "synced", online: true }));
 
       const again = await spawnCommand(["flash", "--data", dataDir, "--only", "b"], folder);
-      expect(again.stdout).toMatch(/^b .* Wrote nothing; 4 unchanged.\n$/);
+      expect(again.stdout).toMatch(/^b .* Wrote nothing; 5 unchanged.\n$/);
 
       expect(await a.examine('[s.list().sort(),s.read("notes"),s.read("driftlock.rate")]')).toEqual(
         [
