@@ -34,7 +34,15 @@ describeOnEspruino("flashing the real interpreter", () => {
 
       expect(await a.examine('[s.list().sort(),s.read("notes"),s.read("driftlock.rate")]')).toEqual(
         [
-          [".bootcde", "driftlock", "driftlock.app", "driftlock.json", "driftlock.rate", "notes"],
+          [
+            ".bootcde",
+            "driftlock",
+            "driftlock-pins",
+            "driftlock.app",
+            "driftlock.json",
+            "driftlock.rate",
+            "notes",
+          ],
           "mine",
           "1,5",
         ],
