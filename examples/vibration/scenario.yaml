@@ -20,4 +20,4 @@ faults:
   - { at: 80s, kind: outage, node: corner3, for: 5s }
 expect:
   # The clocks. A sample is read by the interpreter, so it can be late, and its block says how late.
-  errorMax: 2ms
+  errorMax: 1ms
