@@ -22,6 +22,7 @@ interface FlashFlags extends SettingOptions {
   board?: BoardProfile;
   baud?: number;
   network?: string;
+  luacCross?: string;
   only?: string[];
   replaceBoot?: boolean;
   timeout: number;
@@ -46,6 +47,11 @@ export function defineFlash(command: Command): void {
     )
     .option("--network <script>", "starts an add-on network module", parseNonEmpty)
     .option("--bluetooth", "keep an ESP32's Bluetooth on, and lock its console")
+    .option(
+      "--luac-cross <path>",
+      "a NodeMCU firmware's luac.cross, to write its LFS",
+      parseNonEmpty,
+    )
     .option("--replace-boot", "replace boot code that is not driftlock's, without asking")
     .addOption(syncTimeoutOption("1min"))
     .option("--no-wait", "do not contact the gateway, or wait for the boards to sync")
@@ -105,7 +111,8 @@ async function benchFromFile(path: string, { only }: FlashFlags, command: Comman
 
 function benchFromFlags(app: string, flags: FlashFlags): Bench {
   const { device, id, broker, prefix, username, ssid, sync, minDelay, jumpMax } = flags;
-  const { board, baud, network, bluetooth, neighbours, tolerancePpm, stabilityPpm } = flags;
+  const { board, baud, network, bluetooth, luacCross, neighbours, tolerancePpm, stabilityPpm } =
+    flags;
   if (flags.only) throw new InputError("--only is for a bench file, whose name ends in .yaml.");
   if (!device || !id) {
     throw new InputError(
@@ -133,6 +140,7 @@ function benchFromFlags(app: string, flags: FlashFlags): Bench {
         app,
         network,
         bluetooth,
+        luacCross,
         rating,
         config: {},
         neighbours,

@@ -14,14 +14,14 @@ if (process.argv[1] === script) {
   const { compileLua } = await import("../sim/boards/nodemcu/compile.js");
   mkdirSync(packagePath("dist", "nodemcu"), { recursive: true });
   const modules = compileLuaModules();
+  const hash = createHash("sha256")
+    .update([...modules].join())
+    .digest("hex");
+  modules.set(BUILD_MODULE, `return "${hash.slice(0, HASH_DIGITS)}"`);
   for (const [name, text] of modules) {
     writeFileSync(luaPath(name), text, "latin1");
     writeFileSync(bytecodePath(name), compileLua(name, text), "latin1");
   }
-  const hash = createHash("sha256")
-    .update([...modules].join())
-    .digest("hex");
-  writeFileSync(luaPath(BUILD_MODULE), `return "${hash.slice(0, HASH_DIGITS)}"`);
 } else {
   // The TypeScript compiler is slow, so it runs beside the steps that follow.
   fork(script).on("exit", (code) => {

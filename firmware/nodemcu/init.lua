@@ -9,8 +9,16 @@ local function loadModules()
   end
   -- Otherwise the firmware gives up while there is garbage to collect.
   node.egc.setmode(node.egc.ON_ALLOC_FAILURE)
-  for name in ("FILES"):gmatch("%S+") do package.preload[name] = node.LFS.get(name) end
-  for name in ("MODULES"):gmatch("%S+") do require(name) end
+  local build = node.LFS.get("driftlock-build")
+  if build and build() == "BUILD" then
+    setmetatable(package.preload, {
+      __index = function(_, name) return name:find("^driftlock") and node.LFS.get(name) end,
+    })
+  end
+  for name in ("MODULES"):gmatch("%S+") do
+    if NEEDS_LFS and not package.preload[name] then error("LFS lacks this version's " .. name, 0) end
+    require(name)
+  end
 end
 
 -- The wait lets `driftlock flash` stop an app that keeps restarting the board.

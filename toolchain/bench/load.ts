@@ -21,7 +21,13 @@ async function resolveBench(written: unknown, baseDir: string): Promise<Bench> {
   const nodes: BenchNode[] = [];
   for (const [index, entry] of parsed.nodes.entries()) {
     const device = await blameOn(["nodes", index, "device"], () => parseDevice(entry.device));
-    const node = { ...entry, device, app: locate(entry.app), network: locate(entry.network) };
+    const node = {
+      ...entry,
+      device,
+      app: locate(entry.app),
+      network: locate(entry.network),
+      luacCross: locate(entry.luacCross),
+    };
     for (const key of ["id", "device"] as const) {
       const first = nodes.findIndex((other) => other[key] === node[key]);
       if (first >= 0)

@@ -37,6 +37,7 @@ const node = mapping({
   app: text.optional(),
   network: text.optional(),
   bluetooth: z.boolean().optional(),
+  luacCross: text.optional(),
   rating: mapping({ tolerancePpm: ppm, stabilityPpm: ppm }).partial().optional(),
   config: z.record(z.string(), z.json()).default({}),
   neighbours: z.array(id).max(NODES_MAX).optional(),

@@ -32,6 +32,8 @@ export interface BenchNode {
   network?: string;
   /** Keeps an ESP32's Bluetooth on, behind a locked console. */
   bluetooth?: boolean;
+  /** The path of a NodeMCU firmware's `luac.cross`. With it, the modules go in LFS. */
+  luacCross?: string;
   /** Laid over the profile's. */
   rating?: Partial<Rating>;
   config: Record<string, unknown>;

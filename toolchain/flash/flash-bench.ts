@@ -1,5 +1,6 @@
 /** Flashes a bench's boards side by side. One board's failure does not stop the others. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../../input/input-error.js";
 import { type Bench, type BenchNode, NODEMCU_BOARD } from "../bench/types.js";
 import { type BoardBroker, findBoardBroker } from "../bench/board-broker.js";
 import { findProfile } from "../boards/profiles.js";
@@ -78,6 +79,9 @@ async function prepare(
     },
   };
   if (node.board !== undefined) job.brokerFor(findProfile(node.board));
+  if (node.luacCross && node.board !== NODEMCU_BOARD) {
+    throw new InputError(`${id}: luac.cross is only for the board ${NODEMCU_BOARD}.`);
+  }
   const flasher = await (node.board === NODEMCU_BOARD ? nodemcu : espruino)(job);
   const { isPeer } = flasher;
   secrets.push(job.login(isPeer).password);

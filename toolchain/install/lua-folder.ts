@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
 import { luaLiteral } from "./lua-literal.js";
-import { filesOf, LUA_MODULES, loadBytecode } from "./lua-modules.js";
+import { buildLiteral, filesOf, LUA_MODULES, loadBytecode } from "./lua-modules.js";
 
 export interface LuaApp {
   /** One character for each byte. */
@@ -28,20 +28,20 @@ export function modulesFor(app: LuaApp): string[] {
 export function lfsAdvice(app: LuaApp): string | undefined {
   const names = modulesFor(app);
   if (names.length === 1) return undefined;
-  return `${names.join(", ")} do not fit in an ESP8266's heap together. Put them in LFS, as docs/nodemcu.md describes.`;
+  return `${names.join(", ")} do not fit in an ESP8266's heap together. \`flash\` puts them in LFS, given the firmware's luac.cross: --luac-cross PATH, or \`luacCross\` in a bench.`;
 }
 
 /** Text by file name. init.lua comes last, since it starts the rest. */
 export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> {
   const names = modulesFor(app);
-  const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1");
+  const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1")
+    .replace('"BUILD"', buildLiteral())
+    .replace("MODULES", names.join(" "))
+    .replace("NEEDS_LFS", String(lfsAdvice(app) !== undefined));
   return new Map([
     ...filesOf(names).map((name) => [`${name}.lc`, loadBytecode(name)] as const),
     [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
     ["app.lua", app.code],
-    [
-      "init.lua",
-      init.replace("FILES", filesOf(names).join(" ")).replace("MODULES", names.join(" ")),
-    ],
+    ["init.lua", init],
   ]);
 }

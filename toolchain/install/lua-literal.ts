@@ -3,10 +3,10 @@ import { toByteString } from "../byte-string.js";
 
 /** Takes one character for each byte. */
 export function quoteLua(bytes: string): string {
-  const escaped = bytes.replace(/[^ -~]|["\\]/g, (character) =>
+  const escaped = bytes.replace(/[^ -~]|["\\]/g, (character, at: number) =>
     /["\\]/.test(character)
       ? `\\${character}`
-      : `\\${String(character.charCodeAt(0)).padStart(3, "0")}`,
+      : `\\${String(character.charCodeAt(0)).padStart(/\d/.test(bytes[at + 1] ?? "") ? 3 : 0, "0")}`,
   );
   return `"${escaped}"`;
 }

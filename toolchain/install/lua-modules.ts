@@ -63,7 +63,7 @@ export const BUILD_MODULE = "driftlock-build";
 
 /** What these modules are made of, without `.lua`. */
 export function filesOf(modules: string[]): string[] {
-  return [...modules, ...TIME_PARTS];
+  return [...modules, ...TIME_PARTS, BUILD_MODULE];
 }
 
 export function luaPath(name: string): string {

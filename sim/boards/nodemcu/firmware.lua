@@ -237,7 +237,25 @@ ROM.file = module("file", {
 -- 2^31 ticks of the sleep oscillator, whose period is 5 microseconds or more.
 local SLEEP_US_MAX = 3 * 3600e6
 
+-- It returns only to refuse. Otherwise the board spins until its watchdog restarts it.
+local function reloadLfs(name)
+  local refusal = emit("reloadLfs", files[name])
+  if refusal then return refusal end
+  emit = function() end
+  host.emit = emit
+  error("restarting")
+end
+
+local function listLfs()
+  local names = {}
+  for name in pairs(lfs) do names[#names + 1] = name end
+  sort(names)
+  return names[1] and names
+end
+
 ROM.node = module("node", {
+  flashreload = reloadLfs,
+  getpartitiontable = function() return module("node.getpartitiontable()", { lfs_size = emit("lfsBytes") }) end,
   random = random,
   heap = function() return emit("freeBytes") end,
   bootreason = function() return 1, bootReason end,
@@ -254,7 +272,7 @@ ROM.node = module("node", {
   end,
   -- Garbage is never counted, whatever the mode.
   egc = module("node.egc", { NOT_ACTIVE = 0, ON_ALLOC_FAILURE = 1, ON_MEM_LIMIT = 2, ALWAYS = 4, setmode = function() end }),
-  LFS = module("node.LFS", { get = function(name) return lfs[name] end }),
+  LFS = module("node.LFS", { get = function(name) return lfs[name] end, list = listLfs, reload = reloadLfs }),
 })
 
 ROM.wifi = module("wifi", {
@@ -405,7 +423,8 @@ function events.addFile(name, text)
 end
 
 function events.addToLfs(name, text)
-  lfs[name] = setfenv(host.strip(assert(loadstring(text, "@" .. name))), G)
+  local load = text:byte() == BYTECODE_MARK and host.loadBytecode or loadstring
+  lfs[name] = setfenv(host.strip(assert(load(text, "@" .. name))), G)
 end
 
 function events.boot(...)

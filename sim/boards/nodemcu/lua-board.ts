@@ -30,13 +30,15 @@ export interface LuaBoardOptions {
   uptimeMs?: number;
   /** In place of an ESP8266's, to measure what does not fit. */
   heapBytes?: number;
+  /** The size of the firmware's LFS region, or 0 for none. */
+  lfsBytes?: number;
   /** Called after the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: ClockView, settings: Settings) => void;
 }
 
 export class LuaBoard {
   readonly storage: { files: Map<string, string>; flashWrites: number };
-  /** Modules that are compiled before a boot starts, by name. */
+  /** Source or bytecode, by module. It takes effect at the next boot. */
   readonly lfs = new Map<string, string>();
   /** The levels that the outside world holds pins at, by their index. */
   readonly inputs = new Map<number, number>();

@@ -6,9 +6,17 @@ import type { Backend } from "../backend.js";
 import { ClockView } from "./clock-view.js";
 import { Heap } from "./heap.js";
 import type { LuaValue } from "./layout.js";
+import { LFS_BYTES, RELOAD_HEAP_BYTES, readLfsImage } from "./lfs.js";
 import type { LuaBoard } from "./lua-board.js";
 import type { LuaMachine } from "./machine.js";
-import { COMPARISON_US, COMPILED_BYTE_US, LOADED_BYTE_US, Monitor, OPEN_US } from "./monitor.js";
+import {
+  COMPARISON_US,
+  COMPILED_BYTE_US,
+  LOADED_BYTE_US,
+  Monitor,
+  OPEN_US,
+  WATCHDOG_MS,
+} from "./monitor.js";
 import { type ClientArguments, MqttClient } from "./mqtt-client.js";
 import { LuaProbes } from "./probes.js";
 import { Serout } from "./serout.js";
@@ -19,6 +27,7 @@ type Job = () => void;
 const JOIN_MS_DEFAULT = 300;
 const WIFI = { connecting: 1, noAccessPoint: 3, joined: 5 };
 const POWER_ON = 0;
+const WATCHDOG_RESET = 3;
 const RESTART = 4;
 const DEEP_SLEEP_WAKE = 5;
 /** What the firmware modules print. */
@@ -222,6 +231,8 @@ export class LuaBoot {
       if (text === undefined) storage.files.delete(name);
       else storage.files.set(name, text);
     },
+    lfsBytes: (): number => this.board.options.lfsBytes ?? LFS_BYTES,
+    reloadLfs: (file?: string): string | void => this.reloadLfs(file),
     join: (): void => {
       this.loseWifi();
       this.wifiStatus();
@@ -244,6 +255,21 @@ export class LuaBoot {
     clockEvent: (event: string, value: number): void => this.clock?.announce(event, value),
     clockClosed: (): void => this.clock?.close(),
   };
+
+  /** Returns the firmware's refusal, if any. */
+  private reloadLfs(file?: string): string | void {
+    const { actions, board } = this;
+    if (actions.lfsBytes() === 0) return "No LFS partition allocated";
+    if (file === undefined) return "LFS image file not found";
+    if (actions.freeBytes() < RELOAD_HEAP_BYTES) return "Memory allocation error";
+    const modules = readLfsImage(file, actions.lfsBytes());
+    if (typeof modules === "string") return modules;
+    board.lfs.clear();
+    for (const [name, bytecode] of modules) board.lfs.set(name, bytecode);
+    board.storage.flashWrites++;
+    actions.print("LFS region updated.  Restarting.");
+    this.powerDown(WATCHDOG_MS, WATCHDOG_RESET);
+  }
 
   private addClient(id: number, given: ClientArguments): void {
     const client = new MqttClient(

@@ -13,7 +13,7 @@ export const LOADED_BYTE_US = 1;
 export const OPEN_US = 2000;
 export const COMPARISON_US = INSTRUCTION_US;
 /** The SDK's software watchdog. */
-const WATCHDOG_MS = 3200;
+export const WATCHDOG_MS = 3200;
 /** For a board whose work takes no time, or that keeps feeding its watchdog. */
 const INSTRUCTIONS_MAX = 2e7;
 /** A prime, so that it does not always fall on the same line of a loop. */

@@ -238,6 +238,14 @@ test("with every part in LFS, no file of the module is read", () => {
   expect([rig.lines.length, ...rig.failures]).toEqual([1]);
 });
 
+test("another version in LFS is passed over for the files", () => {
+  const rig = startBoard();
+  rig.board.lfs.set("driftlock", 'error("old")').set("driftlock-build", 'return "old"');
+  rig.board.boot();
+  rig.runFor(5000);
+  expect([rig.evaluate("clock.status()"), ...rig.failures]).toEqual(["synced"]);
+});
+
 test.each([
   ["missing", undefined, "'driftlock-rare' not found"],
   ["from another build", loadLua("driftlock-rare").replace("~=", "~=-"), "from another build"],

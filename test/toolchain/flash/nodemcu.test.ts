@@ -1,12 +1,8 @@
 /** `flash` against an emulated NodeMCU's console, which echoes, prompts and cuts long lines. */
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import {
-  filesOf,
-  LUA_MODULES,
-  loadBytecode,
-  loadLua,
-} from "../../../toolchain/install/lua-modules.js";
+import { filesOf, loadBytecode } from "../../../toolchain/install/lua-modules.js";
 import { LiveBackend } from "../../../sim/live/live-backend.js";
 import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
 import { Random } from "../../../sim/physics/random.js";
@@ -101,16 +97,16 @@ test("a cut cable is mended by running it again, and a garbled line by itself", 
   expect(files.has("driftlock.lc")).toBe(false);
   let sendings = 0;
   cable.tamper = (keys) =>
-    keys.replace("ALARM_SINGLE\\000", (text) => (sendings++ === 0 ? "ALARM_JINGLE\\000" : text));
+    keys.replace("LuaQ", (text) => (sendings++ === 0 ? "LuaX" : text));
   expect((await flash(CONNECT, ["--no-wait"])).code).toBe(0);
-  expect(sendings).toBe(2);
+  expect(sendings).toBe(filesOf(["driftlock"]).length + 1);
   expect(files.get("driftlock.lc")).toBe(loadBytecode("driftlock"));
 });
 
 test.each([
   ["someone's init.lua", { "init.lua": "x = 1" }, undefined, CONNECT, "--replace-boot"],
   ["a full file system", {}, 10_000, CONNECT, "10000 free"],
-  ["modules that need LFS", {}, undefined, ATTACH, "LFS has no driftlock"],
+  ["modules that need LFS", {}, undefined, ATTACH, "--luac-cross PATH"],
   [
     "an integer build",
     { "init.lua": "tonumber = function() end" },
@@ -131,13 +127,95 @@ test.each([
   expect(board.storage.flashWrites).toBe(0);
 });
 
-test("an app that throws is reported, on a board whose modules are in LFS", async () => {
-  const { board, flash } = await startBench(await startSite());
-  for (const { name } of LUA_MODULES) board.lfs.set(name, loadLua(name));
-  board.boot();
+function program(script: string) {
+  const path = join(temporaryFolder(), "luac.cross");
+  writeFileSync(path, script, { mode: 0o700 });
+  return ["--luac-cross", path];
+}
+
+function standIn(signature?: number) {
+  const url = new URL("luac-cross.mjs", import.meta.url);
+  return program(`#!${process.execPath}
+    import("${url}").then(({ luacCross }) => luacCross(process.argv.slice(2), ${signature}));`);
+}
+
+/** Set LUAC_CROSS to use a firmware's own. */
+const luacCross = () =>
+  process.env.LUAC_CROSS ? ["--luac-cross", process.env.LUAC_CROSS] : standIn();
+
+test("a group's modules go in LFS once, and later flashes need no luac.cross", async () => {
+  const { board, files, flash } = await startBench(await startSite());
+  const app = `${ATTACH} require("driftlock-group").join(order, "g")`;
+  expect(await flash(app, luacCross())).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/synced to within.*init.lua, LFS;/),
+  });
+  expect([...board.lfs.keys()]).toEqual(
+    filesOf(["driftlock", "driftlock-order", "driftlock-group"]),
+  );
+  expect([...files.keys()].filter((name) => /\.(img|lc|part)$/.test(name))).toEqual([]);
+  expect((await flash(app, [...luacCross(), "--no-wait"])).stdout).toContain(
+    "Wrote nothing; 4 unchanged",
+  );
   expect(await flash(`${ATTACH}\nerror("broken")`)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("app.lua:2: broken"),
+  });
+}, 60_000);
+
+test("a power cut while LFS is written is noticed, and mended by running it again", async () => {
+  const { board, cable, flash } = await startBench(await siteWithoutGateway());
+  cable.tamper = (keys) => {
+    if (board.lfs.size === 0) return keys;
+    board.lfs.clear();
+    board.boot();
+    cable.tamper = (later) => later;
+    return keys;
+  };
+  const flags = [...luacCross(), "--no-wait"];
+  expect((await flash(ATTACH, flags)).stderr).toContain("restarted without the new modules");
+  expect((await flash(ATTACH, flags)).stdout).toContain("Wrote LFS; 3 unchanged");
+}, 60_000);
+
+test("an image that the firmware refuses leaves LFS as it was, and no file behind", async () => {
+  const { board, files, flash } = await startBench(await siteWithoutGateway());
+  const UNPACKED_VALUES = 0xfafaa150;
+  expect(await flash(ATTACH, [...standIn(UNPACKED_VALUES), "--no-wait"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('refused the LFS image ("Incorrect LFS build type")'),
+  });
+  expect([board.lfs.size, files.has("driftlock.img")]).toEqual([0, false]);
+});
+
+test.each([
+  ["no region", 0, {}, "has no LFS region"],
+  ["a small region", 0x8000, {}, "has 32768. Flash a build with LUA_FLASH_STORE at 0x10000"],
+  ["someone's module", undefined, { mine: "return 1" }, "(mine in LFS)"],
+])("an LFS with %s is refused before any write", async (_name, lfsBytes, modules, message) => {
+  const { board, flash } = await startBench(await siteWithoutGateway());
+  board.options.lfsBytes = lfsBytes;
+  for (const [name, text] of Object.entries(modules)) board.lfs.set(name, text as string);
+  board.boot();
+  expect(await flash(ATTACH, luacCross())).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(message),
+  });
+  expect(board.storage.flashWrites).toBe(0);
+});
+
+test.each([
+  ["does not exist", undefined],
+  ["is for Lua 5.3", "echo Lua 5.3.5"],
+  ["is no Lua compiler", "echo hello"],
+  ["made no LFS image", "echo Lua 5.1.4"],
+  ["failed: unrecognized option", "echo unrecognized option >&2; exit 1"],
+  ["is for an integer build", 'echo Lua 5.1.4; [ $1 = -v ] || { echo "bad header" >&2; exit 1; }'],
+])("a luac.cross that %s is bad input", async (message, script) => {
+  const { flash } = await startBench(await siteWithoutGateway());
+  const flags = script ? program(`#!/bin/sh\n${script}`) : ["--luac-cross", "missing"];
+  expect(await flash(ATTACH, flags)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
   });
 });
 

@@ -10,16 +10,25 @@ import {
   modulesFor,
 } from "../../install/lua-folder.js";
 import { quoteLua } from "../../install/lua-literal.js";
+import { filesOf } from "../../install/lua-modules.js";
 import { findProfile } from "../../boards/profiles.js";
 import { FlashFailure } from "../console/failure.js";
 import { refusePeerSettings, settingsFor } from "../console/job-settings.js";
 import { ANSWER_TIMEOUT_MS, type FlashJob, type Platform } from "../console/platform.js";
 import { LuaConsole } from "./console.js";
 import { defineTools, describeFile, describeText, FULL_CURE, writeFile } from "./files.js";
+import {
+  checkRegion,
+  foreignModules,
+  IMAGE_FILE,
+  lfsHolds,
+  reloadLfs,
+  removeImage,
+} from "./lfs.js";
+import { type LfsImage, makeImage } from "./luac-cross.js";
+import { HOLD_APP, RESUME_APP } from "./start.js";
 
-/** Our init.lua waits on this timer before it starts the app. */
-const HOLD_APP = "driftlock_start and driftlock_start:stop()and nil or true";
-const RESUME_APP = "if driftlock_start then driftlock_start:start()end";
+const LFS = "LFS";
 const NEEDED = ["file", "mqtt", "node", "tmr", "wifi"];
 
 export const nodemcu: Platform = async (job) => {
@@ -31,22 +40,34 @@ export const nodemcu: Platform = async (job) => {
   const app = node.app === undefined ? KEEP_TIME : await buildLuaApp(node.app);
   const profile = findProfile(NODEMCU_BOARD);
   const files = luaFolder(app, settingsFor(job, profile, { isPeer: false, joinsWifi: true }));
+  const modules = filesOf(modulesFor(app));
+  const image = node.luacCross ? await makeImage(node.id, node.luacCross, modules) : undefined;
+  // Such an app cannot run from the modules' files.
+  if (lfsAdvice(app)) for (const name of modules) files.delete(`${name}.lc`);
 
   return {
     isPeer: false,
     async install(link) {
       const board = new LuaConsole(link, ANSWER_TIMEOUT_MS);
       await board.greet(HOLD_APP);
-      const changed = await plan(board, job, files, app).catch((error) => {
+      const changed = await plan(board, job, files, app, image).catch((error) => {
         board.tell(RESUME_APP);
         throw error;
       });
+      // A flash that was cut short may have left it.
+      await removeImage(board);
       if (changed.length > 0) await upload(board, job, changed);
-      const written = changed.map(([name]) => name);
+      const written = changed.map(([name]) => (name === IMAGE_FILE ? LFS : name));
+      if (written.includes(LFS)) {
+        job.progress(LFS, 1);
+        await reloadLfs(board, modules);
+      }
       return {
         board: NODEMCU_BOARD,
         written,
-        unchanged: [...files.keys()].filter((name) => !written.includes(name)),
+        unchanged: [...files.keys(), ...(image ? [LFS] : [])].filter(
+          (name) => !written.includes(name),
+        ),
         restart: async () => board.tell("node.restart()"),
       };
     },
@@ -59,20 +80,22 @@ async function plan(
   job: FlashJob,
   files: Map<string, string>,
   app: LuaApp,
+  image: LfsImage | undefined,
 ): Promise<[string, string][]> {
   await checkFirmware(board);
   const advice = lfsAdvice(app);
-  for (const name of modulesFor(app)) {
-    if (advice && (await board.evaluate(`node.LFS.get(${quoteLua(name)})~=nil`)) !== "true") {
-      throw new FlashFailure(`The board's LFS has no ${name}.`, advice);
-    }
+  const lacksModules = (advice || image) && !(await lfsHolds(board, filesOf(modulesFor(app))));
+  if (lacksModules && !image) {
+    throw new FlashFailure("The board's LFS lacks this version's modules.", advice as string);
   }
+  const newImage = lacksModules ? image : undefined;
+  if (newImage) await checkRegion(board, newImage);
   await defineTools(board);
   const changed: [string, string][] = [];
   let growthBytes = 0;
-  for (const [name, text] of files) {
+  for (const [name, text] of newImage ? [...files, [IMAGE_FILE, newImage.text]] : files) {
     const found = await describeFile(board, name);
-    if (found === describeText(text)) continue;
+    if (found === describeText(text) && name !== IMAGE_FILE) continue;
     changed.push([name, text]);
     growthBytes += Math.max(text.length - (Number.parseInt(found, 10) || 0), 0);
   }
@@ -92,6 +115,7 @@ async function plan(
     const isThere = (await board.evaluate(`file.exists(${quoteLua(name)})`)) === "true";
     if (isThere && !name.startsWith("driftlock")) foreign.push(name);
   }
+  if (newImage) foreign.push(...(await foreignModules(board)).map((name) => `${name} in LFS`));
   if (foreign.length > 0) await job.confirmReplace(foreign.join(" and "));
   await job.beforeWriting();
   return changed;

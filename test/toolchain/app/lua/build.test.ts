@@ -12,7 +12,7 @@ import { link } from "../../../../toolchain/app/lua/link.js";
 import { mergeFunctions } from "../../../../toolchain/modules/lua/merge-functions.js";
 import { printLua } from "../../../../toolchain/app/lua/print.js";
 import { shareVariables } from "../../../../toolchain/modules/lua/share-variables.js";
-import { TIME_PARTS } from "../../../../toolchain/install/lua-modules.js";
+import { filesOf } from "../../../../toolchain/install/lua-modules.js";
 import { runInProcess } from "../../../cli/command.js";
 import { temporaryFolder } from "../../../support/espruino.js";
 import { runLua } from "../../../support/lua.js";
@@ -41,7 +41,7 @@ test("build writes a folder of private files, with only the modules in use", asy
   expect((await build("order.lua")).stderr).toContain("LFS");
   expect((await build("time.lua")).code).toBe(0);
   const out = join(folder, "out");
-  const modules = ["driftlock", ...TIME_PARTS].map((name) => `${name}.lc`);
+  const modules = filesOf(["driftlock"]).map((name) => `${name}.lc`);
   expect(readdirSync(out).sort()).toEqual(
     ["app.lua", "driftlock-settings.lua", "init.lua", ...modules].sort(),
   );
