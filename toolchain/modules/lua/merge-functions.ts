@@ -26,8 +26,10 @@ const BIND = "bind = function(number) return function(...) return merged(number,
 
 const PART_PREFIX = "driftlock-";
 
+/** NodeMCU cannot collect while it reads a file, and its collector is too slow for the parts that go. */
 const LOAD = `load = function(name)
   name = "${PART_PREFIX}" .. name
+  if not package.preload[name] then collectgarbage() end
   local open = require(name)
   package.loaded[name] = nil
   return open(store)

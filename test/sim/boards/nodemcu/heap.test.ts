@@ -94,7 +94,7 @@ test("order fits from LFS, and not from its file", () => {
   rig.board.boot();
   rig.runFor(2000);
   expect(rig.failures.splice(0)).toEqual(["LFS lacks this version's driftlock"]);
-  rig.board.storage.files.set("init.lua", 'require("driftlock") require("driftlock-order")');
+  rig.board.storage.files.set("init.lua", ATTACH);
   rig.board.boot();
   rig.runFor(2000);
   expect(rig.failures).toEqual([expect.stringContaining("the code of driftlock-order.lc")]);
