@@ -57,12 +57,15 @@ test("messages that wait in the firmware's queue take heap", () => {
   ]);
 });
 
+/** It has strings enough that a few more do not double Lua's table of them. */
+const STEADY = `${CONNECT} names = {} for n = 1, 40 do names[n] = "name" .. n end`;
+
 test("garbage, weak references and files take none", () => {
-  const rig = syncedBoard(`${CONNECT} cache = setmetatable({}, { __mode = "v" })
+  const rig = syncedBoard(`${STEADY} cache = setmetatable({}, { __mode = "v" })
     for n = 1, 2000 do cache[n % 8] = { ("x"):rep(4000) .. n } end
     for n = 1, 100 do file.putcontents("log" .. n, ("x"):rep(1000 + n)) end`);
   expect(rig.failures).toEqual([]);
-  expect(rig.board.heapBytes - syncedBoard().board.heapBytes).toBeLessThan(1000);
+  expect(rig.board.heapBytes - syncedBoard(STEADY).board.heapBytes).toBeLessThan(1000);
 });
 
 test("what only a probe's wrapper leads to is still the board's", async () => {
@@ -77,7 +80,7 @@ test("what only a probe's wrapper leads to is still the board's", async () => {
 });
 
 test("node.heap() and collectgarbage tell what is counted", () => {
-  const rig = syncedBoard();
+  const rig = syncedBoard(STEADY);
   const free = () => Number(rig.evaluate("node.heap()"));
   const freeBytes = free();
   expect(HEAP_BYTES - rig.board.heapBytes - freeBytes).toBeLessThan(500);
