@@ -96,8 +96,7 @@ test("a cut cable is mended by running it again, and a garbled line by itself", 
   });
   expect(files.has("driftlock.lc")).toBe(false);
   let sendings = 0;
-  cable.tamper = (keys) =>
-    keys.replace("LuaQ", (text) => (sendings++ === 0 ? "LuaX" : text));
+  cable.tamper = (keys) => keys.replace("LuaQ", (text) => (sendings++ === 0 ? "LuaX" : text));
   expect((await flash(CONNECT, ["--no-wait"])).code).toBe(0);
   expect(sendings).toBe(filesOf(["driftlock"]).length + 1);
   expect(files.get("driftlock.lc")).toBe(loadBytecode("driftlock"));
@@ -217,6 +216,16 @@ test.each([
     code: 2,
     stderr: expect.stringContaining(message),
   });
+});
+
+test("a bench finds luac.cross from its own folder, and only for a NodeMCU", async () => {
+  const bench = (board: string) =>
+    `broker: mqtt://127.0.0.1:1\nnodes: [{ id: a, device: tty, board: ${board}, luacCross: luac }]`;
+  const folder = temporaryFolder({ "lua.yaml": bench("NODEMCU_LUA"), "js.yaml": bench("ESP32") });
+  const flash = (name: string) =>
+    runInProcess(["flash", join(folder, name), "--no-wait"], temporaryFolder());
+  expect((await flash("lua.yaml")).stderr).toContain(`"${join(folder, "luac")}" does not exist`);
+  expect((await flash("js.yaml")).stderr).toContain("only for the board NODEMCU_LUA");
 });
 
 test("plain NODEMCU offers both profiles", async () => {
