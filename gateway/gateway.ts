@@ -8,7 +8,7 @@ import { GroupService } from "./groups/group-service.js";
 import { GroupViews } from "./groups/group-views.js";
 import { History } from "./history/history.js";
 import { HostClock } from "./host/clock.js";
-import { watchHostSynchronisation } from "./host/synchronisation.js";
+import { readHostSynchronisation } from "./host/synchronisation.js";
 import { tokenFor } from "./http/access.js";
 import type { DemoControls } from "./http/demo-route.js";
 import { Feed } from "./http/feed.js";
@@ -79,17 +79,19 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
   const { dataDir, prefix, webRoot, limits, log = pino({ enabled: false }) } = options;
   const logins = new Logins(dataDir);
   const clock = new HostClock(dataDir, log);
-  const hostSynchronisation = watchHostSynchronisation(log);
+  if (readHostSynchronisation().synchronised === false) {
+    log.warn("The host's clock is not synchronised: boards agree, but may be far from UTC");
+  }
   const status = (): GatewayStatus => ({
     nowMs: clock.nowMs(),
     era: clock.era,
     prefix,
-    hostSynchronised: hostSynchronisation.synchronised,
+    hostSynchronised: readHostSynchronisation().synchronised,
     eventCount: site.events.end,
     verifyCount: site.verifyReports.count,
     groupLog: groups.state,
     history: history.state,
-    diagnoses: site.fleet.diagnoses.list(hostSynchronisation.synchronised),
+    diagnoses: site.fleet.diagnoses.list(readHostSynchronisation().synchronised),
     skew: site.fleet.skew({ timeMs: clock.nowMs(), era: clock.era }),
     demoFaults: options.demo?.list(),
   });
@@ -104,11 +106,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     () => groupViews.all(),
   );
 
-  const stops: (() => void | Promise<void>)[] = [
-    () => hostSynchronisation.stop(),
-    () => groups.close(),
-    () => history.close(),
-  ];
+  const stops: (() => void | Promise<void>)[] = [() => groups.close(), () => history.close()];
   async function stopAll(): Promise<void> {
     for (const stop of stops.reverse()) await stop();
   }

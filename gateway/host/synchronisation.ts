@@ -1,39 +1,49 @@
-import { execFile } from "node:child_process";
-import type { Logger } from "pino";
+/**
+ * What the host's time daemon says of the wall clock, through the kernel.
+ *
+ * - chrony writes its root distance plus the offset that it has yet to slew. Without `rtcsync` it
+ *   leaves `STA_UNSYNC` set, so that flag alone means nothing.
+ * - ntpd writes its root distance, which includes the offset. As it starts it writes 16 µs, meant
+ *   as 16 s, for both errors.
+ * - systemd-timesyncd writes 0 for both errors, even with 400 ms to slew. That is no bound.
+ */
+import { type KernelTime, readKernelTime } from "./kernel-time.js";
 
 export interface HostSynchronisation {
-  /** Null on a host without systemd, and until the first answer. */
+  /** Whether a daemon has lately heard from a time server. Null where the host cannot say. */
   synchronised: boolean | null;
-  stop(): void;
+  /** The furthest that the wall clock is from UTC. Null unless the daemon states it. */
+  errorMs: number | null;
 }
 
-const POLL_MS = 60_000;
-const ANSWER_MS_MAX = 5000;
-const QUERY = ["show", "--property=NTPSynchronized", "--value"];
+/** Where the kernel's errors start at boot and after a step, and where they stop growing. */
+const UNSYNCHRONISED_US = 16_000_000;
+const GROWTH_US_PER_SECOND = 500;
+const NTPD_STARTING_US = 16;
+const STA_PLL = 0x1;
 
-/** timedatectl reports the kernel's own flag, whichever time daemon sets it. */
-export function watchHostSynchronisation(log: Logger): HostSynchronisation {
-  const stopping = new AbortController();
-  const timer = setInterval(poll, POLL_MS);
-  const host: HostSynchronisation = {
-    synchronised: null,
-    stop() {
-      clearInterval(timer);
-      stopping.abort();
-    },
-  };
+/** One system call, so ask whenever the answer is needed. */
+export function readHostSynchronisation(): HostSynchronisation {
+  return synchronisationOf(readKernelTime());
+}
 
-  function poll(): void {
-    const options = { timeout: ANSWER_MS_MAX, signal: stopping.signal };
-    execFile("timedatectl", QUERY, options, (error, stdout) => {
-      const synchronised = error === null ? stdout.trim() === "yes" : null;
-      if (synchronised === false && host.synchronised !== false) {
-        log.warn("The host's clock is not synchronised: boards agree, but may be far from UTC");
-      }
-      host.synchronised = synchronised;
-    });
-  }
+export function synchronisationOf(kernel: KernelTime | undefined): HostSynchronisation {
+  if (kernel === undefined) return { synchronised: null, errorMs: null };
+  const synchronised = kernel.maxErrorUs < UNSYNCHRONISED_US && !isNtpdStarting(kernel);
+  // The kernel's figure grows only as each second ends.
+  const errorMs = (kernel.maxErrorUs + GROWTH_US_PER_SECOND) / 1000;
+  return { synchronised, errorMs: synchronised && statesError(kernel) ? errorMs : null };
+}
 
-  poll();
-  return host;
+function isNtpdStarting({ status, maxErrorUs, estimatedErrorUs }: KernelTime): boolean {
+  return (
+    (status & STA_PLL) !== 0 &&
+    estimatedErrorUs === NTPD_STARTING_US &&
+    maxErrorUs % GROWTH_US_PER_SECOND === NTPD_STARTING_US
+  );
+}
+
+function statesError({ maxErrorUs, estimatedErrorUs }: KernelTime): boolean {
+  const grewFromZero = maxErrorUs % GROWTH_US_PER_SECOND === 0;
+  return estimatedErrorUs <= maxErrorUs && !(grewFromZero && estimatedErrorUs === 0);
 }
