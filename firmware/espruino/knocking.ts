@@ -20,6 +20,8 @@ const TRUST_NAME_MS = 900_000;
 const BLOCKED_MS = 2000;
 /** The app gets this many times as long as a connection took, before another may block. */
 const REST_RATIO = 4;
+/** Half a minute of waiting and this leave time to sync within the minute that `progress` promises. */
+const REST_MS_MAX = (KNOCKS - 1) * KNOCK_GAP_MS;
 const PINGING_IDF = 3;
 
 const timer: Timer = {};
@@ -53,6 +55,10 @@ export function stopKnocking(): void {
 }
 
 function knock(): void {
+  if (isWaiting && rawMs() >= (blindFromMs as number)) {
+    stopKnocking();
+    return connect(host);
+  }
   // Just after a connection, the name server is there too.
   const target = isWaiting ? address : host;
   // A ping's reports come from another thread, so a gateway gets its turn first.
@@ -75,7 +81,7 @@ function knock(): void {
 function takeConnectEnd(startedMs: number, isOpen: boolean | undefined): void {
   const tookMs = rawMs() - startedMs;
   const hasBlocked = tookMs > BLOCKED_MS;
-  restUntilMs = rawMs() + REST_RATIO * tookMs;
+  restUntilMs = rawMs() + Math.min(REST_RATIO * tookMs, REST_MS_MAX);
   if (blindFromMs === undefined) return;
   // A host that is there, and did not answer, has to earn its trust again.
   isTrusted = isTrusted && hasBlocked;
@@ -119,7 +125,6 @@ export function approach(broker: string, readRawMs: () => number, fn: Reached): 
   if (!/[^\d.]/.test(host)) address = host;
   if (blindFromMs === undefined) blindFromMs = trustEndMs();
   knocksLeft = KNOCKS;
-  isWaiting = rawMs() < blindFromMs;
-  if (isWaiting) knock();
-  else connect(host);
+  isWaiting = true;
+  knock();
 }

@@ -71,11 +71,16 @@ function onEngine(interpreter?: string) {
     expect(timesMs[1]).toBeLessThan(225_000);
   });
 
-  test("a C3 whose broker answers nothing connects in the end, and mostly runs till then", async () => {
+  test("a C3 whose broker answers nothing runs between its attempts", async () => {
     const nodes = [{ board: "ESP32C3", code: WATCHED }, {}];
-    const faults = [{ ...OUTAGE, for: "5min" }];
-    const { texts } = await printedAt({ duration: "8min", sync: "peer", nodes, faults });
-    expect(texts).toEqual(["up", "stalled", "stalled", "up"]);
+    const { texts, timesMs } = await printedAt({
+      duration: "5min",
+      sync: "peer",
+      nodes,
+      faults: [OUTAGE],
+    });
+    expect(texts.join()).toMatch(/^up(,stalled){3,4},up$/);
+    expect(timesMs[2] - timesMs[1]).toBeGreaterThan(47_000);
   });
 
   test("an app that sleeps for an hour starts hourly", async () => {
@@ -100,12 +105,28 @@ function onEngine(interpreter?: string) {
 describe("on the emulated board", () => {
   onEngine();
 
-  test("a board that starts while the broker is silent blocks once, and then asks", async () => {
-    const faults = [{ ...OUTAGE, at: "0s", for: "100s" }];
-    const { texts, log } = await run({ duration: "2min", nodes: [{ code: WATCHED }], faults });
+  test("a board that starts while the broker is silent asks between its attempts", async () => {
+    const faults = [{ ...OUTAGE, at: "0s", for: "35s" }];
+    const { texts, log } = await run({ duration: "1min", nodes: [{ code: WATCHED }], faults });
     expect(texts).toEqual(["stalled", "up"]);
-    expect(log.at(-1)?.atMs).toBeLessThan(115_000);
+    expect(log.at(-1)?.atMs).toBeLessThan(38_000);
   });
+
+  test.each(["ESP32", "ESP32C3"])(
+    "an %s that no knock helps has a time within a minute, whenever the silence ends",
+    async (board) => {
+      for (let silentS = 2; silentS < 160; silentS += 7) {
+        const { violations } = await run({
+          duration: `${silentS + 62}s`,
+          sync: "peer",
+          seed: silentS,
+          nodes: [{ board }, {}],
+          faults: [{ ...OUTAGE, at: "0s", for: `${silentS}s` }],
+        });
+        expect(violations, `${silentS} s`).toEqual([]);
+      }
+    },
+  );
 
   test("a host that once answered is tried blind only each hour", async () => {
     const faults = [{ ...OUTAGE, for: "150min" }];
