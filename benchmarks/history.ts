@@ -27,8 +27,9 @@ function timeMs(work: () => unknown): number {
 }
 
 function round(atMs: number): News {
-  const samples = ids.flatMap(() => [atMs, Math.random(), 2, 11, 4]);
-  return { sampleIds: ids, samples, events: [], rows: [], removedIds: [] };
+  const samples = ids.flatMap(() => [atMs, Math.random(), 2, 11, 4, 1]);
+  const eras = [{ era: 1, fromMs: START_MS, toMs: atMs }];
+  return { eras, sampleIds: ids, samples, events: [], rows: [], removedIds: [] };
 }
 
 function measureFleet(): Fleet {

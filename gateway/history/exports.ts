@@ -1,6 +1,7 @@
 /** A board's history as CSV: for a spreadsheet, and as a trace for the simulator. */
 import { stringify } from "csv-stringify/sync";
-import { byTime } from "./store.js";
+import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { inOrderOfHappening } from "./passes.js";
 import { FIGURES, type Summary, toThousandths } from "./summary.js";
 import type { HistoryPoint } from "./types.js";
 
@@ -29,8 +30,9 @@ export function toCsv(id: string, records: Iterable<Summary>): string {
     point.spanMs / 1000,
     point.count,
     ...FIGURES.flatMap((figure) => PARTS.map((part) => point[figure][part])),
+    point.pass,
   ]);
-  const columns = ["id", "time", "span_s", "samples", ...figureColumns];
+  const columns = ["id", "time", "span_s", "samples", ...figureColumns, "pass"];
   // An id may begin with a minus sign, which a spreadsheet takes for a formula.
   return stringify(rows, { header: true, columns, escape_formulas: true });
 }
@@ -41,17 +43,19 @@ export function toCsv(id: string, records: Iterable<Summary>): string {
  */
 export function toTrace(records: Iterable<Summary>): string {
   // The means of a roll-up would replay as a link with no jitter.
-  const samples = collect(records).filter(
-    ({ spanMs, atMs }, index, all) =>
-      spanMs === 0 && (index === 0 || all[index - 1].spanMs > 0 || all[index - 1].atMs < atMs),
-  );
+  const samples = collect(records)
+    .filter(({ spanMs }) => spanMs === 0)
+    .filter((sample, index, all) => index === 0 || inOrderOfHappening(all[index - 1], sample) < 0);
   if (samples.length < 2) {
     throw new ExportRefusal(404, "A trace needs two samples, and this range has fewer");
   }
-  const rows = samples.map(({ atMs, errorMs, driftPpm, rttMs }) => {
+  let elapsedMs = 0;
+  const rows = samples.map(({ atMs, errorMs, driftPpm, rttMs }, index) => {
+    const gapMs = atMs - samples[Math.max(index - 1, 0)].atMs;
+    // Where the clock went back, the next pass follows as the next sample would have.
+    elapsedMs += gapMs > 0 || index === 0 ? gapMs : DEFAULT_INTERVAL_MS;
     const downMs = Math.min(Math.max(rttMs.mean / 2 + errorMs.mean, 0), rttMs.mean);
-    const timeS = (atMs - samples[0].atMs) / 1000;
-    return [timeS, driftPpm.mean, rttMs.mean - downMs, downMs].map(toThousandths);
+    return [elapsedMs / 1000, driftPpm.mean, rttMs.mean - downMs, downMs].map(toThousandths);
   });
   return stringify(rows, { header: true, columns: ["time_s", "freq_ppm", "up_ms", "down_ms"] });
 }
@@ -65,5 +69,5 @@ function collect(records: Iterable<Summary>): HistoryPoint[] {
       `The range has over ${EXPORT_ROWS_MAX} rows. Choose a shorter one`,
     );
   }
-  return points.sort(byTime);
+  return points.sort(inOrderOfHappening);
 }

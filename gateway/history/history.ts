@@ -7,8 +7,8 @@ import type { TimelineEvent } from "../services/fleet/timeline.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
 import { GATEWAY_ID } from "./event-log.js";
-import type { News } from "./store.js";
-import { SAMPLE_WIDTH } from "./summary.js";
+import { EARLIER_RUN } from "./passes.js";
+import { NEWS_SAMPLE_WIDTH, type News } from "./store.js";
 import type { HistoryWorker, Query, QueryRefusal } from "./worker.js";
 
 export interface HistoryOptions {
@@ -40,14 +40,20 @@ export class History implements FleetRecorder {
   readonly #options: HistoryOptions;
   readonly #path: string;
   readonly #thread = new Thread<HistoryWorker>("#history-worker");
-  readonly #queued: Omit<News, "rows"> = { sampleIds: [], samples: [], events: [], removedIds: [] };
+  readonly #queued: Omit<News, "rows"> = {
+    eras: [],
+    sampleIds: [],
+    samples: [],
+    events: [],
+    removedIds: [],
+  };
   readonly #changedRows = new Set<NodeRow>();
   #isOpen = false;
   #checked: Promise<unknown> | undefined;
   /** The background work that is under way. There is never more than one. */
   #work: Promise<void> | undefined;
   #writtenMs = performance.now();
-  #era = 0;
+  #isRestoring = false;
   #queryCount = 0;
   #loggedDropCount = 0;
 
@@ -68,11 +74,12 @@ export class History implements FleetRecorder {
     if (!this.#hasRoom(sampleIds)) return;
     const boundMs = (sample.latestOffsetMs - sample.earliestOffsetMs) / 2;
     sampleIds.push(sample.id);
-    samples.push(sample.atMs, sample.errorMs, boundMs, driftPpm, sample.rttMs);
+    samples.push(sample.atMs, sample.errorMs, boundMs, driftPpm, sample.rttMs, sample.era);
   }
 
-  addEvent(id: string, event: TimelineEvent): void {
-    if (this.#hasRoom(this.#queued.events)) this.#queued.events.push([id, event]);
+  addEvent(id: string, event: TimelineEvent, era = this.#options.clock.era): void {
+    const { events } = this.#queued;
+    if (this.#hasRoom(events)) events.push([id, event, this.#isRestoring ? EARLIER_RUN : era]);
   }
 
   /** Call it a few times a second. */
@@ -119,7 +126,10 @@ export class History implements FleetRecorder {
     const opened = await this.#thread.call("open", this.#path);
     if (typeof opened === "string") return this.#enter(opened);
     const { fleet, clock } = this.#options;
+    // A restored board went offline when it was last heard, by the clock of that run.
+    this.#isRestoring = true;
     fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: performance.now() });
+    this.#isRestoring = false;
     this.#isOpen = true;
     this.#enter("ok");
     // It reads the whole file, so the start does not wait for it. The first write does.
@@ -128,12 +138,14 @@ export class History implements FleetRecorder {
 
   async #catchUp(): Promise<void> {
     // What arrives meanwhile waits for the next tick, or a flood would put off the write for ever.
-    const { sampleIds, samples, events, removedIds } = this.#queued;
+    const { eras, sampleIds, samples, events, removedIds } = this.#queued;
     const lengths = [sampleIds.length, events.length, removedIds.length, this.#changedRows.size];
-    for (let left = Math.max(...lengths); left > 0; left -= HANDED_MAX) {
+    for (let left = Math.max(1, ...lengths); left > 0; left -= HANDED_MAX) {
+      this.#noteEra();
       const news: News = {
+        eras: [...eras.splice(0, eras.length - 1), ...eras],
         sampleIds: sampleIds.splice(0, HANDED_MAX),
-        samples: samples.splice(0, HANDED_MAX * SAMPLE_WIDTH),
+        samples: samples.splice(0, HANDED_MAX * NEWS_SAMPLE_WIDTH),
         events: events.splice(0, HANDED_MAX),
         removedIds: removedIds.splice(0, HANDED_MAX),
         rows: this.#takeRows(),
@@ -168,11 +180,18 @@ export class History implements FleetRecorder {
     this.#options.log.warn(this.counts, "The history had no room for some samples or events");
   }
 
+  /** The last of the queued eras is the present one, and stays there. */
   #noteEra(): void {
-    const { clock } = this.#options;
-    if (clock.era === this.#era) return;
-    this.#era = clock.era;
-    this.addEvent(GATEWAY_ID, { atMs: clock.nowMs(), kind: "era", era: clock.era });
+    // The time first, since reading it may begin an era.
+    const atMs = this.nowMs();
+    const { era } = this.#options.clock;
+    const span = this.#queued.eras.at(-1);
+    if (span?.era === era) {
+      span.toMs = atMs;
+      return;
+    }
+    this.#queued.eras.push({ era, fromMs: atMs, toMs: atMs });
+    this.addEvent(GATEWAY_ID, { atMs, kind: "era", era });
   }
 
   #hasRoom(queue: unknown[]): boolean {

@@ -3,6 +3,8 @@
  * keyed by batch and then board, so a write appends and retention frees whole pages: an index by
  * board would rewrite a page for each board at every write, and wear out an SD card.
  *
+ * A batch lies within one pass, and so does the roll-up of it.
+ *
  * Retention goes by bytes, in order of writing. It never reads a clock, so no step can set it off.
  */
 import type { OwnedFile } from "../sqlite/owned-file.js";
@@ -29,11 +31,17 @@ const STRAGGLER_MS = 300_000;
 /** `parent` is the batch of the next tier that has summed this one up. */
 export const SERIES_SCHEMA = `
   CREATE TABLE batches (batch INTEGER PRIMARY KEY AUTOINCREMENT, tier INTEGER NOT NULL,
-    start_ms INTEGER NOT NULL, bytes INTEGER NOT NULL, parent INTEGER);
+    start_ms INTEGER NOT NULL, bytes INTEGER NOT NULL, parent INTEGER, pass INTEGER NOT NULL);
   CREATE INDEX batches_by_time ON batches (tier, start_ms, bytes);
   CREATE INDEX batches_by_parent ON batches (parent);
   CREATE TABLE series (batch INTEGER, id TEXT, data BLOB NOT NULL, PRIMARY KEY (batch, id))
     WITHOUT ROWID;`;
+
+/** A period of one pass. */
+interface Period {
+  pass: number;
+  startMs: number;
+}
 
 export class Series {
   readonly #file: OwnedFile;
@@ -45,17 +53,20 @@ export class Series {
   }
 
   /** Call it in a transaction. It also rolls up what has ended, and drops what no longer fits. */
-  append(samplesById: Map<string, number[]>, nowMs: number): void {
-    const byHour = new Map<number, Map<string, number[]>>();
-    for (const [id, samples] of samplesById) {
-      for (const sample of recordsOf(samples, SAMPLE_WIDTH)) {
-        const startMs = startOf(sample[0], HOUR_MS);
-        const batch = byHour.get(startMs) ?? new Map<string, number[]>();
-        byHour.set(startMs, batch.set(id, (batch.get(id) ?? []).concat(sample)));
-      }
+  append(
+    samples: Iterable<[id: string, pass: number, sample: number[]]>,
+    currentPass: number,
+    nowMs: number,
+  ): void {
+    const batches = new Map<string, [Period, Map<string, number[]>]>();
+    for (const [id, pass, sample] of samples) {
+      const startMs = startOf(sample[0], HOUR_MS);
+      const key = `${pass} ${startMs}`;
+      const batch = batches.get(key)?.[1] ?? new Map<string, number[]>();
+      batches.set(key, [{ pass, startMs }, batch.set(id, (batch.get(id) ?? []).concat(sample))]);
     }
-    for (const [startMs, batch] of byHour) this.#insert(0, startMs, batch);
-    for (let tier = 0; tier < TOP_TIER; tier++) this.#rollUpEnded(tier, nowMs);
+    for (const [period, batch] of batches.values()) this.#insert(0, period, batch);
+    for (let tier = 0; tier < TOP_TIER; tier++) this.#rollUpEnded(tier, currentPass, nowMs);
     for (let tier = 0; tier <= TOP_TIER; tier++) this.#trim(tier);
   }
 
@@ -67,21 +78,21 @@ export class Series {
       const isAllThatIsLeft = "NOT EXISTS (SELECT 1 FROM batches WHERE parent = chosen.batch)";
       const filter =
         tier === wantedTier ? "1" : tier < wantedTier ? isNotSummedUp : isAllThatIsLeft;
-      const rows = this.#file.select<[number, Buffer]>(
-        `SELECT start_ms, data FROM batches AS chosen INDEXED BY batches_by_time
+      const rows = this.#file.select<[number, number, Buffer]>(
+        `SELECT pass, start_ms, data FROM batches AS chosen INDEXED BY batches_by_time
          CROSS JOIN series ON series.batch = chosen.batch AND id = ?
          WHERE tier = ? AND start_ms > ? AND start_ms <= ? AND ${filter}`,
         ...[id, tier, fromMs - PERIODS_MS[tier], toMs],
       );
-      for (const [startMs, data] of rows) {
-        for (const record of decode(tier, startMs, data)) {
+      for (const [pass, startMs, data] of rows) {
+        for (const record of decode(tier, { pass, startMs }, data)) {
           if (tier > 0 || (record.atMs >= fromMs && record.atMs <= toMs)) yield record;
         }
       }
     }
   }
 
-  #insert(tier: number, startMs: number, valuesById: Map<string, number[]>): number {
+  #insert(tier: number, { pass, startMs }: Period, valuesById: Map<string, number[]>): number {
     const width = tier === 0 ? SAMPLE_WIDTH : SUMMARY_WIDTH;
     // In the key's order, so that pages fill.
     const rows = [...valuesById.keys()]
@@ -92,45 +103,48 @@ export class Series {
       BATCH_OVERHEAD_BYTES,
     );
     const added = this.#file.prepare(
-      "INSERT INTO batches (tier, start_ms, bytes) VALUES (?, ?, ?)",
+      "INSERT INTO batches (tier, pass, start_ms, bytes) VALUES (?, ?, ?, ?)",
     );
-    const batch = Number(added.run(tier, startMs, bytes).lastInsertRowid);
+    const batch = Number(added.run(tier, pass, startMs, bytes).lastInsertRowid);
     const insert = this.#file.prepare("INSERT INTO series VALUES (?, ?, ?)");
     for (const { id, data } of rows) insert.run(batch, id, data);
     return batch;
   }
 
-  /** A period has also ended if the clock was set back to before it. */
-  #rollUpEnded(tier: number, nowMs: number): void {
+  /** A period also ends with its pass. */
+  #rollUpEnded(tier: number, currentPass: number, nowMs: number): void {
     const periodMs = PERIODS_MS[tier + 1];
-    const starts = this.#file.select<[number]>(
-      "SELECT start_ms FROM batches INDEXED BY batches_by_parent WHERE parent IS NULL AND tier = ?",
-      tier,
+    const periods = this.#file.select<[number, number]>(
+      `SELECT DISTINCT pass, start_ms - (start_ms % ?1 + ?1) % ?1 FROM batches INDEXED BY batches_by_parent
+       WHERE parent IS NULL AND tier = ?2`,
+      ...[periodMs, tier],
     );
-    for (const startMs of new Set(starts.map(([each]) => startOf(each, periodMs)))) {
-      if (nowMs < startMs || nowMs > startMs + periodMs + STRAGGLER_MS) this.#rollUp(tier, startMs);
+    for (const [pass, startMs] of periods) {
+      const hasEnded = pass < currentPass || nowMs > startMs + periodMs + STRAGGLER_MS;
+      if (hasEnded) this.#rollUp(tier, { pass, startMs });
     }
   }
 
-  #rollUp(tier: number, startMs: number): void {
+  #rollUp(tier: number, { pass, startMs }: Period): void {
     const spanMs = SPANS_MS[tier + 1];
     const children = this.#file.select<[number, number]>(
       `SELECT batch, start_ms FROM batches
-       WHERE parent IS NULL AND tier = ? AND start_ms >= ? AND start_ms < ?`,
-      ...[tier, startMs, startMs + spanMs],
+       WHERE parent IS NULL AND tier = ? AND pass = ? AND start_ms >= ? AND start_ms < ?`,
+      ...[tier, pass, startMs, startMs + spanMs],
     );
     const summaries = new Map<string, Summary>();
     const rowsOf = this.#file.prepare("SELECT CAST(id AS BLOB), data FROM series WHERE batch = ?");
     for (const [batch, batchStartMs] of children) {
       for (const [idBytes, data] of rowsOf.raw().all([batch]) as [Buffer, Buffer][]) {
         const id = String(idBytes);
-        const summary = summaries.get(id) ?? new Summary(spanMs);
-        for (const record of decode(tier, batchStartMs, data)) summary.add(record);
+        const summary = summaries.get(id) ?? new Summary(pass, spanMs);
+        for (const record of decode(tier, { pass, startMs: batchStartMs }, data))
+          summary.add(record);
         summaries.set(id, summary);
       }
     }
     const valuesById = new Map([...summaries].map(([id, { values }]) => [id, values]));
-    const parent = this.#insert(tier + 1, startMs, valuesById);
+    const parent = this.#insert(tier + 1, { pass, startMs }, valuesById);
     const adopt = this.#file.prepare("UPDATE batches SET parent = ? WHERE batch = ?");
     for (const [batch] of children) adopt.run(parent, batch);
   }
@@ -143,12 +157,12 @@ export class Series {
         tier,
       );
       if (bytes <= this.#tierBytesMax[tier]) return;
-      const [[startMs, parent]] = this.#file.select<[number, number | null]>(
-        "SELECT start_ms, parent FROM batches WHERE batch = ?",
+      const [[pass, startMs, parent]] = this.#file.select<[number, number, number | null]>(
+        "SELECT pass, start_ms, parent FROM batches WHERE batch = ?",
         oldest,
       );
       if (tier === TOP_TIER) this.#remove(oldest);
-      else if (parent === null) this.#rollUp(tier, startOf(startMs, PERIODS_MS[tier + 1]));
+      else if (parent === null) this.#rollUp(tier, parentPeriod(tier, pass, startMs));
       else this.#removeChildren(parent);
     }
   }
@@ -165,10 +179,15 @@ export class Series {
   }
 }
 
-function decode(tier: number, startMs: number, data: Buffer): Summary[] {
-  if (tier > 0) return [new Summary(SPANS_MS[tier], unpack(unseal(data), SUMMARY_WIDTH, startMs))];
+function decode(tier: number, { pass, startMs }: Period, data: Buffer): Summary[] {
+  if (tier > 0)
+    return [new Summary(pass, SPANS_MS[tier], unpack(unseal(data), SUMMARY_WIDTH, startMs))];
   const samples = unpack(unseal(data), SAMPLE_WIDTH, startMs);
-  return Array.from(recordsOf(samples, SAMPLE_WIDTH), Summary.ofSample);
+  return Array.from(recordsOf(samples, SAMPLE_WIDTH), (each) => Summary.ofSample(pass, each));
+}
+
+function parentPeriod(tier: number, pass: number, startMs: number): Period {
+  return { pass, startMs: startOf(startMs, PERIODS_MS[tier + 1]) };
 }
 
 function startOf(timeMs: number, periodMs: number): number {

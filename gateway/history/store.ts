@@ -5,16 +5,22 @@ import type { Obstacle } from "../sqlite/file-state.js";
 import { OwnedFile } from "../sqlite/owned-file.js";
 import { EVENTS_SCHEMA, EventLog, GATEWAY_ID, STORED_EVENTS_MAX } from "./event-log.js";
 import { BOARDS_SCHEMA, KnownBoards, UPDATES_PER_WRITE_MAX } from "./known-boards.js";
+import { type EraSpan, inOrderOfHappening, PASSES_SCHEMA, Passes } from "./passes.js";
 import { SERIES_SCHEMA, Series, TIER_BYTES_MAX } from "./series.js";
 import { recordsOf, SAMPLE_WIDTH, Summary } from "./summary.js";
-import type { BoardHistory, HistoryRange } from "./types.js";
+import type { BoardHistory, HistoryEvent, HistoryRange, Pass } from "./types.js";
+import { addPasses } from "./upgrade.js";
 import { Waiting } from "./waiting.js";
+
+/** In news, a sample is followed by its era. */
+export const NEWS_SAMPLE_WIDTH = SAMPLE_WIDTH + 1;
 
 /** What the gateway has seen since it last said. `samples` is flat, and parallel to `sampleIds`. */
 export interface News {
+  eras: EraSpan[];
   sampleIds: string[];
   samples: number[];
-  events: [id: string, event: TimelineEvent][];
+  events: [id: string, event: TimelineEvent, era: number][];
   rows: NodeRow[];
   removedIds: string[];
 }
@@ -26,16 +32,18 @@ const TIMELINE_EVENTS_MAX = 1000;
 
 export class HistoryStore {
   readonly #file = new OwnedFile({
-    format: 1,
-    schema: SERIES_SCHEMA + EVENTS_SCHEMA + BOARDS_SCHEMA,
+    format: 2,
+    schema: SERIES_SCHEMA + EVENTS_SCHEMA + BOARDS_SCHEMA + PASSES_SCHEMA,
+    upgrades: { 1: addPasses },
     pragmas: `PRAGMA page_size = ${PAGE_BYTES}; PRAGMA max_page_count = ${FILE_BYTES_MAX / PAGE_BYTES}`,
   });
   readonly #series: Series;
   readonly #events: EventLog;
   readonly #boards = new KnownBoards(this.#file);
+  readonly #passes = new Passes(this.#file);
   /** Ninety samples are the most whose row needs no overflow page. */
-  readonly #samples = new Waiting<number>(90 * SAMPLE_WIDTH, 200_000 * SAMPLE_WIDTH);
-  readonly #newEvents = new Waiting<TimelineEvent>(60, 100_000);
+  readonly #samples = new Waiting<number>(90 * NEWS_SAMPLE_WIDTH, 200_000 * NEWS_SAMPLE_WIDTH);
+  readonly #newEvents = new Waiting<[event: TimelineEvent, era: number]>(60, 100_000);
 
   constructor(tierBytesMax = TIER_BYTES_MAX, eventsMax = STORED_EVENTS_MAX) {
     this.#series = new Series(this.#file, tierBytesMax);
@@ -44,7 +52,10 @@ export class HistoryStore {
 
   /** Gives the known boards. Throws if the file is damaged or of another format. */
   open(path: string): NodeRow[] | Obstacle {
-    return this.#file.open(path, () => this.#boards.load());
+    return this.#file.open(path, () => {
+      this.#passes.load();
+      return this.#boards.load();
+    });
   }
 
   checkIntegrity(): void {
@@ -52,13 +63,14 @@ export class HistoryStore {
   }
 
   /** Touches no disk. Returns how many samples and events found no room. */
-  take({ sampleIds, samples, events, rows, removedIds }: News): number {
+  take({ eras, sampleIds, samples, events, rows, removedIds }: News): number {
+    for (const span of eras) this.#passes.note(span);
     let droppedCount = 0;
     let index = 0;
-    for (const sample of recordsOf(samples, SAMPLE_WIDTH)) {
+    for (const sample of recordsOf(samples, NEWS_SAMPLE_WIDTH)) {
       if (!this.#samples.add(sampleIds[index++], sample)) droppedCount++;
     }
-    for (const [id, event] of events) if (!this.#newEvents.add(id, [event])) droppedCount++;
+    for (const [id, ...event] of events) if (!this.#newEvents.add(id, [event])) droppedCount++;
     for (const id of removedIds) this.#boards.forget(id);
     for (const row of rows) this.#boards.note(row);
     return droppedCount;
@@ -68,8 +80,15 @@ export class HistoryStore {
   write(nowMs: number, isLast = false): void {
     let confirm = (): void => {};
     this.#file.transact(() => {
-      this.#series.append(this.#samples.byId, nowMs);
-      this.#events.append(this.#newEvents.byId);
+      this.#passes.save();
+      this.#series.append(
+        this.#waitingSamples(this.#samples.byId.keys()),
+        this.#passes.current,
+        nowMs,
+      );
+      this.#events.append(
+        Array.from(this.#newEvents.byId.keys(), (id) => [id, this.#waitingEvents(id)]),
+      );
       confirm = this.#boards.save(isLast ? Infinity : UPDATES_PER_WRITE_MAX);
     });
     confirm();
@@ -83,49 +102,78 @@ export class HistoryStore {
 
   /** In no order. A `stepMs` of 0 gives the finest that is kept. */
   *records(range: HistoryRange, stepMs: number): Generator<Summary> {
-    yield* this.#series.read(range, stepMs);
-    for (const sample of recordsOf(this.#samples.of(range.id), SAMPLE_WIDTH)) {
-      if (sample[0] >= range.fromMs && sample[0] <= range.toMs) yield Summary.ofSample(sample);
+    const untilMsOf = this.#passes.cutsOf(range);
+    for (const record of this.#series.read(range, stepMs)) {
+      if (record.atMs < untilMsOf(record.pass)) yield record;
+    }
+    for (const [, pass, sample] of this.#waitingSamples([range.id])) {
+      const [atMs] = sample;
+      const isWanted = atMs >= range.fromMs && atMs <= range.toMs && atMs < untilMsOf(pass);
+      if (isWanted) yield Summary.ofSample(pass, sample);
     }
   }
 
   history(range: HistoryRange, pointsMax: number): BoardHistory {
-    const { fromMs, toMs } = range;
+    const { id, fromMs, toMs, pass: lastPass = Infinity } = range;
     const stepMs = Math.ceil((toMs - fromMs) / pointsMax);
-    const steps: Summary[] = [];
-    const whole = new Summary(0);
+    const steps = new Map<number, Summary>();
+    const whole = new Summary(this.#passes.current, 0);
     for (const record of this.records(range, stepMs)) {
       // A roll-up that overlaps an end of the range may have its mean time outside it.
       record.values[0] = Math.min(Math.max(record.atMs, fromMs), toMs);
       const index = Math.min(Math.floor((record.atMs - fromMs) / stepMs), pointsMax - 1);
-      (steps[index] ??= new Summary(stepMs)).add(record);
+      const key = record.pass * pointsMax + index;
+      steps.set(key, (steps.get(key) ?? new Summary(record.pass, stepMs)).add(record));
       whole.add(record);
     }
-    const points = steps.flatMap((step) => step.toPoint());
-    return { ...range, stepMs, points, roundTrips: whole.toBins(), ...this.#timeline(range) };
+    const passes = this.#passes.within(range);
+    const wanted = passes.filter(({ pass }) => pass <= lastPass);
+    return {
+      ...{ id, fromMs, toMs, stepMs, passes },
+      pass: wanted.at(-1)?.pass ?? null,
+      currentPass: this.#passes.current,
+      points: Array.from(steps.values(), (step) => step.toPoint()).sort(inOrderOfHappening),
+      roundTrips: whole.toBins(),
+      ...this.#timeline(range, wanted),
+    };
   }
 
-  #timeline({
-    id,
-    fromMs,
-    toMs,
-  }: HistoryRange): Pick<BoardHistory, "conditionAtStart" | "timeline" | "omittedEvents"> {
-    const waiting = [...this.#newEvents.of(GATEWAY_ID), ...this.#newEvents.of(id)];
-    const inRange = waiting.filter(({ atMs }) => atMs >= fromMs && atMs <= toMs);
-    const [stored, storedCount] = this.#events.read(id, fromMs, toMs, TIMELINE_EVENTS_MAX);
-    const timeline = [...stored, ...inRange].sort(byTime).slice(-TIMELINE_EVENTS_MAX);
-    const before = [...this.#events.lastConditionBefore(id, fromMs), ...waiting]
+  #timeline(
+    range: HistoryRange,
+    passes: Pass[],
+  ): Pick<BoardHistory, "conditionAtStart" | "timeline" | "omittedEvents"> {
+    const { id, fromMs, toMs } = range;
+    const untilMsOf = this.#passes.cutsOf(range);
+    const parts = passes
+      .map(({ pass }) => ({ pass, fromMs, toMs: Math.min(toMs, untilMsOf(pass)) }))
+      .filter((part) => part.toMs >= fromMs);
+    const waiting = [...this.#waitingEvents(GATEWAY_ID), ...this.#waitingEvents(id)];
+    const inRange = waiting.filter(({ pass, atMs }) =>
+      parts.some((part) => pass === part.pass && atMs >= fromMs && atMs <= part.toMs),
+    );
+    const [stored, storedCount] = this.#events.read(id, parts, TIMELINE_EVENTS_MAX);
+    const timeline = [...stored, ...inRange].sort(inOrderOfHappening).slice(-TIMELINE_EVENTS_MAX);
+    const start = { pass: parts.at(0)?.pass ?? this.#passes.lastBegunBy(fromMs), atMs: fromMs };
+    const before = [...this.#events.lastConditionBefore(id, start.pass, fromMs), ...waiting]
       .filter((event) => event.kind === "condition")
-      .sort(byTime)
-      .findLast(({ atMs }) => atMs < fromMs);
+      .sort(inOrderOfHappening)
+      .findLast((event) => inOrderOfHappening(event, start) < 0);
     return {
       conditionAtStart: before?.condition ?? null,
       timeline,
       omittedEvents: storedCount + inRange.length - timeline.length,
     };
   }
-}
 
-export function byTime(one: { atMs: number }, other: { atMs: number }): number {
-  return one.atMs - other.atMs;
+  *#waitingSamples(ids: Iterable<string>): Generator<[id: string, pass: number, sample: number[]]> {
+    for (const id of ids) {
+      for (const sample of recordsOf(this.#samples.of(id), NEWS_SAMPLE_WIDTH)) {
+        yield [id, this.#passes.of(sample[SAMPLE_WIDTH]), sample.slice(0, SAMPLE_WIDTH)];
+      }
+    }
+  }
+
+  #waitingEvents(id: string): HistoryEvent[] {
+    return this.#newEvents.of(id).map(([event, era]) => ({ ...event, pass: this.#passes.of(era) }));
+  }
 }

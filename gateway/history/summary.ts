@@ -20,15 +20,17 @@ export const SUMMARY_WIDTH = BINS_AT + BIN_STARTS_MS.length;
 /** Any number of samples in a fixed size. Peaks, means and counts survive every merge. */
 export class Summary {
   readonly values: number[];
+  readonly pass: number;
   spanMs: number;
 
-  constructor(spanMs: number, values: number[] = new Array(SUMMARY_WIDTH).fill(0)) {
+  constructor(pass: number, spanMs: number, values: number[] = new Array(SUMMARY_WIDTH).fill(0)) {
+    this.pass = pass;
     this.spanMs = spanMs;
     this.values = values;
   }
 
-  static ofSample(sample: number[]): Summary {
-    const summary = new Summary(0);
+  static ofSample(pass: number, sample: number[]): Summary {
+    const summary = new Summary(pass, 0);
     const { values } = summary;
     values[0] = sample[0];
     values[1] = 1;
@@ -69,8 +71,8 @@ export class Summary {
       const [min, mean, max] = this.values.slice(at, at + 3).map(toThousandths);
       return { min, mean, max };
     });
-    const { count, spanMs } = this;
-    return { atMs: Math.round(this.atMs), count, spanMs, errorMs, boundMs, driftPpm, rttMs };
+    const { pass, count, spanMs } = this;
+    return { atMs: Math.round(this.atMs), pass, count, spanMs, errorMs, boundMs, driftPpm, rttMs };
   }
 
   toBins(): RoundTripBin[] {

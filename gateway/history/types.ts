@@ -2,9 +2,13 @@
  * One board's past. Every route takes `id`, and `from` and `to` in milliseconds since 1970. `to`
  * defaults to the present and `from` to an hour before `to`.
  *
- *   GET /api/history?id=&from=&to=&points=   a `BoardHistory` of at most `points` (500; 1 to 2,000)
+ *   GET /api/history?id=&from=&to=&points=   a `BoardHistory` of at most `points` a pass (500; 1 to 2,000)
  *   GET /api/history.csv?id=&from=&to=       a download: every stored sample and roll-up
  *   GET /api/history.trace.csv?id=&from=&to= a download that `driftlock sim` replays
+ *
+ * Setting the gateway's clock back begins a new pass, and nothing of two passes is ever merged. A
+ * route gives every pass, in order. With `pass`, a number or `last`, it gives each time only once:
+ * that pass, and the earlier ones up to where the next takes over.
  *
  * Refusals are a sentence of plain text: 400 for a bad query, 404 for a trace with too few samples,
  * and 503 while the history cannot be read or is busy. An unknown id has an empty history.
@@ -16,7 +20,18 @@ export interface HistoryRange {
   id: string;
   fromMs: number;
   toMs: number;
+  /** The newest pass that is wanted. `last` is Infinity. */
+  pass?: number;
 }
+
+/** The times that a pass has covered, in and around the range. */
+export interface Pass {
+  pass: number;
+  fromMs: number;
+  toMs: number;
+}
+
+export type HistoryEvent = TimelineEvent & { pass: number };
 
 export interface Spread {
   min: number;
@@ -28,6 +43,7 @@ export interface Spread {
 export interface HistoryPoint {
   /** The mean time of its samples. */
   atMs: number;
+  pass: number;
   count: number;
   /** The span that it stands for: `stepMs`, or an hour or a day where only roll-ups are left. */
   spanMs: number;
@@ -45,15 +61,20 @@ export interface RoundTripBin {
   count: number;
 }
 
-export interface BoardHistory extends HistoryRange {
+export interface BoardHistory extends Omit<HistoryRange, "pass"> {
+  /** All that reach into the range, wanted or not. Oldest first. */
+  passes: Pass[];
+  /** The newest of them that is wanted, and the one that the clock is in. */
+  pass: number | null;
+  currentPass: number;
   stepMs: number;
-  /** Oldest first. */
+  /** By pass, then by time. */
   points: HistoryPoint[];
   /** Every bin, empty ones included. Their widths grow roughly geometrically. */
   roundTrips: RoundTripBin[];
-  /** The board's condition at `fromMs`, if the timeline reaches back that far. */
+  /** The board's condition at `fromMs` in the first pass given, if the timeline reaches back that far. */
   conditionAtStart: Condition | null;
   /** The newest 1,000 in the range, oldest first. `omittedEvents` counts the rest. */
-  timeline: TimelineEvent[];
+  timeline: HistoryEvent[];
   omittedEvents: number;
 }

@@ -21,10 +21,16 @@ const time = (name: string): z.ZodType<number | undefined> =>
 
 const ID_RULE = `id must be ${BOARD_ID_RULE}`;
 const POINTS_RULE = `points must be a whole number from 1 to ${POINTS_MAX}`;
+const PASS_RULE = "pass must be a whole number from 1, or last";
 const PARAMETERS = z.object({
   id: z.string(ID_RULE).refine(isBoardId, ID_RULE),
   from: time("from"),
   to: time("to"),
+  pass: z
+    .string()
+    .regex(/^([1-9]\d{0,8}|last)$/, PASS_RULE)
+    .transform((text) => (text === "last" ? Infinity : Number(text)))
+    .optional(),
   points: z.coerce
     .number(POINTS_RULE)
     .int(POINTS_RULE)
@@ -41,11 +47,12 @@ export async function sendHistory(
 ): Promise<void> {
   const parsed = PARAMETERS.safeParse(Object.fromEntries(parameters));
   if (!parsed.success) return sendText(response, 400, parsed.error.issues[0].message);
-  const { id, points, to: toMs = history.nowMs() } = parsed.data;
+  const { id, points, pass, to: toMs = history.nowMs() } = parsed.data;
   const { from: fromMs = toMs - RANGE_MS_DEFAULT } = parsed.data;
   if (fromMs >= toMs) return sendText(response, 400, "from must be before to");
 
-  const answer = await history.answer({ format, range: { id, fromMs, toMs }, pointsMax: points });
+  const range = { id, fromMs, toMs, pass };
+  const answer = await history.answer({ format, range, pointsMax: points });
   if ("status" in answer) return sendText(response, answer.status, answer.message);
   if (format !== "json") {
     response.setHeader(

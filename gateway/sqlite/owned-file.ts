@@ -11,6 +11,8 @@ export interface Layout {
   format: number;
   /** The SQL that sets up a new file. */
   schema: string;
+  /** By format: what turns a file of it into one of the next. */
+  upgrades?: Record<number, (file: OwnedFile) => void>;
   /** Run at each opening, before the first transaction. */
   pragmas?: string;
 }
@@ -51,6 +53,10 @@ export class OwnedFile {
     return this.#database.prepare(sql);
   }
 
+  execute(sql: string): void {
+    this.#database.exec(sql);
+  }
+
   /** Each row is an array. Select text as a BLOB, since libsql aborts on any that is not UTF-8. */
   select<Row>(sql: string, ...values: (string | number)[]): Row[] {
     return this.prepare(sql).raw().all(values) as Row[];
@@ -89,9 +95,7 @@ export class OwnedFile {
       if (found === 0 && this.select("SELECT 1 FROM sqlite_schema").length === 0) {
         database.exec(`PRAGMA user_version = ${format}; ${schema}`);
       } else if (found !== format) {
-        throw new FormatError(
-          `${path} has format ${found}, and this version reads format ${format}`,
-        );
+        this.#upgrade(path, found);
       }
       const content = read();
       database.exec("PRAGMA locking_mode = EXCLUSIVE; COMMIT");
@@ -101,6 +105,17 @@ export class OwnedFile {
       this.#unlock();
       throw error;
     }
+  }
+
+  /** In the opening's transaction, so a crash or a full disk leaves the old format whole. */
+  #upgrade(path: string, found: number): void {
+    const { format, upgrades = {} } = this.#layout;
+    if (!(found in upgrades)) {
+      throw new FormatError(`${path} has format ${found}, and this version reads format ${format}`);
+    }
+    this.checkIntegrity();
+    for (let from = found; from < format; from++) upgrades[from](this);
+    this.execute(`PRAGMA user_version = ${format}`);
   }
 
   /** After some failures SQLite has rolled back by itself. */

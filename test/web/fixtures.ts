@@ -29,7 +29,8 @@ export function row(id: string, unusual: Partial<NodeRow> = {}): NodeRow {
 }
 
 export function sample(id: string, atMs: number, unusual: Partial<SyncSample> = {}): SyncSample {
-  return { id, atMs, errorMs: 0.25, rttMs: 5, earliestOffsetMs: -1, latestOffsetMs: 3, ...unusual };
+  const figures = { errorMs: 0.25, rttMs: 5, earliestOffsetMs: -1, latestOffsetMs: 3 };
+  return { id, atMs, era: 1, ...figures, ...unusual };
 }
 
 export function snapshot(content: Partial<FeedSnapshot> = {}): FeedSnapshot {
@@ -57,13 +58,14 @@ export function diagnosis(kind: DiagnosisKind, ids: string[], boardCount = ids.l
 export function storedPoint(atMs: number, unusual: Partial<HistoryPoint> = {}): HistoryPoint {
   const only = (value: number) => ({ min: value, mean: value, max: value });
   const figures = { errorMs: only(0.5), boundMs: only(2), driftPpm: only(11.4), rttMs: only(5) };
-  return { atMs, count: 1, spanMs: 1000, ...figures, ...unusual };
+  return { atMs, pass: 1, count: 1, spanMs: 1000, ...figures, ...unusual };
 }
 
 export function stored(content: Partial<BoardHistory> = {}): BoardHistory {
   const range = { id: "lamp", fromMs: 0, toMs: NOW_MS, stepMs: 1000 };
   const timeline = { conditionAtStart: null, timeline: [], omittedEvents: 0 };
-  return { ...range, points: [], roundTrips: [], ...timeline, ...content };
+  const passes = { passes: [{ pass: 1, fromMs: 0, toMs: NOW_MS }], pass: 1, currentPass: 1 };
+  return { ...range, ...passes, points: [], roundTrips: [], ...timeline, ...content };
 }
 
 export const at = (timeMs: number, era = 1) => ({ earliest: timeMs - 5, latest: timeMs + 5, era });

@@ -70,21 +70,30 @@ export class BoardBrowser {
 
     const cards = shown.map((board) => this.cardOf(board, gateway));
     const firstMs = Math.min(...cards.map(({ history }) => firstPointMs(history)));
-    this.charts.show(cards, this.ranges.show(gateway.nowMs, firstMs), gateway);
+    const stored = cards.find((card) => card.stored && !card.isLoading)?.stored ?? cards[0]?.stored;
+    this.charts.show(cards, this.ranges.show(gateway.nowMs, firstMs, stored), gateway);
     this.table.show(shown, gateway.nowMs);
   }
 
   private cardOf(board: Board, { nowMs, era }: GatewayStatus): CardContent {
     const { id } = board.row;
+    const { range, pass } = this.router.view;
     const { history, isLoading } = this.stored.get({
       id,
       range: this.ranges.wanted(nowMs),
+      pass,
       points: CARD_POINTS,
       refreshMs: CARD_REFRESH_MS,
-      version: `${this.router.view.range} ${era}`,
+      version: `${range} ${pass} ${era}`,
     });
     const link = this.router.link({ board: id });
-    return { board, link, history: joinHistories(history, board.history), isLoading };
+    return {
+      board,
+      link,
+      history: joinHistories(history, board.history),
+      stored: history,
+      isLoading,
+    };
   }
 
   private nearestPage(page: number): number {

@@ -1,4 +1,5 @@
 /** One board's card in the grid of charts. */
+import type { BoardHistory } from "../../gateway/history/types.js";
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { element, setLink, setText } from "../views/dom.js";
 import { formatDuration, formatMoment } from "../views/format.js";
@@ -7,12 +8,14 @@ import { showCondition } from "./condition.js";
 import { ErrorPanel } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board } from "./fleet-state.js";
+import { isOfEarlierPass } from "./joined-history.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export interface CardContent {
   board: Board;
   link: string;
   history: SyncHistory;
+  stored: BoardHistory | undefined;
   isLoading: boolean;
 }
 
@@ -38,7 +41,7 @@ export class BoardCard {
     this.element.tabIndex = 0;
   }
 
-  draw({ board, link, history, isLoading }: CardContent, gateway: GatewayStatus): void {
+  draw({ board, link, history, stored, isLoading }: CardContent, gateway: GatewayStatus): void {
     const { id, condition, conditionSinceMs } = board.row;
     setLink(this.name, id, link);
     this.element.ariaLabel = `Sync error of ${id}. The arrow keys move the cursor.`;
@@ -48,7 +51,8 @@ export class BoardCard {
     this.troubleAge =
       condition === "synced" ? "" : `for ${formatDuration(gateway.nowMs - conditionSinceMs)}`;
     this.faultButtons.show(board, gateway);
-    this.errors.draw(history, isLoading, board.row, gateway.nowMs);
+    const row = isOfEarlierPass(stored) ? undefined : board.row;
+    this.errors.draw(history, isLoading, row, gateway.nowMs);
     this.read();
   }
 

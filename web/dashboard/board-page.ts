@@ -11,7 +11,7 @@ import { ErrorPanel, showWaiting } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board, FleetState } from "./fleet-state.js";
 import { showTiles } from "./tiles.js";
-import { firstPointMs, joinHistories, withBreaks } from "./joined-history.js";
+import { firstPointMs, isOfEarlierPass, joinHistories, withBreaks } from "./joined-history.js";
 import type { RangePicker } from "./range-picker.js";
 import { showRoundTrips } from "./round-trips.js";
 import type { Router } from "./router.js";
@@ -73,7 +73,7 @@ export class BoardPage {
   }
 
   show(gateway: GatewayStatus): void {
-    const { board: id, range: rangeName } = this.router.view;
+    const { board: id, range: rangeName, pass } = this.router.view;
     const board = this.fleet.boards.get(id);
     this.fleet.shownIds = new Set([id]);
     this.nowMs = gateway.nowMs;
@@ -81,8 +81,8 @@ export class BoardPage {
 
     const range = this.ranges.wanted(gateway.nowMs);
     const refreshMs = Math.max((range.toMs - range.fromMs) / POINTS, REFRESH_MS_MIN);
-    const version = `${rangeName} ${gateway.era}`;
-    this.showPast(board, this.stored.get({ id, range, points: POINTS, refreshMs, version }));
+    const version = `${rangeName} ${pass} ${gateway.era}`;
+    this.showPast(board, this.stored.get({ id, range, pass, points: POINTS, refreshMs, version }));
     this.showExports(id, range);
   }
 
@@ -104,15 +104,20 @@ export class BoardPage {
 
   private showPast(board: Board | undefined, { history, failure, isLoading }: Stored): void {
     const joined = joinHistories(history, board?.history ?? new LiveHistory());
+    const row = isOfEarlierPass(history) ? undefined : board?.row;
     const timeline = history?.timeline ?? [];
     const firstEventMs = history?.conditionAtStart ? 0 : (timeline[0]?.atMs ?? Infinity);
-    const range = this.ranges.show(this.nowMs, Math.min(firstPointMs(joined), firstEventMs));
+    const range = this.ranges.show(
+      this.nowMs,
+      Math.min(firstPointMs(joined), firstEventMs),
+      history,
+    );
     this.cursor.range = range;
 
     byId("history-failure").hidden = failure === undefined;
     setText(byId("history-failure"), failure ?? "");
-    showStrip(byId("strip"), stretchesOf(history, board?.row, this.nowMs), timeline, range);
-    this.errors.draw(joined, isLoading, board?.row, this.nowMs);
+    showStrip(byId("strip"), stretchesOf(history, row, this.nowMs), timeline, range);
+    this.errors.draw(joined, isLoading, row, this.nowMs);
     const points = history ? withBreaks(history) : [];
     const bootsMs = timeline
       .filter(({ kind }) => kind === "boot" || kind === "wake")
@@ -128,7 +133,7 @@ export class BoardPage {
   }
 
   private showExports(id: string, range: TimeRange): void {
-    const query = historyQuery(id, range);
+    const query = historyQuery(id, range, this.router.view.pass);
     byId<HTMLAnchorElement>("export-csv").href = `api/history.csv?${query}`;
     byId<HTMLAnchorElement>("export-trace").href = `api/history.trace.csv?${query}`;
   }

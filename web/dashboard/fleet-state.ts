@@ -36,6 +36,10 @@ export class FleetState {
   }
 
   apply(message: FeedMessage): void {
+    const { era } = message.gateway;
+    // An earlier era's samples may be of another pass, which only the stored history can tell.
+    if (era !== this.gateway?.era)
+      for (const board of this.ordered) board.history = new LiveHistory();
     this.gateway = message.gateway;
     this.isLoading = message.hasMore ?? false;
     if (message.type === "snapshot") {
@@ -52,7 +56,9 @@ export class FleetState {
       else this.groups.set(group.name, group);
     }
     for (const row of message.rows) (this.boards.get(row.id) ?? this.add(row)).row = row;
-    for (const sample of message.samples) this.boardToExtend(sample.id)?.history.addSample(sample);
+    for (const sample of message.samples) {
+      if (sample.era === era) this.boardToExtend(sample.id)?.history.addSample(sample);
+    }
     for (const truth of message.truths) {
       const board = this.boardToExtend(truth.id);
       if (board === undefined) continue;

@@ -2,7 +2,7 @@
 import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
 import type { Condition } from "../../gateway/services/fleet/node-row.js";
 import { measuredPoint, type SyncHistory } from "../views/sync-history.js";
-import { isAfterSilence, USUAL_SAMPLE_GAP_MS } from "./live-history.js";
+import { isAfterSilence, LiveHistory, USUAL_SAMPLE_GAP_MS } from "./live-history.js";
 
 /** A stored point, or the start of a stretch of which nothing is known. */
 export type StoredPoint = HistoryPoint | { atMs: number; count: 0 };
@@ -13,7 +13,12 @@ export function isKnown(point: StoredPoint): point is HistoryPoint {
   return point.count > 0;
 }
 
-/** The points, with a break wherever the board was silent or had no bounds between two. */
+/** Nothing that is live belongs with it, whatever its time. */
+export function isOfEarlierPass(stored: BoardHistory | undefined): boolean {
+  return stored !== undefined && stored.passes.length > 0 && stored.pass !== stored.currentPass;
+}
+
+/** The points, with a break between passes, and wherever the board was silent or had no bounds. */
 export function withBreaks({ points, timeline }: BoardHistory): StoredPoint[] {
   const lossesMs = timeline
     .filter((event) => event.kind === "condition" && !WITH_BOUNDS.includes(event.condition))
@@ -23,6 +28,7 @@ export function withBreaks({ points, timeline }: BoardHistory): StoredPoint[] {
     const lastMs = before.at(-1)?.atMs ?? Infinity;
     // A loss that is shorter than a step is too small to see, and would only shred the line.
     const isBroken =
+      point.pass !== (before.at(-1) ?? point).pass ||
       isAfterSilence(before, point.atMs, Math.max(point.spanMs / 2, USUAL_SAMPLE_GAP_MS)) ||
       (point.atMs - lastMs > 2 * point.spanMs &&
         lossesMs.some((atMs) => atMs > lastMs && atMs < point.atMs));
@@ -31,8 +37,9 @@ export function withBreaks({ points, timeline }: BoardHistory): StoredPoint[] {
 }
 
 /** Live samples take over where they begin: the store has the bounds' width, but not their middle. */
-export function joinHistories(stored: BoardHistory | undefined, live: SyncHistory): SyncHistory {
-  if (stored === undefined) return live;
+export function joinHistories(stored: BoardHistory | undefined, recent: SyncHistory): SyncHistory {
+  if (stored === undefined) return recent;
+  const live = isOfEarlierPass(stored) ? new LiveHistory() : recent;
   const liveFromMs = Math.min(live.bounds[0]?.atMs ?? Infinity, live.measured[0]?.atMs ?? Infinity);
   // The store may round a time, and the first live sample must not show twice.
   const older = withBreaks(stored).filter(({ atMs }) => atMs < liveFromMs - 1);

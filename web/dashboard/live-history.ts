@@ -76,7 +76,7 @@ export function isAfterSilence(
 }
 
 function append<Point extends { atMs: number }>(points: Point[], point: Point): void {
-  // A new era can set the gateway's time back, and a chart needs rising times.
+  // A chart needs rising times, and a snapshot's truths may span a step back.
   points.length = points.findLastIndex(({ atMs }) => atMs < point.atMs) + 1;
   points.push(point);
   while (points.length > POINTS_MAX || points[0].atMs < point.atMs - HISTORY_MS) points.shift();

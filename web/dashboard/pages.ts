@@ -32,7 +32,9 @@ export class Pages {
         [this.fleetScrollPx, this.fleetFocus] = [scrollY, document.activeElement];
       byId("fleet-page").hidden = byId("sections").hidden = !isFleet;
       byId("board-page").hidden = isFleet;
-      byId(isFleet ? "fleet-toolbar" : "board-toolbar").append(byId("time-controls"));
+      const toolbar = byId(isFleet ? "fleet-toolbar" : "board-toolbar");
+      toolbar.append(byId("time-controls"));
+      toolbar.after(byId("passes"));
     }
     draw();
     for (const { button, section } of this.jumps) {

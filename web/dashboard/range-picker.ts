@@ -1,7 +1,9 @@
 /** The time range that every chart shares, and its controls. */
+import type { BoardHistory } from "../../gateway/history/types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatRange } from "../views/format.js";
 import type { TimeRange } from "../views/sync-history.js";
+import { PassPicker } from "./pass-picker.js";
 import type { Router } from "./router.js";
 import { fixedRangeOf, nameRange, SPANS, spanMsOf } from "./view.js";
 
@@ -12,11 +14,14 @@ export class RangePicker {
   private readonly select = byId<HTMLSelectElement>("range");
   private readonly fixedOption = new Option("", "fixed");
   private drawn: TimeRange = { fromMs: 0, toMs: 0 };
-  private nowMs = 0;
+  private readonly passes: PassPicker;
+  /** The present, or the end of the pass on show if that is later. */
+  private endMs = 0;
   /** What Pause goes back to. */
   private liveName = "5m";
 
   constructor(private readonly router: Router) {
+    this.passes = new PassPicker(router);
     const options = SPANS.map(({ title, name }) => new Option(title, name));
     this.select.append(this.fixedOption, ...options);
     this.select.addEventListener("change", () => router.go({ range: this.select.value }));
@@ -38,7 +43,13 @@ export class RangePicker {
   }
 
   /** The range to draw. A live one leaves out the blank before `firstPointMs`. */
-  show(nowMs: number, firstPointMs: number): TimeRange {
+  show(nowMs: number, firstPointMs: number, stored: BoardHistory | undefined): TimeRange {
+    this.passes.show(stored, nowMs);
+    const shownPass = stored?.passes.find(({ pass }) => pass === stored.pass);
+    this.endMs = Math.max(
+      nowMs,
+      shownPass?.pass === stored?.currentPass ? 0 : (shownPass?.toMs ?? 0),
+    );
     const fixed = fixedRangeOf(this.router.view);
     if (!fixed) this.liveName = this.router.view.range;
     this.fixedOption.hidden = !fixed;
@@ -46,10 +57,9 @@ export class RangePicker {
     const value = fixed ? this.fixedOption.value : this.liveName;
     if (this.select.value !== value) this.select.value = value;
     byId("pause").ariaPressed = String(fixed !== undefined);
-    byId("later").ariaDisabled = String(this.wanted(nowMs).toMs >= nowMs);
+    byId("later").ariaDisabled = String(this.wanted(nowMs).toMs >= this.endMs);
 
     const fromMs = Math.max(this.wanted(nowMs).fromMs, Math.min(firstPointMs, nowMs));
-    this.nowMs = nowMs;
     this.drawn = fixed ?? { fromMs, toMs: Math.max(nowMs, fromMs + DRAWN_MS_MIN) };
     return this.drawn;
   }
@@ -60,8 +70,8 @@ export class RangePicker {
   private move(shift: number, scale: number): void {
     const spanMs = this.drawn.toMs - this.drawn.fromMs;
     const middleMs = this.drawn.fromMs + spanMs * (0.5 + shift);
-    const toMs = Math.min(middleMs + (spanMs * scale) / 2, this.nowMs);
-    if (shift > 0 && this.drawn.toMs >= this.nowMs) return;
+    const toMs = Math.min(middleMs + (spanMs * scale) / 2, this.endMs);
+    if (shift > 0 && this.drawn.toMs >= this.endMs) return;
     this.zoomTo({ fromMs: toMs - spanMs * scale, toMs });
   }
 }

@@ -5,6 +5,7 @@ import type { TimeRange } from "../views/sync-history.js";
 export interface Wanted {
   id: string;
   range: TimeRange;
+  pass: string;
   points: number;
   refreshMs: number;
   /** Another of these makes the last answer out of date at once. */
@@ -44,9 +45,9 @@ export class StoredHistories {
     return { ...entry, isLoading };
   }
 
-  private async load({ id, range, points, version }: Wanted, last?: Entry): Promise<void> {
+  private async load({ id, range, pass, points, version }: Wanted, last?: Entry): Promise<void> {
     this.isBusy = true;
-    const answer = await ask(`api/history?${historyQuery(id, range)}&points=${points}`).catch(
+    const answer = await ask(`api/history?${historyQuery(id, range, pass)}&points=${points}`).catch(
       () => ({ failure: "The gateway did not send the stored history." }),
     );
     this.isBusy = false;
@@ -59,8 +60,12 @@ export class StoredHistories {
   }
 }
 
-export function historyQuery(id: string, { fromMs, toMs }: TimeRange): URLSearchParams {
-  return new URLSearchParams({ id, from: `${Math.floor(fromMs)}`, to: `${Math.ceil(toMs)}` });
+export function historyQuery(
+  id: string,
+  { fromMs, toMs }: TimeRange,
+  pass: string,
+): URLSearchParams {
+  return new URLSearchParams({ id, from: `${Math.floor(fromMs)}`, to: `${Math.ceil(toMs)}`, pass });
 }
 
 async function ask(address: string): Promise<Omit<Stored, "isLoading">> {

@@ -7,6 +7,7 @@ import { formatCount, formatDuration, formatMoment, formatSignedMs } from "../vi
 import type { Tone } from "../views/labels.js";
 import { type TimeRange, within } from "../views/sync-history.js";
 import { CONDITION_TONES } from "./condition.js";
+import { isOfEarlierPass } from "./joined-history.js";
 
 export interface Stretch extends TimeRange {
   condition: Condition;
@@ -17,15 +18,23 @@ const MARKS = { boot: "↻", wake: "↑", step: "±", "wrong-bound": "!", era: "
 /** The store lags a little, so the row has the last word on the present. */
 export function stretchesOf(
   stored: BoardHistory | undefined,
-  row: NodeRow | undefined,
+  present: NodeRow | undefined,
   nowMs: number,
 ): Stretch[] {
+  const shownPass = stored?.passes.find(({ pass }) => pass === stored.pass);
+  // A condition that outlasted a step back may have begun at a time that is yet to come again.
+  const row = present && {
+    condition: present.condition,
+    conditionSinceMs:
+      present.conditionSinceMs > nowMs ? (shownPass?.fromMs ?? nowMs) : present.conditionSinceMs,
+  };
   const changes = [
     ...(stored?.conditionAtStart ? [{ atMs: -Infinity, condition: stored.conditionAtStart }] : []),
     ...(stored?.timeline.filter((event) => event.kind === "condition") ?? []),
   ].filter(({ atMs }) => atMs < (row?.conditionSinceMs ?? Infinity));
   // Past the end of what was loaded, only the row's own stretch is known.
-  const knownUntilMs = Math.min(row?.conditionSinceMs ?? nowMs, stored?.toMs ?? nowMs);
+  const endMs = isOfEarlierPass(stored) ? (shownPass?.toMs ?? nowMs) : nowMs;
+  const knownUntilMs = Math.min(row?.conditionSinceMs ?? endMs, stored?.toMs ?? nowMs);
   const past = changes.map(({ atMs, condition }, index) => ({
     condition,
     fromMs: atMs,

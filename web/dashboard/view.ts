@@ -27,13 +27,24 @@ export interface View {
   board: string;
   /** A name in `SPANS`, which ends at the present, or a fixed range as `FROM-TO`. */
   range: string;
+  /** Which pass is shown where times repeat: its number, or `LAST_PASS`. */
+  pass: string;
   filter: string;
   /** A key of `COLUMNS`, after a minus sign if the order is reversed. */
   sort: string;
   page: string;
 }
 
-const DEFAULTS: View = { board: "", range: "5m", filter: "", sort: "id", page: "1" };
+export const LAST_PASS = "last";
+
+const DEFAULTS: View = {
+  board: "",
+  range: "5m",
+  pass: LAST_PASS,
+  filter: "",
+  sort: "id",
+  page: "1",
+};
 const KEYS = Object.keys(DEFAULTS) as (keyof View)[];
 
 export function parseView(fragment: string): View {
@@ -41,6 +52,7 @@ export function parseView(fragment: string): View {
   const view = { ...DEFAULTS };
   for (const key of KEYS) view[key] = query.get(key) ?? DEFAULTS[key];
   if (!spanMsOf(view) && !fixedRangeOf(view)) view.range = DEFAULTS.range;
+  if (!/^[1-9]\d{0,8}$/.test(view.pass)) view.pass = LAST_PASS;
   return view;
 }
 

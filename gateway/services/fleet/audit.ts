@@ -43,6 +43,7 @@ export function auditExchange(id: string, exchange: Exchange, previous?: Exchang
   audit.sample = {
     id,
     atMs: previous.received.timeMs,
+    era: previous.received.era,
     errorMs: errorUs / 1000,
     rttMs: request.roundTripUs / 1000,
     earliestOffsetMs: (atPreviousSend.earliestUs - atPreviousSend.nowUs) / 1000,

@@ -19,7 +19,8 @@ interface Board {
 /** Hears what is worth keeping. It is called in the middle of a request, so it only queues. */
 export interface FleetRecorder {
   addSample(sample: SyncSample, driftPpm: number): void;
-  addEvent(id: string, event: TimelineEvent): void;
+  /** Without `era`, the event's time is of the present one. */
+  addEvent(id: string, event: TimelineEvent, era?: number): void;
 }
 
 export interface FleetChanges {
@@ -110,9 +111,10 @@ export class Fleet {
     const { atSend } = request;
     const { row } = board;
     const audit = auditExchange(id, exchange, news.previous);
-    const record = (event: TimelineEvent): void => this.recorder?.addEvent(id, event);
+    const record = (event: TimelineEvent, { era } = received): void =>
+      this.recorder?.addEvent(id, event, era);
     const step = findStep(exchange, news.previous);
-    if (step !== undefined) record(step);
+    if (step !== undefined) record(step, news.previous?.received);
     // A board that a restarted gateway meets has had replies, unless it has just booted too.
     if (news.previous === undefined && (hadBoot || request.answeredSequence === 0)) {
       record({ atMs: received.timeMs, kind: row.asleepUntilMs === null ? "boot" : "wake" });

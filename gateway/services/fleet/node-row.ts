@@ -40,8 +40,9 @@ export interface NodeRow {
 /** What one exchange shows of a board's clock. */
 export interface SyncSample {
   id: string;
-  /** The gateway's time at the exchange. */
+  /** The gateway's time at the exchange, and its era. */
   atMs: number;
+  era: number;
   /** Measured: the board's `now()` minus the gateway's time, good to half of `rttMs`. */
   errorMs: number;
   rttMs: number;

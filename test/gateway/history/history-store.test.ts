@@ -1,5 +1,6 @@
-import { statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { parse } from "csv-parse/sync";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { toCsv, toTrace } from "../../../gateway/history/exports.js";
@@ -14,27 +15,41 @@ import { watchScenario } from "../simulated-site.js";
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 const YEAR_MS = 365 * DAY_MS;
-const NO_NEWS: News = { sampleIds: [], samples: [], events: [], rows: [], removedIds: [] };
+const NO_NEWS: News = {
+  eras: [],
+  sampleIds: [],
+  samples: [],
+  events: [],
+  rows: [],
+  removedIds: [],
+};
 
-function openStore(tierBytesMax?: number[], eventsMax?: number) {
+function openStore(tierBytesMax?: number[], eventsMax?: number, bytes?: Buffer) {
   const path = join(scratchFolder(), "history.sqlite");
+  if (bytes) writeFileSync(path, bytes);
   const store = new HistoryStore(tierBytesMax, eventsMax);
-  store.open(path);
+  const rows = store.open(path);
   onTestFinished(() => store.close());
   const take = (news: Partial<News>) => store.take({ ...NO_NEWS, ...news });
+  let era = 1;
   const add = (id: string, atMs: number, errorMs = 0, rttMs = 4) =>
-    take({ sampleIds: [id], samples: [atMs, errorMs, 2, 11.5, rttMs] });
-  /** A sample each ten minutes, and a write each two hours. */
-  function record(id: string, fromMs: number, forMs: number) {
+    take({
+      eras: [{ era, fromMs: atMs, toMs: atMs }],
+      sampleIds: [id],
+      samples: [atMs, errorMs, 2, 11.5, rttMs, era],
+    });
+  /** An era with a sample each ten minutes, and a write each two hours. */
+  function record(id: string, fromMs: number, forMs: number, errorMs = 0) {
+    era += 1;
     for (let ms = 0; ms < forMs; ms += 600_000) {
-      add(id, fromMs + ms);
+      add(id, fromMs + ms, errorMs);
       if (ms % (2 * HOUR_MS) === 0) store.write(fromMs + ms);
     }
     store.write(fromMs + forMs);
   }
-  const read = (id: string, fromMs: number, forMs: number, points = 500) =>
-    store.history({ id, fromMs, toMs: fromMs + forMs }, points);
-  return { path, store, take, add, record, read };
+  const read = (id: string, fromMs: number, forMs: number, points = 500, pass?: number) =>
+    store.history({ id, fromMs, toMs: fromMs + forMs, pass }, points);
+  return { path, rows, store, take, add, record, read };
 }
 
 const total = (counted: { count: number }[]) => counted.reduce((sum, { count }) => sum + count, 0);
@@ -100,6 +115,141 @@ describe("samples", () => {
   });
 });
 
+describe("after a step back", () => {
+  /** Errors of 1 ms for 30 hours. Then the clock goes back by 10, and they are 2 ms for 20 more. */
+  function repeatHours(tierBytesMax?: number[]) {
+    const rig = openStore(tierBytesMax);
+    rig.record("a", START_MS, 30 * HOUR_MS, 1);
+    rig.record("a", START_MS + 20 * HOUR_MS, 20 * HOUR_MS, 2);
+    return rig;
+  }
+  const countsByPass = (points: { pass: number; count: number }[]) =>
+    [1, 2].map((pass) => total(points.filter((point) => point.pass === pass)));
+
+  test.each([
+    ["samples", undefined],
+    ["hourly roll-ups", [0, 1e6, 1e6]],
+    ["daily roll-ups", [0, 0, 1e6]],
+  ])("%s of the two passes are never merged, at any zoom", (_, tierBytesMax) => {
+    const { read } = repeatHours(tierBytesMax);
+    for (const pointsMax of [1, 2, 30, 2000]) {
+      const { points } = read("a", START_MS, 2 * DAY_MS, pointsMax);
+      expect(countsByPass(points)).toEqual([180, 120]);
+      for (const { pass, errorMs } of points)
+        expect([errorMs.min, errorMs.max]).toEqual([pass, pass]);
+      expect(points.map(({ pass }) => pass)).toEqual(points.map(({ pass }) => pass).sort());
+    }
+  });
+
+  test("a chosen pass gives each time once", () => {
+    const { read } = repeatHours();
+    const last = read("a", START_MS, 2 * DAY_MS, 500, Infinity);
+    expect(last).toMatchObject({ pass: 2, currentPass: 2, passes: [{ pass: 1 }, { pass: 2 }] });
+    expect([countsByPass(last.points), total(last.roundTrips)]).toEqual([[120, 120], 240]);
+    expect(countsByPass(read("a", START_MS, 2 * DAY_MS, 500, 1).points)).toEqual([180, 0]);
+    expect(read("a", START_MS, HOUR_MS, 500, Infinity)).toMatchObject({ pass: 1, currentPass: 2 });
+  });
+
+  test("CSV names each row's pass, and a trace plays one after the other", () => {
+    const { store } = repeatHours();
+    const range = { id: "a", fromMs: START_MS + 21 * HOUR_MS, toMs: START_MS + 21.2 * HOUR_MS };
+    const rows = parse(toCsv("a", store.records(range, 0)), { columns: true });
+    expect(rows.map(({ time, pass }) => `${time.slice(11, 16)} ${pass}`)).toEqual([
+      "21:00 1",
+      "21:10 1",
+      "21:00 2",
+      "21:10 2",
+    ]);
+    const trace = parse(toTrace(store.records(range, 0)), { columns: true });
+    expect(trace.map(({ time_s, down_ms }) => `${time_s} ${down_ms}`)).toEqual([
+      "0 3",
+      "600 3",
+      "616 4",
+      "1216 4",
+    ]);
+  });
+
+  test.each([false, true])("a timeline is in order of happening (written: %s)", (isWritten) => {
+    const { store, take, read } = openStore();
+    const enter = (second: number, condition: "synced" | "fault" | "offline", era: number) =>
+      [
+        "a",
+        { atMs: START_MS + second * 1000, kind: "condition", condition },
+        era,
+      ] as News["events"][0];
+    take({
+      eras: [
+        { era: 1, fromMs: START_MS, toMs: START_MS + 60_000 },
+        { era: 2, fromMs: START_MS + 10_000, toMs: START_MS + 40_000 },
+      ],
+      events: [enter(1, "synced", 1), enter(50, "fault", 1), enter(30, "offline", 2)],
+    });
+    if (isWritten) store.write(START_MS + 40_000);
+    const conditions = (pass?: number) =>
+      read("a", START_MS, HOUR_MS, 1, pass).timeline.map(
+        (event) => `${event.condition} ${event.pass}`,
+      );
+    expect(conditions()).toEqual(["synced 1", "fault 1", "offline 2"]);
+    expect(conditions(2)).toEqual(["synced 1", "offline 2"]);
+    const startOf = (pass: number) =>
+      read("a", START_MS + 20_000, HOUR_MS, 1, pass).conditionAtStart;
+    expect([startOf(1), startOf(2)]).toEqual(["synced", "fault"]);
+  });
+
+  test("a restart begins a pass only if its clock is behind", () => {
+    const first = openStore();
+    first.record("a", START_MS, 2 * HOUR_MS);
+    first.store.close();
+    const passAt = (startMs: number) => {
+      const { record, read } = openStore(undefined, undefined, readFileSync(first.path));
+      record("a", startMs, HOUR_MS);
+      return read("a", startMs, HOUR_MS).currentPass;
+    };
+    expect([HOUR_MS, 2 * HOUR_MS, DAY_MS].map((ms) => passAt(START_MS + ms))).toEqual([2, 1, 1]);
+    first.store.open(first.path);
+  });
+});
+
+describe("a file of format 1", () => {
+  // The first release wrote both: 54 hours of a board, in all three tiers, and its export of them.
+  const fixture = (name: string) => readFileSync(new URL(name, import.meta.url));
+  const bytes = gunzipSync(fixture("format-1.sqlite.gz"));
+  const whole = { id: "lamp", fromMs: 0, toMs: START_MS + YEAR_MS };
+  const endMs = START_MS + 54 * HOUR_MS + 1_200_000;
+
+  test("opens whole, as the first pass, and again once it is upgraded", () => {
+    const { path, rows, store } = openStore(undefined, undefined, bytes);
+    store.close();
+    expect(store.open(path)).toEqual(rows);
+    expect(rows).toMatchObject([{ id: "lamp", driftPpm: 11.5 }]);
+    const exported = parse(fixture("format-1.csv"), { columns: true });
+    expect(parse(toCsv("lamp", store.records(whole, 0)), { columns: true })).toEqual(
+      exported.map((line) => ({ ...line, pass: "1" })),
+    );
+    expect(store.history(whole, 1)).toMatchObject({
+      passes: [{ pass: 1, fromMs: START_MS, toMs: endMs }],
+      timeline: [{ kind: "era" }, { kind: "boot" }, { condition: "synced", pass: 1 }],
+    });
+  });
+
+  test.each([
+    [60_000, [164 + 144]],
+    [-60_000, [164, 144]],
+  ])("goes on from a clock that is %i ms past its end", (byMs, counts) => {
+    const { store, record } = openStore(undefined, undefined, bytes);
+    record("lamp", endMs + byMs, DAY_MS);
+    expect(store.history(whole, 1).points.map(({ count }) => count)).toEqual(counts);
+  });
+
+  test("is left as it is if it is damaged", () => {
+    const path = join(scratchFolder(), "history.sqlite");
+    const damaged = Buffer.from(bytes).fill(0xff, 3 * 8192, 4 * 8192);
+    writeFileSync(path, damaged);
+    expect(() => new HistoryStore().open(path)).toThrow("damaged");
+    expect(readFileSync(path).equals(damaged)).toBe(true);
+  });
+});
+
 test("ids that look like one number stay apart, through a roll-up and a restart", () => {
   const { path, store, take, add, read } = openStore([0, 0, 1e6]);
   const ids = ["1000", "01000", "1e3", "-0", "0"];
@@ -147,15 +297,16 @@ test("a timeline has the board's and the gateway's newest events, and the condit
   for (let second = 0; second < 2000; second++) {
     const atMs = START_MS + second * 1000;
     take({
-      events: [["a", { atMs, kind: "condition", condition: second % 2 ? "offline" : "synced" }]],
+      eras: [{ era: 1, fromMs: START_MS, toMs: atMs }],
+      events: [["a", { atMs, kind: "condition", condition: second % 2 ? "offline" : "synced" }, 1]],
     });
     if (second % 50 === 0) store.write(atMs);
   }
   const era = { atMs: START_MS + 1_500_500, kind: "era", era: 2 } as const;
   take({
     events: [
-      ["", era],
-      ["b", { atMs: era.atMs, kind: "boot" }],
+      ["", era, 1],
+      ["b", { atMs: era.atMs, kind: "boot" }, 1],
     ],
   });
   expect(read("a", START_MS + 1_499_500, 1200)).toMatchObject({
@@ -193,7 +344,7 @@ describe("exports", () => {
         {
           addEvent() {},
           addSample({ id, atMs, errorMs, rttMs }, driftPpm) {
-            if (take({ sampleIds: [id], samples: [atMs, errorMs, 0, driftPpm, rttMs] }) > 0) {
+            if (take({ sampleIds: [id], samples: [atMs, errorMs, 0, driftPpm, rttMs, 1] }) > 0) {
               store.write(atMs);
             }
           },

@@ -59,6 +59,35 @@ test("boards, samples and timelines survive a restart, in an owner-only file", a
   expect(await (await rig.get("/api/history.trace.csv?id=lamp")).text()).toMatch(/^time_s.*\n0,/);
 });
 
+test("a sample that is completed after a step back stays in the pass of its exchange", async () => {
+  withoutThreads();
+  const clock = { era: 1, timeMs: 5_000_000, nowMs: () => clock.timeMs };
+  const [fleet, log] = [new Fleet(), pino({ enabled: false })];
+  const history = new History({ dataDir: scratchFolder(), fleet, clock, log });
+  await history.open();
+  clock.timeMs += 60_000;
+  history.tick(fleet.takeChanges());
+  Object.assign(clock, { era: 2, timeMs: 5_010_000 });
+  history.addSample(sample("a", 5_050_000), 0);
+  history.addSample(sample("a", 5_010_000, { era: 2 }), 0);
+  await eventually(async () => {
+    history.tick(fleet.takeChanges());
+    const range = { id: "a", fromMs: 0, toMs: 6e6 };
+    const answer = await history.answer({ format: "json", range, pointsMax: 1 });
+    expect(JSON.parse(String(Buffer.from(answer as Uint8Array)))).toMatchObject({
+      points: [
+        { atMs: 5_050_000, pass: 1 },
+        { atMs: 5_010_000, pass: 2 },
+      ],
+      timeline: [
+        { era: 1, pass: 1 },
+        { era: 2, pass: 2 },
+      ],
+    });
+  });
+  await history.close();
+});
+
 test("a bad query is refused with its cause", async () => {
   withoutThreads();
   const rig = await startRig();
@@ -68,6 +97,7 @@ test("a bad query is refused with its cause", async () => {
     ["?id=a&from=yesterday", 400, "from must be milliseconds"],
     ["?id=a&from=5&to=5", 400, "from must be before to"],
     ["?id=a&points=2001", 400, "points must be"],
+    ["?id=a&pass=0", 400, "pass must be"],
     [".trace.csv?id=a", 404, "two samples"],
     ["?id=unknown", 200, '"points":[]'],
   ] as const) {
@@ -84,7 +114,7 @@ describe("time is served, and the file is left as it is, when it", () => {
   let soundBytes: Buffer | undefined;
   test.each<[string, (bytes: Buffer) => unknown]>([
     ["is no database", (bytes) => bytes.fill("x")],
-    ["has a newer format", (bytes) => bytes.writeUInt32BE(2, 60)],
+    ["has a newer format", (bytes) => bytes.writeUInt32BE(3, 60)],
     ["has a broken page", (bytes) => bytes.fill(0xff, PAGE_BYTES, 2 * PAGE_BYTES)],
     ["has an altered row", (bytes) => bytes.write("X", bytes.lastIndexOf("lastHeardMs"))],
   ])("%s", async (_, damage) => {
@@ -152,14 +182,14 @@ test("kill -9 in the middle of a write leaves all of it or none", async () => {
     const store = new HistoryStore();
     store.open(${JSON.stringify(path)});
     const sampleIds = Array.from({ length: 4000 }, (_, index) => String(index).padStart(900, "b"));
-    const news = (atMs) => ({ sampleIds, samples: sampleIds.flatMap(() => [atMs, 0, 1, 0, 2]),
-      events: [], rows: [], removedIds: [] });`;
+    const news = (atMs) => ({ sampleIds, samples: sampleIds.flatMap(() => [atMs, 0, 1, 0, 2, 1]),
+      eras: [], events: [], rows: [], removedIds: [] });`;
   const node = (script: string) => ["--input-type=module", "-e", store + script];
   // The store reads an event's time after it has inserted the samples, and before it commits.
   const writer = spawn(
     process.execPath,
     node(`store.take(news(1)); store.write(1);
-      store.take({ ...news(2), events: [["b0", { get atMs() { process.kill(process.pid, "SIGKILL"); } }]] });
+      store.take({ ...news(2), events: [["b0", { get atMs() { process.kill(process.pid, "SIGKILL"); } }, 1]] });
       store.write(2);`),
   );
   expect((await once(writer, "exit"))[1]).toBe("SIGKILL");

@@ -39,6 +39,26 @@ describeInBrowser("the dashboard", (open) => {
       await textsOf(page, ".tile .value").toContain("Unsynchronised");
     });
 
+    test("says which pass it shows where times repeat, and offers the other", async () => {
+      const feed = await serveFeed(snapshot({ rows: [row("lamp")] }));
+      const passes = [
+        { pass: 1, fromMs: ago(900), toMs: ago(-600) },
+        { pass: 2, fromMs: ago(400), toMs: NOW_MS },
+      ];
+      feed.history = stored({ fromMs: ago(300), passes, pass: 2, currentPass: 2 });
+      const { page, errors } = await open(feed.url);
+      const words = "The gateway's clock was set back, so times repeat. The charts show pass";
+      await textsOf(page, "#pass-words").toEqual([`${words} 2.`]);
+      feed.history = { ...feed.history, pass: 1 };
+      await page.locator("#pass").selectOption("1");
+      await textsOf(page, "#pass-words").toEqual([`${words} 1.`]);
+      expect(feed.historyQueries.at(-1).pass).toBe("1");
+      await page.locator("#charts a").click();
+      await textsOf(page, "#board-page #pass-words").toEqual([`${words} 1.`]);
+      expect(await page.locator("#export-csv").getAttribute("href")).toContain("pass=1");
+      expect(errors).toEqual([]);
+    });
+
     test("names audit failures and clashes as text, and claims no truth for real boards", async () => {
       const id = "<img src=x>";
       const rows = [row(id, { auditFailures: 2 }), row("twin", { condition: "id clash" })];
