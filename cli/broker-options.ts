@@ -25,7 +25,7 @@ export interface BrokerFlags {
   prefix: string;
 }
 
-const EMBEDDED_FLAGS = ["host", "port", "tlsCert", "tlsKey", "tlsPort", "wsPort", "wsOrigin"];
+const EMBEDDED_FLAGS = ["port", "tlsCert", "tlsKey", "tlsPort", "wsPort", "wsOrigin"];
 
 export function addBrokerOptions(command: Command): void {
   command

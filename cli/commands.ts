@@ -32,7 +32,7 @@ export const COMMANDS: CommandEntry[] = [
   {
     name: "gateway",
     description: "serve time to boards over MQTT, and the dashboard over HTTP",
-    examples: ["--port 1883 --http 8080", "--broker mqtt://hub.local:1883"],
+    examples: ["--port 1883 --http 8080", "--sntp 123", "--broker mqtt://hub.local:1883"],
     load: async () => (await import("./gateway.js")).defineGateway,
   },
   {

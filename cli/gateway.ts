@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { DEFAULT_MQTT_PORT } from "../input/broker-url.js";
+import { InputError } from "../input/input-error.js";
 import { packagePath } from "../toolchain/package-path.js";
 import { httpTokenPath } from "../gateway/data-folder/credentials.js";
 import {
@@ -22,13 +23,14 @@ interface GatewayCommandOptions extends BrokerFlags {
   port: number;
   http: number;
   httpHost: string;
+  sntp?: number;
 }
 
 const LOG_BACKLOG_BYTES_MAX = 1024 * 1024;
 
 export function defineGateway(command: Command): void {
   command
-    .option("--host <host>", "where MQTT listens (default: every interface)", parseNonEmpty)
+    .option("--host <host>", "where MQTT and SNTP listen (default: every interface)", parseNonEmpty)
     .option("--port <port>", "the MQTT port", parsePort, DEFAULT_MQTT_PORT)
     .option("--http <port>", "the HTTP port", parsePort, DEFAULT_HTTP_PORT)
     .option(
@@ -37,6 +39,7 @@ export function defineGateway(command: Command): void {
       parseNonEmpty,
       "127.0.0.1",
     )
+    .option("--sntp <port>", "also serve the time over SNTP; most devices ask on 123", parsePort)
     .addOption(dataOption())
     .addOption(prefixOption())
     .action(runGateway);
@@ -44,6 +47,11 @@ export function defineGateway(command: Command): void {
 }
 
 async function runGateway(options: GatewayCommandOptions): Promise<void> {
+  if (options.broker !== undefined && options.host !== undefined && options.sntp === undefined) {
+    throw new InputError(
+      "--host cannot be used with --broker, except to say where --sntp listens.",
+    );
+  }
   const listeners = listenerOptionsFrom(options);
   const outside = outsideOptionsFrom(options);
   const stopped = nextStopSignal();
@@ -64,16 +72,19 @@ async function runGateway(options: GatewayCommandOptions): Promise<void> {
     port: options.port,
     httpHost: options.httpHost,
     httpPort: options.http,
+    sntpPort: options.sntp,
     webRoot: packagePath("dist/web"),
     log,
     listeners,
     outside,
   });
-  const place = `port ${gateway.mqttPort} on ${options.host ?? "every interface"}`;
+  const host = options.host ?? "every interface";
+  const place = `port ${gateway.mqttPort} on ${host}`;
   console.log(`MQTT: ${outside === undefined ? place : `through ${outside.url}`}`);
   const { tls, webSocket } = gateway.listenerPorts;
   if (tls !== undefined) console.log(`MQTT over TLS: port ${tls}`);
   if (webSocket !== undefined) console.log(`MQTT over WebSocket: port ${webSocket}`);
+  if (gateway.sntpPort !== undefined) console.log(`SNTP: port ${gateway.sntpPort} on ${host}`);
   console.log(`Dashboard: ${describeDashboard(gateway.dashboardUrl, options.data)}`);
 
   const end = await Promise.race([stopped, gateway.failed]);

@@ -28,6 +28,7 @@ const STATUS = z.looseObject({
   nowMs: z.number(),
   era: z.number(),
   prefix: z.string(),
+  utc: z.object({ offsetMs: z.number(), errorMs: z.number() }).nullish(),
   diagnoses: z.array(z.looseObject({ title: z.string(), cure: z.string() })),
 });
 const ROW = z.looseObject({
@@ -121,12 +122,21 @@ function formatReport({ problems, gateway, nodes }: Report, showsAll = false): s
   const shown = showsAll ? nodes : nodes.slice(0, TABLE_ROWS_MAX);
   const lines = [
     `${gateway.prefix}, era ${gateway.era}: ${synced.length} of ${nodes.length} boards synced`,
+    describeUtc(gateway),
     ...problems.map((problem) => `Problem: ${problem}`),
     ...gateway.diagnoses.map(({ title, cure }) => `${title}. ${cure}`),
     ...(shown.length > 0 ? ["", ...formatTable(shown, gateway.nowMs)] : []),
     ...(shown.length < nodes.length ? [`and ${nodes.length - shown.length} more: use --all`] : []),
   ];
   return stripVTControlCharacters(lines.join("\n"));
+}
+
+function describeUtc({ utc }: z.infer<typeof STATUS>): string {
+  if (!utc) return "Offset from UTC: unknown, since no time daemon on the host states its error";
+  const side = utc.offsetMs < 0 ? "behind" : "ahead";
+  // Rounded up, with room for the rounding of the offset.
+  const errorMs = Math.ceil((utc.errorMs + 0.05) * 10) / 10;
+  return `Offset from UTC: ${Math.abs(utc.offsetMs).toFixed(1)} ms ${side}, ±${errorMs} ms`;
 }
 
 function formatTable(rows: Row[], nowMs: number): string[] {

@@ -9,6 +9,7 @@ import { GroupViews } from "./groups/group-views.js";
 import { History } from "./history/history.js";
 import { HostClock } from "./host/clock.js";
 import { readHostSynchronisation } from "./host/synchronisation.js";
+import { UtcReporter } from "./host/utc.js";
 import { tokenFor } from "./http/access.js";
 import type { DemoControls } from "./http/demo-route.js";
 import { Feed } from "./http/feed.js";
@@ -18,11 +19,12 @@ import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
 import { repeatInSteps } from "./repeat-in-steps.js";
 import { Site } from "./site/site.js";
+import { startSntp } from "./sntp/server.js";
 
 export interface GatewayOptions {
   dataDir: string;
   prefix: string;
-  /** Where MQTT listens. Undefined means every interface. */
+  /** Where MQTT and SNTP listen. Undefined means every interface. */
   host?: string;
   /** For both ports, 0 picks a free one. One in use rejects with the `code` EADDRINUSE. */
   port: number;
@@ -40,6 +42,8 @@ export interface GatewayOptions {
   limits?: Partial<BrokerLimits>;
   /** TLS and WebSocket, beside plain MQTT. */
   listeners?: ListenerOptions;
+  /** Also serves the time over SNTP, on this UDP port. */
+  sntpPort?: number;
   /** A broker to use in place of the embedded one, whose options are then ignored. */
   outside?: OutsideOptions;
 }
@@ -48,6 +52,7 @@ export interface Gateway {
   readonly mqttPort: number;
   readonly listenerPorts: { tls?: number; webSocket?: number };
   readonly httpPort: number;
+  readonly sntpPort: number | undefined;
   /** Resolves, with the cause, if another gateway takes the prefix. Close this one then. */
   readonly failed: Promise<Error>;
   /** Holds the token, if one is needed. */
@@ -82,9 +87,9 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
   if (readHostSynchronisation().synchronised === false) {
     log.warn("The host's clock is not synchronised: boards agree, but may be far from UTC");
   }
+  const utc = new UtcReporter(clock);
   const status = (): GatewayStatus => ({
-    nowMs: clock.nowMs(),
-    era: clock.era,
+    ...utc.read(),
     prefix,
     hostSynchronised: readHostSynchronisation().synchronised,
     eventCount: site.events.end,
@@ -117,12 +122,17 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     // Side by side, since each waits for a thread to load. Neither is closed while it opens.
     const historyOpened = history.open();
     await groups.open().finally(() => historyOpened);
-    const { host, port, listeners, httpHost, httpPort } = options;
+    const { host, port, listeners, httpHost, httpPort, sntpPort } = options;
     const outside = link && (await serveOutside(link, { prefix, site, era: clock.era, log }));
     const broker =
       outside ?? (await startBroker({ host, port, listeners, prefix, logins, site, log, limits }));
     stops.push(broker.close);
     stops.push(groups.serve(broker.publish));
+    const sntp =
+      sntpPort === undefined
+        ? undefined
+        : await startSntp({ host, port: sntpPort, clock, utc, log });
+    if (sntp !== undefined) stops.push(sntp.close);
 
     const token = tokenFor(httpHost, dataDir);
     const problems = (): string[] => [
@@ -147,6 +157,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
         site.publishRows(changes.rows, broker.publish);
         const views = groupViews.refresh(groups.witness?.groups);
         site.publishGroups(views, broker.publish);
+        utc.publishIfDue(prefix, broker.publish);
         yield;
         feed.flush({ ...changes, groups: views });
       }),
@@ -156,6 +167,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
       mqttPort: broker.port,
       listenerPorts: broker.listenerPorts,
       httpPort: http.port,
+      sntpPort: sntp?.port,
       failed: link?.failed ?? new Promise(() => {}),
       dashboardUrl: http.url,
       get era() {

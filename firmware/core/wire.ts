@@ -13,6 +13,9 @@ export const LEAVE_TOPIC = "/leave/";
 export const EVENT_TOPIC = "/event/";
 export const STATUS_TOPIC = "/status/";
 
+/** The gateway's offset from UTC. No id follows it. */
+export const UTC_TOPIC = "/utc";
+
 /** Peers, which docs/peer.md specifies: a stamp names its sender, and a hello its receiver. */
 export const PEER_TOPIC = "/peer/";
 export const HELLO_TOPIC = "/hello/";

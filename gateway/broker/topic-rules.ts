@@ -6,6 +6,7 @@ import {
   REPLY_TOPIC,
   REQUEST_TOPIC,
   STATUS_TOPIC,
+  UTC_TOPIC,
 } from "../../firmware/core/wire.js";
 import { isRoutable, WILDCARD } from "../aedes/topics.js";
 
@@ -39,6 +40,7 @@ export class TopicRules {
       !this.#isReserved(topic) ||
       topic.startsWith(this.#prefix + STATUS_TOPIC) ||
       topic.startsWith(this.#prefix + GROUP_STATUS_TOPIC) ||
+      topic === this.#prefix + UTC_TOPIC ||
       topic === this.#prefix + WITNESS_TOPIC + name ||
       topic === this.#prefix + REPLY_TOPIC + name
     );

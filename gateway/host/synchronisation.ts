@@ -3,8 +3,8 @@
  *
  * - chrony writes its root distance plus the offset that it has yet to slew. Without `rtcsync` it
  *   leaves `STA_UNSYNC` set, so that flag alone means nothing.
- * - ntpd writes its root distance, which includes the offset. As it starts it writes 16 µs, meant
- *   as 16 s, for both errors.
+ * - ntpd writes its root distance, which includes the offset. As they start, some versions
+ *   write 16 µs, meant as 16 s, for both errors.
  * - systemd-timesyncd writes 0 for both errors, even with 400 ms to slew. That is no bound.
  */
 import { type KernelTime, readKernelTime } from "./kernel-time.js";
@@ -14,6 +14,8 @@ export interface HostSynchronisation {
   synchronised: boolean | null;
   /** The furthest that the wall clock is from UTC. Null unless the daemon states it. */
   errorMs: number | null;
+  /** The second that today gains or loses at midnight, UTC. */
+  leapSecond?: 1 | -1;
 }
 
 /** Where the kernel's errors start at boot and after a step, and where they stop growing. */
@@ -21,6 +23,8 @@ const UNSYNCHRONISED_US = 16_000_000;
 const GROWTH_US_PER_SECOND = 500;
 const NTPD_STARTING_US = 16;
 const STA_PLL = 0x1;
+const STA_INS = 0x10;
+const STA_DEL = 0x20;
 
 /** One system call, so ask whenever the answer is needed. */
 export function readHostSynchronisation(): HostSynchronisation {
@@ -32,7 +36,16 @@ export function synchronisationOf(kernel: KernelTime | undefined): HostSynchroni
   const synchronised = kernel.maxErrorUs < UNSYNCHRONISED_US && !isNtpdStarting(kernel);
   // The kernel's figure grows only as each second ends.
   const errorMs = (kernel.maxErrorUs + GROWTH_US_PER_SECOND) / 1000;
-  return { synchronised, errorMs: synchronised && statesError(kernel) ? errorMs : null };
+  return {
+    synchronised,
+    errorMs: synchronised && statesError(kernel) ? errorMs : null,
+    leapSecond: leapSecondOf(kernel),
+  };
+}
+
+function leapSecondOf({ status }: KernelTime): 1 | -1 | undefined {
+  if ((status & STA_INS) !== 0) return 1;
+  return (status & STA_DEL) !== 0 ? -1 : undefined;
 }
 
 function isNtpdStarting({ status, maxErrorUs, estimatedErrorUs }: KernelTime): boolean {

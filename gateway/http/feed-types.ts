@@ -1,4 +1,5 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
+import type { UtcOffset } from "../host/utc.js";
 import type { Diagnosis } from "../services/fleet/diagnosis.js";
 import type { GroupView } from "../services/witness/view.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
@@ -12,6 +13,8 @@ export interface GatewayStatus {
   prefix: string;
   /** Whether the host's own clock follows a time server; null if the host does not say. */
   hostSynchronised: boolean | null;
+  /** As of `nowMs`, in this era. Null unless the host's time daemon states its error. */
+  utc: UtcOffset | null;
   /** How many stamped events it has collected, evicted ones included. */
   eventCount: number;
   /** How many reports of `driftlock verify` it has taken, once there is one. */

@@ -42,7 +42,10 @@ export function clientsOf(gateway: Pick<Gateway, "mqttPort" | "dashboardUrl">, d
     // A reset is one way of being closed.
     client.on("error", () => {});
     const inbox: { topic: string; text: string }[] = [];
-    client.on("message", (topic, payload) => inbox.push({ topic, text: String(payload) }));
+    client.on("message", (topic, payload) => {
+      // It comes by the clock, whatever a test does.
+      if (!topic.endsWith("/utc")) inbox.push({ topic, text: String(payload) });
+    });
     const closed = new Promise<void>((resolve) => client.once("close", () => resolve()));
 
     /** Sends a time request, and gives the reply's fields. */

@@ -33,7 +33,7 @@ export function headlineTiles(rows: NodeRow[], gateway: GatewayStatus): Tile[] {
     worstBoundTile(rows),
     skewTile(gateway),
     auditTile(rows),
-    hostTile(gateway.hostSynchronised),
+    hostTile(gateway),
   ];
 }
 
@@ -101,9 +101,14 @@ function auditTile(rows: NodeRow[]): Tile {
   return tile("Audit failures", formatCount(failures), detail, failures > 0 ? "bad" : "neutral");
 }
 
-function hostTile(isSynchronised: boolean | null): Tile {
+function hostTile({ hostSynchronised: isSynchronised, utc }: GatewayStatus): Tile {
   const title = "Host clock";
-  if (isSynchronised) return tile(title, "Synchronised", "It follows a time server", "good");
+  if (isSynchronised) {
+    const detail = utc
+      ? `The gateway is within ${formatBound(Math.abs(utc.offsetMs) + utc.errorMs)} of UTC`
+      : "Offset from UTC unknown: its daemon states no error";
+    return tile(title, "Synchronised", detail, "good");
+  }
   return isSynchronised === false
     ? tile(title, "Unsynchronised", "Boards may be far from UTC", "warning")
     : tile(title, "Unknown", "Bounds are against this host, not UTC");

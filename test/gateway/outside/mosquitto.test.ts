@@ -58,7 +58,7 @@ test("under the prefix a board writes only its own topics, and reads no other's"
   const own = ["sync", "leave", "event", "member", "verify"];
   const kinds = [...own, "time", "witness", "status", "groups", "x"];
   const topics = kinds.flatMap((kind) => ["lamp", "door"].map((id) => `driftlock/${kind}/${id}`));
-  topics.push("driftlock", "driftlock/gateway", "driftlock/sync/lamp/more");
+  topics.push("driftlock", "driftlock/utc", "driftlock/gateway", "driftlock/sync/lamp/more");
   for (const topic of [...topics, "app/topic"]) lamp.client.publish(topic, "lamp");
   await eventually(() => expect(door.inbox).toEqual(["app/topic lamp"]));
   lamp.client.stream.destroy();
@@ -72,9 +72,15 @@ test("under the prefix a board writes only its own topics, and reads no other's"
     own.map((kind) => `driftlock/${kind}/lamp lamp`),
   );
   expect(under(door.inbox)).toEqual(
-    ["time/door", "witness/door", "status/lamp", "status/door", "groups/lamp", "groups/door"].map(
-      (topic) => `driftlock/${topic} gateway`,
-    ),
+    [
+      "time/door",
+      "witness/door",
+      "status/lamp",
+      "status/door",
+      "groups/lamp",
+      "groups/door",
+      "utc",
+    ].map((topic) => `driftlock/${topic} gateway`),
   );
 });
 
@@ -82,7 +88,11 @@ test("time, status, events and groups pass through, and outlive a broker's crash
   const site = await startMosquitto();
   const { gateway, get, rows, metrics } = await site.startGateway();
   const watcher = await site.login("door");
-  await watcher.client.subscribeAsync(["driftlock/status/#", "driftlock/groups/#"]);
+  await watcher.client.subscribeAsync([
+    "driftlock/status/#",
+    "driftlock/groups/#",
+    "driftlock/utc",
+  ]);
   const [lamp, door] = ["lamp", "door"].map((id) =>
     memberOf(site.startNode(id), { leaseMs: 2000 }),
   );
@@ -91,6 +101,7 @@ test("time, status, events and groups pass through, and outlive a broker's crash
   await eventually(() => {
     expect(watcher.inbox.join("\n")).toMatch(/^driftlock\/status\/lamp .*"synced"/m);
     expect(watcher.inbox.join("\n")).toMatch(/^driftlock\/groups\/line1 /m);
+    expect(watcher.inbox.join("\n")).toContain(`driftlock/utc {"format":1,`);
   });
   const [fromMs, bounds, untilMs] = [gateway.nowMs(), lamp.clock.bounds()!, gateway.nowMs()];
   expect(bounds.era).toBe(gateway.era);

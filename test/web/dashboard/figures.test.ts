@@ -180,6 +180,14 @@ describe("the fleet", () => {
     expect(headlineTiles(rows, gateway)[2].value).toBe("≤\u00a012.1\u00a0ms");
   });
 
+  test.each([
+    [{ offsetMs: -2, errorMs: 10.01 }, "The gateway is within ±12.1\u00a0ms of UTC"],
+    [null, "Offset from UTC unknown: its daemon states no error"],
+  ])("a synchronised host's tile words the offset %j", (utc, detail) => {
+    const gateway = { ...snapshot().gateway, hostSynchronised: true, utc };
+    expect(headlineTiles(rows, gateway)[4].detail).toBe(detail);
+  });
+
   test("a filter finds a diagnosis", () => {
     expect(idsOf("power save", COLUMNS.id)).toEqual(["lamp2"]);
   });
