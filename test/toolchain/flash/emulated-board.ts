@@ -20,6 +20,7 @@ export interface EmulatedOptions {
   bluetooth?: boolean;
   /** The cable is telnet, on a network that was joined by hand. */
   isOverTelnet?: boolean;
+  isBefore2v29?: boolean;
 }
 
 export async function startEmulatedBoard(options: EmulatedOptions = {}) {
@@ -129,7 +130,7 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
         setOptions: ({ mode }: { mode: string }) => (board.isTelnetOn = mode === "on"),
       },
       net: { connect: openSocket },
-      timer: {},
+      ...(!options.isBefore2v29 && { timer: {} }),
       dgram: { createSocket: () => ({ on() {}, send() {}, close() {} }) },
       Wifi: {
         on() {},

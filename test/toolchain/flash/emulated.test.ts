@@ -101,7 +101,7 @@ test("each refusal names its cause and cure, and writes nothing", async () => {
     [{ files: { ".varimg": "saved" } }, CONNECT, {}, /Asked about .varimg/],
     [{}, 'require("Wifi").setSNTP("x",0)', {}, /The app calls setSNTP/],
     [{ files: { ".boot2": "w.setSNTP()" } }, CONNECT, {}, /.boot2 calls setSNTP/],
-    [{}, 'require("driftlock-pins")', {}, /driftlock-pins needs Espruino 2v29/],
+    [{ isBefore2v29: true }, 'require("driftlock-pins")', {}, /driftlock-pins needs Espruino 2v29/],
     [{}, CONNECT, nowhere, /gateway is unreachable.*ECONNREFUSED.*--no-wait/],
     [{}, CONNECT, stranger, /refused the login of lamp. Give the --data/],
   ] as const;
