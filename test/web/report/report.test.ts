@@ -90,7 +90,7 @@ describeInBrowser("the report", (open) => {
   });
 
   test("counts anomalies, draws wires, and exports the events as they were stamped", async () => {
-    const { page, errors } = await open(await reportOfWires("18s"));
+    const { page, errors } = await open(await reportOfWires("17500ms"));
     expect(await page.locator("#anomalies tbody").innerText()).toMatch(
       /Lamport order\s+0\s+3\s+0[^]*Physical bounds\s+3\s+0\s+0/,
     );
