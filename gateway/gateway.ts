@@ -91,6 +91,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
   const status = (): GatewayStatus => ({
     ...utc.read(),
     prefix,
+    dateConfirmed: clock.isDateConfirmed,
     hostSynchronised: readHostSynchronisation().synchronised,
     eventCount: site.events.end,
     verifyCount: site.verifyReports.count,
@@ -100,7 +101,13 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     skew: site.fleet.skew({ timeMs: clock.nowMs(), era: clock.era }),
     demoFaults: options.demo?.list(),
   });
-  const groups = new GroupService({ dataDir, prefix, era: () => clock.stamp()?.era, log });
+  const groups = new GroupService({
+    dataDir,
+    prefix,
+    era: () => clock.stamp()?.era,
+    monotonicMs: () => clock.monotonicMs(),
+    log,
+  });
   const groupViews = new GroupViews();
   const site = new Site(prefix, clock, groups, log, (sample) => feed.addSample(sample));
   const writePeriodMs = options.historyWritePeriodMs;
@@ -111,7 +118,11 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     () => groupViews.all(),
   );
 
-  const stops: (() => void | Promise<void>)[] = [() => groups.close(), () => history.close()];
+  const stops: (() => void | Promise<void>)[] = [
+    () => clock.close(),
+    () => groups.close(),
+    () => history.close(),
+  ];
   async function stopAll(): Promise<void> {
     for (const stop of stops.reverse()) await stop();
   }

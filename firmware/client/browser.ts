@@ -8,6 +8,7 @@ import type { ClientSettings } from "./settings.js";
 export * from "./exports.js";
 
 const BROWSER: Platform = {
+  openTicks: () => ({ nowMs: () => performance.now(), atStamp: (stampMs) => stampMs }),
   openStore: (id, _dataDir, onTakenOver) => openLocalStore(id, onTakenOver),
   schemes: ["ws", "wss"],
   // Browsers coarsen their clocks to as much as 1 ms, and add as much jitter.

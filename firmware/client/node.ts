@@ -1,6 +1,7 @@
 /** `driftlock/client` on Node. */
 import type { Clock } from "../core/api.js";
 import { connectOn } from "./clock.js";
+import { NodeTicks } from "./node-stamps.js";
 import { openFileStore } from "./node-store.js";
 import type { Platform } from "./platform.js";
 import type { ClientSettings } from "./settings.js";
@@ -8,6 +9,7 @@ import type { ClientSettings } from "./settings.js";
 export * from "./exports.js";
 
 const NODE: Platform = {
+  openTicks: () => new NodeTicks(),
   openStore: openFileStore,
   schemes: ["mqtt", "mqtts", "ws", "wss"],
   resolutionMs: 0.001,

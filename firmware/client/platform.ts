@@ -10,7 +10,15 @@ export interface Store {
   close?(): void;
 }
 
+/** The steadiest clock that there is. */
+export interface Ticks {
+  nowMs(): number;
+  /** At a reading of `performance.now()`. */
+  atStamp(stampMs: number): number;
+}
+
 export interface Platform {
+  openTicks(): Ticks;
   /** `onTakenOver` closes the clock. */
   openStore(id: string, dataDir: string | undefined, onTakenOver: () => void): Store;
   /** The URL schemes that can reach a broker from here. */

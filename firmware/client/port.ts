@@ -10,7 +10,7 @@ import type { MessageHandler, Port, Timer } from "../core/port.js";
 import { sendRequest, takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
 import { Connection } from "./connection.js";
-import type { Platform, Store } from "./platform.js";
+import type { Platform, Store, Ticks } from "./platform.js";
 import { RawClock } from "./raw-clock.js";
 import type { FullSettings } from "./settings.js";
 import { isFilter, matches } from "./topics.js";
@@ -18,6 +18,9 @@ import { isFilter, matches } from "./topics.js";
 const WATCH_PERIOD_MS = 1000;
 /** `setTimeout` takes a longer delay for none. */
 const TIMEOUT_MS_MAX = 2 ** 31 - 1;
+/** A daemon may slow `setTimeout` by a tenth, so a wait is made in shrinking parts, lest a lease overrun. */
+const WAIT_SHARE = 7 / 8;
+const LAST_WAIT_MS_MAX = 10;
 
 type Handle = ReturnType<typeof setTimeout>;
 
@@ -31,6 +34,7 @@ export class ClientPort implements Port {
   readonly state: ClockState = createClock(this);
   readonly #settings: FullSettings;
   readonly #store: Store;
+  readonly #ticks: Ticks;
   readonly #rawClock: RawClock;
   readonly #connection: Connection;
   readonly #handles = new Set<Handle>();
@@ -40,6 +44,7 @@ export class ClientPort implements Port {
   constructor(settings: FullSettings, platform: Platform, store: Store) {
     this.#settings = settings;
     this.#store = store;
+    this.#ticks = platform.openTicks();
     const { state } = this;
     const replyTopic = settings.prefix + REPLY_TOPIC + settings.id;
     this.#connection = new Connection(settings, this.bootId, {
@@ -53,7 +58,7 @@ export class ClientPort implements Port {
       },
     });
     this.#connection.subscribe(replyTopic);
-    this.#rawClock = new RawClock(platform.pauseMsMax, () => {
+    this.#rawClock = new RawClock(this.#ticks, platform.pauseMsMax, () => {
       // Before the first request there is no evidence to spoil.
       if (state.sequence === 0) return;
       reportBrokenClock(state);
@@ -70,14 +75,16 @@ export class ClientPort implements Port {
     this.#handles.delete(timer.handle as Handle);
     timer.handle = undefined;
     if (!fn || (this.#isClosed && !outlivesClose)) return;
+    const dueMs = this.#ticks.nowMs() + delayRawMs;
+    const isLastWait = delayRawMs <= LAST_WAIT_MS_MAX;
     const handle = setTimeout(
       () => {
-        if (delayRawMs > TIMEOUT_MS_MAX)
-          return this.setTimer(timer, fn, delayRawMs - TIMEOUT_MS_MAX);
+        if (!isLastWait)
+          return this.setTimer(timer, fn, dueMs - this.#ticks.nowMs(), outlivesClose);
         this.setTimer(timer);
         this.callApp(fn);
       },
-      Math.min(Math.max(delayRawMs, 0), TIMEOUT_MS_MAX),
+      isLastWait ? Math.max(delayRawMs, 0) : Math.min(delayRawMs * WAIT_SHARE, TIMEOUT_MS_MAX),
     );
     timer.handle = handle;
     if (!outlivesClose) this.#handles.add(handle);

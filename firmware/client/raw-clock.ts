@@ -1,26 +1,28 @@
 /**
- * The host's monotonic clock, watched for suspends. On Linux it stops in one while the wall clock
+ * The platform's ticks, watched for suspends. On Linux they stop in one while the wall clock
  * runs on. Elsewhere both run on, by a sleep oscillator that no rating covers.
  */
+import type { Ticks } from "./platform.js";
 
 /** Covers the wall clock's steps, and NTP steering one clock and not the other. */
 const JUMP_MS_MIN = 50;
 
 export class RawClock {
-  /** Time that the monotonic clock missed. It is added back, so that no lease outlasts a suspend. */
+  /** Time that the ticks missed. It is added back, so that no lease outlasts a suspend. */
   #missedMs = 0;
   #lastMs = performance.now();
   #wallLeadMs = Date.now() - this.#lastMs;
 
   /** `onSuspend` is called before the first reading after one is returned. */
   constructor(
+    private readonly ticks: Ticks,
     private readonly pauseMsMax: number,
     private readonly onSuspend: () => void,
   ) {}
 
   /** Now, or at a `performance.now()` stamp. Call it each second, or the gap counts as a suspend. */
   read(stampMs?: number): number {
-    // In this order, a thread held up between readings never looks like a jump.
+    // A slew bends these two alike. In this order, a thread held up between readings never looks like a jump.
     const beforeMs = performance.now();
     const wallMs = Date.now();
     const afterMs = performance.now();
@@ -30,7 +32,8 @@ export class RawClock {
     this.#lastMs = afterMs;
     if (jumpMs > JUMP_MS_MIN) this.#missedMs += jumpMs;
     if (jumpMs > JUMP_MS_MIN || pauseMs > this.pauseMsMax) this.onSuspend();
-    // The report reads this clock too, so the last reading may be later than ours.
-    return (stampMs ?? this.#lastMs) + this.#missedMs;
+    return (
+      (stampMs === undefined ? this.ticks.nowMs() : this.ticks.atStamp(stampMs)) + this.#missedMs
+    );
   }
 }

@@ -1,12 +1,50 @@
 import { randomInt } from "node:crypto";
 import { readdirSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { createStored, makeFolder, readStored, removeStored } from "./stored-file.js";
+import type { ClockMemory } from "../services/clock-memory.js";
+import {
+  createStored,
+  makeFolder,
+  readStored,
+  removeStored,
+  replaceStored,
+} from "./stored-file.js";
 
 const ERA_FILE = z.object({ era: z.int().positive() });
 const ERA_FILE_NAME = /^([1-9]\d{0,14})\.json$/;
 const ERA_GAP_MAX = 1_000_000;
+
+const CLOCK_FILE_NAME = "clock.json";
+const CLOCK_FILE = z.object({
+  host: z.string(),
+  eras: z.array(
+    z.object({
+      era: z.int().positive(),
+      startMs: z.number(),
+      lastServedMs: z.number(),
+      nextOffsetMs: z.number().optional(),
+    }),
+  ),
+  servedMsMax: z.number(),
+  rawRun: z.string(),
+  rawMs: z.number(),
+  ratePpm: z.number(),
+  hostRatePpm: z.number(),
+  datedEra: z.int().positive(),
+});
+
+/** Undefined before a folder's first run. */
+export function loadClockMemory(dataDir: string): ClockMemory | undefined {
+  const stored = readStored(join(dataDir, CLOCK_FILE_NAME), CLOCK_FILE);
+  // A folder that has moved to another machine has another crystal to learn.
+  return stored && { ...stored, hostRatePpm: stored.host === hostname() ? stored.hostRatePpm : 0 };
+}
+
+export function saveClockMemory(dataDir: string, memory: ClockMemory): Promise<void> {
+  return replaceStored(join(dataDir, CLOCK_FILE_NAME), { host: hostname(), ...memory });
+}
 
 /**
  * Durably takes an era above every earlier one. An era is a file that only one process can create,

@@ -1,4 +1,4 @@
-/** Small JSON files in the data folder. Each is written once, whole, and never changed. */
+/** Small JSON files in the data folder. Each is written whole, or not at all. */
 import { randomUUID } from "node:crypto";
 import {
   closeSync,
@@ -11,6 +11,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
+import { rename, rm, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 
@@ -33,12 +34,22 @@ export function createStored(path: string, content: object): boolean {
   makeFolder(dirname(path));
   const draftPath = `${path}.${randomUUID()}.tmp`;
   try {
-    const text = `${JSON.stringify({ format: FORMAT, ...content })}\n`;
-    writeFileSync(draftPath, text, { mode: 0o600, flush: true });
+    writeFileSync(draftPath, textOf(content), { mode: 0o600, flush: true });
     // Unlike a rename, a link never replaces what is there.
     return changeEntry(path, "EEXIST", () => linkSync(draftPath, path));
   } finally {
     rmSync(draftPath, { force: true });
+  }
+}
+
+/** A power cut leaves the old content or the new. The thread does not wait for the disk. */
+export async function replaceStored(path: string, content: object): Promise<void> {
+  const draftPath = `${path}.${randomUUID()}.tmp`;
+  try {
+    await writeFile(draftPath, textOf(content), { mode: 0o600, flush: true });
+    await rename(draftPath, path);
+  } finally {
+    await rm(draftPath, { force: true });
   }
 }
 
@@ -67,6 +78,10 @@ export function makeFolder(path: string): void {
   for (let made = resolve(path); made.length >= firstMade.length; made = dirname(made)) {
     flushFolder(dirname(made));
   }
+}
+
+function textOf(content: object): string {
+  return `${JSON.stringify({ format: FORMAT, ...content })}\n`;
 }
 
 function changeEntry(path: string, refusalCode: string, change: () => void): boolean {

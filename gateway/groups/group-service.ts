@@ -11,8 +11,10 @@ import type { LogFile } from "./log-file.js";
 export interface GroupServiceOptions {
   dataDir: string;
   prefix: string;
-  /** It changes after a suspend, which Linux's monotonic clock does not show. */
+  /** It changes after a suspend, which Linux's raw clock does not show. */
   era(): number | undefined;
+  /** Leases are counted on it. */
+  monotonicMs(): number;
   log: Logger;
 }
 
@@ -47,10 +49,10 @@ export class GroupService {
 
   /** Rejects if the file is damaged or of another format. */
   async open(): Promise<void> {
-    this.#openedMs = performance.now();
+    this.#openedMs = this.#options.monotonicMs();
     const opened = await this.#thread.call("open", join(this.#options.dataDir, "groups.sqlite"));
     if (typeof opened === "string") return this.#enter(opened);
-    this.witness = new Witness(opened, performance.now(), Date.now());
+    this.witness = new Witness(opened, this.#options.monotonicMs(), Date.now());
     this.#enter("ok");
   }
 
@@ -67,7 +69,7 @@ export class GroupService {
 
   /** A lease counts from now, which is no earlier than the receipt. */
   take(id: string, payload: string): void {
-    this.witness?.receive(id, payload, performance.now());
+    this.witness?.receive(id, payload, this.#options.monotonicMs());
     if (this.#isFlushDue) return;
     // Time requests that came with it are answered first, and messages share one write.
     this.#isFlushDue = true;
@@ -88,7 +90,7 @@ export class GroupService {
   #sweep(): void {
     if (!this.#publish) return;
     if (!this.witness) return this.#reopen();
-    const nowMs = performance.now();
+    const nowMs = this.#options.monotonicMs();
     const era = this.#options.era();
     if (nowMs - this.#sweptMs > STALL_MS_MIN || era !== this.#sweptEra) this.witness.resume(nowMs);
     this.#sweptMs = nowMs;
@@ -98,7 +100,7 @@ export class GroupService {
   }
 
   #reopen(): void {
-    const isDue = performance.now() - this.#openedMs >= REOPEN_PERIOD_MS;
+    const isDue = this.#options.monotonicMs() - this.#openedMs >= REOPEN_PERIOD_MS;
     if (!isDue || this.#diskWork || this.state === "damaged") return;
     this.#diskWork = this.open()
       .catch((err: unknown) => this.#enter("damaged", err))
@@ -109,7 +111,7 @@ export class GroupService {
     this.#isFlushDue = false;
     const { witness } = this;
     if (!witness || !this.#publish) return;
-    for (const { id, payload } of witness.takeMessages(performance.now())) {
+    for (const { id, payload } of witness.takeMessages(this.#options.monotonicMs())) {
       this.#publish(this.#options.prefix + WITNESS_TOPIC + id, payload);
     }
     const write = witness.takeWrite();

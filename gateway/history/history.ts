@@ -14,7 +14,7 @@ import type { HistoryWorker, Query, QueryRefusal } from "./worker.js";
 export interface HistoryOptions {
   dataDir: string;
   fleet: Fleet;
-  clock: { era: number; nowMs(): number };
+  clock: { era: number; nowMs(): number; monotonicMs(): number };
   log: Logger;
   /** The most that a crash loses. Each write costs a flush and some rewritten pages. */
   writePeriodMs?: number;
@@ -128,7 +128,7 @@ export class History implements FleetRecorder {
     const { fleet, clock } = this.#options;
     // A restored board went offline when it was last heard, by the clock of that run.
     this.#isRestoring = true;
-    fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: performance.now() });
+    fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: clock.monotonicMs() });
     this.#isRestoring = false;
     this.#isOpen = true;
     this.#enter("ok");

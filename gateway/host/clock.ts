@@ -1,76 +1,119 @@
+/** This machine's clocks and disk, for the gateway's `EraClock`. */
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import type { Logger } from "pino";
-import { reserveEra } from "../data-folder/era-store.js";
 import {
-  EraClock,
-  type EraEnd,
-  type HostReading,
-  type GatewayTime,
-} from "../services/era-clock.js";
+  CLOCK_BOOTTIME,
+  CLOCK_MONOTONIC,
+  hostRawClock,
+  readLinuxClockMs,
+} from "../../firmware/client/node-raw-clock.js";
+import { loadClockMemory, reserveEra, saveClockMemory } from "../data-folder/era-store.js";
+import type { ClockMemory } from "../services/clock-memory.js";
+import { EraClock } from "../services/era-clock.js";
+import type { DaemonReport, EraCause, HostClocks, HostReading } from "../services/host-clocks.js";
+import { readHostSynchronisation } from "./synchronisation.js";
 
-/** On macOS and Windows both clocks run through a suspend, so only the missed ticks show it. */
-const PAUSE_MS_MAX = 5000;
-const WALL_TICK_WAIT_MS_MAX = 2;
+/** Two readings further apart than this had the thread held up between them. */
+const PAIR_MS_MAX = 0.05;
+const PAIR_TRIES_MAX = 5;
+const WALL_TICK_WAIT_MS_MAX = 5;
+/** No suspend is shorter. */
+const SUSPEND_STEP_MS = 100;
 
-/** The gateway's time on this host. Each era is on disk before any stamp carries it. */
-export class HostClock {
+export class HostClock extends EraClock {
+  readonly #machine: Machine;
+
+  constructor(dataDir: string, log: Logger) {
+    const machine = new Machine(dataDir, log);
+    const memory = loadClockMemory(dataDir);
+    super(machine, reserveEra(dataDir), memory);
+    this.#machine = machine;
+    log.info({ era: this.era, cause: "start" }, "A new era began");
+  }
+
+  override async close(): Promise<void> {
+    super.close();
+    await this.#machine.saved;
+  }
+}
+
+class Machine implements HostClocks {
+  /** Saves wait for each other, and no reply waits for them. */
+  saved = Promise.resolve();
   readonly #dataDir: string;
   readonly #log: Logger;
-  readonly #clock: EraClock;
-  /** Set while the era is over and its successor cannot be saved. */
-  #ended: EraEnd | undefined;
+  /** Elsewhere nothing tells whether the raw clock ran through from an earlier process. */
+  readonly #boot =
+    process.platform === "linux"
+      ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()
+      : randomUUID();
+  #isReserveFailing = false;
+  #isSaveFailing = false;
 
   constructor(dataDir: string, log: Logger) {
     this.#dataDir = dataDir;
     this.#log = log;
-    this.#clock = new EraClock(reserveEra(dataDir), readAtWallTick(), PAUSE_MS_MAX);
-    log.info({ era: this.era, cause: "start" }, "A new era began");
   }
 
-  get era(): number {
-    return this.#clock.era;
+  read(): HostReading {
+    for (let tries = 1; ; tries++) {
+      const beforeMs = hostRawClock.nowMs();
+      const reading = { wallMs: Date.now(), rawMs: hostRawClock.nowMs() };
+      if (reading.rawMs - beforeMs < PAIR_MS_MAX || tries === PAIR_TRIES_MAX) return reading;
+    }
   }
 
-  /** Undefined while no era can be saved: silence is better than a wrong time. */
-  stamp(): GatewayTime | undefined {
-    if (this.#ended !== undefined) return undefined;
-    const reading = { monotonicMs: performance.now(), wallMs: Date.now() };
-    const cause = this.#clock.endedBy(reading);
-    if (cause === undefined) return this.#clock.stamp(reading.monotonicMs);
-    return this.#beginEra(cause) ? this.#clock.stamp(performance.now()) : undefined;
+  /** `Date.now()` counts whole milliseconds, so it is exact only as it ticks. */
+  readExactly(): HostReading {
+    const start = this.read();
+    for (let before = start; ; ) {
+      const reading = this.read();
+      const sawTick =
+        reading.wallMs !== before.wallMs && reading.rawMs - before.rawMs < PAIR_MS_MAX;
+      if (sawTick || reading.rawMs - start.rawMs > WALL_TICK_WAIT_MS_MAX) return reading;
+      before = reading;
+    }
   }
 
-  nowMs(): number {
-    return (this.stamp() ?? this.#clock.stamp(performance.now())).timeMs;
+  rawRun(): string {
+    if (process.platform !== "linux") return this.#boot;
+    // The largest is the reading that was least held up.
+    const readings = Array.from(
+      { length: PAIR_TRIES_MAX },
+      () => readLinuxClockMs(CLOCK_BOOTTIME) - readLinuxClockMs(CLOCK_MONOTONIC),
+    );
+    return `${this.#boot}/${Math.round(Math.max(...readings) / SUSPEND_STEP_MS)}`;
   }
 
-  /** Call it several times a second, or the gap is taken for a suspend. */
-  tick(): void {
-    if (this.#ended === undefined) this.stamp();
-    else this.#beginEra(this.#ended);
+  daemon(): DaemonReport {
+    return readHostSynchronisation();
   }
 
-  #beginEra(cause: EraEnd): boolean {
+  reserveEra(cause: EraCause): number | undefined {
     try {
-      this.#clock.begin(reserveEra(this.#dataDir), readAtWallTick());
+      const era = reserveEra(this.#dataDir);
+      this.#isReserveFailing = false;
+      this.#log.warn({ era, cause }, "A new era began");
+      return era;
     } catch (err) {
-      if (this.#ended === undefined) {
+      if (!this.#isReserveFailing) {
         this.#log.error({ err, cause }, "No time is served until a new era can be saved");
       }
-      this.#ended = cause;
-      return false;
+      this.#isReserveFailing = true;
+      return undefined;
     }
-    this.#ended = undefined;
-    this.#log.warn({ era: this.era, cause }, "A new era began");
-    return true;
   }
-}
 
-/** `Date.now()` counts whole milliseconds, so it is exact only as it ticks. */
-function readAtWallTick(): HostReading {
-  const startWallMs = Date.now();
-  const deadlineMs = performance.now() + WALL_TICK_WAIT_MS_MAX;
-  for (;;) {
-    const reading = { wallMs: Date.now(), monotonicMs: performance.now() };
-    if (reading.wallMs !== startWallMs || reading.monotonicMs > deadlineMs) return reading;
+  save(memory: ClockMemory): void {
+    this.saved = this.saved
+      .then(() => saveClockMemory(this.#dataDir, memory))
+      .then(
+        () => void (this.#isSaveFailing = false),
+        (err: unknown) => {
+          if (!this.#isSaveFailing) this.#log.error({ err }, "Cannot save the last time served");
+          this.#isSaveFailing = true;
+        },
+      );
   }
 }

@@ -13,6 +13,8 @@ export interface GatewayStatus {
   prefix: string;
   /** Whether the host's own clock follows a time server; null if the host does not say. */
   hostSynchronised: boolean | null;
+  /** Null on a host that cannot say, while nothing contradicts its clock. */
+  dateConfirmed: boolean | null;
   /** As of `nowMs`, in this era. Null unless the host's time daemon states its error. */
   utc: UtcOffset | null;
   /** How many stamped events it has collected, evicted ones included. */

@@ -4,6 +4,7 @@ import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type MqttClient } from "mqtt";
 import type { Logger } from "pino";
+import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
 import { skipEras } from "../data-folder/era-store.js";
 import type { Publish } from "../network/publish.js";
@@ -58,7 +59,7 @@ export class OutsideLink {
       folder: loadFolderId(dataDir),
       takeOver: options.takeOver ?? false,
       leaseMs: this.leaseMs,
-      nowMs: () => performance.now(),
+      nowMs: () => hostRawClock.nowMs(),
       publish: (payload, retain) => this.#send(prefix + CLAIM_TOPIC, payload, retain),
       onRefused: (cause) => this.#fail(cause),
     });

@@ -55,7 +55,8 @@ export async function serveOutside(
     switch (topic.slice(prefix.length, idStart)) {
       case REQUEST_TOPIC:
         if (!rates.admits(id, "request")) return;
-        return site.takeRequest(id, payload.toString(), received, link.publish, (exchange) =>
+        // The request may begin an era, which the claim does not cover yet.
+        return site.takeRequest(id, payload.toString(), received, publish, (exchange) =>
           presence.takeExchange(id, exchange),
         );
       case LEAVE_TOPIC:
@@ -70,7 +71,7 @@ export async function serveOutside(
     }
   };
 
-  const leasesEndedMs = performance.now() + LEASE_MS_MAX;
+  const leasesEndedMs = site.monotonicMs() + LEASE_MS_MAX;
   function renew(): void {
     const now = site.stamp();
     if (now === undefined) return;

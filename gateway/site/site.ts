@@ -49,6 +49,10 @@ export class Site {
     this.#onSample = onSample;
   }
 
+  monotonicMs(): number {
+    return this.#clock.monotonicMs();
+  }
+
   /** A caller that may be given replays passes `record`, and calls `recordExchange` for news. */
   takeRequest(
     id: string,
@@ -57,7 +61,8 @@ export class Site {
     publish: Publish,
     record = (exchange: Exchange): void => this.recordExchange(id, exchange),
   ): void {
-    const exchange = this.time.answer(payload, received, this.stamp);
+    const stamp = this.#clock.hear(id, payload) ? this.stamp() : received;
+    const exchange = stamp && this.time.answer(payload, stamp, this.stamp);
     if (exchange === undefined) return;
     publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);
     record(exchange);
@@ -76,7 +81,7 @@ export class Site {
   /** Call it a few times a second. Returns what changed since the last call. */
   tick(): FleetChanges {
     this.#clock.tick();
-    const monotonicMs = performance.now();
+    const monotonicMs = this.#clock.monotonicMs();
     if (monotonicMs >= this.#nextSweepMs) {
       this.fleet.sweep(monotonicMs, this.#clock.nowMs());
       this.#nextSweepMs = monotonicMs + this.fleet.size * SWEEP_GAP_MS_PER_BOARD;

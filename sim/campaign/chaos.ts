@@ -4,7 +4,7 @@
  * of one another.
  */
 import { Random } from "../physics/random.js";
-import { CHAOS_CALM_MS, CHAOS_DRIFT_PPM_MAX } from "../scenario/limits.js";
+import { CHAOS_CALM_MS, CHAOS_DRIFT_PPM_MAX, SLEW_PPM_MAX } from "../scenario/limits.js";
 import { FAULT_KINDS } from "../scenario/schema.js";
 import type { Fault, Scenario } from "../scenario/types.js";
 
@@ -86,6 +86,8 @@ class Chaos {
         const mayGoBack = stepMs * this.count < this.scenario.startMs;
         return { kind, atMs, byMs: mayGoBack ? this.sign() * stepMs : stepMs };
       }
+      case "gateway-slew":
+        return { kind, atMs, byPpm: this.sign() * this.size(1, SLEW_PPM_MAX), forMs };
       case "gateway-stop":
       case "gateway-restart":
         return { kind, atMs, forMs };

@@ -11,6 +11,10 @@ export function scheduleFault(world: World, fault: Fault): void {
     for (const id of fault.nodeIds) world.node(id).path.keepsHistory = true;
   }
   world.queue.at(fault.atMs, () => {
+    // It excuses nothing, so the boards do not count it as a fault.
+    if (fault.kind === "gateway-slew") {
+      return world.queue.after(fault.forMs, world.gateway.host.slew(fault.byPpm, fault.forMs));
+    }
     const nodes = "nodeIds" in fault ? fault.nodeIds.map((id) => world.node(id)) : world.nodes;
     for (const node of nodes) {
       node.catchUp();

@@ -6,9 +6,11 @@ import {
   REQUEST_TOPIC,
   STATUS_TOPIC,
 } from "../../firmware/core/wire.js";
-import { EraClock, type HostReading } from "../../gateway/services/era-clock.js";
+import { EraClock, type GatewayTime } from "../../gateway/services/era-clock.js";
 import { Fleet } from "../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../gateway/services/time-service.js";
+import { ServedTime } from "./served-time.js";
+import { VirtualHost } from "./virtual-host.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
 import { Broker, type Message, type Origin } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
@@ -34,8 +36,8 @@ const LEAVE_PREFIX = DEFAULT_PREFIX + LEAVE_TOPIC;
 export class VirtualGateway {
   /** Undefined while it is down. */
   broker: Broker | undefined;
-  /** By era, its time at the start of the run. An ended era runs on. There is no era 0. */
-  readonly eraOriginsMs: number[] = [NaN];
+  readonly served = new ServedTime();
+  readonly host: VirtualHost;
   private services: Services | undefined;
   private readonly witness: VirtualWitness;
   private gatewayStops = 0;
@@ -43,17 +45,22 @@ export class VirtualGateway {
 
   constructor(
     private readonly queue: EventQueue,
-    private wallOriginMs: number,
+    wallOriginMs: number,
     private readonly listener: GatewayListener,
   ) {
-    this.witness = new VirtualWitness(queue, () => this.broker, listener.stored);
+    this.host = new VirtualHost(queue, wallOriginMs);
+    const monotonicMs = (): number => this.services?.clock.monotonicMs() ?? NaN;
+    this.witness = new VirtualWitness(queue, () => this.broker, monotonicMs, listener.stored);
     this.startWhatMayRun();
   }
 
   stepWallClock(byMs: number): void {
-    this.wallOriginMs += byMs;
     const clock = this.services?.clock;
-    if (clock?.endedBy(this.reading())) clock.begin(this.nextEra(), this.reading());
+    if (!clock) return this.host.bootWrongBy(byMs);
+    // A real gateway reads its clocks more often than each second, and so sees smaller steps.
+    this.stamp(clock);
+    this.host.step(byMs);
+    this.tick(clock);
   }
 
   /** Returns the function that ends this stop. Stops may overlap. */
@@ -77,7 +84,7 @@ export class VirtualGateway {
     const { broker, services } = this;
     const { nowMs } = this.queue;
     broker?.dropSilentSessions();
-    services?.fleet.sweep(nowMs);
+    services?.fleet.sweep(this.tick(services.clock).monotonicMs);
     const rows = services?.fleet.takeChanges().rows ?? [];
     if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;
     for (const row of rows) {
@@ -94,25 +101,32 @@ export class VirtualGateway {
       this.broker.subscribe(`${LEAVE_PREFIX}+`, { deliver: (message) => this.takeLeave(message) });
     }
     if (this.gatewayStops === 0) {
-      const clock = new EraClock(this.nextEra(), this.reading());
+      const clock = new EraClock(this.host, this.host.reserveEra(), this.host.memory);
+      this.stamp(clock);
       this.services = { clock, time: new TimeService(), fleet: new Fleet() };
-      this.witness.start(this.reading().wallMs);
+      this.witness.start(this.host.read().wallMs);
     }
   }
 
-  private reading(): HostReading {
-    return { monotonicMs: this.queue.nowMs, wallMs: this.wallOriginMs + this.queue.nowMs };
+  /** The clock may begin an era, or change its rate, in any call. */
+  private stamp(clock: EraClock): GatewayTime {
+    // This host can always save an era.
+    const stamp = clock.stamp() as GatewayTime;
+    this.served.record(this.queue.nowMs, stamp.era, stamp.timeMs, clock.ratePpm);
+    return stamp;
   }
 
-  private nextEra(): number {
-    return this.eraOriginsMs.push(this.wallOriginMs) - 1;
+  private tick(clock: EraClock): GatewayTime {
+    clock.tick();
+    return this.stamp(clock);
   }
 
   private answer({ topic, payload, origin }: Message): void {
     if (!this.services) return;
     const { clock, time, fleet } = this.services;
     const id = topic.slice(REQUEST_PREFIX.length);
-    const stamp = clock.stamp(this.queue.nowMs);
+    let stamp = this.stamp(clock);
+    if (clock.hear(id, payload)) stamp = this.stamp(clock);
     const exchange = time.answer(payload, stamp, () => stamp);
     if (!exchange) return;
     this.broker?.publish(
@@ -127,6 +141,6 @@ export class VirtualGateway {
   private takeLeave({ topic, payload }: Message): void {
     if (!this.services) return;
     const { clock, fleet } = this.services;
-    fleet.recordLeave(topic.slice(LEAVE_PREFIX.length), payload, clock.stamp(this.queue.nowMs));
+    fleet.recordLeave(topic.slice(LEAVE_PREFIX.length), payload, this.stamp(clock));
   }
 }

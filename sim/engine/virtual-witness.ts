@@ -19,12 +19,13 @@ export class VirtualWitness {
   constructor(
     private readonly queue: EventQueue,
     private readonly broker: () => Broker | undefined,
+    private readonly monotonicMs: () => number,
     /** Hears of each write as the disk commits it. */
     private readonly onStored: (write: Write) => void,
   ) {}
 
   start(wallMs: number): void {
-    this.witness = new Witness(this.disk, this.queue.nowMs, wallMs);
+    this.witness = new Witness(this.disk, this.monotonicMs(), wallMs);
   }
 
   kill(): void {
@@ -32,13 +33,13 @@ export class VirtualWitness {
   }
 
   receive({ topic, payload }: Message): void {
-    this.witness?.receive(topic.slice(MEMBER_PREFIX.length), payload, this.queue.nowMs);
+    this.witness?.receive(topic.slice(MEMBER_PREFIX.length), payload, this.monotonicMs());
     this.flush();
     // Runs without groups pay nothing for sweeps.
     if (this.isSweeping) return;
     this.isSweeping = true;
     this.queue.every(SWEEP_PERIOD_MS, () => {
-      this.witness?.sweep(this.queue.nowMs);
+      this.witness?.sweep(this.monotonicMs());
       this.flush();
     });
   }
@@ -46,7 +47,7 @@ export class VirtualWitness {
   private flush(): void {
     const { witness, queue } = this;
     if (!witness) return;
-    for (const { id, payload } of witness.takeMessages(queue.nowMs)) {
+    for (const { id, payload } of witness.takeMessages(this.monotonicMs())) {
       const message = { topic: WITNESS_PREFIX + id, payload, retain: false };
       this.broker()?.publish(message, { sentMs: queue.nowMs });
     }

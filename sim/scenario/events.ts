@@ -71,6 +71,8 @@ export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[]
     switch (kind) {
       case "gateway-step":
         return { kind, atMs, byMs: fault.by };
+      case "gateway-slew":
+        return { kind, atMs, byPpm: fault.byPpm, forMs: fault.for };
       case "gateway-stop":
       case "gateway-restart":
         return { kind, atMs, forMs: fault.for };

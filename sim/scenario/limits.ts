@@ -9,6 +9,8 @@ export const JOBS_MAX = 256;
 export const SLOWING_PPM_MAX = 990_000;
 export const RATE_PPM_MAX = 500_000;
 export const DRIFT_PPM_MAX = 500_000;
+/** The most that Linux lets a time daemon slew by. */
+export const SLEW_PPM_MAX = 100_000;
 export const CHAOS_DRIFT_PPM_MAX = 90_000;
 
 /** Chaos ends this long before the run does, so that the 60 s of `progress` can run out. */

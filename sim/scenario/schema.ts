@@ -15,7 +15,7 @@ import { BOARD_PROFILES } from "../../toolchain/boards/profiles.js";
 import { peerKeys } from "./peers.js";
 import { LINK_PRESETS, type LinkPreset } from "../physics/link-presets.js";
 import { OSCILLATOR_PRESETS, type OscillatorPreset } from "../physics/oscillator-presets.js";
-import { BOARDS_MAX, DRIFT_PPM_MAX, RATE_PPM_MAX } from "./limits.js";
+import { BOARDS_MAX, DRIFT_PPM_MAX, RATE_PPM_MAX, SLEW_PPM_MAX } from "./limits.js";
 import type { Fault } from "./types.js";
 
 const MICROSECOND_MS = 0.001;
@@ -157,6 +157,12 @@ const faultKinds = [
     for: span.optional(),
   }),
   mapping({ kind: z.enum(["gateway-step"]), ...onGateway, by: step }),
+  mapping({
+    kind: z.enum(["gateway-slew"]),
+    ...onGateway,
+    byPpm: z.number().min(-SLEW_PPM_MAX).max(SLEW_PPM_MAX),
+    for: span,
+  }),
   mapping({ kind: z.enum(["gateway-stop", "gateway-restart"]), ...onGateway, for: span }),
 ] as const;
 export const FAULT_KINDS = faultKinds.flatMap((each): Fault["kind"][] => each.shape.kind.options);

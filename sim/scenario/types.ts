@@ -110,6 +110,7 @@ export type NodeFault = { atMs: number; node?: string; nodeIds: string[] } & (
 
 export type GatewayFault = { atMs: number } & (
   | { kind: "gateway-step"; byMs: number }
+  | { kind: "gateway-slew"; byPpm: number; forMs: number }
   | { kind: "gateway-stop" | "gateway-restart"; forMs: number }
 );
 

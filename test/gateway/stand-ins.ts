@@ -1,6 +1,7 @@
 /** Each changes what a gateway in this process runs on, until the test ends. */
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
+import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
 import { LogFile } from "../../gateway/groups/log-file.js";
 import { HistoryWorker } from "../../gateway/history/worker.js";
 import { Thread } from "../../gateway/sqlite/thread.js";
@@ -19,14 +20,16 @@ export function withoutThreads() {
   onTestFinished(() => spy.mockRestore());
 }
 
-/** Stops both of the host's clocks and all intervals, so that no load can make a lease run out. */
+/** Stops the host's clocks and all intervals, so that no load can make a lease run out. */
 export function stopHostClocks() {
   let [monotonicMs, wallOffsetMs] = [performance.now(), Date.now() - performance.now()];
+  const rawOffsetMs = hostRawClock.nowMs() - monotonicMs;
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
   // Each reading takes a microsecond, as an era begins by waiting for the wall clock to tick.
   const read = () => (monotonicMs += 0.001);
   const spies = [
     vi.spyOn(performance, "now").mockImplementation(read),
+    vi.spyOn(hostRawClock, "nowMs").mockImplementation(() => read() + rawOffsetMs),
     vi.spyOn(Date, "now").mockImplementation(() => Math.floor(read() + wallOffsetMs)),
   ];
   onTestFinished(() => {

@@ -101,8 +101,16 @@ function auditTile(rows: NodeRow[]): Tile {
   return tile("Audit failures", formatCount(failures), detail, failures > 0 ? "bad" : "neutral");
 }
 
-function hostTile({ hostSynchronised: isSynchronised, utc }: GatewayStatus): Tile {
+function hostTile({ hostSynchronised: isSynchronised, dateConfirmed, utc }: GatewayStatus): Tile {
   const title = "Host clock";
+  if (dateConfirmed === false) {
+    return tile(
+      title,
+      "Date unconfirmed",
+      "Give the host a time server, or set its clock",
+      "warning",
+    );
+  }
   if (isSynchronised) {
     const detail = utc
       ? `The gateway is within ${formatBound(Math.abs(utc.offsetMs) + utc.errorMs)} of UTC`

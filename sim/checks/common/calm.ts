@@ -10,7 +10,7 @@ export interface Calm {
 export function calmAt(faults: readonly Fault[], nowMs: number): Calm {
   const calm = { sinceMs: 0, butForCrashesSinceMs: -Infinity };
   for (const fault of faults) {
-    if (fault.atMs > nowMs) continue;
+    if (fault.atMs > nowMs || fault.kind === "gateway-slew") continue;
     const isPowerCut = fault.kind === "crash" || fault.kind === "reboot";
     const untilMs = isPowerCut ? fault.atMs : Math.min(endOf(fault), nowMs);
     calm.sinceMs = Math.max(calm.sinceMs, untilMs);

@@ -124,7 +124,7 @@ export class OrderWatch {
   private checkBounds({ stamp, atMs, isWaived }: Point): void {
     const { era, earliest = NaN, latest = NaN } = stamp;
     if (era === undefined || isWaived) return;
-    const eraTimeMs = this.run.trial.world.gateway.eraOriginsMs[era] + atMs;
+    const eraTimeMs = this.run.trial.world.gateway.served.timeMs(era, atMs);
     const missMs = Math.max(earliest - eraTimeMs, eraTimeMs - latest);
     if (missMs <= 0) return;
     const message = `a stamp's bounds miss the time of era ${era} by ${formatMs(missMs)}`;

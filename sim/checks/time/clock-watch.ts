@@ -1,6 +1,7 @@
 /** Gives each boot's clock a judge, and shows it the truth whenever the board can be read. */
 import type { Clock, Settings } from "../../../firmware/core/api.js";
 import type { Realm } from "../../boards/espruino/realm.js";
+import type { ServedTime } from "../../engine/served-time.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import type { Check, Trial } from "../common/check.js";
 import { type Reading, readClock } from "../common/reading.js";
@@ -12,7 +13,9 @@ export interface Truth {
   resolutionMs: number;
   /** The true time at which the script called `connect()`. */
   startedMs: number;
-  eraOriginsMs: readonly number[];
+  served: ServedTime;
+  /** Whether a `drift` fault ever strikes the board. */
+  isDrifted: boolean;
   violate(promise: TimePromise, message: string): void;
 }
 
@@ -34,7 +37,10 @@ export class ClockWatch<Judge extends ClockJudge> implements Check {
       settings,
       resolutionMs: node.oscillator.resolutionMs,
       startedMs: node.localMs(),
-      eraOriginsMs: world.gateway.eraOriginsMs,
+      served: world.gateway.served,
+      isDrifted: world.scenario.faults.some(
+        (fault) => fault.kind === "drift" && fault.nodeIds.includes(node.id),
+      ),
       violate: (promise, message) => violate(promise, node, message),
     });
   }

@@ -9,6 +9,9 @@ import { type ClockReaders, Reading, type readClock } from "../common/reading.js
 import { Waiver } from "./waiver.js";
 import type { TimePromise, Truth } from "./clock-watch.js";
 
+/** Half of the 10 ppm that docs/promises.md allows the gateway. */
+const STEERING_PPM_MAX = 5;
+
 export class Judge {
   readonly reading = new Reading();
   /** A copy, so that an app which wraps a method is not run by the checks. */
@@ -39,7 +42,7 @@ export class Judge {
   observe(trueMs: number, rawMs: number, ratePpm: number, isUnderFault: boolean): void {
     const { reading, waiver } = this;
     const lastStatus = reading.status;
-    waiver.seeRate(trueMs, ratePpm);
+    waiver.seeRate(trueMs, ratePpm - this.steeringPpm(trueMs));
     try {
       this.read(trueMs, rawMs);
     } catch (error) {
@@ -74,12 +77,22 @@ export class Judge {
     this.lastAuditedSentMs = requestSentMs;
   }
 
+  /**
+   * A rating is against the gateway, and a `drift` can use up the room that it leaves for steering.
+   * Only then does the steering count, and only as far as it may go: alone, it excuses nothing.
+   */
+  private steeringPpm(trueMs: number): number {
+    if (!this.truth.isDrifted) return 0;
+    const ratePpm = this.truth.served.ratePpm(this.reading.era, trueMs);
+    return Math.min(Math.max(ratePpm, -STEERING_PPM_MAX), STEERING_PPM_MAX);
+  }
+
   private read(trueMs: number, rawMs: number): void {
     const { clock, reading } = this;
     reading.trueMs = trueMs;
     reading.rawMs = rawMs;
     this.readInto(clock, reading);
-    reading.eraTimeMs = this.truth.eraOriginsMs[reading.era] + trueMs;
+    reading.eraTimeMs = this.truth.served.timeMs(reading.era, trueMs);
   }
 
   private statusChanged(): void {

@@ -3,6 +3,7 @@ import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import type { ClockLink } from "../../../firmware/core/clock.js";
 import { connect } from "../../../firmware/client/node.js";
+import { hostRawClock } from "../../../firmware/client/node-raw-clock.js";
 import { RawClock } from "../../../firmware/client/raw-clock.js";
 import { eventually, scratchFolder } from "../../support/scratch.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
@@ -90,6 +91,8 @@ test("after a suspend there are no bounds until the clock has recovered", async 
   expect((clock as ClockLink).readRawMs() - beforeRawMs).toBeGreaterThan(HOUR_MS - 1000);
   // Both ends hurry through the probation, in steps too short to be taken for another suspend.
   let skippedMs = 0;
+  const readRaw = hostRawClock.nowMs;
+  vi.spyOn(hostRawClock, "nowMs").mockImplementation(() => readRaw() + skippedMs);
   for (const source of [performance, Date]) {
     const read = source.now.bind(source);
     vi.spyOn(source, "now").mockImplementation(() => read() + skippedMs);
@@ -110,7 +113,11 @@ test.each([
   const monotonic = vi.spyOn(performance, "now").mockReturnValue(0);
   const wall = vi.spyOn(Date, "now").mockReturnValue(0);
   const onSuspend = vi.fn();
-  const clock = new RawClock(5000, onSuspend);
+  const clock = new RawClock(
+    { nowMs: () => performance.now(), atStamp: (ms) => ms },
+    5000,
+    onSuspend,
+  );
   monotonic.mockReturnValue(monotonicMs);
   wall.mockReturnValue(wallMs);
   expect([clock.read(), clock.read()]).toEqual([rawMs, rawMs]);

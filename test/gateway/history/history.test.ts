@@ -61,7 +61,7 @@ test("boards, samples and timelines survive a restart, in an owner-only file", a
 
 test("a sample that is completed after a step back stays in the pass of its exchange", async () => {
   withoutThreads();
-  const clock = { era: 1, timeMs: 5_000_000, nowMs: () => clock.timeMs };
+  const clock = { era: 1, timeMs: 5_000_000, nowMs: () => clock.timeMs, monotonicMs: () => 0 };
   const [fleet, log] = [new Fleet(), pino({ enabled: false })];
   const history = new History({ dataDir: scratchFolder(), fleet, clock, log });
   await history.open();
@@ -143,7 +143,7 @@ test("a second gateway on the folder takes the history over when the first stops
 });
 
 test("queues and queries are bounded while the worker is busy", async () => {
-  const clock = { era: 1, nowMs: Date.now };
+  const clock = { era: 1, nowMs: Date.now, monotonicMs: () => 0 };
   const log = pino({ enabled: false });
   const history = new History({ dataDir: scratchFolder(), fleet: new Fleet(), clock, log });
   await history.open();

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { EraClock } from "../../../gateway/services/era-clock.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { reading, request } from "../wire-samples.js";
@@ -16,26 +15,6 @@ function watchFleet(boardsMax?: number) {
 }
 
 describe("eras", () => {
-  const start = { monotonicMs: 10, wallMs: 5000 };
-
-  test("time follows the monotonic clock until the wall clock is half a second away", () => {
-    const clock = new EraClock(3, start);
-    expect(clock.endedBy({ monotonicMs: 110, wallMs: 5599 })).toBeUndefined();
-    expect(clock.stamp(110)).toMatchObject({ era: 3, timeMs: 5100 });
-    expect(clock.endedBy({ monotonicMs: 110, wallMs: 5600 })).toBe("wall-clock");
-    expect(clock.endedBy({ monotonicMs: 110, wallMs: 4600 })).toBe("wall-clock");
-    clock.begin(4, { monotonicMs: 110, wallMs: 4600 });
-    expect(clock.stamp(111)).toMatchObject({ era: 4, timeMs: 4601 });
-    expect(() => clock.begin(4, start)).toThrow("does not follow");
-  });
-
-  test("a long pause is a suspend, even when both clocks counted it", () => {
-    const clock = new EraClock(1, start, 1000);
-    expect(clock.endedBy({ monotonicMs: 1000, wallMs: 5990 })).toBeUndefined();
-    expect(clock.endedBy({ monotonicMs: 2000, wallMs: 6990 })).toBeUndefined();
-    expect(clock.endedBy({ monotonicMs: 3001, wallMs: 7991 })).toBe("suspend");
-  });
-
   test("a reply rounds outward, and never spans two eras", () => {
     const time = new TimeService();
     expect(time.answer(request(), at(1.0001), () => at(1.0009))?.reply).toBe("1,1,1001,1000,77,1");

@@ -1,0 +1,80 @@
+/**
+ * Boards that kept running while the host was off know how long that was. The first to ask may
+ * advance an unconfirmed date, so that it is not dragged back. Those that follow can outvote it.
+ */
+import { HORIZON_MS } from "../../firmware/core/limits.js";
+import type { SyncRequest } from "./messages.js";
+
+const WITNESSES_MAX = 15;
+/** A reading is as old as its request, and a board gives up on a request after this long. */
+const TRANSIT_MS_MAX = 10_000;
+
+/** A board's reading, as leads over the time that this run would serve if no board had spoken. */
+interface Testimony {
+  earliestMs: number;
+  nowMs: number;
+  latestMs: number;
+}
+
+export interface Handover {
+  /** Boards of these eras count. */
+  fromEra: number;
+  untilEra: number;
+  servedMsMax: number;
+  /** This run's first time. */
+  startMs: number;
+}
+
+export class DateWitnesses {
+  readonly #handover: Handover;
+  readonly #byId = new Map<string, Testimony>();
+
+  constructor(handover: Handover) {
+    this.#handover = handover;
+  }
+
+  /** After the horizon, no board has bounds from before the start. */
+  isOpen(runMs: number): boolean {
+    return this.#byId.size < WITNESSES_MAX && runMs < HORIZON_MS;
+  }
+
+  /** The time to move to from `timeMs`, if the boards put it more than `marginMs` out. */
+  hear(
+    id: string,
+    request: SyncRequest,
+    runMs: number,
+    timeMs: number,
+    marginMs: number,
+  ): number | undefined {
+    const unaidedMs = this.#handover.startMs + runMs;
+    const testimony = this.#testimonyOf(request, unaidedMs);
+    // A replay reads earlier than the request that it copies.
+    if (!testimony || testimony.nowMs <= (this.#byId.get(id)?.nowMs ?? -Infinity)) return undefined;
+    this.#byId.set(id, testimony);
+    const leadMs = timeMs - unaidedMs;
+    const isBehind = this.#median("earliestMs") > leadMs + marginMs;
+    const isAhead = Math.max(this.#median("latestMs"), 0) < leadMs - TRANSIT_MS_MAX;
+    return isBehind || isAhead ? unaidedMs + Math.max(this.#median("nowMs"), 0) : undefined;
+  }
+
+  #testimonyOf({ atSend, atReceipt }: SyncRequest, unaidedMs: number): Testimony | undefined {
+    const { fromEra, untilEra, servedMsMax } = this.#handover;
+    if (!atSend || atSend.era < fromEra || atSend.era > untilEra) return undefined;
+    if (atSend.earliestUs / 1000 > servedMsMax + HORIZON_MS) return undefined;
+    const sinceReplyMs =
+      atReceipt?.era === atSend.era ? (atSend.nowUs - atReceipt.nowUs) / 1000 : Infinity;
+    const limitMs = servedMsMax + Math.min(sinceReplyMs, HORIZON_MS);
+    const leadOf = (timeUs: number): number => Math.min(timeUs / 1000, limitMs) - unaidedMs;
+    return {
+      earliestMs: leadOf(atSend.earliestUs),
+      nowMs: leadOf(atSend.nowUs),
+      latestMs: leadOf(atSend.latestUs),
+    };
+  }
+
+  /** The lower of a tie: a board notices its own clock going back, and not its going forward. */
+  #median(field: keyof Testimony): number {
+    const sorted = Array.from(this.#byId.values(), (each) => each[field]).sort((a, b) => a - b);
+    return sorted[(sorted.length - 1) >> 1];
+  }
+}
