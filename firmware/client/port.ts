@@ -79,8 +79,8 @@ export class ClientPort implements Port {
     const isLastWait = delayRawMs <= LAST_WAIT_MS_MAX;
     const handle = setTimeout(
       () => {
-        if (!isLastWait)
-          return this.setTimer(timer, fn, dueMs - this.#ticks.nowMs(), outlivesClose);
+        const leftMs = dueMs - this.#ticks.nowMs();
+        if (!isLastWait && leftMs > 0) return this.setTimer(timer, fn, leftMs, outlivesClose);
         this.setTimer(timer);
         this.callApp(fn);
       },
