@@ -87,7 +87,7 @@ class Chaos {
         return { kind, atMs, byMs: mayGoBack ? this.sign() * stepMs : stepMs };
       }
       case "gateway-slew":
-        return { kind, atMs, byPpm: this.sign() * this.size(1, SLEW_PPM_MAX), forMs };
+        return { kind, atMs, byPpm: this.sign() * this.slewPpm(), forMs };
       case "gateway-stop":
       case "gateway-restart":
         return { kind, atMs, forMs };
@@ -119,6 +119,11 @@ class Chaos {
   /** Half are near the sizes at which a new era begins, and at which a slew becomes a step. */
   private stepMs(): number {
     return this.random.chance(0.5) ? this.size(100, 5000) : this.size(0.01, STEP_MS_MAX);
+  }
+
+  /** Most are beyond what a crystal's rating would absorb. */
+  private slewPpm(): number {
+    return this.size(this.random.chance(0.25) ? 0.1 : 100, SLEW_PPM_MAX);
   }
 
   /** Each decade is as likely as the next. Three digits are easy to read, and to paste back. */
