@@ -34,7 +34,7 @@ const FREE_PORTS = "--port 0 --http 0";
 const DEVELOPMENT_ONLY =
   /^(benchmarks|docs|scripts|test|web|dist\/toolchain\/modules)\/|\.(csv|map)$|(?<!\.d)\.ts$/;
 /** A package that is loaded through `createRequire`, which esbuild does not follow. */
-const REQUIRED = /(?:require\d*\(|GLUE = )"([\w@][^"]*)"/g;
+const REQUIRED = /(?:require\d*\(|createRequire\(import\.meta\.url\)\(|GLUE = )"([\w@][^"]*)"/g;
 
 const { values: options } = parseArgs({ options: { head: { type: "boolean" } } });
 const scratch = mkdtempSync(join(tmpdir(), "driftlock-install-"));
