@@ -122,6 +122,7 @@ function settingsFor(options: BuildOptions, hasGateway: boolean): Settings {
     ...(ssid !== undefined && { ssid, wifiPassword: process.env.DRIFTLOCK_WIFI_PASSWORD }),
     rating: { tolerancePpm, stabilityPpm },
     intervalMs: options.interval,
+    zone: options.timezone,
   });
 }
 

@@ -123,6 +123,7 @@ function benchFromFlags(app: string, flags: FlashFlags): Bench {
   return {
     broker,
     prefix,
+    zone: flags.timezone,
     username,
     wifi: ssid === undefined ? undefined : { ssid },
     intervalMs: flags.interval,

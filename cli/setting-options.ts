@@ -9,6 +9,7 @@ import {
   RATING_PPM_MAX,
   SSID_BYTES_MAX,
 } from "../toolchain/install/setting-rules.js";
+import { boardZone } from "../toolchain/install/zone.js";
 import { dataOption, durationOption, parseNonEmpty, prefixOption } from "./options.js";
 import { addPeerOptions, type PeerOptions } from "./peer-options.js";
 
@@ -17,6 +18,8 @@ export interface SettingOptions extends PeerOptions {
   ssid?: string;
   username?: string;
   interval?: number;
+  /** As a board's settings hold it. */
+  timezone?: string;
   tolerancePpm?: number;
   stabilityPpm?: number;
   data: string;
@@ -42,6 +45,11 @@ export function addSettingOptions(command: Command): void {
         least: formatDuration(INTERVAL_MS_MIN),
         most: formatDuration(INTERVAL_MS_MAX),
       }),
+    )
+    .option(
+      "--timezone <name>",
+      "of Date and the calendar, such as Europe/Berlin (default: UTC)",
+      (name) => boardZone(name, Date.now()),
     )
     .option("--tolerance-ppm <ppm>", "the most that the rate differs from nominal", parsePpm)
     .option("--stability-ppm <ppm>", "the most that the rate differs between two moments", parsePpm)

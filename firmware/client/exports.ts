@@ -1,8 +1,10 @@
 /** All of `driftlock/client` but `connect`. */
 export type { Bounds, Cancel, Clock, Rating, Status } from "../core/api.js";
+export type * from "../core/calendar-api.js";
 export type * from "../core/group-api.js";
 export { compare, compareTime, compareTotal } from "../core/order/compare.js";
 export type * from "../core/order-api.js";
+export { attachCalendar } from "./calendar.js";
 export { join } from "./group.js";
 export { attach, compareHybrid } from "./order.js";
 export type { Store } from "./platform.js";

@@ -32,6 +32,7 @@ export function drawNonce(): number {
 export class ClientPort implements Port {
   readonly bootId = drawNonce();
   readonly state: ClockState = createClock(this);
+  readonly timezone: string;
   readonly #settings: FullSettings;
   readonly #store: Store;
   readonly #ticks: Ticks;
@@ -45,6 +46,7 @@ export class ClientPort implements Port {
     this.#settings = settings;
     this.#store = store;
     this.#ticks = platform.openTicks();
+    this.timezone = settings.timezone ?? "UTC";
     const { state } = this;
     const replyTopic = settings.prefix + REPLY_TOPIC + settings.id;
     this.#connection = new Connection(settings, this.bootId, {

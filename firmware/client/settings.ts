@@ -2,13 +2,16 @@ import * as z from "zod/mini";
 import type { Rating, Settings } from "../core/api.js";
 import { BOARD_ID_PATTERN, BOARD_ID_RULE, PREFIX_PATTERN, PREFIX_RULE } from "../core/limits.js";
 import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
+import { isKnownZone } from "./host-zone.js";
 import type { Platform, Store } from "./platform.js";
 
 export interface ClientSettings
-  extends Partial<Omit<Settings, "id" | "broker" | "ssid" | "wifiPassword">> {
+  extends Partial<Omit<Settings, "id" | "broker" | "ssid" | "wifiPassword" | "zone">> {
   id: string;
   /** `mqtt://`, `mqtts://`, `ws://` or `wss://`. A browser has only the last two. */
   broker: string;
+  /** The calendar's zone, such as `Europe/Berlin`. The default is UTC. */
+  timezone?: string;
   /** Where Node keeps the default store. */
   dataDir?: string;
   /** Replaces the default store. */
@@ -46,6 +49,7 @@ const SCHEMA = z.strictObject(
     intervalMs: z.optional(positive),
     packetBytesMax: z.optional(positive),
     config: z.optional(z.looseObject({}, "must be an object")),
+    timezone: z.optional(text.check(z.refine(isKnownZone, "must be a zone such as Europe/Berlin"))),
     dataDir: z.optional(text),
     store: z.optional(z.object({ load: callable, save: callable }, "must be an object")),
     onError: z.optional(callable),

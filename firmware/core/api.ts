@@ -35,6 +35,8 @@ export interface Settings {
   intervalMs: number;
   /** A longer incoming packet is skipped, and no more than this waits to be sent. */
   packetBytesMax: number;
+  /** The time zone's numbers, with commas: see calendar/zone.ts. Without it, UTC. */
+  zone?: string;
   /** The app's own values, from the bench or scenario. */
   config: Record<string, unknown>;
 }

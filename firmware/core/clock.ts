@@ -34,6 +34,8 @@ export interface ClockLink extends Clock {
   /** `now()` at a raw time, which may be still to come. */
   timeAt(rawMs: number): number | undefined;
   rateTolerance: number;
+  /** Throws for a time of 1970. It is there once an app has read `Date` before the first sync. */
+  refuseEarlyDate?(timeMs: number): void;
   /** A protocol message is refused only when there is no connection. */
   publish(topic: string, text: string, isProtocol?: boolean): boolean;
 }

@@ -84,6 +84,7 @@ exports.connect = (overrides?: Partial<PeerSettings>): Clock => {
     clock.prefix = state.prefix;
     clock.config = settings.config;
     global.setTime = setTimeSafely;
+    if (global.driftlockDate) global.driftlockDate(clock);
     startConnection();
   }
   return clock;

@@ -63,6 +63,7 @@ exports.connect = (overrides?: Partial<Settings>): Clock => {
     startClock(state, settings);
     clock.rateTolerance = state.tolerance;
     global.setTime = setTimeSafely;
+    if (global.driftlockDate) global.driftlockDate(clock);
     startConnection();
   }
   return clock;

@@ -89,9 +89,12 @@ declare function setTimeout<Args extends unknown[]>(
   ...args: Args
 ): number;
 declare function clearTimeout(handle: unknown): void;
-declare const exports: Record<string, unknown>;
+declare let exports: Record<string, unknown>;
+declare const Modules: { removeCached(name: string): void };
 declare const global: {
   ESP32?: unknown;
+  /** Left by `driftlock-date`, for the clock to call as it starts. */
+  driftlockDate?(clock: unknown): void;
   digitalPulse(pin: unknown, level: unknown, widthsMs: unknown): void;
   setTime(seconds: number): void;
 };

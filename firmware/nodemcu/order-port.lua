@@ -9,6 +9,7 @@ port.save = storage.save
 port.toJson = json.toJson
 port.fromJson = json.fromJson
 port.filter = shared.filter
+port.keysOf = shared.keysOf
 
 -- The time module has these already.
 function port.borrowFrom(clock)
@@ -35,12 +36,6 @@ end
 function port.sort(list, compare)
   table.sort(list, function(a, b) return compare(a, b) < 0 end)
   return list
-end
-
-function port.keysOf(record)
-  local keys = {}
-  for key in pairs(record) do keys[#keys + 1] = key end
-  return keys
 end
 
 return port

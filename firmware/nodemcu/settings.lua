@@ -1,7 +1,8 @@
 local wire = require("../core/wire")
+local shared = require("./shared")
 local exports = {}
 
-local SETTINGS_FILE = "driftlock-settings.lua"
+local SETTINGS_FILE = shared.SETTINGS_FILE
 local SETTINGS_FORMAT = 1
 local PACKET_BYTES_MAX_DEFAULT = 1536
 

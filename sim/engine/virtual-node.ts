@@ -78,6 +78,7 @@ export class VirtualNode implements Backend, Endpoint {
         ssid: spec.profile.wifi === "none" ? undefined : "sim",
         resolutionMs: spec.oscillator.resolutionMs,
         intervalMs: world.scenario.intervalMs,
+        zone: world.scenario.zone,
         ...peerSettingsOf(world.scenario, index),
       },
       interpreter: world.scenario.interpreter,

@@ -185,6 +185,11 @@ export const scenarioSchema = mapping({
   duration: duration(1),
   warmup: duration().default(0).describe("Left out of error figures, never out of the promises"),
   start: start.prefault("2026-01-01T00:00:00Z"),
+  timezone: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Of Date and the calendar, such as Europe/Berlin"),
   seed: z.int().min(0).default(1),
   interval: duration(100).optional().describe("The mean time between sync requests"),
   ...peerKeys,

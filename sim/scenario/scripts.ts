@@ -18,7 +18,11 @@ import type { Script } from "./types.js";
 
 /** Only stubs may load it. */
 const DEVICES_MODULE = "simulator";
-const STUB_OPTIONS = { extraGlobals: ["exports", "module"], extraModules: [DEVICES_MODULE] };
+const STUB_OPTIONS = {
+  extraGlobals: ["exports", "module"],
+  extraModules: [DEVICES_MODULE],
+  leavesDate: true,
+};
 
 export async function buildStubs(path: string): Promise<Script> {
   const stubs = await build(path, STUB_OPTIONS);

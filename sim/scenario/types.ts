@@ -15,6 +15,8 @@ export interface Scenario {
   warmupMs: number;
   /** True time at the start of the run, since 1970. */
   startMs: number;
+  /** The `timezone`, as the boards' settings hold it. */
+  zone?: string;
   seed: number;
   /** The mean time between sync requests. */
   intervalMs: number;

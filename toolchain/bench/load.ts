@@ -4,6 +4,7 @@ import { describeUnknown } from "../../input/fields.js";
 import { blameOn, refuse } from "../../input/problem.js";
 import { validate } from "../../input/validate.js";
 import { loadYamlFile } from "../../input/yaml-file.js";
+import { boardZone } from "../install/zone.js";
 import { parseDevice } from "./device.js";
 import { benchSchema } from "./schema.js";
 import type { Bench, BenchNode } from "./types.js";
@@ -37,13 +38,14 @@ async function resolveBench(written: unknown, baseDir: string): Promise<Bench> {
     if (stranger) refuse(["nodes", index, "neighbours"], describeUnknown("board", stranger, ids));
     nodes.push(node);
   }
-  const { prefix, username, wifi, interval, sync, peer } = parsed;
+  const { prefix, username, wifi, interval, timezone, sync, peer } = parsed;
   return {
     broker: await blameOn(["broker"], () => parseBoardBrokerUrl(parsed.broker)),
     prefix,
     username,
     wifi,
     intervalMs: interval,
+    zone: timezone && (await blameOn(["timezone"], () => boardZone(timezone, Date.now()))),
     sync,
     peer: peer && { minDelayMs: peer.minDelay, jumpMaxMs: peer.jumpMax },
     nodes,

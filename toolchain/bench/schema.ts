@@ -64,6 +64,7 @@ export const benchSchema = mapping({
   prefix: matching(new RegExp(PREFIX_PATTERN), PREFIX_RULE).default(DEFAULT_PREFIX),
   username: text.optional(),
   wifi: wifi.optional(),
+  timezone: text.optional(),
   interval: duration(INTERVAL_MS_MIN, INTERVAL_MS_MAX).optional(),
   sync: oneOf("sync", SYNC_MODES).optional(),
   peer: mapping({ minDelay: duration(), jumpMax: duration(1000) })

@@ -13,6 +13,8 @@ export interface Bench {
   /** Without it, the boards' networks are left alone. */
   wifi?: { ssid: string };
   intervalMs?: number;
+  /** The `timezone`, as the boards' settings hold it. */
+  zone?: string;
   /** Without it, `peer` for an app that loads the peer module, and otherwise `gateway`. */
   sync?: SyncMode;
   peer?: { minDelayMs?: number; jumpMaxMs?: number };

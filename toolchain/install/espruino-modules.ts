@@ -14,9 +14,12 @@ export interface BoardModule {
   bytesMax: number;
 }
 
-/** Parts, which no app loads by name. A clock loads the first, and the build adds the second. */
+/** Parts, which no app loads by name. A clock loads the first, and the build adds the others. */
 export const ESP32_PART = "driftlock-esp32";
 export const SLEEP_PART = "driftlock-sleep";
+export const DATE_PART = "driftlock-date";
+
+export const CALENDAR_MODULE = "driftlock-calendar";
 
 /** Each module comes after all that it needs. */
 export const BOARD_MODULES: readonly BoardModule[] = [
@@ -57,6 +60,13 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 4000,
   },
   {
+    name: CALENDAR_MODULE,
+    importPath: "driftlock/board/calendar",
+    entry: "firmware/espruino/driftlock-calendar.ts",
+    needs: [],
+    bytesMax: 2200,
+  },
+  {
     name: "driftlock-snapshot",
     importPath: "driftlock/board/snapshot",
     entry: "firmware/espruino/driftlock-snapshot.ts",
@@ -72,6 +82,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
   },
   { name: ESP32_PART, entry: "firmware/espruino/driftlock-esp32.ts", needs: [], bytesMax: 2000 },
   { name: SLEEP_PART, entry: "firmware/espruino/driftlock-sleep.ts", needs: [], bytesMax: 700 },
+  { name: DATE_PART, entry: "firmware/espruino/driftlock-date.ts", needs: [], bytesMax: 800 },
 ];
 
 export function modulePath(name: string): string {

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
+import { CALENDAR_MODULE } from "./espruino-modules.js";
 import { luaLiteral } from "./lua-literal.js";
 import { buildLiteral, filesOf, LUA_MODULES, loadBytecode } from "./lua-modules.js";
 
@@ -38,9 +39,11 @@ export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> 
     .replace('"BUILD"', buildLiteral())
     .replace("MODULES", names.join(" "))
     .replace("NEEDS_LFS", String(lfsAdvice(app) !== undefined));
+  // Only the calendar reads the zone, and the heap has no room for what is not used.
+  const zone = names.includes(CALENDAR_MODULE) ? settings.zone : undefined;
   return new Map([
     ...filesOf(names).map((name) => [`${name}.lc`, loadBytecode(name)] as const),
-    [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings })}\n`],
+    [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings, zone })}\n`],
     ["app.lua", app.code],
     ["init.lua", init],
   ]);

@@ -31,6 +31,12 @@ export const LUA_MODULES: readonly LuaModule[] = [
     bytesMax: 10_500,
   },
   { name: "driftlock-pins", importPath: "driftlock/board/pins", port: "pins-port", bytesMax: 6500 },
+  {
+    name: "driftlock-calendar",
+    importPath: "driftlock/board/calendar",
+    port: "calendar-port",
+    bytesMax: 4500,
+  },
 ];
 
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);

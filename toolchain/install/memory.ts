@@ -21,6 +21,8 @@ const MODULE_VARIABLES: Record<string, number> = {
   "driftlock-peer": 0,
   "driftlock-esp32": 100,
   "driftlock-sleep": 20,
+  "driftlock-date": 40,
+  "driftlock-calendar": 60,
   // Not measured: it is about as long as the mutex.
   "driftlock-snapshot": 200,
 };

@@ -64,6 +64,7 @@ export function pinsMethods(state: PinsState): Pins {
       if (!(typeof timeMs === "number" && timeMs > 0 && timeMs < Infinity)) {
         throw `driftlock: bad time ${timeMs}`;
       }
+      if (state.clock.refuseEarlyDate) state.clock.refuseEarlyDate(timeMs);
       const level = value === true || value === 1 ? 1 : 0;
       if (level === 0 && value !== false && value !== 0) throw `driftlock: bad level ${value}`;
       return start(state, { pin }, level, timeMs);

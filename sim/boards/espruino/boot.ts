@@ -7,6 +7,7 @@ import type { Chip } from "../../../toolchain/boards/chips.js";
 import { formatLine, toText } from "./format.js";
 import { createGlobals } from "./globals.js";
 import { BAD_CALLBACK, isFailedCall } from "./late-errors.js";
+import { Zone } from "./library/zone.js";
 import { LocalTime } from "./local-time.js";
 import { Memory } from "./memory/memory.js";
 import { BootSurroundings } from "./surroundings.js";
@@ -60,6 +61,7 @@ export class Boot {
   lastPlace: (() => string | undefined) | undefined;
   readonly net = new Net(this);
   readonly dgram = new Dgram(this);
+  readonly zone = new Zone();
   readonly memory: Memory;
   private readonly surroundings: BootSurroundings;
   private readonly programs = new Set<Program>();

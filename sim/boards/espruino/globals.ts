@@ -4,7 +4,7 @@ import { evaluator } from "./evaluate.js";
 import { formatLine, toText } from "./format.js";
 import { dateClass } from "./library/date.js";
 import { PICO_MATH } from "./library/math.js";
-import { Zone } from "./library/zone.js";
+import type { Zone } from "./library/zone.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { type Globals, HOT_NAMES } from "./program.js";
 import { promiseClass } from "./promise.js";
@@ -22,7 +22,7 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     boot.runaway.slowStep();
     boot.backend.log(toText(formatLine(values, globals)), "app");
   };
-  const zone = new Zone();
+  const { zone } = boot;
   const globals = hashTable();
   for (const name of HOT_NAMES) {
     Object.defineProperty(globals, name, {

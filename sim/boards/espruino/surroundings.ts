@@ -75,6 +75,7 @@ export class BootSurroundings implements Surroundings {
       { name: "what the app added to built-ins", variables: 0, values: [], builtIns: this.patched },
       ...this.undeclaredGlobals(),
       { name: "loaded modules", ...boot.modules.held(this.stubbed?.[0] ?? {}) },
+      { name: "the time zone", variables: boot.zone.variablesOn(boot.memory.layout), values: [] },
       { name: "timers", ...boot.timers.held() },
       { name: "watches", ...boot.pins.held() },
       { name: "sockets", ...boot.net.held() },

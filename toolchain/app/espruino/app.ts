@@ -5,9 +5,15 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { BuildOptions } from "esbuild";
 import { appFiles } from "./app-files.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
+import { rewritePresentDates, SET_ZONE, useOfDate } from "./dates.js";
 import { InputError } from "../../../input/input-error.js";
 import { mendApp } from "./mend-app.js";
-import { SLEEP_PART, withDependencies } from "../../install/espruino-modules.js";
+import {
+  CALENDAR_MODULE,
+  DATE_PART,
+  SLEEP_PART,
+  withDependencies,
+} from "../../install/espruino-modules.js";
 import { analyseScopes, memberName, nodesOf, parseScript, startOf } from "../../syntax-tree.js";
 import { trimHelpers } from "./trim-helpers.js";
 
@@ -21,6 +27,8 @@ export interface AppOptions {
   extraGlobals?: string[];
   /** Modules that something else provides. Their `require` calls are left alone. */
   extraModules?: string[];
+  /** For a script that runs beside the app: it neither sets the zone nor changes `Date`. */
+  leavesDate?: boolean;
 }
 
 /** It comes first, since between the parts of a long sleep it does not return. */
@@ -38,13 +46,14 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
   checkBundle(script, ["__super", ...(options.extraGlobals ?? [])]);
   const program = parseScript(script.code);
   trimHelpers(program, script.sourceMap);
+  if (imports.includes(DATE_PART)) rewritePresentDates(program);
   const modules = withDependencies(imports).map((module) => module.name);
   return { ...(await mendApp(program, script, modulePaths)), modules };
 }
 
 async function bundleApp(
   path: string,
-  { extraGlobals = [], extraModules = [] }: AppOptions,
+  { extraGlobals = [], extraModules = [], leavesDate }: AppOptions,
 ): Promise<Script & { imports: string[]; modulePaths: string[] }> {
   const options: BuildOptions = {
     plugins: [appFiles(path, extraModules)],
@@ -59,12 +68,19 @@ async function bundleApp(
     Object.assign(options, { entryPoints: [], stdin });
     result = await bundle(path, options);
   }
+  const loaded = Object.values(result.metafile.outputs).flatMap((output) =>
+    output.imports.map((each) => each.path),
+  );
   const sleeps = !extraGlobals.includes("ESP32") && sleepsOnEsp32(result.code);
-  if (sleeps) result = await bundle(path, { ...options, banner: { js: LOAD_SLEEP_PART } });
+  const dates = leavesDate || extraGlobals.includes("Date") ? "none" : useOfDate(result.code);
+  const prelude = [
+    ...(sleeps ? [LOAD_SLEEP_PART] : []),
+    ...(dates !== "none" || loaded.includes(CALENDAR_MODULE) ? [SET_ZONE] : []),
+    ...(dates === "present" ? [`require("${DATE_PART}");`] : []),
+  ].join("");
+  if (prelude) result = await bundle(path, { ...options, banner: { js: prelude } });
   const { code, sourceMap, metafile } = result;
-  const imports = Object.values(metafile.outputs)
-    .flatMap((output) => output.imports.map((each) => each.path))
-    .concat(sleeps ? [SLEEP_PART] : []);
+  const imports = loaded.concat(sleeps ? SLEEP_PART : [], dates === "present" ? DATE_PART : []);
   const modulePaths = Object.entries(metafile.inputs)
     .filter(([, { format }]) => format === "esm")
     .map(([input]) => resolve(dirname(path), input));

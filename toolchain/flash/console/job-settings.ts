@@ -18,6 +18,7 @@ export function settingsFor(
     ...(joinsWifi && bench.wifi && { ssid: bench.wifi.ssid, wifiPassword }),
     rating: node.rating,
     intervalMs: bench.intervalMs,
+    zone: bench.zone,
     config: node.config,
   });
 }

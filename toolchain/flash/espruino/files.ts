@@ -33,7 +33,9 @@ export async function buildProgram(job: FlashJob): Promise<Program> {
   const { bench, node } = job;
   const app = node.app === undefined ? KEEP_TIME : await build(node.app);
   const network =
-    node.network === undefined ? undefined : await build(node.network, { extraGlobals: ["wifi"] });
+    node.network === undefined
+      ? undefined
+      : await build(node.network, { extraGlobals: ["wifi"], leavesDate: true });
   const asksForPeer = app.modules.includes(PEER_MODULE);
   if (asksForPeer && bench.sync === "gateway") {
     throw new InputError(`sync is gateway, but ${node.app} loads ${PEER_MODULE}.`);

@@ -21,7 +21,14 @@ import { printBuild, shareVariables } from "./share-variables.js";
 import { dropPortArgument, unifyState } from "./single-state.js";
 import { type Block, nodesOf, parseLua } from "../../app/lua/syntax.js";
 
-const CORE_ENTRIES = ["clock.ts", "order/order.ts", "group/group.ts", "pins/pins.ts"];
+const CORE_ENTRIES = [
+  "clock.ts",
+  "order/order.ts",
+  "group/group.ts",
+  "pins/pins.ts",
+  "calendar/calendar.ts",
+  "calendar/zone.ts",
+];
 
 const portPath = (name: string): string => packagePath("firmware", "nodemcu", name);
 const readPort = (name: string): string => readFileSync(`${portPath(name)}.lua`, "latin1");

@@ -1,4 +1,5 @@
 /** A board's time zone, as `E.setTimeZone` and `E.setDST` set it. */
+import { bufferVariables, type Layout } from "../../../../toolchain/boards/variables.js";
 import { toFloat, toInteger } from "./convert.js";
 
 export const DAY_MS = 86_400_000;
@@ -50,6 +51,13 @@ export class Zone {
       this.fixedMinutes = 0;
     },
   };
+
+  /** What Espruino keeps of it: a name and a typed array of 24 bytes, or a number in its name. */
+  variablesOn(layout: Layout): number {
+    return this.rules.length > 0
+      ? 2 + bufferVariables(layout, 24)
+      : Number(this.fixedMinutes !== 0);
+  }
 
   /** The zone at a time. With no summer offset, `E.setDST`'s own zone is ignored. */
   at(ms: number, isLocal = false): { aheadMinutes: number; isSummer: boolean } {

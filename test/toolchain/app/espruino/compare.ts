@@ -60,7 +60,7 @@ export async function builtFrom(files: Files) {
   const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
   try {
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-    const options = { extraGlobals: ["out", "t", "bits"] };
+    const options = { extraGlobals: ["out", "t", "bits"], leavesDate: true };
     return (await buildApp(join(folder, Object.keys(files)[0]), options)).code;
   } finally {
     rmSync(folder, { recursive: true });

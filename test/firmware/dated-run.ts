@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import { simulate } from "../../sim/campaign/simulate.js";
+import { resolveScenario } from "../../sim/scenario/resolve.js";
+import { temporaryFolder } from "../support/espruino.js";
+
+export interface Platform {
+  board: string;
+  interpreter?: string;
+}
+
+/** Builds the app as a user's. Each of its lines is given after the true time, in UTC to the second. */
+export async function runBuilt(
+  { board, interpreter }: Platform,
+  code: string,
+  scenario: object,
+  others: object[] = [],
+) {
+  const name = board === "NODEMCU_LUA" ? "app.lua" : "app.js";
+  const app = join(temporaryFolder({ [name]: code }), name);
+  const resolved = await resolveScenario({
+    nodes: [{ id: "a", board, app }, ...others],
+    ...scenario,
+  });
+  const lines: string[] = [];
+  const warnings: string[] = [];
+  const { violations } = simulate(
+    { ...resolved, interpreter },
+    {
+      onLog(record) {
+        if (!("text" in record)) return;
+        const time = new Date(Math.round(record.atMs / 1000) * 1000).toISOString().slice(5, 19);
+        if (record.text.startsWith("driftlock:")) warnings.push(record.text);
+        else lines.push(`${time} ${record.text}`);
+      },
+    },
+  );
+  return { lines, warnings, errors: violations.map(({ message }) => message) };
+}
