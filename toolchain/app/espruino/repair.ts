@@ -10,6 +10,7 @@ import {
   replaceNode,
   type Scopes,
 } from "../../syntax-tree.js";
+import { codeAt } from "./mend/editor.js";
 import { exactFraction } from "./mend/numbers.js";
 
 export function repairScript(program: Program): void {
@@ -30,11 +31,25 @@ export function repairScript(program: Program): void {
       case "BinaryExpression":
         if (node.operator === "/") guardDivision(node.left);
         break;
+      case "FunctionDeclaration":
+      case "FunctionExpression":
+        spellLastReturn(node.body.body.at(-1));
+        break;
       case "Literal":
         spellFractionExactly(node);
         escapeSlashes(node);
         break;
     }
+  }
+}
+
+/** Espruino keeps a function's text without its closing brace, and cannot end that on a bare `return`. */
+function spellLastReturn(last: AnyNode | undefined): void {
+  if (last?.type === "IfStatement") spellLastReturn(last.alternate ?? last.consequent);
+  else if (last && "body" in last && /^(While|For|Labeled)/.test(last.type)) {
+    spellLastReturn(last.body as AnyNode);
+  } else if (last?.type === "ReturnStatement") {
+    last.argument ??= codeAt(last)`void 0` as Expression;
   }
 }
 

@@ -109,6 +109,10 @@ const CASES: Record<string, [string, string]> = {
     'var s = "a"; s += "b"; function f() { s += "!"; return "c" } out(s + f())',
     '"abc"',
   ],
+  "a function may end on a bare return": [
+    "function a() { var n = 1; return; } function b(x) { if (x) return; } function c() { for (;;) return; } out([a(), b(1), c()].length)",
+    "3",
+  ],
   "an object is true whatever its valueOf": ["var d = new Date(0); out(d ? 1 : 2)", "1"],
   "delete of a missing member": ["var o = {}; out(delete o.a)", "true"],
   "cases after a match are not evaluated": ["switch (1) { case t(1): out(0); case t(2): }", "1 0"],
