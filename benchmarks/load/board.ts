@@ -4,6 +4,7 @@ import { generate, type Packet, parser } from "mqtt-packet";
 import { PROBATION_MS } from "../../firmware/core/timekeeper.js";
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import type { Credentials } from "../../gateway/data-folder/credentials.js";
+import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
 import type { Judge } from "./judge.js";
 import { LOOPBACK, publishPacket, subscribePacket } from "./packets.js";
 
@@ -79,7 +80,8 @@ export class LoadBoard {
   }
 
   #take(packet: Packet): void {
-    if (packet.cmd === "publish") return this.#takeReply(performance.now(), String(packet.payload));
+    if (packet.cmd === "publish")
+      return this.#takeReply(hostRawClock.nowMs(), String(packet.payload));
     if (packet.cmd !== "connack" || packet.returnCode !== 0) return;
     this.#backOffMs = BACK_OFF_MS_MIN;
     this.#socket?.write(subscribePacket(`driftlock/time/${this.#login.username}`));
@@ -93,10 +95,10 @@ export class LoadBoard {
     }
     const status = this.isSynced ? "synced" : this.era === 0 ? "unsynced" : "holdover";
     const head = `1,${this.#boot},${++this.#sequence},${status},0,0`;
-    const text = `${head},${this.#read(performance.now())},${this.#lastReply}`;
+    const text = `${head},${this.#read(hostRawClock.nowMs())},${this.#lastReply}`;
     const packet = publishPacket(`driftlock/sync/${this.#login.username}`, text);
     this.#after(ANSWER_TIMEOUT_MS, () => this.#ask());
-    this.#sentMs = performance.now();
+    this.#sentMs = hostRawClock.nowMs();
     this.#socket?.write(packet);
   }
 
@@ -112,7 +114,7 @@ export class LoadBoard {
     if (era !== this.era) this.#eraBeganMs = answeredMs;
     this.era = era;
     this.isSynced = true;
-    this.#around.judge.learn(era, repliedMs - answeredMs, receivedMs - askedMs);
+    this.#around.judge.learn(era, answeredMs, repliedMs - answeredMs, receivedMs - askedMs);
     this.#around.onReply(answeredMs - askedMs);
 
     const ageMs = answeredMs - this.#eraBeganMs;
@@ -128,7 +130,7 @@ export class LoadBoard {
     const { askedMs, answeredMs, receivedMs, repliedMs } = this.#exchange;
     const earliestMs = repliedMs + ((atMs - answeredMs) * this.#speed) / (1 + TOLERANCE);
     const latestMs = receivedMs + ((atMs - askedMs) * this.#speed) / (1 - TOLERANCE);
-    this.#around.judge.check(this.era, earliestMs - atMs, latestMs - atMs);
+    this.#around.judge.check(this.era, atMs, earliestMs - atMs, latestMs - atMs);
     const halfUs = Math.ceil((latestMs - earliestMs) * 500) + 2;
     return `${this.era},${Math.round((earliestMs + latestMs) * 500)},${halfUs},${halfUs}`;
   }

@@ -13,6 +13,7 @@ import {
   measureWallOffset,
   overlap,
   type Span,
+  watchEraMovement,
 } from "./truth.js";
 
 export interface SoakBoard extends FakeClock {
@@ -78,6 +79,7 @@ async function record(rig: Rig, { boards, durationMs, interval }: SoakPlan): Pro
     ...boards.map(({ id }) => site.build("report-readings.js", id, interval)),
   ]);
   const wallOffset = measureWallOffset();
+  const widen = await watchEraMovement(site);
   const firstEra = await measureEraOffset(site);
   const environments = boards.map(faketimeEnvironment);
   const running = scripts.map((script, index) =>
@@ -102,7 +104,7 @@ async function record(rig: Rig, { boards, durationMs, interval }: SoakPlan): Pro
       rows: rows.filter((row) => row.id === board.id),
     })),
     wallOffset: overlap([wallOffset, measureWallOffset()]),
-    eraOffsets: new Map([firstEra, secondEra]),
+    eraOffsets: new Map([firstEra, secondEra].map(([era, offset]) => [era, widen(offset)])),
     bareVariables: await measureVariables(rig, bareScript),
   };
 }

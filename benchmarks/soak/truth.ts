@@ -4,6 +4,8 @@
  * from there to an era. Each link is known to lie in a span, so a miss is certain when reported.
  */
 import { execFileSync } from "node:child_process";
+import { NodeTicks } from "../../firmware/client/node-stamps.js";
+import { STEERING_PPM_MAX } from "../../gateway/services/era-line.js";
 import type { Site } from "../rig/site.js";
 
 export interface Span {
@@ -63,6 +65,23 @@ export async function measureEraOffset(site: Site): Promise<[era: number, offset
   }
   if (eras.size > 1) throw new Error("The gateway began an era of its own accord.");
   return [[...eras][0], overlap(spans)];
+}
+
+/**
+ * Starts to watch how far an era can move against `performance.now()`: by what a time daemon slews
+ * the one, and by what the gateway steers the other. The result widens an offset by that much.
+ */
+export async function watchEraMovement(site: Site): Promise<(offset: Span) => Span> {
+  const { dateConfirmed } = await site.ask<{ dateConfirmed: boolean | null }>("/api/status");
+  const steeringPpm = dateConfirmed === false ? 0 : STEERING_PPM_MAX;
+  const ticks = new NodeTicks();
+  const startMs = performance.now();
+  return ({ fromMs, untilMs }) => {
+    const endMs = performance.now();
+    const slewedMs = Math.abs(ticks.atStamp(endMs) - ticks.atStamp(startMs) - (endMs - startMs));
+    const movedMs = slewedMs + ((endMs - startMs) * steeringPpm) / 1e6;
+    return { fromMs: fromMs - movedMs, untilMs: untilMs + movedMs };
+  };
 }
 
 /** `performance.now()` at a stamp. libfaketime's rate counts from when the process `started`. */

@@ -65,7 +65,9 @@ export class EraClock {
   constructor(host: HostClocks, era: number, memory?: ClockMemory) {
     this.#host = host;
     this.#hostRate = new HostRate(memory?.hostRatePpm ?? 0);
-    this.#eras = memory?.eras.map((each) => ({ ...each })) ?? [];
+    // Eras that were deleted and are being counted again have nothing to do with those recorded.
+    const recorded = memory?.eras ?? [];
+    this.#eras = recorded.every((each) => each.era < era) ? structuredClone(recorded) : [];
     this.#isConfirmed = host.daemon().synchronised;
     const reading = (this.#checked = this.#reviewed = host.readExactly());
     this.#startRawMs = reading.rawMs;

@@ -39,7 +39,7 @@ export function snapshot(content: Partial<FeedSnapshot> = {}): FeedSnapshot {
     era: 1,
     prefix: "driftlock",
     hostSynchronised: false,
-    dateConfirmed: true,
+    dateConfirmed: false,
     groupLog: "ok",
     history: "ok",
     diagnoses: [],

@@ -23,7 +23,7 @@ const KB = 1024;
 
 /**
  * A rating is taken against the gateway, so the host's error counts too: a common crystal's
- * 50 ppm, and 20 ppm for its warming and for an NTP daemon's steady corrections.
+ * 50 ppm, 10 ppm for its warming, and 10 ppm for the gateway's steering.
  */
 function againstHost(board: Rating): Rating {
   return { tolerancePpm: board.tolerancePpm + 70, stabilityPpm: board.stabilityPpm + 20 };

@@ -20,10 +20,10 @@ export interface Diagnosis {
 /** Worst first. */
 export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation" | "cure">> = {
   "host-slewed": {
-    title: "The host's clock is being slewed",
+    title: "Many boards faulted at once",
     explanation:
-      "Many boards faulted at once, which points to the gateway's clock changing its rate, not to their oscillators.",
-    cure: "Make the host's time daemon step a large offset and slew gently (chrony: makestep 1 3, maxslewrate 10). If the host's clock is steady, these boards share a rating that is too tight.",
+      "Oscillators do not fail together, so this points to the gateway's own oscillator, or to a rating that they share.",
+    cure: "Raise tolerancePpm and stabilityPpm if you tightened them. If the gateway is in a virtual machine, whose clock can change its rate, move it to a real one.",
   },
   "shared-id": {
     title: "Two boards share an id",
