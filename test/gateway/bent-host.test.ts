@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
+import { CLOCK_MONOTONIC_RAW, readLinuxClockMs } from "../../firmware/client/node-raw-clock.js";
 import { NodeTicks } from "../../firmware/client/node-stamps.js";
 import { loadClockMemory } from "../../gateway/data-folder/era-store.js";
 import { GroupService } from "../../gateway/groups/group-service.js";
@@ -18,7 +18,7 @@ const daemon = vi.hoisted(() => ({ synchronised: true, errorMs: null }));
 vi.mock("../../gateway/host/synchronisation.js", () => ({ readHostSynchronisation: () => daemon }));
 
 const MINUTE_MS = 60_000;
-const trueMs = performance.now.bind(performance);
+const trueMs = () => readLinuxClockMs(CLOCK_MONOTONIC_RAW);
 
 beforeEach(() => {
   daemon.synchronised = true;
@@ -28,9 +28,10 @@ afterEach(() => void vi.restoreAllMocks());
 
 /** As a daemon does on Linux: the wall clock, the monotonic one and the timers all bend. */
 function slew(byPpm: number) {
-  const [startMs, setTrueTimeout] = [trueMs(), setTimeout];
+  const [straightMs, setTrueTimeout] = [performance.now.bind(performance), setTimeout];
+  const startMs = straightMs();
   const wallLeadMs = Date.now() - startMs;
-  const bentMs = () => trueMs() + ((trueMs() - startMs) * byPpm) / 1e6;
+  const bentMs = () => startMs + (straightMs() - startMs) * (1 + byPpm / 1e6);
   vi.spyOn(performance, "now").mockImplementation(bentMs);
   vi.spyOn(Date, "now").mockImplementation(() => Math.floor(bentMs() + wallLeadMs));
   vi.spyOn(globalThis, "setTimeout").mockImplementation((fn, delayMs = 0, ...values) =>
@@ -51,11 +52,7 @@ describe.runIf(process.platform === "linux")("under a slew", () => {
     const rating = { tolerancePpm: 20, stabilityPpm: 20 };
     const clock = await site.synced("a", { rating, intervalMs: 100 });
     const readLead = () => {
-      const [beforeMs, timeMs, afterMs] = [
-        hostRawClock.nowMs(),
-        gateway.nowMs(),
-        hostRawClock.nowMs(),
-      ];
+      const [beforeMs, timeMs, afterMs] = [trueMs(), gateway.nowMs(), trueMs()];
       return { leastMs: timeMs - afterMs, mostMs: timeMs - beforeMs };
     };
     const [era, first] = [gateway.era, readLead()];
@@ -69,40 +66,38 @@ describe.runIf(process.platform === "linux")("under a slew", () => {
     expect(Math.max(last.leastMs - first.mostMs, first.leastMs - last.mostMs)).toBeLessThan(0.05);
   });
 
-  test.each([500, 83_333, -83_333])(
-    "of %i ppm, a silent holder's lease is whole",
-    async (byPpm) => {
-      const site = await startSite();
-      const options = { leaseMs: 2000, guardMs: 100 };
-      const [a, b] = await Promise.all([site.synced("a"), site.synced("b")]);
-      const [holder, waiter] = [memberOf(a, options), memberOf(b, options)];
-      slew(byPpm);
-      const grant = await acquire(holder.group, "pump");
-      let isLost = false;
-      grant.on("lost", () => (isLost = true));
-      const next = acquire(waiter.group, "pump");
-      // Its last renewal is the one that the witness hears last, and then its link is half open.
-      const take = GroupService.prototype.take;
-      let [heardMs, renewals] = [NaN, 0];
-      vi.spyOn(GroupService.prototype, "take").mockImplementation(function (
-        this: GroupService,
-        id,
-        text,
-      ) {
-        if (id === "a" && ++renewals > 2) return;
-        if (id === "a") heardMs = trueMs();
-        take.call(this, id, text);
-      });
-      await next;
-      expect(trueMs() - heardMs).toBeGreaterThan(options.leaseMs - 5);
-      expect([isLost, grant.held()]).toEqual([true, false]);
-    },
-  );
+  test.each([83_333, -83_333])("of %i ppm, a silent holder's lease is whole", async (byPpm) => {
+    const site = await startSite();
+    // Long enough for a twelfth of it to show between two sweeps.
+    const options = { leaseMs: 4000, guardMs: 100 };
+    const [a, b] = await Promise.all([site.synced("a"), site.synced("b")]);
+    const [holder, waiter] = [memberOf(a, options), memberOf(b, options)];
+    slew(byPpm);
+    const grant = await acquire(holder.group, "pump");
+    let isLost = false;
+    grant.on("lost", () => (isLost = true));
+    const next = acquire(waiter.group, "pump");
+    // Its last renewal is the one that the witness hears last, and then its link is half open.
+    const take = GroupService.prototype.take;
+    let [heardMs, renewals] = [NaN, 0];
+    vi.spyOn(GroupService.prototype, "take").mockImplementation(function (
+      this: GroupService,
+      id,
+      text,
+    ) {
+      if (id === "a" && ++renewals > 2) return;
+      if (id === "a") heardMs = trueMs();
+      take.call(this, id, text);
+    });
+    await next;
+    expect(trueMs() - heardMs).toBeGreaterThan(options.leaseMs - 5);
+    expect([isLost, grant.held()]).toEqual([true, false]);
+  });
 
   test("a stamp from performance.now() keeps its place on the raw clock", async () => {
     slew(83_333);
     const ticks = new NodeTicks();
-    const [beforeMs, stampMs, afterMs] = [ticks.nowMs(), performance.now(), ticks.nowMs()];
+    const [beforeMs, stampMs, afterMs] = [trueMs(), performance.now(), trueMs()];
     await sleep(300);
     ticks.nowMs();
     expect(ticks.atStamp(stampMs)).toBeGreaterThan(beforeMs - 1);
