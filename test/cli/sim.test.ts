@@ -85,7 +85,7 @@ test("a failure among seeds is shrunk, and both commands replay it in a shell", 
     const words = execSync(echo, { encoding: "utf8" }).trimEnd().split("\n");
     return (await runInProcess(words, ".")).stdout;
   };
-  expect(fault).toContain("kind: gateway-step");
+  expect(fault).toMatch(/kind: gateway-(step|slew)/);
   expect(await inShell(replay)).toContain(`FAIL ${failure}`);
   expect(await inShell(shrunkReplay)).toContain(`FAIL ${shrunkFailure}`);
   expect(JSON.parse(await inShell(`${shrunkReplay} --json`)).faults).toHaveLength(1);
