@@ -58,6 +58,25 @@ function suite(platform: Platform): void {
     expect(await printed(code)).toEqual(["0", "true"]);
   });
 
+  test("dates that are made or set by their fields keep their meaning", async () => {
+    const code = `var date = new Date(2026, 2, 28, 19), rtc = { setDate: function (a, b) { return a + b; } };
+      print(date.toISOString(), date.setDate(29) === date.getTime(), date.toISOString());
+      date.setMinutes(-90, 3600); print(date.toISOString());
+      print(new Date(2026, 2, 29, 2, 30).toISOString(), rtc.setDate(1, 2));`;
+    expect(await printed(code)).toEqual([
+      "2026-03-28T18:00:00.000Z true 2026-03-29T17:00:00.000Z",
+      "2026-03-29T16:30:00.000Z",
+      "2026-03-29T00:30:00.000Z 3",
+    ]);
+  });
+
+  test("a setter that takes the other season's offset, as 2v29's can, is corrected", async () => {
+    const code = `var date = new Date(1774720000000);
+      date.setHours = function () { this.setTime(1774717200000); };
+      date.setHours(19, 0, 0, 0); print(date.toISOString());`;
+    expect(await printed(code)).toEqual(["2026-03-28T18:00:00.000Z"]);
+  });
+
   test("a peer's Date follows its clock", async () => {
     const code = onSync(
       "print(Math.abs(new Date() - clock.now()) < 50, Date.now() > 20000, getTime() < 5);",

@@ -5,8 +5,9 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import type { BuildOptions } from "esbuild";
 import { appFiles } from "./app-files.js";
 import { bundle, checkBundle, type Script } from "./bundle.js";
-import { rewritePresentDates, SET_ZONE, useOfDate } from "./dates.js";
+import { type DateUse, rewritePresentDates, SET_ZONE, useOfDate } from "./dates.js";
 import { InputError } from "../../../input/input-error.js";
+import { mendLocalDates } from "./local-dates.js";
 import { mendApp } from "./mend-app.js";
 import {
   CALENDAR_MODULE,
@@ -40,13 +41,14 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
     throw new InputError(`Cannot find the app "${path}".`);
   }
   const appPath = realpathSync(path);
-  const { imports, modulePaths, ...bundled } = await bundleApp(appPath, options);
+  const { imports, modulePaths, dates, ...bundled } = await bundleApp(appPath, options);
   const script = restoreGlobalNames(bundled, appPath);
   // esbuild leaves `__super` undeclared in a TypeScript constructor that can never run.
   checkBundle(script, ["__super", ...(options.extraGlobals ?? [])]);
   const program = parseScript(script.code);
   trimHelpers(program, script.sourceMap);
-  if (imports.includes(DATE_PART)) rewritePresentDates(program);
+  if (dates === "present") rewritePresentDates(program);
+  if (dates !== "none") mendLocalDates(program);
   const modules = withDependencies(imports).map((module) => module.name);
   return { ...(await mendApp(program, script, modulePaths)), modules };
 }
@@ -54,7 +56,7 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
 async function bundleApp(
   path: string,
   { extraGlobals = [], extraModules = [], leavesDate }: AppOptions,
-): Promise<Script & { imports: string[]; modulePaths: string[] }> {
+): Promise<Script & { imports: string[]; modulePaths: string[]; dates: DateUse }> {
   const options: BuildOptions = {
     plugins: [appFiles(path, extraModules)],
     define: { this: "global" },
@@ -84,7 +86,7 @@ async function bundleApp(
   const modulePaths = Object.entries(metafile.inputs)
     .filter(([, { format }]) => format === "esm")
     .map(([input]) => resolve(dirname(path), input));
-  return { code, sourceMap, imports, modulePaths };
+  return { code, sourceMap, imports, modulePaths, dates };
 }
 
 /** The object may reach the call under another name, so the two are looked for apart. */

@@ -20,7 +20,9 @@ const NOW = `require("${DATE_PART}").now()`;
 type Call = CallExpression | NewExpression;
 
 /** Whether the app has no dates, only those of times that it gives, or may ask for the present. */
-export function useOfDate(code: string): "none" | "given" | "present" {
+export type DateUse = "none" | "given" | "present";
+
+export function useOfDate(code: string): DateUse {
   if (!/\bDate\b/.test(code)) return "none";
   const program = parseScript(code);
   const uses = usesOfDate(sitesOf(program), analyseScopes(program));
@@ -72,7 +74,7 @@ function isGlobalObject(node: AnyNode, scopes: Scopes): boolean {
   return isGlobal(definitionOf(node, scopes), ["global", "globalThis"], scopes);
 }
 
-function isDate(node: AnyNode, scopes: Scopes): boolean {
+export function isDate(node: AnyNode, scopes: Scopes): boolean {
   if (node.type !== "MemberExpression") return isGlobal(node, ["Date"], scopes);
   return keyName(node.property, node.computed) === "Date" && isGlobalObject(node.object, scopes);
 }
