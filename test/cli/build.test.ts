@@ -107,7 +107,24 @@ test.each([
   expect(["out.js", "data"].filter((name) => existsSync(join(folder, name)))).toEqual([]);
 });
 
+test("a zone that a board cannot hold is refused", async () => {
+  const { code, stderr } = await run(
+    temporaryFolder({ "app.js": "" }),
+    "--timezone Africa/Casablanca",
+  );
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringContaining("cannot represent Africa/Casablanca"),
+  ]);
+});
+
 describeOnEspruino("the built script", () => {
+  test("sets the zone before the app starts", async () => {
+    const folder = temporaryFolder({ "app.js": "print(new Date(2026, 0, 1).toISOString());" });
+    const { script } = await build(folder, "--board LINUX --timezone Australia/Adelaide");
+    expect(await runEspruino(script)).toEqual(["2025-12-31T13:30:00.000Z"]);
+  });
+
   test.each([false, true])("loads driftlock and runs the app (pasted: %s)", async (paste) => {
     const app = `show(typeof require("driftlock").connect);
       function show(text) { if (text) print(text); else print("none"); }`;
