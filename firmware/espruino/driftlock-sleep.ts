@@ -9,7 +9,8 @@ const SLEEP_US_MAX = 2_147_483_647;
 const LEG_US = 2_100_000_000;
 const DAYS_MAX = 366;
 const US_PER_DAY = 86_400_000_000;
-const WOKEN_BY_TIMER = 4;
+/** The number for the timer differs between versions of ESP-IDF, but nothing else wakes these sleeps. */
+const WOKEN_BY_RESET = 0;
 
 /** Its format's digit, and a byte for each later sleep, which is filled in without a new copy. */
 const LEGS_FILE = "driftlock.sleep";
@@ -23,7 +24,7 @@ function resume(): void {
   const legs = require("Storage").read(LEGS_FILE);
   if (!legs) return;
   const next = legs.indexOf(LEG_AHEAD);
-  if (legs[0] === FORMAT && next > 0 && ESP32.getWakeupCause() === WOKEN_BY_TIMER) {
+  if (legs[0] === FORMAT && next > 0 && ESP32.getWakeupCause() !== WOKEN_BY_RESET) {
     require("Storage").write(LEGS_FILE, LEG_BEGUN, next, legs.length);
     sleepOnce(LEG_US);
   }
