@@ -98,8 +98,9 @@ const FLOOR_RISE_GAIN = 1 / 1500;
 /** Keeps a run of equal delays, which only a simulation has, from dividing by zero. */
 const WAIT_MS_MIN = 1 / 500;
 
+/** @build copied */
 export function clamp(value: number, min: number, max: number): number {
-  return value < min ? min : value > max ? max : value;
+  return Math.min(Math.max(value, min), max);
 }
 
 /** @build part rare */

@@ -25,7 +25,10 @@ export interface RateKeeper extends Timekeeper {
 
 export const NO_DRIFT_PPB = 1e9;
 
-/** The oscillator's estimated rate error; positive is fast. */
+/**
+ * The oscillator's estimated rate error; positive is fast.
+ * @build copied
+ */
 export function driftPpb(state: RateKeeper): number {
   return Math.floor(PPB / state.guessRate - PPB);
 }

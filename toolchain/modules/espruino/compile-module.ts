@@ -9,7 +9,15 @@ import { mendForEspruino, printScript, toEs5 } from "../../app/espruino/lower.js
 import { markedNames } from "./marked-names.js";
 import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
-import { aliasMath, aliasUndefined, dropForwarders, UNDEFINED_ALIAS } from "./shorten.js";
+import {
+  aliasMath,
+  aliasPrefix,
+  PREFIX_ALIAS,
+  aliasUndefined,
+  dropForwarders,
+  giveBusyNamesOneLetter,
+  UNDEFINED_ALIAS,
+} from "./shorten.js";
 import { sinkCalls } from "./sink-calls.js";
 import { dissolveSingletons } from "./singletons.js";
 import { memberName, nodesOf, objectName, parseScript } from "../../syntax-tree.js";
@@ -35,14 +43,26 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
       nameCache,
       // Early returns stay, since Espruino still has to read a branch that it does not take.
       // sinkCalls has already moved the functions that are worth moving.
-      compress: { passes: 3, inline: 1, if_return: false, reduce_funcs: false, keep_fargs: false },
-      mangle: { reserved: [UNDEFINED_ALIAS], properties: { builtins: true, reserved } },
+      compress: {
+        passes: 3,
+        inline: 1,
+        if_return: false,
+        reduce_funcs: false,
+        keep_fargs: false,
+        pure_funcs: ["getTime"],
+      },
+      mangle: {
+        reserved: [UNDEFINED_ALIAS, PREFIX_ALIAS],
+        properties: { builtins: true, reserved },
+      },
     });
     const program = parseScript(minified.code as string);
     mendForEspruino(program);
     useArrows(program);
     aliasUndefined(program);
     declareHotNamesFirst(program, hot);
+    aliasPrefix(program);
+    giveBusyNamesOneLetter(program);
     modules.push((await printScript(program)).code);
   }
   return modules;
@@ -53,7 +73,10 @@ async function lower(entryPath: string): Promise<{ code: string; hot: string[] }
   checkBundle(script, ["exports"]);
   const flat = await rewrite(script, inlineConstants, packRecords, dissolveSingletons);
   const unmoved = markedNames(script, "unmoved");
-  const lean = await rewrite(flat, dropForwarders, (program) => sinkCalls(program, unmoved));
+  const copied = markedNames(script, "copied");
+  const lean = await rewrite(flat, dropForwarders, (program) =>
+    sinkCalls(program, unmoved, copied),
+  );
   const { code } = await rewrite(await toEs5(lean), inlineConstants, aliasMath);
   return { code, hot: markedNames(script, "hot") };
 }

@@ -1,5 +1,5 @@
 /** Savings for driftlock's own modules that a general minifier cannot know to be safe. */
-import type { AnyNode, Program, VariableDeclaration, VariableDeclarator } from "acorn";
+import type { AnyNode, Literal, Program, VariableDeclaration, VariableDeclarator } from "acorn";
 import {
   analyseScopes,
   memberName,
@@ -10,7 +10,7 @@ import {
 } from "../../syntax-tree.js";
 
 /** An alias costs two variables, so it must save a fair number of bytes. */
-const ALIASED_USES_MIN = 5;
+const ALIASED_USES_MIN = 4;
 
 /** `Math.min` becomes a module variable, which is shorter and spares Espruino two searches. */
 export function aliasMath(program: Program): void {
@@ -25,6 +25,26 @@ export function aliasMath(program: Program): void {
     program.body.unshift(declare(program, [declarator(program, id, { ...uses[0] })]));
     for (const use of uses) replaceNode(use, id);
   }
+}
+
+const MESSAGE_PREFIX = "driftlock: ";
+const PREFIXED_USES_MIN = 8;
+
+/** A module with many messages holds their prefix once. It runs after the minifier, which would undo it. */
+export function aliasPrefix(program: Program): void {
+  const uses = nodesOf(program).filter(
+    (node): node is Literal =>
+      node.type === "Literal" && `${node.value}`.startsWith(MESSAGE_PREFIX),
+  );
+  const [first] = program.body;
+  if (uses.length < PREFIXED_USES_MIN || first.type !== "VariableDeclaration") return;
+  const id = (): object => ({ type: "Identifier", name: PREFIX_ALIAS });
+  for (const use of uses) {
+    const right = { type: "Literal", value: `${use.value}`.slice(MESSAGE_PREFIX.length) };
+    const sum = { type: "BinaryExpression", operator: "+", left: id(), right };
+    replaceNode(use, right.value ? sum : id());
+  }
+  first.declarations.unshift(declarator(program, id(), { type: "Literal", value: MESSAGE_PREFIX }));
 }
 
 /** `(a, b) => f(a, b)` becomes `f`, if that is a declared function with as many parameters. */
@@ -43,8 +63,9 @@ function namesIn(nodes: AnyNode[]): string {
   return nodes.map((node) => (node.type === "Identifier" ? node.name : node.start)).join();
 }
 
-/** The minifier is told to leave this name free. */
+/** The minifier is told to leave these names free. */
 export const UNDEFINED_ALIAS = "U";
+export const PREFIX_ALIAS = "$$";
 
 /** `void 0` becomes a variable that is never set. It runs last, or the minifier would undo it. */
 export function aliasUndefined(program: Program): void {
@@ -62,6 +83,26 @@ export function aliasUndefined(program: Program): void {
   const alias = declarator(program, id, null);
   if (first?.type === "VariableDeclaration") first.declarations.unshift(alias);
   else program.body.unshift(declare<VariableDeclaration>(program, [alias]));
+}
+
+/**
+ * The minifier names a module's variables in their order, so a busy one may get two letters. This
+ * deals the names out again by use. One that an inner scope has too stays where it is.
+ */
+export function giveBusyNamesOneLetter(program: Program): void {
+  const { top, declaredBy } = analyseScopes(program);
+  const inner = nodesOf(program)
+    .flatMap(declaredBy)
+    .filter(({ scope }) => scope !== top);
+  const free = top.variables
+    .filter(({ name }) => name !== UNDEFINED_ALIAS && !inner.some((each) => each.name === name))
+    .map(({ name, identifiers, references }) => ({
+      name,
+      uses: new Set([...identifiers, ...references.map(({ identifier }) => identifier)]),
+    }));
+  const names = free.map(({ name }) => name).sort((one, other) => one.length - other.length);
+  free.sort((one, other) => other.uses.size - one.uses.size);
+  for (const [rank, { uses }] of free.entries()) for (const use of uses) use.name = names[rank];
 }
 
 function declarator(origin: AnyNode, id: object, init: object | null): VariableDeclarator {

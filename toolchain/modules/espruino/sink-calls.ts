@@ -1,6 +1,6 @@
 /** A module's function costs some seven variables for as long as it has a name. */
 import type { AnyNode, CallExpression, Expression, FunctionDeclaration, Program } from "acorn";
-import { analyseScopes, nodesOf, replaceNode } from "../../syntax-tree.js";
+import { analyseScopes, nodesOf, objectName, replaceNode } from "../../syntax-tree.js";
 import { makesClosure, outermostBodyAround } from "./closures.js";
 import { spliceBody } from "./splice-body.js";
 
@@ -8,10 +8,11 @@ import { spliceBody } from "./splice-body.js";
 const COPIED_LINE_LENGTH_MAX = 30;
 
 /**
- * Moves a function that is called from one place to that place, and copies a very short one to all
- * of its calls. One that is handed on, and so outlives the call, stays, as do the `unmoved`.
+ * Moves a function that is called from one place to that place, and copies a very short one, or one of
+ * the `copied`, to all of its calls. One that is handed on, and so outlives the call, stays, as do
+ * the `unmoved`.
  */
-export function sinkCalls(program: Program, unmoved: string[]): void {
+export function sinkCalls(program: Program, unmoved: string[], copied: string[] = []): void {
   for (const { name, defs, references } of analyseScopes(program).top.variables) {
     const declaration = defs[0]?.node as FunctionDeclaration | undefined;
     if (declaration?.type !== "FunctionDeclaration") continue;
@@ -23,7 +24,8 @@ export function sinkCalls(program: Program, unmoved: string[]): void {
     );
     if (calls.length === 0 || calls.length < references.length) continue;
     const line = substitutableLine(declaration, calls);
-    if (line && (calls.length === 1 || line.end - line.start <= COPIED_LINE_LENGTH_MAX)) {
+    const isWorthCopying = calls.length === 1 || copied.includes(name);
+    if (line && (isWorthCopying || line.end - line.start <= COPIED_LINE_LENGTH_MAX)) {
       for (const call of calls) substitute(call, declaration, structuredClone(line));
     } else if (calls.length === 1) {
       const around = outermostBodyAround(program, calls[0]);
@@ -62,7 +64,9 @@ function substitutableLine(
   }
   const reorders = (node: AnyNode): boolean =>
     node.type === "CallExpression"
-      ? node.end < lastUseAt && !isNamed(node.callee, "require")
+      ? node.end < lastUseAt &&
+        !isNamed(node.callee, "require") &&
+        objectName(node.callee) !== "Math"
       : /Function|Logical|Conditional|Assignment|Update/.test(node.type);
   return nodesOf(line).some(reorders) ? undefined : line;
 }

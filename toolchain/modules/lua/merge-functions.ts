@@ -3,6 +3,7 @@
  * each function its own header, closure and copy of every constant, and those outweigh its code.
  * The branches of a part go in a function of their own, which is loaded when one is called.
  */
+import { isDeepStrictEqual } from "node:util";
 import type { Expression, Node, Statement } from "luaparse";
 import { definitionsOf } from "../../app/lua/definitions.js";
 import { outerVariablesOf } from "../../app/lua/limits.js";
@@ -72,9 +73,35 @@ export function ownNodesOf(fn: FunctionNode): Node[] {
   return nodes.filter((node) => !inner.has(node));
 }
 
-/** Moves out each inner function that uses no local around it. A method keeps its name. */
+/** The function of the module's to which this one only hands all its parameters. */
+function forwardedTo(
+  { parameters, body: [first] }: FunctionNode,
+  definitions: ReturnType<typeof definitionsOf>,
+): Variable | undefined {
+  const only = first?.type === "ReturnStatement" && first.arguments.length === 1;
+  const forward = only ? first.arguments[0] : undefined;
+  if (forward?.type !== "CallExpression") return undefined;
+  const callee = variableOf(forward.base);
+  const target = callee && definitions.get(callee)?.value;
+  const isSame =
+    target &&
+    isMergeable(target) &&
+    target.parameters.length === parameters.length &&
+    isDeepStrictEqual(forward.arguments.map(indexIn(parameters)), [...parameters.keys()]);
+  return isSame ? callee : undefined;
+}
+
+function indexIn(parameters: Node[]): (node: Node) => number {
+  return (node) => parameters.map(variableOf).indexOf(variableOf(node));
+}
+
+/**
+ * Moves out each inner function that uses no local around it. A method keeps its name, and any other
+ * that only forwards gives way to its callee.
+ */
 function liftClosures(linked: Linked): void {
   const lifted: Block = [];
+  const definitions = definitionsOf(linked);
   const names = new Map<Node, string>();
   for (const node of nodesOf(linked.body)) {
     if (node.type === "TableKeyString") names.set(node.value, node.key.name);
@@ -84,6 +111,8 @@ function liftClosures(linked: Linked): void {
     rewrite([statement], (node) => {
       if (!isMergeable(node) || own.includes(node)) return undefined;
       if (!outerVariablesOf(node).every((each) => linked.variables.has(each))) return undefined;
+      const callee = !names.has(node) && forwardedTo(node, definitions);
+      if (callee) return use(callee);
       const variable = { name: names.get(node) ?? "lifted" };
       linked.variables.add(variable);
       lifted.push(assign(use(variable), node));
