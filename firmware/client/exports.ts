@@ -1,5 +1,5 @@
 /** All of `driftlock/client` but `connect`. */
-export type { Bounds, Cancel, Clock, Rating, Status } from "../core/api.js";
+export type { AtOptions, Bounds, Cancel, Clock, Rating, Status } from "../core/api.js";
 export type * from "../core/calendar-api.js";
 export type * from "../core/group-api.js";
 export { compare, compareTime, compareTotal } from "../core/order/compare.js";

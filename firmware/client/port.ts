@@ -5,6 +5,7 @@ import {
   reportBrokenClock,
   reportConnected,
   reportDisconnected,
+  reportLostTime,
 } from "../core/clock.js";
 import type { MessageHandler, Port, Timer } from "../core/port.js";
 import { sendRequest, takeReply } from "../core/prober.js";
@@ -61,8 +62,8 @@ export class ClientPort implements Port {
     });
     this.#connection.subscribe(replyTopic);
     this.#rawClock = new RawClock(this.#ticks, platform.pauseMsMax, () => {
-      // Before the first request there is no evidence to spoil.
-      if (state.sequence === 0) return;
+      // Before the first request there is no evidence to spoil, but there may be stamps.
+      if (state.sequence === 0) return reportLostTime(state, 0);
       reportBrokenClock(state);
       this.setTimer({}, () => sendRequest(state), 0);
     });

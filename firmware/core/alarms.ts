@@ -2,14 +2,24 @@
  * `at`, `whenPast` and `every`, on any clock that can be read backwards. An alarm works out ahead of
  * time, and again whenever the clock moves, the raw time at which it is due. So when its timer rings,
  * one reading and one comparison stand before the app's call, and the rest comes after.
+ *
+ * Across a step, `every` keeps its pace in real time. The ticks are a period apart, so one of them
+ * always lies between the least and the most gap after the last call. The tick that was awaited is
+ * kept if it does, and otherwise the nearest that does and is still to come takes its place. If all
+ * of those have passed, the last of them fires late.
  */
-import type { Cancel } from "./api.js";
+import type { AtOptions, Cancel } from "./api.js";
 import { type Emitter, type Listener, listen } from "./events.js";
 import { HORIZON_MS } from "./limits.js";
+import { readOptionMs } from "./options.js";
 import { STEERED } from "./timekeeper.js";
 
 /** Aims just past the moment, so that no rounding makes an alarm early. */
 const OVERSHOOT_MS = 1 / 500;
+
+/** In periods. A slew of a sixteenth leaves them within the promised half a period and two. */
+const GAP_MIN = 9 / 16;
+const GAP_MAX = 37 / 20;
 
 /** More than a board takes, so the first alarm wakes too soon, measures, and waits again. */
 export const TIMER_LAG_MS_UNMEASURED = 50;
@@ -17,6 +27,8 @@ export const TIMER_LAG_MS_UNMEASURED = 50;
 export interface Alarms extends Emitter {
   /** The least that a timer has been late by, from the reading that set it to the one that it led to. */
   timerLagMs: number;
+  /** The sum of the clock's steps. */
+  steppedMs: number;
 }
 
 /** An alarm's listener is its timer too, and shows the prober when it is due. */
@@ -27,6 +39,24 @@ export interface Alarm extends Listener {
 /** From raw time to the clock's, or back. Undefined when the clock cannot say. */
 type Conversion = (this: void, ms: number) => number | undefined;
 
+type Callback = (this: void, scheduledMs: number) => void;
+
+/**
+ * `fn`, unless the options say that it is too late.
+ * @build part rare
+ */
+export function unlessLate(
+  state: Alarms,
+  fn: Callback,
+  options: AtOptions,
+  timeAt: Conversion,
+): Callback {
+  const lateMsMax = readOptionMs(options, "lateMsMax") ?? Infinity;
+  return (timeMs) => {
+    if ((timeAt(state.port.rawMs()) as number) - timeMs <= lateMsMax) fn(timeMs);
+  };
+}
+
 /**
  * Given `timeAt`, with which it finds the present tick, the alarm repeats and `ms` is its period.
  * Otherwise `ms` is its time.
@@ -35,7 +65,7 @@ type Conversion = (this: void, ms: number) => number | undefined;
 export function setAlarm(
   state: Alarms,
   ms: number,
-  fn: (this: void, scheduledMs: number) => void,
+  fn: Callback,
   rawWhen: Conversion,
   timeAt?: Conversion,
 ): Cancel {
@@ -43,34 +73,46 @@ export function setAlarm(
   if (!(ms > 0)) throw `driftlock: bad time ${ms}`;
   // A single alarm is the first tick of a period as long as its time.
   let tick = timeAt ? Infinity : 1;
+  // In periods too: the time at the clock's last move, and that of the last call less all steps.
+  let moved = 0;
+  let called = 0;
   let wakeRawMs = 0;
 
   /** Unless it `hasRung`, the alarm is new or the clock has moved. */
   const aim = (hasRung?: boolean): void => {
     if (timeAt && !hasRung) {
-      const nowMs = timeAt(state.port.rawMs()) ?? Infinity;
-      // A step back is waited out, so that no tick repeats, unless the old date was plainly wrong.
-      if ((tick - 1) * ms - nowMs > HORIZON_MS) tick = Math.floor(nowMs / ms) + 1;
+      const stepped = state.steppedMs / ms;
+      moved = (timeAt(state.port.rawMs()) ?? Infinity) / ms;
+      // It starts as if the tick just past had been called.
+      if (tick === Infinity) called = Math.floor(moved) - stepped;
+      tick = Math.floor(
+        Math.min(
+          Math.max(tick, moved + 1, called + stepped + (GAP_MIN + 1)),
+          called + stepped + GAP_MAX,
+        ),
+      );
     }
     alarm.dueRawMs = (rawWhen(tick * ms) ?? Infinity) + OVERSHOOT_MS;
     const rawMs = state.port.rawMs();
     wakeRawMs = Math.max(Math.min(alarm.dueRawMs - state.timerLagMs, rawMs + HORIZON_MS), rawMs);
     // Any reading can raise a fault, whose handler may cancel.
-    if (alarm.event === STEERED) state.port.setTimer(alarm, ring, wakeRawMs - rawMs);
+    if (alarm.awaited === STEERED) state.port.setTimer(alarm, ring, wakeRawMs - rawMs);
   };
   const ring = (): void => {
     const rawMs = state.port.rawMs();
-    if (rawMs >= alarm.dueRawMs && alarm.event === STEERED) {
+    if (rawMs >= alarm.dueRawMs && alarm.awaited === STEERED) {
       // It may be so late that further ticks have passed. Only the last of them fires.
       if (timeAt && rawMs > alarm.dueRawMs + ms / 2) {
         tick = Math.floor((timeAt(rawMs) as number) / ms);
       }
       state.port.callApp(fn, tick * ms);
-      tick++;
+      tick = Math.max(tick, moved);
+      called = tick - state.steppedMs / ms;
+      tick = Math.floor(tick + (GAP_MIN + 1));
       if (!timeAt) cancel();
     }
     state.timerLagMs = Math.min(state.timerLagMs, Math.abs(rawMs - wakeRawMs));
-    if (alarm.event === STEERED) aim(true);
+    if (alarm.awaited === STEERED) aim(true);
   };
   const cancel = listen(state, STEERED, aim);
   const alarm = state.listeners[state.listeners.length - 1] as Alarm;

@@ -43,6 +43,11 @@ export interface Settings {
 
 export type Cancel = (this: void) => void;
 
+export interface AtOptions {
+  /** The call is skipped if it would come more than this after its time. */
+  lateMsMax?: number;
+}
+
 /** @noSelf */
 export interface Clock {
   id: string;
@@ -54,10 +59,10 @@ export interface Clock {
   bounds(stamp?: number): Bounds | undefined;
   status(): Status;
   /** Calls `fn` once `now()` reaches `timeMs`. */
-  at(timeMs: number, fn: (this: void) => void): Cancel;
+  at(timeMs: number, fn: (this: void) => void, options?: AtOptions): Cancel;
   /** Calls `fn` once `timeMs` has certainly passed. */
   whenPast(timeMs: number, fn: (this: void) => void): Cancel;
-  /** Calls `fn` on multiples of the period. It skips missed ticks and repeats none. */
+  /** Calls `fn` on multiples of the period. It skips missed ticks, and keeps its pace across steps. */
   every(periodMs: number, fn: (this: void, scheduledMs: number) => void): Cancel;
   on(event: "step", fn: (this: void, byMs: number) => void): Cancel;
   on(event: "disconnect", fn: (this: void, cause: string) => void): Cancel;

@@ -6,6 +6,7 @@
  * from any past mean, by more than the stability. Two intervals some time apart bound such a mean.
  */
 import type { Exchange } from "./exchange.js";
+import { HORIZON_MS } from "./limits.js";
 import { packed, shortLived } from "./packed.js";
 
 /** Four times the step of a double near today's time, so that rounding always goes outward. */
@@ -60,11 +61,15 @@ export function startEvidence(state: Oscillator, rawMs: number): Evidence {
   });
 }
 
-/** The interval at another raw time, later or earlier. */
-export function provenAt(evidence: Evidence, rawMs: number): Interval {
+/**
+ * The interval at another raw time, later or earlier. What was learned of the speed reaches no
+ * further back than it does forward, so an older time has only the tolerance.
+ */
+export function provenAt(state: Oscillator, evidence: Evidence, rawMs: number): Interval {
   const elapsedRawMs = rawMs - evidence.atRawMs;
-  const ifFastMs = elapsedRawMs / evidence.speedMax;
-  const ifSlowMs = elapsedRawMs / evidence.speedMin;
+  const isOld = elapsedRawMs < -HORIZON_MS;
+  const ifFastMs = elapsedRawMs / (isOld ? 1 + state.tolerance : evidence.speedMax);
+  const ifSlowMs = elapsedRawMs / (isOld ? 1 - state.tolerance : evidence.speedMin);
   return shortLived({
     fromMs: evidence.lowMs + Math.min(ifFastMs, ifSlowMs) - ROUNDING_MS,
     untilMs: evidence.highMs + Math.max(ifFastMs, ifSlowMs) + ROUNDING_MS,
@@ -82,7 +87,7 @@ export function rawWhenProven(evidence: Evidence, timeMs: number): number {
  */
 export function admit(state: Oscillator, evidence: Evidence, exchange: Exchange): boolean {
   const rawMs = exchange.arrivedRawMs;
-  const carried = provenAt(evidence, rawMs);
+  const carried = provenAt(state, evidence, rawMs);
   const lowMs = Math.max(carried.fromMs, exchange.repliedMs);
   const highMs = Math.min(
     carried.untilMs,

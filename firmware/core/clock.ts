@@ -1,11 +1,12 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
-import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED } from "./alarms.js";
+import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED, unlessLate } from "./alarms.js";
 import type { Clock, Settings } from "./api.js";
 import { ROUNDING_MS, startEvidence } from "./bound.js";
 import { DEPARTURE_MS_UNMEASURED, ENTRY_MS_UNMEASURED } from "./estimate.js";
 import type { Filter } from "./filter.js";
 import { emit, type Listener, listen } from "./events.js";
 import { RESOLUTION_MS_DEFAULT } from "./limits.js";
+import { readOptionMs } from "./options.js";
 import type { Port } from "./port.js";
 import { abandonRequest, type Prober, sendRequest } from "./prober.js";
 import { NO_DRIFT_PPB, saveRate, seedEstimate } from "./saved-rate.js";
@@ -64,6 +65,7 @@ export function createClock(port: Port): ClockState {
     exchangeMs: 0,
     postponements: 0,
     timerLagMs: TIMER_LAG_MS_UNMEASURED,
+    steppedMs: 0,
     savedPpb: NO_DRIFT_PPB,
     saveSequence: FIRST_SAVE_SEQUENCE,
   } as ClockState;
@@ -93,18 +95,29 @@ export function clockMethods(
     bounds: (stamp) => boundsAt(state, state.port.rawMs(stamp)),
     status: () => statusAt(state, state.port.rawMs()),
     /** @build part alarms */
-    at: (timeMs, fn) => setAlarm(state, timeMs, fn, (ms) => rawWhenSteered(state, ms)),
-    /** @build part rare */
-    whenPast: (timeMs, fn) => setAlarm(state, timeMs, fn, () => rawWhenPast(state, timeMs)),
-    /** @build part alarms */
-    every: (periodMs, fn) =>
+    at: (timeMs, fn, options) =>
       setAlarm(
+        state,
+        timeMs,
+        options ? unlessLate(state, fn, options, (ms) => steeredAt(state, ms)) : fn,
+        (ms) => rawWhenSteered(state, ms),
+      ),
+    /** @build part rare */
+    whenPast: (timeMs, fn, options?: object) => {
+      if (options) readOptionMs(options);
+      return setAlarm(state, timeMs, fn, () => rawWhenPast(state, timeMs));
+    },
+    /** @build part alarms */
+    every: (periodMs, fn, options?: object) => {
+      if (options) readOptionMs(options);
+      return setAlarm(
         state,
         periodMs,
         fn,
         (ms) => rawWhenSteered(state, ms),
         (ms) => steeredAt(state, ms),
-      ),
+      );
+    },
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
     readRawMs: state.port.rawMs,
     timeAt: (rawMs) => steeredAt(state, rawMs),
@@ -117,6 +130,7 @@ export function clockMethods(
     subscribe: (filter, fn) => state.port.subscribe(filter, fn),
     /** @build part saving */
     close: (options, fn) => {
+      const sleepMs = options && readOptionMs(options, "sleepMs");
       emit(state, CLOSING);
       saveRate(state);
       state.port.publish(
@@ -124,7 +138,7 @@ export function clockMethods(
         state.port.encode([
           WIRE_FORMAT,
           state.port.bootId,
-          Math.floor((options && options.sleepMs) ?? SLEEP_MS_UNSTATED),
+          Math.floor(sleepMs ?? SLEEP_MS_UNSTATED),
         ]),
         true,
       );

@@ -3,7 +3,8 @@ import type { Port, Timer } from "./port.js";
 
 /** It can serve its owner as a timer too, which is then cancelled with it. */
 export interface Listener extends Timer {
-  event?: string;
+  /** Its event, until it is cancelled. */
+  awaited?: string;
   fn: (this: void, value: never) => void;
 }
 
@@ -16,14 +17,14 @@ export function listen(state: Emitter, event: string, fn: Listener["fn"]): Cance
   const listener: Listener = { fn };
   const cancel = (): void => {
     const old = state.listeners;
-    listener.event = undefined;
+    listener.awaited = undefined;
     state.port.setTimer(listener);
     state.listeners = [];
     for (const each of old) if (each !== listener) state.listeners.push(each);
   };
   // Adding and cancelling both make a new list, since an emit may be walking the old one.
   cancel();
-  listener.event = event;
+  listener.awaited = event;
   state.listeners.push(listener);
   return cancel;
 }
@@ -31,6 +32,6 @@ export function listen(state: Emitter, event: string, fn: Listener["fn"]): Cance
 /** Calls the listeners at once, so emit only when the state is whole. */
 export function emit(state: Emitter, event: string, value?: unknown): void {
   for (const listener of state.listeners) {
-    if (listener.event === event) state.port.callApp(listener.fn, value as never);
+    if (listener.awaited === event) state.port.callApp(listener.fn, value as never);
   }
 }

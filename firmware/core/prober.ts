@@ -92,9 +92,10 @@ function encodeReading(state: Prober, rawMs: number): string {
     : NO_READING;
 }
 
-/** Forgets the request in flight, whose reply is late or cannot come. */
+/** Forgets the request in flight, whose reply is late or cannot come. The next waits for no alarm. */
 export function abandonRequest(state: Prober): void {
   state.sentRawMs = undefined;
+  state.postponements = POSTPONEMENTS_MAX;
   state.port.setTimer(state.timer);
   if (state.status === "synced") state.status = "holdover";
 }

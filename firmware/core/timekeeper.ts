@@ -30,10 +30,12 @@ export interface Timekeeper extends Emitter, Estimate, Steering {
   youngerEvidence: Evidence;
   /** The raw clock was last disturbed here, so nothing is proven of earlier stamps. */
   soundFromRawMs: number;
+  /** The sum of the steps of `now()`. */
+  steppedMs: number;
 }
 
 export function statusAt(state: Timekeeper, rawMs: number): Status {
-  return state.status !== "fault" && Math.abs(rawMs - state.evidence.atRawMs) > HORIZON_MS
+  return state.status !== "fault" && rawMs - state.evidence.atRawMs > HORIZON_MS
     ? "unsynced"
     : state.status;
 }
@@ -41,7 +43,7 @@ export function statusAt(state: Timekeeper, rawMs: number): Status {
 export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
   const status = statusAt(state, rawMs);
   if (status === "unsynced" || status === "fault" || rawMs < state.soundFromRawMs) return;
-  const proven = provenAt(state.evidence, rawMs);
+  const proven = provenAt(state, state.evidence, rawMs);
   const nowMs = steeredAt(state, rawMs) as number;
   return {
     earliest: Math.min(proven.fromMs, nowMs),
@@ -52,10 +54,9 @@ export function boundsAt(state: Timekeeper, rawMs: number): Bounds | undefined {
 
 /** The raw time from which `bounds().earliest` is past `timeMs`, if there will be bounds then. */
 export function rawWhenPast(state: Timekeeper, timeMs: number): number | undefined {
-  const rawMs = Math.max(
-    Math.max(rawWhenSteered(state, timeMs) ?? Infinity, rawWhenProven(state.evidence, timeMs)),
-    state.port.rawMs(),
-  );
+  const provenRawMs = rawWhenProven(state.evidence, timeMs);
+  const steeredRawMs = rawWhenSteered(state, timeMs) ?? Infinity;
+  const rawMs = Math.max(provenRawMs, steeredRawMs, state.port.rawMs());
   return boundsAt(state, rawMs) && rawMs;
 }
 
@@ -94,7 +95,7 @@ export function takeExchange(state: Timekeeper, exchange: Exchange, rawMs: numbe
   refine(state, exchange, evidence, isFresh);
   if (oldStatus === "fault" && atRawMs - evidence.bornRawMs < PROBATION_MS) return;
 
-  const proven = provenAt(evidence, rawMs);
+  const proven = provenAt(state, evidence, rawMs);
   const guessMs = state.guessMs + (rawMs - atRawMs) * state.guessRate;
   const targetMs = clamp(guessMs, proven.fromMs, proven.untilMs);
   const nowMs = steeredAt(state, rawMs) ?? targetMs;
@@ -103,7 +104,10 @@ export function takeExchange(state: Timekeeper, exchange: Exchange, rawMs: numbe
   if (state.filters[STILL_FILTER].rateRate < SURE_RATE_VARIANCE) state.lineRate = state.guessRate;
   steer(state, rawMs, steps ? targetMs : nowMs, targetMs);
   state.status = "synced";
-  if (steps) emit(state, "step", targetMs - nowMs);
+  if (steps) {
+    state.steppedMs += targetMs - nowMs;
+    emit(state, "step", targetMs - nowMs);
+  }
   if (oldStatus !== "synced") emit(state, "sync");
   emit(state, STEERED);
 }

@@ -2,10 +2,10 @@
 import { rawMs } from "./raw-clock.js";
 import { readSettings } from "./settings.js";
 
-export function joinNetwork(done: Reached): void {
+export function joinNetwork(done: Reached): unknown {
   const settings = readSettings();
   if (global.ESP32) return require("driftlock-esp32").reach(settings, rawMs, done);
-  if (!settings.ssid) return void done(undefined, settings.broker);
+  if (!settings.ssid) return done(undefined, settings.broker);
   const wifi = require("Wifi");
   // An ESP8266's own access point is open to anyone.
   if (wifi.setConfig) wifi.stopAP();

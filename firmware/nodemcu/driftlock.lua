@@ -7,21 +7,22 @@ local readSettings = require("./settings").readSettings
 local scheduling = require("./scheduling")
 local topics = require("./topics")
 
-local library = { floor = math.floor }
+local library = { floor = math.floor, stamp = rawClock.stamp }
+local state
 
--- For the other modules, which would otherwise each hold a copy.
+-- For the other modules, which would otherwise each hold a copy. It also keeps `clock` to 16
+-- fields, since the 17th would double its size.
 -- @build part rare
 local function lend()
-  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches
+  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance
 end
 
 function library.connect(overrides)
   local settings = readSettings(overrides)
-  local state = core.createClock(port)
+  state = core.createClock(port)
   local clock = core.clockMethods(state)
   clock.id, clock.prefix, clock.config = settings.id, settings.prefix, settings.config
   core.startClock(state, settings)
-  clock.rateTolerance = state.tolerance
   clock.shared = lend
   connection.startConnection(state, settings)
   rawClock.watchForWraps()

@@ -11,7 +11,8 @@ port.fromJson = json.fromJson
 
 -- The time module has these already.
 function port.borrowFrom(clock)
-  port.setTimer, port.callApp, port.warn = clock.shared()
+  local _
+  port.setTimer, port.callApp, port.warn, _, clock.rateTolerance = clock.shared()
 end
 
 -- It is only given lists, and a list of one nil looks like an empty table.

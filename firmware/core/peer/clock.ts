@@ -1,13 +1,14 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
-import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED } from "../alarms.js";
+import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED, unlessLate } from "../alarms.js";
 import { CLOSING, type ClockLink } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
-import { PEER_JUMP_MS_MAX_DEFAULT, RESOLUTION_MS_DEFAULT } from "../limits.js";
+import { NODES_MAX, PEER_JUMP_MS_MAX_DEFAULT, RESOLUTION_MS_DEFAULT } from "../limits.js";
+import { readOptionMs } from "../options.js";
 import type { PeerSettings } from "../peer-api.js";
 import type { Timer } from "../port.js";
-import { PEER_TOPIC } from "../wire.js";
+import { NO_BOOT, PEER_TOPIC } from "../wire.js";
 import { peerStatus, rawWhen, startTime, timeAt } from "./follower.js";
-import { type Messenger, sendStamps, takeMessage } from "./messages.js";
+import { KEY_MARK, type Messenger, sendStamps, takeMessage } from "./messages.js";
 import type { PeerPort } from "./port.js";
 
 /** How long a new board gives its neighbours to answer, before it shows a time. */
@@ -23,11 +24,10 @@ export function createPeer(port: PeerPort): PeerState {
   const state = {
     port,
     hasTime: false,
-    offsetMs: 0,
+    steppedMs: 0,
     listeners: [] as Listener[],
     boots: {},
     reportedRefusals: {},
-    bootCount: 0,
     lastStampsUs: {},
     stampTimer: {},
     joinTimer: {},
@@ -40,13 +40,14 @@ export function createPeer(port: PeerPort): PeerState {
 export function startPeer(state: PeerState, settings: PeerSettings): void {
   state.id = settings.id;
   state.prefix = settings.prefix;
-  state.neighbours = settings.neighbours;
+  state.roomLeft = settings.neighbours ? -1 : NODES_MAX;
   state.periodMs = settings.intervalMs;
   state.jumpMaxMs = settings.jumpMaxMs ?? PEER_JUMP_MS_MAX_DEFAULT;
   state.tolerance = settings.rating.tolerancePpm / 1e6;
   // This clock may tick just after it is set, and must not pass the sender's by that.
   state.creditMs = (settings.minDelayMs ?? 0) - (settings.resolutionMs ?? RESOLUTION_MS_DEFAULT);
-  for (const id of state.neighbours ?? ["+"]) {
+  for (const id of settings.neighbours ?? ["+"]) {
+    state.boots[KEY_MARK + id] = NO_BOOT;
     state.port.subscribe(state.prefix + PEER_TOPIC + id, (text) => takeMessage(state, text));
   }
 }
@@ -72,23 +73,32 @@ export function peerMethods(
     readRawMs: state.port.rawMs,
     timeAt: (rawMs) => timeAt(state, rawMs),
     status: () => peerStatus(state),
-    at: (timeMs, fn) => setAlarm(state, timeMs, fn, (ms) => rawWhen(state, ms)),
-    every: (periodMs, fn) =>
+    at: (timeMs, fn, options) =>
       setAlarm(
+        state,
+        timeMs,
+        options ? unlessLate(state, fn, options, (ms) => timeAt(state, ms)) : fn,
+        (ms) => rawWhen(state, ms),
+      ),
+    every: (periodMs, fn, options?: object) => {
+      if (options) readOptionMs(options);
+      return setAlarm(
         state,
         periodMs,
         fn,
         (ms) => rawWhen(state, ms),
         (ms) => timeAt(state, ms),
-      ),
+      );
+    },
     whenPast: () => {
-      throw "driftlock: whenPast needs bounds, and peers have none";
+      throw "driftlock: whenPast needs bounds";
     },
     on: (event: string, fn: Listener["fn"]) => listen(state, event, fn),
     publish: (topic, text, isProtocol?: boolean) =>
       state.port.publish(topic, text, isProtocol) !== undefined,
     subscribe: (filter, fn) => state.port.subscribe(filter, fn),
-    close: (_options, fn) => {
+    close: (options, fn) => {
+      if (options) readOptionMs(options, "sleepMs");
       emit(state, CLOSING);
       state.isClosed = true;
       stopSending(state);

@@ -25,28 +25,31 @@ export interface Follower extends Emitter {
   tolerance: number;
   /** Until this is set nobody can read the clock, and so the offset may still fall. */
   hasTime: boolean;
-  offsetMs: number;
+  /** The offset, which only a step changes. */
+  steppedMs: number;
   /** When a neighbour last showed this clock's time. Never, for a board that has been alone. */
   agreedRawMs?: number;
 }
 
 export function timeAt(state: Follower, rawMs: number): number | undefined {
-  return state.hasTime ? rawMs + state.offsetMs : undefined;
+  return state.hasTime ? rawMs + state.steppedMs : undefined;
 }
 
 export function rawWhen(state: Follower, timeMs: number): number | undefined {
-  return state.hasTime ? timeMs - state.offsetMs : undefined;
+  return state.hasTime ? timeMs - state.steppedMs : undefined;
 }
 
 export function peerStatus(state: Follower): Status {
-  if (!state.hasTime) return "unsynced";
-  const silentMs = state.port.rawMs() - (state.agreedRawMs ?? -Infinity);
-  return silentMs > SILENT_PERIODS_MAX * state.periodMs ? "holdover" : "synced";
+  return !state.hasTime
+    ? "unsynced"
+    : state.port.rawMs() - (state.agreedRawMs ?? -Infinity) > SILENT_PERIODS_MAX * state.periodMs
+      ? "holdover"
+      : "synced";
 }
 
 /** Shows the time that was heard. If there was none, this board's begins, at `firstMs`. */
 export function startTime(state: Follower, firstMs: number): void {
-  if (state.agreedRawMs === undefined) state.offsetMs = firstMs - state.port.rawMs();
+  if (state.agreedRawMs === undefined) state.steppedMs = firstMs - state.port.rawMs();
   state.hasTime = true;
   if (peerStatus(state) === "synced") emit(state, "sync");
   emit(state, STEERED);
@@ -55,7 +58,7 @@ export function startTime(state: Follower, firstMs: number): void {
 /** A neighbour's clock reads at least `theirMs` now. */
 export function follow(state: Follower, theirMs: number): number {
   const rawMs = state.port.rawMs();
-  const ownMs = rawMs + state.offsetMs;
+  const ownMs = rawMs + state.steppedMs;
   const aheadMs = theirMs - ownMs;
   const isAlone = state.agreedRawMs === undefined;
   // Sound clocks drift apart during an outage, however long it is.
@@ -70,10 +73,12 @@ export function follow(state: Follower, theirMs: number): number {
 
   const wasSynced = peerStatus(state) === "synced";
   state.agreedRawMs = rawMs;
-  if (startsOver || aheadMs > 0) state.offsetMs += aheadMs;
+  if (startsOver || aheadMs > 0) state.steppedMs += aheadMs;
   if (!state.hasTime) return FOLLOWED;
-  if (aheadMs > 0) emit(state, "step", aheadMs);
+  if (aheadMs > 0) {
+    emit(state, "step", aheadMs);
+    emit(state, STEERED);
+  }
   if (!wasSynced) emit(state, "sync");
-  if (aheadMs > 0) emit(state, STEERED);
   return aheadMs > apartMsMax ? LEAPT : FOLLOWED;
 }

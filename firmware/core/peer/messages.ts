@@ -24,16 +24,19 @@ import {
 /** Over a century of microseconds, and still exact. */
 const FIELD_MAX = 4e15;
 
+/** Before an id, it keeps one such as "constructor" from naming something built in. */
+export const KEY_MARK = "/";
+
 export interface Messenger extends Follower {
   id: string;
   prefix: string;
-  neighbours?: string[];
   /** What is sure to have passed on this clock since a stamp was read. */
   creditMs: number;
-  /** Each neighbour's living boot, and whether a refusal of that boot has been reported. */
+  /** Each neighbour's living boot, at first `NO_BOOT` if it is listed, and whether its refusal is reported. */
   boots: Record<string, number | undefined>;
   reportedRefusals: Record<string, boolean | undefined>;
-  bootCount: number;
+  /** For neighbours that are not listed. It is negative once there is known to be none. */
+  roomLeft: number;
   /** The last stamp followed from each, so that a replay does not show a dead board alive. */
   lastStampsUs: Record<string, number | undefined>;
   stampTimer: Timer;
@@ -57,44 +60,27 @@ export function sendStamps(state: Messenger): void {
   send(state, PEER_TOPIC + state.id, NO_BOOT, WANTS_NOTHING);
 }
 
-function isWellFormed(fields: number[]): boolean {
-  if (
-    fields.length !== FIELD_COUNT ||
-    fields[FORMAT_FIELD] !== WIRE_FORMAT ||
-    fields[SENDER_BOOT] === NO_BOOT
-  )
-    return false;
-  for (let index = SENDER_BOOT; index <= WISH; index++) {
-    const field = fields[index];
-    if (!(field >= 0 && field < FIELD_MAX && field % 1 === 0)) return false;
-  }
-  return true;
-}
-
-function isNeighbour(state: Messenger, id: string): boolean {
-  for (const each of state.neighbours ?? [id]) if (each === id) return true;
-  return false;
-}
-
 export function takeMessage(state: Messenger, text: string): void {
   const fields = state.port.decode(text);
   const sender = state.port.senderOf(text);
-  if (sender === undefined || sender === state.id || !isWellFormed(fields)) return;
   const boot = fields[SENDER_BOOT];
+  const isOurs = fields.length === FIELD_COUNT && fields[FORMAT_FIELD] === WIRE_FORMAT;
+  if (!isOurs || sender === undefined || sender === state.id || boot === NO_BOOT) return;
+  for (let index = SENDER_BOOT; index <= WISH; index++) {
+    const field = fields[index];
+    if (!(field >= 0 && field < FIELD_MAX && field % 1 === 0)) return;
+  }
   const isHello = fields[ECHOED_BOOT] !== NO_BOOT;
   if (isHello && fields[ECHOED_BOOT] !== state.port.bootId) return;
   if (isHello && fields[WISH] === WANTS_HELLO)
     send(state, HELLO_TOPIC + sender, boot, WANTS_NOTHING);
-  if (!isNeighbour(state, sender)) return;
 
-  // The mark keeps an id such as "constructor" from naming something built in.
-  const key = `/${sender}`;
+  const key = KEY_MARK + sender;
   const known = state.boots[key];
   if (known !== boot) {
-    if (known === undefined && state.bootCount > NODES_MAX) return;
+    if (known === undefined && state.roomLeft < 0) return;
     if (!isHello) return send(state, HELLO_TOPIC + sender, boot, WANTS_HELLO);
-    if (known === undefined) state.bootCount++;
-    if (known === undefined && state.bootCount > NODES_MAX) {
+    if (known === undefined && --state.roomLeft < 0) {
       return state.port.warn(`over ${NODES_MAX} neighbours: list some in the settings`);
     }
     state.boots[key] = boot;
@@ -109,7 +95,7 @@ export function takeMessage(state: Messenger, text: string): void {
   // At once, so that a whole chain of new boards follows while its own time is still young.
   if (outcome === LEAPT) sendStamps(state);
   if (outcome === REFUSED && !state.reportedRefusals[key]) {
-    const aheadMs = theirMs - state.port.rawMs() - state.offsetMs;
+    const aheadMs = theirMs - state.port.rawMs() - state.steppedMs;
     state.reportedRefusals[key] = true;
     state.port.warn(`refused ${sender}, ${Math.floor(aheadMs / 1000)} s ahead`);
     emit(state, "refused", { id: sender, aheadMs });

@@ -104,6 +104,26 @@ test("after a suspend there are no bounds until the clock has recovered", async 
   expect(site.isRight(clock)).toBe(true);
 });
 
+test("a stamp from before a suspend has no bounds, though the clock had not connected yet", async () => {
+  const site = await startSite();
+  const clock = site.start("a");
+  const stampMs = performance.now();
+  const wall = vi.spyOn(Date, "now").mockReturnValue(Date.now() + HOUR_MS);
+  clock.now();
+  wall.mockRestore();
+  await next(clock, "sync");
+  expect([clock.bounds(stampMs), site.isRight(clock)]).toEqual([undefined, true]);
+});
+
+test("at skips a call that is later than its limit, and refuses an unknown option", async () => {
+  const clock = await (await startSite()).synced("a");
+  const [pastMs, skipped] = [clock.now()! - HOUR_MS, vi.fn()];
+  expect(() => clock.at(pastMs, skipped, { lateMs: 1 } as never)).toThrow("bad option lateMs");
+  clock.at(pastMs, skipped, { lateMsMax: 1000 });
+  await new Promise<void>((done) => clock.at(pastMs, done, { lateMsMax: 2 * HOUR_MS }));
+  expect(skipped).not.toHaveBeenCalled();
+});
+
 test.each([
   ["an ordinary second", 1000, 1001, 0, 1000],
   ["a wall clock set back", 1000, -HOUR_MS, 0, 1000],

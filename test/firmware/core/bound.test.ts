@@ -50,7 +50,7 @@ test("any oscillator within its rating stays inside the interval, forward and ba
   const property = fc.property(...histories, (oscillator, band, rawStartMs, steps) => {
     const evidence = startEvidence(oscillator, rawStartMs);
     const expectInside = ({ trueMs, rawMs }) => {
-      const { fromMs, untilMs } = provenAt(evidence, rawMs);
+      const { fromMs, untilMs } = provenAt(oscillator, evidence, rawMs);
       expect(fromMs).toBeLessThanOrEqual(trueMs);
       expect(untilMs).toBeGreaterThanOrEqual(trueMs);
     };
@@ -100,7 +100,7 @@ test("a learned rate holds a resonator that is 0.9% off to little more than its 
   const steps = Array(60).fill({ idle, up: quick, down: quick });
   for (const { exchange } of walk(oscillator, 0.05, 0, steps))
     admit(oscillator, evidence, exchange);
-  const { fromMs, untilMs } = provenAt(evidence, evidence.atRawMs + 100_000);
+  const { fromMs, untilMs } = provenAt(oscillator, evidence, evidence.atRawMs + 100_000);
   expect((untilMs - fromMs) / 2).toBeGreaterThan(20);
   expect((untilMs - fromMs) / 2).toBeLessThan(24);
 });

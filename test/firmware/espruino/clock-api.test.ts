@@ -51,7 +51,6 @@ test("a time that is not a number is refused", async () => {
 test.each([
   ["a stall", { kind: "stall", for: "3500ms" }, [21, 22]],
   ["a step forward", { kind: "gateway-step", by: "5s" }, null],
-  ["a step back", { kind: "gateway-step", by: "-5s" }, []],
 ])("every skips missed ticks and repeats none across %s", async (_name, fault, skipped) => {
   const { texts } = await runApp(
     `clock.every(1000, function (ms) { print((ms - ${START_MS}) / 1000); });`,

@@ -6,7 +6,7 @@ import { measure, USE_PARTS } from "../../../scripts/lua-heap.js";
 import { HEAP_BYTES } from "../../../sim/boards/nodemcu/sizes.js";
 import { filesOf, loadLua } from "../../../toolchain/install/lua-modules.js";
 import { Random } from "../../../sim/physics/random.js";
-import { CONNECT, EPOCH_MS, SETTINGS, startBoard, syncedBoard, WRAP_MS } from "./rig.js";
+import { CONNECT, EPOCH_MS, PROFILE, SETTINGS, startBoard, syncedBoard, WRAP_MS } from "./rig.js";
 
 const MINUTE_MS = 60_000;
 
@@ -71,6 +71,19 @@ test("an interrupt's stamp from before a wrap is read after it", () => {
   rig.board.drivePin("D5", 1);
   rig.runFor(5000);
   expect(Number(rig.evaluate(`clock.now(stamp) - ${EPOCH_MS}`))).toBeCloseTo(20_000, 0);
+});
+
+test("a lasting stamp has true bounds after many wraps, and past the horizon", () => {
+  const rig = syncedBoard(`clock = require("driftlock").connect({ intervalMs = 600000 })
+    gpio.trig(5, "up", function(_, when) stamp = require("driftlock").stamp(when) end)`);
+  const stampMs = EPOCH_MS + rig.queue.nowMs;
+  rig.board.drivePin("D5", 1);
+  rig.runFor(25 * 60 * MINUTE_MS);
+  const [beforeMs, afterMs] = [`${stampMs} - bounds.earliest`, `bounds.latest - ${stampMs}`].map(
+    (text) => Number(rig.evaluate(`(function(bounds) return ${text} end)(clock.bounds(stamp))`)),
+  );
+  const toleranceMs = (25 * 60 * MINUTE_MS * PROFILE.rating.tolerancePpm) / 1e6;
+  expect([beforeMs / toleranceMs, afterMs / toleranceMs]).toEqual(Array(2).fill(expect.closeTo(1)));
 });
 
 test("a request that waits behind the app's packets is timed from its own departure", () => {

@@ -109,9 +109,7 @@ test("neighbours past 64 are refused, once", () => {
 
 test("alarms wait for a time, and a jump fires them once and skips missed ticks", () => {
   const steps = ["every", "at", 50_000, "connect", 11_000, answer("a", 75_000), 6000];
-  expect(unsent(played(steps)).join(" ")).toBe(
-    "tick,10000 step,64000 sync tick,70000 at tick,80000",
-  );
+  expect(unsent(played(steps)).join(" ")).toBe("tick,10000 step,64000 sync at tick,80000");
 });
 
 test("a closed clock sends nothing more", () => {
