@@ -31,7 +31,7 @@ function suite(platform: Platform): void {
     const code = `${daily("19:00")} ${daily("19:00:30", "{ days: [3] }")}
       ${daily("19:01", "{ days: [0, 1, 2, 4, 5, 6] }")} cancel = ${daily("19:02")} cancel();
       calendar.daily("19:03", ${fn("print(ms - 1782925200000)")})`;
-    expect(await run(code)).toEqual({
+    expect(await run(code)).toMatchObject({
       lines: ["07-01T17:00:00 19:00", "07-01T17:00:30 19:00:30", "07-01T17:03:00 180000"],
       warnings: [],
       errors: [],
@@ -138,3 +138,14 @@ describe.each(["ESP8266_4MB", "NODEMCU_LUA"])("on %s", (board) => suite({ board 
 describeOnEspruino("on the interpreter", () =>
   suite({ board: "ESP32", interpreter: process.env.ESPRUINO_BIN }),
 );
+
+test("the clock, a pulse and a cue in summer time leave an ESP8266 300 variables", async () => {
+  const code = `var clock = require("driftlock").connect();
+    var pins = require("driftlock-pins").attach(clock);
+    var calendar = require("driftlock-calendar").attach(clock);
+    pins.pulseEvery(1000, D4, 100);
+    calendar.daily("19:00", function () { print("on"); }, { days: [1, 2, 3, 4, 5] });`;
+  const { lines, variablesPeak } = await runBuilt({ board: "ESP8266_4MB" }, code, EVENING);
+  expect(lines).toEqual(["07-01T17:00:00 on"]);
+  expect(variablesPeak).toBeLessThanOrEqual(1300);
+});

@@ -23,7 +23,7 @@ export async function runBuilt(
   });
   const lines: string[] = [];
   const warnings: string[] = [];
-  const { violations } = simulate(
+  const { violations, nodes } = simulate(
     { ...resolved, interpreter },
     {
       onLog(record) {
@@ -34,5 +34,6 @@ export async function runBuilt(
       },
     },
   );
-  return { lines, warnings, errors: violations.map(({ message }) => message) };
+  const errors = violations.map(({ message }) => message);
+  return { lines, warnings, errors, variablesPeak: nodes[0].variablesPeak };
 }

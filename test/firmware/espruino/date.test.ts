@@ -20,7 +20,7 @@ function suite(platform: Platform): void {
   };
 
   test("a cue for 19:00 fires at 19:00 in the zone", async () => {
-    expect(await run(onSync(MAKE_CUE + SET_CUE))).toEqual({
+    expect(await run(onSync(MAKE_CUE + SET_CUE))).toMatchObject({
       lines: ["07-01T17:00:00 cue"],
       warnings: [],
       errors: [],
@@ -103,7 +103,7 @@ function suite(platform: Platform): void {
 
   test("a duration across the first sync draws one warning, and later cues work", async () => {
     const code = `var startMs = Date.now(); ${onSync(`Date.now(); ${MAKE_CUE} ${SET_CUE}`)}`;
-    expect(await run(code)).toEqual({
+    expect(await run(code)).toMatchObject({
       lines: ["07-01T17:00:00 cue"],
       warnings: [expect.stringContaining("Time a duration with getTime()")],
       errors: [],

@@ -67,7 +67,7 @@ async function peakOf(name: string, board = BOARDS.ballast, engine = {}): Promis
 async function baselineOf(name: string): Promise<string> {
   const modules = (await scenarioOf(name)).nodes[0].app?.modules ?? [];
   if (modules.includes("driftlock-group")) return "bare/group";
-  return modules.length > 0 ? "bare/clock" : NO_MODULES;
+  return modules.includes("driftlock") ? "bare/clock" : NO_MODULES;
 }
 
 test("every example is measured", () => {
