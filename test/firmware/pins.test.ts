@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { simulate } from "../../sim/campaign/simulate.js";
+import { Random } from "../../sim/physics/random.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { START_MS } from "../sim/run.js";
 import { describeOnEspruino } from "../support/espruino.js";
@@ -151,6 +152,30 @@ describe.each(BOARDS)("on %s", (board) => {
       expectTimes([lastMs], [Math.round(lastMs / 1000) * 1000]);
     },
   );
+
+  test("whatever befalls it, a pulse comes once, ends low, and leaves other edges alone", async () => {
+    for (let seed = 1; seed <= Number(process.env.PINS_SEEDS ?? 6); seed++) {
+      const random = Random.fromSeed(seed);
+      const periodMs = [200, 500, 1000, 3000][random.below(4)];
+      const widthMs = Math.ceil(periodMs * (0.05 + 0.9 * random.next()));
+      const soon = () => `${5000 + random.below(20_000)}ms`;
+      const faults = [
+        { at: soon(), kind: "gateway-step", by: `${random.below(8000) - 4000 || 1}ms` },
+        { at: soon(), kind: "stall", for: `${1 + random.below(2000)}ms` },
+        { at: soon(), kind: "gateway-step", by: `${random.below(8000) - 4000 || 1}ms` },
+      ];
+      const stopMs = 35_000 + random.below(5000);
+      const writes = repeat(4, `pins.writeAt(T + ${stopMs - 300} + n * 200, B, (n + 1) % 2);`);
+      const code = `stop = pins.pulseEvery(${periodMs}, A, ${widthMs}); ${writes} ${at(stopMs, "stop();")}`;
+      const { timesOf, errors } = await run(board, code, { duration: "52s", seed, faults });
+      const [rises, falls] = [timesOf(1), timesOf(0)];
+      const counts = [falls.length, timesOf(1, "D5").length, timesOf(0, "D5").length];
+      expect([errors, counts], `seed ${seed}`).toEqual([[], [rises.length, 2, 2]]);
+      expect(Math.min(...gapsOf(rises)), `seed ${seed}`).toBeGreaterThan(periodMs / 2 - ERROR_MS_MAX);
+      const highMs = Math.max(...falls.map((timeMs, index) => timeMs - rises[index]));
+      expect(highMs, `seed ${seed}`).toBeLessThan(widthMs + 2200);
+    }
+  });
 
   test("a write follows a step, and comes once", async () => {
     const code =
