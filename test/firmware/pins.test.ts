@@ -171,7 +171,9 @@ describe.each(BOARDS)("on %s", (board) => {
       const [rises, falls] = [timesOf(1), timesOf(0)];
       const counts = [falls.length, timesOf(1, "D5").length, timesOf(0, "D5").length];
       expect([errors, counts], `seed ${seed}`).toEqual([[], [rises.length, 2, 2]]);
-      expect(Math.min(...gapsOf(rises)), `seed ${seed}`).toBeGreaterThan(periodMs / 2 - ERROR_MS_MAX);
+      expect(Math.min(...gapsOf(rises)), `seed ${seed}`).toBeGreaterThan(
+        periodMs / 2 - ERROR_MS_MAX,
+      );
       const highMs = Math.max(...falls.map((timeMs, index) => timeMs - rises[index]));
       expect(highMs, `seed ${seed}`).toBeLessThan(widthMs + 2200);
     }
