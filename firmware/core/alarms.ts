@@ -24,8 +24,11 @@ const GAP_MAX = 37 / 20;
 /** More than a board takes, so the first alarm wakes too soon, measures, and waits again. */
 export const TIMER_LAG_MS_UNMEASURED = 50;
 
+/** Not all of the lag is allowed for, since to wake a hair too soon costs a whole further handler. */
+const TIMER_LAG_SHARE = 7 / 8;
+
 export interface Alarms extends Emitter {
-  /** The least that a timer has been late by, from the reading that set it to the one that it led to. */
+  /** Most of the least that a timer has been late by, from the reading that set it to the next. */
   timerLagMs: number;
   /** The sum of the clock's steps. */
   steppedMs: number;
@@ -75,8 +78,8 @@ export function setAlarm(
   let tick = timeAt ? Infinity : 1;
   // In periods too: the time at the clock's last move, and that of the last call less all steps.
   let moved = 0;
-  let called = 0;
-  let wakeRawMs = 0;
+  let called: number;
+  let wakeRawMs: number;
 
   /** Unless it `hasRung`, the alarm is new or the clock has moved. */
   const aim = (hasRung?: boolean): void => {
@@ -111,7 +114,7 @@ export function setAlarm(
       tick = Math.floor(tick + (GAP_MIN + 1));
       if (!timeAt) cancel();
     }
-    state.timerLagMs = Math.min(state.timerLagMs, Math.abs(rawMs - wakeRawMs));
+    state.timerLagMs = Math.min(state.timerLagMs, Math.abs(rawMs - wakeRawMs) * TIMER_LAG_SHARE);
     if (alarm.awaited === STEERED) aim(true);
   };
   const cancel = listen(state, STEERED, aim);
