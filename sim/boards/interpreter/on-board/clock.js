@@ -24,8 +24,11 @@ function watchedConnect(connect) {
     now = clock.now;
     bounds = clock.bounds;
     clock.close = watchedClose(clock.close);
+    // The module's text counts its work, and this is none of the board's.
+    var workUs = $us;
     clock.on("step", onStep);
     clock.on("sync", onSync);
+    $us = workUs;
     tell({ kind: "connected", overrides: overrides });
     return clock;
   };
