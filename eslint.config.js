@@ -139,7 +139,7 @@ export default tseslint.config(
     },
   ),
   layer(["web/**"], {
-    regex: `${folders("cli", "core", "espruino", "gateway", "sim", "toolchain")}(?!limits\\.js|order/compare\\.js|services/events/)`,
+    regex: `${folders("cli", "core", "espruino", "gateway", "sim", "toolchain")}(?!limits\\.js|order/(compare|eras|wire)\\.js|services/events/)`,
     allowTypeImports: true,
     message: "Pages import only types, limits, the stamp comparisons and the event services.",
   }),

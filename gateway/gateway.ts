@@ -1,4 +1,5 @@
 import { type Logger, pino } from "pino";
+import { ERAS_TOPIC } from "../firmware/core/wire.js";
 import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./broker/limits.js";
 import type { ListenerOptions } from "./broker/listeners.js";
@@ -18,6 +19,7 @@ import { startHttp } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
 import { repeatInSteps } from "./repeat-in-steps.js";
+import { formatEras, handoversOf } from "./services/handovers.js";
 import { Site } from "./site/site.js";
 import { startSntp } from "./sntp/server.js";
 
@@ -139,6 +141,9 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
       outside ?? (await startBroker({ host, port, listeners, prefix, logins, site, log, limits }));
     stops.push(broker.close);
     stops.push(groups.serve(broker.publish));
+    const publishEras = (): void =>
+      broker.retain(prefix + ERAS_TOPIC, formatEras(clock.recentEras));
+    publishEras();
     const sntp =
       sntpPort === undefined
         ? undefined
@@ -155,7 +160,14 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     const sources = { status, fleet: site.fleet, events: site.events, groupViews, feed, metrics };
     const http = await startHttp(
       { host: httpHost, port: httpPort, token, webRoot, log },
-      { ...sources, problems, history, verifyReports: site.verifyReports, demo: options.demo },
+      {
+        ...sources,
+        handovers: () => handoversOf(clock.recentEras),
+        problems,
+        history,
+        verifyReports: site.verifyReports,
+        demo: options.demo,
+      },
     );
     stops.push(http.close);
 
@@ -163,6 +175,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     stops.push(
       repeatInSteps(TICK_MS, function* () {
         const changes = site.tick();
+        publishEras();
         history.tick(changes);
         yield;
         site.publishRows(changes.rows, broker.publish);

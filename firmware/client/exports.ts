@@ -3,6 +3,8 @@ export type { AtOptions, Bounds, Cancel, Clock, Rating, Status } from "../core/a
 export type * from "../core/calendar-api.js";
 export type * from "../core/group-api.js";
 export { compare, compareTime, compareTotal } from "../core/order/compare.js";
+export { compareAcrossEras } from "../core/order/eras.js";
+export type { Handover } from "../core/order/wire.js";
 export type * from "../core/order-api.js";
 export { attachCalendar } from "./calendar.js";
 export { join } from "./group.js";

@@ -1,6 +1,7 @@
 /** `driftlock-order` for Node and browsers. */
 import type { Clock } from "../core/api.js";
 import { compareTotal } from "../core/order/compare.js";
+import { followEras } from "../core/order/eras.js";
 import { compareLists } from "../core/order/lists.js";
 import { createOrder, type OrderLink, orderMethods, startOrder } from "../core/order/order.js";
 import type { OrderPort } from "../core/order/port.js";
@@ -49,6 +50,7 @@ export function attach(clock: Clock): Order {
   };
   state.clock = { ...clock, bounds };
   startOrder(state);
+  state.api.compareTime = followEras(clock, ORDER_TOOLS.fromJson);
   orders.set(clock, state.api);
   clocks.set(state.api, clock);
   return state.api;

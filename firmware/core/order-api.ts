@@ -52,7 +52,7 @@ export interface Order {
   compare(a: Stamp, b: Stamp): "before" | "after" | "concurrent" | "equal";
   /** Lamport's total order. */
   compareTotal(a: Stamp, b: Stamp): -1 | 0 | 1;
-  /** Which came first in real time, if the bounds prove it. */
+  /** Which came first in real time, if the bounds and the gateway's recent eras prove it. */
   compareTime(a: Stamp, b: Stamp): "before" | "after" | "unknown";
   /** How many stamps were refused in this boot. */
   refused: number;

@@ -11,6 +11,9 @@ exports.attach = (clock: Clock): Order => {
   if (!state.clock) {
     state.clock = clock;
     startOrder(state);
+    if (port.load("driftlock-eras")) {
+      state.api.compareTime = require("driftlock-eras").followEras(clock, port.fromJson);
+    }
   }
   return state.api;
 };

@@ -49,6 +49,7 @@ interface TimerTask {
 }
 
 interface EspruinoModules {
+  "driftlock-eras": { followEras: typeof import("../core/order/eras.js").followEras };
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {

@@ -11,6 +11,8 @@ function library.attach(clock)
   local order = core.orderMethods(state)
   state.api, state.clock = order, clock
   core.startOrder(state)
+  local eras = package.loaded["driftlock-eras"]
+  if eras then order.compareTime = eras.followEras(clock, json.fromJson) end
   library.attach = function() return order end
   return order
 end

@@ -38,6 +38,8 @@ export interface Broker {
   listenerPorts: Listeners["ports"];
   counts: BrokerCounts;
   publish: Publish;
+  /** Makes it the topic's retained message. The same again sends nothing. */
+  retain: Publish;
   close(): Promise<void>;
 }
 
@@ -86,6 +88,14 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   const publish: Publish = (topic, payload) =>
     topic.startsWith(rowTopic) ? rows.add(topic, payload) : publishNow(topic, payload);
 
+  const ownRetained = new Map<string, string>();
+  const retain: Publish = (topic, payload) => {
+    if (ownRetained.get(topic) === payload) return;
+    ownRetained.set(topic, payload);
+    router.retain(topic, payload);
+    publishNow(topic, payload);
+  };
+
   let knocks: DatagramSocket | undefined;
 
   async function close(): Promise<void> {
@@ -103,7 +113,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
     server.on("error", (err) => log.error({ err }, "Cannot accept an MQTT connection"));
     await listeners.open(options.listeners ?? {});
     knocks = await answerKnocks(address, log);
-    return { port: address.port, listenerPorts: listeners.ports, counts, publish, close };
+    return { port: address.port, listenerPorts: listeners.ports, counts, publish, retain, close };
   } catch (error) {
     await close();
     throw error;

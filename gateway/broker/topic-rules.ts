@@ -1,6 +1,7 @@
 import { GROUP_STATUS_TOPIC, MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
 import {
+  ERAS_TOPIC,
   EVENT_TOPIC,
   LEAVE_TOPIC,
   REPLY_TOPIC,
@@ -41,6 +42,7 @@ export class TopicRules {
       topic.startsWith(this.#prefix + STATUS_TOPIC) ||
       topic.startsWith(this.#prefix + GROUP_STATUS_TOPIC) ||
       topic === this.#prefix + UTC_TOPIC ||
+      topic === this.#prefix + ERAS_TOPIC ||
       topic === this.#prefix + WITNESS_TOPIC + name ||
       topic === this.#prefix + REPLY_TOPIC + name
     );

@@ -24,6 +24,7 @@ const CLOCK_FILE = z.object({
       era: z.int().positive(),
       startMs: z.number(),
       lastServedMs: z.number(),
+      ratePpm: z.number(),
       nextOffsetMs: z.number().optional(),
     }),
   ),

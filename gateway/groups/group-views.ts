@@ -3,7 +3,7 @@ import { emptyView, type GroupView, viewOf } from "../services/witness/view.js";
 
 /** The longest that one refresh goes on. The next starts where it stopped. */
 const SLICE_MS = 1;
-/** Nothing under the prefix is retained, so a new subscriber learns of a quiet group this way. */
+/** A view is not retained, so a new subscriber learns of a quiet group this way. */
 const REPEAT_PERIOD_MS = 5000;
 
 interface Shown {

@@ -1,5 +1,6 @@
 /** Windows and exports of the stamped events. Both are written in slices, between time replies. */
 import type { ServerResponse } from "node:http";
+import type { Handover } from "../../firmware/core/order/wire.js";
 import { WINDOW_EVENTS_MAX } from "../services/events/event.js";
 import type { ExportFormat } from "../services/events/export.js";
 import type { EventStore } from "../services/events/store.js";
@@ -12,9 +13,11 @@ const WHOLE = /^\d{1,15}$/;
 
 export class EventRoutes {
   readonly #store: EventStore;
+  readonly #handovers: () => Handover[];
   #exportCount = 0;
 
-  constructor(store: EventStore) {
+  constructor(store: EventStore, handovers: () => Handover[]) {
+    this.#handovers = handovers;
     this.#store = store;
   }
 
@@ -28,7 +31,8 @@ export class EventRoutes {
     const { oldest, end } = this.#store;
     const wanted = Number(query.get("from") ?? end - limit);
     const from = Math.min(Math.max(wanted, oldest), end);
-    const opening = `{"oldest":${oldest},"end":${end},"from":${from},"events":[`;
+    const handovers = JSON.stringify(this.#handovers());
+    const opening = `{"oldest":${oldest},"end":${end},"from":${from},"handovers":${handovers},"events":[`;
     await sendJsonList(response, this.#store.list(from, from + limit), opening, "]}");
   }
 

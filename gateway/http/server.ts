@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import sirv from "sirv";
 import type { GatewayStatus } from "./feed-types.js";
+import type { Handover } from "../../firmware/core/order/wire.js";
 import type { GroupViews } from "../groups/group-views.js";
 import type { History } from "../history/history.js";
 import { listen } from "../network/listen.js";
@@ -33,6 +34,7 @@ export interface HttpSources {
   status(): GatewayStatus;
   fleet: Fleet;
   events: EventStore;
+  handovers: () => Handover[];
   groupViews: GroupViews;
   verifyReports: VerifyReports;
   feed: Feed;
@@ -64,7 +66,7 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
   const { host, token, log } = options;
   // `dev` looks files up at each request, so that a rebuilt dashboard needs no restart.
   const serveFile = sirv(options.webRoot, { dev: true });
-  const events = new EventRoutes(sources.events);
+  const events = new EventRoutes(sources.events, sources.handovers);
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeaders(COMMON_HEADERS);

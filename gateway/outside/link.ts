@@ -45,6 +45,7 @@ export class OutsideLink {
   #failure: Error | undefined;
   #reportFailure: (failure: Error) => void = () => {};
   #hasStarted = false;
+  readonly #retained = new Map<string, string>();
   readonly #loggedCauses = new Set<string>();
 
   constructor(options: OutsideOptions, prefix: string, dataDir: string, log: Logger) {
@@ -112,6 +113,13 @@ export class OutsideLink {
     this.#send(topic, payload, false);
   };
 
+  /** Once for each connection, since a broker that restarts may have lost it. */
+  readonly retain: Publish = (topic, payload) => {
+    if (this.#retained.get(topic) === payload) return;
+    this.#retained.set(topic, payload);
+    this.#send(topic, payload, true);
+  };
+
   async close(): Promise<void> {
     // A broker that has stopped reading would hold up a polite end for good.
     const timer = setTimeout(() => this.#client.stream.destroy(), RECONNECT_MS);
@@ -144,6 +152,7 @@ export class OutsideLink {
           return;
         }
         this.claim.connect();
+        this.#retained.clear();
         this.#loggedCauses.clear();
         this.#log.info({ broker: this.#options.url }, "Connected to the broker");
       },

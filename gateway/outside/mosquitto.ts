@@ -2,7 +2,7 @@
 import { pbkdf2Sync, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
-import { REPLY_TOPIC, STATUS_TOPIC, UTC_TOPIC } from "../../firmware/core/wire.js";
+import { ERAS_TOPIC, REPLY_TOPIC, STATUS_TOPIC, UTC_TOPIC } from "../../firmware/core/wire.js";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
 import type { Credentials } from "../data-folder/credentials.js";
 import { BOARD_TOPICS } from "./topics.js";
@@ -63,6 +63,7 @@ function accessRules({ prefix, gateway, clients }: MosquittoSite): string[] {
       ...BOARD_TOPICS.map((kind) => `topic write ${prefix}${kind}${username}`),
       ...[REPLY_TOPIC, WITNESS_TOPIC].map((kind) => `topic read ${prefix}${kind}${username}`),
       ...[STATUS_TOPIC, GROUP_STATUS_TOPIC].map((kind) => `topic read ${prefix}${kind}#`),
+      `topic read ${prefix}${ERAS_TOPIC}`,
       `topic read ${prefix}${UTC_TOPIC}`,
     ]),
     "",

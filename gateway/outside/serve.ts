@@ -96,6 +96,9 @@ export async function serveOutside(
     listenerPorts: {},
     counts: { excesses: rates.excesses },
     publish,
+    retain(topic, payload) {
+      if (isServing()) link.retain(topic, payload);
+    },
     problems: () => [
       ...(isServing() ? [] : ["No time is served: the broker is not answering"]),
       ...(claim.awaitsLeases ? [AWAITING_LEASES] : []),

@@ -5,6 +5,8 @@ export interface PastEra {
   /** Both are on the era's own time. It was still being served at `lastServedMs`, and maybe later. */
   startMs: number;
   lastServedMs: number;
+  /** How much faster than the raw clock it began. Steering stays close to that. */
+  ratePpm: number;
   /**
    * The time of the next era in the list minus this one's, at the instant when the next began. It is
    * known only if one raw clock ran through. From that instant on, their rates may differ.

@@ -227,7 +227,7 @@ export class EraClock {
 
   #begin(era: number, reading: HostReading, timeMs: number): void {
     this.#line = new EraLine(reading.rawMs, timeMs, this.#hostRate.ratePpm);
-    this.#current = { era, startMs: timeMs, lastServedMs: timeMs };
+    this.#current = { era, startMs: timeMs, lastServedMs: timeMs, ratePpm: this.ratePpm };
     this.#eras = [...this.#eras, this.#current].slice(-RECENT_ERAS_MAX);
     this.#rawRun = this.#host.rawRun();
     this.#checked = this.#reviewed = reading;

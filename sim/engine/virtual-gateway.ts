@@ -1,13 +1,16 @@
 /** The broker and the gateway's own services, in virtual time. Their host's oscillator is the truth. */
 import {
   DEFAULT_PREFIX,
+  ERAS_TOPIC,
   LEAVE_TOPIC,
+  NO_ERA,
   REPLY_TOPIC,
   REQUEST_TOPIC,
   STATUS_TOPIC,
 } from "../../firmware/core/wire.js";
 import { EraClock, type GatewayTime } from "../../gateway/services/era-clock.js";
 import { Fleet } from "../../gateway/services/fleet/fleet.js";
+import { formatEras } from "../../gateway/services/handovers.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import { ServedTime } from "./served-time.js";
 import { VirtualHost } from "./virtual-host.js";
@@ -42,6 +45,7 @@ export class VirtualGateway {
   private readonly witness: VirtualWitness;
   private gatewayStops = 0;
   private brokerStops = 0;
+  private publishedEra = NO_ERA;
 
   constructor(
     private readonly queue: EventQueue,
@@ -113,7 +117,16 @@ export class VirtualGateway {
     // This host can always save an era.
     const stamp = clock.stamp() as GatewayTime;
     this.served.record(this.queue.nowMs, stamp.era, stamp.timeMs, clock.ratePpm);
+    if (stamp.era !== this.publishedEra) this.publishEras(clock);
     return stamp;
+  }
+
+  private publishEras({ era, recentEras }: EraClock): void {
+    this.publishedEra = era;
+    this.broker?.publish(
+      { topic: DEFAULT_PREFIX + ERAS_TOPIC, payload: formatEras(recentEras), retain: true },
+      { sentMs: this.queue.nowMs },
+    );
   }
 
   private tick(clock: EraClock): GatewayTime {

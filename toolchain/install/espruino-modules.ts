@@ -18,6 +18,7 @@ export interface BoardModule {
 export const ESP32_PART = "driftlock-esp32";
 export const SLEEP_PART = "driftlock-sleep";
 export const DATE_PART = "driftlock-date";
+export const ERAS_PART = "driftlock-eras";
 
 export const CALENDAR_MODULE = "driftlock-calendar";
 
@@ -81,9 +82,16 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 4500,
   },
   { name: ESP32_PART, entry: "firmware/espruino/driftlock-esp32.ts", needs: [], bytesMax: 2000 },
+  { name: ERAS_PART, entry: "firmware/espruino/driftlock-eras.ts", needs: [], bytesMax: 700 },
   { name: SLEEP_PART, entry: "firmware/espruino/driftlock-sleep.ts", needs: [], bytesMax: 700 },
   { name: DATE_PART, entry: "firmware/espruino/driftlock-date.ts", needs: [], bytesMax: 800 },
 ];
+
+/** Order's part for other eras costs memory, so it goes only with an app that can make use of it. */
+export function withErasPart(modules: string[], code: string): string[] {
+  const isWanted = modules.includes("driftlock-order") && code.includes("compareTime");
+  return isWanted ? [...new Set([...modules, ERAS_PART])] : modules;
+}
 
 export function modulePath(name: string): string {
   return packagePath("dist", "espruino", `${name}.js`);

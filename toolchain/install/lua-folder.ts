@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
-import { CALENDAR_MODULE } from "./espruino-modules.js";
+import { CALENDAR_MODULE, withErasPart } from "./espruino-modules.js";
 import { luaLiteral } from "./lua-literal.js";
 import { buildLiteral, filesOf, LUA_MODULES, loadBytecode } from "./lua-modules.js";
 
@@ -23,7 +23,7 @@ export const LUA_SETTINGS_FILE = "driftlock-settings.lua";
 export function modulesFor(app: LuaApp): string[] {
   const wanted = LUA_MODULES.filter(({ name }) => app.modules.includes(name));
   const names = ["driftlock", ...wanted.flatMap(({ name, needs = [] }) => [...needs, name])];
-  return [...new Set(names)];
+  return withErasPart([...new Set(names)], app.code);
 }
 
 export function lfsAdvice(app: LuaApp): string | undefined {

@@ -4,8 +4,8 @@ import { packagePath, readBuilt } from "../package-path.js";
 export interface LuaModule {
   /** What an app passes to `require`. */
   name: string;
-  /** What a TypeScript app imports. */
-  importPath: string;
+  /** What a TypeScript app imports. A part has none. */
+  importPath?: string;
   /** The modules that must be on the board with it, apart from the time module. */
   needs?: string[];
   /** Its port, in firmware/nodemcu. */
@@ -23,6 +23,7 @@ export const LUA_MODULES: readonly LuaModule[] = [
     port: "order-port",
     bytesMax: 8500,
   },
+  { name: "driftlock-eras", port: "order-port", bytesMax: 1200 },
   {
     name: "driftlock-group",
     importPath: "driftlock/board/group",

@@ -1,3 +1,4 @@
+import type { Handover } from "../../firmware/core/order/wire.js";
 import {
   type EventWindow,
   type StampedEvent,
@@ -10,6 +11,7 @@ const FIRST_WINDOW_EVENTS = 1000;
 /** An unbroken run of the gateway's events, up to its newest. Older ones load when asked for. */
 export class EventHistory {
   events: StampedEvent[] = [];
+  handovers: Handover[] = [];
   /** The gateway's positions: of `events[0]`, and of the oldest event that it still holds. */
   private from = 0;
   private oldest = 0;
@@ -36,6 +38,7 @@ export class EventHistory {
     const window = await fetchJson<EventWindow>(`api/events?from=${from}&limit=${limit}`);
     this.isLoading = false;
     if (window === undefined) return;
+    this.handovers = window.handovers;
     this.join(window);
     this.onChange();
   }

@@ -35,6 +35,6 @@ export class EventPanel {
 
   private showHistory(): void {
     this.section.hidden = this.history.events.length === 0;
-    this.diagram.setEvents(this.history.events);
+    this.diagram.setEvents(this.history.events, this.history.handovers);
   }
 }

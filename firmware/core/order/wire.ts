@@ -13,3 +13,22 @@ export const REPORT_FIELD_COUNT = 4;
 export type EventLink = typeof LOCAL_EVENT | typeof SEND_EVENT | [node: string, lamport: number];
 export const LOCAL_EVENT = 0;
 export const SEND_EVENT = 1;
+
+/** The gateway's message on its eras is `[format, handovers]`. */
+export const ERAS_HANDOVERS = 1;
+
+/** How one era's time relates to the next one's. eras.ts says what each field proves. */
+export type Handover = [
+  fromEra: number,
+  toEra: number,
+  endMs: number,
+  startMs: number,
+  ratesPpm: number,
+  gapMs?: number,
+];
+export const HANDOVER_FROM_ERA = 0;
+export const HANDOVER_TO_ERA = 1;
+export const HANDOVER_END_MS = 2;
+export const HANDOVER_START_MS = 3;
+export const HANDOVER_RATES_PPM = 4;
+export const HANDOVER_GAP_MS = 5;

@@ -1,3 +1,4 @@
+import type { Handover } from "../../../firmware/core/order/wire.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
 
 /** No stamp is used twice, so these two name an event. */
@@ -26,6 +27,8 @@ export interface EventWindow {
   end: number;
   /** The position of `events[0]`. */
   from: number;
+  /** How the recent eras followed each other, for `compareAcrossEras`. */
+  handovers: Handover[];
   events: StampedEvent[];
 }
 

@@ -51,7 +51,7 @@ function checkLamport(order: Comparisons, cause: Stamp, effect: Stamp): Breach {
     : `${truth}, but compareTotal does not put it first`;
 }
 
-function checkTime(order: Comparisons, one: Point, other: Point): Breach {
+export function checkTime(order: Comparisons, one: Point, other: Point): Breach {
   if (one.isWaived || other.isWaived) return undefined;
   for (const [a, b] of [
     [one, other],

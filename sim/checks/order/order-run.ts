@@ -1,7 +1,7 @@
 /** What a run's stamping boards share. It exists only once a board has attached the module. */
 import type { Stamp } from "../../../firmware/core/order-api.js";
 import { type Anomalies, noAnomalies } from "./anomalies.js";
-import { emptyLine, type Line, type Occurrence } from "./graph.js";
+import { emptyLine, type Line, type Occurrence, type Point } from "./graph.js";
 import { Recent } from "../common/recent.js";
 import type { Trial } from "../common/check.js";
 import type { Origin } from "../../engine/broker.js";
@@ -9,6 +9,9 @@ import type { OrderRecord } from "./record.js";
 
 /** A stamp that is observed later than this many events counts as a stranger's. */
 const OBSERVABLE_EVENTS = 4096;
+
+/** A new stamp is compared with the ends of this many other eras. */
+const COMPARED_ERAS = 3;
 
 export type OrderTrial = Trial<"causality" | "bounds">;
 
@@ -26,6 +29,8 @@ export class OrderRun {
   eventCount = 0;
   private readonly linesById = new Map<string, Line>();
   private readonly lines: Line[] = [];
+  /** By era, its first and last stamp in true time. The era that stamped last comes last. */
+  private readonly endsByEra = new Map<number, [first: Point, last: Point]>();
 
   constructor(
     readonly trial: OrderTrial,
@@ -43,6 +48,17 @@ export class OrderRun {
     this.linesById.set(id, line);
     this.lines.push(line);
     return line;
+  }
+
+  /** Notes a stamp, and gives those of other eras that a wrong verdict is likeliest to involve. */
+  endsOfOtherEras(point: Point): Point[] {
+    const { era } = point.stamp;
+    if (era === undefined || point.isWaived) return [];
+    const [first = point] = this.endsByEra.get(era) ?? [];
+    this.endsByEra.delete(era);
+    const others = [...this.endsByEra.values()].slice(-COMPARED_ERAS).flat();
+    this.endsByEra.set(era, [first, point]);
+    return others;
   }
 
   /**

@@ -5,7 +5,7 @@ import { formatMs } from "../common/reading.js";
 import type { Message, Origin } from "../../engine/broker.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import { countEffect, judgeEffect } from "./anomalies.js";
-import { type Comparisons, checkCausality } from "./causality.js";
+import { type Comparisons, checkCausality, checkTime } from "./causality.js";
 import { append, hear, type Line, type Occurrence, type Point, reboot } from "./graph.js";
 import { labelOf, type OrderRun } from "./order-run.js";
 import { Recent } from "../common/recent.js";
@@ -109,6 +109,7 @@ export class OrderWatch {
     for (const other of run.linesAround(line, stamp)) {
       breach ??= checkCausality(this.order, point, line.past, other);
     }
+    for (const other of run.endsOfOtherEras(point)) breach ??= checkTime(this.order, other, point);
     if (breach !== undefined) run.trial.violate("causality", node, breach);
 
     const crossings = this.crossingsTo(stamp);
@@ -120,7 +121,7 @@ export class OrderWatch {
     return occurrence;
   }
 
-  /** With this, `compareTime` is right for pairs that are never compared, too. */
+  /** With this, `compareTime` is right for pairs of one era that are never compared, too. */
   private checkBounds({ stamp, atMs, isWaived }: Point): void {
     const { era, earliest = NaN, latest = NaN } = stamp;
     if (era === undefined || isWaived) return;

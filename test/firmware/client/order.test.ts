@@ -1,6 +1,13 @@
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
-import { attach, compare, compareHybrid, type Stamp } from "../../../firmware/client/node.js";
+import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
+import {
+  attach,
+  compare,
+  compareAcrossEras,
+  compareHybrid,
+  type Stamp,
+} from "../../../firmware/client/node.js";
 import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { startLiveFleet } from "../../../sim/live/live-fleet.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
@@ -52,6 +59,27 @@ test("a Node node and emulated boards exchange stamps through the real gateway",
     expect([after, stamp, ask].sort(compareHybrid)).toEqual([ask, stamp, after]);
   }
   expect([order.refused, logs.length]).toEqual([0, 2]);
+});
+
+test("stamps from either side of a restart are ordered, also by a later node and from the API", async () => {
+  const port = await lastingPort();
+  const site = await startSite({ port });
+  const clock = await site.synced("a");
+  const first = attach(clock).event();
+  await eventually(() => expect(site.gateway.nowMs()).toBeGreaterThan(first.latest! + 5));
+  await site.gateway.close();
+  const [again] = await Promise.all([
+    startSite({ dataDir: site.dataDir, port }),
+    next(clock, "sync"),
+  ]);
+  const second = attach(clock).event();
+  expect(second.era).toBeGreaterThan(first.era!);
+  for (const order of [attach(clock), attach(again.start("late"))]) {
+    await eventually(() => expect(order.compareTime(first, second)).toBe("before"));
+    expect(order.compareTime(second, first)).toBe("after");
+  }
+  const { handovers } = await again.json("/api/events");
+  expect(compareAcrossEras(first, second, handovers)).toBe("before");
 });
 
 test("each clock has one order of its own, kept in the store that it is given", async () => {

@@ -21,6 +21,9 @@ function stepWallClock(byMs: number) {
   onTestFinished(() => spy.mockRestore());
 }
 
+/** What a first start retains. */
+const NO_HANDOVERS = { topic: "driftlock/eras", text: "[1,[]]" };
+
 describe("time", () => {
   test("a reply's stamps lie between the send and the receipt", async () => {
     const { gateway, login } = await startRig();
@@ -141,7 +144,7 @@ describe("topics", () => {
     pump.client.publish(topic, request());
     await pump.closed;
     lamp.client.publish("end", "");
-    await eventually(() => expect(lamp.inbox).toEqual([{ topic: "end", text: "" }]));
+    await eventually(() => expect(lamp.inbox).toEqual([NO_HANDOVERS, { topic: "end", text: "" }]));
   });
 
   test("a will with a malformed topic is refused", async () => {
@@ -166,7 +169,7 @@ describe("topics", () => {
       expect(JSON.parse(viewer.inbox.at(-1)!.text)).toMatchObject({ id: "lamp", online: false }),
     );
     const topics = new Set(viewer.inbox.map(({ topic }) => topic));
-    expect([...topics]).toEqual(["driftlock2/door", "driftlock/status/lamp"]);
+    expect([...topics]).toEqual([NO_HANDOVERS.topic, "driftlock2/door", "driftlock/status/lamp"]);
   });
 
   test("app messages are retained, and none is lost among plain ones", async () => {
@@ -181,7 +184,9 @@ describe("topics", () => {
     await eventually(() => expect(early.inbox.map(({ text }) => text)).toEqual(texts));
     const late = await login("late");
     await late.client.subscribeAsync("#");
-    await eventually(() => expect(late.inbox).toEqual([{ topic: "app/n", text: "2" }]));
+    await eventually(() =>
+      expect(late.inbox).toEqual([NO_HANDOVERS, { topic: "app/n", text: "2" }]),
+    );
   });
 });
 

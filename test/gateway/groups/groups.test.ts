@@ -41,8 +41,10 @@ describe("topics", () => {
     lamp.client.publish("a/b/member/lamp", "[1,");
     lamp.client.publish("a/b/member/lamp", hello());
     await eventually(() => expect(lamp.inbox.map((m) => m.topic)).toContain("a/b/witness/lamp"));
-    await eventually(() => expect(JSON.parse(reader.inbox[0].text).members[0].id).toBe("lamp"));
-    expect(new Set(reader.inbox.map(({ topic }) => topic))).toEqual(new Set(["a/b/groups/line1"]));
+    await eventually(() => expect(JSON.parse(reader.inbox[1].text).members[0].id).toBe("lamp"));
+    expect(new Set(reader.inbox.map(({ topic }) => topic))).toEqual(
+      new Set(["a/b/eras", "a/b/groups/line1"]),
+    );
     expect(await rig.metrics()).toContain('{cause="malformed-member"} 1');
   });
 });

@@ -58,7 +58,13 @@ test("under the prefix a board writes only its own topics, and reads no other's"
   const own = ["sync", "leave", "event", "member", "verify"];
   const kinds = [...own, "time", "witness", "status", "groups", "x"];
   const topics = kinds.flatMap((kind) => ["lamp", "door"].map((id) => `driftlock/${kind}/${id}`));
-  topics.push("driftlock", "driftlock/utc", "driftlock/gateway", "driftlock/sync/lamp/more");
+  topics.push(
+    "driftlock",
+    "driftlock/eras",
+    "driftlock/utc",
+    "driftlock/gateway",
+    "driftlock/sync/lamp/more",
+  );
   for (const topic of [...topics, "app/topic"]) lamp.client.publish(topic, "lamp");
   await eventually(() => expect(door.inbox).toEqual(["app/topic lamp"]));
   lamp.client.stream.destroy();
@@ -79,6 +85,7 @@ test("under the prefix a board writes only its own topics, and reads no other's"
       "status/door",
       "groups/lamp",
       "groups/door",
+      "eras",
       "utc",
     ].map((topic) => `driftlock/${topic} gateway`),
   );
@@ -92,6 +99,7 @@ test("time, status, events and groups pass through, and outlive a broker's crash
     "driftlock/status/#",
     "driftlock/groups/#",
     "driftlock/utc",
+    "driftlock/eras",
   ]);
   const [lamp, door] = ["lamp", "door"].map((id) =>
     memberOf(site.startNode(id), { leaseMs: 2000 }),
@@ -101,6 +109,7 @@ test("time, status, events and groups pass through, and outlive a broker's crash
   await eventually(() => {
     expect(watcher.inbox.join("\n")).toMatch(/^driftlock\/status\/lamp .*"synced"/m);
     expect(watcher.inbox.join("\n")).toMatch(/^driftlock\/groups\/line1 /m);
+    expect(watcher.inbox).toContain("driftlock/eras [1,[]]");
     expect(watcher.inbox.join("\n")).toContain(`driftlock/utc {"format":1,`);
   });
   const [fromMs, bounds, untilMs] = [gateway.nowMs(), lamp.clock.bounds()!, gateway.nowMs()];

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import type { Handover } from "../../../firmware/core/order/wire.js";
 import { EventHistory } from "../../../web/dashboard/event-history.js";
 import { Marks } from "../../../web/views/space-time/marks.js";
 import { relationByTime } from "../../../web/views/space-time/words.js";
@@ -8,11 +9,26 @@ test.each([
   [at(0), at(30), "A certainly came first: their bounds are 20.0\u00a0ms apart."],
   [at(30), at(0), "B certainly came first: their bounds are 20.0\u00a0ms apart."],
   [at(0), at(10), "Unknown: their bounds overlap."],
-  [at(0), at(99, 2), "Unknown: their times are from different eras."],
+  [
+    at(0),
+    at(99, 2),
+    "Unknown: their times are from different eras, which cannot be matched closely enough.",
+  ],
   [at(0), {}, "Unknown: B has no time."],
   [{}, {}, "Unknown: neither has time."],
 ])("%j and %j by time: %s", (a, b, words) => {
-  expect(relationByTime(a, b)).toBe(words);
+  expect(relationByTime(a, b, [])).toBe(words);
+});
+
+test("after a step back, an earlier era's event is still first, in words and on the axis", () => {
+  const handovers: Handover[] = [[1, 2, 9000, 2000, 11, 0]];
+  const [a, b] = [stamp("a", 1, { a: 1 }, at(8000)), stamp("b", 1, { b: 1 }, at(3000, 2))];
+  expect(relationByTime(b, a, handovers)).toBe(
+    "B certainly came first: it is of era 1, and the other of era 2.",
+  );
+  const marks = new Marks();
+  marks.replace([{ stamp: a }, { stamp: b }], handovers);
+  expect(marks.all.map(({ time }) => time)).toEqual([1000, 3000]);
 });
 
 test("events with no time are placed between their causes and their effects", () => {

@@ -14,6 +14,7 @@ import {
   DATE_PART,
   SLEEP_PART,
   withDependencies,
+  withErasPart,
 } from "../../install/espruino-modules.js";
 import { analyseScopes, memberName, nodesOf, parseScript, startOf } from "../../syntax-tree.js";
 import { trimHelpers } from "./trim-helpers.js";
@@ -49,7 +50,10 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
   trimHelpers(program, script.sourceMap);
   if (dates === "present") rewritePresentDates(program);
   if (dates !== "none") mendLocalDates(program);
-  const modules = withDependencies(imports).map((module) => module.name);
+  const modules = withErasPart(
+    withDependencies(imports).map((module) => module.name),
+    script.code,
+  );
   return { ...(await mendApp(program, script, modulePaths)), modules };
 }
 

@@ -55,7 +55,7 @@ function refuse(problems: string[]): void {
 }
 
 function transpile(entry: string): { lua: string; map: SourceMap } {
-  const importPaths = LUA_MODULES.map(({ importPath }) => importPath);
+  const importPaths = LUA_MODULES.flatMap(({ importPath }) => importPath ?? []);
   const options = {
     ...LUA_OPTIONS,
     skipLibCheck: true,

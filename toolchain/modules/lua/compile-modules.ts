@@ -24,6 +24,7 @@ import { type Block, nodesOf, parseLua } from "../../app/lua/syntax.js";
 const CORE_ENTRIES = [
   "clock.ts",
   "order/order.ts",
+  "order/eras.ts",
   "group/group.ts",
   "pins/pins.ts",
   "calendar/calendar.ts",

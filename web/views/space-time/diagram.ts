@@ -1,4 +1,5 @@
 /** A space-time diagram: a line for each board, and an arrow for each message. */
+import type { Handover } from "../../../firmware/core/order/wire.js";
 import "./space-time.css";
 import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { StampedEvent } from "../../../gateway/services/events/event.js";
@@ -84,9 +85,9 @@ export class SpaceTimeDiagram {
   }
 
   /** In order of arrival, with no repeats. Pass the same objects again, and the picks stay. */
-  setEvents(events: readonly StampedEvent[]): void {
+  setEvents(events: readonly StampedEvent[], handovers: Handover[] = []): void {
     this.events = events;
-    this.marks.replace(events);
+    this.marks.replace(events, handovers);
     if (this.cursor && !this.marks.of(this.cursor.event)) this.cursor = undefined;
     this.chooseLanes();
     this.chooseAxis();
@@ -343,7 +344,7 @@ export class SpaceTimeDiagram {
       this.timeScale,
       this.options.hasTrueTime ?? false,
     );
-    this.readout.show(emphasis, this.counts);
+    this.readout.show(emphasis, this.counts, this.marks.handovers);
     this.controls.pause.ariaPressed = String(!this.isFollowing);
     setText(this.controls.status, describeScene(scene, this.marks));
     const oldest = this.marks.of(this.events[0]);

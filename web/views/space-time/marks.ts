@@ -1,5 +1,6 @@
 /** The diagram's events, each with its place on both axes and its part in what is picked. */
 import { compare, compareTotal } from "../../../firmware/core/order/compare.js";
+import type { Handover } from "../../../firmware/core/order/wire.js";
 import { keyOf, type StampedEvent } from "../../../gateway/services/events/event.js";
 import { compareNames } from "../format.js";
 
@@ -57,13 +58,15 @@ export class Marks {
   /** By name. */
   lanes: Lane[] = [];
   hasTime = false;
+  handovers: Handover[] = [];
   private arrived: Mark[] = [];
   private readonly markByEvent = new Map<StampedEvent, Mark>();
   private readonly markByKey = new Map<string, Mark>();
   private readonly laneByNode = new Map<string, Lane>();
 
   /** An event that was here before keeps its mark. */
-  replace(events: readonly StampedEvent[]): void {
+  replace(events: readonly StampedEvent[], handovers: Handover[] = []): void {
+    this.handovers = handovers;
     const previous = this.arrived;
     for (const mark of previous) mark.isHeld = false;
     // Mostly the same run again, so the next mark is tried before the slower look-up.
@@ -90,7 +93,7 @@ export class Marks {
     }
     this.lanes = [...this.laneByNode.values()].sort((a, b) => compareNames(a.node, b.node));
     this.hasTime = this.all.some(({ event }) => event.stamp.era !== undefined);
-    if (this.hasTime) placeInTime(this.all, this.lanes);
+    if (this.hasTime) placeInTime(this.all, this.lanes, setBacksOf(handovers));
   }
 
   of(event: StampedEvent): Mark | undefined {
@@ -143,20 +146,34 @@ export class Marks {
 /** Keeps events with no time apart, so that zooming in can reach each. */
 const UNTIMED_STEP_MS = 20;
 
+/** By era, how far the clock has since been set back. Its events move by that, to stay in order. */
+function setBacksOf(handovers: Handover[]): Map<number | undefined, number> {
+  const setBacksMs = new Map<number | undefined, number>();
+  for (const [fromEra, toEra, endMs, startMs] of handovers.toReversed()) {
+    setBacksMs.set(fromEra, (setBacksMs.get(toEra) ?? 0) + Math.max(endMs - startMs, 0));
+  }
+  return setBacksMs;
+}
+
 /**
  * An event goes in the middle of its bounds, or later within them if a cause is later. One with no
  * time goes just after its causes, or else just before what follows it.
  */
-function placeInTime(all: Mark[], lanes: Lane[]): void {
+function placeInTime(
+  all: Mark[],
+  lanes: Lane[],
+  setBacksMs: Map<number | undefined, number>,
+): void {
   const previousMs = new Map<Lane, number>();
   let firstMs = Infinity;
   for (const mark of all) {
-    const { earliest, latest } = mark.event.stamp;
+    const { earliest, latest, era } = mark.event.stamp;
     const causeMs = Math.max(previousMs.get(mark.lane) ?? -Infinity, mark.send?.time ?? -Infinity);
     if (earliest === undefined || latest === undefined) {
       mark.time = causeMs + UNTIMED_STEP_MS;
     } else {
-      mark.time = Math.min(Math.max((earliest + latest) / 2, causeMs), latest);
+      const backMs = setBacksMs.get(era) ?? 0;
+      mark.time = Math.min(Math.max((earliest + latest) / 2 - backMs, causeMs), latest - backMs);
       firstMs = Math.min(firstMs, mark.time);
     }
     previousMs.set(mark.lane, mark.time);

@@ -1,4 +1,5 @@
 /** The text under the diagram, which is also what a screen reader hears of it. */
+import type { Handover } from "../../../firmware/core/order/wire.js";
 import { element, setText } from "../dom.js";
 import { formatCount } from "../format.js";
 import type { Relation } from "./marks.js";
@@ -29,7 +30,7 @@ export class Readout {
     this.element.ariaLive = "polite";
   }
 
-  show({ picks, cursor }: Emphasis, counts: Record<Relation, number>): void {
+  show({ picks, cursor }: Emphasis, counts: Record<Relation, number>, handovers: Handover[]): void {
     const [a, b] = picks.map(({ event }) => event);
     setText(this.pointed, cursor ? describeEvent(cursor.event, this.formatTime) : HINT);
     const texts: Record<keyof Readout["rows"], string | undefined> = {
@@ -39,7 +40,7 @@ export class Readout {
       concurrent: a && formatCount(counts.concurrent),
       b: b && describeEvent(b, this.formatTime),
       vectors: b && relationByVectors(a.stamp, b.stamp),
-      time: b && !this.hasTrueTime ? relationByTime(a.stamp, b.stamp) : undefined,
+      time: b && !this.hasTrueTime ? relationByTime(a.stamp, b.stamp, handovers) : undefined,
     };
     for (const [name, each] of Object.entries(this.rows)) {
       const text = texts[name as keyof typeof texts];

@@ -1,5 +1,7 @@
 /** What the diagram says of one event, and of two. */
-import { compare, compareTime } from "../../../firmware/core/order/compare.js";
+import { compare } from "../../../firmware/core/order/compare.js";
+import { compareAcrossEras } from "../../../firmware/core/order/eras.js";
+import type { Handover } from "../../../firmware/core/order/wire.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
 import { formatBound, formatMs } from "../format.js";
 import type { DrawnEvent } from "./marks.js";
@@ -15,10 +17,13 @@ export function relationByVectors(a: Stamp, b: Stamp): string {
   return BY_VECTORS[compare(a, b)];
 }
 
-export function relationByTime(a: Stamp, b: Stamp): string {
-  const order = compareTime(a, b);
+export function relationByTime(a: Stamp, b: Stamp, handovers: Handover[]): string {
+  const order = compareAcrossEras(a, b, handovers);
   if (order !== "unknown") {
     const [first, second, name] = order === "before" ? [a, b, "A"] : [b, a, "B"];
+    if (a.era !== b.era) {
+      return `${name} certainly came first: it is of era ${first.era}, and the other of era ${second.era}.`;
+    }
     const gapMs = Number(second.earliest) - Number(first.latest);
     return `${name} certainly came first: their bounds are ${formatMs(gapMs)} apart.`;
   }
@@ -28,7 +33,7 @@ export function relationByTime(a: Stamp, b: Stamp): string {
   }
   return a.era === b.era
     ? "Unknown: their bounds overlap."
-    : "Unknown: their times are from different eras.";
+    : "Unknown: their times are from different eras, which cannot be matched closely enough.";
 }
 
 export function describeEvent(

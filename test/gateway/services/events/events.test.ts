@@ -183,6 +183,7 @@ describe("over MQTT and HTTP", () => {
     expect(await window("from=1&limit=1")).toEqual({
       oldest: 0,
       end: 3,
+      handovers: [],
       from: 1,
       events: [second],
     });
@@ -200,6 +201,6 @@ describe("over MQTT and HTTP", () => {
 
     b.client.publish("driftlock/event/a", report(stampOf(8)));
     await b.closed;
-    expect(b.inbox).toEqual([]);
+    expect(b.inbox).toEqual([{ topic: "driftlock/eras", text: "[1,[]]" }]);
   });
 });

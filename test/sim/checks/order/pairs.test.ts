@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { compareAcrossEras } from "../../../../firmware/core/order/eras.js";
 import type { Order } from "../../../../firmware/core/order-api.js";
+import { EraClock } from "../../../../gateway/services/era-clock.js";
+import { handoversOf } from "../../../../gateway/services/handovers.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import type { OrderRecord } from "../../../../sim/checks/order/record.js";
 import { simulate } from "../../../../sim/campaign/simulate.js";
@@ -41,11 +44,14 @@ test(
   async () => {
     const order = builtOrder();
     const scenario = await gossip();
+    const recentEras = vi.spyOn(EraClock.prototype, "recentEras", "get");
+    onTestFinished(() => recentEras.mockRestore());
     const seen = {
       ordered: 0,
       concurrent: 0,
       forgotten: 0,
       timed: 0,
+      timedAcrossEras: 0,
       observed: 0,
       causal: 0,
       events: 0,
@@ -60,6 +66,8 @@ test(
       const names = records.map(({ stamp }) => `${stamp.node}@${stamp.lamport}`);
       expect(new Set(names).size, `seed ${seed}`).toBe(records.length);
       const pasts = pastsOf(records);
+      const handovers = handoversOf(recentEras.mock.results.at(-1)?.value);
+      recentEras.mockClear();
       for (const b of records) {
         const { whole, remembered } = pasts[b.id];
         seen.events++;
@@ -67,7 +75,13 @@ test(
         if (b.received && String(b.label).startsWith("news/")) seen.causal++;
         for (const a of records.slice(0, b.id)) {
           const said = order.compare(a.stamp, b.stamp);
-          const time = a.isWaived || b.isWaived ? "unknown" : order.compareTime(a.stamp, b.stamp);
+          const isOneEra = a.stamp.era === b.stamp.era;
+          const verdict = (isOneEra ? order.compareTime : compareAcrossEras)(
+            a.stamp,
+            b.stamp,
+            handovers,
+          );
+          const time = a.isWaived || b.isWaived ? "unknown" : verdict;
           const isOrdered = said === "before";
           const holds =
             order.compare(b.stamp, a.stamp) === (isOrdered ? "after" : "concurrent") &&
@@ -76,7 +90,7 @@ test(
             (time === "unknown" || (time === "before" ? a.atMs < b.atMs : a.atMs > b.atMs));
           if (!holds) expect.fail(`seed ${seed}: ${said}, ${time}: ${JSON.stringify([a, b])}`);
           seen[isOrdered ? "ordered" : whole[a.id] ? "forgotten" : "concurrent"]++;
-          if (time !== "unknown") seen.timed++;
+          if (time !== "unknown") seen[isOneEra ? "timed" : "timedAcrossEras"]++;
         }
       }
     }
