@@ -2,7 +2,7 @@
 import type { Boot } from "./boot.js";
 import { notEmulated } from "./not-emulated.js";
 import { checkOptions } from "./native-options.js";
-import type { Task } from "./utility-timer.js";
+import { newTask, type Task } from "./utility-timer.js";
 
 const PIN_KEYS = ["pin", "pin2", "pin3", "pin4"] as const;
 const KEYS = ["type", "time", "interval", "value", "fn", "ptr", "userdata", ...PIN_KEYS] as const;
@@ -34,14 +34,15 @@ export function timerModule(boot: Boot): object {
   };
   return realm.object({
     add: (options: TaskOptions) => {
-      const action = actionOf(boot, checkOptions(options, [...KEYS]));
-      const periodMs = toTimerMs(options.interval);
+      const task = taskOf(boot, checkOptions(options, KEYS));
+      const { periodMs } = task;
       if (periodMs !== 0 && periodMs < INTERVAL_MS_MIN) {
         throw new Error(`A board cannot keep a timer's interval below ${INTERVAL_MS_MIN} ms`);
       }
       const delayMs = Math.max(toTimerMs(options.time), 0);
-      const id = timer.add({ ...action, dueRawMs: time.rawMs() + delayMs, periodMs });
-      if (delayMs < INTERVAL_MS_MIN && periodMs === 0 && !action.fn) timer.runNow(id);
+      task.dueRawMs = time.rawMs() + delayMs;
+      const id = timer.add(task);
+      if (delayMs < INTERVAL_MS_MIN && periodMs === 0 && !task.fn) timer.runNow(id);
       return id;
     },
     get,
@@ -54,26 +55,28 @@ export function timerModule(boot: Boot): object {
   });
 }
 
-function actionOf({ pins }: Boot, options: TaskOptions): Omit<Task, "dueRawMs" | "periodMs"> {
-  const type = String(options.type).toUpperCase();
+/** It is not yet due. */
+function taskOf({ pins }: Boot, options: TaskOptions): Task {
+  const task = newTask([], 0, Infinity);
+  task.periodMs = toTimerMs(options.interval);
+  const type = options.type === "SET" ? "SET" : String(options.type).toUpperCase();
   if (type === "EXEC") {
-    if (typeof options.fn === "function")
-      return { pins: [], value: 0, fn: options.fn as () => void };
+    if (typeof options.fn === "function") return Object.assign(task, { fn: options.fn });
     throw options.ptr
       ? notEmulated("a timer's ptr")
       : new Error("`ptr` or `fn` required for EXEC timer");
   }
   if (type !== "SET") throw new Error(`Unsupported timer type ${JSON.stringify(options.type)}`);
   if (options.pin === undefined) throw new Error("`pin` required for SET timer");
-  const gap = PIN_KEYS.findIndex((key) => options[key] === undefined);
-  const names = PIN_KEYS.slice(0, gap < 0 ? undefined : gap).map((key) =>
-    pins.nameOf(options[key], "write"),
-  );
-  const input = names.find((name) => !pins.isOutput(name));
-  const cause = `A timer sets only a pin that is an output. Call digitalWrite(${input}, 0) first`;
-  return {
-    pins: names,
-    value: Number(options.value) & 255,
-    undriven: input ? new Error(cause) : undefined,
-  };
+  for (const key of PIN_KEYS) {
+    if (options[key] === undefined) break;
+    const name = pins.nameOf(options[key], "write");
+    task.pins.push(name);
+    if (pins.isOutput(name)) continue;
+    task.undriven ??= new Error(
+      `A timer sets only a pin that is an output. Call digitalWrite(${name}, 0) first`,
+    );
+  }
+  task.value = Number(options.value) & 255;
+  return task;
 }

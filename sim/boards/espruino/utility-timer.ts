@@ -13,6 +13,11 @@ export interface Task {
   undriven?: Error;
 }
 
+/** Every task has one shape, which keeps the queue's code quick. */
+export function newTask(pins: string[], value: number, dueRawMs: number): Task {
+  return { dueRawMs, periodMs: 0, pins, value, fn: undefined, undriven: undefined };
+}
+
 /** There are 16 slots in a ring, which is full with one of them empty. */
 const TASKS_MAX = 15;
 /** A full queue is polled two million times. How long that takes is an estimate, on the short side. */
@@ -34,8 +39,8 @@ export class UtilityTimer {
   private zeroRawMs = 0;
   /** How far the last restart has brought the tasks forward. Until the timer runs, another undoes it. */
   private earlyMs = 0;
-  /** The ids of removed pin tasks, which Espruino frees only if they are removed again. */
-  private readonly leaked = new Set<number>();
+  /** By id. Espruino frees a removed pin task's only if it is removed again. */
+  private readonly isLeaked: boolean[] = Array(IDS).fill(false);
 
   constructor(private readonly boot: Boot) {}
 
@@ -50,7 +55,7 @@ export class UtilityTimer {
       );
     }
     let id = 0;
-    while (this.tasks[id] || this.leaked.has(id)) id++;
+    while (this.tasks[id] || this.isLeaked[id]) id++;
     if (id >= IDS) {
       throw new Error(
         "The timer has no id left. Espruino frees a removed task's at a second remove",
@@ -71,9 +76,8 @@ export class UtilityTimer {
     // Tasks that are due by now run first.
     this.boot.time.rawMs();
     const task = this.tasks[id];
-    this.leaked.delete(id);
+    if (id in this.isLeaked) this.isLeaked[id] = task !== undefined && !task.fn;
     if (!task) return false;
-    if (!task.fn) this.leaked.add(id);
     this.free(id);
     return true;
   }
@@ -81,7 +85,9 @@ export class UtilityTimer {
   /** An interrupt that is due at once comes before the next statement, even if that takes no time. */
   runNow(id: number): void {
     const task = this.tasks[id];
-    if (task) this.run(id, { ...task, dueRawMs: this.setRawMs });
+    if (!task) return;
+    task.dueRawMs = this.setRawMs;
+    this.run(id, task);
   }
 
   private free(id: number): void {
@@ -112,10 +118,11 @@ export class UtilityTimer {
     const shiftMs = this.earlyMs - earlyMs;
     this.earlyMs = earlyMs;
     if (shiftMs === 0) return;
-    for (const [id, task] of this.tasks.entries()) {
+    for (let id = 0; id < this.tasks.length; id++) {
+      const task = this.tasks[id];
       if (!task) continue;
-      this.tasks[id] = { ...task, dueRawMs: task.dueRawMs + shiftMs };
-      this.arm(id, this.tasks[id]);
+      task.dueRawMs += shiftMs;
+      this.arm(id, task);
     }
   }
 
@@ -141,7 +148,7 @@ export class UtilityTimer {
     for (let index = 0; index < widthsMs.length; index++) {
       if (!(widthsMs[index] > 0)) continue;
       dueRawMs += Number(widthsMs[index]);
-      this.add({ dueRawMs, periodMs: 0, pins: [pin], value: (level + index + 1) % 2 });
+      this.add(newTask([pin], (level + index + 1) % 2, dueRawMs));
     }
   }
 
@@ -160,8 +167,10 @@ export class UtilityTimer {
 
   private arm(id: number, task: Task): void {
     const { backend, timers, time } = this.boot;
+    const { dueRawMs } = task;
     const run = (): void => {
-      if (this.tasks[id] === task) this.run(id, task);
+      // It may have been removed or moved since.
+      if (this.tasks[id] === task && task.dueRawMs === dueRawMs) this.run(id, task);
     };
     if (backend.setHardwareTimer) backend.setHardwareTimer(task.dueRawMs, run);
     else timers.addHardware(task.dueRawMs - time.rawMs(), run);

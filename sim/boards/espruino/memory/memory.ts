@@ -6,6 +6,11 @@
  * from the pool's end, a handler "coasts": it is not followed until it leaves the clock's module.
  */
 import { type Layout, layoutOf, stringVariables } from "../../../../toolchain/boards/variables.js";
+import {
+  DATE_PART,
+  ESP32_PART,
+  SLEEP_PART,
+} from "../../../../toolchain/install/espruino-modules.js";
 import { Census, type Closure, LONG_TEXT_CHARS } from "./census.js";
 import type { Holding } from "./held.js";
 import type { Peak } from "./peak.js";
@@ -47,6 +52,8 @@ const ROUTINE_READ_CHARS_MAX = 128;
 const COASTING_VARIABLES = 1;
 const READS_FOLLOWED = 8;
 const HOLDERS_NAMED = 3;
+/** They count as the clock, since what they hold does not grow. */
+const CLOCK_PARTS = [ESP32_PART, SLEEP_PART, DATE_PART];
 
 export class Memory {
   room = ENDLESS;
@@ -189,7 +196,11 @@ export class Memory {
     const scope = new Scope(script, script.shapes[0], undefined, read);
     scope.callDepth = this.calls.length;
     this.isCoasting = false;
-    if (script.payer === "firmware" && script.name.startsWith("driftlock-"))
+    if (
+      script.payer === "firmware" &&
+      !CLOCK_PARTS.includes(script.name) &&
+      script.name.startsWith("driftlock-")
+    )
       this.hasOnlyClock = false;
     if (script.payer === "firmware") this.peak.hasClock = true;
     if (script.payer === "firmware") this.tops.unshift(scope);

@@ -23,7 +23,7 @@ export function roughSize(layout: Layout, value: unknown, levels: number): numbe
   if (Array.isArray(value)) {
     if (value.length > SCANNED_ITEMS_MAX) return 2 * value.length;
     for (let at = 0; at < value.length; at++) size += 1 + roughSize(layout, value[at], levels - 1);
-  } else if (ArrayBuffer.isView(value) || types.isArrayBuffer(value)) {
+  } else if ("byteLength" in value && (ArrayBuffer.isView(value) || types.isArrayBuffer(value))) {
     size += bufferVariables(layout, value.byteLength);
   } else {
     for (const key of Object.keys(value)) {
