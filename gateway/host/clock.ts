@@ -26,7 +26,7 @@ export class HostClock extends EraClock {
 
   constructor(dataDir: string, log: Logger) {
     const machine = new Machine(dataDir, log);
-    const memory = loadClockMemory(dataDir);
+    const memory = recall(dataDir, log);
     super(machine, reserveEra(dataDir), memory);
     this.#machine = machine;
     log.info({ era: this.era, cause: "start" }, "A new era began");
@@ -35,6 +35,16 @@ export class HostClock extends EraClock {
   override async close(): Promise<void> {
     super.close();
     await this.#machine.saved;
+  }
+}
+
+/** Of all the files this one is written most, and time can be served without it. */
+function recall(dataDir: string, log: Logger): ClockMemory | undefined {
+  try {
+    return loadClockMemory(dataDir);
+  } catch {
+    log.error("clock.json cannot be read, so the time starts from the wall clock");
+    return undefined;
   }
 }
 
@@ -97,9 +107,7 @@ class Machine implements HostClocks {
       this.#log.warn({ era, cause }, "A new era began");
       return era;
     } catch (err) {
-      if (!this.#isReserveFailing) {
-        this.#log.error({ err, cause }, "No time is served until a new era can be saved");
-      }
+      if (!this.#isReserveFailing) this.#log.error({ err, cause }, "Cannot save a new era");
       this.#isReserveFailing = true;
       return undefined;
     }

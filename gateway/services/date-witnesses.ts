@@ -6,6 +6,8 @@ import { HORIZON_MS } from "../../firmware/core/limits.js";
 import type { SyncRequest } from "./messages.js";
 
 const WITNESSES_MAX = 15;
+/** Each move ends an era. A second lets a board correct a replay of its own. */
+const MOVES_PER_BOARD_MAX = 2;
 /** A reading is as old as its request, and a board gives up on a request after this long. */
 const TRANSIT_MS_MAX = 10_000;
 
@@ -21,6 +23,8 @@ export interface Handover {
   fromEra: number;
   untilEra: number;
   servedMsMax: number;
+  /** The last era's time as this run began, if the raw clock ran through. */
+  ranOnMs: number | undefined;
   /** This run's first time. */
   startMs: number;
 }
@@ -28,6 +32,7 @@ export interface Handover {
 export class DateWitnesses {
   readonly #handover: Handover;
   readonly #byId = new Map<string, Testimony>();
+  readonly #movesById = new Map<string, number>();
 
   constructor(handover: Handover) {
     this.#handover = handover;
@@ -46,24 +51,35 @@ export class DateWitnesses {
     timeMs: number,
     marginMs: number,
   ): number | undefined {
+    const moves = this.#movesById.get(id) ?? 0;
+    if (moves === MOVES_PER_BOARD_MAX) return undefined;
     const unaidedMs = this.#handover.startMs + runMs;
-    const testimony = this.#testimonyOf(request, unaidedMs);
+    const testimony = this.#testimonyOf(request, unaidedMs, runMs);
     // A replay reads earlier than the request that it copies.
     if (!testimony || testimony.nowMs <= (this.#byId.get(id)?.nowMs ?? -Infinity)) return undefined;
     this.#byId.set(id, testimony);
     const leadMs = timeMs - unaidedMs;
     const isBehind = this.#median("earliestMs") > leadMs + marginMs;
     const isAhead = Math.max(this.#median("latestMs"), 0) < leadMs - TRANSIT_MS_MAX;
-    return isBehind || isAhead ? unaidedMs + Math.max(this.#median("nowMs"), 0) : undefined;
+    if (!isBehind && !isAhead) return undefined;
+    this.#movesById.set(id, moves + 1);
+    return unaidedMs + Math.max(this.#median("nowMs"), 0);
   }
 
-  #testimonyOf({ atSend, atReceipt }: SyncRequest, unaidedMs: number): Testimony | undefined {
-    const { fromEra, untilEra, servedMsMax } = this.#handover;
+  #testimonyOf(
+    { atSend, atReceipt }: SyncRequest,
+    unaidedMs: number,
+    runMs: number,
+  ): Testimony | undefined {
+    const { fromEra, untilEra, servedMsMax, ranOnMs } = this.#handover;
     if (!atSend || atSend.era < fromEra || atSend.era > untilEra) return undefined;
     if (atSend.earliestUs / 1000 > servedMsMax + HORIZON_MS) return undefined;
     const sinceReplyMs =
       atReceipt?.era === atSend.era ? (atSend.nowUs - atReceipt.nowUs) / 1000 : Infinity;
-    const limitMs = servedMsMax + Math.min(sinceReplyMs, HORIZON_MS);
+    const limitMs =
+      ranOnMs !== undefined && atSend.era === untilEra
+        ? ranOnMs + runMs
+        : servedMsMax + Math.min(sinceReplyMs, HORIZON_MS);
     const leadOf = (timeUs: number): number => Math.min(timeUs / 1000, limitMs) - unaidedMs;
     return {
       earliestMs: leadOf(atSend.earliestUs),

@@ -85,8 +85,13 @@ export class EraClock {
           this.#isConfirmed = false;
         }
         this.#datedEra = datedEra;
-        const handover = { fromEra: datedEra, untilEra: last.era, servedMsMax, startMs: timeMs };
-        this.#witnesses = new DateWitnesses(handover);
+        this.#witnesses = new DateWitnesses({
+          fromEra: datedEra,
+          untilEra: last.era,
+          servedMsMax,
+          ranOnMs,
+          startMs: timeMs,
+        });
       }
       if (ranOnMs !== undefined) last.nextOffsetMs = timeMs - ranOnMs;
     }
@@ -156,8 +161,7 @@ export class EraClock {
     const leadMs = timeMs - wallMs;
     const isBelieved = this.#host.daemon().synchronised === null && leadMs < BATTERY_CLOCK_MS_MAX;
     this.#isConfirmed = isBelieved ? null : false;
-    this.#end({ cause: "boards", leadMs });
-    return true;
+    return this.#tryEnding({ cause: "boards", leadMs });
   }
 
   /** Saves the last time served. Nothing may be served afterwards. */
@@ -176,19 +180,25 @@ export class EraClock {
     const jumpMs = Math.abs(reading.wallMs - before.wallMs - pauseMs);
     const hasJumped = jumpMs > JUMP_MS_MIN + pauseMs * SLEW_SHARE_MAX;
     // Linux stops its raw clock in a suspend, and then the wall clock jumps without being set.
-    if (pauseMs > PAUSE_MS_MAX || (hasJumped && this.#host.rawRun() !== this.#rawRun)) {
+    const wasSet = hasJumped && this.#host.rawRun() === this.#rawRun;
+    if (pauseMs > PAUSE_MS_MAX || (hasJumped && !wasSet)) {
       const leadMs = this.#line.timeMs(before.rawMs) - before.wallMs;
       this.#hostRate.restart();
+      if (wasSet) this.#believeWallClock();
       return this.#end({ cause: "suspend", leadMs: this.#isConfirmed === false ? leadMs : 0 });
     }
     this.#checked = reading;
-    if (hasJumped) this.#confirm();
+    if (wasSet) this.#confirm();
+  }
+
+  #believeWallClock(): void {
+    this.#isConfirmed = true;
+    this.#witnesses = undefined;
   }
 
   /** The wall clock wins from here on. */
   #confirm(): void {
-    this.#isConfirmed = true;
-    this.#witnesses = undefined;
+    this.#believeWallClock();
     this.#hostRate.restart();
     const { rawMs, wallMs } = this.#checked;
     if (Math.abs(wallMs - this.#line.timeMs(rawMs)) < STEP_MS_MIN) this.#datedEra = this.era;
@@ -203,18 +213,21 @@ export class EraClock {
       const { ratePpm } = this.#hostRate;
       const behindMs = reading.wallMs - this.#line.timeMs(reading.rawMs);
       const isSettled = Math.abs(ratePpmBetween(before, reading) - ratePpm) <= SETTLED_PPM;
-      if (this.#line.isOutrun(reading.rawMs, behindMs, ratePpm, isSettled)) {
-        return this.#end({ cause: "correction", leadMs: 0 });
-      }
+      const isOutrun = this.#line.isOutrun(reading.rawMs, behindMs, ratePpm, isSettled);
+      if (isOutrun && this.#tryEnding({ cause: "correction", leadMs: 0 })) return;
       this.#line.steer(reading.rawMs, behindMs, ratePpm);
     }
     if (this.stamp()) this.#save();
   }
 
   #end(ending: Ending): void {
+    this.#ending = this.#tryEnding(ending) ? undefined : ending;
+  }
+
+  /** False if no era can be saved. One that is still sound is then better than silence. */
+  #tryEnding(ending: Ending): boolean {
     const era = this.#host.reserveEra(ending.cause);
-    this.#ending = era === undefined ? ending : undefined;
-    if (era === undefined) return;
+    if (era === undefined) return false;
     const reading = this.#host.readExactly();
     const timeMs = reading.wallMs + ending.leadMs;
     if (ending.cause !== "suspend" && this.#host.rawRun() === this.#rawRun) {
@@ -223,6 +236,7 @@ export class EraClock {
     this.#gainMs += this.#line.gainMs(reading.rawMs);
     if (this.#isConfirmed !== false) this.#datedEra = era;
     this.#begin(era, reading, timeMs);
+    return true;
   }
 
   #begin(era: number, reading: HostReading, timeMs: number): void {

@@ -13,16 +13,19 @@ const UNRELATED_RATES_PPM = 1_000_000;
 export function handoversOf(eras: PastEra[]): Handover[] {
   return eras.slice(1).map((next, index): Handover => {
     const { era, lastServedMs, nextOffsetMs, ratePpm } = eras[index];
-    const startMs = Math.round(next.startMs);
+    const endMs = Math.round(lastServedMs);
     if (nextOffsetMs === undefined) {
-      return [era, next.era, Math.round(lastServedMs), startMs, UNRELATED_RATES_PPM];
+      return [era, next.era, endMs, Math.round(next.startMs), UNRELATED_RATES_PPM];
     }
     const fastest = 1e6 + Math.max(ratePpm, next.ratePpm) + STEERING_PPM_MAX;
     const slowest = 1e6 + Math.min(ratePpm, next.ratePpm) - STEERING_PPM_MAX;
     const ratesPpm = Math.ceil(((fastest - slowest) / slowest) * 1e6);
     // A step forward looks just like a paused virtual machine, whose raw clock missed that time.
     const gapMs = Math.ceil(Math.max(nextOffsetMs, 0));
-    return [era, next.era, Math.round(next.startMs - nextOffsetMs), startMs, ratesPpm, gapMs];
+    // The eras are joined at the last save: the older may have been steered since, unrecorded.
+    const sinceEndMs = next.startMs - nextOffsetMs - lastServedMs;
+    const startMs = next.startMs - (sinceEndMs * (1e6 + next.ratePpm)) / (1e6 + ratePpm);
+    return [era, next.era, endMs, Math.round(startMs), ratesPpm, gapMs];
   });
 }
 

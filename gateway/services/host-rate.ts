@@ -15,10 +15,16 @@ const STATED_ERROR_MARGIN = 2;
 const UNVOUCHED_MS_MIN = 3_600_000;
 const UNVOUCHED_PPM_MAX = 60;
 
+interface Block {
+  start: HostReading;
+  /** The least that was stated in it. */
+  errorMs: number;
+}
+
 interface Stretch {
   start: HostReading;
-  /** The least that was stated in its first block. */
-  errorMs: number;
+  /** That of its second block. The first may have begun just before a slew, with nothing to state. */
+  errorMs?: number;
 }
 
 export function ratePpmBetween(earlier: HostReading, later: HostReading): number {
@@ -26,7 +32,7 @@ export function ratePpmBetween(earlier: HostReading, later: HostReading): number
 }
 
 export class HostRate {
-  #block: Stretch | undefined;
+  #block: Block | undefined;
   /** The steady blocks that end where the present one starts. */
   #steady: Stretch | undefined;
 
@@ -46,16 +52,17 @@ export class HostRate {
     const blockPpm = ratePpmBetween(block.start, reading);
     const steady = this.#steady;
     if (steady && Math.abs(blockPpm - ratePpmBetween(steady.start, block.start)) <= STEADY_PPM) {
-      this.#learn(steady, reading);
+      steady.errorMs ??= block.errorMs;
+      this.#learn(steady.start, reading, steady.errorMs);
     } else {
-      this.#steady = block;
+      this.#steady = { start: block.start };
     }
   }
 
-  #learn({ start, errorMs }: Stretch, end: HostReading): void {
+  #learn(start: HostReading, end: HostReading, errorMs: number): void {
     const spanMs = end.rawMs - start.rawMs;
     const ratePpm = ratePpmBetween(start, end);
-    const gainMs = (Math.abs(ratePpm - this.ratePpm) * (spanMs - BLOCK_MS)) / 1e6;
+    const gainMs = (Math.abs(ratePpm - this.ratePpm) * (spanMs - 2 * BLOCK_MS)) / 1e6;
     const isNoSlew =
       errorMs === Infinity
         ? spanMs >= UNVOUCHED_MS_MIN && Math.abs(ratePpm) <= UNVOUCHED_PPM_MAX

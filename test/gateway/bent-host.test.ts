@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { CLOCK_MONOTONIC_RAW, readLinuxClockMs } from "../../firmware/client/node-raw-clock.js";
 import { NodeTicks } from "../../firmware/client/node-stamps.js";
-import { loadClockMemory } from "../../gateway/data-folder/era-store.js";
+import { loadClockMemory, saveClockMemory } from "../../gateway/data-folder/era-store.js";
 import { GroupService } from "../../gateway/groups/group-service.js";
 import { acquire, memberOf } from "../firmware/client/members.js";
 import { startSite } from "../firmware/client/site.js";
@@ -106,11 +106,12 @@ describe.runIf(process.platform === "linux")("under a slew", () => {
 });
 
 describe("after a restart on a stale date", () => {
-  /** It ends with the wall clock 50 minutes back. */
+  /** It ends as a reboot does, with the wall clock 50 minutes back. */
   async function serveAndStop(start = startRig) {
     const { gateway, dataDir } = await start();
     const last = { dataDir, era: gateway.era, servedMs: gateway.nowMs() };
     await gateway.close();
+    await saveClockMemory(dataDir, { ...loadClockMemory(dataDir)!, rawRun: "an earlier boot" });
     onTestFinished(setWallClock(-50 * MINUTE_MS));
     daemon.synchronised = false;
     return last;
@@ -149,9 +150,12 @@ describe("after a restart on a stale date", () => {
     expect(receivedUs / 1000 - last.servedMs).toBeCloseTo(10 * MINUTE_MS, -4);
   });
 
-  test("a folder with no record of the time, as 0.0.0 leaves, starts from the wall clock", async () => {
+  test.each<[string, (path: string) => void]>([
+    ["no record of the time, as 0.0.0 leaves,", (path) => rmSync(path)],
+    ["a damaged record", (path) => writeFileSync(path, "\0\0")],
+  ])("a folder with %s starts from the wall clock", async (_, spoil) => {
     const last = await serveAndStop();
-    rmSync(join(last.dataDir, "clock.json"));
+    spoil(join(last.dataDir, "clock.json"));
     const { gateway } = await startRig({ dataDir: last.dataDir });
     expect(gateway.era).toBeGreaterThan(last.era);
     expect(gateway.nowMs()).toBeCloseTo(Date.now(), -3);

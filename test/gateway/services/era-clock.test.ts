@@ -1,6 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { compareAcrossEras } from "../../../firmware/core/order/eras.js";
+import type { Stamp } from "../../../firmware/core/order-api.js";
 import type { ClockMemory } from "../../../gateway/services/clock-memory.js";
 import { EraClock } from "../../../gateway/services/era-clock.js";
+import { handoversOf } from "../../../gateway/services/handovers.js";
 
 const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
 const DATE_MS = Date.UTC(2030, 0);
@@ -11,6 +14,7 @@ class Host {
   crystalPpm = 0;
   synchronised: boolean | null = true;
   statesError = true;
+  isDiskFull = false;
   memory: ClockMemory | undefined;
   causes: string[] = [];
   clock!: EraClock;
@@ -27,8 +31,9 @@ class Host {
   read = () => ({ rawMs: this.rawMs, wallMs: DATE_MS + this.wallMs });
   readExactly = this.read;
   rawRun = () => String(this.#run);
-  save = (memory: ClockMemory) => void (this.memory = memory);
-  reserveEra = (cause: string) => (this.causes.push(cause), ++this.#era);
+  save = (memory: ClockMemory) => void (this.isDiskFull || (this.memory = memory));
+  reserveEra = (cause: string) =>
+    this.isDiskFull ? undefined : (this.causes.push(cause), ++this.#era);
   daemon = () => ({
     synchronised: this.synchronised,
     errorMs: this.synchronised && this.statesError ? 10 + this.#unslewedMs : null,
@@ -124,6 +129,26 @@ describe("steering", () => {
     },
   );
 
+  test.each([20, 100, -100])("a slew of %i ppm is not learned, whenever it begins", (slewPpm) => {
+    for (let calmMs = 0; calmMs <= 6 * MINUTE_MS; calmMs += 5000) {
+      const host = new Host();
+      host.run(calmMs);
+      host.run(HOUR_MS, slewPpm);
+      expect(host.memory?.hostRatePpm).toBe(0);
+    }
+  });
+
+  test("a correction waits for room on the disk, and the old era is served meanwhile", () => {
+    const host = new Host();
+    host.isDiskFull = true;
+    host.run(20 * MINUTE_MS, 500);
+    host.run(10 * MINUTE_MS);
+    expect(host.clock.stamp()?.era).toBe(1);
+    host.isDiskFull = false;
+    host.run(10_000);
+    expect([host.causes, host.leadMs]).toEqual([["correction"], 0]);
+  });
+
   test("where no error is stated, a crystal's rate is learned in an hour, and a slew's never", () => {
     const host = new Host({ crystalPpm: 40, statesError: false });
     host.run(6 * HOUR_MS, 500);
@@ -183,6 +208,22 @@ describe("recent eras", () => {
     expect(eras.slice(0, 2).map((each) => each.lastServedMs - each.startMs)).toEqual([
       25_000, 20_000,
     ]);
+  });
+
+  test.each([4, -4])("steering of %i ppm that was never saved gives no wrong order", (ppm) => {
+    const host = new Host();
+    const stamp = (byMs: number) => {
+      const { era, timeMs } = host.clock.stamp()!;
+      return { era, earliest: timeMs + byMs, latest: timeMs + byMs } as Stamp;
+    };
+    Object.assign(host, { isDiskFull: true, crystalPpm: ppm }).run(DAY_MS);
+    const [early, late, muchEarlier] = [stamp(-50), stamp(50), stamp(-2000)];
+    host.start();
+    const verdictOn = (old: Stamp) =>
+      compareAcrossEras(old, stamp(0), handoversOf(host.clock.recentEras));
+    expect(verdictOn(early)).not.toBe("after");
+    expect(verdictOn(late)).not.toBe("before");
+    expect(verdictOn(muchEarlier)).toBe("before");
   });
 });
 
@@ -268,6 +309,37 @@ describe("a stale date", () => {
     const toldMs = ids.map((id) => ask(host, id, TRUE_MS + (id === "bad" ? 20 * HOUR_MS : 0)));
     expect(toldMs.filter((_, index) => ids[index] !== "bad")).toEqual([TRUE_MS, TRUE_MS]);
     expect(host.clock.nowMs()).toBe(TRUE_MS);
+  });
+
+  test("a board that keeps asking from further ahead ends two eras at most", () => {
+    const host = staleHost();
+    for (let count = 0; count < 100; count++) ask(host, "bad", TRUE_MS + count * MINUTE_MS);
+    expect(host.causes).toEqual(["boards", "boards"]);
+    expect(ask(host, "lamp", TRUE_MS)).toBe(TRUE_MS);
+  });
+
+  test("where the raw clock ran through, no board of the last era knows better", () => {
+    const host = new Host({ synchronised: false });
+    host.run(HOUR_MS);
+    host.start();
+    expect(ask(host, "bad", LOST_MS + 20 * HOUR_MS)).toBe(LOST_MS);
+    const restarted = staleHost();
+    restarted.start();
+    expect(ask(restarted, "lamp", TRUE_MS)).toBe(TRUE_MS);
+  });
+
+  test("boards cannot stop the time from being served on a full disk", () => {
+    const host = staleHost();
+    host.isDiskFull = true;
+    ask(host, "lamp", TRUE_MS);
+    expect(host.clock.stamp()?.era).toBe(2);
+  });
+
+  test("a step wins even if the gateway was held up around it", () => {
+    const host = staleHost();
+    host.rawMs += 6000;
+    host.step(6000 + 50 * MINUTE_MS);
+    expect([host.clock.isDateConfirmed, host.leadMs]).toEqual([true, 0]);
   });
 
   test("a bench with no time server starts from its wall clock, while that is later", () => {
