@@ -18,7 +18,14 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
     });
   const port = new ClientPort(settings, platform, store);
   const rateTolerance = settings.rating.tolerancePpm / 1e6;
-  const clock: ClockLink = { id, prefix, config, rateTolerance, ...clockMethods(port.state) };
+  const methods = clockMethods(port.state);
+  const bounds: Clock["bounds"] = (stampMs) => {
+    const exact = methods.bounds(stampMs);
+    if (!exact || stampMs === undefined) return exact;
+    const doubtMs = port.ticks.doubtAtStampMs?.(stampMs) ?? 0;
+    return { ...exact, earliest: exact.earliest - doubtMs, latest: exact.latest + doubtMs };
+  };
+  const clock: ClockLink = { id, prefix, config, rateTolerance, ...methods, bounds };
   try {
     startClock(port.state, settings);
   } catch (error) {

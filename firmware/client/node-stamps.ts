@@ -12,6 +12,8 @@ const MARK_GAP_MS_MIN = 100;
 /** When there are more, the older half is thinned. */
 const MARKS_MAX = 1024;
 const PAIR_TRIES = 3;
+/** Linux lets a daemon slow its clock by a tenth, and the raw clock then runs a ninth faster. */
+const DAEMON_SLEW_MAX = 1 / 9;
 
 export class NodeTicks implements Ticks {
   #marks = [readMark()];
@@ -24,13 +26,25 @@ export class NodeTicks implements Ticks {
 
   /** Between two marks the slew is taken as even, and outside them as none. */
   atStamp(stampMs: number): number {
-    const marks = [...this.#marks, readMark()];
-    const index = marks.findLastIndex((mark) => mark.stampMs <= stampMs);
-    const before = marks[Math.max(index, 0)];
-    const after = marks[index + 1] ?? before;
+    const [before, after] = this.#marksAround(stampMs);
     const speed =
       after === before ? 1 : (after.rawMs - before.rawMs) / (after.stampMs - before.stampMs);
     return before.rawMs + (stampMs - before.stampMs) * speed;
+  }
+
+  /** Between two marks, all of the slew may have come before the stamp, or all after it. */
+  doubtAtStampMs(stampMs: number): number {
+    const [before, after] = this.#marksAround(stampMs);
+    if (after === before) return Math.abs(stampMs - before.stampMs) * DAEMON_SLEW_MAX;
+    return Math.abs(after.rawMs - before.rawMs - (after.stampMs - before.stampMs));
+  }
+
+  /** Outside the marks, the nearest one twice. */
+  #marksAround(stampMs: number): [Mark, Mark] {
+    const marks = [...this.#marks, readMark()];
+    const index = marks.findLastIndex((mark) => mark.stampMs <= stampMs);
+    const before = marks[Math.max(index, 0)];
+    return [before, marks[index + 1] ?? before];
   }
 
   #addMark(): void {

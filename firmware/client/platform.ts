@@ -15,6 +15,8 @@ export interface Ticks {
   nowMs(): number;
   /** At a reading of `performance.now()`. */
   atStamp(stampMs: number): number;
+  /** How far off that may be, where they are two clocks. */
+  doubtAtStampMs?(stampMs: number): number;
 }
 
 export interface Platform {

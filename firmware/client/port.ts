@@ -34,9 +34,9 @@ export class ClientPort implements Port {
   readonly bootId = drawNonce();
   readonly state: ClockState = createClock(this);
   readonly timezone: string;
+  readonly ticks: Ticks;
   readonly #settings: FullSettings;
   readonly #store: Store;
-  readonly #ticks: Ticks;
   readonly #rawClock: RawClock;
   readonly #connection: Connection;
   readonly #handles = new Set<Handle>();
@@ -46,7 +46,7 @@ export class ClientPort implements Port {
   constructor(settings: FullSettings, platform: Platform, store: Store) {
     this.#settings = settings;
     this.#store = store;
-    this.#ticks = platform.openTicks();
+    this.ticks = platform.openTicks();
     this.timezone = settings.timezone ?? "UTC";
     const { state } = this;
     const replyTopic = settings.prefix + REPLY_TOPIC + settings.id;
@@ -61,7 +61,7 @@ export class ClientPort implements Port {
       },
     });
     this.#connection.subscribe(replyTopic);
-    this.#rawClock = new RawClock(this.#ticks, platform.pauseMsMax, () => {
+    this.#rawClock = new RawClock(this.ticks, platform.pauseMsMax, () => {
       // Before the first request there is no evidence to spoil, but there may be stamps.
       if (state.sequence === 0) return reportLostTime(state, 0);
       reportBrokenClock(state);
@@ -78,11 +78,11 @@ export class ClientPort implements Port {
     this.#handles.delete(timer.handle as Handle);
     timer.handle = undefined;
     if (!fn || (this.#isClosed && !outlivesClose)) return;
-    const dueMs = this.#ticks.nowMs() + delayRawMs;
+    const dueMs = this.ticks.nowMs() + delayRawMs;
     const isLastWait = delayRawMs <= LAST_WAIT_MS_MAX;
     const handle = setTimeout(
       () => {
-        const leftMs = dueMs - this.#ticks.nowMs();
+        const leftMs = dueMs - this.ticks.nowMs();
         if (!isLastWait && leftMs > 0) return this.setTimer(timer, fn, leftMs, outlivesClose);
         this.setTimer(timer);
         this.callApp(fn);

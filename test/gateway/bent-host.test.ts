@@ -103,6 +103,19 @@ describe.runIf(process.platform === "linux")("under a slew", () => {
     expect(ticks.atStamp(stampMs)).toBeGreaterThan(beforeMs - 1);
     expect(ticks.atStamp(stampMs)).toBeLessThan(afterMs + 1);
   });
+
+  test("a stamp from just before a slew begins has true bounds", async () => {
+    const site = await startSite();
+    const clock = await site.synced("a");
+    await sleep(400);
+    const { gateway } = site;
+    const [beforeMs, stampMs, afterMs] = [gateway.nowMs(), performance.now(), gateway.nowMs()];
+    slew(83_333);
+    await sleep(400);
+    const { earliest, latest } = clock.bounds(stampMs)!;
+    expect([earliest <= afterMs, latest >= beforeMs]).toEqual([true, true]);
+    expect(latest - earliest).toBeLessThan(1000);
+  });
 });
 
 describe("after a restart on a stale date", () => {
