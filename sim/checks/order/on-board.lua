@@ -6,7 +6,7 @@ local isSending = false
 
 -- The module gets a clock of its own, so that the app's readings are not taken for the module's.
 local function watchedClock(clock)
-  local watched = setmetatable({}, { __index = clock })
+  local watched = {}
   function watched.bounds(...)
     local bounds = clock.bounds(...)
     tell({ kind = "clockRead" })
@@ -21,7 +21,7 @@ local function watchedClock(clock)
     end
     return clock.publish(...)
   end
-  return watched
+  return setmetatable(watched, { __index = clock, __newindex = clock })
 end
 
 local function watchedHandler(fn)

@@ -184,7 +184,7 @@ describe("the fleet", () => {
     [{ offsetMs: -2, errorMs: 10.01 }, "The gateway is within ±12.1\u00a0ms of UTC"],
     [null, "Offset from UTC unknown: its daemon states no error"],
   ])("a synchronised host's tile words the offset %j", (utc, detail) => {
-    const gateway = { ...snapshot().gateway, hostSynchronised: true, utc };
+    const gateway = { ...snapshot().gateway, hostSynchronised: true, dateConfirmed: true, utc };
     expect(headlineTiles(rows, gateway)[4].detail).toBe(detail);
   });
 
