@@ -19,7 +19,7 @@ function usesInterpreter(path: string, seen = new Set([PLUMBING])): boolean {
   if (seen.has(path) || !path.startsWith(resolve("test")) || !existsSync(path)) return false;
   seen.add(path);
   const text = readFileSync(path, "utf8");
-  const imports = [...text.matchAll(/"(\.[^"]*)\.js";/g)];
+  const imports = [...text.matchAll(/"(\.[^"]*)\.js"[;)]/g)];
   return (
     USES_INTERPRETER.test(text) ||
     imports.some(([, name]) => usesInterpreter(resolve(dirname(path), `${name}.ts`), seen))
