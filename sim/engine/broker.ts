@@ -1,13 +1,19 @@
-/** A deterministic MQTT broker with clean sessions. It takes no time and refuses no login. */
+/** A deterministic MQTT broker at QoS 0 and 1. It takes no time and refuses no login. */
 import type { EventQueue } from "./event-queue.js";
+import { Mailbox } from "./mailbox.js";
 import {
   CONNACK,
+  CONNACK_SESSION_PRESENT,
+  type ConnectPacket,
+  encodePuback,
   encodeSuback,
   encodeUnsuback,
+  type FiltersPacket,
   hasWildcard,
   type Packet,
   PINGRESP,
   type Publication,
+  type Receipt,
   topicPattern,
 } from "./mqtt.js";
 
@@ -32,18 +38,28 @@ export interface Subscriber {
 }
 
 /** The broker's end of a connection. */
-export interface Transport extends Subscriber {
+export interface Transport {
+  /** At QoS 1 if it has a receipt. */
+  deliver(message: Message, isRetained: boolean, receipt?: Receipt): void;
   send(bytes: string): void;
   close(): void;
 }
 
 export interface Session {
   readonly transport: Transport;
-  readonly filters: Set<string>;
+  /** Undefined before CONNECT. */
+  mailbox: Mailbox | undefined;
   clientId: string | undefined;
   will: Publication | undefined;
   lastHeardMs: number;
   silenceMsMax: number;
+}
+
+/** What outlives the broker's process. */
+export class BrokerDisk {
+  readonly retained = new Map<string, Message>();
+  /** Those of kept sessions, by client id. */
+  readonly mailboxes = new Map<string, Mailbox>();
 }
 
 const CONNECT_TIMEOUT_MS = 30_000;
@@ -60,16 +76,22 @@ export class Broker {
   private readonly heardPrefixes = new Map<string, boolean>();
   /** The same for `subscribersTo`. */
   private readonly subscribersByTopic = new Map<string, Subscriber[]>();
-  private readonly retained = new Map<string, Message>();
   /** No session can have been silent for too long before this. */
   private nextSweepMs = Infinity;
 
-  constructor(private readonly queue: EventQueue) {}
+  constructor(
+    private readonly queue: EventQueue,
+    private readonly disk = new BrokerDisk(),
+  ) {
+    for (const mailbox of disk.mailboxes.values()) {
+      for (const filter of mailbox.subscriptions.keys()) this.route(filter, mailbox);
+    }
+  }
 
   accept(transport: Transport): Session {
     const session = {
       transport,
-      filters: new Set<string>(),
+      mailbox: undefined,
       clientId: undefined,
       will: undefined,
       lastHeardMs: this.queue.nowMs,
@@ -88,22 +110,22 @@ export class Broker {
     if (!this.isOpen(session)) return;
     session.lastHeardMs = this.queue.nowMs;
     // CONNECT comes first, and only once.
-    if ((packet.type === "connect") !== (session.clientId === undefined)) return this.drop(session);
-    const { transport } = session;
+    const { transport, mailbox } = session;
+    if (packet.type === "connect" && !mailbox) return this.connect(session, packet);
+    if (packet.type === "connect" || !mailbox) return this.drop(session);
     switch (packet.type) {
-      case "connect":
-        return this.connect(session, packet);
       case "publish":
+        if (packet.packetId) transport.send(encodePuback(packet.packetId));
         return this.publish(packet, origin);
+      case "puback":
+        return mailbox.acknowledge(packet.packetId);
       case "subscribe":
-        transport.send(encodeSuback(packet.packetId, packet.filters.length));
-        for (const filter of packet.filters) {
-          session.filters.add(filter);
-          this.subscribe(filter, transport);
-        }
-        return;
+        return this.grant(transport, mailbox, packet);
       case "unsubscribe":
-        for (const filter of packet.filters) this.unsubscribe(filter, transport);
+        for (const filter of packet.filters) {
+          mailbox.subscriptions.delete(filter);
+          this.unsubscribe(filter, mailbox);
+        }
         return transport.send(encodeUnsuback(packet.packetId));
       case "ping":
         return transport.send(PINGRESP);
@@ -119,26 +141,32 @@ export class Broker {
   drop(session: Session): void {
     if (!this.sessions.delete(session)) return;
     if (session.clientId !== undefined) this.sessionsById.delete(session.clientId);
-    for (const filter of session.filters) this.unsubscribe(filter, session.transport);
+    session.mailbox?.close();
+    if (session.mailbox?.isKept === false) this.discard(session.mailbox);
     session.transport.close();
     if (session.will) this.publish(session.will, { sentMs: this.queue.nowMs });
   }
 
   subscribe(filter: string, subscriber: Subscriber): void {
-    const pattern = topicPattern(filter);
-    this.forgetAnswers();
-    this.subscribers.set(filter, (this.subscribers.get(filter) ?? new Set()).add(subscriber));
-    if (hasWildcard(filter)) this.wildcards.set(filter, pattern);
-    for (const message of this.retained.values()) {
+    const pattern = this.route(filter, subscriber);
+    for (const message of this.disk.retained.values()) {
       if (pattern.test(message.topic)) subscriber.deliver(message, true);
     }
   }
 
-  publish({ topic, payload, retain }: Publication, origin: Origin): void {
-    const message = { topic, payload, retain, origin };
-    if (retain && payload === "") this.retained.delete(topic);
-    else if (retain) this.retained.set(topic, message);
+  publish({ topic, payload, retain, qos }: Publication, origin: Origin): void {
+    const message = { topic, payload, retain, qos, origin };
+    if (retain && payload === "") this.disk.retained.delete(topic);
+    else if (retain) this.disk.retained.set(topic, message);
     for (const subscriber of this.subscribersTo(topic)) subscriber.deliver(message, false);
+  }
+
+  private route(filter: string, subscriber: Subscriber): RegExp {
+    const pattern = topicPattern(filter);
+    this.forgetAnswers();
+    this.subscribers.set(filter, (this.subscribers.get(filter) ?? new Set()).add(subscriber));
+    if (hasWildcard(filter)) this.wildcards.set(filter, pattern);
+    return pattern;
   }
 
   /** Each once, however many of its filters match. */
@@ -189,7 +217,7 @@ export class Broker {
     }
   }
 
-  private connect(session: Session, packet: Extract<Packet, { type: "connect" }>): void {
+  private connect(session: Session, packet: ConnectPacket): void {
     const earlier = this.sessionsById.get(packet.clientId);
     if (earlier && packet.clientId !== "") this.drop(earlier);
     this.sessionsById.set(packet.clientId, session);
@@ -197,7 +225,27 @@ export class Broker {
     session.will = packet.will;
     session.silenceMsMax = packet.keepAliveS * 1000 * KEEP_ALIVE_GRACE || Infinity;
     this.watchSilence(session);
-    session.transport.send(CONNACK);
+    const { mailboxes } = this.disk;
+    const kept = mailboxes.get(packet.clientId);
+    const mailbox = packet.keepsSession ? (kept ?? new Mailbox(true)) : new Mailbox(false);
+    if (mailbox.isKept) mailboxes.set(packet.clientId, mailbox);
+    else if (kept && mailboxes.delete(packet.clientId)) this.discard(kept);
+    session.mailbox = mailbox;
+    session.transport.send(mailbox === kept ? CONNACK_SESSION_PRESENT : CONNACK);
+    mailbox.open(session.transport);
+  }
+
+  private grant(transport: Transport, mailbox: Mailbox, packet: FiltersPacket): void {
+    const granted = packet.filters.map((_, index) => (packet.qos?.[index] ? 1 : 0));
+    transport.send(encodeSuback(packet.packetId, granted));
+    packet.filters.forEach((filter, index) => {
+      mailbox.subscriptions.set(filter, { pattern: topicPattern(filter), qos: granted[index] });
+      this.subscribe(filter, mailbox);
+    });
+  }
+
+  private discard(mailbox: Mailbox): void {
+    for (const filter of mailbox.subscriptions.keys()) this.unsubscribe(filter, mailbox);
   }
 
   private watchSilence({ lastHeardMs, silenceMsMax }: Session): void {

@@ -10,6 +10,7 @@ export function scheduleInput(world: World, input: Input): void {
       return;
     }
     const [topic, payload] = [input.topic, input.payload].map(toByteString);
-    gateway.broker?.publish({ topic, payload, retain: false }, { sentMs: queue.nowMs });
+    const { retain, qos } = input;
+    gateway.broker?.publish({ topic, payload, retain, qos }, { sentMs: queue.nowMs });
   });
 }

@@ -2,7 +2,7 @@
 import type { Connection, ConnectionListener } from "../boards/backend.js";
 import type { Direction } from "../physics/link.js";
 import type { Broker, Message, Origin, Session, Transport } from "./broker.js";
-import { encodePublish, type Packet, PacketReader } from "./mqtt.js";
+import { encodePublish, type Packet, PacketReader, type Receipt } from "./mqtt.js";
 import type { Path } from "./path.js";
 
 /** The board's bytes are parsed as they leave, since only their last byte's arrival matters. */
@@ -24,6 +24,11 @@ interface DownSegment {
 const UNREACHABLE_MS = 10;
 const CONNECT_TIMEOUT_MS = 30_000;
 const SPLIT_GAP_MS = 0.2;
+
+/** A duplicate has no packet id: no network makes a PUBACK for a packet that was not sent. */
+function unacknowledged({ topic, payload, retain, qos }: Message): Packet {
+  return { type: "publish", topic, payload, retain, qos };
+}
 
 export class TcpConnection implements Connection, Transport {
   private readonly reader = new PacketReader();
@@ -92,15 +97,14 @@ export class TcpConnection implements Connection, Transport {
   replay(direction: Direction, message: Message): void {
     if (this.peer?.session.clientId === undefined) return;
     if (direction === "down") return this.sendDown(encodePublish(message, false), message);
-    const packet: Packet = { type: "publish", ...message };
+    const packet = unacknowledged(message);
     this.carry("up", () => this.peer?.broker.receive(this.peer.session, packet, message.origin));
   }
 
-  deliver(message: Message, isRetained: boolean): void {
-    const bytes = encodePublish(message, isRetained);
-    this.sendDown(bytes, message);
+  deliver(message: Message, isRetained: boolean, receipt?: Receipt): void {
+    this.sendDown(encodePublish(message, isRetained, receipt), message);
     const duplicate = this.path.remember("down", message);
-    if (duplicate) this.sendDown(bytes, duplicate);
+    if (duplicate) this.sendDown(encodePublish(message, isRetained), duplicate);
   }
 
   send(bytes: string): void {
@@ -116,8 +120,8 @@ export class TcpConnection implements Connection, Transport {
     const origin = { nodeId: endpoint.id, sentMs: endpoint.localMs() };
     return this.reader.read(bytes).map((packet) => {
       if (packet.type !== "publish") return { packet, origin };
-      const { topic, payload, retain } = packet;
-      const message = { topic, payload, retain, origin };
+      const { topic, payload, retain, qos } = packet;
+      const message = { topic, payload, retain, qos, origin };
       this.inFlight.push(message);
       endpoint.sent(message);
       return { packet, origin, message };
@@ -131,7 +135,7 @@ export class TcpConnection implements Connection, Transport {
     for (const each of written) {
       outgoing.push(each);
       const duplicate = each.message && this.path.remember("up", each.message);
-      if (duplicate) outgoing.push({ packet: each.packet, origin: duplicate.origin });
+      if (duplicate) outgoing.push({ packet: unacknowledged(duplicate), origin: duplicate.origin });
     }
     return outgoing;
   }

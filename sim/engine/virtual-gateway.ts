@@ -15,7 +15,7 @@ import { TimeService } from "../../gateway/services/time-service.js";
 import { ServedTime } from "./served-time.js";
 import { VirtualHost } from "./virtual-host.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
-import { Broker, type Message, type Origin } from "./broker.js";
+import { Broker, BrokerDisk, type Message, type Origin } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
 import type { Write } from "../../gateway/services/witness/witness.js";
 
@@ -43,6 +43,7 @@ export class VirtualGateway {
   readonly host: VirtualHost;
   private services: Services | undefined;
   private readonly witness: VirtualWitness;
+  private readonly disk = new BrokerDisk();
   private gatewayStops = 0;
   private brokerStops = 0;
   private publishedEra = NO_ERA;
@@ -99,7 +100,7 @@ export class VirtualGateway {
 
   private startWhatMayRun(): void {
     if (this.brokerStops === 0 && !this.broker) {
-      this.broker = new Broker(this.queue);
+      this.broker = new Broker(this.queue, this.disk);
       this.broker.subscribe(`${REQUEST_PREFIX}+`, { deliver: (message) => this.answer(message) });
       this.broker.subscribe(`${MEMBER_PREFIX}+`, { deliver: (each) => this.witness.receive(each) });
       this.broker.subscribe(`${LEAVE_PREFIX}+`, { deliver: (message) => this.takeLeave(message) });

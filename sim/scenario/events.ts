@@ -21,8 +21,9 @@ export function resolveInputs({ inputs, duration }: ParsedScenario, roster: Rost
       atMs: checkInRun(firstMs, duration, [...path, input.at === undefined ? "every" : "at"]),
       everyMs: input.every,
     };
-    const { topic, payload = "" } = input;
-    const foreignKeys = topic === undefined ? ["payload"] : ["node", "pin", "value"];
+    const { topic, payload = "", retain = false, qos = 0 } = input;
+    const foreignKeys =
+      topic === undefined ? ["payload", "retain", "qos"] : ["node", "pin", "value"];
     const foreign = foreignKeys.find((key) => key in input);
     if (foreign !== undefined || (topic ?? input.pin) === undefined) {
       const where = foreign === undefined ? path : [...path, foreign];
@@ -30,7 +31,7 @@ export function resolveInputs({ inputs, duration }: ParsedScenario, roster: Rost
     }
     if (topic !== undefined) {
       const text = typeof payload === "string" ? payload : JSON.stringify(payload);
-      return { kind: "publish", ...schedule, topic, payload: text };
+      return { kind: "publish", ...schedule, topic, payload: text, retain, qos };
     }
     const pin = input.pin as string;
     const nodeIds = roster.find(input.node, [...path, "node"]);

@@ -128,6 +128,8 @@ const input = mapping({
   value: fraction,
   topic: matching(/^[^+#]+$/, "a topic with no wildcards"),
   payload: z.json().describe("Text is sent as it is, and anything else as JSON"),
+  retain: z.boolean().describe("The broker keeps it for later subscribers"),
+  qos: z.literal([0, 1], "Expected 0 or 1").describe("At 1, it waits for a board that is away"),
 }).partial();
 
 const wire = mapping({ from: pinAddress, to: pinAddress, delay: duration().default(0) });

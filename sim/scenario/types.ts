@@ -83,6 +83,8 @@ export interface PublishInput extends Schedule {
   kind: "publish";
   topic: string;
   payload: string;
+  retain: boolean;
+  qos: 0 | 1;
 }
 
 export type Input = PinInput | PublishInput;

@@ -178,7 +178,7 @@ export class ScriptedBoard implements Backend {
       });
     const session = broker.accept({
       send,
-      deliver: (message, isRetained) => send(encodePublish(message, isRetained)),
+      deliver: (...delivery) => send(encodePublish(...delivery)),
       close: () => carry(() => listener.closed()),
     });
     if (network === "refused") queue.after(2 * LEG_MS, () => listener.closed("refused"));

@@ -48,7 +48,7 @@ export function startBoard(code = CONNECT, options: Partial<LuaBoardOptions> = {
 
   function answer(packet: Packet) {
     if (packet.type === "connect") rig.send(CONNACK);
-    if (packet.type === "subscribe") rig.send(encodeSuback(packet.packetId, 1));
+    if (packet.type === "subscribe") rig.send(encodeSuback(packet.packetId, [0]));
     if (packet.type !== "publish" || packet.topic !== "driftlock/sync/lua") return;
     const [, boot, sequence] = packet.payload.split(",");
     const [sentMs, upMs, downMs] = [queue.nowMs, rig.legMs(), rig.legMs()];

@@ -75,7 +75,7 @@ start: 2038-01-19T04:00:00+01:00
 inputs:
   - { at: 0, node: 007, pin: D5, value: 1 }
   - { every: 10min, topic: cmd, payload: 1.50 }
-  - { at: 1s, topic: cmd, payload: { id: 1 } }
+  - { at: 1s, topic: cmd, payload: { id: 1 }, qos: 1, retain: true }
 wires: [{ from: 007.D4, to: lamp.D5, delay: 1us }]
 faults:
   - { at: 1s, kind: outage, for: 2s }
@@ -87,8 +87,16 @@ expect: { errorP99: 2ms, pinSkew: { pin: D4, max: 1ms } }
   expect(scenario.startMs).toBe(Date.UTC(2038, 0, 19, 3));
   expect(scenario.inputs).toEqual([
     { kind: "pin", atMs: 0, nodeIds: ["007"], pin: "D5", value: 1 },
-    { kind: "publish", atMs: 600_000, everyMs: 600_000, topic: "cmd", payload: "1.50" },
-    { kind: "publish", atMs: 1000, topic: "cmd", payload: '{"id":1}' },
+    {
+      kind: "publish",
+      atMs: 600_000,
+      everyMs: 600_000,
+      topic: "cmd",
+      payload: "1.50",
+      qos: 0,
+      retain: false,
+    },
+    { kind: "publish", atMs: 1000, topic: "cmd", payload: '{"id":1}', qos: 1, retain: true },
   ]);
   expect(scenario.wires).toEqual(
     ["lamp1", "lamp2"].map((nodeId) => ({

@@ -1,0 +1,67 @@
+/** What the broker holds for one client: its subscriptions, and what it has yet to acknowledge. */
+import type { Message, Subscriber, Transport } from "./broker.js";
+import { encodePacketId, type Qos } from "./mqtt.js";
+
+export interface Subscription {
+  pattern: RegExp;
+  qos: Qos;
+}
+
+interface Letter {
+  message: Message;
+  isRetained: boolean;
+  wasSent: boolean;
+}
+
+const PACKET_ID_MAX = 65_535;
+
+export class Mailbox implements Subscriber {
+  readonly subscriptions = new Map<string, Subscription>();
+  /** Undefined while the client is away. */
+  private transport: Transport | undefined;
+  /** By packet id, oldest first. */
+  private readonly letters = new Map<string, Letter>();
+  private lastPacketId = 0;
+
+  /** `isKept` is whether it outlives the connection. */
+  constructor(readonly isKept: boolean) {}
+
+  open(transport: Transport): void {
+    this.transport = transport;
+    for (const [packetId, letter] of this.letters) this.send(packetId, letter);
+  }
+
+  close(): void {
+    this.transport = undefined;
+  }
+
+  deliver(message: Message, isRetained: boolean): void {
+    if (!message.qos || !this.wantsQos1(message.topic)) {
+      return this.transport?.deliver(message, isRetained);
+    }
+    if (this.letters.size === PACKET_ID_MAX) return;
+    const [packetId, letter] = [this.freePacketId(), { message, isRetained, wasSent: false }];
+    this.letters.set(packetId, letter);
+    this.send(packetId, letter);
+  }
+
+  acknowledge(packetId: string): void {
+    this.letters.delete(packetId);
+  }
+
+  private wantsQos1(topic: string): boolean {
+    return [...this.subscriptions.values()].some(({ pattern, qos }) => qos && pattern.test(topic));
+  }
+
+  private freePacketId(): string {
+    do this.lastPacketId = (this.lastPacketId % PACKET_ID_MAX) + 1;
+    while (this.letters.has(encodePacketId(this.lastPacketId)));
+    return encodePacketId(this.lastPacketId);
+  }
+
+  private send(packetId: string, letter: Letter): void {
+    if (!this.transport) return;
+    this.transport.deliver(letter.message, letter.isRetained, { packetId, isDup: letter.wasSent });
+    letter.wasSent = true;
+  }
+}
