@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { DEFAULT_MQTT_PORT } from "../input/broker-url.js";
-import { InputError } from "../input/input-error.js";
 import { packagePath } from "../toolchain/package-path.js";
 import { httpTokenPath } from "../gateway/data-folder/credentials.js";
 import {
@@ -47,11 +46,6 @@ export function defineGateway(command: Command): void {
 }
 
 async function runGateway(options: GatewayCommandOptions): Promise<void> {
-  if (options.broker !== undefined && options.host !== undefined && options.sntp === undefined) {
-    throw new InputError(
-      "--host cannot be used with --broker, except to say where --sntp listens.",
-    );
-  }
   const listeners = listenerOptionsFrom(options);
   const outside = outsideOptionsFrom(options);
   const stopped = nextStopSignal();

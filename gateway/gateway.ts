@@ -136,7 +136,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     const historyOpened = history.open();
     await groups.open().finally(() => historyOpened);
     const { host, port, listeners, httpHost, httpPort, sntpPort } = options;
-    const outside = link && (await serveOutside(link, { prefix, site, era: clock.era, log }));
+    const outside = link && (await serveOutside(link, { prefix, site, era: clock.era, host, log }));
     const broker =
       outside ?? (await startBroker({ host, port, listeners, prefix, logins, site, log, limits }));
     stops.push(broker.close);

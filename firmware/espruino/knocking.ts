@@ -9,6 +9,7 @@
 import type { Timer } from "../core/port.js";
 import { KNOCK } from "../core/wire.js";
 import { setTimer } from "./scheduling.js";
+import { load, save } from "./storage.js";
 
 /** Together they last as long as the connection waits. */
 const KNOCK_GAP_MS = 2000;
@@ -23,6 +24,9 @@ const REST_RATIO = 4;
 /** Half a minute of waiting and this leave time to sync within the minute that `progress` promises. */
 const REST_MS_MAX = (KNOCKS - 1) * KNOCK_GAP_MS;
 const PINGING_IDF = 3;
+/** The broker that has answered, and its address, for a boot during its silence. */
+const TRUST_FILE = "driftlock.knock";
+const TRUST_FORMAT = 1;
 
 const timer: Timer = {};
 let rawMs: () => number;
@@ -34,7 +38,7 @@ let socket: DatagramSocket | undefined;
 let knocksLeft: number;
 let isWaiting: boolean;
 let isGateway: boolean;
-let isTrusted: boolean;
+let isTrusted: boolean | undefined;
 let restUntilMs = 0;
 /** Undefined after an answer, since the silence counts from the next attempt. */
 let blindFromMs: number | undefined = 0;
@@ -45,6 +49,16 @@ export function hasAddress(): boolean {
 
 function trustEndMs(): number {
   return rawMs() + (address === host ? TRUST_ADDRESS_MS : TRUST_NAME_MS);
+}
+
+function trustHeading(): string {
+  return `${TRUST_FORMAT},${host}:${brokerPort},`;
+}
+
+function recallTrust(): void {
+  const saved = load(TRUST_FILE) || "";
+  isTrusted = saved.startsWith(trustHeading());
+  if (isTrusted) address = saved.substr(trustHeading().length);
 }
 
 export function stopKnocking(): void {
@@ -63,6 +77,7 @@ function knock(): void {
   const target = isWaiting ? address : host;
   // A ping's reports come from another thread, so a gateway gets its turn first.
   const mayPing = !isGateway && address === host && (isWaiting || knocksLeft < KNOCKS);
+  if (!knocksLeft && !isTrusted) require("Storage").erase(TRUST_FILE);
   // A datagram with no route leaves Espruino's queue out of step.
   if (!knocksLeft-- || !hasAddress()) return stopKnocking();
   setTimer(timer, knock, KNOCK_GAP_MS);
@@ -101,6 +116,12 @@ function takeAnswer(): void {
   stopKnocking();
   isTrusted = true;
   blindFromMs = undefined;
+  try {
+    // Espruino does not write a file again with the same text.
+    save(TRUST_FILE, trustHeading() + address);
+  } catch {
+    // With Storage full, the trust lasts for this boot.
+  }
   if (wasWaiting) connect(address as string);
 }
 
@@ -123,6 +144,7 @@ export function approach(broker: string, readRawMs: () => number, fn: Reached): 
   host = parts[0];
   brokerPort = parseInt(parts[1]);
   if (!/[^\d.]/.test(host)) address = host;
+  if (isTrusted === undefined) recallTrust();
   if (blindFromMs === undefined) blindFromMs = trustEndMs();
   knocksLeft = KNOCKS;
   isWaiting = true;

@@ -7,7 +7,7 @@ import { KNOCK, KNOCK_ANSWER } from "../../firmware/core/wire.js";
 
 /** On the UDP port with the MQTT port's number. Boards still connect if it cannot be had. */
 export async function answerKnocks(
-  { address, family, port }: AddressInfo,
+  { address, family, port }: Partial<AddressInfo>,
   log: Logger,
 ): Promise<Socket> {
   const socket = createSocket(family === "IPv6" ? "udp6" : "udp4", (bytes, sender) => {

@@ -107,6 +107,12 @@ export class OutsideLink {
     this.#hasStarted = true;
   }
 
+  /** Whether boards reach the broker on this machine, at the port that the gateway uses. */
+  get isBesideBroker(): boolean {
+    const { localAddress, remoteAddress } = this.#client.stream as Socket;
+    return this.#options.url.startsWith("mqtt:") && localAddress === remoteAddress;
+  }
+
   /** Every message may be lost, so one that a stalled broker cannot take is dropped. */
   readonly publish: Publish = (topic, payload) => {
     if (this.#client.stream.writableLength > DEFAULT_LIMITS.backlogBytesMax) return;

@@ -1,9 +1,11 @@
 /** Feeds a site from an outside broker, for as long as the claim on its prefix holds. */
+import { isIPv6 } from "node:net";
 import type { Logger } from "pino";
 import { LEASE_MS_MAX, MEMBER_TOPIC } from "../../firmware/core/group/wire.js";
 import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
 import { EVENT_TOPIC, LEAVE_TOPIC, REQUEST_TOPIC } from "../../firmware/core/wire.js";
 import type { Broker, BrokerCounts } from "../broker/broker.js";
+import { answerKnocks } from "../broker/knocks.js";
 import { DEFAULT_LIMITS } from "../broker/limits.js";
 import { isBoardId } from "../services/messages.js";
 import type { Publish } from "../network/publish.js";
@@ -24,6 +26,8 @@ export interface ServeOptions {
   site: Site;
   /** The gateway's first era. */
   era: number;
+  /** Where knocks are answered. Undefined means every interface. */
+  host: string | undefined;
   log: Logger;
 }
 
@@ -32,7 +36,7 @@ const AWAITING_LEASES = "Groups wait until every lease from the previous gateway
 
 export async function serveOutside(
   link: OutsideLink,
-  { prefix, site, era, log }: ServeOptions,
+  { prefix, site, era, host, log }: ServeOptions,
 ): Promise<OutsideService> {
   const { claim } = link;
   const isServing = (): boolean => claim.covers(site.stamp()?.era);
@@ -91,6 +95,9 @@ export async function serveOutside(
     throw error;
   });
   if (claim.awaitsLeases) log.warn({ waitMs: LEASE_MS_MAX }, AWAITING_LEASES);
+  // A knock asks only whether the broker's machine is there, so this one can answer for it.
+  const place = { address: host, family: isIPv6(host ?? "") ? "IPv6" : "IPv4", port: link.port };
+  const knocks = link.isBesideBroker ? await answerKnocks(place, log) : undefined;
   return {
     port: link.port,
     listenerPorts: {},
@@ -105,6 +112,7 @@ export async function serveOutside(
     ],
     async close() {
       clearInterval(timer);
+      knocks?.close();
       // Another folder would lack this one's groups, so with any the prefix stays reserved.
       if (site.groups.witness?.groups.size === 0) claim.release();
       await link.close();

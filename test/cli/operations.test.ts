@@ -40,7 +40,6 @@ test.each([
   ["gateway --broker mqtt://127.0.0.1:1/?password=hunter2", "not a broker's address"],
   ["build a.js --broker mqtt://127.0.0.1:1/?password=hunter2", "not a broker's address"],
   ["gateway --broker mqtt://127.0.0.1:1 --port 5", "cannot be used with"],
-  ["gateway --broker mqtt://127.0.0.1:1 --host 127.0.0.1", "where --sntp listens"],
   [`${LOCAL} --sntp ntp`, "port"],
   ["gateway --broker mqtt://127.0.0.1:1 --ca empty.pem", "not encrypted"],
   ["gateway --broker mqtts://127.0.0.1:1 --ca empty.pem", "not a PEM certificate"],

@@ -71,6 +71,18 @@ function onEngine(interpreter?: string) {
     expect(timesMs[1]).toBeLessThan(225_000);
   });
 
+  test.each([
+    ["its address", WATCHED],
+    ["a name", BY_NAME],
+  ])("a C3 that is given %s and reboots during the silence stops once", async (_, code) => {
+    const { texts } = await printedAt({
+      duration: "4min",
+      nodes: [{ board: "ESP32C3", code }],
+      faults: [OUTAGE, { at: "40s", kind: "reboot" }],
+    });
+    expect(texts).toEqual(["up", "stalled", "up"]);
+  });
+
   test("a C3 whose broker answers nothing runs between its attempts", async () => {
     const nodes = [{ board: "ESP32C3", code: WATCHED }, {}];
     const { texts, timesMs } = await printedAt({
@@ -127,6 +139,17 @@ describe("on the emulated board", () => {
       }
     },
   );
+
+  test("a host that no longer answers is not trusted at the next boot", async () => {
+    const code = `${WATCHED} var store = require("Storage");
+      store.write("driftlock.knock", "1," + store.readJSON("driftlock.json").broker.substr(7) + ",10.0.0.1");
+      setTimeout(function () { print(store.read("driftlock.knock")); }, 30000);`;
+    const nodes = [{ board: "ESP32C3", code }, {}];
+    expect((await run({ duration: "31s", sync: "peer", nodes })).texts).toEqual([
+      "up",
+      "undefined",
+    ]);
+  });
 
   test("a host that once answered is tried blind only each hour", async () => {
     const faults = [{ ...OUTAGE, for: "150min" }];

@@ -1,3 +1,4 @@
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
@@ -32,6 +33,15 @@ test("an emulated board that runs the output of build syncs", async () => {
   onTestFinished(() => void cable.destroy());
   cable.write(readFileSync(join(folder, "lamp.js")));
   await eventually(async () => expect(await rows()).toMatchObject([SYNCED]));
+});
+
+test("the gateway answers knocks for a broker on its machine", async () => {
+  const { url, startGateway } = await startSteadyMosquitto();
+  await startGateway();
+  const board = createSocket("udp4");
+  onTestFinished(() => void board.close());
+  board.send("1,knock", Number(new URL(url).port), "127.0.0.1");
+  expect(String((await once(board, "message"))[0])).toBe("1");
 });
 
 describeOnEspruino("the real interpreter on Mosquitto", () => {

@@ -17,6 +17,8 @@ import { eventually, scratchFolder } from "../../support/scratch.js";
 import { stopHostClocks } from "../stand-ins.js";
 import { closed } from "../../firmware/client/site.js";
 
+const LOOPBACK_WORDS = ["--host", "127.0.0.1", "--http", "0"];
+
 interface Layout {
   device?: string;
   /** The command writes the files, where otherwise its function does. */
@@ -123,7 +125,7 @@ export async function startSteadyMosquitto(layout?: Layout) {
 }
 
 export function spawnGateway(words: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [CLI, "gateway", "--http", "0", ...words], {
+  const child = spawn(process.execPath, [CLI, "gateway", ...LOOPBACK_WORDS, ...words], {
     env: { ...process.env, ...env },
   });
   onTestFinished(() => void child.kill("SIGKILL"));
