@@ -56,6 +56,12 @@ export interface Backend {
   pinNoticed?(pin: string): void;
   /** Calls `run` on time however busy the interpreter is, even from inside `spend`. */
   setHardwareTimer?(atRawMs: number, run: () => void): void;
+  /**
+   * Asked before each change to flash. A number is the share of it, from 0 up to 1, that is made before
+   * the power goes. Flash must then change no more in this boot. The back end ignores all else that
+   * the handler does.
+   */
+  tearsWrite?(): number | undefined;
   /** The probes to run, in order, so that a later one's wrapper is outermost. */
   probes?(): readonly Probe[];
   /** A probe has called `tell`. Unlike the other methods, this one may `ask` before it returns. */

@@ -8,6 +8,9 @@ import { CHAOS_CALM_MS, CHAOS_DRIFT_PPM_MAX, SLEW_PPM_MAX } from "../scenario/li
 import { FAULT_KINDS } from "../scenario/schema.js";
 import type { Fault, Scenario } from "../scenario/types.js";
 
+/** Only a board that keeps writing can be caught at it, so these are drawn apart. */
+export const COMMON_KINDS = FAULT_KINDS.filter((kind) => kind !== "torn-write");
+const TORN_WRITES_MAX = 4;
 const COUNT_MIN = 4;
 const COUNT_MAX = 20;
 const KIND_CHANCE = 0.7;
@@ -46,13 +49,18 @@ class Chaos {
 
   draw(): Fault[] {
     const { random } = this;
-    const sureKind = this.pick(FAULT_KINDS);
-    const kinds = FAULT_KINDS.filter((kind) => random.chance(KIND_CHANCE) || kind === sureKind);
+    const sureKind = this.pick(COMMON_KINDS);
+    const kinds = COMMON_KINDS.filter((kind) => random.chance(KIND_CHANCE) || kind === sureKind);
     const faults: Fault[] = [];
     while (faults.length < this.count) {
       const follows = faults.length > 0 && random.chance(FOLLOW_CHANCE);
       const leader = follows ? this.pick(faults) : undefined;
       faults.push(this.fault(this.pick(kinds), this.startMs(leader), this.target(leader)));
+    }
+    const writers = this.scenario.nodes.filter(({ app }) => app?.code.includes("driftlock-outbox"));
+    for (let left = writers.length && random.below(TORN_WRITES_MAX + 1); left > 0; left--) {
+      const leader = random.chance(FOLLOW_CHANCE) ? this.pick(faults) : undefined;
+      faults.push(this.fault("torn-write", this.startMs(leader), this.pick(writers).id));
     }
     return faults.sort((a, b) => a.atMs - b.atMs);
   }

@@ -66,6 +66,8 @@ function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
       return void node.boot();
     case "crash":
       return node.cutPower();
+    case "torn-write":
+      return node.cutPowerInNextWrite();
     case "sleep":
       return board.isOn ? void node.sleep(fault.forMs) : undefined;
     case "clock-step":

@@ -10,6 +10,8 @@ import { TcpConnection } from "./tcp-connection.js";
 /** The board's end of the path. */
 export interface Endpoint {
   readonly id: string;
+  /** Its power has gone, so what its script still writes goes nowhere. */
+  readonly isDying?: boolean;
   /** The true time on the board, which runs ahead while a handler busy-waits. */
   localMs(): number;
   /** When what the running handler writes will leave. */

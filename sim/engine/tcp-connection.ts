@@ -2,7 +2,14 @@
 import type { Connection, ConnectionListener } from "../boards/backend.js";
 import type { Direction } from "../physics/link.js";
 import type { Broker, Message, Origin, Session, Transport } from "./broker.js";
-import { encodePublish, type Packet, PacketReader, type Receipt } from "./mqtt.js";
+import {
+  CONNACK,
+  CONNACK_SESSION_PRESENT,
+  encodePublish,
+  type Packet,
+  PacketReader,
+  type Receipt,
+} from "./mqtt.js";
 import type { Path } from "./path.js";
 
 /** The board's bytes are parsed as they leave, since only their last byte's arrival matters. */
@@ -64,11 +71,13 @@ export class TcpConnection implements Connection, Transport {
 
   write(bytes: string): void {
     const { queue, endpoint } = this.path;
+    if (endpoint.isDying) return;
     const written = this.takeFromBoard(bytes);
     queue.atOrNow(endpoint.departureMs(), () => this.sendUp(this.withDuplicates(written)));
   }
 
   end(): void {
+    if (this.path.endpoint.isDying) return this.abandon();
     this.isEnded = true;
     this.forgetBoard();
     this.path.queue.atOrNow(this.path.endpoint.departureMs(), () => {
@@ -78,7 +87,7 @@ export class TcpConnection implements Connection, Transport {
   }
 
   drop(bytes: string): void {
-    this.lose(this.takeFromBoard(bytes));
+    if (!this.path.endpoint.isDying) this.lose(this.takeFromBoard(bytes));
   }
 
   abandon(): void {
@@ -109,6 +118,8 @@ export class TcpConnection implements Connection, Transport {
 
   send(bytes: string): void {
     this.sendDown(bytes);
+    // The embedded broker gives it a segment of its own, since a NodeMCU drops whatever shares one.
+    if (bytes === CONNACK || bytes === CONNACK_SESSION_PRESENT) this.lastSegment = undefined;
   }
 
   close(): void {

@@ -49,6 +49,11 @@ export class VirtualNode implements Backend, Endpoint {
   untimedMs = 0;
   private readonly sleepOscillator: Oscillator;
   private powerCuts = 0;
+  /** Each cuts the power, and waits for a write to do it in. */
+  private readonly armedCuts = new Set<() => void>();
+  private readonly tears: Random;
+  /** The power went inside a handler, whose script runs on to its end for nothing. */
+  isDying = false;
   /** As this boot's settings have it, from its `connect()` on. */
   private tolerancePpm: number | undefined;
   private inspectedMs = NaN;
@@ -67,6 +72,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.id = spec.id;
     this.oscillator = new Oscillator(spec.oscillator, random.fork("oscillator"));
     this.sleepOscillator = new Oscillator(spec.sleepOscillator, random.fork("sleep oscillator"));
+    this.tears = random.fork("torn writes");
     this.time = new InterpreterTime(world.queue, this.oscillator, () => this.catchUp());
     const speed = spec.handlerTimeMs === undefined ? spec.profile.speed : Infinity;
     this.work = new WorkMeter(speed, (durationMs) => this.time.spend(durationMs));
@@ -113,6 +119,26 @@ export class VirtualNode implements Backend, Endpoint {
     };
   }
 
+  /** Returns the function that ends this cut, or calls it off if nothing was written. */
+  cutPowerInNextWrite(): () => void {
+    let restore: (() => void) | undefined;
+    const cut = (): void => void (restore = this.cutPower());
+    this.armedCuts.add(cut);
+    return () => {
+      this.armedCuts.delete(cut);
+      // After a cut that is still in the queue.
+      this.world.queue.after(0, () => restore?.());
+    };
+  }
+
+  tearsWrite(): number | undefined {
+    if (this.armedCuts.size === 0) return undefined;
+    for (const cut of this.armedCuts) this.world.queue.after(0, cut);
+    this.armedCuts.clear();
+    this.isDying = true;
+    return this.tears.next();
+  }
+
   /**
    * Reports each second since the last call. Reading changes nothing, so they can wait
    * until something happens to this board, and one board at a time stays in the processor's cache.
@@ -135,7 +161,7 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   private offerInspection(): void {
-    if (this.tolerancePpm === undefined) return;
+    if (this.tolerancePpm === undefined || this.isDying) return;
     this.inspectedMs = this.localMs();
     this.board.observeClock();
     this.world.observer.inspect?.(this);
@@ -236,16 +262,17 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   log(text: string, source: "app" | "firmware"): void {
+    if (this.isDying) return;
     this.world.observer.printed?.(this, text, source);
     for (const observer of this.bootObservers) observer.printed?.(this, text, source);
   }
 
   fail(message: string, isStuck = false): void {
-    this.world.observer.failed?.(this, message, isStuck);
+    if (!this.isDying) this.world.observer.failed?.(this, message, isStuck);
   }
 
   outOfMemory(message: string): void {
-    this.world.observer.outOfMemory?.(this, message);
+    if (!this.isDying) this.world.observer.outOfMemory?.(this, message);
   }
 
   spend(durationMs: number): void {
@@ -291,7 +318,7 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   pinChanged(pin: string, value: number): void {
-    this.world.pinChanged(this, pin, value, this.board.isOn);
+    if (!this.isDying || !this.board.isOn) this.world.pinChanged(this, pin, value, this.board.isOn);
   }
 
   pinNoticed(pin: string): void {
@@ -303,6 +330,7 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   told(event: ProbeEvent, from: RunningProbe): void {
+    if (this.isDying) return;
     this.world.observer.told?.(this, event, from);
     for (const observer of this.bootObservers) observer.told?.(this, event, from);
   }
@@ -340,6 +368,7 @@ export class VirtualNode implements Backend, Endpoint {
     this.powerChanges++;
     this.tolerancePpm = undefined;
     this.board.powerOff();
+    this.isDying = false;
     this.time.release();
     this.load.powerOff(this.localMs());
     this.path.isDozing = false;

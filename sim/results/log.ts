@@ -1,8 +1,8 @@
 /** What the boards did, in order of time: their lines, the apps' publishes and their pins. */
 import { MUTEX_TOPIC } from "../../firmware/core/mutex/wire.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
-import { toText } from "../boards/espruino/format.js";
 import type { Message } from "../engine/broker.js";
+import { asText, legible } from "../engine/legible.js";
 import type { Observer } from "../engine/observer.js";
 import type { VirtualNode } from "../engine/virtual-node.js";
 import type { World } from "../engine/world.js";
@@ -29,9 +29,16 @@ export class Log implements Observer {
   }
 
   sent(node: VirtualNode, message: Message): void {
-    const { topic, payload } = message;
+    const { topic, payload, qos, retain } = message;
     if (topic.startsWith(PROTOCOL_PREFIX) || topic.startsWith(MUTEX_PREFIX)) return;
-    const record = { ...this.stamp(node), topic: toText(topic), payload: toText(payload) };
+    const record: PublishRecord = {
+      ...this.stamp(node),
+      topic: legible(topic),
+      payload: legible(payload),
+      ...(asText(payload) === undefined && { hex: Buffer.from(payload, "latin1").toString("hex") }),
+      ...(qos === 1 && { qos }),
+      ...(retain && { retain }),
+    };
     this.inFlight.set(message, record);
     this.undecided.add(record);
     this.add(node, record);

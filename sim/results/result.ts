@@ -84,8 +84,12 @@ export interface PublishRecord {
   atMs: number;
   node: string;
   topic: string;
+  /** Its UTF-8 text. Bytes that are not text are spelt `\xNN`, and `hex` then has all of them. */
   payload: string;
-  /** It never reached the broker. */
+  hex?: string;
+  qos?: 1;
+  retain?: true;
+  /** This copy never reached the broker. */
   lost?: true;
 }
 

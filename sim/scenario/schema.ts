@@ -138,7 +138,7 @@ const onGateway = { at: duration() };
 const onNode = { ...onGateway, node: nodeName.optional() };
 const faultKinds = [
   mapping({
-    kind: z.enum(["outage", "half-open", "duplicate", "stall", "sleep"]),
+    kind: z.enum(["outage", "half-open", "duplicate", "stall", "sleep", "torn-write"]),
     ...onNode,
     for: span,
   }),

@@ -102,7 +102,7 @@ export interface Wire {
 
 /** `node` is the name that was written for `nodeIds`. Without it, they are all the boards. */
 export type NodeFault = { atMs: number; node?: string; nodeIds: string[] } & (
-  | { kind: "outage" | "half-open" | "duplicate" | "stall" | "sleep"; forMs: number }
+  | { kind: "outage" | "half-open" | "duplicate" | "stall" | "sleep" | "torn-write"; forMs: number }
   | { kind: "delay"; direction: Direction; byMs: number; forMs: number }
   | { kind: "reboot" }
   /** `forMs` is Infinity when the power stays off. */

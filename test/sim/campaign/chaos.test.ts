@@ -1,11 +1,10 @@
 import { expect, test } from "vitest";
-import { faultsOf } from "../../../sim/campaign/chaos.js";
+import { COMMON_KINDS, faultsOf } from "../../../sim/campaign/chaos.js";
 import { bundledScenarios, simulate } from "../../../sim/index.js";
 import { locateScenario } from "../../../sim/scenario/bundled.js";
 import { writeFault } from "../../../sim/scenario/events.js";
 import { loadScenario } from "../../../sim/scenario/load.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
-import { FAULT_KINDS } from "../../../sim/scenario/schema.js";
 import { simulate as simulateLoaded } from "../../../sim/campaign/simulate.js";
 import { run, sabotaged } from "../run.js";
 
@@ -15,7 +14,7 @@ const SEEDS = Array.from({ length: 300 }, (_, seed) => seed);
 test("chaos has every kind, tiny and huge, at boot, overlapping, on one board and on all", async () => {
   const scenario = await resolveScenario({ duration: "1h", nodes, chaos: true });
   const runs = SEEDS.map((seed) => faultsOf(scenario, seed));
-  for (const kind of FAULT_KINDS) {
+  for (const kind of COMMON_KINDS) {
     const faults = runs.flat().filter((fault) => fault.kind === kind);
     expect(Math.min(...faults.map(({ atMs }) => atMs)), kind).toBe(0);
     for (const key of ["forMs", "byMs", "byPpm"].filter((each) => each in faults[0])) {
