@@ -110,9 +110,9 @@ describe("links", () => {
   );
 
   test.each([
-    ["ESP32", "536 479"],
-    ["ESP8266_4MB", "268 268 268 211"],
-  ])("%s reads coalesced segments in pieces of %s", async (board, sizes) => {
+    ["ESP32", "4 536 475"],
+    ["ESP8266_4MB", "4 268 268 268 207"],
+  ])("%s reads CONNACK alone, and coalesced segments in pieces: %s", async (board, sizes) => {
     const code = String.raw`var socket = require("net").connect("mqtt://any:1883", function () {
         socket.write("\x10\x0d\x00\x04MQTT\x04\x02\x00\x00\x00\x01a\x82\x06\x00\x01\x00\x01t\x00");
         socket.write(E.toString(0x30, 0xeb, 7, 0, 1, "t", { data: 0, count: 1000 }));
