@@ -7,7 +7,8 @@ import {
   reportDisconnected,
   reportLostTime,
 } from "../core/clock.js";
-import type { MessageHandler, Port, Timer } from "../core/port.js";
+import type { MessageHandler, Payload } from "../core/api.js";
+import { type Port, PROTOCOL, type Timer } from "../core/port.js";
 import { sendRequest, takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
 import { Connection } from "./connection.js";
@@ -56,7 +57,7 @@ export class ClientPort implements Port {
       onMessage: (text, topic) => {
         if (topic === replyTopic) return takeReply(state, text, this.rawMs());
         for (const { filter, fn } of this.#subscriptions) {
-          if (matches(filter, topic)) this.callApp(fn, text, topic);
+          if (matches(filter, topic)) this.callApp(() => fn(text, topic, false));
         }
       },
     });
@@ -101,12 +102,12 @@ export class ClientPort implements Port {
     }
   }
 
-  publish(topic: string, text: string, isProtocol?: boolean): number | undefined {
+  publish(topic: string, data: Payload, options?: unknown): number | undefined {
     const rawMs = this.rawMs();
-    return this.#connection.publish(topic, String(text), isProtocol) ? rawMs : undefined;
+    return this.#connection.publish(topic, String(data), options === PROTOCOL) ? rawMs : undefined;
   }
 
-  subscribe(filter: string, fn: MessageHandler): void {
+  subscribe(filter: string, fn: MessageHandler): undefined {
     if (!isFilter(filter)) throw new TypeError(`driftlock: bad filter ${filter}`);
     // A new list, since a delivery may be walking the old one.
     this.#subscriptions = [...this.#subscriptions, { filter, fn }];

@@ -48,6 +48,21 @@ export interface AtOptions {
   lateMsMax?: number;
 }
 
+/** Text goes as UTF-8, bytes as they are, and a number as its digits. */
+export type Payload = string | number | ArrayBuffer | ArrayBufferView;
+
+export interface PublishOptions {
+  /** At 1 the message is kept, and sent again after a reconnect, until the broker acknowledges it. */
+  qos?: 0 | 1;
+  /** The broker keeps the message for those who subscribe later. */
+  retain?: boolean;
+}
+
+/** Called once, and never before `publish` returns. Without `error`, the broker has the message. */
+export type Published = (this: void, error?: string | Error) => void;
+
+export type MessageHandler = (this: void, text: string, topic: string, isRetained: boolean) => void;
+
 /** @noSelf */
 export interface Clock {
   id: string;
@@ -67,10 +82,11 @@ export interface Clock {
   on(event: "step", fn: (this: void, byMs: number) => void): Cancel;
   on(event: "disconnect", fn: (this: void, cause: string) => void): Cancel;
   on(event: "sync" | "fault" | "connect", fn: (this: void) => void): Cancel;
-  /** False when the message cannot be sent. */
-  publish(topic: string, text: string): boolean;
-  /** Takes MQTT wildcards, and survives reconnects. */
-  subscribe(topic: string, fn: (this: void, text: string, topic: string) => void): void;
+  on(event: "denied", fn: (this: void, filter: string) => void): Cancel;
+  /** False when the message is not taken. With `fn`, `qos` is 1 by default. */
+  publish(topic: string, data: Payload, options?: PublishOptions, fn?: Published): boolean;
+  /** Takes MQTT wildcards, and survives reconnects. The same pair twice counts once. */
+  subscribe(filter: string, fn: MessageHandler): Cancel;
   /** Flushes, saves, announces the next wake and disconnects. After `fn` it is safe to sleep. */
   close(options?: { sleepMs?: number }, fn?: (this: void) => void): void;
 }

@@ -1,13 +1,21 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
 import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED, unlessLate } from "./alarms.js";
-import type { Clock, Settings } from "./api.js";
+import type {
+  Cancel,
+  Clock,
+  MessageHandler,
+  Payload,
+  Published,
+  PublishOptions,
+  Settings,
+} from "./api.js";
 import { ROUNDING_MS, startEvidence } from "./bound.js";
 import { DEPARTURE_MS_UNMEASURED, ENTRY_MS_UNMEASURED } from "./estimate.js";
 import type { Filter } from "./filter.js";
 import { emit, type Listener, listen } from "./events.js";
 import { RESOLUTION_MS_DEFAULT } from "./limits.js";
 import { readOptionMs } from "./options.js";
-import type { Port } from "./port.js";
+import { type Port, PROTOCOL, type Protocol } from "./port.js";
 import { abandonRequest, type Prober, sendRequest } from "./prober.js";
 import { NO_DRIFT_PPB, saveRate, seedEstimate } from "./saved-rate.js";
 import { rawWhenSteered, steeredAt } from "./steering.js";
@@ -38,7 +46,14 @@ export interface ClockLink extends Clock {
   /** Throws for a time of 1970. It is there once an app has read `Date` before the first sync. */
   refuseEarlyDate?(timeMs: number): void;
   /** A protocol message is refused only when there is no connection. */
-  publish(topic: string, text: string, isProtocol?: boolean): boolean;
+  publish(
+    topic: string,
+    data: Payload,
+    options?: PublishOptions | Protocol,
+    fn?: Published,
+  ): boolean;
+  /** A protocol subscription lasts for good, and gets each message as it comes. */
+  subscribe(filter: string, fn: MessageHandler, origin?: Protocol): Cancel;
 }
 
 /** A clock with no settings yet. `startClock` must come before any other use. */
@@ -121,13 +136,14 @@ export function clockMethods(
     on: (event: string, fn: (this: void, value: never) => void) => listen(state, event, fn),
     readRawMs: state.port.rawMs,
     timeAt: (rawMs) => steeredAt(state, rawMs),
-    publish: (topic, text, isProtocol) => {
-      const sentRawMs = state.port.publish(topic, text, isProtocol);
+    publish: (topic, data, options, fn) => {
+      const sentRawMs = state.port.publish(topic, data, options, fn);
       state.appSentRawMs = sentRawMs ?? state.appSentRawMs;
       return sentRawMs !== undefined;
     },
     /** @build part rare */
-    subscribe: (filter, fn) => state.port.subscribe(filter, fn),
+    subscribe: (filter, fn, origin) =>
+      state.port.subscribe(filter, fn, origin ?? state.calledListener) as Cancel,
     /** @build part saving */
     close: (options, fn) => {
       const sleepMs = options && readOptionMs(options, "sleepMs");
@@ -140,7 +156,7 @@ export function clockMethods(
           state.port.bootId,
           Math.floor(sleepMs ?? SLEEP_MS_UNSTATED),
         ]),
-        true,
+        PROTOCOL,
       );
       abandonRequest(state);
       state.port.close(fn);

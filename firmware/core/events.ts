@@ -11,6 +11,8 @@ export interface Listener extends Timer {
 export interface Emitter {
   port: Port;
   listeners: Listener[];
+  /** The listener that is running. */
+  calledListener?: Listener;
 }
 
 export function listen(state: Emitter, event: string, fn: Listener["fn"]): Cancel {
@@ -31,7 +33,10 @@ export function listen(state: Emitter, event: string, fn: Listener["fn"]): Cance
 
 /** Calls the listeners at once, so emit only when the state is whole. */
 export function emit(state: Emitter, event: string, value?: unknown): void {
+  const outer = state.calledListener;
   for (const listener of state.listeners) {
+    state.calledListener = listener;
     if (listener.awaited === event) state.port.callApp(listener.fn, value as never);
   }
+  state.calledListener = outer;
 }

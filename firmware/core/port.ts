@@ -1,11 +1,17 @@
 /** Everything that the core asks of a platform. */
+import type { Cancel, MessageHandler, Payload, Published, PublishOptions } from "./api.js";
 
 /** Holds at most one pending call. */
 export interface Timer {
   handle?: unknown;
 }
 
-export type MessageHandler = (this: void, text: string, topic: string) => void;
+/**
+ * In place of the options, it marks a message or a subscription as driftlock's own. Those are at
+ * QoS 0, so they are never queued or replayed.
+ */
+export const PROTOCOL = "p";
+export type Protocol = typeof PROTOCOL;
 
 /** @noSelf */
 export interface Port {
@@ -18,12 +24,21 @@ export interface Port {
   /** Calls the app. What it throws is reported, and does not reach the core. */
   callApp<A, B>(fn: (this: void, a: A, b: B) => void, a?: A, b?: B): void;
   /**
-   * Returns a raw time no later than the message's departure, or nothing if it cannot be sent.
+   * Returns a raw time no later than the message's departure, or nothing if it is not taken.
    * A protocol message is refused only when there is no connection, never for a backlog.
    */
-  publish(topic: string, text: string, isProtocol?: boolean): number | undefined;
-  subscribe(filter: string, fn: MessageHandler): void;
-  /** Sends what waits, disconnects for good, then calls `fn`. */
+  publish(
+    topic: string,
+    data: Payload,
+    options?: PublishOptions | Protocol,
+    fn?: Published,
+  ): number | undefined;
+  /**
+   * A protocol subscription lasts for good, has no cancel, and has no wildcard but a last `+`. Any
+   * other `origin` is the listener that is running: see inbox.ts.
+   */
+  subscribe(filter: string, fn: MessageHandler, origin?: Protocol | object): Cancel | undefined;
+  /** Waits up to 10 s for what is on its way, disconnects for good, then calls `fn`. */
   close(fn?: (this: void) => void): void;
   load(name: string): string | undefined;
   /** Throws when the store is full. */

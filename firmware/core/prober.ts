@@ -2,7 +2,7 @@
 import type { Alarm } from "./alarms.js";
 import type { Exchange } from "./exchange.js";
 import { shortLived } from "./packed.js";
-import type { Timer } from "./port.js";
+import { PROTOCOL, type Timer } from "./port.js";
 import { driftPpb, type RateKeeper, saveRate } from "./saved-rate.js";
 import { steeredAt } from "./steering.js";
 import { boundsAt, PROBATION_MS, statusAt, takeExchange } from "./timekeeper.js";
@@ -131,7 +131,7 @@ export function sendRequest(state: Prober): void {
       encodeReading(state, rawMs),
       state.lastReply,
     ]),
-    true,
+    PROTOCOL,
   );
   // With no connection, the next one starts the requests again.
   if (state.sentRawMs === undefined) state.port.setTimer(state.timer);

@@ -4,7 +4,19 @@
  */
 import type { Clock, Settings } from "../core/api.js";
 
-export type { AtOptions, Bounds, Cancel, Clock, Rating, Settings, Status } from "../core/api.js";
+export type {
+  AtOptions,
+  Bounds,
+  Cancel,
+  Clock,
+  MessageHandler,
+  Payload,
+  Published,
+  PublishOptions,
+  Rating,
+  Settings,
+  Status,
+} from "../core/api.js";
 
 /** Connects with the stored settings. `overrides` replaces any of them. */
 export const connect: (overrides?: Partial<Settings>) => Clock = () => {

@@ -1,5 +1,6 @@
 /** One MQTT connection at QoS 0, kept up for good. One timer serves each deadline in turn. */
-import type { MessageHandler, Timer } from "../core/port.js";
+import type { Payload } from "../core/api.js";
+import { PROTOCOL, type Timer } from "../core/port.js";
 import { LEAVE_TOPIC, NO_BOOT, WIRE_FORMAT } from "../core/wire.js";
 import { joinNetwork } from "./joining.js";
 import {
@@ -46,7 +47,7 @@ const WORD_BYTES = 2;
 const PACKET_ID_HIGH_BYTE = 1;
 
 const timer: Timer = {};
-const subscriptions: { wanted: string; fn: MessageHandler }[] = [];
+const subscriptions: { wanted: string; fn: (text: string, topic: string) => void }[] = [];
 let socket: Socket | undefined;
 let isOnline: boolean;
 let isClosed: boolean;
@@ -239,11 +240,12 @@ export function startConnection(): void {
   setTimer(timer, open, 0);
 }
 
-export function publish(topic: string, text: string, isProtocol?: boolean): number | undefined {
-  text = `${text}`;
+export function publish(topic: string, data: Payload, options?: unknown): number | undefined {
+  const text = `${data}`;
   if (
     isOnline &&
-    (isProtocol || (isTopic(topic) && unsentBytes + text.length <= running.packetBytesMax)) &&
+    (options === PROTOCOL ||
+      (isTopic(topic) && unsentBytes + text.length <= running.packetBytesMax)) &&
     send(PUBLISH, [field(topic), text])
   ) {
     // A write leaves only after the running handler returns, so a stamp taken now is in time.
@@ -251,9 +253,9 @@ export function publish(topic: string, text: string, isProtocol?: boolean): numb
   }
 }
 
-export function subscribe(wanted: string, fn: MessageHandler): void {
+export function subscribe(wanted: string, fn: (...values: never[]) => void): undefined {
   if (!isFilter(wanted)) throw `driftlock: bad filter ${wanted}`;
-  subscriptions.push({ wanted, fn });
+  subscriptions.push({ wanted, fn: fn as () => void });
   if (isOnline) sendSubscribe(wanted);
 }
 

@@ -3,6 +3,7 @@ import { CLOSING, type ClockLink, MISSED_TIME } from "../clock.js";
 import type { Group, GroupOptions, Replica } from "../group-api.js";
 import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
+import { PROTOCOL } from "../port.js";
 import { FORMAT_FIELD, WIRE_FORMAT } from "../wire.js";
 import { isSafe, loseAll, requestLock, watchLease } from "./locks.js";
 import { takeMessage } from "./log-reader.js";
@@ -122,8 +123,10 @@ function checkFunction<Fn>(fn: Fn): Fn {
 function attachGroups(state: GroupState, order: OrderLink): void {
   state.order = order;
   state.clock = order.linkedClock as ClockLink;
-  state.clock.subscribe(state.clock.prefix + WITNESS_TOPIC + state.clock.id, (text) =>
-    takeText(state, text),
+  state.clock.subscribe(
+    state.clock.prefix + WITNESS_TOPIC + state.clock.id,
+    (text) => takeText(state, text),
+    PROTOCOL,
   );
   state.clock.on("connect", () => takeConnect(state));
   state.clock.on("disconnect", () => takeDisconnect(state));

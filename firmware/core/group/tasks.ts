@@ -1,6 +1,7 @@
 /** The way up: operations go to the witness one at a time, each sent again until it is logged. */
 import type { GroupError } from "../group-api.js";
 import { NO_STAMP } from "../order/lamport.js";
+import { PROTOCOL } from "../port.js";
 import { WIRE_FORMAT } from "../wire.js";
 import type { GroupState, Member, Task } from "./member.js";
 import {
@@ -65,7 +66,7 @@ export function send(state: GroupState, member: Member): void {
     task ? [task.sequence, task.kind, task.subject, payload] : NO_OPERATION,
   ];
   const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
-  if (state.clock.publish(topic, state.port.toJson(message), true)) {
+  if (state.clock.publish(topic, state.port.toJson(message), PROTOCOL)) {
     state.hasSpoken = true;
     if (task) task.wasSent = true;
   }

@@ -4,6 +4,7 @@ import { MEMBERS_MAX } from "../group/wire.js";
 import type { Mutex } from "../mutex-api.js";
 import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
+import { PROTOCOL } from "../port.js";
 import { NO_BOOT } from "../wire.js";
 import { type Link, type Member, type MutexPort, tick } from "./member.js";
 import { resetLink, takeFrame } from "./receiving.js";
@@ -72,7 +73,7 @@ export function joinMutex(port: MutexPort, order: JoinedOrder, name: string, ids
   for (const id of others) {
     member.links.push({ id, rank: rankOf(port, ids, id), receiptTimer: {} } as Link);
   }
-  clock.subscribe(member.topicStem + clock.id, (text) => takeFrame(port, member, text));
+  clock.subscribe(member.topicStem + clock.id, (text) => takeFrame(port, member, text), PROTOCOL);
   clock.on("connect", () => {
     for (const link of member.links) sendAfresh(port, member, link);
   });

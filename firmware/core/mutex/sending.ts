@@ -1,4 +1,5 @@
 /** The sending half of a reliable FIFO channel: number each message, and repeat until a receipt. */
+import { PROTOCOL } from "../port.js";
 import { NO_BOOT, WIRE_FORMAT } from "../wire.js";
 import type { Link, Member, MutexPort } from "./member.js";
 import { type Frame, type Message, MESSAGES_PER_FRAME, NO_ROSTER } from "./wire.js";
@@ -23,7 +24,7 @@ export function transmit(port: MutexPort, member: Member, link: Link): void {
   for (; link.outCount < end; link.outCount++) frame.push(link.outbox[link.outCount]);
   link.isReceiptDue = false;
   port.setTimer(link.receiptTimer);
-  if (member.clock.publish(member.topicStem + link.id, port.toJson(frame), true)) {
+  if (member.clock.publish(member.topicStem + link.id, port.toJson(frame), PROTOCOL)) {
     awaitReceipt(port, member, link);
   }
 }

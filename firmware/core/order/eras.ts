@@ -22,6 +22,7 @@
  */
 import type { Bounds, Clock } from "../api.js";
 import type { Order, Stamp } from "../order-api.js";
+import { PROTOCOL } from "../port.js";
 import { ERAS_TOPIC, FORMAT_FIELD, NO_ERA, WIRE_FORMAT } from "../wire.js";
 import { compareTime } from "./compare.js";
 import type { OrderPort } from "./port.js";
@@ -73,9 +74,13 @@ export function followEras(
   fromJson: OrderPort["fromJson"],
 ): Order["compareTime"] {
   let published = "";
-  clock.subscribe(clock.prefix + ERAS_TOPIC, (text) => {
-    published = text;
-  });
+  clock.subscribe(
+    clock.prefix + ERAS_TOPIC,
+    (text) => {
+      published = text;
+    },
+    PROTOCOL,
+  );
   return (a, b) => {
     const message = fromJson(a.era === b.era ? "" : published) as unknown[];
     return message[FORMAT_FIELD] === WIRE_FORMAT

@@ -1,11 +1,12 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
 import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED, unlessLate } from "../alarms.js";
+import type { Cancel } from "../api.js";
 import { CLOSING, type ClockLink } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
 import { NODES_MAX, PEER_JUMP_MS_MAX_DEFAULT, RESOLUTION_MS_DEFAULT } from "../limits.js";
 import { readOptionMs } from "../options.js";
 import type { PeerSettings } from "../peer-api.js";
-import type { Timer } from "../port.js";
+import { PROTOCOL, type Timer } from "../port.js";
 import { NO_BOOT, PEER_TOPIC } from "../wire.js";
 import { peerStatus, rawWhen, startTime, timeAt } from "./follower.js";
 import { KEY_MARK, type Messenger, sendStamps, takeMessage } from "./messages.js";
@@ -48,7 +49,11 @@ export function startPeer(state: PeerState, settings: PeerSettings): void {
   state.creditMs = (settings.minDelayMs ?? 0) - (settings.resolutionMs ?? RESOLUTION_MS_DEFAULT);
   for (const id of settings.neighbours ?? ["+"]) {
     state.boots[KEY_MARK + id] = NO_BOOT;
-    state.port.subscribe(state.prefix + PEER_TOPIC + id, (text) => takeMessage(state, text));
+    state.port.subscribe(
+      state.prefix + PEER_TOPIC + id,
+      (text) => takeMessage(state, text),
+      PROTOCOL,
+    );
   }
 }
 
@@ -94,9 +99,10 @@ export function peerMethods(
       throw "driftlock: whenPast needs bounds";
     },
     on: (event: string, fn: Listener["fn"]) => listen(state, event, fn),
-    publish: (topic, text, isProtocol?: boolean) =>
-      state.port.publish(topic, text, isProtocol) !== undefined,
-    subscribe: (filter, fn) => state.port.subscribe(filter, fn),
+    publish: (topic, data, options, fn) =>
+      state.port.publish(topic, data, options, fn) !== undefined,
+    subscribe: (filter, fn, origin) =>
+      state.port.subscribe(filter, fn, origin ?? state.calledListener) as Cancel,
     close: (options, fn) => {
       if (options) readOptionMs(options, "sleepMs");
       emit(state, CLOSING);

@@ -7,7 +7,7 @@
  */
 import { emit } from "../events.js";
 import { NODES_MAX } from "../limits.js";
-import type { Timer } from "../port.js";
+import { PROTOCOL, type Timer } from "../port.js";
 import { FORMAT_FIELD, HELLO_TOPIC, NO_BOOT, PEER_TOPIC, WIRE_FORMAT } from "../wire.js";
 import { type Follower, follow, LEAPT, REFUSED, timeAt } from "./follower.js";
 import {
@@ -48,7 +48,7 @@ function send(state: Messenger, topic: string, echoedBoot: number, wish: number)
   state.port.publish(
     state.prefix + topic,
     state.port.encode([WIRE_FORMAT, state.port.bootId, stampUs, echoedBoot, wish, state.id]),
-    true,
+    PROTOCOL,
   );
 }
 
