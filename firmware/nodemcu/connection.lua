@@ -192,7 +192,7 @@ function exports.publish(topic, text, isProtocol)
   if isProtocol or (topics.isTopic(topic) and bytes <= login[PACKET_BYTES_MAX]) then return send(topic, text) end
 end
 
-function exports.subscribe(filter, fn)
+function exports.subscribe(filter, fn, _)
   if not topics.isFilter(filter) then error("driftlock: bad filter " .. filter, 0) end
   subscriptions[#subscriptions + 1] = filter
   subscriptions[#subscriptions + 1] = fn

@@ -20,7 +20,8 @@
  * No date is compared with another era's, so it does not matter which way the date moved. An event
  * before `end` is carried to before `start`, and so precedes whatever came after B began.
  */
-import type { Bounds, Clock } from "../api.js";
+import type { Bounds } from "../api.js";
+import type { ClockLink } from "../clock.js";
 import type { Order, Stamp } from "../order-api.js";
 import { PROTOCOL } from "../port.js";
 import { ERAS_TOPIC, FORMAT_FIELD, NO_ERA, WIRE_FORMAT } from "../wire.js";
@@ -70,7 +71,7 @@ export function compareAcrossEras(a: Stamp, b: Stamp, handovers: Handover[]): Ve
 
 /** A `compareTime` that knows the gateway's handovers. They are kept as text, which is smaller. */
 export function followEras(
-  clock: Pick<Clock, "prefix" | "subscribe">,
+  clock: Pick<ClockLink, "prefix" | "subscribe">,
   fromJson: OrderPort["fromJson"],
 ): Order["compareTime"] {
   let published = "";

@@ -1,5 +1,5 @@
 /** Lamport's rules IR1 and IR2, and their vector and hybrid forms. */
-import type { Clock } from "../api.js";
+import type { ClockLink } from "../clock.js";
 import { STEP_THRESHOLD_MS } from "../limits.js";
 import type { Hybrid, Order, Stamp, Vector } from "../order-api.js";
 import { EVENT_TOPIC, WIRE_FORMAT } from "../wire.js";
@@ -15,7 +15,7 @@ const ERA_WAIT_MS = 60_000;
 const HEARD_UNSYNCED_MS = 0;
 
 export interface Stamper extends LamportClock {
-  clock: Pick<Clock, "id" | "prefix" | "bounds" | "publish" | "subscribe">;
+  clock: Pick<ClockLink, "id" | "prefix" | "bounds" | "publish" | "subscribe">;
   known: Vector;
   /** The highest hybrid stamp made or heard, and this clock's time when it was heard. */
   highest: Hybrid;
