@@ -2,6 +2,7 @@
 import type { World } from "../engine/world.js";
 import { checkApps } from "./app/check.js";
 import type { Check, SeenClock, Trial } from "./common/check.js";
+import { checkDelivery } from "./delivery/check.js";
 import { checkGroups } from "./group/check.js";
 import { checkMemory } from "./memory/check.js";
 import { checkMutexes } from "./mutex/check.js";
@@ -18,6 +19,7 @@ const CHECKS = [
   checkApps,
   checkMemory,
   checkOverload,
+  checkDelivery,
   checkOrder,
   checkSnapshots,
   checkGroups,
@@ -61,7 +63,8 @@ export class Checks {
   violations(): Violation[] {
     // A board that cannot keep up makes no progress either, and only the cause is worth telling.
     const isSymptom = ({ promise, node, atS }: Violation): boolean =>
-      promise === "progress" && atS >= (this.firstViolations.get(`overload ${node}`)?.atS ?? NaN);
+      (promise === "progress" || promise === "delivery") &&
+      atS >= (this.firstViolations.get(`overload ${node}`)?.atS ?? NaN);
     return [...this.firstViolations.values()]
       .filter((violation) => !isSymptom(violation))
       .sort((a, b) => a.atS - b.atS);

@@ -1,4 +1,5 @@
 /** A deterministic MQTT broker at QoS 0 and 1. It takes no time and refuses no login. */
+import type { EmbeddedRules } from "./embedded-rules.js";
 import type { EventQueue } from "./event-queue.js";
 import { Mailbox } from "./mailbox.js";
 import {
@@ -47,6 +48,8 @@ export interface Transport {
 
 export interface Session {
   readonly transport: Transport;
+  /** The node's id. */
+  readonly login: string;
   /** Undefined before CONNECT. */
   mailbox: Mailbox | undefined;
   clientId: string | undefined;
@@ -62,6 +65,7 @@ export class BrokerDisk {
   readonly mailboxes = new Map<string, Mailbox>();
 }
 
+const REFUSED = 0x80;
 const CONNECT_TIMEOUT_MS = 30_000;
 const KEEP_ALIVE_GRACE = 1.5;
 /** An app may make up a topic for each message. */
@@ -82,15 +86,18 @@ export class Broker {
   constructor(
     private readonly queue: EventQueue,
     private readonly disk = new BrokerDisk(),
+    /** Without them, it refuses nothing. */
+    private readonly rules?: EmbeddedRules,
   ) {
     for (const mailbox of disk.mailboxes.values()) {
       for (const filter of mailbox.subscriptions.keys()) this.route(filter, mailbox);
     }
   }
 
-  accept(transport: Transport): Session {
+  accept(transport: Transport, login = ""): Session {
     const session = {
       transport,
+      login,
       mailbox: undefined,
       clientId: undefined,
       will: undefined,
@@ -104,6 +111,12 @@ export class Broker {
 
   isOpen(session: Session): boolean {
     return this.sessions.has(session);
+  }
+
+  /** Call it before `receive`. A message that is refused ends the session. */
+  vet(session: Session, message: Publication): void {
+    if (this.isOpen(session) && this.rules?.mayPublish(session.login, message) === false)
+      this.drop(session);
   }
 
   receive(session: Session, packet: Packet, origin: Origin): void {
@@ -120,7 +133,7 @@ export class Broker {
       case "puback":
         return mailbox.acknowledge(packet.packetId);
       case "subscribe":
-        return this.grant(transport, mailbox, packet);
+        return this.grant(session, mailbox, packet);
       case "unsubscribe":
         for (const filter of packet.filters) {
           mailbox.subscriptions.delete(filter);
@@ -227,7 +240,9 @@ export class Broker {
     this.watchSilence(session);
     const { mailboxes } = this.disk;
     const kept = mailboxes.get(packet.clientId);
-    const mailbox = packet.keepsSession ? (kept ?? new Mailbox(true)) : new Mailbox(false);
+    const mailbox =
+      (packet.keepsSession && kept) ||
+      new Mailbox(session.login, packet.keepsSession ?? false, this.rules);
     if (mailbox.isKept) mailboxes.set(packet.clientId, mailbox);
     else if (kept && mailboxes.delete(packet.clientId)) this.discard(kept);
     session.mailbox = mailbox;
@@ -235,13 +250,19 @@ export class Broker {
     mailbox.open(session.transport);
   }
 
-  private grant(transport: Transport, mailbox: Mailbox, packet: FiltersPacket): void {
-    const granted = packet.filters.map((_, index) => (packet.qos?.[index] ? 1 : 0));
-    transport.send(encodeSuback(packet.packetId, granted));
-    packet.filters.forEach((filter, index) => {
-      mailbox.subscriptions.set(filter, { pattern: topicPattern(filter), qos: granted[index] });
-      this.subscribe(filter, mailbox);
+  private grant({ transport, login }: Session, mailbox: Mailbox, packet: FiltersPacket): void {
+    const { subscriptions } = mailbox;
+    const codes = packet.filters.map((filter, index) => {
+      const otherCount = subscriptions.size - Number(subscriptions.has(filter));
+      if (this.rules?.maySubscribe(login, filter, otherCount) === false) return REFUSED;
+      const qos = packet.qos?.[index] ? 1 : 0;
+      subscriptions.set(filter, { pattern: topicPattern(filter), qos });
+      return qos;
     });
+    transport.send(encodeSuback(packet.packetId, codes));
+    packet.filters.forEach(
+      (filter, index) => codes[index] === REFUSED || this.subscribe(filter, mailbox),
+    );
   }
 
   private discard(mailbox: Mailbox): void {

@@ -10,7 +10,12 @@ export function scheduleInput(world: World, input: Input): void {
       return;
     }
     const [topic, payload] = [input.topic, input.payload].map(toByteString);
-    const { retain, qos } = input;
-    gateway.broker?.publish({ topic, payload, retain, qos }, { sentMs: queue.nowMs });
+    const message = { topic, payload, retain: input.retain, qos: input.qos };
+    // At QoS 1, its sender tries until the broker has it.
+    if (!gateway.broker && input.qos === 0) return;
+    gateway.withBroker((broker) => {
+      world.observer.inputPublished?.(message);
+      broker.publish(message, { sentMs: queue.nowMs });
+    });
   });
 }

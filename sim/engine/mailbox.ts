@@ -1,5 +1,6 @@
 /** What the broker holds for one client: its subscriptions, and what it has yet to acknowledge. */
 import type { Message, Subscriber, Transport } from "./broker.js";
+import type { EmbeddedRules } from "./embedded-rules.js";
 import { encodePacketId, type Qos } from "./mqtt.js";
 
 export interface Subscription {
@@ -23,8 +24,12 @@ export class Mailbox implements Subscriber {
   private readonly letters = new Map<string, Letter>();
   private lastPacketId = 0;
 
-  /** `isKept` is whether it outlives the connection. */
-  constructor(readonly isKept: boolean) {}
+  constructor(
+    private readonly login: string,
+    /** Whether it outlives the connection. */
+    readonly isKept: boolean,
+    private readonly rules: EmbeddedRules | undefined,
+  ) {}
 
   open(transport: Transport): void {
     this.transport = transport;
@@ -36,6 +41,7 @@ export class Mailbox implements Subscriber {
   }
 
   deliver(message: Message, isRetained: boolean): void {
+    if (this.rules?.mayRead(this.login, message.topic) === false) return;
     if (!message.qos || !this.wantsQos1(message.topic)) {
       return this.transport?.deliver(message, isRetained);
     }

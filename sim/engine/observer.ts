@@ -8,6 +8,7 @@ import type { Realm } from "../boards/espruino/realm.js";
 import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
 import type { Wire } from "../scenario/types.js";
 import type { Message, Origin } from "./broker.js";
+import type { Publication } from "./mqtt.js";
 import type { VirtualNode } from "./virtual-node.js";
 
 /** One change of level on a wire. Both of its ends report the same object. */
@@ -53,6 +54,12 @@ export interface Observer {
   published?(node: VirtualNode, message: Message): void;
   /** One of them never will. Every message that was `sent` ends as one or the other, given time. */
   lost?(node: VirtualNode, message: Message): void;
+  /** The node's request for this filter has reached the broker. */
+  subscribed?(node: VirtualNode, filter: string): void;
+  /** The broker has turned down something from the node, or for it. It happens at the queue's time. */
+  refused?(node: VirtualNode, message: string): void;
+  /** The broker is about to pass on one of the scenario's inputs. */
+  inputPublished?(message: Publication): void;
   /** The board is about to be handed the message's last byte. */
   delivered?(node: VirtualNode, message: Message): void;
   /** The script has read them, which a busy one does later. */
@@ -93,6 +100,9 @@ const EVENTS = Object.keys({
   sent: 0,
   published: 0,
   lost: 0,
+  subscribed: 0,
+  refused: 0,
+  inputPublished: 0,
   delivered: 0,
   read: 0,
   audited: 0,

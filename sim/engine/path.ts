@@ -19,7 +19,9 @@ export interface Endpoint {
   sent(message: Message): void;
   /** One of its messages has reached the broker. */
   published(message: Message): void;
-  /** One of them never will. */
+  /** Its request for this filter has. */
+  subscribed?(filter: string): void;
+  /** One of its messages never will. */
   lost(message: Message): void;
   /** Called just before the board is handed the message's last byte. */
   delivered(message: Message): void;
@@ -80,6 +82,10 @@ export class Path {
     queue.at(this.endpoint.departureMs(), () =>
       carry("up", () => answers() && carry("down", arrive)),
     );
+  }
+
+  isConnected(): boolean {
+    return [...this.connections].some((connection) => connection.isLive);
   }
 
   cutConnections(): void {

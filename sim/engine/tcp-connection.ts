@@ -69,6 +69,14 @@ export class TcpConnection implements Connection, Transport {
     path.queue.at(path.endpoint.departureMs(), () => this.shakeHands());
   }
 
+  /** Whether the board has logged in over it, and both ends still hear each other. */
+  get isLive(): boolean {
+    const { peer } = this;
+    return (
+      !this.isSevered && peer?.session.mailbox !== undefined && peer.broker.isOpen(peer.session)
+    );
+  }
+
   write(bytes: string): void {
     const { queue, endpoint } = this.path;
     if (endpoint.isDying) return;
@@ -188,7 +196,8 @@ export class TcpConnection implements Connection, Transport {
         if (broker) this.listener?.opened();
         else this.closeBoardEnd("connection refused");
       });
-      if (broker && !this.isSevered) this.peer = { broker, session: broker.accept(this) };
+      if (broker && !this.isSevered)
+        this.peer = { broker, session: broker.accept(this, this.path.endpoint.id) };
     });
   }
 
@@ -205,8 +214,11 @@ export class TcpConnection implements Connection, Transport {
       const dueMs = spec.nagleStallMs > 0 ? queue.nowMs + spec.nagleStallMs : Infinity;
       this.acknowledgeByMs = dueMs;
       for (const { packet, origin, message } of outgoing) {
+        if (packet.type === "publish") broker.vet(session, packet);
         if (!broker.isOpen(session)) this.lose([{ message }]);
         else if (message && this.land(message)) endpoint.published(message);
+        else if (packet.type === "subscribe")
+          packet.filters.forEach((each) => endpoint.subscribed?.(each));
         broker.receive(session, packet, origin);
       }
       queue.at(this.acknowledgeByMs, () => this.acknowledgeByMs === dueMs && this.sendDown(""));

@@ -16,6 +16,7 @@ import { ServedTime } from "./served-time.js";
 import { VirtualHost } from "./virtual-host.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
 import { Broker, BrokerDisk, type Message, type Origin } from "./broker.js";
+import type { EmbeddedRules } from "./embedded-rules.js";
 import type { EventQueue } from "./event-queue.js";
 import type { Write } from "../../gateway/services/witness/witness.js";
 
@@ -44,6 +45,7 @@ export class VirtualGateway {
   private services: Services | undefined;
   private readonly witness: VirtualWitness;
   private readonly disk = new BrokerDisk();
+  private readonly awaitingBroker: ((broker: Broker) => void)[] = [];
   private gatewayStops = 0;
   private brokerStops = 0;
   private publishedEra = NO_ERA;
@@ -52,6 +54,8 @@ export class VirtualGateway {
     private readonly queue: EventQueue,
     wallOriginMs: number,
     private readonly listener: GatewayListener,
+    /** Without them, the broker is of another make. */
+    private readonly rules?: EmbeddedRules,
   ) {
     this.host = new VirtualHost(queue, wallOriginMs);
     const monotonicMs = (): number => this.services?.clock.monotonicMs() ?? NaN;
@@ -85,6 +89,12 @@ export class VirtualGateway {
     };
   }
 
+  /** Calls `use` now, or once the broker is back. */
+  withBroker(use: (broker: Broker) => void): void {
+    if (this.broker) use(this.broker);
+    else this.awaitingBroker.push(use);
+  }
+
   eachSecond(): void {
     const { broker, services } = this;
     const { nowMs } = this.queue;
@@ -100,10 +110,11 @@ export class VirtualGateway {
 
   private startWhatMayRun(): void {
     if (this.brokerStops === 0 && !this.broker) {
-      this.broker = new Broker(this.queue, this.disk);
+      this.broker = new Broker(this.queue, this.disk, this.rules);
       this.broker.subscribe(`${REQUEST_PREFIX}+`, { deliver: (message) => this.answer(message) });
       this.broker.subscribe(`${MEMBER_PREFIX}+`, { deliver: (each) => this.witness.receive(each) });
       this.broker.subscribe(`${LEAVE_PREFIX}+`, { deliver: (message) => this.takeLeave(message) });
+      for (const use of this.awaitingBroker.splice(0)) use(this.broker);
     }
     if (this.gatewayStops === 0) {
       const clock = new EraClock(this.host, this.host.reserveEra(), this.host.memory);

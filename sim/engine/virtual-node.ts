@@ -199,6 +199,10 @@ export class VirtualNode implements Backend, Endpoint {
     this.world.observer.published?.(this, message);
   }
 
+  subscribed(filter: string): void {
+    this.world.observer.subscribed?.(this, filter);
+  }
+
   lost(message: Message): void {
     this.world.observer.lost?.(this, message);
   }

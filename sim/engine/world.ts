@@ -3,6 +3,7 @@ import { pinName } from "../../toolchain/boards/chips.js";
 import { InterpretedBoard } from "../boards/interpreter/interpreted-board.js";
 import { Random } from "../physics/random.js";
 import type { Scenario } from "../scenario/types.js";
+import { EmbeddedRules } from "./embedded-rules.js";
 import { EventQueue } from "./event-queue.js";
 import { scheduleFault } from "./faults.js";
 import { scheduleInput } from "./inputs.js";
@@ -33,12 +34,20 @@ export class World {
   ) {
     this.seed = options.seed ?? scenario.seed;
     const random = Random.fromSeed(this.seed);
-    this.gateway = new VirtualGateway(this.queue, scenario.startMs, {
-      audited: (request, failed) => {
-        if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
+    const rules = new EmbeddedRules((id, message) =>
+      this.observer.refused?.(this.node(id), message),
+    );
+    this.gateway = new VirtualGateway(
+      this.queue,
+      scenario.startMs,
+      {
+        audited: (request, failed) => {
+          if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
+        },
+        stored: (write) => this.observer.stored?.(write),
       },
-      stored: (write) => this.observer.stored?.(write),
-    });
+      scenario.peers ? undefined : rules,
+    );
     // For good: peers have only the broker.
     if (scenario.peers) this.gateway.stop(false);
     this.nodes = scenario.nodes.map(
