@@ -136,9 +136,10 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     const historyOpened = history.open();
     await groups.open().finally(() => historyOpened);
     const { host, port, listeners, httpHost, httpPort, sntpPort } = options;
-    const outside = link && (await serveOutside(link, { prefix, site, era: clock.era, host, log }));
-    const broker =
-      outside ?? (await startBroker({ host, port, listeners, prefix, logins, site, log, limits }));
+    const served = { prefix, site, era: clock.era, host, log };
+    const broker = link
+      ? await serveOutside(link, served)
+      : await startBroker({ ...served, port, listeners, dataDir, logins, limits });
     stops.push(broker.close);
     stops.push(groups.serve(broker.publish));
     const publishEras = (): void =>
@@ -153,7 +154,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     const token = tokenFor(httpHost, dataDir);
     const problems = (): string[] => [
       ...(clock.stamp() === undefined ? ["No time is served: a new era cannot be saved"] : []),
-      ...(outside?.problems() ?? []),
+      ...broker.problems(),
       ...(groups.state === "ok" ? [] : [`The group log is ${groups.state}`]),
     ];
     const metrics = createMetrics(status, site, broker.counts, groups, problems);

@@ -1,53 +1,53 @@
-/** The patches to one of Aedes's clients, and to its socket. */
+/** The patches to one of Aedes's clients, and to its stream. */
+import type { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
 import type { Client } from "aedes";
-import { generate } from "mqtt-packet";
+import type { Packet } from "mqtt-packet";
 
-/** Decides what Aedes would otherwise decide for a socket. */
-export interface SocketOwner {
+/** Decides what Aedes would otherwise decide for a stream. */
+export interface StreamOwner {
   /**
-   * The next bytes to parse, or null for none yet. It is asked when bytes come, when the last ones
-   * have been handled, once the login has been answered, and after `readAgain`.
+   * The next bytes to parse, or null for none yet. It is asked when bytes come, once the login has
+   * been answered, and after `readAgain`.
    */
   read(): Buffer | null;
-  /** The socket had to buffer a packet. Nothing waits for it to drain, so set a limit. */
-  onBuffered(): void;
+  /** CONNACK has been written, and no later packet has been read. */
+  onConnected(): void;
+  /** Each packet between the login and DISCONNECT, in the turn that read it. */
+  onPacket(packet: Packet): void;
 }
 
 /** The part of a client that its types leave out. */
 interface Internals {
-  /** By filter. It has no prototype. */
-  subscriptions: Record<string, unknown>;
-  waitForDrain(done: () => void): void;
+  _parser: EventEmitter;
+  _keepaliveTimer: NodeJS.Timeout | null;
 }
 
-const DISCARDED = new Error("The connection closed with data unsent");
-
 export class MqttClient {
-  readonly #client: Client & Internals;
-  readonly #socket: Duplex;
-  readonly #owner: SocketOwner;
+  readonly #client: Client;
+  readonly #stream: Duplex;
 
-  constructor(client: Client, socket: Duplex, owner: SocketOwner) {
-    this.#client = client as Client & Internals;
-    this.#socket = socket;
-    this.#owner = owner;
+  constructor(client: Client, stream: Duplex, owner: StreamOwner) {
+    this.#client = client;
+    this.#stream = stream;
 
     // Left alone, Aedes parses all that has come, and buffers a packet of any length. It pulls with
     // read(null), while Node and the owner give a size or nothing.
-    const read = socket.read;
-    socket.read = (size) => (size === null ? owner.read() : read.call(socket, size));
+    const read = stream.read;
+    stream.read = (size) => (size === null ? owner.read() : read.call(stream, size));
 
-    // Aedes holds up the publisher, and so its time requests, until a subscriber's socket drains.
-    this.#client.waitForDrain = (done) => {
-      owner.onBuffered();
-      setImmediate(done);
-    };
-
-    // Given no error, Node makes one for each waiting write: 40 ms for a backlog of status rows.
-    const destroy = socket.destroy;
-    socket.destroy = (error) =>
-      destroy.call(socket, error ?? (socket.writableLength > 0 ? DISCARDED : undefined));
+    // Aedes acknowledges a message before it is stored, and routes each kind at its own pace, so
+    // that one overtakes another and has it dropped as a duplicate.
+    const internals = client as Client & Internals;
+    const parser = internals._parser;
+    const [giveToAedes] = parser.listeners("packet");
+    parser.removeAllListeners("packet").on("packet", (packet: Packet) => {
+      if (stream.destroyed) return;
+      if (!client.connected || packet.cmd === "disconnect") return giveToAedes.call(parser, packet);
+      internals._keepaliveTimer?.refresh();
+      owner.onPacket(packet);
+    });
+    client.once("connected", () => owner.onConnected());
   }
 
   /** Known by the time that the login is judged. */
@@ -60,28 +60,8 @@ export class MqttClient {
     return this.#client.connected;
   }
 
-  /** Up to date for each filter of a packet that holds many. */
-  get subscriptionCount(): number {
-    return Object.keys(this.#client.subscriptions).length;
-  }
-
-  isSubscribedTo(filter: string): boolean {
-    return filter in this.#client.subscriptions;
-  }
-
-  /** For bytes that the owner held back, of which the socket will not tell Aedes again. */
+  /** For bytes that the owner held back, of which the stream will not tell Aedes again. */
   readAgain(): void {
-    if (!this.#socket.destroyed) this.#socket.emit("readable");
-  }
-
-  /** Goes past Aedes's queues. It cannot split one of Aedes's packets, as each is written at once. */
-  readonly send = (topic: string, payload: string): void => {
-    const packet = generate({ cmd: "publish", topic, payload, qos: 0, dup: false, retain: false });
-    if (!this.#socket.write(packet)) this.#owner.onBuffered();
-  };
-
-  /** Its will, if it has one, goes through the hooks. */
-  close(): void {
-    this.#client.close();
+    if (!this.#stream.destroyed) this.#stream.emit("readable");
   }
 }

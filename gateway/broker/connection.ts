@@ -1,59 +1,72 @@
-import type { Duplex } from "node:stream";
-import type { MqttClient, SocketOwner } from "../aedes/client.js";
-import type { Router } from "../aedes/router.js";
+import type { Packet } from "mqtt-packet";
+import type { Acceptor } from "../aedes/acceptor.js";
+import type { MqttClient, StreamOwner } from "../aedes/client.js";
 import type { Credentials } from "../data-folder/credentials.js";
+import type { Publish } from "../network/publish.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import type { Allowance } from "./allowance.js";
-import { Backlog } from "./backlog.js";
+import { encodePublish } from "./delivery/message.js";
+import type { Session } from "./delivery/session.js";
 import { Intake } from "./intake.js";
 import type { BrokerLimits } from "./limits.js";
+import { Outgoing } from "./outgoing.js";
 import { PacketSizeGuard } from "./packet-size-guard.js";
+import { type ClientSocket, ReadAhead } from "./read-ahead.js";
+import { Receipts } from "./receipts.js";
 import type { Refusals } from "./refusals.js";
 
 export type DropCause =
   | "packet-too-long"
+  | "malformed"
   | "not-reading"
   | "forbidden-topic"
   | "forbidden-origin"
   | "retained-full"
+  | "unacknowledged-full"
   | "revoked"
   | "too-many-connections"
   | "too-many-pending";
 
-/** The MQTT bytes of a TCP or TLS socket, or of a WebSocket. */
-export type ClientStream = Duplex & { remoteAddress?: string };
-
 export interface ConnectionContext {
-  router: Router<Connection>;
+  acceptor: Acceptor<Connection>;
   limits: BrokerLimits;
   stamp(): GatewayTime | undefined;
   refusals: Refusals;
+  takePacket(connection: Connection, packet: Packet): void;
 }
 
 /** One socket, with the stamping and the limits that Aedes lacks. */
-export class Connection implements SocketOwner {
+export class Connection implements StreamOwner {
   readonly client: MqttClient;
-  /** Taken when the socket was last read: no packet that has been parsed arrived later. */
+  readonly stream: ReadAhead;
+  readonly outgoing: Outgoing;
+  readonly receipts: Receipts;
+  readonly address: string | undefined;
+  /** Taken when the stream was last read: no packet that has been parsed arrived later. */
   received: GatewayTime | undefined;
   /** Set once it has logged in. */
   login: Credentials | undefined;
   allowance: Allowance | undefined;
+  session: Session | undefined;
   /** The same login has connected again with the same client id. */
   replaced = false;
   revoked = false;
-  readonly #socket: ClientStream;
+  /** A QoS 1 message was refused, so no later one may be taken before it. */
+  isRefused = false;
   readonly #intake: Intake;
-  readonly #backlog: Backlog;
   readonly #context: ConnectionContext;
 
-  constructor(socket: ClientStream, context: ConnectionContext) {
-    this.#socket = socket;
-    this.#backlog = new Backlog(socket, context.limits);
+  constructor(socket: ClientSocket, context: ConnectionContext) {
+    const { limits } = context;
     this.#context = context;
-    this.client = context.router.attach(socket, this);
+    this.address = socket.remoteAddress;
+    this.stream = new ReadAhead(socket, limits.loginBytesMax);
+    this.outgoing = new Outgoing(socket, limits, () => this.drop("not-reading"));
+    this.receipts = new Receipts(this.outgoing);
+    this.client = context.acceptor.attach(this.stream, this);
 
-    const guard = new PacketSizeGuard(context.limits.loginBytesMax, context.limits.packetBytesMax);
-    this.#intake = new Intake(socket, guard, {
+    const guard = new PacketSizeGuard(limits.loginBytesMax, limits.packetBytesMax);
+    this.#intake = new Intake(this.stream, guard, {
       allowance: () => (this.client.isConnected ? this.allowance : undefined),
       // A stamp at "readable" could be too early: more bytes can join the buffer before the read.
       onRead: () => (this.received = context.stamp()),
@@ -61,10 +74,6 @@ export class Connection implements SocketOwner {
       onSlowed: () => context.refusals.excess(this, "slowed"),
       onRested: () => this.client.readAgain(),
     });
-  }
-
-  get address(): string | undefined {
-    return this.#socket.remoteAddress;
   }
 
   /** Who it is, for the log. */
@@ -76,14 +85,32 @@ export class Connection implements SocketOwner {
     return this.#intake.read();
   }
 
-  onBuffered(): void {
-    if (!this.#backlog.admitPacket()) this.drop("not-reading");
+  onConnected(): void {
+    if (!this.stream.destroyed) this.session?.attach(this, this.outgoing);
   }
 
-  drop(cause: DropCause): void {
-    if (this.#socket.destroyed) return;
+  onPacket(packet: Packet): void {
+    this.#context.takePacket(this, packet);
+  }
+
+  /** To this connection alone, whatever it has subscribed to. */
+  readonly reply: Publish = (topic, payload) =>
+    this.outgoing.send(encodePublish({ topic, payload }));
+
+  /**
+   * Only closing tells a client to send a message again, which it does first thing. Closing at once
+   * would leave it no connection long enough to get the time.
+   */
+  refuse(cause: DropCause): void {
+    this.isRefused = true;
     this.#context.refusals.drop(this.sender, cause);
-    this.#socket.destroy();
-    this.client.close();
+    setTimeout(() => this.stream.destroy(), this.#context.limits.refusedMsMax).unref();
+  }
+
+  /** Its will, if it has one, follows. */
+  drop(cause: DropCause): void {
+    if (this.stream.destroyed) return;
+    this.#context.refusals.drop(this.sender, cause);
+    this.stream.destroy();
   }
 }

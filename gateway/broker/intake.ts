@@ -19,7 +19,7 @@ export interface IntakeOwner {
 
 /**
  * Decides how much of a socket is parsed, and when: all that has come can be 30,000 packets. What
- * has to wait stays in the socket, so TCP slows the sender.
+ * has to wait stays in the stream, and once that is full TCP slows the sender.
  */
 export class Intake {
   readonly #socket: Duplex;

@@ -7,8 +7,9 @@ import type { Logger } from "pino";
 import { createWebSocketStream, WebSocketServer } from "ws";
 import { listen } from "../network/listen.js";
 import { isLoopback } from "../network/loopback.js";
-import type { ClientStream, Connection } from "./connection.js";
+import type { Connection } from "./connection.js";
 import type { BrokerLimits } from "./limits.js";
+import { type ClientSocket, ignoreWriteErrors } from "./read-ahead.js";
 import type { Refusals } from "./refusals.js";
 
 export interface ListenerOptions {
@@ -24,7 +25,7 @@ export interface ListenerContext {
   log: Logger;
   refusals: Refusals;
   /** Undefined if the broker turns it away. */
-  accept(stream: ClientStream): Connection | undefined;
+  accept(stream: ClientSocket): Connection | undefined;
 }
 
 /** More than this many sockets in their TLS or HTTP handshake, and the oldest is closed. */
@@ -81,6 +82,7 @@ export class Listeners {
       const { socket } = request;
       upgrader.handleUpgrade(request, socket, head, (webSocket) => {
         const { remoteAddress } = socket;
+        ignoreWriteErrors(socket);
         const stream = Object.assign(createWebSocketStream(webSocket), { remoteAddress });
         const connection = this.#accept(socket, stream);
         // The broker sees only whole messages, so a stranger's long one is cut off here.
@@ -95,7 +97,7 @@ export class Listeners {
     return server;
   }
 
-  #accept(socket: Socket, stream: ClientStream): Connection | undefined {
+  #accept(socket: Socket, stream: ClientSocket): Connection | undefined {
     this.#handshakes.delete(peerOf(socket));
     return this.#context.accept(stream);
   }

@@ -1,15 +1,35 @@
 import type { Logger } from "pino";
 import { Bucket } from "./allowance.js";
 import type { DropCause } from "./connection.js";
-import type { LoginRefusal } from "./sessions.js";
+import type { LoginRefusal } from "./roster.js";
 
 /** A limit that a client can meet and stay connected. */
-export type Excess = "slowed" | "request-rate" | "event-rate" | "subscriptions";
+export type Excess =
+  | "slowed"
+  | "request-rate"
+  | "event-rate"
+  | "subscriptions"
+  | "sessions"
+  | "waiting-for-login"
+  | "waiting-from-login"
+  | "waiting-in-all";
+
+/** Why a message will never reach a session. */
+export type Discard =
+  | "expired"
+  | "session-expired"
+  | "session-replaced"
+  | "clean-login"
+  | "revoked"
+  | "waiting-full"
+  | "retained-full";
 
 export interface RefusalCounts {
   refusedLogins: number;
   drops: Partial<Record<DropCause, number>>;
   excesses?: Partial<Record<Excess, number>>;
+  discards?: Partial<Record<Discard, number>>;
+  endedSessions?: Partial<Record<Discard, number>>;
 }
 
 interface Sender {
@@ -20,6 +40,7 @@ interface Sender {
 /** So that a flood fills neither the disk nor the log's queue, where it would push out real news. */
 export const WARNING_RATE = { perSecond: 1, burst: 100 };
 const EXCESS_WARNING_GAP_MS = 60_000;
+const HELD = "No room to keep a message for this login, so its publisher is not acknowledged";
 
 /** Counts all that the broker turns away, and logs some of it. */
 export class Refusals {
@@ -51,15 +72,31 @@ export class Refusals {
     const nowMs = performance.now();
     if (nowMs - (this.#warnedMs.get(connection) ?? -Infinity) < EXCESS_WARNING_GAP_MS) return;
     this.#warnedMs.set(connection, nowMs);
-    this.#warn(connection.sender, cause, "A client is past a limit");
+    const isHeld = cause.startsWith("waiting-");
+    this.#warn(connection.sender, cause, isHeld ? HELD : "A client is past a limit");
   }
 
-  #warn(sender: Sender, cause: string, message: string): void {
+  discard(sender: Sender, cause: Discard, count: number, message = "Discarded messages"): void {
+    const discards = (this.#counts.discards ??= {});
+    discards[cause] = (discards[cause] ?? 0) + count;
+    this.#warn(sender, cause, message, count);
+  }
+
+  endSession(sender: Sender, cause: Discard, waitingCount: number): void {
+    const ended = (this.#counts.endedSessions ??= {});
+    ended[cause] = (ended[cause] ?? 0) + 1;
+    // A client that asks for a clean session, and loses nothing by it, is no news.
+    if (waitingCount > 0 || cause !== "clean-login") {
+      this.discard(sender, cause, waitingCount, "Ended a kept session");
+    }
+  }
+
+  #warn(sender: Sender, cause: string, message: string, messages?: number): void {
     if (!this.#warnings.take()) {
       this.#unlogged += 1;
       return;
     }
-    this.#log.warn({ ...sender, cause, unlogged: this.#unlogged || undefined }, message);
+    this.#log.warn({ ...sender, cause, messages, unlogged: this.#unlogged || undefined }, message);
     this.#unlogged = 0;
   }
 }

@@ -9,7 +9,7 @@ import {
   STATUS_TOPIC,
   UTC_TOPIC,
 } from "../../firmware/core/wire.js";
-import { isRoutable, WILDCARD } from "../aedes/topics.js";
+import { isRoutable, WILDCARD } from "./topics.js";
 
 export type Publication = "request" | "leave" | "event" | "member" | "verify" | "app" | "forbidden";
 

@@ -66,6 +66,12 @@ export class Logins {
     return isBoardId(name) && existsSync(loginPath(this.#dataDir, name));
   }
 
+  /** It differs each time that the name is issued, and is undefined while revoked. It throws as `accepts` does. */
+  issueOf(name: string): string | undefined {
+    const login = readStored(loginPath(this.#dataDir, name), LOGIN_FILE);
+    return login && createHash("sha256").update(login.salt).digest("base64url");
+  }
+
   /** Throws if the name's file is damaged. */
   accepts({ username, password }: Credentials): boolean {
     if (!isBoardId(username)) return false;

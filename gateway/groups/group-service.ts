@@ -6,7 +6,7 @@ import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/witness/witnes
 import type { Publish } from "../network/publish.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
-import type { LogFile } from "./log-file.js";
+import type { RowFile } from "../sqlite/row-file.js";
 
 export interface GroupServiceOptions {
   dataDir: string;
@@ -34,7 +34,7 @@ export class GroupService {
   witness: Witness | undefined;
   state: FileState = "ok";
   readonly #options: GroupServiceOptions;
-  readonly #thread = new Thread<LogFile>("#group-log-file");
+  readonly #thread = new Thread<RowFile>("#row-file");
   #publish: Publish | undefined;
   /** The open or the write that is under way. */
   #diskWork: Promise<void> | undefined;

@@ -80,6 +80,31 @@ export function createMetrics(
   labelled("limited_total", "Times that a connected client was past a limit", "cause", () =>
     Object.entries(broker.excesses ?? {}),
   );
+  single("broker_file_ok", "1 while the broker can keep messages on disk", () =>
+    broker.kept ? Number(broker.kept.file === "ok") : null,
+  );
+  single("kept_sessions", "Kept MQTT sessions", () => broker.kept?.sessions ?? null);
+  single(
+    "waiting_messages",
+    "QoS 1 deliveries that kept sessions have not acknowledged",
+    () => broker.kept?.waitingMessages ?? null,
+  );
+  single(
+    "held_messages",
+    "Messages not acknowledged, for want of room to keep them",
+    () => broker.kept?.heldMessages ?? null,
+  );
+  single(
+    "retained_bytes",
+    "What retained messages count for",
+    () => broker.kept?.retainedBytes ?? null,
+  );
+  labelled("discarded_messages_total", "Messages that a session will never get", "cause", () =>
+    Object.entries(broker.discards ?? {}),
+  );
+  labelled("ended_sessions_total", "Kept sessions that were ended", "cause", () =>
+    Object.entries(broker.endedSessions ?? {}),
+  );
   labelled("requests_total", "Time requests", "outcome", () => [
     ["answered", time.counts.answered],
     ["malformed", time.counts.malformed],

@@ -17,8 +17,6 @@ import { Presence } from "./presence.js";
 export interface OutsideService extends Omit<Broker, "counts"> {
   /** Connections are the broker's to count. */
   counts: Pick<BrokerCounts, "excesses">;
-  /** What it is not serving, in sentences. */
-  problems(): string[];
 }
 
 export interface ServeOptions {

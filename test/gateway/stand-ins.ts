@@ -2,11 +2,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
-import { LogFile } from "../../gateway/groups/log-file.js";
+import { RowFile } from "../../gateway/sqlite/row-file.js";
 import { HistoryWorker } from "../../gateway/history/worker.js";
 import { Thread } from "../../gateway/sqlite/thread.js";
 
-const SERVICES = { "#group-log-file": LogFile, "#history-worker": HistoryWorker };
+const SERVICES = { "#row-file": RowFile, "#history-worker": HistoryWorker };
 
 /** Keeps the same SQLite files on the test's thread. Two threads are most of what a start costs. */
 export function withoutThreads() {

@@ -1,13 +1,14 @@
-/** The witness's rows in SQLite. Every call waits for the disk, so this runs on a worker thread. */
+/** Rows of JSON by key, each with a checksum. Every call waits for the disk, so this runs on a worker thread. */
 import { crc32 } from "node:zlib";
-import type { Write } from "../services/witness/witness.js";
-import type { Obstacle } from "../sqlite/file-state.js";
-import { OwnedFile } from "../sqlite/owned-file.js";
-import { serveCalls } from "../sqlite/serve-calls.js";
+import type { Obstacle } from "./file-state.js";
+import { OwnedFile } from "./owned-file.js";
+import { serveCalls } from "./serve-calls.js";
 
 type Rows = [key: string, json: string][];
+/** With no JSON, the row is deleted. */
+export type RowChanges = [key: string, json: string | undefined][];
 
-export class LogFile {
+export class RowFile {
   readonly #file = new OwnedFile({
     format: 1,
     schema: `CREATE TABLE rows (key TEXT PRIMARY KEY, json TEXT NOT NULL, checksum INTEGER NOT NULL)
@@ -19,7 +20,7 @@ export class LogFile {
   }
 
   /** All of it is on the disk, or it throws. */
-  write(rows: Write): void {
+  write(rows: RowChanges): void {
     this.#file.transact(() => {
       const replace = this.#file.prepare("REPLACE INTO rows VALUES (?, ?, ?)");
       const remove = this.#file.prepare("DELETE FROM rows WHERE key = ?");
@@ -48,4 +49,4 @@ export class LogFile {
   }
 }
 
-export default serveCalls(new LogFile());
+export default serveCalls(new RowFile());

@@ -8,7 +8,7 @@ export type LoginRefusal =
   "wrong-credentials" | "forbidden-will" | "login-rate" | "login-connections";
 
 /** The connections that are still to log in, and by name those that have. */
-export class Sessions {
+export class Roster {
   readonly #byName = new Map<string, Map<string, Connection>>();
   /** Oldest first. */
   readonly #pending = new Set<Connection>();
@@ -46,6 +46,10 @@ export class Sessions {
     this.#pending.delete(connection);
     this.#byName.set(login.username, byClientId.set(connection.client.id, connection));
     return undefined;
+  }
+
+  find(name: string, clientId: string): Connection | undefined {
+    return this.#byName.get(name)?.get(clientId);
   }
 
   /** Null for a name that was never issued, which may be a password in the wrong field. */
