@@ -82,7 +82,7 @@ export function takePacket(context: HookContext, connection: Connection, packet:
 
 export function takeWill(context: HookContext, connection: Connection, will: Publication): void {
   const cause = dispatch(context, connection, will, undefined);
-  if (cause === "retained-full") context.refusals.discard(connection.sender, cause, 1);
+  if (cause === "retained-full") context.refusals.discard(connection, cause, 1);
 }
 
 function subscribe(

@@ -50,6 +50,8 @@ export const DEFAULT_LIMITS = {
   waitingBytesPerSenderMax: 4 * 1024 * 1024,
   /** A message that would exceed this is refused. */
   heldBytesPerLoginMax: 4 * 1024 * 1024,
+  /** An absent session that has been full for longer no longer holds up what others can take. */
+  fullMsMax: 600_000,
   /** Both count only the time for which the gateway runs. */
   waitingMsMax: 7 * DAY_MS,
   absenceMsMax: 30 * DAY_MS,

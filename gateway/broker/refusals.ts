@@ -37,6 +37,11 @@ interface Sender {
   address: string | undefined;
 }
 
+/** A connection or a session. */
+interface Client {
+  readonly sender: Sender;
+}
+
 /** So that a flood fills neither the disk nor the log's queue, where it would push out real news. */
 export const WARNING_RATE = { perSecond: 1, burst: 100 };
 const EXCESS_WARNING_GAP_MS = 60_000;
@@ -47,7 +52,7 @@ export class Refusals {
   readonly #counts: RefusalCounts;
   readonly #log: Logger;
   readonly #warnings = new Bucket(WARNING_RATE);
-  readonly #warnedMs = new WeakMap<object, number>();
+  readonly #warnedMs = new WeakMap<Client, Partial<Record<string, number>>>();
   #unlogged = 0;
 
   constructor(counts: RefusalCounts, log: Logger) {
@@ -61,34 +66,35 @@ export class Refusals {
   }
 
   drop(sender: Sender, cause: DropCause): void {
-    const { drops } = this.#counts;
-    drops[cause] = (drops[cause] ?? 0) + 1;
+    add(this.#counts.drops, cause, 1);
     this.#warn(sender, cause, "Dropped a connection");
   }
 
-  excess(connection: { readonly sender: Sender }, cause: Excess): void {
-    const excesses = (this.#counts.excesses ??= {});
-    excesses[cause] = (excesses[cause] ?? 0) + 1;
-    const nowMs = performance.now();
-    if (nowMs - (this.#warnedMs.get(connection) ?? -Infinity) < EXCESS_WARNING_GAP_MS) return;
-    this.#warnedMs.set(connection, nowMs);
-    const isHeld = cause.startsWith("waiting-");
-    this.#warn(connection.sender, cause, isHeld ? HELD : "A client is past a limit");
+  excess(client: Client, cause: Excess): void {
+    add((this.#counts.excesses ??= {}), cause, 1);
+    const message = cause.startsWith("waiting-") ? HELD : "A client is past a limit";
+    if (this.#isNews(client, cause)) this.#warn(client.sender, cause, message);
   }
 
-  discard(sender: Sender, cause: Discard, count: number, message = "Discarded messages"): void {
-    const discards = (this.#counts.discards ??= {});
-    discards[cause] = (discards[cause] ?? 0) + count;
-    this.#warn(sender, cause, message, count);
+  discard(client: Client, cause: Discard, count: number): void {
+    add((this.#counts.discards ??= {}), cause, count);
+    if (this.#isNews(client, cause)) this.#warn(client.sender, cause, "Discarded messages", count);
   }
 
   endSession(sender: Sender, cause: Discard, waitingCount: number): void {
-    const ended = (this.#counts.endedSessions ??= {});
-    ended[cause] = (ended[cause] ?? 0) + 1;
+    add((this.#counts.endedSessions ??= {}), cause, 1);
+    if (waitingCount > 0) add((this.#counts.discards ??= {}), cause, waitingCount);
     // A client that asks for a clean session, and loses nothing by it, is no news.
-    if (waitingCount > 0 || cause !== "clean-login") {
-      this.discard(sender, cause, waitingCount, "Ended a kept session");
-    }
+    else if (cause === "clean-login") return;
+    this.#warn(sender, cause, "Ended a kept session", waitingCount);
+  }
+
+  #isNews(client: Client, cause: string): boolean {
+    const warnedMs = this.#warnedMs.get(client) ?? {};
+    const nowMs = performance.now();
+    if (nowMs - (warnedMs[cause] ?? -Infinity) < EXCESS_WARNING_GAP_MS) return false;
+    this.#warnedMs.set(client, { ...warnedMs, [cause]: nowMs });
+    return true;
   }
 
   #warn(sender: Sender, cause: string, message: string, messages?: number): void {
@@ -99,4 +105,8 @@ export class Refusals {
     this.#log.warn({ ...sender, cause, messages, unlogged: this.#unlogged || undefined }, message);
     this.#unlogged = 0;
   }
+}
+
+function add(counts: Partial<Record<string, number>>, cause: string, count: number): void {
+  counts[cause] = (counts[cause] ?? 0) + count;
 }

@@ -1,8 +1,8 @@
 /** What the gateway's own broker refuses, by its default limits. Each refusal is told in words. */
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
-import { isRoutable } from "../../gateway/aedes/topics.js";
 import { DEFAULT_LIMITS } from "../../gateway/broker/limits.js";
 import { TopicRules } from "../../gateway/broker/topic-rules.js";
+import { isRoutable } from "../../gateway/broker/topics.js";
 import { legible } from "./legible.js";
 import type { Publication } from "./mqtt.js";
 

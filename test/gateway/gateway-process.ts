@@ -8,7 +8,7 @@ import { scratchFolder } from "../support/scratch.js";
 
 /** The built gateway in a process of its own, which can be killed and can have its disk filled. */
 export async function spawnRig(overrides: Partial<GatewayOptions> = {}) {
-  const dataDir = scratchFolder();
+  const dataDir = overrides.dataDir ?? scratchFolder();
   const options = { ...LOOPBACK, dataDir, webRoot: dataDir, ...overrides };
   const script = `import { startGateway } from "./dist/gateway/gateway.js";
     console.log(JSON.stringify(await startGateway(${JSON.stringify(options)})));`;

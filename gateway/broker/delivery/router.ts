@@ -120,6 +120,6 @@ export class Router {
     const parcel = this.waiting.addIfRoom(will, [session], false);
     if (parcel !== undefined) session.send(parcel);
     else if (session.outgoing) session.outgoing.send(encodePublish(will));
-    else this.#options.refusals.discard(session.sender, "waiting-full", 1);
+    else this.#options.refusals.discard(session, "waiting-full", 1);
   }
 }

@@ -25,6 +25,8 @@ export class Session {
   outgoing: Outgoing | undefined;
   /** The uptime at which it was last known to be in use. */
   seenMs = 0;
+  /** The uptime at which a message first found no room in it, since it was last connected. */
+  fullSinceMs: number | undefined;
   #lastPacketId = 0;
 
   constructor(

@@ -55,7 +55,7 @@ export class Sessions {
 
   close(holder: object, session: Session): void {
     if (session.holder !== holder) return;
-    session.holder = session.outgoing = undefined;
+    session.holder = session.outgoing = session.fullSinceMs = undefined;
     if (session.isKept) this.#see(session);
     else this.#end(session, "clean-login");
   }

@@ -4,6 +4,8 @@
  * Nothing is pushed out to make room. A message that does not fit is held instead: it is delivered
  * like any other, but it is not stored and its publisher is not acknowledged, until there is room or
  * every session has it. If the publisher leaves first it is withdrawn, and is still the publisher's.
+ * So that a client that has gone for good cannot stop the others' messages, a session that stays
+ * full and absent is passed over in the end, but only by a message that another session takes.
  */
 import type { Excess } from "../refusals.js";
 import type { StoreContext } from "./context.js";
@@ -17,7 +19,12 @@ interface Debt {
   receipt: Receipt;
   /** It is also a topic's retained message, so delivering it is not enough. */
   needsDisk: boolean;
+  /** Some session has acknowledged it. */
+  isDelivered?: boolean;
 }
+
+/** The limit that keeping a message would pass, and the session that is most to blame. */
+type Obstacle = [Session, Excess];
 
 export class WaitingStore {
   /** One for each session that a message waits for. */
@@ -59,11 +66,12 @@ export class WaitingStore {
   add(message: Message, sessions: Session[], debt: Debt): Parcel {
     const parcel = this.#wrap(copyOf(message), sessions, false);
     this.#debts.set(parcel, debt);
-    if (this.#keepIfRoom(parcel)) return parcel;
     this.#held.add(parcel);
     this.#heldBySender.add(message.sender, parcel.bytes);
     this.#byReceipt.set(debt.receipt, parcel);
-    debt.receipt.delay();
+    const obstacle = this.#keepIfRoom(parcel);
+    if (obstacle !== undefined) this.#context.refusals.excess(...obstacle);
+    if (this.#held.has(parcel)) debt.receipt.delay();
     return parcel;
   }
 
@@ -79,18 +87,14 @@ export class WaitingStore {
   acknowledge(session: Session, packetId: number): void {
     const parcel = session.waiting.get(packetId)?.parcel;
     if (parcel === undefined) return;
-    this.#unwrap(parcel, session);
     const debt = this.#debts.get(parcel);
-    if (debt === undefined || parcel.recipients.size > 0) return;
-    const { journal } = this.#context;
-    if (debt.needsDisk) return journal.settleWhenWritten(debt.receipt);
-    journal.forget(debt.receipt);
-    debt.receipt.settle();
+    if (debt !== undefined) debt.isDelivered = true;
+    this.#discharge(parcel, session);
   }
 
   /** The session has ended, so nothing is owed to it. */
   clear(session: Session): void {
-    for (const packetId of session.waiting.keys()) this.acknowledge(session, packetId);
+    for (const { parcel } of session.waiting.values()) this.#discharge(parcel, session);
   }
 
   /** Its publisher has gone. */
@@ -113,12 +117,12 @@ export class WaitingStore {
         this.#unwrap(parcel, session);
       }
     }
-    for (const [session, count] of expired) refusals.discard(session.sender, "expired", count);
+    for (const [session, count] of expired) refusals.discard(session, "expired", count);
 
     this.#blocked.clear();
     for (const parcel of this.#held) {
       parcel.takenMs = journal.uptimeMs();
-      if (this.#keepIfRoom(parcel)) this.#release(parcel);
+      this.#keepIfRoom(parcel);
     }
   }
 
@@ -185,30 +189,59 @@ export class WaitingStore {
     journal.remove("message", name);
   }
 
+  #discharge(parcel: Parcel, session: Session): void {
+    this.#unwrap(parcel, session);
+    const debt = this.#debts.get(parcel);
+    if (debt === undefined || parcel.recipients.size > 0) return;
+    const { journal } = this.#context;
+    if (debt.needsDisk) return journal.settleWhenWritten(debt.receipt);
+    journal.forget(debt.receipt);
+    debt.receipt.settle();
+  }
+
   #release(parcel: Parcel): void {
     this.#held.delete(parcel);
     this.#heldBySender.add(parcel.message.sender, -parcel.bytes);
   }
 
-  #keepIfRoom(parcel: Parcel): boolean {
+  /** For a held one. Returns the limit that it met, unless it only follows another. */
+  #keepIfRoom(parcel: Parcel): Obstacle | undefined {
+    this.#passOverAbandoned(parcel);
     const { sender } = parcel.message;
     const sessions = [...parcel.recipients.keys()];
+    if (sessions.length === 0) return undefined;
     const blocked = this.#blocked.get(sender) ?? new Set();
-    if (!sessions.some((session) => blocked.has(session))) {
-      const obstacle = this.#obstacle(sender, parcel.bytes, sessions);
-      if (obstacle === undefined) {
-        this.#keep(parcel);
-        return true;
-      }
-      if (!this.#held.has(parcel)) this.#context.refusals.excess(...obstacle);
+    const isBehind = sessions.some((session) => blocked.has(session));
+    const obstacle = isBehind ? undefined : this.#obstacle(sender, parcel.bytes, sessions);
+    if (!isBehind && obstacle === undefined) {
+      this.#release(parcel);
+      this.#keep(parcel);
+      return undefined;
     }
+    if (obstacle !== undefined) obstacle[0].fullSinceMs ??= this.#context.journal.uptimeMs();
     for (const session of sessions) blocked.add(session);
     this.#blocked.set(sender, blocked);
-    return false;
+    return obstacle;
   }
 
-  /** The limit that keeping it would pass, and a session to name in the log. */
-  #obstacle(sender: string, bytes: number, sessions: Session[]): [Session, Excess] | undefined {
+  #passOverAbandoned(parcel: Parcel): void {
+    const { journal, limits, refusals } = this.#context;
+    const { message, bytes, recipients } = parcel;
+    const isAbandoned = (session: Session): boolean =>
+      session.holder === undefined &&
+      journal.uptimeMs() - (session.fullSinceMs ?? Infinity) > limits.fullMsMax &&
+      // A limit that it shares may have been filled for other sessions.
+      this.#byReceiver.bytesOf(session.login) > limits.waitingBytesPerSenderMax / 2 &&
+      this.#obstacle(message.sender, bytes, [session]) !== undefined;
+    const abandoned = [...recipients.keys()].filter(isAbandoned);
+    if (abandoned.length === recipients.size && !this.#debts.get(parcel)?.isDelivered) return;
+    for (const session of abandoned) {
+      refusals.discard(session, "waiting-full", 1);
+      this.#discharge(parcel, session);
+    }
+  }
+
+  #obstacle(sender: string, bytes: number, sessions: Session[]): Obstacle | undefined {
     const { limits } = this.#context;
     const added = new Ledger();
     for (const session of sessions) {

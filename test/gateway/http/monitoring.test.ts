@@ -76,5 +76,8 @@ test("/healthz fails while another gateway has the group log", async () => {
   expect(await (await first.get("/healthz")).json()).toEqual({ ok: true, problems: [] });
   const response = await second.get("/healthz");
   expect(response.status).toBe(503);
-  expect((await response.json()).problems).toEqual(["The group log is in-use"]);
+  expect((await response.json()).problems).toEqual([
+    "Messages cannot be kept: the broker's file is in-use",
+    "The group log is in-use",
+  ]);
 });
