@@ -351,7 +351,7 @@ end
 local clients, lastClientId, Client = held("MQTT clients"), 0, {}
 local clientMeta = { __index = module("mqtt.socket", Client) }
 local ID, IS_CONNECTED = 1, 2
-local SLOTS = { connect = 3, connfail = 4, offline = 5, message = 6, overflow = 7, puback = 8, suback = 9 }
+local SLOTS = { connect = 3, connfail = 4, offline = 5, message = 6, overflow = 7, puback = 8, suback = 9, unsuback = 10 }
 
 function Client:on(event, fn)
   check(SLOTS[event], "invalid option")
@@ -372,16 +372,26 @@ end
 
 function Client:publish(topic, text, qos, retain)
   check(self[IS_CONNECTED], "not connected")
-  check(qos == 0 and retain, "not emulated: mqtt:publish above QoS 0")
-  local fits = topic ~= "" and 5 + #topic + #text <= PACKET_BYTES_MAX
-  if fits then emit("mqtt", self[ID], "publish", topic, text, retain ~= 0) end
+  check(type(text) == "string" or type(text) == "number", "bad argument #2 to 'publish' (string expected)")
+  check(type(retain) == "number", "bad argument #4 to 'publish' (number expected)")
+  check(qos == 0 or qos == 1, "not emulated: mqtt:publish above QoS 1")
+  text = tostring(text)
+  -- A packet id takes two bytes more.
+  local fits = topic ~= "" and 5 + 2 * qos + #topic + #text <= PACKET_BYTES_MAX
+  if fits then emit("mqtt", self[ID], "publish", topic, text, qos, retain ~= 0) end
   return fits
 end
 
 function Client:subscribe(filter, qos)
   check(self[IS_CONNECTED], "not connected")
-  check(qos == 0, "not emulated: mqtt:subscribe above QoS 0")
-  emit("mqtt", self[ID], "subscribe", filter)
+  check(qos == 0 or qos == 1, "not emulated: mqtt:subscribe above QoS 1")
+  emit("mqtt", self[ID], "subscribe", filter, qos)
+  return true
+end
+
+function Client:unsubscribe(filter)
+  check(self[IS_CONNECTED], "not connected")
+  emit("mqtt", self[ID], "unsubscribe", filter)
   return true
 end
 
@@ -398,7 +408,7 @@ ROM.mqtt = module("mqtt", {
     end
     lastClientId = lastClientId + 1
     emit("newClient", lastClientId, unpack(taken, 1, 6))
-    return setmetatable({ lastClientId, false, false, false, false, false, false, false, false }, clientMeta)
+    return setmetatable({ lastClientId, false, false, false, false, false, false, false, false, false }, clientMeta)
   end,
 })
 

@@ -1,4 +1,7 @@
-/** NodeMCU's MQTT client, as in app/modules/mqtt.c. One packet is in flight, and the rest queue. */
+/**
+ * NodeMCU's MQTT client, as in app/modules/mqtt.c. One packet is in flight, and the rest queue. A script
+ * is shown no packet id, no retain flag, no code of a SUBACK, and not whether its session was kept.
+ */
 import { createRequire } from "node:module";
 import type * as MqttPacket from "mqtt-packet";
 import type { Packet } from "mqtt-packet";
@@ -34,8 +37,11 @@ const CONNACK_TIMEOUT_MS = 5000;
 const ACK_DELAY_MS = 45;
 /** lwIP takes no more than this before the script has read it. */
 const WINDOW_BYTES = 4 * 1460;
+const CONNACK_BYTES = 4;
 const SERVER_NOT_FOUND = -5;
 const TIMEOUT_RECEIVING = -2;
+
+const ANSWERS: Packet["cmd"][] = ["puback", "suback", "unsuback"];
 
 const require = createRequire(import.meta.url);
 
@@ -44,6 +50,8 @@ const bytesOf = (text: string): Buffer => Buffer.from(text, "latin1");
 interface Outgoing {
   cmd: Packet["cmd"];
   bytes: string;
+  /** Of a packet that holds up the queue until the broker answers it. */
+  messageId?: number;
 }
 
 export class MqttClient {
@@ -82,7 +90,9 @@ export class MqttClient {
         this.account();
         post(() => {
           this.acknowledge();
-          this.parser.parse(bytesOf(bytes));
+          // What shares a segment with the answer to the login is never read.
+          const isLoggingIn = this.inFlight?.cmd === "connect";
+          this.parser.parse(bytesOf(isLoggingIn ? bytes.slice(0, CONNACK_BYTES) : bytes));
           this.unreadBytes -= segmentBytes(bytes.length);
           this.sendNext();
           onRead?.();
@@ -92,22 +102,27 @@ export class MqttClient {
     });
   }
 
-  publish(topic: string, text: string, retain: boolean): void {
+  publish(topic: string, text: string, qos: 0 | 1, retain: boolean): void {
     const payload = bytesOf(text);
     this.add({
       cmd: "publish",
       topic: bytesOf(topic).toString(),
       payload,
-      qos: 0,
+      qos,
+      messageId: qos ? this.nextMessageId() : undefined,
       dup: false,
       retain,
     });
   }
 
-  subscribe(filter: string): void {
-    this.lastMessageId = (this.lastMessageId % 0xffff) + 1;
-    const subscriptions = [{ topic: bytesOf(filter).toString(), qos: 0 as const }];
-    this.add({ cmd: "subscribe", messageId: this.lastMessageId, subscriptions });
+  subscribe(filter: string, qos: 0 | 1): void {
+    const subscriptions = [{ topic: bytesOf(filter).toString(), qos }];
+    this.add({ cmd: "subscribe", messageId: this.nextMessageId(), subscriptions });
+  }
+
+  unsubscribe(filter: string): void {
+    const unsubscriptions = [bytesOf(filter).toString()];
+    this.add({ cmd: "unsubscribe", messageId: this.nextMessageId(), unsubscriptions });
   }
 
   /** It waits its turn, so it cannot end a connection that is stuck. */
@@ -122,6 +137,11 @@ export class MqttClient {
 
   private get keepAliveS(): number {
     return this.given[1] || KEEP_ALIVE_S_DEFAULT;
+  }
+
+  private nextMessageId(): number {
+    this.lastMessageId = (this.lastMessageId % 0xffff) + 1;
+    return this.lastMessageId;
   }
 
   private logIn(): void {
@@ -140,8 +160,13 @@ export class MqttClient {
   }
 
   private add(packet: Packet): void {
-    this.queue.push({ cmd: packet.cmd, bytes: this.codec.generate(packet).toString("latin1") });
+    this.enqueue(packet, packet.messageId);
     this.sendNext();
+  }
+
+  private enqueue(packet: Packet, messageId?: number): void {
+    const bytes = this.codec.generate(packet).toString("latin1");
+    this.queue.push({ cmd: packet.cmd, bytes, messageId });
   }
 
   private dropQueue(): void {
@@ -178,8 +203,7 @@ export class MqttClient {
     this.host.setTimer(this.ackTimer);
     if (command === "disconnect") return this.end();
     if (command !== "connect") this.keepAlive();
-    // These two hold up the queue until the broker answers.
-    if (command === "connect" || command === "subscribe") return;
+    if (command === "connect" || this.inFlight?.messageId) return;
     this.inFlight = undefined;
     if (command === "publish") this.host.tell("puback");
     this.sendNext();
@@ -203,11 +227,14 @@ export class MqttClient {
       this.keepAlive();
       this.host.tell("connect");
     }
-    if (packet.cmd === "suback" && this.inFlight?.cmd === "subscribe") {
+    const isAnswer = ANSWERS.includes(packet.cmd) && packet.messageId === this.inFlight?.messageId;
+    if (isAnswer) {
       this.inFlight = undefined;
-      this.host.tell("suback");
+      this.host.tell(packet.cmd);
     }
     if (packet.cmd === "publish") {
+      // Even a message that is too long is acknowledged.
+      if (packet.qos) this.enqueue({ cmd: "puback", messageId: packet.messageId });
       const isTooLong =
         this.codec.generate(packet).length > (this.given[5] || PACKET_BYTES_MAX_DEFAULT);
       const topic = Buffer.from(packet.topic).toString("latin1");
