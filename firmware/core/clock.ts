@@ -141,7 +141,7 @@ export function clockMethods(
       state.appSentRawMs = sentRawMs ?? state.appSentRawMs;
       return sentRawMs !== undefined;
     },
-    /** @build part rare */
+    /** @build part subscribing */
     subscribe: (filter, fn, origin) =>
       state.port.subscribe(filter, fn, origin ?? state.calledListener) as Cancel,
     /** @build part saving */

@@ -12,6 +12,8 @@ export const REPLY_TOPIC = "/time/";
 export const LEAVE_TOPIC = "/leave/";
 export const EVENT_TOPIC = "/event/";
 export const STATUS_TOPIC = "/status/";
+/** A filter that the embedded broker has refused, for a client that cannot see that in the answer. */
+export const REFUSED_TOPIC = "/refused/";
 
 /** The gateway's offset from UTC. No id follows it. */
 export const UTC_TOPIC = "/utc";

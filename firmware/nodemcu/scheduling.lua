@@ -5,7 +5,6 @@ local DELAY_MS_MAX = 6870947
 -- A slot is smaller than a named field.
 local HANDLE = 1
 
--- @build part trouble
 function exports.warn(text)
   print("driftlock: " .. text)
 end

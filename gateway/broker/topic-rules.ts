@@ -4,6 +4,7 @@ import {
   ERAS_TOPIC,
   EVENT_TOPIC,
   LEAVE_TOPIC,
+  REFUSED_TOPIC,
   REPLY_TOPIC,
   REQUEST_TOPIC,
   STATUS_TOPIC,
@@ -44,8 +45,14 @@ export class TopicRules {
       topic === this.#prefix + UTC_TOPIC ||
       topic === this.#prefix + ERAS_TOPIC ||
       topic === this.#prefix + WITNESS_TOPIC + name ||
-      topic === this.#prefix + REPLY_TOPIC + name
+      topic === this.#prefix + REPLY_TOPIC + name ||
+      topic === this.refusedTopicOf(name)
     );
+  }
+
+  /** Where a login is told of a refused filter, since NodeMCU's client hides the answer's code. */
+  refusedTopicOf(name: string): string {
+    return this.#prefix + REFUSED_TOPIC + name;
   }
 
   /** A wildcard is granted, and `mayRead` then judges each message. */

@@ -1,4 +1,5 @@
 /** A deterministic MQTT broker at QoS 0 and 1. It takes no time and refuses no login. */
+import { DEFAULT_PREFIX, REFUSED_TOPIC } from "../../firmware/core/wire.js";
 import type { EmbeddedRules } from "./embedded-rules.js";
 import type { EventQueue } from "./event-queue.js";
 import { Mailbox } from "./mailbox.js";
@@ -254,7 +255,11 @@ export class Broker {
     const { subscriptions } = mailbox;
     const codes = packet.filters.map((filter, index) => {
       const otherCount = subscriptions.size - Number(subscriptions.has(filter));
-      if (this.rules?.maySubscribe(login, filter, otherCount) === false) return REFUSED;
+      if (this.rules?.maySubscribe(login, filter, otherCount) === false) {
+        const topic = DEFAULT_PREFIX + REFUSED_TOPIC + login;
+        this.publish({ topic, payload: filter, retain: false });
+        return REFUSED;
+      }
       const qos = packet.qos?.[index] ? 1 : 0;
       subscriptions.set(filter, { pattern: topicPattern(filter), qos });
       return qos;

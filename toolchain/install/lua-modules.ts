@@ -43,7 +43,7 @@ export const LUA_MODULES: readonly LuaModule[] = [
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);
 
 /** Parts that stay in the heap from their first use. */
-export const KEPT_PARTS = ["driftlock-alarms", "driftlock-topics"];
+export const KEPT_PARTS = ["driftlock-alarms"];
 
 /** No function is marked for this one. It gets what a function does after it has called another part. */
 export const ENDINGS_PART = "driftlock-endings";
@@ -60,6 +60,12 @@ export const TIME_PARTS = [
   "driftlock-timekeeper",
   "driftlock-filter",
   ENDINGS_PART,
+  "driftlock-publishing",
+  "driftlock-messages",
+  "driftlock-subscribing",
+  "driftlock-asking",
+  "driftlock-holding",
+  "driftlock-unclaimed",
   "driftlock-trouble",
   "driftlock-saving",
   "driftlock-rare",

@@ -36,12 +36,29 @@ const LOAD = `load = function(name)
   return open(store)
 end`;
 
-/** The part that had its turn goes before the next comes. */
-const TAKE_TURN = `if name ~= turnName then
-  turnName, turnPart = nil, nil
-  turnPart = load(name)
-  turnName = name
-end`;
+/**
+ * The part that had its turn goes before the next comes. The parts' names are one text, and each number
+ * has a byte that says where its part's name starts. A constant for each would cost 70 bytes a part.
+ */
+function takeTurn(turns: Turn[]): string {
+  const names = turns.map(({ name }) => `${name} `);
+  const starts = turns.flatMap(({ count }, index) =>
+    Array<string>(count).fill(`\\${names.slice(0, index).join("").length + 1}`),
+  );
+  return `local start = ("${starts.join("")}"):byte(number - ${turns[0].first - 1})
+    if start ~= turnStart then
+      turnStart, turnPart = nil, nil
+      turnPart = load(("${names.join("")}"):match("[a-z]+", start))
+      turnStart = start
+    end`;
+}
+
+/** A part that takes turns, and its numbers. */
+interface Turn {
+  name: string;
+  first: number;
+  count: number;
+}
 
 export interface Merged {
   /** The table that a part is opened with, in which `shareVariables` puts the module's variables. */
@@ -146,7 +163,7 @@ export function mergeFunctions(
   liftClosures(linked);
   const [store, number] = [{ name: "store" }, { name: "number" }];
   const added = Object.fromEntries(
-    ["merged", "bind", "load", "turnName", "turnPart"].map((name) => [
+    ["merged", "bind", "load", "turnStart", "turnPart"].map((name) => [
       name,
       { name: `${name} of the build` },
     ]),
@@ -185,7 +202,7 @@ export function mergeFunctions(
   const apart = Object.values(parts).flat();
   const resident = functions.filter(({ variable }) => !apart.includes(variable.name)).map(branchOf);
   const result: Merged = { store, parts: new Map() };
-  const turns: { first: number; name: string }[] = [];
+  const turns: Turn[] = [];
   const handOverTo = (part: Variable): Statement => ({
     type: "ReturnStatement",
     arguments: [call(use(part), ...[number, ...parameters].map(use))],
@@ -205,7 +222,7 @@ export function mergeFunctions(
     const { first } = branches[0];
     const name = part.replace(PART_PREFIX, "");
     if (!keptParts.includes(part)) {
-      turns.push({ first, name });
+      turns.push({ name, first, count: branches.length });
       continue;
     }
     const held = { name: "held" };
@@ -214,11 +231,7 @@ export function mergeFunctions(
     resident.push({ first, body: [...body, handOverTo(held)] });
   }
   if (turns.length > 0) {
-    const choices = turns
-      .slice(1)
-      .map(({ first, name }) => `if number >= ${first} then name = "${name}" end`);
-    const choose = `local name = "${turns[0].name}" ${choices.join(" ")} ${TAKE_TURN}`;
-    const body = [...template(choose, { ...added, number }), handOverTo(added.turnPart)];
+    const body = [...template(takeTurn(turns), { ...added, number }), handOverTo(added.turnPart)];
     resident.push({ first: turns[0].first, body });
   }
   linked.body.unshift(assign(use(merged), functionOf(resident)));

@@ -1,0 +1,72 @@
+-- `clock.publish`: what may be sent, and how much may wait.
+local PROTOCOL = require("../core/port").PROTOCOL
+local scheduling = require("./scheduling")
+local sending = require("./sending")
+local subscriptions = require("./subscriptions")
+local topics = require("./topics")
+local exports = {}
+
+-- The firmware's buffer of 1460 bytes, less a packet's header and the length of its topic.
+local MESSAGE_BYTES_MAX = 1455
+local PACKET_ID_BYTES = 2
+-- What a message with terms counts for, beside its own bytes.
+local TERMS_BYTES = 32
+local DIGITS_MIN = 15
+local DIGITS_MAX = 17
+
+-- @build part publishing
+local function textOf(data)
+  if type(data) == "string" then return data end
+  if type(data) ~= "number" or data - data ~= 0 then error("driftlock: bad data", 0) end
+  -- Lua's own conversion keeps 14 digits, too few for a time.
+  for digits = DIGITS_MIN, DIGITS_MAX do
+    local text = ("%." .. digits .. "g"):format(data)
+    if digits == DIGITS_MAX or tonumber(text) == data then return text end
+  end
+end
+
+-- In the order of sending.lua's slots.
+local function termsOf(options, fn)
+  if type(options) == "function" and fn == nil then options, fn = nil, options end
+  if options == nil and fn == nil then return false end
+  if fn ~= nil and type(fn) ~= "function" then error("driftlock: bad callback", 0) end
+  if options == nil then options = {} end
+  if type(options) ~= "table" then error("driftlock: bad option " .. tostring(options), 0) end
+  for name, value in pairs(options) do
+    local isSound = name == "qos" and (value == 1 or value == 0 and not fn) or name == "retain" and value == not not value
+    if not isSound then error("driftlock: bad option " .. tostring(name), 0) end
+  end
+  return { options.qos or fn and 1 or 0, fn or false, options.retain and 1 or 0, 0 }
+end
+
+local function refusalOf(topic, text, qos)
+  local bytes, queue = #topic + #text, sending.queue
+  if not topics.isTopic(topic) then return "bad topic" end
+  if bytes + qos * PACKET_ID_BYTES > MESSAGE_BYTES_MAX or bytes > sending.bytesMax then return "message too large" end
+  -- Once the app has closed the clock, only the answer to a command may hold that up at QoS 0.
+  local isOpen = sending.isOnline and (subscriptions.isDelivering or not sending.isClosing)
+  if sending.isClosed or qos == 0 and not isOpen then return "closed" end
+  for at = 1, #queue, sending.PACKET_SLOTS do
+    if queue[at + 1] then bytes = bytes + #queue[at] + #queue[at + 1] + (queue[at + 2] and TERMS_BYTES or 0) end
+  end
+  return bytes > sending.bytesMax and "too much is waiting"
+end
+
+-- @build part publishing
+local function publishForApp(topic, data, options, fn)
+  local text = textOf(data)
+  local terms = termsOf(options, fn)
+  local refusal = refusalOf(topic, text, terms and terms[sending.QOS] or 0)
+  if not refusal then return sending.send(topic, text, terms) end
+  local tell = terms and terms[sending.ON_ANSWER]
+  if tell then scheduling.setTimer({}, function() scheduling.callApp(tell, "driftlock: " .. refusal) end, 0) end
+end
+
+function exports.publish(topic, data, options, fn)
+  if options ~= PROTOCOL then return publishForApp(topic, data, options, fn) end
+  if sending.isOnline and not sending.isClosing and #topic + #data <= MESSAGE_BYTES_MAX then
+    return sending.send(topic, data)
+  end
+end
+
+return exports
