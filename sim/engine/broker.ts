@@ -116,7 +116,7 @@ export class Broker {
 
   /** Call it before `receive`. A message that is refused ends the session. */
   vet(session: Session, message: Publication): void {
-    if (this.isOpen(session) && this.rules?.mayPublish(session.login, message) === false)
+    if (this.isOpen(session) && this.rules?.takePublish(session.login, message) === false)
       this.drop(session);
   }
 
@@ -243,7 +243,7 @@ export class Broker {
     const kept = mailboxes.get(packet.clientId);
     const mailbox =
       (packet.keepsSession && kept) ||
-      new Mailbox(session.login, packet.keepsSession ?? false, this.rules);
+      new Mailbox(this.queue, session.login, packet.keepsSession ?? false, this.rules);
     if (mailbox.isKept) mailboxes.set(packet.clientId, mailbox);
     else if (kept && mailboxes.delete(packet.clientId)) this.discard(kept);
     session.mailbox = mailbox;
@@ -257,7 +257,7 @@ export class Broker {
       const otherCount = subscriptions.size - Number(subscriptions.has(filter));
       if (this.rules?.maySubscribe(login, filter, otherCount) === false) {
         const topic = DEFAULT_PREFIX + REFUSED_TOPIC + login;
-        this.publish({ topic, payload: filter, retain: false });
+        this.publish({ topic, payload: filter, retain: false }, { sentMs: this.queue.nowMs });
         return REFUSED;
       }
       const qos = packet.qos?.[index] ? 1 : 0;
@@ -272,6 +272,7 @@ export class Broker {
 
   private discard(mailbox: Mailbox): void {
     for (const filter of mailbox.subscriptions.keys()) this.unsubscribe(filter, mailbox);
+    mailbox.empty();
   }
 
   private watchSilence({ lastHeardMs, silenceMsMax }: Session): void {

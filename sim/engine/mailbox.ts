@@ -1,6 +1,7 @@
 /** What the broker holds for one client: its subscriptions, and what it has yet to acknowledge. */
 import type { Message, Subscriber, Transport } from "./broker.js";
 import type { EmbeddedRules } from "./embedded-rules.js";
+import type { EventQueue } from "./event-queue.js";
 import { encodePacketId, type Qos } from "./mqtt.js";
 
 export interface Subscription {
@@ -11,6 +12,7 @@ export interface Subscription {
 interface Letter {
   message: Message;
   isRetained: boolean;
+  takenMs: number;
   wasSent: boolean;
 }
 
@@ -23,8 +25,10 @@ export class Mailbox implements Subscriber {
   /** By packet id, oldest first. */
   private readonly letters = new Map<string, Letter>();
   private lastPacketId = 0;
+  private closedMs = 0;
 
   constructor(
+    private readonly queue: EventQueue,
     private readonly login: string,
     /** Whether it outlives the connection. */
     readonly isKept: boolean,
@@ -33,11 +37,17 @@ export class Mailbox implements Subscriber {
 
   open(transport: Transport): void {
     this.transport = transport;
+    this.dropExpired();
     for (const [packetId, letter] of this.letters) this.send(packetId, letter);
   }
 
   close(): void {
     this.transport = undefined;
+    this.closedMs = this.queue.nowMs;
+  }
+
+  empty(): void {
+    for (const packetId of this.letters.keys()) this.acknowledge(packetId);
   }
 
   deliver(message: Message, isRetained: boolean): void {
@@ -45,14 +55,29 @@ export class Mailbox implements Subscriber {
     if (!message.qos || !this.wantsQos1(message.topic)) {
       return this.transport?.deliver(message, isRetained);
     }
+    const { nowMs } = this.queue;
+    this.dropExpired();
     if (this.letters.size === PACKET_ID_MAX) return;
-    const [packetId, letter] = [this.freePacketId(), { message, isRetained, wasSent: false }];
+    if (this.rules?.hold(this.login, message, this.transport ? 0 : nowMs - this.closedMs) === false)
+      return;
+    const packetId = this.freePacketId();
+    const letter = { message, isRetained, takenMs: nowMs, wasSent: false };
     this.letters.set(packetId, letter);
     this.send(packetId, letter);
   }
 
   acknowledge(packetId: string): void {
+    const letter = this.letters.get(packetId);
+    if (letter) this.rules?.release(this.login, letter.message);
     this.letters.delete(packetId);
+  }
+
+  private dropExpired(): void {
+    for (const [packetId, { message, takenMs }] of this.letters) {
+      if (this.rules?.mayStillWait(this.login, message, this.queue.nowMs - takenMs) !== false)
+        return;
+      this.acknowledge(packetId);
+    }
   }
 
   private wantsQos1(topic: string): boolean {

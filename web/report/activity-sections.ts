@@ -8,6 +8,7 @@ const EXPLAINS = new Map<string, Section>([
   ["pinSkew", pinsSection],
   ["pinExclusive", pinsSection],
   ["app", consoleSection],
+  ["delivery", consoleSection],
   ["published", consoleSection],
   ["memory", loadSection],
   ["overload", loadSection],
