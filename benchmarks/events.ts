@@ -1,36 +1,19 @@
-/** A full event store: its memory, what it costs time replies, and the diagram on top of it. */
+/** Stored events: their size on the disk, searches, what it costs time replies, and the diagram on top of it. */
 import { once } from "node:events";
 import { get } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MqttClient } from "mqtt";
 import type { GatewayStatus } from "../gateway/http/feed-types.js";
-import { EVENTS_MAX } from "../gateway/services/events/event.js";
-import { EventStore } from "../gateway/services/events/store.js";
 import { type Happening, type HistoryOptions, makeHistory } from "./events/history.js";
+import { measureFullStore } from "./events/full-store.js";
 import { measurePage } from "./events/page.js";
 import { printColumns } from "./rig/report.js";
 import { type Rig, withRig } from "./rig/rig.js";
 import { Site } from "./rig/site.js";
 import { quantile } from "./rig/statistics.js";
 
-function heapMiB(): number {
-  if (gc === undefined) throw new Error("Run this with --expose-gc");
-  gc();
-  return process.memoryUsage().heapUsed / 2 ** 20;
-}
-
-/** Twice the cap goes in, so that a leak at eviction would show. */
-function storeMiB(history: HistoryOptions): number {
-  const beforeMiB = heapMiB();
-  const store = new EventStore();
-  for (const { stamp, payload } of makeHistory({ ...history, count: 2 * history.count })) {
-    store.record(stamp.node, payload);
-  }
-  const usedMiB = heapMiB() - beforeMiB;
-  if (store.list().length !== Math.min(2 * history.count, EVENTS_MAX))
-    throw new Error("Events were lost");
-  return usedMiB;
-}
+/** As many as a page or a ShiViz file takes. */
+const EVENTS_MAX = 100_000;
 
 /** The 99th percentile of time requests' round trips while `work` goes on. */
 async function roundTripP99Ms(probe: MqttClient, work: Promise<unknown>): Promise<number> {
@@ -89,8 +72,9 @@ for (const [count, nodeCount] of [
   [EVENTS_MAX, 64],
 ]) {
   const nodes = Array.from({ length: nodeCount }, (_, at) => `board-${at}`);
-  const figures = await withRig((rig) => measure(rig, { nodes, count }));
-  const memory = count === EVENTS_MAX && { "store, MiB": storeMiB({ nodes, count }) };
-  columns[`${count} events, ${nodeCount} boards`] = { ...figures, ...memory };
+  columns[`${count} events, ${nodeCount} boards`] = await withRig((rig) =>
+    measure(rig, { nodes, count }),
+  );
 }
 printColumns(columns);
+printColumns({ "a full store, 8 boards": measureFullStore() });

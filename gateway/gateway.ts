@@ -95,7 +95,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     prefix,
     dateConfirmed: clock.isDateConfirmed,
     hostSynchronised: readHostSynchronisation().synchronised,
-    eventCount: site.events.end,
+    eventCount: site.eventInbox.end,
     verifyCount: site.verifyReports.count,
     groupLog: groups.state,
     history: history.state,
@@ -113,7 +113,14 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
   const groupViews = new GroupViews();
   const site = new Site(prefix, clock, groups, log, (sample) => feed.addSample(sample));
   const writePeriodMs = options.historyWritePeriodMs;
-  const history = new History({ dataDir, fleet: site.fleet, clock, log, writePeriodMs });
+  const history = new History({
+    dataDir,
+    fleet: site.fleet,
+    eventInbox: site.eventInbox,
+    clock,
+    log,
+    writePeriodMs,
+  });
   const feed: Feed = new Feed(
     status,
     () => site.fleet.rows(),
@@ -158,7 +165,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
       ...(groups.state === "ok" ? [] : [`The group log is ${groups.state}`]),
     ];
     const metrics = createMetrics(status, site, broker.counts, groups, problems);
-    const sources = { status, fleet: site.fleet, events: site.events, groupViews, feed, metrics };
+    const sources = { status, fleet: site.fleet, groupViews, feed, metrics };
     const http = await startHttp(
       { host: httpHost, port: httpPort, token, webRoot, log },
       {

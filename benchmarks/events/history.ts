@@ -15,6 +15,8 @@ export interface HistoryOptions {
   count: number;
   seed?: number;
   rebootChance?: number;
+  /** A vector with more ids loses some. */
+  idsMax?: number;
 }
 
 const START_MS = Date.UTC(2030, 0, 1);
@@ -27,6 +29,7 @@ export function* makeHistory(options: HistoryOptions): Generator<Happening> {
   const boards = options.nodes.map((node) => ({
     node,
     lamport: 0,
+    boot: 0,
     known: { [node]: 0 } as Vector,
     previous: [] as number[],
     inbox: [] as { index: number; stamp: Stamp }[],
@@ -38,12 +41,18 @@ export function* makeHistory(options: HistoryOptions): Generator<Happening> {
     const { node } = board;
     if (random.next() < (options.rebootChance ?? 0)) {
       board.lamport += REBOOT_SKIP;
+      board.boot = board.lamport;
       board.known = { [node]: board.lamport };
     }
     const heard = random.next() < 0.8 ? board.inbox.shift() : undefined;
     for (const [name, count] of Object.entries(heard?.stamp.vector ?? {})) {
       board.known[name] = Math.max(board.known[name] ?? 0, count);
     }
+    const evictable = Object.keys(board.known).filter(
+      (id) => id !== node && id !== heard?.stamp.node,
+    );
+    const excess = Object.keys(board.known).length - (options.idsMax ?? Infinity);
+    for (const id of evictable.slice(0, Math.max(excess, 0))) delete board.known[id];
     board.known[node] += 1;
     board.lamport = Math.max(board.lamport, heard?.stamp.lamport ?? 0) + 1;
     const timeMs = START_MS + index * GAP_MS;
@@ -56,7 +65,7 @@ export function* makeHistory(options: HistoryOptions): Generator<Happening> {
     if (isSend) anyBoard().inbox.push({ index, stamp });
     const link = heard ? [heard.stamp.node, heard.stamp.lamport] : Number(isSend);
     const causes = heard ? [...board.previous, heard.index] : board.previous;
-    yield { stamp, payload: JSON.stringify([1, stamp, `e${index}`, link]), causes };
+    yield { stamp, payload: JSON.stringify([1, stamp, `e${index}`, link, board.boot]), causes };
     board.previous = [index];
   }
 }

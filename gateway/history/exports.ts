@@ -2,6 +2,7 @@
 import { stringify } from "csv-stringify/sync";
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import { inOrderOfHappening } from "./passes.js";
+import { ExportRefusal } from "./refusal.js";
 import { FIGURES, type Summary, toThousandths } from "./summary.js";
 import type { HistoryPoint } from "./types.js";
 
@@ -9,16 +10,6 @@ import type { HistoryPoint } from "./types.js";
 const EXPORT_ROWS_MAX = 200_000;
 
 const PARTS = ["min", "mean", "max"] as const;
-
-/** The user asked for something that cannot be given. */
-export class ExportRefusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 export function toCsv(id: string, records: Iterable<Summary>): string {
   const figureColumns = FIGURES.flatMap((figure) =>

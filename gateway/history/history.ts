@@ -1,19 +1,24 @@
 /** The gateway's side of the history: it queues news for the worker, and never waits for the disk. */
 import { join } from "node:path";
 import type { Logger } from "pino";
+import type { EventFilter } from "../services/events/event.js";
+import type { ExportName } from "../services/events/export.js";
 import type { Fleet, FleetChanges, FleetRecorder } from "../services/fleet/fleet.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
 import type { TimelineEvent } from "../services/fleet/timeline.js";
+import type { EventInbox } from "../site/event-inbox.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
 import { GATEWAY_ID } from "./event-log.js";
 import { EARLIER_RUN } from "./passes.js";
+import { ExportRefusal } from "./refusal.js";
 import { NEWS_SAMPLE_WIDTH, type News } from "./store.js";
 import type { HistoryWorker, Query, QueryRefusal } from "./worker.js";
 
 export interface HistoryOptions {
   dataDir: string;
   fleet: Fleet;
+  eventInbox: EventInbox;
   clock: { era: number; nowMs(): number; monotonicMs(): number };
   log: Logger;
   /** The most that a crash loses. Each write costs a flush and some rewritten pages. */
@@ -55,6 +60,7 @@ export class History implements FleetRecorder {
   #writtenMs = performance.now();
   #isRestoring = false;
   #queryCount = 0;
+  #downloadCount = 0;
   #loggedDropCount = 0;
 
   constructor(options: HistoryOptions) {
@@ -101,12 +107,25 @@ export class History implements FleetRecorder {
   async answer(query: Query): Promise<Uint8Array | QueryRefusal> {
     if (this.#queryCount >= QUERIES_MAX) return { status: 503, message: "The history is busy" };
     this.#queryCount += 1;
-    const answer =
-      this.#isOpen && this.state !== "damaged"
-        ? await this.#guard(this.#thread.call("answer", query))
-        : undefined;
+    const answer = await this.#read(() => this.#thread.call("answer", query));
     this.#queryCount -= 1;
-    return answer ?? { status: 503, message: TROUBLES[this.state] };
+    return answer;
+  }
+
+  /** The pieces of an export of stamped events. It throws an `ExportRefusal`. */
+  async *download(format: ExportName, filter: EventFilter): AsyncGenerator<Uint8Array, void> {
+    const id = this.#downloadCount++;
+    try {
+      await this.#read(() => this.#thread.call("beginDownload", id, format, filter));
+      for (;;) {
+        const piece = await this.#read(() => this.#thread.call("continueDownload", id));
+        if (piece === null) return;
+        if ("status" in piece) throw new ExportRefusal(piece.status, piece.message);
+        if (piece.length > 0) yield piece;
+      }
+    } finally {
+      await this.#read(() => this.#thread.call("endDownload", id));
+    }
   }
 
   /** Call it once the broker has closed. */
@@ -116,8 +135,8 @@ export class History implements FleetRecorder {
       this.tick(this.#options.fleet.takeChanges());
       await this.#work;
       await this.#guard(this.#write(true));
-      await this.#guard(this.#thread.call("close"));
       this.#isOpen = false;
+      await this.#guard(this.#thread.call("close"));
     }
     await this.#thread.stop();
   }
@@ -131,6 +150,7 @@ export class History implements FleetRecorder {
     fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: clock.monotonicMs() });
     this.#isRestoring = false;
     this.#isOpen = true;
+    await this.#handOverReports();
     this.#enter("ok");
     // It reads the whole file, so the start does not wait for it. The first write does.
     this.#checked = this.#guard(this.#thread.call("check"));
@@ -153,10 +173,30 @@ export class History implements FleetRecorder {
       const droppedCount = await this.#thread.call("take", news);
       this.counts.dropped += droppedCount;
     }
+    const wantsWrite = this.#isOpen && (await this.#handOverReports()) && this.state === "ok";
     const { writePeriodMs = WRITE_PERIOD_MS } = this.#options;
-    if (performance.now() - this.#writtenMs < writePeriodMs) return;
+    if (!wantsWrite && performance.now() - this.#writtenMs < writePeriodMs) return;
     this.#writtenMs = performance.now();
     await (this.#isOpen ? this.#write(false) : this.#open());
+  }
+
+  /** True if the worker now holds so many that it wants to write them. */
+  async #handOverReports(): Promise<boolean> {
+    const inbox = this.#options.eventInbox;
+    const reports = inbox.empty();
+    for (let first = 0; ; first += HANDED_MAX) {
+      const piece = reports.slice(first, first + HANDED_MAX);
+      const taken = await this.#thread.call("takeReports", piece, this.nowMs());
+      for (const outcome of taken.outcomes) inbox.counts[outcome] += 1;
+      [inbox.end, inbox.evicted] = [taken.end, taken.evicted];
+      if (first + HANDED_MAX >= reports.length) return taken.wantsWrite;
+    }
+  }
+
+  async #read<Answer>(ask: () => Promise<Answer>): Promise<Answer | QueryRefusal> {
+    const isReadable = this.#isOpen && this.state !== "damaged";
+    const answer = isReadable ? await this.#guard(ask()) : undefined;
+    return answer === undefined ? { status: 503, message: TROUBLES[this.state] } : answer;
   }
 
   #takeRows(): NodeRow[] {
@@ -175,9 +215,10 @@ export class History implements FleetRecorder {
     const cause = await this.#thread.call("write", this.nowMs(), isLast);
     this.#enter(cause === undefined ? "ok" : "full", cause);
     // At each doubling, so that a board that always asks too often does not fill the log.
-    if (this.counts.dropped <= 2 * this.#loggedDropCount) return;
-    this.#loggedDropCount = this.counts.dropped;
-    this.#options.log.warn(this.counts, "The history had no room for some samples or events");
+    const dropped = this.counts.dropped + this.#options.eventInbox.counts.dropped;
+    if (dropped <= 2 * this.#loggedDropCount) return;
+    this.#loggedDropCount = dropped;
+    this.#options.log.warn({ dropped }, "The history had no room for some samples or events");
   }
 
   /** The last of the queued eras is the present one, and stays there. */

@@ -7,6 +7,9 @@ import { EVENTS_SCHEMA, EventLog, GATEWAY_ID, STORED_EVENTS_MAX } from "./event-
 import { BOARDS_SCHEMA, KnownBoards, UPDATES_PER_WRITE_MAX } from "./known-boards.js";
 import { type EraSpan, inOrderOfHappening, PASSES_SCHEMA, Passes } from "./passes.js";
 import { SERIES_SCHEMA, Series, TIER_BYTES_MAX } from "./series.js";
+import { STAMPED_BYTES_MAX } from "./stamped/retention.js";
+import { StampedEvents } from "./stamped/stamped-events.js";
+import { STAMPED_SCHEMA } from "./stamped/table.js";
 import { recordsOf, SAMPLE_WIDTH, Summary } from "./summary.js";
 import type { BoardHistory, HistoryEvent, HistoryRange, Pass } from "./types.js";
 import { addPasses } from "./upgrade.js";
@@ -32,11 +35,13 @@ const TIMELINE_EVENTS_MAX = 1000;
 
 export class HistoryStore {
   readonly #file = new OwnedFile({
-    format: 2,
-    schema: SERIES_SCHEMA + EVENTS_SCHEMA + BOARDS_SCHEMA + PASSES_SCHEMA,
-    upgrades: { 1: addPasses },
-    pragmas: `PRAGMA page_size = ${PAGE_BYTES}; PRAGMA max_page_count = ${FILE_BYTES_MAX / PAGE_BYTES}`,
+    format: 3,
+    schema: SERIES_SCHEMA + EVENTS_SCHEMA + BOARDS_SCHEMA + PASSES_SCHEMA + STAMPED_SCHEMA,
+    upgrades: { 1: addPasses, 2: (file) => file.execute(STAMPED_SCHEMA) },
+    pragmas: `PRAGMA page_size = ${PAGE_BYTES}; PRAGMA temp_store = MEMORY;
+      PRAGMA max_page_count = ${FILE_BYTES_MAX / PAGE_BYTES}`,
   });
+  readonly stamped: StampedEvents;
   readonly #series: Series;
   readonly #events: EventLog;
   readonly #boards = new KnownBoards(this.#file);
@@ -45,7 +50,12 @@ export class HistoryStore {
   readonly #samples = new Waiting<number>(90 * NEWS_SAMPLE_WIDTH, 200_000 * NEWS_SAMPLE_WIDTH);
   readonly #newEvents = new Waiting<[event: TimelineEvent, era: number]>(60, 100_000);
 
-  constructor(tierBytesMax = TIER_BYTES_MAX, eventsMax = STORED_EVENTS_MAX) {
+  constructor(
+    tierBytesMax = TIER_BYTES_MAX,
+    eventsMax = STORED_EVENTS_MAX,
+    stampedBytesMax = STAMPED_BYTES_MAX,
+  ) {
+    this.stamped = new StampedEvents(this.#file, stampedBytesMax);
     this.#series = new Series(this.#file, tierBytesMax);
     this.#events = new EventLog(this.#file, eventsMax);
   }
@@ -54,6 +64,7 @@ export class HistoryStore {
   open(path: string): NodeRow[] | Obstacle {
     return this.#file.open(path, () => {
       this.#passes.load();
+      this.stamped.load();
       return this.#boards.load();
     });
   }
@@ -78,7 +89,7 @@ export class HistoryStore {
 
   /** If it throws, the file is as it was and everything still waits. */
   write(nowMs: number, isLast = false): void {
-    let confirm = (): void => {};
+    let confirmations: (() => void)[] = [];
     this.#file.transact(() => {
       this.#passes.save();
       this.#series.append(
@@ -89,14 +100,18 @@ export class HistoryStore {
       this.#events.append(
         Array.from(this.#newEvents.byId.keys(), (id) => [id, this.#waitingEvents(id)]),
       );
-      confirm = this.#boards.save(isLast ? Infinity : UPDATES_PER_WRITE_MAX);
+      confirmations = [
+        this.#boards.save(isLast ? Infinity : UPDATES_PER_WRITE_MAX),
+        this.stamped.save(),
+      ];
     });
-    confirm();
+    for (const confirm of confirmations) confirm();
     this.#samples.clear();
     this.#newEvents.clear();
   }
 
   close(): void {
+    this.stamped.close();
     this.#file.close();
   }
 

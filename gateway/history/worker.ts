@@ -1,13 +1,26 @@
 /** The history's worker thread. It also encodes each answer, so the gateway's thread only sends it. */
 import { move } from "piscina";
+import type { Handover } from "../../firmware/core/order/wire.js";
+import type { EventFilter, EventSearch, StoredEvent } from "../services/events/event.js";
+import type { ExportName } from "../services/events/export.js";
+import { coneOf, relationsTo } from "../services/events/graph.js";
 import type { NodeRow } from "../services/fleet/node-row.js";
+import type { Report } from "../site/event-inbox.js";
 import type { Obstacle } from "../sqlite/file-state.js";
 import { type Call, serveCalls } from "../sqlite/serve-calls.js";
-import { ExportRefusal, toCsv, toTrace } from "./exports.js";
+import { toCsv, toTrace } from "./exports.js";
+import { ExportRefusal } from "./refusal.js";
+import { Downloads } from "./stamped/downloads.js";
+import type { Outcome } from "./stamped/stamped-events.js";
 import { HistoryStore, type News } from "./store.js";
 import type { HistoryRange } from "./types.js";
 
-export interface Query {
+export type Query =
+  | BoardQuery
+  | { format: "events"; search: EventSearch; handovers: Handover[] }
+  | { format: "order"; a: number; b?: number };
+
+export interface BoardQuery {
   format: "json" | "csv" | "trace";
   range: HistoryRange;
   pointsMax: number;
@@ -19,8 +32,16 @@ export interface QueryRefusal {
   message: string;
 }
 
+export interface ReportsTaken {
+  outcomes: Outcome[];
+  end: number;
+  evicted: number;
+  wantsWrite: boolean;
+}
+
 export class HistoryWorker {
   readonly #store = new HistoryStore();
+  readonly #downloads = new Downloads(this.#store.stamped);
 
   open(path: string): NodeRow[] | Obstacle {
     return this.#store.open(path);
@@ -32,6 +53,12 @@ export class HistoryWorker {
 
   take(news: News): number {
     return this.#store.take(news);
+  }
+
+  takeReports(reports: Report[], nowMs: number): ReportsTaken {
+    const { stamped } = this.#store;
+    const outcomes = reports.map((report) => stamped.take(report, nowMs));
+    return { outcomes, end: stamped.end, evicted: stamped.evicted, wantsWrite: stamped.wantsWrite };
   }
 
   /** Gives the cause if the disk refuses, which may pass. Any other failure is thrown. */
@@ -54,14 +81,50 @@ export class HistoryWorker {
     }
   }
 
+  beginDownload(id: number, format: ExportName, filter: EventFilter): void {
+    this.#downloads.begin(id, format, filter);
+  }
+
+  /** Null after the last piece. */
+  continueDownload(id: number): Uint8Array | QueryRefusal | null {
+    try {
+      const text = this.#downloads.next(id);
+      return text === undefined ? null : new TextEncoder().encode(text);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      return { status: 400, message: `${error.message}. Choose some with node, since and until` };
+    }
+  }
+
+  endDownload(id: number): void {
+    this.#downloads.end(id);
+  }
+
   close(): void {
     this.#store.close();
   }
 
-  #render({ format, range, pointsMax }: Query): string {
+  #render(query: Query): string {
+    const { stamped } = this.#store;
+    if (query.format === "events") {
+      return JSON.stringify({ ...stamped.window(query.search), handovers: query.handovers });
+    }
+    if (query.format === "order") {
+      const a = this.#eventAt(query.a);
+      const b = query.b === undefined ? undefined : this.#eventAt(query.b);
+      const cone = coneOf(stamped.graph, b ?? a);
+      return JSON.stringify(b ? { order: relationsTo(b, cone)(a) } : { event: a, ...cone });
+    }
+    const { format, range, pointsMax } = query;
     if (format === "json") return JSON.stringify(this.#store.history(range, pointsMax));
     const records = this.#store.records(range, 0);
     return format === "csv" ? toCsv(range.id, records) : toTrace(records);
+  }
+
+  #eventAt(position: number): StoredEvent {
+    const event = this.#store.stamped.at(position);
+    if (event === undefined) throw new ExportRefusal(404, `No event is stored at ${position}`);
+    return event;
   }
 }
 

@@ -17,7 +17,7 @@ export interface GatewayStatus {
   dateConfirmed: boolean | null;
   /** As of `nowMs`, in this era. Null unless the host's time daemon states its error. */
   utc: UtcOffset | null;
-  /** How many stamped events it has collected, evicted ones included. */
+  /** How many stamped events its history has taken, evicted ones included. */
   eventCount: number;
   /** How many reports of `driftlock verify` it has taken, once there is one. */
   verifyCount?: number;

@@ -3,7 +3,7 @@ import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import { BOARD_ID_RULE } from "../../firmware/core/limits.js";
 import type { History } from "../history/history.js";
-import type { Query } from "../history/worker.js";
+import type { BoardQuery } from "../history/worker.js";
 import { isBoardId } from "../services/messages.js";
 import { sendText } from "./send.js";
 
@@ -41,7 +41,7 @@ const PARAMETERS = z.object({
 
 export async function sendHistory(
   history: History,
-  format: Query["format"],
+  format: BoardQuery["format"],
   parameters: URLSearchParams,
   response: ServerResponse,
 ): Promise<void> {

@@ -26,7 +26,7 @@ const NO_BOARDS: Record<Condition, number> = {
 /** Every figure is read when Prometheus asks, so serving time pays nothing for them. */
 export function createMetrics(
   status: () => GatewayStatus,
-  { time, fleet, events }: Pick<Site, "time" | "fleet" | "events">,
+  { time, fleet, eventInbox }: Pick<Site, "time" | "fleet" | "eventInbox">,
   broker: Partial<BrokerCounts>,
   groups: Pick<GroupService, "witness">,
   problems: () => string[],
@@ -121,9 +121,9 @@ export function createMetrics(
     Number(status().groupLog === "ok"),
   );
   labelled("events_total", "Reports of stamped events", "outcome", () =>
-    Object.entries(events.counts),
+    Object.entries(eventInbox.counts),
   );
-  single("evicted_events_total", "Events dropped for newer ones", () => events.oldest);
+  single("evicted_events_total", "Events dropped for newer ones", () => eventInbox.evicted);
   single("audit_failures_total", "Bounds proved wrong", () => fleet.counts.auditFailures);
   labelled("nodes", "Boards in each state", "state", () => {
     const counts = { ...NO_BOARDS };

@@ -8,8 +8,6 @@ import type { Handover } from "../../firmware/core/order/wire.js";
 import type { GroupViews } from "../groups/group-views.js";
 import type { History } from "../history/history.js";
 import { listen } from "../network/listen.js";
-import { EXPORT_FORMATS } from "../services/events/export.js";
-import type { EventStore } from "../services/events/store.js";
 import type { Fleet } from "../services/fleet/fleet.js";
 import type { VerifyReports } from "../site/verify-reports.js";
 import { refuse, tokenCookie } from "./access.js";
@@ -33,7 +31,6 @@ export interface HttpOptions {
 export interface HttpSources {
   status(): GatewayStatus;
   fleet: Fleet;
-  events: EventStore;
   handovers: () => Handover[];
   groupViews: GroupViews;
   verifyReports: VerifyReports;
@@ -66,7 +63,7 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
   const { host, token, log } = options;
   // `dev` looks files up at each request, so that a rebuilt dashboard needs no restart.
   const serveFile = sirv(options.webRoot, { dev: true });
-  const events = new EventRoutes(sources.events, sources.handovers);
+  const events = new EventRoutes(sources.history, sources.handovers);
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeaders(COMMON_HEADERS);
@@ -109,10 +106,12 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
         return sendHistory(sources.history, "trace", url.searchParams, response);
       case "/api/events":
         return events.sendWindow(url.searchParams, response);
+      case "/api/events/order":
+        return events.sendOrder(url.searchParams, response);
       case "/api/events.shiviz":
-        return events.sendExport(EXPORT_FORMATS.shiviz, url.searchParams, response);
+        return events.sendExport("shiviz", url.searchParams, response);
       case "/api/events.jsonl":
-        return events.sendExport(EXPORT_FORMATS.jsonl, url.searchParams, response);
+        return events.sendExport("jsonl", url.searchParams, response);
       case "/healthz":
         return sendHealth(response, sources.problems());
       case "/metrics":

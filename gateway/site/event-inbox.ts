@@ -1,38 +1,34 @@
+import { FairRoom } from "../services/events/fair-room.js";
 import { REPORT_BYTES_MAX } from "../services/events/parse.js";
-import type { EventStore } from "../services/events/store.js";
 
-/** The longest that work on events goes on before the sockets are read again. */
-export const SLICE_MS = 0.5;
-const WAITING_MAX = 2048;
+export type Report = [sender: string, payload: string];
 
-/** Puts off parsing, so that a time request behind a run of reports is answered first. */
+const WAITING_BYTES_MAX = 32 * 1024 ** 2;
+const REPORT_OVERHEAD_BYTES = 100;
+
+/** Holds reports, unread, for the history's worker: no time request waits while one is parsed. */
 export class EventInbox {
-  readonly #store: EventStore;
-  readonly #waiting: [sender: string, payload: string][] = [];
-
-  constructor(store: EventStore) {
-    this.#store = store;
-  }
+  readonly counts = { stored: 0, duplicate: 0, malformed: 0, dropped: 0 };
+  /** As the worker last said: the position of the next event, and how many have made way. */
+  end = 0;
+  evicted = 0;
+  readonly #room = new FairRoom(WAITING_BYTES_MAX);
+  #waiting: Report[] = [];
 
   take(sender: string, payload: Buffer | string): void {
     if (payload.length > REPORT_BYTES_MAX) {
-      this.#store.counts.malformed += 1;
-      return;
+      this.counts.malformed += 1;
+    } else if (this.#room.claim(sender, payload.length + REPORT_OVERHEAD_BYTES)) {
+      this.#waiting.push([sender, payload.toString()]);
+    } else {
+      this.counts.dropped += 1;
     }
-    const length = this.#waiting.push([sender, payload.toString()]);
-    if (length === 1) setImmediate(this.#drain);
-    // A flood is slowed, not dropped: each report pays for the oldest.
-    if (length > WAITING_MAX) this.#recordOldest();
   }
 
-  readonly #drain = (): void => {
-    const untilMs = performance.now() + SLICE_MS;
-    while (this.#waiting.length > 0 && performance.now() < untilMs) this.#recordOldest();
-    if (this.#waiting.length > 0) setImmediate(this.#drain);
-  };
-
-  #recordOldest(): void {
-    const report = this.#waiting.shift();
-    if (report !== undefined) this.#store.record(...report);
+  empty(): Report[] {
+    const reports = this.#waiting;
+    this.#waiting = [];
+    this.#room.clear();
+    return reports;
   }
 }

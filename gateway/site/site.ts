@@ -6,7 +6,6 @@ import type { GroupService } from "../groups/group-service.js";
 import type { HostClock } from "../host/clock.js";
 import type { Publish } from "../network/publish.js";
 import type { GatewayTime } from "../services/era-clock.js";
-import { EventStore } from "../services/events/store.js";
 import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
 import type { GroupView } from "../services/witness/view.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
@@ -20,8 +19,7 @@ const SWEEP_GAP_MS_PER_BOARD = 0.1;
 export class Site {
   readonly time = new TimeService();
   readonly fleet = new Fleet();
-  readonly events = new EventStore();
-  readonly eventInbox = new EventInbox(this.events);
+  readonly eventInbox = new EventInbox();
   readonly verifyReports = new VerifyReports(() => this.#clock.nowMs());
   readonly groups: GroupService;
   readonly stamp: () => GatewayTime | undefined;

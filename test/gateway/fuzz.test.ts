@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { generate } from "mqtt-packet";
 import { beforeEach, expect, test } from "vitest";
 import { PacketSizeGuard } from "../../gateway/broker/packet-size-guard.js";
+import { openEvents } from "./history/stored-events.js";
 import { EXPORT_FORMATS } from "../../gateway/services/events/export.js";
-import { EventStore } from "../../gateway/services/events/store.js";
 import { Fleet } from "../../gateway/services/fleet/fleet.js";
 import { GROUPS_PER_FOUNDER_MAX } from "../../gateway/services/witness/witness.js";
 import { TimeService } from "../../gateway/services/time-service.js";
@@ -68,18 +68,19 @@ test("garbled requests and leaves leave one row, whose figures are finite", () =
 });
 
 test("garbled events are counted, and those that pass can be exported", () => {
-  const store = new EventStore(50);
+  const { take, all } = openEvents();
+  const counts = { stored: 0, duplicate: 0, malformed: 0 };
   for (const [at, garble] of GARBLERS.entries()) {
     const time = { hybrid: [1, 5, 0], earliest: 4.5, latest: 6, era: 1 };
     const stamp = { node: "a", lamport: at + 9, vector: { a: at + 1, b: 8 }, ...time };
-    store.record("a", garble(JSON.stringify([1, stamp, "door", ["b", 8]])));
+    counts[take("a", garble(JSON.stringify([1, stamp, "door", ["b", 8]])))] += 1;
   }
-  const { stored, duplicate, malformed } = store.counts;
+  const { stored, duplicate, malformed } = counts;
   expect(stored + duplicate + malformed).toBe(GARBLERS.length);
   expect(Math.min(stored, malformed)).toBeGreaterThan(50);
-  const lines = [...EXPORT_FORMATS.jsonl.pieces(store.list())].join("").trim().split("\n");
-  expect(lines.map((line) => JSON.parse(line).stamp.node)).toEqual(Array(50).fill("a"));
-  expect([...EXPORT_FORMATS.shiviz.pieces(store.list())].join("")).toContain("door");
+  const lines = [...EXPORT_FORMATS.jsonl.pieces(all())].join("").trim().split("\n");
+  expect(lines.map((line) => JSON.parse(line).stamp.node)).toEqual(Array(stored).fill("a"));
+  expect([...EXPORT_FORMATS.shiviz.pieces(all())].join("")).toContain("door");
 });
 
 test("garbled group messages take no more than a login's share, and the log still loads", () => {

@@ -136,6 +136,9 @@ export class BoardPage {
     const query = historyQuery(id, range, this.router.view.pass);
     byId<HTMLAnchorElement>("export-csv").href = `api/history.csv?${query}`;
     byId<HTMLAnchorElement>("export-trace").href = `api/history.trace.csv?${query}`;
+    const events = byId<HTMLAnchorElement>("board-events");
+    events.hidden = !this.fleet.gateway?.eventCount;
+    events.href = this.router.link({ board: "", label: "", on: id, since: "", until: "" });
   }
 
   private read(): void {

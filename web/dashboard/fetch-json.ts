@@ -1,6 +1,11 @@
-/** Undefined on any failure: the feed reports a lost gateway, and its next message tries again. */
-export function fetchJson<Answer>(address: string): Promise<Answer | undefined> {
-  return fetch(address)
-    .then((response) => response.json())
-    .catch(() => undefined);
+const ANSWER_MS_MAX = 30_000;
+
+/** A failure is an error whose message is for the reader. The feed's next message tries again. */
+export async function fetchJson<Answer>(address: string): Promise<Answer | Error> {
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(ANSWER_MS_MAX) });
+    return response.ok ? await response.json() : new Error((await response.text()).trim());
+  } catch {
+    return new Error("The gateway did not answer");
+  }
 }

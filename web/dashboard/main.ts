@@ -2,6 +2,7 @@ import "../views/style.css";
 import "./dashboard.css";
 import "./attention.css";
 import "./board-page.css";
+import "./events.css";
 import "./groups.css";
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { byId, setText } from "../views/dom.js";
@@ -31,7 +32,7 @@ const ranges = new RangePicker(router);
 const pages = new Pages();
 const boardBrowser = new BoardBrowser(fleet, router, ranges, requestRender);
 const boardPage = new BoardPage(fleet, router, ranges, requestRender);
-const eventPanel = new EventPanel(byId("events"));
+const eventPanel = new EventPanel(byId("events"), router);
 const groupPanel = new GroupPanel(requestRender);
 let isRenderDue = false;
 let isLost = false;
@@ -75,7 +76,7 @@ function showFleet(gateway: GatewayStatus): void {
   showAttention(rows, gateway, router);
   groupPanel.show([...fleet.groups.values()]);
   boardBrowser.show(gateway);
-  eventPanel.show(gateway.eventCount);
+  eventPanel.show(gateway);
   verifyPanel.show(gateway);
 }
 
@@ -100,7 +101,7 @@ followFeed(
     fleet.apply(message);
     if (message.type === "snapshot") {
       showConnection(true);
-      eventPanel.reset();
+      eventPanel.reconnect();
     }
     requestRenderOfNews();
   },

@@ -104,12 +104,10 @@ function auditTile(rows: NodeRow[]): Tile {
 function hostTile({ hostSynchronised: isSynchronised, dateConfirmed, utc }: GatewayStatus): Tile {
   const title = "Host clock";
   if (dateConfirmed === false) {
-    return tile(
-      title,
-      "Date unconfirmed",
-      "Give the host a time server, or set its clock",
-      "warning",
-    );
+    // An unsynchronised host has its cure under "Needs attention".
+    const detail =
+      isSynchronised === false ? "Its date may be wrong" : "Its date may be wrong: set the clock";
+    return tile(title, "Unconfirmed", detail, "warning");
   }
   if (isSynchronised) {
     const detail = utc

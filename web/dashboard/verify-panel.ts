@@ -38,7 +38,7 @@ export class VerifyPanel {
     this.isLoading = true;
     const reports = await fetchJson<HeldReport[]>("api/verify");
     this.isLoading = false;
-    if (reports === undefined) return;
+    if (reports instanceof Error) return;
     this.reports = reports;
     this.loaded = version;
     this.onChange();

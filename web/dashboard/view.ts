@@ -33,6 +33,11 @@ export interface View {
   /** A key of `COLUMNS`, after a minus sign if the order is reversed. */
   sort: string;
   page: string;
+  /** The search for events: part of a label, parts of ids, and milliseconds since 1970. */
+  label: string;
+  on: string;
+  since: string;
+  until: string;
 }
 
 export const LAST_PASS = "last";
@@ -44,6 +49,10 @@ const DEFAULTS: View = {
   filter: "",
   sort: "id",
   page: "1",
+  label: "",
+  on: "",
+  since: "",
+  until: "",
 };
 const KEYS = Object.keys(DEFAULTS) as (keyof View)[];
 
@@ -53,6 +62,8 @@ export function parseView(fragment: string): View {
   for (const key of KEYS) view[key] = query.get(key) ?? DEFAULTS[key];
   if (!spanMsOf(view) && !fixedRangeOf(view)) view.range = DEFAULTS.range;
   if (!/^[1-9]\d{0,8}$/.test(view.pass)) view.pass = LAST_PASS;
+  for (const key of ["since", "until"] as const)
+    if (!/^-?\d{1,14}$/.test(view[key])) view[key] = "";
   return view;
 }
 

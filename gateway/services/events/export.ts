@@ -2,7 +2,7 @@
  * The export formats. Each is a run of short pieces of text, some empty, with little work between
  * two of them, so that a server can pause anywhere. A page joins them: `new Blob([...pieces])`.
  */
-import type { EventList, StampedEvent } from "./event.js";
+import type { StampedEvent } from "./event.js";
 import { renumber } from "./renumber.js";
 
 const JSON_LINES_FORMAT = 1;
@@ -12,8 +12,8 @@ export interface ExportFormat {
   title: string;
   fileName: string;
   type: string;
-  /** With `nodes`, only their events. A RangeError comes before any text does. */
-  pieces(events: EventList, nodes?: ReadonlySet<string>): Iterable<string>;
+  /** A RangeError comes before any text does. */
+  pieces(events: Iterable<StampedEvent>): Iterable<string>;
 }
 
 export const EXPORT_FORMATS = {
@@ -31,32 +31,30 @@ export const EXPORT_FORMATS = {
   },
 } satisfies Record<string, ExportFormat>;
 
-function* toJsonLines(events: EventList, nodes?: ReadonlySet<string>): Generator<string> {
-  for (let index = 0; index < events.length; index++) {
-    const event = events.at(index) as StampedEvent;
-    const isWanted = nodes?.has(event.stamp.node) ?? true;
-    yield isWanted ? `${JSON.stringify({ format: JSON_LINES_FORMAT, ...event })}\n` : "";
-  }
+export type ExportName = keyof typeof EXPORT_FORMATS;
+
+function* toJsonLines(events: Iterable<StampedEvent>): Generator<string> {
+  for (const event of events) yield `${JSON.stringify({ format: JSON_LINES_FORMAT, ...event })}\n`;
 }
 
-function* toShiViz(events: EventList, nodes?: ReadonlySet<string>): Generator<string> {
+function* toShiViz(events: Iterable<StampedEvent>): Generator<string> {
   let header = `${SHIVIZ_PATTERN}\n\n`;
-  for (const step of renumber(events, nodes)) {
+  for (const step of renumber(events)) {
     if (step === undefined) {
       yield "";
       continue;
     }
-    const { event, clock } = step;
-    const entries = clock.map(([node, count]) => `"${hostName(node)}":${count}`);
-    yield `${header}${hostName(event.stamp.node)} {${entries.join(",")}}\n${describe(event)}\n`;
+    const { event, host, clock } = step;
+    const entries = clock.map(([other, count]) => `"${hostName(other)}":${count}`);
+    yield `${header}${hostName(host)} {${entries.join(",")}}\n${describe(event)}\n`;
     header = "";
   }
   yield header;
 }
 
 /** ShiViz keeps hosts in plain objects, where a name such as `constructor` is already taken. */
-function hostName(node: string): string {
-  return node in Object.prototype ? `${node}.` : node;
+function hostName(host: string): string {
+  return host in Object.prototype ? `${host}.` : host;
 }
 
 function describe({ kind, label, stamp, send }: StampedEvent): string {

@@ -1,12 +1,7 @@
 /** The event report of wire format 1. docs/protocol.md specifies it. */
 import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { Hybrid, Stamp, Vector } from "../../../firmware/core/order-api.js";
-import {
-  HYBRID_LENGTH,
-  LOCAL_EVENT,
-  REPORT_FIELD_COUNT,
-  SEND_EVENT,
-} from "../../../firmware/core/order/wire.js";
+import { HYBRID_LENGTH, LOCAL_EVENT, SEND_EVENT } from "../../../firmware/core/order/wire.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { parseJson } from "../json.js";
 import { isBoardId } from "../messages.js";
@@ -14,40 +9,57 @@ import type { StampedEvent } from "./event.js";
 
 export const REPORT_BYTES_MAX = 8 * 1024;
 const LABEL_LENGTH_MAX = 100;
+/** A report is `[format, stamp, label, link, boot]`, and an older board's has no `boot`. */
+const FIELD_COUNTS = [4, 5];
+const LIFE = /^[0-9a-z]{0,8}$/;
+const LIVES = /^ ?([\w-]{1,32}:[0-9a-z]{0,8}( |$)){0,64}$/;
 /** The last instant that a `Date` can show. */
 const TIME_MS_MAX = 8.64e15;
 
 /** Undefined for a payload of another format or shape, or with another node's stamp. */
 export function parseEvent(sender: string, payload: string): StampedEvent | undefined {
   const report = payload.length > REPORT_BYTES_MAX ? undefined : parseJson(payload);
-  if (!Array.isArray(report) || report.length !== REPORT_FIELD_COUNT) return undefined;
-  const [format, fields, text, link]: unknown[] = report;
-  if (format !== WIRE_FORMAT) return undefined;
-  const stamp = parseStamp(sender, fields);
-  if (stamp === undefined || (text !== null && typeof text !== "string")) return undefined;
-  const label = text === null ? null : shorten(decodeBytes(text));
+  if (!Array.isArray(report) || !FIELD_COUNTS.includes(report.length)) return undefined;
+  const [format, fields, text, link, boot]: unknown[] = report;
+  const stamp = format === WIRE_FORMAT ? parseStamp(sender, fields) : undefined;
+  if (stamp === undefined || (text !== null && typeof text === "object")) return undefined;
+  if (boot !== undefined && !isWhole(boot, 0, stamp.vector[sender] - 1)) return undefined;
+  const event = { label: parseLabel(text, boot === undefined), stamp, boot };
 
-  if (link === LOCAL_EVENT) return { kind: "local", label, stamp };
-  if (link === SEND_EVENT) return { kind: "send", label, stamp };
-  if (!Array.isArray(link) || link.length !== 2) return undefined;
-  const [node, lamport]: unknown[] = link;
+  if (link === LOCAL_EVENT) return { kind: "local", ...event };
+  if (link === SEND_EVENT) return { kind: "send", ...event };
+  if (!Array.isArray(link) || link.length > 3) return undefined;
+  const [node, lamport, life = ""]: unknown[] = link;
   if (typeof node !== "string" || !Object.hasOwn(stamp.vector, node)) return undefined;
-  if (!isWhole(lamport, 1, stamp.lamport - 1)) return undefined;
-  return { kind: "receive", label, stamp, send: { node, lamport } };
+  if (!isWhole(lamport, 1, stamp.lamport - 1) || !matches(life, LIFE)) return undefined;
+  return { kind: "receive", ...event, send: { node, lamport, life: life || undefined } };
+}
+
+function parseLabel(label: unknown, isEscapedByByte: boolean): string | null {
+  if (label === null) return null;
+  const text = String(label);
+  return shorten(isEscapedByByte ? decodeBytes(text) : text);
 }
 
 /** Keeps only the fields that it has checked. */
 function parseStamp(sender: string, fields: unknown): Stamp | undefined {
   if (!isRecord(fields)) return undefined;
-  const { node, lamport, vector, hybrid, earliest, latest, era } = fields;
+  const { node, lamport, vector, hybrid, earliest, latest, era, life = "", lives = "" } = fields;
   if (node !== sender || !isWhole(lamport, 1) || !isVector(vector, lamport)) return undefined;
-  if (!isWhole(vector[sender], 1)) return undefined;
-  const stamp = { node: sender, lamport, vector };
+  if (!isWhole(vector[sender], 1) || !matches(life, LIFE) || !matches(lives, LIVES))
+    return undefined;
+  const stamp = {
+    node: sender,
+    life: life || undefined,
+    lamport,
+    vector,
+    lives: lives || undefined,
+  };
   if ([hybrid, earliest, latest, era].every((field) => field === undefined)) return stamp;
 
   if (!isWhole(era, 1) || !isTime(earliest) || !isTime(latest)) return undefined;
   if (earliest > latest || !(hybrid === undefined || isHybrid(hybrid))) return undefined;
-  return { node: sender, lamport, vector, hybrid, earliest, latest, era };
+  return { ...stamp, hybrid, earliest, latest, era };
 }
 
 function isVector(value: unknown, lamport: number): value is Vector {
@@ -67,6 +79,10 @@ function isHybrid(value: unknown): value is Hybrid {
   );
 }
 
+function matches(value: unknown, pattern: RegExp): value is string {
+  return typeof value === "string" && pattern.test(value);
+}
+
 function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -79,7 +95,7 @@ function isTime(value: unknown): value is number {
   return typeof value === "number" && Math.abs(value) <= TIME_MS_MAX;
 }
 
-/** A board's strings are bytes, which its JSON escapes one by one. Other text is left as it is. */
+/** An older board's strings are bytes, which its JSON escapes one by one. Other text is left as it is. */
 function decodeBytes(label: string): string {
   if (!/[\x80-\xff]/.test(label) || /[\u0100-\uffff]/.test(label)) return label;
   try {
@@ -91,8 +107,7 @@ function decodeBytes(label: string): string {
   }
 }
 
-/** Joined afresh, since a slice would keep the whole label in memory. */
 function shorten(label: string): string {
   if (label.length <= LABEL_LENGTH_MAX) return label;
-  return [label.slice(0, LABEL_LENGTH_MAX - 1).replace(/[\ud800-\udbff]$/, ""), "…"].join("");
+  return `${label.slice(0, LABEL_LENGTH_MAX - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }

@@ -6,45 +6,47 @@
  * So its new clock is the merge of the last such event of each node, and of its own predecessor,
  * which restores what a reboot forgot. Each of these is a true order, and so is their closure.
  */
-import type { EventList, StampedEvent } from "./event.js";
+import { lineOf, ownCountOf, type StampedEvent } from "./event.js";
+import { heardBy } from "./graph.js";
 
 /** A clock is kept for every event, so memory is four bytes times this times the events. */
 const RENUMBERED_NODES_MAX = 128;
+const RENUMBERED_EVENTS_MAX = 100_000;
 
 export interface Renumbered {
   event: StampedEvent;
+  /** Its board. A board that took over an id has a number after it, such as `lamp#2`. */
+  host: string;
   /** The entries above 0. */
-  clock: [node: string, count: number][];
+  clock: [host: string, count: number][];
 }
 
 interface Line {
-  node: string;
+  host: string;
   column: number;
-  /** Where its events are in the list, by Lamport time. */
-  entries: { index: number; lamport: number; ownCount: number }[];
+  /** By Lamport time. As text, an event takes a fraction of the memory. */
+  entries: { index: number; lamport: number; ownCount: number; text: string }[];
   /** How many of them have been renumbered. */
   done: number;
 }
 
 /** Causes come before their effects. It yields undefined while it is still reading the list. */
-export function* renumber(
-  events: EventList,
-  nodes?: ReadonlySet<string>,
-): Generator<Renumbered | undefined> {
-  const lineByNode = yield* readLines(events, nodes);
-  const lines = [...lineByNode.values()];
-  const clocks = new Uint32Array(events.length * lines.length);
+export function* renumber(events: Iterable<StampedEvent>): Generator<Renumbered | undefined> {
+  const lineByName = yield* readLines(events);
+  const lines = [...lineByName.values()];
+  const eventCount = lines.reduce((sum, { entries }) => sum + entries.length, 0);
+  const clocks = new Uint32Array(eventCount * lines.length);
   const clockOf = ({ entries }: Line, count: number): Uint32Array => {
     const start = entries[count - 1].index * lines.length;
     return clocks.subarray(start, start + lines.length);
   };
 
   for (let line = nextLine(lines); line !== undefined; line = nextLine(lines)) {
-    const event = events.at(line.entries[line.done].index) as StampedEvent;
+    const event = JSON.parse(line.entries[line.done].text) as StampedEvent;
     const clock = clockOf(line, line.done + 1);
     if (line.done > 0) clock.set(clockOf(line, line.done));
-    for (const [node, heardCount] of Object.entries(event.stamp.vector)) {
-      const other = lineByNode.get(node);
+    for (const [name, heardCount] of heardBy(event)) {
+      const other = lineByName.get(name);
       if (other === undefined) continue;
       let count = clock[other.column];
       // Only finished events count, so that even false stamps cannot make a cycle.
@@ -56,24 +58,33 @@ export function* renumber(
     }
     clock[line.column] = ++line.done;
     const known = lines.filter(({ column }) => clock[column] > 0);
-    yield { event, clock: known.map(({ node, column }) => [node, clock[column]]) };
+    yield { event, host: line.host, clock: known.map(({ host, column }) => [host, clock[column]]) };
   }
 }
 
-function* readLines(
-  events: EventList,
-  nodes: ReadonlySet<string> | undefined,
-): Generator<undefined, Map<string, Line>> {
+function* readLines(events: Iterable<StampedEvent>): Generator<undefined, Map<string, Line>> {
   const lines = new Map<string, Line>();
-  for (let index = 0; index < events.length; index++) {
+  const lifeCounts = new Map<string, number>();
+  let index = 0;
+  for (const event of events) {
     yield;
-    const { node, lamport, vector } = (events.at(index) as StampedEvent).stamp;
-    if (nodes?.has(node) === false) continue;
-    const line = lines.get(node) ?? { node, column: lines.size, entries: [], done: 0 };
-    if (lines.set(node, line).size > RENUMBERED_NODES_MAX) {
+    const { node, lamport } = event.stamp;
+    let line = lines.get(lineOf(event.stamp));
+    if (line === undefined) {
+      const lifeCount = (lifeCounts.get(node) ?? 0) + 1;
+      const host = lifeCount === 1 ? node : `${node}#${lifeCount}`;
+      line = { host, column: lines.size, entries: [], done: 0 };
+      lifeCounts.set(node, lifeCount);
+      lines.set(lineOf(event.stamp), line);
+    }
+    if (lines.size > RENUMBERED_NODES_MAX) {
       throw new RangeError(`A ShiViz file takes at most ${RENUMBERED_NODES_MAX} boards`);
     }
-    line.entries.push({ index, lamport, ownCount: vector[node] });
+    if (index === RENUMBERED_EVENTS_MAX) {
+      throw new RangeError(`A ShiViz file takes at most ${RENUMBERED_EVENTS_MAX} events`);
+    }
+    const text = JSON.stringify(event);
+    line.entries.push({ index: index++, lamport, ownCount: ownCountOf(event), text });
   }
   for (const { entries } of lines.values()) {
     yield;

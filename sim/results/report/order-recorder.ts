@@ -1,6 +1,6 @@
 /** The stamped events that a report draws: the run's last, or those up to a breach of causality. */
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
-import type { StampedEvent } from "../../../gateway/services/events/event.js";
+import { lineOf, type StampedEvent } from "../../../gateway/services/events/event.js";
 import { parseEvent } from "../../../gateway/services/events/parse.js";
 import type { Crossing, OrderRecord } from "../../checks/order/record.js";
 import { FILE_EVENT_BYTES_MAX, RUN_EVENTS_MAX } from "./limits.js";
@@ -20,8 +20,12 @@ export interface ReportOrder {
   endsAtBreach: boolean;
 }
 
+/** `boot` is the board's own count before the first event of that boot. */
+type BootedRecord = OrderRecord & { boot: number };
+
 export class OrderRecorder {
-  private readonly records: OrderRecord[] = [];
+  private readonly records: BootedRecord[] = [];
+  private readonly lastByLine = new Map<string, BootedRecord>();
   private total = 0;
   private endsAtBreach = false;
 
@@ -31,7 +35,12 @@ export class OrderRecorder {
     this.endsAtBreach = record.breaksCausality;
     // A label that is not text may be anything, and the app may change it later.
     const label = record.label === undefined ? undefined : String(record.label);
-    const count = this.records.push({ ...record, label });
+    const { stamp, boots } = record;
+    const last = this.lastByLine.get(lineOf(stamp));
+    const boot = last?.boots === boots ? last.boot : stamp.vector[stamp.node] - 1;
+    const kept = { ...record, label, boot };
+    this.lastByLine.set(lineOf(stamp), kept);
+    const count = this.records.push(kept);
     if (count === 2 * RUN_EVENTS_MAX) this.records.splice(0, RUN_EVENTS_MAX);
   }
 
@@ -51,8 +60,19 @@ export function condenseOrder(order: ReportOrder, share: number): ReportOrder {
 }
 
 /** Read as the gateway would read the board's report, so the page gets only what it can draw. */
-function toEvent({ kind, label, stamp, received, atMs, crossings }: OrderRecord): ReportEvent[] {
-  const link = received ? [received.stamp.node, received.stamp.lamport] : Number(kind === "send");
+function toEvent({
+  kind,
+  label,
+  stamp,
+  received,
+  atMs,
+  crossings,
+  boot,
+}: BootedRecord): ReportEvent[] {
+  const sent = received?.stamp;
+  const link = sent ? [sent.node, sent.lamport, sent.life ?? ""] : Number(kind === "send");
   const event = parseEvent(stamp.node, JSON.stringify([WIRE_FORMAT, stamp, label, link]));
-  return event ? [{ event, atMs, ...(crossings.length > 0 && { crossings }) }] : [];
+  return event
+    ? [{ event: { ...event, boot }, atMs, ...(crossings.length > 0 && { crossings }) }]
+    : [];
 }

@@ -7,6 +7,7 @@ import { pino } from "pino";
 import { describe, expect, test } from "vitest";
 import { History, QUERIES_MAX, QUEUED_MAX } from "../../../gateway/history/history.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
+import { EventInbox } from "../../../gateway/site/event-inbox.js";
 import { sample } from "../../web/fixtures.js";
 import { type clientsOf, eventually, scratchFolder, startRig } from "../rig.js";
 import { spawnRig } from "../gateway-process.js";
@@ -63,7 +64,13 @@ test("a sample that is completed after a step back stays in the pass of its exch
   withoutThreads();
   const clock = { era: 1, timeMs: 5_000_000, nowMs: () => clock.timeMs, monotonicMs: () => 0 };
   const [fleet, log] = [new Fleet(), pino({ enabled: false })];
-  const history = new History({ dataDir: scratchFolder(), fleet, clock, log });
+  const history = new History({
+    dataDir: scratchFolder(),
+    fleet,
+    eventInbox: new EventInbox(),
+    clock,
+    log,
+  });
   await history.open();
   clock.timeMs += 60_000;
   history.tick(fleet.takeChanges());
@@ -114,7 +121,7 @@ describe("time is served, and the file is left as it is, when it", () => {
   let soundBytes: Buffer | undefined;
   test.each<[string, (bytes: Buffer) => unknown]>([
     ["is no database", (bytes) => bytes.fill("x")],
-    ["has a newer format", (bytes) => bytes.writeUInt32BE(3, 60)],
+    ["has a newer format", (bytes) => bytes.writeUInt32BE(4, 60)],
     ["has a broken page", (bytes) => bytes.fill(0xff, PAGE_BYTES, 2 * PAGE_BYTES)],
     ["has an altered row", (bytes) => bytes.write("X", bytes.lastIndexOf("lastHeardMs"))],
   ])("%s", async (_, damage) => {
@@ -145,7 +152,13 @@ test("a second gateway on the folder takes the history over when the first stops
 test("queues and queries are bounded while the worker is busy", async () => {
   const clock = { era: 1, nowMs: Date.now, monotonicMs: () => 0 };
   const log = pino({ enabled: false });
-  const history = new History({ dataDir: scratchFolder(), fleet: new Fleet(), clock, log });
+  const history = new History({
+    dataDir: scratchFolder(),
+    fleet: new Fleet(),
+    eventInbox: new EventInbox(),
+    clock,
+    log,
+  });
   await history.open();
   for (let index = 0; index < QUEUED_MAX + 7; index++) history.addSample(sample("a", index), 0);
   expect(history.counts.dropped).toBe(7);

@@ -7,9 +7,9 @@ import { tokenFor } from "../../../gateway/http/access.js";
 import { Feed } from "../../../gateway/http/feed.js";
 import { createMetrics } from "../../../gateway/http/metrics.js";
 import { startHttp } from "../../../gateway/http/server.js";
-import { EventStore } from "../../../gateway/services/events/store.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
+import { EventInbox } from "../../../gateway/site/event-inbox.js";
 import { eventually, scratchFolder, startRig } from "../rig.js";
 import { withoutThreads } from "../stand-ins.js";
 import { reading, request } from "../wire-samples.js";
@@ -24,14 +24,12 @@ async function open(port: number, path: string, headers: OutgoingHttpHeaders = {
 function idleSources(hostSynchronised: boolean | null = null) {
   const status = () => ({ nowMs: 0, era: 1, prefix: "p", hostSynchronised });
   const fleet = new Fleet();
-  const events = new EventStore();
   const counts = { connections: 0, refusedLogins: 0, drops: {} };
-  const site = { time: new TimeService(), fleet, events };
+  const site = { time: new TimeService(), fleet, eventInbox: new EventInbox() };
   const metrics = createMetrics(status, site, counts, { witness: undefined }, () => []);
   return {
     status,
     fleet,
-    events,
     metrics,
     feed: new Feed(
       status,
@@ -135,20 +133,6 @@ test("beyond loopback, HTTP needs a token that lasts", async () => {
   for (const headers of [{ cookie }, { authorization: `Bearer ${token}`, host: "pi.test" }]) {
     expect((await open(port, "/api/nodes", headers)).statusCode).toBe(200);
   }
-});
-
-test("too many boards for ShiViz is a clear refusal, with a way round", async () => {
-  const sources = idleSources();
-  for (let at = 0; at <= 128; at++) {
-    const stamp = { node: `n${at}`, lamport: 1, vector: { [`n${at}`]: 1 } };
-    sources.events.record(stamp.node, JSON.stringify([1, stamp, null, 0]));
-  }
-  const { url } = await serve(sources);
-  const refused = await fetch(`${url}api/events.shiviz`);
-  expect(refused.status).toBe(400);
-  expect(await refused.text()).toContain("at most 128 boards");
-  const chosen = await (await fetch(`${url}api/events.shiviz?node=n1&node=n2`)).text();
-  expect(chosen.match(/^n\d+ .*/gm)).toEqual(['n1 {"n1":1}', 'n2 {"n2":1}']);
 });
 
 const FAULT = "api/demo/fault?id=lamp&kind=cut";

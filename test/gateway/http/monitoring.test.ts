@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { createMetrics, METERED_BOARDS_MAX } from "../../../gateway/http/metrics.js";
-import { EventStore } from "../../../gateway/services/events/store.js";
+import { EventInbox } from "../../../gateway/site/event-inbox.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { runInProcess } from "../../cli/command.js";
@@ -28,7 +28,7 @@ test("the alert rules name only metrics, labels and label values that exist", as
 });
 
 test("10,000 boards give a bounded scrape that counts all and names those in trouble", async () => {
-  const site = { time: new TimeService(), fleet: new Fleet(), events: new EventStore() };
+  const site = { time: new TimeService(), fleet: new Fleet(), eventInbox: new EventInbox() };
   const stamp = { era: 1, timeMs: 5000, monotonicMs: 5000 };
   const hear = (id: string, status: string, boundMs: number) => {
     const payload = request({ status, atSend: reading(1, 5000, boundMs) });

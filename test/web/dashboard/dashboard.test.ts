@@ -36,7 +36,7 @@ describeInBrowser("the dashboard", (open) => {
       await textsOf(page, "main p").toEqual(["Loading… 0 boards so far"]);
       first.hasMore = false;
       await textsOf(page, "h2").toEqual(["No board has asked for the time yet"]);
-      await textsOf(page, ".tile .value").toContain("Date unconfirmed");
+      await textsOf(page, ".tile .value").toContain("Unconfirmed");
     });
 
     test("says which pass it shows where times repeat, and offers the other", async () => {

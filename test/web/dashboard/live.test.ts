@@ -166,7 +166,7 @@ describeInBrowser("the dashboard on a gateway", (open) => {
     await rowOf(page, "a").toContain("j received “b” from k");
 
     await page.getByPlaceholder("Boards").fill("i, k");
-    await textOf(page, STATUS).toBe("3 of 5 events in view · 2 of 3 boards");
+    await textOf(page, STATUS).toBe("3 of 4 events in view · 2 of 3 boards");
     expect(await page.locator("main img").count()).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
     expect(errors).toEqual([]);
@@ -177,7 +177,7 @@ describeInBrowser("the dashboard on a gateway", (open) => {
     const { page, errors } = await open(
       await gatewayWith(history.map(({ payload }) => ["a", payload])),
     );
-    await textOf(page, STATUS).toBe("116 of 1,000 events in view");
+    await textOf(page, STATUS).toBe("116 of 1,000 events in view · more are stored");
     const canvas = page.getByRole("application");
     await canvas.press("0");
     await textOf(page, STATUS).toBe("7,000 of 7,000 events in view · zoom in for the messages");

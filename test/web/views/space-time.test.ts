@@ -1,6 +1,5 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import type { Handover } from "../../../firmware/core/order/wire.js";
-import { EventHistory } from "../../../web/dashboard/event-history.js";
 import { Marks } from "../../../web/views/space-time/marks.js";
 import { relationByTime } from "../../../web/views/space-time/words.js";
 import { at, stamp } from "../fixtures.js";
@@ -56,29 +55,48 @@ test("marks keep their arrows as older events load and the oldest go", () => {
   }
 });
 
-test("the page's history follows eviction, and never joins across a gap", async () => {
-  const held = { oldest: 0, end: 3000 };
-  vi.stubGlobal("fetch", async (url: string) => {
-    const [wanted, limit] = url.match(/\d+/g).map(Number);
-    const from = Math.max(wanted, held.oldest);
-    const events = Array.from({ length: Math.min(limit, held.end - from) }, (_, i) => from + i);
-    return Response.json({ ...held, from, events });
-  });
-  onTestFinished(() => void vi.unstubAllGlobals());
-  let onChange = () => {};
-  const history = new EventHistory(() => onChange());
-  async function holds(from: number, to: number) {
-    await new Promise<void>((resolve) => (onChange = resolve));
-    expect(history.events).toEqual(Array.from({ length: to - from }, (_, i) => from + i));
-  }
+test("a reboot's jump is folded on the Lamport axis, whose labels stay true", () => {
+  const marks = new Marks();
+  marks.replace(
+    [1, 2, 1001, 1002].map((lamport) => ({ stamp: stamp("a", lamport, { a: lamport }) })),
+  );
+  expect(marks.all.map(({ lamport }) => lamport)).toEqual([1, 2, 4, 5]);
+  expect([2, 3, 4, 6].map((place) => marks.lamportAxis.tick(place))).toEqual([
+    "2",
+    "",
+    "1,001",
+    "1,003",
+  ]);
+});
 
-  history.loadNewer(held.end);
-  await holds(2000, 3000);
-  held.oldest = 500;
-  history.loadOlder();
-  await holds(500, 3000);
-  history.loadNewer(Object.assign(held, { oldest: 700, end: 3200 }).end);
-  await holds(700, 3200);
-  history.loadNewer(Object.assign(held, { oldest: 9000, end: 9100 }).end);
-  await holds(9000, 9100);
+test("a gap is marked until late events fill it, and a filter makes none", () => {
+  const event = (count: number, rest = {}) => ({
+    stamp: stamp("a", count, { a: count }),
+    boot: 0,
+    position: count,
+    ...rest,
+  });
+  const last = event(5, { break: { afterCount: 1, reboot: "no", missing: 3 } });
+  const marks = new Marks();
+  const missingAmong = (...events) => {
+    marks.replace([event(1), last, event(9), ...events]);
+    return marks.all.map((mark) => mark.break?.missing ?? 0);
+  };
+  expect(missingAmong()).toEqual([0, 3, 0]);
+  expect(missingAmong(event(2))).toEqual([0, 0, 2, 0]);
+  expect(missingAmong(event(2), event(3), event(4))).toEqual([0, 0, 0, 0, 0, 0]);
+});
+
+test("without a gateway, the events at hand carry an order through a reboot", () => {
+  const marks = new Marks();
+  marks.replace([
+    { stamp: stamp("door", 1, { door: 1 }), boot: 0 },
+    { stamp: stamp("relay", 2, { door: 1, relay: 1 }), boot: 0 },
+    { stamp: stamp("relay", 1003, { relay: 1003 }), boot: 1002 },
+    { stamp: stamp("valve", 1004, { relay: 1003, valve: 1 }), boot: 0 },
+  ]);
+  const [door, , rebooted, valve] = marks.all;
+  expect(marks.relateTo(door, marks.coneOf(door))).toMatchObject({ after: 3, concurrent: 0 });
+  expect(marks.relateTo(valve, marks.coneOf(valve))).toMatchObject({ before: 3, concurrent: 0 });
+  expect(rebooted.break).toMatchObject({ reboot: "yes", missing: 0 });
 });

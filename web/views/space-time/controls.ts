@@ -29,6 +29,11 @@ export function createControls(isLive: boolean, actions: Node[]): Controls {
   return { ...controls, bar };
 }
 
+/** What a reader typed into a box for boards. */
+export function partsOf(text: string): string[] {
+  return text.toLowerCase().match(/[^\s,]+/g) ?? [];
+}
+
 export interface Controls extends Record<"zoomOut" | "zoomIn" | "fit" | "pause", HTMLElement> {
   bar: HTMLElement;
   status: HTMLElement;

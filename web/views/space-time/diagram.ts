@@ -2,11 +2,13 @@
 import type { Handover } from "../../../firmware/core/order/wire.js";
 import "./space-time.css";
 import { NODES_MAX } from "../../../firmware/core/limits.js";
-import type { StampedEvent } from "../../../gateway/services/events/event.js";
+import { keyOf, type StampedEvent } from "../../../gateway/services/events/event.js";
+import type { Cone } from "../../../gateway/services/events/graph.js";
 import { element, setText } from "../dom.js";
 import { formatCount } from "../format.js";
 import { onThemeChange } from "../theme.js";
-import { type Controls, createControls } from "./controls.js";
+import { ConeSource } from "./cone-source.js";
+import { type Controls, createControls, partsOf } from "./controls.js";
 import { watchGestures } from "./gestures.js";
 import { type Axis, type Lane, type Mark, Marks } from "./marks.js";
 import { isDense, Painter } from "./paint.js";
@@ -27,8 +29,13 @@ export interface SpaceTimeOptions {
   onPick?: (picks: StampedEvent[]) => void;
   /** More for the toolbar, such as export buttons. */
   actions?: Node[];
-  /** Called at each draw that reaches back past the first event. */
-  onWantOlder?: () => void;
+  /** For events that are only a part of the graph: a pick's cone in all of it. */
+  coneOf?: (event: StampedEvent) => Promise<Cone | Error>;
+  /** Called at each draw that comes near an end of the events, or follows the newest. */
+  onReach?: (side: "older" | "newer") => void;
+  onFollow?: () => void;
+  /** Called when the reader chooses boards, with the event at their place unless they follow. */
+  onBoards?: (parts: string[], middle: StampedEvent | undefined) => void;
 }
 
 /** Events to bring into view. They stay there through a change of layout or of width. */
@@ -48,6 +55,10 @@ const MARGIN = 0.04;
 const STRETCH_MARGIN_PX = 50;
 /** Reports arrive a little out of order, so the newest is looked for among this many. */
 const NEWEST_AMONG = 16;
+/** One board may send a backlog of old events, so its run is looked past for this many. */
+const BACKLOG_EVENTS_MAX = 1000;
+/** An end of the events is reached at any of so many, since a late one lies far beyond it. */
+const END_EVENTS = 50;
 
 export class SpaceTimeDiagram {
   readonly element: HTMLElement;
@@ -65,12 +76,16 @@ export class SpaceTimeDiagram {
   private counts = this.marks.relateTo(undefined);
   /** What the view keeps in sight as events come, until the reader moves it. */
   private anchor: "first" | "newest" | "all" | Stretch | undefined;
+  private readonly cones: ConeSource | undefined;
+  private note: string;
   private isDrawDue = false;
   private isPickDue = false;
 
   constructor(private readonly options: SpaceTimeOptions = {}) {
     this.timeScale = options.startMs === undefined ? TIME_OF_DAY : timeSince(options.startMs);
     this.anchor = options.isLive ? "newest" : "first";
+    this.cones = options.coneOf && new ConeSource(options.coneOf, () => this.relate());
+    this.note = options.isLive ? "loading…" : "";
     this.controls = createControls(options.isLive ?? false, options.actions ?? []);
     this.readout = new Readout(this.timeScale.format, options.hasTrueTime ?? false);
     Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaLabel: KEYS_HELP });
@@ -84,14 +99,47 @@ export class SpaceTimeDiagram {
     this.listen();
   }
 
-  /** In order of arrival, with no repeats. Pass the same objects again, and the picks stay. */
+  /** In order of arrival or of time, with no repeats. The picks stay, even if they are not among them. */
   setEvents(events: readonly StampedEvent[], handovers: Handover[] = []): void {
     this.events = events;
-    this.marks.replace(events, handovers);
-    if (this.cursor && !this.marks.of(this.cursor.event)) this.cursor = undefined;
-    this.chooseLanes();
-    this.chooseAxis();
-    this.setPicks(this.picks.filter(({ event }) => this.marks.of(event)));
+    this.hold(
+      this.picks.map(({ event }) => event),
+      handovers,
+    );
+    this.cones?.renew(this.picks[0]?.event);
+    this.relate();
+  }
+
+  /** What the status line says of events that are not held. */
+  setNote(note: string): void {
+    this.note = note;
+    this.requestDraw();
+  }
+
+  /** Picks an event that need not be held, and goes to it. Returns the boards that are then chosen. */
+  pickFound(event: StampedEvent): string[] {
+    const { filter } = this.controls;
+    if (!isChosen(event.stamp.node, partsOf(filter.value))) filter.value = "";
+    const [first] = this.picks;
+    const isSecond = this.picks.length === 1 && keyOf(first.event.stamp) !== keyOf(event.stamp);
+    this.hold(isSecond ? [first.event, event] : [event], this.marks.handovers);
+    this.anchor = undefined;
+    this.pickEvents(this.picks.map((pick) => pick.event));
+    return partsOf(filter.value);
+  }
+
+  /** Moves to the last pick or the nearest event, if none is in view. */
+  reveal(): void {
+    if (this.anchor !== undefined || this.scene().marks.length > 0) return;
+    const shown = this.lanes.flatMap(({ marks }) => marks);
+    const nearest = this.nearestTo(this.viewport.valueAt(0.5), shown);
+    const mark = this.picks.findLast(({ lane }) => lane.row !== undefined) ?? nearest;
+    if (mark) this.viewport.place(mark[this.axis], 0.5);
+  }
+
+  restart(): void {
+    this.setPicks([]);
+    this.jumpTo("newest");
   }
 
   show(stretch: Stretch): void {
@@ -110,6 +158,29 @@ export class SpaceTimeDiagram {
     this.isPickDue = true;
   }
 
+  /** Makes the marks of the events and the picks. New events unfold the Lamport axis, so the view moves with it. */
+  private hold(picked: StampedEvent[], handovers: Handover[]): void {
+    const {
+      marks,
+      events,
+      viewports: { lamport: viewport },
+    } = this;
+    const middle = viewport.valueAt(0.5);
+    const landmark = nearest(marks.all, ({ lamport }) => Math.abs(lamport - middle));
+    const fraction = viewport.fractionOf(landmark?.lamport ?? 0);
+    const isListed = ({ stamp }: StampedEvent): boolean =>
+      events.some(
+        (each) => each.stamp.lamport === stamp.lamport && keyOf(each.stamp) === keyOf(stamp),
+      );
+    marks.replace(events.concat(picked.filter((event) => !isListed(event))), handovers);
+    const kept = landmark && marks.named(landmark.event);
+    if (kept) viewport.place(kept.lamport, fraction);
+    this.cursor &&= marks.named(this.cursor.event);
+    this.picks = picked.flatMap((event) => marks.named(event) ?? []);
+    this.chooseLanes();
+    this.chooseAxis();
+  }
+
   private marksOf(events: StampedEvent[]): Mark[] {
     return events.flatMap((event) => this.marks.of(event) ?? []);
   }
@@ -121,7 +192,14 @@ export class SpaceTimeDiagram {
         act();
         this.requestDraw();
       });
-    on(controls.filter, "input", () => this.chooseLanes());
+    on(controls.filter, "input", () => {
+      const middle = this.nearestTo(this.viewport.valueAt(0.5), this.marks.all);
+      this.options.onBoards?.(
+        partsOf(controls.filter.value),
+        this.isFollowing ? undefined : middle?.event,
+      );
+      this.chooseLanes();
+    });
     on(controls.axis, "change", () => this.chooseAxis());
     on(controls.zoomIn, "click", () => this.zoom(0.5));
     on(controls.zoomOut, "click", () => this.zoom(2));
@@ -185,10 +263,8 @@ export class SpaceTimeDiagram {
   }
 
   private chooseLanes(): void {
-    const parts = this.controls.filter.value.toLowerCase().match(/[^\s,]+/g) ?? [""];
-    this.lanes = this.marks.lanes
-      .filter(({ node }) => parts.some((part) => node.toLowerCase().includes(part)))
-      .slice(0, NODES_MAX);
+    const parts = partsOf(this.controls.filter.value);
+    this.lanes = this.marks.lanes.filter(({ node }) => isChosen(node, parts)).slice(0, NODES_MAX);
     for (const lane of this.marks.lanes) lane.row = undefined;
     this.lanes.forEach((lane, row) => (lane.row = row));
   }
@@ -217,8 +293,15 @@ export class SpaceTimeDiagram {
 
   private setPicks(picks: Mark[]): void {
     this.picks = picks;
-    this.counts = this.marks.relateTo(picks[0]);
+    this.cones?.pick(picks[0]?.event);
     this.options.onPick?.(picks.map(({ event }) => event));
+    this.relate();
+  }
+
+  private relate(): void {
+    const [first] = this.picks;
+    const cone = this.cones ? this.cones.cone : first && this.marks.coneOf(first);
+    this.counts = this.marks.relateTo(first, cone);
     this.requestDraw();
   }
 
@@ -320,9 +403,10 @@ export class SpaceTimeDiagram {
   /** By arrival, so that one event with a wild time cannot hold the view for good. */
   private newest(): Mark[] {
     const found: Mark[] = [];
-    for (let at = this.events.length - 1; at >= 0 && found.length < NEWEST_AMONG; at--) {
+    for (let at = this.events.length - 1; at >= 0 && found.length < BACKLOG_EVENTS_MAX; at--) {
       const mark = this.marks.of(this.events[at]);
-      if (mark?.lane.row !== undefined) found.push(mark);
+      if (mark?.lane.row === undefined) continue;
+      if (found.push(mark) >= NEWEST_AMONG && mark.lane !== found[0].lane) break;
     }
     return found;
   }
@@ -342,22 +426,36 @@ export class SpaceTimeDiagram {
     new Painter(this.canvas, scene).paint(
       emphasis,
       this.timeScale,
+      this.marks.lamportAxis,
       this.options.hasTrueTime ?? false,
     );
-    this.readout.show(emphasis, this.counts, this.marks.handovers);
+    this.readout.show(emphasis, this.counts, this.marks.handovers, this.cones?.doubt);
     this.controls.pause.ariaPressed = String(!this.isFollowing);
-    setText(this.controls.status, describeScene(scene, this.marks));
-    const oldest = this.marks.of(this.events[0]);
-    const reachesBack = oldest !== undefined && this.viewport.from <= oldest[this.axis];
-    if (reachesBack || this.anchor === "first") this.options.onWantOlder?.();
+    setText(this.controls.status, describeScene(scene, this.marks, this.note));
+    this.askForMore();
+  }
+
+  private askForMore(): void {
+    const { anchor, axis, events, viewport, options } = this;
+    if (anchor === "newest") options.onFollow?.();
+    const [oldest, newest] = [events.slice(0, END_EVENTS), events.slice(-END_EVENTS)];
+    const reachesOlder = this.marksOf(oldest).some((mark) => mark[axis] >= viewport.from);
+    if (reachesOlder || anchor === "first") options.onReach?.("older");
+    if (this.marksOf(newest).some((mark) => mark[axis] <= viewport.to)) options.onReach?.("newer");
   }
 }
 
-function describeScene(scene: Scene, { all, lanes }: Marks): string {
+function isChosen(node: string, parts: string[]): boolean {
+  return parts.length === 0 || parts.some((part) => node.toLowerCase().includes(part));
+}
+
+function describeScene(scene: Scene, { all, lanes }: Marks, note: string): string {
+  if (scene.lanes.length === 0 && note !== "") return note[0].toUpperCase() + note.slice(1);
   const parts = [`${formatCount(scene.marks.length)} of ${formatCount(all.length)} events in view`];
   if (scene.lanes.length < lanes.length) {
     parts.push(`${scene.lanes.length} of ${formatCount(lanes.length)} boards`);
   }
   if (isDense(scene)) parts.push("zoom in for the messages");
+  if (note !== "") parts.push(note);
   return parts.join(" · ");
 }

@@ -1,11 +1,26 @@
 /** The diagram's events, each with its place on both axes and its part in what is picked. */
-import { compare, compareTotal } from "../../../firmware/core/order/compare.js";
+import { compareTotal } from "../../../firmware/core/order/compare.js";
 import type { Handover } from "../../../firmware/core/order/wire.js";
-import { keyOf, type StampedEvent } from "../../../gateway/services/events/event.js";
+import {
+  type Break,
+  keyOf,
+  lineOf,
+  ownCountOf,
+  type StampedEvent,
+  type StoredEvent,
+} from "../../../gateway/services/events/event.js";
+import {
+  breakBetween,
+  type Cone,
+  coneOf,
+  graphOf,
+  type Relation,
+  relationsTo,
+} from "../../../gateway/services/events/graph.js";
 import { compareNames } from "../format.js";
+import { LamportAxis } from "./lamport-axis.js";
 
 export type Axis = "time" | "lamport";
-export type Relation = ReturnType<typeof compare>;
 
 /** A line's colour in theme.css, and its dashes. */
 export interface Stroke {
@@ -28,12 +43,15 @@ export interface Look {
   bar?: { colour: string; until: StampedEvent | undefined };
 }
 
-export interface DrawnEvent extends StampedEvent {
+export interface DrawnEvent extends StampedEvent, Partial<Pick<StoredEvent, "position" | "break">> {
   look?: Look;
 }
 
+/** One life of a board. */
 export interface Lane {
+  line: string;
   node: string;
+  title: string;
   /** By Lamport time. */
   marks: Mark[];
   /** From the top, or undefined when it is not shown. */
@@ -43,6 +61,10 @@ export interface Lane {
 export interface Mark extends Record<Axis, number> {
   event: DrawnEvent;
   lane: Lane;
+  previous: Mark | undefined;
+  break: Break | undefined;
+  /** How far its bounds are moved on the axis, since the clock has been set back. */
+  backMs: number;
   /** A receipt's send, if that is held too. */
   send: Mark | undefined;
   bar: { until: Mark | undefined } | undefined;
@@ -58,11 +80,12 @@ export class Marks {
   /** By name. */
   lanes: Lane[] = [];
   hasTime = false;
+  lamportAxis = new LamportAxis([]);
   handovers: Handover[] = [];
   private arrived: Mark[] = [];
   private readonly markByEvent = new Map<StampedEvent, Mark>();
   private readonly markByKey = new Map<string, Mark>();
-  private readonly laneByNode = new Map<string, Lane>();
+  private readonly laneByLine = new Map<string, Lane>();
 
   /** An event that was here before keeps its mark. */
   replace(events: readonly StampedEvent[], handovers: Handover[] = []): void {
@@ -79,19 +102,33 @@ export class Marks {
       return mark;
     });
     this.dropUnheld();
-    this.all.sort((a, b) => a.lamport - b.lamport || compareTotal(a.event.stamp, b.event.stamp));
+    this.all.sort(
+      (a, b) =>
+        a.event.stamp.lamport - b.event.stamp.lamport || compareTotal(a.event.stamp, b.event.stamp),
+    );
+    this.lamportAxis = new LamportAxis(this.all.map(({ event }) => event.stamp.lamport));
 
-    for (const lane of this.laneByNode.values()) lane.marks = [];
-    for (const mark of this.all) {
+    for (const lane of this.laneByLine.values()) lane.marks = [];
+    for (const [at, mark] of this.all.entries()) {
+      mark.lamport = this.lamportAxis.places[at];
+      const before = mark.lane.marks.at(-1);
+      if (before !== mark.previous || !before) mark.break = breakBefore(mark.event, before?.event);
+      mark.previous = before;
       mark.lane.marks.push(mark);
       if (mark.event.send) mark.send ??= this.markByKey.get(keyOf(mark.event.send));
       const bar = mark.event.look?.bar;
       if (bar) mark.bar = { until: bar.until && this.of(bar.until) };
     }
-    for (const { node, marks } of this.laneByNode.values()) {
-      if (marks.length === 0) this.laneByNode.delete(node);
+    for (const { line, marks } of this.laneByLine.values()) {
+      if (marks.length === 0) this.laneByLine.delete(line);
     }
-    this.lanes = [...this.laneByNode.values()].sort((a, b) => compareNames(a.node, b.node));
+    const startOf = ({ marks: [{ event }] }: Lane): number => event.position ?? 0;
+    this.lanes = [...this.laneByLine.values()].sort(
+      (a, b) => compareNames(a.node, b.node) || startOf(a) - startOf(b),
+    );
+    this.lanes.forEach((lane, at) => {
+      lane.title = lane.node === this.lanes[at + 1]?.node ? `${lane.node} (replaced)` : lane.node;
+    });
     this.hasTime = this.all.some(({ event }) => event.stamp.era !== undefined);
     if (this.hasTime) placeInTime(this.all, this.lanes, setBacksOf(handovers));
   }
@@ -100,11 +137,25 @@ export class Marks {
     return this.markByEvent.get(event);
   }
 
+  /** The mark of this event, or of a copy of it. */
+  named({ stamp }: StampedEvent): Mark | undefined {
+    return this.markByKey.get(keyOf(stamp));
+  }
+
+  /** As far as the events that are held show it. */
+  coneOf({ event }: Mark): Cone {
+    const lines = this.lanes.map(
+      ({ line, marks }) => [line, marks.map((mark) => mark.event)] as const,
+    );
+    return coneOf(graphOf(new Map(lines)), event);
+  }
+
   /** Marks the causal past and future of `pick`, and counts them. */
-  relateTo(pick: Mark | undefined): Record<Relation, number> {
+  relateTo(pick: Mark | undefined, cone?: Cone): Record<Relation, number> {
+    const relationOf = pick && relationsTo(pick.event, cone);
     const counts = { before: 0, after: 0, concurrent: 0, equal: 0 };
     for (const mark of this.all) {
-      mark.relation = pick && compare(mark.event.stamp, pick.event.stamp);
+      mark.relation = relationOf?.(mark.event);
       if (mark.relation) counts[mark.relation] += 1;
     }
     return counts;
@@ -112,18 +163,28 @@ export class Marks {
 
   private add(event: StampedEvent): Mark {
     const { node, lamport } = event.stamp;
-    const lane = this.laneByNode.get(node) ?? { node, marks: [], row: undefined };
+    const line = lineOf(event.stamp);
+    const lane = this.laneByLine.get(line) ?? {
+      line,
+      node,
+      title: node,
+      marks: [],
+      row: undefined,
+    };
     const mark: Mark = {
       event,
       lane,
       lamport,
       time: NaN,
+      backMs: 0,
+      previous: undefined,
+      break: undefined,
       send: undefined,
       bar: undefined,
       relation: undefined,
       isHeld: true,
     };
-    this.laneByNode.set(node, lane);
+    this.laneByLine.set(line, lane);
     this.markByKey.set(keyOf(event.stamp), mark);
     this.markByEvent.set(event, mark);
     this.all.push(mark);
@@ -141,6 +202,14 @@ export class Marks {
       return false;
     });
   }
+}
+
+/** The gateway knows of events that are not held here, but not of one that has arrived since it said. */
+function breakBefore(event: DrawnEvent, previous: DrawnEvent | undefined): Break | undefined {
+  const afterCount = event.position === undefined ? 0 : (event.break?.afterCount ?? Infinity);
+  return previous && ownCountOf(previous) > afterCount
+    ? breakBetween(previous, event)
+    : event.break;
 }
 
 /** Keeps events with no time apart, so that zooming in can reach each. */
@@ -173,6 +242,7 @@ function placeInTime(
       mark.time = causeMs + UNTIMED_STEP_MS;
     } else {
       const backMs = setBacksMs.get(era) ?? 0;
+      mark.backMs = backMs;
       mark.time = Math.min(Math.max((earliest + latest) / 2 - backMs, causeMs), latest - backMs);
       firstMs = Math.min(firstMs, mark.time);
     }

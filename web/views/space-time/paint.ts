@@ -1,8 +1,10 @@
 /** Draws a scene. Colours come from theme.css. */
 import { themeColour } from "../theme.js";
+import { FOLD_STEPS, type LamportAxis } from "./lamport-axis.js";
 import type { Look, Mark } from "./marks.js";
 import type { Scene } from "./scene.js";
-import { LAMPORT_SCALE, type Scale } from "./time-scale.js";
+import type { Scale } from "./time-scale.js";
+import { nameBreak } from "./words.js";
 
 /** With more events or arrows than this in view, only their density is drawn. */
 const DETAILED_MAX = 1500;
@@ -11,6 +13,7 @@ const HEAD_PX = 7;
 const SHAPE_PX = 6;
 const PICK_PX = 8;
 const BAR_PX = 10;
+const BREAK_PX = 14;
 const LABEL_WIDTH_PX_MAX = 140;
 const FONT = "11px system-ui, sans-serif";
 
@@ -53,14 +56,21 @@ export class Painter {
     this.pen.textBaseline = "middle";
   }
 
-  paint({ picks, cursor }: Emphasis, timeScale: Scale, hasTrueTime: boolean): void {
+  paint(
+    { picks, cursor }: Emphasis,
+    timeScale: Scale,
+    lamportAxis: LamportAxis,
+    hasTrueTime: boolean,
+  ): void {
     const { pen, scene } = this;
     this.picks = picks;
-    this.paintAxis(scene.axis === "time" ? timeScale : LAMPORT_SCALE);
+    this.paintAxis(scene.axis === "time" ? timeScale : lamportAxis);
     this.paintLanes();
     pen.beginPath();
     pen.rect(scene.leftPx, 0, scene.plotWidthPx, scene.bottomPx);
     pen.clip();
+    if (scene.axis === "lamport") this.paintFolds(lamportAxis.folds);
+    this.paintBreaks();
     if (isDense(scene)) {
       this.paintDensity();
     } else {
@@ -93,6 +103,7 @@ export class Painter {
     const origin = scale.originNear(from);
     const first = Math.ceil((Math.max(from, scale.first) - origin) / step);
     pen.textAlign = "center";
+    let lastDay = "";
     for (let count = 0; count <= span / step; count++) {
       const value = origin + (first + count) * step;
       if (value > to) break;
@@ -100,7 +111,9 @@ export class Painter {
       this.use("grid");
       pen.fillRect(xPx, 0, 1, scene.bottomPx);
       this.use("muted");
-      const text = scale.tick(value, step);
+      const day = scale.dayOf?.(value, step) ?? "";
+      const text = `${day === lastDay ? "" : `${day} `}${scale.tick(value, step)}`;
+      lastDay = day;
       const fits = xPx + pen.measureText(text).width / 2 <= scene.widthPx;
       if (fits) pen.fillText(text, xPx, scene.bottomPx + 11);
     }
@@ -113,18 +126,55 @@ export class Painter {
       this.use("muted", 0.45);
       pen.fillRect(scene.leftPx, scene.y(lane) - 0.5, scene.plotWidthPx, 1);
       this.use("text");
-      pen.fillText(lane.node, 14, scene.y(lane), scene.leftPx - 20);
+      pen.fillText(lane.title, 14, scene.y(lane), scene.leftPx - 20);
+    }
+  }
+
+  private paintFolds(places: number[]): void {
+    const { pen, scene } = this;
+    const widthPx = Math.min((scene.plotWidthPx * FOLD_STEPS) / scene.viewport.span / 2, 12);
+    if (widthPx < 2) return;
+    this.use("muted", 0.15);
+    for (const place of places)
+      pen.fillRect(scene.xAt(place) - widthPx / 2, 0, widthPx, scene.bottomPx);
+  }
+
+  /** Nothing says when a board rebooted, so the bar stands just before its next event. */
+  private paintBreaks(): void {
+    const { pen, scene } = this;
+    const textEndsPx = new Map<number, number>();
+    for (const mark of scene.breaks.slice(-DETAILED_MAX)) {
+      if (mark.break === undefined) continue;
+      const [toPx, yPx] = [scene.x(mark), scene.y(mark.lane)];
+      const fromPx = mark.previous ? scene.x(mark.previous) : toPx - 2 * BREAK_PX;
+      const atPx = Math.max(toPx - BREAK_PX, (fromPx + toPx) / 2);
+      const { missing, reboot } = mark.break;
+      this.use("warning");
+      if (reboot !== "no") pen.fillRect(Math.round(atPx) - 1, yPx - 8, 2, 16);
+      if (missing > 0) {
+        this.use("bad");
+        const endPx = Math.min(toPx, scene.widthPx);
+        for (let xPx = Math.max(Math.min(fromPx, toPx - BREAK_PX), 0); xPx < endPx; xPx += 7) {
+          pen.fillRect(xPx, yPx - 1, 4, 2);
+        }
+      }
+      const text = nameBreak(mark.break);
+      const endPx = missing > 0 ? Math.min(atPx, scene.widthPx) : atPx;
+      const leftPx = endPx - pen.measureText(text).width - 4;
+      if (scene.laneHeightPx < 24 || leftPx < (textEndsPx.get(yPx) ?? scene.leftPx)) continue;
+      textEndsPx.set(yPx, endPx);
+      pen.fillText(text, leftPx, yPx + 10);
     }
   }
 
   private paintBounds(): void {
     const { pen, scene } = this;
     this.use("bound", 0.4);
-    for (const { event, lane } of scene.marks) {
+    for (const { event, lane, backMs } of scene.marks) {
       const { earliest, latest } = event.stamp;
       if (earliest === undefined || latest === undefined) continue;
-      const fromPx = Math.max(scene.xAt(earliest), 0);
-      const widthPx = Math.max(Math.min(scene.xAt(latest), scene.widthPx) - fromPx, 1);
+      const fromPx = Math.max(scene.xAt(earliest - backMs), 0);
+      const widthPx = Math.max(Math.min(scene.xAt(latest - backMs), scene.widthPx) - fromPx, 1);
       // Taller than a dot, so that even a narrow bound shows.
       pen.fillRect(fromPx, scene.y(lane) - 7, widthPx, 14);
     }

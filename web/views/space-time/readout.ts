@@ -1,10 +1,11 @@
 /** The text under the diagram, which is also what a screen reader hears of it. */
 import type { Handover } from "../../../firmware/core/order/wire.js";
+import type { Relation } from "../../../gateway/services/events/graph.js";
 import { element, setText } from "../dom.js";
 import { formatCount } from "../format.js";
-import type { Relation } from "./marks.js";
+import type { Mark } from "./marks.js";
 import type { Emphasis } from "./paint.js";
-import { describeEvent, relationByTime, relationByVectors } from "./words.js";
+import { describeEvent, nameBreak, relationByMessages, relationByTime } from "./words.js";
 
 const HINT = "Pick an event for its causal past and future, then another to compare the two.";
 
@@ -15,7 +16,7 @@ export class Readout {
     after: row("Future"),
     concurrent: row("Concurrent"),
     b: row("B"),
-    vectors: row("By vectors"),
+    vectors: row("By messages"),
     time: row("By time"),
   };
   private readonly pointed = element("p", "space-time-pointed");
@@ -30,16 +31,23 @@ export class Readout {
     this.element.ariaLive = "polite";
   }
 
-  show({ picks, cursor }: Emphasis, counts: Record<Relation, number>, handovers: Handover[]): void {
+  /** `doubt` stands in for the verdict that two events are concurrent. */
+  show(
+    { picks, cursor }: Emphasis,
+    counts: Record<Relation, number>,
+    handovers: Handover[],
+    doubt?: string,
+  ): void {
+    const relation = picks[1]?.relation ?? "concurrent";
     const [a, b] = picks.map(({ event }) => event);
-    setText(this.pointed, cursor ? describeEvent(cursor.event, this.formatTime) : HINT);
+    setText(this.pointed, cursor ? this.describe(cursor) : HINT);
     const texts: Record<keyof Readout["rows"], string | undefined> = {
-      a: a && describeEvent(a, this.formatTime),
+      a: a && this.describe(picks[0]),
       before: a && formatCount(counts.before),
       after: a && formatCount(counts.after),
       concurrent: a && formatCount(counts.concurrent),
-      b: b && describeEvent(b, this.formatTime),
-      vectors: b && relationByVectors(a.stamp, b.stamp),
+      b: b && this.describe(picks[1]),
+      vectors: b && ((relation === "concurrent" && doubt) || relationByMessages(a, b, relation)),
       time: b && !this.hasTrueTime ? relationByTime(a.stamp, b.stamp, handovers) : undefined,
     };
     for (const [name, each] of Object.entries(this.rows)) {
@@ -47,6 +55,11 @@ export class Readout {
       each.hidden = text === undefined;
       setText(each.children[1], text ?? "");
     }
+  }
+
+  private describe(mark: Mark): string {
+    const before = mark.break ? ` · before it: ${nameBreak(mark.break)}` : "";
+    return describeEvent(mark.event, this.formatTime) + before;
   }
 }
 

@@ -17,6 +17,8 @@ export class Scene {
   readonly marks: Mark[] = [];
   /** Those whose arrow crosses the window, even if neither end is in it. */
   readonly receipts: Mark[] = [];
+  /** Those with a break before them that reaches into the window. */
+  readonly breaks: Mark[] = [];
   readonly bars: { from: Mark; until: Mark | undefined }[] = [];
 
   constructor(
@@ -27,8 +29,8 @@ export class Scene {
     laneHeightPxMax = 36,
   ) {
     const namePx =
-      NAME_MARGIN_PX + LETTER_PX * Math.max(...lanes.map(({ node }) => node.length), 0);
-    this.leftPx = Math.min(150, Math.round(widthPx * 0.3), namePx);
+      NAME_MARGIN_PX + LETTER_PX * Math.max(...lanes.map(({ title }) => title.length), 0);
+    this.leftPx = Math.min(190, Math.round(widthPx * 0.3), namePx);
     this.plotWidthPx = Math.max(widthPx - this.leftPx, 1);
     this.laneHeightPx = Math.round(Math.min(Math.max(480 / lanes.length, 16), laneHeightPxMax));
     this.bottomPx = TOP_PX + lanes.length * this.laneHeightPx;
@@ -39,6 +41,8 @@ export class Scene {
       for (const mark of lane.marks) {
         const at = this.valueOf(mark);
         if (at >= from && at <= to) this.marks.push(mark);
+        if (mark.break && at >= from && this.valueOf(mark.previous ?? mark) <= to)
+          this.breaks.push(mark);
         if (mark.bar && at <= to) this.bars.push({ from: mark, ...mark.bar });
         if (mark.event.kind !== "receive") continue;
         const sentAt = this.valueOf(mark.send ?? mark);

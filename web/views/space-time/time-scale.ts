@@ -1,6 +1,7 @@
 /** How the diagram writes times, and where its ticks fall. */
-import { formatAxisTime, formatCount, formatInstant } from "../format.js";
+import { formatAxisTime, formatInstant } from "../format.js";
 import { TIME_STEPS_MS } from "../plot.js";
+import { decimalStep } from "./lamport-axis.js";
 
 export interface Scale {
   /** A round step between ticks, no less than `least`. */
@@ -11,6 +12,8 @@ export interface Scale {
   first: number;
   spacingPx: number;
   tick(value: number, step: number): string;
+  /** Written before the first tick, and wherever it changes. */
+  dayOf?(value: number, step: number): string;
 }
 
 export interface TimeScale extends Scale {
@@ -22,23 +25,10 @@ export interface TimeScale extends Scale {
 const DATE_MS_MAX = 8.64e15;
 const DAY_MS = 86_400_000;
 
-function decimalStep(least: number): number {
-  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
-  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-}
-
 function timeStepMs(leastMs: number): number {
   if (leastMs <= 1000) return decimalStep(leastMs);
   return TIME_STEPS_MS.find((each) => each >= leastMs) ?? decimalStep(leastMs / DAY_MS) * DAY_MS;
 }
-
-export const LAMPORT_SCALE: Scale = {
-  stepFor: decimalStep,
-  originNear: () => 0,
-  first: 1,
-  spacingPx: 56,
-  tick: formatCount,
-};
 
 const withMs = new Intl.DateTimeFormat("en-GB", {
   hour: "2-digit",
@@ -46,6 +36,10 @@ const withMs = new Intl.DateTimeFormat("en-GB", {
   second: "2-digit",
   fractionalSecondDigits: 3,
 });
+const withYear = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+const dayAlone = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });
+/** From this step on, each tick has its day already. */
+const DATED_STEP_MS = 6 * 3_600_000;
 const hasDate = (timeMs: number): boolean => Math.abs(timeMs) <= DATE_MS_MAX;
 
 /** In the viewer's time zone. */
@@ -54,9 +48,14 @@ export const TIME_OF_DAY: TimeScale = {
   originNear: (timeMs) => new Date(timeMs).setHours(0, 0, 0, 0) % DAY_MS || 0,
   first: -DATE_MS_MAX,
   spacingPx: 100,
-  tick: (timeMs, stepMs) =>
-    stepMs >= 1000 && hasDate(timeMs) ? formatAxisTime(timeMs, stepMs) : TIME_OF_DAY.format(timeMs),
-  format: (timeMs) => (hasDate(timeMs) ? withMs.format(timeMs) : ""),
+  tick: (timeMs, stepMs) => {
+    if (!hasDate(timeMs)) return "";
+    return stepMs >= 1000 ? formatAxisTime(timeMs, stepMs) : withMs.format(timeMs);
+  },
+  dayOf: (timeMs, stepMs) =>
+    hasDate(timeMs) && stepMs < DATED_STEP_MS ? dayAlone.format(timeMs) : "",
+  format: (timeMs) =>
+    hasDate(timeMs) ? `${withYear.format(timeMs)} ${withMs.format(timeMs)}` : "",
 };
 
 export function timeSince(startMs: number): TimeScale {

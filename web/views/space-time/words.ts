@@ -1,20 +1,39 @@
 /** What the diagram says of one event, and of two. */
-import { compare } from "../../../firmware/core/order/compare.js";
 import { compareAcrossEras } from "../../../firmware/core/order/eras.js";
 import type { Handover } from "../../../firmware/core/order/wire.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
-import { formatBound, formatMs } from "../format.js";
+import type { Break, StampedEvent } from "../../../gateway/services/events/event.js";
+import { type Relation, relationsTo } from "../../../gateway/services/events/graph.js";
+import { formatBound, formatCount, formatMs } from "../format.js";
 import type { DrawnEvent } from "./marks.js";
 
-const BY_VECTORS = {
-  before: "A happened before B, so it could have caused B.",
-  after: "B happened before A, so it could have caused A.",
-  concurrent: "A and B are concurrent: their stamps show no chain of messages between them.",
+/** By how B stands to A. */
+const BY_MESSAGES: Record<Relation, string> = {
+  after: "A happened before B, so it could have caused B.",
+  before: "B happened before A, so it could have caused A.",
+  concurrent: "A and B are concurrent: the reported events show no chain of messages between them.",
   equal: "A and B are the same event.",
 };
 
-export function relationByVectors(a: Stamp, b: Stamp): string {
-  return BY_VECTORS[compare(a, b)];
+export function relationByMessages(a: StampedEvent, b: StampedEvent, relation: Relation): string {
+  if (relationsTo(a)(b) === relation) return BY_MESSAGES[relation];
+  return `${BY_MESSAGES[relation]} Their two stamps alone do not show it: a board on the way rebooted, or forgot an id.`;
+}
+
+/** A few words for the canvas. */
+export function nameBreak({ reboot, missing }: Break): string {
+  const lost = missing > 0 ? [`${formatCount(missing)} missing`] : [];
+  if (reboot === "perhaps") return `reboot, or ${lost[0]}`;
+  return [...(reboot === "yes" ? ["reboot"] : []), ...lost].join(", ");
+}
+
+export function describeAction({ kind, label, send }: StampedEvent): string {
+  const quoted = label === null ? undefined : `“${label}”`;
+  return {
+    local: `noted ${quoted ?? "an event"}`,
+    send: `sent ${quoted ?? "a message"}`,
+    receive: `${quoted ? `received ${quoted}` : "observed a stamp"} from ${send?.node}`,
+  }[kind];
 }
 
 export function relationByTime(a: Stamp, b: Stamp, handovers: Handover[]): string {
@@ -36,21 +55,13 @@ export function relationByTime(a: Stamp, b: Stamp, handovers: Handover[]): strin
     : "Unknown: their times are from different eras, which cannot be matched closely enough.";
 }
 
-export function describeEvent(
-  { kind, label, stamp, send, look }: DrawnEvent,
-  formatTime: (timeMs: number) => string,
-): string {
+export function describeEvent(event: DrawnEvent, formatTime: (timeMs: number) => string): string {
+  const { stamp, look } = event;
   if (look) return look.description;
-  const quoted = label === null ? undefined : `“${label}”`;
-  const action = {
-    local: `noted ${quoted ?? "an event"}`,
-    send: `sent ${quoted ?? "a message"}`,
-    receive: `${quoted ? `received ${quoted}` : "observed a stamp"} from ${send?.node}`,
-  }[kind];
   const { node, lamport, earliest, latest } = stamp;
   const time =
     earliest === undefined || latest === undefined
       ? "no time"
       : `${formatTime((earliest + latest) / 2)} ${formatBound((latest - earliest) / 2)}`;
-  return `${node} ${action} · Lamport ${lamport} · ${time}`;
+  return `${node} ${describeAction(event)} · Lamport ${lamport} · ${time}`;
 }

@@ -1,10 +1,9 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { makeHistory } from "../../../../benchmarks/events/history.js";
-import { EventInbox } from "../../../../gateway/site/event-inbox.js";
 import { EXPORT_FORMATS } from "../../../../gateway/services/events/export.js";
 import { parseEvent } from "../../../../gateway/services/events/parse.js";
-import { EventStore, ROSTERS_BYTES_MAX } from "../../../../gateway/services/events/store.js";
 import { Random } from "../../../../sim/physics/random.js";
+import { openEvents } from "../../history/stored-events.js";
 import { eventually, startRig } from "../../rig.js";
 import { withoutThreads } from "../../stand-ins.js";
 
@@ -17,7 +16,6 @@ const report = (stamp: object, label: unknown = null, link: unknown = 0) =>
 const altered = (fields: object) => report({ ...stampOf(3), ...TIME, ...fields });
 const vectorOf = (size: number) =>
   Object.fromEntries(Array.from({ length: size }, (_, at) => [at ? `n${at}` : "a", 1]));
-const lamportsOf = (list) => Array.from(list, (_, at) => list.at(at).stamp.lamport);
 
 describe("a report", () => {
   test("gives its stamp, label and link, and nothing unchecked", () => {
@@ -34,9 +32,19 @@ describe("a report", () => {
     );
   });
 
+  test("keeps lives and its boot, and its text as it is", () => {
+    const stamp = { node: "a", life: "x1", lamport: 3, vector: { a: 2, b: 2 }, lives: "b:y2 " };
+    expect(parseEvent("a", JSON.stringify([1, stamp, "Ã¼", ["b", 2, "y2"], 1]))).toEqual({
+      ...{ kind: "receive", label: "Ã¼", stamp, boot: 1 },
+      send: { node: "b", lamport: 2, life: "y2" },
+    });
+  });
+
   test.each([
     ["T\xc3\xbcr 5%", "Tür 5%"],
     ["Tür", "Tür"],
+    [21.5, "21.5"],
+    [0, "0"],
     ["x".repeat(101), `${"x".repeat(99)}…`],
   ])("with the label %s shows %s", (label, shown) => {
     expect(parseEvent("a", report(stampOf(1), label)).label).toBe(shown);
@@ -58,6 +66,9 @@ describe("a report", () => {
       "a time past every date": altered({ latest: 1e300 }),
       "a short hybrid": altered({ hybrid: [1] }),
       "a label that is no text": report(stampOf(1), {}),
+      "a life that no board draws": altered({ life: "a_1" }),
+      "garbled lives": altered({ lives: "a:1:2 " }),
+      "a boot that began after it": JSON.stringify([1, stampOf(3), null, 0, 3]),
       "an unknown link": report(stampOf(1), null, 2),
       "a send that is not earlier": report(stampOf(3), null, ["a", 3]),
       "a sender that it has not heard of": report(stampOf(3), null, ["constructor", 1]),
@@ -68,42 +79,7 @@ describe("a report", () => {
   });
 });
 
-describe("the store", () => {
-  test("ignores repeats, evicts the oldest, and leaves a list as it was", () => {
-    const store = new EventStore(3);
-    for (const lamport of [1, 2, 2, 3, 4]) store.record("a", report(stampOf(lamport)));
-    const list = store.list();
-    store.record("a", report(stampOf(5)));
-    expect(store.counts).toEqual({ stored: 5, duplicate: 1, malformed: 0 });
-    expect(lamportsOf(list)).toEqual([2, 3, 4]);
-    expect(lamportsOf(store.list(0, 4))).toEqual([3, 4]);
-    expect(lamportsOf(store.list(9))).toEqual([]);
-  });
-
-  test("holds fewer events when every vector names different nodes", () => {
-    const store = new EventStore();
-    const entry = (name: string) => `"${name.padStart(32, "x")}":1`;
-    const common = Array.from({ length: 62 }, (_, at) => entry(`-${at}`)).join();
-    for (let lamport = 1; lamport <= 9000; lamport++) {
-      const vector = `{"a":1,${common},${entry(`${lamport}`)}}`;
-      store.record("a", `[1,{"node":"a","lamport":${lamport},"vector":${vector}},null,0]`);
-    }
-    expect(store.end).toBe(9000);
-    expect(store.list().length).toBeLessThan(ROSTERS_BYTES_MAX / 2000);
-    expect(store.list().length).toBeGreaterThan(7000);
-  });
-
-  test("is fed after the current turn, and loses nothing in a flood", async () => {
-    const store = new EventStore();
-    const inbox = new EventInbox(store);
-    inbox.take("a", report(stampOf(1)));
-    expect(store.end).toBe(0);
-    for (let lamport = 2; lamport <= 5000; lamport++) inbox.take("a", report(stampOf(lamport)));
-    await eventually(() => expect(store.end).toBe(5000));
-  });
-});
-
-const shiVizOf = (store: EventStore) => [...EXPORT_FORMATS.shiviz.pieces(store.list())].join("");
+const shiVizOf = (events) => [...EXPORT_FORMATS.shiviz.pieces(events)].join("");
 
 /** Reads a file as ShiViz does, and asserts its rules. */
 function readShiViz(file: string) {
@@ -136,15 +112,16 @@ describe("a ShiViz file", () => {
       for (const { causes } of history) {
         pasts.push(new Set(causes.flatMap((cause) => [cause, ...pasts[cause]])));
       }
-      const store = new EventStore(lossChance > 0 ? 40 : 80);
       const arrivals = history
         .map((each, index) => ({ ...each, at: index + 10 * random.next() }))
         .filter(() => random.next() >= lossChance)
         .sort((a, b) => a.at - b.at);
-      for (const { stamp, payload } of arrivals) store.record(stamp.node, payload);
+      const held = arrivals
+        .slice(lossChance > 0 ? -40 : 0)
+        .map(({ stamp, payload }) => parseEvent(stamp.node, payload));
 
-      const events = readShiViz(shiVizOf(store));
-      expect(events).toHaveLength(store.list().length);
+      const events = readShiViz(shiVizOf(held));
+      expect(events).toHaveLength(held.length);
       const indexOf = ({ event }) => Number(/"e(\d+)"/.exec(event)[1]);
       const wrong = events.flatMap((a) =>
         events.filter((b) => {
@@ -158,12 +135,12 @@ describe("a ShiViz file", () => {
   });
 
   test("stays valid with awkward ids, awkward labels, and stamps that contradict", () => {
-    const store = new EventStore();
+    const { take, all } = openEvents();
     const vector = { toString: 1, valueOf: 1 };
     for (const node of Object.keys(vector)) {
-      store.record(node, report({ node, lamport: 1, vector }, 'x\nb {"b":1}\u2028<i>'));
+      take(node, report({ node, lamport: 1, vector }, 'x\nb {"b":1}\u2028<i>'));
     }
-    const events = readShiViz(shiVizOf(store));
+    const events = readShiViz(shiVizOf(all()));
     expect(events.map(({ host }) => host)).toEqual(["toString.", "valueOf."]);
     expect(events[0].event).toBe(String.raw`local "x\nb {\"b\":1}\u2028\u003ci>" (Lamport 1)`);
   });
@@ -179,17 +156,35 @@ describe("over MQTT and HTTP", () => {
     }
     const window = async (query: string) => (await get(`/api/events?${query}`)).json();
     await eventually(async () => expect((await window("")).end).toBe(3));
-    const second = { kind: "local", label: "door", stamp: stampOf(2) };
+    const second = {
+      kind: "local",
+      label: "door",
+      stamp: stampOf(2),
+      position: 1,
+      atMs: expect.any(Number),
+    };
     expect(await window("from=1&limit=1")).toEqual({
       oldest: 0,
       end: 3,
       handovers: [],
       from: 1,
+      next: 2,
+      hasMore: true,
+      savedEnd: 0,
+      storeId: expect.any(String),
       events: [second],
     });
     expect(await window("limit=1")).toMatchObject({ from: 2 });
     expect(await window("from=99")).toMatchObject({ from: 3, events: [] });
-    for (const query of ["from=-1", "limit=x", "limit=5001"]) {
+    for (const query of [
+      "from=-1",
+      "limit=x",
+      "limit=5001",
+      "lable=door",
+      "since=yesterday",
+      "since=2030-01-31T19:00",
+      "since=2&until=1",
+    ]) {
       expect((await get(`/api/events?${query}`)).status).toBe(400);
     }
 
