@@ -17,6 +17,10 @@ export interface Stamp {
   node: string;
   lamport: number;
   vector: Vector;
+  /** Tells the node from any other that has had its id. A node with blank Storage draws a new one. */
+  life?: string;
+  /** The life of each id in the vector, as words `id:life` between spaces. */
+  lives?: string;
   hybrid?: Hybrid;
   earliest?: number;
   latest?: number;

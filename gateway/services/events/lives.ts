@@ -55,11 +55,12 @@ function mayPrecede(one: StampedEvent, other: StampedEvent): boolean {
   return ownCountOf(one) < ownCountOf(other) && one.stamp.lamport < other.stamp.lamport;
 }
 
-/** A report that comes after a later one of its line must also not be newer in time. */
+/** An older board holds no report back, so one that is newer in time is of its next life. */
 function fitsBefore(event: StampedEvent, later: StampedEvent): boolean {
   const { era = 0, earliest = -Infinity } = event.stamp;
   const { era: laterEra = Infinity, latest = Infinity } = later.stamp;
-  return mayPrecede(event, later) && (era < laterEra || (era === laterEra && earliest <= latest));
+  const isNewer = era > laterEra || (era === laterEra && earliest > latest);
+  return mayPrecede(event, later) && !(isNewer && event.boot === undefined);
 }
 
 function markDoubtfulEntries(event: StampedEvent, known: KnownLines): void {

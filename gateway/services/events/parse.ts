@@ -22,7 +22,7 @@ export function parseEvent(sender: string, payload: string): StampedEvent | unde
   if (!Array.isArray(report) || !FIELD_COUNTS.includes(report.length)) return undefined;
   const [format, fields, text, link, boot]: unknown[] = report;
   const stamp = format === WIRE_FORMAT ? parseStamp(sender, fields) : undefined;
-  if (stamp === undefined || (text !== null && typeof text === "object")) return undefined;
+  if (stamp === undefined) return undefined;
   if (boot !== undefined && !isWhole(boot, 0, stamp.vector[sender] - 1)) return undefined;
   const event = { label: parseLabel(text, boot === undefined), stamp, boot };
 
@@ -37,8 +37,17 @@ export function parseEvent(sender: string, payload: string): StampedEvent | unde
 
 function parseLabel(label: unknown, isEscapedByByte: boolean): string | null {
   if (label === null) return null;
-  const text = String(label);
+  const text = typeof label === "string" ? label : writeJson(label);
   return shorten(isEscapedByByte ? decodeBytes(text) : text);
+}
+
+/** A label such as a reading is kept as text. One may be nested too deeply to write. */
+function writeJson(label: unknown): string {
+  try {
+    return JSON.stringify(label);
+  } catch {
+    return "…";
+  }
 }
 
 /** Keeps only the fields that it has checked. */

@@ -45,6 +45,7 @@ describe("a report", () => {
     ["Tür", "Tür"],
     [21.5, "21.5"],
     [0, "0"],
+    [{ on: true }, '{"on":true}'],
     ["x".repeat(101), `${"x".repeat(99)}…`],
   ])("with the label %s shows %s", (label, shown) => {
     expect(parseEvent("a", report(stampOf(1), label)).label).toBe(shown);
@@ -65,7 +66,6 @@ describe("a report", () => {
       "half of its bounds": altered({ earliest: undefined }),
       "a time past every date": altered({ latest: 1e300 }),
       "a short hybrid": altered({ hybrid: [1] }),
-      "a label that is no text": report(stampOf(1), {}),
       "a life that no board draws": altered({ life: "a_1" }),
       "garbled lives": altered({ lives: "a:1:2 " }),
       "a boot that began after it": JSON.stringify([1, stampOf(3), null, 0, 3]),
