@@ -95,15 +95,20 @@ function subscribe(
   if (subscriptions.length === 0 || !subscriptions.every(({ topic }) => isFilter(topic))) {
     return connection.drop("malformed");
   }
+  const refusedTopic = rules.refusedTopicOf(session.login);
+  const refuse = (filter: string): number => {
+    if (session.filters.has(refusedTopic)) connection.reply(refusedTopic, filter);
+    return SUBSCRIPTION_REFUSED;
+  };
   const taken = new Map<string, Qos>();
   const granted = subscriptions.map(({ topic: filter, qos: wantedQos }) => {
     // One packet can hold thousands of filters.
     connection.allowance?.packets.charge(1);
-    if (!rules.maySubscribe(session.login, filter)) return SUBSCRIPTION_REFUSED;
+    if (!rules.maySubscribe(session.login, filter)) return refuse(filter);
     const hasRoom = session.filters.has(filter) || session.filters.size < limits.subscriptionsMax;
     if (!hasRoom || filter.length > limits.filterLengthMax) {
       refusals.excess(connection, "subscriptions");
-      return SUBSCRIPTION_REFUSED;
+      return refuse(filter);
     }
     connection.allowance?.packets.charge(router.retained.searchCostPackets(filter));
     const qos = wantedQos === 0 ? 0 : 1;
