@@ -115,17 +115,26 @@ export class EventFinder {
     return this.form.elements.namedItem(name) as HTMLInputElement;
   }
 
-  /** A time field is in the viewer's zone, and `until` takes in the whole of its second. */
+  /** In the viewer's zone. A date alone takes in its whole day, and a time alone is today's. */
   private read(name: string): string {
     const { type, value } = this.field(name);
-    if (type !== "datetime-local" || value === "") return value.trim();
-    return String(Date.parse(value) + (name === "until" ? 999 : 0));
+    if (type !== "date") return value.trim();
+    const time = this.field(`${name}-time`).value;
+    if (value === "" && time === "") return "";
+    const [wholeDay, intoSecondMs] = name === "until" ? ["23:59:59", 999] : ["00:00", 0];
+    const date = value || localPartsOf(Date.now())[0];
+    return String(Date.parse(`${date}T${time || wholeDay}`) + intoSecondMs);
   }
 
   private write(name: string, text: string): void {
     const field = this.field(name);
-    if (field.type !== "datetime-local" || text === "") return void (field.value = text);
-    const zoneMs = new Date(Number(text)).getTimezoneOffset() * 60_000;
-    field.valueAsNumber = Math.floor((Number(text) - zoneMs) / 1000) * 1000;
+    if (field.type !== "date") return void (field.value = text);
+    [field.value, this.field(`${name}-time`).value] = text ? localPartsOf(Number(text)) : ["", ""];
   }
+}
+
+/** The date and the time, as their fields take them. */
+function localPartsOf(timeMs: number): string[] {
+  const zoneMs = new Date(timeMs).getTimezoneOffset() * 60_000;
+  return new Date(timeMs - zoneMs).toISOString().split(/[T.]/);
 }

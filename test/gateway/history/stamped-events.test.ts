@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { makeHistory } from "../../../benchmarks/events/history.js";
 import { toCsv } from "../../../gateway/history/exports.js";
 import { EXPORT_FORMATS } from "../../../gateway/services/events/export.js";
 import { FairRoom } from "../../../gateway/services/events/fair-room.js";
 import { coneOf, relationsTo } from "../../../gateway/services/events/graph.js";
+import { OwnedFile } from "../../../gateway/sqlite/owned-file.js";
 import { Random } from "../../../sim/physics/random.js";
 import { at, stamp } from "../../web/fixtures.js";
 import { eventually, scratchFolder, startRig } from "../rig.js";
@@ -51,6 +52,24 @@ describe("stored events", () => {
     expect(loud.length).toBeGreaterThan(50);
     expect(loud.length).toBeLessThan(90);
     expect(store.stamped.evicted).toBe(600 - loud.length);
+  });
+
+  test("are all there after a write that the disk refused", () => {
+    const { store, report, restart, labels } = openEvents();
+    const odd = "\ud800\0";
+    report(own("a", 1), odd, LOCAL, 0);
+    const { transact } = OwnedFile.prototype;
+    vi.spyOn(OwnedFile.prototype, "transact").mockImplementationOnce(function (write) {
+      transact.call(this, () => {
+        write();
+        throw new Error("full");
+      });
+    });
+    expect(() => store.write(0)).toThrow("full");
+    report(own("a", 2), "next", LOCAL, 0);
+    expect(labels()).toEqual([odd, "next"]);
+    restart();
+    expect(labels()).toEqual([odd, "next"]);
   });
 
   test("have room in a queue that another login has filled", () => {

@@ -73,10 +73,21 @@ describeInBrowser("stored events on the dashboard", (open) => {
     await page.getByPlaceholder("Boards").fill("door, valve");
     await textsOf(page, STATUS).toEqual(["1 of 2 events in view"]);
 
-    await find(page, { "Label or topic": "OPEN", To: "2030-01-31T20:00", "On board": "door" });
+    await find(page, {
+      "Label or topic": "OPEN",
+      "To date": "2030-01-31",
+      "To time": "20:00",
+      "On board": "door",
+    });
     await textsOf(page, "#event-hits li").toEqual(["31 Jan 2030 20:00:00.000doorsent “door/open”"]);
     await page.locator("#event-hits button").click();
-    await find(page, { "Label or topic": "", To: "", "On board": "valve" });
+    await find(page, {
+      "Label or topic": "",
+      "From date": "2030-02-01",
+      "To date": "2030-02-01",
+      "To time": "",
+      "On board": "valve",
+    });
     await page.getByRole("button", { name: "received “flow”" }).click();
     await row(page, "b").toEqual(holding("1 Feb 2030 20:00:00.900"));
     // The relay, through which the chain runs, is not loaded.
@@ -85,7 +96,9 @@ describeInBrowser("stored events on the dashboard", (open) => {
     const exported = await page
       .getByRole("link", { name: "Export as JSON Lines" })
       .getAttribute("href");
-    expect(exported).toBe("api/events.jsonl?board=valve");
+    expect(exported).toBe(
+      `api/events.jsonl?board=valve&since=${Date.parse("2030-02-01T00:00+01:00")}&until=${Date.parse("2030-02-01T23:59:59.999+01:00")}`,
+    );
 
     await page.getByPlaceholder("Boards").fill("relay, valve, lamp");
     await textsOf(page, STATUS).toEqual(holding("2 of 1,003 events in view"));
