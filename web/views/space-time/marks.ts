@@ -206,12 +206,8 @@ export class Marks {
 
 /** The gateway knows of events that are not held here, but not of one that has arrived since it said. */
 function breakBefore(event: DrawnEvent, previous: DrawnEvent | undefined): Break | undefined {
-  if (previous === undefined) return event.break;
-  const isNews =
-    event.break === undefined
-      ? (previous.position ?? Infinity) > (event.position ?? 0)
-      : ownCountOf(previous) > event.break.afterCount;
-  return isNews ? breakBetween(previous, event) : event.break;
+  const afterCount = event.position === undefined ? 0 : (event.break?.afterCount ?? Infinity);
+  return previous && ownCountOf(previous) > afterCount ? breakBetween(previous, event) : event.break;
 }
 
 /** Keeps events with no time apart, so that zooming in can reach each. */
