@@ -207,7 +207,9 @@ export class Marks {
 /** The gateway knows of events that are not held here, but not of one that has arrived since it said. */
 function breakBefore(event: DrawnEvent, previous: DrawnEvent | undefined): Break | undefined {
   const afterCount = event.position === undefined ? 0 : (event.break?.afterCount ?? Infinity);
-  return previous && ownCountOf(previous) > afterCount ? breakBetween(previous, event) : event.break;
+  return previous && ownCountOf(previous) > afterCount
+    ? breakBetween(previous, event)
+    : event.break;
 }
 
 /** Keeps events with no time apart, so that zooming in can reach each. */
