@@ -3,7 +3,7 @@
  * newest block's pages, and a board's timeline costs one look into each block.
  */
 import type { OwnedFile } from "../sqlite/owned-file.js";
-import { sealJson, unsealJson } from "./checked.js";
+import { sealJson, unsealJson } from "../sqlite/checked.js";
 import type { HistoryEvent, Pass } from "./types.js";
 
 /** Stands for the gateway itself, since no board has an empty id. */

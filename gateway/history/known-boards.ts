@@ -1,7 +1,7 @@
 import { BOARDS_MAX } from "../services/fleet/fleet.js";
 import type { NodeRow } from "../services/fleet/node-row.js";
 import type { OwnedFile } from "../sqlite/owned-file.js";
-import { sealJson, unsealJson } from "./checked.js";
+import { sealJson, unsealJson } from "../sqlite/checked.js";
 
 export const BOARDS_SCHEMA =
   "CREATE TABLE boards (id TEXT PRIMARY KEY, data BLOB NOT NULL) WITHOUT ROWID;";

@@ -8,7 +8,7 @@
  * Retention goes by bytes, in order of writing. It never reads a clock, so no step can set it off.
  */
 import type { OwnedFile } from "../sqlite/owned-file.js";
-import { seal, unseal } from "./checked.js";
+import { seal, unseal } from "../sqlite/checked.js";
 import { pack, recordsOf, SAMPLE_WIDTH, SUMMARY_WIDTH, Summary, unpack } from "./summary.js";
 import type { HistoryRange } from "./types.js";
 

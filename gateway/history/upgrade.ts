@@ -1,5 +1,5 @@
 import type { OwnedFile } from "../sqlite/owned-file.js";
-import { unseal } from "./checked.js";
+import { unseal } from "../sqlite/checked.js";
 import { FIRST_PASS, PASSES_SCHEMA } from "./passes.js";
 import { recordsOf, SAMPLE_WIDTH, unpack } from "./summary.js";
 

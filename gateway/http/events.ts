@@ -14,7 +14,7 @@ export const EXPORTS_MAX = 2;
 const WINDOW_EVENTS_DEFAULT = 1000;
 const DAY_MS = 86_400_000;
 
-const whole = (name: string) => {
+const whole = (name: string): z.ZodType<number> => {
   const rule = `${name} must be a whole number`;
   return z
     .string(rule)
@@ -23,7 +23,7 @@ const whole = (name: string) => {
 };
 
 /** A date alone stands for the moment that is `intoDayMs` into it, in UTC. */
-const time = (name: string, intoDayMs: number) =>
+const time = (name: string, intoDayMs: number): z.ZodType<number> =>
   z.union(
     [
       z

@@ -14,7 +14,7 @@ import { type KnownLines, place } from "../../services/events/lives.js";
 import { parseEvent } from "../../services/events/parse.js";
 import type { EventInbox, Report } from "../../site/event-inbox.js";
 import type { OwnedFile } from "../../sqlite/owned-file.js";
-import { sealJson } from "../checked.js";
+import { sealJson } from "../../sqlite/checked.js";
 import { evict, ROW_OVERHEAD_BYTES, readLines } from "./retention.js";
 import { StampedTable } from "./table.js";
 

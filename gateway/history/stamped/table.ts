@@ -5,7 +5,7 @@
 import type { Statement } from "libsql";
 import { ownCountOf, type StoredEvent } from "../../services/events/event.js";
 import type { OwnedFile } from "../../sqlite/owned-file.js";
-import { unsealJson } from "../checked.js";
+import { unsealJson } from "../../sqlite/checked.js";
 
 /** `is_turn` marks an event that has forgotten something of the one before, or the next of it. */
 const tableNamed = (schema: string, name: string): string => `

@@ -94,7 +94,10 @@ export function relationsTo(event: StampedEvent, cone?: Cone): (other: StampedEv
 }
 
 /** Between them, these know all that the line knew in the range. */
-function landmarksOf(graph: EventGraph, ...range: Parameters<EventGraph["forgotten"]>) {
+function landmarksOf(
+  graph: EventGraph,
+  ...range: Parameters<EventGraph["forgotten"]>
+): StampedEvent[] {
   const [line, after, upTo] = range;
   const last = graph.lastUpTo(line, upTo);
   return last && ownCountOf(last) > after ? [...graph.forgotten(...range), last] : [];
