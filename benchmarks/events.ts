@@ -55,11 +55,18 @@ async function measure(rig: Rig, history: HistoryOptions): Promise<object> {
 
   const probe = await site.login("probe");
   const idleMs = await roundTripP99Ms(probe, sleep(2000));
+  async function search(): Promise<void> {
+    for (const untilMs = performance.now() + 2000; performance.now() < untilMs; ) {
+      await download(`${site.url}api/events?label=e1&sort=time`);
+    }
+  }
+  const searchingMs = await roundTripP99Ms(probe, search());
   const startedMs = performance.now();
   const exportingMs = await roundTripP99Ms(probe, download(`${site.url}api/events.shiviz`));
   return {
     "ShiViz export, ms": performance.now() - startedMs,
     "time reply p99, idle, ms": idleMs,
+    "time reply p99, searching, ms": searchingMs,
     "time reply p99, exporting, ms": exportingMs,
     ...(await measurePage(rig, site.url, history.count, reportEvent)),
   };
