@@ -19,7 +19,7 @@ const APP = [
 
 /** This also loads the parts that stay once an app has used them. */
 export const USE_PARTS = `clock.subscribe("a", function() end)
-clock.every(10000, function() clock.publish("a", "tick") end)`;
+clock.every(10000, function() clock.publish("a", "tick", { qos = 1, retain = true }) end)`;
 
 const USE_PINS = 'require("driftlock-pins").attach(clock).pulseEvery(1000, 4, 100)';
 const USE_CALENDAR = 'require("driftlock-calendar").attach(clock).daily("00:05", function() end)';

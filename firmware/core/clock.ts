@@ -142,8 +142,8 @@ export function clockMethods(
       return sentRawMs !== undefined;
     },
     /** @build part subscribing */
-    subscribe: (filter, fn, origin) =>
-      state.port.subscribe(filter, fn, origin ?? state.calledListener) as Cancel,
+    subscribe: (filter, fn, mark) =>
+      state.port.subscribe(filter, fn, mark, state.calledListener) as Cancel,
     /** @build part saving */
     close: (options, fn) => {
       const sleepMs = options && readOptionMs(options, "sleepMs");

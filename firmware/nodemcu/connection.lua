@@ -126,7 +126,7 @@ function open()
   if status ~= WIFI_GOT_IP then return drop(status == WIFI_NO_AP and "Wi-Fi: no_ap_found" or "Wi-Fi: not joined") end
   scheduling.setTimer(timer, drop, ANSWER_TIMEOUT_MS)
   -- Drawn this late because the generator takes its noise from the radio.
-  state.port.bootId = state.port.bootId or node.random(shared.BOOT_ID_MAX)
+  if state.port.bootId == wire.NO_BOOT then state.port.bootId = node.random(shared.BOOT_ID_MAX) end
   local client = mqtt.Client(state.id, KEEP_ALIVE_S, login[USERNAME], login[PASSWORD], KEPT_SESSION, sending.bytesMax)
   sending.client = client
   client:lwt(state.prefix .. wire.LEAVE_TOPIC .. state.id, wire.WIRE_FORMAT .. "," .. state.port.bootId)
@@ -168,6 +168,7 @@ function exports.close(fn)
   local isWaiting = sending.isOnline or sending.queue[1]
   sending.isClosing, closeTimer, backOffMs = true, {}, BACK_OFF_MS_MIN
   scheduling.setTimer(closeTimer, finishClose, isWaiting and CLOSE_TIMEOUT_MS or 0)
+  if unclaimed.messages then scheduling.callApp(inbox.giveUpUnclaimed) end
   -- There is no time to back off.
   if isWaiting and not sending.client then scheduling.setTimer(timer, open, 0) end
   sending.send()

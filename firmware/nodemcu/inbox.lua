@@ -36,7 +36,7 @@ exports.round = false
 local isAsking
 -- False until this connection listens for refusals. Each comes twice.
 local lastRefused
-local askNext
+local askNext, releaseOne
 
 -- Each step goes before all that waits, so the first sync comes after the retained messages.
 -- @build part asking
@@ -54,23 +54,50 @@ end
 
 -- @build part messages
 function exports.route(topic, text, asked)
-  if not subscriptions.deliver(topic, text, asked) then return unclaimed.keep(topic, text, exports.ask) end
+  if subscriptions.deliver(topic, text, asked) then return end
+  for filter, cause in pairs(unclaimed.staleFilters or {}) do
+    if cause == unclaimed.CANCELLED and topics.matches(filter, topic) then return end
+  end
+  return unclaimed.keep(topic, text, exports.giveUpUnclaimed)
 end
 
--- Lets go of the oldest messages, down to `bytesMax`. One that has not had the time to come again is
--- taken to be retained, since it fits the filter and came straight after the answer.
+-- @build part messages
+function exports.offerUnclaimed()
+  local messages = unclaimed.messages or {}
+  unclaimed.messages = false
+  for at = 1, #messages, 2 do exports.route(messages[at], messages[at + 1]) end
+end
+
+-- @build part unclaimed
+function exports.giveUpUnclaimed()
+  scheduling.callApp(exports.offerUnclaimed)
+  -- An app that closes without any subscription may yet make one at its next wake.
+  unclaimed.discard(subscriptions.list[1] or not sending.isClosing)
+  return exports.ask()
+end
+
+-- Lets go of the oldest messages, down to `bytesMax`. At 0 the round is over. One that has not had the time
+-- to come again is taken to be retained, since it fits the filter and came straight after the answer.
 -- @build part holding
-local function release(ending, bytesMax, isComplete)
-  while ending[BYTES] > bytesMax do
-    local message, asked = table.remove(ending[HELD], 1), ending[ASKED]
-    local topic, text, kind = message[TOPIC], message[TEXT], message[KIND]
-    ending[BYTES] = ending[BYTES] - #topic - #text - HELD_BYTES
-    if kind == UNSURE then
-      kind = not isComplete
-      ending[SKIP_COUNT] = ending[SKIP_COUNT] + 1
-    end
-    scheduling.callApp(exports.route, topic, text, kind and asked)
+local function release(round, bytesMax)
+  if round[BYTES] <= bytesMax then
+    if bytesMax == 0 and sending.isOnline then return askNext() end
+    return
   end
+  local message = table.remove(round[HELD], 1)
+  local kind = message[KIND]
+  round[BYTES] = round[BYTES] - #message[TOPIC] - #message[TEXT] - HELD_BYTES
+  if kind == UNSURE then
+    kind = bytesMax > 0 or not sending.isOnline
+    round[SKIP_COUNT] = round[SKIP_COUNT] + 1
+  end
+  return releaseOne(round, bytesMax, message, kind and round[ASKED])
+end
+
+-- In no part, and reached by a tail call, so that `release` need not stay in the heap meanwhile.
+function releaseOne(round, bytesMax, message, asked)
+  exports.route(message[TOPIC], message[TEXT], asked)
+  return release(round, bytesMax)
 end
 
 -- @build part holding
@@ -113,10 +140,9 @@ end
 -- The firmware has acknowledged what is held, so a lost connection must not lose it.
 -- @build part holding
 function exports.endRound()
-  local ending = exports.round
+  local round = exports.round
   exports.round = false
-  release(ending, 0, sending.isOnline)
-  if sending.isOnline then return askNext() end
+  return release(round, 0)
 end
 
 -- @build part asking
@@ -133,16 +159,19 @@ function askNext()
   local stale = unclaimed.staleFilters
   local gone = stale and next(stale)
   if gone then
-    stale[gone] = nil
-    for _, each in ipairs(subscriptions.list) do
-      if each[subscriptions.FILTER] == gone then return askNext() end
+    local function goOn()
+      stale[gone] = nil
+      return askNext()
     end
-    return step(gone, sending.UNSUBSCRIBE, askNext)
+    for _, each in ipairs(subscriptions.list) do
+      if each[subscriptions.FILTER] == gone then return goOn() end
+    end
+    return step(gone, sending.UNSUBSCRIBE, goOn)
   end
   unclaimed.staleFilters = false
   for _, each in ipairs(subscriptions.list) do
     if each[subscriptions.ASKED_IN] ~= exports.connectionCount then
-      local filter, qos = each[subscriptions.FILTER], each[subscriptions.ORIGIN] == PROTOCOL and 0 or 1
+      local filter, qos = each[subscriptions.FILTER], each[subscriptions.IDENTITY] == PROTOCOL and 0 or 1
       if qos == 1 and not lastRefused then
         lastRefused = true
         return step(state.prefix .. wire.REFUSED_TOPIC .. state.id, 0, askNext)

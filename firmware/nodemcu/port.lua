@@ -1,9 +1,10 @@
--- The `Port` of core/port.ts. connection.lua sets its `bootId`.
+-- The `Port` of core/port.ts. connection.lua draws its `bootId`.
 local connection = require("./connection")
 local scheduling = require("./scheduling")
 local storage = require("./storage")
 local port = {}
 
+port.bootId = require("../core/wire").NO_BOOT
 port.rawMs = require("./raw-clock").rawMs
 port.setTimer = scheduling.setTimer
 port.callApp = scheduling.callApp

@@ -16,7 +16,7 @@ local DIGITS_MAX = 17
 
 -- @build part publishing
 local function textOf(data)
-  if type(data) == "string" then return data end
+  if type(data) == "string" or type(data) == "boolean" then return tostring(data) end
   if type(data) ~= "number" or data - data ~= 0 then error("driftlock: bad data", 0) end
   -- Lua's own conversion keeps 14 digits, too few for a time.
   for digits = DIGITS_MIN, DIGITS_MAX do

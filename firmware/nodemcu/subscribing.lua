@@ -8,53 +8,49 @@ local unclaimed = require("./unclaimed")
 local exports = {}
 
 -- @build part subscribing
-local function unsubscribe(filter, fn)
+local function cancel(subscription)
+  if not subscription[subscriptions.HANDLER] then return end
   local kept = {}
   for _, each in ipairs(subscriptions.list) do
-    if each[subscriptions.FILTER] == filter and each[subscriptions.HANDLER] == fn then
-      each[subscriptions.HANDLER] = false
-      unclaimed.staleFilters = unclaimed.staleFilters or {}
-      unclaimed.staleFilters[filter] = true
-    else
-      kept[#kept + 1] = each
-    end
+    if each ~= subscription then kept[#kept + 1] = each end
   end
-  subscriptions.list = kept
+  subscriptions.list, subscription[subscriptions.HANDLER] = kept, false
+  unclaimed.staleFilters = unclaimed.staleFilters or {}
+  unclaimed.staleFilters[subscription[subscriptions.FILTER]] = unclaimed.CANCELLED
   inbox.ask()
 end
 
--- @build part messages
-local function offerUnclaimed()
-  local messages = unclaimed.messages or {}
-  unclaimed.messages = false
-  for at = 1, #messages, 2 do inbox.route(messages[at], messages[at + 1]) end
-end
-
--- `origin` is PROTOCOL, or the listener that is running. One that subscribes at each connect makes a new
--- function each time, which takes the place of the one that it gave during an earlier connection.
-function exports.subscribe(filter, fn, origin)
+-- A listener that subscribes at each connect often makes a new function each time. That takes the place
+-- of the one that it gave for the filter during an earlier connection.
+function exports.subscribe(filter, fn, mark, listener)
   if type(filter) ~= "string" or not topics.isFilter(filter) then error("driftlock: bad filter " .. tostring(filter), 0) end
-  if type(fn) ~= "function" then error("driftlock: bad callback", 0) end
-  local list, same, earlier = {}
+  if type(fn) ~= "function" then error("driftlock: bad handler", 0) end
+  if mark and mark ~= PROTOCOL and type(mark) ~= "function" then error("driftlock: bad option", 0) end
+  local identity, list, digests = mark or fn, {}, { 0 }
+  local same, earlier
   for at, each in ipairs(subscriptions.list) do
     list[at] = each
-    if each[subscriptions.FILTER] == filter then
-      if each[subscriptions.HANDLER] == fn then same = each end
-      if origin ~= PROTOCOL and each[subscriptions.ORIGIN] == origin and each[subscriptions.GIVEN_IN] ~= inbox.connectionCount then
-        earlier = earlier or each
-      end
+    local isHandlers, isFilters = each[subscriptions.IDENTITY] == identity, each[subscriptions.FILTER] == filter
+    if isHandlers and mark ~= PROTOCOL then digests, same = each[subscriptions.DIGESTS], isFilters and each or same end
+    if isFilters and each[subscriptions.LISTENER] == listener and each[subscriptions.GIVEN_IN] ~= inbox.connectionCount then
+      earlier = at
     end
   end
-  same = same or earlier
-  if same then
-    same[subscriptions.HANDLER], same[subscriptions.GIVEN_IN] = fn, inbox.connectionCount
-  else
-    list[#list + 1] = { filter, fn, origin or false, {}, 0, inbox.connectionCount, false }
+  if not same then
+    same = { filter, fn, identity, digests, false, 0, 0 }
+    if earlier then
+      local old = list[earlier]
+      old[subscriptions.HANDLER] = false
+      same[subscriptions.DIGESTS] = old[subscriptions.DIGESTS]
+    end
+    list[earlier or #list + 1] = same
     subscriptions.list = list
-    if unclaimed.messages then scheduling.setTimer({}, offerUnclaimed, 0) end
+    -- Later, so that the app has its cancel first.
+    if unclaimed.messages then scheduling.setTimer({}, inbox.offerUnclaimed, 0) end
     inbox.ask()
   end
-  return function() unsubscribe(filter, fn) end
+  if listener and mark ~= PROTOCOL then same[subscriptions.LISTENER], same[subscriptions.GIVEN_IN] = listener, inbox.connectionCount end
+  return function() cancel(same) end
 end
 
 return exports

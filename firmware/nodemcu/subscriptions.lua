@@ -3,17 +3,21 @@ local scheduling = require("./scheduling")
 local topics = require("./topics")
 local exports = {}
 
--- A subscription's slots. The last two hold the number of a connection.
+-- A subscription's slots. It has no handler once it is cancelled.
 exports.FILTER = 1
 exports.HANDLER = 2
-exports.ORIGIN = 3
+-- PROTOCOL, or the function by which pairs are compared.
+exports.IDENTITY = 3
+-- By topic, of the last text that the handler got. One handler's filters share it.
 exports.DIGESTS = 4
-exports.TOPIC_COUNT = 5
+-- The listener that made it, if any, and the number of the connection then.
+exports.LISTENER = 5
 exports.GIVEN_IN = 6
 exports.ASKED_IN = 7
 
--- A subscription remembers the last text of this many topics.
-local TOPICS_MAX = 16
+-- Where the digests keep their count. Live topics leave half of the room to retained ones.
+local COUNT = 1
+local TOPICS_MAX = 30
 -- Near 1, so that in a double the last byte of the longest message still counts beside the first.
 local DIGEST_FACTOR = 1.0107
 
@@ -38,8 +42,9 @@ function exports.deliver(topic, text, asked)
       digest = digest or digestOf(text)
       local digests = each[exports.DIGESTS]
       local last = digests[topic]
-      if not last then each[exports.TOPIC_COUNT] = each[exports.TOPIC_COUNT] + 1 end
-      if last or each[exports.TOPIC_COUNT] <= TOPICS_MAX then digests[topic] = digest end
+      if last or digests[COUNT] < (asked and TOPICS_MAX or TOPICS_MAX / 2) then
+        digests[topic], digests[COUNT] = digest, digests[COUNT] + (last and 0 or 1)
+      end
       if not asked or last ~= digest then
         exports.isDelivering = true
         scheduling.callApp(each[exports.HANDLER], text, topic, asked == each)

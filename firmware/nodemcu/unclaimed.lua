@@ -4,53 +4,58 @@ local scheduling = require("./scheduling")
 local sending = require("./sending")
 local exports = {}
 
-local WAIT_MS = 30000
--- What a message counts for, beside its own bytes.
-local ENTRY_BYTES = 32
--- Stale filters are guessed for this many levels of a topic.
-local LEVELS_MAX = 6
+local WAIT_MS = 60000
+-- What a topic or a text counts for, beside its own bytes.
+local SLOT_BYTES = 16
+-- The filters double with each level that may be a `+`, so deeper levels are taken as written.
+local WILDCARD_LEVELS_MAX = 4
+local LEVELS_MAX = 8
 
 -- Topics, each followed by its text.
 exports.messages = false
--- Filters that the broker may hold for nothing, as keys.
+-- The filters that the broker may hold for nothing, each with its cause.
 exports.staleFilters = false
+exports.CANCELLED = 1
+local GUESSED = 2
 
--- The broker does not say which filter a message came by. None that fits is in use, so these can all go.
-local function markStale(topic)
-  local stale, levelCount = exports.staleFilters or {}, 0
-  exports.staleFilters, stale[topic] = stale, true
-  for from, to in (topic .. "/"):gmatch("()[^/]*()/") do
-    local before = topic:sub(1, from - 1)
-    levelCount = levelCount + 1
-    if levelCount > LEVELS_MAX then break end
-    stale[before .. "#"], stale[before .. "+" .. topic:sub(to)] = true, true
+-- MQTT cannot list a session's filters, so this marks each that could have brought a topic, given the
+-- `stem` of a filter and the `rest` of the topic. None of them is in use.
+-- @build part unclaimed
+local function markStale(stem, rest, depth)
+  local stale = exports.staleFilters
+  stale[stem .. "#"] = GUESSED
+  local level, further = rest:match("^([^/]*)/(.*)")
+  for _, choice in ipairs({ level or rest, depth <= WILDCARD_LEVELS_MAX and "+" or nil }) do
+    if not level then
+      stale[stem .. choice], stale[stem .. choice .. "/#"] = GUESSED, GUESSED
+    elseif depth < LEVELS_MAX then
+      markStale(stem .. choice .. "/", further, depth + 1)
+    end
   end
 end
 
 -- @build part unclaimed
-function exports.discard()
+function exports.discard(marksStale)
   local messages = exports.messages or {}
   exports.messages = false
-  for at = 1, #messages, 2 do scheduling.warn("no subscription for a message on " .. messages[at]) end
-  -- One at a time, for the heap's sake. Another stale filter will bring another message.
-  if messages[1] then markStale(messages[1]) end
+  for at = 1, #messages, 2 do scheduling.warn("dropped a message on " .. messages[at] .. ": no subscription") end
+  if not (marksStale and messages[1]) then return end
+  -- One topic at a time, for the heap's sake. Another stale filter will bring another message.
+  exports.staleFilters = exports.staleFilters or {}
+  exports.staleFilters[messages[1]] = GUESSED
+  markStale("", messages[1], 1)
 end
 
--- `afterDiscard` sees to the stale filters.
 -- @build part unclaimed
-function exports.keep(topic, text, afterDiscard)
+function exports.keep(topic, text, giveUp)
   local messages, bytes = exports.messages or {}, #topic + #text
-  for _, part in ipairs(messages) do bytes = bytes + #part + ENTRY_BYTES / 2 end
-  if bytes > sending.bytesMax then return scheduling.warn("no subscription for a message on " .. topic) end
+  for _, slot in ipairs(messages) do bytes = bytes + #slot + SLOT_BYTES end
+  if bytes > sending.bytesMax then return scheduling.warn("dropped a message on " .. topic .. ": no subscription") end
   messages[#messages + 1] = topic
   messages[#messages + 1] = text
   if exports.messages then return end
   exports.messages = messages
-  scheduling.setTimer({}, function()
-    if exports.messages ~= messages then return end
-    exports.discard()
-    afterDiscard()
-  end, WAIT_MS)
+  scheduling.setTimer({}, function() return exports.messages == messages and giveUp() end, WAIT_MS)
 end
 
 return exports

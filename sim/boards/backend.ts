@@ -72,6 +72,8 @@ export interface Backend {
 }
 
 export interface Connection {
+  /** One `received` may hold several TCP segments, as a read from a real socket does. */
+  readonly joinsSegments?: boolean;
   /** Only called once the connection is open. */
   write(bytes: string): void;
   /** Closes after what was written has left. The board ignores the listener from then on. */

@@ -12,6 +12,7 @@ export interface Route {
 
 /** A real TCP socket, with the link's delays between it and the board. */
 export class LiveConnection implements Connection {
+  readonly joinsSegments = true;
   private readonly socket: Socket;
   private readonly up: DelayLine;
   private readonly down: DelayLine;

@@ -91,8 +91,8 @@ export class MqttClient {
         post(() => {
           this.acknowledge();
           // What shares a segment with the answer to the login is never read.
-          const isLoggingIn = this.inFlight?.cmd === "connect";
-          this.parser.parse(bytesOf(isLoggingIn ? bytes.slice(0, CONNACK_BYTES) : bytes));
+          const isCutShort = this.inFlight?.cmd === "connect" && !this.connection?.joinsSegments;
+          this.parser.parse(bytesOf(isCutShort ? bytes.slice(0, CONNACK_BYTES) : bytes));
           this.unreadBytes -= segmentBytes(bytes.length);
           this.sendNext();
           onRead?.();

@@ -1,13 +1,16 @@
-/** In real time, over TCP, with the real gateway. */
+/** In real time, over TCP, with the real gateway and Mosquitto. */
+import { connectAsync } from "mqtt";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Board } from "../../../sim/boards/espruino/board.js";
 import { LiveBackend } from "../../../sim/live/live-backend.js";
 import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
 import { Random } from "../../../sim/physics/random.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
+import { startMosquitto } from "../../gateway/outside/rig.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { startSite } from "../client/site.js";
-import { ATTACH, luaApp, SETTINGS } from "./rig.js";
+import { ATTACH, CONNECT, luaApp, PROFILE, SETTINGS } from "./rig.js";
 
 beforeEach(withoutThreads);
 
@@ -101,4 +104,63 @@ test("a Lua board keeps the gateway's time, and shares a lock and a replica with
   expect(lines.join()).toMatch(/^(enter \d+,leave,?)+$/);
   const tokens = lines.filter((line) => line !== "leave").map((line) => Number(line.slice(6)));
   expect(tokens).toEqual([...new Set(tokens)].sort((a, b) => a - b));
+});
+
+const SLEEPER = `${CONNECT}
+  clock.subscribe("küche/+", print)
+  clock.subscribe("$SYS/#", function() end)
+  clock.publish("reading", "21 °C", { retain = true }, function(problem)
+    clock.close(nil, function() print("closed", problem) end)
+  end)`;
+
+async function startEmbedded() {
+  const { gateway, dataDir } = await startSite();
+  return { url: `mqtt://127.0.0.1:${gateway.mqttPort}`, dataDir };
+}
+
+test.each([
+  ["the embedded broker", startEmbedded, ["driftlock: subscription refused: $SYS/#"]],
+  // It grants every filter, and judges each message.
+  ["Mosquitto", startMosquitto, []],
+])("on %s, a Lua board gets what was sent while it was off", async (_name, start, warnings) => {
+  const { url, dataDir } = await start();
+  const door = await connectAsync(url, issueCredentials(dataDir, "door"));
+  onTestFinished(() => void door.end(true));
+  const { nodes } = await resolveScenario({
+    duration: "1h",
+    nodes: [{ id: "lamp", board: "NODEMCU_LUA" }],
+  });
+  const lines: string[] = [];
+  const random = Random.fromSeed(1);
+  const backend = new LiveBackend({
+    hardware: nodes[0],
+    random,
+    broker: { host: "127.0.0.1", port: Number(new URL(url).port) },
+    onWake() {},
+    onLog: (text) => lines.push(text),
+    onFailure: (message) => lines.push(message),
+  });
+  const settings = { ...SETTINGS, id: "lamp", broker: url, ...issueCredentials(dataDir, "lamp") };
+  const app = luaApp(Buffer.from(SLEEPER).toString("latin1"));
+  const board = new LuaBoard(
+    { profile: PROFILE, settings, app, random: () => random.next() },
+    backend,
+  );
+  onTestFinished(() => backend.close());
+  async function wake() {
+    board.boot();
+    await vi.waitFor(() => expect(lines).toContain("closed\tnil"), { timeout: 20_000 });
+    board.powerOff();
+    return lines.splice(0).slice(0, -1);
+  }
+
+  await door.publishAsync("küche/mode", "öko", { qos: 1, retain: true });
+  expect(await wake()).toEqual(["öko\tküche/mode\ttrue", ...warnings]);
+  await door.publishAsync("küche/open", "1", { qos: 1 });
+  await door.publishAsync("küche/mode", "full", { qos: 1, retain: true });
+  expect(await wake()).toEqual(["1\tküche/open\tfalse", "full\tküche/mode\tfalse", ...warnings]);
+
+  const heard = new Promise((done) => door.once("message", (_, payload) => done(`${payload}`)));
+  await door.subscribeAsync("reading");
+  expect(await heard).toBe("21 °C");
 });

@@ -165,6 +165,53 @@ test("publish refuses what the firmware or the broker would, and keeps its order
   expect(rig.published("a").map(({ payload }) => payload.length)).toEqual([1454, 1000, 0]);
 });
 
+test("bytes go as they are, and a number with all its digits", () => {
+  const rig = syncedBoard();
+  rig.board.type(`for _, data in ipairs({ "\\0\\255", 0.1, 1700000000123.456, 2^53 } ) do
+    clock.publish("a", data, { retain = true }) end`);
+  rig.runFor(1000);
+  expect(rig.published("a")).toMatchObject(
+    ["\0\xff", "0.1", "1700000000123.456", `${2 ** 53}`].map((payload) => ({
+      payload,
+      retain: true,
+    })),
+  );
+});
+
+test.each([
+  ["{ 65 }", "bad data"],
+  ["nil", "bad data"],
+  ["0 / 0", "bad data"],
+  ["1, { qos = 2 }", "bad option qos"],
+  ["1, { qos = 0 }, print", "bad option qos"],
+  ["1, { retain = 1 }", "bad option retain"],
+  ["1, { retian = true }", "bad option retian"],
+  ["1, true", "bad option true"],
+  ["1, {}, 1", "bad callback"],
+])("publishing %s throws", (given, cause) => {
+  const rig = startBoard(`${CONNECT} clock.publish("a", ${given})`);
+  rig.runFor(1100);
+  expect(rig.failures).toEqual([expect.stringContaining(`driftlock: ${cause}`)]);
+});
+
+test("a message that is not taken gets its error after publish has returned", () => {
+  const rig = startBoard(`${CONNECT}
+    for _, bytes in ipairs({ 1453, 1452, 100 }) do print(clock.publish("a", ("x"):rep(bytes), print)) end`);
+  rig.runFor(1100);
+  expect(rig.lines).toEqual([
+    ...["false", "true", "false"],
+    ...["driftlock: message too large", "driftlock: too much is waiting"],
+  ]);
+});
+
+test("a message that is never acknowledged does not keep the board from the time", () => {
+  const rig = syncedBoard(`${CONNECT} clock.publish("a", 1, print)`);
+  rig.runFor(2 * MINUTE_MS);
+  expect(rig.published("a").length).toBeGreaterThan(2);
+  expect(rig.lines).toEqual([]);
+  expect(rig.widthMs()).toBeLessThan(20);
+});
+
 test("subscriptions take wildcards, empty messages and a handler that throws", () => {
   const rig = syncedBoard(`${CONNECT}
     clock.subscribe("a/+/+", function() error("oops", 0) end)

@@ -88,7 +88,10 @@ const text: Rule = (node, { program, checker, kinds }) => {
   }
   const item = member === "Array.join" && checker.getTypeAtLocation(node).getNumberIndexType();
   if (!item && callee !== "String" && !isText(checker, node)) return undefined;
+  // The type of a callback's error is shared with Node. On a board it is always text.
+  const isHostsError = (part: Type): boolean => parts.length > 1 && part.symbol?.name === "Error";
   const hasNoText = (part: Type): boolean =>
+    !isHostsError(part) &&
     /array|object/.test(kinds(part).join()) &&
     !part.getProperty("toString")?.declarations?.some((each) => ts.isClassLike(each.parent));
   return (

@@ -11,7 +11,6 @@ import { type MarkedFunction, markedFunctionsIn, partMark } from "../marks.js";
 import { mergeFunctions } from "./merge-functions.js";
 import {
   ENDINGS_PART,
-  KEPT_PARTS,
   LUA_MODULES,
   type LuaModule,
   TIME_PARTS,
@@ -78,13 +77,8 @@ function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, 
     linked,
     apart.filter((name) => !methods.includes(name)),
   );
-  const takingTurns = TIME_PARTS.filter((part) => !KEPT_PARTS.includes(part));
-  cutFunctions(
-    linked,
-    takingTurns.map((part) => namesByPart[part]),
-    namesByPart[ENDINGS_PART],
-  );
-  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart, KEPT_PARTS), state);
+  cutFunctions(linked, Object.values(namesByPart), namesByPart[ENDINGS_PART]);
+  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart), state);
   const guard = parseLua(readPort("check-build"));
   return new Map([["driftlock", [...guard, ...declareVariables(linked)]], ...parts]);
 }
