@@ -34,10 +34,16 @@ export interface Port {
     fn?: Published,
   ): number | undefined;
   /**
-   * A protocol subscription lasts for good, has no cancel, and has no wildcard but a last `+`. Any
-   * other `origin` is the listener that is running: see inbox.ts.
+   * A subscription with the mark `PROTOCOL` lasts for good, has no cancel, and has no wildcard but a
+   * last `+`. A mark that is a function stands for `fn` when pairs are compared. `listener` is the
+   * one that is running, if any. inbox.ts has the rules.
    */
-  subscribe(filter: string, fn: MessageHandler, origin?: Protocol | object): Cancel | undefined;
+  subscribe(
+    filter: string,
+    fn: MessageHandler,
+    mark?: Protocol | object,
+    listener?: object,
+  ): Cancel | undefined;
   /** Waits up to 10 s for what is on its way, disconnects for good, then calls `fn`. */
   close(fn?: (this: void) => void): void;
   load(name: string): string | undefined;

@@ -45,6 +45,10 @@ const port: PeerPort = {
 };
 const state = createPeer(port);
 const clock = peerMethods(state) as ClockLink;
+clock.at = (timeMs, fn, options) =>
+  require("driftlock-alarms").setAlarm(clock, timeMs, fn, options);
+clock.every = (periodMs, fn, options?: object) =>
+  require("driftlock-alarms").setAlarm(clock, periodMs, fn, options, true);
 
 function inboxTopic(state: PeerState): string {
   return state.prefix + HELLO_TOPIC + state.id;
@@ -63,6 +67,7 @@ running.port = {
   inboxTopic,
   hasConnected,
   takeInbox: takeMessage,
+  takeSent: ignore,
   takeConnected: reportPeerConnected,
   takeDisconnected: reportPeerDisconnected,
   takeLostTime: ignore,

@@ -38,11 +38,16 @@ function takeInbox(state: ClockState, text: string, arrivedRawMs: number): void 
   takeReply(state, text, arrivedRawMs);
 }
 
+function takeSent(state: ClockState): void {
+  state.appSentRawMs = rawMs();
+}
+
 running.state = state;
 running.port = {
   inboxTopic,
   hasConnected,
   takeInbox,
+  takeSent,
   takeConnected: reportConnected,
   takeDisconnected: reportDisconnected,
   takeLostTime: reportLostTime,

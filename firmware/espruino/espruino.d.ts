@@ -1,6 +1,6 @@
 /** The parts of Espruino that this port uses. The minifier keeps every name declared here. */
 
-type Bytes = string | number | Bytes[];
+type Bytes = string | number | ArrayBufferView | Bytes[];
 
 interface Socket {
   /** The parsed address. It holds 17 variables, and Espruino reads it only while connecting. */
@@ -50,6 +50,17 @@ interface TimerTask {
 
 interface EspruinoModules {
   "driftlock-eras": { followEras: typeof import("../core/order/eras.js").followEras };
+  /** The other parts of parts.ts have the same form. */
+  "driftlock-send": { attach(client: import("./parts.js").Client): import("./parts.js").Part };
+  "driftlock-alarms": {
+    setAlarm(
+      clock: object,
+      ms: number,
+      fn: unknown,
+      options?: object,
+      repeats?: boolean,
+    ): () => void;
+  };
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {

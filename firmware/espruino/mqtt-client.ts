@@ -1,30 +1,49 @@
-/** One MQTT connection at QoS 0, kept up for good. One timer serves each deadline in turn. */
-import type { Payload } from "../core/api.js";
+/**
+ * One MQTT connection, kept up for good. One timer serves each deadline in turn. It carries the
+ * protocol and plain text, and leaves the rest to the parts of parts.ts.
+ */
+import type { Cancel, MessageHandler, Payload } from "../core/api.js";
+import { emit } from "../core/events.js";
+import { handOut } from "../core/inbox/handing.js";
 import { PROTOCOL, type Timer } from "../core/port.js";
 import { LEAVE_TOPIC, NO_BOOT, WIRE_FORMAT } from "../core/wire.js";
+import { BYTES_PER_TOPIC, port } from "./handing-port.js";
 import { joinNetwork } from "./joining.js";
 import {
+  SUBSCRIBE_IDS_HIGH_BYTE,
   CONNACK,
   CONNECT,
   DIGIT_BITS,
   DIGIT_WIDTH,
   DISCONNECT,
   field,
-  isFilter,
   isTopic,
   LENGTH_BYTES_MAX,
-  matches,
   MORE_DIGITS,
   packet,
   PINGREQ,
   PUBLISH,
   QOS_BITS,
+  PUBACK,
+  REFUSED,
+  RETAIN,
   SUBSCRIBE,
   TYPE_BITS,
 } from "./mqtt-packets.js";
+import {
+  type Client,
+  CLOSE_PART,
+  DROPPED,
+  FOR_GOOD,
+  LISTEN_PART,
+  type Part,
+  type Requested,
+  SEND_PART,
+  STRAYS_PART,
+} from "./parts.js";
 import { rawMs } from "./raw-clock.js";
 import { running } from "./running.js";
-import { callApp, setTimer } from "./scheduling.js";
+import { setTimer } from "./scheduling.js";
 import { readSettings } from "./settings.js";
 
 const KEEP_ALIVE_S = 45;
@@ -36,45 +55,73 @@ const JOIN_TIMEOUT_MS = 20_000;
 const BACK_OFF_MS_MIN = 1000;
 const BACK_OFF_MS_MAX = 8000;
 
-const FLAGS_CLEAN_SESSION_AND_WILL = 6;
+/** The session is not clean, so the broker keeps commands for a board that is away. */
+const FLAGS_WILL = 4;
 const FLAGS_LOGIN = 192;
 const PROTOCOL_LEVEL = 4;
-const QOS_0 = 0;
-const LOGIN_ACCEPTED = 0;
 /** A topic's length and a packet's id each take a word. */
 const WORD_BYTES = 2;
-/** A packet id is never 0, and differs from those still unanswered. A count gives its low byte. */
-const PACKET_ID_HIGH_BYTE = 1;
 
 const timer: Timer = {};
-const subscriptions: { wanted: string; fn: (text: string, topic: string) => void }[] = [];
+const subscriptions: Requested[] = [];
+const parts: Client["parts"] = {};
 let socket: Socket | undefined;
 let isOnline: boolean;
+let isClosing: boolean;
 let isClosed: boolean;
-const closeCallbacks: (() => void)[] = [];
 let backOffMs = BACK_OFF_MS_MIN;
+let connectionCount = 0;
 let subscribeCount = 0;
 let hasSent: boolean;
 let unsentBytes: number;
-let inbox: string;
-/** What is left of an incoming packet that is too long to hold. */
-let skipBytes: number;
+/** The packet that is coming in. Its text is gathered apart from its head, so that it is never copied. */
+let head: string;
+let text: string | undefined;
+let missingBytes: number;
 
 /** Below 2^31. Espruino's own generators give the same numbers on every boot of some boards. */
 function random(): number {
   return E.CRC32(running.state.id + getTime() + E.hwRand()) >>> 1;
 }
 
-function send(header: number, parts: Bytes[]): boolean | undefined {
+function send(header: number, fields: Bytes[], bytes?: number): number | undefined {
+  if (!(isOnline || header === CONNECT) || unsentBytes + (bytes as number) > running.packetBytesMax)
+    return;
   try {
-    const bytes = packet(header, parts);
-    (socket as Socket).write(bytes);
-    unsentBytes += bytes.length;
+    const whole = packet(header, fields);
+    (socket as Socket).write(whole);
+    unsentBytes += whole.length;
     hasSent = true;
-    return true;
+    if (header === DISCONNECT) isOnline = false;
+    // An acknowledgement or a resend can hold up a sync request, as the app's own messages can.
+    if (header > PUBLISH && header <= PUBACK) running.port.takeSent(running.state);
+    // A write leaves only after the running handler returns, so a stamp taken now is in time.
+    return rawMs();
   } catch {
     // The socket has closed, and its event is on the way.
   }
+}
+
+function usePart(name: string): Required<Part> {
+  const module = `driftlock-${name}` as "driftlock-send";
+  let part: Part = parts[name];
+  if (!part) {
+    part = require(module).attach({
+      send,
+      sendSubscribe,
+      drop,
+      setTimer,
+      parts,
+      report: (event, value) => emit(running.state, event, value),
+      clockTopic: running.port.inboxTopic(running.state),
+      subscriptions,
+      connectionCount,
+      bytesMax: running.packetBytesMax,
+    });
+    Modules.removeCached(module);
+    if (part.take) parts[name] = part as Required<Part>;
+  }
+  return part as Required<Part>;
 }
 
 /** Without a cause, a deadline has passed. */
@@ -86,47 +133,65 @@ function drop(cause = "no answer"): void {
   }
   socket = undefined;
   isOnline = false;
-  inbox = "";
-  if (isClosed) {
-    setTimer(timer);
-    // Later, so that the socket is gone before the board sleeps.
-    while (closeCallbacks.length) setTimeout(closeCallbacks.shift() as () => void, 0);
-    return;
-  }
-  setTimer(timer, open, backOffMs / 2 + (random() % backOffMs));
+  head = text = "";
+  isClosed = isClosed || cause === FOR_GOOD;
+  setTimer(timer, isClosed ? undefined : open, backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
+  for (const name in parts) parts[name].take(DROPPED);
+  if (isClosing) return;
   if (wasOnline) running.port.takeDisconnected(running.state, cause);
   // A board that has never got through most likely has wrong settings, and someone watching.
   else if (!running.port.hasConnected(running.state)) console.log(`driftlock: ${cause}`);
 }
 
-function sendSubscribe(filter: string): void {
-  send(SUBSCRIBE, [PACKET_ID_HIGH_BYTE, subscribeCount++, field(filter), QOS_0]);
+/** The protocol's filters are at QoS 0, so the broker keeps nothing for them. */
+function sendSubscribe(subscription: Requested): void {
+  subscription.requestId = subscribeCount++;
+  send(SUBSCRIBE, [
+    SUBSCRIBE_IDS_HIGH_BYTE,
+    subscription.requestId,
+    field(subscription.wanted as string),
+    subscription.seen ? 1 : 0,
+  ]);
 }
 
 /** It has no `return`, so that the build can splice it into its caller. */
-function takePacket(header: number, body: string, arrivedRawMs: number): void {
-  // A CONNACK's return code, or the length of a PUBLISH's topic.
-  const firstWord = body.charCodeAt(0) * 256 + body.charCodeAt(1);
-  const topic = body.substr(WORD_BYTES, firstWord);
-  // Some brokers send a retained message at its own QoS, with a packet id before the text.
-  const text = body.substr(firstWord + (header & QOS_BITS ? 2 * WORD_BYTES : WORD_BYTES));
+function takePacket(header: number, topic: string, packetId: string, arrivedRawMs: number): void {
   const inboxTopic = running.port.inboxTopic(running.state);
-  if ((header & TYPE_BITS) === PUBLISH) {
-    if (topic === inboxTopic) running.port.takeInbox(running.state, text, arrivedRawMs);
-    else {
-      for (const subscription of subscriptions) {
-        if (matches(subscription.wanted, topic)) callApp(subscription.fn, text, topic);
-      }
-    }
-  } else if (header === CONNACK) {
-    if (firstWord !== LOGIN_ACCEPTED) drop(`login refused: ${firstWord}`);
+  if (header === CONNACK) {
+    // Its two bytes are in a packet id's place, and the second is 0 for a good login.
+    if (packetId.charCodeAt(1)) drop(`login refused: ${packetId.charCodeAt(1)}`);
     else {
       isOnline = true;
       backOffMs = BACK_OFF_MS_MIN;
-      sendSubscribe(inboxTopic);
-      for (const subscription of subscriptions) sendSubscribe(subscription.wanted);
-      running.port.takeConnected(running.state);
+      connectionCount++;
+      subscribeCount = 0;
+      sendSubscribe({ wanted: inboxTopic } as Requested);
+      subscriptions.forEach(sendSubscribe);
+    }
+  }
+  if (isOnline) {
+    if (topic === inboxTopic) running.port.takeInbox(running.state, text ?? "", arrivedRawMs);
+    else for (const name in parts) parts[name].take(header, packetId);
+    if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
+    if (!topic) {
+      if (text === REFUSED) usePart(LISTEN_PART).takeRefusal(packetId);
+    } else if (
+      topic !== inboxTopic &&
+      text !== undefined &&
+      !handOut(
+        port,
+        subscriptions,
+        running.packetBytesMax / BYTES_PER_TOPIC,
+        topic,
+        text,
+        !!(header & RETAIN),
+      )
+    ) {
+      usePart(STRAYS_PART).serve(header, packetId, topic, text);
+    } else if (header & QOS_BITS) {
+      // Even one that was skipped, which the broker would otherwise send for ever.
+      send(PUBACK, [packetId]);
     }
   }
 }
@@ -138,34 +203,47 @@ function ping(): void {
 
 function takeChunk(chunk: string): void {
   const arrivedRawMs = rawMs(getTime());
-  if (!socket || isClosed) return;
   // The broker needs to hear from us too, so incoming traffic alone does not put off the ping.
   // Nor do skipped bytes, since a stream that is out of step would be skipped for good.
-  if (hasSent && !skipBytes) setTimer(timer, ping, PING_AFTER_MS);
+  if (socket && hasSent && text !== undefined) setTimer(timer, ping, PING_AFTER_MS);
   hasSent = false;
-  inbox += chunk;
-  while (inbox) {
-    const bytes = inbox;
+  while (chunk && socket) {
     let start = 1;
     let length = 0;
-    if (skipBytes) {
-      inbox = bytes.substr(skipBytes);
-      skipBytes -= bytes.length - inbox.length;
-      continue;
-    }
+    if (!missingBytes) head += chunk;
     for (let byte = MORE_DIGITS; byte & MORE_DIGITS; start++) {
       if (start > LENGTH_BYTES_MAX) return drop("bad packet");
-      if (start >= bytes.length) return;
-      byte = bytes.charCodeAt(start);
+      if (start >= head.length) return;
+      byte = head.charCodeAt(start);
       length += (byte & DIGIT_BITS) << (DIGIT_WIDTH * (start - 1));
     }
-    if (length > running.packetBytesMax) {
-      skipBytes = start + length;
-      console.log(`driftlock: skipped ${length} bytes`);
-    } else {
-      if (bytes.length < start + length) return;
-      inbox = bytes.substr(start + length);
-      takePacket(bytes.charCodeAt(0), bytes.substr(start, length), arrivedRawMs);
+    const header = head.charCodeAt(0);
+    const isMessage = (header & TYPE_BITS) === PUBLISH;
+    const topicBytes = isMessage ? (head.charCodeAt(start) << 8) + head.charCodeAt(start + 1) : 0;
+    const idBytes = isMessage && header & QOS_BITS ? WORD_BYTES : 0;
+    const headBytes = Math.min(WORD_BYTES + topicBytes + idBytes, length, running.packetBytesMax);
+    if (!missingBytes) {
+      if (head.length < start + headBytes) return;
+      chunk = head.substr(start + headBytes);
+      head = head.substr(0, start + headBytes);
+      missingBytes = length - headBytes;
+      if (length > running.packetBytesMax) {
+        text = undefined;
+        console.log(`driftlock: skipped ${length} bytes`);
+      }
+    }
+    const piece = chunk.substr(0, missingBytes);
+    if (text !== undefined) text += piece;
+    chunk = chunk.substr(piece.length);
+    missingBytes -= piece.length;
+    if (!missingBytes) {
+      takePacket(
+        header,
+        head.substr(start + WORD_BYTES, topicBytes),
+        head.substr(-WORD_BYTES),
+        arrivedRawMs,
+      );
+      head = text = "";
     }
   }
 }
@@ -178,7 +256,7 @@ function logIn(): void {
   send(CONNECT, [
     field("MQTT"),
     PROTOCOL_LEVEL,
-    FLAGS_CLEAN_SESSION_AND_WILL + (password ? FLAGS_LOGIN : 0),
+    FLAGS_WILL + (password ? FLAGS_LOGIN : 0),
     KEEP_ALIVE_S >> 8,
     KEEP_ALIVE_S,
     [
@@ -212,8 +290,8 @@ function openSocket(wifiError: unknown, url?: string): boolean | undefined {
   if (socket || isClosed) return;
   if (wifiError) return void drop(`Wi-Fi: ${wifiError}`);
   try {
-    inbox = "";
-    skipBytes = unsentBytes = 0;
+    head = text = "";
+    missingBytes = unsentBytes = 0;
     setTimer(timer, drop, JOIN_TIMEOUT_MS);
     socket = require("net").connect(url as string, logIn);
     socket.opt = 0;
@@ -240,30 +318,35 @@ export function startConnection(): void {
   setTimer(timer, open, 0);
 }
 
-export function publish(topic: string, data: Payload, options?: unknown): number | undefined {
-  const text = `${data}`;
-  if (
-    isOnline &&
-    (options === PROTOCOL ||
-      (isTopic(topic) && unsentBytes + text.length <= running.packetBytesMax)) &&
-    send(PUBLISH, [field(topic), text])
-  ) {
-    // A write leaves only after the running handler returns, so a stamp taken now is in time.
-    return rawMs();
+export function publish(
+  topic: string,
+  data: Payload,
+  options?: unknown,
+  fn?: unknown,
+): number | undefined {
+  if (options === PROTOCOL) return send(PUBLISH, [field(topic), data as string]);
+  if (options || fn || typeof data !== "string") {
+    return usePart(SEND_PART).serve(topic, data, options, fn) as number | undefined;
   }
+  if (isTopic(topic)) return send(PUBLISH, [field(topic), data], data.length);
 }
 
-export function subscribe(wanted: string, fn: (...values: never[]) => void): undefined {
-  if (!isFilter(wanted)) throw `driftlock: bad filter ${wanted}`;
-  subscriptions.push({ wanted, fn: fn as () => void });
-  if (isOnline) sendSubscribe(wanted);
+export function subscribe(
+  wanted: string,
+  fn: MessageHandler,
+  mark?: unknown,
+  listener?: object,
+): Cancel | undefined {
+  const subscription = (
+    mark === PROTOCOL ? { wanted, fn } : usePart(LISTEN_PART).serve(wanted, fn, mark, listener)
+  ) as Requested;
+  // It is made here, since a closure of the part would keep all of that loaded.
+  if (mark !== PROTOCOL) return () => usePart(LISTEN_PART).cancel(subscription);
+  subscriptions.push(subscription);
+  sendSubscribe(subscription);
 }
 
 export function close(fn?: () => void): void {
-  if (fn) closeCallbacks.push(fn);
-  if (isClosed && socket) return;
-  isClosed = true;
-  // The broker closes the socket once it has read everything, which proves the flush.
-  setTimer(timer, drop, isOnline && send(DISCONNECT, []) ? ANSWER_TIMEOUT_MS : 0);
-  isOnline = false;
+  isClosing = true;
+  usePart(CLOSE_PART).serve(fn);
 }

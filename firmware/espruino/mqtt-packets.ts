@@ -1,15 +1,30 @@
-/** The MQTT 3.1.1 packets of a QoS 0 client, as byte strings. */
+/** The MQTT 3.1.1 packets of a client at QoS 0 and 1, as byte strings. */
 
 export const CONNECT = 0x10;
 export const CONNACK = 0x20;
 export const PUBLISH = 0x30;
+export const PUBACK = 0x40;
 export const SUBSCRIBE = 0x82;
+export const SUBACK = 0x90;
+export const UNSUBSCRIBE = 0xa2;
 export const PINGREQ = 0xc0;
+export const PINGRESP = 0xd0;
 export const DISCONNECT = 0xe0;
 
 /** A header has the packet's type in its high half, and flags in its low half. */
 export const TYPE_BITS = 0xf0;
 export const QOS_BITS = 0x06;
+export const RETAIN = 0x01;
+export const QOS_1 = 0x02;
+export const DUPLICATE = 0x08;
+
+/** What follows a SUBACK's packet id when the broker says no. */
+export const REFUSED = "\x80";
+
+/** A packet id is never 0, and differs from those still unanswered, so each sender has its own range. */
+export const SUBSCRIBE_IDS_HIGH_BYTE = 1;
+const UNSUBSCRIBE_IDS_HIGH_BYTE = 2;
+export const SEND_IDS = 0x4000;
 
 /** A packet's length takes up to four bytes, low digit first. All but the last have `MORE_DIGITS`. */
 export const LENGTH_BYTES_MAX = 4;
@@ -28,6 +43,11 @@ export function packet(header: number, parts: Bytes[]): string {
   let length = E.toString(parts).length;
   for (; length > DIGIT_BITS; length >>= DIGIT_WIDTH) head.push(length | MORE_DIGITS);
   return E.toString(head, length, parts);
+}
+
+/** Nothing waits for the answer, so any id of the range will do. */
+export function unsubscribeFields(filter: string): Bytes[] {
+  return [UNSUBSCRIBE_IDS_HIGH_BYTE, E.CRC32(filter), field(filter)];
 }
 
 /** A broker answers a bad topic or filter by closing the connection that the clock shares. */

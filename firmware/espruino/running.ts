@@ -1,10 +1,10 @@
 import type { Settings } from "../core/api.js";
+import type { Emitter } from "../core/events.js";
 
 /** What every kind of clock has. */
-interface NamedState {
+interface NamedState extends Emitter {
   id: string;
   prefix: string;
-  port: { bootId: number };
 }
 
 /** What the connection and the raw clock ask of the clock above them, whichever kind it is. */
@@ -12,6 +12,8 @@ interface ClockPort {
   /** The topic of messages for this board's clock alone. */
   inboxTopic(state: NamedState): string;
   takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;
+  /** Something other than a plain message has just been written. */
+  takeSent(state: NamedState): void;
   takeConnected(state: NamedState): void;
   takeDisconnected(state: NamedState, cause: string): void;
   hasConnected(state: NamedState): boolean;

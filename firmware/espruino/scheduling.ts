@@ -11,11 +11,11 @@ export function setTimer(timer: Timer, fn?: () => void, delayMs?: number): void 
   timer.handle = fn && setTimeout(fire, delayMs, timer, fn);
 }
 
-export function callApp<A, B>(fn: (a: A, b: B) => void, a?: A, b?: B): void {
+export function callApp<A, B, C>(fn: (a: A, b: B, c: C) => void, a?: A, b?: B, c?: C): void {
   try {
     // `print` would show a second argument even if it were undefined.
     if (b === undefined) (fn as (a: A) => void)(a as A);
-    else fn(a as A, b);
+    else fn(a as A, b, c as C);
   } catch (error) {
     setTimeout(() => {
       throw error;

@@ -20,15 +20,50 @@ export const SLEEP_PART = "driftlock-sleep";
 export const DATE_PART = "driftlock-date";
 export const ERAS_PART = "driftlock-eras";
 
+/** Either clock loads these when an app first needs them. */
+export const MQTT_PARTS = [
+  "driftlock-send",
+  "driftlock-listen",
+  "driftlock-strays",
+  "driftlock-close",
+];
+/** Only a peer loads its alarms on demand. */
+const ALARMS_PART = "driftlock-alarms";
+
 export const CALENDAR_MODULE = "driftlock-calendar";
 
 /** Each module comes after all that it needs. */
 export const BOARD_MODULES: readonly BoardModule[] = [
   {
+    name: "driftlock-send",
+    entry: "firmware/espruino/driftlock-send.ts",
+    needs: [],
+    bytesMax: 1600,
+  },
+  {
+    name: "driftlock-listen",
+    entry: "firmware/espruino/driftlock-listen.ts",
+    needs: [],
+    bytesMax: 1200,
+  },
+  {
+    name: "driftlock-strays",
+    entry: "firmware/espruino/driftlock-strays.ts",
+    needs: [],
+    bytesMax: 1600,
+  },
+  { name: ALARMS_PART, entry: "firmware/espruino/driftlock-alarms.ts", needs: [], bytesMax: 1600 },
+  {
+    name: "driftlock-close",
+    entry: "firmware/espruino/driftlock-close.ts",
+    needs: [],
+    bytesMax: 700,
+  },
+  {
     name: "driftlock",
     importPath: "driftlock/board",
     entry: "firmware/espruino/driftlock.ts",
-    needs: [],
+    needs: MQTT_PARTS,
     bytesMax: 11_000,
   },
   {
@@ -49,7 +84,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     name: "driftlock-peer",
     importPath: "driftlock/board/peer",
     entry: "firmware/espruino/driftlock-peer.ts",
-    needs: [],
+    needs: [...MQTT_PARTS, ALARMS_PART],
     bytesMax: 6000,
   },
   {

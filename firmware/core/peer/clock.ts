@@ -1,5 +1,5 @@
 /** Puts the parts together as the app's `clock`, and takes the port's reports. */
-import { type Alarms, setAlarm, TIMER_LAG_MS_UNMEASURED, unlessLate } from "../alarms.js";
+import { type Alarms, TIMER_LAG_MS_UNMEASURED } from "../alarms.js";
 import type { Cancel } from "../api.js";
 import { CLOSING, type ClockLink } from "../clock.js";
 import { emit, type Listener, listen } from "../events.js";
@@ -8,7 +8,7 @@ import { readOptionMs } from "../options.js";
 import type { PeerSettings } from "../peer-api.js";
 import { PROTOCOL, type Timer } from "../port.js";
 import { NO_BOOT, PEER_TOPIC } from "../wire.js";
-import { peerStatus, rawWhen, startTime, timeAt } from "./follower.js";
+import { peerStatus, startTime, timeAt } from "./follower.js";
 import { KEY_MARK, type Messenger, sendStamps, takeMessage } from "./messages.js";
 import type { PeerPort } from "./port.js";
 
@@ -67,10 +67,10 @@ function finishJoining(state: PeerState): void {
   sendStamps(state);
 }
 
-/** All of the app's `clock` but its plain values. */
+/** All of the app's `clock` but its plain values, and what alarms.ts has. */
 export function peerMethods(
   state: PeerState,
-): Omit<ClockLink, "id" | "prefix" | "config" | "rateTolerance"> {
+): Omit<ClockLink, "id" | "prefix" | "config" | "rateTolerance" | "at" | "every"> {
   return {
     /** @build hot */
     now: (stamp) => timeAt(state, state.port.rawMs(stamp)),
@@ -78,31 +78,14 @@ export function peerMethods(
     readRawMs: state.port.rawMs,
     timeAt: (rawMs) => timeAt(state, rawMs),
     status: () => peerStatus(state),
-    at: (timeMs, fn, options) =>
-      setAlarm(
-        state,
-        timeMs,
-        options ? unlessLate(state, fn, options, (ms) => timeAt(state, ms)) : fn,
-        (ms) => rawWhen(state, ms),
-      ),
-    every: (periodMs, fn, options?: object) => {
-      if (options) readOptionMs(options);
-      return setAlarm(
-        state,
-        periodMs,
-        fn,
-        (ms) => rawWhen(state, ms),
-        (ms) => timeAt(state, ms),
-      );
-    },
     whenPast: () => {
       throw "driftlock: whenPast needs bounds";
     },
     on: (event: string, fn: Listener["fn"]) => listen(state, event, fn),
     publish: (topic, data, options, fn) =>
       state.port.publish(topic, data, options, fn) !== undefined,
-    subscribe: (filter, fn, origin) =>
-      state.port.subscribe(filter, fn, origin ?? state.calledListener) as Cancel,
+    subscribe: (filter, fn, mark) =>
+      state.port.subscribe(filter, fn, mark, state.calledListener) as Cancel,
     close: (options, fn) => {
       if (options) readOptionMs(options, "sleepMs");
       emit(state, CLOSING);

@@ -17,25 +17,28 @@ export const FOLLOWED = 1;
 export const LEAPT = 2;
 export const REFUSED = 3;
 
-export interface Follower extends Emitter {
+export interface Offset {
+  /** Until this is set nobody can read the clock, and so the offset may still fall. */
+  hasTime: boolean;
+  /** The offset, which only a step changes. */
+  steppedMs: number;
+}
+
+export interface Follower extends Emitter, Offset {
   port: PeerPort;
   periodMs: number;
   jumpMaxMs: number;
   /** The oscillator's, as a fraction. */
   tolerance: number;
-  /** Until this is set nobody can read the clock, and so the offset may still fall. */
-  hasTime: boolean;
-  /** The offset, which only a step changes. */
-  steppedMs: number;
   /** When a neighbour last showed this clock's time. Never, for a board that has been alone. */
   agreedRawMs?: number;
 }
 
-export function timeAt(state: Follower, rawMs: number): number | undefined {
+export function timeAt(state: Offset, rawMs: number): number | undefined {
   return state.hasTime ? rawMs + state.steppedMs : undefined;
 }
 
-export function rawWhen(state: Follower, timeMs: number): number | undefined {
+export function rawWhen(state: Offset, timeMs: number): number | undefined {
   return state.hasTime ? timeMs - state.steppedMs : undefined;
 }
 

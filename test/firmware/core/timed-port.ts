@@ -5,6 +5,7 @@ import {
   reportConnected,
   startClock,
 } from "../../../firmware/core/clock.js";
+import { peerAt, peerEvery } from "../../../firmware/core/peer/alarms.js";
 import { createPeer, peerMethods, startPeer } from "../../../firmware/core/peer/clock.js";
 import { follow, startTime } from "../../../firmware/core/peer/follower.js";
 import { takeReply } from "../../../firmware/core/prober.js";
@@ -94,7 +95,11 @@ export function peerClock() {
   const port = timedPort();
   const state = createPeer(port as never);
   startPeer(state, { ...SETTINGS, jumpMaxMs: Infinity });
-  const clock = peerMethods(state);
+  const clock = {
+    ...peerMethods(state),
+    at: peerAt.bind(undefined, state),
+    every: peerEvery.bind(undefined, state),
+  };
   function move(byMs: number) {
     if (state.hasTime) follow(state, clock.now()! + Math.abs(byMs));
     else startTime(state, 2000);

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import type { ClientCase } from "./platforms.js";
-import { connack, message, type Peer } from "./scripted-broker.js";
+import { connack, message, type Peer, PINGRESP } from "./scripted-broker.js";
 
 const PRINT_EVENTS = `clock.on("connect", function () { console.log("connect"); });
   clock.on("disconnect", function (cause) { console.log("disconnect " + cause); });`;
@@ -53,7 +53,7 @@ export const CONNECTION_CASES: ClientCase[] = [
     },
   },
   {
-    name: "logs in with a clean session, and a will that names this boot",
+    name: "logs in with a kept session, and a will that names this boot",
     app: "",
     settings: { username: "site-user", password: "pässword" },
     async check({ broker }) {
@@ -63,7 +63,7 @@ export const CONNECTION_CASES: ClientCase[] = [
       expect(await peer.packet("connect")).toMatchObject({
         protocolId: "MQTT",
         protocolVersion: 4,
-        clean: true,
+        clean: false,
         keepalive: 45,
         clientId: "lamp",
         username: "site-user",
@@ -119,27 +119,29 @@ export const CONNECTION_CASES: ClientCase[] = [
     name: "close sends what waits, says goodbye, and calls back once the broker has hung up",
     app: `clock.subscribe("in/stop", function (text) {
       for (var i = 0; i < 10; i++) clock.publish("out/" + i, text);
-      clock.close({ sleepMs: 600000 }, function () { console.log("closed"); });
-      console.log("after close " + clock.publish("out/late", "x"));
+      clock.close({ sleepMs: 600000 }, function () { console.log("closed " + clock.publish("out/late", "x")); });
     });`,
     async check({ broker, printed }) {
       const peer = await broker.accept();
       const payload = Buffer.alloc(1000, "x");
       peer.send(message("in/stop", payload));
+      await peer.packet("pingreq");
+      peer.send(PINGRESP);
       await peer.packet("disconnect");
       const { will } = await peer.packet("connect");
-      expect(peer.packets.slice(-12)).toMatchObject([
+      expect(peer.packets.slice(-13)).toMatchObject([
         ...Array.from({ length: 10 }, (_, index) => ({ topic: `out/${index}`, payload })),
         { topic: "driftlock/leave/lamp", payload: Buffer.from(`${will?.payload},600000`) },
+        { cmd: "pingreq" },
         { cmd: "disconnect" },
       ]);
-      expect(await printed(1)).toEqual(["after close false"]);
+      expect(await printed(0)).toEqual([]);
 
       peer.socket.end();
-      await printed(2);
+      await printed(1);
       // Past the longest first back-off.
       await sleep(1600);
-      expect(await printed(2)).toEqual(["after close false", "closed"]);
+      expect(await printed(1)).toEqual(["closed false"]);
       expect(broker.peers).toHaveLength(1);
     },
   },

@@ -6,7 +6,7 @@ import { type Rig, waitUntil, withRig } from "../../../benchmarks/rig/rig.js";
 import type { Settings } from "../../../firmware/core/api.js";
 import { buildApp } from "../../../toolchain/app/espruino/app.js";
 import { installerScript } from "../../../toolchain/install/installer.js";
-import { loadModule } from "../../../toolchain/install/espruino-modules.js";
+import { moduleFiles } from "../../../toolchain/install/board-files.js";
 import { findProfile } from "../../../toolchain/boards/profiles.js";
 import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
 import { Board } from "../../../sim/boards/espruino/board.js";
@@ -21,10 +21,7 @@ const PROFILE = findProfile("LINUX");
 export type Platform = (rig: Rig, appPath: string, settings: Settings) => Promise<string[]>;
 
 export const realInterpreter: Platform = async (rig, appPath, settings) => {
-  const files = [
-    { name: "driftlock", text: loadModule("driftlock") },
-    { name: SETTINGS_FILE, text: settingsFile(settings) },
-  ];
+  const files = [...moduleFiles([], false), { name: SETTINGS_FILE, text: settingsFile(settings) }];
   return startInterpreter(rig, installerScript(files, (await buildApp(appPath)).code)).lines;
 };
 

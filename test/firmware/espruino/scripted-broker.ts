@@ -12,6 +12,8 @@ export function message(topic: string, payload: string | Buffer, retain = false)
   return generate({ cmd: "publish", topic, payload, qos: 0, dup: false, retain });
 }
 
+export const PINGRESP = generate({ cmd: "pingresp" });
+
 export function connack(returnCode = 0) {
   return generate({ cmd: "connack", returnCode, sessionPresent: false });
 }

@@ -1,4 +1,5 @@
 /** One peer on a scripted port, in the Lua subset, so that every runtime can play the same steps. */
+import { peerAt, peerEvery } from "../../../../firmware/core/peer/alarms.js";
 import {
   createPeer,
   peerMethods,
@@ -98,8 +99,8 @@ export function play(given: TextTools, steps: Step[], neighbours?: string[]) {
     else if (step === "connect") reportPeerConnected(state);
     else if (step === "drop") reportPeerDisconnected(state, "closed");
     else if (step === "close") clock.close();
-    else if (step === "every") clock.every(10000, (tickMs) => report(["tick", tickMs]));
-    else if (step === "at") clock.at(60000, () => report(["at"]));
+    else if (step === "every") peerEvery(state, 10000, (tickMs) => report(["tick", tickMs]));
+    else if (step === "at") peerAt(state, 60000, () => report(["at"]));
     else if (step === "read") report(["read", clock.status(), Math.floor(clock.now() ?? -1)]);
     else takeMessage(state, step);
   }

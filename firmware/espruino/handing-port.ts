@@ -1,0 +1,21 @@
+import type { HandingPort, Subscription } from "../core/inbox/handing.js";
+import { matches } from "./mqtt-packets.js";
+import { callApp } from "./scheduling.js";
+
+/** A handler remembers one topic for each this many of `packetBytesMax`. */
+export const BYTES_PER_TOPIC = 32;
+
+/** Espruino keeps 31 bits in an integer, and more in a float, which is no key. */
+export function digest(text: string): number {
+  return E.CRC32(text) >>> 1;
+}
+
+export function countKeys(record: object): number {
+  return Object.keys(record).length;
+}
+
+export function copyOf(subscriptions: Subscription[]): Subscription[] {
+  return subscriptions.slice();
+}
+
+export const port: HandingPort = { callApp, matches, digest, countKeys, copyOf };

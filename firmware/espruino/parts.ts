@@ -1,0 +1,53 @@
+/** What passes between the MQTT client and the parts that it loads when an app first needs them. */
+import type { Subscription } from "../core/inbox/handing.js";
+import type { Port } from "../core/port.js";
+
+/** Each is the module `driftlock-NAME`. */
+export const SEND_PART = "send";
+export const LISTEN_PART = "listen";
+export const STRAYS_PART = "strays";
+export const CLOSE_PART = "close";
+
+/** A part is told each packet's header, before anything else is done with it, and these. */
+export const DROPPED = 1;
+/** The clock is closing. A part that still waits for something answers true. */
+export const ASK_BUSY = 2;
+export const ENDED = 3;
+
+/** In place of a cause, it ends the connection for good. */
+export const FOR_GOOD = "";
+
+export interface Part {
+  serve(...values: unknown[]): unknown;
+  /** A part that has it stays loaded. Any other goes once it has served. `packetId` is two bytes. */
+  take?(header: number, packetId?: string): unknown;
+  /** `driftlock-listen` also has these. */
+  cancel?(subscription: unknown): void;
+  takeRefusal?(packetId: string): void;
+}
+
+/**
+ * Returns a raw time no later than the departure, or nothing when offline. Given `bytes`, it also
+ * refuses when that many more would overfill the socket's backlog.
+ */
+export type Send = (header: number, fields: Bytes[], bytes?: number) => number | undefined;
+
+export interface Requested extends Subscription {
+  /** Its last SUBSCRIBE's number in the connection. The clock's own is 0. */
+  requestId?: number;
+}
+
+/** What a part's `attach` is given. */
+export interface Client {
+  send: Send;
+  sendSubscribe(subscription: Requested): void;
+  drop(cause: string): void;
+  setTimer: Port["setTimer"];
+  parts: Record<string, Part & Required<Pick<Part, "take">>>;
+  report(event: string, value: unknown): void;
+  /** The clock's own subscription, which is not in the list. */
+  clockTopic: string;
+  subscriptions: Requested[];
+  connectionCount: number;
+  bytesMax: number;
+}
