@@ -10,7 +10,7 @@ import { callApp, setTimer } from "./scheduling.js";
 
 let clock: ClockLink | undefined;
 
-const port = { setTimer, callApp } as Port;
+const port = { setTimer, callApp } as unknown as Port;
 const state = {
   port,
   listeners: [] as Listener[],

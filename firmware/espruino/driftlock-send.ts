@@ -11,12 +11,15 @@ import {
   RETAIN,
   SEND_IDS,
 } from "./mqtt-packets.js";
-import { type Client, ENDED, type Part, type Send } from "./parts.js";
+import { type Client, DROPPED, ENDED, HUNG_UP, type Part, type Send } from "./parts.js";
 
 /** What keeping a message costs beyond its topic and data. */
 const OVERHEAD_BYTES = 32;
 /** More than the queue can hold, and less than the range of ids that is this part's. */
 const ID_COUNT = 0x4000;
+
+/** A broker refuses a message by hanging up. Sent for ever, that message would cut the board off. */
+const HANG_UPS_MAX = 5;
 
 /** Kept ready to send, so that the app's own copy can go. */
 interface Unacknowledged {
@@ -24,6 +27,8 @@ interface Unacknowledged {
   packetId: string;
   body: string;
   fn?: Published;
+  /** How often the broker has hung up while this message was the oldest. */
+  hangUps?: number;
 }
 
 let send: Send;
@@ -67,42 +72,49 @@ function publish(
   if (typeof options === "function") return publish(topic, data, undefined, options);
   const header = PUBLISH + readFlags(options ?? {}, fn);
   const text = toBytes(data);
-  if (!(header & QOS_1)) {
-    return isTopic(topic) ? send(header, [field(topic), text], text.length) : undefined;
-  }
+  const isGoodTopic = isTopic(topic);
+  const topicField = isGoodTopic ? field(topic) : [];
+  if (!(header & QOS_1))
+    return isGoodTopic ? send(header, [topicField, text], text.length) : undefined;
   // A message that is alone may have all of the room.
   let bytes = text.length;
   for (const each of queue) bytes += each.body.length + OVERHEAD_BYTES;
-  if (isTopic(topic) && bytes <= bytesMax) {
+  if (isGoodTopic && bytes <= bytesMax) {
     const id = SEND_IDS + (sentCount++ % ID_COUNT);
     const packetId = String.fromCharCode(id >> 8, id & 0xff);
-    const body = E.toString(field(topic), packetId, text);
+    const body = E.toString(topicField, packetId, text);
     const sentRawMs = send(header, [body]);
     queue.push({ header: sentRawMs ? header + DUPLICATE : header, packetId, body, fn });
     return sentRawMs ?? 0;
   }
-  const cause = isTopic(topic) ? (bytesMax < 0 ? "closed" : "no room") : "bad topic";
-  if (fn) setTimeout(fn, 0, `driftlock: ${cause}`);
+  if (!fn) return;
+  const fullCause = text.length > bytesMax ? "message too large" : "too much is waiting";
+  setTimeout(
+    fn,
+    0,
+    `driftlock: ${!isGoodTopic ? "bad topic" : bytesMax < 0 ? "closed" : fullCause}`,
+  );
 }
 
 /** A callback has a handler of its own, so that it neither holds up a sync reply nor throws into it. */
 function take(header: number, packetId?: string): number {
-  const messages = queue;
   if (header === ENDED) bytesMax = -1;
-  queue = [];
-  for (const message of messages) {
-    if (header === ENDED) {
-      if (message.fn) setTimeout(message.fn, 0, "driftlock: closed before the broker answered");
-    } else if (header === PUBACK && packetId === message.packetId) {
-      if (message.fn) setTimeout(message.fn, 0);
-    } else {
-      queue.push(message);
-      if (header === CONNACK && send(message.header, [message.body])) message.header |= DUPLICATE;
+  queue = queue.filter((message, index) => {
+    let error: string | undefined;
+    if (header === CONNACK && send(message.header, [message.body])) message.header |= DUPLICATE;
+    if (header === DROPPED && packetId === HUNG_UP && index === 0) {
+      message.hangUps = (message.hangUps ?? 0) + 1;
+      if (message.hangUps === HANG_UPS_MAX) error = "the broker refused";
     }
-  }
-  if (header === ENDED && messages.length) {
-    console.log(`driftlock: closed with ${messages.length} unacknowledged`);
-  }
+    if (header === ENDED) error = "closed without an answer to";
+    if (error) {
+      const topicBytes = message.body.charCodeAt(0) * 256 + message.body.charCodeAt(1);
+      error = `driftlock: ${error} a message on ${message.body.substr(2, topicBytes)}`;
+    } else if (header !== PUBACK || packetId !== message.packetId) return true;
+    if (message.fn) setTimeout(message.fn, 0, error);
+    else if (error) console.log(error);
+    return false;
+  });
   return queue.length;
 }
 

@@ -35,6 +35,7 @@ import {
   CLOSE_PART,
   DROPPED,
   FOR_GOOD,
+  HUNG_UP,
   LISTEN_PART,
   type Part,
   type Requested,
@@ -137,7 +138,7 @@ function drop(cause = "no answer"): void {
   isClosed = isClosed || cause === FOR_GOOD;
   setTimer(timer, isClosed ? undefined : open, backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
-  for (const name in parts) parts[name].take(DROPPED);
+  for (const name in parts) parts[name].take(DROPPED, wasOnline ? cause : undefined);
   if (isClosing) return;
   if (wasOnline) running.port.takeDisconnected(running.state, cause);
   // A board that has never got through most likely has wrong settings, and someone watching.
@@ -155,45 +156,78 @@ function sendSubscribe(subscription: Requested): void {
   ]);
 }
 
-/** It has no `return`, so that the build can splice it into its caller. */
-function takePacket(header: number, topic: string, packetId: string, arrivedRawMs: number): void {
-  const inboxTopic = running.port.inboxTopic(running.state);
+/** All but the clock's own messages. */
+function takePacket(header: number, topic: string): unknown {
+  // A CONNACK has its code in the same place.
+  const packetId = head.substr(-WORD_BYTES);
   if (header === CONNACK) {
-    // Its two bytes are in a packet id's place, and the second is 0 for a good login.
-    if (packetId.charCodeAt(1)) drop(`login refused: ${packetId.charCodeAt(1)}`);
-    else {
-      isOnline = true;
-      backOffMs = BACK_OFF_MS_MIN;
-      connectionCount++;
-      subscribeCount = 0;
-      sendSubscribe({ wanted: inboxTopic } as Requested);
-      subscriptions.forEach(sendSubscribe);
-    }
+    if (packetId.charCodeAt(1)) return drop(`login refused: ${packetId.charCodeAt(1)}`);
+    isOnline = true;
+    backOffMs = BACK_OFF_MS_MIN;
+    connectionCount++;
+    subscribeCount = 0;
+    sendSubscribe({ wanted: running.port.inboxTopic(running.state) } as Requested);
+    subscriptions.forEach(sendSubscribe);
   }
-  if (isOnline) {
-    if (topic === inboxTopic) running.port.takeInbox(running.state, text ?? "", arrivedRawMs);
-    else for (const name in parts) parts[name].take(header, packetId);
-    if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
-    if (!topic) {
-      if (text === REFUSED) usePart(LISTEN_PART).takeRefusal(packetId);
-    } else if (
-      topic !== inboxTopic &&
-      text !== undefined &&
-      !handOut(
-        port,
-        subscriptions,
-        running.packetBytesMax / BYTES_PER_TOPIC,
-        topic,
-        text,
-        !!(header & RETAIN),
-      )
-    ) {
-      usePart(STRAYS_PART).serve(header, packetId, topic, text);
-    } else if (header & QOS_BITS) {
-      // Even one that was skipped, which the broker would otherwise send for ever.
-      send(PUBACK, [packetId]);
-    }
+  if (!isOnline) return;
+  for (const name in parts) parts[name].take(header, packetId);
+  if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
+  if (!topic) return text === REFUSED && usePart(LISTEN_PART).takeRefusal(packetId);
+  const topicsMax = running.packetBytesMax / BYTES_PER_TOPIC;
+  // One that was skipped is acknowledged too, or the broker would send it for ever.
+  if (
+    text === undefined ||
+    handOut(port, subscriptions, topicsMax, topic, text, !!(header & RETAIN))
+  ) {
+    if (header & QOS_BITS) send(PUBACK, [packetId]);
+  } else usePart(STRAYS_PART).serve(header, packetId, topic, text);
+}
+
+/**
+ * Once `head` holds all that comes before the text, it cuts that down to the header, a word, a topic
+ * and a packet id, and returns what followed. Its variables are gone before the packet is handled.
+ */
+function finishHead(): string | void {
+  const header = head.charCodeAt(0);
+  let start = 1;
+  let length = 0;
+  let headBytes = WORD_BYTES;
+  for (let byte = MORE_DIGITS; byte & MORE_DIGITS; start++) {
+    if (start > LENGTH_BYTES_MAX) return drop("bad packet");
+    if (start >= head.length) return;
+    byte = head.charCodeAt(start);
+    length += (byte & DIGIT_BITS) << (DIGIT_WIDTH * (start - 1));
   }
+  if ((header & TYPE_BITS) === PUBLISH) {
+    headBytes += (head.charCodeAt(start) << 8) + (head.charCodeAt(start + 1) | 0);
+    if (header & QOS_BITS) headBytes += WORD_BYTES;
+  }
+  headBytes = Math.min(headBytes, length, running.packetBytesMax);
+  if (head.length < start + headBytes) return;
+  const rest = head.substr(start + headBytes);
+  head = head[0] + head.substr(start, headBytes);
+  missingBytes = length - headBytes;
+  if (length > running.packetBytesMax) {
+    text = undefined;
+    console.log(`driftlock: skipped ${length} bytes`);
+  }
+  return rest;
+}
+
+/** Returns what followed the text. */
+function gatherText(chunk: string): string {
+  const piece = chunk.substr(0, missingBytes);
+  if (text !== undefined) text += piece;
+  missingBytes -= piece.length;
+  return chunk.substr(piece.length);
+}
+
+/**
+ * Empty for all but a PUBLISH.
+ * @build copied
+ */
+function topicOf(): string {
+  return head.slice(1 + WORD_BYTES, head.charCodeAt(0) & QOS_BITS ? -WORD_BYTES : head.length);
 }
 
 function ping(): void {
@@ -208,43 +242,17 @@ function takeChunk(chunk: string): void {
   if (socket && hasSent && text !== undefined) setTimer(timer, ping, PING_AFTER_MS);
   hasSent = false;
   while (chunk && socket) {
-    let start = 1;
-    let length = 0;
-    if (!missingBytes) head += chunk;
-    for (let byte = MORE_DIGITS; byte & MORE_DIGITS; start++) {
-      if (start > LENGTH_BYTES_MAX) return drop("bad packet");
-      if (start >= head.length) return;
-      byte = head.charCodeAt(start);
-      length += (byte & DIGIT_BITS) << (DIGIT_WIDTH * (start - 1));
-    }
-    const header = head.charCodeAt(0);
-    const isMessage = (header & TYPE_BITS) === PUBLISH;
-    const topicBytes = isMessage ? (head.charCodeAt(start) << 8) + head.charCodeAt(start + 1) : 0;
-    const idBytes = isMessage && header & QOS_BITS ? WORD_BYTES : 0;
-    const headBytes = Math.min(WORD_BYTES + topicBytes + idBytes, length, running.packetBytesMax);
     if (!missingBytes) {
-      if (head.length < start + headBytes) return;
-      chunk = head.substr(start + headBytes);
-      head = head.substr(0, start + headBytes);
-      missingBytes = length - headBytes;
-      if (length > running.packetBytesMax) {
-        text = undefined;
-        console.log(`driftlock: skipped ${length} bytes`);
-      }
+      head += chunk;
+      chunk = finishHead() as string;
+      if (chunk === undefined) return;
     }
-    const piece = chunk.substr(0, missingBytes);
-    if (text !== undefined) text += piece;
-    chunk = chunk.substr(piece.length);
-    missingBytes -= piece.length;
-    if (!missingBytes) {
-      takePacket(
-        header,
-        head.substr(start + WORD_BYTES, topicBytes),
-        head.substr(-WORD_BYTES),
-        arrivedRawMs,
-      );
-      head = text = "";
-    }
+    chunk = gatherText(chunk);
+    if (missingBytes) return;
+    if (topicOf() !== running.port.inboxTopic(running.state))
+      takePacket(head.charCodeAt(0), topicOf());
+    else if (text && !isClosing) running.port.takeInbox(running.state, text, arrivedRawMs);
+    head = text = "";
   }
 }
 
@@ -283,7 +291,7 @@ export function measureEntryMs(): number {
 }
 
 function takeClose(): void {
-  if (socket) drop("closed");
+  if (socket) drop(HUNG_UP);
 }
 
 function openSocket(wifiError: unknown, url?: string): boolean | undefined {
@@ -324,7 +332,9 @@ export function publish(
   options?: unknown,
   fn?: unknown,
 ): number | undefined {
-  if (options === PROTOCOL) return send(PUBLISH, [field(topic), data as string]);
+  // After its goodbye the protocol is silent, though the app may still be answering commands.
+  if (options === PROTOCOL)
+    return isClosing ? undefined : send(PUBLISH, [field(topic), data as string]);
   if (options || fn || typeof data !== "string") {
     return usePart(SEND_PART).serve(topic, data, options, fn) as number | undefined;
   }

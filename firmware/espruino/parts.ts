@@ -9,11 +9,15 @@ export const STRAYS_PART = "strays";
 export const CLOSE_PART = "close";
 
 /** A part is told each packet's header, before anything else is done with it, and these. */
+
+/** In a packet id's place comes the cause, if the board was online. */
 export const DROPPED = 1;
 /** The clock is closing. A part that still waits for something answers true. */
 export const ASK_BUSY = 2;
 export const ENDED = 3;
 
+/** The cause when the broker has closed the socket. */
+export const HUNG_UP = "closed";
 /** In place of a cause, it ends the connection for good. */
 export const FOR_GOOD = "";
 

@@ -38,7 +38,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     name: "driftlock-send",
     entry: "firmware/espruino/driftlock-send.ts",
     needs: [],
-    bytesMax: 1600,
+    bytesMax: 1800,
   },
   {
     name: "driftlock-listen",
