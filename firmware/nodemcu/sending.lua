@@ -42,8 +42,18 @@ function exports.send(topic, text, terms, isNext)
   local queue = exports.queue
   local requestTopic = state.prefix .. wire.REQUEST_TOPIC .. state.id
   if topic then
-    -- A request goes before a backlog, which must not keep the board from the time.
-    local at = isNext and 1 or topic ~= requestTopic and #queue + 1 or isSending and 1 + exports.PACKET_SLOTS or 1
+    local at = isNext and 1 or #queue + 1
+    if topic == requestTopic then
+      -- It goes before a backlog, which must not keep the board from the time.
+      at = isSending and 1 + exports.PACKET_SLOTS or 1
+      -- It takes the place of one that still waits, whose later departure would pass for its own.
+      for other = at, #queue, exports.PACKET_SLOTS do
+        if queue[other] == topic then
+          queue[other + 1] = text
+          return rawMs()
+        end
+      end
+    end
     table.insert(queue, at, terms or false)
     table.insert(queue, at, text)
     table.insert(queue, at, topic)

@@ -5,6 +5,7 @@ import { sendRequest, takeReply } from "../../../firmware/core/prober.js";
 import { measure, USE_PARTS } from "../../../scripts/lua-heap.js";
 import { HEAP_BYTES } from "../../../sim/boards/nodemcu/sizes.js";
 import { filesOf, loadLua } from "../../../toolchain/install/lua-modules.js";
+import { encodePuback } from "../../../sim/engine/mqtt.js";
 import { Random } from "../../../sim/physics/random.js";
 import { CONNECT, EPOCH_MS, PROFILE, SETTINGS, startBoard, syncedBoard, WRAP_MS } from "./rig.js";
 
@@ -98,6 +99,19 @@ test("a request that waits behind the app's packets is timed from its own depart
   const [request] = rig.published("driftlock/sync/lua");
   expect(request.atMs - rig.connectsMs[0]).toBeGreaterThan(20);
   expect(Number(rig.lines[0])).toBeLessThan(4.1);
+});
+
+test("of two requests that wait, only the later is sent", () => {
+  const rig = syncedBoard(`clock = require("driftlock").connect({ intervalMs = 1000 })`);
+  const count = rig.published("driftlock/sync/lua").length;
+  // The rig acknowledges no message by itself, so this holds up the queue for over a request's timeout.
+  rig.board.type('clock.publish("a", 1, { qos = 1 })');
+  rig.runFor(13_000);
+  rig.hasGateway = false;
+  rig.send(encodePuback(rig.published("a")[0].packetId!));
+  rig.runFor(1000);
+  const sequences = rig.published("driftlock/sync/lua").map(({ payload }) => payload.split(",")[2]);
+  expect(sequences.slice(count)).toEqual([`${count + 2}`]);
 });
 
 test("alarms fire within a millisecond after their time, even past the longest timer", () => {
