@@ -156,12 +156,9 @@ function sendSubscribe(subscription: Requested): void {
   ]);
 }
 
-/** All but the clock's own messages. */
-function takePacket(header: number, topic: string): unknown {
-  // A CONNACK has its code in the same place.
-  const packetId = head.substr(-WORD_BYTES);
-  if (header === CONNACK) {
-    if (packetId.charCodeAt(1)) return drop(`login refused: ${packetId.charCodeAt(1)}`);
+function takeLoginAnswer(code: number): void {
+  if (code) drop(`login refused: ${code}`);
+  else {
     isOnline = true;
     backOffMs = BACK_OFF_MS_MIN;
     connectionCount++;
@@ -169,18 +166,38 @@ function takePacket(header: number, topic: string): unknown {
     sendSubscribe({ wanted: running.port.inboxTopic(running.state) } as Requested);
     subscriptions.forEach(sendSubscribe);
   }
-  if (!isOnline) return;
-  for (const name in parts) parts[name].take(header, packetId);
-  if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
-  if (!topic) return text === REFUSED && usePart(LISTEN_PART).takeRefusal(packetId);
-  const topicsMax = running.packetBytesMax / BYTES_PER_TOPIC;
-  // One that was skipped is acknowledged too, or the broker would send it for ever.
-  if (
-    text === undefined ||
-    handOut(port, subscriptions, topicsMax, topic, text, !!(header & RETAIN))
-  ) {
-    if (header & QOS_BITS) send(PUBACK, [packetId]);
-  } else usePart(STRAYS_PART).serve(header, packetId, topic, text);
+}
+
+/**
+ * All but the clock's own messages. It has no `return`, so that the build can splice it into its
+ * caller: each frame under the app's handler takes stack.
+ */
+function takePacket(header: number, topic: string): void {
+  const packetId = head.substr(-WORD_BYTES);
+  // A CONNACK has its code where a packet id would end.
+  if (header === CONNACK) takeLoginAnswer(packetId.charCodeAt(1));
+  if (isOnline) {
+    for (const name in parts) parts[name].take(header, packetId);
+    if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
+    if (!topic) {
+      if (text === REFUSED) usePart(LISTEN_PART).takeRefusal(packetId);
+    } else if (
+      text !== undefined &&
+      !handOut(
+        port,
+        subscriptions,
+        running.packetBytesMax / BYTES_PER_TOPIC,
+        topic,
+        text,
+        !!(header & RETAIN),
+      )
+    ) {
+      usePart(STRAYS_PART).serve(header, packetId, topic, text);
+    } else if (header & QOS_BITS) {
+      // Even one that was skipped, or the broker would send it for ever.
+      send(PUBACK, [packetId]);
+    }
+  }
 }
 
 /**
@@ -222,14 +239,6 @@ function gatherText(chunk: string): string {
   return chunk.substr(piece.length);
 }
 
-/**
- * Empty for all but a PUBLISH.
- * @build copied
- */
-function topicOf(): string {
-  return head.slice(1 + WORD_BYTES, head.charCodeAt(0) & QOS_BITS ? -WORD_BYTES : head.length);
-}
-
 function ping(): void {
   send(PINGREQ, []);
   setTimer(timer, drop, ANSWER_TIMEOUT_MS);
@@ -249,8 +258,10 @@ function takeChunk(chunk: string): void {
     }
     chunk = gatherText(chunk);
     if (missingBytes) return;
-    if (topicOf() !== running.port.inboxTopic(running.state))
-      takePacket(head.charCodeAt(0), topicOf());
+    const header = head.charCodeAt(0);
+    // It is empty for all but a PUBLISH.
+    const topic = head.slice(1 + WORD_BYTES, header & QOS_BITS ? -WORD_BYTES : head.length);
+    if (topic !== running.port.inboxTopic(running.state)) takePacket(header, topic);
     else if (text && !isClosing) running.port.takeInbox(running.state, text, arrivedRawMs);
     head = text = "";
   }
