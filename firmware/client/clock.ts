@@ -6,15 +6,21 @@ import { type ClientSettings, completeSettings } from "./settings.js";
 import { warn } from "./warn.js";
 
 const ports = new WeakMap<Clock, ClientPort>();
+/** Those that have not finished closing, by id and broker. */
+const closingPorts = new Map<string, ClientPort>();
 
 export function connectOn(platform: Platform, given: ClientSettings): Clock {
   const settings = completeSettings(given, platform);
   const { id, prefix, config, dataDir } = settings;
+  // It still has the store and the session that this one needs.
+  const node = JSON.stringify([id, settings.broker]);
+  closingPorts.get(node)?.leave();
   const store =
     settings.store ??
     platform.openStore(id, dataDir, () => {
       warn(id, "closed, because another node has taken this id");
       clock.close();
+      port.leave();
     });
   const port = new ClientPort(settings, platform, store);
   const rateTolerance = settings.rating.tolerancePpm / 1e6;
@@ -25,7 +31,12 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
     const doubtMs = port.ticks.doubtAtStampMs?.(stampMs) ?? 0;
     return { ...exact, earliest: exact.earliest - doubtMs, latest: exact.latest + doubtMs };
   };
-  const clock: ClockLink = { id, prefix, config, rateTolerance, ...methods, bounds };
+  const close: Clock["close"] = (options, fn) => {
+    methods.close(options, fn);
+    closingPorts.set(node, port);
+    port.close(() => closingPorts.get(node) === port && closingPorts.delete(node));
+  };
+  const clock: ClockLink = { id, prefix, config, rateTolerance, ...methods, bounds, close };
   try {
     startClock(port.state, settings);
   } catch (error) {

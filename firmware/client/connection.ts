@@ -1,110 +1,186 @@
-/** One mqtt.js connection at QoS 0, kept up until it is closed. */
-import mqtt, { type MqttClient } from "mqtt";
+/** One mqtt.js connection with a kept session, made again and again until it is ended. */
+import mqtt, { type IPublishPacket, type MqttClient } from "mqtt";
 import { LEAVE_TOPIC, WIRE_FORMAT } from "../core/wire.js";
 import type { FullSettings } from "./settings.js";
-import { byteLength, isTopic } from "./topics.js";
 import { warn } from "./warn.js";
 
 const KEEP_ALIVE_S = 20;
-const ANSWER_TIMEOUT_MS = 10_000;
+export const ANSWER_TIMEOUT_MS = 10_000;
 const BACK_OFF_MS_MIN = 1000;
 const BACK_OFF_MS_MAX = 8000;
-const BACKLOG_BYTES_MAX = 1024 * 1024;
-/** The type, the longest length field, and the topic's length. */
-const HEADER_BYTES = 7;
+const SUBSCRIPTION_REFUSED = 0x80;
+const PUBACK_HEADER = [0x40, 2];
+/** Given an error, mqtt.js reads on and does not acknowledge the message. */
+const NOT_YET = new Error("The message is acknowledged later");
+
+export interface Received {
+  topic: string;
+  payload: { length: number; toString(encoding?: "latin1"): string };
+  isRetained: boolean;
+  /** Only at QoS 1. */
+  packetId: number | undefined;
+}
+
+export interface Outgoing {
+  topic: string;
+  payload: Uint8Array | string;
+  retain?: boolean;
+  dup?: boolean;
+}
 
 export interface ConnectionEvents {
   onConnect(): void;
   onDisconnect(cause: string): void;
-  onMessage(text: string, topic: string): void;
+  onMessage(message: Received): void;
+  /** The broker has answered every ping. */
+  onPong(): void;
 }
 
 export class Connection {
   readonly #client: MqttClient;
-  readonly #filters = new Set<string>();
-  readonly #packetBytesMax: number;
   #isOnline = false;
-  #closed: Promise<void> | undefined;
+  #backOffMs = BACK_OFF_MS_MIN;
+  #backOffMsMax = BACK_OFF_MS_MAX;
+  #pingCount = 0;
+  #ended: Promise<void> | undefined;
 
   constructor(settings: FullSettings, bootId: number, events: ConnectionEvents) {
-    const { id, broker, password, prefix, packetBytesMax } = settings;
-    this.#packetBytesMax = packetBytesMax;
+    const { id, broker, password, prefix } = settings;
     const client = mqtt.connect(broker, {
       clientId: id,
+      clean: false,
       ...(password && { username: settings.username ?? id, password }),
       will: { topic: prefix + LEAVE_TOPIC + id, payload: `${WIRE_FORMAT},${bootId}` },
       keepalive: KEEP_ALIVE_S,
       connectTimeout: ANSWER_TIMEOUT_MS,
       reconnectOnConnackError: true,
+      // The default would give out an id that a long-waiting message still has.
+      messageIdProvider: new mqtt.UniqueMessageIdProvider(),
       resubscribe: false,
       queueQoSZero: false,
     });
     this.#client = client;
 
-    let backOffMs = BACK_OFF_MS_MIN;
     let hasConnected = false;
     let cause = "closed";
+    /** A session's messages can come before mqtt.js reports the connection. They wait for that. */
+    let takeEarlyMessage: (() => void) | undefined;
     client.on("error", (error) => {
       cause = error.message || String((error as { code?: unknown }).code);
     });
     client.on("connect", () => {
-      if (this.#closed) return;
+      if (this.#ended) return;
       // Nagle's algorithm would hold a request for 40 ms. A WebSocket has it off already.
       (client.stream as { setNoDelay?(isOn: boolean): void }).setNoDelay?.(true);
       this.#isOnline = hasConnected = true;
-      backOffMs = BACK_OFF_MS_MIN;
-      for (const filter of this.#filters) client.subscribe(filter);
+      this.#backOffMs = BACK_OFF_MS_MIN;
       events.onConnect();
+      takeEarlyMessage?.();
     });
     // Ahead of mqtt.js's own listener, which reads the period.
     client.prependListener("close", () => {
-      if (this.#closed) return;
-      client.options.reconnectPeriod = backOffMs * (0.5 + Math.random());
-      backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
+      if (this.#ended) return;
+      client.options.reconnectPeriod = this.#backOffMs * (0.5 + Math.random());
+      this.#backOffMs = Math.min(2 * this.#backOffMs, this.#backOffMsMax);
     });
     client.on("close", () => {
       const wasOnline = this.#isOnline;
       this.#isOnline = false;
+      this.#pingCount = 0;
+      takeEarlyMessage = undefined;
+      this.#forgetUnanswered();
       if (wasOnline) events.onDisconnect(cause);
-      else if (!hasConnected && !this.#closed) warn(id, cause);
+      else if (!hasConnected && !this.#ended) warn(id, cause);
       cause = "closed";
     });
-    client.on("message", (topic, payload) => {
-      if (this.#closed) return;
-      if (payload.length <= packetBytesMax) events.onMessage(payload.toString(), topic);
-      else warn(id, `skipped ${payload.length} bytes`);
+    client.on("packetsend", ({ cmd }) => {
+      if (cmd === "pingreq") this.#pingCount += 1;
+    });
+    client.on("packetreceive", ({ cmd }) => {
+      if (cmd === "pingresp" && --this.#pingCount === 0) events.onPong();
+    });
+    client.handleMessage = (packet, done) => {
+      const take = (): void => {
+        takeEarlyMessage = undefined;
+        if (this.#isOnline) events.onMessage(toReceived(packet));
+        done(NOT_YET);
+      };
+      if (this.#isOnline || this.#ended || !client.connected) take();
+      else takeEarlyMessage = take;
+    };
+  }
+
+  get isOnline(): boolean {
+    return this.#isOnline && this.#client.connected;
+  }
+
+  get backlogBytes(): number {
+    return this.#client.stream.writableLength;
+  }
+
+  /** Only while online. With `onAcknowledged` it goes at QoS 1, on this connection alone. */
+  publish(
+    { topic, payload, retain = false, dup = false }: Outgoing,
+    onAcknowledged?: () => void,
+  ): void {
+    const options = { qos: onAcknowledged ? 1 : 0, retain, dup } as const;
+    // Its types ask for a Buffer, which a browser lacks.
+    const done = onAcknowledged && ((error?: Error) => error ?? onAcknowledged());
+    this.#client.publish(topic, payload as string, options, done);
+  }
+
+  subscribe(filter: string, qos: 0 | 1, onRefused: () => void): void {
+    if (!this.isOnline) return;
+    this.#client.subscribe(filter, { qos }, (_error, _grants, answer) => {
+      if (answer?.granted[0] === SUBSCRIPTION_REFUSED) onRefused();
     });
   }
 
-  /** False when the message cannot be sent. */
-  publish(topic: string, text: string, isProtocol = false): boolean {
-    const mayGo = (): boolean =>
-      isTopic(topic) &&
-      HEADER_BYTES + byteLength(topic + text) <= this.#packetBytesMax &&
-      this.#client.stream.writableLength < BACKLOG_BYTES_MAX;
-    if (!this.#isOnline || !this.#client.connected || !(isProtocol || mayGo())) return false;
-    this.#client.publish(topic, text);
-    return true;
+  unsubscribe(filter: string): void {
+    if (this.isOnline) this.#client.unsubscribe(filter);
   }
 
-  subscribe(filter: string): void {
-    this.#filters.add(filter);
-    if (this.#isOnline) this.#client.subscribe(filter);
+  acknowledge(packetId: number): void {
+    if (!this.isOnline) return;
+    this.#client.stream.write(Uint8Array.of(...PUBACK_HEADER, packetId >> 8, packetId & 0xff));
   }
 
-  /** Resolves once the broker has read everything, or has been given up on. */
-  close(): Promise<void> {
-    this.#closed ??= new Promise((resolve) => {
+  ping(): void {
+    if (this.isOnline) this.#client.sendPing();
+  }
+
+  /** For when little time is left: it tries now, and backs off no further. */
+  hurry(): void {
+    this.#backOffMs = this.#backOffMsMax = BACK_OFF_MS_MIN;
+    if (!this.#isOnline && this.#client.stream.destroyed) this.#client.reconnect();
+  }
+
+  /** Resolves once the broker has read everything, or after `waitMsMax`. */
+  end(waitMsMax: number): Promise<void> {
+    const wasOnline = this.#isOnline;
+    this.#isOnline = false;
+    this.#ended ??= new Promise((resolve) => {
       const deadline = setTimeout(() => {
         this.#client.stream.destroy();
         resolve();
-      }, ANSWER_TIMEOUT_MS);
-      this.#client.end(!this.#isOnline, () => {
+      }, waitMsMax);
+      this.#forgetUnanswered();
+      this.#client.end(!wasOnline, () => {
         clearTimeout(deadline);
         resolve();
       });
     });
-    this.#isOnline = false;
-    return this.#closed;
+    return this.#ended;
   }
+
+  /** mqtt.js would send them again one by one, and neither connect nor end until each was answered. */
+  #forgetUnanswered(): void {
+    for (const packetId of Object.keys(this.#client.outgoing)) {
+      this.#client.removeOutgoingMessage(Number(packetId));
+    }
+  }
+}
+
+function toReceived({ topic, payload, retain, qos, messageId }: IPublishPacket): Received {
+  return { topic, payload, isRetained: retain, packetId: qos === 1 ? messageId : undefined };
 }

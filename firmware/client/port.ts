@@ -1,4 +1,5 @@
 /** The core's port for Node and browsers. Each clock has its own, so several can share a process. */
+import type { Cancel, MessageHandler, Payload, Published } from "../core/api.js";
 import {
   type ClockState,
   createClock,
@@ -7,15 +8,17 @@ import {
   reportDisconnected,
   reportLostTime,
 } from "../core/clock.js";
-import type { MessageHandler, Payload } from "../core/api.js";
+import { emit } from "../core/events.js";
 import { type Port, PROTOCOL, type Timer } from "../core/port.js";
 import { sendRequest, takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
-import { Connection } from "./connection.js";
+import { ANSWER_TIMEOUT_MS, Connection } from "./connection.js";
 import type { Platform, Store, Ticks } from "./platform.js";
 import { RawClock } from "./raw-clock.js";
+import { Receiver } from "./receiver.js";
+import { Sender } from "./sender.js";
 import type { FullSettings } from "./settings.js";
-import { isFilter, matches } from "./topics.js";
+import { warn } from "./warn.js";
 
 const WATCH_PERIOD_MS = 1000;
 /** `setTimeout` takes a longer delay for none. */
@@ -41,8 +44,12 @@ export class ClientPort implements Port {
   readonly #rawClock: RawClock;
   readonly #connection: Connection;
   readonly #handles = new Set<Handle>();
-  #subscriptions: { filter: string; fn: MessageHandler }[] = [];
-  #isClosed = false;
+  readonly #sender: Sender;
+  readonly #receiver: Receiver;
+  /** Both are set by `close`. */
+  #closing: { deadlineMs: number; timer: Handle; onEnded(): void } | undefined;
+  #closed: Promise<void> | undefined;
+  #hasLeft = false;
 
   constructor(settings: FullSettings, platform: Platform, store: Store) {
     this.#settings = settings;
@@ -51,17 +58,43 @@ export class ClientPort implements Port {
     this.timezone = settings.timezone ?? "UTC";
     const { state } = this;
     const replyTopic = settings.prefix + REPLY_TOPIC + settings.id;
-    this.#connection = new Connection(settings, this.bootId, {
-      onConnect: () => reportConnected(state),
-      onDisconnect: (cause) => reportDisconnected(state, cause),
-      onMessage: (text, topic) => {
-        if (topic === replyTopic) return takeReply(state, text, this.rawMs());
-        for (const { filter, fn } of this.#subscriptions) {
-          if (matches(filter, topic)) this.callApp(() => fn(text, topic, false));
-        }
+    const connection = new Connection(settings, this.bootId, {
+      onConnect: () => {
+        this.#receiver.renew();
+        this.#sender.resend();
+        if (this.#closed) this.#leaveIfIdle();
+        else reportConnected(state);
+      },
+      onDisconnect: (cause) => {
+        this.#sender.takeDisconnect();
+        if (this.#closed) this.#leaveIfIdle();
+        else reportDisconnected(state, cause);
+      },
+      onMessage: (message) => {
+        if (message.topic !== replyTopic) this.#receiver.take(message, this.#closed !== undefined);
+        else if (!this.#closed) takeReply(state, message.payload.toString(), this.rawMs());
+      },
+      onPong: () => {
+        this.#receiver.takePong();
+        this.#leaveIfIdle();
       },
     });
-    this.#connection.subscribe(replyTopic);
+    const owner = {
+      callApp: this.callApp.bind(this),
+      warn: (text: string) => warn(settings.id, text),
+    };
+    this.#connection = connection;
+    this.#sender = new Sender(connection, settings.packetBytesMax, {
+      ...owner,
+      later: (fn) => this.setTimer({}, fn, 0, true),
+      onSettled: () => this.#leaveIfIdle(),
+    });
+    this.#receiver = new Receiver(connection, settings.packetBytesMax, {
+      ...owner,
+      setTimer: this.setTimer.bind(this),
+      onDenied: (filter) => emit(state, "denied", filter),
+    });
+    this.#receiver.subscribe(replyTopic, () => {}, PROTOCOL);
     this.#rawClock = new RawClock(this.ticks, platform.pauseMsMax, () => {
       // Before the first request there is no evidence to spoil, but there may be stamps.
       if (state.sequence === 0) return reportLostTime(state, 0);
@@ -78,7 +111,7 @@ export class ClientPort implements Port {
     clearTimeout(timer.handle as Handle);
     this.#handles.delete(timer.handle as Handle);
     timer.handle = undefined;
-    if (!fn || (this.#isClosed && !outlivesClose)) return;
+    if (!fn || (this.#closed && !outlivesClose)) return;
     const dueMs = this.ticks.nowMs() + delayRawMs;
     const isLastWait = delayRawMs <= LAST_WAIT_MS_MAX;
     const handle = setTimeout(
@@ -102,28 +135,54 @@ export class ClientPort implements Port {
     }
   }
 
-  publish(topic: string, data: Payload, options?: unknown): number | undefined {
+  publish(topic: string, data: Payload, options?: unknown, fn?: Published): number | undefined {
     const rawMs = this.rawMs();
-    return this.#connection.publish(topic, String(data), options === PROTOCOL) ? rawMs : undefined;
+    if (options !== PROTOCOL)
+      return this.#sender.publish(topic, data, options, fn) ? rawMs : undefined;
+    if (this.#closed || !this.#connection.isOnline) return undefined;
+    this.#connection.publish({ topic, payload: String(data) });
+    return rawMs;
   }
 
-  subscribe(filter: string, fn: MessageHandler): undefined {
-    if (!isFilter(filter)) throw new TypeError(`driftlock: bad filter ${filter}`);
-    // A new list, since a delivery may be walking the old one.
-    this.#subscriptions = [...this.#subscriptions, { filter, fn }];
-    this.#connection.subscribe(filter);
+  subscribe(
+    filter: string,
+    fn: MessageHandler,
+    mark?: unknown,
+    listener?: object,
+  ): Cancel | undefined {
+    return this.#receiver.subscribe(filter, fn, mark, listener);
   }
 
   close(fn?: () => void): void {
-    if (!this.#isClosed) this.#store.close?.();
-    this.#isClosed = true;
-    for (const handle of this.#handles) clearTimeout(handle);
-    void this.#connection.close().then(() => fn && this.callApp(fn));
+    if (!this.#closed) {
+      for (const handle of this.#handles) clearTimeout(handle);
+      this.#closed = new Promise((onEnded) => {
+        const timer = setTimeout(() => this.leave(), ANSWER_TIMEOUT_MS);
+        this.#closing = { deadlineMs: performance.now() + ANSWER_TIMEOUT_MS, timer, onEnded };
+      });
+      if (this.#sender.isBusy) this.#connection.hurry();
+      // Later, since the handler that closes may be a message's, which is still to be acknowledged.
+      if (this.#receiver.isSubscribed) queueMicrotask(() => this.#leaveIfIdle());
+      else this.#leaveIfIdle();
+    }
+    // After the callbacks of the messages that were given up.
+    if (fn) void this.#closed.then(() => this.setTimer({}, fn, 0, true));
+  }
+
+  /** Makes a clock that is closing wait no longer, and give up its store. */
+  leave(): void {
+    if (!this.#closing || this.#hasLeft) return;
+    this.#hasLeft = true;
+    const { deadlineMs, timer, onEnded } = this.#closing;
+    clearTimeout(timer);
+    this.#store.close?.();
+    this.#sender.end();
+    void this.#connection.end(Math.max(deadlineMs - performance.now(), 0)).then(onEnded);
   }
 
   /** Throws once the store is no longer this node's, since its stamps could then be another's. */
   assertOwner(): void {
-    if (this.#isClosed) throw new Error(`driftlock: the clock "${this.#settings.id}" is closed`);
+    if (this.#hasLeft) throw new Error(`driftlock: the clock "${this.#settings.id}" is closed`);
     this.#store.assertOwned?.();
   }
 
@@ -143,6 +202,12 @@ export class ClientPort implements Port {
 
   decode(text: string): number[] {
     return text.split(",").map(Number);
+  }
+
+  #leaveIfIdle(): void {
+    if (!this.#closing || this.#hasLeft) return;
+    // The receiver goes first, since its handlers may publish.
+    if (!this.#receiver.awaitsMore() && !this.#sender.isBusy) this.leave();
   }
 
   #watch(): void {

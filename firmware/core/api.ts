@@ -61,7 +61,14 @@ export interface PublishOptions {
 /** Called once, and never before `publish` returns. Without `error`, the broker has the message. */
 export type Published = (this: void, error?: string | Error) => void;
 
-export type MessageHandler = (this: void, text: string, topic: string, isRetained: boolean) => void;
+/** Only Node and browsers give `bytes`. On a board, `text` has a character for each byte. */
+export type MessageHandler = (
+  this: void,
+  text: string,
+  topic: string,
+  isRetained: boolean,
+  bytes?: Uint8Array,
+) => void;
 
 /** @noSelf */
 export interface Clock {

@@ -4,7 +4,7 @@ export interface Rate {
   burst: number;
 }
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** docs/security.md states these. Each rate is for one login, over all of its connections. */
 export const DEFAULT_LIMITS = {

@@ -3,7 +3,8 @@ import { pbkdf2Sync, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { ERAS_TOPIC, REPLY_TOPIC, STATUS_TOPIC, UTC_TOPIC } from "../../firmware/core/wire.js";
-import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { OVERHEAD_BYTES } from "../broker/delivery/message.js";
+import { DAY_MS, DEFAULT_LIMITS } from "../broker/limits.js";
 import type { Credentials } from "../data-folder/credentials.js";
 import { BOARD_TOPICS } from "./topics.js";
 
@@ -36,6 +37,13 @@ export function mosquittoFiles(site: MosquittoSite): MosquittoFile[] {
       `acl_file ${pathOf("acl")}`,
       "set_tcp_nodelay true",
       `max_packet_size ${DEFAULT_LIMITS.packetBytesMax}`,
+      // With a window, a time reply and QoS 0 messages would overtake the commands that wait.
+      "max_inflight_messages 0",
+      `max_queued_messages ${DEFAULT_LIMITS.waitingBytesPerReceiverMax / OVERHEAD_BYTES}`,
+      `max_queued_bytes ${DEFAULT_LIMITS.waitingBytesPerReceiverMax}`,
+      `persistent_client_expiration ${DEFAULT_LIMITS.absenceMsMax / DAY_MS}d`,
+      // Its default is half an hour. Where it saves is for its main file to say.
+      "autosave_interval 60",
     ],
     passwords: [site.gateway, ...site.clients].map(passwordEntry),
     acl: accessRules(site),
