@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { attach, compare, type Stamp } from "../../../firmware/client/node.js";
+import { bareClient, publish, sleeper, subscribe } from "../../gateway/broker/bare-client.js";
 import { eventually } from "../../gateway/rig.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { describeInBrowser } from "../../support/browser.js";
@@ -84,6 +85,23 @@ describeInBrowser("in Chromium", (open) => {
     await tab.waitForFunction("window.driftlock");
     expect(await tab.evaluate(`${start} order.event().lamport`)).toBe(2003);
     await eventually(() => expect(page.evaluate("order.event()")).rejects.toThrow(/closed|taken/));
+    expect(errors).toEqual([]);
+  });
+
+  test("a page gets the command that waited for it, and its bytes are acknowledged", async () => {
+    const { site, address, settings } = await startPageSite();
+    await sleeper(site, "page", "tür");
+    const server = await bareClient(site, "server", { clean: true }, subscribe("answer"));
+    await server.deliver(publish("tür", "21 °C"));
+    const { page, errors } = await open(`http://${address}/`);
+    const heard = await page.evaluate(`
+      var clock = driftlock.connect(${settings});
+      new Promise((done) => clock.subscribe("tür", (text) =>
+        clock.publish("answer", Uint8Array.of(0, 255), (error) => clock.close({}, () => done([text, !error])))))`);
+    expect(heard).toEqual(["21 °C", true]);
+    await server.exchange();
+    expect(server.messages()).toMatchObject([{ payload: Buffer.from([0, 255]) }]);
+    expect(await site.metrics()).toContain("driftlock_waiting_messages 0");
     expect(errors).toEqual([]);
   });
 

@@ -6,7 +6,7 @@ import { startRig } from "../../gateway/rig.js";
 
 export const closed = (clock: Clock) => new Promise<void>((done) => clock.close({}, done));
 
-export const next = (clock: Clock, event: "sync" | "connect") =>
+export const next = (clock: Clock, event: "sync" | "connect" | "disconnect") =>
   new Promise<void>((done) => clock.on(event, done));
 
 /** A real gateway, and clients for it. All are closed when the test ends. */

@@ -62,8 +62,8 @@ export async function startMosquitto({
     broker.stderr!.on("data", (text) => (output += text));
     await eventually(() => expect(output).toMatch(/mosquitto version .* running/));
   }
-  async function kill() {
-    broker.kill("SIGKILL");
+  async function kill(signal: NodeJS.Signals = "SIGKILL") {
+    broker.kill(signal);
     await once(broker, "close");
   }
   onTestFinished(() => void broker.kill("SIGKILL"));
