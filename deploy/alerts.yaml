@@ -55,6 +55,17 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "The history is not being written. Check the disk" }
 
+      - alert: DriftlockMessagesHeld
+        expr: driftlock_held_messages > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: "Publishers wait for a client that is away. The log names it" }
+
+      - alert: DriftlockMessagesDiscarded
+        expr: increase(driftlock_discarded_messages_total[1h]) > 0
+        labels: { severity: warning }
+        annotations: { summary: "A client will never get messages that waited for it" }
+
       - alert: DriftlockLoginsRefused
         expr: increase(driftlock_refused_logins_total[15m]) > 10
         labels: { severity: warning }

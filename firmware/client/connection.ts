@@ -129,10 +129,10 @@ export class Connection {
     this.#client.publish(topic, payload as string, options, done);
   }
 
-  subscribe(filter: string, qos: 0 | 1, onRefused: () => void): void {
+  subscribe(filter: string, qos: 0 | 1, onAnswer: (isRefused: boolean) => void): void {
     if (!this.isOnline) return;
     this.#client.subscribe(filter, { qos }, (_error, _grants, answer) => {
-      if (answer?.granted[0] === SUBSCRIPTION_REFUSED) onRefused();
+      if (answer && this.#isOnline) onAnswer(answer.granted[0] === SUBSCRIPTION_REFUSED);
     });
   }
 

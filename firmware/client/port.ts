@@ -66,12 +66,13 @@ export class ClientPort implements Port {
         else reportConnected(state);
       },
       onDisconnect: (cause) => {
+        this.#receiver.takeDisconnect();
         this.#sender.takeDisconnect();
         if (this.#closed) this.#leaveIfIdle();
         else reportDisconnected(state, cause);
       },
       onMessage: (message) => {
-        if (message.topic !== replyTopic) this.#receiver.take(message, this.#closed !== undefined);
+        if (message.topic !== replyTopic) this.#receiver.take(message);
         else if (!this.#closed) takeReply(state, message.payload.toString(), this.rawMs());
       },
       onPong: () => {
@@ -150,7 +151,9 @@ export class ClientPort implements Port {
     mark?: unknown,
     listener?: object,
   ): Cancel | undefined {
-    return this.#receiver.subscribe(filter, fn, mark, listener);
+    // While the clock closes, only the app's handlers run.
+    const untilClosed: MessageHandler = (...values) => this.#closed ?? fn(...values);
+    return this.#receiver.subscribe(filter, mark === PROTOCOL ? untilClosed : fn, mark, listener);
   }
 
   close(fn?: () => void): void {
@@ -162,7 +165,7 @@ export class ClientPort implements Port {
       });
       if (this.#sender.isBusy) this.#connection.hurry();
       // Later, since the handler that closes may be a message's, which is still to be acknowledged.
-      if (this.#receiver.isSubscribed) queueMicrotask(() => this.#leaveIfIdle());
+      if (this.#receiver.isAppSubscribed) queueMicrotask(() => this.#leaveIfIdle());
       else this.#leaveIfIdle();
     }
     // After the callbacks of the messages that were given up.

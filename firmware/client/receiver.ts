@@ -1,19 +1,23 @@
-/** Subscriptions: the protocol's own, and the app's, which the core's inbox keeps. */
+/** The subscriptions of the protocol and of the app, on the core's inbox. */
 import type { Cancel, MessageHandler } from "../core/api.js";
+import { handOut, type Subscription } from "../core/inbox/handing.js";
 import {
-  addSubscription,
-  createInbox,
   dropStrays,
-  type Inbox,
-  renewSubscriptions,
-  takeIncoming,
-} from "../core/inbox.js";
+  forgetStrays,
+  holdStray,
+  offerStrays,
+  type Strays,
+} from "../core/inbox/strays.js";
+import { addSubscription, cancelSubscription, type Subscriber } from "../core/inbox/subscribing.js";
 import { type Port, PROTOCOL } from "../core/port.js";
 import type { Connection, Received } from "./connection.js";
 import { isFilter, matches } from "./topics.js";
 
+/** As much as the gateway keeps for one login. */
 const STRAY_BYTES_MAX = 8 * 1024 * 1024;
 const TOPICS_PER_HANDLER_MAX = 100_000;
+/** The text, the topic and `isRetained`. A handler that names one more gets the bytes. */
+const USUAL_ARGUMENT_COUNT = 3;
 
 export interface ReceiverOwner extends Pick<Port, "setTimer"> {
   callApp(fn: () => void): void;
@@ -21,12 +25,15 @@ export interface ReceiverOwner extends Pick<Port, "setTimer"> {
   onDenied(filter: string): void;
 }
 
-export class Receiver {
+export class Receiver implements Subscriber {
+  readonly subscriptions: Subscription[] = [];
+  connectionCount = 0;
   readonly #connection: Connection;
   readonly #packetBytesMax: number;
   readonly #owner: ReceiverOwner;
-  readonly #inbox: Inbox;
-  #ownSubscriptions: { filter: string; fn: MessageHandler }[] = [];
+  readonly #strays: Strays;
+  /** The strays have not been offered to it. */
+  #hasNewSubscription = false;
   /** Whether the broker may have more to send, and whether a ping is out to find that out. */
   #mayHaveMore = true;
   #isPinging = false;
@@ -35,35 +42,29 @@ export class Receiver {
     this.#connection = connection;
     this.#packetBytesMax = packetBytesMax;
     this.#owner = owner;
-    this.#inbox = createInbox({
-      setTimer: owner.setTimer,
-      warn: owner.warn,
-      // The inbox has a character for each byte, as on a board. Only a handler that asks gets bytes.
-      callApp(fn, characters, topic, isRetained) {
-        const bytes = new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
-        const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-        owner.callApp(() =>
-          fn.length > 3 ? fn(text, topic, isRetained, bytes) : fn(text, topic, isRetained),
-        );
+    this.#strays = {
+      port: {
+        setTimer: owner.setTimer,
+        warn: owner.warn,
+        callApp: (fn, ...values) => owner.callApp(() => callHandler(fn, ...values)),
+        sendUnsubscribe: (filter) => this.sendUnsubscribe(filter),
+        acknowledge: (packetId) => connection.acknowledge(packetId as number),
+        copyOf: (subscriptions) => [...subscriptions],
+        levelsOf: (topic) => topic.split("/"),
+        matches,
+        digest,
+        countKeys,
       },
-      sendSubscribe: (filter) => this.#sendSubscribe(filter, 1),
-      sendUnsubscribe: (filter) => {
-        if (!this.#ownSubscriptions.some((own) => own.filter === filter))
-          connection.unsubscribe(filter);
-      },
-      acknowledge: (packetId) => connection.acknowledge(packetId as number),
-      matches,
-      levelsOf: (topic) => topic.split("/"),
-      digest,
-      countKeys,
-    });
-    this.#inbox.strayBytesMax = STRAY_BYTES_MAX;
-    this.#inbox.topicsMax = TOPICS_PER_HANDLER_MAX;
+      subscriptions: this.subscriptions,
+      topicsMax: TOPICS_PER_HANDLER_MAX,
+      heldBytesMax: STRAY_BYTES_MAX,
+      held: [],
+      timer: {},
+    };
   }
 
-  /** By the app. */
-  get isSubscribed(): boolean {
-    return this.#inbox.subscriptions.length > 0;
+  get isAppSubscribed(): boolean {
+    return this.subscriptions.some(isApps);
   }
 
   subscribe(
@@ -75,38 +76,58 @@ export class Receiver {
     if (!isFilter(filter)) throw new TypeError(`driftlock: bad filter ${filter}`);
     if (typeof fn !== "function") throw new TypeError("driftlock: bad handler");
     if (mark === PROTOCOL) {
-      // A new list, since a delivery may be walking the old one.
-      this.#ownSubscriptions = [...this.#ownSubscriptions, { filter, fn }];
-      this.#sendSubscribe(filter, 0);
+      const own = { wanted: filter, fn };
+      this.subscriptions.push(own);
+      this.sendSubscribe(own);
       return undefined;
     }
     if (typeof (mark ?? fn) !== "function")
       throw new TypeError("driftlock: subscribe has no options");
-    return addSubscription(this.#inbox, filter, fn, mark ?? fn, listener);
+    const subscription = addSubscription(this, filter, fn, mark, listener);
+    this.#hasNewSubscription = true;
+    return () => cancelSubscription(this, subscription);
+  }
+
+  sendSubscribe(subscription: Subscription): void {
+    const filter = subscription.wanted as string;
+    this.#mayHaveMore = true;
+    this.#connection.subscribe(filter, isApps(subscription) ? 1 : 0, (isRefused) => {
+      this.#offerStrays();
+      if (!isRefused) return;
+      this.#owner.warn(`subscription refused: ${filter}`);
+      this.#owner.onDenied(filter);
+    });
+  }
+
+  sendUnsubscribe(filter: string): void {
+    this.#connection.unsubscribe(filter);
   }
 
   /** For each new connection, before the app hears of it. */
   renew(): void {
-    this.#isPinging = false;
-    for (const { filter } of this.#ownSubscriptions) this.#sendSubscribe(filter, 0);
-    renewSubscriptions(this.#inbox);
+    this.connectionCount += 1;
+    for (const subscription of this.subscriptions) this.sendSubscribe(subscription);
   }
 
-  /** Once the clock is closing, only the app's handlers run. */
-  take({ topic, payload, isRetained, packetId }: Received, isClosing: boolean): void {
+  takeDisconnect(): void {
+    this.#isPinging = false;
+    forgetStrays(this.#strays);
+  }
+
+  take({ topic, payload, isRetained, packetId }: Received): void {
+    const { port, subscriptions, topicsMax } = this.#strays;
     if (isRetained || packetId !== undefined) this.#mayHaveMore = true;
+    this.#offerStrays();
     if (payload.length > this.#packetBytesMax) {
+      // It is acknowledged, or the broker would send it for ever.
       this.#owner.warn(`skipped ${payload.length} bytes`);
-      // Or the broker would send it for ever.
-      if (packetId !== undefined) this.#connection.acknowledge(packetId);
-      return;
+    } else {
+      const text = payload.toString("latin1");
+      if (!handOut(port, subscriptions, topicsMax, topic, text, isRetained)) {
+        return holdStray(this.#strays, { topic, text, isRetained, receipt: packetId });
+      }
     }
-    const own = this.#ownSubscriptions.filter(({ filter }) => matches(filter, topic));
-    for (const { fn } of isClosing ? [] : own) {
-      this.#owner.callApp(() => fn(payload.toString(), topic, isRetained));
-    }
-    const message = { topic, text: payload.toString("latin1"), isRetained, receipt: packetId };
-    takeIncoming(this.#inbox, message, own.length > 0);
+    if (packetId !== undefined) this.#connection.acknowledge(packetId);
   }
 
   takePong(): void {
@@ -119,21 +140,37 @@ export class Receiver {
    */
   awaitsMore(): boolean {
     if (!this.#connection.isOnline) return false;
-    if (this.#isPinging || !this.isSubscribed) return this.#isPinging;
-    dropStrays(this.#inbox);
+    if (this.#isPinging || !this.isAppSubscribed) return this.#isPinging;
+    dropStrays(this.#strays);
     this.#isPinging = this.#mayHaveMore;
     this.#mayHaveMore = false;
     if (this.#isPinging) this.#connection.ping();
     return this.#isPinging;
   }
 
-  #sendSubscribe(filter: string, qos: 0 | 1): void {
-    this.#mayHaveMore = true;
-    this.#connection.subscribe(filter, qos, () => {
-      this.#owner.warn(`subscription refused: ${filter}`);
-      this.#owner.onDenied(filter);
-    });
+  #offerStrays(): void {
+    if (!this.#hasNewSubscription) return;
+    this.#hasNewSubscription = false;
+    offerStrays(this.#strays);
   }
+}
+
+function isApps({ seen }: Subscription): boolean {
+  return seen !== undefined;
+}
+
+const UTF_8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** The inbox has a character for each byte, as on a board. */
+function callHandler(
+  fn: MessageHandler,
+  characters: string,
+  topic: string,
+  isRetained: boolean,
+): void {
+  const bytes = new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
+  if (fn.length > USUAL_ARGUMENT_COUNT) fn(UTF_8.decode(bytes), topic, isRetained, bytes);
+  else fn(UTF_8.decode(bytes), topic, isRetained);
 }
 
 /** Two 32-bit FNV-1a hashes with different multipliers, cut to the 53 bits of a whole number. */
