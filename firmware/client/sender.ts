@@ -70,7 +70,7 @@ export class Sender {
     const message = { topic, payload, retain, bytes: OVERHEAD_BYTES + bytes, fn };
     if (this.#isEnded) return this.#decline(fn, "closed");
     if (this.isBusy && this.#waitingBytes + message.bytes > WAITING_BYTES_MAX) {
-      return this.#decline(fn, "no room");
+      return this.#decline(fn, "too much is waiting");
     }
     this.#waiting.add(message);
     this.#waitingBytes += message.bytes;
@@ -101,7 +101,8 @@ export class Sender {
   end(): void {
     this.#isEnded = true;
     if (this.isBusy) this.#owner.warn(`closed with ${this.#waiting.size} unacknowledged`);
-    for (const { fn } of this.#waiting) this.#decline(fn, "closed before the broker answered");
+    for (const { fn, topic } of this.#waiting)
+      this.#decline(fn, `closed without an answer to a message on ${topic}`);
     this.#waiting.clear();
   }
 

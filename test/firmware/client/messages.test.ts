@@ -67,7 +67,7 @@ test("bad calls throw, and a message that is not taken gets its callback later",
   }
   expect(fn).not.toHaveBeenCalled();
   await closed(clock);
-  expect(fn.mock.calls.join()).toMatch(/^[^,]*no room,[^,]*bad topic,[^,]*too large$/);
+  expect(fn.mock.calls.join()).toMatch(/^[^,]*too much is waiting,[^,]*bad topic,[^,]*too large$/);
   expect(await outcomeOf(clock, "t", "late")).toBe("Error: driftlock: closed");
 });
 
@@ -85,7 +85,10 @@ test("close gives up on a message after 10 s, and tells its callback first", asy
   expect(calls).toEqual([]);
   vi.advanceTimersByTime(100);
   await soon(() =>
-    expect(calls).toEqual(["Error: driftlock: closed before the broker answered", "closed"]),
+    expect(calls).toEqual([
+      "Error: driftlock: closed without an answer to a message on t",
+      "closed",
+    ]),
   );
   expect(warnings()).toContain("closed with 1 unacknowledged");
 });
