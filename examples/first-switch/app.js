@@ -3,16 +3,18 @@
 var INCIDENT_MS = 1000;
 var SWITCH = D5;
 var clock = require("driftlock").connect();
+var order = require("driftlock-order").attach(clock);
 var closedAtS = -Infinity;
 var mine;
 var theirs;
 
 function judge() {
-  if (!mine || !theirs || Math.abs(mine.earliest - theirs.earliest) > INCIDENT_MS) return;
+  // An unsynced board's stamp has no bounds, and so belongs to no incident.
+  if (!mine || !theirs || !(Math.abs(mine.earliest - theirs.earliest) < INCIDENT_MS)) return;
   var evidence = JSON.stringify({ mine: mine, theirs: theirs });
-  var overlap = mine.earliest <= theirs.latest && theirs.earliest <= mine.latest;
-  if (overlap || mine.era !== theirs.era) clock.publish("first/unknown", evidence);
-  else if (mine.latest < theirs.earliest) clock.publish("first/" + clock.id, evidence);
+  var verdict = order.compareTime(mine, theirs);
+  if (verdict === "unknown") clock.publish("first/unknown", evidence);
+  else if (verdict === "before") clock.publish("first/" + clock.id, evidence);
   mine = theirs = undefined;
 }
 
@@ -20,17 +22,16 @@ function onClose(edge) {
   // The first edge is the one that counts, so the bounces after it are ignored here.
   if (edge.time - closedAtS < INCIDENT_MS / 1000) return;
   closedAtS = edge.time;
-  // edge.time was taken in the interrupt, however late this runs. An unsynced board has no bounds.
-  mine = clock.bounds(edge.time);
-  clock.publish("switch/" + clock.id, JSON.stringify({ at: mine }));
+  // edge.time was taken in the interrupt, however late this runs.
+  mine = order.publish("switch", "closed", { at: edge.time, qos: 1 });
   judge();
 }
 
 pinMode(SWITCH, "input_pulldown");
 setWatch(onClose, SWITCH, { repeat: true, edge: "rising", debounce: 0 });
 
-clock.subscribe("switch/+", function (text, topic) {
-  if (topic === "switch/" + clock.id) return;
-  theirs = JSON.parse(text).at;
+order.subscribe("switch", function (_data, stamp) {
+  if (!stamp || stamp.node === clock.id) return;
+  theirs = stamp;
   judge();
 });

@@ -8,6 +8,7 @@ import { NAME_PATTERN } from "../core/limits.js";
 import type { OrderLink } from "../core/order/order.js";
 import type { Order } from "../core/order-api.js";
 import { portOf } from "./clock.js";
+import { withErrors } from "./errors.js";
 import { clockOf } from "./order.js";
 import { drawNonce } from "./port.js";
 import { warn } from "./warn.js";
@@ -52,13 +53,4 @@ function startGroups(clock: Clock): GroupState {
     callApp: (fn, a, b) => port.callApp(fn, a, b),
     warn: (text) => warn(clock.id, text),
   });
-}
-
-/** The core throws text, which is all that a board has room for. */
-function withErrors<Result>(call: () => Result): Result {
-  try {
-    return call();
-  } catch (thrown) {
-    throw typeof thrown === "string" ? new TypeError(thrown) : thrown;
-  }
 }

@@ -1,31 +1,69 @@
 /** `driftlock-order` for Node and browsers. */
 import type { Clock } from "../core/api.js";
+import type { ClockLink } from "../core/clock.js";
+import { holdBack } from "../core/order/causal.js";
 import { compareTotal } from "../core/order/compare.js";
 import { followEras } from "../core/order/eras.js";
 import { compareLists } from "../core/order/lists.js";
+import { checkOptions } from "../core/order/options.js";
 import { createOrder, type OrderLink, orderMethods, startOrder } from "../core/order/order.js";
-import type { OrderPort } from "../core/order/port.js";
+import type { CausalPort, OrderPort } from "../core/order/port.js";
+import { keepReports } from "../core/order/reports.js";
+import { LIFE_LENGTH_MAX } from "../core/order/wire.js";
 import type { Order, Stamp } from "../core/order-api.js";
+import { EVENT_TOPIC } from "../core/wire.js";
 import { portOf } from "./clock.js";
+import { withErrors } from "./errors.js";
+import { drawNonce } from "./port.js";
 import { matches } from "./topics.js";
 import { warn } from "./warn.js";
 
-/** The part of the order's port that is the same for every clock. */
-export const ORDER_TOOLS: Omit<OrderPort, "load" | "save" | "later" | "warn"> = {
+/** What waits of the reports that must outlast an outage. */
+const REPORTS_BYTES_MAX = 1 << 20;
+const LIFE_RADIX = 36;
+
+/** Boards of the first release escape each byte of UTF-8 on its own, with capitals. */
+const ESCAPED_BYTES = /\\\\|\\u00[C-F][\dA-F](?:\\u00[89AB][\dA-F])+/g;
+
+/** The part of the order's ports that is the same for every clock. */
+export const ORDER_TOOLS: Omit<
+  OrderPort & CausalPort,
+  "load" | "save" | "later" | "warn" | "holdBack" | "keepReport"
+> = {
   toJson: (value) => JSON.stringify(value),
   fromJson: (text) => {
     try {
-      return /^[{[]/.test(text) ? JSON.parse(text) : text;
+      return /^[{[]/.test(text) ? JSON.parse(text.replace(ESCAPED_BYTES, decodeBytes)) : text;
     } catch {
       return text;
     }
   },
   remove: (record, key) => delete record[key],
+  lifeOf: (lives, name) =>
+    lives
+      .split(` ${name.split("/")[0]}:`, 2)[1]
+      ?.slice(0, LIFE_LENGTH_MAX)
+      .split(",")[0] ?? "",
+  firstIdOf: (lives) => lives.slice(1, lives.indexOf(":")),
+  replace: (text, part, replacement) => text.replace(part, replacement),
+  // No assignment makes a key of `__proto__`.
+  isWord: (text) => !/[^\w-]|__proto__/.test(text),
+  drawLife: () => drawNonce().toString(LIFE_RADIX),
+  edgeStamp: () => undefined,
+  checkOptions,
   sort: (list, compare) => list.sort(compare),
   filter: (list, keeps) => list.filter(keeps),
   keysOf: Object.keys,
   matches,
 };
+
+function decodeBytes(escapes: string): string {
+  try {
+    return decodeURIComponent(escapes.replaceAll("\\u00", "%"));
+  } catch {
+    return escapes;
+  }
+}
 
 const orders = new WeakMap<Clock, OrderLink>();
 const clocks = new WeakMap<Order, Clock>();
@@ -35,20 +73,30 @@ export function attach(clock: Clock): Order {
   const port = portOf(clock);
   const attached = orders.get(clock);
   if (attached) return attached;
+  const later: CausalPort["later"] = (fn, delayMs) => port.setTimer({}, fn, delayMs);
+  const keep = keepReports(clock, clock.prefix + EVENT_TOPIC + clock.id, later, REPORTS_BYTES_MAX);
   const state = createOrder({
     ...ORDER_TOOLS,
     load: (name) => port.load(name),
     save: (name, text) => port.save(name, text),
-    later: (fn, delayMs) => port.setTimer({}, fn, delayMs),
+    holdBack: (filter) => holdBack(filter, { ...ORDER_TOOLS, later }),
+    keepReport: (_clock, _topic, text) => keep(text),
     warn: (text) => warn(clock.id, text),
   });
-  state.api = orderMethods(state);
-  // Every stamp begins by reading the bounds, so this stops one that another node may also make.
-  const bounds: Clock["bounds"] = () => {
-    port.assertOwner();
-    return clock.bounds();
+  const methods = orderMethods(state);
+  state.api = {
+    ...methods,
+    event: (...given) => withErrors(() => methods.event(...given)),
+    publish: (...given: unknown[]) =>
+      withErrors(() => Reflect.apply(methods.publish, undefined, given)),
+    subscribe: (...given) => withErrors(() => methods.subscribe(...given)),
   };
-  state.clock = { ...clock, bounds };
+  // Every stamp begins by reading the bounds, so this stops one that another node may also make.
+  const bounds: Clock["bounds"] = (stamp) => {
+    port.assertOwner();
+    return clock.bounds(stamp);
+  };
+  state.clock = { ...(clock as ClockLink), bounds };
   startOrder(state);
   state.api.compareTime = followEras(clock, ORDER_TOOLS.fromJson);
   orders.set(clock, state.api);

@@ -52,8 +52,11 @@ export interface ClockLink extends Clock {
     options?: PublishOptions | Protocol,
     fn?: Published,
   ): boolean;
-  /** A protocol subscription lasts for good, and gets each message as it comes. */
-  subscribe(filter: string, fn: MessageHandler, origin?: Protocol): Cancel;
+  /**
+   * A protocol subscription lasts for good, and gets each message as it comes. A function as `mark`
+   * stands for `fn` when pairs are compared.
+   */
+  subscribe(filter: string, fn: MessageHandler, mark?: Protocol | object): Cancel;
 }
 
 /** A clock with no settings yet. `startClock` must come before any other use. */

@@ -1,5 +1,5 @@
 /** The module `driftlock-order`. */
-import type { Clock } from "../core/api.js";
+import type { ClockLink } from "../core/clock.js";
 import { createOrder, type OrderState, orderMethods, startOrder } from "../core/order/order.js";
 import type { Order } from "../core/order-api.js";
 import { port } from "./order-port.js";
@@ -7,7 +7,7 @@ import { port } from "./order-port.js";
 const state: OrderState = createOrder(port);
 state.api = orderMethods(state);
 
-exports.attach = (clock: Clock): Order => {
+exports.attach = (clock: ClockLink): Order => {
   if (!state.clock) {
     state.clock = clock;
     startOrder(state);

@@ -41,6 +41,8 @@ type Reach = (
   done: Reached,
 ) => void;
 
+type WatchHandler = string | ((edge: { time: number }) => void);
+
 interface TimerTask {
   type: string;
   pin: Pin;
@@ -61,6 +63,10 @@ interface EspruinoModules {
       repeats?: boolean,
     ): () => void;
   };
+  "driftlock-causal": { holdBack: import("../core/order/port.js").OrderPort["holdBack"] };
+  "driftlock-options": { checkOptions: typeof import("../core/order/options.js").checkOptions };
+  "driftlock-reports": { keepReport: import("../core/order/port.js").OrderPort["keepReport"] };
+  "driftlock-utf8": { toBytes(json: string): string; toEscapes(json: string): string };
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {
@@ -107,6 +113,10 @@ declare const global: {
   ESP32?: unknown;
   /** Left by `driftlock-date`, for the clock to call as it starts. */
   driftlockDate?(clock: unknown): void;
+  /** Left by `driftlock-edges` while a watch's handler runs. */
+  driftlockEdge?: number;
+  eval(code: string): unknown;
+  setWatch(fn: WatchHandler, pin: unknown, options?: { irq?: boolean }): number;
   digitalPulse(pin: unknown, level: unknown, widthsMs: unknown): void;
   setTime(seconds: number): void;
 };

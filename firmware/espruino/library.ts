@@ -7,3 +7,8 @@ export function filter<Item>(list: Item[], keeps: (item: Item) => unknown): Item
 export function warn(text: string): void {
   return console.log(`driftlock: ${text}`);
 }
+
+/** From 1 to 2^31. Espruino's own generators give the same numbers on every boot of some boards. */
+export function drawNumber(): number {
+  return (E.CRC32(`${[getTime(), E.hwRand(), getSerial()]}`) >>> 1) + 1;
+}

@@ -1,6 +1,6 @@
 -- The module `driftlock-order`.
 local core = require("../core/order/order")
-local json = require("./json")
+local json = require("driftlock-json")
 local port = require("./order-port")
 
 local library = { toJson = json.toJson, fromJson = json.fromJson, list = json.list }

@@ -1,5 +1,5 @@
 -- The `GroupPort` of core/group/port.ts.
-local json = require("driftlock-order")
+local json = require("driftlock-json")
 local limits = require("../core/limits")
 local shared = require("./shared")
 local port = {}

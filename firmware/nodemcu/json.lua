@@ -58,9 +58,11 @@ function exports.toJson(value)
   return encode(value, 1)
 end
 
--- Espruino writes each byte above 127 as an escape, so those stay bytes. The rest become UTF-8.
+-- In the text being read, an escape below this is one byte. The rest become UTF-8.
+local byteEnd
+
 local function bytesOf(code)
-  if code < 0x100 then return string.char(code) end
+  if code < byteEnd then return string.char(code) end
   local tail, lead, room = "", 0x80, 0x40
   while code >= room do
     tail = string.char(0x80 + code % 0x40) .. tail
@@ -120,7 +122,9 @@ local function decode(text, at, depth)
 end
 
 -- Anything but a JSON object or array comes back as its text.
-function exports.fromJson(text)
+-- Groups escape each byte on its own. With `hasCharacters`, an escape is a character, as in any JSON.
+function exports.fromJson(text, hasCharacters)
+  byteEnd = hasCharacters and 0x80 or 0x100
   if not text:find("^[%[{]") then return text end
   local isFine, value, after = pcall(decode, text, 1, 1)
   return isFine and not text:find("%S", after) and value or text

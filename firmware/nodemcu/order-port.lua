@@ -1,41 +1,60 @@
 -- The `OrderPort` of core/order/port.ts.
-local json = require("./json")
+local json = require("driftlock-json")
 local shared = require("./shared")
 local storage = require("./storage")
 local port = {}
 
+local LIFE_MAX = 0xffffff
+
 port.load = storage.load
 port.save = storage.save
 port.toJson = json.toJson
-port.fromJson = json.fromJson
-port.filter = shared.filter
 port.keysOf = shared.keysOf
+port.remove = shared.remove
+port.lifeOf = shared.lifeOf
 
--- The time module has these already.
+local linkedClock
+
+-- The time module has this already.
 function port.borrowFrom(clock)
-  port.setTimer, port.callApp, port.warn, port.matches = clock.shared()
+  linkedClock, port.warn = clock, select(3, clock.shared())
 end
 
-local soon = {}
-
-local function runFirst()
-  port.callApp(table.remove(soon, 1))
+-- Espruino boards of the first release escape each byte, which shows as a lead byte and then a tail.
+function port.fromJson(text)
+  return json.fromJson(text, not text:find("\\u00[C-F].\\u00[89AB]"))
 end
 
--- Causal delivery needs calls with no delay to keep their order, which timers do not promise.
-function port.later(fn, delayMs)
-  if delayMs > 0 then return port.setTimer({}, function() port.callApp(fn) end, delayMs) end
-  soon[#soon + 1] = fn
-  port.setTimer({}, runFirst, 0)
+function port.replace(text, part, replacement)
+  return (text:gsub(part:gsub("%-", "%%-"), replacement, 1))
 end
 
-function port.remove(record, key)
-  record[key] = nil
+function port.firstIdOf(lives)
+  return lives:match("[^ :]+")
 end
 
-function port.sort(list, compare)
-  table.sort(list, function(a, b) return compare(a, b) < 0 end)
-  return list
+function port.isWord(text)
+  return not text:find("[^%w_-]")
+end
+
+function port.drawLife()
+  return ("%x"):format(node.random(LIFE_MAX))
+end
+
+function port.edgeStamp()
+  return driftlock_edge
+end
+
+function port.checkOptions(clock, options, known)
+  return require("driftlock-options").checkOptions(clock, options, known)
+end
+
+function port.holdBack(filter)
+  return require("driftlock-causal").holdBack(linkedClock, filter)
+end
+
+function port.keepReport(clock, topic, text)
+  require("driftlock-reports").keepReport(clock, topic, text)
 end
 
 return port

@@ -4,6 +4,8 @@ local exports = {}
 -- The most that `node.random` can draw.
 exports.BOOT_ID_MAX = 2147483647
 
+local LIFE_LENGTH_MAX = 8
+
 exports.SETTINGS_FILE = "driftlock-settings.lua"
 
 function exports.filter(list, keeps)
@@ -18,6 +20,15 @@ function exports.keysOf(record)
   local keys = {}
   for key in pairs(record) do keys[#keys + 1] = key end
   return keys
+end
+
+function exports.remove(record, key)
+  record[key] = nil
+end
+
+function exports.lifeOf(lives, name)
+  local _, last = lives:find(" " .. name:match("[^/]*") .. ":", 1, true)
+  return last and lives:sub(last + 1, last + LIFE_LENGTH_MAX):match("[^,]*") or ""
 end
 
 return exports

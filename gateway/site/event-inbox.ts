@@ -1,5 +1,5 @@
 import { FairRoom } from "../services/events/fair-room.js";
-import { REPORT_BYTES_MAX } from "../services/events/parse.js";
+import { REPORT_BYTES_MAX } from "../../firmware/core/order/wire.js";
 
 export type Report = [sender: string, payload: string];
 

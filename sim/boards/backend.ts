@@ -54,6 +54,8 @@ export interface Backend {
   pinChanged?(pin: string, value: number): void;
   /** The script has read a pin, or a watch on it is about to run. */
   pinNoticed?(pin: string): void;
+  /** An edge has come, which the board stamps so. What it returns is called as a watch's handler starts. */
+  edgeStamped?(stamp: number): () => void;
   /** Calls `run` on time however busy the interpreter is, even from inside `spend`. */
   setHardwareTimer?(atRawMs: number, run: () => void): void;
   /**

@@ -73,6 +73,8 @@ export interface Observer {
   pinChanged?(node: VirtualNode, pin: string, value: number, byScript: boolean): void;
   /** The script has read a pin, or a watch on it is about to run. */
   pinNoticed?(node: VirtualNode, pin: string): void;
+  /** A watch's handler is about to get `stamp`, of an edge whose true time was `edgeMs`. */
+  watchStarting?(node: VirtualNode, stamp: number, edgeMs: number): void;
   edgeSent?(from: VirtualNode, edge: WireEdge): void;
   edgeArriving?(to: VirtualNode, edge: WireEdge): void;
 }
@@ -109,6 +111,7 @@ const EVENTS = Object.keys({
   stored: 0,
   pinChanged: 0,
   pinNoticed: 0,
+  watchStarting: 0,
   edgeSent: 0,
   edgeArriving: 0,
 } satisfies Record<EventName, 0>) as EventName[];

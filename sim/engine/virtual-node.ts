@@ -325,6 +325,11 @@ export class VirtualNode implements Backend, Endpoint {
     if (!this.isDying || !this.board.isOn) this.world.pinChanged(this, pin, value, this.board.isOn);
   }
 
+  edgeStamped(stamp: number): () => void {
+    const edgeMs = this.isInHandler ? this.localMs() : this.world.queue.nowMs;
+    return () => this.world.observer.watchStarting?.(this, stamp, edgeMs);
+  }
+
   pinNoticed(pin: string): void {
     this.world.observer.pinNoticed?.(this, pin);
   }

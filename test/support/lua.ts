@@ -4,7 +4,15 @@ import * as limits from "../../firmware/core/limits.js";
 import { luaLiteral } from "../../toolchain/install/lua-literal.js";
 import { packagePath } from "../../toolchain/package-path.js";
 
-const PORT_FILES = ["group-port", "json", "order-port", "shared", "storage", "topics"];
+const PORT_FILES = [
+  "causal-port",
+  "group-port",
+  "json",
+  "order-port",
+  "shared",
+  "storage",
+  "topics",
+];
 
 const asFunction = (path: string) => `function() ${readFileSync(packagePath(path))} end`;
 

@@ -46,3 +46,7 @@ export async function sabotagedBuild(name: string, ...wraps: Wrap[]) {
     rmSync(folder, { recursive: true });
   }
 }
+
+/** Put before a module, it gives that one a Storage which keeps nothing. */
+export const FORGETFUL_STORAGE = `var require = (name) =>
+  name === "Storage" ? { read() {}, write() {} } : global.require(name);`;

@@ -40,7 +40,8 @@ export function boot(stage: Stage, id: string): { port: GroupPort; order: OrderL
   const runtime = stage.runtime;
   stage.timers = runtime.filter(stage.timers, (each) => each.id !== id);
   stage.listeners = runtime.filter(stage.listeners, (each) => each.id !== id);
-  const flash: Pick<OrderPort, "toJson" | "fromJson" | "load" | "save"> = {
+  const flash: Pick<OrderPort, "toJson" | "fromJson" | "load" | "save" | "drawLife"> = {
+    drawLife: () => "",
     toJson: runtime.toJson,
     fromJson: runtime.fromJson,
     load: (name) => stage.files[id + name] ?? "[0]",
@@ -49,7 +50,14 @@ export function boot(stage: Stage, id: string): { port: GroupPort; order: OrderL
       stage.files[id + name] = text;
     },
   };
-  const lamport = { port: flash as OrderPort, lamportTime: 0, mark: 0, block: 1000, slot: 0 };
+  const lamport = {
+    port: flash as OrderPort,
+    lamportTime: 0,
+    mark: 0,
+    block: 1000,
+    slot: 0,
+    life: "",
+  };
   resumeLamport(lamport);
   const listen = (event: string, fn: (this: void) => void): unknown =>
     stage.listeners.push({ id, event, fn });

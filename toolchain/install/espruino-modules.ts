@@ -19,6 +19,14 @@ export const ESP32_PART = "driftlock-esp32";
 export const SLEEP_PART = "driftlock-sleep";
 export const DATE_PART = "driftlock-date";
 export const ERAS_PART = "driftlock-eras";
+export const EDGES_PART = "driftlock-edges";
+/** Order loads these when it first needs them. */
+export const ORDER_PARTS = [
+  "driftlock-options",
+  "driftlock-causal",
+  "driftlock-reports",
+  "driftlock-utf8",
+];
 
 /** Either clock loads these when an app first needs them. */
 export const MQTT_PARTS = [
@@ -67,10 +75,34 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 11_000,
   },
   {
+    name: "driftlock-options",
+    entry: "firmware/espruino/driftlock-options.ts",
+    needs: [],
+    bytesMax: 600,
+  },
+  {
+    name: "driftlock-causal",
+    entry: "firmware/espruino/driftlock-causal.ts",
+    needs: [],
+    bytesMax: 1500,
+  },
+  {
+    name: "driftlock-reports",
+    entry: "firmware/espruino/driftlock-reports.ts",
+    needs: [],
+    bytesMax: 700,
+  },
+  {
+    name: "driftlock-utf8",
+    entry: "firmware/espruino/driftlock-utf8.ts",
+    needs: [],
+    bytesMax: 900,
+  },
+  {
     name: "driftlock-order",
     importPath: "driftlock/board/order",
     entry: "firmware/espruino/driftlock-order.ts",
-    needs: ["driftlock"],
+    needs: ["driftlock", ...ORDER_PARTS],
     bytesMax: 4500,
   },
   {
@@ -118,6 +150,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
   },
   { name: ESP32_PART, entry: "firmware/espruino/driftlock-esp32.ts", needs: [], bytesMax: 2000 },
   { name: ERAS_PART, entry: "firmware/espruino/driftlock-eras.ts", needs: [], bytesMax: 700 },
+  { name: EDGES_PART, entry: "firmware/espruino/driftlock-edges.ts", needs: [], bytesMax: 400 },
   { name: SLEEP_PART, entry: "firmware/espruino/driftlock-sleep.ts", needs: [], bytesMax: 700 },
   { name: DATE_PART, entry: "firmware/espruino/driftlock-date.ts", needs: [], bytesMax: 800 },
 ];

@@ -2,9 +2,15 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
-import { CALENDAR_MODULE, withErasPart } from "./espruino-modules.js";
+import { CALENDAR_MODULE, EDGES_PART, withErasPart } from "./espruino-modules.js";
 import { luaLiteral } from "./lua-literal.js";
-import { buildLiteral, filesOf, LUA_MODULES, loadBytecode } from "./lua-modules.js";
+import {
+  buildLiteral,
+  filesOf,
+  LUA_MODULES,
+  LUA_ORDER_PARTS,
+  loadBytecode,
+} from "./lua-modules.js";
 
 export interface LuaApp {
   /** One character for each byte. */
@@ -23,11 +29,12 @@ export const LUA_SETTINGS_FILE = "driftlock-settings.lua";
 export function modulesFor(app: LuaApp): string[] {
   const wanted = LUA_MODULES.filter(({ name }) => app.modules.includes(name));
   const names = ["driftlock", ...wanted.flatMap(({ name, needs = [] }) => [...needs, name])];
+  if (names.includes("driftlock-order") && /\btrig\b/.test(app.code)) names.push(EDGES_PART);
   return withErasPart([...new Set(names)], app.code);
 }
 
 export function lfsAdvice(app: LuaApp): string | undefined {
-  const names = modulesFor(app);
+  const names = modulesFor(app).filter((name) => !LUA_ORDER_PARTS.includes(name));
   if (names.length === 1) return undefined;
   return `${names.join(", ")} do not fit in an ESP8266's heap together. \`flash\` puts them in LFS, given the firmware's luac.cross: --luac-cross PATH, or \`luacCross\` in a bench.`;
 }
@@ -37,7 +44,7 @@ export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> 
   const names = modulesFor(app);
   const init = readFileSync(packagePath("firmware", "nodemcu", "init.lua"), "latin1")
     .replace('"BUILD"', buildLiteral())
-    .replace("MODULES", names.join(" "))
+    .replace("MODULES", names.filter((name) => !LUA_ORDER_PARTS.includes(name)).join(" "))
     .replace("NEEDS_LFS", String(lfsAdvice(app) !== undefined));
   // Only the calendar reads the zone, and the heap has no room for what is not used.
   const zone = names.includes(CALENDAR_MODULE) ? settings.zone : undefined;

@@ -14,12 +14,21 @@ export interface LuaModule {
   bytesMax: number;
 }
 
+/** Order loads these when it first needs them. */
+export const LUA_ORDER_PARTS = ["driftlock-options", "driftlock-causal", "driftlock-reports"];
+
 /** Each module comes after all that it needs. */
 export const LUA_MODULES: readonly LuaModule[] = [
   { name: "driftlock", importPath: "driftlock/board", port: "port", bytesMax: 13_000 },
+  { name: "driftlock-json", port: "shared", bytesMax: 3200 },
+  { name: "driftlock-options", port: "shared", bytesMax: 700 },
+  { name: "driftlock-causal", port: "causal-port", bytesMax: 2500 },
+  { name: "driftlock-reports", port: "shared", bytesMax: 1200 },
+  { name: "driftlock-edges", port: "shared", bytesMax: 400 },
   {
     name: "driftlock-order",
     importPath: "driftlock/board/order",
+    needs: ["driftlock-json", ...LUA_ORDER_PARTS],
     port: "order-port",
     bytesMax: 8500,
   },
@@ -27,7 +36,7 @@ export const LUA_MODULES: readonly LuaModule[] = [
   {
     name: "driftlock-group",
     importPath: "driftlock/board/group",
-    needs: ["driftlock-order"],
+    needs: ["driftlock-json", ...LUA_ORDER_PARTS, "driftlock-order"],
     port: "group-port",
     bytesMax: 10_500,
   },

@@ -24,6 +24,7 @@ const MODULE_VARIABLES: Record<string, number> = {
   "driftlock-date": 40,
   "driftlock-calendar": 60,
   "driftlock-eras": 80,
+  "driftlock-edges": 40,
   // Not measured: it is about as long as the mutex.
   "driftlock-snapshot": 200,
 };

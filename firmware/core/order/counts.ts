@@ -1,6 +1,6 @@
 /** Records of counts by name: vectors, and the last message on each topic. */
 import { compareLists, type Ranked, RANKED_NAME } from "./lists.js";
-import type { OrderPort } from "./port.js";
+import type { TextPort } from "./port.js";
 
 export type Counts = Record<string, number>;
 
@@ -9,15 +9,20 @@ export function countOf(counts: Counts, name: string): number {
   return typeof counts[name] === "number" ? counts[name] : 0;
 }
 
-/** Raises each count of `into` to that of `from`, and returns `into`. */
-export function mergeCounts(into: Counts, from?: Counts): Counts {
-  if (from) for (const name in from) into[name] = Math.max(countOf(into, name), from[name]);
-  return into;
+/** A copy that lacks an id, or each of its `node/topic` names. */
+export function withoutNode(counts: Counts, id: string): Counts {
+  const kept: Counts = {};
+  for (const name in counts) {
+    if (`${name}/`.indexOf(`${id}/`) !== 0) kept[name] = counts[name];
+  }
+  return kept;
 }
 
-/** Drops the lowest counts, which are the oldest messages, until the rest fit in `bytesMax`. */
-export function keepLatest(port: OrderPort, counts: Counts, bytesMax: number): void {
-  while (port.toJson(counts).length > bytesMax) {
+/** Drops the lowest counts, which are the oldest messages, until the JSON that it returns fits. */
+export function keepLatest(port: TextPort, counts: Counts, bytesMax: number): string {
+  while (true) {
+    const json = port.toJson(counts);
+    if (json.length <= bytesMax) return json;
     let lowest = [Infinity] as unknown as Ranked;
     for (const name in counts) {
       if (compareLists([counts[name], name], lowest) < 0) lowest = [counts[name], name];

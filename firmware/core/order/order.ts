@@ -1,12 +1,15 @@
 /** Puts the parts together as the app's `order`. */
-import type { Order, Stamp } from "../order-api.js";
+import type { Published } from "../api.js";
+import type { Order, Stamp, StampedPublishOptions } from "../order-api.js";
 import { NO_ERA } from "../wire.js";
 import { compare, compareTime, compareTotal } from "./compare.js";
+import { type Counts, keepLatest } from "./counts.js";
 import { subscribeStamped } from "./delivery.js";
 import { BLOCK_MIN, NO_STAMP, raiseLamport, resumeLamport } from "./lamport.js";
 import type { OrderPort } from "./port.js";
-import { accepts, noteMessage, type Receiver, receive } from "./receiving.js";
+import { accepts, type Receiver, receive } from "./receiving.js";
 import { reportEvent, stampEvent } from "./stamping.js";
+import { CAUSES_BYTES_MAX } from "./vectors.js";
 import { LOCAL_EVENT, SEND_EVENT } from "./wire.js";
 
 export interface OrderState extends Receiver {
@@ -30,10 +33,10 @@ export function createOrder(port: OrderPort): OrderState {
     mark: NO_STAMP,
     block: BLOCK_MIN,
     slot: 0,
-    known: {},
+    causesJson: "{}",
+    previousRawMs: 0,
     highest: [NO_ERA, 0, 0],
-    lastSent: {},
-    reported: {},
+    reported: "",
   } as OrderState;
   return state;
 }
@@ -42,21 +45,37 @@ export function startOrder(state: OrderState): void {
   state.api.linkedClock = state.clock;
   resumeLamport(state);
   // A node's own entry never passes its Lamport time, so the one mark covers both.
-  state.known[state.clock.id] = state.lamportTime;
+  state.bootCount = state.mark;
+  const vector: Counts = {};
+  vector[state.clock.id] = state.mark;
+  state.vectorJson = state.port.toJson(vector);
+  state.lives = ` ${state.clock.id}:${state.life},`;
 }
 
 export function orderMethods(state: OrderState): OrderLink {
   return {
-    event: (label) => reportEvent(state, stampEvent(state), label, LOCAL_EVENT),
-    publish: (topic, data) => {
-      const stamp = stampEvent(state);
-      stamp.causes = state.lastSent;
-      if (state.clock.publish(topic, state.port.toJson({ data, stamp }))) {
-        stamp.causes = undefined;
-        noteMessage(state, stamp, topic);
-        return reportEvent(state, stamp, topic, SEND_EVENT);
-      }
-      return false;
+    event: (label, options) => {
+      if (options) state.port.checkOptions(state.clock, options, " at,");
+      return reportEvent(state, stampEvent(state, options), label, LOCAL_EVENT, true);
+    },
+    publish: (
+      topic: string,
+      data: unknown,
+      given?: StampedPublishOptions | Published,
+      last?: Published,
+    ) => {
+      const fn = typeof given === "function" ? given : last;
+      const options = (given === fn ? undefined : given) as StampedPublishOptions | undefined;
+      const sending = options && state.port.checkOptions(state.clock, options, " at, qos, retain,");
+      const stamp = stampEvent(state, options);
+      const causes = state.port.fromJson(state.causesJson) as Counts;
+      stamp.causes = causes;
+      if (!state.clock.publish(topic, state.port.toJson({ data, stamp }), sending, fn))
+        return false;
+      stamp.causes = undefined;
+      causes[`${stamp.node}/${topic}`] = stamp.lamport;
+      state.causesJson = keepLatest(state.port, causes, CAUSES_BYTES_MAX);
+      return reportEvent(state, stamp, topic, SEND_EVENT, sending ?? fn);
     },
     subscribe: (topic, fn, options) => subscribeStamped(state, topic, fn, options),
     observe: (stamp) => accepts(state, stamp as Stamp) && receive(state, stamp as Stamp),

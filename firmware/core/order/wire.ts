@@ -1,16 +1,19 @@
 /** The lists in a stamp and in an event's report. docs/protocol.md specifies them. */
 
+export const LIFE_LENGTH_MAX = 8;
+
 /** The fields of a `Hybrid`. */
 export const HYBRID_ERA = 0;
 export const HYBRID_TIME_MS = 1;
 export const HYBRID_COUNTER = 2;
 export const HYBRID_LENGTH = 3;
 
-/** A report is `[format, stamp, label, link]`. */
-export const REPORT_FIELD_COUNT = 4;
+/** A report is `[format, stamp, label, link, boot]`. The gateway takes no longer one. */
+export const REPORT_BYTES_MAX = 8192;
 
-/** The last field of a report: the kind of event, or for a receipt the send that it follows. */
-export type EventLink = typeof LOCAL_EVENT | typeof SEND_EVENT | [node: string, lamport: number];
+/** A report's `link`: the kind of event, or for a receipt the send that it follows. */
+export type EventLink =
+  typeof LOCAL_EVENT | typeof SEND_EVENT | [node: string, lamport: number, life?: string];
 export const LOCAL_EVENT = 0;
 export const SEND_EVENT = 1;
 

@@ -30,7 +30,7 @@ const REBOOT_COUNT_MIN = 1000;
 
 /** For each id of the vector, whose life its count belongs to. */
 export function livesOf({ node, life = "", lives = "", vector }: Stamp): Map<string, string> {
-  const stated = new Map(lives.split(" ").map((word) => word.split(":") as [string, string]));
+  const stated = new Map(lives.split(/[ ,]+/).map((word) => word.split(":") as [string, string]));
   stated.set(node, life);
   return new Map(Object.keys(vector).map((id) => [id, stated.get(id) ?? ""]));
 }

@@ -71,7 +71,8 @@ function markDoubtfulEntries(event: StampedEvent, known: KnownLines): void {
     known.livesOf(node).some((each) => each.startsWith(life + ASSIGNED) || (!life && each !== ""));
   const doubtful = [...lives].filter(([id, life]) => id !== stamp.node && isDoubtful(id, life));
   for (const [id] of doubtful) lives.set(id, ASSIGNED);
-  if (doubtful.length > 0) stamp.lives = Array.from(lives, (pair) => `${pair.join(":")} `).join("");
+  if (doubtful.length > 0)
+    stamp.lives = Array.from(lives, (pair) => ` ${pair.join(":")},`).join("");
   if (send === undefined || !isDoubtful(send.node, send.life ?? "")) return;
 
   // The send was reported a moment ago, on the same topic.

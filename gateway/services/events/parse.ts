@@ -1,18 +1,22 @@
 /** The event report of wire format 1. docs/protocol.md specifies it. */
 import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { Hybrid, Stamp, Vector } from "../../../firmware/core/order-api.js";
-import { HYBRID_LENGTH, LOCAL_EVENT, SEND_EVENT } from "../../../firmware/core/order/wire.js";
+import {
+  HYBRID_LENGTH,
+  LOCAL_EVENT,
+  REPORT_BYTES_MAX,
+  SEND_EVENT,
+} from "../../../firmware/core/order/wire.js";
 import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { parseJson } from "../json.js";
 import { isBoardId } from "../messages.js";
 import type { StampedEvent } from "./event.js";
 
-export const REPORT_BYTES_MAX = 8 * 1024;
 const LABEL_LENGTH_MAX = 100;
 /** A report is `[format, stamp, label, link, boot]`, and an older board's has no `boot`. */
 const FIELD_COUNTS = [4, 5];
 const LIFE = /^[0-9a-z]{0,8}$/;
-const LIVES = /^ ?([\w-]{1,32}:[0-9a-z]{0,8}( |$)){0,64}$/;
+const LIVES = /^( [\w-]{1,32}:[0-9a-z]{0,8},){0,64}$/;
 /** The last instant that a `Date` can show. */
 const TIME_MS_MAX = 8.64e15;
 

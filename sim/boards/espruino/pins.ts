@@ -290,18 +290,19 @@ export class Pins {
     if (state === wasHigh) return;
     const { timers } = this.boot;
     const timeS = this.boot.time.edgeTimeS();
+    const starting = this.boot.backend.edgeStamped?.(timeS);
     for (const watch of this.watches) {
       if (watch.pin !== pin) continue;
       if (watch.debounceMs > 0) {
         timers.remove(watch.debounceTimer);
         watch.debounceTimer = timers.addHardware(watch.debounceMs, () => {
-          if (state !== watch.state) this.fire(watch, state, timeS);
+          if (state !== watch.state) this.fire(watch, state, timeS, starting);
         });
-      } else this.fire(watch, state, timeS);
+      } else this.fire(watch, state, timeS, starting);
     }
   }
 
-  private fire(watch: Watch, state: boolean, time: number): void {
+  private fire(watch: Watch, state: boolean, time: number, starting?: () => void): void {
     const { boot } = this;
     const event = { state, time, lastTime: watch.lastTimeS, pin: this.handles[watch.pin] };
     watch.state = state;
@@ -311,6 +312,7 @@ export class Pins {
       if (!this.watches.includes(watch)) return;
       if (!watch.repeats) this.watches = this.watches.filter((each) => each !== watch);
       boot.backend.pinNoticed?.(watch.pin);
+      starting?.();
       watch.callback(boot.realm.object(event));
     });
   }

@@ -126,7 +126,11 @@ export class LuaBoot {
 
   input(pin: number, level: number): void {
     const whenUs = this.uptimeUs(this.backend.interruptRawMs?.() ?? this.backend.rawMs());
-    this.post(() => this.enter("input", pin, level, whenUs));
+    const starting = this.backend.edgeStamped?.(Math.floor(whenUs) % 2 ** 31);
+    this.post(() => {
+      starting?.();
+      this.enter("input", pin, level, whenUs);
+    });
   }
 
   type(line: string): void {

@@ -13,8 +13,17 @@ type Breach = string | undefined;
 const ANY_ANSWER = ["before", "after", "concurrent", "equal"];
 const MIRRORED: Record<string, string> = { before: "after", after: "before" };
 
-/** `past` is that of `point`, which is not on its line yet. Returns what is wrong, if anything. */
-export function checkCausality(order: Comparisons, point: Point, past: Past, line: Line): Breach {
+/**
+ * `past` is that of `point`, which is not on its line yet. With `mayForget`, its board may have lost
+ * track of `line`. Returns what is wrong, if anything.
+ */
+export function checkCausality(
+  order: Comparisons,
+  point: Point,
+  past: Past,
+  line: Line,
+  mayForget: boolean,
+): Breach {
   const { stamp } = point;
   const cause = past.whole.get(line)?.stamp;
   const firstUnheard = cause ? past.whole.get(line)?.nextStamp : line.first;
@@ -33,7 +42,8 @@ export function checkCausality(order: Comparisons, point: Point, past: Past, lin
   const last = firstUnheard && line.last?.stamp;
   return (
     (cause && checkLamport(order, cause, stamp)) ??
-    check(past.remembered.get(line)?.stamp, "happened before", before) ??
+    checkTimeOfCause(order, past.whole.get(line), point) ??
+    check(past.remembered.get(line)?.stamp, "happened before", mayForget ? forgotten : before) ??
     check(cause, "happened before", forgotten) ??
     check(firstUnheard, "is concurrent with", unrelated) ??
     check(last, "is concurrent with", unrelated) ??
@@ -51,6 +61,23 @@ function checkLamport(order: Comparisons, cause: Stamp, effect: Stamp): Breach {
     : `${truth}, but compareTotal does not put it first`;
 }
 
+/** However much has been forgotten, a receipt knows of what it received. */
+export function checkReceipt(order: Comparisons, send: Stamp, receipt: Stamp): Breach {
+  const said = order.compare(send, receipt);
+  return said === "before"
+    ? undefined
+    : `${nameOf(receipt)} received ${nameOf(send)}, but compare says "${said}"`;
+}
+
+/** An edge may be older than a cause of its stamp, yet time must not contradict the vectors. */
+function checkTimeOfCause(order: Comparisons, cause: Point | undefined, effect: Point): Breach {
+  if (!cause || effect.datedMs === effect.atMs || cause.isWaived || effect.isWaived)
+    return undefined;
+  return order.compareTime(cause.stamp, effect.stamp) === "after"
+    ? `${nameOf(cause.stamp)} happened before ${nameOf(effect.stamp)}, but compareTime puts it after`
+    : undefined;
+}
+
 export function checkTime(order: Comparisons, one: Point, other: Point): Breach {
   if (one.isWaived || other.isWaived) return undefined;
   for (const [a, b] of [
@@ -58,7 +85,8 @@ export function checkTime(order: Comparisons, one: Point, other: Point): Breach 
     [other, one],
   ]) {
     const said = order.compareTime(a.stamp, b.stamp);
-    if (said === "unknown" || (said === "before" ? a.atMs < b.atMs : a.atMs > b.atMs)) continue;
+    const leadMs = (b.datedMs ?? NaN) - (a.datedMs ?? NaN);
+    if (said === "unknown" || !(said === "before" ? leadMs <= 0 : leadMs >= 0)) continue;
     return `compareTime puts ${nameOf(a.stamp)} ${said} ${nameOf(b.stamp)}, against true time`;
   }
   return undefined;

@@ -26,6 +26,8 @@ export function checkOrder(trial: OrderTrial, options: OrderOptions): Check {
     sent: (node, { origin }) => watches[node.index]?.departing(origin),
     delivered: (node, message) => watches[node.index]?.delivered(message),
     pinNoticed: (node, pin) => watches[node.index]?.wires?.notice(pin),
+    watchStarting: (node, stamp, edgeMs) => watches[node.index]?.watchStarting(stamp, edgeMs),
+    handlerEnded: (node) => watches[node.index]?.handlerEnded(),
     edgeSent(from, edge) {
       if (edge.byScript) influences.set(edge, watches[from.index]?.wires?.send(edge.wire));
     },

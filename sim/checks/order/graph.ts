@@ -12,14 +12,19 @@ export interface Point {
   stamp: Stamp;
   /** True time since the start of the run. */
   atMs: number;
+  /** The true time that it dates: an edge's, or `atMs`. Undefined for an `at` that is no known edge. */
+  datedMs?: number;
   /** Whether the board's bounds were excused. */
   isWaived: boolean;
   /** The stamp of its line's next event, once there is one. */
   nextStamp?: Stamp;
 }
 
-/** One board's events, across its boots. */
+/** One board's events, across its boots. A blank board that takes over the id starts another. */
 export interface Line {
+  id: string;
+  /** It has been seen with a stored mark, so a boot without one is another board's. */
+  wasMarked?: boolean;
   first?: Stamp;
   last?: Point;
   past: Past;
@@ -41,8 +46,8 @@ export interface Occurrence {
   past: Past;
 }
 
-export function emptyLine(): Line {
-  return { past: { whole: new Map(), remembered: new Map(), hasStranger: false } };
+export function emptyLine(id: string): Line {
+  return { id, past: { whole: new Map(), remembered: new Map(), hasStranger: false } };
 }
 
 export function reboot(line: Line): void {

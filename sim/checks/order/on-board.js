@@ -3,6 +3,8 @@
 "use strict";
 var clock, order, comparisons, readNow;
 var isSending = false;
+var appHandlers = [];
+var handlers = [];
 
 // The module gets a clock of its own, so that the app's readings are not taken for the module's.
 function watchedClock() {
@@ -21,7 +23,7 @@ function watchedClock() {
   return watched;
 }
 
-function watchedHandler(fn) {
+function makeHandler(fn) {
   return function () {
     var given = arguments;
     if (given[1])
@@ -30,17 +32,27 @@ function watchedHandler(fn) {
   };
 }
 
+// The same function must stay the same, since a pair that is given twice counts once.
+function watchedHandler(fn) {
+  if (appHandlers.indexOf(fn) < 0) handlers[appHandlers.push(fn) - 1] = makeHandler(fn);
+  return handlers[appHandlers.indexOf(fn)];
+}
+
+function atOf(options) {
+  return options ? options.at : undefined;
+}
+
 function watchOrder(event, publish, observe, subscribe) {
   order.event = function () {
     var stamp = event.apply(this, arguments);
-    tell({ kind: "local", stamp: stamp, label: arguments[0] });
+    tell({ kind: "local", stamp: stamp, label: arguments[0], at: atOf(arguments[1]) });
     return stamp;
   };
   order.publish = function () {
     isSending = true;
     var stamp = publish.apply(this, arguments);
     isSending = false;
-    if (stamp) tell({ kind: "sent", stamp: stamp, topic: arguments[0] });
+    if (stamp) tell({ kind: "sent", stamp: stamp, topic: arguments[0], at: atOf(arguments[2]) });
     return stamp;
   };
   order.observe = function () {

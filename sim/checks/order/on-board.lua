@@ -24,26 +24,39 @@ local function watchedClock(clock)
   return setmetatable(watched, { __index = clock, __newindex = clock })
 end
 
-local function watchedHandler(fn)
-  if type(fn) ~= "function" then return fn end
-  return function(...)
+-- The same function must stay the same, since a pair that is given twice counts once.
+local handlers = setmetatable({}, { __mode = "v" })
+
+local function makeHandler(fn)
+  local handler = function(...)
     local _, sent, topic = ...
     if sent then tell({ kind = "received", sent = sent, topic = topic, isQuiet = not not order.quiet }) end
     return fn(...)
   end
+  handlers[fn] = handler
+  return handler
+end
+
+local function watchedHandler(fn)
+  if type(fn) ~= "function" then return fn end
+  return handlers[fn] or makeHandler(fn)
+end
+
+local function atOf(options)
+  return type(options) == "table" and options.at or nil
 end
 
 local function watchOrder(event, publish, observe, subscribe)
   function order.event(...)
     local stamp = event(...)
-    tell({ kind = "local", stamp = stamp, label = (...) })
+    tell({ kind = "local", stamp = stamp, label = (...), at = atOf((select(2, ...))) })
     return stamp
   end
   function order.publish(...)
     isSending = true
     local stamp = publish(...)
     isSending = false
-    if stamp then tell({ kind = "sent", stamp = stamp, topic = (...) }) end
+    if stamp then tell({ kind = "sent", stamp = stamp, topic = (...), at = atOf((select(3, ...))) }) end
     return stamp
   end
   function order.observe(...)

@@ -1,4 +1,5 @@
 /** What a run's stamping boards share. It exists only once a board has attached the module. */
+import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
 import { type Anomalies, noAnomalies } from "./anomalies.js";
 import { emptyLine, type Line, type Occurrence, type Point } from "./graph.js";
@@ -26,7 +27,10 @@ export class OrderRun {
   readonly occurrences = new Recent<Occurrence>(OBSERVABLE_EVENTS);
   /** The stamped sends of each write, by topic and payload. They live as long as any copy of it. */
   readonly sends = new WeakMap<Origin, Map<string, Occurrence>>();
+  /** The ids in the stamps of nodes that are no boards of this run. */
+  readonly outsideIds = new Set<string>();
   eventCount = 0;
+  private readonly replacedIds = new Set<string>();
   private readonly linesById = new Map<string, Line>();
   private readonly lines: Line[] = [];
   /** By era, its first and last stamp in true time. The era that stamped last comes last. */
@@ -41,13 +45,26 @@ export class OrderRun {
     return this.linesById.has(id);
   }
 
-  lineOf(id: string): Line {
+  lineOf(id: string, isBlank: boolean): Line {
     const known = this.linesById.get(id);
-    if (known) return known;
-    const line = emptyLine();
+    if (known && !(isBlank && known.wasMarked)) return known;
+    if (known) this.replacedIds.add(id);
+    const line = emptyLine(id);
     this.linesById.set(id, line);
     this.lines.push(line);
     return line;
+  }
+
+  /** Whether `own` may have lost its entry for `other`: at the limit of ids, or to another life's. */
+  mayForget(own: Line, other: Line): boolean {
+    if (own === other) return false;
+    const { whole } = own.past;
+    const idCount = whole.size + (whole.has(own) ? 0 : 1) + this.outsideIds.size;
+    return (
+      idCount > NODES_MAX ||
+      (this.replacedIds.has(other.id) &&
+        [own, ...whole.keys()].some((line) => line !== other && line.id === other.id))
+    );
   }
 
   /** Notes a stamp, and gives those of other eras that a wrong verdict is likeliest to involve. */
@@ -76,8 +93,8 @@ export class OrderRun {
 }
 
 /** Tells which event a stamp in an app's hands came from. One that the app altered matches none. */
-export function labelOf({ node, lamport, vector }: Stamp): string {
+export function labelOf({ node, life = "", lamport, vector }: Stamp): string {
   // Lua keeps no order among a table's keys.
   const ids = Object.keys(vector).sort();
-  return JSON.stringify([node, lamport, ids, ids.map((id) => vector[id])]);
+  return JSON.stringify([node, life, lamport, ids, ids.map((id) => vector[id])]);
 }

@@ -5,7 +5,7 @@ import { formatMs } from "../common/reading.js";
 import type { Message, Origin } from "../../engine/broker.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import { countEffect, judgeEffect } from "./anomalies.js";
-import { type Comparisons, checkCausality, checkTime } from "./causality.js";
+import { type Comparisons, checkCausality, checkReceipt, checkTime } from "./causality.js";
 import { append, hear, type Line, type Occurrence, type Point, reboot } from "./graph.js";
 import { labelOf, type OrderRun } from "./order-run.js";
 import { Recent } from "../common/recent.js";
@@ -15,6 +15,9 @@ import { WireEnds } from "./wire-ends.js";
 
 /** Delivered messages whose handler may be yet to run. */
 const INBOX_MESSAGES = 512;
+const MARK_FILES = ["driftlock.order0", "driftlock.order1"];
+/** Edges that the app may yet give as `at`. */
+const EDGES_KEPT = 256;
 
 export class OrderWatch {
   /** Undefined if no wire touches the board. */
@@ -25,6 +28,10 @@ export class OrderWatch {
   /** The running handler's sends, by topic and payload. */
   private outbox: Map<string, Occurrence> | undefined;
   private clockReadMs: number | undefined;
+  /** True times, by the board's own stamp. */
+  private readonly edges = new Recent<number>(EDGES_KEPT);
+  /** The true time of the edge whose handler is running. */
+  private edgeMs: number | undefined;
   /** What the module last published of each kind. */
   private readonly texts = { report: "", payload: "" };
 
@@ -38,7 +45,7 @@ export class OrderWatch {
       [from.nodeId, to.nodeId].includes(node.id),
     );
     this.wires = isWired ? new WireEnds() : undefined;
-    this.line = this.run.lineOf(id);
+    this.line = this.run.lineOf(id, !hasMark(node));
     this.order = comparisonsOf(probe);
     reboot(this.line);
   }
@@ -53,6 +60,15 @@ export class OrderWatch {
     if (send) this.inbox.set(labelOf(send.point.stamp), send);
   }
 
+  watchStarting(stamp: number, edgeMs: number): void {
+    this.edges.set(edgeKey(stamp), edgeMs);
+    this.edgeMs = edgeMs;
+  }
+
+  handlerEnded(): void {
+    this.edgeMs = undefined;
+  }
+
   hear(event: OrderEvent): void {
     const { texts } = this;
     switch (event.kind) {
@@ -64,9 +80,9 @@ export class OrderWatch {
         texts[event.kind] = event.text;
         return;
       case "local":
-        return void this.add(copyOf(event.stamp), "local", event.label);
+        return void this.add(copyOf(event.stamp), "local", event.label, event.at);
       case "sent":
-        return this.sent(copyOf(event.stamp), event.topic, texts.payload);
+        return this.sent(copyOf(event.stamp), event.topic, texts.payload, event.at);
       case "observed":
         return this.received(copyOf(event.sent), copyOf(event.stamp));
       case "received": {
@@ -76,8 +92,8 @@ export class OrderWatch {
     }
   }
 
-  private sent(stamp: Stamp, topic: string, payload: string): void {
-    (this.outbox ??= new Map()).set(`${topic} ${payload}`, this.add(stamp, "send", topic));
+  private sent(stamp: Stamp, topic: string, payload: string, at?: number): void {
+    (this.outbox ??= new Map()).set(`${topic} ${payload}`, this.add(stamp, "send", topic, at));
   }
 
   /** A quiet board shows no one the `stamp` of a message's receipt. `observe` has no topic. */
@@ -86,7 +102,10 @@ export class OrderWatch {
     const send = this.inbox.get(label) ?? this.run.occurrences.get(label);
     // An outside node that has heard of no board can make no claim about one.
     if (send || this.namesBoard(sent)) hear(this.line, send?.past);
-    if (stamp) this.add(stamp, "receive", topic, { id: send?.point.id, stamp: sent });
+    for (const id of send ? [] : Object.keys(sent.vector)) {
+      if (!this.run.hasLine(id)) this.run.outsideIds.add(id);
+    }
+    if (stamp) this.add(stamp, "receive", topic, undefined, { id: send?.point.id, stamp: sent });
   }
 
   private namesBoard({ vector }: Stamp): boolean {
@@ -97,17 +116,27 @@ export class OrderWatch {
     stamp: Stamp,
     kind: OrderRecord["kind"],
     label: unknown,
+    at?: number,
     received?: OrderRecord["received"],
   ): Occurrence {
     const { node, run, line } = this;
     const atMs = this.clockReadMs ?? node.localMs();
     const isWaived = run.trial.clocks[node.index].judge?.isWaived ?? false;
-    const point = { id: run.eventCount++, stamp, atMs, isWaived };
+    const datedMs = at === undefined ? (this.edgeMs ?? atMs) : this.edges.get(edgeKey(at));
+    const point = { id: run.eventCount++, stamp, atMs, datedMs, isWaived };
+    line.wasMarked ||= hasMark(node);
     this.clockReadMs = undefined;
-    this.checkBounds(point);
+    this.checkBounds(point, at === undefined);
     let breach: string | undefined;
     for (const other of run.linesAround(line, stamp)) {
-      breach ??= checkCausality(this.order, point, line.past, other);
+      breach ??= checkCausality(this.order, point, line.past, other, run.mayForget(line, other));
+    }
+    if (
+      received?.id !== undefined &&
+      received.stamp.node !== stamp.node &&
+      !line.past.hasStranger
+    ) {
+      breach ??= checkReceipt(this.order, received.stamp, stamp);
     }
     for (const other of run.endsOfOtherEras(point)) breach ??= checkTime(this.order, other, point);
     if (breach !== undefined) run.trial.violate("causality", node, breach);
@@ -122,11 +151,15 @@ export class OrderWatch {
   }
 
   /** With this, `compareTime` is right for pairs of one era that are never compared, too. */
-  private checkBounds({ stamp, atMs, isWaived }: Point): void {
+  private checkBounds({ stamp, atMs, datedMs, isWaived }: Point, spansHandler: boolean): void {
     const { era, earliest = NaN, latest = NaN } = stamp;
     if (era === undefined || isWaived) return;
-    const eraTimeMs = this.run.trial.world.gateway.served.timeMs(era, atMs);
-    const missMs = Math.max(earliest - eraTimeMs, eraTimeMs - latest);
+    const { served } = this.run.trial.world.gateway;
+    const untilMs = spansHandler ? atMs : datedMs;
+    const missMs = Math.max(
+      earliest - served.timeMs(era, datedMs ?? atMs),
+      untilMs === undefined ? -Infinity : served.timeMs(era, untilMs) - latest,
+    );
     if (missMs <= 0) return;
     const message = `a stamp's bounds miss the time of era ${era} by ${formatMs(missMs)}`;
     this.run.trial.violate("bounds", this.node, message);
@@ -142,4 +175,13 @@ export class OrderWatch {
       return { wire, cause: cause.stamp, verdicts };
     });
   }
+}
+
+/** The real interpreter prints a fraction with fewer digits than it holds. */
+function edgeKey(stamp: number): string {
+  return stamp.toFixed(6);
+}
+
+function hasMark({ board }: VirtualNode): boolean {
+  return MARK_FILES.some((name) => board.storage.files.has(name));
 }

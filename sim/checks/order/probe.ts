@@ -9,8 +9,8 @@ export type OrderEvent =
   | { kind: "clockRead" }
   /** What the module is about to publish: an event for the gateway, or the app's message. */
   | { kind: "report" | "payload"; text: string }
-  | { kind: "local"; stamp: Stamp; label?: unknown }
-  | { kind: "sent"; stamp: Stamp; topic: string }
+  | { kind: "local"; stamp: Stamp; label?: unknown; at?: number }
+  | { kind: "sent"; stamp: Stamp; topic: string; at?: number }
   | { kind: "observed"; sent: Stamp; stamp: Stamp }
   /** The receipt's own stamp is in the last report, unless the board is quiet. */
   | { kind: "received"; sent: Stamp; topic: string; isQuiet: boolean };
@@ -34,8 +34,9 @@ export function nowOf({ ask }: RunningProbe): number | undefined {
 }
 
 /** The app may change its own. */
-export function copyOf({ node, lamport, vector, hybrid, earliest, latest, era }: Stamp): Stamp {
-  const stamp = { node, lamport, vector: { ...vector } };
+export function copyOf(own: Stamp): Stamp {
+  const { node, lamport, vector, life, lives, hybrid, earliest, latest, era } = own;
+  const stamp = { node, lamport, vector: { ...vector }, life, lives };
   if (era === undefined) return stamp;
   return { ...stamp, earliest, latest, era, hybrid: hybrid && [hybrid[0], hybrid[1], hybrid[2]] };
 }

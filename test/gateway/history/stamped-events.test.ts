@@ -112,7 +112,7 @@ describe("stored events", () => {
   });
 
   test.each([
-    ["says so", { life: "new" }, { lives: "switch:new " }, ["new"], [0]],
+    ["says so", { life: "new" }, { lives: " switch:new," }, ["new"], [0]],
     ["is of the first release", {}, {}, [], []],
     ["says so, to a peer of the first release", { life: "new" }, {}, [], []],
   ])("of a blank board that %s are kept, in no false order", (_, life, lives, linkLife, boot) => {

@@ -12,6 +12,7 @@ import { mendApp } from "./mend-app.js";
 import {
   CALENDAR_MODULE,
   DATE_PART,
+  EDGES_PART,
   SLEEP_PART,
   withDependencies,
   withErasPart,
@@ -79,14 +80,22 @@ async function bundleApp(
   );
   const sleeps = !extraGlobals.includes("ESP32") && sleepsOnEsp32(result.code);
   const dates = leavesDate || extraGlobals.includes("Date") ? "none" : useOfDate(result.code);
+  const stampsEdges =
+    result.code.includes("setWatch") &&
+    withDependencies(loaded).some(({ name }) => name === "driftlock-order");
   const prelude = [
+    ...(stampsEdges ? [`require("${EDGES_PART}");`] : []),
     ...(sleeps ? [LOAD_SLEEP_PART] : []),
     ...(dates !== "none" || loaded.includes(CALENDAR_MODULE) ? [SET_ZONE] : []),
     ...(dates === "present" ? [`require("${DATE_PART}");`] : []),
   ].join("");
   if (prelude) result = await bundle(path, { ...options, banner: { js: prelude } });
   const { code, sourceMap, metafile } = result;
-  const imports = loaded.concat(sleeps ? SLEEP_PART : [], dates === "present" ? DATE_PART : []);
+  const imports = loaded.concat(
+    sleeps ? SLEEP_PART : [],
+    dates === "present" ? DATE_PART : [],
+    stampsEdges ? EDGES_PART : [],
+  );
   const modulePaths = Object.entries(metafile.inputs)
     .filter(([, { format }]) => format === "esm")
     .map(([input]) => resolve(dirname(path), input));

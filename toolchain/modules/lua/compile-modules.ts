@@ -23,7 +23,10 @@ import { type Block, nodesOf, parseLua } from "../../app/lua/syntax.js";
 const CORE_ENTRIES = [
   "clock.ts",
   "order/order.ts",
+  "order/causal.ts",
   "order/eras.ts",
+  "order/options.ts",
+  "order/reports.ts",
   "group/group.ts",
   "pins/pins.ts",
   "calendar/calendar.ts",

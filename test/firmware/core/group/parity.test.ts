@@ -32,7 +32,9 @@ const JOIN_BUILT = `function (port, clock, name) {
   };
   var chip = { CRC32: function () { return 2 * (port.random() - 1); }, hwRand: Math.random };
   [
-    function (exports, require) { ${loadModule("driftlock-order")} },
+    function (exports, require, setTimeout, clearTimeout, console, E, getTime, getSerial) {
+      ${loadModule("driftlock-order")}
+    },
     function (exports, require, setTimeout, clearTimeout, console, E, getTime, getSerial) {
       ${loadModule("driftlock-group")}
     }

@@ -5,14 +5,14 @@ import type { Grant, Group, Replica } from "../../../../firmware/core/group-api.
 import type { ClockLink } from "../../../../firmware/core/clock.js";
 import type { OrderLink } from "../../../../firmware/core/order/order.js";
 import type { OrderPort } from "../../../../firmware/core/order/port.js";
-import { attachSource } from "../order/player.js";
+import { attachSource, type Tools } from "../order/player.js";
 
 export type Step = [kind: string, text: string, amount: number];
 export type PlayerPort = GroupPort & OrderPort;
 type Callback = (this: void, value?: unknown) => void;
 
 /** @noSelf */
-export interface Runtime extends Omit<OrderPort, "load" | "save" | "later" | "warn"> {
+export interface Runtime extends Tools {
   print(line: string): void;
   join(port: PlayerPort, clock: ClockLink, name: string): Group;
 }

@@ -100,7 +100,7 @@ test("the causality promise holds through reboots and power cuts in mid-write", 
   expect(cuts).toBeGreaterThan(SEEDS);
 });
 
-test("a board that loses its flash is caught", () => {
+test("a board that loses its mark, yet goes on in the same life, is caught", () => {
   expect(breaches(play(1, true, (board) => board.files.clear()))).toEqual(
     expect.arrayContaining(["clock condition", "false order", "stamp used twice"]),
   );

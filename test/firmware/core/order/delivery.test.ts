@@ -57,19 +57,43 @@ describe("plain delivery", () => {
   test("events, sends and receipts are reported to the gateway", () => {
     const [a] = boards("a");
     a.listen("t");
-    a.order.event("door");
+    const { life } = a.order.event(7);
     a.hear(a.send("t"));
     const reports = a.sent.filter(({ topic }) => topic === "site/event/a");
-    const stampAt = (count: number) => stampFrom("a", count, { vector: { a: count } });
+    const stampAt = (count: number) =>
+      stampFrom("a", count, { vector: { a: count }, life, lives: ` a:${life},` });
     expect(reports.map(({ text }) => JSON.parse(text))).toEqual([
-      [1, stampAt(1), "door", 0],
-      [1, stampAt(2), "t", 1],
-      [1, stampAt(3), "t", ["a", 2]],
+      [1, stampAt(1), 7, 0, 0],
+      [1, stampAt(2), "t", 1, 0],
+      [1, stampAt(3), "t", ["a", 2, life], 0],
     ]);
   });
 });
 
 describe("causal delivery", () => {
+  test("a retained message does not wait for those that it took the place of", () => {
+    const [a, b] = boards("a", "b");
+    const inbox = b.listen("state", { causal: true });
+    a.send("state", "off");
+    const retained = { ...a.send("state", "on"), isRetained: true };
+    b.hear(retained, a.send("state", "dim"), retained);
+    expect(inbox.map(({ data, missedCause }) => [data, missedCause])).toEqual([
+      ["on", undefined],
+      ["dim", undefined],
+    ]);
+  });
+
+  test("a message that is held when its subscription is cancelled is not delivered", () => {
+    const [a, b] = boards("a", "b");
+    const heard: unknown[] = [];
+    const cancel = b.order.subscribe("t", (data) => heard.push(data), { causal: true });
+    const [first, , third] = [1, 2, 3].map((count) => a.send("t", count));
+    b.hear(first, third);
+    cancel();
+    b.wait(3000);
+    expect(heard).toEqual([1]);
+  });
+
   test.each(["chat/+", "chat/#", "+/+", "#"])(
     "on %s an answer waits for its question",
     (filter) => {

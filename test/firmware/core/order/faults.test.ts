@@ -90,7 +90,8 @@ describe("clocks that are ahead", () => {
   test("a time from decades ahead that is heard before the first sync drags nobody", () => {
     const [a] = boards("a");
     const receipt = a.order.observe(synced("wrong", NOON_MS + 9000 * DAY_MS).order.event());
-    expect(receipt).toEqual(stampFrom("a", 2, { vector: { a: 1, wrong: 1 } }));
+    expect(receipt).toMatchObject(stampFrom("a", 2, { vector: { a: 1, wrong: 1 } }));
+    expect(receipt).not.toHaveProperty("hybrid");
     a.bounds = around(NOON_MS);
     expect(a.order.event().hybrid).toEqual([1, NOON_MS - 2, 0]);
   });
@@ -149,32 +150,6 @@ describe("reboots and replays", () => {
 });
 
 describe("nodes", () => {
-  const fill = (board: TestBoard, count: number) => {
-    for (let index = 0; index < count; index++) board.order.observe(stampFrom(`n${index}`, 1));
-  };
-
-  test("the 65th is refused by name, and the 64 carry on", () => {
-    const [a] = boards("a");
-    fill(a, 65);
-    expect([a.order.refused, a.warnings]).toEqual([2, ["driftlock: stamp refused: over 64 nodes"]]);
-    const receipt = a.order.observe(stampFrom("n0", 2)) as Stamp;
-    expect(Object.keys(receipt.vector)).toHaveLength(64);
-  });
-
-  test("held messages cannot take the vector past the limit between them", () => {
-    const [a] = boards("a");
-    fill(a, 62);
-    const inbox = a.listen("t", { causal: true });
-    const causes = { "n0/t": 1 };
-    a.hear(...["x", "y"].map((id) => envelope("t", id, stampFrom(id, 2, { causes }))));
-    a.wait(2000);
-    expect(inbox.map(({ data, stamp }) => [data, stamp?.node])).toEqual([
-      ["x", "x"],
-      ["y", undefined],
-    ]);
-    expect(Object.keys(a.order.event().vector)).toHaveLength(64);
-  });
-
   test.each(["constructor", "on", "length", "1", "toString", "toJSON"])("%s is an id", (id) => {
     const [odd, b] = boards(id, "b");
     const [first, second] = [odd.order.event(), b.order.event()];

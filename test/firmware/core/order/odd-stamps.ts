@@ -18,4 +18,6 @@ export const MALFORMED: unknown[] = [
   from({ hybrid: { 0: 0, 1: 0, 2: 0, length: 1e15 } }),
   from({ node: 1, vector: { 1: 1 } }),
   stampFrom("x".repeat(33), 5),
+  ...["a b", "a:b", "a/b"].map((node) => stampFrom(node, 5)),
+  ...[7, " x:$&,"].map((lives) => from({ lives })),
 ];

@@ -15,16 +15,16 @@ describe("the rules", () => {
     const [i] = boards("i");
     i.bounds = around(NOON_MS);
     const { text, stamp } = i.send("t", { open: true });
-    expect(stamp).toEqual(stampFrom("i", 1, { ...i.bounds, hybrid: [1, NOON_MS - 2, 0] }));
+    expect(stamp).toMatchObject(stampFrom("i", 1, { ...i.bounds, hybrid: [1, NOON_MS - 2, 0] }));
     expect(JSON.parse(text)).toEqual({ data: { open: true }, stamp: { ...stamp, causes: {} } });
   });
 
   test("IR2(b), and so C2: a receipt is later than the message, and than the present value", () => {
     const [{ order }] = boards("j");
-    expect(order.observe(stampFrom("i", 40))).toEqual(
+    expect(order.observe(stampFrom("i", 40))).toMatchObject(
       stampFrom("j", 41, { vector: { i: 1, j: 1 } }),
     );
-    expect(order.observe(stampFrom("k", 3))).toEqual(
+    expect(order.observe(stampFrom("k", 3))).toMatchObject(
       stampFrom("j", 42, { vector: { i: 1, j: 2, k: 1 } }),
     );
   });

@@ -4,12 +4,12 @@ import { ORDER_TOOLS } from "../../../../firmware/client/order.js";
 import { matches } from "../../../../firmware/client/topics.js";
 import { buildApp } from "../../../../toolchain/app/espruino/app.js";
 import { compileLua } from "../../../../toolchain/app/lua/compile-lua.js";
-import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
+import { loadModule, ORDER_PARTS } from "../../../../toolchain/install/espruino-modules.js";
 import { packagePath } from "../../../../toolchain/package-path.js";
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
 import { recordBuilt } from "../../../support/record.js";
 import { declareLuaRuntime, runLua } from "../../../support/lua.js";
-import { stampFrom } from "./rig.js";
+import { READ_RAW_MS, stampFrom } from "./rig.js";
 import { attachSource, play, type Step } from "./player.js";
 import { eventfulScript } from "./script.js";
 
@@ -36,7 +36,10 @@ async function boardScript(steps: Step[]) {
   const app = `import { play } from ${JSON.stringify(PLAYER)}; global.play = play;`;
   builtPlayer ??= (await buildApp(`${temporaryFolder({ "app.ts": app })}/app.ts`)).code;
   return `${builtPlayer};
-    function load(exports, require, setTimeout, console) { ${loadModule("driftlock-order")} }
+    var loaders = { ${["driftlock-order", ...ORDER_PARTS].map(
+      (name) =>
+        `"${name}": function (exports, require, setTimeout, console, E, getTime, getSerial) { ${loadModule(name)} }`,
+    )} };
     global.play({
       print: print,
       toJson: JSON.stringify,
@@ -44,10 +47,16 @@ async function boardScript(steps: Step[]) {
       filter: function (list, keeps) { return list.filter(keeps); },
       matches: function (filter, topic) { return filter.split("/")[0] === topic.split("/")[0]; },
       attach: function (port, clock) {
-        var exports = {}, storage = { read: port.load, write: port.save };
+        var nothing = function () {};
+        var loaded = { Storage: { read: port.load, write: port.save, readJSON: nothing } };
         var log = function (text) { port.warn(text.replace("driftlock: ", "")); };
-        load(exports, function () { return storage; }, port.later, { log: log });
-        return exports.attach(clock);
+        var utilities = { CRC32: function () { return 128; }, hwRand: nothing };
+        var load = function (name) {
+          if (!loaded[name]) loaders[name](loaded[name] = {}, load, port.later, { log: log }, utilities, nothing, nothing);
+          return loaded[name];
+        };
+        clock.${READ_RAW_MS} = clock.readRawMs;
+        return load("driftlock-order").attach(clock);
       }
     }, ${JSON.stringify(steps)});`;
 }
@@ -55,9 +64,9 @@ async function boardScript(steps: Step[]) {
 test("the scripts reach every kind of output", () => {
   const records = playSource(eventfulScript(1));
   const seen = (key: string) => [...new Set(records.flatMap((each) => each[key] ?? []))].sort();
-  expect(seen("warning").join()).toMatch(/absurd.*malformed.*over 64 nodes/);
+  expect(seen("warning").join()).toMatch(/absurd.*malformed/);
   expect(seen("from")).toEqual(["1", "length", "on", "toString"]);
-  expect([seen("missed"), seen("threw")]).toEqual([[true], ["message"]]);
+  expect([seen("missed"), seen("threw")]).toEqual([[true], ["event", "message"]]);
   expect(seen("byVector")).toEqual(["before", "concurrent"]);
   expect(seen("name")).toEqual(["driftlock.order0", "driftlock.order1"]);
 });

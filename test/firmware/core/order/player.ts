@@ -1,27 +1,50 @@
 /** Plays steps through one node, in the Lua subset, so that every runtime can run it. */
-import type { Bounds } from "../../../../firmware/core/api.js";
+import type { Bounds, MessageHandler } from "../../../../firmware/core/api.js";
+import { holdBack } from "../../../../firmware/core/order/causal.js";
 import {
   createOrder,
   type OrderState,
   orderMethods,
   startOrder,
 } from "../../../../firmware/core/order/order.js";
-import type { OrderPort } from "../../../../firmware/core/order/port.js";
+import { checkOptions } from "../../../../firmware/core/order/options.js";
+import type { CausalPort, OrderPort } from "../../../../firmware/core/order/port.js";
+import { keepReports } from "../../../../firmware/core/order/reports.js";
 import type { Order, Stamp } from "../../../../firmware/core/order-api.js";
 
-type Handler = (this: void, text: string, topic: string) => void;
 type TestClock = OrderState["clock"];
 
 /** The kind comes first. Values are JSON text, so that each runtime reads them itself. */
 export type Step = [kind: string, first?: string, second?: string];
 
+/** What a runtime brings. The player makes the rest of the port. */
+export type Tools = Omit<
+  OrderPort & CausalPort,
+  "load" | "save" | "later" | "warn" | "checkOptions" | "holdBack" | "keepReport"
+>;
+
+/** A board's, which the built module reads from its settings. */
+const PACKET_BYTES_MAX = 1536;
+
 /** @noSelf */
-export interface Runtime extends Omit<OrderPort, "load" | "save" | "later" | "warn"> {
+export interface Runtime extends Tools {
   print(line: string): void;
   attach(port: OrderPort, clock: TestClock): Order;
 }
 
 export function attachSource(port: OrderPort, clock: TestClock): Order {
+  const causalPort = port as OrderPort & CausalPort;
+  const keep = keepReports(
+    clock,
+    `${clock.prefix}/event/${clock.id}`,
+    causalPort.later,
+    PACKET_BYTES_MAX,
+  );
+  port.drawLife = () => "1";
+  port.edgeStamp = () => undefined;
+  port.checkOptions = checkOptions;
+  port.holdBack = (filter) => holdBack(filter, causalPort);
+  port.keepReport = (_clock, _topic, text) => keep(text);
   const made = createOrder(port);
   made.api = orderMethods(made);
   made.clock = clock;
@@ -32,14 +55,14 @@ export function attachSource(port: OrderPort, clock: TestClock): Order {
 export function play(runtime: Runtime, steps: Step[]): void {
   const files: Record<string, string> = {};
   let timers: { atMs: number; fn: (this: void) => void }[] = [];
-  let subscriptions: { filter: string; fn: Handler }[] = [];
+  let subscriptions: { filter: string; fn: MessageHandler }[] = [];
   let nowMs = 0;
   let isFull = false;
   let bounds: Bounds | undefined;
   let order: Order;
   let last: Stamp;
   const show = (record: object): void => runtime.print(runtime.toJson(record));
-  const port = runtime as Runtime & OrderPort;
+  const port = runtime as Runtime & OrderPort & CausalPort;
   port.load = (name) => files[name];
   port.save = (name, text) => {
     if (isFull) throw "full";
@@ -54,12 +77,15 @@ export function play(runtime: Runtime, steps: Step[]): void {
     id: "me",
     prefix: "site",
     bounds: () => bounds,
-    publish: (topic, text) => {
-      show({ published: runtime.fromJson(text), topic });
+    readRawMs: (stamp) => stamp ?? nowMs,
+    publish: (topic, text, _options, fn) => {
+      show({ published: runtime.fromJson(text as string), topic });
+      if (fn) port.later(fn, 0);
       return true;
     },
     subscribe: (filter, fn) => {
       subscriptions.push({ filter, fn });
+      return () => {};
     },
   };
 
@@ -72,7 +98,8 @@ export function play(runtime: Runtime, steps: Step[]): void {
     if (kind === "full") isFull = first === "yes";
     if (kind === "bounds") bounds = first === "" ? undefined : (runtime.fromJson(first) as Bounds);
     if (kind === "wait") nowMs += 1000;
-    if (kind === "event") last = order.event(first);
+    if (kind === "event")
+      last = order.event(first, second ? (runtime.fromJson(second) as object) : undefined);
     if (kind === "publish") show({ sent: order.publish(first, second) });
     if (kind === "subscribe") {
       order.subscribe(
@@ -83,7 +110,7 @@ export function play(runtime: Runtime, steps: Step[]): void {
     }
     if (kind === "message") {
       for (const each of subscriptions) {
-        if (runtime.matches(each.filter, first)) each.fn(second, first);
+        if (runtime.matches(each.filter, first)) each.fn(second, first, false);
       }
     }
     if (kind === "observe") {

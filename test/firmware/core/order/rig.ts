@@ -1,16 +1,18 @@
 /** The built module on a clock, a flash and timers that the test controls. */
-import type { Bounds } from "../../../../firmware/core/api.js";
+import { crc32 } from "node:zlib";
+import type { Bounds, MessageHandler, PublishOptions } from "../../../../firmware/core/api.js";
 import type { Order, Stamp, SubscribeOptions } from "../../../../firmware/core/order-api.js";
 import { matches } from "../../../../firmware/client/topics.js";
-import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
+import { loadModule, ORDER_PARTS } from "../../../../toolchain/install/espruino-modules.js";
 
-const load = new Function(
-  "exports",
-  "require",
-  "setTimeout",
-  "console",
-  loadModule("driftlock-order"),
+const loaders = new Map(
+  ["driftlock-order", ...ORDER_PARTS].map((name) => [
+    name,
+    new Function("exports", "board", `with (board) { ${loadModule(name)} }`),
+  ]),
 );
+
+export const READ_RAW_MS = /\.(\w+)\(\)\+1/.exec(loadModule("driftlock-options"))![1];
 
 export const NOON_MS = Date.UTC(2030, 0, 1, 12);
 export const DAY_MS = 86_400_000;
@@ -19,6 +21,7 @@ export const POWER_CUT = "power cut";
 export interface Message {
   topic: string;
   text: string;
+  isRetained?: boolean;
 }
 
 export function around(timeMs: number, halfWidthMs = 2, era = 1): Bounds {
@@ -37,6 +40,10 @@ export function envelope(topic: string, data: unknown, stamp: unknown): Message 
 export class TestBoard {
   order!: Order;
   bounds: Bounds | undefined;
+  /** The bounds at each stamp of the board's own clock, which counts milliseconds. */
+  readonly boundsAt = new Map<number, Bounds>();
+  /** The edge whose handler is running. */
+  readonly global: { driftlockEdge?: number } = {};
   isOnline = true;
   isFull = false;
   /** The power fails in the next write, after this many bytes. */
@@ -47,9 +54,12 @@ export class TestBoard {
   readonly warnings: string[] = [];
   /** What handlers and timers threw. */
   readonly errors: unknown[] = [];
+  private replacements = 0;
   private nowMs = 0;
   private timers: { atMs: number; fn: () => void }[] = [];
-  private subscriptions: [string, (text: string, topic: string) => void][] = [];
+  private subscriptions: [string, MessageHandler][] = [];
+  private acknowledged: (() => void)[] = [];
+  private unacknowledged: [Message, (() => void) | undefined][] = [];
 
   constructor(readonly id: string) {
     this.boot();
@@ -62,21 +72,59 @@ export class TestBoard {
   boot() {
     this.timers = [];
     this.subscriptions = [];
-    const exports = {} as { attach(clock: unknown): Order };
-    load(
-      exports,
-      () => ({ read: (name: string) => this.files.get(name), write: this.write }),
-      (fn: () => void, delayMs: number) => this.timers.push({ atMs: this.nowMs + delayMs, fn }),
-      { log: (text: string) => this.warnings.push(text) },
-    );
-    this.order = exports.attach({
+    this.unacknowledged = [];
+    this.acknowledged = [];
+    const loaded: Record<string, object> = {
+      Storage: { read: (name: string) => this.files.get(name), readJSON() {}, write: this.write },
+    };
+    const board = {
+      require(name: string) {
+        if (!loaded[name]) loaders.get(name)!((loaded[name] = {}), board);
+        return loaded[name];
+      },
+      setTimeout: (fn: () => void, delayMs: number) =>
+        this.timers.push({ atMs: this.nowMs + delayMs, fn }),
+      console: { log: (text: string) => this.warnings.push(text) },
+      global: this.global,
+      E: { CRC32: () => crc32(`${this.id} ${this.replacements}`), hwRand() {} },
+      getTime() {},
+      getSerial() {},
+    };
+    this.order = (board.require("driftlock-order") as { attach(clock: unknown): Order }).attach({
       id: this.id,
       prefix: "site",
-      bounds: () => this.bounds,
-      publish: (topic: string, text: string) =>
-        this.isOnline && this.sent.push({ topic, text }) > 0,
-      subscribe: (filter: string, fn: () => void) => this.subscriptions.push([filter, fn]),
+      bounds: (stamp?: number) => (stamp === undefined ? this.bounds : this.boundsAt.get(stamp)),
+      // The build renames what is private, in every module alike.
+      [READ_RAW_MS]: (stamp?: number) => stamp ?? this.nowMs,
+      publish: (topic: string, text: string, options?: PublishOptions, fn?: () => void) => {
+        if (!options?.qos) return this.isOnline && this.sent.push({ topic, text }) > 0;
+        if (this.isOnline) this.sent.push({ topic, text });
+        if (this.isOnline && fn) this.acknowledged.push(fn);
+        else if (!this.isOnline) this.unacknowledged.push([{ topic, text }, fn]);
+        return true;
+      },
+      subscribe: (filter: string, fn: MessageHandler) => {
+        this.subscriptions.push([filter, fn]);
+        return () => (this.subscriptions = this.subscriptions.filter(([, each]) => each !== fn));
+      },
     });
+  }
+
+  /** A blank board takes over the id. */
+  replace() {
+    this.files.clear();
+    this.replacements++;
+    this.boot();
+  }
+
+  /** Ends an outage, or only brings the acknowledgements that are due. */
+  connect() {
+    this.isOnline = true;
+    for (const [message, fn] of this.unacknowledged.splice(0)) {
+      this.sent.push(message);
+      if (fn) this.acknowledged.push(fn);
+    }
+    while (this.acknowledged.length > 0) this.acknowledged.shift()!();
   }
 
   /** Publishes, and returns the message with its stamp. */
@@ -97,9 +145,9 @@ export class TestBoard {
   }
 
   hear(...messages: Message[]) {
-    for (const { topic, text } of messages) {
+    for (const { topic, text, isRetained = false } of messages) {
       for (const [filter, fn] of this.subscriptions) {
-        if (matches(filter, topic)) this.guard(() => fn(text, topic));
+        if (matches(filter, topic)) this.guard(() => fn(text, topic, isRetained));
       }
       this.wait(0);
     }
@@ -107,6 +155,7 @@ export class TestBoard {
 
   /** The stamp of the last event that was reported, such as a receipt. */
   lastReported(): Stamp {
+    if (this.isOnline) this.connect();
     return JSON.parse(this.sent.findLast(({ topic }) => topic.startsWith("site/"))!.text)[1];
   }
 

@@ -1,14 +1,9 @@
 -- What a player needs of a Lua port, all taken from the shipped one.
-package.loaded["driftlock-order"] = require("./json")
-local order, group = require("./order-port"), require("./group-port")
+package.loaded["driftlock-json"] = require("./json")
+local runtime = { matches = require("./topics").matches, isName = require("./group-port").isName }
 
-return {
-  toJson = order.toJson,
-  fromJson = order.fromJson,
-  remove = order.remove,
-  sort = order.sort,
-  filter = order.filter,
-  keysOf = order.keysOf,
-  matches = require("./topics").matches,
-  isName = group.isName,
-}
+for _, file in ipairs({ "./causal-port", "./order-port" }) do
+  for name, fn in pairs(require(file)) do runtime[name] = fn end
+end
+
+return runtime

@@ -45,6 +45,17 @@ export function eventfulScript(seed: number): Step[] {
     ["bounds", json(around(NOON_MS))],
     ["observe", json(stampFrom("x", 2, { causes: tied }))],
     ["publish", "chat/mine", "text"],
+    ["event", "edge", json({ at: 0 })],
+    ["event", "edge", json({ at: 1e15 })],
+    ["event", "edge", json({ when: 0 })],
+    // A life that is heard from, one that is only heard of, and this node's own predecessor.
+    ...["a", "b"].flatMap((life): Step[] => [
+      ["observe", json(stampFrom("x", 1, { life, lives: ` x:${life},` }))],
+      [
+        "observe",
+        json(stampFrom("y-1", 9, { vector: { "y-1": 1, x: 9, me: 9 }, lives: " x:c, me:c," })),
+      ],
+    ]),
     ...MALFORMED.map((stamp): Step => ["observe", json(stamp)]),
     ...["12 apples", "21.5", "null", "", "{broken", "[1,2]", '{"stamp":7}', '{"data":1}'].map(
       (text) => hear({ topic: "raw", text }),

@@ -5,8 +5,8 @@ test("attaching writes nothing, and 100,000 stamps take seven writes", () => {
   const [a] = boards("a");
   a.order.quiet = true;
   expect(a.writes).toBe(0);
-  a.order.event();
-  expect([...a.files]).toEqual([["driftlock.order1", "[1,1001]"]]);
+  const { life } = a.order.event();
+  expect([...a.files]).toEqual([["driftlock.order1", `[1,1001,"${life}"]`]]);
   for (let count = 1; count < 100_000; count++) a.order.event();
   expect(a.writes).toBe(7);
   expect(a.sent).toEqual([]);
@@ -46,7 +46,7 @@ test("with Storage full no stamp is given out, and stamps resume when there is r
   expect(() => a.order.publish("t", 1)).toThrow("Storage is full");
   expect(a.sent).toEqual([]);
   a.isFull = false;
-  expect(a.order.event()).toEqual(stampFrom("a", 1));
+  expect(a.order.event()).toMatchObject(stampFrom("a", 1));
 });
 
 test("a receipt that Storage cannot cover keeps its data, and spoils no later stamp", () => {

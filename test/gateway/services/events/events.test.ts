@@ -33,7 +33,7 @@ describe("a report", () => {
   });
 
   test("keeps lives and its boot, and its text as it is", () => {
-    const stamp = { node: "a", life: "x1", lamport: 3, vector: { a: 2, b: 2 }, lives: "b:y2 " };
+    const stamp = { node: "a", life: "x1", lamport: 3, vector: { a: 2, b: 2 }, lives: " b:y2," };
     expect(parseEvent("a", JSON.stringify([1, stamp, "Ã¼", ["b", 2, "y2"], 1]))).toEqual({
       ...{ kind: "receive", label: "Ã¼", stamp, boot: 1 },
       send: { node: "b", lamport: 2, life: "y2" },
@@ -67,7 +67,7 @@ describe("a report", () => {
       "a time past every date": altered({ latest: 1e300 }),
       "a short hybrid": altered({ hybrid: [1] }),
       "a life that no board draws": altered({ life: "a_1" }),
-      "garbled lives": altered({ lives: "a:1:2 " }),
+      "garbled lives": altered({ lives: " a:1:2," }),
       "a boot that began after it": JSON.stringify([1, stampOf(3), null, 0, 3]),
       "an unknown link": report(stampOf(1), null, 2),
       "a send that is not earlier": report(stampOf(3), null, ["a", 3]),

@@ -1,5 +1,6 @@
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { KIND, PAYLOAD, STATE_END } from "../../../../firmware/core/group/wire.js";
+import { FORGETFUL_STORAGE } from "../../../support/sabotage.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { Group } from "../../../../gateway/services/witness/group.js";
 import { GroupLog } from "../../../../gateway/services/witness/log.js";
@@ -57,7 +58,7 @@ test.each<[Sabotage, RegExp]>([
 });
 
 test("no reserve of stamps harms no group, since a join raises the clock", () => {
-  const order = `var require = () => ({ read() {}, write() {} }); ${loadModule("driftlock-order")}`;
+  const order = FORGETFUL_STORAGE + loadModule("driftlock-order");
   for (let seed = 1; seed <= 10; seed++) {
     const result = simulate(chaos, { seed, modules: { "driftlock-order": order } });
     expect(breaches(result)).toBe("");

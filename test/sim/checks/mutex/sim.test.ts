@@ -5,7 +5,7 @@ import { packagePath } from "../../../../toolchain/package-path.js";
 import { loadScenario } from "../../../../sim/scenario/load.js";
 import type { Scenario } from "../../../../sim/scenario/types.js";
 import { type RunOptions, simulate } from "../../../../sim/campaign/simulate.js";
-import { sabotagedBuild } from "../../../support/sabotage.js";
+import { FORGETFUL_STORAGE, sabotagedBuild } from "../../../support/sabotage.js";
 
 const chaos = await loadScenario(packagePath("test/sim/checks/mutex/chaos.yaml"));
 
@@ -46,8 +46,7 @@ test("a build whose channels skip a lost message breaks exclusion", async () => 
 });
 
 test("a build with no reserve of stamps breaks exclusion and progress", () => {
-  const forgetful = "var require = () => ({ read() {}, write() {} });";
-  const modules = { "driftlock-order": forgetful + loadModule("driftlock-order") };
+  const modules = { "driftlock-order": FORGETFUL_STORAGE + loadModule("driftlock-order") };
   expect(firstBreach("exclusion", modules)).toMatch(/while held|token of bus went/);
   expect(firstBreach("progress", modules)).toMatch(/bus still waits/);
 });

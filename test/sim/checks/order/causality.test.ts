@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { FORGETFUL_STORAGE } from "../../../support/sabotage.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import type { OrderRecord } from "../../../../sim/checks/order/record.js";
 import { simulate } from "../../../../sim/campaign/simulate.js";
@@ -32,14 +33,14 @@ const receiveBy = (receipt: string) =>
 test.each([
   [
     "no reserve of stamps",
-    sabotagedOrder("", "var require = () => ({ read() {}, write() {} });"),
+    sabotagedOrder("", FORGETFUL_STORAGE),
     /used twice|Lamport stamp is not smaller/,
   ],
   ["no merge on receipt", receiveBy("real.event(topic)"), /Lamport stamp is not smaller/],
   [
     "no merge of vectors",
     receiveBy(
-      "real.observe({ node: stamp.node, lamport: stamp.lamport, vector: { [stamp.node]: 1 } })",
+      "real.observe({ node: stamp.node, lamport: stamp.lamport, lives: stamp.lives, vector: { [stamp.node]: 1 } })",
     ),
     /happened before .* compare says "concurrent"/,
   ],

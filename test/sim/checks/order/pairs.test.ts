@@ -1,20 +1,13 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { compareAcrossEras } from "../../../../firmware/core/order/eras.js";
-import type { Order } from "../../../../firmware/core/order-api.js";
 import { EraClock } from "../../../../gateway/services/era-clock.js";
 import { handoversOf } from "../../../../gateway/services/handovers.js";
-import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
+import { TestBoard } from "../../../firmware/core/order/rig.js";
 import type { OrderRecord } from "../../../../sim/checks/order/record.js";
 import { simulate } from "../../../../sim/campaign/simulate.js";
 import { gossip } from "./gossip.js";
 
 const SEEDS = Number(process.env.ORDER_SEEDS ?? 20);
-
-function builtOrder(): Order {
-  const exports: { attach?: (clock: object) => Order } = {};
-  new Function("exports", "require", loadModule("driftlock-order"))(exports, () => ({ read() {} }));
-  return exports.attach({ id: "judge" });
-}
 
 /** For each event, a bit for every event in its past. It shares no code with the run's own check. */
 function pastsOf(records: OrderRecord[]) {
@@ -42,7 +35,7 @@ function pastsOf(records: OrderRecord[]) {
 test(
   `every pair of stamps agrees with the message graph, over ${SEEDS} seeds of chaos`,
   async () => {
-    const order = builtOrder();
+    const order = new TestBoard("judge").order;
     const scenario = await gossip();
     const recentEras = vi.spyOn(EraClock.prototype, "recentEras", "get");
     onTestFinished(() => recentEras.mockRestore());

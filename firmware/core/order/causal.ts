@@ -1,0 +1,70 @@
+/** Holds one subscription's messages back until their causes have been delivered. */
+import { type Counts, countOf, keepLatest } from "./counts.js";
+import { NO_STAMP } from "./lamport.js";
+import { compareLists, type Ranked, RANKED_COUNT } from "./lists.js";
+import type { CausalPort, Hold } from "./port.js";
+
+const WAIT_MS = 2000;
+const HELD_MAX = 16;
+const SEEN_BYTES_MAX = 2000;
+
+/** Marks a cause as given up: nothing waits for it again, yet it is no repeat if it does come. */
+const GIVEN_UP = 0.5;
+
+interface Held {
+  /** Its Lamport time and its name. */
+  rank: Ranked;
+  /** Delivers the message, or returns true if it lacks a cause and may still wait. */
+  offer: (this: void, isOverdue: boolean) => true | undefined;
+}
+
+export function holdBack(filter: string, port: CausalPort): Hold {
+  /** By `life:node/topic`, since each life counts from 1. */
+  const seen: Counts = {};
+  let held: Held[] = [];
+
+  // Causes have lower Lamport times than their effects, so one pass in that order is enough.
+  const release = (overdueAt: number): void => {
+    held = port.filter(
+      port.sort(held, (a, b) => compareLists(a.rank, b.rank)),
+      (message) => message.offer(message.rank[RANKED_COUNT] <= overdueAt),
+    );
+  };
+
+  return (stamp, topic, isRetained, ownLives, deliver) => {
+    let isHeld = true;
+    let missedCause: boolean | undefined;
+    const sentAt = stamp.lamport;
+    const lives = stamp.lives ?? "";
+    const name = `${port.lifeOf(lives, stamp.node)}:${stamp.node}/${topic}`;
+    const causes = stamp.causes ?? {};
+    const offer = (isOverdue: boolean): true | undefined => {
+      for (const cause in causes) {
+        const life = port.lifeOf(lives, cause);
+        const causeName = `${life}:${cause}`;
+        const givenUp = causes[cause] - GIVEN_UP;
+        // A node from before lives passes causes on without theirs, and those could never be matched.
+        const isNamed = life !== "" || port.lifeOf(ownLives, cause) === "";
+        if (countOf(seen, causeName) < givenUp && isNamed && port.matches(`+/${filter}`, cause)) {
+          // A retained message has taken the place of the earlier ones on its topic.
+          if (!(isRetained && port.matches(`+/${topic}`, cause))) {
+            if (!isOverdue) return true;
+            missedCause = true;
+          }
+          seen[causeName] = givenUp;
+        }
+      }
+      if (countOf(seen, name) < sentAt) {
+        seen[name] = sentAt;
+        // Apart from this pass, so that a handler that throws loses no other message.
+        port.later(() => deliver(missedCause), 0);
+      }
+      keepLatest(port, seen, SEEN_BYTES_MAX);
+      isHeld = false;
+    };
+    held.push({ rank: [sentAt, name], offer });
+    // A full buffer gives up waiting for its earliest message.
+    release(held.length > HELD_MAX ? held[0].rank[RANKED_COUNT] : NO_STAMP);
+    if (isHeld) port.later(() => release(isHeld ? sentAt : NO_STAMP), WAIT_MS);
+  };
+}

@@ -1,0 +1,14 @@
+/** The part `driftlock-causal`, which order loads for the first `causal` subscription. */
+import { holdBack } from "../core/order/causal.js";
+import type { CausalPort } from "../core/order/port.js";
+import { filter } from "./library.js";
+import { matches } from "./mqtt-packets.js";
+import { lifeOf, remove, toJson } from "./order-text.js";
+
+function sort<Item>(list: Item[], compare: (a: Item, b: Item) => number): Item[] {
+  return list.sort(compare);
+}
+
+const port: CausalPort = { later: setTimeout, toJson, remove, lifeOf, sort, filter, matches };
+
+exports.holdBack = (wanted: string) => holdBack(wanted, port);

@@ -1,0 +1,17 @@
+/** The `TextPort` of core/order/port.ts, which the order module and its causal part both need. */
+import { LIFE_LENGTH_MAX } from "../core/order/wire.js";
+
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.indexOf("\\u") < 0 ? json : require("driftlock-utf8").toBytes(json);
+}
+
+export function remove(record: Record<string, number>, key: string): boolean {
+  return delete record[key];
+}
+
+export function lifeOf(lives: string, name: string): string {
+  const word = ` ${name.split("/")[0]}:`;
+  const at = lives.indexOf(word);
+  return at < 0 ? "" : lives.substr(at + word.length, LIFE_LENGTH_MAX).split(",")[0];
+}
