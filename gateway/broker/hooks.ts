@@ -3,14 +3,14 @@ import { generate, type IPublishPacket, type ISubscription, type Packet } from "
 import type { Login, Publication, Verdict } from "../aedes/acceptor.js";
 import type { Site } from "../site/site.js";
 import type { Connection, DropCause } from "./connection.js";
-import type { Qos, Receipt } from "./delivery/message.js";
-import type { Router } from "./delivery/router.js";
-import type { Session } from "./delivery/session.js";
+import type { Qos, Receipt } from "../delivery/message.js";
+import type { Router } from "../delivery/router.js";
+import type { Session } from "../delivery/session.js";
 import type { BrokerLimits } from "./limits.js";
 import type { Refusals } from "./refusals.js";
 import type { LoginRefusal, Roster } from "./roster.js";
 import type { TopicRules } from "./topic-rules.js";
-import { isFilter, isRoutable } from "./topics.js";
+import { isFilter, isRoutable } from "../delivery/topics.js";
 
 export interface HookContext {
   roster: Roster;

@@ -1,10 +1,10 @@
+import { DELIVERY_LIMITS } from "../delivery/limits.js";
+
 export interface Rate {
   perSecond: number;
   /** What may come at once, after a rest. */
   burst: number;
 }
-
-export const DAY_MS = 86_400_000;
 
 /** docs/security.md states these. Each rate is for one login, over all of its connections. */
 export const DEFAULT_LIMITS = {
@@ -36,25 +36,9 @@ export const DEFAULT_LIMITS = {
   /** A client with more than either waiting to be sent to it is disconnected. */
   backlogBytesMax: 2 * 1024 * 1024,
   backlogPacketsMax: 25_000,
-  /** A retained publish that would exceed either is refused. */
-  retainedBytesMax: 16 * 1024 * 1024,
-  retainedBytesPerLoginMax: 4 * 1024 * 1024,
   /** A connection whose QoS 1 message was refused is closed after this. */
   refusedMsMax: 10_000,
-  /** Past either, the login's own longest unused session ends. With none, the new one is not kept. */
-  sessionsMax: 25_000,
-  sessionsPerLoginMax: 64,
-  /** A QoS 1 message that would exceed one of these is held, and is not acknowledged meanwhile. */
-  waitingBytesMax: 64 * 1024 * 1024,
-  waitingBytesPerReceiverMax: 8 * 1024 * 1024,
-  waitingBytesPerSenderMax: 4 * 1024 * 1024,
-  /** A message that would exceed this is refused. */
-  heldBytesPerLoginMax: 4 * 1024 * 1024,
-  /** An absent session that has been full for longer no longer holds up what others can take. */
-  fullMsMax: 600_000,
-  /** Both count only the time for which the gateway runs. */
-  waitingMsMax: 7 * DAY_MS,
-  absenceMsMax: 30 * DAY_MS,
+  ...DELIVERY_LIMITS,
 };
 
 export type BrokerLimits = typeof DEFAULT_LIMITS;

@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import type { Outlet } from "../delivery/session.js";
 import type { BrokerLimits } from "./limits.js";
 
 /** One turn of the event loop sends a connection no more of its backlog. */
@@ -12,7 +13,7 @@ interface Run {
 }
 
 /** All that goes to one client, in one order. It never holds up the caller. */
-export class Outgoing {
+export class Outgoing implements Outlet {
   readonly #socket: Duplex;
   readonly #limits: BrokerLimits;
   readonly #onOverflow: () => void;

@@ -1,5 +1,5 @@
 import { generate } from "mqtt-packet";
-import type { Receipt } from "./delivery/message.js";
+import type { Receipt } from "../delivery/message.js";
 import type { Outgoing } from "./outgoing.js";
 
 interface Owed extends Receipt {

@@ -1,28 +1,11 @@
 import type { Logger } from "pino";
+import type { Discard, NoRoom, Reporter } from "../delivery/context.js";
 import { Bucket } from "./allowance.js";
 import type { DropCause } from "./connection.js";
 import type { LoginRefusal } from "./roster.js";
 
 /** A limit that a client can meet and stay connected. */
-export type Excess =
-  | "slowed"
-  | "request-rate"
-  | "event-rate"
-  | "subscriptions"
-  | "sessions"
-  | "waiting-for-login"
-  | "waiting-from-login"
-  | "waiting-in-all";
-
-/** Why a message will never reach a session. */
-export type Discard =
-  | "expired"
-  | "session-expired"
-  | "session-replaced"
-  | "clean-login"
-  | "revoked"
-  | "waiting-full"
-  | "retained-full";
+export type Excess = "slowed" | "request-rate" | "event-rate" | "subscriptions" | NoRoom;
 
 export interface RefusalCounts {
   refusedLogins: number;
@@ -48,7 +31,7 @@ const EXCESS_WARNING_GAP_MS = 60_000;
 const HELD = "No room to keep a message for this login, so its publisher is not acknowledged";
 
 /** Counts all that the broker turns away, and logs some of it. */
-export class Refusals {
+export class Refusals implements Reporter {
   readonly #counts: RefusalCounts;
   readonly #log: Logger;
   readonly #warnings = new Bucket(WARNING_RATE);

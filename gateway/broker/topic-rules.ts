@@ -10,7 +10,7 @@ import {
   STATUS_TOPIC,
   UTC_TOPIC,
 } from "../../firmware/core/wire.js";
-import { isRoutable, WILDCARD } from "./topics.js";
+import { isRoutable, WILDCARD } from "../delivery/topics.js";
 
 export type Publication = "request" | "leave" | "event" | "member" | "verify" | "app" | "forbidden";
 

@@ -51,7 +51,9 @@ test("bad calls throw, and a message that is not taken gets its callback later",
   }
   expect(() => clock.publish("t", "", { qos: 0 }, () => {})).toThrow("bad option qos");
   expect(() => clock.subscribe("t", undefined as never)).toThrow("bad handler");
-  expect(() => (clock.subscribe as Function)("t", () => {}, { qos: 1 })).toThrow("no options");
+  expect(() => Reflect.apply(clock.subscribe, clock, ["t", () => {}, { qos: 1 }])).toThrow(
+    "no options",
+  );
   expect(clock.publish("t", "offline")).toBe(false);
 
   const fn = vi.fn();

@@ -1,4 +1,4 @@
-import { WILDCARD } from "../topics.js";
+import { WILDCARD } from "./topics.js";
 import type { StoreContext } from "./context.js";
 import { FilterIndex } from "./filter-index.js";
 import { Ledger } from "./ledger.js";

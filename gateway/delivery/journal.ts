@@ -1,8 +1,8 @@
 /** Keeps broker.sqlite up with the broker's memory, from a worker thread, in the order of the changes. */
 import type { Logger } from "pino";
-import type { FileState } from "../../sqlite/file-state.js";
-import type { RowChanges, RowFile } from "../../sqlite/row-file.js";
-import { Thread } from "../../sqlite/thread.js";
+import type { FileState } from "../sqlite/file-state.js";
+import type { RowChanges, RowFile } from "../sqlite/row-file.js";
+import { Thread } from "../sqlite/thread.js";
 import type { Receipt } from "./message.js";
 import { type Kind, type Rows, type Stored, sortRows } from "./rows.js";
 

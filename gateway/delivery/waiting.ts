@@ -7,8 +7,7 @@
  * So that a client that has gone for good cannot stop the others' messages, a session that stays
  * full and absent is passed over in the end, but only by a message that another session takes.
  */
-import type { Excess } from "../refusals.js";
-import type { StoreContext } from "./context.js";
+import type { NoRoom, StoreContext } from "./context.js";
 import { Ledger } from "./ledger.js";
 import { copyOf, type Message, OVERHEAD_BYTES, type Receipt, sizeBytes } from "./message.js";
 import { fromRow, type Stored, splitName, toRow } from "./rows.js";
@@ -24,7 +23,7 @@ interface Debt {
 }
 
 /** The limit that keeping a message would pass, and the session that is most to blame. */
-type Obstacle = [Session, Excess];
+type Obstacle = [Session, NoRoom];
 
 export class WaitingStore {
   /** One for each session that a message waits for. */

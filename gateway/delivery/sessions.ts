@@ -1,9 +1,8 @@
-import type { Logins } from "../../data-folder/credentials.js";
-import type { Discard } from "../refusals.js";
-import type { StoreContext } from "./context.js";
+import type { Logins } from "../data-folder/credentials.js";
+import type { Discard, StoreContext } from "./context.js";
 import { FilterIndex } from "./filter-index.js";
 import type { Qos } from "./message.js";
-import type { Stored } from "./rows.js";
+import type { Rows, Stored } from "./rows.js";
 import { Session } from "./session.js";
 import type { WaitingStore } from "./waiting.js";
 
@@ -183,7 +182,12 @@ export class Sessions {
     const { id, login, issue, filters } = session;
     if (issue === undefined) return;
     this.#savedSeenMs.set(session, session.seenMs);
-    const read = () => ({ login, issue, seenMs: session.seenMs, filters: [...filters] });
+    const read = (): Rows["session"] => ({
+      login,
+      issue,
+      seenMs: session.seenMs,
+      filters: [...filters],
+    });
     this.#context.journal.put("session", id, read);
     this.#context.journal.hurry();
   }

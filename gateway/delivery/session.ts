@@ -1,7 +1,12 @@
-import type { Outgoing } from "../outgoing.js";
 import { encodePublish, type Message, type Qos } from "./message.js";
 
 const PACKET_ID_MAX = 65_535;
+
+/** A connection's packets, which go out in the order that they are given. */
+export interface Outlet {
+  send(packet: Buffer): void;
+  sendEach<Item>(items: Item[], encode: (item: Item) => Buffer | undefined): void;
+}
 
 /** A QoS 1 message on its way to kept sessions. */
 export interface Parcel {
@@ -22,7 +27,7 @@ export class Session {
   /** The connection that has it. */
   holder: object | undefined;
   /** Set once the holder has had its CONNACK. */
-  outgoing: Outgoing | undefined;
+  outgoing: Outlet | undefined;
   /** The uptime at which it was last known to be in use. */
   seenMs = 0;
   /** The uptime at which a message first found no room in it, since it was last connected. */
@@ -50,7 +55,7 @@ export class Session {
   }
 
   /** What waits goes out before anything else. */
-  attach(holder: object, outgoing: Outgoing): void {
+  attach(holder: object, outgoing: Outlet): void {
     if (holder !== this.holder) return;
     this.outgoing = outgoing;
     outgoing.sendEach([...this.waiting.values()], ({ parcel }) => this.encode(parcel));

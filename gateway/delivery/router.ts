@@ -4,8 +4,7 @@
  * A message goes to every subscriber in the call that takes it, so all of them see one order,
  * whatever its QoS. Only the publisher's acknowledgement waits for the disk.
  */
-import type { Logins } from "../../data-folder/credentials.js";
-import type { TopicRules } from "../topic-rules.js";
+import type { Logins } from "../data-folder/credentials.js";
 import type { StoreContext } from "./context.js";
 import { copyOf, encodePublish, type Message, type Qos, type Receipt } from "./message.js";
 import { RetainedStore } from "./retained.js";
@@ -16,7 +15,7 @@ import { WaitingStore } from "./waiting.js";
 const SWEEP_PERIOD_MS = 1000;
 
 export interface RouterOptions extends StoreContext {
-  rules: TopicRules;
+  rules: { mayRead(login: string, topic: string): boolean };
   logins: Logins;
   era: number;
 }
