@@ -24,8 +24,8 @@ export function openEvents({ bytesMax, file }: { bytesMax?: number; file?: Buffe
     /** The fields of a report, after its format. */
     report: (...fields) => take(fields[0].node, JSON.stringify([1, ...fields])),
     labels: (search?: Partial<EventSearch>) => all(search).map(({ label }) => label),
-    restart() {
-      store.write(0, true);
+    restart(isCrash = false) {
+      if (!isCrash) store.write(0, true);
       store.close();
       store.open(path);
     },
