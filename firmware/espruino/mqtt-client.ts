@@ -222,7 +222,8 @@ function finishHead(): string | void {
   headBytes = Math.min(headBytes, length, running.packetBytesMax);
   if (head.length < start + headBytes) return;
   const rest = head.substr(start + headBytes);
-  head = head[0] + head.substr(start, headBytes);
+  // On some builds `head[0]` would turn a high byte into Unicode.
+  head = head.substr(0, 1) + head.substr(start, headBytes);
   missingBytes = length - headBytes;
   if (length > running.packetBytesMax) {
     text = undefined;

@@ -12,6 +12,19 @@ export function message(topic: string, payload: string | Buffer, retain = false)
   return generate({ cmd: "publish", topic, payload, qos: 0, dup: false, retain });
 }
 
+/** A message at QoS 1. */
+export function command(messageId: number, topic: string, payload: string, retain = false) {
+  return generate({ cmd: "publish", topic, payload, qos: 1, messageId, dup: false, retain });
+}
+
+export function puback(messageId = 0) {
+  return generate({ cmd: "puback", messageId });
+}
+
+export function suback(messageId = 0, granted = 1) {
+  return generate({ cmd: "suback", messageId, granted: [granted] });
+}
+
 export const PINGRESP = generate({ cmd: "pingresp" });
 
 export function connack(returnCode = 0) {

@@ -12,6 +12,7 @@ import { Temporaries } from "./mend/editor.js";
 import { mendExpressions } from "./mend/expressions.js";
 import { gettersOf } from "./mend/getters.js";
 import { addHelpers, replaceSwcHelpers } from "./mend/helpers.js";
+import { mendJson } from "./mend/json.js";
 import { mendModernForms } from "./mend/modern.js";
 import { mendNumbers } from "./mend/numbers.js";
 import { mendStatements } from "./mend/statements.js";
@@ -60,6 +61,7 @@ export async function mendApp(
   mendArguments(lowered, prefix);
   temporaries.declare();
   mendNumbers(lowered, prefix);
+  mendJson(lowered, prefix);
   addHelpers(lowered, prefix, statics);
   const mended = await printScript(lowered, es5.sourceMap);
 

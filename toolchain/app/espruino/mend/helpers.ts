@@ -80,6 +80,28 @@ const HELPERS: Record<string, string> = {
     var root = Math.sqrt(x);
     return root > 0 && isFinite(root) ? (root + x / root) / 2 : root;
   }`,
+  // Only whole UTF-8 sequences lose their escapes, so binary text still makes sound JSON.
+  stringify: String.raw`(value, replacer, space) {
+    var json = JSON.stringify(value, replacer, space), text = "", from = 0, at = -2, bytes, size;
+    while ((at = json.indexOf("\\", at + 2)) >= 0) {
+      bytes = [parseInt(json.substr(at + 4, 2), 16)];
+      size = /^.u00[C-F]/.test(json.substr(at, 5)) ? 2 + (bytes[0] > 223) + (bytes[0] > 239) : 0;
+      while (bytes.length < size && /^\\u00[89AB]/.test(json.substr(at + 6 * bytes.length, 5))) {
+        bytes.push(parseInt(json.substr(at + 6 * bytes.length + 4, 2), 16));
+      }
+      if (bytes.length === size) {
+        text += json.substring(from, at) + E.toString(bytes);
+        from = at + 6 * size;
+      }
+    }
+    return from ? text + json.substr(from) : json;
+  }`,
+  parse: String.raw`(json) {
+    if (typeof json !== "string" || !/[^\s -~]/.test(json)) return JSON.parse(json);
+    return JSON.parse(E.toString([json]).replace(/[^\x00-\x7f]/g, function (byte) {
+      return "\\x" + byte.charCodeAt(0).toString(16);
+    }));
+  }`,
   get_prototype_of: "(object) { return object.__proto__; }",
   construct: `(type, list) {
     var items = list.map(function (_, i) { return "a[" + i + "]"; });
