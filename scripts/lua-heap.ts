@@ -9,6 +9,7 @@ import { HEAP_BYTES } from "../sim/boards/nodemcu/sizes.js";
 const TIME_HEAP_BYTES_MAX = 20 * 1024;
 /** With an alarm and a subscription too, at every moment. */
 const TIME_PEAK_BYTES_MAX = HEAP_BYTES - 15 * 1024;
+const DELIVERY_PEAK_BYTES_MAX = HEAP_BYTES - 13 * 1024;
 
 /** A line for each module. */
 const APP = [
@@ -19,6 +20,10 @@ const APP = [
 
 /** This also loads the parts that stay once an app has used them. */
 export const USE_PARTS = `clock.subscribe("a", function() end)
+clock.every(10000, function() clock.publish("a", "tick") end)`;
+
+/** Messages wait through the outage, a retained one comes at each connect, and each is answered. */
+const USE_DELIVERY = `clock.subscribe("a", function(text) clock.publish("b", text) end)
 clock.every(10000, function() clock.publish("a", "tick", { qos = 1, retain = true }) end)`;
 
 const USE_PINS = 'require("driftlock-pins").attach(clock).pulseEvery(1000, 4, 100)';
@@ -70,6 +75,11 @@ export async function luaHeapSizes(): Promise<Size[]> {
       `${source}: time, an alarm and a subscription`,
       await measure(1, usesLfs, USE_PARTS),
       TIME_PEAK_BYTES_MAX,
+    );
+    add(
+      `${source}: the same at QoS 1, retained and answered`,
+      await measure(1, usesLfs, USE_DELIVERY),
+      DELIVERY_PEAK_BYTES_MAX,
     );
   }
   add("LFS: time, pins", await measure(1, true, USE_PINS), TIME_PEAK_BYTES_MAX);

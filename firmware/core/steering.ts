@@ -32,6 +32,7 @@ export function steeredAt(state: Steering, rawMs: number): number | undefined {
 
 /**
  * The inverse of `steeredAt`, from the start of the slew on.
+ * @build part alarms
  */
 export function rawWhenSteered(state: Steering, timeMs: number): number | undefined {
   if (state.kneeMs === undefined) return;

@@ -24,19 +24,18 @@ local TCP_PORT_DEFAULT = 1883
 local WIFI_CONNECTING = 1
 local WIFI_NO_AP = 3
 local WIFI_GOT_IP = 5
--- The slots of `login`, which are smaller than named fields.
+-- The slots of `setup`, which are smaller than named fields: the login, and the client's callbacks.
 local HOST, TCP_PORT, USERNAME, PASSWORD = 1, 2, 3, 4
--- Those of `callbacks`.
-local MESSAGE, OVERFLOW, SENT, SUBSCRIBED, CONNECTED, ENDED = 1, 2, 3, 4, 5, 6
+local MESSAGE, OVERFLOW, ANSWERED, CONNECTED, ENDED = 5, 6, 7, 8, 9
 
 -- The clock's, from `startConnection` on.
 local state
-local login, callbacks
+local setup
 local timer = {}
 -- There while the clock closes.
 local closeCallbacks, closeTimer
 local backOffMs = BACK_OFF_MS_MIN
-local open
+local open, drop
 
 -- @build part trouble
 local function hangUp(wasClosed)
@@ -47,7 +46,8 @@ end
 -- @build part trouble
 local function finishClose()
   local waiting = closeCallbacks
-  scheduling.setTimer(timer)
+  -- It never comes due, but keeps the raw clock counting its wraps.
+  scheduling.setTimer(timer, drop, math.huge)
   scheduling.setTimer(closeTimer)
   sending.isClosed, closeCallbacks, closeTimer = true, nil, nil
   hangUp()
@@ -56,7 +56,7 @@ local function finishClose()
 end
 
 -- @build part trouble
-local function drop(cause)
+function drop(cause)
   local wasOnline = sending.isOnline
   hangUp(cause == "closed")
   if sending.isClosing and not sending.queue[1] then return finishClose() end
@@ -74,7 +74,7 @@ end
 -- Lua cannot send a ping, but the broker answers a repeated subscription too.
 -- @build part connection
 local function probe()
-  sending.send(state.prefix .. wire.REPLY_TOPIC .. state.id, sending.SUBSCRIPTION, { 0 })
+  sending.send(state.prefix .. wire.REPLY_TOPIC .. state.id, sending.SUBSCRIPTION, 0)
   scheduling.setTimer(timer, drop, ANSWER_TIMEOUT_MS)
 end
 
@@ -114,9 +114,10 @@ local function takeEnd(source, code)
   drop(code and code > 0 and "login refused: " .. code or "closed")
 end
 
-local function takeSubscribed(source)
-  if source == sending.client then takeSignOfLife() end
-  sending.takeAnswer(source)
+local function takeAnswer(source)
+  if source ~= sending.client then return end
+  if sending.isBrokersTurn then takeSignOfLife() end
+  sending.finishFirst()
 end
 
 -- @build part connection
@@ -127,16 +128,16 @@ function open()
   scheduling.setTimer(timer, drop, ANSWER_TIMEOUT_MS)
   -- Drawn this late because the generator takes its noise from the radio.
   if state.port.bootId == wire.NO_BOOT then state.port.bootId = node.random(shared.BOOT_ID_MAX) end
-  local client = mqtt.Client(state.id, KEEP_ALIVE_S, login[USERNAME], login[PASSWORD], KEPT_SESSION, sending.bytesMax)
+  local client = mqtt.Client(state.id, KEEP_ALIVE_S, setup[USERNAME], setup[PASSWORD], KEPT_SESSION, sending.bytesMax)
   sending.client = client
   client:lwt(state.prefix .. wire.LEAVE_TOPIC .. state.id, wire.WIRE_FORMAT .. "," .. state.port.bootId)
-  client:on("message", callbacks[MESSAGE])
-  client:on("overflow", callbacks[OVERFLOW])
-  client:on("puback", callbacks[SENT])
-  client:on("suback", callbacks[SUBSCRIBED])
-  client:on("unsuback", callbacks[SUBSCRIBED])
-  client:on("offline", callbacks[ENDED])
-  client:connect(login[HOST], login[TCP_PORT], false, callbacks[CONNECTED], callbacks[ENDED])
+  client:on("message", setup[MESSAGE])
+  client:on("overflow", setup[OVERFLOW])
+  client:on("puback", setup[ANSWERED])
+  client:on("suback", setup[ANSWERED])
+  client:on("unsuback", setup[ANSWERED])
+  client:on("offline", setup[ENDED])
+  client:connect(setup[HOST], setup[TCP_PORT], false, setup[CONNECTED], setup[ENDED])
 end
 
 -- @build part start
@@ -147,9 +148,11 @@ function exports.startConnection(clockState, settings)
   if not host then error("driftlock: the broker must be mqtt://HOST:PORT", 0) end
   -- `mqtt.Client` ignores all that follows a nil, and leaves empty text out of the login.
   local username = settings.password and (settings.username or settings.id) or ""
-  login = { host, tonumber(tcpPort) or TCP_PORT_DEFAULT, username, settings.password or "" }
-  -- Made once, since a client that was dropped holds them until its socket ends.
-  callbacks = { takeMessage, takeOverflow, sending.takeAnswer, takeSubscribed, takeConnected, takeEnd }
+  setup = {
+    host, tonumber(tcpPort) or TCP_PORT_DEFAULT, username, settings.password or "",
+    -- Made once, since a client that was dropped holds them until its socket ends.
+    takeMessage, takeOverflow, takeAnswer, takeConnected, takeEnd,
+  }
   if settings.ssid then
     wifi.setmode(wifi.STATION, false)
     wifi.sta.sleeptype(wifi.NONE_SLEEP)
@@ -171,7 +174,7 @@ function exports.close(fn)
   if unclaimed.messages then scheduling.callApp(inbox.giveUpUnclaimed) end
   -- There is no time to back off.
   if isWaiting and not sending.client then scheduling.setTimer(timer, open, 0) end
-  sending.send()
+  sending.flush()
 end
 
 return exports

@@ -8,7 +8,7 @@ local scheduling = require("./scheduling")
 local topics = require("./topics")
 
 local library = { floor = math.floor, stamp = rawClock.stamp }
-local state
+local state, clock
 
 -- For the other modules, which would otherwise each hold a copy. It also keeps `clock` to 16
 -- fields, since the 17th would double its size.
@@ -20,12 +20,11 @@ end
 function library.connect(overrides)
   local settings = readSettings(overrides)
   state = core.createClock(port)
-  local clock = core.clockMethods(state)
+  clock = core.clockMethods(state)
   clock.id, clock.prefix, clock.config = settings.id, settings.prefix, settings.config
   core.startClock(state, settings)
   clock.shared = lend
   connection.startConnection(state, settings)
-  rawClock.watchForWraps()
   -- This also frees the code that only the start needs.
   library.connect = function() return clock end
   return clock

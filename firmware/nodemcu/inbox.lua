@@ -38,23 +38,18 @@ local isAsking
 local lastRefused
 local askNext, releaseOne
 
--- Each step goes before all that waits, so the first sync comes after the retained messages.
--- @build part asking
-local function step(filter, qos, onAnswer)
-  sending.send(filter, sending.SUBSCRIPTION, { qos, onAnswer }, true)
-end
-
 -- Sees to the subscriptions that are new or gone, once what waits has been sent.
 -- @build part subscribing
 function exports.ask()
   if isAsking or not sending.isOnline then return end
   isAsking = true
-  sending.send(state.prefix .. wire.REPLY_TOPIC .. state.id, sending.SUBSCRIPTION, { 0, askNext })
+  sending.send(state.prefix .. wire.REPLY_TOPIC .. state.id, sending.SUBSCRIPTION, 0, askNext)
 end
 
 -- @build part messages
 function exports.route(topic, text, asked)
-  if subscriptions.deliver(topic, text, asked) then return end
+  local takers = subscriptions.takersOf(topic, text, asked)
+  if takers then return subscriptions.deliver(takers, topic, text, asked and true) end
   for filter, cause in pairs(unclaimed.staleFilters or {}) do
     if cause == unclaimed.CANCELLED and topics.matches(filter, topic) then return end
   end
@@ -94,7 +89,7 @@ local function release(round, bytesMax)
   return releaseOne(round, bytesMax, message, kind and round[ASKED])
 end
 
--- In no part, and reached by a tail call, so that `release` need not stay in the heap meanwhile.
+-- @build resident: `release` need not stay in the heap meanwhile.
 function releaseOne(round, bytesMax, message, asked)
   exports.route(message[TOPIC], message[TEXT], asked)
   return release(round, bytesMax)
@@ -149,11 +144,12 @@ end
 local function takeSecondAnswer()
   local round = exports.round
   round[IS_REPEAT] = true
-  if round[HELD][1] or round[SKIP_COUNT] > 0 then return step(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, exports.endRound) end
+  if round[HELD][1] or round[SKIP_COUNT] > 0 then return sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, exports.endRound) end
   exports.round = false
   return askNext()
 end
 
+-- Each step goes before all that waits, so the first sync comes after the retained messages.
 -- @build part asking
 function askNext()
   local stale = unclaimed.staleFilters
@@ -166,7 +162,7 @@ function askNext()
     for _, each in ipairs(subscriptions.list) do
       if each[subscriptions.FILTER] == gone then return goOn() end
     end
-    return step(gone, sending.UNSUBSCRIBE, goOn)
+    return sending.subscribeFirst(gone, sending.UNSUBSCRIBE, goOn)
   end
   unclaimed.staleFilters = false
   for _, each in ipairs(subscriptions.list) do
@@ -174,12 +170,12 @@ function askNext()
       local filter, qos = each[subscriptions.FILTER], each[subscriptions.IDENTITY] == PROTOCOL and 0 or 1
       if qos == 1 and not lastRefused then
         lastRefused = true
-        return step(state.prefix .. wire.REFUSED_TOPIC .. state.id, 0, askNext)
+        return sending.subscribeFirst(state.prefix .. wire.REFUSED_TOPIC .. state.id, 0, askNext)
       end
       each[subscriptions.ASKED_IN] = exports.connectionCount
-      return step(filter, qos, function()
+      return sending.subscribeFirst(filter, qos, function()
         exports.round = { each, {}, 0, false, 0 }
-        step(filter, qos, takeSecondAnswer)
+        sending.subscribeFirst(filter, qos, takeSecondAnswer)
       end)
     end
   end
@@ -187,10 +183,11 @@ function askNext()
 end
 
 -- A connection has begun.
+-- @build part asking
 function exports.askForAll(clockState)
   state = clockState
   exports.connectionCount, isAsking, lastRefused = exports.connectionCount + 1, true, false
-  sending.send(state.prefix .. wire.REPLY_TOPIC .. state.id, sending.SUBSCRIPTION, { 0, askNext }, true)
+  return sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, askNext)
 end
 
 return exports

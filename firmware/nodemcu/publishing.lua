@@ -9,8 +9,8 @@ local exports = {}
 -- The firmware's buffer of 1460 bytes, less a packet's header and the length of its topic.
 local MESSAGE_BYTES_MAX = 1455
 local PACKET_ID_BYTES = 2
--- What a message with terms counts for, beside its own bytes.
-local TERMS_BYTES = 32
+-- What a waiting message counts for beside its own bytes, unless it is plain and soon gone.
+local OVERHEAD_BYTES = 32
 local DIGITS_MIN = 15
 local DIGITS_MAX = 17
 
@@ -25,18 +25,13 @@ local function textOf(data)
   end
 end
 
--- In the order of sending.lua's slots.
-local function termsOf(options, fn)
-  if type(options) == "function" and fn == nil then options, fn = nil, options end
-  if options == nil and fn == nil then return false end
+local function checkOptions(options, fn)
   if fn ~= nil and type(fn) ~= "function" then error("driftlock: bad callback", 0) end
-  if options == nil then options = {} end
   if type(options) ~= "table" then error("driftlock: bad option " .. tostring(options), 0) end
   for name, value in pairs(options) do
-    local isSound = name == "qos" and (value == 1 or value == 0 and not fn) or name == "retain" and value == not not value
+    local isSound = name == "qos" and (value == 1 or value == 0 and not fn) or name == "retain" and type(value) == "boolean"
     if not isSound then error("driftlock: bad option " .. tostring(name), 0) end
   end
-  return { options.qos or fn and 1 or 0, fn or false, options.retain and 1 or 0, 0 }
 end
 
 local function refusalOf(topic, text, qos)
@@ -47,7 +42,7 @@ local function refusalOf(topic, text, qos)
   local isOpen = sending.isOnline and (subscriptions.isDelivering or not sending.isClosing)
   if sending.isClosed or qos == 0 and not isOpen then return "closed" end
   for at = 1, #queue, sending.PACKET_SLOTS do
-    if queue[at + 1] then bytes = bytes + #queue[at] + #queue[at + 1] + (queue[at + 2] and TERMS_BYTES or 0) end
+    if queue[at + 1] then bytes = bytes + #queue[at] + #queue[at + 1] + (queue[at + 2] > 0 and OVERHEAD_BYTES or 0) end
   end
   return bytes > sending.bytesMax and "too much is waiting"
 end
@@ -55,17 +50,19 @@ end
 -- @build part publishing
 local function publishForApp(topic, data, options, fn)
   local text = textOf(data)
-  local terms = termsOf(options, fn)
-  local refusal = refusalOf(topic, text, terms and terms[sending.QOS] or 0)
-  if not refusal then return sending.send(topic, text, terms) end
-  local tell = terms and terms[sending.ON_ANSWER]
-  if tell then scheduling.setTimer({}, function() scheduling.callApp(tell, "driftlock: " .. refusal) end, 0) end
+  if type(options) == "function" and fn == nil then options, fn = nil, options end
+  if options == nil then options = {} end
+  checkOptions(options, fn)
+  local qos = options.qos or fn and 1 or 0
+  local refusal = refusalOf(topic, text, qos)
+  if not refusal then return sending.send(topic, text, qos + (options.retain and sending.RETAINED or 0), fn) end
+  if fn then scheduling.setTimer({}, function() scheduling.callApp(fn, "driftlock: " .. refusal) end, 0) end
 end
 
 function exports.publish(topic, data, options, fn)
   if options ~= PROTOCOL then return publishForApp(topic, data, options, fn) end
   if sending.isOnline and not sending.isClosing and #topic + #data <= MESSAGE_BYTES_MAX then
-    return sending.send(topic, data)
+    return sending.send(topic, data, 0)
   end
 end
 

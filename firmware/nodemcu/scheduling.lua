@@ -1,7 +1,8 @@
 local rawMs = require("./raw-clock").rawMs
 local exports = {}
 
-local DELAY_MS_MAX = 6870947
+-- Well under a wrap of `tmr.now()`, which is read at each wake.
+local DELAY_MS_MAX = 600000
 -- A slot is smaller than a named field.
 local HANDLE = 1
 
@@ -9,7 +10,7 @@ function exports.warn(text)
   print("driftlock: " .. text)
 end
 
--- A timer takes whole milliseconds, from 1 to its limit, so it is set again until the time has come.
+-- A timer takes whole milliseconds, from 1 to the limit, so it is set again until the time has come.
 function exports.setTimer(timer, fn, delayRawMs)
   if timer[HANDLE] then timer[HANDLE]:unregister() end
   timer[HANDLE] = fn and tmr.create()

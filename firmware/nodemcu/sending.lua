@@ -6,17 +6,14 @@ local rawMs = require("./raw-clock").rawMs
 local scheduling = require("./scheduling")
 local exports = {}
 
--- A packet takes three slots of the queue: its topic, its text and its terms.
-exports.PACKET_SLOTS = 3
+-- A packet takes four slots of the queue, which are smaller than a table: its topic, its text, its mode
+-- and what to call on its answer. The mode is its QoS, plus RETAINED.
+exports.PACKET_SLOTS = 4
+exports.RETAINED = 2
 -- In place of a text.
 exports.SUBSCRIPTION = false
--- The slots of the terms, which a plain message at QoS 0 does without.
-exports.QOS = 1
-exports.ON_ANSWER = 2
-local RETAIN = 3
-local CLOSES = 4
--- In place of a subscription's QoS.
-exports.UNSUBSCRIBE = false
+-- In place of a subscription's mode.
+exports.UNSUBSCRIBE = -1
 
 -- A broker's only way to refuse a message is to close the connection. This often running, it has.
 local CLOSES_MAX = 5
@@ -30,94 +27,101 @@ exports.hasSent = false
 exports.isClosing = false
 exports.isClosed = false
 local isSending
+-- Whether the broker itself answers the packet on its way. Otherwise TCP does.
+exports.isBrokersTurn = false
+local closeCount = 0
 
 function exports.startSending(clockState, bytesMax)
   state = clockState
   exports.bytesMax = bytesMax
 end
 
--- Adds a packet, if given one. Returns a raw time no later than its departure.
--- `isNext` is for when none is on its way: at a connect, or on an answer.
-function exports.send(topic, text, terms, isNext)
-  local queue = exports.queue
-  local requestTopic = state.prefix .. wire.REQUEST_TOPIC .. state.id
-  if topic then
-    local at = isNext and 1 or #queue + 1
-    if topic == requestTopic then
-      -- It goes before a backlog, which must not keep the board from the time.
-      at = isSending and 1 + exports.PACKET_SLOTS or 1
-      -- It takes the place of one that still waits, whose later departure would pass for its own.
-      for other = at, #queue, exports.PACKET_SLOTS do
-        if queue[other] == topic then
-          queue[other + 1] = text
-          return rawMs()
-        end
-      end
-    end
-    table.insert(queue, at, terms or false)
-    table.insert(queue, at, text)
-    table.insert(queue, at, topic)
-  end
+-- Sends the first packet, unless one is on its way. Returns a raw time no later than its departure.
+function exports.flush()
   if isSending or not exports.isOnline then return rawMs() end
-  local client = exports.client
-  topic, text, terms = queue[1], queue[2], queue[3]
+  local queue, client = exports.queue, exports.client
+  local topic, text, qos, retain = queue[1], queue[2], queue[3], 0
   if not topic then
     -- What comes after this is never acknowledged, so the broker keeps it for the next wake.
     exports.isOnline = not exports.isClosing
     return exports.isClosing and client:close()
   end
-  isSending, exports.hasSent = true, true
-  local qos = terms and terms[exports.QOS]
-  local isRequest = topic == requestTopic
+  if qos >= exports.RETAINED then qos, retain = qos - exports.RETAINED, 1 end
+  isSending, exports.hasSent, exports.isBrokersTurn = true, true, not text or qos == 1
+  -- Only a message at QoS 1 may be needed again.
+  queue[2] = qos == 1 and text
+  local isRequest = topic == state.prefix .. wire.REQUEST_TOPIC .. state.id
   local sentRawMs = rawMs()
   -- A request that has waited here is timed from now.
   if isRequest and state.sentRawMs then state.sentRawMs = sentRawMs end
   -- If the firmware fails to send, nothing more is heard, and the deadline ends the connection.
   if text then
-    client:publish(topic, text, qos or 0, terms and terms[RETAIN] or 0)
-  elseif qos then
-    client:subscribe(topic, qos)
-  else
+    client:publish(topic, text, qos, retain)
+  elseif qos == exports.UNSUBSCRIBE then
     client:unsubscribe(topic)
+  else
+    client:subscribe(topic, qos)
   end
-  if qos ~= 1 then queue[2] = "" end
   return sentRawMs
 end
 
-function exports.takeAnswer(source)
-  if source ~= exports.client then return end
-  local terms
-  for _ = 1, exports.PACKET_SLOTS do terms = table.remove(exports.queue, 1) end
-  if terms and terms[exports.ON_ANSWER] then scheduling.callApp(terms[exports.ON_ANSWER]) end
+function exports.send(topic, text, mode, onAnswer)
+  local queue = exports.queue
+  local at = #queue + 1
+  if topic == state.prefix .. wire.REQUEST_TOPIC .. state.id then
+    -- It goes before a backlog, which must not keep the board from the time.
+    at = isSending and 1 + exports.PACKET_SLOTS or 1
+    -- It takes the place of one that still waits, whose later departure would pass for its own.
+    for other = at, #queue, exports.PACKET_SLOTS do
+      if queue[other] == topic then
+        queue[other + 1] = text
+        return rawMs()
+      end
+    end
+  end
+  table.insert(queue, at, onAnswer or false)
+  table.insert(queue, at, mode)
+  table.insert(queue, at, text)
+  table.insert(queue, at, topic)
+  return exports.flush()
+end
+
+-- Only for when no packet is on its way: at a connect, or on an answer.
+-- @build part asking
+function exports.subscribeFirst(filter, mode, onAnswer)
+  for at, slot in ipairs({ filter, exports.SUBSCRIPTION, mode, onAnswer }) do table.insert(exports.queue, at, slot) end
+  return exports.flush()
+end
+
+function exports.finishFirst()
+  local queue, onAnswer = exports.queue
+  if queue[2] then closeCount = 0 end
+  for _ = 1, exports.PACKET_SLOTS do onAnswer = table.remove(queue, 1) end
+  -- A table never shrinks by itself.
+  if not queue[1] then exports.queue = {} end
+  if onAnswer then scheduling.callApp(onAnswer) end
   isSending = false
-  exports.send()
+  exports.flush()
 end
 
 -- Ends the connection, and keeps only the messages at QoS 1. `wasClosed` if the broker ended it.
 function exports.abandon(wasClosed)
   -- The firmware cannot abort a socket. This one ends by itself, and its events are ignored.
   if exports.client then exports.client:close() end
-  local old, kept = exports.queue, {}
-  local suspect = wasClosed and isSending and old[3]
-  exports.client, exports.isOnline, exports.queue, isSending = false, false, kept, false
-  local refused
-  for at = 1, #old, exports.PACKET_SLOTS do
-    local terms = old[at + 2]
-    if old[at + 1] and terms and terms[exports.QOS] == 1 then
-      if terms == suspect then terms[CLOSES] = terms[CLOSES] + 1 end
-      if exports.isClosed or terms[CLOSES] == CLOSES_MAX then
-        refused = refused or {}
-        refused[#refused + 1] = at
-      else
-        for slot = at, at + 2 do kept[#kept + 1] = old[slot] end
-      end
+  if wasClosed and isSending and exports.queue[2] then closeCount = closeCount + 1 end
+  exports.client, exports.isOnline, isSending = false, false, false
+  local queue, failed, at = exports.queue, {}, 1
+  while queue[at] do
+    local isKept = queue[at + 1] and (queue[at + 2] == 1 or queue[at + 2] == 1 + exports.RETAINED)
+    if isKept and not exports.isClosed and closeCount < CLOSES_MAX then
+      at = at + exports.PACKET_SLOTS
+    else
+      if isKept then failed[#failed + 1], failed[#failed + 2], closeCount = queue[at], queue[at + 3] or print, 0 end
+      for _ = 1, exports.PACKET_SLOTS do table.remove(queue, at) end
     end
   end
-  for index = 1, refused and #refused or 0 do
-    local at = refused[index]
-    local cause = exports.isClosed and "closed before the broker had a message on " or "refused a message on "
-    scheduling.callApp(old[at + 2][exports.ON_ANSWER] or print, "driftlock: " .. cause .. old[at])
-  end
+  local cause = exports.isClosed and "closed before the broker had a message on " or "refused a message on "
+  for index = 1, #failed, 2 do scheduling.callApp(failed[index + 1], "driftlock: " .. cause .. failed[index]) end
 end
 
 return exports

@@ -10,11 +10,10 @@ local exports = {}
 -- @build part subscribing
 local function cancel(subscription)
   if not subscription[subscriptions.HANDLER] then return end
-  local kept = {}
-  for _, each in ipairs(subscriptions.list) do
-    if each ~= subscription then kept[#kept + 1] = each end
+  subscription[subscriptions.HANDLER] = false
+  for at, each in ipairs(subscriptions.list) do
+    if each == subscription then table.remove(subscriptions.list, at) end
   end
-  subscriptions.list, subscription[subscriptions.HANDLER] = kept, false
   unclaimed.staleFilters = unclaimed.staleFilters or {}
   unclaimed.staleFilters[subscription[subscriptions.FILTER]] = unclaimed.CANCELLED
   inbox.ask()
@@ -26,10 +25,9 @@ function exports.subscribe(filter, fn, mark, listener)
   if type(filter) ~= "string" or not topics.isFilter(filter) then error("driftlock: bad filter " .. tostring(filter), 0) end
   if type(fn) ~= "function" then error("driftlock: bad handler", 0) end
   if mark and mark ~= PROTOCOL and type(mark) ~= "function" then error("driftlock: bad option", 0) end
-  local identity, list, digests = mark or fn, {}, { 0 }
+  local identity, list, digests = mark or fn, subscriptions.list, { 0 }
   local same, earlier
-  for at, each in ipairs(subscriptions.list) do
-    list[at] = each
+  for at, each in ipairs(list) do
     local isHandlers, isFilters = each[subscriptions.IDENTITY] == identity, each[subscriptions.FILTER] == filter
     if isHandlers and mark ~= PROTOCOL then digests, same = each[subscriptions.DIGESTS], isFilters and each or same end
     if isFilters and each[subscriptions.LISTENER] == listener and each[subscriptions.GIVEN_IN] ~= inbox.connectionCount then
@@ -44,7 +42,6 @@ function exports.subscribe(filter, fn, mark, listener)
       same[subscriptions.DIGESTS] = old[subscriptions.DIGESTS]
     end
     list[earlier or #list + 1] = same
-    subscriptions.list = list
     -- Later, so that the app has its cancel first.
     if unclaimed.messages then scheduling.setTimer({}, inbox.offerUnclaimed, 0) end
     inbox.ask()

@@ -21,7 +21,6 @@ local TOPICS_MAX = 30
 -- Near 1, so that in a double the last byte of the longest message still counts beside the first.
 local DIGEST_FACTOR = 1.0107
 
--- It is replaced and never changed, since a delivery may be walking it.
 exports.list = {}
 exports.isDelivering = false
 
@@ -33,26 +32,31 @@ local function digestOf(text)
 end
 
 -- A retained message is only for the subscription that `asked` for it, and only if that has not had
--- it. Returns whether any subscription wanted the message.
+-- it. Returns nothing if no subscription wants the message.
 -- @build part messages
-function exports.deliver(topic, text, asked)
-  local digest
+function exports.takersOf(topic, text, asked)
+  local takers, digest = {}
   for _, each in ipairs(exports.list) do
-    if each[exports.HANDLER] and (asked or each) == each and topics.matches(each[exports.FILTER], topic) then
+    if (asked or each) == each and topics.matches(each[exports.FILTER], topic) then
       digest = digest or digestOf(text)
       local digests = each[exports.DIGESTS]
       local last = digests[topic]
       if last or digests[COUNT] < (asked and TOPICS_MAX or TOPICS_MAX / 2) then
         digests[topic], digests[COUNT] = digest, digests[COUNT] + (last and 0 or 1)
       end
-      if not asked or last ~= digest then
-        exports.isDelivering = true
-        scheduling.callApp(each[exports.HANDLER], text, topic, asked == each)
-        exports.isDelivering = false
-      end
+      if not asked or last ~= digest then takers[#takers + 1] = each end
     end
   end
-  return digest or asked
+  return (digest or asked) and takers
+end
+
+-- @build resident: a handler may load a part, and the one that chose the takers need not stay meanwhile.
+function exports.deliver(takers, topic, text, isRetained)
+  exports.isDelivering = true
+  for _, each in ipairs(takers) do
+    if each[exports.HANDLER] then scheduling.callApp(each[exports.HANDLER], text, topic, isRetained or false) end
+  end
+  exports.isDelivering = false
 end
 
 return exports

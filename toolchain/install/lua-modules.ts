@@ -51,15 +51,21 @@ export const LUA_MODULES: readonly LuaModule[] = [
 
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);
 
+/**
+ * Parts that stay in the heap from their first use. A closure keeps its own code, so if a part that makes
+ * large and lasting ones were loaded again, each would keep a copy.
+ */
+export const KEPT_PARTS = ["driftlock-alarms"];
+
 /** No function is marked for this one. It gets what a function does after it has called another part. */
 export const ENDINGS_PART = "driftlock-endings";
 
 /**
  * The files that the time module loads when it needs them. A function marked `@build part alarms`
- * goes in the first. They take turns in the heap, so only the largest adds to the peak.
+ * goes in the first. Those that are not kept take turns in the heap, so only the largest adds to the peak.
  */
 export const TIME_PARTS = [
-  "driftlock-alarms",
+  ...KEPT_PARTS,
   "driftlock-start",
   "driftlock-connection",
   "driftlock-prober",

@@ -291,6 +291,17 @@ test("from files, an alarm and a subscription leave 15 KB through a save, an out
   expect(HEAP_BYTES - board.heapPeakBytes).toBeGreaterThanOrEqual(15 * 1024);
 });
 
+test("alarms that are set at different times share their code", () => {
+  const rig = syncedBoard();
+  const [first, , third] = [1, 2, 3].map(() => {
+    rig.board.type(`clock.at(${2 * EPOCH_MS}, print)`);
+    rig.runFor(20_000);
+    rig.board.type('clock.publish("a", 1)');
+    return rig.board.heapBytes;
+  });
+  expect((third - first) / 2).toBeLessThan(1500);
+});
+
 test("the sources alone keep time, on a board that compiles them", () => {
   const rig = startBoard(`${CONNECT} clock.subscribe("a", print) clock.every(10000, print)`);
   for (const name of filesOf(["driftlock"])) {

@@ -11,6 +11,7 @@ import { type MarkedFunction, markedFunctionsIn, partMark } from "../marks.js";
 import { mergeFunctions } from "./merge-functions.js";
 import {
   ENDINGS_PART,
+  KEPT_PARTS,
   LUA_MODULES,
   type LuaModule,
   TIME_PARTS,
@@ -67,21 +68,26 @@ function compileModule({ name, port }: LuaModule, core: Map<string, string>): Ma
 
 /** The time module must fit in the heap. */
 function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, Block> {
-  const namesIn = (part: string): string[] =>
-    marked.filter(({ mark }) => mark === partMark(part)).map(({ name }) => name);
-  const namesByPart = Object.fromEntries(TIME_PARTS.map((part) => [part, namesIn(part)]));
+  const namesWith = (wanted: string): string[] =>
+    marked.filter(({ mark }) => mark === wanted).map(({ name }) => name);
+  const namesByPart = Object.fromEntries(TIME_PARTS.map((part) => [part, namesWith(partMark(part))]));
   const state = unifyState(linked);
   // A marked method takes in the port's function of the same name.
   const methods = nodesOf(linked.body).map(
     (node) => node.type === "TableKeyString" && node.key.name,
   );
-  const apart = Object.values(namesByPart).flat();
+  const apart = [...Object.values(namesByPart).flat(), ...namesWith("resident")];
   inlineCalls(
     linked,
     apart.filter((name) => !methods.includes(name)),
   );
-  cutFunctions(linked, Object.values(namesByPart), namesByPart[ENDINGS_PART]);
-  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart), state);
+  const takingTurns = TIME_PARTS.filter((part) => !KEPT_PARTS.includes(part));
+  cutFunctions(
+    linked,
+    takingTurns.map((part) => namesByPart[part]),
+    namesByPart[ENDINGS_PART],
+  );
+  const parts = shareVariables(linked, mergeFunctions(linked, namesByPart, KEPT_PARTS), state);
   const guard = parseLua(readPort("check-build"));
   return new Map([["driftlock", [...guard, ...declareVariables(linked)]], ...parts]);
 }

@@ -27,12 +27,18 @@ const BIND = "bind = function(number) return function(...) return merged(number,
 
 const PART_PREFIX = "driftlock-";
 
+/** NodeMCU cannot collect while it reads a file, and its collector is too slow for the parts that go. */
+const LOAD = `load = function(name)
+  name = "${PART_PREFIX}" .. name
+  if not package.preload[name] then collectgarbage() end
+  local open = require(name)
+  package.loaded[name] = nil
+  return open(store)
+end`;
+
 /**
- * The part that had its turn goes before the next comes. NodeMCU cannot collect while it reads a file,
- * and its collector is too slow to be left to it.
- *
- * The parts' names are one text, and each number has a byte that says where its part's name starts.
- * A constant for each would cost 70 bytes a part.
+ * The part that had its turn goes before the next comes. The parts' names are one text, and each number
+ * has a byte that says where its part's name starts. A constant for each would cost 70 bytes a part.
  */
 function takeTurn(turns: Turn[]): string {
   const names = turns.map(({ name }) => `${name} `);
@@ -42,10 +48,8 @@ function takeTurn(turns: Turn[]): string {
   return `local start = ("${starts.join("")}"):byte(number - ${turns[0].first - 1})
     if start ~= turnStart then
       turnStart, turnPart = nil, nil
-      local name = "${PART_PREFIX}" .. ("${names.join("")}"):match("[a-z]+", start)
-      if not package.preload[name] then collectgarbage() end
-      turnPart = require(name)(store)
-      turnStart, package.loaded[name] = start, nil
+      turnPart = load(("${names.join("")}"):match("[a-z]+", start))
+      turnStart = start
     end`;
 }
 
@@ -150,19 +154,23 @@ function dispatch(number: Variable, branches: Branch[]): Block {
   return [test, ...dispatch(number, branches.slice(half))];
 }
 
-/** `parts` lists each part's functions by their names in the source. */
-export function mergeFunctions(linked: Linked, parts: Record<string, string[]> = {}): Merged {
+/** `parts` lists each part's functions by their names in the source. `keptParts` come first. */
+export function mergeFunctions(
+  linked: Linked,
+  parts: Record<string, string[]> = {},
+  keptParts: string[] = [],
+): Merged {
   liftClosures(linked);
   const [store, number] = [{ name: "store" }, { name: "number" }];
   const added = Object.fromEntries(
-    ["merged", "bind", "turnStart", "turnPart"].map((name) => [
+    ["merged", "bind", "load", "turnStart", "turnPart"].map((name) => [
       name,
       { name: `${name} of the build` },
     ]),
   );
   const { merged, bind } = added;
   for (const variable of Object.values(added)) linked.variables.add(variable);
-  linked.body.unshift(...template(BIND, added));
+  linked.body.unshift(...template(`${BIND} ${LOAD}`, { ...added, store }));
 
   const functions = [...definitionsOf(linked)].flatMap(([variable, { statement, value }]) =>
     isMergeable(value) ? [{ variable, statement, value }] : [],
@@ -195,6 +203,10 @@ export function mergeFunctions(linked: Linked, parts: Record<string, string[]> =
   const resident = functions.filter(({ variable }) => !apart.includes(variable.name)).map(branchOf);
   const result: Merged = { store, parts: new Map() };
   const turns: Turn[] = [];
+  const handOverTo = (part: Variable): Statement => ({
+    type: "ReturnStatement",
+    arguments: [call(use(part), ...[number, ...parameters].map(use))],
+  });
   for (const [part, names] of Object.entries(parts)) {
     if (names.length === 0) throw new Error(`No function is marked for ${part}`);
     const branches = names.map((name) => {
@@ -207,13 +219,19 @@ export function mergeFunctions(linked: Linked, parts: Record<string, string[]> =
       return branchOf(found[0]);
     });
     result.parts.set(part, { fn: functionOf(branches), self: { name: "self" } });
+    const { first } = branches[0];
     const name = part.replace(PART_PREFIX, "");
-    turns.push({ name, first: branches[0].first, count: branches.length });
+    if (!keptParts.includes(part)) {
+      turns.push({ name, first, count: branches.length });
+      continue;
+    }
+    const held = { name: "held" };
+    linked.variables.add(held);
+    const body = template(`held = held or load("${name}")`, { ...added, held });
+    resident.push({ first, body: [...body, handOverTo(held)] });
   }
   if (turns.length > 0) {
-    const body = template(takeTurn(turns), { ...added, number, store });
-    const handOver = call(use(added.turnPart), ...[number, ...parameters].map(use));
-    body.push({ type: "ReturnStatement", arguments: [handOver] });
+    const body = [...template(takeTurn(turns), { ...added, number }), handOverTo(added.turnPart)];
     resident.push({ first: turns[0].first, body });
   }
   linked.body.unshift(assign(use(merged), functionOf(resident)));
