@@ -29,7 +29,10 @@ export class Modules {
       Modules: apiObject(UNEMULATED, {
         addCached: (name: string, source: unknown) => this.add(name, this.evaluate(name, source)),
         getCached: () => this.boot.realm.array(this.cache.keys()),
-        removeCached: (name: string) => void this.cache.delete(name),
+        removeCached: (name: string) => {
+          this.cache.delete(name);
+          this.boot.memory.unloaded(name);
+        },
       }),
     };
   }

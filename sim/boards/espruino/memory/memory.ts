@@ -168,6 +168,12 @@ export class Memory {
     else this.startBound -= variables;
   }
 
+  /** A module has left the cache, and now counts only while one of its functions is held. */
+  unloaded(name: string): void {
+    const at = this.tops.findIndex(({ script }) => script.name === name);
+    if (at >= 0) this.tops.splice(at, 1);
+  }
+
   tookText(length: number): void {
     if (!this.isCoasting) this.took(stringVariables(this.layout, length));
   }
