@@ -62,6 +62,7 @@ export class Board {
     private readonly backend: Backend,
   ) {
     this.storage = flashedStorage(options);
+    this.storage.tearsWrite = () => backend.tearsWrite?.();
     this.storage.onCompact = (moved) => {
       backend.log("Compacting...", "firmware");
       this.running?.modules.checkUnmoved(moved);
@@ -92,6 +93,7 @@ export class Board {
   boot(isOwnWake = false): void {
     this.wokenBy = isOwnWake ? this.awaited : undefined;
     this.powerOff();
+    this.storage.powerOn();
     // An Espruino WiFi cuts its radio's power at every start.
     const keepsRadio = this.wokenBy === "load" && this.options.profile.wifi === "esp";
     if (!keepsRadio) this.station = new Station();

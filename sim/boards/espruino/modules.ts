@@ -30,7 +30,7 @@ export class Modules {
         addCached: (name: string, source: unknown) => this.add(name, this.evaluate(name, source)),
         getCached: () => this.boot.realm.array(this.cache.keys()),
         removeCached: (name: string) => {
-          this.cache.delete(name);
+          if (!this.cache.delete(name)) throw new Error(`Module "${name}" not found`);
           this.boot.memory.unloaded(name);
         },
       }),

@@ -73,7 +73,8 @@ export class Storage extends FlashFiles {
   /** An opened file is listed by its first chunk, which loses its number if only those are asked for. */
   private list(areChunks: boolean | undefined): string[] {
     return [...this.files.keys()].flatMap((name) => {
-      if (!this.chunks.has(name)) return areChunks ? [] : name;
+      // A torn header's name is listed up to its first zero, and cannot be opened by that.
+      if (!this.chunks.has(name)) return areChunks ? [] : name.split("\0")[0];
       if (areChunks === false || !name.endsWith("\x01")) return [];
       return areChunks ? name.slice(0, -1) : name;
     });

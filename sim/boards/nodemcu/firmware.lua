@@ -206,12 +206,26 @@ local function open(name, mode)
       at = at + #text
       return text ~= "" and text or nil
     end,
+    seek = function(_, whence, offset)
+      local to = ({ set = 0, cur = at - 1, ["end"] = #files[name] })[whence or "cur"] + (offset or 0)
+      if to < 0 or to > #files[name] then return nil end
+      at = to + 1
+      return to
+    end,
     close = function() end,
   })
 end
 
 ROM.file = module("file", {
   open = open,
+  list = function(pattern)
+    local sizes = {}
+    for name, text in pairs(files) do
+      if name:find(pattern or "") then sizes[name] = #text end
+    end
+    return sizes
+  end,
+  stat = function(name) return files[name] and { name = name, size = #files[name] } end,
   exists = function(name) return files[name] ~= nil end,
   getcontents = function(name)
     emit("copied", #(files[name] or ""))
@@ -221,7 +235,9 @@ ROM.file = module("file", {
     files[name] = ""
     return append(name, text)
   end,
-  remove = function(name) store(name, nil) end,
+  remove = function(name)
+    if files[name] then store(name, nil) end
+  end,
   rename = function(old, new)
     -- SPIFFS does not replace a file.
     if not files[old] or files[new] then return false end

@@ -47,7 +47,14 @@ function call(name: string, values: LuaValue[]): string {
   return `return host.${name}(${values.map(literal)})`;
 }
 
+/** A file that is being added to keeps what it had, and any other starts from nothing. */
+function torn(old = "", text: string, share = 1): string {
+  const keptBytes = text.startsWith(old) ? old.length : 0;
+  return text.slice(0, keptBytes + Math.floor((text.length - keptBytes) * share));
+}
+
 export class LuaBoot {
+  private hasTornWrite = false;
   clock: ClockView | undefined;
   /** Why the next boot happens, as `node.bootreason()` numbers it. */
   nextReason = POWER_ON;
@@ -230,10 +237,13 @@ export class LuaBoot {
     free: (name: string): void => void this.ask(name),
     wifiStatus: (): number => this.wifiStatus(),
     store: (name: string, text?: string): void => {
+      if (this.hasTornWrite) return;
       const { storage } = this.board;
+      const share = this.backend.tearsWrite?.();
+      this.hasTornWrite = share !== undefined;
       storage.flashWrites++;
-      if (text === undefined) storage.files.delete(name);
-      else storage.files.set(name, text);
+      if (text !== undefined) storage.files.set(name, torn(storage.files.get(name), text, share));
+      else if ((share ?? 1) >= 0.5) storage.files.delete(name);
     },
     lfsBytes: (): number => this.board.options.lfsBytes ?? LFS_BYTES,
     reloadLfs: (file?: string): string | void => this.reloadLfs(file),
