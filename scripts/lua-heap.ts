@@ -27,6 +27,8 @@ const USE_DELIVERY = `clock.subscribe("a", function(text) clock.publish("b", tex
 clock.every(10000, function() clock.publish("a", "tick", { qos = 1, retain = true }) end)`;
 
 const USE_PINS = 'require("driftlock-pins").attach(clock).pulseEvery(1000, 4, 100)';
+const USE_OUTBOX = `local outbox = require("driftlock-outbox").open(clock)
+clock.every(10000, function(ms) outbox.send("a", ms) end)`;
 const USE_CALENDAR = 'require("driftlock-calendar").attach(clock).daily("00:05", function() end)';
 
 /** Every part is needed: for a new connection, a save of the rate, and a boot that finds it. */
@@ -84,6 +86,7 @@ export async function luaHeapSizes(): Promise<Size[]> {
   }
   add("LFS: time, pins", await measure(1, true, USE_PINS), TIME_PEAK_BYTES_MAX);
   add("LFS: time, calendar", await measure(1, true, USE_CALENDAR), TIME_PEAK_BYTES_MAX);
+  add("LFS: time, outbox", await measure(1, true, USE_OUTBOX), HEAP_BYTES);
   add("LFS: time, order", await measure(2, true), HEAP_BYTES);
   add("LFS: time, order, group", await measure(3, true), HEAP_BYTES);
   return sizes;

@@ -13,6 +13,7 @@ export function openLocalStore(id: string, onTakenOver: () => void): Store {
   return {
     load: (name) => localStorage.getItem(keyOf(name)) ?? undefined,
     save: (name, text) => localStorage.setItem(keyOf(name), text),
+    remove: (name) => localStorage.removeItem(keyOf(name)),
     assertOwned: () => {
       if (isOwned()) return;
       onTakenOver();

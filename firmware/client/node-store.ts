@@ -45,6 +45,7 @@ export function openFileStore(id: string, dataDir?: string): Store {
   return {
     load: (name) => firstValue("SELECT text FROM files WHERE name = ?", name) as string | undefined,
     save: (name, text) => void database.prepare("REPLACE INTO files VALUES (?, ?)").run(name, text),
+    remove: (name) => void database.prepare("DELETE FROM files WHERE name = ?").run([name]),
     close,
   };
 }

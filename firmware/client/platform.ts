@@ -5,6 +5,8 @@ export interface Store {
   load(name: string): string | undefined;
   /** Returns only once the text would survive a power cut. Throws otherwise. */
   save(name: string, text: string): void;
+  /** Without it, a file that is no longer needed is saved as "". */
+  remove?(name: string): void;
   /** Called before each stamp. Throws if another node has taken the store over. */
   assertOwned?(): void;
   close?(): void;

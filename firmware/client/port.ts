@@ -199,6 +199,16 @@ export class ClientPort implements Port {
     this.#store.save(name, text);
   }
 
+  remove(name: string): void {
+    this.assertOwner();
+    if (this.#store.remove) this.#store.remove(name);
+    else this.#store.save(name, "");
+  }
+
+  get packetBytesMax(): number {
+    return this.#settings.packetBytesMax;
+  }
+
   encode(fields: (number | string)[]): string {
     return fields.join();
   }

@@ -45,6 +45,8 @@ export interface ClockLink extends Clock {
   rateTolerance: number;
   /** Throws for a time of 1970. It is there once an app has read `Date` before the first sync. */
   refuseEarlyDate?(timeMs: number): void;
+  /** Only Espruino's has it: see firmware/espruino/parts.ts. */
+  usePart?(name: string): object;
   /** A protocol message is refused only when there is no connection. */
   publish(
     topic: string,

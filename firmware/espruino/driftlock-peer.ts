@@ -15,7 +15,7 @@ import type { PeerPort } from "../core/peer/port.js";
 import type { PeerSettings } from "../core/peer-api.js";
 import { HELLO_TOPIC, NO_BOOT } from "../core/wire.js";
 import { warn } from "./library.js";
-import { close, publish, startConnection, subscribe } from "./mqtt-client.js";
+import { close, publish, startConnection, subscribe, usePart } from "./mqtt-client.js";
 import { decode, encode } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -84,6 +84,7 @@ exports.connect = (overrides?: Partial<PeerSettings>): Clock => {
       throw "driftlock: needs a plain id, broker and rating";
     }
     startPeer(state, settings);
+    clock.usePart = usePart;
     running.packetBytesMax = settings.packetBytesMax;
     clock.id = state.id;
     clock.prefix = state.prefix;

@@ -11,15 +11,20 @@ import {
   RETAIN,
   SEND_IDS,
 } from "./mqtt-packets.js";
-import { type Client, DROPPED, ENDED, HUNG_UP, type Part, type Send } from "./parts.js";
+import {
+  type Client,
+  DROPPED,
+  ENDED,
+  HANG_UPS_MAX,
+  HUNG_UP,
+  type Part,
+  type Send,
+} from "./parts.js";
 
 /** What keeping a message costs beyond its topic and data. */
 const OVERHEAD_BYTES = 32;
 /** More than the queue can hold, and less than the range of ids that is this part's. */
 const ID_COUNT = 0x4000;
-
-/** A broker refuses a message by hanging up. Sent for ever, that message would cut the board off. */
-const HANG_UPS_MAX = 5;
 
 /** Kept ready to send, so that the app's own copy can go. */
 interface Unacknowledged {

@@ -14,7 +14,7 @@ import {
 } from "../core/clock.js";
 import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
-import { measureEntryMs, startConnection } from "./mqtt-client.js";
+import { measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
 import { port } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -66,6 +66,7 @@ exports.connect = (overrides?: Partial<Settings>): Clock => {
     clock.config = settings.config;
     running.packetBytesMax = settings.packetBytesMax;
     startClock(state, settings);
+    clock.usePart = usePart;
     clock.rateTolerance = state.tolerance;
     global.setTime = setTimeSafely;
     if (global.driftlockDate) global.driftlockDate(clock);

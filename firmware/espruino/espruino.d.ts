@@ -79,11 +79,14 @@ interface EspruinoModules {
     connect(url: string, onOpen: () => void): Socket;
   };
   Storage: {
-    read(name: string): string | undefined;
+    read(name: string, offset?: number, length?: number): string | undefined;
     readJSON(name: string): object | undefined;
     /** Throws when Storage is full. */
     write(name: string, text: string, offset?: number, size?: number): boolean;
     erase(name: string): void;
+    list(pattern: RegExp): string[];
+    getStats(): { totalBytes: number; fileBytes: number; trashBytes: number };
+    compact(): void;
   };
   Wifi: {
     connect(ssid: string, options: { password?: string }, done: (error: unknown) => void): void;
@@ -108,7 +111,7 @@ declare function setTimeout<Args extends unknown[]>(
 ): number;
 declare function clearTimeout(handle: unknown): void;
 declare let exports: Record<string, unknown>;
-declare const Modules: { removeCached(name: string): void };
+declare const Modules: { getCached(): string[]; removeCached(name: string): void };
 declare const global: {
   ESP32?: unknown;
   /** Left by `driftlock-date`, for the clock to call as it starts. */

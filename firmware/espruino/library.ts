@@ -12,3 +12,9 @@ export function warn(text: string): void {
 export function drawNumber(): number {
   return (E.CRC32(`${[getTime(), E.hwRand(), getSerial()]}`) >>> 1) + 1;
 }
+
+/** Frees a module's exports, unless the app keeps them. A later `require` loads it anew. */
+export function unload(name: string): void {
+  if (Modules.getCached().indexOf(name) >= 0) Modules.removeCached(name);
+  exports = {};
+}

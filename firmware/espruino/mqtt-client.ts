@@ -103,7 +103,7 @@ function send(header: number, fields: Bytes[], bytes?: number): number | undefin
   }
 }
 
-function usePart(name: string): Required<Part> {
+export function usePart(name: string): Required<Part> {
   const module = `driftlock-${name}` as "driftlock-send";
   let part: Part = parts[name];
   if (!part) {

@@ -7,6 +7,7 @@ export const SEND_PART = "send";
 export const LISTEN_PART = "listen";
 export const STRAYS_PART = "strays";
 export const CLOSE_PART = "close";
+export const OUTBOX_PART = "outbox";
 
 /** A part is told each packet's header, before anything else is done with it, and these. */
 
@@ -18,6 +19,8 @@ export const ENDED = 3;
 
 /** The cause when the broker has closed the socket. */
 export const HUNG_UP = "closed";
+/** A broker refuses a message by hanging up. Sent for ever, that message would cut the board off. */
+export const HANG_UPS_MAX = 5;
 /** In place of a cause, it ends the connection for good. */
 export const FOR_GOOD = "";
 

@@ -4,7 +4,7 @@ local exports = {}
 
 local SETTINGS_FILE = shared.SETTINGS_FILE
 local SETTINGS_FORMAT = 1
-local PACKET_BYTES_MAX_DEFAULT = 1536
+local PACKET_BYTES_MAX_DEFAULT = shared.PACKET_BYTES_MAX_DEFAULT
 
 -- @build part start
 function exports.readSettings(overrides)

@@ -7,6 +7,7 @@ exports.BOOT_ID_MAX = 2147483647
 local LIFE_LENGTH_MAX = 8
 
 exports.SETTINGS_FILE = "driftlock-settings.lua"
+exports.PACKET_BYTES_MAX_DEFAULT = 1536
 
 function exports.filter(list, keeps)
   local kept = {}

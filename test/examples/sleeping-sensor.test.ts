@@ -32,16 +32,25 @@ test.each([1, 3])("a week gives 1,008 truly stamped readings from short wakes, s
   });
   expect(median(readings.map(({ at }) => at.latest - at.earliest))).toBeLessThan(20);
   expect(median(awakeMs)).toBeLessThan(3000);
-  expect(nodes[0].flashWrites).toBe(0);
+  // One for the reading, one for its mark, and a few to erase what is delivered.
+  expect(nodes[0].flashWrites).toBeLessThan(2.1 * 1008);
 });
 
-test("with no gateway it goes back to sleep, and carries on afterwards", () => {
+test("with no gateway it goes back to sleep, and delivers those readings later", () => {
   const { violations, awakeMs, readings } = live({
     ...example,
     durationMs: 65 * 60_000,
     faults: [{ kind: "gateway-restart", atMs: 15 * 60_000, forMs: 20 * 60_000 }],
   });
   expect(violations).toEqual([]);
-  expect(awakeMs.map((ms) => Math.round(ms / 1000))).toEqual([0, 0, 20, 20, 0, 0, 0]);
-  expect(readings).toHaveLength(5);
+  expect(awakeMs.map((ms) => Math.round(ms / 1000))).toEqual([0, 0, 20, 20, 1, 0, 0]);
+  expect(readings.map(({ at }) => at !== null)).toEqual([
+    true,
+    true,
+    false,
+    false,
+    true,
+    true,
+    true,
+  ]);
 });

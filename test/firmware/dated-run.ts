@@ -1,16 +1,18 @@
 import { join } from "node:path";
 import { simulate } from "../../sim/campaign/simulate.js";
+import type { PublishRecord } from "../../sim/results/result.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { temporaryFolder } from "../support/espruino.js";
 
 export interface Platform {
   board: string;
   interpreter?: string;
+  id?: string;
 }
 
 /** Builds the app as a user's. Each of its lines is given after the true time, in UTC to the second. */
 export async function runBuilt(
-  { board, interpreter }: Platform,
+  { board, interpreter, id = "a" }: Platform,
   code: string,
   scenario: object,
   others: object[] = [],
@@ -18,15 +20,17 @@ export async function runBuilt(
   const name = board === "NODEMCU_LUA" ? "app.lua" : "app.js";
   const app = join(temporaryFolder({ [name]: code }), name);
   const resolved = await resolveScenario({
-    nodes: [{ id: "a", board, app }, ...others],
+    nodes: [{ id, board, app }, ...others],
     ...scenario,
   });
   const lines: string[] = [];
   const warnings: string[] = [];
+  const published: PublishRecord[] = [];
   const { violations, nodes } = simulate(
     { ...resolved, interpreter },
     {
       onLog(record) {
+        if ("topic" in record && !record.lost) published.push(record);
         if (!("text" in record)) return;
         const time = new Date(Math.round(record.atMs / 1000) * 1000).toISOString().slice(5, 19);
         if (record.text.startsWith("driftlock:")) warnings.push(record.text);
@@ -35,5 +39,5 @@ export async function runBuilt(
     },
   );
   const errors = violations.map(({ message }) => message);
-  return { lines, warnings, errors, variablesPeak: nodes[0].variablesPeak };
+  return { lines, warnings, errors, published, variablesPeak: nodes[0].variablesPeak };
 }

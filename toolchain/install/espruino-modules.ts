@@ -135,6 +135,13 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 2200,
   },
   {
+    name: "driftlock-outbox",
+    importPath: "driftlock/board/outbox",
+    entry: "firmware/espruino/driftlock-outbox.ts",
+    needs: ["driftlock"],
+    bytesMax: 4200,
+  },
+  {
     name: "driftlock-snapshot",
     importPath: "driftlock/board/snapshot",
     entry: "firmware/espruino/driftlock-snapshot.ts",

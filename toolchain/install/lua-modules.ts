@@ -47,6 +47,12 @@ export const LUA_MODULES: readonly LuaModule[] = [
     port: "calendar-port",
     bytesMax: 4500,
   },
+  {
+    name: "driftlock-outbox",
+    importPath: "driftlock/board/outbox",
+    port: "outbox-port",
+    bytesMax: 5000,
+  },
 ];
 
 export const LUA_MODULE_NAMES = LUA_MODULES.map(({ name }) => name);

@@ -23,6 +23,7 @@ const MODULE_VARIABLES: Record<string, number> = {
   "driftlock-sleep": 20,
   "driftlock-date": 40,
   "driftlock-calendar": 60,
+  "driftlock-outbox": 70,
   "driftlock-eras": 80,
   "driftlock-edges": 40,
   // Not measured: it is about as long as the mutex.

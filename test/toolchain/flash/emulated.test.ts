@@ -57,6 +57,18 @@ test("only what changed is written, and a module goes when the app stops using i
   );
 });
 
+test("a new app finds the outbox's messages as they were", async () => {
+  const { flash } = await siteWithoutGateway();
+  const board = await startEmulatedBoard();
+  const { device } = board.cable;
+  const segment = "10003t#a123456".padEnd(2048, "\xff");
+  board.storage.write("driftlock.out1.0", segment);
+  for (const app of [ORDER, CONNECT]) await flash({ device, app }, noWait);
+  expect([...board.files].at(-1)).toEqual(["driftlock.out1.0", segment]);
+  // The room that was left can still be written.
+  expect(() => board.storage.write("driftlock.out1.0", "+", 14)).not.toThrow();
+});
+
 test("a cut cable and then a noisy one still end in the right bytes", async () => {
   const { flash } = await siteWithoutGateway();
   const [board, reference] = [await startEmulatedBoard(), await startEmulatedBoard()];

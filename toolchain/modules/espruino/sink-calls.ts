@@ -33,6 +33,8 @@ export function sinkCalls(program: Program, unmoved: string[], copied: string[] 
       const canShareFrame = !around || !makesClosure(around);
       if (!(canShareFrame && spliceBody(program, calls[0], declaration)))
         nest(calls[0], declaration);
+    } else if (copied.includes(name)) {
+      for (const call of calls) nest(call, structuredClone(declaration));
     } else {
       continue;
     }

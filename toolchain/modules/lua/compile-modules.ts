@@ -32,6 +32,7 @@ const CORE_ENTRIES = [
   "pins/pins.ts",
   "calendar/calendar.ts",
   "calendar/zone.ts",
+  "outbox/outbox.ts",
 ];
 
 const portPath = (name: string): string => packagePath("firmware", "nodemcu", name);

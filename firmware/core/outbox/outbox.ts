@@ -1,0 +1,116 @@
+/**
+ * The app's `outbox`. One message is under way at a time, so the order holds whatever the connection
+ * does, a reboot repeats one message at most, and a backlog takes no memory.
+ *
+ * A sync reply that arrives while a message is being handled is stamped late. The prober asks again at
+ * once when the app has just published, so the outbox keeps still after each reply, and that second
+ * exchange has the board and the connection to itself.
+ */
+import { CLOSING, type ClockLink } from "../clock.js";
+import type { Outbox } from "../outbox-api.js";
+import { STEERED } from "../timekeeper.js";
+import type { OutboxPort } from "./port.js";
+import { append, peek, recover, type Segments } from "./segments.js";
+
+/** Longer than an exchange takes a slow board on a poor network. */
+const STILL_MS = 400;
+/** The clock has no room for the message, because of the app's own. */
+const RETRY_MS = 1000;
+
+export interface OutboxState extends Segments {
+  clock: ClockLink;
+  api: { -readonly [Key in keyof Outbox]: Outbox[Key] };
+  isUnderWay?: boolean;
+  isClosing?: boolean;
+  stillUntilRawMs: number;
+  /** Made once, since a closure made for each message would keep a copy of it. */
+  drain(this: void): void;
+  keepStill(this: void): void;
+}
+
+function drain(state: OutboxState): void {
+  if (state.isUnderWay) return;
+  const message = peek(state);
+  if (message !== undefined) {
+    state.isUnderWay = state.port.publish(message);
+    if (!(state.isUnderWay || state.isClosing)) state.port.later(state.drain, RETRY_MS);
+    return;
+  }
+  if (state.api.waiting > 0)
+    state.port.warn(`the outbox lost ${state.api.waiting} to damaged flash`);
+  state.api.refused += Math.max(state.api.waiting, 0);
+  state.api.waiting = 0;
+  if (!state.isClosing) state.port.tidy();
+}
+
+/** Lets the next message go. */
+export function resume(state: OutboxState): void {
+  state.isUnderWay = false;
+  // `close` waits only for what it has been given by the time that this returns.
+  if (state.isClosing) state.drain();
+  else state.port.later(state.drain, Math.max(state.stillUntilRawMs - state.clock.readRawMs(), 0));
+}
+
+/** The broker has the message that was under way. Given a `refusal`, it never will. */
+export function takeAnswer(state: OutboxState, refusal?: string): void {
+  if (refusal !== undefined) {
+    state.api.refused++;
+    state.port.warn(`the outbox gave up: ${refusal}`);
+  }
+  // Should this fail, the next boot repeats the message.
+  state.port.mark(state.head, state.endAt - 1);
+  state.headAt = state.endAt;
+  state.api.waiting--;
+}
+
+export function takeClosing(state: OutboxState): void {
+  if (state.isClosing) return;
+  state.isClosing = true;
+  state.drain();
+}
+
+function send(state: OutboxState, topic: unknown, data: unknown, options: unknown): boolean {
+  if (options !== undefined) throw "driftlock: outbox.send takes no options";
+  if (!append(state, state.port.pack(topic, data))) {
+    if (state.api.refused === 0) state.port.warn("the outbox is full");
+    state.api.refused++;
+    return false;
+  }
+  state.api.waiting++;
+  if (state.api.waiting === 1) state.port.later(state.drain, 0);
+  return true;
+}
+
+/** `startOutbox` must come before any other use. */
+export function createOutbox(port: OutboxPort): OutboxState {
+  const state = {
+    port,
+    segmentCount: 0,
+    head: 0,
+    headAt: 0,
+    tail: 0,
+    stillUntilRawMs: 0,
+  } as OutboxState;
+  state.drain = () => drain(state);
+  state.keepStill = () => {
+    state.stillUntilRawMs = state.clock.readRawMs() + STILL_MS;
+  };
+  state.api = {
+    send: (topic, data, options?: unknown) => send(state, topic, data, options),
+    waiting: 0,
+    refused: 0,
+  };
+  return state;
+}
+
+export function startOutbox(state: OutboxState): void {
+  state.api.waiting = recover(state);
+  state.clock.on(STEERED as "sync", state.keepStill);
+  state.drain();
+}
+
+/** For a port that goes through `clock.publish`, and so hears nothing of the connection itself. */
+export function followClock(state: OutboxState): void {
+  state.clock.on("connect", state.keepStill);
+  state.clock.on(CLOSING as "sync", () => takeClosing(state));
+}
