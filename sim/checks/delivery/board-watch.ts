@@ -17,7 +17,8 @@ class BootRecord {
   readonly publishes = new Backlog<Offer>();
   /** By serial: calls that have not returned, and callbacks that are still to come. */
   readonly offers = new Map<number, Offer>();
-  readonly subscriptions = new Map<number, { filter: string; pattern: RegExp }>();
+  /** A cancel ends the watch on its filter, whatever other handlers that has. */
+  readonly subscriptions = new Map<string, RegExp>();
   outboxOpenedMs: number | undefined;
   closingMs: number | undefined;
   hasReachedBroker = false;
@@ -25,7 +26,7 @@ class BootRecord {
   constructor(readonly startedMs: number) {}
 
   listensTo(topic: string): boolean {
-    return [...this.subscriptions.values()].some(({ pattern }) => pattern.test(topic));
+    return [...this.subscriptions.values()].some((pattern) => pattern.test(topic));
   }
 }
 
@@ -68,12 +69,11 @@ export class BoardWatch {
         return this.returned(boot, event.serial, event.isTaken);
       case "answered":
         return this.answered(boot, event.serial, event.error);
-      case "subscribed": {
-        const { filter } = event;
-        return void boot.subscriptions.set(event.serial, { filter, pattern: topicPattern(filter) });
-      }
+      case "subscribed":
+        return void boot.subscriptions.set(event.filter, topicPattern(event.filter));
       case "cancelled":
-        return this.cancelled(boot, event.serial, event.filter);
+        boot.subscriptions.delete(event.filter);
+        return this.forget(event.filter);
       case "handled":
         return this.settle(this.commands, this.commands.find(event));
       case "closing":
@@ -105,10 +105,8 @@ export class BoardWatch {
 
   /** The broker has been asked for this filter. */
   subscribed(filter: string): void {
-    const own = [...(this.boot?.subscriptions.values() ?? [])].find(
-      (each) => each.filter === filter,
-    );
-    if (own) this.announced.set(filter, own.pattern);
+    const pattern = this.boot?.subscriptions.get(filter);
+    if (pattern) this.announced.set(filter, pattern);
   }
 
   /** The broker has taken an input at QoS 1. */
@@ -161,12 +159,6 @@ export class BoardWatch {
     this.violate(
       `${this.describe(offer)} has not reached the broker, and its callback got ${outcome}`,
     );
-  }
-
-  private cancelled(boot: BootRecord, serial: number, filter: string): void {
-    boot.subscriptions.delete(serial);
-    if (![...boot.subscriptions.values()].some((each) => each.filter === filter))
-      this.forget(filter);
   }
 
   private forget(filter: string): void {

@@ -11,10 +11,10 @@ var subscriptions = [];
 
 function bytesOf(data) {
   if (typeof data !== "object" || data === null) return "" + data;
-  var items = data instanceof ArrayBuffer ? new Uint8Array(data) : data;
   var bytes = "";
-  for (var index = 0; index < items.length; index++)
-    bytes += String.fromCharCode(items[index] & 255);
+  if (!data.byteLength) return bytes;
+  var items = new Uint8Array(data.buffer || data, data.byteOffset || 0, data.byteLength);
+  for (var index = 0; index < items.length; index++) bytes += String.fromCharCode(items[index]);
   return bytes;
 }
 
@@ -78,12 +78,11 @@ function watchedHandler(fn) {
   };
 }
 
-function watchedCancel(serial, filter, cancel) {
+function watchedCancel(entry, cancel) {
   return function () {
-    for (var index = subscriptions.length - 1; index >= 0; index--) {
-      if (subscriptions[index].serial === serial) subscriptions.splice(index, 1);
-    }
-    tell({ kind: "cancelled", serial: serial, filter: filter });
+    var index = subscriptions.indexOf(entry);
+    if (index >= 0) subscriptions.splice(index, 1);
+    tell({ kind: "cancelled", filter: entry.filter });
     return cancel.apply(this, arguments);
   };
 }
@@ -106,20 +105,20 @@ function subscriptionOf(filter, fn) {
     if (known.filter === filter && known.fn() === fn) return known;
   }
   var handler = lightly(watchedHandler(fn));
-  subscriptions.push({ serial: ++lastSerial, filter: filter, fn: lightly(fn), handler: handler });
+  subscriptions.push({ filter: filter, fn: lightly(fn), handler: handler });
   return subscriptions[subscriptions.length - 1];
 }
 
 function watchedSubscribe(subscribe) {
   return function () {
     var given = arguments;
-    // A third argument marks one of driftlock's own topics.
+    // A third argument marks a module's subscription.
     if (typeof given[1] !== "function" || given[2]) return subscribe.apply(this, given);
     var entry = subscriptionOf(given[0], given[1]);
     given[1] = entry.handler();
     var cancel = subscribe.apply(this, given);
-    tell({ kind: "subscribed", serial: entry.serial, filter: entry.filter });
-    return cancel && watchedCancel(entry.serial, entry.filter, cancel);
+    tell({ kind: "subscribed", filter: entry.filter });
+    return cancel && watchedCancel(entry, cancel);
   };
 }
 

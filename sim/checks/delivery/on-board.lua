@@ -5,7 +5,7 @@ local clock, outbox
 -- The outbox gets a clock of its own, so that its publishes are not taken for the app's.
 local outboxClock
 local lastSerial = 0
-local subscriptions = {}
+local handlers = {}
 
 local function bytesOf(data)
   if type(data) ~= "table" then return tostring(data) end
@@ -73,34 +73,33 @@ local function watchedHandler(fn)
   end
 end
 
-local function watchedCancel(serial, filter, cancel)
+local function watchedCancel(filter, cancel)
   return function(...)
-    subscriptions[serial] = nil
-    tell({ kind = "cancelled", serial = serial, filter = filter })
+    tell({ kind = "cancelled", filter = filter })
     return cancel(...)
   end
 end
 
--- The module may let a handler go with no cancel, and then so must this.
-local function serialOf(given)
-  for serial, known in pairs(subscriptions) do
-    if known.filter == given.filter and known.fn() == given.fn then return serial end
+-- One wrapper for each function, so that a pair given twice still counts once. The module may let a
+-- handler go with no cancel, and then so must this.
+local function handlerOf(fn)
+  for _, known in ipairs(handlers) do
+    if known.fn() == fn then return known.wrapper() end
   end
-  lastSerial = lastSerial + 1
-  subscriptions[lastSerial] = { filter = given.filter, fn = weakly(given.fn), handler = weakly(watchedHandler(given.fn)) }
-  return lastSerial
+  local wrapper = watchedHandler(fn)
+  handlers[#handlers + 1] = { fn = weakly(fn), wrapper = weakly(wrapper) }
+  return wrapper
 end
 
 function exports.watchHandlers()
   local subscribe = clock.subscribe
   function clock.subscribe(...)
-    local filter, fn, origin = ...
-    -- A third argument marks one of driftlock's own topics.
-    if type(fn) ~= "function" or origin then return subscribe(...) end
-    local serial = freely(serialOf, { filter = filter, fn = fn })
-    local cancel = subscribe(filter, subscriptions[serial].handler())
-    tell({ kind = "subscribed", serial = serial, filter = filter })
-    return cancel and watchedCancel(serial, filter, cancel)
+    local filter, fn, mark = ...
+    -- A third argument marks a module's subscription.
+    if type(fn) ~= "function" or mark then return subscribe(...) end
+    local cancel = subscribe(filter, freely(handlerOf, fn))
+    tell({ kind = "subscribed", filter = filter })
+    return cancel and watchedCancel(filter, cancel)
   end
 end
 

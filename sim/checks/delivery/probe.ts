@@ -17,7 +17,7 @@ export type DeliveryEvent =
   | { kind: "returned"; serial: number; isTaken: boolean }
   /** Its callback is being called. */
   | { kind: "answered"; serial: number; error?: string }
-  | { kind: "subscribed" | "cancelled"; serial: number; filter: string }
+  | { kind: "subscribed" | "cancelled"; filter: string }
   | ({ kind: "handled" } & Content)
   /** The app has called `close`, and then `close` has called back. */
   | { kind: "closing" | "closed" };
