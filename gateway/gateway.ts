@@ -1,7 +1,7 @@
 import { type Logger, pino } from "pino";
 import { ERAS_TOPIC } from "../firmware/core/wire.js";
 import { startBroker } from "./broker/broker.js";
-import type { BrokerLimits } from "./broker/limits.js";
+import type { BrokerLimits } from "./services/broker-rules/limits.js";
 import type { ListenerOptions } from "./broker/listeners.js";
 import { Logins } from "./data-folder/credentials.js";
 import type { GatewayStatus, TruthSample } from "./http/feed-types.js";

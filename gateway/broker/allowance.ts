@@ -1,4 +1,4 @@
-import type { BrokerLimits, Rate } from "./limits.js";
+import type { BrokerLimits, Rate } from "../services/broker-rules/limits.js";
 
 /** A token bucket on monotonic time. It needs no timer, so ten thousand idle ones cost nothing. */
 export class Bucket {

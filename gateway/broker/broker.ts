@@ -14,13 +14,13 @@ import { Journal } from "../delivery/journal.js";
 import { Router } from "../delivery/router.js";
 import { logIn, takePacket, takeWill } from "./hooks.js";
 import { answerKnocks } from "./knocks.js";
-import { type BrokerLimits, DEFAULT_LIMITS } from "./limits.js";
+import { type BrokerLimits, DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
 import { type ListenerOptions, Listeners } from "./listeners.js";
 import type { ClientSocket } from "./read-ahead.js";
 import { type RefusalCounts, Refusals } from "./refusals.js";
 import { Roster } from "./roster.js";
 import { RowOutbox } from "./row-outbox.js";
-import { TopicRules } from "./topic-rules.js";
+import { TopicRules } from "../services/broker-rules/topic-rules.js";
 
 export interface BrokerOptions {
   host: string | undefined;

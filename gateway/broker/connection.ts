@@ -8,7 +8,7 @@ import type { Allowance } from "./allowance.js";
 import { encodePublish } from "../delivery/message.js";
 import type { Session } from "../delivery/session.js";
 import { Intake } from "./intake.js";
-import type { BrokerLimits } from "./limits.js";
+import type { BrokerLimits } from "../services/broker-rules/limits.js";
 import { Outgoing } from "./outgoing.js";
 import { PacketSizeGuard } from "./packet-size-guard.js";
 import { type ClientSocket, ReadAhead } from "./read-ahead.js";

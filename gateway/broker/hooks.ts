@@ -6,11 +6,11 @@ import type { Connection, DropCause } from "./connection.js";
 import type { Qos, Receipt } from "../delivery/message.js";
 import type { Router } from "../delivery/router.js";
 import type { Session } from "../delivery/session.js";
-import type { BrokerLimits } from "./limits.js";
+import type { BrokerLimits } from "../services/broker-rules/limits.js";
 import type { Refusals } from "./refusals.js";
 import type { LoginRefusal, Roster } from "./roster.js";
-import type { TopicRules } from "./topic-rules.js";
-import { isFilter, isRoutable } from "../delivery/topics.js";
+import type { TopicRules } from "../services/broker-rules/topic-rules.js";
+import { isFilter, isRoutable } from "../services/broker-rules/topics.js";
 
 export interface HookContext {
   roster: Roster;

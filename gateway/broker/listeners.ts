@@ -8,7 +8,7 @@ import { createWebSocketStream, WebSocketServer } from "ws";
 import { listen } from "../network/listen.js";
 import { isLoopback } from "../network/loopback.js";
 import type { Connection } from "./connection.js";
-import type { BrokerLimits } from "./limits.js";
+import type { BrokerLimits } from "../services/broker-rules/limits.js";
 import { type ClientSocket, ignoreWriteErrors } from "./read-ahead.js";
 import type { Refusals } from "./refusals.js";
 

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Outlet } from "../delivery/session.js";
-import type { BrokerLimits } from "./limits.js";
+import type { BrokerLimits } from "../services/broker-rules/limits.js";
 
 /** One turn of the event loop sends a connection no more of its backlog. */
 const TURN_PACKETS_MAX = 64;

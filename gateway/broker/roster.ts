@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Credentials, Logins } from "../data-folder/credentials.js";
 import { type Allowance, fullAllowance } from "./allowance.js";
 import type { Connection } from "./connection.js";
-import type { BrokerLimits } from "./limits.js";
+import type { BrokerLimits } from "../services/broker-rules/limits.js";
 
 export type LoginRefusal =
   "wrong-credentials" | "forbidden-will" | "login-rate" | "login-connections";

@@ -1,5 +1,5 @@
 import type { Journal } from "./journal.js";
-import type { DELIVERY_LIMITS } from "./limits.js";
+import type { DELIVERY_LIMITS } from "../services/broker-rules/delivery-limits.js";
 
 /** The limit that keeps a session or a message from being kept. */
 export type NoRoom = "sessions" | "waiting-for-login" | "waiting-from-login" | "waiting-in-all";

@@ -1,5 +1,5 @@
 import { Qlobber } from "qlobber";
-import { WILDCARD } from "./topics.js";
+import { WILDCARD } from "../services/broker-rules/topics.js";
 
 /** Finds the filters that match a topic, without trying each. */
 export class FilterIndex {

@@ -1,4 +1,5 @@
 import { generate } from "mqtt-packet";
+import { OVERHEAD_BYTES } from "../services/broker-rules/limits.js";
 
 /** QoS 2 is accepted, and passed on at 1. */
 export type Qos = 0 | 1;
@@ -25,9 +26,6 @@ interface Flags {
   isRetained?: boolean;
   isRepeat?: boolean;
 }
-
-/** So that many tiny messages fill a limit too. */
-export const OVERHEAD_BYTES = 256;
 
 export function sizeBytes({ topic, payload }: Message): number {
   return OVERHEAD_BYTES + Buffer.byteLength(topic) + Buffer.byteLength(payload);

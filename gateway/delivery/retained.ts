@@ -1,7 +1,7 @@
-import { WILDCARD } from "./topics.js";
+import { WILDCARD } from "../services/broker-rules/topics.js";
 import type { StoreContext } from "./context.js";
 import { FilterIndex } from "./filter-index.js";
-import { Ledger } from "./ledger.js";
+import { Ledger } from "../services/broker-rules/ledger.js";
 import { copyOf, type Message, type Qos, sizeBytes } from "./message.js";
 import { fromRow, type Stored, toRow } from "./rows.js";
 

@@ -8,8 +8,9 @@
  * full and absent is passed over in the end, but only by a message that another session takes.
  */
 import type { NoRoom, StoreContext } from "./context.js";
-import { Ledger } from "./ledger.js";
-import { copyOf, type Message, OVERHEAD_BYTES, type Receipt, sizeBytes } from "./message.js";
+import { OVERHEAD_BYTES } from "../services/broker-rules/limits.js";
+import { Ledger } from "../services/broker-rules/ledger.js";
+import { copyOf, type Message, type Receipt, sizeBytes } from "./message.js";
 import { fromRow, type Stored, splitName, toRow } from "./rows.js";
 import type { Parcel, Session } from "./session.js";
 

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { Bucket } from "../broker/allowance.js";
-import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
 import { type RefusalCounts, Refusals } from "../broker/refusals.js";
 import { BOARDS_MAX } from "../services/fleet/fleet.js";
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type MqttClient } from "mqtt";
 import type { Logger } from "pino";
 import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
-import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
 import { skipEras } from "../data-folder/era-store.js";
 import type { Publish } from "../network/publish.js";
 import { CLAIM_LEASE_MS, CLAIM_TOPIC, Claim } from "./claim.js";

@@ -3,10 +3,9 @@ import { pbkdf2Sync, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { ERAS_TOPIC, REPLY_TOPIC, STATUS_TOPIC, UTC_TOPIC } from "../../firmware/core/wire.js";
-import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { DEFAULT_LIMITS, OVERHEAD_BYTES } from "../services/broker-rules/limits.js";
 import type { Credentials } from "../data-folder/credentials.js";
-import { DAY_MS } from "../delivery/limits.js";
-import { OVERHEAD_BYTES } from "../delivery/message.js";
+import { DAY_MS } from "../services/broker-rules/delivery-limits.js";
 import { BOARD_TOPICS } from "./topics.js";
 
 export interface MosquittoSite {

@@ -6,7 +6,7 @@ import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
 import { EVENT_TOPIC, LEAVE_TOPIC, REQUEST_TOPIC } from "../../firmware/core/wire.js";
 import type { Broker, BrokerCounts } from "../broker/broker.js";
 import { answerKnocks } from "../broker/knocks.js";
-import { DEFAULT_LIMITS } from "../broker/limits.js";
+import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
 import { isBoardId } from "../services/messages.js";
 import type { Publish } from "../network/publish.js";
 import type { Site } from "../site/site.js";

@@ -3,11 +3,13 @@
  * Where the real one would hold a publisher up until there is room, this refuses at once.
  */
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
-import { Ledger } from "../../gateway/delivery/ledger.js";
-import { OVERHEAD_BYTES } from "../../gateway/delivery/message.js";
-import { DEFAULT_LIMITS as LIMITS } from "../../gateway/broker/limits.js";
-import { TopicRules } from "../../gateway/broker/topic-rules.js";
-import { isRoutable } from "../../gateway/delivery/topics.js";
+import { Ledger } from "../../gateway/services/broker-rules/ledger.js";
+import {
+  DEFAULT_LIMITS as LIMITS,
+  OVERHEAD_BYTES,
+} from "../../gateway/services/broker-rules/limits.js";
+import { TopicRules } from "../../gateway/services/broker-rules/topic-rules.js";
+import { isRoutable } from "../../gateway/services/broker-rules/topics.js";
 import { formatDuration } from "../../input/duration.js";
 import type { Message } from "./broker.js";
 import { legible } from "./legible.js";

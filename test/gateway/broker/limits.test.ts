@@ -6,7 +6,7 @@ import { pino } from "pino";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Bucket } from "../../../gateway/broker/allowance.js";
 import { TURN_PACKETS_MAX } from "../../../gateway/broker/intake.js";
-import { DEFAULT_LIMITS } from "../../../gateway/broker/limits.js";
+import { DEFAULT_LIMITS } from "../../../gateway/services/broker-rules/limits.js";
 import { Refusals, WARNING_RATE } from "../../../gateway/broker/refusals.js";
 import { RowOutbox } from "../../../gateway/broker/row-outbox.js";
 import { issueCredentials, loadHttpToken } from "../../../gateway/data-folder/credentials.js";

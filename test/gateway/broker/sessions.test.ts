@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import type { BrokerLimits } from "../../../gateway/broker/limits.js";
+import type { BrokerLimits } from "../../../gateway/services/broker-rules/limits.js";
 import { revokeCredentials } from "../../../gateway/data-folder/credentials.js";
 import { Thread } from "../../../gateway/sqlite/thread.js";
 import { spawnRig } from "../gateway-process.js";

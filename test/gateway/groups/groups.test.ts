@@ -5,7 +5,7 @@ import { pino } from "pino";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { LEASE_MS_MAX } from "../../../firmware/core/group/wire.js";
 import { connect, type GroupOptions } from "../../../firmware/client/node.js";
-import { TopicRules } from "../../../gateway/broker/topic-rules.js";
+import { TopicRules } from "../../../gateway/services/broker-rules/topic-rules.js";
 import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { acquire, memberOf, submit } from "../../firmware/client/members.js";
 import { closed } from "../../firmware/client/site.js";

@@ -1,10 +1,13 @@
-import { DELIVERY_LIMITS } from "../delivery/limits.js";
+import { DELIVERY_LIMITS } from "./delivery-limits.js";
 
 export interface Rate {
   perSecond: number;
   /** What may come at once, after a rest. */
   burst: number;
 }
+
+/** What a message counts beyond its topic and payload, so that tiny ones fill a limit too. */
+export const OVERHEAD_BYTES = 256;
 
 /** docs/security.md states these. Each rate is for one login, over all of its connections. */
 export const DEFAULT_LIMITS = {

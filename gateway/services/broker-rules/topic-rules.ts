@@ -1,5 +1,9 @@
-import { GROUP_STATUS_TOPIC, MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
-import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
+import {
+  GROUP_STATUS_TOPIC,
+  MEMBER_TOPIC,
+  WITNESS_TOPIC,
+} from "../../../firmware/core/group/wire.js";
+import { VERIFY_TOPIC } from "../../../firmware/core/verify-wire.js";
 import {
   ERAS_TOPIC,
   EVENT_TOPIC,
@@ -9,8 +13,8 @@ import {
   REQUEST_TOPIC,
   STATUS_TOPIC,
   UTC_TOPIC,
-} from "../../firmware/core/wire.js";
-import { isRoutable, WILDCARD } from "../delivery/topics.js";
+} from "../../../firmware/core/wire.js";
+import { isRoutable, WILDCARD } from "./topics.js";
 
 export type Publication = "request" | "leave" | "event" | "member" | "verify" | "app" | "forbidden";
 
