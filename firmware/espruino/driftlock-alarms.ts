@@ -6,39 +6,39 @@ import { emit, type Listener } from "../core/events.js";
 import { type PeerAlarms, peerAt, peerEvery } from "../core/peer/alarms.js";
 import type { Port } from "../core/port.js";
 import { STEERED } from "../core/timekeeper.js";
-import { callApp, setTimer } from "./scheduling.js";
 
 let clock: ClockLink | undefined;
 
-const port = { setTimer, callApp } as unknown as Port;
+const port = {} as Port;
 const state = {
   port,
   listeners: [] as Listener[],
   timerLagMs: TIMER_LAG_MS_UNMEASURED,
 } as PeerAlarms;
 
-function copyClock(): void {
+/** The app may set an alarm from a `step` handler, which runs before this part's own listener. */
+function copyClock(isQuiet?: boolean): void {
   const steppedMs = (clock as ClockLink).timeAt(0);
   state.hasTime = steppedMs !== undefined;
   state.steppedMs = steppedMs ?? 0;
+  if (!isQuiet) emit(state, STEERED);
 }
 
-function followClock(): void {
-  copyClock();
-  emit(state, STEERED);
-}
-
+/** It borrows the clock's two functions, since copies would cost variables. */
 exports.setAlarm = (
   given: ClockLink,
+  setTimer: Port["setTimer"],
+  callApp: Port["callApp"],
   ms: number,
   fn: () => void,
   options?: AtOptions,
   repeats?: boolean,
 ): Cancel => {
-  if (!clock) given.on(STEERED as "sync", followClock);
+  if (!clock) given.on(STEERED as "sync", copyClock);
   clock = given;
   state.port.rawMs = given.readRawMs;
-  // The app may be calling from a `step` handler, which runs before the listener above.
-  copyClock();
+  state.port.setTimer = setTimer;
+  state.port.callApp = callApp;
+  copyClock(true);
   return repeats ? peerEvery(state, ms, fn, options) : peerAt(state, ms, fn, options);
 };

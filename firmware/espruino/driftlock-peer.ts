@@ -1,5 +1,5 @@
 /** The module `driftlock-peer`: Lamport's physical clock, on any broker and with no gateway. */
-import type { Clock } from "../core/api.js";
+import type { Cancel, Clock } from "../core/api.js";
 import type { ClockLink } from "../core/clock.js";
 import { NAME_LENGTH_MAX } from "../core/limits.js";
 import {
@@ -45,10 +45,13 @@ const port: PeerPort = {
 };
 const state = createPeer(port);
 const clock = peerMethods(state) as ClockLink;
-clock.at = (timeMs, fn, options) =>
-  require("driftlock-alarms").setAlarm(clock, timeMs, fn, options);
-clock.every = (periodMs, fn, options?: object) =>
-  require("driftlock-alarms").setAlarm(clock, periodMs, fn, options, true);
+
+function setAlarm(ms: number, fn: unknown, options?: object, repeats?: boolean): Cancel {
+  return require("driftlock-alarms").setAlarm(clock, setTimer, callApp, ms, fn, options, repeats);
+}
+
+clock.at = setAlarm;
+clock.every = (periodMs, fn, options?: object) => setAlarm(periodMs, fn, options, true);
 
 function inboxTopic(state: PeerState): string {
   return state.prefix + HELLO_TOPIC + state.id;

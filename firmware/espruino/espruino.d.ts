@@ -55,13 +55,7 @@ interface EspruinoModules {
   /** The other parts of parts.ts have the same form. */
   "driftlock-send": { attach(client: import("./parts.js").Client): import("./parts.js").Part };
   "driftlock-alarms": {
-    setAlarm(
-      clock: object,
-      ms: number,
-      fn: unknown,
-      options?: object,
-      repeats?: boolean,
-    ): () => void;
+    setAlarm(...values: unknown[]): () => void;
   };
   "driftlock-causal": { holdBack: import("../core/order/port.js").OrderPort["holdBack"] };
   "driftlock-options": { checkOptions: typeof import("../core/order/options.js").checkOptions };

@@ -215,6 +215,10 @@ function finishHead(): string | void {
     byte = head.charCodeAt(start);
     length += (byte & DIGIT_BITS) << (DIGIT_WIDTH * (start - 1));
   }
+  if (length > running.packetBytesMax && text !== undefined) {
+    text = undefined;
+    console.log(`driftlock: skipped ${length} bytes`);
+  }
   if ((header & TYPE_BITS) === PUBLISH) {
     headBytes += (head.charCodeAt(start) << 8) + (head.charCodeAt(start + 1) | 0);
     if (header & QOS_BITS) headBytes += WORD_BYTES;
@@ -225,14 +229,10 @@ function finishHead(): string | void {
   // On some builds `head[0]` would turn a high byte into Unicode.
   head = head.substr(0, 1) + head.substr(start, headBytes);
   missingBytes = length - headBytes;
-  if (length > running.packetBytesMax) {
-    text = undefined;
-    console.log(`driftlock: skipped ${length} bytes`);
-  }
   return rest;
 }
 
-/** Returns what followed the text. */
+/** Returns what followed the text. Its copy of the piece is gone before the packet is handled. */
 function gatherText(chunk: string): string {
   const piece = chunk.substr(0, missingBytes);
   if (text !== undefined) text += piece;
@@ -263,7 +263,8 @@ function takeChunk(chunk: string): void {
     // It is empty for all but a PUBLISH.
     const topic = head.slice(1 + WORD_BYTES, header & QOS_BITS ? -WORD_BYTES : head.length);
     if (topic !== running.port.inboxTopic(running.state)) takePacket(header, topic);
-    else if (text && !isClosing) running.port.takeInbox(running.state, text, arrivedRawMs);
+    else if (text !== undefined && !isClosing)
+      running.port.takeInbox(running.state, text, arrivedRawMs);
     head = text = "";
   }
 }

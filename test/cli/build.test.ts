@@ -62,7 +62,7 @@ test("stores the module and the board's own login, in a private file", async () 
   });
   expect(settings).not.toHaveProperty("ssid");
   expect(statSync(out).mode & 0o777).toBe(0o600);
-  expect(stdout).toMatch(/^driftlock +[\d,]+ bytes of 11,000/);
+  expect(stdout).toMatch(/^driftlock +[\d,]+ bytes of 11,000/m);
 });
 
 test("takes passwords from the environment, and never prints them", async () => {

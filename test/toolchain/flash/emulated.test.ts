@@ -53,7 +53,7 @@ test("only what changed is written, and a module goes when the app stops using i
     "driftlock.app",
   ]);
   expect([...board.files.keys()].sort().join(" ")).toBe(
-    ".bootcde driftlock driftlock-esp32 driftlock.app driftlock.json notes",
+    ".bootcde driftlock driftlock-close driftlock-esp32 driftlock-listen driftlock-send driftlock-strays driftlock.app driftlock.json notes",
   );
 });
 
