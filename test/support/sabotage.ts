@@ -24,8 +24,10 @@ export function wrapFunction(source: string, [file, name, parameters, body]: Wra
   // The length tells apart two wraps of one function.
   const suffix = `$${source.length}`;
   const { end } = declaration.name!;
+  // An entry, which assigns to `exports`, must not become an ES module.
+  const modifier = declaration.modifiers ? "export " : "";
   return `${source.slice(0, end)}${suffix}${source.slice(end)}
-    export function ${name}(${parameters}) { ${body.replace(/\bsound\b/g, () => name + suffix)} }`;
+    ${modifier}function ${name}(${parameters}) { ${body.replace(/\bsound\b/g, () => name + suffix)} }`;
 }
 
 /** A module and all that it needs, built with some functions wrapped. */

@@ -63,3 +63,15 @@ test("lines that all differ are counted, but not all kept", async () => {
   expect(warnings).toHaveLength(51);
   expect(warnings.at(-1).count).toBe(30);
 });
+
+test("the log shows UTF-8 as text, and other bytes as escapes and in hex", async () => {
+  const code = String.raw`${CONNECT} setTimeout(function () {
+    clock.publish("t\xc3\xbcr", "21 \xc2\xb0C", { qos: 1, retain: true });
+    clock.publish("raw", new Uint8Array([65, 0, 176]));
+  }, 5000);`;
+  const { log } = await run({ nodes: [{ code }] });
+  expect(log).toMatchObject([
+    { node: "a", topic: "tür", payload: "21 °C", qos: 1, retain: true },
+    { node: "a", topic: "raw", payload: String.raw`A\x00\xb0`, hex: "4100b0" },
+  ]);
+});
