@@ -4,10 +4,11 @@ import type { ClockLink } from "../core/clock.js";
 import { holdBack } from "../core/order/causal.js";
 import { compareTotal } from "../core/order/compare.js";
 import { followEras } from "../core/order/eras.js";
+import { evict } from "../core/order/eviction.js";
 import { compareLists } from "../core/order/lists.js";
 import { checkOptions } from "../core/order/options.js";
 import { createOrder, type OrderLink, orderMethods, startOrder } from "../core/order/order.js";
-import type { CausalPort, OrderPort } from "../core/order/port.js";
+import type { CausalPort, EvictionPort, OrderPort } from "../core/order/port.js";
 import { keepReports } from "../core/order/reports.js";
 import { LIFE_LENGTH_MAX } from "../core/order/wire.js";
 import type { Order, Stamp } from "../core/order-api.js";
@@ -27,7 +28,7 @@ const ESCAPED_BYTES = /\\\\|\\u00[C-F][\dA-F](?:\\u00[89AB][\dA-F])+/g;
 
 /** The part of the order's ports that is the same for every clock. */
 export const ORDER_TOOLS: Omit<
-  OrderPort & CausalPort,
+  OrderPort & CausalPort & EvictionPort,
   "load" | "save" | "later" | "warn" | "holdBack" | "keepReport"
 > = {
   toJson: (value) => JSON.stringify(value),
@@ -50,7 +51,9 @@ export const ORDER_TOOLS: Omit<
   isWord: (text) => !/[^\w-]|__proto__/.test(text),
   drawLife: () => drawNonce().toString(LIFE_RADIX),
   edgeStamp: () => undefined,
+  evict: (...given) => evict(...given, ORDER_TOOLS),
   checkOptions,
+  whenRoomy: (fn) => fn(),
   sort: (list, compare) => list.sort(compare),
   filter: (list, keeps) => list.filter(keeps),
   keysOf: Object.keys,

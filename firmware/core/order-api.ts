@@ -42,7 +42,7 @@ export interface SubscribeOptions {
   causal?: boolean;
 }
 
-/** `stamp` is the sender's, unless it had none or it was refused. */
+/** `stamp` is the sender's, unless it had none or it was refused. `receipt` is this node's own. */
 export type StampedHandler = (
   this: void,
   data: unknown,
@@ -50,6 +50,7 @@ export type StampedHandler = (
   topic: string,
   missedCause?: boolean,
   isRetained?: boolean,
+  receipt?: Stamp,
 ) => void;
 
 /** @noSelf */

@@ -58,6 +58,7 @@ interface EspruinoModules {
     setAlarm(...values: unknown[]): () => void;
   };
   "driftlock-causal": { holdBack: import("../core/order/port.js").OrderPort["holdBack"] };
+  "driftlock-eviction": { evict: import("../core/order/port.js").OrderPort["evict"] };
   "driftlock-options": { checkOptions: typeof import("../core/order/options.js").checkOptions };
   "driftlock-reports": { keepReport: import("../core/order/port.js").OrderPort["keepReport"] };
   "driftlock-utf8": { toBytes(json: string): string; toEscapes(json: string): string };

@@ -1,8 +1,9 @@
 import type { PublishOptions } from "../core/api.js";
 import type { ClockLink } from "../core/clock.js";
 import type { Hold, OrderPort } from "../core/order/port.js";
+import type { Vector } from "../core/order-api.js";
 import { drawNumber, warn } from "./library.js";
-import { lifeOf, remove, toJson } from "./order-text.js";
+import { keysOf, lifeOf, remove, replace, toJson } from "./order-text.js";
 import { load, save } from "./storage.js";
 
 /** It leaves 25 bits, which make five characters. */
@@ -13,23 +14,10 @@ function fromJson(text: string): unknown {
   try {
     // eslint-disable-next-line no-useless-escape -- Espruino needs it.
     if (!/^[{\[]/.test(text)) return text;
-    const isAscii = !/\\u|[^\s -~]/.test(text);
-    return JSON.parse(isAscii ? text : require("driftlock-utf8").toEscapes(text));
+    return JSON.parse(/\\u|[^\s -~]/.test(text) ? require("driftlock-utf8").toEscapes(text) : text);
   } catch {
     return text;
   }
-}
-
-function replace(text: string, part: string, replacement: string): string {
-  return text.replace(part, replacement);
-}
-
-function keysOf(record: Record<string, number>): string[] {
-  return Object.keys(record);
-}
-
-function firstIdOf(lives: string): string {
-  return lives.substring(1, lives.indexOf(":"));
 }
 
 function isWord(text: string): boolean {
@@ -44,6 +32,16 @@ function edgeStamp(): number | undefined {
   return global.driftlockEdge;
 }
 
+function evict(
+  lives: string,
+  ownWord: string,
+  vector: Vector,
+  forgotten: string[],
+  ignored: string[],
+): string {
+  return require("driftlock-eviction").evict(lives, ownWord, vector, forgotten, ignored);
+}
+
 function checkOptions(
   clock: Pick<ClockLink, "readRawMs">,
   options: unknown,
@@ -54,6 +52,10 @@ function checkOptions(
 
 function holdBack(filter: string): Hold {
   return require("driftlock-causal").holdBack(filter);
+}
+
+function whenRoomy(fn: () => void): unknown {
+  return setTimeout(fn, 0);
 }
 
 function keepReport(clock: Pick<ClockLink, "publish">, topic: string, text: string): void {
@@ -69,12 +71,13 @@ export const port: OrderPort = {
   lifeOf,
   replace,
   keysOf,
-  firstIdOf,
+  evict,
   isWord,
   drawLife,
   edgeStamp,
   checkOptions,
   holdBack,
+  whenRoomy,
   keepReport,
   warn,
 };

@@ -1,4 +1,4 @@
-/** The `TextPort` of core/order/port.ts, which the order module and its causal part both need. */
+/** What the order module and its parts share of their ports. */
 import { LIFE_LENGTH_MAX } from "../core/order/wire.js";
 
 export function toJson(value: unknown): string {
@@ -14,4 +14,12 @@ export function lifeOf(lives: string, name: string): string {
   const word = ` ${name.split("/")[0]}:`;
   const at = lives.indexOf(word);
   return at < 0 ? "" : lives.substr(at + word.length, LIFE_LENGTH_MAX).split(",")[0];
+}
+
+export function replace(text: string, part: string, replacement: string): string {
+  return text.replace(part, replacement);
+}
+
+export function keysOf(record: Record<string, number>): string[] {
+  return Object.keys(record);
 }

@@ -1,4 +1,5 @@
 -- The `OrderPort` of core/order/port.ts.
+local eviction = require("../core/order/eviction")
 local json = require("driftlock-json")
 local shared = require("./shared")
 local storage = require("./storage")
@@ -45,12 +46,20 @@ function port.edgeStamp()
   return driftlock_edge
 end
 
+function port.evict(lives, ownWord, vector, forgotten, ignored)
+  return eviction.evict(lives, ownWord, vector, forgotten, ignored, port)
+end
+
 function port.checkOptions(clock, options, known)
   return require("driftlock-options").checkOptions(clock, options, known)
 end
 
 function port.holdBack(filter)
   return require("driftlock-causal").holdBack(linkedClock, filter)
+end
+
+function port.whenRoomy(fn)
+  fn()
 end
 
 function port.keepReport(clock, topic, text)

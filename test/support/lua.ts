@@ -22,6 +22,8 @@ export const declareLuaRuntime = () =>
     ...PORT_FILES.map(
       (name) => `package.preload["./${name}"] = ${asFunction(`firmware/nodemcu/${name}.lua`)}`,
     ),
+    // A player brings its own copy of the core.
+    'package.loaded["../core/order/eviction"] = {}',
     `package.loaded["../core/limits"] = ${luaLiteral({ ...limits })}`,
     `local runtime = (${asFunction("test/firmware/core/order/runtime.lua")})()`,
   ].join("\n");

@@ -26,6 +26,7 @@ export const ORDER_PARTS = [
   "driftlock-causal",
   "driftlock-reports",
   "driftlock-utf8",
+  "driftlock-eviction",
 ];
 
 /** Either clock loads these when an app first needs them. */
@@ -79,6 +80,12 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     entry: "firmware/espruino/driftlock-options.ts",
     needs: [],
     bytesMax: 600,
+  },
+  {
+    name: "driftlock-eviction",
+    entry: "firmware/espruino/driftlock-eviction.ts",
+    needs: [],
+    bytesMax: 500,
   },
   {
     name: "driftlock-causal",

@@ -22,6 +22,7 @@ export function holdBack(filter: string, port: CausalPort): Hold {
   /** By `life:node/topic`, since each life counts from 1. */
   const seen: Counts = {};
   let held: Held[] = [];
+  let isCancelled = false;
 
   // Causes have lower Lamport times than their effects, so one pass in that order is enough.
   const release = (overdueAt: number): void => {
@@ -31,7 +32,7 @@ export function holdBack(filter: string, port: CausalPort): Hold {
     );
   };
 
-  return (stamp, topic, isRetained, ownLives, deliver) => {
+  const take: Hold["take"] = (stamp, topic, isRetained, ownLives, deliver) => {
     let isHeld = true;
     let missedCause: boolean | undefined;
     const sentAt = stamp.lamport;
@@ -57,7 +58,9 @@ export function holdBack(filter: string, port: CausalPort): Hold {
       if (countOf(seen, name) < sentAt) {
         seen[name] = sentAt;
         // Apart from this pass, so that a handler that throws loses no other message.
-        port.later(() => deliver(missedCause), 0);
+        port.later(() => {
+          if (!isCancelled) deliver(missedCause);
+        }, 0);
       }
       keepLatest(port, seen, SEEN_BYTES_MAX);
       isHeld = false;
@@ -66,5 +69,12 @@ export function holdBack(filter: string, port: CausalPort): Hold {
     // A full buffer gives up waiting for its earliest message.
     release(held.length > HELD_MAX ? held[0].rank[RANKED_COUNT] : NO_STAMP);
     if (isHeld) port.later(() => release(isHeld ? sentAt : NO_STAMP), WAIT_MS);
+  };
+  return {
+    take,
+    endWith: (cancel) => () => {
+      isCancelled = true;
+      cancel();
+    },
   };
 }

@@ -9,11 +9,11 @@ export function countOf(counts: Counts, name: string): number {
   return typeof counts[name] === "number" ? counts[name] : 0;
 }
 
-/** A copy that lacks an id, or each of its `node/topic` names. */
+/** A copy that lacks each `node/topic` of an id. */
 export function withoutNode(counts: Counts, id: string): Counts {
   const kept: Counts = {};
   for (const name in counts) {
-    if (`${name}/`.indexOf(`${id}/`) !== 0) kept[name] = counts[name];
+    if (name.indexOf(`${id}/`) !== 0) kept[name] = counts[name];
   }
   return kept;
 }

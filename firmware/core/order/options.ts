@@ -9,12 +9,14 @@ const AT_SLACK_MS = 1;
 /**
  * Throws for a name that is not in `known`, after a space and before a comma, and for an `at` still to come. Returns
  * the options that are the clock's, if there are any, since a board loads a part for those.
+ * The clock also takes a callback in their place.
  */
 export function checkOptions(
   clock: Pick<ClockLink, "readRawMs">,
   given: unknown,
   known: string,
 ): PublishOptions | undefined {
+  if (typeof given === "function" && known.indexOf("qos") > 0) return given as never;
   if (typeof given !== "object") throw `driftlock: bad option ${given}`;
   const options = (given ?? {}) as StampedPublishOptions;
   for (const name in options) {

@@ -1,6 +1,6 @@
 /** Puts the parts together as the app's `order`. */
 import type { Published } from "../api.js";
-import type { Order, Stamp, StampedPublishOptions } from "../order-api.js";
+import type { Order, Stamp, StampOptions, StampedPublishOptions } from "../order-api.js";
 import { NO_ERA } from "../wire.js";
 import { compare, compareTime, compareTotal } from "./compare.js";
 import { type Counts, keepLatest } from "./counts.js";
@@ -61,20 +61,18 @@ export function orderMethods(state: OrderState): OrderLink {
     publish: (
       topic: string,
       data: unknown,
-      given?: StampedPublishOptions | Published,
-      last?: Published,
+      options?: StampedPublishOptions | Published,
+      fn?: Published,
     ) => {
-      const fn = typeof given === "function" ? given : last;
-      const options = (given === fn ? undefined : given) as StampedPublishOptions | undefined;
       const sending = options && state.port.checkOptions(state.clock, options, " at, qos, retain,");
-      const stamp = stampEvent(state, options);
-      const causes = state.port.fromJson(state.causesJson) as Counts;
-      stamp.causes = causes;
+      // A callback in place of the options comes back as it is.
+      const stamp = stampEvent(state, sending === options ? undefined : (options as StampOptions));
+      stamp.causes = state.port.fromJson(state.causesJson) as Counts;
       if (!state.clock.publish(topic, state.port.toJson({ data, stamp }), sending, fn))
         return false;
+      stamp.causes[`${stamp.node}/${topic}`] = stamp.lamport;
+      state.causesJson = keepLatest(state.port, stamp.causes, CAUSES_BYTES_MAX);
       stamp.causes = undefined;
-      causes[`${stamp.node}/${topic}`] = stamp.lamport;
-      state.causesJson = keepLatest(state.port, causes, CAUSES_BYTES_MAX);
       return reportEvent(state, stamp, topic, SEND_EVENT, sending ?? fn);
     },
     subscribe: (topic, fn, options) => subscribeStamped(state, topic, fn, options),

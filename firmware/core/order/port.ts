@@ -1,10 +1,10 @@
-import type { PublishOptions } from "../api.js";
+import type { Cancel, PublishOptions } from "../api.js";
 import type { ClockLink } from "../clock.js";
-import type { Stamp } from "../order-api.js";
+import type { Stamp, Vector } from "../order-api.js";
 import type { Port } from "../port.js";
 
 /**
- * What both the order module and its causal delivery ask of a platform.
+ * What the order module and its parts all ask of a platform.
  * @noSelf
  */
 export interface TextPort {
@@ -17,6 +17,14 @@ export interface TextPort {
 }
 
 /** @noSelf */
+export interface EvictionPort extends TextPort {
+  /** Replaces the first `part`. */
+  replace(text: string, part: string, replacement: string): string;
+  keysOf(record: Record<string, number>): string[];
+  firstIdOf(lives: string): string;
+}
+
+/** @noSelf */
 export interface CausalPort extends TextPort {
   later(fn: (this: void) => void, delayMs: number): void;
   sort<Item>(list: Item[], compare: (this: void, a: Item, b: Item) => number): Item[];
@@ -25,37 +33,46 @@ export interface CausalPort extends TextPort {
   matches(filter: string, topic: string): boolean;
 }
 
-/** Takes a message, and calls `deliver` once its causes have been, or never if it is a repeat. */
-export type Hold = (
-  this: void,
-  stamp: Stamp,
-  topic: string,
-  isRetained: boolean,
-  ownLives: string,
-  deliver: (this: void, missedCause?: boolean) => void,
-) => void;
+/** @noSelf */
+export interface Hold {
+  /** Calls `deliver` once the message's causes have been, or never if it is a repeat. */
+  take(
+    stamp: Stamp,
+    topic: string,
+    isRetained: boolean,
+    ownLives: string,
+    deliver: (this: void, missedCause?: boolean) => void,
+  ): void;
+  /** A cancel that also drops what is held. */
+  endWith(cancel: Cancel): Cancel;
+}
 
 /**
  * What the order module asks of a platform. It reaches the network through the clock.
  * @noSelf
  */
-export interface OrderPort extends TextPort, Pick<Port, "load" | "save"> {
+export interface OrderPort extends Omit<EvictionPort, "firstIdOf">, Pick<Port, "load" | "save"> {
   /**
    * Anything but a JSON object or array comes back as its text. Espruino would read "12 apples" as
    * 12, and Lua cannot index a number.
    */
   fromJson(text: string): unknown;
-  /** Replaces the first `part`. */
-  replace(text: string, part: string, replacement: string): string;
-  keysOf(record: Record<string, number>): string[];
-  firstIdOf(lives: string): string;
   /** Whether it has only letters, digits, `_` and `-`. */
   isWord(text: string): boolean;
   /** Up to 8 random digits and small letters. */
   drawLife(): string;
   /** The platform's stamp of the edge whose handler is running, if one is. */
   edgeStamp(): number | undefined;
-  /** These are options.ts, causal.ts and reports.ts, which a board loads only when it needs them. */
+  /** Calls `fn` at once, or where memory is scarce, when the running handler has ended. */
+  whenRoomy(fn: (this: void) => void): void;
+  /** These are eviction.ts, options.ts, causal.ts and reports.ts, which a board loads on demand. */
+  evict(
+    lives: string,
+    ownWord: string,
+    vector: Vector,
+    forgotten: string[],
+    ignored: string[],
+  ): string;
   checkOptions(
     clock: Pick<ClockLink, "readRawMs">,
     options: unknown,

@@ -78,7 +78,7 @@ export function receive(state: Receiver, sent: Stamp, topic?: string): Stamp {
     state,
     stampEvent(state, undefined, sent.hybrid),
     topic,
-    [sent.node, sent.lamport, state.port.lifeOf(sent.lives ?? "", sent.node)],
+    [sent.node, sent.lamport, sent.life ?? ""],
     topic === undefined,
   );
 }

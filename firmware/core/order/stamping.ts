@@ -13,6 +13,9 @@ const ERA_WAIT_MS = 60_000;
 /** What was heard with no bounds counts as heard long ago. */
 const HEARD_UNSYNCED_MS = 0;
 
+/** Among more peers than this has room for, a message leaves a small board no memory for its report. */
+const LIVES_LENGTH_AT_ONCE_MAX = 100;
+
 export interface Stamper extends LamportClock {
   clock: Pick<ClockLink, "id" | "prefix" | "bounds" | "readRawMs" | "publish" | "subscribe">;
   /** These two are kept as text, which is smaller, and parsing is the quickest way to copy. */
@@ -99,11 +102,15 @@ export function reportEvent(
   state.previousRawMs = state.clock.readRawMs();
   state.previousLatest = stamp.latest as number;
   state.previousEra = stamp.era;
-  if (!state.api.quiet) {
+  const send = (): void => {
     const topic = state.clock.prefix + EVENT_TOPIC + stamp.node;
     const text = state.port.toJson([WIRE_FORMAT, stamp, label, link, state.bootCount]);
     if (isKept) state.port.keepReport(state.clock, topic, text);
     else state.clock.publish(topic, text);
+  };
+  if (!state.api.quiet) {
+    if (state.lives.length > LIVES_LENGTH_AT_ONCE_MAX) state.port.whenRoomy(send);
+    else send();
   }
   return stamp;
 }

@@ -15,51 +15,57 @@
  * acquaintance, or its life, and a peer cannot teach a dead id back into a vector that is full of them.
  */
 import { NODES_MAX } from "../limits.js";
-import type { Stamp, Vector } from "../order-api.js";
+import type { Stamp } from "../order-api.js";
 import { type Counts, countOf, keepLatest, withoutNode } from "./counts.js";
 import type { Stamper } from "./stamping.js";
 
 export const CAUSES_BYTES_MAX = 500;
 
-/** Takes in the vector and the causes of a stamp that has been checked, and its message if it has one. */
+/**
+ * Takes in the vector and the causes of a stamp that has been checked, and its message if it has one.
+ * A receipt is the peak of a board's memory, so one record is parsed at a time, and none outlives this.
+ * @build unmoved
+ */
 export function learnFrom(state: Stamper, sent: Stamp, topic?: string): void {
-  const ownId = state.clock.id;
-  const ownWord = ` ${ownId}:`;
-  let vector = state.port.fromJson(state.vectorJson) as Vector;
-  let causes = state.port.fromJson(state.causesJson) as Counts;
-  let sentCauses = sent.causes ?? {};
-  let lives = state.lives;
+  const ownWord = ` ${state.clock.id}:${state.life},`;
+  /** The ids whose causes must go: of this node's, and of the stamp's. */
+  const forgotten: string[] = [];
+  const ignored: string[] = [];
+  let counts = state.port.fromJson(state.vectorJson) as Counts;
   for (const id in sent.vector) {
     const word = ` ${id}:${state.port.lifeOf(sent.lives ?? "", id)},`;
-    const isSameLife = lives.indexOf(word) >= 0;
-    const isSender = id === sent.node && id !== ownId;
-    if (isSender || lives.indexOf(` ${id}:`) < lives.indexOf(ownWord)) {
-      lives = state.port.replace(lives, ` ${id}:${state.port.lifeOf(lives, id)},`, "");
-      lives = isSender ? lives + word : state.port.replace(lives, ownWord, word + ownWord);
+    const isSender = id === sent.node && id !== state.clock.id;
+    let isSameLife = state.lives.indexOf(word) >= 0;
+    if (isSender || state.lives.indexOf(` ${id}:`) < state.lives.indexOf(ownWord)) {
+      state.lives = state.port.replace(
+        state.lives,
+        ` ${id}:${state.port.lifeOf(state.lives, id)},`,
+        "",
+      );
+      state.lives = isSender
+        ? state.lives + word
+        : state.port.replace(state.lives, ownWord, word + ownWord);
       if (!isSameLife) {
-        vector[id] = 0;
-        causes = withoutNode(causes, id);
+        counts[id] = 0;
+        forgotten.push(id);
       }
-    } else if (!isSameLife) {
-      sentCauses = withoutNode(sentCauses, id);
-      // Its message is of another life than the entry that stays.
-      if (id === sent.node) topic = undefined;
-      continue;
+      isSameLife = true;
     }
-    vector[id] = Math.max(vector[id], sent.vector[id]);
+    if (isSameLife) counts[id] = Math.max(counts[id], sent.vector[id]);
+    else ignored.push(id);
   }
-  for (const cause in sentCauses)
-    causes[cause] = Math.max(countOf(causes, cause), sentCauses[cause]);
-  const name = `${sent.node}/${topic}`;
-  if (topic !== undefined) causes[name] = Math.max(countOf(causes, name), sent.lamport);
+  if (forgotten.length > 0 && state.port.keysOf(counts).length > NODES_MAX) {
+    state.lives = state.port.evict(state.lives, ownWord, counts, forgotten, ignored);
+  }
+  state.vectorJson = state.port.toJson(counts);
 
-  while (state.port.keysOf(vector).length > NODES_MAX) {
-    const stalest = state.port.firstIdOf(state.port.replace(lives, `${ownWord}${state.life},`, ""));
-    lives = state.port.replace(lives, ` ${stalest}:${state.port.lifeOf(lives, stalest)},`, "");
-    vector = withoutNode(vector, stalest);
-    causes = withoutNode(causes, stalest);
-  }
-  state.lives = lives;
-  state.vectorJson = state.port.toJson(vector);
-  state.causesJson = keepLatest(state.port, causes, CAUSES_BYTES_MAX);
+  counts = state.port.fromJson(state.causesJson) as Counts;
+  for (const id of forgotten) counts = withoutNode(counts, id);
+  const takeCause = (name: string, count: number): void => {
+    for (const id of ignored) if (name.indexOf(`${id}/`) === 0) return;
+    counts[name] = Math.max(countOf(counts, name), count);
+  };
+  for (const name in sent.causes ?? {}) takeCause(name, (sent.causes as Counts)[name]);
+  if (topic !== undefined) takeCause(`${sent.node}/${topic}`, sent.lamport);
+  state.causesJson = keepLatest(state.port, counts, CAUSES_BYTES_MAX);
 }

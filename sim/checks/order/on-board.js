@@ -16,8 +16,8 @@ function watchedClock() {
   };
   watched.publish = function () {
     var given = arguments;
-    if (given[0] === clock.prefix + "/event/" + clock.id) tell({ kind: "report", text: given[1] });
-    else if (isSending) tell({ kind: "payload", text: given[1] });
+    if (isSending && given[0] !== clock.prefix + "/event/" + clock.id)
+      tell({ kind: "payload", text: given[1] });
     return clock.publish.apply(clock, given);
   };
   return watched;
@@ -26,8 +26,7 @@ function watchedClock() {
 function makeHandler(fn) {
   return function () {
     var given = arguments;
-    if (given[1])
-      tell({ kind: "received", sent: given[1], topic: given[2], isQuiet: !!order.quiet });
+    if (given[1]) tell({ kind: "received", sent: given[1], topic: given[2], stamp: given[5] });
     return fn.apply(this, given);
   };
 }

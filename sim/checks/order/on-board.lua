@@ -14,9 +14,7 @@ local function watchedClock(clock)
   end
   function watched.publish(...)
     local topic, text = ...
-    if topic == clock.prefix .. "/event/" .. clock.id then
-      tell({ kind = "report", text = text })
-    elseif isSending then
+    if isSending and topic ~= clock.prefix .. "/event/" .. clock.id then
       tell({ kind = "payload", text = text })
     end
     return clock.publish(...)
@@ -29,8 +27,8 @@ local handlers = setmetatable({}, { __mode = "v" })
 
 local function makeHandler(fn)
   local handler = function(...)
-    local _, sent, topic = ...
-    if sent then tell({ kind = "received", sent = sent, topic = topic, isQuiet = not not order.quiet }) end
+    local _, sent, topic, _, _, stamp = ...
+    if sent then tell({ kind = "received", sent = sent, topic = topic, stamp = stamp }) end
     return fn(...)
   end
   handlers[fn] = handler

@@ -32,8 +32,8 @@ export class OrderWatch {
   private readonly edges = new Recent<number>(EDGES_KEPT);
   /** The true time of the edge whose handler is running. */
   private edgeMs: number | undefined;
-  /** What the module last published of each kind. */
-  private readonly texts = { report: "", payload: "" };
+  /** The app's last stamped message. */
+  private payload = "";
 
   constructor(
     private readonly run: OrderRun,
@@ -70,25 +70,21 @@ export class OrderWatch {
   }
 
   hear(event: OrderEvent): void {
-    const { texts } = this;
     switch (event.kind) {
       case "clockRead":
         this.clockReadMs = this.node.clockReadMs ?? this.node.localMs();
         return;
-      case "report":
       case "payload":
-        texts[event.kind] = event.text;
+        this.payload = event.text;
         return;
       case "local":
         return void this.add(copyOf(event.stamp), "local", event.label, event.at);
       case "sent":
-        return this.sent(copyOf(event.stamp), event.topic, texts.payload, event.at);
+        return this.sent(copyOf(event.stamp), event.topic, this.payload, event.at);
       case "observed":
         return this.received(copyOf(event.sent), copyOf(event.stamp));
-      case "received": {
-        const stamp = texts.report && !event.isQuiet ? JSON.parse(texts.report)[1] : undefined;
-        return this.received(copyOf(event.sent), stamp, event.topic);
-      }
+      case "received":
+        return this.received(copyOf(event.sent), event.stamp && copyOf(event.stamp), event.topic);
     }
   }
 
@@ -96,7 +92,7 @@ export class OrderWatch {
     (this.outbox ??= new Map()).set(`${topic} ${payload}`, this.add(stamp, "send", topic, at));
   }
 
-  /** A quiet board shows no one the `stamp` of a message's receipt. `observe` has no topic. */
+  /** `stamp` is the receipt's, if the module gave one. `observe` has no topic. */
   private received(sent: Stamp, stamp: Stamp | undefined, topic?: string): void {
     const label = labelOf(sent);
     const send = this.inbox.get(label) ?? this.run.occurrences.get(label);

@@ -7,13 +7,12 @@ export type OrderEvent =
   | { kind: "attached"; id: string }
   /** The module has just read its clock. The last reading before a stamp is the stamp's. */
   | { kind: "clockRead" }
-  /** What the module is about to publish: an event for the gateway, or the app's message. */
-  | { kind: "report" | "payload"; text: string }
+  /** The app's message, which the module is about to publish. */
+  | { kind: "payload"; text: string }
   | { kind: "local"; stamp: Stamp; label?: unknown; at?: number }
   | { kind: "sent"; stamp: Stamp; topic: string; at?: number }
   | { kind: "observed"; sent: Stamp; stamp: Stamp }
-  /** The receipt's own stamp is in the last report, unless the board is quiet. */
-  | { kind: "received"; sent: Stamp; topic: string; isQuiet: boolean };
+  | { kind: "received"; sent: Stamp; topic: string; stamp?: Stamp };
 
 export const ORDER_PROBE: Probe<OrderEvent> = {
   path: "sim/checks/order/on-board",

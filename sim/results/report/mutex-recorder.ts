@@ -91,8 +91,6 @@ export class MutexRecorder implements PartRecorder<Excerpt<ReportMutex>> {
   }
 }
 
-/** A receipt's stamp is only in its report. */
 function stampIn(event: OrderEvent | undefined): Stamp | undefined {
-  if (event?.kind === "report") return JSON.parse(event.text)[1];
   return event && "stamp" in event ? event.stamp : undefined;
 }

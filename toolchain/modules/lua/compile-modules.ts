@@ -26,6 +26,7 @@ const CORE_ENTRIES = [
   "order/order.ts",
   "order/causal.ts",
   "order/eras.ts",
+  "order/eviction.ts",
   "order/options.ts",
   "order/reports.ts",
   "group/group.ts",
@@ -71,7 +72,9 @@ function compileModule({ name, port }: LuaModule, core: Map<string, string>): Ma
 function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, Block> {
   const namesWith = (wanted: string): string[] =>
     marked.filter(({ mark }) => mark === wanted).map(({ name }) => name);
-  const namesByPart = Object.fromEntries(TIME_PARTS.map((part) => [part, namesWith(partMark(part))]));
+  const namesByPart = Object.fromEntries(
+    TIME_PARTS.map((part) => [part, namesWith(partMark(part))]),
+  );
   const state = unifyState(linked);
   // A marked method takes in the port's function of the same name.
   const methods = nodesOf(linked.body).map(

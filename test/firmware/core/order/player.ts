@@ -7,8 +7,9 @@ import {
   orderMethods,
   startOrder,
 } from "../../../../firmware/core/order/order.js";
+import { evict } from "../../../../firmware/core/order/eviction.js";
 import { checkOptions } from "../../../../firmware/core/order/options.js";
-import type { CausalPort, OrderPort } from "../../../../firmware/core/order/port.js";
+import type { CausalPort, EvictionPort, OrderPort } from "../../../../firmware/core/order/port.js";
 import { keepReports } from "../../../../firmware/core/order/reports.js";
 import type { Order, Stamp } from "../../../../firmware/core/order-api.js";
 
@@ -19,8 +20,8 @@ export type Step = [kind: string, first?: string, second?: string];
 
 /** What a runtime brings. The player makes the rest of the port. */
 export type Tools = Omit<
-  OrderPort & CausalPort,
-  "load" | "save" | "later" | "warn" | "checkOptions" | "holdBack" | "keepReport"
+  OrderPort & CausalPort & EvictionPort,
+  "load" | "save" | "later" | "warn" | "evict" | "checkOptions" | "holdBack" | "keepReport"
 >;
 
 /** A board's, which the built module reads from its settings. */
@@ -42,6 +43,10 @@ export function attachSource(port: OrderPort, clock: TestClock): Order {
   );
   port.drawLife = () => "1";
   port.edgeStamp = () => undefined;
+  port.evict = (lives, ownWord, vector, forgotten, ignored) =>
+    evict(lives, ownWord, vector, forgotten, ignored, port as OrderPort & EvictionPort);
+  // As Espruino does, whose build is played too.
+  port.whenRoomy = (fn) => causalPort.later(fn, 0);
   port.checkOptions = checkOptions;
   port.holdBack = (filter) => holdBack(filter, causalPort);
   port.keepReport = (_clock, _topic, text) => keep(text);
@@ -99,7 +104,7 @@ export function play(runtime: Runtime, steps: Step[]): void {
     if (kind === "bounds") bounds = first === "" ? undefined : (runtime.fromJson(first) as Bounds);
     if (kind === "wait") nowMs += 1000;
     if (kind === "event")
-      last = order.event(first, second ? (runtime.fromJson(second) as object) : undefined);
+      last = order.event(first, second !== undefined ? (runtime.fromJson(second) as object) : undefined);
     if (kind === "publish") show({ sent: order.publish(first, second) });
     if (kind === "subscribe") {
       order.subscribe(
