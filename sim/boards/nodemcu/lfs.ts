@@ -9,7 +9,7 @@ import { TYPE } from "./layout.js";
 import { BYTES } from "./sizes.js";
 
 /** What the manual asks a firmware to be built with. */
-export const LFS_BYTES = 0x18000;
+export const LFS_BYTES = 0x20000;
 /** The buffers in which a reload unpacks the image. */
 export const RELOAD_HEAP_BYTES = 23_000;
 

@@ -188,7 +188,7 @@ test("an image that the firmware refuses leaves LFS as it was, and no file behin
 
 test.each([
   ["no region", 0, {}, "has no LFS region"],
-  ["a small region", 0x8000, {}, "has 32768. Flash a build with LUA_FLASH_STORE at 0x10000"],
+  ["a small region", 0x8000, {}, "has 32768. Flash a build with LUA_FLASH_STORE at 0x18000"],
   ["someone's module", undefined, { mine: "return 1" }, "(mine in LFS)"],
 ])("an LFS with %s is refused before any write", async (_name, lfsBytes, modules, message) => {
   const { board, flash } = await startBench(await siteWithoutGateway());
