@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { modulesFor } from "../../../toolchain/install/lua-folder.js";
 import { filesOf, loadBytecode } from "../../../toolchain/install/lua-modules.js";
 import { LiveBackend } from "../../../sim/live/live-backend.js";
 import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
@@ -11,7 +12,7 @@ import { runInProcess } from "../../cli/command.js";
 import { openCable, siteWithoutGateway, startSite } from "./rig.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { temporaryFolder } from "../../support/espruino.js";
-import { ATTACH, CONNECT, PROFILE, SETTINGS } from "../../firmware/nodemcu/rig.js";
+import { ATTACH, CONNECT, PROFILE, SETTINGS, luaApp } from "../../firmware/nodemcu/rig.js";
 
 beforeEach(withoutThreads);
 
@@ -149,9 +150,7 @@ test("a group's modules go in LFS once, and later flashes need no luac.cross", a
     code: 0,
     stdout: expect.stringMatching(/synced to within.*init.lua, LFS;/),
   });
-  expect([...board.lfs.keys()]).toEqual(
-    filesOf(["driftlock", "driftlock-order", "driftlock-group"]),
-  );
+  expect([...board.lfs.keys()]).toEqual(filesOf(modulesFor(luaApp(app))));
   expect([...files.keys()].filter((name) => /\.(img|lc|part)$/.test(name))).toEqual([]);
   expect((await flash(app, [...luacCross(), "--no-wait"])).stdout).toContain(
     "Wrote nothing; 4 unchanged",
