@@ -48,7 +48,7 @@ export function handOut(
   let isWanted = false;
   // A handler may subscribe or cancel.
   for (const subscription of port.copyOf(subscriptions)) {
-    if (subscription.wanted && port.matches(subscription.wanted, topic)) {
+    if (subscription.wanted !== undefined && port.matches(subscription.wanted, topic)) {
       const seen = subscription.seen;
       let isNew = true;
       isWanted = true;

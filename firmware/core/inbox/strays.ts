@@ -45,7 +45,8 @@ export function holdStray(state: Strays, stray: Stray): void {
   let bytes = 0;
   for (const each of state.held) bytes += each.text.length + OVERHEAD_BYTES;
   if (stray.receipt !== undefined && bytes < state.heldBytesMax) state.held.push(stray);
-  if (!state.strayTopic) state.port.setTimer(state.timer, () => dropStrays(state), WAIT_MS);
+  if (state.strayTopic === undefined)
+    state.port.setTimer(state.timer, () => dropStrays(state), WAIT_MS);
   state.strayTopic = stray.topic;
 }
 
@@ -109,7 +110,7 @@ export function dropStrays(state: Strays): void {
     state.port.acknowledge(stray.receipt);
   }
   forgetStrays(state);
-  if (!staleTopic) return;
+  if (staleTopic === undefined) return;
   for (const subscription of state.subscriptions) {
     if (state.port.matches(subscription.wanted as string, staleTopic)) return;
   }

@@ -22,7 +22,7 @@ export function cancelSubscription(subscriber: Subscriber, cancelled: Subscripti
     if (each !== cancelled) subscriptions.push(each);
     if (each.wanted === filter) isStillWanted = true;
   }
-  if (filter && !isStillWanted) subscriber.sendUnsubscribe(filter);
+  if (filter !== undefined && !isStillWanted) subscriber.sendUnsubscribe(filter);
 }
 
 /**
@@ -47,7 +47,7 @@ export function addSubscription(
     if (each.wanted === filter && listener && each.madeBy === listener && isEarlier) earlier = each;
   }
   const subscription = same ?? { wanted: filter, fn, seen: earlier ? earlier.seen : seen };
-  if (identity) subscription.identity = identity;
+  if (identity !== undefined) subscription.identity = identity;
   if (listener) {
     subscription.madeBy = listener;
     subscription.madeDuring = subscriber.connectionCount;
