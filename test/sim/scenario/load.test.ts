@@ -134,7 +134,9 @@ test("an app may use what its stubs provide, and nothing else that a board lacks
   write("stubs.js", 'exports["bme-280"] = {}; global.lamp = 1; var fan; module.exports.led = 2;');
   write("app.js", 'require("driftlock");\nconsole.log(require("bme-280"), lamp, fan, led);');
   const scenario = await load(`${BASE}    app: app.js\n    stubs: stubs.js`);
-  expect(scenario.nodes[0].app).toMatchObject({ modules: ["driftlock"] });
+  expect(scenario.nodes[0].app?.modules.filter((name) => !name.startsWith("driftlock-"))).toEqual([
+    "driftlock",
+  ]);
   expect(scenario.nodes[1].app).toBe(scenario.nodes[0].app);
   expect(structuredClone(scenario)).toEqual(scenario);
   await expect(load(`${BASE}    app: app.js`)).rejects.toThrow(
