@@ -90,7 +90,7 @@ test("each clock has one order of its own, kept in the store that it is given", 
   expect(attach(a)).toBe(attach(a));
   expect(attach(a).publish("t", "offline")).toBe(false);
   expect([attach(a).event().lamport, attach(b).event().lamport]).toEqual([72, 1]);
-  expect(files.get("driftlock.order1")).toBe("[1,1071]");
+  expect(files.get("driftlock.order1")).toBe('[1,1071,""]');
   expect(() => attach({ ...a })).toThrow("the clock that connect() returned");
   await next(a, "sync");
 });

@@ -22,8 +22,15 @@ beforeAll(() => {
   builtLua = compileLua(PLAYER);
 });
 
-/** Parsed, since the order of a record's keys is each runtime's own. */
-const parsed = (lines: string[]) => lines.map((line) => JSON.parse(line));
+/** Parsed, since the order of a record's keys is each runtime's own. So is that of one stamp's hearsay. */
+const parsed = (lines: string[]) =>
+  lines.map((line) =>
+    JSON.parse(line, (key, value) =>
+      key === "lives" && typeof value === "string"
+        ? value.split(" me:").map((words, part) => (part === 0 ? words.split(",").sort() : words))
+        : value,
+    ),
+  );
 
 function playSource(steps: Step[]) {
   const lines: string[] = [];

@@ -116,7 +116,7 @@ test("a message that is delivered thousands of events later is still known", asy
     { duration: "8s", nodes: [{ code }, { code }], faults },
     { onOrder: (each) => records.push(each) },
   );
-  const receipt = records.find(({ kind }) => kind === "receive");
+  const receipt = records.find(({ kind, stamp }) => kind === "receive" && stamp.node === "b");
   expect(receipt.id - receipt.received.id).toBeGreaterThan(10_000);
   expect(records[receipt.received.id].kind).toBe("send");
 });
