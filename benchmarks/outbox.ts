@@ -16,7 +16,12 @@ const BACKLOGS: Record<string, number> = { ESP8266_4MB: 800, ESP32: 3600 };
 
 const rounded = (value: number): number => Number(value.toPrecision(3));
 
-async function run(board: string, config: object, scenario: object, options: RunOptions) {
+async function run(
+  board: string,
+  config: object,
+  scenario: object,
+  options: RunOptions,
+): Promise<void> {
   const nodes = [{ id: "sensor-1", board, app: "apps/log-readings.js", config }];
   const resolved = await resolveScenario({ nodes, ...scenario }, import.meta.dirname);
   const { violations } = simulate(resolved, options);

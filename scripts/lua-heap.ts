@@ -86,7 +86,7 @@ export async function luaHeapSizes(): Promise<Size[]> {
   }
   add("LFS: time, pins", await measure(1, true, USE_PINS), TIME_PEAK_BYTES_MAX);
   add("LFS: time, calendar", await measure(1, true, USE_CALENDAR), TIME_PEAK_BYTES_MAX);
-  add("LFS: time, outbox", await measure(1, true, USE_OUTBOX), HEAP_BYTES);
+  add("LFS: time, outbox", await measure(1, true, USE_OUTBOX), TIME_PEAK_BYTES_MAX);
   add("LFS: time, order", await measure(2, true), HEAP_BYTES);
   add("LFS: time, order, group", await measure(3, true), HEAP_BYTES);
   return sizes;

@@ -82,8 +82,7 @@ function filesIn(port: ClientPort): Files {
     isMarked: (segment, at) => load(segment)[at] === DELIVERED,
     erase: (segment) => {
       port.remove(nameOf(segment));
-      const { [segment]: _, ...rest } = sizes;
-      saveIndex(rest);
+      saveIndex(Object.fromEntries(Object.entries(sizes).filter(([key]) => +key !== segment)));
     },
   };
 }

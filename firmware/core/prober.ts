@@ -1,5 +1,6 @@
 /** The board's side of docs/protocol.md: when to ask for the time, and which reply to believe. */
 import type { Alarm } from "./alarms.js";
+import { emit } from "./events.js";
 import type { Exchange } from "./exchange.js";
 import { shortLived } from "./packed.js";
 import { PROTOCOL, type Timer } from "./port.js";
@@ -19,6 +20,9 @@ import {
   REQUEST_TOPIC,
   WIRE_FORMAT,
 } from "./wire.js";
+
+/** An event for other modules: a request is about to leave. */
+export const ASKING: string = "a";
 
 const REPLY_TIMEOUT_MS = 10_000;
 
@@ -116,6 +120,7 @@ export function sendRequest(state: Prober): void {
     }
   }
   state.postponements = 0;
+  emit(state, ASKING);
   state.sequence++;
   // Before the request, since work after its stamp would delay it and count as the network's.
   state.port.setTimer(state.timer, () => sendRequest(state), REPLY_TIMEOUT_MS);

@@ -5,6 +5,7 @@
 import type { ClockLink } from "../core/clock.js";
 import {
   createOutbox,
+  keepStill,
   type OutboxState,
   resume,
   startOutbox,
@@ -12,6 +13,7 @@ import {
   takeClosing,
 } from "../core/outbox/outbox.js";
 import type { Outbox } from "../core/outbox-api.js";
+import { ASKING } from "../core/prober.js";
 import { unload } from "./library.js";
 import { CONNACK, OUTBOX_ID, PUBACK } from "./mqtt-packets.js";
 import { port, running } from "./outbox-port.js";
@@ -19,7 +21,8 @@ import { ASK_BUSY, type Client, DROPPED, HANG_UPS_MAX, HUNG_UP, OUTBOX_PART } fr
 
 const state: OutboxState = createOutbox(port);
 
-function take(header: number, packetId?: string): boolean {
+/** With no header, the clock is about to ask. A listener of its own would cost variables. */
+function take(header?: number, packetId?: string): boolean {
   const isRefused =
     header === DROPPED &&
     packetId === HUNG_UP &&
@@ -30,7 +33,7 @@ function take(header: number, packetId?: string): boolean {
     running.hangUps = 0;
     takeAnswer(state, isRefused ? "the broker refused a message" : undefined);
   }
-  if (header === CONNACK) state.keepStill();
+  if (!header) keepStill(state);
   if (isAnswered || header === CONNACK) resume(state);
   if (header === ASK_BUSY) takeClosing(state);
   return state.api.waiting > 0;
@@ -48,6 +51,7 @@ exports.open = (clock: ClockLink): Outbox => {
   const outbox = (clock.usePart(OUTBOX_PART) as { api: Outbox }).api;
   if (outbox === state.api && !state.clock) {
     state.clock = clock;
+    clock.on(ASKING as "sync", take);
     startOutbox(state);
   }
   unload("driftlock-outbox");

@@ -65,7 +65,7 @@ function mark(segment: number, at: number): void {
 }
 
 /** Even a mark that is half written was begun after the acknowledgement. */
-function isMarked(segment: number, at: number, _index: number): boolean {
+function isMarked(segment: number, at: number): boolean {
   return read(segment, at, 1).charCodeAt(0) < ERASED_BYTE;
 }
 
@@ -80,8 +80,7 @@ function tidy(): void {
 }
 
 function pack(topic: unknown, data: unknown): string {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: MQTT forbids a zero in a topic.
-  if (typeof topic !== "string" || !topic || /[#+\x00]/.test(topic)) {
+  if (typeof topic !== "string" || !topic || /[#+]/.test(topic) || topic.indexOf("\0") >= 0) {
     throw `driftlock: bad topic ${topic}`;
   }
   if (typeof data === "boolean" || (typeof data === "number" && isFinite(data))) data = `${data}`;

@@ -6,17 +6,18 @@ import { addTask, LAST_ID, running, timer } from "./timer-tasks.js";
 
 let wakeHandle: number | undefined;
 
-/** @build unmoved */
+/** It has no `return`, so that the build can splice it into its caller. */
 function arm(clock: ClockLink, edge: Edge, dueRawMs: number): void {
-  if (timer.get(LAST_ID)) return;
-  const pin = edge.job.pin as Pin;
-  // A task that changes nothing measures the latency.
-  if (running.latencyMs === Infinity) addTask(pin, pin.read(), 0);
-  const nowS = getTime();
-  const rawMs = clock.readRawMs(nowS);
-  const dueS = nowS + (dueRawMs - rawMs) / 1000;
-  edge.handle = (running.addGuarded ?? addTask)(pin, edge.level, dueS, rawMs, dueRawMs);
-  edge.dueRawMs = rawMs + (running.lastDueS - nowS) * 1000;
+  if (!timer.get(LAST_ID)) {
+    const pin = edge.job.pin as Pin;
+    // A task that changes nothing measures the latency.
+    if (running.latencyMs === Infinity) addTask(pin, pin.read(), 0);
+    const nowS = getTime();
+    const rawMs = clock.readRawMs(nowS);
+    const dueS = nowS + (dueRawMs - rawMs) / 1000;
+    edge.handle = (running.addGuarded ?? addTask)(pin, edge.level, dueS, rawMs, dueRawMs);
+    edge.dueRawMs = rawMs + (running.lastDueS - nowS) * 1000;
+  }
 }
 
 function disarm(clock: ClockLink, edge: Edge): boolean {
@@ -42,6 +43,7 @@ function write(pin: unknown, level: number): void {
   (pin as Pin).write(level);
 }
 
+/** @build copied */
 function wake(fn?: () => void, delayMs?: number): void {
   // The call always sets the next, so the handle is never a spent one.
   if (wakeHandle) clearTimeout(wakeHandle);

@@ -3,17 +3,19 @@
  * does, a reboot repeats one message at most, and a backlog takes no memory.
  *
  * A sync reply that arrives while a message is being handled is stamped late. The prober asks again at
- * once when the app has just published, so the outbox keeps still after each reply, and that second
+ * once when the app has just published, so the outbox keeps still from each request on, and that second
  * exchange has the board and the connection to itself.
  */
 import { CLOSING, type ClockLink } from "../clock.js";
 import type { Outbox } from "../outbox-api.js";
-import { STEERED } from "../timekeeper.js";
+import { ASKING } from "../prober.js";
 import type { OutboxPort } from "./port.js";
 import { append, peek, recover, type Segments } from "./segments.js";
 
-/** Longer than an exchange takes a slow board on a poor network. */
-const STILL_MS = 400;
+/** Longer than two exchanges take a slow board. */
+const STILL_MS = 500;
+/** Between two pauses, so that a clock that asks often cannot stop the outbox. */
+const BUSY_MS_MIN = 50;
 /** The clock has no room for the message, because of the app's own. */
 const RETRY_MS = 1000;
 
@@ -25,11 +27,12 @@ export interface OutboxState extends Segments {
   stillUntilRawMs: number;
   /** Made once, since a closure made for each message would keep a copy of it. */
   drain(this: void): void;
-  keepStill(this: void): void;
 }
 
 function drain(state: OutboxState): void {
   if (state.isUnderWay) return;
+  const stillMs = state.stillUntilRawMs - state.clock.readRawMs();
+  if (stillMs > 0 && !state.isClosing) return state.port.later(state.drain, stillMs);
   const message = peek(state);
   if (message !== undefined) {
     state.isUnderWay = state.port.publish(message);
@@ -48,7 +51,7 @@ export function resume(state: OutboxState): void {
   state.isUnderWay = false;
   // `close` waits only for what it has been given by the time that this returns.
   if (state.isClosing) state.drain();
-  else state.port.later(state.drain, Math.max(state.stillUntilRawMs - state.clock.readRawMs(), 0));
+  else state.port.later(state.drain, 0);
 }
 
 /** The broker has the message that was under way. Given a `refusal`, it never will. */
@@ -61,6 +64,11 @@ export function takeAnswer(state: OutboxState, refusal?: string): void {
   state.port.mark(state.head, state.endAt - 1);
   state.headAt = state.endAt;
   state.api.waiting--;
+}
+
+export function keepStill(state: OutboxState): void {
+  const rawMs = state.clock.readRawMs();
+  if (rawMs > state.stillUntilRawMs + BUSY_MS_MIN) state.stillUntilRawMs = rawMs + STILL_MS;
 }
 
 export function takeClosing(state: OutboxState): void {
@@ -89,12 +97,9 @@ export function createOutbox(port: OutboxPort): OutboxState {
     head: 0,
     headAt: 0,
     tail: 0,
-    stillUntilRawMs: 0,
+    stillUntilRawMs: -BUSY_MS_MIN,
   } as OutboxState;
   state.drain = () => drain(state);
-  state.keepStill = () => {
-    state.stillUntilRawMs = state.clock.readRawMs() + STILL_MS;
-  };
   state.api = {
     send: (topic, data, options?: unknown) => send(state, topic, data, options),
     waiting: 0,
@@ -105,12 +110,11 @@ export function createOutbox(port: OutboxPort): OutboxState {
 
 export function startOutbox(state: OutboxState): void {
   state.api.waiting = recover(state);
-  state.clock.on(STEERED as "sync", state.keepStill);
   state.drain();
 }
 
 /** For a port that goes through `clock.publish`, and so hears nothing of the connection itself. */
 export function followClock(state: OutboxState): void {
-  state.clock.on("connect", state.keepStill);
+  state.clock.on(ASKING as "sync", () => keepStill(state));
   state.clock.on(CLOSING as "sync", () => takeClosing(state));
 }

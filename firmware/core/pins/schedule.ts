@@ -59,12 +59,16 @@ export function recall(state: Schedule, edge: Edge): void {
   edge.dueRawMs = state.port.disarm(state.clock, edge) ? undefined : -Infinity;
 }
 
-/** Whether this is the fall of a pulse that has begun. */
+/**
+ * Whether this is the fall of a pulse that has begun.
+ * @build copied
+ */
 export function endsPulse(edge: Edge): boolean {
   const job = edge.job;
   return edge.level === 0 && edge.timeMs <= (job.lastMs ?? -Infinity) + (job.widthMs ?? 0);
 }
 
+/** @build copied */
 export function hasCome(edge: Edge, rawMs: number): boolean {
   if ((edge.dueRawMs ?? Infinity) > rawMs) return false;
   if (edge.level === 1) edge.job.lastMs = edge.timeMs;
@@ -90,10 +94,7 @@ function takeOverdue(state: Schedule, edge: Edge, rawMs: number, nowMs: number):
   return false;
 }
 
-/**
- * Arms the edge at `index`, which is `waitMs` ahead of `rawMs`.
- * @build unmoved
- */
+/** Arms the edge at `index`, which is `waitMs` ahead of `rawMs`. */
 function armEdge(state: Schedule, index: number, rawMs: number, waitMs: number): void {
   const edge = state.edges[index];
   let dueRawMs = rawMs + waitMs;
@@ -181,6 +182,7 @@ export function look(state: Schedule): void {
   lookAfter(state, waitMs);
 }
 
+/** @build copied */
 export function lookAfter(state: Schedule, waitMs: number | undefined): void {
   state.port.wake(waitMs === undefined ? undefined : () => look(state), waitMs);
 }

@@ -138,3 +138,46 @@ describe.each(["ESP8266_4MB", "NODEMCU_LUA"])("on %s", (board) => suite({ board 
 describeOnEspruino("on the interpreter", () =>
   suite({ board: "ESP32", interpreter: process.env.ESPRUINO_BIN }),
 );
+
+function budget(interpreter?: string): void {
+  test("the clock, pins, calendar and outbox leave an ESP8266 300 variables", async () => {
+    const code = `var clock = require("driftlock").connect();
+      var pins = require("driftlock-pins").attach(clock);
+      var calendar = require("driftlock-calendar").attach(clock);
+      var outbox = require("driftlock-outbox").open(clock);
+      pins.pulseEvery(1000, D4, 100);
+      calendar.daily("19:00", function () { outbox.send("lamp", "on"); }, { days: [1, 2, 3, 4, 5] });
+      setInterval(function () { outbox.send("readings/" + clock.id, JSON.stringify({ at: clock.now() })); }, 2000);`;
+    const { published, errors, variablesPeak } = await runBuilt(
+      { board: "ESP8266_4MB", interpreter, id: "sensor-1" },
+      code,
+      {
+        start: "2026-07-01T16:59:30Z",
+        timezone: "Europe/Berlin",
+        duration: "70s",
+        faults: [{ kind: "outage", at: "15s", for: "20s" }],
+      },
+    );
+    expect(errors).toEqual([]);
+    expect(published.map(({ topic }) => topic)).toContain("lamp");
+    expect(variablesPeak).toBeLessThanOrEqual(1300);
+  });
+}
+
+describe("the budget", () => budget());
+describeOnEspruino("the budget on the interpreter", () => budget(process.env.ESPRUINO_BIN));
+
+test("a drain leaves the clock's bound near an idle board's", async () => {
+  const boundMsOf = async (count: number) => {
+    const code = `var clock = require("driftlock").connect(), outbox = require("driftlock-outbox").open(clock);
+      for (var n = 0; n < ${count}; n++) outbox.send("log", n);
+      clock.on("connect", function () { setTimeout(function () {
+        var bounds = clock.bounds(); print(outbox.waiting, (bounds.latest - bounds.earliest) / 2); }, 10000); });`;
+    const { lines } = await runBuilt({ board: "ESP8266_4MB" }, code, { duration: "45s" });
+    return lines[0].split(" ").slice(1).map(Number);
+  };
+  const [[waiting, drainingMs], [, idleMs]] = [await boundMsOf(200), await boundMsOf(0)];
+  expect(waiting).toBeGreaterThan(0);
+  expect(waiting).toBeLessThan(160);
+  expect(drainingMs).toBeLessThan(2 * idleMs);
+});

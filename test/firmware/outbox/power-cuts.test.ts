@@ -38,8 +38,9 @@ function boot(storage: Storage) {
   const later = (fn: () => void) => timers.push(fn);
   runModule(() => module, library, E, { getCached: () => [] }, later, { log });
   const send = (_header: number, fields: string[]) => underWay.push(fields[2]);
+  let rawMs = 0;
   const part = library.attach({ send, bytesMax: 1536 });
-  const outbox = library.open({ usePart: () => part, on() {}, readRawMs: () => 0 });
+  const outbox = library.open({ usePart: () => part, on() {}, readRawMs: () => (rawMs += 1000) });
   /** Returns the next message, which the broker acknowledges, or else meets with the end of a connection. */
   function answer(cause?: string): string | undefined {
     for (const timer of timers.splice(0)) timer();

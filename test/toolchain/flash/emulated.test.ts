@@ -64,7 +64,7 @@ test("a new app finds the outbox's messages as they were", async () => {
   const segment = "10003t#a123456".padEnd(2048, "\xff");
   board.storage.write("driftlock.out1.0", segment);
   for (const app of [ORDER, CONNECT]) await flash({ device, app }, noWait);
-  expect([...board.files].at(-1)).toEqual(["driftlock.out1.0", segment]);
+  expect(board.files.get("driftlock.out1.0")).toBe(segment);
   // The room that was left can still be written.
   expect(() => board.storage.write("driftlock.out1.0", "+", 14)).not.toThrow();
 });

@@ -28,7 +28,8 @@ export function aliasMath(program: Program): void {
 }
 
 const MESSAGE_PREFIX = "driftlock: ";
-const PREFIXED_USES_MIN = 8;
+/** The alias costs four variables. */
+const PREFIXED_USES_MIN = 12;
 
 /** A module with many messages holds their prefix once. It runs after the minifier, which would undo it. */
 export function aliasPrefix(program: Program): void {
