@@ -30,7 +30,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect(await rows()).toMatchObject(Array(2).fill({ status: "synced", online: true }));
 
       const again = await spawnCommand(["flash", "--data", dataDir, "--only", "b"], folder);
-      expect(again.stdout).toMatch(/^b .* Wrote nothing; 5 unchanged.\n$/);
+      expect(again.stdout).toMatch(/^b .* Wrote nothing; 9 unchanged.\n$/);
 
       expect(await a.examine('[s.list().sort(),s.read("notes"),s.read("driftlock.rate")]')).toEqual(
         [
@@ -68,7 +68,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect((await flash(node)).ok).toBe(false);
       expect(await flash(node)).toMatchObject({
         ok: true,
-        installed: { written: ["driftlock", "driftlock.app"] },
+        installed: { written: expect.arrayContaining(["driftlock", "driftlock.app"]) },
       });
       expect(board.printed).toContain("began lamp 2");
     },

@@ -3,7 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
-import { loadModule } from "../../../toolchain/install/espruino-modules.js";
+import { moduleFiles } from "../../../toolchain/install/board-files.js";
 import { runEspruino, temporaryFolder } from "../../support/espruino.js";
 import { openCable } from "./rig.js";
 
@@ -41,9 +41,11 @@ export async function startRealBoard(setUp?: string) {
   return board;
 }
 
-/** Spares a test the slow upload of the module. */
+/** Spares a test the slow upload of the module and its parts. */
 export function withModule() {
-  return `require("Storage").write("driftlock",${JSON.stringify(loadModule("driftlock"))});`;
+  return moduleFiles([], false)
+    .map(({ name, text }) => `require("Storage").write("${name}",${JSON.stringify(text)});`)
+    .join("");
 }
 
 /** Early boot code by which the Linux build passes for another board, with a radio that refuses. */

@@ -70,7 +70,8 @@ test("an app that never names compareTime gets no part for it", async () => {
     { duration: "1s", nodes: [{ id: "a", app: "app.js" }] },
     folder,
   );
-  expect(nodes[0].app?.modules).toEqual(["driftlock", "driftlock-order"]);
+  expect(nodes[0].app?.modules).toContain("driftlock-order");
+  expect(nodes[0].app?.modules).not.toContain("driftlock-eras");
 });
 
 const STAMPER = `var order = require("driftlock-order").attach(require("driftlock").connect());
