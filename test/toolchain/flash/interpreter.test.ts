@@ -37,7 +37,11 @@ describeOnEspruino("flashing the real interpreter", () => {
           [
             ".bootcde",
             "driftlock",
+            "driftlock-close",
+            "driftlock-listen",
             "driftlock-pins",
+            "driftlock-send",
+            "driftlock-strays",
             "driftlock.app",
             "driftlock.json",
             "driftlock.rate",
