@@ -59,5 +59,5 @@ exports.toEscapes = (json: string): string => {
       code >>= TAIL_BITS;
     }
     return escapeByte(BYTE_END - 2 * room + code) + tail;
-  }).replace(/[^\x00-\x7f]/g, (byte) => escapeByte(byte.charCodeAt(0)));
+  }).replace(/[^\t-\x7f]/g, (byte) => escapeByte(byte.charCodeAt(0)));
 };

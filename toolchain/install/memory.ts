@@ -13,7 +13,7 @@ import { parseScript } from "../syntax-tree.js";
 /** What each module adds to the budget for variables, on Linux. */
 const MODULE_VARIABLES: Record<string, number> = {
   driftlock: 600,
-  "driftlock-order": 250,
+  "driftlock-order": 360,
   "driftlock-group": 400,
   "driftlock-mutex": 200,
   "driftlock-pins": 200,

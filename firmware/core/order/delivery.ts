@@ -1,6 +1,7 @@
 /** One subscription: each message is checked, counted as a receipt, and handed to the app. */
 import type { Cancel, MessageHandler } from "../api.js";
 import type { Envelope, Stamp, StampedHandler, SubscribeOptions } from "../order-api.js";
+import type { Hold } from "./port.js";
 import { accepts, type Receiver, receive } from "./receiving.js";
 
 export function subscribeStamped(
@@ -10,7 +11,7 @@ export function subscribeStamped(
   options?: SubscribeOptions,
 ): Cancel {
   if (options) state.port.checkOptions(state.clock, options, " causal,");
-  const hold = options && options.causal && state.port.holdBack(filter);
+  const hold = (options && options.causal && state.port.holdBack(filter)) as Hold | undefined;
   const handler: MessageHandler = (text, topic, isRetained) => {
     const parsed = state.port.fromJson(text) as Envelope;
     const isSound = parsed.stamp && accepts(state, parsed.stamp);

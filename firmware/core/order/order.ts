@@ -73,7 +73,7 @@ export function orderMethods(state: OrderState): OrderLink {
       stamp.causes[`${stamp.node}/${topic}`] = stamp.lamport;
       state.causesJson = keepLatest(state.port, stamp.causes, CAUSES_BYTES_MAX);
       stamp.causes = undefined;
-      return reportEvent(state, stamp, topic, SEND_EVENT, sending ?? fn);
+      return reportEvent(state, stamp, topic, SEND_EVENT, (sending ?? fn) as never);
     },
     subscribe: (topic, fn, options) => subscribeStamped(state, topic, fn, options),
     observe: (stamp) => accepts(state, stamp as Stamp) && receive(state, stamp as Stamp),

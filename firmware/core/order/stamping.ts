@@ -96,7 +96,7 @@ export function reportEvent(
   stamp: Stamp,
   label: string | number | undefined,
   link: EventLink,
-  isKept: unknown,
+  isKept: boolean | undefined,
 ): Stamp {
   state.vectorJson = state.port.toJson(stamp.vector);
   state.previousRawMs = state.clock.readRawMs();

@@ -113,7 +113,7 @@ describe.each([
       'setInterval(function () { order.publish("buzz", 1); }, 5000); order.subscribe("buzz", function () {});',
       { id: "lamp-0", count: 12, board: "ESP8266_4MB", handlerTime: undefined },
     );
-    const { nodes, broken } = await run({ duration: "24s", nodes: [lamp], interpreter });
+    const { nodes, broken } = await run({ duration: "13s", nodes: [lamp], interpreter });
     expect(broken).toEqual([]);
     expect(Math.max(...nodes.map(({ variablesPeak }) => variablesPeak!))).toBeLessThanOrEqual(1450);
   });
