@@ -16,8 +16,8 @@ global.$line = 0;
 var callbacks = (global.$callbacks = []);
 
 // While the board waits for the reply, the simulator may ask things of it.
-function exchange(text) {
-  var items = itemsLeft();
+function exchange(text, itemsBefore) {
+  var items = itemsBefore || itemsLeft();
   var message = send(items, text);
   while (message.job) message = send(items, answer(message));
   if (itemsLeft() < items) restoreBallast(items);

@@ -4,7 +4,9 @@ var probes = [];
 var heldS;
 
 global.$tell = function (index, event) {
-  exchange('"told",' + index + "," + stringify(event) + "]");
+  // Counted first, since the event's text is the probe's cost and not the board's.
+  var items = itemsLeft();
+  exchange('"told",' + index + "," + stringify(event) + "]", items);
 };
 
 global.$nothing = new Function("");
