@@ -44,7 +44,7 @@ export const ORDER_TOOLS: Omit<
     lives
       .split(` ${name.split("/")[0]}:`, 2)[1]
       ?.slice(0, LIFE_LENGTH_MAX)
-      .split(",")[0] ?? "",
+      .split(/\W/)[0] ?? "",
   firstIdOf: (lives) => lives.slice(1, lives.indexOf(":")),
   replace: (text, part, replacement) => text.replace(part, replacement),
   // No assignment makes a key of `__proto__`.

@@ -9,6 +9,18 @@ function sort<Item>(list: Item[], compare: (a: Item, b: Item) => number): Item[]
   return list.sort(compare);
 }
 
-const port: CausalPort = { later: setTimeout, toJson, remove, lifeOf, sort, filter, matches };
+function lifeOfName(lives: string, name: string): string {
+  return lifeOf(lives, name.split("/")[0]);
+}
+
+const port: CausalPort = {
+  later: setTimeout,
+  toJson,
+  remove,
+  lifeOf: lifeOfName,
+  sort,
+  filter,
+  matches,
+};
 
 exports.holdBack = (wanted: string) => holdBack(wanted, port);

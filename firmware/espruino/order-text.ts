@@ -10,10 +10,13 @@ export function remove(record: Record<string, number>, key: string): boolean {
   return delete record[key];
 }
 
-export function lifeOf(lives: string, name: string): string {
-  const word = ` ${name.split("/")[0]}:`;
+export function lifeOf(lives: string, id: string): string {
+  const word = ` ${id}:`;
   const at = lives.indexOf(word);
-  return at < 0 ? "" : lives.substr(at + word.length, LIFE_LENGTH_MAX).split(",")[0];
+  // The comma ends the match, even in lives that are cut short.
+  return at < 0
+    ? ""
+    : (/^\w*/.exec(`${lives.substr(at + word.length, LIFE_LENGTH_MAX)},`) as string[])[0];
 }
 
 export function replace(text: string, part: string, replacement: string): string {

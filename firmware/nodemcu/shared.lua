@@ -29,7 +29,7 @@ end
 
 function exports.lifeOf(lives, name)
   local _, last = lives:find(" " .. name:match("[^/]*") .. ":", 1, true)
-  return last and lives:sub(last + 1, last + LIFE_LENGTH_MAX):match("[^,]*") or ""
+  return last and lives:sub(last + 1, last + LIFE_LENGTH_MAX):match("[%w_]*") or ""
 end
 
 return exports

@@ -12,7 +12,7 @@ export interface TextPort {
   toJson(value: unknown): string;
   /** The rest are for what the Lua subset cannot say without its library. */
   remove(record: Record<string, number>, key: string): void;
-  /** Up to 8 characters of the life of an id, or of a `node/topic`. It is empty if there is none. */
+  /** Up to 8 letters and digits of the life of an id, or in a `CausalPort` of a `node/topic`. */
   lifeOf(lives: string, name: string): string;
 }
 

@@ -42,10 +42,12 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
     checkCounts(hybrid as never, WHOLE_MAX, INDEX_LENGTH_MAX);
     checkCounts(stamp.vector, lamport, NAME_LENGTH_MAX);
     checkCounts(stamp.causes, lamport, CAUSES_BYTES_MAX);
+    // It throws for lives that are no text.
+    state.port.lifeOf(stamp.lives ?? "", "");
     let hasSender = false;
     // This loop never sees a name that the platform hides, such as `__proto__`.
     for (const id in stamp.vector) {
-      if (!state.port.isWord(id + state.port.lifeOf(stamp.lives ?? "", id))) throw cause;
+      if (!state.port.isWord(id)) throw cause;
       if (id === stamp.node) hasSender = stamp.vector[id] > 0;
     }
     // No sound counter passes the Lamport time, so adding one can never make ours unfit.

@@ -19,5 +19,5 @@ export const MALFORMED: unknown[] = [
   from({ node: 1, vector: { 1: 1 } }),
   stampFrom("x".repeat(33), 5),
   ...["a b", "a:b", "a/b"].map((node) => stampFrom(node, 5)),
-  ...[7, " x:$&,"].map((lives) => from({ lives })),
+  from({ lives: 7 }),
 ];
