@@ -1,7 +1,6 @@
 /** The module `driftlock-peer`: Lamport's physical clock, on any broker and with no gateway. */
 import type { Cancel, Clock } from "../core/api.js";
 import type { ClockLink } from "../core/clock.js";
-import { NAME_LENGTH_MAX } from "../core/limits.js";
 import {
   createPeer,
   type PeerState,
@@ -16,17 +15,14 @@ import type { PeerSettings } from "../core/peer-api.js";
 import { HELLO_TOPIC, NO_BOOT } from "../core/wire.js";
 import { warn } from "./library.js";
 import { close, publish, startConnection, subscribe, usePart } from "./mqtt-client.js";
+import { senderOf } from "./peer-sender.js";
 import { decode, encode } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
 import { callApp, setTimer } from "./scheduling.js";
-import { readSettings } from "./settings.js";
 import { load, save } from "./storage.js";
 
-function senderOf(text: string): string | undefined {
-  const id = text.substr(text.lastIndexOf(",") + 1);
-  return id && id.length <= NAME_LENGTH_MAX && !/[^-\w]/.test(id) ? id : undefined;
-}
+const JOINING_PART = "driftlock-joining";
 
 const port: PeerPort = {
   bootId: NO_BOOT,
@@ -53,6 +49,20 @@ function setAlarm(ms: number, fn: unknown, options?: object, repeats?: boolean):
 clock.at = setAlarm;
 clock.every = (periodMs, fn, options?: object) => setAlarm(periodMs, fn, options, true);
 
+function loadJoining(): EspruinoModules[typeof JOINING_PART] {
+  const part = require(JOINING_PART);
+  Modules.removeCached(JOINING_PART);
+  return part;
+}
+
+function join(state: PeerState, done: Reached): void {
+  loadJoining().joinNetwork(running.overrides, rawMs, done);
+}
+
+function logIn(state: PeerState): Bytes[] {
+  return loadJoining().loginFields(running.overrides, state.id, state.prefix, state.port.bootId);
+}
+
 function inboxTopic(state: PeerState): string {
   return state.prefix + HELLO_TOPIC + state.id;
 }
@@ -67,6 +77,8 @@ function ignore(state: PeerState): void {}
 
 running.state = state;
 running.port = {
+  joinNetwork: join,
+  loginFields: logIn,
   inboxTopic,
   hasConnected,
   takeInbox: takeMessage,
@@ -80,12 +92,7 @@ running.port = {
 exports.connect = (overrides?: Partial<PeerSettings>): Clock => {
   if (!clock.id) {
     running.overrides = overrides;
-    const settings: PeerSettings = readSettings();
-    if (
-      !(settings.id && senderOf(settings.id) === settings.id && settings.broker && settings.rating)
-    ) {
-      throw "driftlock: needs a plain id, broker and rating";
-    }
+    const settings: PeerSettings = loadJoining().readSettings(overrides);
     startPeer(state, settings);
     clock.usePart = usePart;
     running.packetBytesMax = settings.packetBytesMax;

@@ -14,6 +14,7 @@ import {
 } from "../core/clock.js";
 import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
+import { joinNetwork, loginFields } from "./joining.js";
 import { measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
 import { port } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
@@ -23,6 +24,14 @@ import { readSettings } from "./settings.js";
 // Made at the top level, because a function made inside another keeps that one's scope alive.
 const state = createClock(port);
 const clock = clockMethods(state) as ClockLink;
+
+function join(state: ClockState, done: Reached): void {
+  joinNetwork(running.overrides, rawMs, done);
+}
+
+function logIn(state: ClockState): Bytes[] {
+  return loginFields(running.overrides, state.id, state.prefix, state.port.bootId);
+}
 
 function inboxTopic(state: ClockState): string {
   return state.prefix + REPLY_TOPIC + state.id;
@@ -44,6 +53,8 @@ function takeSent(state: ClockState): void {
 
 running.state = state;
 running.port = {
+  joinNetwork: join,
+  loginFields: logIn,
   inboxTopic,
   hasConnected,
   takeInbox,
@@ -57,7 +68,7 @@ running.port = {
 exports.connect = (overrides?: Partial<Settings>): Clock => {
   if (!clock.id) {
     running.overrides = overrides;
-    const settings = readSettings();
+    const settings = readSettings(overrides);
     if (!(settings.id && settings.broker && settings.rating)) {
       throw "driftlock: no id, broker or rating";
     }

@@ -62,6 +62,7 @@ interface EspruinoModules {
   "driftlock-options": { checkOptions: typeof import("../core/order/options.js").checkOptions };
   "driftlock-reports": { keepReport: import("../core/order/port.js").OrderPort["keepReport"] };
   "driftlock-utf8": { toBytes(json: string): string; toEscapes(json: string): string };
+  "driftlock-joining": typeof import("./joining.js") & typeof import("./settings.js");
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {

@@ -6,9 +6,8 @@ import type { Cancel, MessageHandler, Payload } from "../core/api.js";
 import { emit } from "../core/events.js";
 import { handOut } from "../core/inbox/handing.js";
 import { PROTOCOL, type Timer } from "../core/port.js";
-import { LEAVE_TOPIC, NO_BOOT, WIRE_FORMAT } from "../core/wire.js";
+import { NO_BOOT } from "../core/wire.js";
 import { BYTES_PER_TOPIC, port } from "./handing-port.js";
-import { joinNetwork } from "./joining.js";
 import {
   SUBSCRIBE_IDS_HIGH_BYTE,
   CONNACK,
@@ -45,9 +44,7 @@ import {
 import { rawMs } from "./raw-clock.js";
 import { running } from "./running.js";
 import { setTimer } from "./scheduling.js";
-import { readSettings } from "./settings.js";
 
-const KEEP_ALIVE_S = 45;
 /** Longer than the gap between sync requests, so a synced board never needs a ping. */
 const PING_AFTER_MS = 22_000;
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -56,10 +53,6 @@ const JOIN_TIMEOUT_MS = 20_000;
 const BACK_OFF_MS_MIN = 1000;
 const BACK_OFF_MS_MAX = 8000;
 
-/** The session is not clean, so the broker keeps commands for a board that is away. */
-const FLAGS_WILL = 4;
-const FLAGS_LOGIN = 192;
-const PROTOCOL_LEVEL = 4;
 /** A topic's length and a packet's id each take a word. */
 const WORD_BYTES = 2;
 
@@ -272,22 +265,7 @@ function takeChunk(chunk: string): void {
 function logIn(): void {
   // Drawn this late because the moment of the first connection is what differs between boots.
   if (running.state.port.bootId === NO_BOOT) running.state.port.bootId = random() + 1;
-  const settings = readSettings();
-  const password = settings.password;
-  send(CONNECT, [
-    field("MQTT"),
-    PROTOCOL_LEVEL,
-    FLAGS_WILL + (password ? FLAGS_LOGIN : 0),
-    KEEP_ALIVE_S >> 8,
-    KEEP_ALIVE_S,
-    [
-      running.state.id,
-      running.state.prefix + LEAVE_TOPIC + running.state.id,
-      `${WIRE_FORMAT},${running.state.port.bootId}`,
-    ]
-      .concat(password ? [settings.username || running.state.id, password] : [])
-      .map(field),
-  ]);
+  send(CONNECT, running.port.loginFields(running.state));
 }
 
 // The listeners have names because a closure would keep the scope of `openSocket`.
@@ -328,7 +306,7 @@ function openSocket(wifiError: unknown, url?: string): boolean | undefined {
 function open(): void {
   setTimer(timer, drop, JOIN_TIMEOUT_MS);
   try {
-    joinNetwork(openSocket);
+    running.port.joinNetwork(running.state, openSocket);
   } catch (error) {
     drop(`${error}`);
   }

@@ -9,6 +9,8 @@ interface NamedState extends Emitter {
 
 /** What the connection and the raw clock ask of the clock above them, whichever kind it is. */
 interface ClockPort {
+  joinNetwork(state: NamedState, done: Reached): void;
+  loginFields(state: NamedState): Bytes[];
   /** The topic of messages for this board's clock alone. */
   inboxTopic(state: NamedState): string;
   takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;

@@ -1,12 +1,11 @@
 import type { Settings } from "../core/api.js";
 import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
-import { running } from "./running.js";
 
 const SETTINGS_FILE = "driftlock.json";
 const PACKET_BYTES_MAX_DEFAULT = 1536;
 
 /** Read at each use, since holding the settings would cost some forty variables. */
-export function readSettings(): Settings {
+export function readSettings(overrides?: Partial<Settings>): Settings {
   return Object.assign(
     {
       prefix: DEFAULT_PREFIX,
@@ -15,6 +14,6 @@ export function readSettings(): Settings {
       config: {},
     },
     require("Storage").readJSON(SETTINGS_FILE),
-    running.overrides,
+    overrides,
   ) as Settings;
 }

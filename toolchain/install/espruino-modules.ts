@@ -36,7 +36,8 @@ export const MQTT_PARTS = [
   "driftlock-strays",
   "driftlock-close",
 ];
-/** Only a peer loads its alarms on demand. */
+/** Only a peer loads these on demand. */
+const JOINING_PART = "driftlock-joining";
 const ALARMS_PART = "driftlock-alarms";
 
 export const CALENDAR_MODULE = "driftlock-calendar";
@@ -60,6 +61,12 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     entry: "firmware/espruino/driftlock-strays.ts",
     needs: [],
     bytesMax: 1600,
+  },
+  {
+    name: JOINING_PART,
+    entry: "firmware/espruino/driftlock-joining.ts",
+    needs: [],
+    bytesMax: 1000,
   },
   { name: ALARMS_PART, entry: "firmware/espruino/driftlock-alarms.ts", needs: [], bytesMax: 1600 },
   {
@@ -123,7 +130,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     name: "driftlock-peer",
     importPath: "driftlock/board/peer",
     entry: "firmware/espruino/driftlock-peer.ts",
-    needs: [...MQTT_PARTS, ALARMS_PART],
+    needs: [...MQTT_PARTS, JOINING_PART, ALARMS_PART],
     bytesMax: 6000,
   },
   {
