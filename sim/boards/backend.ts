@@ -64,6 +64,8 @@ export interface Backend {
    * the handler does.
    */
   tearsWrite?(): number | undefined;
+  /** The most variables, or bytes of heap, that the board may report as free. */
+  freeMemoryMax?(): number;
   /** The probes to run, in order, so that a later one's wrapper is outermost. */
   probes?(): readonly Probe[];
   /** A probe has called `tell`. Unlike the other methods, this one may `ask` before it returns. */

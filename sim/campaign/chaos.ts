@@ -8,8 +8,18 @@ import { CHAOS_CALM_MS, CHAOS_DRIFT_PPM_MAX, SLEW_PPM_MAX } from "../scenario/li
 import { FAULT_KINDS } from "../scenario/schema.js";
 import type { Fault, Scenario } from "../scenario/types.js";
 
-/** Only a board that keeps writing can be caught at it, so these are drawn apart. */
-export const COMMON_KINDS = FAULT_KINDS.filter((kind) => kind !== "torn-write");
+/** These mean something only to boards that keep writing, or are in a group, so they are drawn apart. */
+const APART_KINDS: Fault["kind"][] = [
+  "torn-write",
+  "gateway-restore",
+  "memory-shortage",
+  "unlike-reducer",
+  "upgrade",
+];
+export const COMMON_KINDS = FAULT_KINDS.filter((kind) => !APART_KINDS.includes(kind));
+const GROUP_KIND_CHANCE = 0.5;
+const GROUP_FAULTS_OF_A_KIND_MAX = 2;
+const FREE_MAX = 200;
 const TORN_WRITES_MAX = 4;
 const COUNT_MIN = 4;
 const COUNT_MAX = 20;
@@ -57,12 +67,40 @@ class Chaos {
       const leader = follows ? this.pick(faults) : undefined;
       faults.push(this.fault(this.pick(kinds), this.startMs(leader), this.target(leader)));
     }
-    const writers = this.scenario.nodes.filter(({ app }) => app?.code.includes("driftlock-outbox"));
+    const writers = this.idsUsing("driftlock-outbox");
     for (let left = writers.length && random.below(TORN_WRITES_MAX + 1); left > 0; left--) {
       const leader = random.chance(FOLLOW_CHANCE) ? this.pick(faults) : undefined;
-      faults.push(this.fault("torn-write", this.startMs(leader), this.pick(writers).id));
+      faults.push(this.fault("torn-write", this.startMs(leader), this.pick(writers)));
     }
+    this.addGroupFaults(faults);
     return faults.sort((a, b) => a.atMs - b.atMs);
+  }
+
+  private idsUsing(word: string): string[] {
+    return this.scenario.nodes.filter(({ app }) => app?.code.includes(word)).map(({ id }) => id);
+  }
+
+  private addGroupFaults(faults: Fault[]): void {
+    const { random } = this;
+    const members = this.idsUsing("driftlock-group");
+    const replicas = this.idsUsing("replicate").filter((id) => members.includes(id));
+    const add = (kind: Fault["kind"], id: string): void => {
+      const leader = random.chance(FOLLOW_CHANCE) ? this.pick(faults) : undefined;
+      faults.push(this.fault(kind, this.startMs(leader), id));
+    };
+    const addSome = (kind: Fault["kind"], ids: string[]): void => {
+      if (ids.length === 0 || !random.chance(GROUP_KIND_CHANCE)) return;
+      for (let left = random.below(GROUP_FAULTS_OF_A_KIND_MAX); left >= 0; left--) {
+        add(kind, this.pick(ids));
+      }
+    };
+    addSome("gateway-restore", members);
+    addSome("memory-shortage", replicas);
+    addSome("unlike-reducer", replicas);
+    // A rolling upgrade, which has reached every board by the calm.
+    if (replicas.length > 0 && random.chance(GROUP_KIND_CHANCE)) {
+      for (const id of replicas) add("upgrade", id);
+    }
   }
 
   private fault(kind: Fault["kind"], atMs: number, node: string | undefined): Fault {
@@ -71,7 +109,21 @@ class Chaos {
     const forMs = this.lengthMs(roomMs);
     switch (kind) {
       case "reboot":
+      case "upgrade":
         return { kind, ...onNode };
+      case "memory-shortage": {
+        const free = this.random.chance(0.5) ? this.random.below(FREE_MAX) : undefined;
+        return { kind, ...onNode, free, forMs };
+      }
+      case "unlike-reducer":
+        return { kind, ...onNode, does: this.pick(["ignore", "throw"] as const), forMs };
+      case "gateway-restore": {
+        const ageMs = Math.floor(atMs * this.random.next());
+        // A host with no battery clock starts from the date that its copy holds, or from an older one.
+        const staleMs = Math.min(ageMs + this.stepMs(), this.scenario.startMs / (2 * this.count));
+        const byMs = this.random.chance(0.5) ? -Math.ceil(staleMs) : undefined;
+        return { kind, atMs, ageMs, byMs, isImage: this.random.chance(0.5), forMs };
+      }
       case "sleep":
         // A sleep oscillator may run at as little as half speed.
         return { kind, ...onNode, forMs: this.lengthMs(roomMs / 2) };

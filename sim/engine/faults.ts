@@ -10,6 +10,9 @@ export function scheduleFault(world: World, fault: Fault): void {
   if (fault.kind === "duplicate") {
     for (const id of fault.nodeIds) world.node(id).path.keepsHistory = true;
   }
+  if (fault.kind === "gateway-restore") {
+    world.queue.at(fault.atMs - fault.ageMs, () => world.gateway.backUp(fault));
+  }
   world.queue.at(fault.atMs, () => {
     // It excuses nothing, so the boards do not count it as a fault.
     if (fault.kind === "gateway-slew") {
@@ -39,7 +42,9 @@ export function scheduleFault(world: World, fault: Fault): void {
 
 function strikeGateway({ gateway }: World, fault: GatewayFault): Undo {
   if (fault.kind === "gateway-step") return void gateway.stepWallClock(fault.byMs);
-  return gateway.stop(fault.kind === "gateway-restart");
+  const start = gateway.stop(fault.kind !== "gateway-stop");
+  if (fault.kind === "gateway-restore") gateway.restore(fault);
+  return start;
 }
 
 function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
@@ -64,6 +69,12 @@ function strikeNode(node: VirtualNode, fault: NodeFault): Undo {
       return board.isOn ? void time.occupy(fault.forMs) : undefined;
     case "reboot":
       return void node.boot();
+    case "upgrade":
+      node.reducers.upgrades++;
+      return void node.boot();
+    case "memory-shortage":
+    case "unlike-reducer":
+      return node.reducers.begin(fault);
     case "crash":
       return node.cutPower();
     case "torn-write":

@@ -6,7 +6,7 @@ import type { Clock, Settings } from "../../firmware/core/api.js";
 import type { Write } from "../../gateway/services/witness/witness.js";
 import type { Realm } from "../boards/espruino/realm.js";
 import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
-import type { Wire } from "../scenario/types.js";
+import type { Restore, Wire } from "../scenario/types.js";
 import type { Message, Origin } from "./broker.js";
 import type { Publication } from "./mqtt.js";
 import type { VirtualNode } from "./virtual-node.js";
@@ -68,6 +68,9 @@ export interface Observer {
   audited?(node: VirtualNode, request: Origin, failed: boolean): void;
   /** The witness's disk has committed a write. */
   stored?(write: Write): void;
+  /** The gateway's data has been copied, and later that copy has taken its place. */
+  copied?(backup: Restore): void;
+  restored?(backup: Restore): void;
 
   /** In order of time, at the queue's. A pin that falls because the power went is not `byScript`. */
   pinChanged?(node: VirtualNode, pin: string, value: number, byScript: boolean): void;
@@ -109,6 +112,8 @@ const EVENTS = Object.keys({
   read: 0,
   audited: 0,
   stored: 0,
+  copied: 0,
+  restored: 0,
   pinChanged: 0,
   pinNoticed: 0,
   watchStarting: 0,

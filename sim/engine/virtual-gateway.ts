@@ -12,6 +12,7 @@ import { EraClock, type GatewayTime } from "../../gateway/services/era-clock.js"
 import { Fleet } from "../../gateway/services/fleet/fleet.js";
 import { formatEras } from "../../gateway/services/handovers.js";
 import { TimeService } from "../../gateway/services/time-service.js";
+import type { Restore } from "../scenario/types.js";
 import { ServedTime } from "./served-time.js";
 import { VirtualHost } from "./virtual-host.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
@@ -24,6 +25,8 @@ export interface GatewayListener {
   /** The gateway has answered a request, and audited it. */
   audited(request: Origin, failed: boolean): void;
   stored(write: Write): void;
+  copied(backup: Restore): void;
+  restored(backup: Restore): void;
 }
 
 interface Services {
@@ -46,6 +49,9 @@ export class VirtualGateway {
   private readonly witness: VirtualWitness;
   private readonly disk = new BrokerDisk();
   private readonly awaitingBroker: ((broker: Broker) => void)[] = [];
+  private readonly backups = new Map<Restore, (() => void)[]>();
+  /** Until the next start, the files show that they are copies. */
+  private isVisiblyRestored = false;
   private gatewayStops = 0;
   private brokerStops = 0;
   private publishedEra = NO_ERA;
@@ -89,6 +95,21 @@ export class VirtualGateway {
     };
   }
 
+  /** Copies what is stored of groups and eras. */
+  backUp(backup: Restore): void {
+    this.backups.set(backup, [this.witness.copyDisk(), this.host.copyDisk()]);
+    this.listener.copied(backup);
+  }
+
+  /** Call it while the gateway is stopped. */
+  restore(backup: Restore): void {
+    for (const putBack of this.backups.get(backup) ?? []) putBack();
+    this.backups.delete(backup);
+    this.host.bootWrongBy(backup.byMs ?? 0);
+    this.isVisiblyRestored = !backup.isImage;
+    this.listener.restored(backup);
+  }
+
   /** Calls `use` now, or once the broker is back. */
   withBroker(use: (broker: Broker) => void): void {
     if (this.broker) use(this.broker);
@@ -121,6 +142,7 @@ export class VirtualGateway {
       this.stamp(clock);
       this.services = { clock, time: new TimeService(), fleet: new Fleet() };
       this.witness.start(this.host.read().wallMs);
+      this.isVisiblyRestored = false;
     }
   }
 

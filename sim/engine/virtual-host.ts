@@ -39,6 +39,13 @@ export class VirtualHost implements HostClocks {
     this.boots++;
   }
 
+  /** Returns the function that puts the copy back. */
+  copyDisk(): () => void {
+    const { era, memory } = this;
+    const copy = { era, memory: structuredClone(memory) };
+    return () => Object.assign(this, copy);
+  }
+
   /** Returns the function that ends it. */
   slew(byPpm: number, forMs: number): () => void {
     const slew = { byPpm, untilMs: this.queue.nowMs + forMs };

@@ -2,6 +2,7 @@
 import { isIPv4 } from "node:net";
 import { DEFAULT_PREFIX, KNOCK, KNOCK_ANSWER } from "../../firmware/core/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../boards/backend.js";
+import { Board } from "../boards/espruino/board.js";
 import type { Probe, ProbeEvent, RunningProbe } from "../boards/probe.js";
 import { WorkMeter } from "../boards/work/meter.js";
 import { chipOf } from "../../toolchain/boards/chips.js";
@@ -14,6 +15,7 @@ import type { Message, Origin } from "./broker.js";
 import { InterpreterTime } from "./interpreter-time.js";
 import { Load } from "./load.js";
 import { type Endpoint, Path } from "./path.js";
+import { bendsReducers, REDUCER_PROBE, ReducerFaults } from "./reducers/reducer-faults.js";
 import type { World } from "./world.js";
 import type { BootObserver } from "./observer.js";
 
@@ -40,6 +42,7 @@ export class VirtualNode implements Backend, Endpoint {
   readonly work: WorkMeter;
   readonly load = new Load();
   readonly oscillator: Oscillator;
+  readonly reducers: ReducerFaults;
   /** The faults in force on this node or on the gateway. */
   faultCount = 0;
   boots = 0;
@@ -73,6 +76,9 @@ export class VirtualNode implements Backend, Endpoint {
     this.oscillator = new Oscillator(spec.oscillator, random.fork("oscillator"));
     this.sleepOscillator = new Oscillator(spec.sleepOscillator, random.fork("sleep oscillator"));
     this.tears = random.fork("torn writes");
+    this.reducers = new ReducerFaults(random.fork("reducers"), () => {
+      if (this.board instanceof Board) this.board.abandonHandler();
+    });
     this.time = new InterpreterTime(world.queue, this.oscillator, () => this.catchUp());
     const speed = spec.handlerTimeMs === undefined ? spec.profile.speed : Infinity;
     this.work = new WorkMeter(speed, (durationMs) => this.time.spend(durationMs));
@@ -335,10 +341,18 @@ export class VirtualNode implements Backend, Endpoint {
   }
 
   probes(): readonly Probe[] {
-    return this.world.observer.probes ?? [];
+    const { observer, scenario } = this.world;
+    const probes = observer.probes ?? [];
+    // As the last, it is the first to wrap a reducer, so observers see what the faults make of that.
+    return scenario.faults.some(bendsReducers) ? [...probes, REDUCER_PROBE] : probes;
+  }
+
+  freeMemoryMax(): number {
+    return this.reducers.freeMax;
   }
 
   told(event: ProbeEvent, from: RunningProbe): void {
+    if (from.probe === REDUCER_PROBE) return this.reducers.hear(event, from);
     if (this.isDying) return;
     this.world.observer.told?.(this, event, from);
     for (const observer of this.bootObservers) observer.told?.(this, event, from);

@@ -13,7 +13,7 @@ const WRITE_MS = 2;
 
 export class VirtualWitness {
   private witness: Witness | undefined;
-  private readonly disk = new Map<string, string>();
+  private disk = new Map<string, string>();
   private isSweeping = false;
 
   constructor(
@@ -30,6 +30,12 @@ export class VirtualWitness {
 
   kill(): void {
     this.witness = undefined;
+  }
+
+  /** Returns the function that puts the copy back. */
+  copyDisk(): () => void {
+    const copy = new Map(this.disk);
+    return () => (this.disk = copy);
   }
 
   receive({ topic, payload }: Message): void {

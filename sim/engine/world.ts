@@ -45,6 +45,8 @@ export class World {
           if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);
         },
         stored: (write) => this.observer.stored?.(write),
+        copied: (backup) => this.observer.copied?.(backup),
+        restored: (backup) => this.observer.restored?.(backup),
       },
       scenario.peers ? undefined : rules,
     );

@@ -77,8 +77,25 @@ export function resolveFaults(scenario: ParsedScenario, roster: Roster): Fault[]
       case "gateway-stop":
       case "gateway-restart":
         return { kind, atMs, forMs: fault.for };
+      case "gateway-restore":
+        if (fault.age > atMs) {
+          refuse(["faults", index, "age"], "The copy would be older than the run. Lower `age`");
+        }
+        return {
+          kind,
+          atMs,
+          ageMs: fault.age,
+          byMs: fault.by,
+          isImage: fault.image,
+          forMs: fault.for,
+        };
       case "reboot":
+      case "upgrade":
         return { kind, ...onNode };
+      case "memory-shortage":
+        return { kind, ...onNode, free: fault.free, forMs: fault.for };
+      case "unlike-reducer":
+        return { kind, ...onNode, does: fault.does, forMs: fault.for };
       case "clock-step":
         return { kind, ...onNode, byMs: fault.by };
       case "delay":
@@ -98,7 +115,11 @@ export function writeFault(fault: Fault): WrittenFault {
     kind: fault.kind,
     ...("node" in fault && fault.node !== undefined && { node: fault.node }),
     ...("direction" in fault && { direction: fault.direction }),
-    ...("byMs" in fault && { by: formatDuration(fault.byMs) }),
+    ...("does" in fault && { does: fault.does }),
+    ...("free" in fault && fault.free !== undefined && { free: fault.free }),
+    ...("ageMs" in fault && { age: formatDuration(fault.ageMs) }),
+    ...("isImage" in fault && fault.isImage && { image: true }),
+    ...("byMs" in fault && fault.byMs !== undefined && { by: formatDuration(fault.byMs) }),
     ...("byPpm" in fault && { byPpm: fault.byPpm }),
     ...("forMs" in fault && fault.forMs !== Infinity && { for: formatDuration(fault.forMs) }),
   } as WrittenFault;

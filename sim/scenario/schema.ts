@@ -149,7 +149,19 @@ const faultKinds = [
     by: duration(),
     for: span,
   }),
-  mapping({ kind: z.enum(["reboot"]), ...onNode }),
+  mapping({ kind: z.enum(["reboot", "upgrade"]), ...onNode }),
+  mapping({
+    kind: z.enum(["memory-shortage"]),
+    ...onNode,
+    free: z.int().min(0).optional().describe("The variables, or bytes, that it reports as free"),
+    for: span,
+  }),
+  mapping({
+    kind: z.enum(["unlike-reducer"]),
+    ...onNode,
+    does: oneOf("behaviour", ["ignore", "throw"]).default("ignore"),
+    for: span,
+  }),
   mapping({ kind: z.enum(["crash"]), ...onNode, for: span.optional() }),
   mapping({ kind: z.enum(["clock-step"]), ...onNode, by: step }),
   mapping({
@@ -166,6 +178,14 @@ const faultKinds = [
     for: span,
   }),
   mapping({ kind: z.enum(["gateway-stop", "gateway-restart"]), ...onGateway, for: span }),
+  mapping({
+    kind: z.enum(["gateway-restore"]),
+    ...onGateway,
+    age: duration().describe("How long before `at` the copy was made"),
+    by: step.optional().describe("How wrong the host's date then is"),
+    image: z.boolean().default(false).describe("The whole card goes back, so no file shows it"),
+    for: span,
+  }),
 ] as const;
 export const FAULT_KINDS = faultKinds.flatMap((each): Fault["kind"][] => each.shape.kind.options);
 const fault = z.discriminatedUnion("kind", faultKinds, {

@@ -100,11 +100,17 @@ export interface Wire {
   delayMs: number;
 }
 
+export type ReducerFault =
+  /** `free` is in variables, or in bytes on a NodeMCU. */
+  | { kind: "memory-shortage"; free?: number; forMs: number }
+  | { kind: "unlike-reducer"; does: "ignore" | "throw"; forMs: number };
+
 /** `node` is the name that was written for `nodeIds`. Without it, they are all the boards. */
 export type NodeFault = { atMs: number; node?: string; nodeIds: string[] } & (
   | { kind: "outage" | "half-open" | "duplicate" | "stall" | "sleep" | "torn-write"; forMs: number }
   | { kind: "delay"; direction: Direction; byMs: number; forMs: number }
-  | { kind: "reboot" }
+  | { kind: "reboot" | "upgrade" }
+  | ReducerFault
   /** `forMs` is Infinity when the power stays off. */
   | { kind: "crash"; forMs: number }
   | { kind: "clock-step"; byMs: number }
@@ -116,7 +122,11 @@ export type GatewayFault = { atMs: number } & (
   | { kind: "gateway-step"; byMs: number }
   | { kind: "gateway-slew"; byPpm: number; forMs: number }
   | { kind: "gateway-stop" | "gateway-restart"; forMs: number }
+  /** The copy was made `ageMs` before `atMs`. The host's date is then wrong by `byMs`. */
+  | { kind: "gateway-restore"; ageMs: number; byMs?: number; isImage: boolean; forMs: number }
 );
+
+export type Restore = GatewayFault & { kind: "gateway-restore" };
 
 export type Fault = NodeFault | GatewayFault;
 

@@ -21,9 +21,11 @@ export function faultEndMs({ atMs, forMs }: PageFault): number {
   return atMs + (forMs ?? Infinity);
 }
 
-function sizeOf({ direction, byMs, byPpm, forMs }: PageFault): string {
+function sizeOf({ direction, does, free, ageMs, byMs, byPpm, forMs }: PageFault): string {
   const parts = [
-    direction,
+    direction ?? does,
+    free !== undefined && `with ${formatCount(free)} free`,
+    ageMs !== undefined && `from a copy ${formatElapsed(ageMs)} old`,
     byMs !== undefined && `by ${formatSignedMs(byMs)}`,
     byPpm !== undefined && `by ${formatPpm(byPpm)}`,
     forMs === null && "for good",

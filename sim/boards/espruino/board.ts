@@ -154,6 +154,11 @@ export class Board {
     this.running?.runaway.trip(message);
   }
 
+  /** Call it from a probe's `tell`, which must throw next. */
+  abandonHandler(): void {
+    this.running?.abandonHandler();
+  }
+
   loseWifi(): void {
     this.running?.wifi?.lose();
     this.station.isJoined = false;

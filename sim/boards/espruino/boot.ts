@@ -9,7 +9,7 @@ import { createGlobals } from "./globals.js";
 import { BAD_CALLBACK, isFailedCall } from "./late-errors.js";
 import { Zone } from "./library/zone.js";
 import { LocalTime } from "./local-time.js";
-import { Memory } from "./memory/memory.js";
+import { Memory, type MemoryReport } from "./memory/memory.js";
 import { BootSurroundings } from "./surroundings.js";
 import { Modules } from "./modules.js";
 import { Net } from "./net.js";
@@ -46,6 +46,7 @@ const STACK_LENGTH_MAX = 20_000;
 
 /** Thrown through the script, since a call that cuts the power does not return. */
 const POWER_DOWN = Symbol("power down");
+const ABANDONED = Symbol("abandoned");
 
 export class Boot {
   readonly time: LocalTime;
@@ -63,12 +64,15 @@ export class Boot {
   readonly dgram = new Dgram(this);
   readonly zone = new Zone();
   readonly memory: Memory;
+  /** What `E.getErrorFlags()` gives next. */
+  readonly errorFlags = new Set<string>();
   private readonly surroundings: BootSurroundings;
   private readonly programs = new Set<Program>();
   private readonly jobs: Job[] = [];
   private readonly deferred: Job[] = [];
   private isLive = true;
   private isPumping = false;
+  private isAbandoning = false;
   private sleepMs: number | undefined;
   private wake: Wake | undefined;
   /** A thrown string has no stack of its own. */
@@ -92,6 +96,9 @@ export class Boot {
         stack: `${new Error().stack}\n${earlier}`.slice(0, STACK_LENGTH_MAX),
       };
       return value;
+    },
+    catching: () => {
+      if (this.isAbandoning) throw ABANDONED;
     },
     callback: (value) => {
       if (typeof value !== "function") this.badCallbackStack = new Error().stack;
@@ -189,6 +196,22 @@ export class Boot {
     return this.powerDown(this.sleepMs ?? Infinity, this.wake);
   }
 
+  /**
+   * As Espruino does when it finds no variable. The next throw passes every `catch` and `finally`,
+   * and ends the interval that began the handler.
+   */
+  abandonHandler(): void {
+    this.isAbandoning = true;
+    this.errorFlags.add("LOW_MEMORY").add("MEMORY");
+  }
+
+  /** What `process.memory()` gives, unless a fault has taken more. */
+  reportMemory(report: MemoryReport): object {
+    const freeMax = this.backend.freeMemoryMax?.() ?? Infinity;
+    if (report.free <= freeMax) return report;
+    return { ...report, free: freeMax, usage: report.total - freeMax };
+  }
+
   /** Runs waiting handlers, then sets the alarm for what is left. */
   pump(): void {
     if (this.isPumping) return;
@@ -212,7 +235,7 @@ export class Boot {
     if (timer && (!job || timer.dueRawMs <= this.time.rawMs())) {
       const { dueRawMs } = timer;
       if (timer.isHardware) timer.call();
-      else this.handle(timer.call, timer.values);
+      else if (!this.handle(timer.call, timer.values)) this.timers.cutShort(timer);
       this.timers.expire(timer, dueRawMs);
     }
     if (job && this.isLive) this.handle(job);
@@ -225,14 +248,15 @@ export class Boot {
     this.surroundings.queued(call);
   };
 
-  private handle(job: Job, values?: unknown[]): void {
+  /** False if the job was abandoned. */
+  private handle(job: Job, values?: unknown[]): boolean {
     const { backend, deferred } = this;
     backend.beforeHandler?.();
     this.realm.defer = this.defer;
     this.time.startHandler();
     this.runaway.startHandler();
     this.memory.startHandler();
-    this.attempt(job, values);
+    const isWhole = this.attempt(job, values);
     for (let count = 0; count < deferred.length && this.sleepMs === undefined; count++) {
       if (this.mayChain(count)) this.attempt(deferred[count]);
       else this.hang(ENDLESS_EVENTS);
@@ -242,10 +266,11 @@ export class Boot {
     this.memory.endHandler();
     if (this.sleepMs === undefined) this.net.flush();
     backend.afterHandler?.();
-    if (this.sleepMs === undefined) return;
+    if (this.sleepMs === undefined) return isWhole;
     this.board.powerOff();
     backend.sleep(this.sleepMs);
     this.board.awaited = this.wake;
+    return isWhole;
   }
 
   private mayChain(count: number): boolean {
@@ -259,14 +284,18 @@ export class Boot {
     this.sleepMs ??= Infinity;
   }
 
-  private attempt(job: Job, values?: unknown[]): void {
+  private attempt(job: Job, values?: unknown[]): boolean {
     try {
       if (values) job(...values);
       else job();
     } catch (error) {
       this.memory.unwind();
-      if (this.sleepMs === undefined) this.backend.fail(this.describe(error));
+      if (this.sleepMs === undefined && !this.isAbandoning) this.backend.fail(this.describe(error));
     }
+    if (!this.isAbandoning) return true;
+    this.backend.log("Execution Interrupted", "firmware");
+    this.isAbandoning = false;
+    return false;
   }
 
   /** Blames the user's innermost line, even when the throw came from below it. */

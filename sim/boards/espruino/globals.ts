@@ -79,7 +79,7 @@ function appGlobals(boot: Boot, zone: Zone): Globals {
     process: apiObject(UNEMULATED.process, {
       version: VERSION,
       env: realm.object({ BOARD: profile.name, VERSION }),
-      memory: () => realm.object(boot.memory.report()),
+      memory: () => realm.object(boot.reportMemory(boot.memory.report())),
     }),
     // These only save power, or show that it is being saved.
     setDeepSleep: () => {},

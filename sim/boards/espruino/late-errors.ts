@@ -34,3 +34,9 @@ export function isRejection(ancestors: AnyNode[]): boolean {
     );
   });
 }
+
+/** A `try` statement's `catch` and `finally` blocks. */
+export function recoveriesOf(node: AnyNode): AnyNode[] {
+  if (node.type !== "TryStatement") return [];
+  return [node.handler?.body, node.finalizer].flatMap((block) => block ?? []);
+}

@@ -38,6 +38,8 @@ export interface Hooks {
   runaway: { turn(): void; slowStep(): void };
   work: WorkMeter;
   thrown(value: unknown): unknown;
+  /** Called as a `catch` or a `finally` begins. */
+  catching(): void;
   callback(value: unknown): unknown;
 }
 

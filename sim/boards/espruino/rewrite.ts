@@ -4,7 +4,7 @@ import { fullAncestor } from "acorn-walk";
 import { analyseScopes, memberName, parseScript } from "../../../toolchain/syntax-tree.js";
 import { type Counter, countWork } from "../work/count-work.js";
 import { Insertions } from "./insertions.js";
-import { doubtfulCallback } from "./late-errors.js";
+import { doubtfulCallback, recoveriesOf } from "./late-errors.js";
 import { type Installed, MemoryPass } from "./memory/pass.js";
 import type { Outline } from "./memory/shapes.js";
 import { callOperators } from "./operator-pass.js";
@@ -59,6 +59,7 @@ export function rewrite(
     }
     if (node.type === "ThrowStatement")
       insertions.surround(node.argument, " $hooks.thrown((", "))");
+    for (const block of recoveriesOf(node)) insertions.begin(block, "$hooks.catching();");
     if (!guarded) return;
     if (LOOP.test(node.type) && "body" in node)
       insertions.surround(node.body as Node, `{${TURN};`, "}");
@@ -67,11 +68,7 @@ export function rewrite(
       if (body.type !== "BlockStatement") insertions.surround(body, `(${TURN},`, ")");
       else insertions.begin(body, `${TURN};`);
     }
-    if (node.type === "TryStatement") {
-      for (const block of [node.handler?.body, node.finalizer]) {
-        if (block) insertions.begin(block, "$hooks.runaway.slowStep();");
-      }
-    }
+    for (const block of recoveriesOf(node)) insertions.begin(block, "$hooks.runaway.slowStep();");
     const callback = doubtfulCallback(node);
     if (callback) insertions.surround(callback, " $hooks.callback((", "))");
     if (node.type === "ThisExpression") {

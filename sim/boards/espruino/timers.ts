@@ -59,6 +59,11 @@ export class Timers {
     else if (this.timers.includes(timer)) this.remove(timer.id);
   }
 
+  /** Its call was abandoned, so Espruino lets it run no more. */
+  cutShort(timer: Timer): void {
+    if (this.timers.includes(timer)) this.remove(timer.id);
+  }
+
   addHardware(delayMs: number, call: () => void): number {
     return this.add(delayMs, 0, call, NO_VALUES, true);
   }

@@ -31,7 +31,11 @@ export function utilities(boot: Boot, random: () => number, zone: Zone): object 
     ...zone.setters,
     getTemperature: () => TEMPERATURE_C,
     getAnalogVRef: () => 3.3,
-    getErrorFlags: () => boot.realm.array([]),
+    getErrorFlags: () => {
+      const flags = boot.realm.array([...boot.errorFlags]);
+      boot.errorFlags.clear();
+      return flags;
+    },
     // Fragmentation and the parser's flags are not modelled, so these have nothing to change.
     setFlags: () => {},
     defrag: () => {},

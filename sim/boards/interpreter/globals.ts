@@ -10,8 +10,7 @@ const OWN_GLOBALS = words(`ArrayBufferView Date E Infinity Math Modules NaN Prom
   arguments changeInterval clearInterval clearTimeout clearWatch console eval getTime global
   globalThis print process require setInterval setTimeout setWatch undefined`);
 /** They only compute. */
-const OWN_OF_E =
-  words(`CRC32 clip defrag getErrorFlags setDST setFlags setTimeZone sum toArrayBuffer
+const OWN_OF_E = words(`CRC32 clip defrag setDST setFlags setTimeZone sum toArrayBuffer
   toFlatString toString toUint8Array variance`);
 /** They would reach the host's files, the real console or the real clock. */
 const REFUSED_OF_E = words(`connectSDCard dumpStr flashFatFS memoryArea nativeCall openFile pipe

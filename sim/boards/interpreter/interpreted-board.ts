@@ -59,6 +59,11 @@ export class InterpretedBoard extends Board {
     if (this.session) this.session.interruption = `Error: ${message}`;
   }
 
+  override abandonHandler(): void {
+    super.abandonHandler();
+    this.session?.run("abandonHandler");
+  }
+
   protected override startScripts(boot: Boot): void {
     const { app, stubs } = this.options;
     this.process ??= new InterpreterProcess(this.interpreterPath);

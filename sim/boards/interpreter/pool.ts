@@ -9,6 +9,7 @@ import {
   nameVariables,
   stringVariables,
 } from "../../../toolchain/boards/variables.js";
+import type { MemoryReport } from "../espruino/memory/memory.js";
 
 /** By length: how many there are, and their variables on the interpreter. */
 type Tally = Record<string, [count: number, variables: number]>;
@@ -152,7 +153,7 @@ export class Pool {
   }
 
   /** What `process.memory()` gives, from the interpreter's own `usage`. */
-  memoryOf(usageHere: number): object {
+  memoryOf(usageHere: number): MemoryReport {
     const { variables, ballast, notTheBoards, correction, layout } = this;
     const usage = usageHere - (ballast?.usage ?? 0) - notTheBoards + correction;
     return { free: variables - usage, usage, total: variables, blocksize: layout.bytes };

@@ -4,7 +4,7 @@ import type { AnyNode, Identifier, Node, SourceLocation } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import { analyseScopes, nodesOf, parseScript, type Scope } from "../../../toolchain/syntax-tree.js";
 import { Insertions } from "../espruino/insertions.js";
-import { doubtfulCallback, isRejection } from "../espruino/late-errors.js";
+import { doubtfulCallback, isRejection, recoveriesOf } from "../espruino/late-errors.js";
 import type { Source } from "../espruino/program.js";
 import { countWork } from "../work/count-work.js";
 
@@ -88,6 +88,7 @@ export class Script {
         insertions.surround(node.argument, " $thrown((", `),${numberOf(node)})`);
       else if (node.type === "ThrowStatement" && node.argument.type !== "Identifier")
         insertions.surround(node.argument, " $thrown((", "))");
+      for (const block of recoveriesOf(node)) insertions.begin(block, "if($isAbandoning)throw 0;");
       if (kind === "firmware") return;
       if (isRejection(ancestors as AnyNode[]))
         insertions.surround(node, " $thrown(", `,${numberOf(node)})`);

@@ -162,7 +162,7 @@ export class Session implements LinkListener {
         return void (this.handlerUs += first);
       case "memory":
         this.takeCensus();
-        return pool.memoryOf(first);
+        return boot.reportMemory(pool.memoryOf(first));
       case "filled":
         return pool.startBoot(first);
       case "hello":

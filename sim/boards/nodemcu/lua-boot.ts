@@ -233,7 +233,11 @@ export class LuaBoot {
     },
     copied: (bytes: number): void => this.heap.mayHaveGrown(bytes),
     usedBytes: (): number => this.heap.usedBytes,
-    freeBytes: (): number => Math.max(this.heap.capacityBytes - this.heap.usedBytes, 0),
+    freeBytes: (): number =>
+      Math.min(
+        Math.max(this.heap.capacityBytes - this.heap.usedBytes, 0),
+        this.backend.freeMemoryMax?.() ?? Infinity,
+      ),
     free: (name: string): void => void this.ask(name),
     wifiStatus: (): number => this.wifiStatus(),
     store: (name: string, text?: string): void => {

@@ -11,7 +11,7 @@ export function calmAt(faults: readonly Fault[], nowMs: number): Calm {
   const calm = { sinceMs: 0, butForCrashesSinceMs: -Infinity };
   for (const fault of faults) {
     if (fault.atMs > nowMs || fault.kind === "gateway-slew") continue;
-    const isPowerCut = fault.kind === "crash" || fault.kind === "reboot";
+    const isPowerCut = ["crash", "reboot", "upgrade"].includes(fault.kind);
     const untilMs = isPowerCut ? fault.atMs : Math.min(endOf(fault), nowMs);
     calm.sinceMs = Math.max(calm.sinceMs, untilMs);
     if (!isPowerCut) calm.butForCrashesSinceMs = Math.max(calm.butForCrashesSinceMs, untilMs);

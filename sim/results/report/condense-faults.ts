@@ -13,6 +13,9 @@ interface FaultKeys {
   by?: string;
   byPpm?: number;
   direction?: string;
+  does?: string;
+  free?: number;
+  age?: string;
 }
 
 /** Without `for`, these last for good, and the rest take an instant. */
@@ -41,7 +44,7 @@ export function condenseFaults(
   const items: PageFault[] = [];
   for (const fault of faults.toSorted((a, b) => parseDuration(a.at) - parseDuration(b.at))) {
     if (items.length >= FILE_FAULTS_MAX * share || idCount >= FILE_FAULT_IDS_MAX * share) break;
-    const { kind, byPpm, direction } = fault;
+    const { kind, byPpm, direction, does, free } = fault;
     const unstatedMs = LASTING_KINDS.includes(kind) ? null : 0;
     items.push({
       kind,
@@ -50,6 +53,9 @@ export function condenseFaults(
       byMs: fault.by === undefined ? undefined : parseDuration(fault.by),
       byPpm,
       direction,
+      does,
+      free,
+      ageMs: fault.age === undefined ? undefined : parseDuration(fault.age),
       target: targetOf(fault),
     });
   }

@@ -79,6 +79,9 @@ export interface PageFault {
   byMs?: number;
   byPpm?: number;
   direction?: string;
+  does?: string;
+  free?: number;
+  ageMs?: number;
   /** A place in `targets`, unless it strikes the gateway or every board. */
   target: number | "gateway" | "all";
 }

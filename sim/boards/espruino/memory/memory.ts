@@ -28,6 +28,8 @@ export interface Surroundings {
   runOut(message: string): never;
 }
 
+export type MemoryReport = { free: number; total: number } & Record<string, number>;
+
 interface Count {
   total: number;
   /** The part that no call holds. */
@@ -144,7 +146,7 @@ export class Memory {
   }
 
   /** What `process.memory()` gives. Nothing is in the console's history. */
-  report(): object {
+  report(): MemoryReport {
     const usage = this.variablesInUse();
     const total = this.peak.poolNow();
     return {

@@ -6,7 +6,15 @@ var NO_CALLBACK = "A callback must be a function or a string of code";
 var timers = [];
 var watches = [];
 
+// Set while a throw stands for an interruption, which no script can catch.
+global.$isAbandoning = false;
+
+jobs.abandonHandler = function () {
+  $isAbandoning = true;
+};
+
 function fail(error) {
+  if ($isAbandoning) return void ($isAbandoning = false);
   tellHost("failed", [
     error instanceof Object && !error.message ? stringify(error) : "" + error,
     error && error.stack,
@@ -52,7 +60,7 @@ jobs.timer = function (id) {
   try {
     runCallback(timer.cb, timer.args || []);
   } finally {
-    if (!timer.intr && timers[id] === timer) delete timers[id];
+    if ((!timer.intr || $isAbandoning) && timers[id] === timer) delete timers[id];
   }
 };
 
