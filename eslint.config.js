@@ -63,6 +63,8 @@ export default tseslint.config(
   },
   {
     files: ["firmware/core/**/*.ts"],
+    // These are JavaScript's alone. Lua has its own.
+    ignores: ["firmware/core/values/{canonical,fractions,host}.ts"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       // 0 and "" are false in JavaScript and true in Lua.

@@ -40,9 +40,9 @@ exports.toBytes = (json: string): string =>
     code < BYTE_END ? E.toString([code]) : `\\u${(PLANE_SIZE + code).toString(HEX).substr(1)}`,
   );
 
-exports.toEscapes = (json: string): string => {
+exports.toEscapes = (json: string, hasCharacters?: boolean): string => {
   // Boards of the first release escape each byte, which shows as a lead byte and then a tail.
-  const hasEscapedBytes = /\\u00[C-F].\\u00[89AB]/.test(json);
+  const hasEscapedBytes = !hasCharacters && /\\u00[C-F].\\u00[89AB]/.test(json);
   let planeStart = 0;
   return mapEscapes(json, (code) => {
     if (hasEscapedBytes && code < BYTE_END) return escapeByte(code);

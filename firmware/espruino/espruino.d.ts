@@ -61,7 +61,13 @@ interface EspruinoModules {
   "driftlock-eviction": { evict: import("../core/order/port.js").OrderPort["evict"] };
   "driftlock-options": { checkOptions: typeof import("../core/order/options.js").checkOptions };
   "driftlock-reports": { keepReport: import("../core/order/port.js").OrderPort["keepReport"] };
-  "driftlock-utf8": { toBytes(json: string): string; toEscapes(json: string): string };
+  "driftlock-utf8": {
+    toBytes(json: string): string;
+    toEscapes(json: string, hasCharacters?: boolean): string;
+  };
+  "driftlock-values": import("../core/values/port.js").Values;
+  "driftlock-fractions": { writeFraction(value: number): string; parse(json: string): unknown };
+  "driftlock-unicode": { quote(text: string): string | undefined };
   "driftlock-joining": typeof import("./joining.js") & typeof import("./settings.js");
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
@@ -125,7 +131,9 @@ declare const ESP32: {
   deepSleep(sleepUs: number): void;
 };
 declare const console: { log(text: string): void };
+declare const process: { env: { BOARD: string }; memory(): { free: number; total: number } };
 declare const E: {
+  getErrorFlags(): string[];
   hwRand(): number;
   CRC32(text: string): number;
   /** Given more than a lone string, it returns plain bytes even for Unicode text. */

@@ -29,6 +29,9 @@ export const ORDER_PARTS = [
   "driftlock-eviction",
 ];
 
+/** A replica loads the last, which loads the others when a value needs them. */
+export const VALUES_PARTS = ["driftlock-fractions", "driftlock-unicode", "driftlock-values"];
+
 /** Either clock loads these when an app first needs them. */
 export const MQTT_PARTS = [
   "driftlock-send",
@@ -111,6 +114,24 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     entry: "firmware/espruino/driftlock-utf8.ts",
     needs: [],
     bytesMax: 900,
+  },
+  {
+    name: "driftlock-fractions",
+    entry: "firmware/espruino/driftlock-fractions.ts",
+    needs: [],
+    bytesMax: 2000,
+  },
+  {
+    name: "driftlock-unicode",
+    entry: "firmware/espruino/driftlock-unicode.ts",
+    needs: [],
+    bytesMax: 700,
+  },
+  {
+    name: "driftlock-values",
+    entry: "firmware/espruino/driftlock-values.ts",
+    needs: ["driftlock-utf8", "driftlock-fractions", "driftlock-unicode"],
+    bytesMax: 3000,
   },
   {
     name: "driftlock-order",

@@ -15,6 +15,7 @@ import { addHelpers, replaceSwcHelpers } from "./mend/helpers.js";
 import { mendJson } from "./mend/json.js";
 import { mendModernForms } from "./mend/modern.js";
 import { mendNumbers } from "./mend/numbers.js";
+import { mendOrders } from "./mend/orders.js";
 import { mendStatements } from "./mend/statements.js";
 import { mendStrictThis } from "./mend/strict-this.js";
 
@@ -55,6 +56,7 @@ export async function mendApp(
   const lowered = parseScript(es5.code);
   replaceSwcHelpers(lowered, es5.sourceMap, prefix, statics);
   defineMarkedFields(lowered, prefix);
+  mendOrders(lowered, prefix);
   const temporaries = new Temporaries(prefix);
   mendExpressions(lowered, getters, temporaries, prefix);
   mendStatements(lowered, temporaries, prefix, marksClasses);

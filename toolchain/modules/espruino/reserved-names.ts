@@ -11,6 +11,7 @@ export async function reservedNames(): Promise<string[]> {
   const { resolve } = createRequire(import.meta.url);
   const paths = [
     ...filesIn("firmware/core", /(^|-)api\.ts$/),
+    ...filesIn("firmware/core/values", /^port\.ts$/),
     ...filesIn("firmware/espruino", /\.d\.ts$/),
     ...BUILT_IN_LIBS.map((lib) => resolve(`typescript/lib/lib.${lib}.d.ts`)),
   ];

@@ -30,6 +30,8 @@ const CORE_ENTRIES = [
   "order/options.ts",
   "order/reports.ts",
   "group/group.ts",
+  "values/decimal.ts",
+  "values/port.ts",
   "pins/pins.ts",
   "calendar/calendar.ts",
   "calendar/zone.ts",

@@ -102,6 +102,36 @@ const HELPERS: Record<string, string> = {
       return "\\x" + byte.charCodeAt(0).toString(16);
     }));
   }`,
+  // Binary insertion, which keeps ties in order and takes no stack.
+  sort: `(list, compare) {
+    if (!Array.isArray(list)) return list.sort(compare);
+    var isBefore = function (a, b) {
+      return a !== void 0 && (b === void 0 || (compare ? compare(a, b) < 0 : String(a) < String(b)));
+    };
+    for (var last = 1; last < list.length; last++) {
+      var item = list[last], low = 0, high = last, middle = last - 1;
+      for (; low < high; middle = low + high >> 1) {
+        if (isBefore(item, list[middle])) high = middle;
+        else low = middle + 1;
+      }
+      if (low < last) {
+        list.splice(last, 1);
+        list.splice(low, 0, item);
+      }
+    }
+    return list;
+  }`,
+  // The object, or a copy whose keys are in the language's order.
+  ordered: `(object) {
+    if (!object || typeof object !== "object" || Object.getPrototypeOf(object) !== Object.prototype) return object;
+    var keys = Object.keys(object), copy = {};
+    var indexes = keys.filter(function (key) {
+      return key < 4294967295 && key >= 0 && key === String(Math.floor(key));
+    });
+    if (indexes.every(function (key, at) { return key === keys[at] && !(at && +key < +keys[at - 1]); })) return object;
+    indexes.sort(function (a, b) { return a - b; }).concat(keys).forEach(function (key) { copy[key] = object[key]; });
+    return copy;
+  }`,
   get_prototype_of: "(object) { return object.__proto__; }",
   construct: `(type, list) {
     var items = list.map(function (_, i) { return "a[" + i + "]"; });

@@ -1,0 +1,42 @@
+/**
+ * How commands and states cross platforms. Each value has one canonical text, the same on every
+ * platform: ASCII JSON with no spaces, in which
+ *
+ * - keys that are list indexes come first, rising, as JavaScript keeps them, and the others follow in
+ *   the order of their UTF-8 bytes;
+ * - a number has the digits of decimal.ts, and -0 is 0, since Espruino cannot keep the two apart;
+ * - a character outside ` ` to `~` is `\b`, `\t`, `\n`, `\f`, `\r`, or else `\u` in upper case.
+ */
+
+/** Lists and records nest this deep. Espruino's parser takes stack for each level. */
+export const DEPTH_MAX = 16;
+/** The highest key that JavaScript takes for a list index. */
+export const INDEX_MAX = 4294967294;
+/** About what an item or a key takes once parsed, apart from its text. */
+export const MARK_BYTES = 16;
+
+/** It has no `text` if the command is rejected. `error` may then be anything that can be thrown. */
+export interface Outcome {
+  text?: string;
+  error?: unknown;
+}
+
+export type Reducer = (this: void, state: never, command: never) => unknown;
+
+/** @noSelf */
+export interface Values {
+  /** Throws, naming the value and its path, for what would not arrive unchanged. */
+  toCanonical(value: unknown): string;
+  fromCanonical(text: string): unknown;
+  /** CRC-32. */
+  digest(text: string): number;
+  /** The length, and `MARK_BYTES` for each `,`, `:`, `[` and `{`. It bounds the parsed value too. */
+  sizeOf(text: string): number;
+  /** The largest state, by `sizeOf`, that this node has the memory to step. */
+  stateBytesMax: number;
+  /**
+   * Applies one command. It gives nothing if memory or stack ran short. Espruino may then end the
+   * whole handler instead, and no `catch` or `finally` runs.
+   */
+  step(reducer: Reducer, stateText: string, commandText: string): Outcome | undefined;
+}
