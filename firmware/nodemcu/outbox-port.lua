@@ -1,6 +1,7 @@
 -- The `OutboxPort` of core/outbox/port.ts, on SPIFFS. A power cut while it rewrites a page can lose
 -- the whole page, so files are only ever added to. A segment's marks are a second file's bytes.
 local format = require("../core/outbox/format")
+local payload = require("./payload")
 local shared = require("./shared")
 local topics = require("./topics")
 local port = {}
@@ -95,9 +96,7 @@ function port.tidy() end
 
 function port.pack(topic, data)
   if type(topic) ~= "string" or not topics.isTopic(topic) then error("driftlock: bad topic " .. tostring(topic), 0) end
-  if type(data) == "boolean" then data = tostring(data) end
-  if type(data) ~= "string" and not (type(data) == "number" and data - data == 0) then error("driftlock: bad data", 0) end
-  local message = topic .. format.TOPIC_END .. data
+  local message = topic .. format.TOPIC_END .. payload.textOf(data)
   if #message > messageBytesMax then
     error("driftlock: a message of " .. #message .. " bytes is too large", 0)
   end

@@ -1,5 +1,6 @@
 -- `clock.publish`: what may be sent, and how much may wait.
 local PROTOCOL = require("../core/port").PROTOCOL
+local payload = require("./payload")
 local scheduling = require("./scheduling")
 local sending = require("./sending")
 local subscriptions = require("./subscriptions")
@@ -11,19 +12,6 @@ local MESSAGE_BYTES_MAX = 1455
 local PACKET_ID_BYTES = 2
 -- What a waiting message counts for beside its own bytes, unless it is plain and soon gone.
 local OVERHEAD_BYTES = 32
-local DIGITS_MIN = 15
-local DIGITS_MAX = 17
-
--- @build part publishing
-local function textOf(data)
-  if type(data) == "string" or type(data) == "boolean" then return tostring(data) end
-  if type(data) ~= "number" or data - data ~= 0 then error("driftlock: bad data", 0) end
-  -- Lua's own conversion keeps 14 digits, too few for a time.
-  for digits = DIGITS_MIN, DIGITS_MAX do
-    local text = ("%." .. digits .. "g"):format(data)
-    if digits == DIGITS_MAX or tonumber(text) == data then return text end
-  end
-end
 
 local function checkOptions(options, fn)
   if fn ~= nil and type(fn) ~= "function" then error("driftlock: bad callback", 0) end
@@ -49,7 +37,7 @@ end
 
 -- @build part publishing
 local function publishForApp(topic, data, options, fn)
-  local text = textOf(data)
+  local text = payload.textOf(data)
   if type(options) == "function" and fn == nil then options, fn = nil, options end
   if options == nil then options = {} end
   checkOptions(options, fn)
