@@ -10,8 +10,8 @@ const WAITING_BYTES_MAX = 4 * 1024 * 1024;
 const OVERHEAD_BYTES = 256;
 /** The type, the longest length field, the topic's length and the packet id. */
 const HEADER_BYTES = 9;
-/** A broker refuses a message by closing the connection, and does so at once. */
-const REFUSAL_MS_MAX = 2000;
+/** A broker refuses a message by closing the connection: at once, or for want of room after 10 s. */
+const REFUSAL_MS_MAX = 12_000;
 /** From this many such closes running, the oldest message goes alone, to show if it is the cause. */
 const REFUSALS_TO_SUSPECT = 2;
 const REFUSALS_TO_GIVE_UP = 5;
