@@ -149,6 +149,11 @@ export class Connection {
     if (this.isOnline) this.#client.sendPing();
   }
 
+  /** Ends this connection after what has been written. Another follows. */
+  restart(): void {
+    this.#client.stream.end();
+  }
+
   /** For when little time is left: it tries now, and backs off no further. */
   hurry(): void {
     this.#backOffMs = this.#backOffMsMax = BACK_OFF_MS_MIN;

@@ -1,7 +1,7 @@
 /** `driftlock-order` for Node and browsers. */
 import type { Clock } from "../core/api.js";
 import type { ClockLink } from "../core/clock.js";
-import { holdBack } from "../core/order/causal.js";
+import { createHolder, holdBack } from "../core/order/causal.js";
 import { compareTotal } from "../core/order/compare.js";
 import { followEras } from "../core/order/eras.js";
 import { evict } from "../core/order/eviction.js";
@@ -76,13 +76,16 @@ export function attach(clock: Clock): Order {
   const port = portOf(clock);
   const attached = orders.get(clock);
   if (attached) return attached;
-  const later: CausalPort["later"] = (fn, delayMs) => port.setTimer({}, fn, delayMs);
+  // `close` cancels every timer, and must not cancel a delivery.
+  const later: CausalPort["later"] = (fn, delayMs) =>
+    delayMs > 0 ? port.setTimer({}, fn, delayMs) : queueMicrotask(() => port.callApp(fn));
+  const holder = createHolder(clock);
   const keep = keepReports(clock, clock.prefix + EVENT_TOPIC + clock.id, later, REPORTS_BYTES_MAX);
   const state = createOrder({
     ...ORDER_TOOLS,
     load: (name) => port.load(name),
     save: (name, text) => port.save(name, text),
-    holdBack: (filter) => holdBack(filter, { ...ORDER_TOOLS, later }),
+    holdBack: (_clock, filter) => holdBack(holder, filter, { ...ORDER_TOOLS, later }),
     keepReport: (_clock, _topic, text) => keep(text),
     warn: (text) => warn(clock.id, text),
   });

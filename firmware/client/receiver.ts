@@ -37,6 +37,7 @@ export class Receiver implements Subscriber {
   /** Whether the broker may have more to send, and whether a ping is out to find that out. */
   #mayHaveMore = true;
   #isPinging = false;
+  #isClosing = false;
 
   constructor(connection: Connection, packetBytesMax: number, owner: ReceiverOwner) {
     this.#connection = connection;
@@ -49,6 +50,7 @@ export class Receiver implements Subscriber {
         callApp: (fn, ...values) => owner.callApp(() => callHandler(fn, ...values)),
         sendUnsubscribe: (filter) => this.sendUnsubscribe(filter),
         acknowledge: (packetId) => connection.acknowledge(packetId as number),
+        reconnect: () => this.#isClosing || connection.restart(),
         copyOf: (subscriptions) => [...subscriptions],
         levelsOf: (topic) => topic.split("/"),
         matches,
@@ -139,6 +141,7 @@ export class Receiver implements Subscriber {
    * can send at once, but may hold more back until those are acknowledged.
    */
   awaitsMore(): boolean {
+    this.#isClosing = true;
     if (!this.#connection.isOnline) return false;
     if (this.#isPinging || !this.isAppSubscribed) return this.#isPinging;
     dropStrays(this.#strays);

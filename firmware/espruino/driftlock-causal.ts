@@ -1,5 +1,5 @@
 /** The part `driftlock-causal`, which order loads for the first `causal` subscription. */
-import { holdBack } from "../core/order/causal.js";
+import { createHolder, type Holder, holdBack } from "../core/order/causal.js";
 import type { CausalPort } from "../core/order/port.js";
 import { filter } from "./library.js";
 import { matches } from "./mqtt-packets.js";
@@ -23,4 +23,9 @@ const port: CausalPort = {
   matches,
 };
 
-exports.holdBack = (wanted: string) => holdBack(wanted, port);
+let holder: Holder | undefined;
+
+exports.holdBack = (clock: Holder["clock"], wanted: string) => {
+  holder = holder ?? createHolder(clock);
+  return holdBack(holder, wanted, port);
+};

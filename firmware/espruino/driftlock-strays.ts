@@ -25,6 +25,8 @@ import { ASK_BUSY, type Client, DROPPED, type Part, type Send } from "./parts.js
 import { callApp, setTimer } from "./scheduling.js";
 
 let send: Send;
+let drop: Client["drop"];
+let isClosing: boolean;
 
 function sendUnsubscribe(filter: string): unknown {
   return send(UNSUBSCRIBE, unsubscribeFields(filter));
@@ -32,6 +34,11 @@ function sendUnsubscribe(filter: string): unknown {
 
 function acknowledge(packetId: unknown): unknown {
   return send(PUBACK, [packetId as string]);
+}
+
+/** Later, since a packet is being handled. */
+function reconnect(): unknown {
+  return setTimeout(() => isClosing || drop("more commands wait"), 0);
 }
 
 function levelsOf(topic: string): string[] {
@@ -47,6 +54,7 @@ const port: StraysPort = {
   copyOf,
   sendUnsubscribe,
   acknowledge,
+  reconnect,
   levelsOf,
   warn,
 };
@@ -60,11 +68,13 @@ function hold(header: number, packetId: string, topic: string, text: string): vo
 function take(header: number): void {
   if (header === SUBACK || (header & TYPE_BITS) === PUBLISH) offerStrays(state);
   if (header === DROPPED) forgetStrays(state);
+  if (header === ASK_BUSY) isClosing = true;
   if (header === ASK_BUSY && state.subscriptions.some((each) => each.seen)) dropStrays(state);
 }
 
 exports.attach = (client: Client): Part => {
   send = client.send;
+  drop = client.drop;
   state.subscriptions = client.subscriptions;
   state.heldBytesMax = client.bytesMax;
   state.topicsMax = client.bytesMax / BYTES_PER_TOPIC;

@@ -50,8 +50,8 @@ function checkOptions(
   return require("driftlock-options").checkOptions(clock, options, known);
 }
 
-function holdBack(filter: string): Hold {
-  return require("driftlock-causal").holdBack(filter);
+function holdBack(clock: Pick<ClockLink, "on">, filter: string): Hold {
+  return require("driftlock-causal").holdBack(clock, filter);
 }
 
 function whenRoomy(fn: () => void): unknown {

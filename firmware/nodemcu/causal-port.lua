@@ -16,15 +16,16 @@ end
 
 local soon = {}
 
-local function runFirst()
-  port.callApp(table.remove(soon, 1))
+-- All at once, so that the end of `close` cannot come between them.
+local function runSoon()
+  while soon[1] do port.callApp(table.remove(soon, 1)) end
 end
 
 -- Causal delivery needs calls with no delay to keep their order, which timers do not promise.
 function port.later(fn, delayMs)
   if delayMs > 0 then return port.setTimer({}, function() port.callApp(fn) end, delayMs) end
   soon[#soon + 1] = fn
-  port.setTimer({}, runFirst, 0)
+  port.setTimer({}, runSoon, 0)
 end
 
 function port.sort(list, compare)

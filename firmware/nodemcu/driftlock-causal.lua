@@ -3,10 +3,12 @@ local core = require("../core/order/causal")
 local port = require("./causal-port")
 
 local library = {}
+local holder
 
 function library.holdBack(clock, filter)
   port.borrowFrom(clock)
-  return core.holdBack(filter, port)
+  holder = holder or core.createHolder(clock)
+  return core.holdBack(holder, filter, port)
 end
 
 return library

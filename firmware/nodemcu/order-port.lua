@@ -14,11 +14,9 @@ port.keysOf = shared.keysOf
 port.remove = shared.remove
 port.lifeOf = shared.lifeOf
 
-local linkedClock
-
 -- The time module has this already.
 function port.borrowFrom(clock)
-  linkedClock, port.warn = clock, select(3, clock.shared())
+  port.warn = select(3, clock.shared())
 end
 
 -- Espruino boards of the first release escape each byte, which shows as a lead byte and then a tail.
@@ -54,8 +52,8 @@ function port.checkOptions(clock, options, known)
   return require("driftlock-options").checkOptions(clock, options, known)
 end
 
-function port.holdBack(filter)
-  return require("driftlock-causal").holdBack(linkedClock, filter)
+function port.holdBack(clock, filter)
+  return require("driftlock-causal").holdBack(clock, filter)
 end
 
 function port.whenRoomy(fn)

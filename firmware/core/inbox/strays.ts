@@ -16,6 +16,8 @@ const WILDCARD_LEVELS_MAX = 4;
 export interface StraysPort extends HandingPort, Pick<Port, "setTimer"> {
   sendUnsubscribe(filter: string): void;
   acknowledge(receipt: unknown): void;
+  /** Ends the connection once the acknowledgements have gone, unless the clock is closing. */
+  reconnect(): void;
   levelsOf(topic: string): string[];
   warn(text: string): void;
 }
@@ -32,9 +34,11 @@ export interface Strays {
   port: StraysPort;
   subscriptions: Subscription[];
   topicsMax: number;
-  /** Further strays stay with the broker, until the next connection. */
+  /** Further strays stay with the broker, which sends them again only on a new connection. */
   heldBytesMax: number;
   held: Stray[];
+  /** That of the last such stray. */
+  unheldTopic?: string;
   /** That of the last stray. It is set while `timer` runs. */
   strayTopic?: string;
   timer: Timer;
@@ -44,15 +48,31 @@ export interface Strays {
 export function holdStray(state: Strays, stray: Stray): void {
   let bytes = 0;
   for (const each of state.held) bytes += each.text.length + OVERHEAD_BYTES;
-  if (stray.receipt !== undefined && bytes < state.heldBytesMax) state.held.push(stray);
+  if (stray.receipt !== undefined) {
+    if (bytes < state.heldBytesMax) state.held.push(stray);
+    else state.unheldTopic = stray.topic;
+  }
   if (state.strayTopic === undefined)
     state.port.setTimer(state.timer, () => dropStrays(state), WAIT_MS);
   state.strayTopic = stray.topic;
 }
 
+function isSubscribedTo(state: Strays, topic: string): boolean {
+  for (const subscription of state.subscriptions) {
+    if (state.port.matches(subscription.wanted as string, topic)) return true;
+  }
+  return false;
+}
+
+function fetchUnheld(state: Strays): void {
+  if (state.unheldTopic !== undefined) state.port.reconnect();
+  state.unheldTopic = undefined;
+}
+
 /** For each SUBACK, and before each new message, which must not overtake them. */
 export function offerStrays(state: Strays): void {
-  for (let count = state.held.length; count > 0; count--) {
+  const heldCount = state.held.length;
+  for (let count = heldCount; count > 0; count--) {
     const stray = state.held.shift() as Stray;
     const isWanted = handOut(
       state.port,
@@ -65,12 +85,15 @@ export function offerStrays(state: Strays): void {
     if (isWanted) state.port.acknowledge(stray.receipt);
     else state.held.push(stray);
   }
+  if (state.unheldTopic === undefined) return;
+  if (state.held.length < heldCount || isSubscribedTo(state, state.unheldTopic)) fetchUnheld(state);
 }
 
 /** For the end of a connection. The broker sends them again on the next. */
 export function forgetStrays(state: Strays): void {
   state.held = [];
   state.strayTopic = undefined;
+  state.unheldTopic = undefined;
   state.port.setTimer(state.timer);
 }
 
@@ -109,10 +132,9 @@ export function dropStrays(state: Strays): void {
     state.port.warn(`dropped a message on ${stray.topic}: no subscription`);
     state.port.acknowledge(stray.receipt);
   }
+  if (staleTopic !== undefined && !isSubscribedTo(state, staleTopic))
+    leaveFiltersOf(state, staleTopic);
+  // A broker may send nothing more at QoS 1 while those stay unacknowledged.
+  fetchUnheld(state);
   forgetStrays(state);
-  if (staleTopic === undefined) return;
-  for (const subscription of state.subscriptions) {
-    if (state.port.matches(subscription.wanted as string, staleTopic)) return;
-  }
-  leaveFiltersOf(state, staleTopic);
 }

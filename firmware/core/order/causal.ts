@@ -1,4 +1,5 @@
 /** Holds one subscription's messages back until their causes have been delivered. */
+import { CLOSING, type ClockLink } from "../clock.js";
 import { type Counts, countOf, keepLatest } from "./counts.js";
 import { NO_STAMP } from "./lamport.js";
 import { compareLists, type Ranked, RANKED_COUNT } from "./lists.js";
@@ -18,7 +19,22 @@ interface Held {
   offer: (this: void, isOverdue: boolean) => true | undefined;
 }
 
-export function holdBack(filter: string, port: CausalPort): Hold {
+/** What one clock's subscriptions share. */
+export interface Holder {
+  clock: Pick<ClockLink, "on">;
+  /** A held message has been acknowledged, so from `close` on nothing waits: a sleep would lose it. */
+  isClosing?: boolean;
+}
+
+export function createHolder(clock: Holder["clock"]): Holder {
+  const holder: Holder = { clock };
+  clock.on(CLOSING as "sync", () => {
+    holder.isClosing = true;
+  });
+  return holder;
+}
+
+export function holdBack(holder: Holder, filter: string, port: CausalPort): Hold {
   /** By `life:node/topic`, since each life counts from 1. */
   const seen: Counts = {};
   let held: Held[] = [];
@@ -49,7 +65,7 @@ export function holdBack(filter: string, port: CausalPort): Hold {
         if (countOf(seen, causeName) < givenUp && isNamed && port.matches(`+/${filter}`, cause)) {
           // A retained message has taken the place of the earlier ones on its topic.
           if (!(isRetained && port.matches(`+/${topic}`, cause))) {
-            if (!isOverdue) return true;
+            if (!(isOverdue || holder.isClosing)) return true;
             missedCause = true;
           }
           seen[causeName] = givenUp;
@@ -68,7 +84,12 @@ export function holdBack(filter: string, port: CausalPort): Hold {
     held.push({ rank: [sentAt, name], offer });
     // A full buffer gives up waiting for its earliest message.
     release(held.length > HELD_MAX ? held[0].rank[RANKED_COUNT] : NO_STAMP);
-    if (isHeld) port.later(() => release(isHeld ? sentAt : NO_STAMP), WAIT_MS);
+    if (!isHeld) return;
+    const stopListening = holder.clock.on(CLOSING as "sync", () => release(NO_STAMP));
+    port.later(() => {
+      stopListening();
+      release(isHeld ? sentAt : NO_STAMP);
+    }, WAIT_MS);
   };
   return {
     take,

@@ -11,7 +11,9 @@ export function subscribeStamped(
   options?: SubscribeOptions,
 ): Cancel {
   if (options) state.port.checkOptions(state.clock, options, " causal,");
-  const hold = (options && options.causal && state.port.holdBack(filter)) as Hold | undefined;
+  const hold = (options && options.causal && state.port.holdBack(state.clock, filter)) as
+    | Hold
+    | undefined;
   const handler: MessageHandler = (text, topic, isRetained) => {
     const parsed = state.port.fromJson(text) as Envelope;
     const isSound = parsed.stamp && accepts(state, parsed.stamp);

@@ -78,7 +78,7 @@ export interface OrderPort extends Omit<EvictionPort, "firstIdOf">, Pick<Port, "
     options: unknown,
     known: string,
   ): PublishOptions | undefined;
-  holdBack(filter: string): Hold;
+  holdBack(clock: Pick<ClockLink, "on">, filter: string): Hold;
   keepReport(clock: Pick<ClockLink, "publish">, topic: string, text: string): void;
   warn(text: string): void;
 }

@@ -17,7 +17,7 @@ const HEARD_UNSYNCED_MS = 0;
 const LIVES_LENGTH_AT_ONCE_MAX = 100;
 
 export interface Stamper extends LamportClock {
-  clock: Pick<ClockLink, "id" | "prefix" | "bounds" | "readRawMs" | "publish" | "subscribe">;
+  clock: Pick<ClockLink, "id" | "prefix" | "bounds" | "readRawMs" | "publish" | "subscribe" | "on">;
   /** These two are kept as text, which is smaller, and parsing is the quickest way to copy. */
   vectorJson: string;
   /** The last message on each `node/topic` in this node's past. */

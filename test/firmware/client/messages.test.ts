@@ -1,5 +1,5 @@
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import type { Clock } from "../../../firmware/client/node.js";
+import { attach, type Clock } from "../../../firmware/client/node.js";
 import { bareClient, publish, sleeper, soon, subscribe } from "../../gateway/broker/bare-client.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { closed, next, startSite } from "./site.js";
@@ -165,4 +165,26 @@ test("a clock that is still closing makes way for a new one with its id", async 
   first.subscribe("t", () => {});
   first.close();
   expect(site.isRight(await site.synced("a"))).toBe(true);
+});
+
+test("`close` hands over what `causal` holds, and the commands that come while it waits", async () => {
+  const site = await startSite();
+  const boss = attach(await site.synced("boss"));
+  const command = (count: number) => new Promise((done) => boss.publish("command", count, done));
+  await command(0);
+  await sleeper(site, "lamp", "command");
+  await command(1);
+  const clock = site.start("lamp");
+  const heard: unknown[] = [];
+  attach(clock).subscribe("command", (count) => heard.push(count), { causal: true });
+  await next(clock, "sync");
+  await closed(clock);
+  expect(heard).toEqual([1]);
+
+  await command(2);
+  const hasty = site.start("lamp");
+  attach(hasty).subscribe("command", (count) => heard.push(count), { causal: true });
+  await next(hasty, "connect");
+  await closed(hasty);
+  expect(heard).toEqual([1, 2]);
 });

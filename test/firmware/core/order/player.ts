@@ -1,6 +1,6 @@
 /** Plays steps through one node, in the Lua subset, so that every runtime can run it. */
 import type { Bounds, MessageHandler } from "../../../../firmware/core/api.js";
-import { holdBack } from "../../../../firmware/core/order/causal.js";
+import { createHolder, holdBack } from "../../../../firmware/core/order/causal.js";
 import {
   createOrder,
   type OrderState,
@@ -48,7 +48,8 @@ export function attachSource(port: OrderPort, clock: TestClock): Order {
   // As Espruino does, whose build is played too.
   port.whenRoomy = (fn) => causalPort.later(fn, 0);
   port.checkOptions = checkOptions;
-  port.holdBack = (filter) => holdBack(filter, causalPort);
+  const holder = createHolder(clock);
+  port.holdBack = (_clock, filter) => holdBack(holder, filter, causalPort);
   port.keepReport = (_clock, _topic, text) => keep(text);
   const made = createOrder(port);
   made.api = orderMethods(made);
@@ -83,6 +84,7 @@ export function play(runtime: Runtime, steps: Step[]): void {
     prefix: "site",
     bounds: () => bounds,
     readRawMs: (stamp) => stamp ?? nowMs,
+    on: () => () => {},
     publish: (topic, text, _options, fn) => {
       show({ published: runtime.fromJson(text as string), topic });
       if (fn) port.later(fn, 0);
@@ -104,7 +106,10 @@ export function play(runtime: Runtime, steps: Step[]): void {
     if (kind === "bounds") bounds = first === "" ? undefined : (runtime.fromJson(first) as Bounds);
     if (kind === "wait") nowMs += 1000;
     if (kind === "event")
-      last = order.event(first, second !== undefined ? (runtime.fromJson(second) as object) : undefined);
+      last = order.event(
+        first,
+        second !== undefined ? (runtime.fromJson(second) as object) : undefined,
+      );
     if (kind === "publish") show({ sent: order.publish(first, second) });
     if (kind === "subscribe") {
       order.subscribe(

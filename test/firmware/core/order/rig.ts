@@ -93,6 +93,7 @@ export class TestBoard {
     this.order = (board.require("driftlock-order") as { attach(clock: unknown): Order }).attach({
       id: this.id,
       prefix: "site",
+      on: () => () => {},
       bounds: (stamp?: number) => (stamp === undefined ? this.bounds : this.boundsAt.get(stamp)),
       // The build renames what is private, in every module alike.
       [READ_RAW_MS]: (stamp?: number) => stamp ?? this.nowMs,
