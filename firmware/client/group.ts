@@ -16,7 +16,7 @@ import { warn } from "./warn.js";
 const NAME = new RegExp(NAME_PATTERN);
 
 /** The part of the group's port that is the same for every clock. */
-export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn"> = {
+export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn" | "loadReplicas"> = {
   toJson: (value) =>
     JSON.stringify(value).replace(
       /[\u0080-\uffff]/g,
@@ -52,5 +52,8 @@ function startGroups(clock: Clock): GroupState {
     setTimer: (timer, fn, delayMs) => port.setTimer(timer, fn, delayMs, delayMs === 0),
     callApp: (fn, a, b) => port.callApp(fn, a, b),
     warn: (text) => warn(clock.id, text),
+    loadReplicas: () => {
+      throw new Error("driftlock: replicas are not built");
+    },
   });
 }

@@ -14,12 +14,24 @@ export interface LockOptions {
   onFail?: (this: void, error: GroupError) => void;
 }
 
+export interface GroupLockOptions extends LockOptions {
+  /** This long after the grant, `lost` fires, and the lock is released `guardMs` later. */
+  holdMsMax?: number;
+}
+
 /**
  * After `unknown outcome` a command may or may not have been applied. After any other it was not.
  * A submitter also gets whatever the reducer threw.
  */
 export type GroupError =
-  "timeout" | "queue full" | "too large" | "group full" | "log full" | "closed" | "unknown outcome";
+  | "timeout"
+  | "queue full"
+  | "too large"
+  | "group full"
+  | "bad token"
+  | "log full"
+  | "closed"
+  | "unknown outcome";
 
 /** @noSelf */
 export interface Grant {
@@ -44,7 +56,7 @@ export interface Replica<State, Command> {
 /** @noSelf */
 export interface Group {
   /** Cancelling withdraws a request that still waits, and does nothing to a grant. */
-  lock(name: string, fn: (this: void, grant: Grant) => void, options?: LockOptions): Cancel;
+  lock(name: string, fn: (this: void, grant: Grant) => void, options?: GroupLockOptions): Cancel;
   /** `reducer` returns the next state, or changes the one it is given. It must be deterministic. */
   replicate<State, Command>(
     name: string,

@@ -60,6 +60,7 @@ interface EspruinoModules {
   "driftlock-causal": { holdBack: import("../core/order/port.js").OrderPort["holdBack"] };
   "driftlock-eviction": { evict: import("../core/order/port.js").OrderPort["evict"] };
   "driftlock-options": { checkOptions: typeof import("../core/order/options.js").checkOptions };
+  "driftlock-replica": { replicate: import("../core/group/port.js").Replicate };
   "driftlock-reports": { keepReport: import("../core/order/port.js").OrderPort["keepReport"] };
   "driftlock-utf8": {
     toBytes(json: string): string;

@@ -4,8 +4,6 @@ local limits = require("../core/limits")
 local shared = require("./shared")
 local port = {}
 
--- A snapshot goes up in one message. Escaped, and with its envelope, it must fit in 1460 bytes.
-port.stateBytesMax = 560
 port.filter = shared.filter
 port.fromJson = json.fromJson
 
@@ -27,6 +25,10 @@ end
 
 function port.isName(text)
   return type(text) == "string" and #text <= limits.NAME_LENGTH_MAX and text:find("^[%w_-]+$") ~= nil
+end
+
+function port.loadReplicas()
+  return require("driftlock-replica").replicate
 end
 
 return port

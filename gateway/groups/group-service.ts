@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
+import { OUTDATED } from "../services/witness/outgoing.js";
 import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/witness/witness.js";
 import type { Publish } from "../network/publish.js";
 import type { FileState } from "../sqlite/file-state.js";
@@ -41,6 +42,8 @@ export class GroupService {
   #isFlushDue = false;
   #openedMs = 0;
   #sweptMs = 0;
+  readonly #loggedOutdated = new Set<string>();
+  #hasLoggedRestore = false;
   #sweptEra: number | undefined;
 
   constructor(options: GroupServiceOptions) {
@@ -95,8 +98,23 @@ export class GroupService {
     if (nowMs - this.#sweptMs > STALL_MS_MIN || era !== this.#sweptEra) this.witness.resume(nowMs);
     this.#sweptMs = nowMs;
     this.#sweptEra = era;
+    this.witness.learnDate(Date.now(), nowMs);
     this.witness.sweep(nowMs);
+    this.#logNews(this.witness);
     this.#flush();
+  }
+
+  #logNews({ outdated, past }: Witness): void {
+    const { log } = this.#options;
+    for (const id of this.#loggedOutdated) if (!outdated.has(id)) this.#loggedOutdated.delete(id);
+    for (const id of outdated.keys()) {
+      if (!this.#loggedOutdated.has(id)) log.error({ id }, `Refused ${id}, since ${OUTDATED}`);
+      this.#loggedOutdated.add(id);
+    }
+    if (past === "restored" && !this.#hasLoggedRestore) {
+      log.warn("The group log has gone back. Grants wait until any earlier lease has ended");
+      this.#hasLoggedRestore = true;
+    }
   }
 
   #reopen(): void {

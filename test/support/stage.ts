@@ -73,6 +73,7 @@ export function boot(stage: Stage, id: string): { port: GroupPort; order: OrderL
     filter: runtime.filter,
     isName: runtime.isName,
     random: () => 1,
+    loadReplicas: () => () => undefined,
     warn: (warning) => show(stage, { id, warning }),
     callApp: (fn, a, b) => {
       try {

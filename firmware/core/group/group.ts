@@ -1,31 +1,33 @@
 /** Puts the parts together as the app's `group`, and listens to the clock for all groups. */
 import { CLOSING, type ClockLink, MISSED_TIME } from "../clock.js";
-import type { Group, GroupOptions, Replica } from "../group-api.js";
+import type { Group, GroupLockOptions, GroupOptions } from "../group-api.js";
 import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
 import { PROTOCOL } from "../port.js";
-import { FORMAT_FIELD, WIRE_FORMAT } from "../wire.js";
+import { FORMAT_FIELD } from "../wire.js";
 import { isSafe, loseAll, requestLock, watchLease } from "./locks.js";
-import { takeMessage } from "./log-reader.js";
-import { addMachine } from "./machines.js";
-import { type GroupState, type Machine, type Member, NEVER_SAFE_MS } from "./member.js";
+import { type GroupState, type Member, type MemberLink, NEVER_SAFE_MS } from "./member.js";
 import type { GroupPort } from "./port.js";
-import { enqueue, failSoon, offer, send } from "./tasks.js";
+import { takeSeat } from "./seat.js";
+import { beat, enqueue, failAfter, offer, publish } from "./tasks.js";
 import {
+  BOOT_FIELD,
+  CHANNEL_FIELD,
   COMMAND,
+  GROUP_FIELD,
+  GROUP_FORMAT,
+  type GroupMessage,
+  LEASE_MS_DEFAULT,
   LEASE_MS_MAX,
   LEASE_MS_MIN,
   LEAVE,
-  NO_STREAM,
-  NOTE,
-  REQUEST,
-  WITNESS_BOOT,
-  WITNESS_GROUP,
+  NO_MARK,
+  REPLICA_CHANNEL,
+  SEAT_CHANNEL,
   WITNESS_TOPIC,
   type WitnessMessage,
 } from "./wire.js";
 
-const LEASE_MS_DEFAULT = 10_000;
 const GUARD_MS_DEFAULT = 500;
 
 /**
@@ -33,10 +35,7 @@ const GUARD_MS_DEFAULT = 500;
  * @noSelf
  */
 export interface GroupLink extends Group {
-  /** Add to its `taps` to hear the log. */
-  linkedMember: Member;
-  /** Logs `[value]` as JSON text, no longer than a command, for the taps of every member. False when the queue is full. */
-  note(subject: string, text: string): boolean;
+  makeLink(): MemberLink;
 }
 
 export function createGroups(port: GroupPort): GroupState {
@@ -50,22 +49,24 @@ export function createGroups(port: GroupPort): GroupState {
 }
 
 function takeText(state: GroupState, text: string): void {
-  let message: WitnessMessage;
+  let message: GroupMessage;
   try {
-    message = state.port.fromJson(text) as WitnessMessage;
-    if (message[FORMAT_FIELD] !== WIRE_FORMAT || message[WITNESS_BOOT] !== state.boot) return;
+    message = state.port.fromJson(text) as GroupMessage;
+    if (message[FORMAT_FIELD] !== GROUP_FORMAT || message[BOOT_FIELD] !== state.boot) return;
   } catch {
     // The next heartbeat asks for it again.
     return;
   }
   for (const member of state.members) {
-    if (member.groupName === message[WITNESS_GROUP] && !state.isClosed)
-      takeMessage(state, member, message);
+    if (member.groupName !== message[GROUP_FIELD] || state.isClosed) continue;
+    const listener = message[CHANNEL_FIELD] === REPLICA_CHANNEL ? member.onReplica : member.onNotes;
+    if (message[CHANNEL_FIELD] === SEAT_CHANNEL) takeSeat(state, member, message as WitnessMessage);
+    else if (listener) listener(message);
   }
 }
 
 function takeConnect(state: GroupState): void {
-  for (const member of state.members) send(state, member);
+  for (const member of state.members) beat(state, member);
 }
 
 /** Connecting again can block the interpreter for longer than a lease. */
@@ -90,34 +91,44 @@ function takeClosing(state: GroupState): void {
   takeDisconnect(state);
   for (const member of state.members) {
     const tasks = member.tasks;
-    const grants = state.port.filter(tasks, (task) => task.kind === REQUEST && !task.onGrant);
+    let mayLeave = member.mark !== NO_MARK;
     member.tasks = [];
-    if (member.stream !== NO_STREAM && grants.length === 0) {
-      enqueue(state, member, { kind: LEAVE, subject: member.groupName });
-      send(state, member);
-    }
-    state.port.setTimer(member);
     for (const task of tasks) {
       state.port.setTimer(task);
+      if (task.token !== undefined) mayLeave = false;
       if (task.kind === COMMAND || task.onGrant) {
-        const isInDoubt = task.kind === COMMAND && task.wasSent;
-        failSoon(state, member, task, isInDoubt ? "unknown outcome" : "closed");
+        const isInDoubt = task.kind === COMMAND && task.timesSent > 0;
+        failAfter(state, member, task, isInDoubt ? "unknown outcome" : "closed", 0);
       }
     }
+    if (mayLeave) {
+      enqueue(state, member, { kind: LEAVE, subject: member.groupName });
+      beat(state, member);
+    }
+    state.port.setTimer(member);
   }
   state.isClosed = true;
 }
 
-/** `taken` are the things whose names this one must not repeat. */
-function checkName(state: GroupState, name: string, taken: unknown[] = []): string {
-  if (!state.port.isName(name) || taken.length > 0) throw `driftlock: bad or repeated name ${name}`;
-  return name;
-}
-
-/** A request that nobody takes up would block every member, and a replica would fall out of step. */
-function checkFunction<Fn>(fn: Fn): Fn {
-  if (typeof fn !== "function") throw "driftlock: lock and replicate need a function";
-  return fn;
+/** `known` has each name between spaces. Every option but `onFail` is a duration. */
+function checkCall<Options>(
+  state: GroupState,
+  name: string,
+  given: Options | undefined,
+  known: string,
+): Options {
+  const options = (given ?? {}) as Record<string, number | undefined>;
+  if (!state.port.isName(name)) throw `driftlock: bad name ${name}`;
+  if (typeof options !== "object") throw `driftlock: bad option ${options}`;
+  for (const key in options) {
+    const value = options[key];
+    const isSound =
+      key === "onFail" ? typeof value === "function" : typeof value === "number" && value >= 0;
+    if (known.indexOf(` ${key},`) < 0 || !(isSound || value === undefined)) {
+      throw `driftlock: bad option ${key}`;
+    }
+  }
+  return options as Options;
 }
 
 function attachGroups(state: GroupState, order: OrderLink): void {
@@ -134,57 +145,57 @@ function attachGroups(state: GroupState, order: OrderLink): void {
   state.clock.on(CLOSING as "sync", () => takeClosing(state));
 }
 
+/** @build unmoved: the app keeps its closures, which would hold the caller's variables too. */
+function groupMethods(state: GroupState, member: Member): GroupLink {
+  const makeLink = (): MemberLink => ({
+    linkedMember: member,
+    linkedClock: state.clock,
+    offer: (task) => offer(state, member, task),
+    sendOn: (channel, fields) => member.mark !== NO_MARK && publish(state, member, channel, fields),
+  });
+  return {
+    lock: (name, fn, options) => {
+      const known = " timeoutMs, holdMsMax, onFail,";
+      const checked = checkCall<GroupLockOptions>(state, name, options, known);
+      // A request that nobody takes up would block every member.
+      if (typeof fn !== "function") throw "driftlock: lock needs a function";
+      return requestLock(state, member, name, fn, checked);
+    },
+    replicate: (name: string, initial: unknown, reducer: unknown, options?: unknown) =>
+      state.port.loadReplicas()(makeLink(), name, initial, reducer, options) as never,
+    makeLink,
+  };
+}
+
 export function joinGroup(
   state: GroupState,
   order: OrderLink,
   groupName: string,
-  options: GroupOptions = {},
+  given?: GroupOptions,
 ): GroupLink {
+  const options = checkCall<GroupOptions>(state, groupName, given, " leaseMs, guardMs,");
+  const leaseMs = options.leaseMs ?? LEASE_MS_DEFAULT;
+  const guardMs = options.guardMs ?? GUARD_MS_DEFAULT;
+  if (leaseMs < Math.max(LEASE_MS_MIN, 2 * guardMs) || leaseMs > LEASE_MS_MAX) {
+    throw "driftlock: leaseMs must be 1000 to 600000, and twice guardMs";
+  }
+  for (const each of state.members) {
+    if (each.groupName === groupName) throw `driftlock: repeated name ${groupName}`;
+  }
   const member: Member = {
-    groupName: checkName(
-      state,
-      groupName,
-      state.port.filter(state.members, (each) => each.groupName === groupName),
-    ),
-    leaseMs: options.leaseMs ?? LEASE_MS_DEFAULT,
-    guardMs: options.guardMs ?? GUARD_MS_DEFAULT,
-    beat: () => send(state, member),
-    stream: NO_STREAM,
-    cursor: 0,
-    horizon: NO_STAMP,
+    groupName,
+    leaseMs,
+    guardMs,
+    mark: NO_MARK,
+    loggedSequence: 0,
+    groupStamp: NO_STAMP,
     echoMs: 0,
     safeUntilMs: NEVER_SAFE_MS,
     lastSequence: 0,
     tasks: [],
-    queue: [],
-    machines: [],
-    taps: [],
   };
-  if (
-    !(
-      member.leaseMs >= Math.max(LEASE_MS_MIN, 2 * member.guardMs) &&
-      member.leaseMs <= LEASE_MS_MAX &&
-      member.guardMs >= 0
-    )
-  ) {
-    throw "driftlock: leaseMs must be 1000 to 600000, and twice guardMs";
-  }
   if (state.members.length === 0) attachGroups(state, order);
   state.members.push(member);
-  send(state, member);
-  return {
-    lock: (name, fn, lockOptions) =>
-      requestLock(state, member, checkName(state, name), checkFunction(fn), lockOptions),
-    replicate: <State, Command>(name: string, initial: State, reducer: unknown) => {
-      checkName(
-        state,
-        name,
-        state.port.filter(member.machines, (each) => each.subject === name),
-      );
-      const checked = checkFunction(reducer as Machine["reducer"]);
-      return addMachine(state, member, name, initial, checked) as Replica<State, Command>;
-    },
-    linkedMember: member,
-    note: (subject, payload) => offer(state, member, { kind: NOTE, subject, payload }),
-  };
+  beat(state, member);
+  return groupMethods(state, member);
 }

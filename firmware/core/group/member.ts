@@ -1,10 +1,9 @@
 /** What a node keeps for its groups. docs/group-protocol.md argues why the protocol is safe. */
 import type { ClockLink } from "../clock.js";
-import type { GroupError, Replica } from "../group-api.js";
 import type { OrderLink } from "../order/order.js";
 import type { Timer } from "../port.js";
 import type { GroupPort } from "./port.js";
-import type { Entry } from "./wire.js";
+import type { GroupMessage } from "./wire.js";
 
 /** As `safeUntilMs`: the lease clock is never below it, so nothing is safe. */
 export const NEVER_SAFE_MS = 0;
@@ -31,57 +30,51 @@ export interface Member extends Timer {
   groupName: string;
   leaseMs: number;
   guardMs: number;
-  beat: (this: void) => void;
-  stream: number;
-  cursor: number;
-  horizon: number;
-  /** The newest echo, and the time on the lease clock until which a grant is safe. */
+  /** These four are from the newest message of the witness. */
+  mark: number;
+  loggedSequence: number;
+  groupStamp: number;
   echoMs: number;
+  refusal?: string;
+  /** The time on the lease clock until which a grant is safe. */
   safeUntilMs: number;
-  refusal?: GroupError;
   lastSequence: number;
-  /** This node's operations, oldest first, until each has had its outcome. */
+  /** Oldest first: a request until it is released, and any other operation until it is logged. */
   tasks: Task[];
-  /** Lamport's queue: everyone's open requests and unapplied commands, in the total order. */
-  queue: Entry[];
-  machines: Machine[];
-  /** Called with each entry from after the start of the stream, so never with a replayed one. */
-  taps: ((this: void, entry: Entry) => void)[];
+  /** Each is set by the module that speaks on that channel. */
+  onReplica?: (this: void, message: GroupMessage) => void;
+  onNotes?: (this: void, message: GroupMessage) => void;
 }
 
-/** An operation. Its timer is a request's time-out, and then the watch on its lease. */
+/** An operation. Its timer is a request's time-out, then the watch on its lease, then its guard. */
 export interface Task extends Timer {
   kind: number;
   subject: string;
-  payload: unknown;
+  payload?: unknown;
   sequence: number;
   stampedAt: number;
-  wasSent?: boolean;
-  isLogged?: boolean;
-  /** A request that was logged before this stream, and so may have gone with an eviction. */
-  isFromOldStream?: boolean;
-  /** Hears of a failure, and for a command of success too. */
-  onOutcome?: (this: void, error: never, state?: unknown) => void;
+  timesSent: number;
+  /** Hears of a failure. For any operation but a request, it also hears that it has been logged. */
+  onOutcome?: (this: void, error: never) => void;
   /** A request's callback, until it has been called. */
   onGrant?: (this: void, grant: never) => void;
+  holdMsMax?: number;
+  /** These are set at the grant. The second is on the lease clock. */
+  token?: number;
+  heldUntilMs: number;
   /** There only while a request is held. */
   onLost?: ((this: void) => void)[];
 }
 
-/** A replicated state machine. */
-export interface Machine {
-  subject: string;
-  replica: Replica<unknown, unknown>;
-  reducer: (this: void, state: unknown, command: unknown) => unknown;
-  /** The state is this text, so that a snapshot of it loses nothing to Espruino's JSON. */
-  text: string;
-  /** Every command up to this stamp is in the state. */
-  appliedUpTo: number;
-  /** False until a replay starts, since it has missed the log so far. */
-  isFed: boolean;
-  /** The pieces so far of a snapshot that is coming in. */
-  parts: string;
-  sinceSnapshot: number;
-  hasUntoldChange?: boolean;
-  onChange: ((this: void, state: unknown, command?: unknown) => void)[];
+/**
+ * What the modules that are built on a group get of it.
+ * @noSelf
+ */
+export interface MemberLink {
+  linkedMember: Member;
+  linkedClock: ClockLink;
+  /** Takes on an operation, and sets its `sequence`. When it is refused, `onOutcome` hears that later. */
+  offer(task: Partial<Task>): boolean;
+  /** It does nothing before the member has a seat, or once the clock is closed. */
+  sendOn(channel: number, fields: unknown[]): void;
 }

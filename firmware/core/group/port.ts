@@ -1,12 +1,21 @@
 import type { Port } from "../port.js";
+import type { MemberLink } from "./member.js";
+
+/** `group.replicate`, with what it needs of the group in front. */
+export type Replicate = (
+  this: void,
+  link: MemberLink,
+  name: string,
+  initial: unknown,
+  reducer: unknown,
+  options?: unknown,
+) => unknown;
 
 /**
  * What the group module asks of a platform. It reaches the network through the clock.
  * @noSelf
  */
 export interface GroupPort extends Pick<Port, "setTimer" | "callApp"> {
-  /** For a platform that cannot send a snapshot of `STATE_BYTES_MAX`. */
-  stateBytesMax?: number;
   /** The text must be ASCII, so that its length is its size on every platform. */
   toJson(value: unknown): string;
   fromJson(text: string): unknown;
@@ -16,4 +25,6 @@ export interface GroupPort extends Pick<Port, "setTimer" | "callApp"> {
   isName(text: string): boolean;
   filter<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
   warn(text: string): void;
+  /** An app that only takes locks never pays for replicas. */
+  loadReplicas(): Replicate;
 }

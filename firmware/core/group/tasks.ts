@@ -1,20 +1,22 @@
 /** The way up: operations go to the witness one at a time, each sent again until it is logged. */
-import type { GroupError } from "../group-api.js";
 import { NO_STAMP } from "../order/lamport.js";
 import { PROTOCOL } from "../port.js";
-import { WIRE_FORMAT } from "../wire.js";
 import type { GroupState, Member, Task } from "./member.js";
 import {
-  COMMAND_BYTES_MAX,
+  BEATS_PER_LEASE,
+  COMMAND,
+  GROUP_FORMAT,
   MEMBER_TOPIC,
-  type MemberMessage,
+  NO_MARK,
   NO_OPERATION,
-  NO_STREAM,
+  NO_PAYLOAD,
+  NOTE,
+  type Operation,
   OPERATIONS_MAX,
+  PAYLOAD_BYTES_MAX,
+  REQUEST,
+  SEAT_CHANNEL,
 } from "./wire.js";
-
-/** A lease survives the loss of three renewals in a row. */
-const BEATS_PER_LEASE = 5;
 
 /** Counts no slower than the gateway's clock, while the oscillator is within its tolerance. */
 export function leaseClockMs(state: GroupState): number {
@@ -23,105 +25,112 @@ export function leaseClockMs(state: GroupState): number {
   return (rawMs + state.missedRawMs) / (1 - state.clock.rateTolerance);
 }
 
-export function nextToSend(member: Member): Task | undefined {
-  for (const task of member.tasks) if (!task.isLogged) return task;
-}
-
-function lamportTime(state: GroupState): number {
-  return Math.max(state.lamportTime, state.order.raise(NO_STAMP));
-}
-
-/** A group needs no mark in flash, so full Storage must not stop one of its steps half-way. */
-export function raiseClock(state: GroupState, time: number): void {
+/**
+ * Raises the Lamport clock to at least `time`, and returns it. A group needs no mark in flash, so
+ * full Storage must not stop one of its steps half-way.
+ */
+export function raiseClock(state: GroupState, time: number): number {
   state.lamportTime = Math.max(state.lamportTime, time);
   try {
-    state.order.raise(time);
+    state.lamportTime = Math.max(state.lamportTime, state.order.raise(time));
   } catch (error) {
     if (!state.hasWarnedOfStorage) state.port.warn(`${error}`);
     state.hasWarnedOfStorage = true;
   }
+  return state.lamportTime;
 }
 
-export function stamp(state: GroupState, task: Task): void {
-  task.stampedAt = lamportTime(state) + 1;
-  raiseClock(state, task.stampedAt);
+export function publish(
+  state: GroupState,
+  member: Member,
+  channel: number,
+  fields: unknown[],
+): boolean {
+  const message: unknown[] = [GROUP_FORMAT, member.groupName, state.boot, channel];
+  for (const field of fields) message.push(field);
+  const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
+  return !state.isClosed && state.clock.publish(topic, state.port.toJson(message), PROTOCOL);
 }
 
-export function send(state: GroupState, member: Member): void {
+/** With no delay it sends once the running handler is done, so that all it does goes in one message. */
+export function beatAfter(state: GroupState, member: Member, delayMs: number): void {
+  state.port.setTimer(member, () => beat(state, member), delayMs);
+}
+
+export function beat(state: GroupState, member: Member): void {
   if (state.isClosed) return;
-  state.port.setTimer(member, member.beat, member.leaseMs / BEATS_PER_LEASE);
+  beatAfter(state, member, member.leaseMs / BEATS_PER_LEASE);
   if (!state.hasSpoken) state.boot = state.port.random();
-  const task = member.stream !== NO_STREAM ? nextToSend(member) : undefined;
-  // Inside a list, `??` would need Lua's helper library.
-  const payload = task && (task.payload ?? task.sequence);
-  const message: MemberMessage = [
-    WIRE_FORMAT,
-    member.groupName,
-    state.boot,
+  const wanted: number[] = [];
+  let next: Task | undefined;
+  for (const task of member.tasks) {
+    if (task.kind === REQUEST) wanted.push(task.sequence);
+    if (!next && task.sequence > member.loggedSequence) next = task;
+  }
+  let operation: Operation | typeof NO_OPERATION = NO_OPERATION;
+  // The witness takes none from a member that has not heard from it.
+  if (next && member.mark !== NO_MARK) {
+    const payload = next.payload ?? NO_PAYLOAD;
+    operation = [next.sequence, next.kind, next.subject, payload, next.timesSent];
+  }
+  const isSent = publish(state, member, SEAT_CHANNEL, [
     Math.floor(leaseClockMs(state)),
     member.leaseMs,
-    member.stream,
-    member.cursor,
-    task ? task.stampedAt : lamportTime(state),
-    task ? [task.sequence, task.kind, task.subject, payload] : NO_OPERATION,
-  ];
-  const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
-  if (state.clock.publish(topic, state.port.toJson(message), PROTOCOL)) {
-    state.hasSpoken = true;
-    if (task) task.wasSent = true;
-  }
-}
-
-/** Sends once the running handler is done, so that all it does goes in one message. */
-export function sendSoon(state: GroupState, member: Member): void {
-  state.port.setTimer(member, member.beat, 0);
+    member.mark,
+    next ? next.stampedAt : raiseClock(state, NO_STAMP),
+    member.lastSequence,
+    wanted,
+    operation,
+  ]);
+  if (!isSent) return;
+  state.hasSpoken = true;
+  if (next && operation !== NO_OPERATION) next.timesSent++;
 }
 
 /** Stamps an operation and puts it last in line. */
 export function enqueue(state: GroupState, member: Member, given: Partial<Task>): void {
   const task = given as Task;
-  stamp(state, task);
+  const last = member.tasks[member.tasks.length - 1] as Task | undefined;
+  if (!last || last.sequence <= member.loggedSequence) beatAfter(state, member, 0);
+  task.stampedAt = raiseClock(state, raiseClock(state, NO_STAMP) + 1);
   task.sequence = ++member.lastSequence;
-  task.isLogged = task.wasSent = false;
-  if (!nextToSend(member)) sendSoon(state, member);
+  task.timesSent = 0;
   member.tasks.push(task);
 }
 
+/** Ends an operation. The next message no longer lists a request, and that releases it. */
 export function forget(state: GroupState, member: Member, task: Task): void {
   state.port.setTimer(task);
+  task.onGrant = task.onLost = undefined;
   member.tasks = state.port.filter(member.tasks, (each) => each !== task);
+  beatAfter(state, member, 0);
 }
 
-/** Ends an operation. A failure that nobody listens for goes to the console. */
-export function finish(
-  state: GroupState,
-  member: Member,
-  task: Task,
-  error: unknown,
-  result?: unknown,
-): void {
+/** Ends an operation and says so. A failure that nobody listens for goes to the console. */
+export function finish(state: GroupState, member: Member, task: Task, error?: string): void {
   forget(state, member, task);
-  task.onGrant = undefined;
-  if (task.onOutcome) state.port.callApp(task.onOutcome, error as never, result);
+  if (task.onOutcome) state.port.callApp(task.onOutcome, error as never);
   else if (error !== undefined) state.port.warn(`${task.subject}: ${error}`);
 }
 
 /** Fails an operation once the app's own call has returned. */
-export function failSoon(state: GroupState, member: Member, task: Task, error: GroupError): void {
-  state.port.setTimer(task, () => finish(state, member, task, error), 0);
-}
-
-/** Takes on the app's operation, unless it must be refused. */
-export function offer(
+export function failAfter(
   state: GroupState,
   member: Member,
-  task: Partial<Task>,
-  refusal?: GroupError,
-): boolean {
-  let error = state.isClosed ? "closed" : refusal;
-  if (member.tasks.length >= OPERATIONS_MAX) error = "queue full";
-  if (state.port.toJson([task.payload]).length > COMMAND_BYTES_MAX) error = "too large";
+  task: Task,
+  error: string,
+  delayMs: number,
+): void {
+  state.port.setTimer(task, () => finish(state, member, task, error), delayMs);
+}
+
+/** Takes on an operation, unless it must be refused. Notes come one at a time, so they always fit. */
+export function offer(state: GroupState, member: Member, task: Partial<Task>): boolean {
+  let error = task.kind === COMMAND ? member.refusal : undefined;
+  if (state.isClosed) error = "closed";
+  if (member.tasks.length >= OPERATIONS_MAX && task.kind !== NOTE) error = "queue full";
+  if (state.port.toJson([task.payload]).length > PAYLOAD_BYTES_MAX) error = "too large";
   if (error === undefined) enqueue(state, member, task);
-  else failSoon(state, member, task as Task, error);
+  else failAfter(state, member, task as Task, error, 0);
   return error === undefined;
 }

@@ -2,12 +2,15 @@
  * What the collector does. Everyone records at the same entry of one log, so the collector can
  * record every channel itself: in flight is what lies between that entry and the sender's marker.
  */
-import { type Entry, ID, KIND, LEFT, NAME, PAYLOAD, ROLL_CALL_NOTE, STAMP } from "../group/wire.js";
 import type { CollectError, CollectOptions, Cut } from "../snapshot-api.js";
 import {
   ANSWER_COLLECTOR,
   ANSWER_STAMP,
   COLLECT_TIMEOUT_MS_DEFAULT,
+  type Entry,
+  ID,
+  KIND,
+  LEFT,
   MARKER_BOOT,
   MARKER_NOTE,
   MARKER_RECEIVED_COUNT,
@@ -18,12 +21,16 @@ import {
   MESSAGE_NOTE,
   MESSAGE_TO,
   type MessageNote,
+  NAME,
+  PAYLOAD,
   REFUSAL_NOTE,
   REFUSAL_REASON,
   type RefusalNote,
   ROLL_CALL_IDS,
+  ROLL_CALL_NOTE,
   ROLL_CALL_SERIAL,
   type RollCallNote,
+  STAMP,
   STATE_NOTE,
   STATE_VALUE,
   type StateNote,
@@ -138,12 +145,8 @@ export function follow(
     const call = port.fromJson(text) as RollCallNote;
     if (call[ROLL_CALL_SERIAL] !== collection.serial) return;
     collection.stampedAt = entry[STAMP];
-    collection.stream = station.group.linkedMember.stream;
     for (const id of call[ROLL_CALL_IDS]) collection.parts.push({ id });
     return;
-  }
-  if (collection.stream !== station.group.linkedMember.stream) {
-    return abandon(port, station, collection, "interrupted");
   }
   const part = partOf(collection, from);
   if (!part || part.marker) return;

@@ -1,8 +1,9 @@
 /** What every member does: carry the app's messages, and record its state at a roll call. */
-import { type Entry, ID, STAMP } from "../group/wire.js";
 import { NODES_MAX } from "../limits.js";
 import { NO_BOOT } from "../wire.js";
 import {
+  type Entry,
+  ID,
   MARKER_NOTE,
   MESSAGE_BOOT,
   MESSAGE_DATA,
@@ -11,6 +12,7 @@ import {
   REFUSAL_NOTE,
   type REFUSAL_REASON,
   type RefusalNote,
+  STAMP,
   STATE_NOTE,
   type Tally,
   TALLY_BOOT,

@@ -1,27 +1,35 @@
 /** Puts the parts together as the app's `snapshots`, and listens to the group's log. */
-import { CLOSING, type ClockLink } from "../clock.js";
+import { CLOSING } from "../clock.js";
 import type { GroupLink } from "../group/group.js";
-import { type Entry, ID, KIND, LEFT, NAME, NOTE, PAYLOAD, ROLL_CALL_NOTE } from "../group/wire.js";
+import { BEATS_PER_LEASE, NOTE, NOTES_CHANNEL } from "../group/wire.js";
 import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
 import type { Snapshots } from "../snapshot-api.js";
 import { abandon, collect, follow } from "./collecting.js";
 import {
+  type Entry,
+  ID,
+  KIND,
+  LEFT,
   MARKER_NOTE,
   MESSAGE_NOTE,
   MESSAGE_TO,
   type MessageNote,
+  NAME,
+  NOTES_ENTRIES,
+  NOTES_FROM,
+  NOTES_IS_AFTER_GAP,
+  NOTES_TO,
+  type NotesMessage,
+  PAYLOAD,
   REFUSAL_NOTE,
   ROLL_CALL_IDS,
+  ROLL_CALL_NOTE,
   type RollCallNote,
   STATE_NOTE,
 } from "./wire.js";
 import { deliver, record, sendData } from "./recording.js";
-import { flush, type SnapshotPort, type Station } from "./station.js";
-
-interface AttachedGroup extends GroupLink {
-  hasSnapshots?: boolean;
-}
+import type { SnapshotPort, Station } from "./station.js";
 
 function takeEntry(port: SnapshotPort, station: Station, entry: Entry): void {
   const subject = entry[KIND] === NOTE ? entry[NAME] : undefined;
@@ -33,7 +41,6 @@ function takeEntry(port: SnapshotPort, station: Station, entry: Entry): void {
     subject === STATE_NOTE ||
     subject === MARKER_NOTE ||
     subject === REFUSAL_NOTE;
-  flush(port, station);
   for (const collection of station.collections) {
     // An earlier one's callback may have closed the clock.
     if (isForCollectors && !station.isClosed) follow(port, station, collection, entry);
@@ -48,6 +55,25 @@ function takeEntry(port: SnapshotPort, station: Station, entry: Entry): void {
   }
 }
 
+function tellCursor(port: SnapshotPort, station: Station): void {
+  const periodMs = station.link.linkedMember.leaseMs / BEATS_PER_LEASE;
+  port.setTimer(station, () => tellCursor(port, station), periodMs);
+  station.link.sendOn(NOTES_CHANNEL, [station.cursor]);
+}
+
+/** A batch that is repeated, or that follows a lost one, is left for the witness to send again. */
+function takeBatch(port: SnapshotPort, station: Station, message: NotesMessage): void {
+  if (message[NOTES_FROM] !== station.cursor) return;
+  station.cursor = message[NOTES_TO];
+  port.setTimer(station, () => tellCursor(port, station), 0);
+  for (const collection of message[NOTES_IS_AFTER_GAP] ? station.collections : []) {
+    if (collection.stampedAt !== undefined && !station.isClosed) {
+      abandon(port, station, collection, "interrupted");
+    }
+  }
+  for (const entry of message[NOTES_ENTRIES]) takeEntry(port, station, entry);
+}
+
 function takeClosing(port: SnapshotPort, station: Station): void {
   station.isClosed = true;
   station.outbox = [];
@@ -58,18 +84,21 @@ function takeClosing(port: SnapshotPort, station: Station): void {
 export function attachSnapshots(
   port: SnapshotPort,
   order: OrderLink,
-  group: AttachedGroup,
+  group: GroupLink,
   getState: Station["getState"],
   onMessage: Station["onMessage"],
 ): Snapshots<unknown, unknown> {
-  if (typeof getState !== "function" || typeof onMessage !== "function" || group.hasSnapshots) {
+  const link = group.makeLink();
+  const member = link.linkedMember;
+  if (typeof getState !== "function" || typeof onMessage !== "function" || member.onNotes) {
     throw "driftlock: attach(order, group, getState, onMessage), once for a group";
   }
-  const clock = order.linkedClock as ClockLink;
+  const clock = link.linkedClock;
   const station: Station = {
     id: clock.id,
     boot: order.raise(order.raise(NO_STAMP) + 1),
-    group,
+    link,
+    cursor: 0,
     getState,
     onMessage,
     outbox: [],
@@ -79,8 +108,8 @@ export function attachSnapshots(
     collections: [],
     lastSerial: 0,
   };
-  group.hasSnapshots = true;
-  group.linkedMember.taps.push((entry) => takeEntry(port, station, entry));
+  member.onNotes = (message) => takeBatch(port, station, message as NotesMessage);
+  tellCursor(port, station);
   clock.on(CLOSING as "sync", () => takeClosing(port, station));
   return {
     send: (to, data) => sendData(port, station, to, data),

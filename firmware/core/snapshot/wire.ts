@@ -1,4 +1,44 @@
-/** What the module writes in the group's log. docs/snapshots.md specifies it. */
+/** What the module writes in the group's log of notes, and how it reads it. docs/snapshots.md specifies it. */
+
+/** An entry is a `NOTE`, whose payload is JSON text, or a member's leaving. */
+export type Entry = [
+  kind: number,
+  id: string,
+  stamp: number,
+  name: string,
+  payload: unknown,
+  boot: number,
+  sequence: number,
+];
+export const KIND = 0;
+export const ID = 1;
+export const STAMP = 2;
+export const NAME = 3;
+export const PAYLOAD = 4;
+export const BOOT = 5;
+export const SEQUENCE = 6;
+export const LEFT = 9;
+
+/** A reader sends its cursor on the notes' channel, and this is the answer. */
+export type NotesMessage = [
+  format: number,
+  group: string,
+  boot: number,
+  channel: number,
+  /** The cursor that it answers, and the reader's next. */
+  from: number,
+  to: number,
+  /** Entries that come before these have gone unread. */
+  isAfterGap: boolean,
+  entries: Entry[],
+];
+export const NOTES_FROM = 4;
+export const NOTES_TO = 5;
+export const NOTES_IS_AFTER_GAP = 6;
+export const NOTES_ENTRIES = 7;
+
+/** The witness adds the members' ids to this one. */
+export const ROLL_CALL_NOTE = "roll-call";
 
 export const MESSAGE_NOTE = "cut-message";
 export type MessageNote = [to: string, senderBoot: number, data: unknown];

@@ -1,141 +1,184 @@
 /**
- * The witness of one group. It logs operations and changes of membership, and sums up the members'
- * acknowledgements as horizons. It grants nothing: each member does that from its own queue.
+ * The witness of one group. It seats members, puts their operations in one order, and sums up their
+ * acknowledgements as horizons. docs/group-protocol.md argues why that is safe.
  */
 import {
   COMMAND,
-  type Entry,
-  FORGOTTEN,
-  HORIZON,
-  ID,
-  KIND,
+  DISK_FULL,
   LEAVE,
-  LEFT,
   MEMBERS_MAX,
-  NO_REFUSAL,
-  NO_STREAM,
+  NOTE,
+  NOTES_CHANNEL,
   type Operation,
-  OPERATION_SEQUENCE,
   OPERATIONS_MAX,
-  RELEASE,
-  REPLAY,
-  REQUEST,
-  SNAPSHOT,
-  type Snapshot,
-  SNAPSHOT_UP_TO,
-  STAMP,
-  type WITNESS_REFUSAL,
-  type WitnessMessage,
+  REPLICA_CHANNEL,
+  SEAT_CHANNEL,
 } from "../../../firmware/core/group/wire.js";
-import { WIRE_FORMAT } from "../../../firmware/core/wire.js";
-import { FIRST_INDEX, GroupLog, requestKey } from "./log.js";
-import type { MemberReport } from "./member-message.js";
-import { withRoll } from "./roll-call.js";
-import { type Changes, type GroupRows, rowKey } from "./rows.js";
-import { type BootRow, Seat } from "./seat.js";
+import { LockQueues } from "./lock-queues.js";
+import type { ChannelReport, MemberReport } from "./member-message.js";
+import { Notes } from "./notes.js";
+import { messageTo, type Outgoing, refusalFor } from "./outgoing.js";
+import { Replicas } from "./replicas.js";
+import {
+  type Changes,
+  type Command,
+  compareTurns,
+  type GroupRows,
+  nameOf,
+  rowKey,
+} from "./rows.js";
+import { type BootRow, Seat, type StoredSeat } from "./seat.js";
+import type { Start } from "./start.js";
 
-interface GroupRow {
+export interface GroupRow {
+  /** The mark: a counter that every change raises, and that tokens are drawn from. */
   end: number;
   highestStamp: number;
   horizon: number;
   /** Once it has, an unknown boot may be one whose row was dropped. */
-  hasForgotten: boolean;
+  hasForgotten?: boolean;
+  notesDroppedUpTo?: number;
   /** The login whose share of the groups this one counts against. */
   founder?: string;
 }
 
-export interface Outgoing {
-  id: string;
-  payload: string;
-}
-
-/** Members refuse new commands while the log is longer, until a snapshot has trimmed it. */
-export const ENTRIES_MAX = 10_000;
-/** Past this the witness takes no command, even from a member that ignores the refusal. */
-export const ENTRIES_HARD_MAX = 2 * ENTRIES_MAX;
 const FORMER_BOOTS_MAX = 1000;
-const SNAPSHOTS_MAX = 64;
-
 /** As the order module's limit: one absurd stamp must not drag every member's clock along. */
 const STAMP_LEAD_MAX = 5e11;
+/** A member keeps an operation from its horizon for no more of its own leases than this. */
+const HOLD_LEASES_MAX = 2;
+/** After a restore the mark leaps, over tokens that went to members which have not come back. */
+const RESTORE_LEAP = 1e9;
 
 export class Group {
-  readonly log: GroupLog;
   readonly seats = new Map<string, Seat>();
   readonly row: GroupRow;
+  readonly locks: LockQueues;
+  readonly notes: Notes;
+  readonly replicas: Replicas;
+  /** Logged, and not yet stable. */
+  pendingCommands: Command[];
   /** When another boot last asked for a member's id, by that id. */
   readonly rivals = new Map<string, number>();
-  private durableEnd: number;
-  private trimmedUpTo = 0;
+  private readonly markAtStart: number;
+  private stored: { mark: number; highestStamp: number };
   /** By `id boot`, oldest first. */
   private readonly formerBoots = new Map<string, BootRow>();
-  /** The stamps of requests and commands that no horizon has passed yet. */
-  private unstable: number[];
+  /** Those of the boots that have been heard in this run. */
+  private readonly heardRows = new WeakSet<BootRow>();
+  private longestLeaseMs = 0;
+  /** The requests and commands that no horizon has passed yet. */
+  private unstable: { stamp: number; sinceMs: number }[];
   private readonly refusals: Outgoing[] = [];
-  /** Indexes start from the date, so that tokens rise even past a lost or restored file. */
-  private readonly indexFloor: number;
 
   constructor(
     readonly name: string,
     rows: GroupRows,
     private readonly changes: Changes,
+    private readonly start: Start,
     nowMs: number,
-    wallMs: number,
   ) {
-    const fresh = { end: 0, highestStamp: 0, horizon: 0, hasForgotten: false };
-    this.row = (rows.group.get("") as GroupRow | undefined) ?? fresh;
-    this.durableEnd = this.row.end;
-    this.indexFloor = Math.max(FIRST_INDEX, Math.floor(wallMs));
-    this.log = new GroupLog(name, rows, changes);
-    this.unstable = this.log.logged
-      .filter(({ entry }) => isOrdered(entry[KIND]) && entry[STAMP] > this.row.horizon)
-      .map(({ entry }) => entry[STAMP]);
+    this.row = rows.group.get("") as GroupRow;
+    this.markAtStart = this.row.end;
+    this.stored = { mark: this.row.end, highestStamp: this.row.highestStamp };
+    this.locks = new LockQueues(name, rows.request, changes, () => this.nextMark());
+    this.notes = new Notes(this, rows.note, changes);
+    this.pendingCommands = [...rows.command.values()] as Command[];
+    this.unstable = [...this.pendingCommands, ...[...this.locks.queues.values()].flat()]
+      .filter(({ stamp }) => stamp > this.row.horizon)
+      .map(({ stamp }) => ({ stamp, sinceMs: nowMs }));
     const boots = [...(rows.boot as Map<string, BootRow>)];
     for (const [key, row] of boots.sort((a, b) => a[1].stream - b[1].stream)) {
-      const [id, boot] = key.split(" ");
-      if (row.isMember) {
-        // It may have been promised a lease just before this start, so it gets a whole one.
-        const seat = new Seat(id, Number(boot), row, this.row.horizon, nowMs);
-        seat.durable = { ...row };
-        this.seats.set(id, seat);
-      } else {
-        this.formerBoots.set(key, row);
-      }
+      this.longestLeaseMs = Math.max(this.longestLeaseMs, row.leaseMs);
+      if (row.isMember) this.reseat(key, row, nowMs);
+      else this.formerBoots.set(key, row);
     }
+    this.replicas = new Replicas(this, rows.replica, changes);
+    // Nobody can tell whether a stored grant ended in what the file lacks.
+    if (start.past !== "whole") this.locks.revokeUpTo(this.markAtStart);
+  }
+
+  /** True when the member's mark shows that the file has lost writes. Call it before `receive`. */
+  isRestoreShownBy(id: string, { boot, mark }: MemberReport): boolean {
+    const row = this.rowOf(id, boot);
+    if (row && this.heardRows.has(row)) return false;
+    const mayBeForgotten = !row && this.row.hasForgotten && this.start.past === "whole";
+    return mark > (mayBeForgotten ? this.row.end : this.markAtStart);
+  }
+
+  isBelieved(mark: number): boolean {
+    return mark <= Math.max(this.row.end, this.start.believedMarkMax(this.markAtStart));
+  }
+
+  /** Once in a run, when it becomes known that the file has lost writes. */
+  noteRestore(nowMs: number): void {
+    const seated = Array.from(this.seats.values(), (seat) => [keyOf(seat), seat.row] as const);
+    for (const [key, row] of [...seated, ...this.formerBoots]) {
+      if (this.heardRows.has(row)) continue;
+      row.isStale = true;
+      this.changes.set(rowKey(this.name, "boot", key), row);
+    }
+    this.riseAbove(this.markAtStart);
+    this.replicas.noteRestore(nowMs);
+  }
+
+  /** No token up to this mark stands any longer, and none will be given again. */
+  riseAbove(mark: number): void {
+    this.row.end = Math.max(this.row.end, mark + RESTORE_LEAP);
+    this.nextMark();
+    this.locks.revokeUpTo(mark);
+  }
+
+  /** How long grants must still wait for leases that an earlier run may have given out. */
+  grantsWaitMs(nowMs: number): number {
+    return Math.max(0, this.start.leasesEndMs(this.longestLeaseMs) - nowMs);
+  }
+
+  isInDoubt(nowMs: number): boolean {
+    return this.grantsWaitMs(nowMs) > 0;
   }
 
   receive(id: string, report: MemberReport, nowMs: number): void {
+    this.longestLeaseMs = Math.max(this.longestLeaseMs, report.leaseMs);
     const seat = this.seats.get(id) ?? this.admit(id, report, nowMs);
     if (!seat) return;
     // The seated boot may be alive and holding a lock, so another waits for its lease to end.
     if (seat.boot !== report.boot) return void this.rivals.set(id, nowMs);
-    seat.hear(report, this.durableEnd, this.row.highestStamp, nowMs);
-    if (report.stream !== seat.row.stream) return;
-    if (report.stamp >= (seat.row.trialStamp ?? Infinity)) this.endTrial(seat, report);
-    if (seat.isOnTrial || report.stream !== seat.row.stream) return;
-    const { operation, stamp } = report;
-    if (operation === undefined) {
-      seat.heardStamp = Math.max(seat.heardStamp, stamp);
-    } else if (operation[OPERATION_SEQUENCE] > seat.row.loggedSequence) {
-      this.take(seat, operation, stamp);
-    }
-    this.advanceHorizon();
+    if (!seat.hear(report, this.stored.highestStamp, nowMs)) return;
+    this.heardRows.add(seat.row);
+    if (seat.row.isStale) this.doubt(seat, report);
+    const { operation, wanted, lastSequence } = report;
+    this.locks.close(id, ({ sequence }) => sequence <= lastSequence && !wanted.includes(sequence));
+    const stamp = report.stamp <= this.row.highestStamp + STAMP_LEAD_MAX ? report.stamp : 0;
+    if (!seat.isJoining && !operation) seat.heardStamp = Math.max(seat.heardStamp, stamp);
+    if (!seat.isJoining && stamp >= (seat.row.trialStamp ?? Infinity)) this.setTrial(seat);
+    if (!seat.isJoining && operation) this.take(seat, operation, stamp, nowMs);
+    this.advance(nowMs);
   }
 
-  /** Evicts whoever's lease has ended, and trims the log. */
+  /** False when it is malformed. */
+  receiveOnChannel(id: string, { boot, channel, fields }: ChannelReport, nowMs: number): boolean {
+    const seat = this.seats.get(id);
+    if (seat?.boot !== boot) return true;
+    if (channel === REPLICA_CHANNEL) return this.replicas.receive(seat, fields, nowMs);
+    return channel === NOTES_CHANNEL && this.notes.receive(seat, fields);
+  }
+
+  /** Evicts whoever's lease has ended, and stops waiting for whoever holds the horizon back. */
   sweep(nowMs: number): void {
-    for (const seat of this.seats.values()) if (nowMs > seat.expiresAtMs) this.unseat(seat);
-    this.advanceHorizon();
-    const cursors = Array.from(this.seats.values(), (seat) => seat.cursor);
-    const readUpTo = Math.min(this.durableEnd, ...cursors);
-    if (readUpTo <= this.trimmedUpTo) return;
-    this.trimmedUpTo = readUpTo;
-    this.log.trim(readUpTo);
+    for (const seat of this.seats.values()) {
+      if (nowMs > seat.expiresAtMs) this.unseat(seat);
+      else if (this.holdsTooLong(seat, nowMs)) this.setTrial(seat, this.row.highestStamp);
+    }
+    this.advance(nowMs);
+    this.notes.sweep(nowMs);
+    this.replicas.sweep(nowMs);
   }
 
-  /** It has no member, and no command was ever logged: a command stays, or a snapshot of it does. */
+  /** It has no member, and nothing that anyone could miss. */
   get isVacant(): boolean {
-    return this.seats.size === 0 && this.log.logged.length === 0 && this.log.snapshots.size === 0;
+    const isEmpty = this.pendingCommands.length === 0 && this.notes.logged.length === 0;
+    return this.seats.size === 0 && isEmpty && this.replicas.isVacant;
   }
 
   /** Deletes the rows of a vacant group. */
@@ -148,54 +191,61 @@ export class Group {
 
   /** Call it as the changes so far go to the disk, and call its result once they are there. */
   markWrite(): () => void {
-    const { end } = this.row;
-    const rows = Array.from(this.seats.values(), (seat) => [seat, { ...seat.row }] as const);
+    const stored = { mark: this.row.end, highestStamp: this.row.highestStamp };
+    const seats = Array.from(this.seats.values(), (seat) => [seat, this.toStore(seat)] as const);
+    const confirmReplicas = this.replicas.markWrite();
     return () => {
-      this.durableEnd = end;
-      for (const [seat, row] of rows) seat.durable = row;
+      this.stored = stored;
+      for (const [seat, storedSeat] of seats) seat.confirm(storedSeat);
+      confirmReplicas();
     };
   }
 
   takeMessages(nowMs: number, isDiskFull: boolean): Outgoing[] {
     const messages = this.refusals.splice(0);
-    const refusal = isDiskFull || this.log.logged.length > ENTRIES_MAX ? "log full" : NO_REFUSAL;
+    const refusal = isDiskFull ? DISK_FULL : undefined;
     for (const seat of this.seats.values()) {
-      const next = seat.takeNext(this.log, this.durableEnd, nowMs);
-      if (!next) continue;
-      const { head, from, batch } = next;
-      const message: WitnessMessage = [
-        WIRE_FORMAT,
-        this.name,
-        seat.boot,
-        ...head,
-        this.row.highestStamp,
-        from,
-        batch.to,
-        batch.entries,
-        refusal,
-      ];
-      messages.push({ id: seat.id, payload: JSON.stringify(message) });
+      const fields = seat.takeFields(this.stored.highestStamp, refusal, nowMs);
+      if (fields) messages.push(messageTo(this.name, seat, SEAT_CHANNEL, fields));
     }
+    messages.push(...this.notes.takeMessages(this.stored.mark));
+    messages.push(...this.replicas.takeMessages(nowMs));
     return messages;
   }
 
+  /** It may have been promised a lease just before this start, so it gets a whole one. */
+  private reseat(key: string, row: BootRow, nowMs: number): void {
+    const [id, boot] = key.split(" ");
+    const own = [...this.pendingCommands, ...this.locks.requestsOf(id)].filter(
+      (each) => each.id === id,
+    );
+    const heardStamp = own.reduce((most, { stamp }) => Math.max(most, stamp), this.row.horizon);
+    const seat = new Seat(id, Number(boot), row, heardStamp, nowMs);
+    // A file in doubt tells nothing until it has been put right.
+    if (this.start.past === "whole") seat.confirm(this.toStore(seat));
+    else this.nextMark();
+    this.seats.set(id, seat);
+  }
+
   private admit(id: string, report: MemberReport, nowMs: number): Seat | undefined {
-    const key = `${id} ${report.boot}`;
+    const key = keyOf({ id, boot: report.boot });
     const former = this.formerBoots.get(key);
     if (report.beatMs <= (former?.lastBeatMs ?? -1)) return undefined;
     if (this.seats.size >= MEMBERS_MAX) {
       this.refusals.push(refusalFor(id, report, "group full"));
       return undefined;
     }
-    const row = {
-      stream: this.nextIndex(),
-      loggedSequence: former?.loggedSequence ?? (this.row.hasForgotten ? FORGOTTEN : 0),
+    const row: BootRow = {
+      // A boot that has had a seat, and has no row, may have had anything logged.
+      ...(former ?? { loggedSequence: 0, isStale: report.mark > 0 || undefined }),
+      stream: this.nextMark(),
       leaseMs: report.leaseMs,
       isMember: true,
       lastBeatMs: report.beatMs,
+      // It may be able to send but not hear.
       trialStamp: former && this.row.highestStamp,
     };
-    // Its first message raises its clock to the highest stamp, so nothing has to wait for it.
+    // Its operations will be stamped above the highest stamp, so nothing has to wait for it.
     const seat = new Seat(id, report.boot, row, this.row.highestStamp, nowMs);
     this.formerBoots.delete(key);
     this.rivals.delete(id);
@@ -204,60 +254,64 @@ export class Group {
     return seat;
   }
 
-  /** If a horizon has passed a stamp that it may still use, a new stream makes it stamp again. */
-  private endTrial(seat: Seat, { operation, stamp }: MemberReport): void {
-    const { horizon, highestStamp } = this.row;
-    const lowestStamp = operation ? stamp : stamp + 1;
-    seat.row.trialStamp = undefined;
-    if (lowestStamp <= horizon) seat.restartStream(this.nextIndex(), highestStamp);
-    else seat.heardStamp = Math.max(seat.heardStamp, horizon);
+  /** Operations leave one at a time, so only the one in its first report can have been lost in flight. */
+  private doubt(seat: Seat, { operation }: MemberReport): void {
+    const [sequence, , , , timesSentBefore = 0] = operation ?? [];
+    if (timesSentBefore > 0) seat.row.doubtedSequence = sequence;
+    seat.row.isStale = undefined;
     this.store(seat);
   }
 
-  private take(seat: Seat, [sequence, kind, name, payload]: Operation, stamp: number): void {
-    // A sound member never sends such a stamp. Renewing its lease would hold up the group for good.
-    if (stamp <= seat.heardStamp || stamp > this.row.highestStamp + STAMP_LEAD_MAX) {
-      seat.isBarred = true;
-      return;
-    }
-    if (kind === COMMAND && this.log.logged.length >= ENTRIES_HARD_MAX) return;
-    const index = this.nextIndex();
-    const logged = withRoll([sequence, kind, name, payload], this.seats.keys());
-    const entry: Entry = [kind, seat.id, stamp, name, logged];
+  private holdsTooLong(seat: Seat, nowMs: number): boolean {
+    const limitMs = nowMs - HOLD_LEASES_MAX * seat.row.leaseMs;
+    return (
+      !seat.isOnTrial &&
+      this.unstable.some(({ stamp, sinceMs }) => stamp > seat.heardStamp && sinceMs < limitMs)
+    );
+  }
+
+  private setTrial(seat: Seat, trialStamp?: number): void {
+    seat.row.trialStamp = trialStamp;
+    this.store(seat);
+  }
+
+  private take(seat: Seat, operation: Operation, givenStamp: number, nowMs: number): void {
+    const [sequence, kind, name, payload] = operation;
+    if (sequence <= seat.row.loggedSequence) return;
     seat.row.loggedSequence = sequence;
+    if (kind === LEAVE) return this.unseat(seat);
+    // Whatever the member has promised, nothing is ever logged at or below a horizon.
+    const stamp = Math.max(givenStamp, seat.heardStamp + 1, this.row.horizon + 1);
     seat.heardStamp = stamp;
     this.row.highestStamp = Math.max(this.row.highestStamp, stamp);
+    const index = this.nextMark();
+    const logged = { id: seat.id, boot: seat.boot, sequence, stamp, name };
+    if (kind === NOTE) seat.row.verdict = this.notes.take(index, { ...logged, payload });
+    else if (kind === COMMAND) seat.row.verdict = this.takeCommand(seat, { ...logged, payload });
+    else if (this.locks.requestsOf(seat.id).length >= OPERATIONS_MAX)
+      seat.row.verdict = "queue full";
+    else seat.row.verdict = void this.locks.add(logged);
+    if (kind !== NOTE && !seat.row.verdict) this.unstable.push({ stamp, sinceMs: nowMs });
     this.store(seat);
-    if (kind === LEAVE) this.unseat(seat);
-    else if (kind === REPLAY) seat.restartStream(index, this.row.highestStamp);
-    else if (this.belongsInLog(entry)) this.append(index, entry);
   }
 
-  private belongsInLog([kind, id, , name, payload]: Entry): boolean {
-    const { openRequests, snapshots } = this.log;
-    if (kind === RELEASE) return openRequests.has(requestKey(id, payload));
-    if (kind === REQUEST) {
-      return (
-        [...openRequests.values()].filter(({ entry }) => entry[ID] === id).length < OPERATIONS_MAX
-      );
-    }
-    if (payload === "") return kind === COMMAND;
-    if (kind !== SNAPSHOT) return true;
-    const hasRoom = snapshots.has(name) || snapshots.size < SNAPSHOTS_MAX;
-    return hasRoom && (payload as Snapshot)[SNAPSHOT_UP_TO] <= this.row.horizon;
-  }
-
-  private append(index: number, entry: Entry): void {
-    this.log.append(index, entry);
-    if (isOrdered(entry[KIND])) this.unstable.push(entry[STAMP]);
+  /** Returns why it is refused, if it is. */
+  private takeCommand(seat: Seat, command: Command): string | undefined {
+    if (command.sequence === seat.row.doubtedSequence) return "unknown outcome";
+    const refusal = this.replicas.refusalOf(command);
+    if (refusal !== undefined) return refusal;
+    this.pendingCommands.push(command);
+    this.changes.set(rowKey(this.name, "command", nameOf(command)), command);
+    return undefined;
   }
 
   private unseat(seat: Seat): void {
     this.seats.delete(seat.id);
     seat.row.isMember = false;
     this.store(seat);
-    this.append(this.nextIndex(), [LEFT, seat.id, 0, "", 0]);
-    this.formerBoots.set(`${seat.id} ${seat.boot}`, seat.row);
+    this.locks.close(seat.id, () => true);
+    this.notes.takeLeaving(this.nextMark(), seat);
+    this.formerBoots.set(keyOf(seat), seat.row);
     if (this.formerBoots.size <= FORMER_BOOTS_MAX) return;
     const [oldest] = this.formerBoots.keys();
     this.formerBoots.delete(oldest);
@@ -265,51 +319,51 @@ export class Group {
     this.row.hasForgotten = true;
   }
 
-  /** Rule 5's test, made once for everyone: no operation at or below this stamp is still to come. */
-  private advanceHorizon(): void {
-    if (this.unstable.length === 0) return;
-    const counted = [...this.seats.values()].filter((seat) => !seat.isOnTrial);
-    const heard = counted.map((seat) => seat.heardStamp);
-    const horizon = Math.min(this.row.highestStamp, ...heard);
-    if (this.unstable.every((stamp) => stamp > horizon)) return;
-    this.unstable = this.unstable.filter((stamp) => stamp > horizon);
-    this.row.horizon = horizon;
-    this.append(this.nextIndex(), [HORIZON, "", horizon, "", 0]);
+  private advance(nowMs: number): void {
+    if (this.unstable.length > 0) this.advanceHorizon();
+    if (!this.isInDoubt(nowMs)) this.locks.grant(this.row.horizon);
   }
 
-  private nextIndex(): number {
-    this.row.end = Math.max(this.row.end, this.indexFloor) + 1;
+  /** Rule 5's test, made once for everyone: no operation at or below this stamp is still to come. */
+  private advanceHorizon(): void {
+    let horizon = this.row.highestStamp;
+    for (const seat of this.seats.values()) {
+      if (!seat.isOnTrial) horizon = Math.min(horizon, seat.heardStamp);
+    }
+    if (this.unstable.every(({ stamp }) => stamp > horizon)) return;
+    this.unstable = this.unstable.filter(({ stamp }) => stamp > horizon);
+    this.row.horizon = horizon;
+    this.nextMark();
+    const stable = this.pendingCommands.filter(({ stamp }) => stamp <= horizon);
+    this.pendingCommands = this.pendingCommands.filter(({ stamp }) => stamp > horizon);
+    for (const command of stable.sort(compareTurns)) {
+      this.changes.set(rowKey(this.name, "command", nameOf(command)), undefined);
+      this.replicas.append(command);
+    }
+  }
+
+  private rowOf(id: string, boot: number): BootRow | undefined {
+    const seat = this.seats.get(id);
+    return seat?.boot === boot ? seat.row : this.formerBoots.get(keyOf({ id, boot }));
+  }
+
+  private nextMark(): number {
+    this.row.end = Math.max(this.row.end, this.start.markFloor) + 1;
     this.changes.set(rowKey(this.name, "group"), this.row);
     return this.row.end;
   }
 
+  private toStore({ id, row }: Seat): StoredSeat {
+    const requests = this.locks.requestsOf(id).flatMap(({ sequence, token }) => [sequence, token]);
+    const { loggedSequence, verdict } = row;
+    return { mark: this.row.end, loggedSequence, verdict, requests };
+  }
+
   private store(seat: Seat): void {
-    this.changes.set(rowKey(this.name, "boot", `${seat.id} ${seat.boot}`), seat.row);
+    this.changes.set(rowKey(this.name, "boot", keyOf(seat)), seat.row);
   }
 }
 
-export function refusalFor(
-  id: string,
-  report: MemberReport,
-  cause: WitnessMessage[typeof WITNESS_REFUSAL],
-): Outgoing {
-  const { group, boot, beatMs } = report;
-  const message: WitnessMessage = [
-    WIRE_FORMAT,
-    group,
-    boot,
-    NO_STREAM,
-    beatMs,
-    0,
-    0,
-    0,
-    0,
-    [],
-    cause,
-  ];
-  return { id, payload: JSON.stringify(message) };
-}
-
-function isOrdered(kind: number): boolean {
-  return kind === REQUEST || kind === COMMAND;
+function keyOf({ id, boot }: Pick<Seat, "id" | "boot">): string {
+  return `${id} ${boot}`;
 }

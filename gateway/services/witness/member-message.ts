@@ -1,98 +1,104 @@
 /** Reads what a member sends. docs/group-protocol.md specifies it. */
 import {
   COMMAND,
-  COMMAND_BYTES_MAX,
+  GROUP_FORMAT,
   LEASE_MS_MAX,
   LEASE_MS_MIN,
   LEAVE,
-  MEMBER_FIELD_COUNT,
   NO_OPERATION,
   NOTE,
   type Operation,
-  RELEASE,
-  REPLAY,
   REQUEST,
-  SNAPSHOT,
-  STATE_BYTES_MAX,
+  SEAT_CHANNEL,
 } from "../../../firmware/core/group/wire.js";
 import { NAME_PATTERN } from "../../../firmware/core/limits.js";
-import { FORMAT_FIELD, WIRE_FORMAT } from "../../../firmware/core/wire.js";
 import { parseJson } from "../json.js";
 
 const NAME = new RegExp(NAME_PATTERN);
+const KINDS: unknown[] = [REQUEST, COMMAND, NOTE, LEAVE];
+const MESSAGE_BYTES_MAX = 33_000;
+const SEAT_FIELD_COUNT = 7;
+const OPERATION_FIELD_COUNT = 5;
 
-export interface MemberReport {
+interface Sender {
   group: string;
   boot: number;
+}
+
+export interface MemberReport extends Sender {
+  kind: "seat";
   beatMs: number;
   leaseMs: number;
-  stream: number;
-  cursor: number;
+  mark: number;
   stamp: number;
+  lastSequence: number;
+  wanted: number[];
   operation: Operation | undefined;
 }
 
-/** A snapshot in which every character has to be escaped, and the rest of its message. */
-const MESSAGE_BYTES_MAX = 2 * STATE_BYTES_MAX + 1000;
+/** Of another channel, whose own reader checks the fields. */
+export interface ChannelReport extends Sender {
+  kind: "channel";
+  channel: number;
+  fields: unknown[];
+}
+
+/** Of format 1. */
+export interface OutdatedReport extends Sender {
+  kind: "outdated";
+  beatMs: number;
+}
 
 /** Undefined for a payload of another format or shape. */
-export function parseMemberMessage(payload: string): MemberReport | undefined {
-  const fields = payload.length <= MESSAGE_BYTES_MAX ? parseList(payload) : undefined;
-  if (fields?.length !== MEMBER_FIELD_COUNT || fields[FORMAT_FIELD] !== WIRE_FORMAT)
-    return undefined;
-  const [, group, boot, beatMs, leaseMs, stream, cursor, stamp, operation] = fields;
-  if (!isName(group) || !isCount(boot) || !isCount(beatMs) || !isCount(stamp)) return undefined;
-  if (!isCount(stream) || !isCount(cursor) || typeof leaseMs !== "number") return undefined;
+export function parseMemberMessage(
+  payload: string,
+): MemberReport | ChannelReport | OutdatedReport | undefined {
+  const list = payload.length <= MESSAGE_BYTES_MAX ? parseJson(payload) : undefined;
+  if (!Array.isArray(list)) return undefined;
+  const [format, group, boot, channel, ...fields] = list as unknown[];
+  if (!isName(group) || !isCount(boot) || !isCount(channel)) return undefined;
+  if (format === 1) return { kind: "outdated", group, boot, beatMs: channel };
+  if (format !== GROUP_FORMAT) return undefined;
+  if (channel !== SEAT_CHANNEL) return { kind: "channel", group, boot, channel, fields };
+
+  const [beatMs, leaseMs, mark, stamp, lastSequence, listed, given] = fields;
+  // Lua cannot tell an empty list from an empty record.
+  const wanted = isEmptyRecord(listed) ? [] : listed;
+  if (fields.length !== SEAT_FIELD_COUNT || typeof leaseMs !== "number") return undefined;
   if (leaseMs < LEASE_MS_MIN || leaseMs > LEASE_MS_MAX) return undefined;
-  const report = { group, boot, beatMs, leaseMs, stream, cursor, stamp };
-  if (operation === NO_OPERATION) return { ...report, operation: undefined };
-  const checked = checkOperation(operation);
-  return checked && { ...report, operation: checked };
+  if (!isCount(beatMs) || !isCount(mark) || !isCount(stamp)) return undefined;
+  if (!isCount(lastSequence) || !Array.isArray(wanted) || !wanted.every(isCount)) return undefined;
+  const operation = isOperation(given) ? given : undefined;
+  if (!operation && given !== NO_OPERATION) return undefined;
+  return {
+    kind: "seat",
+    group,
+    boot,
+    beatMs,
+    leaseMs,
+    mark,
+    stamp,
+    lastSequence,
+    wanted,
+    operation,
+  };
 }
 
-/**
- * An operation's text is the app's, and a member would resend one that is dropped for ever. So bad
- * text becomes empty text: such a command fails on every replica, and the rest are not logged.
- */
-function checkOperation(value: unknown): Operation | undefined {
-  if (!Array.isArray(value) || value.length !== 4) return undefined;
-  const [sequence, kind, name, payload] = value;
-  if (!isCount(sequence) || !isName(name)) return undefined;
-  switch (kind) {
-    case REQUEST:
-      return [sequence, kind, name, sequence];
-    case RELEASE:
-    case REPLAY:
-    case LEAVE:
-      return isCount(payload) ? [sequence, kind, name, payload] : undefined;
-    case COMMAND:
-    case NOTE: {
-      const isSound = isValueText(payload) && JSON.stringify(payload).length <= COMMAND_BYTES_MAX;
-      return [sequence, kind, name, isSound ? payload : ""];
-    }
-    case SNAPSHOT: {
-      const [upTo, text] = Array.isArray(payload) ? payload : [];
-      const isSound = isCount(upTo) && isValueText(text) && text.length <= STATE_BYTES_MAX;
-      return [sequence, kind, name, isSound ? [upTo, text] : ""];
-    }
-    default:
-      return undefined;
-  }
+/** The payload is the app's, and a member would resend one that is dropped for ever. It is refused later. */
+function isOperation(value: unknown): value is Operation {
+  if (!Array.isArray(value) || value.length !== OPERATION_FIELD_COUNT) return false;
+  const [sequence, kind, name, , timesSentBefore] = value as unknown[];
+  return isCount(sequence) && KINDS.includes(kind) && isName(name) && isCount(timesSentBefore);
 }
 
-function isValueText(value: unknown): value is string {
-  return typeof value === "string" && /^[ -\x7f]*$/.test(value) && parseList(value) !== undefined;
-}
-
-function parseList(text: string): unknown[] | undefined {
-  const value = parseJson(text);
-  return Array.isArray(value) ? value : undefined;
-}
-
-function isName(value: unknown): value is string {
+export function isName(value: unknown): value is string {
   return typeof value === "string" && NAME.test(value);
 }
 
-function isCount(value: unknown): value is number {
+export function isCount(value: unknown): value is number {
   return Number.isSafeInteger(value) && (value as number) >= 0;
+}
+
+function isEmptyRecord(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.keys(value).length === 0;
 }

@@ -1,41 +1,65 @@
-/** The witness's side of one member's channel: its lease, and the batches that it is sent. */
-import type { Batch, GroupLog } from "./log.js";
+/** The witness's side of one member's channel: its lease, and what it has been told. */
+import {
+  BEATS_PER_LEASE,
+  NO_REFUSAL,
+  type WitnessMessage,
+} from "../../../firmware/core/group/wire.js";
 import type { MemberReport } from "./member-message.js";
 
 /** The stored facts of one boot of one id. They outlive its membership, for when it rejoins. */
 export interface BootRow {
+  /** The group's mark when it was given its seat. */
   stream: number;
   loggedSequence: number;
+  /** Why that operation was refused. */
+  verdict?: string;
   leaseMs: number;
   isMember: boolean;
   /** Its newest report, for telling a replay from a rejoin after it has gone. */
   lastBeatMs: number;
-  /** A boot that rejoins is on trial, and no horizon waits for it, until it acknowledges this. */
+  /** It is on trial, and no horizon waits for it, until it acknowledges this. */
   trialStamp?: number;
+  /** The file has lost writes, and this boot has not been heard since. */
+  isStale?: boolean;
+  /** An operation that may have been logged in what was lost. */
+  doubtedSequence?: number;
 }
 
-/** Members renew five times a lease. A report this long after the last message always gets one. */
-const REPLY_SHARE_OF_LEASE = 1 / 10;
+/** What the disk has of a seat. Only this is ever told to the member. */
+export interface StoredSeat {
+  mark: number;
+  loggedSequence: number;
+  verdict: string | undefined;
+  /** A sequence, then its token, and so on. */
+  requests: number[];
+}
+
+/** The fields of a `WitnessMessage` after its channel. */
+type SeatFields = WitnessMessage extends [unknown, unknown, unknown, unknown, ...infer Rest]
+  ? Rest
+  : never;
+
+/** A report this long after the last message always gets one. */
+const REPLY_SHARE_OF_LEASE = 1 / (2 * BEATS_PER_LEASE);
 
 export class Seat {
-  /** As the disk has them. Only these are ever told to the member. */
-  durable: BootRow | undefined;
+  stored: StoredSeat | undefined;
   /** All of the member's later operations will be stamped later than this. */
   heardStamp: number;
-  cursor = 0;
   expiresAtMs: number;
-  /** It has broken the protocol, and its lease is left to run out. */
-  isBarred = false;
+  private heardMark = 0;
   private echoMs = 0;
   private newestBeatMs = -1;
-  /** What the member had to read at its last renewal, and how far it was. */
-  private owedIndex = 0;
-  private renewedAtCursor = 0;
+  /** What the member had to hear at its last renewal, and how far it was. */
+  private owedMark = 0;
+  private renewedAtMark = 0;
   /** The group's highest stamp at its last renewal, and its own last stored operation. */
   private owedStamp = 0;
   private renewedAtSequence = 0;
-  private isBatchOut = false;
+  private wasSpared = false;
+  private hasNews = false;
   private isOwedReply = false;
+  private toldStamp = 0;
   private sentAtMs = -Infinity;
 
   constructor(
@@ -49,64 +73,82 @@ export class Seat {
     this.expiresAtMs = nowMs + row.leaseMs;
   }
 
-  restartStream(stream: number, heardStamp: number): void {
-    this.row.stream = stream;
-    this.heardStamp = heardStamp;
-    this.cursor = this.renewedAtCursor = 0;
-    this.isBatchOut = false;
-  }
-
   get isOnTrial(): boolean {
     return this.row.trialStamp !== undefined;
   }
 
-  /** A member that stops reading or acknowledging would hold up the group, so it gets no lease. */
-  hear(report: MemberReport, durableEnd: number, highestStamp: number, nowMs: number): void {
-    const isCurrent = report.stream === this.row.stream;
-    if (isCurrent && report.cursor > this.cursor && report.cursor <= durableEnd) {
-      this.cursor = report.cursor;
-      this.isBatchOut = false;
-    }
-    if (report.beatMs <= this.newestBeatMs) return;
+  /** It has yet to show that it has heard of this seat. */
+  get isJoining(): boolean {
+    return this.heardMark < this.row.stream;
+  }
+
+  /**
+   * False of a report that a newer one has overtaken. A member that stops hearing or acknowledging
+   * would hold up the group, so it gets no lease.
+   */
+  hear(report: MemberReport, highestStamp: number, nowMs: number): boolean {
+    if (report.beatMs < this.newestBeatMs) return false;
+    this.heardMark = Math.max(this.heardMark, report.mark);
+    if (report.beatMs === this.newestBeatMs) return true;
     const isFirst = this.newestBeatMs < 0;
-    const isReading = this.cursor >= this.owedIndex || this.cursor > this.renewedAtCursor;
+    const isHearing = this.heardMark >= this.owedMark || this.heardMark > this.renewedAtMark;
     this.newestBeatMs = report.beatMs;
     this.row.lastBeatMs = Math.max(this.row.lastBeatMs, report.beatMs);
     this.isOwedReply = true;
-    if (this.isBarred || !(isFirst || (isCurrent && isReading && this.keepsUp(report)))) return;
+    if (!(isFirst || (!this.isJoining && isHearing && this.keepsUp(report)))) return true;
     this.echoMs = report.beatMs;
     this.expiresAtMs = nowMs + this.row.leaseMs;
-    this.owedIndex = durableEnd;
-    this.renewedAtCursor = this.cursor;
+    this.wasSpared = false;
+    this.owedMark = this.stored?.mark ?? 0;
+    this.renewedAtMark = this.heardMark;
     this.owedStamp = highestStamp;
-    this.renewedAtSequence = (this.durable ?? this.row).loggedSequence;
+    this.renewedAtSequence = (this.stored ?? this.row).loggedSequence;
+    return true;
+  }
+
+  /** A whole lease from now, but only once between renewals, or a dead member could stay for good. */
+  spare(nowMs: number): void {
+    if (!this.wasSpared) this.expiresAtMs = nowMs + this.row.leaseMs;
+    this.wasSpared = true;
+  }
+
+  confirm(stored: StoredSeat): void {
+    const before = this.stored;
+    this.hasNews ||=
+      before?.loggedSequence !== stored.loggedSequence ||
+      stored.requests.some((value, at) => value !== before.requests[at]);
+    this.stored = stored;
+  }
+
+  /** Its next message, if one is due. */
+  takeFields(
+    highestStamp: number,
+    refusal: string | undefined,
+    nowMs: number,
+  ): SeatFields | undefined {
+    const { stored } = this;
+    // After a start there is no beat to echo until the member has been heard.
+    if (!stored || this.newestBeatMs < 0) return undefined;
+    const isAwaited = highestStamp > Math.max(this.heardStamp, this.toldStamp);
+    const isOverdue = nowMs - this.sentAtMs >= this.row.leaseMs * REPLY_SHARE_OF_LEASE;
+    if (!this.hasNews && !isAwaited && !(this.isOwedReply && isOverdue)) return undefined;
+    this.hasNews = this.isOwedReply = false;
+    this.toldStamp = highestStamp;
+    this.sentAtMs = nowMs;
+    return [
+      stored.mark,
+      this.echoMs,
+      stored.loggedSequence,
+      highestStamp,
+      refusal ?? NO_REFUSAL,
+      stored.verdict ?? NO_REFUSAL,
+      stored.requests,
+    ];
   }
 
   /** It cannot acknowledge while it has operations to log, so getting one logged will do. */
   private keepsUp({ operation, stamp }: MemberReport): boolean {
     const promisedStamp = Math.max(this.heardStamp, operation ? 0 : stamp);
     return promisedStamp >= this.owedStamp || this.row.loggedSequence > this.renewedAtSequence;
-  }
-
-  /** The member's own fields of its next message, and its batch, if one is due. */
-  takeNext(
-    log: GroupLog,
-    durableEnd: number,
-    nowMs: number,
-  ):
-    | { head: [stream: number, echoMs: number, loggedSequence: number]; from: number; batch: Batch }
-    | undefined {
-    const { durable, cursor } = this;
-    // After a start, the cursor is unknown until the member has been heard.
-    if (durable?.stream !== this.row.stream || this.newestBeatMs < 0) return undefined;
-    const hasNews = !this.isBatchOut && cursor < durableEnd;
-    const isOverdue = nowMs - this.sentAtMs >= this.row.leaseMs * REPLY_SHARE_OF_LEASE;
-    if (!hasNews && !(this.isOwedReply && isOverdue)) return undefined;
-    // A batch stops at the join, so that the member can tell history from news.
-    const batch = log.read(cursor, cursor < durable.stream ? durable.stream : durableEnd);
-    this.isBatchOut = batch.to > cursor;
-    this.isOwedReply = false;
-    this.sentAtMs = nowMs;
-    return { head: [durable.stream, this.echoMs, durable.loggedSequence], from: cursor, batch };
   }
 }

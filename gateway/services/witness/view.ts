@@ -1,13 +1,5 @@
 /** What the witness can tell of a group from its log and its members' acknowledgements. */
-import {
-  COMMAND,
-  type Entry,
-  HORIZON,
-  ID,
-  KIND,
-  NAME,
-  STAMP,
-} from "../../../firmware/core/group/wire.js";
+import { NO_TOKEN } from "../../../firmware/core/group/wire.js";
 import type { Group } from "./group.js";
 import type { Seat } from "./seat.js";
 
@@ -53,39 +45,16 @@ export interface GroupView {
   logEntries: number;
 }
 
-const VIEW_REPLICAS_MAX = 16;
-
 export function emptyView(name: string): GroupView {
   return { name, members: [], locks: [], replicas: [], omittedReplicas: 0, logEntries: 0 };
 }
 
 export function viewOf(group: Group, nowMs: number): GroupView {
-  const { logged, snapshots } = group.log;
   const seats = [...group.seats.values()].sort((a, b) => compare(a.id, b.id));
-  const horizons = new Map(seats.map((seat) => [seat.id, horizonReadBy(group, seat)]));
-  const commands = byName(logged.map(({ entry }) => entry).filter((e) => e[KIND] === COMMAND));
-  const names = [...new Set([...snapshots.keys(), ...commands.keys()])].sort();
-
-  function replicaView(name: string): ReplicaView {
-    const stamps = (commands.get(name) ?? []).map((entry) => entry[STAMP]);
-    const snapshotStamp = snapshots.get(name)?.[0] ?? 0;
-    const newest = (some: number[]): number => some.reduce((a, b) => Math.max(a, b), snapshotStamp);
-    const positions = seats.map((seat) => {
-      const horizon = horizons.get(seat.id) ?? 0;
-      const passed = stamps.filter((stamp) => stamp <= horizon);
-      const stamp = isJoining(seat) && passed.length === 0 ? 0 : newest(passed);
-      return { id: seat.id, stamp, behind: stamps.length - passed.length };
-    });
-    return { name, stamp: newest(stamps), positions };
-  }
-
   return {
-    name: group.name,
+    ...emptyView(group.name),
     members: seats.map((seat) => memberView(seat, group.rivals.get(seat.id), nowMs)),
-    locks: lockViews(group, horizons),
-    replicas: names.slice(0, VIEW_REPLICAS_MAX).map(replicaView),
-    omittedReplicas: Math.max(0, names.length - VIEW_REPLICAS_MAX),
-    logEntries: logged.length,
+    locks: lockViews(group),
   };
 }
 
@@ -94,44 +63,18 @@ function memberView(seat: Seat, rivalHeardMs: number | undefined, nowMs: number)
   const isSilent = seat.expiresAtMs - nowMs < leaseMs / 2;
   return {
     id: seat.id,
-    status: isSilent ? "silent" : isJoining(seat) ? "joining" : "active",
+    status: isSilent ? "silent" : seat.isJoining ? "joining" : "active",
     leaseMs,
     clash: nowMs - (rivalHeardMs ?? -Infinity) < leaseMs,
   };
 }
 
-function lockViews(group: Group, horizons: Map<string, number>): LockView[] {
-  const requests = Array.from(group.log.openRequests.values(), ({ entry }) => entry).sort(
-    (a, b) => a[STAMP] - b[STAMP] || compare(a[ID], b[ID]),
-  );
-  return Array.from(byName(requests), ([name, entries]) => {
-    const [first] = entries;
-    const ids = entries.map((entry) => entry[ID]);
-    const isItsTurn = first[STAMP] <= (horizons.get(first[ID]) ?? 0);
-    return { name, holder: isItsTurn ? first[ID] : null, queue: ids.slice(isItsTurn ? 1 : 0) };
+function lockViews(group: Group): LockView[] {
+  return Array.from(group.locks.queues, ([name, requests]) => {
+    const ids = requests.map(({ id }) => id);
+    const isGranted = requests[0].token !== NO_TOKEN;
+    return { name, holder: isGranted ? ids[0] : null, queue: ids.slice(isGranted ? 1 : 0) };
   }).sort((a, b) => compare(a.name, b.name));
-}
-
-/** A trimmed log keeps each horizon that passes an entry that it keeps. */
-function horizonReadBy({ log }: Group, { cursor }: Seat): number {
-  const last = log.logged.findLast(
-    ({ index, entry }) => index <= cursor && entry[KIND] === HORIZON,
-  );
-  return last?.entry[STAMP] ?? 0;
-}
-
-function isJoining(seat: Seat): boolean {
-  return seat.cursor < seat.row.stream;
-}
-
-function byName(entries: Entry[]): Map<string, Entry[]> {
-  const lists = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    const list = lists.get(entry[NAME]) ?? [];
-    list.push(entry);
-    lists.set(entry[NAME], list);
-  }
-  return lists;
 }
 
 /** By code unit, as members break ties. */

@@ -4,9 +4,12 @@
  * After each `receive`, `sweep` or `finishWrite`, the caller sends `takeMessages` and starts
  * `takeWrite`. Nothing is relayed before the write that holds it has finished.
  */
-import { Group, type Outgoing, refusalFor } from "./group.js";
-import { parseMemberMessage } from "./member-message.js";
+import { DISK_FULL, LEASE_MS_DEFAULT } from "../../../firmware/core/group/wire.js";
+import { Group, type GroupRow } from "./group.js";
+import { type MemberReport, type OutdatedReport, parseMemberMessage } from "./member-message.js";
+import { type Outgoing, refusalFor, refusalsForOutdated } from "./outgoing.js";
 import { type Changes, noRows, rowKey, rowsByGroup } from "./rows.js";
+import { type Past, Start } from "./start.js";
 
 /** To be stored in one transaction. A row without JSON is deleted. */
 export type Write = [key: string, json: string | undefined][];
@@ -15,8 +18,16 @@ export const GROUPS_MAX = 1000;
 /** A group counts against the login that was first to join it. */
 export const GROUPS_PER_FOUNDER_MAX = 100;
 
-/** No group can have this name. Its row holds the last index of any group that was erased. */
-const ERASED = "*";
+/** No group can have this name, and its row is the witness's own. */
+const OWN = "*";
+interface OwnRow {
+  /** The last mark of any group that was erased. */
+  end: number;
+  /** There until grants have waited, so that a restart meanwhile waits again. */
+  past?: Past;
+}
+
+const OUTDATED_MAX = 1000;
 
 /** An eviction is late by up to this, and a failed write is tried again after it. */
 export const SWEEP_PERIOD_MS = 250;
@@ -26,10 +37,13 @@ export class Witness {
   readonly counts = { malformed: 0 };
   /** From a failed write until one succeeds. Members refuse new commands meanwhile. */
   isDiskFull = false;
+  /** When each member that speaks format 1 was last heard, the most recent last. */
+  readonly outdated = new Map<string, number>();
+  private readonly start: Start;
+  private readonly row: OwnRow;
   private readonly changes: Changes = new Map();
   private writing: { changes: Changes; confirm: (() => void)[] } | undefined;
   private mayWrite = true;
-  private erasedEnd = 0;
   /** The groups that may have something to store, and something to send. */
   private readonly unwritten = new Set<Group>();
   private readonly unsent = new Set<Group>();
@@ -38,30 +52,41 @@ export class Witness {
   constructor(
     rows: Iterable<[key: string, json: string]>,
     nowMs: number,
-    private readonly wallMs: number,
+    dateMs: number,
+    past: Past = "whole",
   ) {
     const stored = rowsByGroup(rows);
-    this.erasedEnd = (stored.get(ERASED)?.group.get("") as { end: number } | undefined)?.end ?? 0;
-    stored.delete(ERASED);
+    this.row = (stored.get(OWN)?.group.get("") as OwnRow | undefined) ?? { end: 0 };
+    stored.delete(OWN);
+    this.start = new Start(nowMs, past === "whole" ? (this.row.past ?? past) : past);
+    this.start.learnDate(dateMs, nowMs);
     for (const [name, found] of stored) {
-      this.groups.set(name, new Group(name, found, this.changes, nowMs, wallMs));
+      const group = new Group(name, found, this.changes, this.start, nowMs);
+      this.groups.set(name, group);
+      this.touch(group);
     }
+    if (past === "restored" || this.row.past === "restored") this.noteRestore(nowMs);
+    else if (past === "unknown") this.storePast(past);
+  }
+
+  get past(): Past {
+    return this.start.past;
+  }
+
+  /** Tokens are above the date at the start. Any later date that is given may show that anew. */
+  learnDate(dateMs: number, nowMs: number): void {
+    this.start.learnDate(dateMs, nowMs);
   }
 
   /** `id` is from the topic, which only that login may publish to. */
   receive(id: string, payload: string, nowMs: number): void {
     const report = parseMemberMessage(payload);
     if (!report) return void this.counts.malformed++;
-    let group = this.groups.get(report.group);
-    // An admission could not be stored, and waiting ones must not pile up.
-    if (this.isDiskFull && !group?.seats.has(id)) {
-      return void this.refusals.push(refusalFor(id, report, "log full"));
-    }
-    if (!group && !this.makeRoom(id)) {
-      return void this.refusals.push(refusalFor(id, report, "group full"));
-    }
-    group ??= this.found(report.group, id, nowMs);
-    group.receive(id, report, nowMs);
+    if (report.kind === "outdated") return this.refuseOutdated(id, report, nowMs);
+    if (report.kind === "seat") return this.receiveBeat(id, report, nowMs);
+    const group = this.groups.get(report.group);
+    if (!group) return;
+    if (!group.receiveOnChannel(id, report, nowMs)) this.counts.malformed++;
     this.touch(group);
   }
 
@@ -71,12 +96,14 @@ export class Witness {
       group.sweep(nowMs);
       this.touch(group);
     }
+    if (!this.row.past || nowMs < this.start.leasesEndMs(LEASE_MS_DEFAULT)) return;
+    if (![...this.groups.values()].some((group) => group.isInDoubt(nowMs))) this.storePast();
   }
 
-  /** After the host was suspended or stalled, every member gets a whole lease, as after a start. */
+  /** After the host was suspended or stalled, members get time to be heard again. */
   resume(nowMs: number): void {
     for (const { seats } of this.groups.values()) {
-      for (const seat of seats.values()) seat.expiresAtMs = nowMs + seat.row.leaseMs;
+      for (const seat of seats.values()) seat.spare(nowMs);
     }
   }
 
@@ -114,11 +141,57 @@ export class Witness {
     return messages;
   }
 
-  /** Its indexes start above those of any erased namesake, so that tokens never fall. */
+  private receiveBeat(id: string, report: MemberReport, nowMs: number): void {
+    this.outdated.delete(id);
+    let group = this.groups.get(report.group);
+    // An admission could not be stored, and waiting ones must not pile up.
+    if (this.isDiskFull && !group?.seats.has(id)) {
+      return void this.refusals.push(refusalFor(id, report, DISK_FULL));
+    }
+    if (!group && !this.makeRoom(id)) {
+      return void this.refusals.push(refusalFor(id, report, "group full"));
+    }
+    group ??= this.found(report.group, id, nowMs);
+    this.touch(group);
+    if (!group.isBelieved(report.mark)) {
+      return void this.refusals.push(refusalFor(id, report, "bad token"));
+    }
+    if (group.isRestoreShownBy(id, report)) {
+      if (this.past !== "restored") this.noteRestore(nowMs);
+      group.riseAbove(report.mark);
+    }
+    group.receive(id, report, nowMs);
+  }
+
+  private refuseOutdated(id: string, report: OutdatedReport, nowMs: number): void {
+    this.refusals.push(...refusalsForOutdated(id, report));
+    this.outdated.delete(id);
+    this.outdated.set(id, nowMs);
+    const [oldest] = this.outdated.keys();
+    if (this.outdated.size > OUTDATED_MAX) this.outdated.delete(oldest);
+  }
+
+  private noteRestore(nowMs: number): void {
+    this.start.past = "restored";
+    this.storePast("restored");
+    for (const group of this.groups.values()) {
+      group.noteRestore(nowMs);
+      this.touch(group);
+    }
+  }
+
+  private storePast(past?: Past): void {
+    this.row.past = past;
+    this.changes.set(rowKey(OWN, "group"), this.row);
+  }
+
+  /** Its marks start above those of any erased namesake, so that tokens never fall. */
   private found(name: string, founder: string, nowMs: number): Group {
-    const floor = Math.max(this.wallMs, this.erasedEnd);
-    const group = new Group(name, noRows(), this.changes, nowMs, floor);
-    group.row.founder = founder;
+    const rows = noRows();
+    const row: GroupRow = { end: this.row.end, highestStamp: 0, horizon: 0, founder };
+    rows.group.set("", row);
+    const group = new Group(name, rows, this.changes, this.start, nowMs);
+    if (this.past === "restored") group.noteRestore(nowMs);
     this.groups.set(name, group);
     return group;
   }
@@ -133,8 +206,8 @@ export class Witness {
     if (!vacant) return false;
     vacant.erase();
     this.groups.delete(vacant.name);
-    this.erasedEnd = Math.max(this.erasedEnd, vacant.row.end);
-    this.changes.set(rowKey(ERASED, "group"), { end: this.erasedEnd });
+    this.row.end = Math.max(this.row.end, vacant.row.end);
+    this.changes.set(rowKey(OWN, "group"), this.row);
     return true;
   }
 

@@ -1,5 +1,4 @@
 /** What a run's group members share. It exists only once a board has joined a group. */
-import type { Entry } from "../../../firmware/core/group/wire.js";
 import type { BootRow } from "../../../gateway/services/witness/seat.js";
 import type { Write } from "../../../gateway/services/witness/witness.js";
 import { isLua } from "../../scenario/lua-apps.js";
@@ -38,11 +37,11 @@ export class GroupRun {
   /** A write lists new entries in the order of the log. */
   stored(write: Write): void {
     for (const [key, json] of write) {
-      if (json === undefined) continue;
       const [group, kind, name] = key.split("/");
       const ledger = this.ledger(group);
-      if (kind === "entry") ledger.stored(JSON.parse(json) as Entry, this.trial.world.queue.nowMs);
-      if (kind !== "boot") continue;
+      if (kind === "request" && json) ledger.requests.set(name, JSON.parse(json));
+      else if (kind === "request") ledger.requests.delete(name);
+      if (kind !== "boot" || json === undefined) continue;
       if ((JSON.parse(json) as BootRow).isMember) ledger.seated.add(name);
       else ledger.seated.delete(name);
     }

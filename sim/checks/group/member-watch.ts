@@ -81,8 +81,8 @@ export class MemberWatch implements BootObserver, Submitter {
   }
 
   /** A command may be sent many times, and stamped anew, under one sequence number. */
-  private operationSent([, group, , , , , , stamp, operation]: MemberMessage): void {
-    if (group !== this.joined.group || operation === 0 || operation[1] !== COMMAND) return;
+  private operationSent([, group, , , , , , stamp, , , operation]: MemberMessage): void {
+    if (group !== this.joined.group || !operation || operation[1] !== COMMAND) return;
     const [sequence, , name, text] = operation;
     if (this.inFlight?.sequence !== sequence) {
       const [submission] = this.unsent;

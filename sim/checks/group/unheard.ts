@@ -28,6 +28,7 @@ const STAGES = new Map<string, Stage[]>(
     "log full": ["refused"],
     "queue full": ["refused", "request"],
     "group full": ["refused", "unsent", "request", "sent"],
+    "bad token": ["refused", "unsent", "request", "sent"],
     closed: ["refused", "unsent", "request", "sent"],
     "unknown outcome": ["sent", "unsent"],
   } satisfies Record<GroupError, Stage[]>),

@@ -2,20 +2,20 @@
  * One message of the witness. Equal messages and states look alike at the API, so this tells which
  * entry of the log each call is about. It judges nothing.
  */
+import { NOTE } from "../../../firmware/core/group/wire.js";
 import {
   type Entry,
   KIND,
   NAME,
-  NOTE,
-  WITNESS_ENTRIES,
-  type WitnessMessage,
-} from "../../../firmware/core/group/wire.js";
+  NOTES_ENTRIES,
+  type NotesMessage,
+} from "../../../firmware/core/snapshot/wire.js";
 
 export class Batch {
   private readonly unclaimed: Entry[];
 
   constructor(text: string) {
-    this.unclaimed = (JSON.parse(text) as WitnessMessage)[WITNESS_ENTRIES];
+    this.unclaimed = (JSON.parse(text) as NotesMessage)[NOTES_ENTRIES];
   }
 
   /** The first fitting note that no call has been about yet. */

@@ -17,7 +17,7 @@ export type StationEvent = { group: string } & (
 
 export type SnapshotEvent =
   | StationEvent
-  /** The `WitnessMessage` that the next receipts and recordings come from. */
+  /** The `NotesMessage` that the next receipts and recordings come from. */
   | { kind: "batch"; text: string };
 
 export const SNAPSHOT_PROBE: Probe<SnapshotEvent> = {

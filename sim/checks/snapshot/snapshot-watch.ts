@@ -1,18 +1,17 @@
 /** Records what one boot does through `driftlock-snapshot`, and judges each cut that it collects. */
+import { type MemberMessage, NOTE, SEAT_CHANNEL } from "../../../firmware/core/group/wire.js";
 import {
+  BOOT,
+  COLLECT_TIMEOUT_MS_DEFAULT,
   type Entry,
   ID,
-  type MemberMessage,
-  NOTE,
-  PAYLOAD,
-  ROLL_CALL_NOTE,
-  STAMP,
-} from "../../../firmware/core/group/wire.js";
-import {
-  COLLECT_TIMEOUT_MS_DEFAULT,
   MESSAGE_NOTE,
   type MessageNote,
+  PAYLOAD,
+  ROLL_CALL_NOTE,
   type RollCallNote,
+  SEQUENCE,
+  STAMP,
 } from "../../../firmware/core/snapshot/wire.js";
 import type { Cut } from "../../../firmware/core/snapshot-api.js";
 import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
@@ -143,17 +142,18 @@ export class SnapshotWatch implements BootObserver {
       (each) => each[ID] === from && noteOf<MessageNote>(each)[0] === this.life.id,
     );
     if (!entry) return this.report(`a message from ${from} arrived that the log does not hold`);
-    const send = this.run.sends.get(`${from} ${entry[STAMP]}`);
+    const send = this.run.sends.get(`${from} ${entry[BOOT]} ${entry[SEQUENCE]}`);
     this.report(addReceipt(this.life, send, text, this.node.peekMs()));
   }
 
-  /** Messages leave one at a time, in order. One that is sent again may have a new stamp. */
-  private left([, group, , , , , , stamp, operation]: MemberMessage): void {
-    if (group !== this.group || operation === 0) return;
+  /** Messages leave one at a time, in order. */
+  private left([, group, boot, channel, , , , , , , operation]: MemberMessage): void {
+    if (group !== this.group || channel !== SEAT_CHANNEL || operation === 0) return;
     const [sequence, kind, name] = operation;
     if (kind !== NOTE || name !== MESSAGE_NOTE) return;
     if (this.leaving?.sequence !== sequence) this.leaving = { sequence, send: this.unsent.shift() };
-    if (this.leaving.send) this.run.sends.set(`${this.life.id} ${stamp}`, this.leaving.send);
+    const { send } = this.leaving;
+    if (send) this.run.sends.set(`${this.life.id} ${boot} ${sequence}`, send);
   }
 
   private judge(cut: Cut<unknown, unknown>, call: Entry | undefined): string | undefined {

@@ -1,0 +1,82 @@
+/** The way down: each message of the witness shows the member's whole seat, so any one will do. */
+import { grant, isSafe, lose, loseAll, safeUntilMsAfter } from "./locks.js";
+import type { GroupState, Member, Task } from "./member.js";
+import { beatAfter, enqueue, finish, raiseClock } from "./tasks.js";
+import {
+  COMMAND,
+  DISK_FULL,
+  NO_MARK,
+  NO_REFUSAL,
+  NO_TOKEN,
+  REQUEST,
+  WITNESS_ECHO_MS,
+  WITNESS_LOGGED_SEQUENCE,
+  WITNESS_MARK,
+  WITNESS_REFUSAL,
+  WITNESS_REQUESTS,
+  WITNESS_STAMP,
+  WITNESS_VERDICT,
+  type WitnessMessage,
+} from "./wire.js";
+
+/** Undefined when the witness has no such request. */
+function tokenOf(task: Task, requests: number[]): number | undefined {
+  for (let at = 0; at < requests.length; at += 2) {
+    if (requests[at] === task.sequence) return requests[at + 1];
+  }
+}
+
+function takeRequest(state: GroupState, member: Member, task: Task, token?: number): void {
+  if (!task.onGrant) {
+    // The witness has evicted this member, or no longer stands by the grant.
+    if (token !== task.token) lose(state, member, task);
+  } else if (token === undefined) {
+    if (task.sequence > member.loggedSequence) return;
+    // It went with an eviction. It starts again at the back, and its time-out runs on.
+    member.tasks = state.port.filter(member.tasks, (each) => each !== task);
+    enqueue(state, member, task);
+  } else if (token !== NO_TOKEN && isSafe(state, member)) {
+    task.token = token;
+    grant(state, member, task);
+  }
+}
+
+/** A member with no seat has no requests at the witness, but a command that it sent may be there. */
+function takeRefusal(state: GroupState, member: Member): void {
+  for (const task of member.tasks) {
+    const isRefused = task.onGrant || (task.kind === COMMAND && task.timesSent === 0);
+    if (isRefused && !state.isClosed) finish(state, member, task, member.refusal);
+  }
+}
+
+export function takeSeat(state: GroupState, member: Member, message: WitnessMessage): void {
+  const mark = message[WITNESS_MARK];
+  // A lease that has run out is lost before anything can renew it.
+  if (!isSafe(state, member)) loseAll(state, member);
+  if (message[WITNESS_ECHO_MS] < member.echoMs || (mark !== NO_MARK && mark < member.mark)) return;
+  member.echoMs = message[WITNESS_ECHO_MS];
+  member.refusal = message[WITNESS_REFUSAL] === NO_REFUSAL ? undefined : message[WITNESS_REFUSAL];
+  if (mark === NO_MARK) {
+    if (member.refusal !== DISK_FULL) takeRefusal(state, member);
+    return;
+  }
+  const isAnswerDue =
+    member.groupStamp !== message[WITNESS_STAMP] || member.lastSequence > member.loggedSequence;
+  if (isAnswerDue && mark > member.mark) beatAfter(state, member, 0);
+  member.mark = mark;
+  member.loggedSequence = message[WITNESS_LOGGED_SEQUENCE];
+  member.groupStamp = message[WITNESS_STAMP];
+  member.safeUntilMs = safeUntilMsAfter(member.echoMs, member);
+  raiseClock(state, member.groupStamp);
+  for (const task of member.tasks) {
+    // A callback may have closed the clock.
+    if (state.isClosed) return;
+    if (task.sequence === member.loggedSequence && message[WITNESS_VERDICT] !== NO_REFUSAL) {
+      finish(state, member, task, message[WITNESS_VERDICT]);
+    } else if (task.kind === REQUEST) {
+      takeRequest(state, member, task, tokenOf(task, message[WITNESS_REQUESTS]));
+    } else if (task.sequence <= member.loggedSequence) {
+      finish(state, member, task);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+/** What one run of the witness knows of the runs before it, and of the date. */
+import { LEASE_MS_DEFAULT } from "../../../firmware/core/group/wire.js";
+
+/**
+ * `whole`: the file has all that any member was told. `restored`: it is known to lack some.
+ * `unknown`: it is new, or nobody can tell.
+ */
+export type Past = "whole" | "unknown" | "restored";
+
+/** Tokens are above 2^32, whatever the date. */
+const MARK_MIN = 2 ** 32;
+/** The year 2286, as a date. A host whose own date is stale believes any mark up to this. */
+const BELIEVED_MARK_MIN = 1e13;
+const BELIEVED_LEAD_MAX = 1e10;
+
+export class Start {
+  /** Marks start from the date, so that tokens rise even past a lost or restored file. */
+  markFloor = MARK_MIN;
+
+  constructor(
+    readonly atMs: number,
+    public past: Past,
+  ) {}
+
+  learnDate(dateMs: number, nowMs: number): void {
+    this.markFloor = Math.max(this.markFloor, Math.floor(dateMs - (nowMs - this.atMs)));
+  }
+
+  /** It is fixed for a run, so no member can use up the tokens, however often it asks. */
+  believedMarkMax(markAtStart: number): number {
+    return Math.max(BELIEVED_MARK_MIN, this.markFloor, markAtStart) + BELIEVED_LEAD_MAX;
+  }
+
+  /** An earlier run gave out no lease after this one started. */
+  leasesEndMs(longestLeaseMs: number): number {
+    if (this.past === "whole") return -Infinity;
+    return this.atMs + Math.max(longestLeaseMs, this.past === "restored" ? LEASE_MS_DEFAULT : 0);
+  }
+}
