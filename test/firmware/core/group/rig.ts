@@ -2,7 +2,8 @@
 import { CLOSING } from "../../../../firmware/core/clock.js";
 import { createGroups, type GroupLink, joinGroup } from "../../../../firmware/core/group/group.js";
 import type { GroupPort } from "../../../../firmware/core/group/port.js";
-import type { Grant, GroupOptions, LockOptions } from "../../../../firmware/core/group-api.js";
+import type { Grant, GroupOptions, GroupLockOptions } from "../../../../firmware/core/group-api.js";
+import type { Past } from "../../../../gateway/services/witness/start.js";
 import {
   SWEEP_PERIOD_MS,
   Witness,
@@ -42,7 +43,13 @@ export class Member {
         this.timers.delete(timer);
         if (fn) this.timers.set(timer, { atMs: rig.nowMs + delayMs, fn });
       },
-      callApp: (fn, a, b) => fn(a, b),
+      callApp: (fn, a, b) => {
+        try {
+          fn(a, b);
+        } catch (error) {
+          this.say(`throws ${error}`);
+        }
+      },
       toJson: JSON.stringify,
       fromJson: JSON.parse,
       random: () => boot,
@@ -69,11 +76,16 @@ export class Member {
     this.group = joinGroup(createGroups(port), { linkedClock, raise } as never, "g", options);
   }
 
+  /** What its module keeps. */
+  get kept() {
+    return this.group.makeLink().linkedMember;
+  }
+
   say(text: string) {
     this.rig.transcript.push(`${this.id} ${text}`);
   }
 
-  lock(name = "pump", options?: LockOptions) {
+  lock(name = "pump", options?: GroupLockOptions) {
     const onGrant = (grant: Grant) => {
       this.grants.push(grant);
       this.say(`holds ${name}`);
@@ -147,9 +159,16 @@ export class Rig {
     this.everSent.push(packet);
   }
 
-  restartGateway() {
-    this.witness = new Witness(this.disk, this.nowMs, this.nowMs);
+  restartGateway(past: Past = "whole", dateMs = this.nowMs) {
+    this.witness = new Witness(this.disk, this.nowMs, dateMs, past);
     this.writing = undefined;
+  }
+
+  /** Starts the gateway on a copy of an earlier disk. */
+  restore(backup: Map<string, string>, past: Past, dateMs = 0) {
+    this.disk.clear();
+    for (const [key, json] of backup) this.disk.set(key, json);
+    this.restartGateway(past, dateMs);
   }
 
   deliver(index = 0) {
