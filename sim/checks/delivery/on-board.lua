@@ -7,7 +7,17 @@ local outboxClock
 local lastSerial = 0
 local handlers = {}
 
+-- A number must arrive in the fewest digits that give it back, which `tostring` may not reach.
+local function digitsOf(number)
+  for digits = 15, 16 do
+    local text = ("%." .. digits .. "g"):format(number)
+    if tonumber(text) == number then return text end
+  end
+  return ("%.17g"):format(number)
+end
+
 local function bytesOf(data)
+  if type(data) == "number" then return digitsOf(data) end
   if type(data) ~= "table" then return tostring(data) end
   local bytes = {}
   for index, byte in ipairs(data) do bytes[index] = string.char(math.floor(tonumber(byte) or 0) % 256) end

@@ -65,7 +65,7 @@ function suite(platform: Platform): void {
           ["21 °C", "", 1.5, bytes, bytes.buffer, new Uint8Array(bytes.buffer, 1, 2), new Uint16Array([258])].forEach(function (data) {
             clock.publish("direct/tür", data, { qos: 1 }); outbox.send("kept/tür", data); }); });`,
         lua: `clock.on("sync", function()
-          for _, data in ipairs({ "21 °C", "", 1.5, "\\0\\255#\\128", 1767225602000.125 }) do
+          for _, data in ipairs({ "21 °C", "", 1.5, "\\0\\255#\\128", 1767225602000.125, "last" }) do
             clock.publish("direct/tür", data, { qos = 1 }) outbox.send("kept/tür", data) end end)`,
       },
       { duration: "10s" },
