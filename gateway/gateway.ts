@@ -74,7 +74,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   if (outside === undefined) return assemble(options);
   const link = new OutsideLink(outside, prefix, dataDir, log);
   try {
-    await link.survey(dataDir);
+    await link.survey();
     return await assemble(options, link);
   } catch (error) {
     await link.close();
@@ -85,7 +85,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Gateway> {
   const { dataDir, prefix, webRoot, limits, log = pino({ enabled: false }) } = options;
   const logins = new Logins(dataDir);
-  const clock = new HostClock(dataDir, log);
+  const clock = new HostClock(dataDir, log, link?.claim.earlierEra);
   if (readHostSynchronisation().synchronised === false) {
     log.warn("The host's clock is not synchronised: boards agree, but may be far from UTC");
   }

@@ -1,5 +1,4 @@
-import { randomInt } from "node:crypto";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
@@ -14,9 +13,9 @@ import {
 
 const ERA_FILE = z.object({ era: z.int().positive() });
 const ERA_FILE_NAME = /^([1-9]\d{0,14})\.json$/;
-const ERA_GAP_MAX = 1_000_000;
 
-const CLOCK_FILE_NAME = "clock.json";
+export const ERAS_FOLDER_NAME = "eras";
+export const CLOCK_FILE_NAME = "clock.json";
 const CLOCK_FILE = z.object({
   host: z.string(),
   eras: z.array(
@@ -47,18 +46,24 @@ export function saveClockMemory(dataDir: string, memory: ClockMemory): Promise<v
   return replaceStored(join(dataDir, CLOCK_FILE_NAME), { host: hostname(), ...memory });
 }
 
+/** 0 if the folder has none. */
+export function highestEra(dataDir: string): number {
+  const folder = folderOf(dataDir);
+  return existsSync(folder) ? Math.max(0, ...listEras(folder)) : 0;
+}
+
 /**
- * Durably takes an era above every earlier one. An era is a file that only one process can create,
- * so gateways on one folder never share one, and a crash leaves no lock behind.
+ * Durably takes an era from `least` up, above every earlier one. An era is a file that only one process
+ * can create, so gateways on one folder never share one, and a crash leaves no lock behind.
  */
-export function reserveEra(dataDir: string): number {
+export function reserveEra(dataDir: string, least = 1): number {
   const folder = folderOf(dataDir);
   makeFolder(folder);
   for (;;) {
-    const newest = Math.max(0, ...listEras(folder));
+    const newest = highestEra(dataDir);
     // Read only to refuse a damaged file, or one of another format.
     readStored(pathOf(folder, newest), ERA_FILE);
-    const era = newest + 1;
+    const era = Math.max(newest + 1, least);
     if (!createStored(pathOf(folder, era), { era })) continue;
     const eras = listEras(folder);
     // Below a higher era, the name may have been free only because it was used and then removed.
@@ -68,17 +73,8 @@ export function reserveEra(dataDir: string): number {
   }
 }
 
-/**
- * Puts the folder's next era above an earlier gateway's. The random gap also parts the eras of
- * gateways that a split cluster, or a broker that lost its retained messages, hid from each other.
- */
-export function skipEras(dataDir: string, earlierEra: number): void {
-  const era = Math.max(earlierEra, reserveEra(dataDir)) + randomInt(ERA_GAP_MAX);
-  createStored(pathOf(folderOf(dataDir), era), { era });
-}
-
 function folderOf(dataDir: string): string {
-  return join(dataDir, "eras");
+  return join(dataDir, ERAS_FOLDER_NAME);
 }
 
 function pathOf(folder: string, era: number): string {

@@ -18,6 +18,9 @@ import { z } from "zod";
 const FORMAT = 1;
 const VERSIONED = z.looseObject({ format: z.int() });
 
+/** The file is not what any version writes. */
+export class DamageError extends Error {}
+
 /** Undefined if there is no such file. A damaged one throws, and is left as it is. */
 export function readStored<Content>(path: string, schema: z.ZodType<Content>): Content | undefined {
   const text = unlessCode("ENOENT", () => readFileSync(path, "utf8"));
@@ -118,6 +121,6 @@ function parseOrBlame<Result>(path: string, parse: () => Result): Result {
     return parse();
   } catch {
     // The parser's own message could quote a secret.
-    throw new Error(`${path} is damaged. It was left as it is: restore it from a backup`);
+    throw new DamageError(`${path} is damaged. It was left as it is: restore it from a backup`);
   }
 }

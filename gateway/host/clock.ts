@@ -1,6 +1,7 @@
 /** This machine's clocks and disk, for the gateway's `EraClock`. */
-import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { randomInt, randomUUID } from "node:crypto";
+import { readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import type { Logger } from "pino";
 import {
   CLOCK_BOOTTIME,
@@ -8,7 +9,14 @@ import {
   hostRawClock,
   readLinuxClockMs,
 } from "../../firmware/client/node-raw-clock.js";
-import { loadClockMemory, reserveEra, saveClockMemory } from "../data-folder/era-store.js";
+import {
+  CLOCK_FILE_NAME,
+  highestEra,
+  loadClockMemory,
+  reserveEra,
+  saveClockMemory,
+} from "../data-folder/era-store.js";
+import { DamageError } from "../data-folder/stored-file.js";
 import type { ClockMemory } from "../services/clock-memory.js";
 import { EraClock } from "../services/era-clock.js";
 import type { DaemonReport, EraCause, HostClocks, HostReading } from "../services/host-clocks.js";
@@ -24,12 +32,11 @@ const SUSPEND_STEP_MS = 100;
 export class HostClock extends EraClock {
   readonly #machine: Machine;
 
-  constructor(dataDir: string, log: Logger) {
-    const machine = new Machine(dataDir, log);
-    const memory = recall(dataDir, log);
-    super(machine, reserveEra(dataDir), memory);
+  /** `claimedEra` is for an outside broker: the highest that an earlier gateway served there. */
+  constructor(dataDir: string, log: Logger, claimedEra?: number) {
+    const machine = new Machine(dataDir, log, claimedEra !== undefined);
+    super(machine, Math.max(highestEra(dataDir), claimedEra ?? 0), recall(dataDir, log));
     this.#machine = machine;
-    log.info({ era: this.era, cause: "start" }, "A new era began");
   }
 
   override async close(): Promise<void> {
@@ -38,12 +45,19 @@ export class HostClock extends EraClock {
   }
 }
 
-/** Of all the files this one is written most, and time can be served without it. */
+/**
+ * Of all the files this one is written most, and time can be served without it, so a damaged one is
+ * set aside. One of another format, or that the system will not read, is sound and stops the start.
+ */
 function recall(dataDir: string, log: Logger): ClockMemory | undefined {
   try {
     return loadClockMemory(dataDir);
-  } catch {
-    log.error("clock.json cannot be read, so the time starts from the wall clock");
+  } catch (error) {
+    if (!(error instanceof DamageError)) throw error;
+    const path = join(dataDir, CLOCK_FILE_NAME);
+    const keptAs = `${path}.damaged`;
+    renameSync(path, keptAs);
+    log.error({ path, keptAs }, "clock.json is damaged, so the time starts from the wall clock");
     return undefined;
   }
 }
@@ -61,7 +75,11 @@ class Machine implements HostClocks {
   #isReserveFailing = false;
   #isSaveFailing = false;
 
-  constructor(dataDir: string, log: Logger) {
+  constructor(
+    dataDir: string,
+    log: Logger,
+    readonly mayHaveRivals: boolean,
+  ) {
     this.#dataDir = dataDir;
     this.#log = log;
   }
@@ -100,13 +118,18 @@ class Machine implements HostClocks {
     return readHostSynchronisation();
   }
 
-  reserveEra(cause: EraCause): number | undefined {
+  randomBelow(count: number): number {
+    return randomInt(count);
+  }
+
+  reserveEra(least: number, cause: EraCause): number | undefined {
     try {
-      const era = reserveEra(this.#dataDir);
+      const era = reserveEra(this.#dataDir, least);
       this.#isReserveFailing = false;
-      this.#log.warn({ era, cause }, "A new era began");
+      this.#log[cause === "start" ? "info" : "warn"]({ era, cause }, "A new era began");
       return era;
     } catch (err) {
+      if (cause === "start") throw err;
       if (!this.#isReserveFailing) this.#log.error({ err, cause }, "Cannot save a new era");
       this.#isReserveFailing = true;
       return undefined;

@@ -6,7 +6,6 @@ import { connect, type MqttClient } from "mqtt";
 import type { Logger } from "pino";
 import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
 import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
-import { skipEras } from "../data-folder/era-store.js";
 import type { Publish } from "../network/publish.js";
 import { CLAIM_LEASE_MS, CLAIM_TOPIC, Claim } from "./claim.js";
 import { loadFolderId } from "./identity.js";
@@ -92,13 +91,12 @@ export class OutsideLink {
     });
   }
 
-  /** Listens for another gateway, and skips past its eras. Call it before the clock starts. */
-  async survey(dataDir: string): Promise<void> {
+  /** Listens for another gateway, and learns its highest era. Call it before the clock starts. */
+  async survey(): Promise<void> {
     await this.#waitUntil(() => {
       this.claim.ask();
       return this.claim.isCaughtUp;
     });
-    skipEras(dataDir, this.claim.earlierEra);
   }
 
   /** From here on a lost connection is tried again. Until then it ends the start. */

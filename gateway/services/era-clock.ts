@@ -9,9 +9,10 @@
 import type { ClockMemory, PastEra } from "./clock-memory.js";
 import { DateWitnesses } from "./date-witnesses.js";
 import { EraLine } from "./era-line.js";
+import { EraNumbers } from "./era-numbers.js";
 import type { EraCause, HostClocks, HostReading } from "./host-clocks.js";
 import { HostRate, ratePpmBetween } from "./host-rate.js";
-import { parseRequest } from "./messages.js";
+import type { SyncRequest } from "./messages.js";
 
 /** One instant on the gateway's clock. */
 export interface GatewayTime {
@@ -46,6 +47,7 @@ interface Ending {
 export class EraClock {
   readonly #host: HostClocks;
   readonly #hostRate: HostRate;
+  readonly #numbers: EraNumbers;
   #eras: PastEra[];
   #current!: PastEra;
   #line!: EraLine;
@@ -61,19 +63,19 @@ export class EraClock {
   #datedEra: number;
   #witnesses: DateWitnesses | undefined;
 
-  /** `era` is already on disk. */
-  constructor(host: HostClocks, era: number, memory?: ClockMemory) {
+  /** `highestEra` is the highest that is known to have been served, or 0. */
+  constructor(host: HostClocks, highestEra: number, memory?: ClockMemory) {
     this.#host = host;
     this.#hostRate = new HostRate(memory?.hostRatePpm ?? 0);
-    // Eras that were deleted and are being counted again have nothing to do with those recorded.
-    const recorded = memory?.eras ?? [];
-    this.#eras = recorded.every((each) => each.era < era) ? structuredClone(recorded) : [];
+    this.#eras = structuredClone(memory?.eras ?? []);
+    const last = this.#eras.at(-1);
+    this.#numbers = new EraNumbers(host, Math.max(highestEra, last?.era ?? 0));
     this.#isConfirmed = host.daemon().synchronised;
+    const era = this.#reserveEra("start") as number;
     const reading = (this.#checked = this.#reviewed = host.readExactly());
     this.#startRawMs = reading.rawMs;
     this.#datedEra = era;
     let timeMs = reading.wallMs;
-    const last = this.#eras.at(-1);
     if (memory && last) {
       const { servedMsMax, datedEra } = memory;
       const offMs = (reading.rawMs - memory.rawMs) * (1 + memory.ratePpm / 1e6);
@@ -112,6 +114,11 @@ export class EraClock {
     return this.#isConfirmed;
   }
 
+  /** The wall clock, once it is confirmed. */
+  get confirmedDateMs(): number | undefined {
+    return this.#isConfirmed ? this.#host.read().wallMs : undefined;
+  }
+
   /** Oldest first. The last is the present one. */
   get recentEras(): PastEra[] {
     return this.#eras.map((each) => ({ ...each }));
@@ -148,11 +155,27 @@ export class EraClock {
    * Call it before a request is answered. True means that the board's reading has ended the era, and
    * the request needs a new stamp.
    */
-  hear(id: string, payload: string): boolean {
+  hear(id: string, request: SyncRequest): boolean {
+    return !this.#ending && (this.#hearEra(id, request) || this.#hearDate(id, request));
+  }
+
+  /** Saves the last time served. Nothing may be served afterwards. */
+  close(): void {
+    this.stamp();
+    this.#save(0);
+  }
+
+  /** A higher era than the present one is of a run that this data folder does not remember. */
+  #hearEra(id: string, { atSend, atReceipt }: SyncRequest): boolean {
+    const { rawMs, wallMs } = this.#checked;
+    const era = Math.max(atSend?.era ?? 0, atReceipt?.era ?? 0);
+    if (era <= this.era || !this.#numbers.believe(id, era, wallMs)) return false;
+    return this.#tryEnding({ cause: "lost-era", leadMs: this.#line.timeMs(rawMs) - wallMs });
+  }
+
+  #hearDate(id: string, request: SyncRequest): boolean {
     const witnesses = this.#witnesses;
-    if (!witnesses?.isOpen(this.#checked.rawMs - this.#startRawMs) || this.#ending) return false;
-    const request = parseRequest(payload);
-    if (request === undefined) return false;
+    if (!witnesses?.isOpen(this.#checked.rawMs - this.#startRawMs)) return false;
     const { rawMs, wallMs } = this.#checked;
     const marginMs = this.#isConfirmed === null ? BATTERY_CLOCK_MS_MAX : STEP_MS_MIN;
     const runMs = rawMs - this.#startRawMs;
@@ -162,12 +185,6 @@ export class EraClock {
     const isBelieved = this.#host.daemon().synchronised === null && leadMs < BATTERY_CLOCK_MS_MAX;
     this.#isConfirmed = isBelieved ? null : false;
     return this.#tryEnding({ cause: "boards", leadMs });
-  }
-
-  /** Saves the last time served. Nothing may be served afterwards. */
-  close(): void {
-    this.stamp();
-    this.#save(0);
   }
 
   #monotonicAt(rawMs: number): number {
@@ -201,8 +218,13 @@ export class EraClock {
     this.#believeWallClock();
     this.#hostRate.restart();
     const { rawMs, wallMs } = this.#checked;
-    if (Math.abs(wallMs - this.#line.timeMs(rawMs)) < STEP_MS_MIN) this.#datedEra = this.era;
-    else this.#end({ cause: "wall-clock", leadMs: 0 });
+    const isNear = Math.abs(wallMs - this.#line.timeMs(rawMs)) < STEP_MS_MIN;
+    if (!isNear) return this.#end({ cause: "wall-clock", leadMs: 0 });
+    this.#datedEra = this.era;
+    // The time is right, but the era's number may be below those of a lost run.
+    if (!this.#numbers.isDated && this.#host.daemon().synchronised) {
+      this.#tryEnding({ cause: "wall-clock", leadMs: 0 });
+    }
   }
 
   #review(): void {
@@ -226,7 +248,7 @@ export class EraClock {
 
   /** False if no era can be saved. One that is still sound is then better than silence. */
   #tryEnding(ending: Ending): boolean {
-    const era = this.#host.reserveEra(ending.cause);
+    const era = this.#reserveEra(ending.cause);
     if (era === undefined) return false;
     const reading = this.#host.readExactly();
     const timeMs = reading.wallMs + ending.leadMs;
@@ -237,6 +259,10 @@ export class EraClock {
     if (this.#isConfirmed !== false) this.#datedEra = era;
     this.#begin(era, reading, timeMs);
     return true;
+  }
+
+  #reserveEra(cause: EraCause): number | undefined {
+    return this.#numbers.take(this.confirmedDateMs, (least) => this.#host.reserveEra(least, cause));
   }
 
   #begin(era: number, reading: HostReading, timeMs: number): void {

@@ -14,7 +14,7 @@ export interface DaemonReport {
   errorMs: number | null;
 }
 
-export type EraCause = "wall-clock" | "suspend" | "correction" | "boards";
+export type EraCause = "start" | "wall-clock" | "suspend" | "correction" | "boards" | "lost-era";
 
 export interface HostClocks {
   /** The wall clock may be a few milliseconds coarse here. */
@@ -23,8 +23,11 @@ export interface HostClocks {
   /** Names one unbroken run of the raw clock: a boot or a suspend changes it. */
   rawRun(): string;
   daemon(): DaemonReport;
-  /** An era above every earlier one, already on disk. Undefined if none can be saved. */
-  reserveEra(cause: EraCause): number | undefined;
+  /** On an outside broker, another gateway may serve the prefix unseen. */
+  readonly mayHaveRivals?: boolean;
+  randomBelow(count: number): number;
+  /** An era from `least` up, already on disk. Undefined if none can be saved; at a start that throws. */
+  reserveEra(least: number, cause: EraCause): number | undefined;
   /** It may finish later. */
   save(memory: ClockMemory): void;
 }

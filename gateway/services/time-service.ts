@@ -18,19 +18,22 @@ export class TimeService {
   readonly counts = { answered: 0, malformed: 0, acrossEras: 0 };
 
   /**
-   * `received` is no earlier than the request's last byte. `stampSent` is called after parsing, as
-   * late as can be. Undefined means that the request is dropped and counted.
+   * `arrived` is no earlier than the request's last byte. `stampSent` is called after parsing, as
+   * late as can be. Undefined means that the request is dropped and counted. `endsEra` sees the
+   * request first, and says whether it needs a stamp of the next era.
    */
   answer(
     payload: string,
-    received: GatewayTime,
+    arrived: GatewayTime,
     stampSent: () => GatewayTime | undefined,
+    endsEra?: (request: SyncRequest) => boolean,
   ): Exchange | undefined {
     const request = parseRequest(payload);
     if (request === undefined) {
       this.counts.malformed += 1;
       return undefined;
     }
+    const received = (endsEra?.(request) && stampSent()) || arrived;
     const receivedUs = Math.ceil(received.timeMs * 1000);
     const sent = stampSent();
     if (sent?.era !== received.era) {

@@ -59,8 +59,9 @@ export class Site {
     publish: Publish,
     record = (exchange: Exchange): void => this.recordExchange(id, exchange),
   ): void {
-    const stamp = this.#clock.hear(id, payload) ? this.stamp() : received;
-    const exchange = stamp && this.time.answer(payload, stamp, this.stamp);
+    const exchange = this.time.answer(payload, received, this.stamp, (request) =>
+      this.#clock.hear(id, request),
+    );
     if (exchange === undefined) return;
     publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);
     record(exchange);

@@ -20,16 +20,15 @@ function gainAt({ fromMs, ratePpm, gainMs }: Stretch, trueMs: number): number {
 }
 
 export class ServedTime {
-  /** By number. There is no era 0. */
-  private readonly eras: (Era | undefined)[] = [undefined];
+  private readonly eras = new Map<number, Era>();
 
   /** Call it whenever the era or its rate may have changed. */
   record(trueMs: number, era: number, timeMs: number, ratePpm: number): void {
-    const stretches = this.eras[era]?.stretches;
+    const stretches = this.eras.get(era)?.stretches;
     const last = stretches?.at(-1);
     if (!stretches || !last) {
       const first = { fromMs: trueMs, ratePpm, gainMs: 0 };
-      this.eras[era] = { originMs: timeMs - trueMs, stretches: [first] };
+      this.eras.set(era, { originMs: timeMs - trueMs, stretches: [first] });
     } else if (last.ratePpm !== ratePpm) {
       stretches.push({ fromMs: trueMs, ratePpm, gainMs: gainAt(last, trueMs) });
     }
@@ -37,12 +36,12 @@ export class ServedTime {
 
   /** An ended era runs on at its last rate. NaN for an era that never was. */
   timeMs(era: number, trueMs: number): number {
-    const served = this.eras[era];
+    const served = this.eras.get(era);
     return served ? served.originMs + (trueMs + gainAt(stretchAt(served, trueMs), trueMs)) : NaN;
   }
 
   ratePpm(era: number, trueMs: number): number {
-    const served = this.eras[era];
+    const served = this.eras.get(era);
     return served ? stretchAt(served, trueMs).ratePpm : 0;
   }
 }

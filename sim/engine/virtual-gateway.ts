@@ -13,6 +13,7 @@ import { Fleet } from "../../gateway/services/fleet/fleet.js";
 import { formatEras } from "../../gateway/services/handovers.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import type { Restore } from "../scenario/types.js";
+import type { Random } from "../physics/random.js";
 import { ServedTime } from "./served-time.js";
 import { VirtualHost } from "./virtual-host.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
@@ -59,11 +60,12 @@ export class VirtualGateway {
   constructor(
     private readonly queue: EventQueue,
     wallOriginMs: number,
+    random: Random,
     private readonly listener: GatewayListener,
     /** Without them, the broker is of another make. */
     private readonly rules?: EmbeddedRules,
   ) {
-    this.host = new VirtualHost(queue, wallOriginMs);
+    this.host = new VirtualHost(queue, wallOriginMs, random);
     const monotonicMs = (): number => this.services?.clock.monotonicMs() ?? NaN;
     this.witness = new VirtualWitness(queue, () => this.broker, monotonicMs, listener.stored);
     this.startWhatMayRun();
@@ -138,7 +140,7 @@ export class VirtualGateway {
       for (const use of this.awaitingBroker.splice(0)) use(this.broker);
     }
     if (this.gatewayStops === 0) {
-      const clock = new EraClock(this.host, this.host.reserveEra(), this.host.memory);
+      const clock = new EraClock(this.host, this.host.era, this.host.memory);
       this.stamp(clock);
       this.services = { clock, time: new TimeService(), fleet: new Fleet() };
       this.witness.start(this.host.read().wallMs);
@@ -172,9 +174,8 @@ export class VirtualGateway {
     if (!this.services) return;
     const { clock, time, fleet } = this.services;
     const id = topic.slice(REQUEST_PREFIX.length);
-    let stamp = this.stamp(clock);
-    if (clock.hear(id, payload)) stamp = this.stamp(clock);
-    const exchange = time.answer(payload, stamp, () => stamp);
+    const stamp = (): GatewayTime => this.stamp(clock);
+    const exchange = time.answer(payload, stamp(), stamp, (request) => clock.hear(id, request));
     if (!exchange) return;
     this.broker?.publish(
       { topic: REPLY_PREFIX + id, payload: exchange.reply, retain: false },

@@ -1,6 +1,7 @@
 /** The gateway's host in virtual time. Its raw clock is the truth, and faults bend its wall clock. */
 import type { ClockMemory } from "../../gateway/services/clock-memory.js";
 import type { DaemonReport, HostClocks, HostReading } from "../../gateway/services/host-clocks.js";
+import type { Random } from "../physics/random.js";
 import { SLEW_PPM_MAX } from "../scenario/limits.js";
 import type { EventQueue } from "./event-queue.js";
 
@@ -13,9 +14,9 @@ interface Slew {
 const SETTLED_ERROR_MS = 1;
 
 export class VirtualHost implements HostClocks {
-  /** It outlives the gateway. */
+  /** These two are on its disk, and outlive the gateway. */
   memory: ClockMemory | undefined;
-  private era = 0;
+  era = 0;
   private boots = 0;
   private isSynchronised = true;
   private readonly slews = new Set<Slew>();
@@ -25,6 +26,7 @@ export class VirtualHost implements HostClocks {
   constructor(
     private readonly queue: EventQueue,
     private wallOriginMs: number,
+    private readonly random: Random,
   ) {}
 
   step(byMs: number): void {
@@ -80,8 +82,12 @@ export class VirtualHost implements HostClocks {
     return { synchronised: true, errorMs };
   }
 
-  reserveEra(): number {
-    return ++this.era;
+  randomBelow(count: number): number {
+    return this.random.below(count);
+  }
+
+  reserveEra(least: number): number {
+    return (this.era = least);
   }
 
   save(memory: ClockMemory): void {

@@ -40,6 +40,8 @@ export class World {
     this.gateway = new VirtualGateway(
       this.queue,
       scenario.startMs,
+      // No board can have this id.
+      random.fork("/gateway"),
       {
         audited: (request, failed) => {
           if (request.nodeId !== undefined) this.node(request.nodeId).audited(request, failed);

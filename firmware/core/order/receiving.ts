@@ -55,7 +55,8 @@ export function accepts(state: Receiver, stamp: Stamp): boolean {
       cause = "absurd";
       if (
         lamport < state.lamportTime + LAMPORT_LEAD_MAX &&
-        Math.max(stamp.earliest ?? 0, hybrid[HYBRID_ERA], hybrid[HYBRID_TIME_MS]) <
+        hybrid[HYBRID_ERA] >= NO_ERA &&
+        Math.max(stamp.earliest ?? 0, hybrid[HYBRID_TIME_MS]) <
           (bounds && bounds.era === stamp.era ? bounds.latest + HORIZON_MS : WHOLE_MAX)
       )
         return true;

@@ -3,7 +3,10 @@ import { compareAcrossEras } from "../../../firmware/core/order/eras.js";
 import type { Stamp } from "../../../firmware/core/order-api.js";
 import type { ClockMemory } from "../../../gateway/services/clock-memory.js";
 import { EraClock } from "../../../gateway/services/era-clock.js";
+import { ERA_GAP_MAX } from "../../../gateway/services/era-numbers.js";
 import { handoversOf } from "../../../gateway/services/handovers.js";
+import { parseRequest } from "../../../gateway/services/messages.js";
+import { Random } from "../../../sim/physics/random.js";
 
 const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
 const DATE_MS = Date.UTC(2030, 0);
@@ -16,13 +19,14 @@ class Host {
   statesError = true;
   isDiskFull = false;
   memory: ClockMemory | undefined;
+  era = 0;
+  random = Random.fromSeed(1);
   causes: string[] = [];
   clock!: EraClock;
   /** The wall clock, less `DATE_MS`. */
   wallMs = 0;
   #unslewedMs = 0;
   #run = 0;
-  #era = 0;
 
   constructor(settings: Partial<Host> = {}) {
     Object.assign(this, settings).start();
@@ -32,15 +36,19 @@ class Host {
   readExactly = this.read;
   rawRun = () => String(this.#run);
   save = (memory: ClockMemory) => void (this.isDiskFull || (this.memory = memory));
-  reserveEra = (cause: string) =>
-    this.isDiskFull ? undefined : (this.causes.push(cause), ++this.#era);
+  randomBelow = (count: number) => this.random.below(count);
+  reserveEra = (least: number, cause: string) => {
+    if (this.isDiskFull) return undefined;
+    if (cause !== "start") this.causes.push(cause);
+    return (this.era = least);
+  };
   daemon = () => ({
     synchronised: this.synchronised,
     errorMs: this.synchronised && this.statesError ? 10 + this.#unslewedMs : null,
   });
 
   start() {
-    this.clock = new EraClock(this, ++this.#era, this.memory);
+    this.clock = new EraClock(this, this.era, this.memory);
   }
 
   /** The gateway's time minus the wall clock. */
@@ -140,10 +148,11 @@ describe("steering", () => {
 
   test("a correction waits for room on the disk, and the old era is served meanwhile", () => {
     const host = new Host();
+    const { era } = host.clock;
     host.isDiskFull = true;
     host.run(20 * MINUTE_MS, 500);
     host.run(10 * MINUTE_MS);
-    expect(host.clock.stamp()?.era).toBe(1);
+    expect(host.clock.stamp()?.era).toBe(era);
     host.isDiskFull = false;
     host.run(10_000);
     expect([host.causes, host.leadMs]).toEqual([["correction"], 0]);
@@ -218,7 +227,7 @@ describe("recent eras", () => {
     };
     Object.assign(host, { isDiskFull: true, crystalPpm: ppm }).run(DAY_MS);
     const [early, late, muchEarlier] = [stamp(-50), stamp(50), stamp(-2000)];
-    host.start();
+    Object.assign(host, { isDiskFull: false }).start();
     const verdictOn = (old: Stamp) =>
       compareAcrossEras(old, stamp(0), handoversOf(host.clock.recentEras));
     expect(verdictOn(early)).not.toBe("after");
@@ -238,9 +247,17 @@ describe("a stale date", () => {
   const LOST_MS = DATE_MS + HOUR_MS;
   const TRUE_MS = LOST_MS + 10 * MINUTE_MS;
 
-  function ask(host: Host, id: string, nowMs: number, { era = 1, repliedMs = LOST_MS } = {}) {
+  function ask(
+    host: Host,
+    id: string,
+    nowMs: number,
+    { era = host.clock.recentEras[0].era, repliedMs = LOST_MS } = {},
+  ) {
     const reading = (timeMs: number) => `${era},${timeMs * 1000},30000,30000`;
-    host.clock.hear(id, `1,7,9,holdover,0,0,${reading(nowMs)},8,4000,${reading(repliedMs)}`);
+    host.clock.hear(
+      id,
+      parseRequest(`1,7,9,holdover,0,0,${reading(nowMs)},8,4000,${reading(repliedMs)}`)!,
+    );
     return host.clock.nowMs();
   }
 
@@ -330,9 +347,11 @@ describe("a stale date", () => {
 
   test("boards cannot stop the time from being served on a full disk", () => {
     const host = staleHost();
+    const { era } = host.clock;
     host.isDiskFull = true;
     ask(host, "lamp", TRUE_MS);
-    expect(host.clock.stamp()?.era).toBe(2);
+    ask(host, "lamp", TRUE_MS, { era: era + 5 });
+    expect(host.clock.stamp()?.era).toBe(era);
   });
 
   test("a step wins even if the gateway was held up around it", () => {
@@ -356,5 +375,109 @@ describe("a stale date", () => {
     host.run(DAY_MS);
     expect(host.clock.isDateConfirmed).toBeNull();
     expect(Math.abs(host.leadMs)).toBeLessThan(1);
+  });
+});
+
+describe("a data folder that has gone back", () => {
+  /** The backup is an hour old. The lost runs went on for 30 days, through restarts and a step. */
+  function restoredHost(synchronised: boolean | null, staleMs: number, seed = 1) {
+    const host = new Host({ random: Random.fromSeed(seed) });
+    const stamp = () => {
+      const { era, timeMs } = host.clock.stamp()!;
+      return { era, earliest: timeMs, latest: timeMs } as Stamp;
+    };
+    const stamps = [stamp()];
+    host.run(MINUTE_MS);
+    const backup = structuredClone({ era: host.era, memory: host.memory });
+    for (const change of [
+      () => host.run(MINUTE_MS),
+      () => host.reboot(DAY_MS, 0, false),
+      () => host.step(-HOUR_MS),
+      () => host.reboot(29 * DAY_MS, 0, true),
+    ]) {
+      change();
+      stamps.push(stamp());
+    }
+    const lostEra = host.era;
+    Object.assign(host, backup).reboot(HOUR_MS, -staleMs, synchronised);
+    return { host, backupEra: backup.era, lostEra, stamps, stamp };
+  }
+
+  function show(host: Host, id: string, era: number) {
+    host.clock.hear(id, parseRequest(`1,7,9,holdover,0,0,${era},1000,30,30,0,0,0,0,0,0`)!);
+    return host.clock.era;
+  }
+
+  test("on a synchronised host, the first era is above every lost one", () => {
+    const { host, lostEra } = restoredHost(true, 0);
+    expect(host.clock.era).toBeGreaterThan(lostEra);
+  });
+
+  test.each<[string, number, (host: Host, lostEra: number) => void]>([
+    ["the clock is set", 365 * DAY_MS, (host) => host.step(365 * DAY_MS)],
+    ["a right date is confirmed", 0, (host) => ((host.synchronised = true), host.run(5000))],
+    ["one node shows its own", 365 * DAY_MS, (host, lostEra) => show(host, "lamp", lostEra)],
+    ["one node shows its own in 1970", DATE_MS, (host, lostEra) => show(host, "lamp", lostEra)],
+  ])("eras pass the backup's at once, and the lost ones when %s", (_, staleMs, learn) => {
+    const { host, backupEra, lostEra } = restoredHost(false, staleMs);
+    expect(host.clock.era).toBeGreaterThan(backupEra);
+    expect(host.clock.era).toBeLessThan(lostEra);
+    learn(host, lostEra);
+    expect(host.clock.era).toBeGreaterThan(lostEra);
+  });
+
+  test("a node's era moves the number, and not the time", () => {
+    const { host, lostEra } = restoredHost(false, 365 * DAY_MS);
+    const nowMs = host.clock.nowMs();
+    show(host, "lamp", lostEra);
+    expect([host.causes.at(-1), host.clock.nowMs()]).toEqual(["lost-era", nowMs]);
+  });
+
+  test("no stamp from before the restore is put after one from since", () => {
+    const { host, lostEra, stamps, stamp } = restoredHost(false, 365 * DAY_MS);
+    const later = [stamp()];
+    show(host, "lamp", lostEra);
+    later.push(stamp());
+    const handovers = handoversOf(host.clock.recentEras);
+    const verdicts = later.flatMap((b) => stamps.map((a) => compareAcrossEras(a, b, handovers)));
+    expect(new Set(verdicts)).toEqual(new Set(["before", "unknown"]));
+  });
+
+  test.each([false, null])(
+    "new folders on one date share no era, if synchronised is %s",
+    (says) => {
+      const eras = Array.from({ length: 100 }, (_, seed) => {
+        const host = new Host({ synchronised: says, random: Random.fromSeed(seed) });
+        const first = host.clock.era;
+        host.step(HOUR_MS);
+        return [first, host.clock.era];
+      });
+      expect(new Set(eras.flat()).size).toBe(200);
+    },
+  );
+
+  test.each([true, false])(
+    "a faulty node cannot use up the numbers, if synchronised is %s",
+    (says) => {
+      const host = new Host({ synchronised: says });
+      for (let start = 0; start < 100; start++) {
+        host.causes = [];
+        for (let era = 9e15; era > host.clock.era; era = Math.floor(era * 0.99))
+          show(host, "bad", era);
+        for (let count = 0; count < 10; count++) show(host, "bad", host.clock.era + 1);
+        expect(host.causes.length).toBeLessThanOrEqual(2);
+        const soundEra = host.clock.era + 1;
+        host.start();
+        expect(show(host, "lamp", soundEra + ERA_GAP_MAX)).toBeGreaterThan(soundEra + ERA_GAP_MAX);
+      }
+      expect(host.clock.era).toBeLessThan(says ? 2e11 : 1e12);
+    },
+  );
+
+  test("a date far in the future leaves eras below today's time, as older boards need", () => {
+    const host = new Host();
+    host.step(150 * 365 * DAY_MS);
+    host.step(-150 * 365 * DAY_MS);
+    expect(host.clock.era).toBeLessThan(Date.UTC(2020, 0));
   });
 });

@@ -36,9 +36,10 @@ test("half-open is noticed only by a deadline", async () => {
 });
 
 test("gateway-stop leaves the broker up, and starts a new era", async () => {
-  const era = 'clock.on("sync", function () { print("era " + clock.bounds().era); });';
+  const era = `var last; clock.on("sync", function () {
+    print(clock.bounds().era > last ? "a later era" : "an era"); last = clock.bounds().era; });`;
   const { events, firstS } = await story({ kind: "gateway-stop", for: "1min" }, era);
-  expect(events).toEqual(["sync", "era 2"]);
+  expect(events).toEqual(["sync", "a later era"]);
   expect(firstS("sync")).toBeGreaterThan(160);
 });
 

@@ -77,7 +77,8 @@ describeOnEspruino("the stamping code", () => {
     expect(Math.abs(nowUs / 1000 - Date.now())).toBeLessThan(30_000);
     expect(bounds.earliestUs).toBeLessThanOrEqual(nowUs);
     expect(bounds.latestUs).toBeGreaterThanOrEqual(nowUs);
-    expect([nowUs % 1, widthUs, bounds.era]).toEqual([0, 20_000, 1]);
+    expect([nowUs % 1, widthUs, bounds.era % 1]).toEqual([0, 20_000, 0]);
+    expect(bounds.era).toBeGreaterThan(0);
     const used = (await holds("object 1 output")) - before;
     // A real board's variables are under half the size.
     expect(2 * used).toBeLessThan(FREE_VARIABLES_MIN);

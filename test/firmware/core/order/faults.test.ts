@@ -76,6 +76,13 @@ describe("bad stamps", () => {
   });
 });
 
+test("an era's number may be above its time, as on a gateway that has booted in 1970", () => {
+  const a = synced("a");
+  const { era } = a.order.event();
+  const stamp = stampFrom("x", 5, { era, hybrid: [2 * NOON_MS, 0, 0] });
+  expect(a.order.observe(stamp)).not.toBe(false);
+});
+
 describe("clocks that are ahead", () => {
   test.each([19, 30 * 365])("a peer %i days ahead that keeps talking is reported once", (days) => {
     const [a, wrong] = [synced("a"), synced("wrong", NOON_MS + days * DAY_MS)];
