@@ -55,7 +55,10 @@ const SPREADS_PER_RANGE = 4;
 /** In ms². Keeps two exchanges at one instant from dividing by zero. */
 const ELAPSED_SQUARED_MIN = 1;
 
-/** @build part rare */
+/**
+ * @build part rare
+ * @build cold
+ */
 export function startEstimate(state: Estimate, rateSpread: number): void {
   for (let i = 0; i < FILTER_COUNT; i++)
     state.filters[i] = startFilter(state.guessRate, rateSpread);

@@ -5,6 +5,7 @@ type Options = Record<string, number | undefined>;
 /**
  * The value of the `known` option. It throws for any other, and for what is not a duration.
  * @build part rare
+ * @build cold
  */
 export function readOptionMs(options: object, known?: string): number | undefined {
   if (typeof options !== "object") throw `driftlock: bad option ${options}`;

@@ -96,7 +96,10 @@ function encodeReading(state: Prober, rawMs: number): string {
     : NO_READING;
 }
 
-/** Forgets the request in flight, whose reply is late or cannot come. The next waits for no alarm. */
+/**
+ * Forgets the request in flight, whose reply is late or cannot come. The next waits for no alarm.
+ * @build cold
+ */
 export function abandonRequest(state: Prober): void {
   state.sentRawMs = undefined;
   state.postponements = POSTPONEMENTS_MAX;

@@ -48,6 +48,7 @@ export function seedEstimate(state: RateKeeper): void {
 /**
  * Writes only a rate that is well learned and has moved.
  * @build part saving
+ * @build cold
  */
 export function saveRate(state: RateKeeper): void {
   const ppb = driftPpb(state);

@@ -63,6 +63,7 @@ export function rawWhenPast(state: Timekeeper, timeMs: number): number | undefin
 /**
  * Drops all that was learned. `now()` runs on meanwhile.
  * @build part rare
+ * @build cold
  */
 export function fault(state: Timekeeper): void {
   state.era = NO_ERA;

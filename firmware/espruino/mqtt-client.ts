@@ -73,7 +73,10 @@ let head: string;
 let text: string | undefined;
 let missingBytes: number;
 
-/** Below 2^31. Espruino's own generators give the same numbers on every boot of some boards. */
+/**
+ * Below 2^31. Espruino's own generators give the same numbers on every boot of some boards.
+ * @build cold
+ */
 function random(): number {
   return E.CRC32(running.state.id + getTime() + E.hwRand()) >>> 1;
 }
@@ -118,7 +121,10 @@ export function usePart(name: string): Required<Part> {
   return part as Required<Part>;
 }
 
-/** Without a cause, a deadline has passed. */
+/**
+ * Without a cause, a deadline has passed.
+ * @build cold
+ */
 function drop(cause = "no answer"): void {
   const wasOnline = isOnline;
   if (socket) {
@@ -138,7 +144,10 @@ function drop(cause = "no answer"): void {
   else if (!running.port.hasConnected(running.state)) console.log(`driftlock: ${cause}`);
 }
 
-/** The protocol's filters are at QoS 0, so the broker keeps nothing for them. */
+/**
+ * The protocol's filters are at QoS 0, so the broker keeps nothing for them.
+ * @build cold
+ */
 function sendSubscribe(subscription: Requested): void {
   subscription.requestId = subscribeCount++;
   send(SUBSCRIBE, [
@@ -285,6 +294,7 @@ function takeClose(): void {
   if (socket) drop(HUNG_UP);
 }
 
+/** @build cold */
 function openSocket(wifiError: unknown, url?: string): boolean | undefined {
   if (socket || isClosed) return;
   if (wifiError) return void drop(`Wi-Fi: ${wifiError}`);
@@ -303,6 +313,7 @@ function openSocket(wifiError: unknown, url?: string): boolean | undefined {
   }
 }
 
+/** @build cold */
 function open(): void {
   setTimer(timer, drop, JOIN_TIMEOUT_MS);
   try {

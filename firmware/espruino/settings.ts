@@ -4,7 +4,10 @@ import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
 const SETTINGS_FILE = "driftlock.json";
 const PACKET_BYTES_MAX_DEFAULT = 1536;
 
-/** Read at each use, since holding the settings would cost some forty variables. */
+/**
+ * Read at each use, since holding the settings would cost some forty variables.
+ * @build cold
+ */
 export function readSettings(overrides?: Partial<Settings>): Settings {
   return Object.assign(
     {

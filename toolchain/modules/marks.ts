@@ -14,7 +14,7 @@ export interface MarkedFunction {
 
 export const partMark = (part: string): string => part.replace("driftlock-", "part ");
 
-const MARKS = ["unmoved", "copied", "hot", "resident", ...TIME_PARTS.map(partMark)];
+const MARKS = ["unmoved", "copied", "cold", "hot", "resident", ...TIME_PARTS.map(partMark)];
 
 const COMMENT = /^\s*(\/\*|\*|\/\/|--)/;
 /** A declaration in TypeScript or Lua, or a method that is an arrow function. */

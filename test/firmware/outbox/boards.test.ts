@@ -147,7 +147,7 @@ function budget(interpreter?: string): void {
       var outbox = require("driftlock-outbox").open(clock);
       pins.pulseEvery(1000, D4, 100);
       calendar.daily("19:00", function () { outbox.send("lamp", "on"); }, { days: [1, 2, 3, 4, 5] });
-      setInterval(function () { outbox.send("readings/" + clock.id, JSON.stringify({ at: clock.now() })); }, 2000);`;
+      clock.every(2000, function () { outbox.send("readings/" + clock.id, JSON.stringify({ at: clock.now() })); });`;
     const { published, errors, variablesPeak } = await runBuilt(
       { board: "ESP8266_4MB", interpreter, id: "sensor-1" },
       code,

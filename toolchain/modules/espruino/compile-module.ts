@@ -3,6 +3,7 @@ import type { AnyNode, Program } from "acorn";
 import { minify } from "terser";
 import { useArrows } from "./arrows.js";
 import { bundle, checkBundle, type Script } from "../../app/espruino/bundle.js";
+import { gatherCold } from "./cold-functions.js";
 import { declareHotNamesFirst } from "./hot-names.js";
 import { inlineConstants } from "./inline-constants.js";
 import { mendForEspruino, printScript, toEs5 } from "../../app/espruino/lower.js";
@@ -77,7 +78,10 @@ async function lower(entryPath: string): Promise<{ code: string; hot: string[] }
   const lean = await rewrite(flat, dropForwarders, (program) =>
     sinkCalls(program, unmoved, copied),
   );
-  const { code } = await rewrite(await toEs5(lean), inlineConstants, aliasMath);
+  const gathered = await rewrite(lean, (program) =>
+    gatherCold(program, markedNames(script, "cold")),
+  );
+  const { code } = await rewrite(await toEs5(gathered), inlineConstants, aliasMath);
   return { code, hot: markedNames(script, "hot") };
 }
 
