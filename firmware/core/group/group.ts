@@ -5,11 +5,11 @@ import { NO_STAMP } from "../order/lamport.js";
 import type { OrderLink } from "../order/order.js";
 import { PROTOCOL } from "../port.js";
 import { FORMAT_FIELD } from "../wire.js";
-import { isSafe, loseAll, requestLock, watchLease } from "./locks.js";
+import { isSafe, loseAll, requestLock, wake } from "./locks.js";
 import { type GroupState, type Member, type MemberLink, NEVER_SAFE_MS } from "./member.js";
 import type { GroupPort } from "./port.js";
 import { takeSeat } from "./seat.js";
-import { beat, enqueue, failAfter, offer, publish } from "./tasks.js";
+import { beat, enqueue, failAfter, offer, publish, wakeSoon } from "./tasks.js";
 import {
   BOOT_FIELD,
   CHANNEL_FIELD,
@@ -23,6 +23,7 @@ import {
   LEAVE,
   NO_MARK,
   REPLICA_CHANNEL,
+  REQUEST,
   SEAT_CHANNEL,
   WITNESS_TOPIC,
   type WitnessMessage,
@@ -65,13 +66,12 @@ function takeText(state: GroupState, text: string): void {
   }
 }
 
-function takeConnect(state: GroupState): void {
-  for (const member of state.members) beat(state, member);
-}
-
 /** Connecting again can block the interpreter for longer than a lease. */
-function takeDisconnect(state: GroupState): void {
-  for (const member of state.members) loseAll(state, member);
+function takeConnectionChange(state: GroupState): void {
+  for (const member of state.members) {
+    member.safeUntilMs = NEVER_SAFE_MS;
+    wake(state, member);
+  }
 }
 
 /** Timers missed that time too, so each lease now ends before its timer. */
@@ -79,8 +79,7 @@ function takeMissedTime(state: GroupState, missedRawMs: number): void {
   for (const member of state.members) {
     // A lease that has run out has a timer that is due already, and setting it again would delay it.
     // After a suspend, though, the clock has moved and the timers have not.
-    if (missedRawMs > member.leaseMs || isSafe(state, member))
-      for (const task of member.tasks) watchLease(state, member, task);
+    if (missedRawMs > member.leaseMs || isSafe(state, member)) wakeSoon(state, member);
   }
   state.missedRawMs += missedRawMs;
 }
@@ -88,14 +87,14 @@ function takeMissedTime(state: GroupState, missedRawMs: number): void {
 /** A member that holds nothing leaves at once. A holder's guard is kept by letting its lease end. */
 function takeClosing(state: GroupState): void {
   // First for every group, since a `lost` listener may ask something of another.
-  takeDisconnect(state);
+  for (const member of state.members) loseAll(state, member);
   for (const member of state.members) {
     const tasks = member.tasks;
     let mayLeave = member.mark !== NO_MARK;
     member.tasks = [];
     for (const task of tasks) {
       state.port.setTimer(task);
-      if (task.token !== undefined) mayLeave = false;
+      if (task.kind === REQUEST && !task.onGrant) mayLeave = false;
       if (task.kind === COMMAND || task.onGrant) {
         const isInDoubt = task.kind === COMMAND && task.timesSent > 0;
         failAfter(state, member, task, isInDoubt ? "unknown outcome" : "closed", 0);
@@ -110,7 +109,10 @@ function takeClosing(state: GroupState): void {
   state.isClosed = true;
 }
 
-/** `known` has each name between spaces. Every option but `onFail` is a duration. */
+/**
+ * `known` has each name between spaces. Every option but `onFail` is a duration.
+ * @build copied
+ */
 function checkCall<Options>(
   state: GroupState,
   name: string,
@@ -139,14 +141,16 @@ function attachGroups(state: GroupState, order: OrderLink): void {
     (text) => takeText(state, text),
     PROTOCOL,
   );
-  state.clock.on("connect", () => takeConnect(state));
-  state.clock.on("disconnect", () => takeDisconnect(state));
+  state.clock.on("connect", () => takeConnectionChange(state));
+  state.clock.on("disconnect", () => takeConnectionChange(state));
   state.clock.on(MISSED_TIME as "step", (missedRawMs) => takeMissedTime(state, missedRawMs));
   state.clock.on(CLOSING as "sync", () => takeClosing(state));
 }
 
 /** @build unmoved: the app keeps its closures, which would hold the caller's variables too. */
-function groupMethods(state: GroupState, member: Member): GroupLink {
+function startMember(state: GroupState, member: Member): GroupLink {
+  member.onTimer = () => wake(state, member);
+  wake(state, member);
   const makeLink = (): MemberLink => ({
     linkedMember: member,
     linkedClock: state.clock,
@@ -182,7 +186,7 @@ export function joinGroup(
   for (const each of state.members) {
     if (each.groupName === groupName) throw `driftlock: repeated name ${groupName}`;
   }
-  const member: Member = {
+  const member = {
     groupName,
     leaseMs,
     guardMs,
@@ -192,10 +196,9 @@ export function joinGroup(
     echoMs: 0,
     safeUntilMs: NEVER_SAFE_MS,
     lastSequence: 0,
-    tasks: [],
-  };
+    tasks: [] as Member["tasks"],
+  } as Member;
   if (state.members.length === 0) attachGroups(state, order);
   state.members.push(member);
-  beat(state, member);
-  return groupMethods(state, member);
+  return startMember(state, member);
 }

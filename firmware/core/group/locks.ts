@@ -2,8 +2,8 @@
 import type { Cancel } from "../api.js";
 import type { Grant, GroupLockOptions } from "../group-api.js";
 import { type GroupState, type Member, NEVER_SAFE_MS, type Task } from "./member.js";
-import { failAfter, forget, leaseClockMs, offer } from "./tasks.js";
-import { REQUEST } from "./wire.js";
+import { beat, failAfter, forget, leaseClockMs, offer } from "./tasks.js";
+import { BEATS_PER_LEASE, NO_TOKEN, REQUEST } from "./wire.js";
 
 /** Covers a timer's lateness and the clock's resolution, so that the whole guard is kept. */
 const MARGIN_MS = 20;
@@ -13,16 +13,15 @@ export function safeUntilMsAfter(echoMs: number, member: Member): number {
   return echoMs + member.leaseMs - member.guardMs - MARGIN_MS;
 }
 
+/** @build copied */
 export function isSafe(state: GroupState, member: Member): boolean {
   return leaseClockMs(state) < member.safeUntilMs;
 }
 
-function heldLeftMs(state: GroupState, member: Member, task: Task): number {
-  return Math.min(member.safeUntilMs, task.heldUntilMs) - leaseClockMs(state);
-}
-
+/** @build copied */
 function isHeld(state: GroupState, member: Member, task: Task): boolean {
-  return heldLeftMs(state, member, task) > 0 && task.onLost !== undefined;
+  const untilMs = Math.min(member.safeUntilMs, task.heldUntilMs ?? Infinity);
+  return leaseClockMs(state) < untilMs && task.onLost !== undefined;
 }
 
 /** Tells the holder at once, and the others only after the guard. */
@@ -35,45 +34,56 @@ export function lose(state: GroupState, member: Member, task: Task): void {
   for (const fn of listeners) state.port.callApp(fn);
 }
 
+/** @build copied */
 export function loseAll(state: GroupState, member: Member): void {
   member.safeUntilMs = NEVER_SAFE_MS;
   for (const task of member.tasks) lose(state, member, task);
 }
 
-/** Sets a held request's timer for the end of its time. It calls nobody before it returns. */
-export function watchLease(state: GroupState, member: Member, task: Task): void {
-  const watch = (): void => {
-    const leftMs = heldLeftMs(state, member, task);
-    if (leftMs > 0) state.port.setTimer(task, watch, leftMs * (1 - state.clock.rateTolerance));
-    else lose(state, member, task);
-  };
-  if (task.onLost) state.port.setTimer(task, watch, 0);
-}
-
-/**
- * Hands the app its grant. A callback that throws may have left the resource in any state, and will
- * never release it.
- * @build unmoved: the app keeps its closures, which would hold the caller's variables too.
- */
-export function grant(state: GroupState, member: Member, task: Task): void {
-  let fn = task.onGrant as ((this: void, grant: Grant) => void) | undefined;
+/** @build unmoved: the app keeps its closures, which would hold the caller's variables too. */
+function grant(state: GroupState, member: Member, task: Task): void {
+  const fn = task.onGrant as (this: void, grant: Grant) => void;
   task.onGrant = undefined;
   task.onLost = [];
-  task.heldUntilMs = leaseClockMs(state) + (task.holdMsMax ?? Infinity);
-  watchLease(state, member, task);
-  state.port.callApp(() => {
-    (fn as NonNullable<typeof fn>)({
+  state.port.setTimer(task);
+  if (task.holdMsMax !== undefined) {
+    task.heldUntilMs = leaseClockMs(state) + task.holdMsMax;
+    const holdRawMs = task.holdMsMax * (1 - state.clock.rateTolerance);
+    state.port.setTimer(task, () => lose(state, member, task), holdRawMs);
+  }
+  try {
+    fn({
       token: task.token as number,
       held: () => isHeld(state, member, task),
       on: (_event, listener) => task.onLost && task.onLost.push(listener),
       release: () => isHeld(state, member, task) && forget(state, member, task),
     });
-    fn = undefined;
-  });
-  if (fn) lose(state, member, task);
+  } catch (error) {
+    // It will never release the lock, and may have left the resource in any state.
+    state.port.callApp(() => {
+      throw error;
+    });
+    lose(state, member, task);
+  }
 }
 
-/** @build unmoved: the app keeps its closure. */
+/** The member's timer. Grants are made from here, where the app has the whole stack. */
+export function wake(state: GroupState, member: Member): void {
+  for (const task of member.tasks) {
+    const isItsTurn = task.onGrant && (task.token ?? NO_TOKEN) !== NO_TOKEN;
+    if (isItsTurn && isSafe(state, member)) grant(state, member, task);
+  }
+  if (!isSafe(state, member)) loseAll(state, member);
+  if (state.isClosed) return;
+  let delayMs = member.leaseMs / BEATS_PER_LEASE;
+  if (member.safeUntilMs !== NEVER_SAFE_MS) {
+    const leftMs = member.safeUntilMs - leaseClockMs(state);
+    delayMs = Math.min(delayMs, Math.max(0, leftMs * (1 - state.clock.rateTolerance)));
+  }
+  state.port.setTimer(member, member.onTimer, delayMs);
+  beat(state, member);
+}
+
 export function requestLock(
   state: GroupState,
   member: Member,
@@ -81,13 +91,10 @@ export function requestLock(
   onGrant: (this: void, grant: Grant) => void,
   options: GroupLockOptions,
 ): Cancel {
-  const task = {
-    kind: REQUEST,
-    subject,
-    onGrant,
-    onOutcome: options.onFail,
-    holdMsMax: options.holdMsMax,
-  } as Partial<Task> as Task;
+  const task = { kind: REQUEST, subject, onGrant } as Partial<Task> as Task;
+  // A field takes a variable even when it is undefined.
+  if (options.onFail) task.onOutcome = options.onFail;
+  if (options.holdMsMax !== undefined) task.holdMsMax = options.holdMsMax;
   if (offer(state, member, task) && options.timeoutMs !== undefined) {
     failAfter(state, member, task, "timeout", options.timeoutMs);
   }

@@ -25,11 +25,12 @@ export interface GroupState {
   isClosed?: boolean;
 }
 
-/** The node's part in one group. Its timer is the heartbeat. */
+/** The node's part in one group. Its timer is the heartbeat, and the watch on its lease. */
 export interface Member extends Timer {
   groupName: string;
   leaseMs: number;
   guardMs: number;
+  onTimer: (this: void) => void;
   /** These four are from the newest message of the witness. */
   mark: number;
   loggedSequence: number;
@@ -46,7 +47,7 @@ export interface Member extends Timer {
   onNotes?: (this: void, message: GroupMessage) => void;
 }
 
-/** An operation. Its timer is a request's time-out, then the watch on its lease, then its guard. */
+/** An operation. Its timer is a request's time-out, then the end of its hold, then its guard. */
 export interface Task extends Timer {
   kind: number;
   subject: string;
@@ -59,9 +60,10 @@ export interface Task extends Timer {
   /** A request's callback, until it has been called. */
   onGrant?: (this: void, grant: never) => void;
   holdMsMax?: number;
-  /** These are set at the grant. The second is on the lease clock. */
+  /** As the witness last showed it, until the app has been given it. */
   token?: number;
-  heldUntilMs: number;
+  /** On the lease clock, from the grant of a request that has `holdMsMax`. */
+  heldUntilMs?: number;
   /** There only while a request is held. */
   onLost?: ((this: void) => void)[];
 }

@@ -1,7 +1,7 @@
 /** The way down: each message of the witness shows the member's whole seat, so any one will do. */
-import { grant, isSafe, lose, loseAll, safeUntilMsAfter } from "./locks.js";
+import { isSafe, lose, loseAll, safeUntilMsAfter } from "./locks.js";
 import type { GroupState, Member, Task } from "./member.js";
-import { beatAfter, enqueue, finish, raiseClock } from "./tasks.js";
+import { enqueue, finish, raiseClock, wakeSoon } from "./tasks.js";
 import {
   COMMAND,
   DISK_FULL,
@@ -27,17 +27,16 @@ function tokenOf(task: Task, requests: number[]): number | undefined {
 }
 
 function takeRequest(state: GroupState, member: Member, task: Task, token?: number): void {
+  if (task.onGrant) task.token = token;
   if (!task.onGrant) {
     // The witness has evicted this member, or no longer stands by the grant.
     if (token !== task.token) lose(state, member, task);
-  } else if (token === undefined) {
-    if (task.sequence > member.loggedSequence) return;
+  } else if (token !== undefined) {
+    if (token !== NO_TOKEN && isSafe(state, member)) wakeSoon(state, member);
+  } else if (task.sequence <= member.loggedSequence) {
     // It went with an eviction. It starts again at the back, and its time-out runs on.
     member.tasks = state.port.filter(member.tasks, (each) => each !== task);
     enqueue(state, member, task);
-  } else if (token !== NO_TOKEN && isSafe(state, member)) {
-    task.token = token;
-    grant(state, member, task);
   }
 }
 
@@ -62,7 +61,7 @@ export function takeSeat(state: GroupState, member: Member, message: WitnessMess
   }
   const isAnswerDue =
     member.groupStamp !== message[WITNESS_STAMP] || member.lastSequence > member.loggedSequence;
-  if (isAnswerDue && mark > member.mark) beatAfter(state, member, 0);
+  if (isAnswerDue && mark > member.mark) wakeSoon(state, member);
   member.mark = mark;
   member.loggedSequence = message[WITNESS_LOGGED_SEQUENCE];
   member.groupStamp = message[WITNESS_STAMP];

@@ -3,7 +3,6 @@ import { NO_STAMP } from "../order/lamport.js";
 import { PROTOCOL } from "../port.js";
 import type { GroupState, Member, Task } from "./member.js";
 import {
-  BEATS_PER_LEASE,
   COMMAND,
   GROUP_FORMAT,
   MEMBER_TOPIC,
@@ -40,6 +39,7 @@ export function raiseClock(state: GroupState, time: number): number {
   return state.lamportTime;
 }
 
+/** @build copied */
 export function publish(
   state: GroupState,
   member: Member,
@@ -52,14 +52,15 @@ export function publish(
   return !state.isClosed && state.clock.publish(topic, state.port.toJson(message), PROTOCOL);
 }
 
-/** With no delay it sends once the running handler is done, so that all it does goes in one message. */
-export function beatAfter(state: GroupState, member: Member, delayMs: number): void {
-  state.port.setTimer(member, () => beat(state, member), delayMs);
+/**
+ * Sends once the running handler is done, so that all it does goes in one message.
+ * @build copied
+ */
+export function wakeSoon(state: GroupState, member: Member): void {
+  state.port.setTimer(member, member.onTimer, 0);
 }
 
 export function beat(state: GroupState, member: Member): void {
-  if (state.isClosed) return;
-  beatAfter(state, member, member.leaseMs / BEATS_PER_LEASE);
   if (!state.hasSpoken) state.boot = state.port.random();
   const wanted: number[] = [];
   let next: Task | undefined;
@@ -91,7 +92,7 @@ export function beat(state: GroupState, member: Member): void {
 export function enqueue(state: GroupState, member: Member, given: Partial<Task>): void {
   const task = given as Task;
   const last = member.tasks[member.tasks.length - 1] as Task | undefined;
-  if (!last || last.sequence <= member.loggedSequence) beatAfter(state, member, 0);
+  if (!last || last.sequence <= member.loggedSequence) wakeSoon(state, member);
   task.stampedAt = raiseClock(state, raiseClock(state, NO_STAMP) + 1);
   task.sequence = ++member.lastSequence;
   task.timesSent = 0;
@@ -103,17 +104,23 @@ export function forget(state: GroupState, member: Member, task: Task): void {
   state.port.setTimer(task);
   task.onGrant = task.onLost = undefined;
   member.tasks = state.port.filter(member.tasks, (each) => each !== task);
-  beatAfter(state, member, 0);
+  wakeSoon(state, member);
 }
 
-/** Ends an operation and says so. A failure that nobody listens for goes to the console. */
+/**
+ * Ends an operation and says so. A failure that nobody listens for goes to the console.
+ * @build copied
+ */
 export function finish(state: GroupState, member: Member, task: Task, error?: string): void {
   forget(state, member, task);
   if (task.onOutcome) state.port.callApp(task.onOutcome, error as never);
   else if (error !== undefined) state.port.warn(`${task.subject}: ${error}`);
 }
 
-/** Fails an operation once the app's own call has returned. */
+/**
+ * Even with no delay, the app's own call returns first.
+ * @build copied
+ */
 export function failAfter(
   state: GroupState,
   member: Member,
@@ -124,7 +131,10 @@ export function failAfter(
   state.port.setTimer(task, () => finish(state, member, task, error), delayMs);
 }
 
-/** Takes on an operation, unless it must be refused. Notes come one at a time, so they always fit. */
+/**
+ * Takes on an operation, unless it must be refused. Notes come one at a time, so they always fit.
+ * @build copied
+ */
 export function offer(state: GroupState, member: Member, task: Partial<Task>): boolean {
   let error = task.kind === COMMAND ? member.refusal : undefined;
   if (state.isClosed) error = "closed";
