@@ -16,7 +16,8 @@ import { SETTINGS_FILE, settingsFile } from "../toolchain/install/settings.js";
 import { formatSizes, type Size } from "../toolchain/install/sizes.js";
 import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
-import { CONSOLE_PASSWORD_FILE, consolePasswordFor, loginFor } from "./passwords.js";
+import { CONSOLE_PASSWORD_NAME } from "../gateway/data-folder/names.js";
+import { consolePasswordFor, loginFor } from "./passwords.js";
 import { peerSettingsFor } from "./peer-options.js";
 import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 
@@ -92,7 +93,7 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
   writeScript(out, installerScript(files, code, guarding));
   if (guarding) {
     console.error(
-      `If the board has Bluetooth on, or you paste over telnet, the script locks its console with ${process.env.DRIFTLOCK_CONSOLE_PASSWORD ? "DRIFTLOCK_CONSOLE_PASSWORD" : `the password in ${join(options.data, CONSOLE_PASSWORD_FILE)}`}.`,
+      `If the board has Bluetooth on, or you paste over telnet, the script locks its console with ${process.env.DRIFTLOCK_CONSOLE_PASSWORD ? "DRIFTLOCK_CONSOLE_PASSWORD" : `the password in ${join(options.data, CONSOLE_PASSWORD_NAME)}`}.`,
     );
   }
 

@@ -66,6 +66,18 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import("./status.js")).defineStatus,
   },
   {
+    name: "backup",
+    description: "write the gateway's data folder to one file, even while it runs",
+    examples: ["/mnt/stick/site.backup"],
+    load: async () => (await import("./backup.js")).defineBackup,
+  },
+  {
+    name: "restore",
+    description: "put a backup in the data folder of a stopped gateway",
+    examples: ["/mnt/stick/site.backup", "--accept-loss"],
+    load: async () => (await import("./backup.js")).defineRestore,
+  },
+  {
     name: "credentials",
     description: "print or revoke the MQTT login of a board or another client",
     examples: ["lamp", "--mosquitto bench.yaml --out mosquitto"],

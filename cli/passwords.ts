@@ -5,13 +5,13 @@ import { z } from "zod";
 import type { Login } from "../toolchain/flash/console/platform.js";
 import { InputError } from "../input/input-error.js";
 import { issueCredentials } from "../gateway/data-folder/credentials.js";
+import { CONSOLE_PASSWORD_NAME } from "../gateway/data-folder/names.js";
 import { readOrCreateStored } from "../gateway/data-folder/stored-file.js";
 import { askHidden, canAsk } from "./questions.js";
 
 /** Espruino's prompt takes no more than 20 characters. */
 const CONSOLE_PASSWORD = /^[ -~]{1,20}$/;
 const CONSOLE_PASSWORD_BYTES = 15;
-export const CONSOLE_PASSWORD_FILE = "console-password.json";
 
 export function loginFor(
   { username, data }: { username?: string; data: string },
@@ -46,5 +46,5 @@ function storedConsolePassword(dataDir: string): string {
   const make = (): { password: string } => ({
     password: randomBytes(CONSOLE_PASSWORD_BYTES).toString("base64url"),
   });
-  return readOrCreateStored(join(dataDir, CONSOLE_PASSWORD_FILE), schema, make).password;
+  return readOrCreateStored(join(dataDir, CONSOLE_PASSWORD_NAME), schema, make).password;
 }

@@ -1,14 +1,17 @@
 import { type Logger, pino } from "pino";
 import { ERAS_TOPIC } from "../firmware/core/wire.js";
+import { LiveCopies } from "./backup/live-copies.js";
 import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./services/broker-rules/limits.js";
 import type { ListenerOptions } from "./broker/listeners.js";
 import { Logins } from "./data-folder/credentials.js";
+import { describeLoss, Inventory } from "./data-folder/inventory.js";
+import { BROKER_NAME, GROUPS_NAME, HISTORY_NAME } from "./data-folder/names.js";
 import type { GatewayStatus, TruthSample } from "./http/feed-types.js";
 import { GroupService } from "./groups/group-service.js";
 import { GroupViews } from "./groups/group-views.js";
 import { History } from "./history/history.js";
-import { HostClock } from "./host/clock.js";
+import { HostClock, readBootId } from "./host/clock.js";
 import { readHostSynchronisation } from "./host/synchronisation.js";
 import { UtcReporter } from "./host/utc.js";
 import { tokenFor } from "./http/access.js";
@@ -71,20 +74,26 @@ const TICK_MS = 250;
 
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { outside, prefix, dataDir, log = pino({ enabled: false }) } = options;
-  if (outside === undefined) return assemble(options);
+  const inventory = new Inventory(dataDir, readBootId(), log);
+  if (outside === undefined) return assemble(options, inventory);
   const link = new OutsideLink(outside, prefix, dataDir, log);
   try {
     await link.survey();
-    return await assemble(options, link);
+    return await assemble(options, inventory, link);
   } catch (error) {
     await link.close();
     throw error;
   }
 }
 
-async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Gateway> {
+async function assemble(
+  options: GatewayOptions,
+  inventory: Inventory,
+  link?: OutsideLink,
+): Promise<Gateway> {
   const { dataDir, prefix, webRoot, limits, log = pino({ enabled: false }) } = options;
   const logins = new Logins(dataDir);
+  await inventory.save();
   const clock = new HostClock(dataDir, log, link?.claim.earlierEra);
   if (readHostSynchronisation().synchronised === false) {
     log.warn("The host's clock is not synchronised: boards agree, but may be far from UTC");
@@ -99,6 +108,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     verifyCount: site.verifyReports.count,
     groupLog: groups.state,
     history: history.state,
+    lostFiles: inventory.lostNames,
     diagnoses: site.fleet.diagnoses.list(readHostSynchronisation().synchronised),
     skew: site.fleet.skew({ timeMs: clock.nowMs(), era: clock.era }),
     demoFaults: options.demo?.list(),
@@ -108,6 +118,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     prefix,
     era: () => clock.stamp()?.era,
     monotonicMs: () => clock.monotonicMs(),
+    past: (isEmpty) => inventory.pastOfGroups(isEmpty),
     log,
   });
   const groupViews = new GroupViews();
@@ -128,6 +139,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
   );
 
   const stops: (() => void | Promise<void>)[] = [
+    () => inventory.save(true),
     () => clock.close(),
     () => groups.close(),
     () => history.close(),
@@ -144,10 +156,21 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     await groups.open().finally(() => historyOpened);
     const { host, port, listeners, httpHost, httpPort, sntpPort } = options;
     const served = { prefix, site, era: clock.era, host, log };
+    const isRestored = inventory.past === "restored";
     const broker = link
       ? await serveOutside(link, served)
-      : await startBroker({ ...served, port, listeners, dataDir, logins, limits });
+      : await startBroker({ ...served, port, listeners, dataDir, logins, limits, isRestored });
     stops.push(broker.close);
+    const copies = new LiveCopies(
+      dataDir,
+      {
+        [GROUPS_NAME]: (path) => groups.copyTo(path),
+        [BROKER_NAME]: broker.copyFile,
+        [HISTORY_NAME]: (path) => history.copyTo(path),
+      },
+      log,
+    );
+    stops.push(() => copies.close());
     stops.push(groups.serve(broker.publish));
     const publishEras = (): void =>
       broker.retain(prefix + ERAS_TOPIC, formatEras(clock.recentEras));
@@ -162,6 +185,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
     const problems = (): string[] => [
       ...(clock.stamp() === undefined ? ["No time is served: a new era cannot be saved"] : []),
       ...broker.problems(),
+      ...inventory.lostNames.map(describeLoss),
       ...(groups.state === "ok" ? [] : [`The group log is ${groups.state}`]),
     ];
     const metrics = createMetrics(status, site, broker.counts, groups, problems);
@@ -178,6 +202,7 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
       },
     );
     stops.push(http.close);
+    await inventory.save();
 
     // Rows go out in batches, so that no time reply waits for their readers.
     stops.push(
@@ -185,6 +210,8 @@ async function assemble(options: GatewayOptions, link?: OutsideLink): Promise<Ga
         const changes = site.tick();
         publishEras();
         history.tick(changes);
+        inventory.tick(Boolean(groups.witness?.groups.size));
+        copies.tick();
         yield;
         site.publishRows(changes.rows, broker.publish);
         const views = groupViews.refresh(groups.witness?.groups);

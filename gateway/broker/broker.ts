@@ -2,6 +2,8 @@ import type { Socket as DatagramSocket } from "node:dgram";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import type { Logger } from "pino";
+import type { Copier } from "../backup/live-copies.js";
+import { BROKER_NAME } from "../data-folder/names.js";
 import { STATUS_TOPIC } from "../../firmware/core/wire.js";
 import { Acceptor } from "../aedes/acceptor.js";
 import type { Logins } from "../data-folder/credentials.js";
@@ -29,6 +31,8 @@ export interface BrokerOptions {
   dataDir: string;
   /** The gateway's first era. */
   era: number;
+  /** Its file may be an old copy. */
+  isRestored?: boolean;
   logins: Logins;
   site: Site;
   log: Logger;
@@ -56,6 +60,7 @@ export interface Broker {
   retain: Publish;
   /** What it is not serving, in sentences. */
   problems(): string[];
+  copyFile?: Copier;
   close(): Promise<void>;
 }
 
@@ -81,7 +86,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
   };
   const refusals = new Refusals(counts, log);
   const rules = new TopicRules(options.prefix);
-  const journal = new Journal(join(options.dataDir, "broker.sqlite"), log);
+  const journal = new Journal(join(options.dataDir, BROKER_NAME), log);
   const router = new Router({ journal, limits, refusals, rules, logins, era });
 
   const watcher = logins.watch((name) => {
@@ -157,6 +162,10 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
 
   try {
     await router.open();
+    const waiting = router.waiting.count;
+    if (options.isRestored && waiting > 0) {
+      log.warn({ waiting }, "Restored messages will be delivered, perhaps for the second time");
+    }
     const address = await listen(server, "MQTT", options.host, options.port);
     server.on("error", (err) => log.error({ err }, "Cannot accept an MQTT connection"));
     await listeners.open(options.listeners ?? {});
@@ -168,6 +177,7 @@ export async function startBroker(options: BrokerOptions): Promise<Broker> {
       publish,
       retain,
       problems,
+      copyFile: (path) => journal.copyTo(path),
       close,
     };
   } catch (error) {

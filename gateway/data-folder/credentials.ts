@@ -3,12 +3,20 @@
  * and a running gateway share nothing but these files, so a change takes effect at once.
  */
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import { chmodSync, existsSync, type FSWatcher, statSync, watch } from "node:fs";
+import { chmodSync, existsSync, type FSWatcher, readdirSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { BOARD_ID_RULE } from "../../firmware/core/limits.js";
 import { isBoardId } from "../services/messages.js";
-import { makeFolder, readOrCreateStored, readStored, removeStored } from "./stored-file.js";
+import { HTTP_TOKEN_NAME, LOGINS_NAME, SECRET_NAME } from "./names.js";
+import {
+  createStored,
+  DamageError,
+  makeFolder,
+  readOrCreateStored,
+  readStored,
+  removeStored,
+} from "./stored-file.js";
 
 export interface Credentials {
   username: string;
@@ -36,8 +44,25 @@ export function revokeCredentials(dataDir: string, name: string): boolean {
   return removeStored(loginPath(dataDir, name));
 }
 
+/** Puts one folder's sound logins over another's. Returns the names that only the other has. */
+export function copyLogins(fromDir: string, toDir: string): string[] {
+  const othersNames = new Set(loginNames(toDir));
+  for (const name of loginNames(fromDir)) {
+    othersNames.delete(name);
+    try {
+      const login = readStored(loginPath(fromDir, name), LOGIN_FILE);
+      if (login === undefined) continue;
+      removeStored(loginPath(toDir, name));
+      createStored(loginPath(toDir, name), login);
+    } catch (error) {
+      if (!(error instanceof DamageError)) throw error;
+    }
+  }
+  return [...othersNames];
+}
+
 export function httpTokenPath(dataDir: string): string {
-  return join(dataDir, "http-token.json");
+  return join(dataDir, HTTP_TOKEN_NAME);
 }
 
 export function loadHttpToken(dataDir: string): string {
@@ -84,14 +109,14 @@ export class Logins {
   watch(onChange: (name: string | undefined) => void): FSWatcher {
     return watch(loginsFolder(this.#dataDir), (_event, fileName) => {
       if (fileName === null) return onChange(undefined);
-      const hexName = LOGIN_FILE_NAME.exec(fileName)?.[1];
-      if (hexName !== undefined) onChange(Buffer.from(hexName, "hex").toString());
+      const name = loginNameOf(fileName);
+      if (name !== undefined) onChange(name);
     });
   }
 }
 
 function loadSecret(dataDir: string): string {
-  const path = join(dataDir, "secret.json");
+  const path = join(dataDir, SECRET_NAME);
   return loadPrivately(path, SECRET_FILE, () => ({ secret: randomKey() })).secret;
 }
 
@@ -103,7 +128,17 @@ const loadPrivately: typeof readOrCreateStored = (path, schema, make) => {
 };
 
 function loginsFolder(dataDir: string): string {
-  return join(dataDir, "logins");
+  return join(dataDir, LOGINS_NAME);
+}
+
+function loginNames(dataDir: string): string[] {
+  const fileNames = existsSync(loginsFolder(dataDir)) ? readdirSync(loginsFolder(dataDir)) : [];
+  return fileNames.flatMap((fileName) => loginNameOf(fileName) ?? []).filter(isBoardId);
+}
+
+function loginNameOf(fileName: string): string | undefined {
+  const hexName = LOGIN_FILE_NAME.exec(fileName)?.[1];
+  return hexName && Buffer.from(hexName, "hex").toString();
 }
 
 function loginPath(dataDir: string, name: string): string {

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import type { ClockMemory } from "../services/clock-memory.js";
+import { CLOCK_NAME, ERAS_NAME } from "./names.js";
 import {
   createStored,
   makeFolder,
@@ -14,8 +15,6 @@ import {
 const ERA_FILE = z.object({ era: z.int().positive() });
 const ERA_FILE_NAME = /^([1-9]\d{0,14})\.json$/;
 
-export const ERAS_FOLDER_NAME = "eras";
-export const CLOCK_FILE_NAME = "clock.json";
 const CLOCK_FILE = z.object({
   host: z.string(),
   eras: z.array(
@@ -37,13 +36,13 @@ const CLOCK_FILE = z.object({
 
 /** Undefined before a folder's first run. */
 export function loadClockMemory(dataDir: string): ClockMemory | undefined {
-  const stored = readStored(join(dataDir, CLOCK_FILE_NAME), CLOCK_FILE);
+  const stored = readStored(join(dataDir, CLOCK_NAME), CLOCK_FILE);
   // A folder that has moved to another machine has another crystal to learn.
   return stored && { ...stored, hostRatePpm: stored.host === hostname() ? stored.hostRatePpm : 0 };
 }
 
 export function saveClockMemory(dataDir: string, memory: ClockMemory): Promise<void> {
-  return replaceStored(join(dataDir, CLOCK_FILE_NAME), { host: hostname(), ...memory });
+  return replaceStored(join(dataDir, CLOCK_NAME), { host: hostname(), ...memory });
 }
 
 /** 0 if the folder has none. */
@@ -74,7 +73,7 @@ export function reserveEra(dataDir: string, least = 1): number {
 }
 
 function folderOf(dataDir: string): string {
-  return join(dataDir, ERAS_FOLDER_NAME);
+  return join(dataDir, ERAS_NAME);
 }
 
 function pathOf(folder: string, era: number): string {

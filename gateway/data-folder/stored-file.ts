@@ -96,7 +96,7 @@ function changeEntry(path: string, refusalCode: string, change: () => void): boo
   return changed ?? false;
 }
 
-function flushFolder(path: string): void {
+export function flushFolder(path: string): void {
   // Windows cannot flush a folder.
   if (process.platform === "win32") return;
   const descriptor = openSync(path, "r");

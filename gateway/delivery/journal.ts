@@ -112,6 +112,10 @@ export class Journal {
     void this.#work(() => (this.#isOpen ? this.#writeNext() : this.#open()));
   }
 
+  copyTo(path: string): Promise<void> | undefined {
+    return this.#isOpen ? this.#thread.call("copyTo", path) : undefined;
+  }
+
   async close(): Promise<void> {
     while (this.#diskWork) await this.#diskWork;
     const wasOpen = this.#isOpen;

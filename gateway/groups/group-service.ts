@@ -3,7 +3,9 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { OUTDATED } from "../services/witness/outgoing.js";
+import type { Past } from "../services/witness/start.js";
 import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/witness/witness.js";
+import { GROUPS_NAME } from "../data-folder/names.js";
 import type { Publish } from "../network/publish.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
@@ -16,6 +18,8 @@ export interface GroupServiceOptions {
   era(): number | undefined;
   /** Leases are counted on it. */
   monotonicMs(): number;
+  /** Asked as the log is opened. */
+  past(isEmpty: boolean): Past;
   log: Logger;
 }
 
@@ -53,9 +57,10 @@ export class GroupService {
   /** Rejects if the file is damaged or of another format. */
   async open(): Promise<void> {
     this.#openedMs = this.#options.monotonicMs();
-    const opened = await this.#thread.call("open", join(this.#options.dataDir, "groups.sqlite"));
+    const opened = await this.#thread.call("open", join(this.#options.dataDir, GROUPS_NAME));
     if (typeof opened === "string") return this.#enter(opened);
-    this.witness = new Witness(opened, this.#options.monotonicMs(), Date.now());
+    const past = this.#options.past(opened.length === 0);
+    this.witness = new Witness(opened, this.#options.monotonicMs(), Date.now(), past);
     this.#enter("ok");
   }
 
@@ -77,6 +82,10 @@ export class GroupService {
     // Time requests that came with it are answered first, and messages share one write.
     this.#isFlushDue = true;
     setImmediate(() => this.#flush());
+  }
+
+  copyTo(path: string): Promise<void> | undefined {
+    return this.witness && this.#thread.call("copyTo", path);
   }
 
   /** Nothing that was still unwritten had been acknowledged, so members will send it again. */

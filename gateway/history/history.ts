@@ -1,6 +1,7 @@
 /** The gateway's side of the history: it queues news for the worker, and never waits for the disk. */
 import { join } from "node:path";
 import type { Logger } from "pino";
+import { HISTORY_NAME } from "../data-folder/names.js";
 import type { EventFilter } from "../services/events/event.js";
 import type { ExportName } from "../services/events/export.js";
 import type { Fleet, FleetChanges, FleetRecorder } from "../services/fleet/fleet.js";
@@ -65,7 +66,7 @@ export class History implements FleetRecorder {
 
   constructor(options: HistoryOptions) {
     this.#options = options;
-    this.#path = join(options.dataDir, "history.sqlite");
+    this.#path = join(options.dataDir, HISTORY_NAME);
     options.fleet.recorder = this;
   }
 
@@ -126,6 +127,12 @@ export class History implements FleetRecorder {
     } finally {
       await this.#read(() => this.#thread.call("endDownload", id));
     }
+  }
+
+  /** For a backup, with all that was known at the last tick. */
+  copyTo(path: string): Promise<void> | undefined {
+    if (!this.#isOpen) return undefined;
+    return this.#guard(this.#write(false)).then(() => this.#thread.call("copyTo", path));
   }
 
   /** Call it once the broker has closed. */

@@ -110,6 +110,10 @@ export class HistoryStore {
     this.#newEvents.clear();
   }
 
+  copyTo(path: string): void {
+    this.#file.copyTo(path);
+  }
+
   close(): void {
     this.stamped.close();
     this.#file.close();

@@ -100,6 +100,10 @@ export class HistoryWorker {
     this.#downloads.end(id);
   }
 
+  copyTo(path: string): void {
+    this.#store.copyTo(path);
+  }
+
   close(): void {
     this.#store.close();
   }

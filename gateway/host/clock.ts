@@ -10,12 +10,12 @@ import {
   readLinuxClockMs,
 } from "../../firmware/client/node-raw-clock.js";
 import {
-  CLOCK_FILE_NAME,
   highestEra,
   loadClockMemory,
   reserveEra,
   saveClockMemory,
 } from "../data-folder/era-store.js";
+import { CLOCK_NAME } from "../data-folder/names.js";
 import { DamageError } from "../data-folder/stored-file.js";
 import type { ClockMemory } from "../services/clock-memory.js";
 import { EraClock } from "../services/era-clock.js";
@@ -28,6 +28,12 @@ const PAIR_TRIES_MAX = 5;
 const WALL_TICK_WAIT_MS_MAX = 5;
 /** No suspend is shorter. */
 const SUSPEND_STEP_MS = 100;
+
+/** Only Linux tells whether the host ran through from an earlier process. Elsewhere it is new at each call. */
+export function readBootId(): string {
+  if (process.platform !== "linux") return randomUUID();
+  return readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
+}
 
 export class HostClock extends EraClock {
   readonly #machine: Machine;
@@ -54,7 +60,7 @@ function recall(dataDir: string, log: Logger): ClockMemory | undefined {
     return loadClockMemory(dataDir);
   } catch (error) {
     if (!(error instanceof DamageError)) throw error;
-    const path = join(dataDir, CLOCK_FILE_NAME);
+    const path = join(dataDir, CLOCK_NAME);
     const keptAs = `${path}.damaged`;
     renameSync(path, keptAs);
     log.error({ path, keptAs }, "clock.json is damaged, so the time starts from the wall clock");
@@ -67,11 +73,7 @@ class Machine implements HostClocks {
   saved = Promise.resolve();
   readonly #dataDir: string;
   readonly #log: Logger;
-  /** Elsewhere nothing tells whether the raw clock ran through from an earlier process. */
-  readonly #boot =
-    process.platform === "linux"
-      ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()
-      : randomUUID();
+  readonly #boot = readBootId();
   #isReserveFailing = false;
   #isSaveFailing = false;
 

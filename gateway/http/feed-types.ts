@@ -24,6 +24,8 @@ export interface GatewayStatus {
   /** Commands are taken only while it is `ok`. */
   groupLog: FileState;
   history: FileState;
+  /** Files of the data folder that were emptied or deleted, until their loss is accepted. */
+  lostFiles: string[];
   /** Worst first, each kind once. */
   diagnoses: Diagnosis[];
   /** Null unless two online boards have bounds in this era. */

@@ -3,6 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
 import { isBoardId } from "../services/messages.js";
+import { FOLDER_ID_NAME } from "../data-folder/names.js";
 import { readOrCreateStored } from "../data-folder/stored-file.js";
 
 const FOLDER_FILE = z.object({ id: z.uuid() });
@@ -16,5 +17,5 @@ export function gatewayLoginName(prefix: string): string {
 
 export function loadFolderId(dataDir: string): string {
   const make = (): { id: string } => ({ id: randomUUID() });
-  return readOrCreateStored(join(dataDir, "folder-id.json"), FOLDER_FILE, make).id;
+  return readOrCreateStored(join(dataDir, FOLDER_ID_NAME), FOLDER_FILE, make).id;
 }

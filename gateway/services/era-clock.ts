@@ -114,11 +114,6 @@ export class EraClock {
     return this.#isConfirmed;
   }
 
-  /** The wall clock, once it is confirmed. */
-  get confirmedDateMs(): number | undefined {
-    return this.#isConfirmed ? this.#host.read().wallMs : undefined;
-  }
-
   /** Oldest first. The last is the present one. */
   get recentEras(): PastEra[] {
     return this.#eras.map((each) => ({ ...each }));
@@ -262,7 +257,8 @@ export class EraClock {
   }
 
   #reserveEra(cause: EraCause): number | undefined {
-    return this.#numbers.take(this.confirmedDateMs, (least) => this.#host.reserveEra(least, cause));
+    const dateMs = this.#isConfirmed ? this.#host.read().wallMs : undefined;
+    return this.#numbers.take(dateMs, (least) => this.#host.reserveEra(least, cause));
   }
 
   #begin(era: number, reading: HostReading, timeMs: number): void {

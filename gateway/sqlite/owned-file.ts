@@ -4,6 +4,7 @@
  */
 import { writeFileSync } from "node:fs";
 import Database from "libsql";
+import { copyDatabase, isLockedOut } from "./copy.js";
 import type { Obstacle } from "./file-state.js";
 
 export interface Layout {
@@ -41,7 +42,7 @@ export class OwnedFile {
       if (/^(ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR_WRITE)$/.test(code)) return "full";
       if (this.#isConnected) this.#database.close();
       this.#isConnected = false;
-      if (code === "SQLITE_BUSY") return "in-use";
+      if (isLockedOut(error)) return "in-use";
       if (error instanceof FormatError) throw error;
       throw new Error(`${path} is damaged or unreadable (${message}). It was left as it is`, {
         cause: error,
@@ -78,6 +79,11 @@ export class OwnedFile {
       this.#rollBack();
       throw error;
     }
+  }
+
+  copyTo(path: string): void {
+    createPrivately(path);
+    copyDatabase(this.#database, path);
   }
 
   close(): void {

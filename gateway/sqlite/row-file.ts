@@ -31,6 +31,10 @@ export class RowFile {
     });
   }
 
+  copyTo(path: string): void {
+    this.#file.copyTo(path);
+  }
+
   close(): void {
     this.#file.close();
   }

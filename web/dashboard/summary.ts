@@ -135,8 +135,12 @@ const HISTORY_NOTICES: Partial<Record<FileState, string>> = {
   damaged: "History cannot be read. Time is still served. The gateway's log names the cause.",
 };
 
-export function storageNotices({ groupLog, history }: GatewayStatus): string[] {
-  return [GROUP_LOG_NOTICES[groupLog], HISTORY_NOTICES[history]].filter(
+export function storageNotices({ groupLog, history, lostFiles }: GatewayStatus): string[] {
+  const losses = lostFiles.map(
+    (name) =>
+      `${name} was emptied or deleted. Restore a backup, or go on without it: driftlock restore --accept-loss`,
+  );
+  return [...losses, GROUP_LOG_NOTICES[groupLog], HISTORY_NOTICES[history]].filter(
     (notice) => notice !== undefined,
   );
 }
