@@ -2,11 +2,14 @@
 import type { Clock } from "../core/api.js";
 import { createGroups, joinGroup } from "../core/group/group.js";
 import type { GroupState } from "../core/group/member.js";
-import type { GroupPort } from "../core/group/port.js";
+import type { GroupPort, Replicate } from "../core/group/port.js";
 import type { Group, GroupOptions } from "../core/group-api.js";
 import { NAME_PATTERN } from "../core/limits.js";
 import type { OrderLink } from "../core/order/order.js";
 import type { Order } from "../core/order-api.js";
+import type { ReplicaPort } from "../core/replica/machine.js";
+import { replicate } from "../core/replica/replica.js";
+import { values } from "../core/values/host.js";
 import { portOf } from "./clock.js";
 import { withErrors } from "./errors.js";
 import { clockOf } from "./order.js";
@@ -44,16 +47,23 @@ export function join(order: Order, name: string, options?: GroupOptions): Group 
   };
 }
 
+/** A group's port, given the part that belongs to one clock. */
+export function groupPortOf(own: Pick<GroupPort, "setTimer" | "callApp" | "warn">): GroupPort {
+  const cut = (text: string, offset: number, length: number) => text.slice(offset, offset + length);
+  const port: ReplicaPort = { ...GROUP_TOOLS, ...own, values, cut };
+  const load: Replicate = (link, name, initial, reducer, options) =>
+    replicate(link, name, initial, reducer, options, port);
+  return { ...GROUP_TOOLS, ...own, loadReplicas: () => load };
+}
+
 function startGroups(clock: Clock): GroupState {
   const port = portOf(clock);
-  return createGroups({
-    ...GROUP_TOOLS,
-    // What is due at once includes telling the app of the operations that `close()` has ended.
-    setTimer: (timer, fn, delayMs) => port.setTimer(timer, fn, delayMs, delayMs === 0),
-    callApp: (fn, a, b) => port.callApp(fn, a, b),
-    warn: (text) => warn(clock.id, text),
-    loadReplicas: () => {
-      throw new Error("driftlock: replicas are not built");
-    },
-  });
+  return createGroups(
+    groupPortOf({
+      // What is due at once includes telling the app of the operations that `close()` has ended.
+      setTimer: (timer, fn, delayMs) => port.setTimer(timer, fn, delayMs, delayMs === 0),
+      callApp: (fn, a, b) => port.callApp(fn, a, b),
+      warn: (text) => warn(clock.id, text),
+    }),
+  );
 }

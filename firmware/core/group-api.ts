@@ -30,6 +30,9 @@ export type GroupError =
   | "group full"
   | "bad token"
   | "log full"
+  | "state too large"
+  | "old version"
+  | "disagrees"
   | "closed"
   | "unknown outcome";
 
@@ -44,6 +47,18 @@ export interface Grant {
   release(): void;
 }
 
+export interface ReplicaOptions {
+  /** A whole number, 1 by default. A member stops at a command from a higher version than its own. */
+  version?: number;
+}
+
+/**
+ * What a replica's error begins with. After the first three it has stopped, and tries again by
+ * itself. `disagrees` also goes to the members that it disagrees with, which go on.
+ */
+export type ReplicaTrouble =
+  "out of memory" | "old version" | "disagrees" | "commands lost" | "reset";
+
 /** @noSelf */
 export interface Replica<State, Command> {
   state: State;
@@ -51,16 +66,22 @@ export interface Replica<State, Command> {
   submit(command: Command, fn?: (this: void, error: unknown, state?: State) => void): boolean;
   /** There is no `command` when the state has caught up with history. */
   on(event: "change", fn: (this: void, state: State, command?: Command) => void): void;
+  /** With no listener, errors go to the console. */
+  on(event: "error", fn: (this: void, error: `${ReplicaTrouble}: ${string}`) => void): void;
 }
 
 /** @noSelf */
 export interface Group {
   /** Cancelling withdraws a request that still waits, and does nothing to a grant. */
   lock(name: string, fn: (this: void, grant: Grant) => void, options?: GroupLockOptions): Cancel;
-  /** `reducer` returns the next state, or changes the one it is given. It must be deterministic. */
+  /**
+   * `reducer` returns the next state, or changes the one it is given. It must be deterministic.
+   * With the option `version`, it is also given that of the command's submitter.
+   */
   replicate<State, Command>(
     name: string,
     initial: State,
-    reducer: (this: void, state: State, command: Command) => State | undefined,
+    reducer: (this: void, state: State, command: Command, version: number) => State | undefined,
+    options?: ReplicaOptions,
   ): Replica<State, Command>;
 }

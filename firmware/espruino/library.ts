@@ -1,4 +1,9 @@
 /** What the Lua subset cannot say for itself, for the ports of the modules. */
+import { NAME_LENGTH_MAX } from "../core/limits.js";
+
+export function isName(text: string): boolean {
+  return typeof text === "string" && text.length <= NAME_LENGTH_MAX && /^[\w-]+$/.test(text);
+}
 
 export function filter<Item>(list: Item[], keeps: (item: Item) => unknown): Item[] {
   return list.filter(keeps);

@@ -1,10 +1,10 @@
 -- The `GroupPort` of core/group/port.ts.
 local json = require("driftlock-json")
-local limits = require("../core/limits")
 local shared = require("./shared")
 local port = {}
 
 port.filter = shared.filter
+port.isName = shared.isName
 port.fromJson = json.fromJson
 
 -- The time module has these already.
@@ -21,10 +21,6 @@ end
 
 function port.random()
   return node.random(shared.BOOT_ID_MAX)
-end
-
-function port.isName(text)
-  return type(text) == "string" and #text <= limits.NAME_LENGTH_MAX and text:find("^[%w_-]+$") ~= nil
 end
 
 function port.loadReplicas()

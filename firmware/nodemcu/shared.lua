@@ -1,4 +1,5 @@
 -- What more than one module needs. Each is built with its own copy of what it uses.
+local limits = require("../core/limits")
 local exports = {}
 
 -- The most that `node.random` can draw.
@@ -15,6 +16,10 @@ function exports.filter(list, keeps)
     if keeps(item) then kept[#kept + 1] = item end
   end
   return kept
+end
+
+function exports.isName(text)
+  return type(text) == "string" and #text <= limits.NAME_LENGTH_MAX and text:find("^[%w_-]+$") ~= nil
 end
 
 function exports.keysOf(record)

@@ -9,7 +9,7 @@ import { GROUPS_NAME } from "../data-folder/names.js";
 import type { Publish } from "../network/publish.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
-import type { RowFile } from "../sqlite/row-file.js";
+import type { GroupFile } from "./group-file.js";
 
 export interface GroupServiceOptions {
   dataDir: string;
@@ -39,7 +39,7 @@ export class GroupService {
   witness: Witness | undefined;
   state: FileState = "ok";
   readonly #options: GroupServiceOptions;
-  readonly #thread = new Thread<RowFile>("#row-file");
+  readonly #thread = new Thread<GroupFile>("#group-file");
   #publish: Publish | undefined;
   /** The open or the write that is under way. */
   #diskWork: Promise<void> | undefined;

@@ -9,11 +9,21 @@ type Rows = [key: string, json: string][];
 export type RowChanges = [key: string, json: string | undefined][];
 
 export class RowFile {
-  readonly #file = new OwnedFile({
-    format: 1,
-    schema: `CREATE TABLE rows (key TEXT PRIMARY KEY, json TEXT NOT NULL, checksum INTEGER NOT NULL)
+  readonly #file: OwnedFile;
+
+  /** Each migration gives the changes that turn one format into the next, from format 1 on. */
+  constructor(migrations: ((rows: Rows) => RowChanges)[] = []) {
+    const upgrades = migrations.map((migrate, index) => [
+      index + 1,
+      () => this.#change(migrate(this.#read())),
+    ]);
+    this.#file = new OwnedFile({
+      format: migrations.length + 1,
+      schema: `CREATE TABLE rows (key TEXT PRIMARY KEY, json TEXT NOT NULL, checksum INTEGER NOT NULL)
     WITHOUT ROWID`,
-  });
+      upgrades: Object.fromEntries(upgrades),
+    });
+  }
 
   open(path: string): Rows | Obstacle {
     return this.#file.open(path, () => this.#read());
@@ -21,14 +31,7 @@ export class RowFile {
 
   /** All of it is on the disk, or it throws. */
   write(rows: RowChanges): void {
-    this.#file.transact(() => {
-      const replace = this.#file.prepare("REPLACE INTO rows VALUES (?, ?, ?)");
-      const remove = this.#file.prepare("DELETE FROM rows WHERE key = ?");
-      for (const [key, json] of rows) {
-        if (json === undefined) remove.run(key);
-        else replace.run(key, json, crc32(key + json));
-      }
-    });
+    this.#file.transact(() => this.#change(rows));
   }
 
   copyTo(path: string): void {
@@ -37,6 +40,15 @@ export class RowFile {
 
   close(): void {
     this.#file.close();
+  }
+
+  #change(rows: RowChanges): void {
+    const replace = this.#file.prepare("REPLACE INTO rows VALUES (?, ?, ?)");
+    const remove = this.#file.prepare("DELETE FROM rows WHERE key = ?");
+    for (const [key, json] of rows) {
+      if (json === undefined) remove.run(key);
+      else replace.run(key, json, crc32(key + json));
+    }
   }
 
   #read(): Rows {

@@ -2,11 +2,16 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
+import { GroupFile } from "../../gateway/groups/group-file.js";
 import { RowFile } from "../../gateway/sqlite/row-file.js";
 import { HistoryWorker } from "../../gateway/history/worker.js";
 import { Thread } from "../../gateway/sqlite/thread.js";
 
-const SERVICES = { "#row-file": RowFile, "#history-worker": HistoryWorker };
+const SERVICES = {
+  "#group-file": GroupFile,
+  "#row-file": RowFile,
+  "#history-worker": HistoryWorker,
+};
 
 /** Keeps the same SQLite files on the test's thread. Two threads are most of what a start costs. */
 export function withoutThreads() {

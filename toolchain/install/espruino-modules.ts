@@ -19,6 +19,7 @@ export const ESP32_PART = "driftlock-esp32";
 export const SLEEP_PART = "driftlock-sleep";
 export const DATE_PART = "driftlock-date";
 export const ERAS_PART = "driftlock-eras";
+export const REPLICA_PART = "driftlock-replica";
 export const EDGES_PART = "driftlock-edges";
 /** Order loads these when it first needs them. */
 export const ORDER_PARTS = [
@@ -134,6 +135,12 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 3000,
   },
   {
+    name: REPLICA_PART,
+    entry: "firmware/espruino/driftlock-replica.ts",
+    needs: ["driftlock-values"],
+    bytesMax: 6000,
+  },
+  {
     name: "driftlock-order",
     importPath: "driftlock/board/order",
     entry: "firmware/espruino/driftlock-order.ts",
@@ -201,6 +208,12 @@ export const BOARD_MODULES: readonly BoardModule[] = [
 export function withErasPart(modules: string[], code: string): string[] {
   const isWanted = modules.includes("driftlock-order") && code.includes("compareTime");
   return isWanted ? [...new Set([...modules, ERAS_PART])] : modules;
+}
+
+/** Some boards' Storage has no room for replicas beside a lock, so they go only with an app that names them. */
+export function withReplicaPart(modules: string[], code: string): string[] {
+  const isWanted = modules.includes("driftlock-group") && code.includes("replicate");
+  return isWanted ? [...modules, REPLICA_PART] : modules;
 }
 
 export function modulePath(name: string): string {

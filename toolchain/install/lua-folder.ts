@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
 import { packagePath } from "../package-path.js";
-import { CALENDAR_MODULE, EDGES_PART, withErasPart } from "./espruino-modules.js";
+import { CALENDAR_MODULE, EDGES_PART, withErasPart, withReplicaPart } from "./espruino-modules.js";
 import { luaLiteral } from "./lua-literal.js";
 import {
   buildLiteral,
@@ -27,7 +27,8 @@ export const LUA_SETTINGS_FILE = "driftlock-settings.lua";
 
 /** The time module, those that the app loads, and what they need. */
 export function modulesFor(app: LuaApp): string[] {
-  const wanted = LUA_MODULES.filter(({ name }) => app.modules.includes(name));
+  const loaded = withReplicaPart(app.modules, app.code);
+  const wanted = LUA_MODULES.filter(({ name }) => loaded.includes(name));
   const names = ["driftlock", ...wanted.flatMap(({ name, needs = [] }) => [...needs, name])];
   if (names.includes("driftlock-order") && /\btrig\b/.test(app.code)) names.push(EDGES_PART);
   return withErasPart([...new Set(names)], app.code);

@@ -22,6 +22,12 @@ export const LUA_MODULES: readonly LuaModule[] = [
   { name: "driftlock", importPath: "driftlock/board", port: "port", bytesMax: 13_000 },
   { name: "driftlock-json", port: "shared", bytesMax: 3200 },
   { name: "driftlock-values", needs: ["driftlock-json"], port: "shared", bytesMax: 8500 },
+  {
+    name: "driftlock-replica",
+    needs: ["driftlock-json", "driftlock-values"],
+    port: "shared",
+    bytesMax: 9500,
+  },
   { name: "driftlock-options", port: "shared", bytesMax: 700 },
   { name: "driftlock-causal", port: "causal-port", bytesMax: 2500 },
   { name: "driftlock-reports", port: "shared", bytesMax: 1200 },

@@ -44,6 +44,7 @@ export interface Member extends Timer {
   tasks: Task[];
   /** Each is set by the module that speaks on that channel. */
   onReplica?: (this: void, message: GroupMessage) => void;
+  onSeated?: (this: void) => void;
   onNotes?: (this: void, message: GroupMessage) => void;
 }
 

@@ -62,6 +62,7 @@ export function takeSeat(state: GroupState, member: Member, message: WitnessMess
   const isAnswerDue =
     member.groupStamp !== message[WITNESS_STAMP] || member.lastSequence > member.loggedSequence;
   if (isAnswerDue && mark > member.mark) wakeSoon(state, member);
+  if (member.mark === NO_MARK && member.onSeated) member.onSeated();
   member.mark = mark;
   member.loggedSequence = message[WITNESS_LOGGED_SEQUENCE];
   member.groupStamp = message[WITNESS_STAMP];

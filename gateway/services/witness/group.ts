@@ -18,6 +18,7 @@ import { LockQueues } from "./lock-queues.js";
 import type { ChannelReport, MemberReport } from "./member-message.js";
 import { Notes } from "./notes.js";
 import { messageTo, type Outgoing, refusalFor } from "./outgoing.js";
+import type { ReplicaLedger } from "./replica-ledger.js";
 import { Replicas } from "./replicas.js";
 import {
   type Changes,
@@ -76,6 +77,7 @@ export class Group {
     rows: GroupRows,
     private readonly changes: Changes,
     private readonly start: Start,
+    ledger: ReplicaLedger,
     nowMs: number,
   ) {
     this.row = rows.group.get("") as GroupRow;
@@ -93,7 +95,7 @@ export class Group {
       if (row.isMember) this.reseat(key, row, nowMs);
       else this.formerBoots.set(key, row);
     }
-    this.replicas = new Replicas(this, rows.replica, changes);
+    this.replicas = new Replicas(this, rows.replica, changes, ledger, nowMs);
     // Nobody can tell whether a stored grant ended in what the file lacks.
     if (start.past !== "whole") this.locks.revokeUpTo(this.markAtStart);
   }

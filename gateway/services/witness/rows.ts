@@ -43,7 +43,7 @@ export interface Command extends Logged {
 }
 
 /** The name of its row. */
-export function nameOf({ id, boot, sequence }: Logged): string {
+export function nameOf({ id, boot, sequence }: Omit<Logged, "name">): string {
   return `${id} ${boot} ${sequence}`;
 }
 

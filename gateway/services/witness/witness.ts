@@ -8,6 +8,7 @@ import { DISK_FULL, LEASE_MS_DEFAULT } from "../../../firmware/core/group/wire.j
 import { Group, type GroupRow } from "./group.js";
 import { type MemberReport, type OutdatedReport, parseMemberMessage } from "./member-message.js";
 import { type Outgoing, refusalFor, refusalsForOutdated } from "./outgoing.js";
+import { ReplicaLedger } from "./replica-ledger.js";
 import { type Changes, noRows, rowKey, rowsByGroup } from "./rows.js";
 import { type Past, Start } from "./start.js";
 
@@ -41,6 +42,7 @@ export class Witness {
   readonly outdated = new Map<string, number>();
   private readonly start: Start;
   private readonly row: OwnRow;
+  private readonly ledger = new ReplicaLedger();
   private readonly changes: Changes = new Map();
   private writing: { changes: Changes; confirm: (() => void)[] } | undefined;
   private mayWrite = true;
@@ -61,7 +63,7 @@ export class Witness {
     this.start = new Start(nowMs, past === "whole" ? (this.row.past ?? past) : past);
     this.start.learnDate(dateMs, nowMs);
     for (const [name, found] of stored) {
-      const group = new Group(name, found, this.changes, this.start, nowMs);
+      const group = new Group(name, found, this.changes, this.start, this.ledger, nowMs);
       this.groups.set(name, group);
       this.touch(group);
     }
@@ -98,6 +100,14 @@ export class Witness {
     }
     if (!this.row.past || nowMs < this.start.leasesEndMs(LEASE_MS_DEFAULT)) return;
     if (![...this.groups.values()].some((group) => group.isInDoubt(nowMs))) this.storePast();
+  }
+
+  /** Sends a replica's members back to their `initial`. False if there is no such replica. */
+  resetReplica(groupName: string, name: string, nowMs: number): boolean {
+    const group = this.groups.get(groupName);
+    if (!group?.replicas.reset(name, nowMs)) return false;
+    this.touch(group);
+    return true;
   }
 
   /** After the host was suspended or stalled, members get time to be heard again. */
@@ -190,7 +200,7 @@ export class Witness {
     const rows = noRows();
     const row: GroupRow = { end: this.row.end, highestStamp: 0, horizon: 0, founder };
     rows.group.set("", row);
-    const group = new Group(name, rows, this.changes, this.start, nowMs);
+    const group = new Group(name, rows, this.changes, this.start, this.ledger, nowMs);
     if (this.past === "restored") group.noteRestore(nowMs);
     this.groups.set(name, group);
     return group;

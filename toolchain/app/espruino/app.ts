@@ -16,6 +16,7 @@ import {
   SLEEP_PART,
   withDependencies,
   withErasPart,
+  withReplicaPart,
 } from "../../install/espruino-modules.js";
 import { analyseScopes, memberName, nodesOf, parseScript, startOf } from "../../syntax-tree.js";
 import { trimHelpers } from "./trim-helpers.js";
@@ -51,8 +52,9 @@ export async function buildApp(path: string, options: AppOptions = {}): Promise<
   trimHelpers(program, script.sourceMap);
   if (dates === "present") rewritePresentDates(program);
   if (dates !== "none") mendLocalDates(program);
+  const names = withDependencies(imports).map((module) => module.name);
   const modules = withErasPart(
-    withDependencies(imports).map((module) => module.name),
+    withDependencies(withReplicaPart(names, script.code)).map((module) => module.name),
     script.code,
   );
   return { ...(await mendApp(program, script, modulePaths)), modules };

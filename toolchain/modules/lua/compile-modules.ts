@@ -30,6 +30,7 @@ const CORE_ENTRIES = [
   "order/options.ts",
   "order/reports.ts",
   "group/group.ts",
+  "replica/replica.ts",
   "values/decimal.ts",
   "values/port.ts",
   "pins/pins.ts",

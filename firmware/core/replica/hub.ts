@@ -1,0 +1,165 @@
+/**
+ * Runs a member's replicas from timers of their own. A shortage of memory ends Espruino's whole
+ * handler, so none of this may run under the one that reads the socket or renews the lease.
+ */
+import { CLOSING } from "../clock.js";
+import type { MemberLink } from "../group/member.js";
+import { NO_MARK, REPLICA_CHANNEL } from "../group/wire.js";
+import { answerSubmission, type Hub, type Machine, type ReplicaPort } from "./machine.js";
+import { stop, takeStep } from "./reading.js";
+import {
+  type Answer,
+  ANSWER_IS_FIRST,
+  ANSWER_KIND,
+  ANSWER_NAME,
+  ANSWER_NOTICE,
+  ANSWER_SERIAL,
+  NO_DIGEST,
+  NO_SEQUENCE,
+  NO_TROUBLE,
+  NOTHING,
+  OUT_OF_MEMORY,
+  type ReportFields,
+  SETTLED,
+  SHORT_STATE_LENGTH_MAX,
+} from "./wire.js";
+
+/** A stopped replica tries again at each tick, so twice at least before a submitter's turn ends. */
+const TICKS_PER_LEASE = 3;
+/** Escaped, the least fits NodeMCU's packet, and the most the witness's limit on a message. */
+const PIECE_LENGTH_MIN = 500;
+const PIECE_LENGTH_MAX = 8000;
+const PIECES_PER_FULL_STATE = 16;
+
+function report(hub: Hub, machine: Machine): void {
+  const sizeMax = hub.platform.values.stateBytesMax;
+  const offset = machine.uploadOffset;
+  let piece = machine.text.length > SHORT_STATE_LENGTH_MAX ? "" : machine.text;
+  machine.isReportDue = false;
+  machine.uploadOffset = undefined;
+  if (offset !== undefined) {
+    const length = Math.max(PIECE_LENGTH_MIN, Math.floor(sizeMax / PIECES_PER_FULL_STATE));
+    piece = hub.platform.cut(machine.text, offset, Math.min(length, PIECE_LENGTH_MAX));
+  }
+  const oldest = machine.submissions[0] as Machine["held"];
+  const from = offset ?? 0;
+  const fields: ReportFields = [
+    machine.subject,
+    machine.serial,
+    machine.ownVersion,
+    sizeMax,
+    machine.epoch,
+    machine.position,
+    machine.textDigest,
+    machine.outcome,
+    machine.trouble,
+    machine.otherDigest,
+    machine.parts.length,
+    oldest && oldest.isLogged ? oldest.sequence : NO_SEQUENCE,
+    from,
+    piece,
+  ];
+  hub.link.sendOn(REPLICA_CHANNEL, fields);
+}
+
+function nextToRun(hub: Hub): Machine | undefined {
+  for (const machine of hub.machines) if (machine.answer || machine.isReportDue) return machine;
+}
+
+export function workSoon(hub: Hub): void {
+  if (!hub.isClosed) hub.platform.setTimer(hub, hub.wake, 0);
+}
+
+function work(hub: Hub): void {
+  const short = hub.stepping;
+  const machine = short ?? nextToRun(hub);
+  if (!machine) return;
+  // Before the step, which may never return.
+  workSoon(hub);
+  if (short) {
+    machine.parts = "";
+    machine.otherDigest = NO_DIGEST;
+    stop(hub, machine, OUT_OF_MEMORY, `stopped after command ${machine.position}`);
+  } else if (machine.answer) {
+    try {
+      takeStep(hub, machine, machine.answer);
+    } catch {
+      // Lua's shortage is an error. The app's own never come here.
+      hub.stepping = machine;
+    }
+  }
+  if (hub.stepping) return;
+  if (machine.isReportDue && !machine.answer) report(hub, machine);
+  if (!nextToRun(hub)) hub.platform.setTimer(hub);
+}
+
+function reportAll(hub: Hub): void {
+  for (const machine of hub.machines) {
+    machine.isKnownToWitness = false;
+    machine.isReportDue = true;
+  }
+  workSoon(hub);
+}
+
+function takeAnswer(hub: Hub, answer: Answer): void {
+  for (const machine of hub.machines) {
+    if (machine.subject !== answer[ANSWER_NAME] || machine.answer) continue;
+    if (answer[ANSWER_IS_FIRST] === 1 && machine.isKnownToWitness) reportAll(hub);
+    machine.isKnownToWitness = true;
+    if (answer[ANSWER_SERIAL] === machine.serial) {
+      machine.answer = answer;
+      if (answer[ANSWER_KIND] !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.serial++;
+    } else {
+      // The witness has missed a report.
+      machine.isReportDue = true;
+    }
+    workSoon(hub);
+  }
+}
+
+/** A replica at rest reports only in its turn, so that many cost no more than one. */
+function tick(hub: Hub): void {
+  const member = hub.link.linkedMember;
+  hub.platform.setTimer(hub.ticker, () => tick(hub), member.leaseMs / TICKS_PER_LEASE);
+  if (hub.machines.length === 0 || member.mark === NO_MARK) return;
+  hub.machines[hub.tickCount++ % hub.machines.length].isReportDue = true;
+  for (const machine of hub.machines) {
+    const isStopped = machine.trouble !== NO_TROUBLE;
+    const isAtRest = machine.outcome === SETTLED && machine.submissions.length === 0;
+    if (isStopped || !isAtRest || !machine.isKnownToWitness) machine.isReportDue = true;
+    // It may be days before this member can read on to its own commands.
+    if (isStopped && machine.trouble !== OUT_OF_MEMORY) giveUpLogged(hub, machine);
+  }
+  workSoon(hub);
+}
+
+function giveUpLogged(hub: Hub, machine: Machine): void {
+  for (const each of machine.submissions) {
+    if (each.isLogged)
+      hub.platform.setTimer(each, () => answerSubmission(hub, machine, each, "unknown outcome"), 0);
+  }
+}
+
+function takeClosing(hub: Hub): void {
+  hub.isClosed = true;
+  hub.platform.setTimer(hub);
+  hub.platform.setTimer(hub.ticker);
+  for (const machine of hub.machines) giveUpLogged(hub, machine);
+}
+
+export function startHub(link: MemberLink, platform: ReplicaPort): Hub {
+  const hub: Hub = {
+    platform,
+    link,
+    machines: [],
+    wake: () => work(hub),
+    ticker: {},
+    tickCount: 0,
+  };
+  link.linkedMember.onReplica = (message) => takeAnswer(hub, message as Answer);
+  link.linkedMember.onSeated = () => reportAll(hub);
+  link.linkedClock.on("connect", () => reportAll(hub));
+  link.linkedClock.on(CLOSING as "sync", () => takeClosing(hub));
+  tick(hub);
+  return hub;
+}

@@ -1,0 +1,213 @@
+/**
+ * Lamport's replicated state machine: the witness's answers give the commands in the total order.
+ * A state is taken only if it has the stored digest, or is the first to be offered for it. So a
+ * member can stop, but cannot skip a command or go its own way.
+ */
+import type { Outcome } from "../values/port.js";
+import { answerSubmission, type Hub, type Machine, tellError } from "./machine.js";
+import {
+  type Answer,
+  ANSWER_BODY,
+  ANSWER_EPOCH,
+  ANSWER_HISTORY_END,
+  ANSWER_IS_STORED,
+  ANSWER_KIND,
+  ANSWER_MISSING_SEQUENCE,
+  ANSWER_NOTICE,
+  ANSWER_SIZE_MAX,
+  APPLIED,
+  BASE,
+  BASE_DIGEST,
+  BASE_LENGTH,
+  BASE_OFFSET,
+  BASE_PIECE,
+  BASE_POSITION,
+  BASE_VERSION,
+  type BasePiece,
+  COMMANDS,
+  DISAGREES,
+  type Entry,
+  ENTRY_DIGEST,
+  ENTRY_OWN_SEQUENCE,
+  ENTRY_TEXT,
+  ENTRY_VERSION,
+  NO_DIGEST,
+  NO_LIMIT,
+  NO_TROUBLE,
+  NOTHING,
+  OLD_VERSION,
+  OUT_OF_MEMORY,
+  OUTGREW,
+  SETTLED,
+  THREW,
+  UPLOAD,
+} from "./wire.js";
+
+const WARNING_SHARE = 0.5;
+const TOO_LARGE = "state too large";
+
+export function troubleWord(trouble: number): string {
+  if (trouble === OUT_OF_MEMORY) return "out of memory";
+  return trouble === OLD_VERSION ? "old version" : "disagrees";
+}
+
+/** Brings `replica.state` up to the text, and tells the app. No command stands for history. */
+function showState(hub: Hub, machine: Machine, commandText?: string): void {
+  const values = hub.platform.values;
+  hub.stepping = machine;
+  machine.replica.state = values.fromCanonical(machine.text);
+  const command = commandText === undefined ? undefined : values.fromCanonical(commandText);
+  hub.stepping = undefined;
+  machine.hasUntoldChange = false;
+  for (const fn of machine.onChange) hub.platform.callApp(fn, machine.replica.state, command);
+}
+
+/** The next tick tries again. The witness and the app are told only the first time. */
+export function stop(hub: Hub, machine: Machine, trouble: number, detail: string): void {
+  const isNew = machine.trouble !== trouble;
+  hub.stepping = machine.answer = undefined;
+  machine.trouble = trouble;
+  machine.isReportDue = isNew;
+  if (isNew) tellError(hub, machine, `${troubleWord(trouble)}: ${detail}`);
+  if (trouble !== OUT_OF_MEMORY && machine.hasUntoldChange) showState(hub, machine);
+}
+
+function isTooNew(hub: Hub, machine: Machine, version: number): boolean {
+  const isNewer = version > machine.ownVersion;
+  if (isNewer) stop(hub, machine, OLD_VERSION, `the log needs version ${version}`);
+  return isNewer;
+}
+
+function adopt(hub: Hub, machine: Machine, text: string, digest: number, position: number): void {
+  machine.epoch = (machine.answer as Answer)[ANSWER_EPOCH];
+  machine.text = text;
+  machine.textDigest = digest;
+  machine.position = position;
+  machine.trouble = NO_TROUBLE;
+  machine.otherDigest = NO_DIGEST;
+  machine.parts = "";
+  hub.stepping = undefined;
+}
+
+/** Only the member that is first to apply a command judges its size, and all others follow it. */
+function outgrows(hub: Hub, machine: Machine, text: string, sizeMax: number): boolean {
+  const values = hub.platform.values;
+  const size = values.sizeOf(text);
+  const isOver = size > sizeMax && size > values.sizeOf(machine.text);
+  const share = isOver ? 1 : WARNING_SHARE;
+  if (size >= share * sizeMax && share > machine.warnedShare) {
+    machine.warnedShare = share;
+    const news = isOver ? TOO_LARGE : "state over half of its limit";
+    hub.platform.warn(`${machine.subject}: ${news}: ${size} of ${sizeMax}`);
+  }
+  return isOver;
+}
+
+function reduce(hub: Hub, machine: Machine, entry: Entry): Outcome | undefined {
+  const reducer = machine.isVersioned
+    ? (before: unknown, command: unknown) => machine.reducer(before, command, entry[ENTRY_VERSION])
+    : machine.reducer;
+  return hub.platform.values.step(reducer, machine.text, entry[ENTRY_TEXT]);
+}
+
+function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): void {
+  if (isTooNew(hub, machine, entry[ENTRY_VERSION])) return;
+  const isFirstTry = entry[ENTRY_DIGEST] === NO_DIGEST;
+  const position = machine.position + 1;
+  let outcome = OUTGREW;
+  let rejection: unknown = TOO_LARGE;
+  let text = machine.text;
+  hub.stepping = machine;
+  if (entry[ENTRY_TEXT] !== "") {
+    const result = reduce(hub, machine, entry);
+    if (!result) return;
+    const sizeMax = isFirstTry ? answer[ANSWER_SIZE_MAX] : NO_LIMIT;
+    if (result.text === undefined) {
+      outcome = THREW;
+      rejection = result.error ?? "the reducer threw";
+    } else if (sizeMax === NO_LIMIT || !outgrows(hub, machine, result.text, sizeMax)) {
+      outcome = APPLIED;
+      rejection = undefined;
+      text = result.text;
+    }
+  }
+  const digest = hub.platform.values.digest(text);
+  if (!isFirstTry && digest !== entry[ENTRY_DIGEST]) {
+    machine.otherDigest = digest;
+    return stop(hub, machine, DISAGREES, `command ${position} gives another state here`);
+  }
+  const own = hub.platform.filter(
+    machine.submissions,
+    (each) => each.sequence === entry[ENTRY_OWN_SEQUENCE],
+  )[0] as Machine["held"];
+  if (own) {
+    own.isLogged = true;
+    // When it reads its own rejection again, the log no longer says what was thrown.
+    if (entry[ENTRY_TEXT] !== "" || own.rejection === undefined) own.rejection = rejection;
+  }
+  machine.held = own;
+  machine.outcome = own || isFirstTry ? outcome : SETTLED;
+  adopt(hub, machine, text, digest, position);
+  if (outcome !== APPLIED) return;
+  machine.hasUntoldChange = true;
+  if (position > answer[ANSWER_HISTORY_END]) showState(hub, machine, entry[ENTRY_TEXT]);
+}
+
+function takePiece(hub: Hub, machine: Machine, base: BasePiece): void {
+  if (isTooNew(hub, machine, base[BASE_VERSION])) return;
+  hub.stepping = machine;
+  if (base[BASE_OFFSET] === 0) machine.parts = "";
+  machine.parts += base[BASE_PIECE];
+  machine.otherDigest = base[BASE_DIGEST];
+  if (machine.parts.length < base[BASE_LENGTH]) {
+    hub.stepping = undefined;
+    return;
+  }
+  const text = base[BASE_LENGTH] === 0 ? machine.initialText : machine.parts;
+  const digest = hub.platform.values.digest(text);
+  // Short of memory, Espruino cuts a text that it joins.
+  if (base[BASE_LENGTH] > 0 && digest !== base[BASE_DIGEST]) return;
+  machine.held = undefined;
+  machine.outcome = SETTLED;
+  machine.hasUntoldChange = true;
+  adopt(hub, machine, text, digest, base[BASE_POSITION]);
+}
+
+/** What an answer says of the report that it answers. It must be taken before the state moves on. */
+function takeVerdicts(hub: Hub, machine: Machine, answer: Answer): void {
+  const held = machine.held;
+  const notice = answer[ANSWER_NOTICE];
+  if (answer[ANSWER_IS_STORED] === 1) {
+    if (held && machine.hasUntoldChange) showState(hub, machine);
+    machine.held = undefined;
+    machine.outcome = SETTLED;
+    answer[ANSWER_IS_STORED] = 0;
+    if (held) answerSubmission(hub, machine, held, held.rejection);
+  }
+  for (const each of machine.submissions) {
+    if (each.sequence === answer[ANSWER_MISSING_SEQUENCE]) {
+      machine.isReportDue = true;
+      answerSubmission(hub, machine, each, "unknown outcome");
+    }
+  }
+  if (notice !== "" && notice !== machine.lastNotice) {
+    machine.lastNotice = notice;
+    tellError(hub, machine, notice);
+  }
+}
+
+/** Does one command's worth of the answer. It leaves `hub.stepping` set if memory ran short. */
+export function takeStep(hub: Hub, machine: Machine, answer: Answer): void {
+  const kind = answer[ANSWER_KIND];
+  const body = answer[ANSWER_BODY];
+  takeVerdicts(hub, machine, answer);
+  if (hub.isClosed) return;
+  if (kind !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.isReportDue = true;
+  if (kind === UPLOAD) machine.uploadOffset = body as number;
+  if (kind === BASE) takePiece(hub, machine, body as BasePiece);
+  if (kind === COMMANDS) takeEntry(hub, machine, answer, (body as Entry[]).shift() as Entry);
+  if (hub.stepping) return;
+  if (kind !== COMMANDS || (body as Entry[]).length === 0) machine.answer = undefined;
+  const isCaughtUp = machine.position >= answer[ANSWER_HISTORY_END];
+  if (isCaughtUp && machine.hasUntoldChange) showState(hub, machine);
+}

@@ -1,0 +1,67 @@
+/** Reads what a member says of a replica. firmware/core/replica/wire.ts describes the fields. */
+import {
+  COMMAND_TEXT_BYTES_MAX,
+  type CommandPayload,
+  DISAGREES,
+  NO_DIGEST,
+  OUTGREW,
+  REPORT_FIELD_COUNT,
+  type ReportFields,
+  VERSION_MAX,
+} from "../../../firmware/core/replica/wire.js";
+import { parseJson } from "../json.js";
+import { isCount, isName } from "./member-message.js";
+import { isEpoch } from "./replica-epochs.js";
+
+const ASCII = /^[ -\x7f]*$/;
+
+export type ReplicaReport = NonNullable<ReturnType<typeof parseReport>>;
+
+/** Undefined for fields of another shape. */
+export function parseReport(fields: unknown[]) {
+  if (fields.length !== REPORT_FIELD_COUNT) return undefined;
+  const [name, serial, version, sizeMax, epoch, position, digest, outcome, trouble, ...rest] =
+    fields as ReportFields;
+  const [otherDigest, loadedLength, awaitedSequence, offset, piece] = rest;
+  const counts = [serial, version, sizeMax, position, digest, outcome, trouble];
+  const isSound =
+    [...counts, loadedLength, awaitedSequence, offset].every(isCount) &&
+    (otherDigest === NO_DIGEST || isCount(otherDigest)) &&
+    sizeMax > 0 &&
+    outcome <= OUTGREW &&
+    trouble <= DISAGREES &&
+    isName(name) &&
+    (epoch === "" ? position === 0 : isEpoch(epoch)) &&
+    typeof piece === "string" &&
+    ASCII.test(piece);
+  if (!isSound) return undefined;
+  return {
+    name,
+    serial,
+    version,
+    sizeMax,
+    epoch,
+    position,
+    digest,
+    outcome,
+    trouble,
+    otherDigest,
+    loadedLength,
+    awaitedSequence,
+    offset,
+    piece,
+  };
+}
+
+export function isCommandPayload(payload: unknown): payload is CommandPayload {
+  if (!Array.isArray(payload) || payload.length !== 2) return false;
+  const [version, text] = payload as unknown[];
+  return (
+    isCount(version) &&
+    version <= VERSION_MAX &&
+    typeof text === "string" &&
+    ASCII.test(text) &&
+    JSON.stringify(text).length <= COMMAND_TEXT_BYTES_MAX &&
+    parseJson(text) !== undefined
+  );
+}

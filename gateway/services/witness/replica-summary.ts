@@ -1,0 +1,140 @@
+/** What the witness can tell an operator of a replica. */
+import { DISAGREES, OLD_VERSION, OUT_OF_MEMORY } from "../../../firmware/core/replica/wire.js";
+import { values } from "../../../firmware/core/values/host.js";
+import type { Replica } from "./replica.js";
+import type { ReplicaLedger } from "./replica-ledger.js";
+import { LOGGED_MAX } from "./replica-log.js";
+import type { Reader } from "./replica-reader.js";
+
+const TROUBLES = {
+  [OUT_OF_MEMORY]: "out of memory",
+  [OLD_VERSION]: "old version",
+  [DISAGREES]: "disagrees",
+} as const;
+
+/** From this share of a limit on, the operator is warned. */
+const WARNING_SHARE = 0.5;
+/** A loss cannot be mended, so it counts as a problem only for long enough to be seen. */
+const LOSS_PROBLEM_MS = 3_600_000;
+
+export interface ReaderSummary {
+  id: string;
+  position: number;
+  /** How many logged commands it has still to apply. */
+  behind: number;
+  trouble: (typeof TROUBLES)[keyof typeof TROUBLES] | null;
+}
+
+export interface ReplicaSummary {
+  name: string;
+  /** That of the newest command. */
+  position: number;
+  /** The highest of any command. */
+  version: number;
+  /** The newest state that a member has uploaded, as canonical JSON. */
+  value: { text: string; position: number } | null;
+  /** Both by `sizeOf`. */
+  size: number;
+  sizeMax: number;
+  /** Commands that no stored state covers. */
+  logged: number;
+  loggedMax: number;
+  readers: ReaderSummary[];
+  /** What needs somebody now, and what will. */
+  problems: string[];
+  warnings: string[];
+}
+
+export interface ReplicaExport {
+  name: string;
+  version: number;
+  /** The stored state, and its position. Null stands for the apps' `initial` if `isInitial`. */
+  position: number;
+  state: unknown;
+  isInitial: boolean;
+  /** Those that follow that state. */
+  commands: {
+    position: number;
+    id: string;
+    version: number;
+    command: unknown;
+    isRejected: boolean;
+  }[];
+  /** The newest state that a member has uploaded, which may cover some of them. */
+  value: { position: number; state: unknown } | null;
+}
+
+/** The size of a value, which a summary would otherwise count anew several times a second. */
+const sizes = new WeakMap<object, number>();
+
+export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number): ReplicaSummary {
+  const { log, value, sizeMax, incident } = replica;
+  const live = replica.live.sort((a, b) => (a.id < b.id ? -1 : 1));
+  const size = value ? (sizes.get(value) ?? values.sizeOf(value.text)) : 0;
+  if (value) sizes.set(value, size);
+  const problems = live.flatMap((reader) => troubleOf(replica, reader) ?? []);
+  const warnings: string[] = [];
+  const unlike = replica.unlikeInitials().map(({ id }) => id);
+  if (unlike.length > 0) problems.push(`the initial states of ${unlike.join(", ")} disagree`);
+  if (size >= WARNING_SHARE * sizeMax) warnings.push(`its state takes ${size} of ${sizeMax} bytes`);
+  const logged = log.commands.length;
+  const login = (log.commands.at(-1)?.id ?? log.base.owner) as string;
+  const shares: [number, string][] = [
+    [logged / LOGGED_MAX, "its log"],
+    [ledger.shareUsedBy(login), `the disk space of ${login}`],
+  ];
+  for (const [share, what] of shares) {
+    if (share >= 1) problems.push(`${what} is full, so commands are refused`);
+    else if (share >= WARNING_SHARE) warnings.push(`${what} is over half full`);
+  }
+  if (incident) {
+    const isProblem = incident.isLoss && nowMs - incident.atMs < LOSS_PROBLEM_MS;
+    (isProblem ? problems : warnings).push(incident.text);
+  }
+  return {
+    name: log.name,
+    position: log.end,
+    version: log.versionAt(log.end),
+    value: value ?? null,
+    size,
+    sizeMax,
+    logged,
+    loggedMax: LOGGED_MAX,
+    readers: live.map(({ id, report: { position, trouble } }) => ({
+      id,
+      position,
+      behind: Math.max(0, log.end - position),
+      trouble: TROUBLES[trouble as keyof typeof TROUBLES] ?? null,
+    })),
+    problems,
+    warnings,
+  };
+}
+
+function troubleOf({ log }: Replica, reader: Reader): string | undefined {
+  const { id, report } = reader;
+  const dissent = reader.dissentIn(log);
+  if (dissent) return `${id} disagrees with ${log.at(dissent)?.by} on command ${dissent}`;
+  const stopped = `${id} has stopped after command ${report.position}`;
+  if (report.trouble === OUT_OF_MEMORY) return `${stopped}: out of memory`;
+  if (report.trouble === OLD_VERSION) return `${stopped}: its version ${report.version} is too old`;
+}
+
+export function exportOf({ log, value }: Replica): ReplicaExport {
+  const { position, text } = log.base;
+  return {
+    name: log.name,
+    version: log.versionAt(log.end),
+    position,
+    state: JSON.parse(text ?? "null"),
+    isInitial: text === undefined,
+    commands: log.commands.map((row, index) => ({
+      position: position + index + 1,
+      id: row.id,
+      version: row.version,
+      command: JSON.parse(row.text),
+      isRejected: row.isRejected ?? false,
+    })),
+    value: value ? { position: value.position, state: JSON.parse(value.text) } : null,
+  };
+}
