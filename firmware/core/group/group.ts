@@ -9,7 +9,7 @@ import { isSafe, loseAll, requestLock, wake } from "./locks.js";
 import { type GroupState, type Member, type MemberLink, NEVER_SAFE_MS } from "./member.js";
 import type { GroupPort } from "./port.js";
 import { takeSeat } from "./seat.js";
-import { beat, enqueue, failAfter, offer, publish, wakeSoon } from "./tasks.js";
+import { enqueue, failAfter, offer, publish, wakeSoon } from "./tasks.js";
 import {
   BOOT_FIELD,
   CHANNEL_FIELD,
@@ -102,7 +102,7 @@ function takeClosing(state: GroupState): void {
     }
     if (mayLeave) {
       enqueue(state, member, { kind: LEAVE, subject: member.groupName });
-      beat(state, member);
+      wake(state, member);
     }
     state.port.setTimer(member);
   }
@@ -111,7 +111,7 @@ function takeClosing(state: GroupState): void {
 
 /**
  * `known` has each name between spaces. Every option but `onFail` is a duration.
- * @build copied
+ * @build cold
  */
 function checkCall<Options>(
   state: GroupState,

@@ -24,7 +24,10 @@ function isHeld(state: GroupState, member: Member, task: Task): boolean {
   return leaseClockMs(state) < untilMs && task.onLost !== undefined;
 }
 
-/** Tells the holder at once, and the others only after the guard. */
+/**
+ * Tells the holder at once, and the others only after the guard.
+ * @build cold
+ */
 export function lose(state: GroupState, member: Member, task: Task): void {
   const listeners = task.onLost;
   if (!listeners) return;
@@ -34,7 +37,7 @@ export function lose(state: GroupState, member: Member, task: Task): void {
   for (const fn of listeners) state.port.callApp(fn);
 }
 
-/** @build copied */
+/** @build cold */
 export function loseAll(state: GroupState, member: Member): void {
   member.safeUntilMs = NEVER_SAFE_MS;
   for (const task of member.tasks) lose(state, member, task);

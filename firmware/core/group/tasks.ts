@@ -88,7 +88,10 @@ export function beat(state: GroupState, member: Member): void {
   if (next && operation !== NO_OPERATION) next.timesSent++;
 }
 
-/** Stamps an operation and puts it last in line. */
+/**
+ * Stamps an operation and puts it last in line.
+ * @build cold
+ */
 export function enqueue(state: GroupState, member: Member, given: Partial<Task>): void {
   const task = given as Task;
   const last = member.tasks[member.tasks.length - 1] as Task | undefined;
@@ -99,7 +102,10 @@ export function enqueue(state: GroupState, member: Member, given: Partial<Task>)
   member.tasks.push(task);
 }
 
-/** Ends an operation. The next message no longer lists a request, and that releases it. */
+/**
+ * Ends an operation. The next message no longer lists a request, and that releases it.
+ * @build cold
+ */
 export function forget(state: GroupState, member: Member, task: Task): void {
   state.port.setTimer(task);
   task.onGrant = task.onLost = undefined;
@@ -109,7 +115,7 @@ export function forget(state: GroupState, member: Member, task: Task): void {
 
 /**
  * Ends an operation and says so. A failure that nobody listens for goes to the console.
- * @build copied
+ * @build cold
  */
 export function finish(state: GroupState, member: Member, task: Task, error?: string): void {
   forget(state, member, task);
@@ -119,7 +125,7 @@ export function finish(state: GroupState, member: Member, task: Task, error?: st
 
 /**
  * Even with no delay, the app's own call returns first.
- * @build copied
+ * @build cold
  */
 export function failAfter(
   state: GroupState,
@@ -133,7 +139,7 @@ export function failAfter(
 
 /**
  * Takes on an operation, unless it must be refused. Notes come one at a time, so they always fit.
- * @build copied
+ * @build cold
  */
 export function offer(state: GroupState, member: Member, task: Partial<Task>): boolean {
   let error = task.kind === COMMAND ? member.refusal : undefined;

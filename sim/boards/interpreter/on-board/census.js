@@ -4,6 +4,8 @@ var SCOPE = "\xffsco";
 // Longer than a name or a string that any board fits in one variable.
 var SHORT_NAME = 4;
 var SHORT_TEXT = 8;
+// A longer name takes a second variable here.
+var SHORT_NAME_HERE = 8;
 // About what the walk's own lists take.
 var CENSUS_VARIABLES = 500;
 var addresses, waiting, putOff, census, inlineLimit;
@@ -16,6 +18,11 @@ function tally(kind, length, variables) {
 
 function count(variables, isProbes) {
   census[isProbes ? "probes" : "variables"] += variables;
+}
+
+function countName(name, isProbes) {
+  count(isProbes && name.length > SHORT_NAME_HERE ? 2 : 1, isProbes);
+  if (!isProbes && name.length > SHORT_NAME) tally("names", name.length, 0);
 }
 
 // By address, since `indexOf` takes two strings or typed arrays with the same contents for one.
@@ -51,9 +58,9 @@ function namesIn(scope) {
 function visitScope(scope, isProbes) {
   if (!isNew(scope)) return;
   var names = namesIn(scope);
-  count(1 + names.length, isProbes);
+  count(1, isProbes);
   for (var name of names) {
-    if (!isProbes && name.length > SHORT_NAME) tally("names", name.length, 0);
+    countName(name, isProbes);
     if (!isProbes || typeof scope[name] === "function") meet(scope[name], false);
     else putOff.push(scope[name]);
   }
@@ -85,8 +92,7 @@ function visit(value, isProbes) {
   }
   for (var name of Object.getOwnPropertyNames(value)) {
     var property = Object.getOwnPropertyDescriptor(value, name) || {};
-    count(1, isProbes);
-    if (!isProbes && name.length > SHORT_NAME) tally("names", name.length, 0);
+    countName(name, isProbes);
     meet(property.value || property.get, isProbes);
   }
 }
@@ -99,7 +105,8 @@ function takeCensus(roots, probes, limit) {
   waiting = [];
   putOff = [];
   [global, E, Math, process, console].forEach(isNew);
-  for (var root of roots.concat(probes)) meet(root, false);
+  for (var root of roots) meet(root, false);
+  for (var probe of probes) if (isNew(probe)) visit(probe, true);
   while (waiting.length > 0) visit(waiting.pop(), false);
   while (putOff.length > 0) {
     meet(putOff.pop(), true);
