@@ -66,6 +66,12 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import("./status.js")).defineStatus,
   },
   {
+    name: "groups",
+    description: "list a running gateway's groups, locks and replicas; export or reset a replica",
+    examples: ["line1", "line1 --export counter", "line1 --reset counter"],
+    load: async () => (await import("./groups.js")).defineGroups,
+  },
+  {
     name: "backup",
     description: "write the gateway's data folder to one file, even while it runs",
     examples: ["/mnt/stick/site.backup"],

@@ -55,6 +55,12 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "The history is not being written. Check the disk" }
 
+      - alert: DriftlockGroupNeedsAttention
+        expr: driftlock_group_troubles{kind!="grants-wait", kind!="recovered"} > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: "Groups: {{ $labels.kind }}. driftlock groups says where" }
+
       - alert: DriftlockMessagesHeld
         expr: driftlock_held_messages > 0
         for: 5m

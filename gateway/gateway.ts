@@ -17,6 +17,7 @@ import { UtcReporter } from "./host/utc.js";
 import { tokenFor } from "./http/access.js";
 import type { DemoControls } from "./http/demo-route.js";
 import { Feed } from "./http/feed.js";
+import { GroupRoutes } from "./http/groups.js";
 import { createMetrics } from "./http/metrics.js";
 import { startHttp } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
@@ -107,6 +108,7 @@ async function assemble(
     eventCount: site.eventInbox.end,
     verifyCount: site.verifyReports.count,
     groupLog: groups.state,
+    groupTroubles: groupViews.notices,
     history: history.state,
     lostFiles: inventory.lostNames,
     diagnoses: site.fleet.diagnoses.list(readHostSynchronisation().synchronised),
@@ -121,7 +123,12 @@ async function assemble(
     past: (isEmpty) => inventory.pastOfGroups(isEmpty),
     log,
   });
-  const groupViews = new GroupViews();
+  const groupViews = new GroupViews({
+    witness: () => groups.witness,
+    monotonicMs: () => clock.monotonicMs(),
+    isOnline: (id): boolean => site.fleet.row(id)?.online ?? true,
+    log,
+  });
   const site = new Site(prefix, clock, groups, log, (sample) => feed.addSample(sample));
   const writePeriodMs = options.historyWritePeriodMs;
   const history = new History({
@@ -187,6 +194,7 @@ async function assemble(
       ...broker.problems(),
       ...inventory.lostNames.map(describeLoss),
       ...(groups.state === "ok" ? [] : [`The group log is ${groups.state}`]),
+      ...groupViews.problems(),
     ];
     const metrics = createMetrics(status, site, broker.counts, groups, problems);
     const sources = { status, fleet: site.fleet, groupViews, feed, metrics };
@@ -195,6 +203,7 @@ async function assemble(
       {
         ...sources,
         handovers: () => handoversOf(clock.recentEras),
+        groupRoutes: new GroupRoutes(groups, groupViews, dataDir),
         problems,
         history,
         verifyReports: site.verifyReports,
@@ -214,8 +223,8 @@ async function assemble(
         copies.tick();
         yield;
         site.publishRows(changes.rows, broker.publish);
-        const views = groupViews.refresh(groups.witness?.groups);
-        site.publishGroups(views, broker.publish);
+        const { views, published } = groupViews.refresh();
+        site.publishGroups(published, broker.publish);
         utc.publishIfDue(prefix, broker.publish);
         yield;
         feed.flush({ ...changes, groups: views });

@@ -70,6 +70,22 @@ export function loadHttpToken(dataDir: string): string {
   return loadPrivately(httpTokenPath(dataDir), TOKEN_FILE, make).token;
 }
 
+/**
+ * Shows that whoever asks for this reset can read the secret, which no login and no holder of the
+ * HTTP token can. It tells nothing of the secret. Undefined if the folder has none.
+ */
+export function resetProof(
+  dataDir: string,
+  challenge: string,
+  group: string,
+  name: string,
+): string | undefined {
+  const stored = readStored(join(dataDir, SECRET_NAME), SECRET_FILE);
+  // No login's name starts with a bracket, so this is nobody's password.
+  const claim = JSON.stringify(["reset", challenge, group, name]);
+  return stored && createHmac("sha256", stored.secret).update(claim).digest("hex");
+}
+
 /** Takes the same time wherever the two differ. */
 export function isSameSecret(offered: string, expected: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();

@@ -27,3 +27,6 @@ export const KEPT_NAMES = [
 /** These two are about this one folder, and no backup has them. */
 export const INVENTORY_NAME = "inventory.json";
 export const LOSSES_NAME = "lost.json";
+
+/** The export of each replica that was reset. They are the operator's, and no backup has them. */
+export const RESETS_NAME = "resets";

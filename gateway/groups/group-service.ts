@@ -1,11 +1,12 @@
 /** Runs the witness on this host's clock and disk. It does not know which broker feeds it. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import { WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
-import { OUTDATED } from "../services/witness/outgoing.js";
+import type { ReplicaExport } from "../services/witness/replica-summary.js";
 import type { Past } from "../services/witness/start.js";
 import { SWEEP_PERIOD_MS, Witness, type Write } from "../services/witness/witness.js";
-import { GROUPS_NAME } from "../data-folder/names.js";
+import { GROUPS_NAME, RESETS_NAME } from "../data-folder/names.js";
+import { createStored } from "../data-folder/stored-file.js";
 import type { Publish } from "../network/publish.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
@@ -22,6 +23,8 @@ export interface GroupServiceOptions {
   past(isEmpty: boolean): Past;
   log: Logger;
 }
+
+export type GroupExport = ReplicaExport & { group: string };
 
 /** A longer gap between sweeps is a stall, in which members could not be heard. */
 const STALL_MS_MIN = 1000;
@@ -46,7 +49,6 @@ export class GroupService {
   #isFlushDue = false;
   #openedMs = 0;
   #sweptMs = 0;
-  readonly #loggedOutdated = new Set<string>();
   #hasLoggedRestore = false;
   #sweptEra: number | undefined;
 
@@ -84,6 +86,39 @@ export class GroupService {
     setImmediate(() => this.#flush());
   }
 
+  /** Undefined if there is no such replica. */
+  exportOf(group: string, name: string): GroupExport | undefined {
+    const found = this.witness?.groups.get(group)?.replicas.exportOf(name);
+    return found && { group, ...found };
+  }
+
+  /**
+   * Sends a replica's members back to their `initial`, and resolves with the path of its export once
+   * both are on the disk. The thread waits for the export, so that no command comes in between.
+   */
+  async reset(group: string, name: string): Promise<string> {
+    const { dataDir, log } = this.#options;
+    const kept = this.exportOf(group, name);
+    if (!kept) throw new Error(`Nothing was reset: ${group} has no replica ${name}`);
+    if (this.state !== "ok") throw new Error(`Nothing was reset: the group log is ${this.state}`);
+    const date = new Date().toISOString().replaceAll(":", "");
+    const path = resolve(dataDir, RESETS_NAME, `${group}.${name}.${date}.json`);
+    try {
+      if (!createStored(path, kept)) throw new Error(`${path} exists`);
+    } catch (cause) {
+      const why = (cause as Error).message;
+      throw new Error(`Nothing was reset, since its export cannot be kept: ${why}`, { cause });
+    }
+    this.witness?.resetReplica(group, name, this.#options.monotonicMs());
+    log.warn({ subject: `${group}/${name}`, path }, "The operator has reset a replica");
+    this.#flush();
+    // A write that was under way starts the one with the reset as it ends.
+    await this.#diskWork;
+    await this.#diskWork;
+    if (this.state === "ok") return path;
+    throw new Error(`The reset waits until the group log can be written. Its export is ${path}`);
+  }
+
   copyTo(path: string): Promise<void> | undefined {
     return this.witness && this.#thread.call("copyTo", path);
   }
@@ -109,17 +144,12 @@ export class GroupService {
     this.#sweptEra = era;
     this.witness.learnDate(Date.now(), nowMs);
     this.witness.sweep(nowMs);
-    this.#logNews(this.witness);
+    this.#logRestore(this.witness);
     this.#flush();
   }
 
-  #logNews({ outdated, past }: Witness): void {
+  #logRestore({ past }: Witness): void {
     const { log } = this.#options;
-    for (const id of this.#loggedOutdated) if (!outdated.has(id)) this.#loggedOutdated.delete(id);
-    for (const id of outdated.keys()) {
-      if (!this.#loggedOutdated.has(id)) log.error({ id }, `Refused ${id}, since ${OUTDATED}`);
-      this.#loggedOutdated.add(id);
-    }
     if (past === "restored" && !this.#hasLoggedRestore) {
       log.warn("The group log has gone back. Grants wait until any earlier lease has ended");
       this.#hasLoggedRestore = true;

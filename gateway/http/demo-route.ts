@@ -1,4 +1,4 @@
-/** The one route that changes anything. Only `driftlock demo` has it. */
+/** The route that strikes an emulated board. Only `driftlock demo` has it. */
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { DemoFault, DemoFaultKind } from "./feed-types.js";
 import { sendText } from "./send.js";

@@ -1,6 +1,7 @@
 /** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
 import type { UtcOffset } from "../host/utc.js";
 import type { Diagnosis } from "../services/fleet/diagnosis.js";
+import type { TroubleNotice } from "../services/witness/trouble.js";
 import type { GroupView } from "../services/witness/view.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
 import type { Skew } from "../services/fleet/skew.js";
@@ -23,6 +24,8 @@ export interface GatewayStatus {
   verifyCount?: number;
   /** Commands are taken only while it is `ok`. */
   groupLog: FileState;
+  /** Worst first, each kind once. */
+  groupTroubles: TroubleNotice[];
   history: FileState;
   /** Files of the data folder that were emptied or deleted, until their loss is accepted. */
   lostFiles: string[];

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { send } from "./send.js";
 
-/** `problems` are the gateway's own. A board's trouble is no reason to restart it. */
+/** `problems` are those of the gateway and the data that it keeps. A board's clock is never one. */
 export function sendHealth(response: ServerResponse, problems: string[]): void {
   const ok = problems.length === 0;
   send(response, ok ? 200 : 503, "application/json", JSON.stringify({ ok, problems }));

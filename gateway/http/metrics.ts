@@ -3,6 +3,7 @@ import type { BrokerCounts } from "../broker/broker.js";
 import type { GatewayStatus } from "./feed-types.js";
 import type { GroupService } from "../groups/group-service.js";
 import type { Condition, NodeRow } from "../services/fleet/node-row.js";
+import { TROUBLE_KINDS } from "../services/witness/trouble.js";
 import type { Site } from "../site/site.js";
 import { isWell } from "./health.js";
 
@@ -120,6 +121,10 @@ export function createMetrics(
   single("group_log_ok", "1 while the group log can be written", () =>
     Number(status().groupLog === "ok"),
   );
+  labelled("group_troubles", "Troubles of groups and replicas", "kind", () => {
+    const counts = new Map<string, number>(status().groupTroubles.map((t) => [t.kind, t.count]));
+    return Object.keys(TROUBLE_KINDS).map((kind) => [kind, counts.get(kind) ?? 0]);
+  });
   labelled("events_total", "Reports of stamped events", "outcome", () =>
     Object.entries(eventInbox.counts),
   );

@@ -14,6 +14,7 @@ import { refuse, tokenCookie } from "./access.js";
 import { DEMO_PATH, type DemoControls, strikeBoard } from "./demo-route.js";
 import { EventRoutes } from "./events.js";
 import type { Feed } from "./feed.js";
+import { type GroupRoutes, RESET_PATH } from "./groups.js";
 import { sendHealth } from "./health.js";
 import { sendHistory } from "./history.js";
 import { send, sendJson, sendText } from "./send.js";
@@ -33,6 +34,7 @@ export interface HttpSources {
   fleet: Fleet;
   handovers: () => Handover[];
   groupViews: GroupViews;
+  groupRoutes: GroupRoutes;
   verifyReports: VerifyReports;
   feed: Feed;
   history: History;
@@ -76,6 +78,9 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
     if (sources.demo !== undefined && url.pathname === DEMO_PATH) {
       return strikeBoard(sources.demo, url.searchParams, request, response);
     }
+    if (url.pathname === RESET_PATH) {
+      return sources.groupRoutes.reset(url.searchParams, request, response);
+    }
     if (request.method !== "GET" && request.method !== "HEAD") {
       return sendText(
         response.setHeader("Allow", "GET, HEAD"),
@@ -92,6 +97,12 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
         return sendJsonList(response, sources.fleet.rows());
       case "/api/groups":
         return sendJsonList(response, sources.groupViews.all());
+      case "/api/group":
+        return sources.groupRoutes.sendGroup(url.searchParams, response);
+      case "/api/replica":
+        return sources.groupRoutes.sendExport(url.searchParams, response);
+      case "/api/replica/value":
+        return sources.groupRoutes.sendValue(url.searchParams, response);
       case "/api/verify":
         return sendJson(response, sources.verifyReports.all());
       case "/api/status":

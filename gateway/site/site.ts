@@ -3,11 +3,11 @@ import { GROUP_STATUS_TOPIC } from "../../firmware/core/group/wire.js";
 import { REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
 import { EventInbox } from "./event-inbox.js";
 import type { GroupService } from "../groups/group-service.js";
+import type { ViewChanges } from "../groups/group-views.js";
 import type { HostClock } from "../host/clock.js";
 import type { Publish } from "../network/publish.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
-import type { GroupView } from "../services/witness/view.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
 import { type Exchange, TimeService } from "../services/time-service.js";
 import { VerifyReports } from "./verify-reports.js";
@@ -94,10 +94,8 @@ export class Site {
     for (const row of rows) publish(this.#prefix + STATUS_TOPIC + row.id, JSON.stringify(row));
   }
 
-  publishGroups(views: GroupView[], publish: Publish): void {
-    for (const view of views) {
-      publish(this.#prefix + GROUP_STATUS_TOPIC + view.name, JSON.stringify(view));
-    }
+  publishGroups(views: ViewChanges["published"], publish: Publish): void {
+    for (const { name, json } of views) publish(this.#prefix + GROUP_STATUS_TOPIC + name, json);
   }
 
   #logTrouble(row: NodeRow): void {

@@ -41,6 +41,7 @@ export function snapshot(content: Partial<FeedSnapshot> = {}): FeedSnapshot {
     hostSynchronised: false,
     dateConfirmed: false,
     groupLog: "ok",
+    groupTroubles: [],
     lostFiles: [],
     history: "ok",
     diagnoses: [],

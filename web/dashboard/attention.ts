@@ -2,7 +2,8 @@
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import type { Diagnosis, DiagnosisKind } from "../../gateway/services/fleet/diagnosis.js";
 import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
-import { byId, element, setLink, setText, showContent, showEach } from "../views/dom.js";
+import type { TroubleNotice } from "../../gateway/services/witness/trouble.js";
+import { byId, element, setLink, setText, showContent, showEach, showKeyed } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import { labelOf } from "./columns.js";
 import { describeSince, explainCondition, showCondition } from "./condition.js";
@@ -16,9 +17,11 @@ const MILD_KINDS: DiagnosisKind[] = ["power-save", "congested", "host-unsynchron
 export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: Router): void {
   const troubled = troubledRows(rows);
   const notices = storageNotices(gateway);
-  byId("attention").hidden = troubled.length + notices.length + gateway.diagnoses.length === 0;
+  const { diagnoses, groupTroubles } = gateway;
+  byId("attention").hidden = [troubled, notices, diagnoses, groupTroubles].flat().length === 0;
   showContent(byId("notices"), notices, (texts) => texts.map((t) => element("p", "notice", t)));
-  showDiagnoses(byId("diagnoses"), gateway.diagnoses, router);
+  showKeyed(byId("group-troubles"), groupTroubles, ({ kind }) => kind, troubleCard, fillTrouble);
+  showDiagnoses(byId("diagnoses"), diagnoses, router);
 
   const list = byId("troubled");
   const shown = troubled.slice(0, BOARDS_MAX);
@@ -59,6 +62,22 @@ export function showDiagnoses(target: HTMLElement, diagnoses: Diagnosis[], route
       return card;
     }),
   );
+}
+
+function troubleCard({ title, cure, isFault }: TroubleNotice): HTMLElement {
+  const card = element(
+    "div",
+    "notice diagnosis",
+    element("p", "subject", element("strong", "", title)),
+    element("div", "muted"),
+    element("p", "", element("b", "", "Cure: "), cure),
+  );
+  card.dataset.tone = isFault ? "bad" : "warning";
+  return card;
+}
+
+function fillTrouble(card: HTMLElement, { lines }: TroubleNotice): void {
+  showEach(card.children[1], lines, () => element("p", ""), setText);
 }
 
 function linksTo(

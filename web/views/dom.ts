@@ -39,6 +39,39 @@ export function showContent<Content>(
   shownContents.set(target, text);
 }
 
+/** Text that the reader has selected stays as it is, so that it can be copied. */
+export function setTextUnlessSelected(target: Element, text: string): void {
+  const selection = getSelection();
+  if (selection?.isCollapsed === false && selection.containsNode(target, true)) return;
+  setText(target, text);
+}
+
+/** As `showEach`, but a child stays with its key while others come and go around it. */
+export function showKeyed<Item>(
+  parent: Element,
+  items: Item[],
+  keyOf: (item: Item) => string,
+  create: (item: Item) => HTMLElement,
+  fill: (child: HTMLElement, item: Item) => void,
+): void {
+  const keys = new Set(items.map(keyOf));
+  const kept = new Map<string, HTMLElement>();
+  for (const child of [...parent.children] as HTMLElement[]) {
+    const key = child.dataset.key as string;
+    if (keys.has(key)) kept.set(key, child);
+    else child.remove();
+  }
+  items.forEach((item, index) => {
+    const child = kept.get(keyOf(item)) ?? create(item);
+    const present = parent.children.item(index);
+    if (present !== child) {
+      child.dataset.key = keyOf(item);
+      parent.insertBefore(child, present);
+    }
+    fill(child, item);
+  });
+}
+
 /** A child for each item, filled in place, so that focus and tooltips outlast a draw. */
 export function showEach<Item, Child extends HTMLElement>(
   parent: Element,

@@ -1,5 +1,5 @@
 /** Small pieces of text that the style sheets colour. */
-import { element } from "./dom.js";
+import { element, setText } from "./dom.js";
 
 export type Tone = "good" | "warning" | "bad" | "neutral";
 
@@ -7,6 +7,12 @@ export function badge(tone: Tone, text: string): HTMLElement {
   const created = element("span", "badge", text);
   created.dataset.tone = tone;
   return created;
+}
+
+/** Changes a badge in place. */
+export function setBadge(target: HTMLElement, tone: Tone, text: string): void {
+  setText(target, text);
+  if (target.dataset.tone !== tone) target.dataset.tone = tone;
 }
 
 /** A legend's entry. The style sheet draws the sample of each series. */

@@ -47,6 +47,7 @@ export interface ChannelReport extends Sender {
 export interface OutdatedReport extends Sender {
   kind: "outdated";
   beatMs: number;
+  leaseMs: number;
 }
 
 /** Undefined for a payload of another format or shape. */
@@ -57,7 +58,10 @@ export function parseMemberMessage(
   if (!Array.isArray(list)) return undefined;
   const [format, group, boot, channel, ...fields] = list as unknown[];
   if (!isName(group) || !isCount(boot) || !isCount(channel)) return undefined;
-  if (format === 1) return { kind: "outdated", group, boot, beatMs: channel };
+  if (format === 1) {
+    const leaseMs = Math.min(isCount(fields[0]) ? fields[0] : Infinity, LEASE_MS_MAX);
+    return { kind: "outdated", group, boot, beatMs: channel, leaseMs };
+  }
   if (format !== GROUP_FORMAT) return undefined;
   if (channel !== SEAT_CHANNEL) return { kind: "channel", group, boot, channel, fields };
 

@@ -5,6 +5,7 @@ import type { Replica } from "./replica.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
 import { LOGGED_MAX } from "./replica-log.js";
 import type { Reader } from "./replica-reader.js";
+import type { Trouble } from "./trouble.js";
 
 const TROUBLES = {
   [OUT_OF_MEMORY]: "out of memory",
@@ -14,8 +15,10 @@ const TROUBLES = {
 
 /** From this share of a limit on, the operator is warned. */
 const WARNING_SHARE = 0.5;
-/** A loss cannot be mended, so it counts as a problem only for long enough to be seen. */
-const LOSS_PROBLEM_MS = 3_600_000;
+/** A loss cannot be mended, so it is shown only for long enough to be seen. */
+const INCIDENT_SHOWN_MS = 3_600_000;
+
+type ReplicaTrouble = Omit<Trouble, "subject">;
 
 export interface ReaderSummary {
   id: string;
@@ -40,9 +43,7 @@ export interface ReplicaSummary {
   logged: number;
   loggedMax: number;
   readers: ReaderSummary[];
-  /** What needs somebody now, and what will. */
-  problems: string[];
-  warnings: string[];
+  troubles: ReplicaTrouble[];
 }
 
 export interface ReplicaExport {
@@ -72,11 +73,15 @@ export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number
   const live = replica.live.sort((a, b) => (a.id < b.id ? -1 : 1));
   const size = value ? (sizes.get(value) ?? values.sizeOf(value.text)) : 0;
   if (value) sizes.set(value, size);
-  const problems = live.flatMap((reader) => troubleOf(replica, reader) ?? []);
-  const warnings: string[] = [];
+  const troubles = live.flatMap((reader) => troubleOf(replica, reader) ?? []);
   const unlike = replica.unlikeInitials().map(({ id }) => id);
-  if (unlike.length > 0) problems.push(`the initial states of ${unlike.join(", ")} disagree`);
-  if (size >= WARNING_SHARE * sizeMax) warnings.push(`its state takes ${size} of ${sizeMax} bytes`);
+  if (unlike.length > 0) {
+    troubles.push({ kind: "forked", text: `the initial states of ${unlike.join(", ")} disagree` });
+  }
+  const room = `its state takes ${size} of ${sizeMax} bytes`;
+  if (replica.isStateFull)
+    troubles.push({ kind: "full", text: `${room}, and its last command did not fit` });
+  else if (size >= WARNING_SHARE * sizeMax) troubles.push({ kind: "near-limit", text: room });
   const logged = log.commands.length;
   const login = (log.commands.at(-1)?.id ?? log.base.owner) as string;
   const shares: [number, string][] = [
@@ -84,12 +89,13 @@ export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number
     [ledger.shareUsedBy(login), `the disk space of ${login}`],
   ];
   for (const [share, what] of shares) {
-    if (share >= 1) problems.push(`${what} is full, so commands are refused`);
-    else if (share >= WARNING_SHARE) warnings.push(`${what} is over half full`);
+    if (share >= 1)
+      troubles.push({ kind: "full", text: `${what} is full, so commands are refused` });
+    else if (share >= WARNING_SHARE)
+      troubles.push({ kind: "near-limit", text: `${what} is over half full` });
   }
-  if (incident) {
-    const isProblem = incident.isLoss && nowMs - incident.atMs < LOSS_PROBLEM_MS;
-    (isProblem ? problems : warnings).push(incident.text);
+  if (incident && nowMs - incident.atMs < INCIDENT_SHOWN_MS) {
+    troubles.push({ kind: incident.isLoss ? "commands-lost" : "recovered", text: incident.text });
   }
   return {
     name: log.name,
@@ -106,18 +112,25 @@ export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number
       behind: Math.max(0, log.end - position),
       trouble: TROUBLES[trouble as keyof typeof TROUBLES] ?? null,
     })),
-    problems,
-    warnings,
+    troubles,
   };
 }
 
-function troubleOf({ log }: Replica, reader: Reader): string | undefined {
+function troubleOf({ log }: Replica, reader: Reader): ReplicaTrouble | undefined {
   const { id, report } = reader;
   const dissent = reader.dissentIn(log);
-  if (dissent) return `${id} disagrees with ${log.at(dissent)?.by} on command ${dissent}`;
-  const stopped = `${id} has stopped after command ${report.position}`;
-  if (report.trouble === OUT_OF_MEMORY) return `${stopped}: out of memory`;
-  if (report.trouble === OLD_VERSION) return `${stopped}: its version ${report.version} is too old`;
+  if (dissent) {
+    return {
+      kind: "forked",
+      text: `${id} disagrees with ${log.at(dissent)?.by} on command ${dissent}`,
+    };
+  }
+  const stopped = (cause: string): ReplicaTrouble => ({
+    kind: "stopped",
+    text: `${id} has stopped after command ${report.position}: ${cause}`,
+  });
+  if (report.trouble === OUT_OF_MEMORY) return stopped("out of memory");
+  if (report.trouble === OLD_VERSION) return stopped(`its version ${report.version} is too old`);
 }
 
 export function exportOf({ log, value }: Replica): ReplicaExport {

@@ -69,6 +69,8 @@ export class Replica {
   incident: Incident | undefined;
   /** A member has come with a position from before this start. */
   hasSurvivor = false;
+  /** A command was rejected for its size, and none has gone through since. */
+  isStateFull = false;
   readonly endAtStart: number;
   private valueAtMs = -Infinity;
   private nextBase: Value | undefined;
@@ -160,6 +162,7 @@ export class Replica {
 
   reset(nowMs: number): void {
     this.log.reset();
+    this.isStateFull = false;
     this.incident = this.lossNews = undefined;
     this.startOver(nowMs);
   }
@@ -251,6 +254,7 @@ export class Replica {
     const isSubmitter = reader.submitted(row);
     const isRejected = outcome === OUTGREW || (isSubmitter && outcome === THREW);
     if (position > log.digestedEnd) {
+      if (outcome !== THREW) this.isStateFull = outcome === OUTGREW;
       log.settleNext({
         digest,
         by: reader.id,

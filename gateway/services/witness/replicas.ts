@@ -143,6 +143,10 @@ export class Replicas {
       .map((name) => summaryOf(this.byName.get(name) as Replica, this.ledger, nowMs));
   }
 
+  newestValueOf(name: string): Replica["value"] {
+    return this.byName.get(name)?.value;
+  }
+
   exportOf(name: string): ReplicaExport | undefined {
     const replica = this.byName.get(name);
     return replica && exportOf(replica);

@@ -1,72 +1,137 @@
-/** What the witness can tell of a group from its log and its members' acknowledgements. */
+/** What the witness can tell of a group from its log and its members' reports. */
 import { NO_TOKEN } from "../../../firmware/core/group/wire.js";
 import type { Group } from "./group.js";
+import type { ReaderSummary, ReplicaSummary } from "./replica-summary.js";
 import type { Seat } from "./seat.js";
+import { isFault, type Trouble } from "./trouble.js";
+
+const REPLICAS_MAX = 16;
+const TROUBLES_MAX = 32;
+const SHOWN_VALUE_LENGTH_MAX = 200;
 
 export interface MemberView {
   id: string;
-  /** `joining` until it has read the history, `silent` after half a lease with no renewal. */
-  status: "joining" | "active" | "silent";
+  /**
+   * `joining` until it has heard of its seat, `silent` after half a lease with no renewal, and
+   * `cut off` as soon as the gateway sees it go offline.
+   */
+  status: "joining" | "active" | "silent" | "cut off";
   leaseMs: number;
+  /** Until it is evicted, rounded up to a second. */
+  leaseLeftMs: number;
   /** Another boot is asking for this id: the member has restarted, or two nodes share the id. */
   clash: boolean;
 }
 
 export interface LockView {
   name: string;
-  /** Whose turn it is by the log. Only that member knows whether its `held()` is true. */
+  /** Who has been granted it. Only that member knows whether its `held()` is true. */
   holder: string | null;
   /** Who waits, next first. */
   queue: string[];
 }
 
-export interface ReplicaPosition {
-  id: string;
-  /** The member has read enough to apply every command up to this stamp. */
-  stamp: number;
-  /** How many logged commands lie beyond it. */
-  behind: number;
+export interface ValueView {
+  /** JSON, or the start of it if it `isCut`. */
+  text: string;
+  isCut: boolean;
+  /** That of the last command that it covers. */
+  position: number;
 }
 
-export interface ReplicaView {
-  name: string;
-  /** That of the newest command, or of the snapshot that covers it. */
-  stamp: number;
-  positions: ReplicaPosition[];
+export interface ReplicaView
+  extends Pick<ReplicaSummary, "name" | "position" | "version" | "size" | "sizeMax" | "logged"> {
+  /** Null until a member has sent it. */
+  value: ValueView | null;
+  positions: ReaderSummary[];
 }
 
 export interface GroupView {
   name: string;
   members: MemberView[];
   locks: LockView[];
+  /** How long grants still wait for leases from before a restore, rounded up to a second. */
+  grantsWaitMs: number;
   replicas: ReplicaView[];
   /** Replicas past the limit of a view. */
   omittedReplicas: number;
   logEntries: number;
+  /** Faults first. */
+  troubles: Trouble[];
 }
 
 export function emptyView(name: string): GroupView {
-  return { name, members: [], locks: [], replicas: [], omittedReplicas: 0, logEntries: 0 };
+  const lists = { members: [], locks: [], replicas: [], troubles: [] };
+  return { name, ...lists, grantsWaitMs: 0, omittedReplicas: 0, logEntries: 0 };
 }
 
-export function viewOf(group: Group, nowMs: number): GroupView {
+export function viewOf(group: Group, nowMs: number, isOnline: (id: string) => boolean): GroupView {
   const seats = [...group.seats.values()].sort((a, b) => compare(a.id, b.id));
+  const summaries = group.replicas.summaries(nowMs);
+  const locks = lockViews(group);
+  const grantsWaitMs = toWholeSeconds(group.grantsWaitMs(nowMs));
+  const troubles: Trouble[] = summaries.flatMap(({ name, troubles }) =>
+    troubles.map(({ kind, text }) => ({ kind, subject: `${group.name}/${name}`, text })),
+  );
+  if (grantsWaitMs > 0 && locks.length > 0) {
+    const text = "no lock is granted until any earlier lease has ended";
+    troubles.push({ kind: "grants-wait", subject: group.name, text });
+  }
   return {
-    ...emptyView(group.name),
-    members: seats.map((seat) => memberView(seat, group.rivals.get(seat.id), nowMs)),
-    locks: lockViews(group),
+    name: group.name,
+    members: seats.map((seat) => memberView(seat, group, nowMs, isOnline(seat.id))),
+    locks,
+    grantsWaitMs,
+    replicas: summaries.map(replicaView),
+    omittedReplicas: 0,
+    logEntries: summaries.reduce((sum, { logged }) => sum + logged, 0),
+    troubles: troubles.sort((a, b) => Number(isFault(b)) - Number(isFault(a))),
   };
 }
 
-function memberView(seat: Seat, rivalHeardMs: number | undefined, nowMs: number): MemberView {
+/** Small enough to send several times a second. The replicas in trouble are the last to go. */
+export function abridge(view: GroupView): GroupView {
+  const troubles = view.troubles.slice(0, TROUBLES_MAX);
+  const subjects = new Set(troubles.map(({ subject }) => subject));
+  const rank = ({ name }: ReplicaView): number => Number(!subjects.has(`${view.name}/${name}`));
+  const replicas = view.replicas
+    .toSorted((a, b) => rank(a) - rank(b))
+    .slice(0, REPLICAS_MAX)
+    .sort((a, b) => compare(a.name, b.name));
+  return { ...view, replicas, omittedReplicas: view.replicas.length - replicas.length, troubles };
+}
+
+/** What every login may read: no values, and nothing that changes merely as time passes. */
+export function toPublicJson(view: GroupView): string {
+  const privateKeys = ["value", "leaseLeftMs", "grantsWaitMs"];
+  return JSON.stringify(view, (key, value) => (privateKeys.includes(key) ? undefined : value));
+}
+
+function memberView(seat: Seat, group: Group, nowMs: number, isOnline: boolean): MemberView {
   const { leaseMs } = seat.row;
-  const isSilent = seat.expiresAtMs - nowMs < leaseMs / 2;
+  const leftMs = Math.max(0, seat.expiresAtMs - nowMs);
+  const heard = leftMs < leaseMs / 2 ? "silent" : seat.isJoining ? "joining" : "active";
   return {
     id: seat.id,
-    status: isSilent ? "silent" : seat.isJoining ? "joining" : "active",
+    status: isOnline ? heard : "cut off",
     leaseMs,
-    clash: nowMs - (rivalHeardMs ?? -Infinity) < leaseMs,
+    leaseLeftMs: Math.min(leaseMs, toWholeSeconds(leftMs)),
+    clash: nowMs - (group.rivals.get(seat.id) ?? -Infinity) < leaseMs,
   };
+}
+
+function replicaView(summary: ReplicaSummary): ReplicaView {
+  const { name, position, version, size, sizeMax, logged, value, readers } = summary;
+  const shown = value && {
+    text: value.text.slice(0, SHOWN_VALUE_LENGTH_MAX),
+    isCut: value.text.length > SHOWN_VALUE_LENGTH_MAX,
+    position: value.position,
+  };
+  return { name, position, version, size, sizeMax, logged, value: shown, positions: readers };
+}
+
+function toWholeSeconds(durationMs: number): number {
+  return Math.ceil(durationMs / 1000) * 1000;
 }
 
 function lockViews(group: Group): LockView[] {

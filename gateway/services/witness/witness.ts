@@ -38,7 +38,7 @@ export class Witness {
   readonly counts = { malformed: 0 };
   /** From a failed write until one succeeds. Members refuse new commands meanwhile. */
   isDiskFull = false;
-  /** When each member that speaks format 1 was last heard, the most recent last. */
+  /** Until when each member that speaks format 1 counts as still there, the last heard last. */
   readonly outdated = new Map<string, number>();
   private readonly start: Start;
   private readonly row: OwnRow;
@@ -94,6 +94,7 @@ export class Witness {
 
   sweep(nowMs: number): void {
     this.mayWrite = true;
+    for (const [id, untilMs] of this.outdated) if (nowMs > untilMs) this.outdated.delete(id);
     for (const group of this.groups.values()) {
       group.sweep(nowMs);
       this.touch(group);
@@ -176,7 +177,7 @@ export class Witness {
   private refuseOutdated(id: string, report: OutdatedReport, nowMs: number): void {
     this.refusals.push(...refusalsForOutdated(id, report));
     this.outdated.delete(id);
-    this.outdated.set(id, nowMs);
+    this.outdated.set(id, nowMs + report.leaseMs);
     const [oldest] = this.outdated.keys();
     if (this.outdated.size > OUTDATED_MAX) this.outdated.delete(oldest);
   }

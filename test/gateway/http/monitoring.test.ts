@@ -36,7 +36,7 @@ test("10,000 boards give a bounded scrape that counts all and names those in tro
   };
   for (let index = 0; index < 9997; index++) hear(`b${index}`, "synced", index / 1000);
   for (const id of ["007", "1e3", "toString"]) hear(id, "holdover", 1);
-  const status = () => ({ era: 1, hostSynchronised: null }) as never;
+  const status = () => ({ era: 1, hostSynchronised: null, groupTroubles: [] }) as never;
   const text = await createMetrics(status, site, {}, { witness: undefined }, () => []).metrics();
 
   expect(new Set(text.match(/\{id=".*"\}/g)).size).toBe(METERED_BOARDS_MAX);
