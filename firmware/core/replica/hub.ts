@@ -14,7 +14,6 @@ import {
   ANSWER_NAME,
   ANSWER_NOTICE,
   ANSWER_SERIAL,
-  NO_DIGEST,
   NO_SEQUENCE,
   NO_TROUBLE,
   NOTHING,
@@ -77,15 +76,13 @@ function work(hub: Hub): void {
   // Before the step, which may never return.
   workSoon(hub);
   if (short) {
-    machine.parts = "";
-    machine.otherDigest = NO_DIGEST;
-    stop(hub, machine, OUT_OF_MEMORY, `stopped after command ${machine.position}`);
+    stop(hub, machine, OUT_OF_MEMORY, "it will try again");
   } else if (machine.answer) {
     try {
       takeStep(hub, machine, machine.answer);
-    } catch {
+    } catch (error) {
       // Lua's shortage is an error. The app's own never come here.
-      hub.stepping = machine;
+      stop(hub, machine, OUT_OF_MEMORY, `${error}`);
     }
   }
   if (hub.stepping) return;

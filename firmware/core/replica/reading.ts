@@ -67,8 +67,9 @@ export function stop(hub: Hub, machine: Machine, trouble: number, detail: string
   const isNew = machine.trouble !== trouble;
   hub.stepping = machine.answer = undefined;
   machine.trouble = trouble;
+  machine.parts = "";
   machine.isReportDue = isNew;
-  if (isNew) tellError(hub, machine, `${troubleWord(trouble)}: ${detail}`);
+  if (isNew) tellError(hub, machine, `${troubleWord(trouble)}: at command ${machine.position + 1}, ${detail}`);
   if (trouble !== OUT_OF_MEMORY && machine.hasUntoldChange) showState(hub, machine);
 }
 
@@ -134,7 +135,7 @@ function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): vo
   const digest = hub.platform.values.digest(text);
   if (!isFirstTry && digest !== entry[ENTRY_DIGEST]) {
     machine.otherDigest = digest;
-    return stop(hub, machine, DISAGREES, `command ${position} gives another state here`);
+    return stop(hub, machine, DISAGREES, "this member gets another state");
   }
   const own = hub.platform.filter(
     machine.submissions,
