@@ -50,7 +50,7 @@ export function join(order: Order, name: string, options?: GroupOptions): Group 
 /** A group's port, given the part that belongs to one clock. */
 export function groupPortOf(own: Pick<GroupPort, "setTimer" | "callApp" | "warn">): GroupPort {
   const cut = (text: string, offset: number, length: number) => text.slice(offset, offset + length);
-  const port: ReplicaPort = { ...GROUP_TOOLS, ...own, values, cut };
+  const port: ReplicaPort = { ...GROUP_TOOLS, ...own, values, cut, keep: GROUP_TOOLS.filter };
   const load: Replicate = (link, name, initial, reducer, options) =>
     replicate(link, name, initial, reducer, options, port);
   return { ...GROUP_TOOLS, ...own, loadReplicas: () => load };

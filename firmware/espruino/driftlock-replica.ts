@@ -10,7 +10,7 @@ const platform: ReplicaPort = {
   setTimer,
   callApp,
   isName,
-  filter,
+  keep: filter,
   cut: (text, offset, length) => text.substr(offset, length),
   warn,
 };

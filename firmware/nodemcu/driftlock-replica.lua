@@ -5,7 +5,7 @@ local shared = require("./shared")
 -- The `ReplicaPort` of core/replica/machine.ts.
 local platform = {
   values = require("driftlock-values"),
-  filter = shared.filter,
+  keep = shared.filter,
   isName = shared.isName,
   cut = function(text, offset, length) return text:sub(offset + 1, offset + length) end,
 }

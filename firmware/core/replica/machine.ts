@@ -12,7 +12,7 @@ import type { Answer } from "./wire.js";
 export interface ReplicaPort extends Pick<Port, "setTimer" | "callApp"> {
   values: Values;
   isName(text: string): boolean;
-  filter<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
+  keep<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
   /** Up to `length` characters from `offset`, which counts from 0. */
   cut(text: string, offset: number, length: number): string;
   warn(text: string): void;
@@ -92,7 +92,7 @@ export function answerSubmission(
 ): void {
   if (submission.isAnswered) return;
   submission.isAnswered = true;
-  machine.submissions = hub.platform.filter(machine.submissions, (each) => each !== submission);
+  machine.submissions = hub.platform.keep(machine.submissions, (each) => each !== submission);
   const fn = submission.onAnswer;
   if (fn && error === undefined) hub.platform.callApp(fn, error, machine.replica.state);
   else if (fn) hub.platform.callApp(fn, error);

@@ -69,7 +69,12 @@ export function stop(hub: Hub, machine: Machine, trouble: number, detail: string
   machine.trouble = trouble;
   machine.parts = "";
   machine.isReportDue = isNew;
-  if (isNew) tellError(hub, machine, `${troubleWord(trouble)}: at command ${machine.position + 1}, ${detail}`);
+  if (isNew)
+    tellError(
+      hub,
+      machine,
+      `${troubleWord(trouble)}: at command ${machine.position + 1}, ${detail}`,
+    );
   if (trouble !== OUT_OF_MEMORY && machine.hasUntoldChange) showState(hub, machine);
 }
 
@@ -137,7 +142,7 @@ function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): vo
     machine.otherDigest = digest;
     return stop(hub, machine, DISAGREES, "this member gets another state");
   }
-  const own = hub.platform.filter(
+  const own = hub.platform.keep(
     machine.submissions,
     (each) => each.sequence === entry[ENTRY_OWN_SEQUENCE],
   )[0] as Machine["held"];
