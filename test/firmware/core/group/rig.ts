@@ -1,7 +1,7 @@
 /** The real core and the real witness, joined by channels that a test empties as it likes. */
+import { groupPortOf } from "../../../../firmware/client/group.js";
 import { CLOSING } from "../../../../firmware/core/clock.js";
 import { createGroups, type GroupLink, joinGroup } from "../../../../firmware/core/group/group.js";
-import type { GroupPort } from "../../../../firmware/core/group/port.js";
 import type { Grant, GroupOptions, GroupLockOptions } from "../../../../firmware/core/group-api.js";
 import type { Past } from "../../../../gateway/services/witness/start.js";
 import {
@@ -38,7 +38,7 @@ export class Member {
   ) {
     const boot = ++rig.boots;
     const bootMs = rig.nowMs;
-    const port: GroupPort = {
+    const port = groupPortOf({
       setTimer: (timer, fn, delayMs) => {
         this.timers.delete(timer);
         if (fn) this.timers.set(timer, { atMs: rig.nowMs + delayMs, fn });
@@ -50,20 +50,19 @@ export class Member {
           this.say(`throws ${error}`);
         }
       },
-      toJson: JSON.stringify,
-      fromJson: JSON.parse,
-      random: () => boot,
-      isName: (text) => /^[\w-]{1,32}$/.test(text),
-      filter: (list, keeps) => list.filter(keeps),
       warn: (text) => this.say(`warns ${text}`),
-    };
+    });
+    port.random = () => boot;
     const linkedClock = {
       id,
       prefix: "",
       rateTolerance: 0,
       readRawMs: () => rig.nowMs - bootMs,
       subscribe: (_: string, fn: Member["take"]) => (this.take = fn),
-      on: (event: string, fn: () => void) => (this.listeners[event] = fn),
+      on: (event: string, fn: (value?: unknown) => void) => {
+        const earlier = this.listeners[event];
+        this.listeners[event] = (value) => (earlier?.(value), fn(value));
+      },
       publish: (_: string, text: string) => {
         if (this.speaks) rig.post({ way: "up", id, text });
         return true;
