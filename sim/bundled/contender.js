@@ -9,15 +9,16 @@ function below(limit) {
 
 function ignore() {}
 
-// Every change shows in the state, and its padding makes a snapshot of three pieces.
+// Every change shows in the state, and its padding makes it travel in pieces.
 var blank = { count: 0, sum: 0, padding: "x".repeat(700) };
 var ledger = group.replicate("ledger", blank, function (state, amount) {
   if (amount === 13) throw "unlucky";
   state.count++;
   state.sum = (state.sum * 31 + amount) % 1000003;
 });
+ledger.on("error", ignore);
 
-// Registering this one late makes the board read the log again.
+// This one starts late, and has no listener, so its errors go to the console.
 var total;
 setTimeout(function () {
   total = group.replicate("total", 0, function (state, amount) {
@@ -31,6 +32,7 @@ function hold(grant) {
 
 function contend() {
   var options = { timeoutMs: below(4) ? undefined : below(1000), onFail: ignore };
+  if (!below(4)) options.holdMsMax = below(3000);
   var cancel = group.lock(below(3) ? "pump" : "bus", hold, options);
   if (!below(4)) setTimeout(cancel, below(200));
 }

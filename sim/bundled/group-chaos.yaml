@@ -14,3 +14,4 @@ nodes:
     link: weak-signal
     app: contender.js
     config: { leaseMs: 6000 }
+  - { id: esp8266, board: ESP8266_4MB, app: lock-contender.js }

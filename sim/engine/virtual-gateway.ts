@@ -14,6 +14,7 @@ import { formatEras } from "../../gateway/services/handovers.js";
 import { TimeService } from "../../gateway/services/time-service.js";
 import type { Restore } from "../scenario/types.js";
 import type { Random } from "../physics/random.js";
+import type { Past } from "../../gateway/services/witness/start.js";
 import { ServedTime } from "./served-time.js";
 import { VirtualHost } from "./virtual-host.js";
 import { MEMBER_PREFIX, VirtualWitness } from "./virtual-witness.js";
@@ -51,8 +52,8 @@ export class VirtualGateway {
   private readonly disk = new BrokerDisk();
   private readonly awaitingBroker: ((broker: Broker) => void)[] = [];
   private readonly backups = new Map<Restore, (() => void)[]>();
-  /** Until the next start, the files show that they are copies. */
-  private isVisiblyRestored = false;
+  /** What the next start will make of its files. */
+  private past: Past = "whole";
   private gatewayStops = 0;
   private brokerStops = 0;
   private publishedEra = NO_ERA;
@@ -71,9 +72,17 @@ export class VirtualGateway {
     this.startWhatMayRun();
   }
 
+  get isRunning(): boolean {
+    return this.services !== undefined;
+  }
+
   stepWallClock(byMs: number): void {
     const clock = this.services?.clock;
-    if (!clock) return this.host.bootWrongBy(byMs);
+    if (!clock) {
+      // A host that has booted cannot tell its card from an image of it.
+      if (this.past === "whole") this.past = "unknown";
+      return this.host.bootWrongBy(byMs);
+    }
     // A real gateway reads its clocks more often than each second, and so sees smaller steps.
     this.stamp(clock);
     this.host.step(byMs);
@@ -108,7 +117,7 @@ export class VirtualGateway {
     for (const putBack of this.backups.get(backup) ?? []) putBack();
     this.backups.delete(backup);
     this.host.bootWrongBy(backup.byMs ?? 0);
-    this.isVisiblyRestored = !backup.isImage;
+    this.past = backup.isImage ? "unknown" : "restored";
     this.listener.restored(backup);
   }
 
@@ -123,6 +132,8 @@ export class VirtualGateway {
     const { nowMs } = this.queue;
     broker?.dropSilentSessions();
     services?.fleet.sweep(this.tick(services.clock).monotonicMs);
+    const dateMs = services?.clock.confirmedDateMs;
+    if (dateMs !== undefined) this.witness.learnDate(dateMs);
     const rows = services?.fleet.takeChanges().rows ?? [];
     if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;
     for (const row of rows) {
@@ -143,8 +154,8 @@ export class VirtualGateway {
       const clock = new EraClock(this.host, this.host.era, this.host.memory);
       this.stamp(clock);
       this.services = { clock, time: new TimeService(), fleet: new Fleet() };
-      this.witness.start(this.host.read().wallMs);
-      this.isVisiblyRestored = false;
+      this.witness.start(this.host.read().wallMs, this.past);
+      this.past = "whole";
     }
   }
 

@@ -17,6 +17,8 @@ export class VirtualHost implements HostClocks {
   /** These two are on its disk, and outlive the gateway. */
   memory: ClockMemory | undefined;
   era = 0;
+  /** Its date has been set back at some time, so the date is no proof of what came before. */
+  hasGoneBack = false;
   private boots = 0;
   private isSynchronised = true;
   private readonly slews = new Set<Slew>();
@@ -31,12 +33,14 @@ export class VirtualHost implements HostClocks {
 
   step(byMs: number): void {
     this.wallOriginMs += byMs;
+    this.hasGoneBack ||= byMs < 0;
     this.isSynchronised = true;
   }
 
   /** As a host with no battery clock does, when no time server answers. */
   bootWrongBy(byMs: number): void {
     this.wallOriginMs += byMs;
+    this.hasGoneBack ||= byMs < 0;
     this.isSynchronised = false;
     this.boots++;
   }

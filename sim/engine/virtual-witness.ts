@@ -2,6 +2,7 @@
 import { MEMBER_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import { DEFAULT_PREFIX } from "../../firmware/core/wire.js";
 import { SWEEP_PERIOD_MS, Witness, type Write } from "../../gateway/services/witness/witness.js";
+import type { Past } from "../../gateway/services/witness/start.js";
 import type { Broker, Message } from "./broker.js";
 import type { EventQueue } from "./event-queue.js";
 
@@ -24,8 +25,12 @@ export class VirtualWitness {
     private readonly onStored: (write: Write) => void,
   ) {}
 
-  start(wallMs: number): void {
-    this.witness = new Witness(this.disk, this.monotonicMs(), wallMs);
+  start(wallMs: number, past: Past): void {
+    this.witness = new Witness(this.disk, this.monotonicMs(), wallMs, past);
+  }
+
+  learnDate(dateMs: number): void {
+    this.witness?.learnDate(dateMs, this.monotonicMs());
   }
 
   kill(): void {

@@ -14,6 +14,7 @@ const LANE_HEIGHT = 34;
 const MARK_COLOURS: Record<string, string> = {
   restored: "good",
   refused: "warning",
+  told: "warning",
   threw: "muted",
 };
 const SPANS: Record<string, Omit<Span, "fromMs" | "toMs">> = {
@@ -30,8 +31,8 @@ const REPLICAS: TopicKind<ReplicaTotals, ReplicaEpisode> = {
     logged: "In the log",
     late: "Behind",
     pending: "A command waits",
-    restored: "Restart from a snapshot",
-    setback: "Command failed",
+    restored: "Loaded a stored state",
+    setback: "Command failed, or an error",
     threw: "Reducer threw",
   },
   help: "A lag or a wait is drawn once it lasts a second. The line has a gap while the board has no running replica.",
@@ -43,8 +44,9 @@ const REPLICAS: TopicKind<ReplicaTotals, ReplicaEpisode> = {
       cell: ({ totals }) => formatMs(totals.lagMsMax) + (totals.laggard && ` on ${totals.laggard}`),
       figure: ({ totals }) => totals.lagMsMax,
     },
-    totalColumn("From a snapshot", (totals) => totals.restores),
+    totalColumn("States loaded", (totals) => totals.restores),
     totalColumn("Commands failed", (totals) => totals.refusals),
+    totalColumn("Errors", (totals) => totals.errors),
   ],
   lanes,
   read(machine, atMs, reachMs) {
@@ -106,7 +108,7 @@ function lanes(machine: Machine, shown: ReplicaEpisode[], range: TimeRange): Boa
 }
 
 function markOf({ kind, fromMs, text }: ReplicaEpisode): Mark[] {
-  const label = { restored: "snapshot", refused: text }[kind as string];
+  const label = { restored: "loaded", refused: text, told: text?.split(":")[0] }[kind as string];
   return kind in MARK_COLOURS ? [{ atMs: fromMs, colour: MARK_COLOURS[kind], text: label }] : [];
 }
 
@@ -134,8 +136,9 @@ function describe({
 }: ReplicaEpisode): string | undefined {
   const length = isOpen ? "to the end of the run" : `for ${formatMs(toMs - fromMs)}`;
   return {
-    restored: `restarted from a snapshot at command ${count}`,
+    restored: `loaded the state at command ${count}`,
     refused: `a command failed: ${text}`,
+    told: `its app was told "${text}"`,
     threw: `the reducer threw ${text ?? "an error"}`,
     behind: `behind from ${formatInstant(fromMs)} ${length}`,
     waited: `its commands wait from ${formatInstant(fromMs)} ${length}`,

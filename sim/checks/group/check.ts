@@ -12,8 +12,11 @@ export function checkGroups(trial: GroupTrial): Check {
     told(node, told, from) {
       const event = eventOf(GROUP_PROBE, told, from);
       if (event?.kind !== "joined" || event.module !== "group") return;
-      new MemberWatch((run ??= new GroupRun(trial)), node, from, event);
+      new MemberWatch((run ??= new GroupRun(trial, node)), node, from, event);
     },
     stored: (write) => run?.stored(write),
+    copied: (backup) => run?.copied(backup),
+    restored: (backup) => run?.restored(backup),
+    published: (node, message) => run?.published(node, message),
   };
 }

@@ -13,6 +13,8 @@ import type { ProbedGrant } from "./probe.js";
 export interface Turn {
   stamp: number;
   id: string;
+  /** A restore starts the order afresh, since the gateway has lost what it had granted. */
+  restores?: number;
 }
 
 export interface Lease {
@@ -23,12 +25,15 @@ export interface Lease {
 export interface NewGrant extends ProbedGrant {
   serial: number;
   token: number;
+  holdMsMax?: number;
 }
 
 /** How many grants are kept, of each lock and of each board, once they have ended. */
 const HOLDS_KEPT = 4;
 /** What the module allows for. A `lost` that may have waited longer is dated by its wait. */
 const LATENESS_MS_MAX = 20;
+/** A callback that puts its board to sleep does not return either, and is read once more. */
+const AFTER_THROW_MS_MAX = 1000;
 
 export function compareTurns(a: Turn, b: Turn): number {
   return a.stamp - b.stamp || Number(a.id > b.id) - Number(a.id < b.id);
@@ -69,6 +74,8 @@ interface Hold {
   /** Until its holder releases it, or dies. */
   isOwedGuard: boolean;
   lostAtMs: number;
+  /** Until the app's callback returns. */
+  isInCallback: boolean;
 }
 
 /** One boot of a board that takes locks. Without a lease, nothing is ever waived. */
@@ -85,8 +92,11 @@ export class Holder implements BootObserver {
     node.bootObservers.push(this);
   }
 
-  /** Call it before the app sees the grant. Without a `turn`, the order is not judged. */
-  granted(lock: Lock, grant: NewGrant, turn?: Turn): void {
+  /**
+   * Call it before the app sees the grant. Without a `turn`, the order is not judged. With a `floor`,
+   * the token need be above no other.
+   */
+  granted(lock: Lock, grant: NewGrant, turn?: Turn, floor?: number): void {
     const hold: Hold = {
       holder: this,
       lock,
@@ -96,6 +106,7 @@ export class Holder implements BootObserver {
       hasEnded: false,
       isOwedGuard: this.lease !== undefined,
       lostAtMs: Infinity,
+      isInCallback: this.lease !== undefined,
     };
     const kept = withRecent(this.holds, hold);
     for (const old of this.holds) if (!kept.includes(old)) old.grant.forget();
@@ -104,7 +115,7 @@ export class Holder implements BootObserver {
     // A handler that busy-waits runs ahead of the other boards.
     this.trial.world.queue.atOrNow(hold.fromMs, () => {
       for (const other of lock.holds) this.judgePair(other, hold);
-      this.judgeOrder(lock, grant.token, turn);
+      this.judgeOrder(lock, grant.token, turn, floor);
       lock.holds = withRecent(lock.holds, hold);
     });
   }
@@ -114,6 +125,11 @@ export class Holder implements BootObserver {
     const hold = this.holdOf(serial);
     if (hold) this.see(hold, isHeld);
     else if (isHeld) this.revived(name);
+  }
+
+  returned(serial: number): void {
+    const hold = this.holdOf(serial);
+    if (hold) hold.isInCallback = false;
   }
 
   releasing(serial: number): void {
@@ -137,7 +153,7 @@ export class Holder implements BootObserver {
 
   inspect(): void {
     if (!this.node.isWithinTolerance()) this.beyondToleranceAtMs = this.node.localMs();
-    for (const hold of this.holds) this.peek(hold);
+    for (const hold of this.holds) if (this.peek(hold)) this.judgeLength(hold);
   }
 
   stopping(): void {
@@ -175,6 +191,16 @@ export class Holder implements BootObserver {
     this.violate(`held() of ${name} turned true again`);
   }
 
+  private judgeLength({ lock, grant, fromMs, untilMs, isInCallback }: Hold): void {
+    const { holdMsMax = Infinity } = grant;
+    if (isInCallback && untilMs - fromMs > AFTER_THROW_MS_MAX && !this.node.time.isHeldUp()) {
+      this.violate(`held() of ${lock.name} is still true after its callback threw`);
+    }
+    if (untilMs - fromMs > holdMsMax + LATENESS_MS_MAX && this.beyondToleranceAtMs < fromMs) {
+      this.violate(`held() of ${lock.name} is still true after its holdMsMax of ${holdMsMax}`);
+    }
+  }
+
   private judgePair(earlier: Hold, { lock, fromMs }: Hold): void {
     const { holder } = earlier;
     const { node, lease } = holder;
@@ -193,15 +219,16 @@ export class Holder implements BootObserver {
     this.violate(`${lock.name} was granted ${when} lost fired on ${node.id}`);
   }
 
-  private judgeOrder(lock: Lock, token: number, turn: Turn | undefined): void {
-    const { name, highestToken, lastTurn } = lock;
-    if (token > highestToken) lock.highestToken = token;
-    else if (!this.isWaived) {
-      this.violate(`the token of ${name} went from ${highestToken} to ${token}`);
+  private judgeOrder(lock: Lock, token: number, turn?: Turn, floor = lock.highestToken): void {
+    const { name, lastTurn } = lock;
+    lock.highestToken = Math.max(lock.highestToken, token);
+    if (token <= floor && !this.isWaived) {
+      this.violate(`the token of ${name} went from ${floor} to ${token}`);
     }
     if (!turn) return;
-    if (!lastTurn || compareTurns(lastTurn, turn) < 0) lock.lastTurn = turn;
-    else if (!this.isWaived) {
+    if (!lastTurn || lastTurn.restores !== turn.restores || compareTurns(lastTurn, turn) < 0) {
+      lock.lastTurn = turn;
+    } else if (!this.isWaived) {
       this.violate(`${name} was granted to ${describeTurn(turn)} after ${describeTurn(lastTurn)}`);
     }
   }

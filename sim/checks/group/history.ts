@@ -1,164 +1,179 @@
-/** The agreement promise: the one history of a replicated state, and each replica's place in it. */
+/** What the gateway's disk has held of one replicated state, judged as each write lands. */
 import { hash } from "node:crypto";
-import { reread } from "../../boards/espruino/library/fractions.js";
-import { compareTurns, describeTurn, type Turn } from "./exclusion.js";
-import type { Spelling } from "./spelling.js";
+import type {
+  BaseRow,
+  CommandRow,
+  HeadRow,
+} from "../../../gateway/services/witness/replica-log.js";
+import { compareTurns, describeTurn } from "./exclusion.js";
+import { type Command, Line, type Outcome, type Step, type Submission } from "./line.js";
+import { clip, type Spelling } from "./spelling.js";
 
-/** One call of `submit`. */
-export interface Submission {
-  name: string;
-  /** `[command]` as the board's JSON. */
-  text: string;
-  isStored: boolean;
-  /** The error that promised that it would never be applied. */
-  refusal?: string;
-  /** How many commands come before it, once that is settled. */
-  position?: number;
+/** What one write holds of it. */
+export interface ReplicaWrite {
+  head?: HeadRow;
+  base?: BaseRow;
+  commands: [position: number, row: CommandRow][];
+}
+
+/** What a history needs of its group. */
+export interface Keeper {
+  readonly spelling: Spelling;
+  readonly horizon: number;
+  submissionOf(row: Pick<CommandRow, "id" | "boot" | "sequence">): Submission | undefined;
+  /** For a breach that is no one board's. */
   violate(message: string): void;
 }
 
-export interface Command extends Turn {
-  text: string;
-  /** Absent if no emulated board sent it. */
-  submission?: Submission;
-}
+const LINES_KEPT = 64;
 
-interface Step {
-  stamp: number;
-  /** The command's `forms`. */
-  texts: string[];
-  /** Hashes of the state that it leads to, from the first replica to apply it. */
-  after?: string[];
+export function hashOf(state: string): string {
+  return hash("sha1", state, "base64");
 }
-
-/** More than a log can hold, so only a replica that has been evicted can be further behind. */
-const STEPS_KEPT = 16_384;
 
 export class History {
-  length = 0;
-  initial: string[] | undefined;
-  /** The positions at which a member has uploaded the state. */
-  uploads: number[] = [];
-  readonly steps = new Map<number, Step>();
-  /** Stored commands that no horizon has passed. */
-  unsettled: Command[] = [];
-
-  constructor(readonly spelling: Spelling) {}
-
-  digestOf(state: string): string {
-    return hash("sha1", this.spelling(state), "base64");
-  }
-
-  digestsOf(state: string): string[] {
-    return forms(state).map((form) => this.digestOf(form));
-  }
-
-  settle(horizon: number): void {
-    const settled = this.unsettled.filter(({ stamp }) => stamp <= horizon).sort(compareTurns);
-    this.unsettled = this.unsettled.filter(({ stamp }) => stamp > horizon);
-    for (const { stamp, text, submission } of settled) {
-      if (submission) submission.position = this.length;
-      this.steps.set(this.length++, { stamp, texts: forms(text).map(this.spelling) });
-      this.steps.delete(this.length - STEPS_KEPT);
-    }
-  }
-
-  uploaded(upToStamp: number): void {
-    let position = this.length;
-    while ((this.steps.get(position - 1)?.stamp ?? 0) > upToStamp) position--;
-    const kept = this.uploads.filter((each) => each > this.length - STEPS_KEPT);
-    this.uploads = [...new Set([...kept, position])];
-  }
-
-  stateAt(position: number): string[] | undefined {
-    return position === 0 ? this.initial : this.steps.get(position - 1)?.after;
-  }
-}
-
-/** Judges a command as it reaches the disk, where `horizon` is the highest so far. */
-export function checkStored(command: Command, horizon: number): void {
-  const { submission } = command;
-  if (!submission) return;
-  const { name, isStored, refusal, violate } = submission;
-  const subject = `the command ${describeTurn(command)} for ${name}`;
-  if (isStored) violate(`${subject} was logged twice`);
-  if (refusal) violate(`${subject} was logged after it had failed with "${refusal}"`);
-  if (command.stamp <= horizon) violate(`${subject} was logged behind the horizon ${horizon}`);
-  submission.isStored = true;
-}
-
-/** Follows one replica by what its reducer and its listeners are given. States are JSON texts. */
-export class ReplicaCheck {
-  /** A snapshot moves a replica unseen, and states can repeat, so more than one place may fit. */
-  private positions = [0];
+  /** The last is the disk's. */
+  lines = [new Line()];
+  initial: string | undefined;
+  /** Told just before the disk leaves a line. */
+  readonly onLeaving = new Set<() => void>();
+  private sizeMax: number | undefined;
+  /** The last command to be put in order since the latest restore. */
+  private lastNew: Command | undefined;
+  private readonly strangers = new Map<string, Command>();
+  private readonly digests = new WeakMap<Step, number>();
 
   constructor(
     readonly name: string,
-    readonly history: History,
-    initial: string,
-    private readonly violate: (message: string) => void,
-  ) {
-    const digests = history.digestsOf(initial);
-    history.initial ??= digests;
-    if (history.initial[0] !== digests[0]) violate(`${name} starts from another initial state`);
+    private readonly keeper: Keeper,
+  ) {}
+
+  get line(): Line {
+    return this.lines[this.lines.length - 1];
   }
 
-  get position(): number {
-    return Math.max(...this.positions);
+  get length(): number {
+    return this.line.length;
   }
 
-  get leastPosition(): number {
-    return Math.min(...this.positions);
+  stateAt(line: Line, position: number): string | undefined {
+    return position === 0 ? this.initial : line.stateAt(position);
   }
 
-  applied(before: string, text: string, after: string): void {
-    const { history, name } = this;
-    const command = history.spelling(text);
-    this.shown(before);
-    const next = this.positions.filter((each) => history.steps.get(each)?.texts.includes(command));
-    const [position] = this.positions;
-    this.positions = (next.length > 0 ? next : this.positions).map((each) => each + 1);
-    if (next.length === 0 && !this.isOutOfSight(position)) {
-      const due = history.steps.get(position)?.texts[0] ?? "nothing";
-      this.violate(`${name} applied ${clip(command)} as command ${position + 1}, not ${clip(due)}`);
-    }
-    const digests = history.digestsOf(after);
-    for (const each of next) {
-      const step = history.steps.get(each) as Step;
-      step.after ??= digests;
-      if (step.after[0] !== digests[0]) {
-        this.violate(`the reducer of ${name} gave another state for command ${each + 1}`);
+  restore(copy: Line | undefined): void {
+    this.lastNew = undefined;
+    this.follow(copy ?? new Line());
+  }
+
+  stored({ head, base, commands }: ReplicaWrite): void {
+    for (const [, size] of head?.sizesMax ?? []) this.sizeMax = Math.min(this.sizeMax ?? size, size);
+    if (base?.text !== undefined) this.storeBase(base.position, base.text, head !== undefined);
+    for (const [position, row] of commands.sort(([a], [b]) => a - b)) this.store(position, row);
+  }
+
+  private follow(line: Line): void {
+    for (const listener of this.onLeaving) listener();
+    this.lines = [...this.lines.slice(1 - LINES_KEPT), line];
+  }
+
+  /** A state that came back from a member comes with a new head, and is of an earlier line. */
+  private storeBase(position: number, json: string, hasHead: boolean): void {
+    const text = this.keeper.spelling.ofGateway(json);
+    const state = hashOf(text);
+    const isStanding = (line: Line): boolean => this.stateAt(line, position) === state;
+    const wasReached = (line: Line): boolean =>
+      (line.at(position)?.command.outcomes ?? []).some(
+        ({ before, after }) =>
+          before === this.stateAt(line, position - 1) && (after === state || before === state),
+      );
+    if (!isStanding(this.line) || (hasHead && this.lines.length > 1)) {
+      const earlier = this.lines.slice(0, -1);
+      const source = earlier.findLast(isStanding) ?? earlier.findLast(wasReached);
+      if (source && (!isStanding(this.line) || this.differsFrom(source, position))) {
+        this.adopt(source, position, state);
+      } else if (!isStanding(this.line)) {
+        this.keeper.violate(
+          `the gateway stored ${clip(text)} as ${this.name} after ${position} commands, which it was not`,
+        );
       }
     }
+    this.line.bases.set(position, state);
   }
 
-  shown(state: string): void {
-    const { history, positions } = this;
-    const digest = history.digestOf(state);
-    const least = this.leastPosition;
-    const reachable = new Set([...positions, ...history.uploads.filter((each) => each > least)]);
-    const fitting = [...reachable].filter((each) => history.stateAt(each)?.includes(digest));
-    if (fitting.length > 0) this.positions = fitting;
-    else if (!this.isOutOfSight(least)) {
-      this.violate(`${this.name} is ${clip(state)}, unlike the others after ${least} commands`);
+  private differsFrom(line: Line, position: number): boolean {
+    return line.at(position)?.command !== this.line.at(position)?.command;
+  }
+
+  private adopt(source: Line, position: number, state: string): void {
+    const line = source.copy(position);
+    const last = line.at(position);
+    if (last && last.state !== state) {
+      const isBent = last.command.outcomes.some((each) => each.after === state && each.isBent);
+      line.set(position, { ...last, state, isBent });
     }
+    this.follow(line);
   }
 
-  acknowledged({ text, position = Infinity }: Submission): void {
-    if (position < this.position) return;
-    this.violate(`${this.name} acknowledged ${clip(text)} before it was stored and applied`);
+  private store(position: number, row: CommandRow): void {
+    const known = this.line.at(position);
+    const command = this.commandOf(row);
+    const subject = `the command ${describeTurn(command)} for ${this.name}`;
+    const violate = command.submission?.violate ?? this.keeper.violate;
+    const wasSettled = known?.state !== undefined;
+    if (known && (known.command !== command || (wasSettled && this.digests.get(known) !== row.digest))) {
+      this.follow(this.line.copy(position - 1));
+    }
+    const { line } = this;
+    if ((line.positionOf(command) ?? position) !== position) violate(`${subject} was logged twice`);
+    if (position > line.length + 1) violate(`${subject} was logged after a gap`);
+    const step: Step = { command, isRejected: row.isRejected === true };
+    if (row.digest !== undefined) {
+      this.digests.set(step, row.digest);
+      if (!this.settle(step, position, row)) {
+        violate(`${subject} was stored with an outcome that no reducer gave`);
+      }
+    }
+    line.set(position, step);
   }
 
-  private isOutOfSight(position: number): boolean {
-    return position > 0 && position <= this.history.length - STEPS_KEPT + 1;
+  /** Gives the step the state of the outcome that was stored. False if there was no such outcome. */
+  private settle(step: Step, position: number, { by, digest }: CommandRow): boolean {
+    const { line } = this;
+    const before = this.stateAt(line, position - 1);
+    const { outcomes } = step.command;
+    const previous = line.at(position - 1);
+    const outcome = outcomes.find((each) => each.id === by && each.before === before);
+    const isUnchanged = step.isRejected || (previous && this.digests.get(previous) === digest);
+    step.state = isUnchanged ? before : outcome?.after;
+    if (step.isRejected) return outcomes.some((each) => this.mayReject(each));
+    step.isBent = outcome?.isBent;
+    return outcome !== undefined && (outcome.after === step.state || this.mayReject(outcome));
   }
-}
 
-/** A text as it was written, and then as an Espruino board shows it, if that differs. */
-function forms(text: string): string[] {
-  return [...new Set([text, reread(text)])];
-}
+  mayReject({ mayBeRejected, size }: Outcome): boolean {
+    return mayBeRejected || size > (this.sizeMax ?? 0);
+  }
 
-function clip(text: string): string {
-  return text.length > 60 ? `${text.slice(0, 60)}...` : text;
+  /** A command is judged when the disk first has it in order. A restore can put it there again. */
+  private commandOf(row: CommandRow): Command {
+    const { keeper, lastNew } = this;
+    const { id, boot, sequence, stamp, version } = row;
+    const submission = keeper.submissionOf(row);
+    const key = `${id} ${boot} ${sequence}`;
+    const known = submission?.command ?? this.strangers.get(key);
+    if (known) return known;
+    const text = keeper.spelling.ofGateway(row.text);
+    const command: Command = { id, stamp, text, version, submission, outcomes: [] };
+    const violate = (breach: string): void =>
+      (submission ?? keeper).violate(
+        `the command ${describeTurn(command)} for ${this.name} was logged ${breach}`,
+      );
+    if (submission) submission.command = command;
+    else this.strangers.set(key, command);
+    if (submission?.refusal) violate(`after it had failed with "${submission.refusal}"`);
+    if (submission && submission.text !== text) violate(`as ${clip(text)}`);
+    if (stamp > keeper.horizon) violate(`before a horizon had passed it`);
+    if (lastNew && compareTurns(lastNew, command) > 0) violate(`after ${describeTurn(lastNew)}`);
+    return (this.lastNew = command);
+  }
 }

@@ -23,9 +23,11 @@ export class LockWatch {
     if (kind === "requested") this.requested(event);
     if (kind === "granted" || kind === "cancelled" || kind === "failed") this.ended(serial);
     if (kind === "granted") {
-      this.granted(name, { ...grantOf(this.probe, serial), serial, token: event.token });
+      const { token, holdMsMax } = event;
+      this.granted(name, { ...grantOf(this.probe, serial), serial, token, holdMsMax });
     }
     if (kind === "asked") this.holder.asked(name, serial, event.isHeld);
+    if (kind === "returned") this.holder.returned(serial);
     if (kind === "releasing" || kind === "released" || kind === "lost") this.holder[kind](serial);
   }
 

@@ -10,6 +10,47 @@ var lastSerial = 0;
 // For each grant's serial, a function that gives the module's own `held`.
 var grants = {};
 
+var DEPTH_MAX = 16;
+var double = new Float64Array(1);
+var halves = new Uint32Array(double.buffer);
+var isOdd;
+var isTooDeep;
+
+// As spelling.ts reads it.
+function textOf(value) {
+  isOdd = isTooDeep = false;
+  var text = write(value === undefined ? null : value, 0);
+  return "[" + text + (isOdd ? ",1]" : "]");
+}
+
+function write(value, depth) {
+  if (typeof value === "number" && value !== (value | 0)) return writeDouble(value);
+  if (typeof value === "object" && value) return writeHolder(value, depth + 1);
+  if (value !== undefined && typeof value !== "function") return stringify(value);
+  isOdd = true;
+  return "null";
+}
+
+function writeDouble(value) {
+  double[0] = value;
+  if (!isFinite(value)) isOdd = true;
+  return '["\\u0000",' + halves[0] + "," + halves[1] + "]";
+}
+
+function writeHolder(holder, depth) {
+  var isList = Array.isArray(holder);
+  var text = "";
+  if (!isList && Object.getPrototypeOf(holder) !== Object.prototype) isOdd = true;
+  // It may hold itself, and many times over.
+  if (depth > DEPTH_MAX) isOdd = isTooDeep = true;
+  if (isTooDeep) return "null";
+  for (var key of Object.keys(holder)) {
+    if (holder[key] === undefined && !isList) isOdd = true;
+    else text += (text && ",") + (isList ? "" : stringify("" + key) + ":") + write(holder[key], depth);
+  }
+  return isList ? "[" + text + "]" : "{" + text + "}";
+}
+
 function say(kind, about, more) {
   tell(assign({ kind: kind }, about, more));
 }
@@ -59,15 +100,17 @@ function watchedRelease(about, release) {
   };
 }
 
-function watchedOnGrant(about, fn) {
+function watchedOnGrant(about, fn, holdMsMax) {
   return function () {
     var grant = arguments[0];
     grants[about.serial] = strongly(grant.held);
     grant.held = watchedHeld(about, grant.held);
     grant.release = watchedRelease(about, grant.release);
     grant.on("lost", telling("lost", about));
-    say("granted", about, { token: grant.token });
-    return fn.apply(this, arguments);
+    say("granted", about, { token: grant.token, holdMsMax: holdMsMax });
+    var result = fn.apply(this, arguments);
+    say("returned", about);
+    return result;
   };
 }
 
@@ -76,9 +119,11 @@ function watchedLock(member, lock) {
     var given = arguments;
     var about = within(member, given[0]);
     var options = given[2] || {};
-    if (typeof given[1] === "function") given[1] = watchedOnGrant(about, given[1]);
+    if (typeof given[1] === "function") {
+      given[1] = watchedOnGrant(about, given[1], options.holdMsMax);
+    }
     if (typeof options.onFail === "function") {
-      given[2] = Object.create(options);
+      given[2] = assign({}, options);
       given[2].onFail = tellingError("failed", about, options.onFail);
     }
     var cancel = lock.apply(this, given);
@@ -91,10 +136,10 @@ function watchedReducer(about, reducer) {
   return function () {
     var given = arguments;
     var result;
-    say("applying", about, { state: stringify([given[0]]), command: stringify([given[1]]) });
+    say("applying", about, { state: textOf(given[0]), command: textOf(given[1]) });
     try {
       result = reducer.apply(this, given);
-      say("applied", about, { state: stringify([result === undefined ? given[0] : result]) });
+      say("applied", about, { state: textOf(result === undefined ? given[0] : result) });
     } catch (error) {
       say("threw", about, { error: told(error) });
       throw error;
@@ -109,7 +154,7 @@ function watchedSubmit(replica, submit) {
     var about = within(replica, replica.name);
     if (typeof given[1] === "function") given[1] = tellingError("answered", about, given[1]);
     var isTaken = submit.apply(this, given);
-    var command = stringify([given[0]]);
+    var command = textOf(given[0]);
     say("submitted", about, { command: command, isTaken: isTaken, hasCallback: !!given[1] });
     return isTaken;
   };
@@ -117,7 +162,25 @@ function watchedSubmit(replica, submit) {
 
 function changeListener(about) {
   return function (state) {
-    say("changed", about, { state: stringify([state]) });
+    say("changed", about, { state: textOf(state) });
+  };
+}
+
+// A listener of the probe's own would keep the module from printing.
+function watchedOn(about, on) {
+  var isListening = false;
+  return function () {
+    if (arguments[0] === "error" && !isListening) {
+      isListening = true;
+      on.call(this, "error", errorListener(about));
+    }
+    return on.apply(this, arguments);
+  };
+}
+
+function errorListener(about) {
+  return function (error) {
+    say("erred", about, { error: "" + error });
   };
 }
 
@@ -129,7 +192,8 @@ function watchedReplicate(member, replicate) {
     var replica = replicate.apply(this, given);
     replica.on("change", changeListener(about));
     replica.submit = watchedSubmit(about, replica.submit);
-    say("replicated", about, { state: stringify([given[1]]) });
+    replica.on = watchedOn(about, replica.on);
+    say("replicated", about, { state: textOf(given[1]), version: (given[3] || {}).version });
     return replica;
   };
 }

@@ -1,7 +1,6 @@
 -- The twin of on-board.js, for a NodeMCU, which has no mutex.
 local tell, weakly, freely = ...
 local exports = {}
-local toJson
 local isClockWatched = false
 local lastSerial = 0
 -- For each grant's serial, a function that gives the module's own `held`.
@@ -24,10 +23,40 @@ local function told(cause)
   return true
 end
 
--- As firmware/nodemcu/group-port.lua writes it.
+local DEPTH_MAX = 16
+local isOdd, isTooDeep
+
+local function quote(text)
+  return '"' .. text:gsub('[%c"\\\128-\255]', function(byte) return ("\\u%04x"):format(byte:byte()) end) .. '"'
+end
+
+local function write(value, depth)
+  local kind = type(value)
+  if kind == "string" then return quote(value) end
+  if kind == "boolean" then return tostring(value) end
+  if kind == "number" and value - value == 0 then return ("%.17g"):format(value) end
+  -- It may hold itself, and many times over.
+  isTooDeep = isTooDeep or kind == "table" and depth >= DEPTH_MAX
+  if kind ~= "table" or isTooDeep then
+    isOdd = isOdd or value ~= nil
+    return "null"
+  end
+  if getmetatable(value) and tostring(value) == "null" then return "null" end
+  local parts, length = {}, #value
+  for at = 1, length do parts[at] = write(value[at], depth + 1) end
+  for key, item in next, value do
+    if length == 0 then parts[#parts + 1] = quote(tostring(key)) .. ":" .. write(item, depth + 1) end
+    local isItem = type(key) == "number" and key >= 1 and key <= length
+    isOdd = isOdd or not (isItem or length == 0 and type(key) == "string")
+  end
+  return (length > 0 and "[" or "{") .. table.concat(parts, ",") .. (length > 0 and "]" or "}")
+end
+
+-- As spelling.ts reads it.
 local function listText(value)
-  if value == nil then return "[null]" end
-  return (toJson({ value }):gsub("[\128-\255]", function(byte) return ("\\u%04x"):format(byte:byte()) end))
+  isOdd, isTooDeep = false, false
+  local text = write(value, 0)
+  return "[" .. text .. (isOdd and ",1]" or "]")
 end
 
 local function textOf(value)
@@ -49,7 +78,7 @@ local function tellingError(kind, about, fn)
   end
 end
 
-local function watchedOnGrant(about, fn)
+local function watchedOnGrant(about, fn, holdMsMax)
   if type(fn) ~= "function" then return fn end
   return function(grant, ...)
     local held, release = grant.held, grant.release
@@ -66,8 +95,9 @@ local function watchedOnGrant(about, fn)
       return result
     end
     freely(function() grant.on("lost", telling("lost", about)) end)
-    say("granted", about, { token = grant.token })
-    return fn(grant, ...)
+    say("granted", about, { token = grant.token, holdMsMax = holdMsMax })
+    fn(grant, ...)
+    say("returned", about)
   end
 end
 
@@ -76,9 +106,11 @@ local function watchedLock(member, lock)
     local about = within(member, name)
     local given = type(options) == "table" and options or {}
     if given.onFail then
-      options = setmetatable({ onFail = tellingError("failed", about, given.onFail) }, { __index = given })
+      options = {}
+      for key, value in pairs(given) do options[key] = value end
+      options.onFail = tellingError("failed", about, given.onFail)
     end
-    local cancel = lock(name, watchedOnGrant(about, fn), options, ...)
+    local cancel = lock(name, watchedOnGrant(about, fn, given.holdMsMax), options, ...)
     say("requested", about, { timeoutMs = given.timeoutMs, hasCallback = not not given.onFail })
     return telling("cancelled", about, cancel)
   end
@@ -110,13 +142,26 @@ local function watchedSubmit(replica, submit)
   end
 end
 
+-- A listener of the probe's own would keep the module from printing.
+local function watchedOn(about, on)
+  local isListening = false
+  return function(event, ...)
+    if event == "error" and not isListening then
+      isListening = true
+      freely(function() on("error", function(cause) say("erred", about, { error = tostring(cause) }) end) end)
+    end
+    return on(event, ...)
+  end
+end
+
 local function watchedReplicate(member, replicate)
   return function(name, initial, reducer, ...)
     local about = within(member, name)
     local replica = replicate(name, initial, watchedReducer(about, reducer), ...)
     freely(function() replica.on("change", function(state) say("changed", about, { state = textOf(state) }) end) end)
     replica.submit = watchedSubmit(about, replica.submit)
-    say("replicated", about, { state = textOf(initial) })
+    replica.on = watchedOn(about, replica.on)
+    say("replicated", about, { state = textOf(initial), version = ((...) or {}).version })
     return replica
   end
 end
@@ -140,7 +185,6 @@ local clock
 
 exports["driftlock-order"] = function(library)
   local attach = library.attach
-  toJson = library.toJson
   function library.attach(...)
     clock = clock or ...
     return attach(...)

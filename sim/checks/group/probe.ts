@@ -25,7 +25,9 @@ export type LockEvent = Subject &
     | { kind: "cancelled" }
     | { kind: "failed"; error: string }
     /** Told before the app hears of it, as `lost` is. */
-    | { kind: "granted"; token: number }
+    | { kind: "granted"; token: number; holdMsMax?: number }
+    /** The grant's callback has ended, and not by a throw. */
+    | { kind: "returned" }
     | { kind: "lost" }
     /** The app has called `held()`. */
     | { kind: "asked"; isHeld: boolean }
@@ -33,10 +35,10 @@ export type LockEvent = Subject &
     | { kind: "releasing" | "released" }
   );
 
-/** A state or a command is `[value]` as the board's JSON. */
+/** A state or a command is `[value]` as spelling.ts reads it. */
 export type ReplicaEvent = Subject &
   (
-    | { kind: "replicated"; state: string }
+    | { kind: "replicated"; state: string; version?: number }
     | { kind: "submitted"; command: string; isTaken: boolean; hasCallback: boolean }
     | { kind: "answered"; error?: ToldError }
     /** The reducer is about to run. One of the next two follows. */
@@ -44,6 +46,8 @@ export type ReplicaEvent = Subject &
     | { kind: "applied"; state: string }
     | { kind: "threw"; error?: ToldError }
     | { kind: "changed"; state: string }
+    /** The app's `error` listeners are about to be called. If it has none, the module prints it. */
+    | { kind: "erred"; error: string }
   );
 
 export type Joined = Membership & GroupOptions & { kind: "joined"; id: string; ids?: string[] };

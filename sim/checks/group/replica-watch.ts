@@ -1,22 +1,30 @@
 /** Follows one replica: what its reducer is given, and each command from `submit` to its outcome. */
-import type { GroupError } from "../../../firmware/core/group-api.js";
+import { SHORTAGE_ERROR } from "../../engine/reducers/reducer-faults.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
-import type { ReplicaCheck, Submission } from "./history.js";
+import type { Ledger } from "./ledger.js";
+import type { Submission } from "./line.js";
 import type { LockEvent, ReplicaEvent, ToldError } from "./probe.js";
 import type { Wait } from "./progress.js";
+import type { ReplicaCheck } from "./replica-check.js";
 import { type Unanswered, Unheard } from "./unheard.js";
 
+/** After these a command is never logged. */
 const REFUSALS: unknown[] = [
   "queue full",
   "too large",
   "group full",
   "log full",
+  "too many replicas",
+  "bad token",
   "closed",
-] satisfies GroupError[];
+];
+/** These say that the replica has no room, and not that a command was wrong. */
+const JAMS: unknown[] = ["log full", "state too large", "too many replicas"];
 
 /** What a member's replicas share. */
 export interface Submitter {
   readonly node: VirtualNode;
+  readonly ledger: Ledger;
   readonly waits: Set<Wait>;
   /** Commands that were taken on, in order, until they are sent or fail. */
   readonly unsent: Set<Submission>;
@@ -30,6 +38,8 @@ interface Open {
 }
 
 export class ReplicaWatch {
+  /** Every command has failed for want of room, from the first time to the second. */
+  jam: { error: string; sinceMs: number; untilMs: number } | undefined;
   private readonly open = new Map<number, Open>();
   private applying = { state: "", command: "" };
   private thrown: ToldError;
@@ -41,7 +51,6 @@ export class ReplicaWatch {
 
   hear(event: LockEvent | ReplicaEvent): void {
     const { check } = this;
-    const { state, command } = this.applying;
     switch (event.kind) {
       case "submitted":
         return this.submitted(event);
@@ -51,22 +60,39 @@ export class ReplicaWatch {
         this.applying = event;
         return;
       case "applied":
-        check.applied(state, command, event.state);
-        return this.endApplied();
+        return this.applied(event.state);
       case "threw":
+        if (isShortage(event.error)) return;
         this.thrown = event.error;
-        check.applied(state, command, state);
-        return this.endApplied(event.error);
+        return this.applied(undefined);
       case "changed":
-        check.shown(event.state);
+        this.jam = undefined;
+        check.shown(this.spell(event.state));
         return this.endApplied();
+      case "erred":
+        return check.told(event.error);
     }
+  }
+
+  private spell(listText: string): string {
+    return this.member.ledger.spelling.ofBoard(listText).text;
+  }
+
+  private applied(state: string | undefined): void {
+    const { node, ledger } = this.member;
+    this.check.applied({
+      before: this.spell(this.applying.state),
+      command: this.spell(this.applying.command),
+      after: state === undefined ? undefined : ledger.spelling.ofBoard(state),
+      isBent: node.reducers.mishap !== "",
+    });
+    this.endApplied(state === undefined);
   }
 
   private submitted(event: ReplicaEvent & { kind: "submitted" }): void {
     const { name, serial, command, isTaken, hasCallback } = event;
     const { node, waits, unsent, disagree } = this.member;
-    const submission: Submission = { name, text: command, isStored: false, violate: disagree };
+    const submission: Submission = { name, text: this.spell(command), violate: disagree };
     const open: Open = { submission, wait: { kind: "command", name, sinceMs: node.localMs() } };
     this.open.set(serial, open);
     waits.add(open.wait);
@@ -84,20 +110,21 @@ export class ReplicaWatch {
     const open = this.open.get(serial);
     if (!open) return this.member.disagree(`a command for ${this.check.name} had two outcomes`);
     const submission = this.end(serial, open);
-    if (error === undefined || error === this.thrown) this.check.acknowledged(submission);
-    else this.failed(submission, error);
+    if (error !== undefined) return this.failed(submission, error);
+    this.jam = undefined;
+    this.check.acknowledged(submission);
   }
 
   /** With no callback, a command's outcome is that its own replica has applied it. */
-  private endApplied(thrown?: ToldError): void {
+  private endApplied(hasThrown = false): void {
     for (const [serial, open] of this.open) {
-      const { name, position = Infinity } = open.submission;
-      if (!open.silent || position >= this.check.position) continue;
+      const { submission, silent } = open;
+      if (!silent || !this.check.hasPassed(submission)) continue;
       const unheard = Unheard.of(this.member.node);
       this.end(serial, open);
-      unheard.withdraw(open.silent);
+      unheard.withdraw(silent);
       // The module prints what was thrown, which may read like any failure.
-      if (thrown !== undefined) unheard.add({ name, stage: () => "thrown", failed: () => {} });
+      if (hasThrown) unheard.add({ name: submission.name, stage: () => "thrown", failed: () => {} });
     }
   }
 
@@ -108,10 +135,25 @@ export class ReplicaWatch {
     return submission;
   }
 
+  /** For a failure that was only printed, too. */
+  noteFailure(error: ToldError): void {
+    if (!JAMS.includes(error) || error === this.thrown) return;
+    const untilMs = this.member.node.localMs();
+    this.jam = { error: error as string, sinceMs: this.jam?.sinceMs ?? untilMs, untilMs };
+  }
+
   private failed(submission: Submission, error: ToldError): void {
-    if (!REFUSALS.includes(error)) return;
+    if (error === "unknown outcome") return;
+    this.noteFailure(error);
+    if (!REFUSALS.includes(error) || error === this.thrown) {
+      return this.check.rejected(submission, String(error));
+    }
     submission.refusal = error as string;
-    if (!submission.isStored) return;
+    if (!submission.command) return;
     this.member.disagree(`a logged command for ${submission.name} failed with "${error}"`);
   }
+}
+
+export function isShortage(error: ToldError): boolean {
+  return typeof error === "string" && error.endsWith(SHORTAGE_ERROR);
 }

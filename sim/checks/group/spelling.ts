@@ -1,20 +1,61 @@
-/** How the JSON texts of two boards are compared. */
+/** One text for one value, whoever wrote it. It shares nothing with the modules' canonical text. */
+import { isUtf8 } from "node:buffer";
 
-export type Spelling = (text: string) => string;
+export interface Spelling {
+  /** For what a probe tells: `[value]`, and a second item if JSON cannot hold all of the value. */
+  ofBoard(listText: string): Spelled;
+  ofGateway(json: string): string;
+}
 
-/** Boards of one kind write one value in one way. */
-export const AS_WRITTEN: Spelling = (text) => text;
+export interface Spelled {
+  text: string;
+  /** It has something that the modules may refuse. */
+  isOdd: boolean;
+}
 
-/** Lua keeps no order among keys, and no null. */
-export const ACROSS_LANGUAGES: Spelling = common;
+/** A probe tells a fraction as this and the halves of its double, since Espruino prints too few digits. */
+const DOUBLE_MARK = "\0";
 
-function common(text: string): string {
-  return JSON.stringify(JSON.parse(text), (_key, value: unknown) => {
-    if (typeof value !== "object" || value === null) return value;
+/** To Lua, an empty list looks like an empty record, and a key with null like no key. */
+export function spellingFor(hasLua: boolean): Spelling {
+  const write = (value: unknown, readText: (text: string) => string): string => {
+    if (typeof value === "string") return JSON.stringify(readText(value));
+    if (typeof value !== "object" || value === null) return JSON.stringify(value);
     if (Array.isArray(value)) {
-      return value.slice(0, value.findLastIndex((item) => item !== null) + 1);
+      if (value[0] === DOUBLE_MARK && value.length === 3) return JSON.stringify(doubleOf(value));
+      return `[${value.map((item) => write(item, readText))}]`;
     }
-    const entries = Object.entries(value).filter(([, item]) => item !== null);
-    return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
-  });
+    const fields = Object.entries(value)
+      .filter(([, item]) => item !== null || !hasLua)
+      .map(([key, item]) => `${write(key, readText)}:${write(item, readText)}`);
+    return hasLua && fields.length === 0 ? "[]" : `{${fields.sort()}}`;
+  };
+  return {
+    ofGateway: (json) => write(JSON.parse(json), (text) => text),
+    ofBoard(listText) {
+      const [value, oddity] = JSON.parse(listText) as unknown[];
+      let isOdd = oddity !== undefined;
+      const text = write(value, (held) => {
+        if (!/[\x80-\xff]/.test(held)) return held;
+        const bytes = Buffer.from(held, "latin1");
+        isOdd ||= !isUtf8(bytes);
+        return bytes.toString();
+      });
+      return { text, isOdd };
+    },
+  };
+}
+
+function doubleOf([, ...halves]: unknown[]): number {
+  return new Float64Array(Uint32Array.from(halves as number[]).buffer)[0];
+}
+
+/** The measure that docs/groups.md gives for the limit on a state. */
+export function sizeOf(text: string): number {
+  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+  return text.length + 5 * count(/[^ -~]/g) + 16 * count(/[,:[{]/g);
+}
+
+export function clip(text: string): string {
+  return text.length > 60 ? `${text.slice(0, 60)}...` : text;
 }

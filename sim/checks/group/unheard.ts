@@ -2,7 +2,6 @@
  * One boot's requests and commands that have no callback. The module prints each that fails, as
  * `driftlock: NAME: ERROR`, and the error says which of that name it can have been.
  */
-import type { GroupError } from "../../../firmware/core/group-api.js";
 import type { BootObserver } from "../../engine/observer.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 
@@ -18,20 +17,27 @@ export interface Unanswered {
   failed(error: string, isCertain: boolean): void;
 }
 
-export const FAILURE_LINE = /^driftlock: ([\w-]+): (?!state too large$)(.*)$/s;
+export const FAILURE_LINE = /^driftlock: ([\w-]+): (.*)$/s;
+/** What a replica tells its app, which is the outcome of no command. */
+export const TROUBLE = /^(out of memory|old version|disagrees|commands lost|reset): /;
+export const STATE_WARNING = /^state (too large|over half of its limit): /;
 
 /** Likeliest first. A sent command comes last, since to refuse one is a breach. */
 const STAGES = new Map<string, Stage[]>(
   Object.entries({
     timeout: ["request"],
     "too large": ["refused"],
-    "log full": ["refused"],
+    "log full": ["refused", "sent"],
+    "too many replicas": ["refused", "sent"],
+    "old version": ["refused"],
+    disagrees: ["refused"],
     "queue full": ["refused", "request"],
     "group full": ["refused", "unsent", "request", "sent"],
     "bad token": ["refused", "unsent", "request", "sent"],
+    "bad token": ["refused", "unsent", "request", "sent"],
     closed: ["refused", "unsent", "request", "sent"],
     "unknown outcome": ["sent", "unsent"],
-  } satisfies Record<GroupError, Stage[]>),
+  }),
 );
 
 export class Unheard implements BootObserver {
@@ -59,12 +65,13 @@ export class Unheard implements BootObserver {
 
   printed(_node: VirtualNode, text: string, source: "app" | "firmware"): void {
     const line = source === "firmware" && FAILURE_LINE.exec(text);
-    if (line) this.fail(line[1], line[2]);
+    if (!line || TROUBLE.test(line[2]) || STATE_WARNING.test(line[2])) return;
+    this.fail(line[1], line[2]);
   }
 
   private fail(name: string, error: string): void {
     const named = [...this.waiting].filter((each) => each.name === name);
-    const fitting = ["thrown", ...(STAGES.get(error) ?? ["sent"])]
+    const fitting = ["thrown", ...(STAGES.get(error) ?? [])]
       .map((stage) => named.filter((each) => each.stage() === stage))
       .find((each) => each.length > 0);
     if (!fitting) return;

@@ -12,7 +12,7 @@ import type { PartContext, PartRecorder } from "./part.js";
 
 export interface LockEpisode extends Episode {
   /**
-   * `first`: the board's request heads the queue in the group's log. `unaware`: `held()` is false,
+   * `first`: the board's request heads the queue on the gateway's disk. `unaware`: `held()` is false,
    * and `lost` has yet to fire. The last four are instants.
    */
   kind: "held" | "waited" | "first" | "unaware" | "failed" | "lost" | "off" | "threw";
@@ -65,6 +65,10 @@ export class LockRecorder implements PartRecorder<Topics<LockTotals, LockEpisode
 
   failed(node: VirtualNode, message: string): void {
     for (const member of this.members.get(node) ?? []) member.threw(message);
+  }
+
+  restored(): void {
+    this.followQueues(false);
   }
 
   stored(): void {

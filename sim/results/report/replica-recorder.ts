@@ -1,9 +1,11 @@
 /** How far each board is through each replicated state's commands, as the checks have placed it. */
 import { eventOf, type ProbeEvent, type RunningProbe } from "../../boards/probe.js";
-import type { History, ReplicaCheck } from "../../checks/group/history.js";
+import type { History } from "../../checks/group/history.js";
 import { MemberWatch } from "../../checks/group/member-watch.js";
 import { GROUP_PROBE, isAbout, type Joined, type ToldError } from "../../checks/group/probe.js";
-import { FAILURE_LINE } from "../../checks/group/unheard.js";
+import type { ReplicaCheck } from "../../checks/group/replica-check.js";
+import { isShortage } from "../../checks/group/replica-watch.js";
+import { FAILURE_LINE, STATE_WARNING, TROUBLE } from "../../checks/group/unheard.js";
 import type { BootObserver } from "../../engine/observer.js";
 import type { VirtualNode } from "../../engine/virtual-node.js";
 import type { RunResult } from "../result.js";
@@ -11,15 +13,18 @@ import { Chronicle, clip, type Episode, mentions, type Topic, type Topics } from
 import type { PartContext, PartRecorder } from "./part.js";
 
 export interface ReplicaEpisode extends Episode {
-  /** Only the last two take time. A board `waited` while any of its commands had no outcome. */
-  kind: "logged" | "at" | "restored" | "stopped" | "refused" | "threw" | "behind" | "waited";
+  /**
+   * Only the last two take time. A board `waited` while any of its commands had no outcome. What its
+   * app was `told` is why it has stopped, or that commands are lost.
+   */
+  kind: "logged" | "at" | "restored" | "stopped" | "refused" | "threw" | "told" | "behind" | "waited";
   /** The commands in the log, or in the board's state, which is then the `text`. */
   count?: number;
   /** The last of them. */
   command?: string;
 }
 
-const EMPTY_TOTALS = { commands: 0, lagMsMax: 0, laggard: "", restores: 0, refusals: 0 };
+const EMPTY_TOTALS = { commands: 0, lagMsMax: 0, laggard: "", restores: 0, refusals: 0, errors: 0 };
 export type ReplicaTotals = typeof EMPTY_TOTALS;
 type Machine = Topic<ReplicaTotals, ReplicaEpisode>;
 
@@ -55,6 +60,10 @@ export class ReplicaRecorder implements PartRecorder<Topics<ReplicaTotals, Repli
       this.followers.add(follower);
     };
     node.bootObservers.push({ told: follow });
+  }
+
+  restored(): void {
+    this.stored();
   }
 
   stored(): void {
@@ -103,11 +112,12 @@ class Follower implements BootObserver {
     if (!event || !isAbout(this.joined, event) || event.name !== this.machine.name) return;
     const { kind } = event;
     if (kind === "replicated") this.moved(event.state);
-    if (kind === "changed" && this.check.leastPosition > this.leastPosition)
+    if (kind === "changed" && this.check.leastPosition !== this.leastPosition)
       this.moved(event.state);
+    if (kind === "erred") this.erred(event.error);
     if (kind === "applying") this.applying = event;
     if (kind === "applied") this.moved(event.state, this.applying.command);
-    if (kind === "threw") {
+    if (kind === "threw" && !isShortage(event.error)) {
       this.thrown = event.error;
       this.moved(this.applying.state, this.applying.command);
       this.mark("threw", { text: event.error === true ? undefined : clip(String(event.error)) });
@@ -118,8 +128,10 @@ class Follower implements BootObserver {
   }
 
   printed(_node: VirtualNode, text: string, source: "app" | "firmware"): void {
-    const line = source === "firmware" && this.hasSilentCommands && FAILURE_LINE.exec(text);
+    const line = source === "firmware" && FAILURE_LINE.exec(text);
     if (!line || line[1] !== this.machine.name) return;
+    if (TROUBLE.test(line[2]) || STATE_WARNING.test(line[2])) return this.erred(line[2]);
+    if (!this.hasSilentCommands) return;
     // A reducer's error is printed as text, whatever it was.
     if (this.thrown !== true) this.failed(line[2]);
     this.thrown = undefined;
@@ -165,10 +177,19 @@ class Follower implements BootObserver {
     this.leastPosition = leastPosition;
     this.mark("at", {
       count: position,
-      text: valueOf(state),
-      command: command && valueOf(command),
+      text: this.valueOf(state),
+      command: command && this.valueOf(command),
     });
     this.compare(this.nowMs);
+  }
+
+  private valueOf(listText: string): string {
+    return clip(this.member.ledger.spelling.ofBoard(listText).text, VALUE_LENGTH_MAX);
+  }
+
+  private erred(error: string): void {
+    this.machine.totals.errors++;
+    this.mark("told", { text: clip(error) });
   }
 
   private failed(error: ToldError): void {
@@ -206,9 +227,4 @@ class Follower implements BootObserver {
     const board = this.member.node.id;
     this.chronicle.add(this.machine, { kind, board, fromMs: this.nowMs, ...more });
   }
-}
-
-/** A probe tells a value in a list. */
-function valueOf(listText: string): string {
-  return clip(listText.slice(1, -1), VALUE_LENGTH_MAX);
 }
