@@ -132,8 +132,7 @@ export class VirtualGateway {
     const { nowMs } = this.queue;
     broker?.dropSilentSessions();
     services?.fleet.sweep(this.tick(services.clock).monotonicMs);
-    const dateMs = services?.clock.confirmedDateMs;
-    if (dateMs !== undefined) this.witness.learnDate(dateMs);
+    this.witness.learnDate(this.host.read().wallMs);
     const rows = services?.fleet.takeChanges().rows ?? [];
     if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;
     for (const row of rows) {

@@ -55,7 +55,10 @@ export class GroupRun {
   }
 
   copied(backup: Restore): void {
-    this.backups.set(backup, new Map([...this.ledgers.values()].map((each) => [each, each.copy()])));
+    this.backups.set(
+      backup,
+      new Map([...this.ledgers.values()].map((each) => [each, each.copy()])),
+    );
   }
 
   restored(backup: Restore): void {

@@ -66,7 +66,8 @@ export class History {
   }
 
   stored({ head, base, commands }: ReplicaWrite): void {
-    for (const [, size] of head?.sizesMax ?? []) this.sizeMax = Math.min(this.sizeMax ?? size, size);
+    for (const [, size] of head?.sizesMax ?? [])
+      this.sizeMax = Math.min(this.sizeMax ?? size, size);
     if (base?.text !== undefined) this.storeBase(base.position, base.text, head !== undefined);
     for (const [position, row] of commands.sort(([a], [b]) => a - b)) this.store(position, row);
   }
@@ -120,7 +121,10 @@ export class History {
     const subject = `the command ${describeTurn(command)} for ${this.name}`;
     const violate = command.submission?.violate ?? this.keeper.violate;
     const wasSettled = known?.state !== undefined;
-    if (known && (known.command !== command || (wasSettled && this.digests.get(known) !== row.digest))) {
+    if (
+      known &&
+      (known.command !== command || (wasSettled && this.digests.get(known) !== row.digest))
+    ) {
       this.follow(this.line.copy(position - 1));
     }
     const { line } = this;

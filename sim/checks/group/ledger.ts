@@ -81,7 +81,11 @@ export class Ledger implements Keeper {
   /** Returns the function that puts the copy back. */
   copy(): (isDateStale: boolean) => void {
     const { horizon } = this;
-    const rows = structuredClone({ seated: this.seated, requests: this.requests, pending: this.pending });
+    const rows = structuredClone({
+      seated: this.seated,
+      requests: this.requests,
+      pending: this.pending,
+    });
     const lines = new Map([...this.histories].map(([name, { line }]) => [name, line.copy()]));
     const putFloorsBack = this.floors.copy();
     return (isDateStale) => {

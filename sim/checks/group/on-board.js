@@ -46,7 +46,8 @@ function writeHolder(holder, depth) {
   if (isTooDeep) return "null";
   for (var key of Object.keys(holder)) {
     if (holder[key] === undefined && !isList) isOdd = true;
-    else text += (text && ",") + (isList ? "" : stringify("" + key) + ":") + write(holder[key], depth);
+    else
+      text += (text && ",") + (isList ? "" : stringify("" + key) + ":") + write(holder[key], depth);
   }
   return isList ? "[" + text + "]" : "{" + text + "}";
 }

@@ -91,14 +91,17 @@ export class ReplicaCheck {
     const next = starts.flatMap(({ line, position }) => {
       const found: Place[] = [];
       for (let at = position + 1; at <= line.pastRejected(position) + 1; at++) {
-        if (line.at(at)?.command.text === text) found.push({ line, position: at, own: outcome.after });
+        if (line.at(at)?.command.text === text)
+          found.push({ line, position: at, own: outcome.after });
       }
       return found;
     });
     if (next.length === 0) return this.misapplied(starts[0], text, outcome.after);
     this.formerPlaces = starts;
     this.places = distinct(next);
-    const commands = new Set(next.map(({ line, position }) => line.at(position)?.command as Command));
+    const commands = new Set(
+      next.map(({ line, position }) => line.at(position)?.command as Command),
+    );
     for (const command of commands) this.record(command, outcome);
     if ([...commands].every(({ version }) => version > this.version)) {
       this.violate(`${name} applied ${clip(text)} of a version above its own, ${this.version}`);
@@ -147,7 +150,8 @@ export class ReplicaCheck {
     if (!step || step.state === undefined || this.hasToldOfDisagreement) return undefined;
     const { before, after } = last.outcome;
     if (before !== history.stateAt(history.line, position - 1)) return undefined;
-    const isPassedOver = step.state === before && (step.isRejected || history.mayReject(last.outcome));
+    const isPassedOver =
+      step.state === before && (step.isRejected || history.mayReject(last.outcome));
     return after === step.state || isPassedOver ? undefined : position;
   }
 
@@ -174,7 +178,9 @@ export class ReplicaCheck {
       const position = this.places[0].line.positionOf(command) ?? this.leastPosition;
       this.violate(`the reducer of ${this.name} gave another state for command ${position}`);
     }
-    command.outcomes = command.outcomes.filter((each) => !rivals.includes(each) || each.id !== this.id);
+    command.outcomes = command.outcomes.filter(
+      (each) => !rivals.includes(each) || each.id !== this.id,
+    );
     command.outcomes.push(outcome);
     if (this.last?.command !== command) this.hasToldOfDisagreement = false;
     this.last = { command, outcome };
@@ -190,7 +196,9 @@ export class ReplicaCheck {
   }
 
   private statesOf({ line, position, own }: Place): (string | undefined)[] {
-    const unchanged = line.at(position)?.state ? undefined : this.history.stateAt(line, position - 1);
+    const unchanged = line.at(position)?.state
+      ? undefined
+      : this.history.stateAt(line, position - 1);
     return [own, this.history.stateAt(line, position), unchanged];
   }
 
@@ -224,6 +232,7 @@ export class ReplicaCheck {
 function distinct(places: Place[]): Place[] {
   return places.filter(
     (place, index) =>
-      index === places.findIndex(({ line, position }) => line === place.line && position === place.position),
+      index ===
+      places.findIndex(({ line, position }) => line === place.line && position === place.position),
   );
 }

@@ -14,12 +14,11 @@ const REFUSALS: unknown[] = [
   "too large",
   "group full",
   "log full",
-  "too many replicas",
   "bad token",
   "closed",
 ];
 /** These say that the replica has no room, and not that a command was wrong. */
-const JAMS: unknown[] = ["log full", "state too large", "too many replicas"];
+const JAMS: unknown[] = ["log full", "state too large"];
 
 /** What a member's replicas share. */
 export interface Submitter {
@@ -124,7 +123,8 @@ export class ReplicaWatch {
       this.end(serial, open);
       unheard.withdraw(silent);
       // The module prints what was thrown, which may read like any failure.
-      if (hasThrown) unheard.add({ name: submission.name, stage: () => "thrown", failed: () => {} });
+      if (hasThrown)
+        unheard.add({ name: submission.name, stage: () => "thrown", failed: () => {} });
     }
   }
 

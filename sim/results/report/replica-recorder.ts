@@ -17,7 +17,16 @@ export interface ReplicaEpisode extends Episode {
    * Only the last two take time. A board `waited` while any of its commands had no outcome. What its
    * app was `told` is why it has stopped, or that commands are lost.
    */
-  kind: "logged" | "at" | "restored" | "stopped" | "refused" | "threw" | "told" | "behind" | "waited";
+  kind:
+    | "logged"
+    | "at"
+    | "restored"
+    | "stopped"
+    | "refused"
+    | "threw"
+    | "told"
+    | "behind"
+    | "waited";
   /** The commands in the log, or in the board's state, which is then the `text`. */
   count?: number;
   /** The last of them. */

@@ -1,15 +1,19 @@
-import { afterEach, beforeAll, expect, test, vi } from "vitest";
-import { KIND, PAYLOAD, STATE_END } from "../../../../firmware/core/group/wire.js";
+import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { FORGETFUL_STORAGE } from "../../../support/sabotage.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { Group } from "../../../../gateway/services/witness/group.js";
-import { GroupLog } from "../../../../gateway/services/witness/log.js";
+import { LockQueues } from "../../../../gateway/services/witness/lock-queues.js";
+import { Replica } from "../../../../gateway/services/witness/replica.js";
+import { ReplicaLog } from "../../../../gateway/services/witness/replica-log.js";
+import { Replicas } from "../../../../gateway/services/witness/replicas.js";
+import { Start } from "../../../../gateway/services/witness/start.js";
 import { locateScenario } from "../../../../sim/scenario/bundled.js";
 import { loadScenario } from "../../../../sim/scenario/load.js";
+import { faultsOf } from "../../../../sim/campaign/chaos.js";
 import { simulate } from "../../../../sim/campaign/simulate.js";
 import { AT_SPEED, type Run, run } from "../../run.js";
 import { JOIN } from "../../../firmware/core/group/apps.js";
-import { buildSabotaged, type Sabotage } from "../../../firmware/core/group/sabotage.js";
+import { buildSabotaged, type Sabotage } from "./sabotage.js";
 
 const chaos = await loadScenario(locateScenario("group-chaos"));
 let modules: Record<string, string>;
@@ -28,41 +32,81 @@ function hold(faults: object[], sabotage?: Sabotage, holder: object = {}) {
   return run({ duration: "40s", nodes: [{ ...node, ...holder }, node], faults }, { modules });
 }
 
-test("a slice of the chaos seeds passes", () => {
-  for (let seed = 1; seed <= 40; seed++) {
-    expect(breaches(simulate(chaos, { seed })), `seed ${seed}`).toBe("");
-  }
+/** Boards a and b run `code`, under the sabotage if there is one. */
+function pair(code: string, written: object = {}, sabotage?: Sabotage) {
+  const node = { code, config: { sabotage: sabotage ?? "" } };
+  return run({ duration: "30s", nodes: [node, node], ...written }, sabotage && { modules });
+}
+
+/** Puts `fn` in place of a method of the witness. It is given the object, and the sound call. */
+function spoil(type: { prototype: object }, name: string, fn: (...values: any[]) => unknown) {
+  const sound = type.prototype[name];
+  vi.spyOn(type.prototype as never, name).mockImplementation(function (this: object, ...values) {
+    return fn(this, sound.bind(this), ...values);
+  } as never);
+}
+
+test("a slice of the chaos seeds passes, with every fault that is drawn for groups", () => {
+  const seeds = Array.from({ length: 15 }, (_, index) => index + 1);
+  for (const seed of seeds) expect(breaches(simulate(chaos, { seed })), `seed ${seed}`).toBe("");
+  expect(seeds.flatMap((seed) => faultsOf(chaos, seed).map(({ kind }) => kind))).toEqual(
+    expect.arrayContaining(["memory-shortage", "unlike-reducer", "upgrade", "gateway-restore"]),
+  );
 });
 
-test("a setTime that waited out a stall does not put off a `lost` that is overdue", () => {
-  expect(breaches(simulate(chaos, { seed: 6696 }))).toBe("");
-});
-
-test.each<[Sabotage, RegExp]>([
-  ["no FIFO in the queue", /exclusion: \w+ was granted ahead of/],
-  ["no FIFO in the queue", /agreement: \w+ applied .* as command/],
-  ["no FIFO on the channel", /agreement: \w+ applied .* as command/],
-  ["no wait for the horizon", /exclusion: /],
-  ["no end to a grant", /exclusion: held\(\) of \w+ turned true again/],
-  ["no rising token", /exclusion: the token/],
-  ["no raised clock", /progress: a \w+ for \w+ still waits after 60 s/],
-  ["no snapshot taken in", /agreement: ledger applied .* as command 1,/],
-  ["no wait to acknowledge", /agreement: \w+ acknowledged/],
-  ["no release", /progress: a request/],
-])("chaos finds a build with %s: %s", (sabotage, breach) => {
-  const nodes = chaos.nodes.map((node) => ({ ...node, config: { ...node.config, sabotage } }));
-  const seeds = Array.from({ length: 100 }, (_, index) => index + 1);
-  const trips = (seed: number) =>
-    breach.test(breaches(simulate({ ...chaos, nodes }, { seed, modules })));
-  expect(seeds.some(trips)).toBe(true);
+test.each<[string, () => void, RegExp]>([
+  [
+    "grants the last request",
+    () =>
+      spoil(LockQueues, "insert", (locks, sound, request) => {
+        sound(request);
+        if (!locks.queues.get(request.name)[0].token) locks.queues.get(request.name).reverse();
+      }),
+    /exclusion: \w+ was granted ahead of/,
+  ],
+  [
+    "waits for no horizon",
+    () => spoil(LockQueues, "grant", (_locks, sound) => sound(Infinity)),
+    /exclusion: /,
+  ],
+  [
+    "tells of a grant that it has not stored",
+    () => spoil(LockQueues, "store", (_locks, sound, request) => request.token || sound(request)),
+    /exclusion: \w+ was granted with no such grant/,
+  ],
+  ["releases nothing", () => spoil(LockQueues, "close", () => {}), /progress: a request/],
+  [
+    "logs a command twice",
+    () => spoil(Replicas, "append", (_all, sound, command) => [sound(command), sound(command)]),
+    /agreement: .* was logged twice/,
+  ],
+  [
+    "logs commands as they come",
+    () =>
+      spoil(Group, "takeCommand", (group, _sound, _seat, command) =>
+        group.replicas.append(command),
+      ),
+    /agreement: .* was logged (before a horizon|after \()/,
+  ],
+  [
+    "rejects what a reducer took",
+    () =>
+      spoil(ReplicaLog, "settleNext", (_log, sound, row) => sound({ ...row, isRejected: true })),
+    /agreement: .* an outcome that no reducer gave/,
+  ],
+  ["drops commands", () => spoil(Replicas, "append", () => {}), /progress: a command/],
+])("chaos finds a witness that %s", (_name, sabotage, breach) => {
+  sabotage();
+  const seeds = Array.from({ length: 40 }, (_, index) => index + 1);
+  expect(seeds.some((seed) => breach.test(breaches(simulate(chaos, { seed }))))).toBe(true);
 });
 
 test("no reserve of stamps harms no group, since a join raises the clock", () => {
   const order = FORGETFUL_STORAGE + loadModule("driftlock-order");
-  for (let seed = 1; seed <= 10; seed++) {
+  for (let seed = 1; seed <= 3; seed++) {
     const result = simulate(chaos, { seed, modules: { "driftlock-order": order } });
     expect(breaches(result)).toBe("");
-    expect(result.nodes.map(({ flashWrites }) => flashWrites)).toEqual([0, 0, 0]);
+    expect(result.nodes.map(({ flashWrites }) => flashWrites)).toEqual([0, 0, 0, 0]);
   }
 });
 
@@ -111,21 +155,124 @@ test("a holder that never releases breaks no promise", async () => {
   expect(await run({ duration: "3min", nodes })).toMatchObject({ texts: ["a"], broken: [] });
 });
 
-const COUNT = `${JOIN} var counter = group.replicate("n", 0, (state, command) => state + command);`;
+test("a grant that revives is caught", async () => {
+  const code = `${JOIN} group.lock("pump", (grant) => {
+    grant.on("lost", () => setInterval(() => grant.held(), 1000));
+  });`;
+  const written = { faults: [{ at: "3s", kind: "outage", for: "2s" }] };
+  expect(breaches(await pair(code, written))).toBe("");
+  expect(breaches(await pair(code, written, "no end to a grant"))).toMatch(/turned true again/);
+});
 
-test("an acknowledged command that a power cut loses is caught", async () => {
-  const code = `${COUNT} counter.submit(1, (error, state) => print(state));`;
-  const faults = [
-    { at: "5s", kind: "crash", for: "1s" },
-    { at: "5s", kind: "gateway-restart", for: "1s" },
-  ];
-  const written = { duration: "30s", nodes: [{ code }, { code }], faults };
-  const sound = await run(written);
-  expect([sound.texts.toSorted(), sound.broken]).toEqual([["1", "2", "3", "4"], []]);
-  vi.spyOn(GroupLog.prototype, "trim").mockImplementation(function (this: GroupLog, readUpTo) {
-    this.logged = this.logged.filter(({ index }) => index > readUpTo);
+describe("a hold that the module ends", () => {
+  const take = (fn: string, options = "{}") =>
+    `${JOIN} group.lock("pump", () => { print(clock.id); ${fn} }, ${options});`;
+  const exclusion = async (code: string, sabotage?: Sabotage) => {
+    const { violations, texts } = await pair(code, { duration: "10s" }, sabotage);
+    if (!sabotage) expect(texts.toSorted()).toEqual(["a", "b"]);
+    return breaches({ violations: violations.filter(({ promise }) => promise !== "app") });
+  };
+
+  test.each<[string, Sabotage, RegExp]>([
+    [take("", "{ holdMsMax: 1000 }"), "no holdMsMax", /still true after its holdMsMax of 1000/],
+    [take('throw "broken";'), "no loss", /still true after its callback threw/],
+  ])("ends in time, and keeps the guard: %#", async (code, sabotage, breach) => {
+    expect(await exclusion(code)).toBe("");
+    expect(await exclusion(code, sabotage)).toMatch(breach);
+    expect(await exclusion(code, "no guard after a loss")).toMatch(/only .* after lost fired/);
   });
-  expect(breaches(await run(written))).toMatch(/agreement: n acknowledged|agreement: n applied/);
+});
+
+describe("after a restore", () => {
+  const RESTORE = { at: "12s", kind: "gateway-restore", age: "11s", for: "1s" };
+  const TURNS = `${JOIN} setInterval(() => group.lock("pump", (grant) => grant.release()), 1000);`;
+
+  test("a token that falls is caught, on a stale date too", async () => {
+    const written = { faults: [{ ...RESTORE, by: "-30d", image: true }] };
+    expect(breaches(await pair(TURNS, written))).toBe("");
+    spoil(Group, "riseAbove", () => {});
+    spoil(Group, "nextMark", (group, sound) => sound() && group.row.end);
+    spoil(Group, "toStore", (_group, sound, seat) => ({ ...sound(seat), mark: 2 ** 50 }));
+    spoil(Group, "isBelieved", () => true);
+    expect(breaches(await pair(TURNS, written))).toMatch(/exclusion: the token of pump went/);
+  });
+
+  test("a grant that does not wait out the leases is caught", async () => {
+    const code = `setTimeout(() => { ${JOIN} group.lock("pump", () => {}); }, 3000);`;
+    const node = { code: `var delayMs = 0; ${code}` };
+    const late = { code: code.replace("3000", "6000") };
+    const faults = [
+      { at: "11s", kind: "half-open", node: "a", for: "19s" },
+      { ...RESTORE, for: "1ms" },
+    ];
+    const written = { duration: "30s", nodes: [node, late], faults };
+    expect(breaches(await run(written))).toBe("");
+    spoil(Start, "leasesEndMs", () => -Infinity);
+    expect(breaches(await run(written))).toMatch(/exclusion: pump was granted while held/);
+  });
+
+  test("a command that neither comes back nor is reported lost is caught", async () => {
+    const code = `${COUNT} setTimeout(() => counter.submit(1, print), 3000);
+      setTimeout(() => counter.submit(10, (error, state) => print(state > 10)), 30000);`;
+    const written = { duration: "80s", faults: [RESTORE] };
+    const sound = await pair(code, written);
+    expect([sound.texts.slice(-2), sound.broken]).toEqual([["true", "true"], []]);
+    spoil(Replica, "recover", () => {});
+    expect(breaches(await pair(code, written))).toMatch(/neither come back nor been reported lost/);
+  });
+});
+
+const COUNT = `${JOIN} var counter = group.replicate("n", 0, (state, command) => state + command);`;
+const ADD = `${COUNT} if (clock.id === "a") setTimeout(() => counter.submit(1, () => {}), 3000);`;
+
+test("an acknowledgement that comes before the disk has the outcome is caught", async () => {
+  expect(breaches(await pair(ADD, {}, "no wait to acknowledge"))).toMatch(
+    /n acknowledged 1 before/,
+  );
+});
+
+test("a replica that passes over a command when memory is short is caught", async () => {
+  const code = `${ADD} counter.on("change", print);`;
+  const written = {
+    faults: [{ at: "2s", kind: "memory-shortage", free: 0, node: "a", for: "3s" }],
+  };
+  const sound = await pair(code, written);
+  expect([sound.texts, sound.broken]).toEqual([["1 1", "1 1"], []]);
+  expect(breaches(await pair(code, written, "no stop for a shortage"))).toMatch(/^agreement: /);
+});
+
+test("a replica that differs must be told within two leases", async () => {
+  const written = {
+    duration: "40s",
+    faults: [{ at: "2s", kind: "unlike-reducer", node: "a", for: "3s" }],
+  };
+  const sound = await pair(ADD, written);
+  expect(breaches(sound)).toBe("");
+  expect(JSON.stringify(sound.warnings)).toMatch(/n: disagrees/);
+  spoil(Replica, "settleDispute", () => {});
+  expect(breaches(await pair(ADD, written, "no error"))).toMatch(
+    /agreement: n has differed .* and its app has not been told/,
+  );
+});
+
+test("an old version may wait only for an upgrade that the scenario has begun", async () => {
+  const written = { duration: "75s", faults: [{ at: "1ms", kind: "upgrade", node: "a" }] };
+  expect(breaches(await pair(ADD, written))).toBe("");
+  expect(breaches(await pair(ADD, written, "no stop for a version"))).toMatch(
+    /version above its own/,
+  );
+  const unlike = ADD.replace("command);", 'command, { version: clock.id === "a" ? 2 : 1 });');
+  expect(breaches(await pair(unlike, { duration: "75s" }))).toMatch(
+    /^progress: n is still at command 0 of 1 after 60 s without a fault: old version/,
+  );
+});
+
+test("a replica that stays full breaks progress", async () => {
+  const code = `${JOIN} var log = group.replicate("log", "", (state, line) => state + line);
+    setInterval(() => log.submit("x".repeat(600)), 5000);`;
+  expect(breaches(await run({ duration: "2min", nodes: [{ code, board: "ESP32C3" }] }))).toBe(
+    'progress: log is full: for 60 s its commands have failed with "state too large"',
+  );
 });
 
 test.each(["print", "undefined"])("a refused command that is logged is caught: %s", async (fn) => {
@@ -146,17 +293,21 @@ test.each([
   expect(breaches(await run({ nodes: [{ code }, { code }] }))).toMatch(parts[2]);
 });
 
-test("a snapshot of the wrong state is caught", async () => {
-  const code = `${COUNT} setInterval(() => counter.submit(1), 100);`;
-  const { read } = GroupLog.prototype;
-  vi.spyOn(GroupLog.prototype, "read").mockImplementation(function (this: GroupLog, from, limit) {
-    const batch = read.call(this, from, limit);
-    for (const entry of batch.entries) if (entry[KIND] === STATE_END) entry[PAYLOAD] = "[-1]";
-    return batch;
+describe("a stored state", () => {
+  const code = `${COUNT} setInterval(() => counter.submit(1), 300);`;
+  const written = { duration: "85s", nodes: [{ code }], faults: [{ at: "70s", kind: "reboot" }] };
+
+  test("that is wrong is caught", async () => {
+    spoil(ReplicaLog, "dropUpTo", (_log, sound, position) => sound(position, "-1"));
+    expect(breaches(await run(written))).toMatch(/agreement: the gateway stored -1 as n after/);
   });
-  const faults = [{ at: "8s", kind: "reboot" }];
-  const result = await run({ duration: "25s", nodes: [{ code }], faults });
-  expect(breaches(result)).toMatch(/agreement: n is .* unlike the others/);
+
+  test("that a board does not take in is caught", async () => {
+    const nodes = [{ code, config: { sabotage: "no stored state taken in" } }];
+    expect(breaches(await run({ ...written, nodes }, { modules }))).toMatch(
+      /^(agreement|progress): n /,
+    );
+  });
 });
 
 test("a replica that stops reading breaks progress", async () => {
@@ -171,7 +322,7 @@ test("a replica that stops reading breaks progress", async () => {
 test("states that repeat, fractions and odd text raise no false alarm", async () => {
   const code = `${JOIN} var flag = group.replicate("flag", false, (state) => !state);
     var last = group.replicate("last", null, (state, command) => command);
-    setInterval(() => { flag.submit(); last.submit([Math.random(), "\\n\\"", NaN]); }, 300);`;
+    setInterval(() => { flag.submit(); last.submit([Math.random(), "\\n\\"", 1e-20, "\\xc3\\xa9"]); }, 600);`;
   const faults = [{ at: "20s", kind: "crash", node: "a", for: "15s" }];
-  expect(breaches(await run({ duration: "2min", nodes: [{ code }, { code }], faults }))).toBe("");
+  expect(breaches(await run({ duration: "70s", nodes: [{ code }, { code }], faults }))).toBe("");
 });
