@@ -3,6 +3,15 @@ import { readFraction, writeFraction } from "../core/values/fractions.js";
 
 type Holder = Record<string, unknown>;
 
+/** This many digits and their power of ten are exact, and no two such texts give one double. */
+const SHORT_DIGITS = 15;
+
+function readShort(text: string): number | undefined {
+  const parts = text.split(".");
+  if (parts.length !== 2 || text.length > SHORT_DIGITS || text.indexOf("e") > 0) return undefined;
+  return parseInt(parts.join(""), 10) / parseInt("1".padEnd(parts[1].length + 1, "0"), 10);
+}
+
 /** Espruino's parser rounds at every digit. So it is given each fraction's index, and a half. */
 function parse(json: string): unknown {
   const exact: number[] = [];
@@ -10,12 +19,12 @@ function parse(json: string): unknown {
   const root: Holder = JSON.parse(
     `[${json.replace(/\\.|"|\d+[.e][\d-]+/g, (token) => {
       if (token === '"') isQuoted = !isQuoted;
-      return isQuoted || token === '"' ? token : `${exact.push(readFraction(token)) - 1}.5`;
+      return isQuoted || token === '"' ? token : `${exact.push(readShort(token) || readFraction(token)) - 1}.5`;
     })}]`,
   );
   for (const holders = [root]; holders.length; ) {
     const holder = holders.pop() as Holder;
-    for (const key of Object.keys(holder)) {
+    for (const key in holder) {
       const item = holder[key];
       if (typeof item === "object" && item !== null) holders.push(item as Holder);
       else if (typeof item === "number" && Math.floor(item) !== item) {
@@ -26,5 +35,9 @@ function parse(json: string): unknown {
   return root[0];
 }
 
-exports.writeFraction = writeFraction;
+exports.writeFraction = (value: number): string => {
+  // Espruino's own text is right for most, and far quicker.
+  const text = `${value}`;
+  return text.slice(-1) !== "0" && readShort(text) === value ? text : writeFraction(value);
+};
 exports.parse = parse;

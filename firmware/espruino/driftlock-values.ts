@@ -6,13 +6,14 @@
  * step counts only if the flag stayed clear.
  */
 import { type Dialect, sizeOf, writeCanonical } from "../core/values/canonical.js";
+import { SAFE_END } from "../core/values/decimal.js";
 import type { Outcome, Reducer } from "../core/values/port.js";
 
 /** By `sizeOf`. docs/figures.md has what a step was measured to take. */
-const STEP_BYTES_PER_VARIABLE = 4;
+const STEP_BYTES_PER_VARIABLE = 3;
 const STEP_VARIABLES_MIN = 100;
 /** What the clock, order, a group and a small app take. */
-const RESIDENT_VARIABLES = 1500;
+const RESIDENT_VARIABLES = 2000;
 const STATE_BYTES_MIN = 400;
 /** A state at its limit takes about half of what is left, during a step. */
 const STATE_BYTES_PER_VARIABLE = 1.5;
@@ -21,7 +22,23 @@ const LINUX_STATE_BYTES_MAX = 160000;
 /** Linux's pool grows on demand. */
 const hasFixedPool = process.env.BOARD !== "LINUX";
 
+/** Whether Espruino's own JSON gets it right. A pin is a number whose text starts with a letter. */
+function isPlain(item: unknown): boolean {
+  return typeof item === "number"
+    ? Math.floor(item) === item && Math.abs(item) < SAFE_END && `${item}` < ":"
+    : typeof item === "string" || item === !!item || item === null;
+}
+
 const dialect: Dialect = {
+  writeAtOnce(holder, names) {
+    const items: unknown[] = names ? Object.values(holder) : (holder as unknown[]);
+    const isInOrder = names
+      ? JSON.stringify(names) === JSON.stringify(Object.keys(holder))
+      : Object.keys(holder).length === items.length;
+    if (!isInOrder || !items.every(isPlain)) return undefined;
+    const json = JSON.stringify(holder);
+    return json.indexOf("\\u") < 0 ? json : undefined;
+  },
   quote(text) {
     const json = JSON.stringify(text);
     return json.indexOf("\\u") < 0 ? json : require("driftlock-unicode").quote(text);
@@ -51,9 +68,6 @@ function step(reducer: Reducer, stateText: string, commandText: string): Outcome
     after = undefined;
     outcome = { text: writeCanonical(dialect, value) };
   } catch (error) {
-    // A buffer that finds no stretch of free variables throws, and sets no flag.
-    if (/Unable to allocate|Too much recursion/.test(`${(error as Error)?.message}`))
-      return undefined;
     outcome = { error };
   }
   return E.getErrorFlags().indexOf("MEMORY") < 0 ? outcome : undefined;

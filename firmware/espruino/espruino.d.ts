@@ -132,6 +132,12 @@ declare const ESP32: {
   deepSleep(sleepUs: number): void;
 };
 declare const console: { log(text: string): void };
+interface String {
+  padEnd(length: number, filler: string): string;
+}
+interface ObjectConstructor {
+  values(record: object): unknown[];
+}
 declare const process: { env: { BOARD: string }; memory(): { free: number; total: number } };
 declare const E: {
   getErrorFlags(): string[];

@@ -129,51 +129,58 @@ local function quote(text, path)
 end
 
 -- `{}` may be either. In a new state, it is what stood in its place before.
-local function wasList(path, former)
-  if not former then return false end
-  former.root = former.root or { (read(former.text, 1)) }
-  local value = former.root[1]
-  for _, key in ipairs(path) do value = type(value) == "table" and value[key] end
+local function wasList(job)
+  if not job.formerText then return false end
+  job.former = job.former or exports.fromCanonical(job.formerText)
+  local value = job.former
+  for _, key in ipairs(job.path) do value = type(value) == "table" and value[key] end
   return getmetatable(value) == LIST
 end
 
-local function write(value, path, holders, former)
+local function writeLeaf(value, path)
   local kind = type(value)
   if value == nil or value == exports.null then return "null" end
   if kind == "boolean" then return tostring(value) end
   if kind == "string" then return quote(value, path) end
-  if kind == "number" then
-    if value - value == 0 then return writeNumber(value) end
-    refuse(value ~= value and "NaN" or value < 0 and "-Infinity" or "Infinity", path)
+  if kind ~= "number" then refuse("a " .. kind, path) end
+  if value - value == 0 then return writeNumber(value) end
+  refuse(value ~= value and "NaN" or value < 0 and "-Infinity" or "Infinity", path)
+end
+
+-- It appends to one text, since a list of the pieces would take several times the heap.
+local function write(job, value, lead)
+  local path = job.path
+  if type(value) ~= "table" or value == exports.null then
+    job.text = job.text .. lead .. writeLeaf(value, path)
+    return
   end
-  if kind ~= "table" then refuse("a " .. kind, path) end
   local meta, depth = getmetatable(value), #path + 1
   if meta and meta ~= LIST and not meta.nulls then refuse("an instance", path) end
   if depth > limits.DEPTH_MAX then
-    refuse(holders[value] and "a cycle" or "nesting over " .. limits.DEPTH_MAX .. " deep", path)
+    refuse(job.holders[value] and "a cycle" or "nesting over " .. limits.DEPTH_MAX .. " deep", path)
   end
-  local firstKey = next(value)
-  local isList = meta == LIST or type(firstKey) == "number" or firstKey == nil and not meta and wasList(path, former)
-  local parts = isList and {} or exports.orderedKeys(value, meta and meta.nulls)
-  local count = 0
+  local firstKey, count = next(value), 0
+  local isList = meta == LIST or type(firstKey) == "number" or firstKey == nil and not meta and wasList(job)
   for key in next, value do
     count = count + 1
     if type(key) ~= (isList and "number" or "string") then refuse("a table with mixed keys", path) end
   end
-  holders[value] = true
-  for at = 1, isList and count or #parts do
-    local key = isList and at or parts[at]
+  local names = not isList and exports.orderedKeys(value, meta and meta.nulls)
+  job.text, job.holders[value] = job.text .. lead .. (isList and "[" or "{"), true
+  for at = 1, isList and count or #names do
+    local key = isList and at or names[at]
     path[depth] = key
     if key == "__proto__" then refuse("the key", path) end
     if isList and value[key] == nil then refuse("a hole", path) end
-    parts[at] = (isList and "" or quote(key, path) .. ":") .. write(value[key], path, holders, former)
+    write(job, value[key], (at > 1 and "," or "") .. (isList and "" or quote(key, path) .. ":"))
   end
-  path[depth], holders[value] = nil, nil
-  return (isList and "[" or "{") .. table.concat(parts, ",") .. (isList and "]" or "}")
+  job.text, job.holders[value], path[depth] = job.text .. (isList and "]" or "}"), nil, nil
 end
 
 function exports.toCanonical(value, formerText)
-  return write(value, {}, {}, formerText and { text = formerText })
+  local job = { text = "", path = {}, holders = {}, formerText = formerText }
+  write(job, value, "")
+  return job.text
 end
 
 return exports

@@ -332,6 +332,9 @@ function exports.Array_sort(items, compare)
   return items
 end
 
+-- In a replica's state, a bare `{}` would be a record.
+function exports.emptyList() return require("driftlock-json").list() end
+
 function exports.deleteKey(object, key)
   rawset(object, key, nil)
   return true

@@ -2,6 +2,8 @@
 import { SAFE_END } from "./decimal.js";
 import { DEPTH_MAX, INDEX_MAX, MARK_BYTES } from "./port.js";
 
+const INDEX_DIGITS_MAX = 10;
+
 /** What differs between Espruino and a host. */
 export interface Dialect {
   /** Gives nothing for text that is not Unicode. */
@@ -10,6 +12,8 @@ export interface Dialect {
   /** Sorts in place, by UTF-8 bytes. */
   sortTexts(texts: string[]): string[];
   isRecord(value: object): boolean;
+  /** The whole text of a list or a record, where there is a faster way to it. */
+  writeAtOnce(holder: object, names?: string[]): string | undefined;
 }
 
 /** A list or a record that is being written. A list has no `names`. */
@@ -21,7 +25,9 @@ interface Level {
 }
 
 function isIndex(key: string): boolean {
-  return /^\d+$/.test(key) && (key === "0" || key[0] !== "0") && +key <= INDEX_MAX;
+  // Espruino throws when asked for the number in a long text.
+  const isNumber = key.length <= INDEX_DIGITS_MAX && /^\d+$/.test(key);
+  return isNumber && (key === "0" || key[0] !== "0") && +key <= INDEX_MAX;
 }
 
 function orderedKeys(dialect: Dialect, record: object): string[] {
@@ -64,6 +70,8 @@ function open(dialect: Dialect, holder: Level["holder"], levels: Level[]): strin
     refuse(holder.getTime ? "a date" : isBytes ? "a typed array" : "an instance", levels);
   }
   const names = isList ? undefined : orderedKeys(dialect, holder);
+  const whole = dialect.writeAtOnce(holder, names);
+  if (whole) return whole;
   levels.push({ holder, names, at: -1, separator: "" });
   return isList ? "[" : "{";
 }

@@ -27,6 +27,7 @@ function compareCodePoints(a: string, b: string): number {
 const dialect: Dialect = {
   quote: (text) => (LONE_SURROGATE.test(text) ? undefined : escapeText(text)),
   writeFraction,
+  writeAtOnce: () => undefined,
   sortTexts: (texts) => texts.sort(compareCodePoints),
   // A record may come from another realm, with that realm's `Object`.
   isRecord(value) {

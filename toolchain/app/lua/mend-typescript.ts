@@ -285,6 +285,14 @@ function visitSwitch(node: TypeScript.SwitchStatement, context: Context): Statem
   ];
 }
 
+/** Other platforms must see an empty array in a replica's state as one. */
+function visitArray(node: TypeScript.ArrayLiteralExpression, context: Context): Expression {
+  const replicates = (file: TypeScript.SourceFile): boolean =>
+    !file.isDeclarationFile && /\.replicate\b/.test(file.text);
+  const isMarked = node.elements.length === 0 && context.program.getSourceFiles().some(replicates);
+  return isMarked ? callHelper("emptyList") : context.superTransformExpression(node);
+}
+
 const EXPRESSIONS = [
   "AsExpression",
   "BinaryExpression",
@@ -311,6 +319,7 @@ const EXPRESSIONS = [
 export const mendTypeScript: Plugin = {
   visitors: {
     ...Object.fromEntries(EXPRESSIONS.map((name) => [ts.SyntaxKind[name], visitExpression])),
+    [ts.SyntaxKind.ArrayLiteralExpression]: visitArray,
     [ts.SyntaxKind.ExpressionStatement]: visitStatement,
     [ts.SyntaxKind.ForStatement]: visitFor,
     [ts.SyntaxKind.SwitchStatement]: visitSwitch,

@@ -126,7 +126,7 @@ const HELPERS: Record<string, string> = {
     if (!object || typeof object !== "object" || Object.getPrototypeOf(object) !== Object.prototype) return object;
     var keys = Object.keys(object), copy = {};
     var indexes = keys.filter(function (key) {
-      return key < 4294967295 && key >= 0 && key === String(Math.floor(key));
+      return key.length < 11 && key < 4294967295 && key >= 0 && key === String(Math.floor(key));
     });
     if (indexes.every(function (key, at) { return key === keys[at] && !(at && +key < +keys[at - 1]); })) return object;
     indexes.sort(function (a, b) { return a - b; }).concat(keys).forEach(function (key) { copy[key] = object[key]; });
