@@ -19,7 +19,9 @@ function parse(json: string): unknown {
   const root: Holder = JSON.parse(
     `[${json.replace(/\\.|"|\d+[.e][\d-]+/g, (token) => {
       if (token === '"') isQuoted = !isQuoted;
-      return isQuoted || token === '"' ? token : `${exact.push(readShort(token) || readFraction(token)) - 1}.5`;
+      return isQuoted || token === '"'
+        ? token
+        : `${exact.push(readShort(token) || readFraction(token)) - 1}.5`;
     })}]`,
   );
   for (const holders = [root]; holders.length; ) {

@@ -1,9 +1,9 @@
 /**
  * The part `driftlock-values`: the `Values` of core/values/port.ts.
  *
- * When variables run out, Espruino sets its MEMORY flag and ends the handler, past any `catch`. But
- * the end of a `finally` block forgets that, and the code goes on with whatever was half made. So a
- * step counts only if the flag stayed clear.
+ * When variables run out, Espruino sets its MEMORY flag and ends the handler, past any `catch`. Now and
+ * then it crashes instead, so a step does not start without room. And the end of a `finally` block
+ * forgets that the handler was to end, so a step counts only if the flag stayed clear.
  */
 import { type Dialect, sizeOf, writeCanonical } from "../core/values/canonical.js";
 import { SAFE_END } from "../core/values/decimal.js";
@@ -11,7 +11,7 @@ import type { Outcome, Reducer } from "../core/values/port.js";
 
 /** By `sizeOf`. docs/figures.md has what a step was measured to take. */
 const STEP_BYTES_PER_VARIABLE = 3;
-const STEP_VARIABLES_MIN = 100;
+const STEP_VARIABLES_MIN = 200;
 /** What the clock, order, a group and a small app take. */
 const RESIDENT_VARIABLES = 2000;
 const STATE_BYTES_MIN = 400;

@@ -170,7 +170,8 @@ local function write(job, value, lead)
   for at = 1, isList and count or #names do
     local key = isList and at or names[at]
     path[depth] = key
-    if key == "__proto__" then refuse("the key", path) end
+    local isLongNumber = not isList and #key > limits.KEY_DIGITS_MAX and key:find("^[1-9]%d*$")
+    if isLongNumber or key == "__proto__" then refuse("the key", path) end
     if isList and value[key] == nil then refuse("a hole", path) end
     write(job, value[key], (at > 1 and "," or "") .. (isList and "" or quote(key, path) .. ":"))
   end

@@ -4,7 +4,7 @@ local limits = require("../core/values/port")
 local json = require("driftlock-json")
 
 -- By `sizeOf`. docs/figures.md has what a step was measured to take.
-local STATE_BYTES_MAX = 2000
+local STATE_BYTES_MAX = 1200
 local HEAP_BYTES_PER_BYTE = 4
 local HEAP_BYTES_MIN = 1500
 local CRC_POLYNOMIAL = 0xedb88320

@@ -1,6 +1,6 @@
 /** Canonical text in JavaScript. It does not recurse, since an ESP8266 has stack for few calls. */
 import { SAFE_END } from "./decimal.js";
-import { DEPTH_MAX, INDEX_MAX, MARK_BYTES } from "./port.js";
+import { DEPTH_MAX, INDEX_MAX, KEY_DIGITS_MAX, MARK_BYTES } from "./port.js";
 
 const INDEX_DIGITS_MAX = 10;
 
@@ -89,8 +89,10 @@ export function writeCanonical(dialect: Dialect, root: unknown): string {
         text += level.separator;
         level.separator = ",";
         if (names) {
-          if (names[level.at] === "__proto__") refuse("the key", levels);
-          text += `${writeLeaf(dialect, names[level.at], levels)}:`;
+          const name = names[level.at];
+          const isLongNumber = name.length > KEY_DIGITS_MAX && /^[1-9]\d*$/.test(name);
+          if (isLongNumber || name === "__proto__") refuse("the key", levels);
+          text += `${writeLeaf(dialect, name, levels)}:`;
         }
       }
       if (typeof value === "object" && value !== null) {

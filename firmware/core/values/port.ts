@@ -12,6 +12,8 @@
 export const DEPTH_MAX = 16;
 /** The highest key that JavaScript takes for a list index. */
 export const INDEX_MAX = 4294967294;
+/** Espruino throws on a key that is a whole number of more digits. */
+export const KEY_DIGITS_MAX = 31;
 /** About what an item or a key takes once parsed, apart from its text. */
 export const MARK_BYTES = 16;
 

@@ -2,7 +2,9 @@ import { crc32 } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { upgradeText, values } from "../../../firmware/core/values/host.js";
 import { Random } from "../../../sim/physics/random.js";
-import { onNode, testInJavaScript, testInLua } from "./platforms.js";
+import { buildLuaApp } from "../../../toolchain/app/lua/app.js";
+import { temporaryFolder } from "../../support/espruino.js";
+import { onLua, onNode, testInJavaScript, testInLua } from "./platforms.js";
 import { asJavaScript, asLua, drawDouble, drawValue, NUMBERS, plain } from "./samples.js";
 
 const random = Random.fromSeed(Number(process.env.VALUES_SEED ?? 1));
@@ -119,6 +121,14 @@ describe("generated runs of one reducer", () => {
   );
 });
 
+test("an empty array in TypeScript for NodeMCU stays a list", async () => {
+  const app = `declare const values: { toCanonical(this: void, value: unknown): string };
+    const group = { replicate: (initial: unknown) => print(values.toCanonical(initial)) };
+    group.replicate({ items: [] as number[], names: {} });`;
+  const { code } = await buildLuaApp(`${temporaryFolder({ "app.ts": app })}/app.ts`);
+  expect(onLua(code)).toEqual(['{"items":[],"names":{}}']);
+});
+
 describe("a value that would change", () => {
   const refusals = (cases: string[][]) =>
     cases.map(([, what]) => `driftlock: ${what} cannot be replicated`);
@@ -154,6 +164,7 @@ describe("a value that would change", () => {
     ["{ 1, name = 2 }", "a table with mixed keys"],
     ["{ run = print }", "a function at .run"],
     ["setmetatable({}, {})", "an instance"],
+    [`{ ["${"1".repeat(32)}"] = 1 }`, `the key at .${"1".repeat(32)}`],
     ["{ __proto__ = 1 }", "the key at .__proto__"],
     ["cycle", `a cycle at ${"[1]".repeat(16)}`],
     ...["\\255", "\\195", "\\192\\128", "\\237\\160\\128", "\\195\\169\\169"].map((bytes) => [
@@ -170,8 +181,8 @@ describe("a value that would change", () => {
     refusals(inLua),
   );
 
-  test("the key `__proto__` is refused, since Espruino would take it for the prototype", () => {
-    expect(() => values.toCanonical(JSON.parse('{"__proto__":{}}'))).toThrow("key at .__proto__");
+  test.each(["__proto__", "1".repeat(32)])("Node refuses %s, a key that Espruino lacks", (key) => {
+    expect(() => values.toCanonical(JSON.parse(`{"${key}":{}}`))).toThrow(`key at .${key}`);
   });
 });
 
