@@ -131,6 +131,11 @@ function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): vo
     if (result.text === undefined) {
       outcome = THREW;
       rejection = result.error ?? "the reducer threw";
+      // Format 1 took results that are refused now, and may have acknowledged this command.
+      const isOfFormat1 = isFirstTry && sizeMax === NO_LIMIT;
+      if (isOfFormat1 && `${rejection}`.indexOf("be replicated") > 0) {
+        return stop(hub, machine, DISAGREES, `${rejection}`);
+      }
     } else if (sizeMax === NO_LIMIT || !outgrows(hub, machine, result.text, sizeMax)) {
       outcome = APPLIED;
       rejection = undefined;

@@ -3,7 +3,7 @@ import { DISAGREES, OLD_VERSION, OUT_OF_MEMORY } from "../../../firmware/core/re
 import { values } from "../../../firmware/core/values/host.js";
 import type { Replica } from "./replica.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
-import { LOGGED_MAX } from "./replica-log.js";
+import { LOGGED_MAX, NO_BOOT } from "./replica-log.js";
 import type { Reader } from "./replica-reader.js";
 import type { Trouble } from "./trouble.js";
 
@@ -131,6 +131,9 @@ function troubleOf({ log }: Replica, reader: Reader): ReplicaTrouble | undefined
   });
   if (report.trouble === OUT_OF_MEMORY) return stopped("out of memory");
   if (report.trouble === OLD_VERSION) return stopped(`its version ${report.version} is too old`);
+  if (report.trouble === DISAGREES && log.at(report.position + 1)?.boot === NO_BOOT) {
+    return stopped("its reducer gives a state that cannot be replicated");
+  }
 }
 
 export function exportOf({ log, value }: Replica): ReplicaExport {

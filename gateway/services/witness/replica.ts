@@ -72,6 +72,7 @@ export class Replica {
   /** A command was rejected for its size, and none has gone through since. */
   isStateFull = false;
   readonly endAtStart: number;
+  private recoveredCount = 0;
   private valueAtMs = -Infinity;
   private nextBase: Value | undefined;
   private upload: Upload | undefined;
@@ -101,6 +102,10 @@ export class Replica {
       ...this.log.head.sizesMax.map(([, size]) => size),
       ...able.filter((each) => each.standing === "reading").map(({ report }) => report.sizeMax),
     );
+  }
+
+  append(row: CommandRow): void {
+    if (!this.isRecovered(row)) this.log.append(row);
   }
 
   hear(id: string, boot: number, report: ReplicaReport, nowMs: number): void {
@@ -340,16 +345,24 @@ export class Replica {
 
   /** Goes on from a state that covers commands which the file has lost. Those taken since follow it. */
   private recover({ reader, position, text }: Upload, nowMs: number): void {
-    const { log, host } = this;
+    const { log } = this;
     const { epoch, version } = reader.report;
     const fork = this.forkOf(reader.report) as number;
-    const carried = log.after(fork).filter((row) => !host.wasPendingAtStart(row));
+    this.recoveredCount += position - fork;
+    const carried = log.after(fork).filter((row) => !this.isRecovered(row));
     log.graft({ position, text, version, owner: reader.id }, epoch, fork, carried);
     const news = `commands ${fork + 1} to ${position} came back from ${reader.id}`;
     this.incident = { text: news, isLoss: false, atMs: nowMs };
     this.lossNews = undefined;
     this.startOver(nowMs);
     for (const each of this.live) if (each.standing === "ahead") this.considerUpload(each, nowMs);
+  }
+
+  /** What was pending in a backup came next in the history that was lost, and must not count twice. */
+  private isRecovered(row: CommandRow): boolean {
+    if (this.recoveredCount === 0 || !this.host.wasPendingAtStart(row)) return false;
+    this.recoveredCount--;
+    return true;
   }
 
   /** After a change of history, nothing that was known of the readers or the state holds. */

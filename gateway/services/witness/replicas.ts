@@ -80,7 +80,7 @@ export class Replicas {
   append({ id, boot, sequence, stamp, name, payload }: Command): void {
     const [version, text] = payload as CommandPayload;
     const replica = this.byName.get(name) ?? this.open(name);
-    replica.log.append({ id, boot, sequence, stamp, version, text });
+    replica.append({ id, boot, sequence, stamp, version, text });
     this.touch(replica);
   }
 

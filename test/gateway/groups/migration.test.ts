@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { GroupFile } from "../../../gateway/groups/group-file.js";
 import { RowFile } from "../../../gateway/sqlite/row-file.js";
 import { Rig } from "../../firmware/core/group/rig.js";
-import { feed, keep, SETTLING_MS, summaryOf } from "../../firmware/core/replica/keeper.js";
+import { feed, keep, reboot, SETTLING_MS, summaryOf } from "../../firmware/core/replica/keeper.js";
 import { scratchFolder } from "../../support/scratch.js";
 
 // The first release's gateway wrote it. Member `a` holds `pump` under this token and has asked again.
@@ -50,21 +50,16 @@ test("every replica has all its commands, with or without a state, and one that 
   expect([fresh.state, notes.state]).toEqual([6, { 10: null, alpha: 0.1, board: "é", n: 31, zeta: "é 温" }]);
 });
 
-test("a state that the canonical form refuses opens, and a command can mend it", () => {
+test("a state that the canonical form refuses opens, and waits for a reducer that mends it", () => {
   const { rig } = migrated();
-  const odd = keep(rig.join("new"), {
-    name: "odd",
-    initial: { count: 0 },
-    reducer: (state: { count: number; deep?: unknown }, command: unknown) => {
-      if (command === "mend") delete state.deep;
-      else state.count++;
-    },
-  });
-  rig.wait(5000);
-  expect(odd.state).toEqual({ count: 33, deep: JSON.parse(`${"[".repeat(20)}1${"]".repeat(20)}`) });
-  odd.add("mend");
-  rig.settle();
-  expect(rig.heard()).toEqual(['new has {"count":33}']);
+  const counts = (state: { count: number }) => void state.count++;
+  const odd = keep(rig.join("new"), { name: "odd", initial: { count: 0 }, reducer: counts });
+  rig.wait(15_000);
+  expect(odd.state).toEqual({ count: 31, deep: JSON.parse(`${"[".repeat(20)}1${"]".repeat(20)}`) });
+  expect(rig.heard()).toEqual([expect.stringMatching(/disagrees: .*\.deep.* cannot be replicated/)]);
+  expect(summaryOf(rig, "odd").troubles).toMatchObject([{ kind: "stopped" }]);
+  const mends = ({ count }: { count: number }) => ({ count: count + 1 });
+  expect(reboot(rig, odd, { name: "odd", reducer: mends }).state).toEqual({ count: 33 });
 });
 
 test("a log that could not be dropped, as its state was too large, is dropped now", () => {

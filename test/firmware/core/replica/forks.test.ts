@@ -1,7 +1,7 @@
 /** No member's accident loses an acknowledged command, and none goes unseen. */
 import { expect, test } from "vitest";
 import { Rig } from "../group/rig.js";
-import { feed, keep, reboot, SETTLING_MS, summaryOf } from "./keeper.js";
+import { feed, keep, reboot, SETTLING_MS, summaryOf, troublesOf } from "./keeper.js";
 
 const NEW = "double";
 const knows = (state: number, command: number | string) =>
@@ -36,13 +36,13 @@ test("a replica that is short of memory stops, says so, holds nobody up, and rec
   a.add(10);
   rig.wait(4000);
   expect(rig.heard()).toEqual(["b out of memory: at command 2, it will try again", "a has 111"]);
-  expect([short.state, summaryOf(rig).problems]).toEqual([
+  expect([short.state, troublesOf(rig)]).toEqual([
     1,
-    ["b has stopped after command 1: out of memory"],
+    ["stopped: b has stopped after command 1: out of memory"],
   ]);
   isShort = false;
   rig.wait(4000);
-  expect([rig.heard(), short.state, summaryOf(rig).problems]).toEqual([["b has 101"], 111, []]);
+  expect([rig.heard(), short.state, troublesOf(rig)]).toEqual([["b has 101"], 111, []]);
 });
 
 test.each(["ignores", "throws"] as const)(
@@ -63,9 +63,9 @@ test.each(["ignores", "throws"] as const)(
       "old disagrees: at command 41, this member gets another state",
       "old fails: disagrees",
     ]);
-    expect([old.state, summaryOf(rig).problems]).toEqual([40, ["old disagrees with a on command 41"]]);
+    expect([old.state, troublesOf(rig)]).toEqual([40, ["forked: old disagrees with a on command 41"]]);
     old = reboot(rig, old, { reducer: knows });
-    expect([old.state, summaryOf(rig).problems]).toEqual([80, []]);
+    expect([old.state, troublesOf(rig)]).toEqual([80, []]);
   },
 );
 
@@ -105,14 +105,14 @@ test("a submitter whose own result was an accident reads again, and the others g
   const b = keep(rig.join("b"));
   feed(rig, a, 2, 5);
   isAiling = false;
-  expect([a.state, b.state, summaryOf(rig).problems]).toEqual([
+  expect([a.state, b.state, troublesOf(rig)]).toEqual([
     0,
     0,
-    ["b disagrees with a on command 1"],
+    ["forked: b disagrees with a on command 1"],
   ]);
   rig.wait(20_000);
   expect([a.state, b.state]).toEqual([10, 10]);
-  expect(summaryOf(rig)).toMatchObject({ problems: [], warnings: [expect.stringMatching(/again/)] });
+  expect(troublesOf(rig)).toEqual([expect.stringMatching(/^recovered: .* applied again/)]);
 });
 
 test("a submitter that comes late is not overruled by an old member that ignored its command", () => {
@@ -128,7 +128,7 @@ test("a submitter that comes late is not overruled by an old member that ignored
   a.member.cutOff(false);
   rig.wait(15_000);
   expect(rig.heard()).toContain("a has 2");
-  expect(summaryOf(rig).problems).toEqual(["old disagrees with a on command 2"]);
+  expect(troublesOf(rig)).toContain("forked: old disagrees with a on command 2");
 });
 
 test("unlike initial states are found before any command", () => {
@@ -137,7 +137,7 @@ test("unlike initial states are found before any command", () => {
   keep(rig.join("b"), { initial: 7 });
   rig.wait(2000);
   expect(rig.heard()).toEqual(["a", "b"].map((id) => `${id} disagrees: the members' initial states differ`));
-  expect(summaryOf(rig).problems).toEqual(["the initial states of a, b disagree"]);
+  expect(troublesOf(rig)).toEqual(["forked: the initial states of a, b disagree"]);
 });
 
 test.each([3, 300])("an old version stops at a newer one's command, and after %i more", (count) => {
@@ -156,7 +156,7 @@ test.each([3, 300])("an old version stops at a newer one's command, and after %i
   ]);
   expect([old.state, summaryOf(rig).readers[1].trouble]).toEqual([1, "old version"]);
   old = reboot(rig, old, { reducer: knows, version: 2 });
-  expect([old.state, summaryOf(rig).problems]).toEqual([2 + count, []]);
+  expect([old.state, troublesOf(rig)]).toEqual([2 + count, []]);
 });
 
 test("with no listener, an error goes to the console", () => {

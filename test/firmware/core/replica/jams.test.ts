@@ -4,7 +4,7 @@ import { values } from "../../../../firmware/core/values/host.js";
 import { STORED_BYTES_PER_LOGIN_MAX } from "../../../../gateway/services/witness/replica-ledger.js";
 import { LOGGED_MAX } from "../../../../gateway/services/witness/replica-log.js";
 import { Rig } from "../group/rig.js";
-import { feed, keep, reboot, SETTLING_MS, summaryOf } from "./keeper.js";
+import { feed, keep, reboot, SETTLING_MS, summaryOf, troublesOf } from "./keeper.js";
 
 const LIST = {
   initial: [],
@@ -34,7 +34,7 @@ test("a state stops growing at the limit, its owner is told at half, and it can 
   feed(rig, a, 5, item);
   expect(rig.heard()).toEqual(["a warns n: state over half of its limit: 501 of 1000"]);
   rig.wait(11_000);
-  expect(summaryOf(rig).warnings).toEqual(["its state takes 501 of 1000 bytes"]);
+  expect(troublesOf(rig)).toEqual(["near-limit: its state takes 501 of 1000 bytes"]);
   feed(rig, a, 4, item);
   a.add(item);
   keep(a.member, { name: "other" }).add(1);
@@ -81,9 +81,9 @@ test("a full log refuses its own replica's commands only, until it is reset", ()
   const rig = new Rig();
   const [b] = rig.seat("b");
   stuff(rig, "n", LOGGED_MAX / 2, "1");
-  expect(summaryOf(rig).warnings).toEqual(["its log is over half full"]);
+  expect(troublesOf(rig)).toEqual(["near-limit: its log is over half full"]);
   stuff(rig, "n", LOGGED_MAX / 2, "1");
-  expect(summaryOf(rig).problems).toEqual(["its log is full, so commands are refused"]);
+  expect(troublesOf(rig)).toEqual(["full: its log is full, so commands are refused"]);
   const command = { id: "b", boot: 1, sequence: 1, stamp: 1, name: "n", payload: [1, "1"] };
   expect(rig.group.replicas.refusalOf(command)).toBe("log full");
   keep(b, { name: "other" }).add(1);

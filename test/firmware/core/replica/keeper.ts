@@ -40,5 +40,8 @@ export function reboot(rig: Rig, { member }: Keeper, kept?: Kept) {
 export const summaryOf = (rig: Rig, name = "n") =>
   rig.group.replicas.summaries(rig.nowMs).find((each) => each.name === name);
 
+export const troublesOf = (rig: Rig) =>
+  summaryOf(rig).troubles.map(({ kind, text }) => `${kind}: ${text}`);
+
 /** No log is dropped in a run's first minute. */
 export const SETTLING_MS = 61_000;

@@ -1,7 +1,7 @@
 /** The gateway's file goes back to a backup, or is lost, under running members. */
 import { expect, test } from "vitest";
 import { Rig } from "../group/rig.js";
-import { feed, keep, reboot, SETTLING_MS, summaryOf } from "./keeper.js";
+import { feed, keep, reboot, SETTLING_MS, troublesOf } from "./keeper.js";
 
 const LIST = { initial: [], reducer: (list: unknown[], item: unknown) => [...list, item] };
 const items = (...runs: [count: number, item: unknown][]) =>
@@ -35,10 +35,7 @@ test.each([
   rig.wait(25_000);
   feed(rig, a, 1, "new");
   expect(rig.heard()).toEqual([]);
-  expect(summaryOf(rig)).toMatchObject({
-    problems: [],
-    warnings: [`commands ${isLost ? 1 : 6} to 55 came back from a`],
-  });
+  expect(troublesOf(rig)).toEqual([`recovered: commands ${isLost ? 1 : 6} to 55 came back from a`]);
   b.member.crash();
   rig.restartGateway();
   expect(reboot(rig, a, LIST).state).toEqual([...ALL, "new"]);
@@ -56,7 +53,7 @@ test.each([false, true])(
     b.member.cutOff(false);
     rig.wait(15_000);
     const whole = items([5, "kept"], [50, "since"], [60, "new"]);
-    expect([rebooted.state, b.state, summaryOf(rig).problems]).toEqual([whole, whole, []]);
+    expect([rebooted.state, b.state, rig.heard()]).toEqual([whole, whole, []]);
   },
 );
 
@@ -87,7 +84,7 @@ test("a survivor that comes too late is told, as are the others and the operator
   rig.wait(15_000);
   const loss = "commands lost: 6 to 55, which b had and the gateway's file does not";
   expect(rig.heard().sort()).toEqual([`a ${loss}`, `b ${loss}`]);
-  expect([b.state, summaryOf(rig).problems]).toEqual([rebooted.state, [loss]]);
+  expect([b.state, troublesOf(rig)]).toEqual([rebooted.state, [`commands-lost: ${loss}`]]);
 });
 
 test("with no survivor, the apps and the operator are told that commands may be lost", () => {
@@ -97,7 +94,7 @@ test("with no survivor, the apps and the operator are told that commands may be 
   expect(reboot(rig, a, LIST).state).toEqual(items([5, "kept"]));
   rig.wait(2000);
   const loss = expect.stringContaining("commands lost: any that followed command 5");
-  expect([rig.heard(), summaryOf(rig).problems]).toEqual([[loss], [loss]]);
+  expect([rig.heard(), troublesOf(rig)]).toEqual([[loss], [loss]]);
 });
 
 test("a command that was waiting when the backup was made is not applied twice", () => {
