@@ -47,7 +47,10 @@ test("every replica has all its commands, with or without a state, and one that 
   counter.add(1);
   rig.wait(5000);
   expect(rig.heard()).toEqual(["new has 821"]);
-  expect([fresh.state, notes.state]).toEqual([6, { 10: null, alpha: 0.1, board: "é", n: 31, zeta: "é 温" }]);
+  expect([fresh.state, notes.state]).toEqual([
+    6,
+    { 10: null, alpha: 0.1, board: "é", n: 31, zeta: "é 温" },
+  ]);
 });
 
 test("a state that the canonical form refuses opens, and waits for a reducer that mends it", () => {
@@ -56,7 +59,9 @@ test("a state that the canonical form refuses opens, and waits for a reducer tha
   const odd = keep(rig.join("new"), { name: "odd", initial: { count: 0 }, reducer: counts });
   rig.wait(15_000);
   expect(odd.state).toEqual({ count: 31, deep: JSON.parse(`${"[".repeat(20)}1${"]".repeat(20)}`) });
-  expect(rig.heard()).toEqual([expect.stringMatching(/disagrees: .*\.deep.* cannot be replicated/)]);
+  expect(rig.heard()).toEqual([
+    expect.stringMatching(/disagrees: .*\.deep.* cannot be replicated/),
+  ]);
   expect(summaryOf(rig, "odd").troubles).toMatchObject([{ kind: "stopped" }]);
   const mends = ({ count }: { count: number }) => ({ count: count + 1 });
   expect(reboot(rig, odd, { name: "odd", reducer: mends }).state).toEqual({ count: 33 });

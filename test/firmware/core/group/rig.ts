@@ -214,6 +214,7 @@ export class Rig {
     this.settle();
     while (this.nowMs < endMs) {
       const timers = this.members.flatMap(({ timers }) => [...timers.values()]);
+      this.sweepAtMs = Math.max(this.sweepAtMs, this.nowMs);
       this.nowMs = Math.min(endMs, this.sweepAtMs, ...timers.map(({ atMs }) => atMs));
       if (this.nowMs === this.sweepAtMs) {
         this.sweepAtMs += SWEEP_PERIOD_MS;

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { Rig } from "../group/rig.js";
 import { feed, keep, reboot, SETTLING_MS, summaryOf } from "./keeper.js";
 
-const storedCommands = (rig: Rig) => [...rig.disk.keys()].filter((key) => /replica\/n\/\d/.test(key));
+const storedCommands = (rig: Rig) =>
+  [...rig.disk.keys()].filter((key) => /replica\/n\/\d/.test(key));
 
 test("an acknowledged command outlives the power of every board and the gateway", () => {
   const rig = new Rig();

@@ -69,25 +69,42 @@ function play(seed: number, restores: boolean) {
   const newcomer = start("d");
   rig.wait(1000);
   const waiting = keepers.flatMap(({ member }) => member.kept["hub"].machines[0].submissions);
-  return { rig, states: [...keepers, newcomer].map(({ state }) => state), acknowledged, refused, waiting };
+  return {
+    rig,
+    states: [...keepers, newcomer].map(({ state }) => state),
+    acknowledged,
+    refused,
+    waiting,
+  };
 }
 
-test.each([false, true])("acknowledged commands are applied once, everywhere (restores: %s)", (restores) => {
-  let total = 0;
-  for (let seed = 1; seed <= SEEDS; seed++) {
-    const { rig, states, acknowledged, refused, waiting } = play(seed, restores);
-    const applied = String(states[0]).split(" ").slice(0, -1).map(Number);
-    const isLossTold = restores && rig.transcript.some((line) => line.includes("commands lost"));
-    expect({
-      seed,
-      kinds: new Set(states).size,
-      lost: isLossTold ? [] : acknowledged.filter((each) => !applied.includes(each)),
-      twice: applied.filter((each, index) => applied.indexOf(each) < index),
-      wronglyApplied: refused.filter((each) => applied.includes(each)),
-      waiting: waiting.length,
-      stopped: rig.group.replicas.summaries(rig.nowMs)[0].readers.filter((each) => each.trouble),
-    }).toEqual({ seed, kinds: 1, lost: [], twice: [], wronglyApplied: [], waiting: 0, stopped: [] });
-    total += acknowledged.length;
-  }
-  expect(total).toBeGreaterThan(40 * SEEDS);
-});
+test.each([false, true])(
+  "acknowledged commands are applied once, everywhere (restores: %s)",
+  (restores) => {
+    let total = 0;
+    for (let seed = 1; seed <= SEEDS; seed++) {
+      const { rig, states, acknowledged, refused, waiting } = play(seed, restores);
+      const applied = String(states[0]).split(" ").slice(0, -1).map(Number);
+      const isLossTold = restores && rig.transcript.some((line) => line.includes("commands lost"));
+      expect({
+        seed,
+        kinds: new Set(states).size,
+        lost: isLossTold ? [] : acknowledged.filter((each) => !applied.includes(each)),
+        twice: applied.filter((each, index) => applied.indexOf(each) < index),
+        wronglyApplied: refused.filter((each) => applied.includes(each)),
+        waiting: waiting.length,
+        stopped: rig.group.replicas.summaries(rig.nowMs)[0].readers.filter((each) => each.trouble),
+      }).toEqual({
+        seed,
+        kinds: 1,
+        lost: [],
+        twice: [],
+        wronglyApplied: [],
+        waiting: 0,
+        stopped: [],
+      });
+      total += acknowledged.length;
+    }
+    expect(total).toBeGreaterThan(40 * SEEDS);
+  },
+);

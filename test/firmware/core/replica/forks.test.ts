@@ -63,7 +63,10 @@ test.each(["ignores", "throws"] as const)(
       "old disagrees: at command 41, this member gets another state",
       "old fails: disagrees",
     ]);
-    expect([old.state, troublesOf(rig)]).toEqual([40, ["forked: old disagrees with a on command 41"]]);
+    expect([old.state, troublesOf(rig)]).toEqual([
+      40,
+      ["forked: old disagrees with a on command 41"],
+    ]);
     old = reboot(rig, old, { reducer: knows });
     expect([old.state, troublesOf(rig)]).toEqual([80, []]);
   },
@@ -136,7 +139,9 @@ test("unlike initial states are found before any command", () => {
   keep(rig.join("a"));
   keep(rig.join("b"), { initial: 7 });
   rig.wait(2000);
-  expect(rig.heard()).toEqual(["a", "b"].map((id) => `${id} disagrees: the members' initial states differ`));
+  expect(rig.heard()).toEqual(
+    ["a", "b"].map((id) => `${id} disagrees: the members' initial states differ`),
+  );
   expect(troublesOf(rig)).toEqual(["forked: the initial states of a, b disagree"]);
 });
 

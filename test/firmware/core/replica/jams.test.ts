@@ -125,7 +125,10 @@ test("an export is whole, and after a reset members start again from their initi
     { position: 35, state: 35 },
   ]);
   away.member.cutOff();
-  expect(["n", "none"].map((name) => rig.witness.resetReplica("g", name, rig.nowMs))).toEqual([true, false]);
+  expect(["n", "none"].map((name) => rig.witness.resetReplica("g", name, rig.nowMs))).toEqual([
+    true,
+    false,
+  ]);
   rig.wait(11_000);
   a.add(2);
   rig.settle();

@@ -8,7 +8,10 @@ interface Kept extends ReplicaOptions {
   reducer?: (state: never, command: never, version: number) => unknown;
 }
 
-export function keep(member: Member, { name = "n", initial = 0, reducer = sum, version }: Kept = {}) {
+export function keep(
+  member: Member,
+  { name = "n", initial = 0, reducer = sum, version }: Kept = {},
+) {
   const replica = member.group.replicate(name, initial, reducer as never, { version });
   const changes: unknown[] = [];
   replica.on("error", (error) => member.say(error));
