@@ -15,6 +15,8 @@ import type { ReplicaReport } from "./replica-message.js";
 /** With an answer's other fields, these fit NodeMCU's 1,024-byte packets. */
 const BATCH_BYTES_MAX = 720;
 const PIECE_LENGTH_MAX = 340;
+/** A member holds a whole batch parsed, so it gets one command for each so much of its `sizeMax`. */
+const SIZE_PER_ENTRY = 400;
 
 export type Body = [kind: AnswerFields[9], body: AnswerFields[10]];
 
@@ -80,6 +82,7 @@ export class Reader {
   /** As many commands as fit a message, up to `end`. None after `digestedEnd` goes with a digest. */
   nextCommands(log: ReplicaLog, digestedEnd: number, end: number): Body | undefined {
     const entries: Entry[] = [];
+    const countMax = this.isStopped ? 1 : this.report.sizeMax / SIZE_PER_ENTRY;
     let bytes = 0;
     for (let position = this.report.position + 1; position <= end; position++) {
       const row = log.at(position) as CommandRow;
@@ -92,7 +95,7 @@ export class Reader {
       bytes += JSON.stringify(entry).length + 1;
       if (bytes > BATCH_BYTES_MAX && entries.length > 0) break;
       entries.push(entry);
-      if (this.submitted(row)) break;
+      if (this.submitted(row) || entries.length >= countMax) break;
     }
     return entries.length > 0 ? [COMMANDS, entries] : undefined;
   }
