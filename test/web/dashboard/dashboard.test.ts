@@ -20,7 +20,11 @@ const PAST = stored({
 });
 
 const member = (id: string, unusual = {}) =>
-  ({ id, status: "active", leaseMs: 10_000, clash: false, ...unusual }) as const;
+  ({ id, status: "active", leaseMs: 10_000, leaseLeftMs: 9000, clash: false, ...unusual }) as const;
+const replica = (name: string, positions = []) => ({
+  ...{ name, position: 40, version: 0, size: 2, sizeMax: 900, logged: 0, positions },
+  value: { text: name.repeat(6), isCut: false, position: 38 },
+});
 const group = (name: string, unusual: Partial<GroupView> = {}) => ({
   ...emptyView(name),
   members: [member("lamp")],
@@ -192,8 +196,8 @@ describeInBrowser("the dashboard", (open) => {
     test("show turns, queues, positions and trouble as text, in light and dark", async () => {
       const id = "<img src=x>";
       const positions = [
-        { id, stamp: 40, behind: 0 },
-        { id: "vent", stamp: 31, behind: 3 },
+        { id, position: 40, behind: 0, trouble: null },
+        { id: "vent", position: 37, behind: 3, trouble: null },
       ];
       const view = group(id, {
         members: [member(id), member("vent", { status: "silent", clash: true })],
@@ -201,21 +205,23 @@ describeInBrowser("the dashboard", (open) => {
           { name: id, holder: id, queue: ["vent"] },
           { name: "bus", holder: null, queue: ["vent", id] },
         ],
-        replicas: [{ name: id, stamp: 40, positions }],
+        replicas: [replica(id, positions)],
       });
       const first = snapshot({ groups: [view] });
       first.gateway.groupLog = "full";
       const { page, errors } = await open((await serveFeed(first)).url);
       await textsOf(page, ".group tbody tr > *").toEqual([
-        ...[id, "active", "stamp 40, up to date"],
-        ...["vent", "silentid clash or restart", "stamp 31, 3 behind"],
+        ...[id, "active", "9 of 10 s"],
+        ...["vent", "silentid clash or restart", "9 of 10 s"],
       ]);
+      await textsOf(page, ".figures").toEqual(["After command 38 of 40 · 2 of 900 bytes"]);
+      await textsOf(page, ".readers .badge").toEqual(["1 up to date", "vent: 3 behind"]);
       await textsOf(page, ".lock dd").toEqual([id, id, "vent", "bus", "nobody yet", `vent, ${id}`]);
       await textsOf(page, ".notice").toEqual([expect.stringContaining("commands are refused")]);
       expect(await page.locator("main img").count()).toBe(0);
 
       const colour = () =>
-        page.locator(".holder .badge").evaluate((e) => getComputedStyle(e).color);
+        page.locator(".holder .badge:visible").evaluate((e) => getComputedStyle(e).color);
       const light = await colour();
       await page.emulateMedia({ colorScheme: "dark" });
       expect(await colour()).not.toBe(light);
@@ -229,7 +235,7 @@ describeInBrowser("the dashboard", (open) => {
       const crowded = group("crowded", {
         members: many(16, member),
         locks: many(20, (name) => ({ name, holder: name, queue: many(15, String) })),
-        replicas: many(16, (name) => ({ name, stamp: 1, positions: [] })),
+        replicas: many(16, replica),
         omittedReplicas: 5,
       });
       const groups = [...Array.from({ length: 999 }, (_, at) => group(`line${at}`)), crowded];
@@ -237,8 +243,8 @@ describeInBrowser("the dashboard", (open) => {
       const { page, errors } = await open(feed.url, { viewport: { width: 360, height: 740 } });
       await textsOf(page, "#group-count").toEqual(["12 of 1000 groups"]);
       await textsOf(page, ".group:first-child p").toEqual([
-        "and 17 more replicas",
         "and 12 more locks",
+        "and 5 more replicas, which driftlock groups crowded lists",
       ]);
       await textsOf(page, ".queue").toEqual(Array(8).fill(expect.stringMatching(/, and 9 more$/)));
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);

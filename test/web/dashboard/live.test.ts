@@ -44,7 +44,7 @@ async function seeHealthyFleet(page: Page) {
   await textsOf(page, ".tile .value").toContainEqual(expect.stringMatching(/^≤\s\d/));
   await textsOf(page, ".troubled li, #notices p").toEqual([]);
   await textsOf(page, ".group tbody th").toEqual(["fork-weak-signal", "rc-quiet", "tcxo-wired"]);
-  await textsOf(page, ".group td").toContainEqual(expect.stringMatching(/^stamp [1-9]/));
+  await textsOf(page, ".value-text").toEqual([expect.stringMatching(/^[1-9]/)]);
   await textsOf(page, ".holder .badge").toHaveLength(1);
 }
 
