@@ -2,17 +2,22 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { issueCredentials, loadHttpToken, resetProof } from "../../gateway/data-folder/credentials.js";
+import {
+  issueCredentials,
+  loadHttpToken,
+  resetProof,
+} from "../../gateway/data-folder/credentials.js";
 import { CHALLENGE_HEADER, PROOF_HEADER, RESET_PATH } from "../../gateway/http/groups.js";
 import { acquire, memberOf, submit } from "../firmware/client/members.js";
 import { closed } from "../firmware/client/site.js";
 import { add, startOperatorRig } from "../gateway/groups/operator-rig.js";
 import { startMosquitto } from "../gateway/outside/rig.js";
 import { eventually, scratchFolder } from "../gateway/rig.js";
-import { withoutThreads } from "../gateway/stand-ins.js";
+import { withoutGrantWait, withoutThreads } from "../gateway/stand-ins.js";
 import { runInProcess } from "./command.js";
 
 async function counting() {
+  withoutGrantWait();
   const rig = await startOperatorRig();
   const { group, clock } = rig.member("lamp");
   const counter = group.replicate("counter", 0, add);
@@ -25,7 +30,10 @@ test("lists members, locks, and replicas with their sizes and values", async () 
   const rig = await counting();
   await acquire(rig.group, "pump");
   rig.member("vent").group.lock("pump", () => {}, { onFail() {} });
-  await submit(rig.group.replicate("note", "", (_old, text: string) => text), "\x1b[2J\x9b");
+  await submit(
+    rig.group.replicate("note", "", (_old, text: string) => text),
+    "\x1b[2J\x9b",
+  );
   await eventually(async () => {
     const { code, stdout } = await rig.groups();
     expect([code, ...stdout.split("\n")]).toEqual([
@@ -72,7 +80,10 @@ test("a reset keeps the export, spares other replicas and locks, and outlasts a 
   const { code, stdout } = await rig.groups("line1", "--reset", "counter", "--json");
   const { exportPath } = JSON.parse(stdout);
   expect(code).toBe(0);
-  expect(JSON.parse(readFileSync(exportPath, "utf8"))).toEqual({ ...exported, value: expect.anything() });
+  expect(JSON.parse(readFileSync(exportPath, "utf8"))).toEqual({
+    ...exported,
+    value: expect.anything(),
+  });
   if (process.platform !== "win32") expect(statSync(exportPath).mode & 0o777).toBe(0o600);
   await eventually(() => expect(rig.counter.state).toBe(0));
   expect(await submit(rig.counter, 1)).toBe(1);
@@ -170,7 +181,8 @@ test("it lists and resets on an outside broker too", async () => {
   counter.on("error", () => {});
   await submit(counter, 5);
   const address = ["--http", `${gateway.httpPort}`, "--data", site.dataDir];
-  const groups = (...words: string[]) => runInProcess(["groups", ...words, ...address], site.folder);
+  const groups = (...words: string[]) =>
+    runInProcess(["groups", ...words, ...address], site.folder);
   await eventually(async () => expect((await groups("line1")).stdout).toMatch(/counter .* 5\n/));
   expect(await groups("line1", "--reset", "counter")).toMatchObject({ code: 0 });
   await eventually(() => expect(counter.state).toBe(0));

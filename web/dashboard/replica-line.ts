@@ -8,7 +8,8 @@ import { fetchJson } from "./fetch-json.js";
 /** The feed has only the start of a large value. The whole is fetched while the reader has it open. */
 class ValueBox {
   readonly text = element("pre", "value-text");
-  readonly button = Object.assign(element("button", ""), { type: "button" });
+  private readonly button = Object.assign(element("button", ""), { type: "button" });
+  readonly controls = element("div", "toolbar", this.button);
   private value: ValueView | null = null;
   private isOpen = false;
   private whole: { position: number; text: string } | undefined;
@@ -26,7 +27,7 @@ class ValueBox {
   show(value: ValueView | null): void {
     this.value = value;
     const isOpen = this.isOpen && value?.isCut === true;
-    this.button.hidden = !value?.isCut;
+    this.controls.hidden = !value?.isCut;
     this.button.ariaExpanded = String(isOpen);
     setText(this.button, isOpen ? "Show less" : "Show all");
     this.text.hidden = value === null;
@@ -55,16 +56,16 @@ export function emptyReplica(group: string, { name }: ReplicaView): HTMLElement 
     "",
     element("span", "muted", "Replica"),
     element("b", "", name),
-    element("span", "muted figures"),
+    element("span", "muted extent"),
     element("span", "readers"),
   );
-  const line = element("div", "replica", header, box.text, box.button);
+  const line = element("div", "replica", header, box.text, box.controls);
   boxes.set(line, box);
   return line;
 }
 
 export function fillReplica(line: HTMLElement, replica: ReplicaView, group: GroupView): void {
-  const [figures, readers] = line.querySelectorAll(".figures, .readers");
+  const [figures, readers] = line.querySelectorAll(".extent, .readers");
   setText(figures, describeFigures(replica));
   showEach(
     readers,

@@ -3,7 +3,12 @@ import { join } from "node:path";
 import Database from "libsql";
 import { pino } from "pino";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { LEASE_MS_MAX } from "../../../firmware/core/group/wire.js";
+import {
+  GROUP_FORMAT,
+  LEASE_MS_MAX,
+  NO_OPERATION,
+  SEAT_CHANNEL,
+} from "../../../firmware/core/group/wire.js";
 import { connect, type GroupOptions } from "../../../firmware/client/node.js";
 import { TopicRules } from "../../../gateway/services/broker-rules/topic-rules.js";
 import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
@@ -11,10 +16,11 @@ import { acquire, memberOf, submit } from "../../firmware/client/members.js";
 import { closed } from "../../firmware/client/site.js";
 import { eventually, scratchFolder, startRig } from "../rig.js";
 import { spawnRig } from "../gateway-process.js";
-import { stopHostClocks, withoutThreads } from "../stand-ins.js";
+import { stopHostClocks, withoutGrantWait, withoutThreads } from "../stand-ins.js";
 import { request } from "../wire-samples.js";
 
-const hello = (leaseMs = LEASE_MS_MAX) => JSON.stringify([1, "line1", 7, 5, leaseMs, 0, 0, 0, 0]);
+const hello = (leaseMs = LEASE_MS_MAX) =>
+  JSON.stringify([GROUP_FORMAT, "line1", 7, SEAT_CHANNEL, 5, leaseMs, 0, 0, 0, [], NO_OPERATION]);
 
 function startMember({ gateway, dataDir }, id: string, options?: GroupOptions) {
   const broker = `mqtt://127.0.0.1:${gateway.mqttPort}`;
@@ -50,6 +56,7 @@ describe("topics", () => {
 });
 
 test("the view has members, the holder, the queue, positions and a clash", async () => {
+  withoutGrantWait();
   withoutThreads();
   const site = await startRig();
   const [a, b, c] = ["a", "b", "c"].map((id) => startMember(site, id, { leaseMs: LEASE_MS_MAX }));
@@ -77,7 +84,7 @@ test("the view has members, the holder, the queue, positions and a clash", async
   (await site.login("d")).client.publish("driftlock/member/d", hello());
   await expectView({
     members: [{}, {}, {}, { id: "d", status: "joining" }],
-    replicas: [{ positions: [{ behind: 0 }, {}, {}, { id: "d", stamp: 0, behind: 4 }] }],
+    replicas: [{ positions: [{ position: 4, behind: 0 }, {}, {}] }],
   });
 });
 
@@ -112,7 +119,7 @@ describe("the log file", () => {
     ["its end missing", edit((text) => text.slice(0, 5000)), "is damaged"],
     ["a changed digit", edit((text) => text.replaceAll("[12345]", "[12346]")), "is damaged"],
     ["a byte that is no text", edit((text) => text.replaceAll("345]", "34\xff]")), "is damaged"],
-    ["a newer format", setFormat(2), "has format 2"],
+    ["a newer format", setFormat(3), "has format 3"],
     ["another program's tables", setFormat(0), "has format 0"],
   ])("with %s stops the gateway, and is left alone", async (_name, spoil, cause) => {
     soundBytes ??= readFileSync((await usedFolder()).path);

@@ -98,7 +98,9 @@ test("after a restore grants wait, and commands that no member has are reported 
 
   let skippedMs = 0;
   const monotonicMs = HostClock.prototype.monotonicMs;
-  const spy = vi.spyOn(HostClock.prototype, "monotonicMs").mockImplementation(function (this: HostClock) {
+  const spy = vi.spyOn(HostClock.prototype, "monotonicMs").mockImplementation(function (
+    this: HostClock,
+  ) {
     return monotonicMs.call(this) + skippedMs;
   });
   onTestFinished(() => spy.mockRestore());

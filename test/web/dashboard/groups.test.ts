@@ -3,11 +3,16 @@ import { expect, test } from "vitest";
 import { packagePath } from "../../../toolchain/package-path.js";
 import { acquire, submit } from "../../firmware/client/members.js";
 import { add, startOperatorRig } from "../../gateway/groups/operator-rig.js";
+import { withoutGrantWait } from "../../gateway/stand-ins.js";
 import { describeInBrowser } from "../../support/browser.js";
 import { PATIENTLY } from "../../support/scratch.js";
 import { textsOf } from "./dashboard-page.js";
 
-const startRig = () => startOperatorRig({ webRoot: packagePath("dist/web") });
+function startRig() {
+  withoutGrantWait();
+  return startOperatorRig({ webRoot: packagePath("dist/web") });
+}
+
 const set = (_old: unknown, value: unknown) => value;
 
 describeInBrowser("the group card", (open) => {
@@ -29,20 +34,21 @@ describeInBrowser("the group card", (open) => {
     await values().toContainEqual(expect.stringMatching(/,1999]$/));
     const listText = page.locator("[data-key=list] pre");
     await listText.evaluate((text) => (text.scrollTop = 100));
-    await page.locator("[data-key=note] pre").evaluate((text) => getSelection().selectAllChildren(text));
+    await page
+      .locator("[data-key=note] pre")
+      .evaluate((text) => getSelection().selectAllChildren(text));
 
     // A member, a lock and a replica arrive ahead of them, and both values change.
     const newcomer = rig.member("a").group;
     await acquire(newcomer, "pump");
     await submit(newcomer.replicate("count", 0, add), 1);
     await Promise.all([submit(note, "later"), submit(list, 1)]);
-    await textsOf(page, "[data-key=note] .figures").toEqual([expect.stringMatching(/command 2 ·/)]);
+    await textsOf(page, "[data-key=note] .extent").toEqual([expect.stringMatching(/command 2 ·/)]);
     await values().toEqual(["1", expect.stringMatching(/,2000]$/), '"<img src=x>"']);
     expect(await listText.evaluate((text) => text.scrollTop)).toBe(100);
-    expect(await page.evaluate(() => [document.activeElement.textContent, String(getSelection())])).toEqual([
-      "Show less",
-      '"<img src=x>"',
-    ]);
+    expect(
+      await page.evaluate(() => [document.activeElement.textContent, String(getSelection())]),
+    ).toEqual(["Show less", '"<img src=x>"']);
     await page.evaluate(() => getSelection().removeAllRanges());
     await values().toContain('"later"');
     expect(errors).toEqual([]);
@@ -54,12 +60,16 @@ describeInBrowser("the group card", (open) => {
     await acquire(group, "pump");
     const { page } = await open(rig.gateway.dashboardUrl);
     const tone = () =>
-      expect.poll(() => page.locator("[data-key=pump] .badge").getAttribute("data-tone"), PATIENTLY);
+      expect.poll(
+        () => page.locator("[data-key=pump] .badge").getAttribute("data-tone"),
+        PATIENTLY,
+      );
     await tone().toBe("good");
     clock.close();
     await tone().toBe("bad");
     const remark = page.locator("[data-key=pump] .holder");
-    const secondsLeft = async () => Number(/cut off: .* (\d+) s$/.exec(await remark.textContent())[1]);
+    const secondsLeft = async () =>
+      Number(/cut off: .* (\d+) s$/.exec(await remark.textContent())[1]);
     const first = await secondsLeft();
     await expect.poll(secondsLeft, PATIENTLY).toBeLessThan(first);
   });
