@@ -42,7 +42,7 @@ function groupLines(view: GroupView): string[] {
       ["Lock", "Holder", "Waiting"],
       locks.map((lock) => [lock.name, lock.holder ?? nobody, lock.queue.join(", ") || "-"]),
     ),
-    ...table(["Replica", "Commands", "Size", "Members", "Value"], replicas.map(replicaCells)),
+    ...table(["Replica", "Position", "Size", "Members", "Value"], replicas.map(replicaCells)),
     ...(omittedReplicas > 0 ? [`and ${omittedReplicas} more: driftlock groups ${name}`] : []),
   ];
   return [name, ...indent(lines)];

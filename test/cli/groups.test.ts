@@ -44,7 +44,7 @@ test("lists members, locks, and replicas with their sizes and values", async () 
       expect.stringMatching(/^ {2}vent {4}active {2}[12] of 2 s$/),
       "  Lock  Holder  Waiting",
       "  pump  lamp    vent",
-      expect.stringMatching(/^ {2}Replica +Commands +Size +Members +Value$/),
+      expect.stringMatching(/^ {2}Replica +Position +Size +Members +Value$/),
       expect.stringMatching(/^ {2}counter +2 +\d+ of 160000 bytes +1 up to date +42$/),
       expect.stringMatching(/^ {2}note +1 .* "[ -~]+"$/),
       "",

@@ -121,5 +121,5 @@ function describeWait({ grantsWaitMs }: GroupView): string {
 
 function describeHolder(member: MemberView | undefined): string {
   if (member === undefined || member.status === "active") return "";
-  return ` ${member.status}: its lease ends in ${member.leaseLeftMs / 1000} s`;
+  return `${member.status}: its lease ends in ${member.leaseLeftMs / 1000} s`;
 }

@@ -80,7 +80,7 @@ function describeFigures({ position, size, sizeMax, value }: ReplicaView): strin
   if (value === null) return `Command ${formatCount(position)} · no member has sent its value`;
   const newest = value.position < position ? ` of ${formatCount(position)}` : "";
   const bytes = `${formatCount(size)} of ${formatCount(sizeMax)} bytes`;
-  return `After command ${formatCount(value.position)}${newest} · ${bytes}`;
+  return `After command ${formatCount(value.position)}${newest} · takes ${bytes}`;
 }
 
 function badgesOf({ name, positions }: ReplicaView, group: GroupView): [Tone, string][] {

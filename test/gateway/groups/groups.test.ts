@@ -117,8 +117,8 @@ describe("the log file", () => {
   test.each([
     ["other content", edit(() => "not a database ".repeat(50)), "is damaged"],
     ["its end missing", edit((text) => text.slice(0, 5000)), "is damaged"],
-    ["a changed digit", edit((text) => text.replaceAll("[12345]", "[12346]")), "is damaged"],
-    ["a byte that is no text", edit((text) => text.replaceAll("345]", "34\xff]")), "is damaged"],
+    ["a changed digit", edit((text) => text.replaceAll("12345", "12346")), "is damaged"],
+    ["a byte that is no text", edit((text) => text.replaceAll("12345", "1234\xff")), "is damaged"],
     ["a newer format", setFormat(3), "has format 3"],
     ["another program's tables", setFormat(0), "has format 0"],
   ])("with %s stops the gateway, and is left alone", async (_name, spoil, cause) => {
@@ -158,6 +158,8 @@ test.each([
     await clocks.run(ms);
     return (await json("/api/groups"))[0].members.map(({ id }) => id);
   }
+  // The first sweep counts as the end of a stall, and a member is spared only once.
+  await clocks.run(500);
   const { client } = await login("lamp");
   await client.publishAsync("driftlock/member/lamp", hello(2000), { qos: 1 });
   expect(await memberIdsAfter(1500)).toEqual(["lamp"]);

@@ -214,7 +214,7 @@ describeInBrowser("the dashboard", (open) => {
         ...[id, "active", "9 of 10 s"],
         ...["vent", "silentid clash or restart", "9 of 10 s"],
       ]);
-      await textsOf(page, ".extent").toEqual(["After command 38 of 40 · 2 of 900 bytes"]);
+      await textsOf(page, ".extent").toEqual(["After command 38 of 40 · takes 2 of 900 bytes"]);
       await textsOf(page, ".readers .badge").toEqual(["1 up to date", "vent: 3 behind"]);
       await textsOf(page, ".lock dd").toEqual([id, id, "vent", "bus", "nobody yet", `vent, ${id}`]);
       await textsOf(page, ".notice").toEqual([expect.stringContaining("commands are refused")]);
