@@ -53,6 +53,7 @@ export const ORDER_TOOLS: Omit<
   edgeStamp: () => undefined,
   evict: (...given) => evict(...given, ORDER_TOOLS),
   checkOptions,
+  parseEarly: () => {},
   whenRoomy: (fn) => fn(),
   sort: (list, compare) => list.sort(compare),
   filter: (list, keeps) => list.filter(keeps),

@@ -1,6 +1,6 @@
 /** The subscriptions of the protocol and of the app, on the core's inbox. */
 import type { Cancel, MessageHandler } from "../core/api.js";
-import { handOut, type Subscription } from "../core/inbox/handing.js";
+import { handOut, type Subscription, takersOf } from "../core/inbox/handing.js";
 import {
   dropStrays,
   forgetStrays,
@@ -51,7 +51,6 @@ export class Receiver implements Subscriber {
         sendUnsubscribe: (filter) => this.sendUnsubscribe(filter),
         acknowledge: (packetId) => connection.acknowledge(packetId as number),
         reconnect: () => this.#isClosing || connection.restart(),
-        copyOf: (subscriptions) => [...subscriptions],
         levelsOf: (topic) => topic.split("/"),
         matches,
         digest,
@@ -125,9 +124,10 @@ export class Receiver implements Subscriber {
       this.#owner.warn(`skipped ${payload.length} bytes`);
     } else {
       const text = payload.toString("latin1");
-      if (!handOut(port, subscriptions, topicsMax, topic, text, isRetained)) {
-        return holdStray(this.#strays, { topic, text, isRetained, receipt: packetId });
-      }
+      const takers = takersOf(port, subscriptions, topicsMax, topic, text, isRetained);
+      const message = { topic, text, isRetained, receipt: packetId };
+      if (!takers) return holdStray(this.#strays, message);
+      handOut(port, takers, message);
     }
     if (packetId !== undefined) this.#connection.acknowledge(packetId);
   }

@@ -82,6 +82,7 @@ export interface Prober extends RateKeeper {
  * The bounds go as distances from `now()`, which are short. Each gains a unit to round it outward,
  * and the later one a second, since `now()` itself is rounded down.
  * @build part prober
+ * @build copied
  */
 function encodeReading(state: Prober, rawMs: number): string {
   const bounds = boundsAt(state, rawMs);

@@ -15,6 +15,7 @@ import type { PeerSettings } from "../core/peer-api.js";
 import { HELLO_TOPIC, NO_BOOT } from "../core/wire.js";
 import { warn } from "./library.js";
 import { close, publish, startConnection, subscribe, usePart } from "./mqtt-client.js";
+import { writeWhole } from "./mqtt-packets.js";
 import { senderOf } from "./peer-sender.js";
 import { decode, encode } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
@@ -79,6 +80,7 @@ running.state = state;
 running.port = {
   joinNetwork: join,
   loginFields: logIn,
+  writePacket: writeWhole,
   inboxTopic,
   hasConnected,
   takeInbox: takeMessage,

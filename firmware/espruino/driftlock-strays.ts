@@ -8,7 +8,7 @@ import {
   type Strays,
   type StraysPort,
 } from "../core/inbox/strays.js";
-import { BYTES_PER_TOPIC, copyOf, countKeys, digest } from "./handing-port.js";
+import { BYTES_PER_TOPIC, countKeys, digest } from "./handing-port.js";
 import { warn } from "./library.js";
 import {
   matches,
@@ -51,7 +51,6 @@ const port: StraysPort = {
   matches,
   digest,
   countKeys,
-  copyOf,
   sendUnsubscribe,
   acknowledge,
   reconnect,
@@ -68,8 +67,10 @@ function hold(header: number, packetId: string, topic: string, text: string): vo
 function take(header: number): void {
   if (header === SUBACK || (header & TYPE_BITS) === PUBLISH) offerStrays(state);
   if (header === DROPPED) forgetStrays(state);
-  if (header === ASK_BUSY) isClosing = true;
-  if (header === ASK_BUSY && state.subscriptions.some((each) => each.seen)) dropStrays(state);
+  if (header === ASK_BUSY) {
+    isClosing = true;
+    if (state.subscriptions.some((each) => each.seen)) dropStrays(state);
+  }
 }
 
 exports.attach = (client: Client): Part => {
@@ -77,6 +78,6 @@ exports.attach = (client: Client): Part => {
   drop = client.drop;
   state.subscriptions = client.subscriptions;
   state.heldBytesMax = client.bytesMax;
-  state.topicsMax = client.bytesMax / BYTES_PER_TOPIC;
+  state.topicsMax = state.heldBytesMax / BYTES_PER_TOPIC;
   return { serve: hold, take } as Part;
 };

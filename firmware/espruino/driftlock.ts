@@ -16,6 +16,7 @@ import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
 import { joinNetwork, loginFields } from "./joining.js";
 import { measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
+import { writeInPieces } from "./mqtt-packets.js";
 import { port } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -55,6 +56,7 @@ running.state = state;
 running.port = {
   joinNetwork: join,
   loginFields: logIn,
+  writePacket: writeInPieces,
   inboxTopic,
   hasConnected,
   takeInbox,

@@ -1,6 +1,10 @@
-import type { HandingPort, Subscription } from "../core/inbox/handing.js";
+import type { MessageHandler } from "../core/api.js";
+import type { HandingPort } from "../core/inbox/handing.js";
 import { matches } from "./mqtt-packets.js";
 import { callApp } from "./scheduling.js";
+
+/** A handler with `parseText` takes what that gives as well as text. The text can then go before it runs. */
+export type ParsingHandler = MessageHandler & { parseText?: (text: string) => unknown };
 
 /** A handler remembers one topic for each this many of `packetBytesMax`. */
 export const BYTES_PER_TOPIC = 32;
@@ -14,8 +18,4 @@ export function countKeys(record: object): number {
   return Object.keys(record).length;
 }
 
-export function copyOf(subscriptions: Subscription[]): Subscription[] {
-  return subscriptions.slice();
-}
-
-export const port: HandingPort = { callApp, matches, digest, countKeys, copyOf };
+export const port: HandingPort = { callApp, matches, digest, countKeys };

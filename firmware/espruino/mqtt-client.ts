@@ -4,10 +4,10 @@
  */
 import type { Cancel, MessageHandler, Payload } from "../core/api.js";
 import { emit } from "../core/events.js";
-import { handOut } from "../core/inbox/handing.js";
+import { takersOf } from "../core/inbox/handing.js";
 import { PROTOCOL, type Timer } from "../core/port.js";
 import { NO_BOOT } from "../core/wire.js";
-import { BYTES_PER_TOPIC, port } from "./handing-port.js";
+import { BYTES_PER_TOPIC, type ParsingHandler, port } from "./handing-port.js";
 import {
   SUBSCRIBE_IDS_HIGH_BYTE,
   CONNACK,
@@ -19,7 +19,6 @@ import {
   isTopic,
   LENGTH_BYTES_MAX,
   MORE_DIGITS,
-  packet,
   PINGREQ,
   PUBLISH,
   QOS_BITS,
@@ -43,7 +42,7 @@ import {
 } from "./parts.js";
 import { rawMs } from "./raw-clock.js";
 import { running } from "./running.js";
-import { setTimer } from "./scheduling.js";
+import { callApp, setTimer } from "./scheduling.js";
 
 /** Longer than the gap between sync requests, so a synced board never needs a ping. */
 const PING_AFTER_MS = 22_000;
@@ -81,13 +80,14 @@ function random(): number {
   return E.CRC32(running.state.id + getTime() + E.hwRand()) >>> 1;
 }
 
-function send(header: number, fields: Bytes[], bytes?: number): number | undefined {
-  if (!(isOnline || header === CONNECT) || unsentBytes + (bytes as number) > running.packetBytesMax)
+function send(header: number, fields: Bytes[], data?: string): number | undefined {
+  if (
+    !(isOnline || header === CONNECT) ||
+    (data !== undefined && unsentBytes + data.length > running.packetBytesMax)
+  )
     return;
   try {
-    const whole = packet(header, fields);
-    (socket as Socket).write(whole);
-    unsentBytes += whole.length;
+    unsentBytes += running.port.writePacket(socket as Socket, header, fields, data ?? "");
     hasSent = true;
     if (header === DISCONNECT) isOnline = false;
     // An acknowledgement or a resend can hold up a sync request, as the app's own messages can.
@@ -133,7 +133,8 @@ function drop(cause = "no answer"): void {
   }
   socket = undefined;
   isOnline = false;
-  head = text = "";
+  // A whole message stays, since its handlers may be running.
+  if (missingBytes) text = "";
   isClosed = isClosed || cause === FOR_GOOD;
   setTimer(timer, isClosed ? undefined : open, backOffMs / 2 + (random() % backOffMs));
   backOffMs = Math.min(2 * backOffMs, BACK_OFF_MS_MAX);
@@ -183,21 +184,27 @@ function takePacket(header: number, topic: string): void {
     if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
     if (!topic) {
       if (text === REFUSED) usePart(LISTEN_PART).takeRefusal(packetId);
-    } else if (
-      text !== undefined &&
-      !handOut(
-        port,
-        subscriptions,
-        running.packetBytesMax / BYTES_PER_TOPIC,
-        topic,
-        text,
-        !!(header & RETAIN),
-      )
-    ) {
-      usePart(STRAYS_PART).serve(header, packetId, topic, text);
-    } else if (header & QOS_BITS) {
-      // Even one that was skipped, or the broker would send it for ever.
-      send(PUBACK, [packetId]);
+    } else {
+      const takers =
+        text === undefined
+          ? []
+          : takersOf(
+              port,
+              subscriptions,
+              running.packetBytesMax / BYTES_PER_TOPIC,
+              topic,
+              text,
+              !!(header & RETAIN),
+            );
+      if (takers) {
+        for (const taker of takers as { wanted?: string; fn: ParsingHandler }[]) {
+          if (taker.fn.parseText && !takers[1]) text = taker.fn.parseText(text as string) as string;
+          // An earlier handler may have cancelled it.
+          if (taker.wanted) callApp(taker.fn, text as string, topic, !!(header & RETAIN));
+        }
+        // Only now, so that a board that dies first gets it again. Even if skipped, or it would come for ever.
+        if (header & QOS_BITS) send(PUBACK, [packetId]);
+      } else usePart(STRAYS_PART).serve(header, packetId, topic, text);
     }
   }
 }
@@ -340,7 +347,7 @@ export function publish(
   if (options || fn || typeof data !== "string") {
     return usePart(SEND_PART).serve(topic, data, options, fn) as number | undefined;
   }
-  if (isTopic(topic)) return send(PUBLISH, [field(topic), data], data.length);
+  if (isTopic(topic)) return send(PUBLISH, [field(topic)], data);
 }
 
 export function subscribe(

@@ -40,11 +40,40 @@ export function field(text: string): Bytes {
   return [length >> 8, length, text];
 }
 
-export function packet(header: number, parts: Bytes[]): string {
-  const head = [header];
-  let length = E.toString(parts).length;
+/** A small board has no room for a second copy of a text much longer than this. */
+const PIECE_CHARS = 192;
+
+function appendLength(head: number[], length: number): void {
   for (; length > DIGIT_BITS; length >>= DIGIT_WIDTH) head.push(length | MORE_DIGITS);
-  return E.toString(head, length, parts);
+  head.push(length);
+}
+
+/** Returns the bytes that it wrote. `text` comes after the fields. */
+export function writeWhole(socket: Socket, header: number, fields: Bytes[], text: string): number {
+  const head = [header];
+  appendLength(head, E.toString(fields, text).length);
+  const whole = E.toString(head, fields, text);
+  socket.write(whole);
+  return whole.length;
+}
+
+/** The same, but only the socket gets a whole copy of `text`. */
+export function writeInPieces(
+  socket: Socket,
+  header: number,
+  fields: Bytes[],
+  text: string,
+): number {
+  const head = [header];
+  appendLength(head, E.toString(fields, text).length);
+  let piece = E.toString(head, fields);
+  let bytes = 0;
+  for (let at = 0; piece; at += PIECE_CHARS) {
+    socket.write(piece);
+    bytes += piece.length;
+    piece = at < text.length ? E.toString([text.substr(at, PIECE_CHARS)]) : "";
+  }
+  return bytes;
 }
 
 /** Nothing waits for the answer, so any id of the range will do. */

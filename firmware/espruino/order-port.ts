@@ -2,6 +2,7 @@ import type { PublishOptions } from "../core/api.js";
 import type { ClockLink } from "../core/clock.js";
 import type { Hold, OrderPort } from "../core/order/port.js";
 import type { Vector } from "../core/order-api.js";
+import type { ParsingHandler } from "./handing-port.js";
 import { drawNumber, warn } from "./library.js";
 import { keysOf, lifeOf, remove, replace, toJson } from "./order-text.js";
 import { load, save } from "./storage.js";
@@ -54,6 +55,10 @@ function holdBack(clock: Pick<ClockLink, "on">, filter: string): Hold {
   return require("driftlock-causal").holdBack(clock, filter);
 }
 
+function parseEarly(handler: ParsingHandler): unknown {
+  return (handler.parseText = fromJson);
+}
+
 function whenRoomy(fn: () => void): unknown {
   return setTimeout(fn, 0);
 }
@@ -77,6 +82,7 @@ export const port: OrderPort = {
   edgeStamp,
   checkOptions,
   holdBack,
+  parseEarly,
   whenRoomy,
   keepReport,
   warn,

@@ -34,10 +34,10 @@ export interface Part {
 }
 
 /**
- * Returns a raw time no later than the departure, or nothing when offline. Given `bytes`, it also
- * refuses when that many more would overfill the socket's backlog.
+ * Returns a raw time no later than the departure, or nothing when offline. `data` follows the
+ * fields, and is refused when it would overfill the socket's backlog.
  */
-export type Send = (header: number, fields: Bytes[], bytes?: number) => number | undefined;
+export type Send = (header: number, fields: Bytes[], data?: string) => number | undefined;
 
 export interface Requested extends Subscription {
   /** Its last SUBSCRIBE's number in the connection. The clock's own is 0. */

@@ -9,6 +9,7 @@ export function encode(fields: (number | string)[]): string {
   return fields.join();
 }
 
+/** @build copied */
 export function decode(text: string): number[] {
   try {
     return text.split(",").map(Number);

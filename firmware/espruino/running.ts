@@ -11,6 +11,8 @@ interface NamedState extends Emitter {
 interface ClockPort {
   joinNetwork(state: NamedState, done: Reached): void;
   loginFields(state: NamedState): Bytes[];
+  /** One of the two in mqtt-packets.ts. A peer's own messages are short. */
+  writePacket(socket: Socket, header: number, fields: Bytes[], text: string): number;
   /** The topic of messages for this board's clock alone. */
   inboxTopic(state: NamedState): string;
   takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;

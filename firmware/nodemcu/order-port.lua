@@ -56,6 +56,8 @@ function port.holdBack(clock, filter)
   return require("driftlock-causal").holdBack(clock, filter)
 end
 
+function port.parseEarly() end
+
 function port.whenRoomy(fn)
   fn()
 end

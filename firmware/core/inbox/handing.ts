@@ -23,6 +23,12 @@ export interface Subscription {
   madeDuring?: number;
 }
 
+export interface Message {
+  topic: string;
+  text: string;
+  isRetained: boolean;
+}
+
 /** @noSelf */
 export interface HandingPort {
   callApp(fn: MessageHandler, text: string, topic: string, isRetained: boolean): void;
@@ -30,28 +36,26 @@ export interface HandingPort {
   /** A whole number of 31 bits or more. */
   digest(text: string): number;
   countKeys(record: object): number;
-  copyOf(subscriptions: Subscription[]): Subscription[];
 }
 
 /**
- * Says whether any wanted it. Acknowledge it only afterwards, so that a board that dies first gets it
- * again. A handler remembers `topicsMax` topics, and a further one comes again at each connection.
+ * Those that are to get the message, or nothing if none wants it. A handler remembers `topicsMax`
+ * topics, and a further one comes again at each connection.
  */
-export function handOut(
+export function takersOf(
   port: HandingPort,
   subscriptions: Subscription[],
   topicsMax: number,
   topic: string,
   text: string,
   isRetained: boolean,
-): boolean {
-  let isWanted = false;
-  // A handler may subscribe or cancel.
-  for (const subscription of port.copyOf(subscriptions)) {
-    if (subscription.wanted !== undefined && port.matches(subscription.wanted, topic)) {
+): Subscription[] | undefined {
+  let takers: Subscription[] | undefined;
+  for (const subscription of subscriptions) {
+    if (port.matches(subscription.wanted as string, topic)) {
       const seen = subscription.seen;
       let isNew = true;
-      isWanted = true;
+      takers = takers ?? [];
       if (seen) {
         const key = port.digest(topic);
         const last = seen[key];
@@ -61,8 +65,17 @@ export function handOut(
           isNew = !isRetained || last !== seen[key];
         }
       }
-      if (isNew) port.callApp(subscription.fn, text, topic, isRetained);
+      if (isNew) takers.push(subscription);
     }
   }
-  return isWanted;
+  return takers;
+}
+
+/** Acknowledge the message only afterwards, so that a board that dies first gets it again. */
+export function handOut(port: HandingPort, takers: Subscription[], message: Message): void {
+  for (const taker of takers) {
+    // An earlier handler may have cancelled it.
+    if (taker.wanted !== undefined)
+      port.callApp(taker.fn, message.text, message.topic, message.isRetained);
+  }
 }

@@ -4,7 +4,7 @@
  * unacknowledged, until it is clear which.
  */
 import type { Port, Timer } from "../port.js";
-import { type HandingPort, handOut, type Subscription } from "./handing.js";
+import { type HandingPort, handOut, type Message, type Subscription, takersOf } from "./handing.js";
 
 const WAIT_MS = 60_000;
 /** What holding a message costs beyond its text. */
@@ -22,10 +22,7 @@ export interface StraysPort extends HandingPort, Pick<Port, "setTimer"> {
   warn(text: string): void;
 }
 
-export interface Stray {
-  topic: string;
-  text: string;
-  isRetained: boolean;
+export interface Stray extends Message {
   /** What `acknowledge` needs. Only a message at QoS 1 has one. */
   receipt?: unknown;
 }
@@ -74,7 +71,7 @@ export function offerStrays(state: Strays): void {
   const heldCount = state.held.length;
   for (let count = heldCount; count > 0; count--) {
     const stray = state.held.shift() as Stray;
-    const isWanted = handOut(
+    const takers = takersOf(
       state.port,
       state.subscriptions,
       state.topicsMax,
@@ -82,11 +79,16 @@ export function offerStrays(state: Strays): void {
       stray.text,
       stray.isRetained,
     );
-    if (isWanted) state.port.acknowledge(stray.receipt);
-    else state.held.push(stray);
+    if (takers) {
+      handOut(state.port, takers, stray);
+      state.port.acknowledge(stray.receipt);
+    } else state.held.push(stray);
   }
-  if (state.unheldTopic === undefined) return;
-  if (state.held.length < heldCount || isSubscribedTo(state, state.unheldTopic)) fetchUnheld(state);
+  if (
+    state.unheldTopic !== undefined &&
+    (state.held.length < heldCount || isSubscribedTo(state, state.unheldTopic))
+  )
+    fetchUnheld(state);
 }
 
 /** For the end of a connection. The broker sends them again on the next. */

@@ -30,8 +30,7 @@ export function compareTotal(a: Stamp, b: Stamp): -1 | 0 | 1 {
 
 export function compareTime(a: Stamp, b: Stamp): ReturnType<Order["compareTime"]> {
   // A stamp with no era has no bounds.
-  if ((a.era ?? NO_ERA) !== b.era) return "unknown";
-  if ((a.latest as number) < (b.earliest as number)) return "before";
-  if ((b.latest as number) < (a.earliest as number)) return "after";
-  return "unknown";
+  const isOneEra = (a.era ?? NO_ERA) === b.era;
+  if (isOneEra && (a.latest as number) < (b.earliest as number)) return "before";
+  return isOneEra && (b.latest as number) < (a.earliest as number) ? "after" : "unknown";
 }

@@ -15,23 +15,25 @@ export function subscribeStamped(
     | Hold
     | undefined;
   const handler: MessageHandler = (text, topic, isRetained) => {
-    const parsed = state.port.fromJson(text) as Envelope;
-    const isSound = parsed.stamp && accepts(state, parsed.stamp);
+    const parsed = (typeof text === "string" ? state.port.fromJson(text) : text) as Envelope;
+    const stamp = parsed.stamp;
+    const isSound = stamp && accepts(state, stamp);
     const deliver = (missedCause?: boolean): void => {
       let receipt: Stamp | undefined;
       try {
-        if (isSound) receipt = receive(state, parsed.stamp as Stamp, topic);
+        if (isSound) receipt = receive(state, stamp as Stamp, topic);
       } finally {
         // A full store costs the stamp, and not the data. Anything but an envelope is the data.
         let data: unknown = parsed;
         if (receipt) data = parsed.data;
-        else if (parsed.stamp) data = parsed.data ?? parsed;
-        fn(data, receipt && parsed.stamp, topic, missedCause, isRetained, receipt);
+        else if (stamp) data = parsed.data ?? parsed;
+        fn(data, receipt && stamp, topic, missedCause, isRetained, receipt);
       }
     };
-    if (hold && isSound) hold.take(parsed.stamp as Stamp, topic, isRetained, state.lives, deliver);
+    if (hold && isSound) hold.take(stamp as Stamp, topic, isRetained, state.lives, deliver);
     else deliver();
   };
+  state.port.parseEarly(handler);
   // A variable for the cancel would keep it, and its scope, as long as the handler.
   return hold
     ? hold.endWith(state.clock.subscribe(filter, handler, fn))

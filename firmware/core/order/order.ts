@@ -68,11 +68,13 @@ export function orderMethods(state: OrderState): OrderLink {
       // A callback in place of the options comes back as it is.
       const stamp = stampEvent(state, sending === options ? undefined : (options as StampOptions));
       stamp.causes = state.port.fromJson(state.causesJson) as Counts;
-      if (!state.clock.publish(topic, state.port.toJson({ data, stamp }), sending, fn))
-        return false;
-      stamp.causes[`${stamp.node}/${topic}`] = stamp.lamport;
-      state.causesJson = keepLatest(state.port, stamp.causes, CAUSES_BYTES_MAX);
+      const text = state.port.toJson({ data, stamp });
+      // The packet and the socket each take a copy of the text, and need the room.
       stamp.causes = undefined;
+      if (!state.clock.publish(topic, text, sending, fn)) return false;
+      const causes = state.port.fromJson(state.causesJson) as Counts;
+      causes[`${stamp.node}/${topic}`] = stamp.lamport;
+      state.causesJson = keepLatest(state.port, causes, CAUSES_BYTES_MAX);
       return reportEvent(state, stamp, topic, SEND_EVENT, (sending ?? fn) as never);
     },
     subscribe: (topic, fn, options) => subscribeStamped(state, topic, fn, options),

@@ -1,4 +1,4 @@
-import type { Cancel, PublishOptions } from "../api.js";
+import type { Cancel, MessageHandler, PublishOptions } from "../api.js";
 import type { ClockLink } from "../clock.js";
 import type { Stamp, Vector } from "../order-api.js";
 import type { Port } from "../port.js";
@@ -63,6 +63,8 @@ export interface OrderPort extends Omit<EvictionPort, "firstIdOf">, Pick<Port, "
   drawLife(): string;
   /** The platform's stamp of the edge whose handler is running, if one is. */
   edgeStamp(): number | undefined;
+  /** Where memory is scarce, the handler may then be given `fromJson` of a text in its place. */
+  parseEarly(handler: MessageHandler): void;
   /** Calls `fn` at once, or where memory is scarce, when the running handler has ended. */
   whenRoomy(fn: (this: void) => void): void;
   /** These are eviction.ts, options.ts, causal.ts and reports.ts, which a board loads on demand. */

@@ -14,7 +14,7 @@ const ERA_WAIT_MS = 60_000;
 const HEARD_UNSYNCED_MS = 0;
 
 /** Among more peers than this has room for, a message leaves a small board no memory for its report. */
-const LIVES_LENGTH_AT_ONCE_MAX = 100;
+const LIVES_LENGTH_AT_ONCE_MAX = 60;
 
 export interface Stamper extends LamportClock {
   clock: Pick<ClockLink, "id" | "prefix" | "bounds" | "readRawMs" | "publish" | "subscribe" | "on">;

@@ -32,26 +32,31 @@ export function learnFrom(state: Stamper, sent: Stamp, topic?: string): void {
   const forgotten: string[] = [];
   const ignored: string[] = [];
   let counts = state.port.fromJson(state.vectorJson) as Counts;
+  /** What this node hears back of its own is hearsay. */
+  const sender = sent.node === state.clock.id ? undefined : sent.node;
+  let ownAt = state.lives.indexOf(ownWord);
+  /** Moves an id up in `lives`, with this life. Hearsay moves no direct acquaintance. */
+  const adopt = (id: string, word: string): boolean => {
+    if (id !== sender && state.lives.indexOf(` ${id}:`) >= ownAt) return false;
+    if (state.lives.indexOf(word) < 0) {
+      counts[id] = 0;
+      forgotten.push(id);
+    }
+    state.lives = state.port.replace(
+      state.lives,
+      ` ${id}:${state.port.lifeOf(state.lives, id)},`,
+      "",
+    );
+    state.lives =
+      id === sender ? state.lives + word : state.port.replace(state.lives, ownWord, word + ownWord);
+    ownAt = state.lives.indexOf(ownWord);
+    return true;
+  };
+  // Espruino takes time over all of a loop's text, so it has only the common case.
   for (const id in sent.vector) {
     const word = ` ${id}:${state.port.lifeOf(sent.lives ?? "", id)},`;
-    const isSender = id === sent.node && id !== state.clock.id;
-    let isSameLife = state.lives.indexOf(word) >= 0;
-    if (isSender || state.lives.indexOf(` ${id}:`) < state.lives.indexOf(ownWord)) {
-      state.lives = state.port.replace(
-        state.lives,
-        ` ${id}:${state.port.lifeOf(state.lives, id)},`,
-        "",
-      );
-      state.lives = isSender
-        ? state.lives + word
-        : state.port.replace(state.lives, ownWord, word + ownWord);
-      if (!isSameLife) {
-        counts[id] = 0;
-        forgotten.push(id);
-      }
-      isSameLife = true;
-    }
-    if (isSameLife) counts[id] = Math.max(counts[id], sent.vector[id]);
+    if ((id !== sender && state.lives.indexOf(word) >= ownAt) || adopt(id, word))
+      counts[id] = Math.max(counts[id], sent.vector[id]);
     else ignored.push(id);
   }
   if (forgotten.length > 0 && state.port.keysOf(counts).length > NODES_MAX) {
@@ -65,7 +70,8 @@ export function learnFrom(state: Stamper, sent: Stamp, topic?: string): void {
     for (const id of ignored) if (name.indexOf(`${id}/`) === 0) return;
     counts[name] = Math.max(countOf(counts, name), count);
   };
-  for (const name in sent.causes ?? {}) takeCause(name, (sent.causes as Counts)[name]);
+  const causes = sent.causes ?? {};
+  for (const name in causes) if (counts[name] !== causes[name]) takeCause(name, causes[name]);
   if (topic !== undefined) takeCause(`${sent.node}/${topic}`, sent.lamport);
   state.causesJson = keepLatest(state.port, counts, CAUSES_BYTES_MAX);
 }

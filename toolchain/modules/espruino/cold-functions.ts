@@ -4,6 +4,8 @@ import { analyseScopes, nodeAt, replaceNode } from "../../syntax-tree.js";
 
 const MAKER = "makeCold$";
 const INDEX = "coldIndex$";
+/** The maker costs as much as one of them, and each use a few bytes. Fewer are not worth that. */
+const GATHERED_MIN = 6;
 
 /**
  * Puts the `cold` functions inside one that makes them, and turns each use into `makeCold(3)`. One then
@@ -14,8 +16,7 @@ export function gatherCold(program: Program, cold: string[]): void {
   const gathered = analyseScopes(program).top.variables.filter(
     ({ name, defs }) => cold.includes(name) && defs[0]?.node.type === "FunctionDeclaration",
   );
-  // The maker costs as much as one of them.
-  if (gathered.length < 2) return;
+  if (gathered.length < GATHERED_MIN) return;
   const named = (name: string): object => ({ type: "Identifier", name });
   const branches = gathered.map(({ defs, references }, value) => {
     const index = { type: "Literal", value };

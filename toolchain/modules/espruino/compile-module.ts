@@ -12,7 +12,9 @@ import { packRecords } from "./pack-records.js";
 import { reservedNames } from "./reserved-names.js";
 import {
   aliasMath,
+  aliasParts,
   aliasPrefix,
+  PARTS_ALIAS,
   PREFIX_ALIAS,
   aliasUndefined,
   dropForwarders,
@@ -53,7 +55,7 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
         pure_funcs: ["getTime"],
       },
       mangle: {
-        reserved: [UNDEFINED_ALIAS, PREFIX_ALIAS],
+        reserved: [UNDEFINED_ALIAS, PREFIX_ALIAS, PARTS_ALIAS],
         properties: { builtins: true, reserved },
       },
     });
@@ -63,6 +65,7 @@ export async function compileModules(entryPaths: string[]): Promise<string[]> {
     aliasUndefined(program);
     declareHotNamesFirst(program, hot);
     aliasPrefix(program);
+    aliasParts(program);
     giveBusyNamesOneLetter(program);
     modules.push((await printScript(program)).code);
   }

@@ -1,11 +1,19 @@
 /** Savings for driftlock's own modules that a general minifier cannot know to be safe. */
-import type { AnyNode, Literal, Program, VariableDeclaration, VariableDeclarator } from "acorn";
+import type {
+  AnyNode,
+  CallExpression,
+  Literal,
+  Program,
+  VariableDeclaration,
+  VariableDeclarator,
+} from "acorn";
 import {
   analyseScopes,
   memberName,
   nodeAt,
   nodesOf,
   objectName,
+  parseScript,
   replaceNode,
 } from "../../syntax-tree.js";
 
@@ -48,6 +56,29 @@ export function aliasPrefix(program: Program): void {
   first.declarations.unshift(declarator(program, id(), { type: "Literal", value: MESSAGE_PREFIX }));
 }
 
+const PART_PREFIX = "driftlock-";
+/** The alias costs six variables. */
+const PART_USES_MIN = 6;
+
+/** A module with many parts spells `require("driftlock-` once. This too runs after the minifier. */
+export function aliasParts(program: Program): void {
+  const uses = nodesOf(program).filter(
+    (node): node is CallExpression =>
+      node.type === "CallExpression" &&
+      namesIn([node.callee]) === "require" &&
+      `${(node.arguments[0] as Literal).value}`.startsWith(PART_PREFIX),
+  );
+  if (uses.length < PART_USES_MIN) return;
+  for (const use of uses) {
+    const value = `${(use.arguments[0] as Literal).value}`.slice(PART_PREFIX.length);
+    replaceNode(use.callee, { type: "Identifier", name: PARTS_ALIAS });
+    replaceNode(use.arguments[0], { type: "Literal", value });
+  }
+  const alias = parseScript(`var ${PARTS_ALIAS} = (n) => require("${PART_PREFIX}" + n)`);
+  const [first] = program.body as VariableDeclaration[];
+  first.declarations.unshift(...(alias.body[0] as VariableDeclaration).declarations);
+}
+
 /** `(a, b) => f(a, b)` becomes `f`, if that is a declared function with as many parameters. */
 export function dropForwarders(program: Program): void {
   const scopes = analyseScopes(program);
@@ -67,6 +98,7 @@ function namesIn(nodes: AnyNode[]): string {
 /** The minifier is told to leave these names free. */
 export const UNDEFINED_ALIAS = "U";
 export const PREFIX_ALIAS = "$$";
+export const PARTS_ALIAS = "$_";
 
 /** `void 0` becomes a variable that is never set. It runs last, or the minifier would undo it. */
 export function aliasUndefined(program: Program): void {
