@@ -1,9 +1,10 @@
 /** `driftlock-group` for Node and browsers. */
 import type { Clock } from "../core/api.js";
-import { createGroups, joinGroup } from "../core/group/group.js";
+import { createGroups, type GroupLink, joinGroup } from "../core/group/group.js";
+import { lose } from "../core/group/locks.js";
 import type { GroupState } from "../core/group/member.js";
 import type { GroupPort, Replicate } from "../core/group/port.js";
-import type { Group, GroupOptions } from "../core/group-api.js";
+import type { Grant, Group, GroupOptions } from "../core/group-api.js";
 import { NAME_PATTERN } from "../core/limits.js";
 import type { OrderLink } from "../core/order/order.js";
 import type { Order } from "../core/order-api.js";
@@ -42,9 +43,26 @@ export function join(order: Order, name: string, options?: GroupOptions): Group 
   const group = withErrors(() => joinGroup(state, order as OrderLink, name, options));
   return {
     ...group,
-    lock: (...given) => withErrors(() => group.lock(...given)),
+    lock: (lockName, fn, lockOptions) => {
+      const onGrant = (grant: Grant): void => loseIfRejected(state, group, grant, fn(grant));
+      const given = typeof fn === "function" ? onGrant : fn;
+      return withErrors(() => group.lock(lockName, given, lockOptions));
+    },
     replicate: (...given) => withErrors(() => group.replicate(...given)),
   };
+}
+
+/** An `async` callback throws by rejecting. */
+function loseIfRejected(state: GroupState, group: GroupLink, grant: Grant, result: unknown): void {
+  if (!(result instanceof Promise)) return;
+  void result.catch((error: unknown) => {
+    const member = group.makeLink().linkedMember;
+    const task = member.tasks.find(({ token }) => token === grant.token);
+    state.port.callApp(() => {
+      throw error;
+    });
+    if (task) lose(state, member, task);
+  });
 }
 
 /** A group's port, given the part that belongs to one clock. */

@@ -21,9 +21,9 @@ import {
 import { fitsNote, type SnapshotPort, type Station, write } from "./station.js";
 
 /** The app is pushed back at this many waiting notes. */
-export const BACKLOG_MAX = 16;
+export const BACKLOG_MAX = 24;
 /** Room beyond that for a state and a marker to each of 16 collectors. */
-const OUTBOX_MAX = 48;
+const OUTBOX_MAX = 56;
 
 export function sendData(port: SnapshotPort, station: Station, to: string, data: unknown): boolean {
   if (!port.isName(to)) throw `driftlock: bad id ${to}`;

@@ -49,7 +49,7 @@ const STAMP_LEAD_MAX = 5e11;
 /** A member keeps an operation from its horizon for no more of its own leases than this. */
 const HOLD_LEASES_MAX = 2;
 /** After a restore the mark leaps, over tokens that went to members which have not come back. */
-const RESTORE_LEAP = 1e9;
+const RESTORE_LEAP = 1e6;
 
 export class Group {
   readonly seats = new Map<string, Seat>();
@@ -62,6 +62,9 @@ export class Group {
   /** When another boot last asked for a member's id, by that id. */
   readonly rivals = new Map<string, number>();
   private readonly markAtStart: number;
+  /** This run's marks are above it. */
+  private readonly runsMarkFloor: number;
+  private isRestored = false;
   private stored: { mark: number; highestStamp: number };
   /** By `id boot`, oldest first. */
   private readonly formerBoots = new Map<string, BootRow>();
@@ -82,6 +85,7 @@ export class Group {
   ) {
     this.row = rows.group.get("") as GroupRow;
     this.markAtStart = this.row.end;
+    this.runsMarkFloor = Math.max(this.row.end, start.markFloor);
     this.stored = { mark: this.row.end, highestStamp: this.row.highestStamp };
     this.locks = new LockQueues(name, rows.request, changes, () => this.nextMark());
     this.notes = new Notes(this, rows.note, changes);
@@ -100,20 +104,25 @@ export class Group {
     if (start.past !== "whole") this.locks.revokeUpTo(this.markAtStart);
   }
 
-  /** True when the member's mark shows that the file has lost writes. Call it before `receive`. */
-  isRestoreShownBy(id: string, { boot, mark }: MemberReport): boolean {
-    const row = this.rowOf(id, boot);
-    if (row && this.heardRows.has(row)) return false;
-    const mayBeForgotten = !row && this.row.hasForgotten && this.start.past === "whole";
-    return mark > (mayBeForgotten ? this.row.end : this.markAtStart);
-  }
-
   isBelieved(mark: number): boolean {
     return mark <= Math.max(this.row.end, this.start.believedMarkMax(this.markAtStart));
   }
 
-  /** Once in a run, when it becomes known that the file has lost writes. */
+  /** True when the member's mark shows that the file has lost writes. Call it before `receive`. */
+  weighMark(id: string, { boot, mark }: MemberReport, nowMs: number): boolean {
+    const row = this.rowOf(id, boot);
+    if (mark <= this.markAtStart || (row && this.heardRows.has(row))) return false;
+    const mayBeOfThisRun = !row && (this.row.hasForgotten || this.start.past === "whole");
+    if (mayBeOfThisRun && mark > this.runsMarkFloor && mark <= this.row.end) return false;
+    this.noteRestore(nowMs);
+    this.riseAbove(Math.min(mark, this.start.believedMarkMax(this.markAtStart)));
+    return true;
+  }
+
+  /** The file is known to have lost writes. */
   noteRestore(nowMs: number): void {
+    if (this.isRestored) return;
+    this.isRestored = true;
     const seated = Array.from(this.seats.values(), (seat) => [keyOf(seat), seat.row] as const);
     for (const [key, row] of [...seated, ...this.formerBoots]) {
       if (this.heardRows.has(row)) continue;
@@ -122,13 +131,6 @@ export class Group {
     }
     this.riseAbove(this.markAtStart);
     this.replicas.noteRestore(nowMs);
-  }
-
-  /** No token up to this mark stands any longer, and none will be given again. */
-  riseAbove(mark: number): void {
-    this.row.end = Math.max(this.row.end, mark + RESTORE_LEAP);
-    this.nextMark();
-    this.locks.revokeUpTo(mark);
   }
 
   /** How long grants must still wait for leases that an earlier run may have given out. */
@@ -213,6 +215,13 @@ export class Group {
     messages.push(...this.notes.takeMessages(this.stored.mark));
     messages.push(...this.replicas.takeMessages(nowMs));
     return messages;
+  }
+
+  /** No token up to this mark stands any longer, and none will be given again. */
+  private riseAbove(mark: number): void {
+    this.row.end = Math.max(this.row.end, mark + RESTORE_LEAP);
+    this.nextMark();
+    this.locks.revokeUpTo(mark);
   }
 
   /** It may have been promised a lease just before this start, so it gets a whole one. */

@@ -1,5 +1,5 @@
 /** What one run of the witness knows of the runs before it, and of the date. */
-import { LEASE_MS_DEFAULT } from "../../../firmware/core/group/wire.js";
+import { LEASE_MS_DEFAULT, LEASE_MS_MAX } from "../../../firmware/core/group/wire.js";
 
 /**
  * `whole`: the file has all that any member was told. `restored`: it is known to lack some.
@@ -12,18 +12,26 @@ const MARK_MIN = 2 ** 32;
 /** The year 2286, as a date. A host whose own date is stale believes any mark up to this. */
 const BELIEVED_MARK_MIN = 1e13;
 const BELIEVED_LEAD_MAX = 1e10;
+const DATE_STEP_MS_MIN = 1000;
 
 export class Start {
   /** Marks start from the date, so that tokens rise even past a lost or restored file. */
   markFloor = MARK_MIN;
+  private startDateMs = -Infinity;
 
   constructor(
     readonly atMs: number,
     public past: Past,
   ) {}
 
+  /** In steady running marks do not follow the date, so that any member's is near the newest. */
   learnDate(dateMs: number, nowMs: number): void {
-    this.markFloor = Math.max(this.markFloor, Math.floor(dateMs - (nowMs - this.atMs)));
+    const startDateMs = dateMs - (nowMs - this.atMs);
+    const isNews = startDateMs > this.startDateMs + DATE_STEP_MS_MIN;
+    if (isNews) this.startDateMs = startDateMs;
+    if (isNews || nowMs <= this.leasesEndMs(LEASE_MS_MAX)) {
+      this.markFloor = Math.max(this.markFloor, Math.floor(dateMs));
+    }
   }
 
   /** It is fixed for a run, so no member can use up the tokens, however often it asks. */

@@ -41,6 +41,7 @@ export class Witness {
   /** Until when each member that speaks format 1 counts as still there, the last heard last. */
   readonly outdated = new Map<string, number>();
   private readonly start: Start;
+  private readonly isCopy: boolean;
   private readonly row: OwnRow;
   private readonly ledger = new ReplicaLedger();
   private readonly changes: Changes = new Map();
@@ -60,22 +61,24 @@ export class Witness {
     const stored = rowsByGroup(rows);
     this.row = (stored.get(OWN)?.group.get("") as OwnRow | undefined) ?? { end: 0 };
     stored.delete(OWN);
-    this.start = new Start(nowMs, past === "whole" ? (this.row.past ?? past) : past);
+    this.isCopy = past === "restored";
+    const isStoredWorse = past === "whole" || this.row.past === "restored";
+    this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past);
     this.start.learnDate(dateMs, nowMs);
     for (const [name, found] of stored) {
       const group = new Group(name, found, this.changes, this.start, this.ledger, nowMs);
+      if (this.isCopy) group.noteRestore(nowMs);
       this.groups.set(name, group);
       this.touch(group);
     }
-    if (past === "restored" || this.row.past === "restored") this.noteRestore(nowMs);
-    else if (past === "unknown") this.storePast(past);
+    if (this.past !== "whole") this.storePast(this.past);
   }
 
   get past(): Past {
     return this.start.past;
   }
 
-  /** Tokens are above the date at the start. Any later date that is given may show that anew. */
+  /** Tokens rise above the date, once it is known. */
   learnDate(dateMs: number, nowMs: number): void {
     this.start.learnDate(dateMs, nowMs);
   }
@@ -167,9 +170,10 @@ export class Witness {
     if (!group.isBelieved(report.mark)) {
       return void this.refusals.push(refusalFor(id, report, "bad token"));
     }
-    if (group.isRestoreShownBy(id, report)) {
-      if (this.past !== "restored") this.noteRestore(nowMs);
-      group.riseAbove(report.mark);
+    // Every group then waits out old leases. One member's word does no more than that to the others.
+    if (group.weighMark(id, report, nowMs) && this.past !== "restored") {
+      this.start.past = "restored";
+      this.storePast("restored");
     }
     group.receive(id, report, nowMs);
   }
@@ -180,15 +184,6 @@ export class Witness {
     this.outdated.set(id, nowMs + report.leaseMs);
     const [oldest] = this.outdated.keys();
     if (this.outdated.size > OUTDATED_MAX) this.outdated.delete(oldest);
-  }
-
-  private noteRestore(nowMs: number): void {
-    this.start.past = "restored";
-    this.storePast("restored");
-    for (const group of this.groups.values()) {
-      group.noteRestore(nowMs);
-      this.touch(group);
-    }
   }
 
   private storePast(past?: Past): void {
@@ -202,7 +197,7 @@ export class Witness {
     const row: GroupRow = { end: this.row.end, highestStamp: 0, horizon: 0, founder };
     rows.group.set("", row);
     const group = new Group(name, rows, this.changes, this.start, this.ledger, nowMs);
-    if (this.past === "restored") group.noteRestore(nowMs);
+    if (this.isCopy) group.noteRestore(nowMs);
     this.groups.set(name, group);
     return group;
   }

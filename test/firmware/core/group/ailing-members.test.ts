@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { MISSED_TIME } from "../../../../firmware/core/clock.js";
+import { NOTE, type Operation, REQUEST } from "../../../../firmware/core/group/wire.js";
 import { GROUPS_PER_FOUNDER_MAX } from "../../../../gateway/services/witness/witness.js";
 import { Rig } from "./rig.js";
 
@@ -13,7 +14,7 @@ test.each([
   rig.settle();
   rig.heard();
   a.cutOff();
-  a.listeners[MISSED_TIME](missedMs);
+  a.events.emit(MISSED_TIME, missedMs);
   // Not inside the call that read the clock, which may be the app's own.
   expect(rig.heard()).toEqual([]);
   rig.wait(lostAfterMs);
@@ -26,31 +27,85 @@ test("a holder keeps its lock through a little missed time", () => {
   const [a] = rig.seat("a");
   a.lock();
   rig.settle();
-  a.listeners[MISSED_TIME](10);
+  a.events.emit(MISSED_TIME, 10);
   rig.wait(30_000);
   expect(rig.heard()).toEqual(["a holds pump"]);
 });
 
+const note = (sequence: number): Operation => [sequence, NOTE, "note", "[0]", 0];
+
 test.each([
-  ["repeats an old stamp", () => [1, 0]],
-  ["repeats a logged operation", (stamp: number) => [stamp, [1, 5, "note", "[0]"]]],
-])("a member that reads and renews, but %s, loses its lease", (_, tailFor) => {
+  ["repeats an old stamp", 12, () => ({ stamp: 1 })],
+  ["repeats a logged operation", 12, () => ({ stamp: 2, operation: note(1) })],
+  ["logs slowly rising stamps", 21, (count: number) => ({ stamp: count, operation: note(count) })],
+  ["logs absurd stamps", 21, (count: number) => ({ stamp: 2 ** 52, operation: note(count) })],
+])("a member that hears and renews, but %s, delays a grant by under %i s", (_, seconds, fields) => {
   const rig = new Rig();
   const [a] = rig.seat("a");
-  function renewFor(seconds: number) {
-    for (let second = 0; second < seconds; second++) {
-      const { row, seats } = rig.group;
-      const head = [1, "g", 7, rig.nowMs, 10_000, seats.get("x")?.row.stream ?? 0, row.end];
-      const text = JSON.stringify([...head, ...tailFor(row.highestStamp + 1)]);
-      rig.post({ way: "up", id: "x", text });
+  let count = 0;
+  function renewFor(untilCount: number) {
+    while (count < untilCount) {
+      rig.beat("x", fields(++count));
       rig.wait(1000);
     }
   }
   renewFor(3);
-  a.lamportTime = 50;
+  a.lamportTime = 1e6;
   a.lock();
-  renewFor(12);
+  renewFor(3 + seconds);
   expect(rig.heard()).toEqual(["a holds pump"]);
+
+  // Nobody waits for it again until it has caught up.
+  a.lock("bus");
+  rig.settle();
+  expect(rig.heard()).toEqual(["a holds bus"]);
+  expect(a.lamportTime).toBeLessThan(1e6 + 100);
+});
+
+test("a member that the horizon has passed by cannot get ahead of a holder", () => {
+  const rig = new Rig();
+  const [a] = rig.seat("a");
+  rig.beat("x");
+  a.lamportTime = 1000;
+  rig.settle();
+  a.lock();
+  for (let count = 1; count <= 25; count++) {
+    rig.beat("x", { stamp: count, operation: [count, REQUEST, count < 25 ? "bus" : "pump", 0, 0] });
+    rig.wait(1000);
+  }
+  expect(rig.group.locks.queues.get("pump")).toMatchObject([
+    { id: "a", stamp: 1001, token: a.grants[0].token },
+    { id: "x", token: 0 },
+  ]);
+});
+
+test("a dead holder is evicted though the host suspends every few seconds", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  a.lock();
+  b.lock();
+  rig.settle();
+  a.crash();
+  for (let count = 0; count < 5; count++) {
+    rig.wait(3000);
+    rig.witness.resume(rig.nowMs);
+  }
+  expect(rig.heard()).toEqual(["a holds pump", "b holds pump"]);
+});
+
+test("a member that cannot hear its grant does not keep the lock", () => {
+  const rig = new Rig();
+  const [a, deaf, c] = rig.seat("a", "b", "c");
+  for (const member of [a, deaf, c]) member.lock();
+  rig.wait(3000);
+  deaf.hears = false;
+  a.grants[0].release();
+  rig.wait(12_500);
+  expect(rig.heard()).toEqual(["a holds pump", "c holds pump"]);
+  deaf.hears = true;
+  c.grants[0].release();
+  rig.wait(2500);
+  expect(rig.heard()).toEqual(["b holds pump"]);
 });
 
 test("a member whose operation waits for the disk keeps its lease, however far the stamps go", () => {
@@ -97,9 +152,9 @@ test.each([false, true])(
     counters[1].add(100);
     // It hears of its seat, but its answers are lost while the others go on.
     deaf.hears = true;
-    while (deaf.group.linkedMember.stream !== rig.group.seats.get("b").row.stream) {
+    while (deaf.kept.mark < rig.group.seats.get("b").row.stream) {
       deaf.speaks = true;
-      rig.nowMs = Math.max(rig.nowMs, deaf.timers.get(deaf.group.linkedMember).atMs);
+      rig.nowMs = Math.max(rig.nowMs, deaf.timers.get(deaf.kept).atMs);
       rig.react();
       deaf.speaks = false;
       rig.settle();
@@ -124,7 +179,7 @@ test("a release is not lost to full Storage", () => {
   a.lamportMax = a.lamportTime;
   a.grants[0].release();
   rig.settle();
-  expect(rig.heard()).toEqual(["a holds pump", "a warns Storage is full", "b holds pump"]);
+  expect(rig.heard()).toEqual(["a holds pump", "b holds pump"]);
 });
 
 test("a member with full Storage goes on, and its order catches up once there is room", () => {
@@ -154,8 +209,9 @@ test("a member that was away while its group was erased and begun again skips no
   a.cutOff();
   rig.wait(11_000);
   for (let count = 0; count < GROUPS_PER_FOUNDER_MAX; count++) {
-    rig.witness.receive("a", JSON.stringify([1, `g${count}`, 9, 0, 1000, 0, 0, 0, 0]), rig.nowMs);
+    rig.beat("a", { group: `g${count}` });
   }
+  rig.settle();
   expect(rig.group).toBeUndefined();
   rig.join("b").counter().add(5);
   a.cutOff(false);

@@ -60,12 +60,12 @@ class Race {
 
   scene(): Scene {
     const { inFlight, group, transcript } = this.rig;
-    const witness = [group.log.logged, [...group.seats.values()], group.row];
+    const witness = [[...group.locks.queues], [...group.seats.values()], group.row];
     const parties = { [WITNESS]: { digest: digestOf(witness), isHolding: false } };
-    for (const { id, group, lamportTime, grants } of this.members) {
+    for (const { id, kept, lamportTime, grants } of this.members) {
       const holds = grants.map((grant) => [grant.token, grant.held()]);
       parties[id] = {
-        digest: digestOf([group.linkedMember, lamportTime, holds]),
+        digest: digestOf([kept, lamportTime, holds]),
         isHolding: grants.some((grant) => grant.held()),
       };
     }
@@ -137,13 +137,13 @@ function explore(start: Start, checkEnd: (race: Race) => void) {
 }
 
 test.each([
-  { stamps: [2, 2], overtakes: true, turns: ["1", "3"], orders: 22101649878340270n, states: 10511 },
+  { stamps: [2, 2], overtakes: true, turns: ["1", "3"], orders: 31866291n, states: 2557 },
   {
     stamps: [3, 2],
     overtakes: false,
     turns: ["3", "1"],
-    orders: 203287165817586760n,
-    states: 10957,
+    orders: 204271080n,
+    states: 747,
   },
 ])(
   "requests at $stamps are served in turn in all $orders orders of delivery",
@@ -152,7 +152,7 @@ test.each([
       expect(rig.transcript).toEqual(turns.map((id) => `${id} holds pump`));
       const [first, second] = turns.map((id) => members[Number(id) - 1].grants[0].token);
       expect(second).toBeGreaterThan(first);
-      expect(members.flatMap(({ group }) => group.linkedMember.queue)).toEqual([]);
+      expect(rig.group.locks.queues.size).toBe(0);
     });
     expect(found).toEqual({ orders, states });
   },

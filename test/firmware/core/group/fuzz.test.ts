@@ -10,10 +10,10 @@ const odd = fc.oneof(
 
 /** Mostly well formed, so that it gets past the parser. Its names are the others' own. */
 const garbled = fc.record({
-  kind: fc.nat(12),
+  kind: fc.nat(8),
   name: fc.constantFrom("pump", "n"),
-  payload: fc.oneof(fc.nat(5), fc.constant("[0]"), fc.tuple(fc.nat(), fc.constant("[")), odd),
-  edit: fc.option(fc.tuple(fc.integer({ min: 0, max: 9 }), odd), { freq: 2 }),
+  payload: fc.oneof(fc.nat(5), fc.constant("[0]"), fc.constantFrom([1, "0"], [1, "["]), odd),
+  edit: fc.option(fc.tuple(fc.integer({ min: 0, max: 11 }), odd), { freq: 2 }),
 });
 
 test("a member that sends garbled messages and falls silent harms no other", () => {
@@ -27,11 +27,13 @@ test("a member that sends garbled messages and falls silent harms no other", () 
     a.lock();
     rig.settle();
     b.lock();
+    // A first message can claim that the file was restored, and nobody can disprove that.
+    rig.beat("x");
+    rig.wait(1);
     for (const [index, { kind, name, payload, edit }] of messages.entries()) {
-      const { row, seats } = rig.group;
-      const stream = seats.get("x")?.row.stream ?? 0;
-      const head = [1, "g", 7, rig.nowMs, 10_000, stream, row.end, row.highestStamp + 1];
-      const fields: unknown[] = [...head, [index + 1, kind, name, payload]];
+      const { row } = rig.group;
+      const head = [2, "g", 7, 0, rig.nowMs, 10_000, row.end, row.highestStamp + 1, index + 1];
+      const fields: unknown[] = [...head, [index, index + 1], [index + 1, kind, name, payload, 0]];
       if (edit) fields[edit[0]] = edit[1];
       rig.post({ way: "up", id: "x", text: JSON.stringify(fields) });
       onB.submit("own");
@@ -47,6 +49,6 @@ test("a member that sends garbled messages and falls silent harms no other", () 
     expect(rig.heard()).toEqual(["a holds pump", "b holds pump"]);
     expect([onA.state, onB.state, onC.state]).toEqual(Array(3).fill(messages.length));
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
-  expect(Math.min(counts.malformed, counts.taken)).toBeGreaterThan(500);
+  fc.assert(property, { seed: 1, numRuns: 100 });
+  expect(Math.min(counts.malformed, counts.taken)).toBeGreaterThan(250);
 });

@@ -1,24 +1,23 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../../../sim/run.js";
+import { temporaryFolder } from "../../../support/espruino.js";
 import { JOIN } from "./apps.js";
 import { Rig } from "./rig.js";
 
 const ids = (count: number) => Array.from({ length: count }, (_, index) => `m${index}`);
 
-test("1 and 3 both request at stamp 2: every queue puts 1 first, and 3 waits for its release", () => {
+test("1 and 3 both request at stamp 2: the queue puts 1 first, and 3 waits for its release", () => {
   const rig = new Rig();
-  const members = rig.seat("1", "2", "3");
-  const [one, , three] = members;
+  const [one, , three] = rig.seat("1", "2", "3");
   one.lamportTime = three.lamportTime = 1;
   // The request of 3 reaches the log first, which counts for nothing.
   three.lock();
   rig.react();
   one.lock();
   rig.settle();
-  for (const { group } of members) {
-    const turns = group.linkedMember.queue.map(([, id, stamp]) => `${id} at ${stamp}`);
-    expect(turns).toEqual(["1 at 2", "3 at 2"]);
-  }
+  const turns = rig.group.locks.queues.get("pump").map(({ id, stamp }) => `${id} at ${stamp}`);
+  expect(turns).toEqual(["1 at 2", "3 at 2"]);
   rig.wait(60_000);
   expect(rig.heard()).toEqual(["1 holds pump"]);
 
@@ -172,6 +171,62 @@ test("a request that times out or is cancelled holds nobody up", () => {
   expect(rig.heard()).toEqual(["a holds pump", "b fails: timeout", "d holds pump"]);
 });
 
+test("a holder whose callback throws hears `lost`, and the lock passes on after its guard", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  a.group.lock("pump", (grant) => {
+    grant.on("lost", () => a.say(`loses pump, and holds it: ${grant.held()}`));
+    throw "no answer";
+  });
+  b.lock();
+  rig.wait(500);
+  expect(rig.heard()).toEqual(["a throws no answer", "a loses pump, and holds it: false"]);
+  rig.wait(20);
+  expect(rig.heard()).toEqual(["b holds pump"]);
+});
+
+test("holdMsMax counts from the grant, and ends it in the same way", () => {
+  const rig = new Rig();
+  const [a, b, c] = rig.seat("a", "b", "c");
+  a.lock("pump", { holdMsMax: 60_000 });
+  b.lock("pump", { holdMsMax: 3000, timeoutMs: 6000 });
+  c.lock();
+  rig.wait(5000);
+  a.grants[0].release();
+  rig.wait(2999);
+  expect(rig.heard()).toEqual(["a holds pump", "b holds pump"]);
+  // Even before its timer has run.
+  rig.nowMs++;
+  expect(b.grants[0].held()).toBe(false);
+  rig.wait(500);
+  expect(rig.heard()).toEqual(["b loses pump"]);
+  rig.wait(60_000);
+  expect(rig.heard()).toEqual(["c holds pump"]);
+});
+
+test.each([
+  ["ESP32", "js", 'throw new Error("no answer");', "{}"],
+  ["ESP32", "js", "", "{ holdMsMax: 200 }"],
+  ["NODEMCU_LUA", "lua", 'error("no answer")', "{}"],
+  ["NODEMCU_LUA", "lua", "", "{ holdMsMax = 200 }"],
+])("on %s, in %s, a lock passes on after `%s` with %s", async (board, language, end, options) => {
+  const code =
+    language === "js"
+      ? `${JOIN} group.lock("bus", (grant) => {
+          print("holds"); grant.on("lost", () => print("loses")); ${end} }, ${options});`
+      : `local order = require("driftlock-order").attach(require("driftlock").connect())
+        require("driftlock-group").join(order, "g").lock("bus", function(grant)
+          print("holds") grant.on("lost", function() print("loses") end) ${end} end, ${options})`;
+  const app = join(temporaryFolder({ [`app.${language}`]: code }), `app.${language}`);
+  const { log, violations } = await run({ nodes: [{ count: 2, board, app }] });
+  const said = log.filter(({ text }) => text === "holds" || text === "loses");
+  expect(said.map(({ text }) => text)).toEqual(["holds", "loses", "holds", "loses"]);
+  expect(said[2].atMs - said[1].atMs).toBeGreaterThan(500);
+  expect(violations.map(({ message }) => message.includes("no answer"))).toEqual(
+    end ? [true, true] : [],
+  );
+});
+
 test("close() leaves at once, unless the member holds a lock", () => {
   const rig = new Rig();
   const [idle, holder, waiter] = rig.seat("a", "b", "c");
@@ -200,11 +255,16 @@ test("what `lost` asks of another group during close() fails too", async () => {
 test("bad names, options and callbacks throw", () => {
   const rig = new Rig();
   const [a] = rig.seat("a");
-  a.counter();
-  expect(() => a.group.lock("bus", { timeoutMs: 5 })).toThrow("need a function");
-  expect(() => a.group.replicate("sum", (sum, more) => sum + more)).toThrow("need a function");
-  expect(() => a.lock("a/b")).toThrow("bad or repeated name a/b");
-  expect(() => a.counter()).toThrow("bad or repeated name n");
+  expect(() => a.group.lock("bus", { timeoutMs: 5 })).toThrow("needs a function");
+  expect(() => a.lock("a/b")).toThrow("bad name a/b");
+  expect(() => a.group.lock("bus", () => {}, 5000)).toThrow("bad option 5000");
+  const lockOptions = { timeout: 5, holdMs: 5, timeoutMs: "5", holdMsMax: NaN, onFail: "x" };
+  for (const [key, value] of Object.entries(lockOptions)) {
+    expect(() => a.lock("bus", { [key]: value })).toThrow(`bad option ${key}`);
+  }
+  for (const [key, value] of Object.entries({ lease: 5000, holdMsMax: 5, guardMs: -1 })) {
+    expect(() => rig.join("b", { [key]: value })).toThrow(`bad option ${key}`);
+  }
   for (const options of [{ leaseMs: 999 }, { leaseMs: 600_001 }, { guardMs: 5001 }]) {
     expect(() => rig.join("b", options)).toThrow("leaseMs must be");
   }

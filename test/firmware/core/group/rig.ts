@@ -1,8 +1,12 @@
 /** The real core and the real witness, joined by channels that a test empties as it likes. */
+import { EventEmitter } from "node:events";
 import { groupPortOf } from "../../../../firmware/client/group.js";
 import { CLOSING } from "../../../../firmware/core/clock.js";
 import { createGroups, type GroupLink, joinGroup } from "../../../../firmware/core/group/group.js";
+import type { GroupPort } from "../../../../firmware/core/group/port.js";
+import type { OrderLink } from "../../../../firmware/core/order/order.js";
 import type { Grant, GroupOptions, GroupLockOptions } from "../../../../firmware/core/group-api.js";
+import type { MemberReport } from "../../../../gateway/services/witness/member-message.js";
 import type { Past } from "../../../../gateway/services/witness/start.js";
 import {
   SWEEP_PERIOD_MS,
@@ -21,9 +25,11 @@ export const add = (state: number, command: number) => state + command;
 
 export class Member {
   readonly group: GroupLink;
+  readonly port: GroupPort;
+  readonly order: OrderLink;
   readonly grants: Grant[] = [];
   readonly timers = new Map<object, { atMs: number; fn: () => void }>();
-  readonly listeners: Record<string, (value?: unknown) => void> = {};
+  readonly events = new EventEmitter().setMaxListeners(0);
   lamportTime = 0;
   hears = true;
   speaks = true;
@@ -38,7 +44,7 @@ export class Member {
   ) {
     const boot = ++rig.boots;
     const bootMs = rig.nowMs;
-    const port = groupPortOf({
+    this.port = groupPortOf({
       setTimer: (timer, fn, delayMs) => {
         this.timers.delete(timer);
         if (fn) this.timers.set(timer, { atMs: rig.nowMs + delayMs, fn });
@@ -52,17 +58,14 @@ export class Member {
       },
       warn: (text) => this.say(`warns ${text}`),
     });
-    port.random = () => boot;
+    this.port.random = () => boot;
     const linkedClock = {
       id,
       prefix: "",
       rateTolerance: 0,
       readRawMs: () => rig.nowMs - bootMs,
       subscribe: (_: string, fn: Member["take"]) => (this.take = fn),
-      on: (event: string, fn: (value?: unknown) => void) => {
-        const earlier = this.listeners[event];
-        this.listeners[event] = (value) => (earlier?.(value), fn(value));
-      },
+      on: (event: string, fn: () => void) => this.events.on(event, fn),
       publish: (_: string, text: string) => {
         if (this.speaks) rig.post({ way: "up", id, text });
         return true;
@@ -72,7 +75,8 @@ export class Member {
       if (time > this.lamportMax) throw "Storage is full";
       return (this.lamportTime = Math.max(this.lamportTime, time));
     };
-    this.group = joinGroup(createGroups(port), { linkedClock, raise } as never, "g", options);
+    this.order = { linkedClock, raise } as never;
+    this.group = joinGroup(createGroups(this.port), this.order, "g", options);
   }
 
   /** What its module keeps. */
@@ -110,7 +114,7 @@ export class Member {
   }
 
   close() {
-    this.listeners[CLOSING]();
+    this.events.emit(CLOSING);
   }
 
   crash() {
@@ -129,6 +133,7 @@ export class Rig {
   isDiskFull = false;
   witness = new Witness([], 0, 0);
   writing: Write | undefined;
+  private readonly hasSpoken = new Set<string>();
   private sweepAtMs = SWEEP_PERIOD_MS;
 
   join(id: string, options?: GroupOptions) {
@@ -156,6 +161,16 @@ export class Rig {
   post(packet: Packet) {
     this.inFlight.push(packet);
     this.everSent.push(packet);
+  }
+
+  /** A heartbeat of a member that the test plays itself. It has heard all that is stored. */
+  beat(id: string, given: Partial<MemberReport> = {}) {
+    const { group = "g", boot = 7, leaseMs = 10_000, stamp = 0, operation = 0 } = given;
+    const { mark = this.witness.groups.get(group)?.row.end ?? 0, wanted = [] } = given;
+    const fields = [this.nowMs, leaseMs, this.hasSpoken.has(id + group) ? mark : (given.mark ?? 0)];
+    this.hasSpoken.add(id + group);
+    const text = JSON.stringify([2, group, boot, 0, ...fields, stamp, 0, wanted, operation]);
+    this.post({ way: "up", id, text });
   }
 
   restartGateway(past: Past = "whole", dateMs = this.nowMs) {

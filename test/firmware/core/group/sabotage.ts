@@ -1,21 +1,11 @@
 import { sabotagedBuild, type Wrap } from "../../../support/sabotage.js";
 
 const WRAPS = {
-  "no FIFO in the queue": ["group/log-reader.ts", "isAfter", "a, b", "return true"],
-  "no FIFO on the channel": [
-    "group/log-reader.ts",
-    "continuesLog",
-    "member, message",
-    "return true",
-  ],
-  "no wait for the horizon": [
-    "group/locks.ts",
-    "grantIfFirst",
-    "state, member, task",
-    `const horizon = member.horizon;
-    member.horizon = Infinity;
-    sound(state, member, task);
-    member.horizon = horizon`,
+  "no wait for its turn": [
+    "group/seat.ts",
+    "takeRequest",
+    "state, member, task, token",
+    "sound(state, member, task, token === undefined ? token : task.token || token || member.mark)",
   ],
   "no wait for the lease": [
     "group/locks.ts",
@@ -35,33 +25,29 @@ const WRAPS = {
     "state, member, task",
     "return isSafe(state, member)",
   ],
-  "no rising token": ["group/locks.ts", "nextToken", "member", "return member.stream"],
+  "no rising token": [
+    "group/seat.ts",
+    "takeRequest",
+    "state, member, task, token",
+    "sound(state, member, task, token && 5e9)",
+  ],
   "no raised clock": [
-    "group/log-reader.ts",
-    "takeMessage",
+    "group/seat.ts",
+    "takeSeat",
     "state, member, message",
     "message[WITNESS_STAMP] = 0; sound(state, member, message)",
   ],
-  "no snapshot taken in": [
-    "group/machines.ts",
-    "feed",
-    "state, machine, entry",
-    `const before = machine.text;
-    sound(state, machine, entry);
-    if (machine.text !== before) setText(state, machine, before)`,
-  ],
-  "no wait to acknowledge": ["group/machines.ts", "isApplied", "task, machine", "return true"],
   "no doubt at a close": [
     "group/tasks.ts",
-    "failSoon",
-    "state, member, task, error",
-    'sound(state, member, task, error === "unknown outcome" ? "closed" : error)',
+    "failAfter",
+    "state, member, task, error, delayMs",
+    'sound(state, member, task, error === "unknown outcome" ? "closed" : error, delayMs)',
   ],
   "no release": [
-    "group/locks.ts",
-    "withdraw",
+    "group/tasks.ts",
+    "forget",
     "state, member, task",
-    "task.wasSent = false; sound(state, member, task)",
+    "if (task.onLost) task.onLost = undefined; else sound(state, member, task)",
   ],
 } satisfies Record<string, Wrap>;
 

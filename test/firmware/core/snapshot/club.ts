@@ -1,16 +1,19 @@
 /** Members of the real core on one log, in the Lua subset. Each writes and reads when it is told to. */
 import type { GroupLink } from "../../../../firmware/core/group/group.js";
-import { type Entry, LEFT, NOTE, ROLL_CALL_NOTE } from "../../../../firmware/core/group/wire.js";
+import type { Member, Task } from "../../../../firmware/core/group/member.js";
+import { NOTE } from "../../../../firmware/core/group/wire.js";
 import { attachSnapshots } from "../../../../firmware/core/snapshot/snapshot.js";
+import { type Entry, LEFT, ROLL_CALL_NOTE } from "../../../../firmware/core/snapshot/wire.js";
 import type { Snapshots } from "../../../../firmware/core/snapshot-api.js";
 import { boot, createStage, type Runtime, show, type Stage } from "../../../support/stage.js";
 
 export interface Seat {
   id: string;
-  tasks: string[][];
-  taps: ((this: void, entry: Entry) => void)[];
-  stream: number;
+  tasks: Task[];
+  member: Member;
+  /** How far it has read, and how many entries the log had when it was given its seat. */
   cursor: number;
+  seatedAt: number;
   getState: (this: void) => unknown;
   received: number;
   snapshots: Snapshots<unknown, unknown>;
@@ -28,28 +31,31 @@ export function createClub(runtime: Runtime): Club {
 
 export function evict(club: Club, id: string): void {
   club.seats = club.stage.runtime.filter(club.seats, (each) => each.id !== id);
-  club.log.push([LEFT, id, 0, "", 0]);
+  club.log.push([LEFT, id, 0, "", 0, 0, 0]);
 }
 
 /** It misses all that it has not read. */
 export function admit(club: Club, seat: Seat): void {
-  seat.stream = club.log.length + 1;
-  seat.cursor = club.log.length;
+  seat.seatedAt = club.log.length;
   club.seats.push(seat);
 }
 
 /** Its state is the number of messages that it has received. */
 export function start(club: Club, id: string): Seat {
   const board = boot(club.stage, id);
-  const seat = { id, received: 0 } as Seat;
+  const seat = { id, received: 0, cursor: 0, member: { leaseMs: 10_000 } } as Seat;
   seat.tasks = [];
-  seat.taps = [];
   seat.getState = () => seat.received;
-  const note = (subject: string, text: string): boolean => seat.tasks.push([subject, text]) > 0;
+  const link = {
+    linkedMember: seat.member,
+    linkedClock: board.order.linkedClock,
+    offer: (task: Task) => seat.tasks.push(task) > 0,
+    sendOn: () => undefined,
+  };
   seat.snapshots = attachSnapshots(
     board.port,
     board.order,
-    { linkedMember: seat, note } as unknown as GroupLink,
+    { makeLink: () => link } as unknown as GroupLink,
     () => seat.getState(),
     (data, from) => {
       seat.received++;
@@ -64,17 +70,22 @@ export function writeOne(club: Club, seat: Seat): void {
   const runtime = club.stage.runtime;
   const task = seat.tasks.shift();
   if (!task) return;
-  let text = task[1];
-  if (task[0] === ROLL_CALL_NOTE) {
+  let text = task.payload as string;
+  if (task.subject === ROLL_CALL_NOTE) {
     const ids: string[] = [];
     for (const each of club.seats) ids.push(each.id);
     text = runtime.toJson([(runtime.fromJson(text) as number[])[0], ids]);
   }
-  club.log.push([NOTE, seat.id, club.log.length + 1, task[0], text]);
+  club.log.push([NOTE, seat.id, club.log.length + 1, task.subject, text, 0, 0]);
+  task.onOutcome!(undefined as never);
 }
 
 export function readAll(club: Club, seat: Seat): void {
-  for (; seat.cursor < club.log.length; seat.cursor++) seat.taps[0](club.log[seat.cursor]);
+  for (let at = Math.max(seat.cursor, seat.seatedAt); at < club.log.length; at++) {
+    const from = seat.cursor;
+    seat.cursor = at + 1;
+    seat.member.onNotes!([2, "g", 1, 2, from, seat.cursor, at > from, [club.log[at]]]);
+  }
 }
 
 /** Until those members have nothing left to write or read. */

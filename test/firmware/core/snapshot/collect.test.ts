@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { COMMAND_BYTES_MAX, NOTE, ROLL_CALL_NOTE } from "../../../../firmware/core/group/wire.js";
+import { COMMAND_BYTES_MAX } from "../../../../firmware/core/group/wire.js";
 import type { CollectOptions } from "../../../../firmware/core/snapshot-api.js";
-import { withRoll } from "../../../../gateway/services/witness/roll-call.js";
 import { nodeRuntime } from "../../../support/node-runtime.js";
 import { wait } from "../../../support/stage.js";
 import { admit, createClub, evict, readAll, type Seat, settle, start, writeOne } from "./club.js";
@@ -81,20 +80,9 @@ test("a state that never reached the log gives no cut", () => {
   collect(seats[0]);
   settle(club, seats.slice(0, 1));
   readAll(club, seats[1]);
-  seats[1].tasks.shift();
+  seats[1].tasks.shift().onOutcome("bad note" as never);
   settle(club, seats);
   expect(outcomes).toEqual([{ reason: "no state", ids: ["b"] }]);
-});
-
-test("messages wait in the module until the group has admitted their sender", () => {
-  const { club, seats } = gather();
-  seats[0].stream = 0;
-  seats[0].snapshots.send("b", 1);
-  expect(seats[0].tasks).toEqual([]);
-  seats[0].stream = 1;
-  wait(club.stage, 500);
-  settle(club, seats);
-  expect(seats[1].received).toBe(1);
 });
 
 test("a time-out names those who have not answered, and their late answers change nothing", () => {
@@ -148,7 +136,7 @@ test("a sender is pushed back, loses nothing that it took on, and can still coll
   const { club, seats, outcomes, collect } = gather();
   const taken = Array.from({ length: 40 }, (_, at) => seats[0].snapshots.send("b", at));
   collect(seats[0]);
-  expect([taken.indexOf(false), seats[0].tasks.length]).toEqual([24, 8]);
+  expect([taken.indexOf(false), seats[0].tasks.length]).toEqual([24, 1]);
   settle(club, seats);
   expect(outcomes).toEqual([{ members: states(0, 24, 0), inFlight: [], ...WHOLE }]);
 });
@@ -158,10 +146,4 @@ test("bad arguments throw", () => {
   expect(() => snapshots.send("a/b", 1)).toThrow("bad id a/b");
   expect(() => snapshots.collect(undefined)).toThrow("needs a function");
   expect(() => snapshots.collect(() => {}, { timeoutMs: NaN })).toThrow("positive limits");
-});
-
-test("the witness fills in a roll call, and logs no other kind of text under that name", () => {
-  const logged = (name: string, text: string) => withRoll([1, NOTE, name, text], ["b", "a"]);
-  expect(logged(ROLL_CALL_NOTE, '[3,["z"]]')).toBe('[3,["a","b"]]');
-  expect([logged(ROLL_CALL_NOTE, '["x"]'), logged("other", "[3]")]).toEqual(["", "[3]"]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { COMMAND } from "../../../../firmware/core/group/wire.js";
-import { ENTRIES_HARD_MAX } from "../../../../gateway/services/witness/group.js";
+import { NOTE, NOTES_CHANNEL } from "../../../../firmware/core/group/wire.js";
+import { NOTES_MAX } from "../../../../gateway/services/witness/notes.js";
 import {
   GROUPS_MAX,
   GROUPS_PER_FOUNDER_MAX,
@@ -10,10 +10,7 @@ import { Rig } from "../../../firmware/core/group/rig.js";
 
 /** Asks for `count` new groups, and falls silent. */
 function found(rig: Rig, id: string, count: number, stem = id) {
-  for (let at = 0; at < count; at++) {
-    const message = [1, `${stem}-${at}`, 1, rig.nowMs, 1000, 0, 0, 0, 0];
-    rig.witness.receive(id, JSON.stringify(message), rig.nowMs);
-  }
+  for (let at = 0; at < count; at++) rig.beat(id, { group: `${stem}-${at}`, leaseMs: 1000 });
   rig.settle();
 }
 
@@ -77,13 +74,28 @@ test.each([1, 40])("a group with %i commands and no member is never erased", (co
   expect(later.state).toBe(count);
 });
 
-test("a member that ignores `log full` cannot grow the log without end", () => {
-  const witness = new Witness([], 0, 0);
-  const send = (stream: number, stamp: number, operation: unknown) =>
-    witness.receive("x", JSON.stringify([1, "g", 1, 0, 1000, stream, 0, stamp, operation]), 0);
-  send(0, 0, 0);
-  const { log, row } = witness.groups.get("g")!;
-  const stream = row.end;
-  for (let at = 1; at < ENTRIES_HARD_MAX; at++) send(stream, at, [at, COMMAND, "n", "[1]"]);
-  expect(log.logged.length).toBe(ENTRIES_HARD_MAX);
+test("a reader of notes that has stopped cannot grow their log without end", () => {
+  const rig = new Rig();
+  rig.beat("x");
+  rig.post({ way: "up", id: "x", text: JSON.stringify([2, "g", 7, NOTES_CHANNEL, 0]) });
+  rig.settle();
+  for (let at = 1; at <= NOTES_MAX + 10; at++) {
+    rig.beat("x", { stamp: at, operation: [at, NOTE, "n", "[1]", 0] });
+    rig.witness.receive("x", rig.inFlight.pop().text, 0);
+  }
+  rig.wait(250);
+  expect([...rig.disk.keys()].filter((key) => key.includes("/note/"))).toHaveLength(NOTES_MAX);
+});
+
+test("a member of format 1 is refused in words, and given no seat", () => {
+  const rig = new Rig();
+  rig.post({ way: "up", id: "old", text: "[1,\"g\",7,5,10000,0,0,0,0]" });
+  rig.settle();
+  expect(rig.everSent.slice(1).map(({ text }) => JSON.parse(text))).toEqual(
+    ["group full", expect.stringContaining("flash it again")].map((cause) => [
+      ...[1, "g", 7, 0, 5, 0, 0, 0, 0, []],
+      cause,
+    ]),
+  );
+  expect([rig.group, [...rig.witness.outdated.keys()]]).toEqual([undefined, ["old"]]);
 });
