@@ -41,10 +41,12 @@ test("a board is given this machine's address in place of loopback, and is told 
   expect((await storedBy(linux.script)).settings.broker).toBe("mqtt://127.0.0.1:1883");
 });
 
-test("warns that a group will not fit an ESP8266, and only there", async () => {
-  const folder = temporaryFolder({ "app.js": 'require("driftlock-group");' });
+test("warns that a replica will not fit an ESP8266, and only there, and not of a lock", async () => {
+  const folder = temporaryFolder({ "app.js": 'require("driftlock-group").join().replicate();' });
   expect((await build(folder)).stderr).not.toContain("variables");
   expect((await build(folder, "--board ESP8266_4MB")).stderr).toContain("ESP8266_4MB has 1600");
+  const lock = temporaryFolder({ "app.js": 'require("driftlock-group").join().lock();' });
+  expect((await build(lock, "--board ESP8266_4MB")).stderr).not.toContain("variables");
 });
 
 test("stores the module and the board's own login, in a private file", async () => {

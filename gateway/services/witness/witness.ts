@@ -61,10 +61,10 @@ export class Witness {
     const stored = rowsByGroup(rows);
     this.row = (stored.get(OWN)?.group.get("") as OwnRow | undefined) ?? { end: 0 };
     stored.delete(OWN);
-    this.isCopy = past === "restored";
     const isStoredWorse = past === "whole" || this.row.past === "restored";
     this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past);
     this.start.learnDate(dateMs, nowMs);
+    this.isCopy = this.past === "restored";
     for (const [name, found] of stored) {
       const group = new Group(name, found, this.changes, this.start, this.ledger, nowMs);
       if (this.isCopy) group.noteRestore(nowMs);

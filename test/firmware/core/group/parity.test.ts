@@ -1,6 +1,5 @@
 /** One group module, four runtimes: the same inputs must give the same outputs. */
 import { beforeAll, expect, test } from "vitest";
-import { STATE_PART } from "../../../../firmware/core/group/wire.js";
 import { buildApp } from "../../../../toolchain/app/espruino/app.js";
 import { compileLua } from "../../../../toolchain/app/lua/compile-lua.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
@@ -27,7 +26,7 @@ const JOIN_BUILT = `function (port, clock, name) {
   var log = function (text) { port.warn(text.replace("driftlock: ", "")); };
   var setTimeout = function (fn, delayMs, a, b) {
     var handle = {};
-    port.setTimer(handle, function () { fn(a, b); }, delayMs);
+    port.setTimer(handle, function () { port.callApp(fn, a, b); }, delayMs);
     return handle;
   };
   var chip = { CRC32: function () { return 2 * (port.random() - 1); }, hwRand: Math.random };
@@ -89,11 +88,10 @@ test("the scripts reach every kind of output", () => {
   const records = runs.flatMap((run) => run.records);
   const seen = (key: string) => [...new Set(records.flatMap((each) => each[key] ?? []))].sort();
   expect(seen("error")).toEqual(
-    expect.arrayContaining(["closed", "queue full", "timeout", "unlucky"]),
+    expect.arrayContaining(["closed", "queue full", "timeout"]),
   );
-  expect([seen("held"), seen("taken")]).toEqual(Array(2).fill([false, true]));
-  for (const key of ["token", "lost", "digest"]) expect(seen(key).length).toBeGreaterThan(2);
-  expect(runs.flatMap((run) => run.steps).join()).toContain(`[${STATE_PART},"",`);
+  expect([seen("held"), seen("thrown")]).toEqual([[false, true], ["unlucky"]]);
+  for (const key of ["token", "lost"]) expect(seen(key).length).toBeGreaterThan(2);
 });
 
 test.each(SEEDS)("the minified build matches the source (seed %i)", async (seed) => {

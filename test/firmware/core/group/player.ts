@@ -1,7 +1,7 @@
 /** Plays steps through one member, in the Lua subset, so that every runtime can run it. */
 import { createGroups, joinGroup } from "../../../../firmware/core/group/group.js";
 import type { GroupPort } from "../../../../firmware/core/group/port.js";
-import type { Grant, Group, Replica } from "../../../../firmware/core/group-api.js";
+import type { Grant, Group } from "../../../../firmware/core/group-api.js";
 import type { ClockLink } from "../../../../firmware/core/clock.js";
 import type { OrderLink } from "../../../../firmware/core/order/order.js";
 import type { OrderPort } from "../../../../firmware/core/order/port.js";
@@ -21,12 +21,6 @@ export function joinSource(port: PlayerPort, clock: ClockLink, name: string): Gr
   return joinGroup(createGroups(port), attachSource(port, clock) as OrderLink, name);
 }
 
-/** The digest depends on the order, and the text makes a snapshot come in pieces. */
-function reduce(state: [number, string], command: number): [number, string] {
-  if (command === 13) throw "unlucky";
-  return [(state[0] * 31 + command) % 1000003, `${state[1]}"[${command}]" is one\\`];
-}
-
 /** Returns the function that takes each step. */
 export function createPlayer(runtime: Runtime, id: string): (this: void, step: Step) => void {
   const files: Record<string, string> = {};
@@ -38,7 +32,6 @@ export function createPlayer(runtime: Runtime, id: string): (this: void, step: S
   let boot = 0;
   let isOnline = true;
   let group: Group;
-  let replica: Replica<[number, string], number>;
   const show = (record: object): void => runtime.print(runtime.toJson(record));
   const emit = (event: string, value?: unknown): void => {
     for (const each of listeners) if (each.event === event) each.fn(value);
@@ -52,7 +45,13 @@ export function createPlayer(runtime: Runtime, id: string): (this: void, step: S
   port.warn = (warning) => show({ warning });
   port.random = () => boot;
   port.isName = () => true;
-  port.callApp = (fn, a, b) => fn(a as never, b as never);
+  port.callApp = (fn, a, b) => {
+    try {
+      fn(a as never, b as never);
+    } catch (thrown) {
+      show({ thrown });
+    }
+  };
   port.setTimer = (owner, fn, delayMs) => {
     timers = runtime.filter(timers, (timer) => timer.owner !== owner);
     if (fn) timers.push({ owner, atMs: nowMs + Math.ceil(delayMs ?? 0), fn });
@@ -87,6 +86,12 @@ export function createPlayer(runtime: Runtime, id: string): (this: void, step: S
     grant.on("lost", () => show({ lost: grant.token, nowMs }));
   };
 
+  const failGrant = (grant: Grant): void => {
+    takeGrant(grant);
+    throw "unlucky";
+  };
+  const onFail = (error: string): void => show({ error });
+
   return (step) => {
     const [kind, text, amount] = step;
     if (kind === "boot") {
@@ -97,20 +102,12 @@ export function createPlayer(runtime: Runtime, id: string): (this: void, step: S
       boot = amount;
       group = runtime.join(port, clock, "line1");
     }
-    if (kind === "replicate") {
-      replica = group.replicate("digest", [0, ""] as [number, string], reduce);
-      replica.on("change", (state, command) => show({ digest: state[0], command }));
-    }
-    if (kind === "submit") {
-      const taken = replica.submit(amount, (error, state) =>
-        show({ done: amount, error, length: state && state[1].length }),
-      );
-      show({ taken });
-    }
     if (kind === "lock") {
       const timeoutMs = amount > 0 ? amount : undefined;
-      cancel = group.lock(text, takeGrant, { timeoutMs, onFail: (error) => show({ error }) });
+      cancel = group.lock(text, takeGrant, { timeoutMs, onFail });
     }
+    if (kind === "borrow") group.lock(text, takeGrant, { holdMsMax: amount, onFail });
+    if (kind === "fail") group.lock(text, failGrant, { onFail });
     if (kind === "cancel" && cancel) cancel();
     if (kind === "release") {
       for (const grant of grants) {

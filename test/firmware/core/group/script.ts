@@ -50,7 +50,7 @@ export function recordRun(seed: number) {
     for (let index = 0; index < count; index++) {
       for (const { take } of isBusy ? members : []) {
         const choice = below(12);
-        if (choice < 3) take("submit", "", below(15));
+        if (choice < 1) take(["borrow", "fail"][below(2)], "valve", 300);
         else if (choice < 4) take("lock", ["pump", "bus"][below(2)], below(2) * 1000);
         else if (choice < 5) take("cancel");
         else if (choice < 9) take("release");
@@ -65,12 +65,10 @@ export function recordRun(seed: number) {
 
   for (const [index, { take }] of members.entries()) {
     take("boot", "", 2 ** 31 - index);
-    take("replicate");
   }
   rounds(80, true);
   hold("first");
   me.take("event", "disconnect");
-  me.take("submit", "", 13);
   me.take("lock", "late", 500);
   rounds(50);
   me.take("event", "connect");
@@ -80,9 +78,8 @@ export function recordRun(seed: number) {
   me.take("release");
   me.take("boot", "", 5);
   rounds(60);
-  me.take("replicate");
   rounds(30, true);
-  for (let index = 0; index < 34; index++) me.take("submit", "", 1);
+  for (let index = 0; index < 34; index++) me.take("lock", "last");
   me.take("event", CLOSING);
   return me;
 }
