@@ -12,9 +12,10 @@ import { parseScript } from "../syntax-tree.js";
 
 /** What each module adds to the budget for variables, on Linux. */
 const MODULE_VARIABLES: Record<string, number> = {
-  driftlock: 600,
-  "driftlock-order": 360,
-  "driftlock-group": 400,
+  driftlock: 540,
+  "driftlock-order": 300,
+  "driftlock-group": 160,
+  "driftlock-replica": 490,
   "driftlock-mutex": 200,
   "driftlock-pins": 200,
   // A peer also has a `driftlock`, which only forwards to it and stands for it here.

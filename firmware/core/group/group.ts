@@ -9,7 +9,7 @@ import { isSafe, loseAll, requestLock, wake } from "./locks.js";
 import { type GroupState, type Member, type MemberLink, NEVER_SAFE_MS } from "./member.js";
 import type { GroupPort } from "./port.js";
 import { takeSeat } from "./seat.js";
-import { enqueue, failAfter, offer, publish, wakeSoon } from "./tasks.js";
+import { enqueue, failAfter, offer, sendOn, wakeSoon } from "./tasks.js";
 import {
   BOOT_FIELD,
   CHANNEL_FIELD,
@@ -155,7 +155,7 @@ function startMember(state: GroupState, member: Member): GroupLink {
     linkedMember: member,
     linkedClock: state.clock,
     offer: (task) => offer(state, member, task),
-    sendOn: (channel, fields) => member.mark !== NO_MARK && publish(state, member, channel, fields),
+    sendOn: (channel, fields) => sendOn(state, member, channel, fields),
   });
   return {
     lock: (name, fn, options) => {

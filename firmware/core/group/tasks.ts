@@ -6,11 +6,11 @@ import {
   COMMAND,
   GROUP_FORMAT,
   MEMBER_TOPIC,
+  type MemberMessage,
   NO_MARK,
   NO_OPERATION,
   NO_PAYLOAD,
   NOTE,
-  type Operation,
   OPERATIONS_MAX,
   PAYLOAD_BYTES_MAX,
   REQUEST,
@@ -40,16 +40,19 @@ export function raiseClock(state: GroupState, time: number): number {
 }
 
 /** @build copied */
-export function publish(
+function publish(state: GroupState, text: string): boolean {
+  return state.clock.publish(state.clock.prefix + MEMBER_TOPIC + state.clock.id, text, PROTOCOL);
+}
+
+export function sendOn(
   state: GroupState,
   member: Member,
   channel: number,
   fields: unknown[],
-): boolean {
+): void {
   const message: unknown[] = [GROUP_FORMAT, member.groupName, state.boot, channel];
   for (const field of fields) message.push(field);
-  const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
-  return !state.isClosed && state.clock.publish(topic, state.port.toJson(message), PROTOCOL);
+  if (member.mark !== NO_MARK && !state.isClosed) publish(state, state.port.toJson(message));
 }
 
 /**
@@ -60,32 +63,41 @@ export function wakeSoon(state: GroupState, member: Member): void {
   state.port.setTimer(member, member.onTimer, 0);
 }
 
-export function beat(state: GroupState, member: Member): void {
-  if (!state.hasSpoken) state.boot = state.port.random();
-  const wanted: number[] = [];
-  let next: Task | undefined;
-  for (const task of member.tasks) {
-    if (task.kind === REQUEST) wanted.push(task.sequence);
-    if (!next && task.sequence > member.loggedSequence) next = task;
-  }
-  let operation: Operation | typeof NO_OPERATION = NO_OPERATION;
+function nextToSend(member: Member): Task | undefined {
   // The witness takes none from a member that has not heard from it.
-  if (next && member.mark !== NO_MARK) {
-    const payload = next.payload ?? NO_PAYLOAD;
-    operation = [next.sequence, next.kind, next.subject, payload, next.timesSent];
-  }
-  const isSent = publish(state, member, SEAT_CHANNEL, [
+  if (member.mark === NO_MARK) return;
+  for (const task of member.tasks) if (task.sequence > member.loggedSequence) return task;
+}
+
+/** Its lists are gone before the text is sent, which takes as much room again. */
+function heartbeatText(state: GroupState, member: Member, next?: Task): string {
+  const wanted: number[] = [];
+  for (const task of member.tasks) if (task.kind === REQUEST) wanted.push(task.sequence);
+  // Inside a list, `??` would need Lua's helper library.
+  const payload = next && (next.payload ?? NO_PAYLOAD);
+  const message: MemberMessage = [
+    GROUP_FORMAT,
+    member.groupName,
+    state.boot,
+    SEAT_CHANNEL,
     Math.floor(leaseClockMs(state)),
     member.leaseMs,
     member.mark,
     next ? next.stampedAt : raiseClock(state, NO_STAMP),
     member.lastSequence,
     wanted,
-    operation,
-  ]);
-  if (!isSent) return;
-  state.hasSpoken = true;
-  if (next && operation !== NO_OPERATION) next.timesSent++;
+    next ? [next.sequence, next.kind, next.subject, payload, next.timesSent] : NO_OPERATION,
+  ];
+  return state.port.toJson(message);
+}
+
+export function beat(state: GroupState, member: Member): void {
+  const next = nextToSend(member);
+  if (!state.hasSpoken) state.boot = state.port.random();
+  if (publish(state, heartbeatText(state, member, next))) {
+    state.hasSpoken = true;
+    if (next) next.timesSent++;
+  }
 }
 
 /**

@@ -20,6 +20,11 @@ test.each([
     ["driftlock-group"],
     `${ORDER} require("driftlock-group").join(order, "room").lock("door", function () {});`,
   ],
+  [
+    "a replica",
+    ["driftlock-group", "driftlock-replica"],
+    `${ORDER} require("driftlock-group").join(order, "room").replicate("n", 0, Math.max).submit(1);`,
+  ],
 ])("the estimate for %s is near the simulator's count", async (_name, modules, code) => {
   const board = "ESP32C3";
   const { nodes } = await run({ nodes: [{ id: "greenhouse-vent-12", board, code }] });

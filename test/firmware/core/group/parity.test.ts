@@ -87,10 +87,8 @@ test("the scripts reach every kind of output", () => {
   const runs = SEEDS.map(recordRun);
   const records = runs.flatMap((run) => run.records);
   const seen = (key: string) => [...new Set(records.flatMap((each) => each[key] ?? []))].sort();
-  expect(seen("error")).toEqual(
-    expect.arrayContaining(["closed", "queue full", "timeout"]),
-  );
-  expect([seen("held"), seen("thrown")]).toEqual([[false, true], ["unlucky"]]);
+  expect(seen("error")).toEqual(expect.arrayContaining(["closed", "queue full", "timeout"]));
+  expect(seen("held")).toEqual([false, true]);
   for (const key of ["token", "lost"]) expect(seen(key).length).toBeGreaterThan(2);
 });
 

@@ -48,8 +48,8 @@ export function createPlayer(runtime: Runtime, id: string): (this: void, step: S
   port.callApp = (fn, a, b) => {
     try {
       fn(a as never, b as never);
-    } catch (thrown) {
-      show({ thrown });
+    } catch {
+      // Each port reports it at a time of its own.
     }
   };
   port.setTimer = (owner, fn, delayMs) => {

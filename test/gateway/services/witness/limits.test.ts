@@ -89,7 +89,7 @@ test("a reader of notes that has stopped cannot grow their log without end", () 
 
 test("a member of format 1 is refused in words, and given no seat", () => {
   const rig = new Rig();
-  rig.post({ way: "up", id: "old", text: "[1,\"g\",7,5,10000,0,0,0,0]" });
+  rig.post({ way: "up", id: "old", text: '[1,"g",7,5,10000,0,0,0,0]' });
   rig.settle();
   expect(rig.everSent.slice(1).map(({ text }) => JSON.parse(text))).toEqual(
     ["group full", expect.stringContaining("flash it again")].map((cause) => [
