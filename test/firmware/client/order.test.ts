@@ -61,6 +61,28 @@ test("a Node node and emulated boards exchange stamps through the real gateway",
   expect([order.refused, logs.length]).toEqual([0, 2]);
 });
 
+test("`at` dates a stamp by a `performance.now()` reading, but never before the previous one", async () => {
+  const { gateway, synced } = await startSite();
+  const order = attach(await synced("a"));
+  const beforeMs = gateway.nowMs();
+  const at = performance.now();
+  const afterMs = gateway.nowMs();
+  await eventually(() => expect(gateway.nowMs()).toBeGreaterThan(afterMs + 300));
+
+  const calledMs = gateway.nowMs();
+  for (const stamp of [order.event("edge", { at }), order.publish("edge", 1, { at }) as Stamp]) {
+    expect(stamp.earliest).toBeLessThanOrEqual(afterMs);
+    expect(stamp.latest).toBeGreaterThanOrEqual(beforeMs);
+    expect(stamp.latest).toBeLessThan(calledMs);
+  }
+  const present = order.event("handler");
+  const late = order.event("edge", { at });
+  expect(present.latest).toBeGreaterThanOrEqual(calledMs);
+  expect(late.earliest).toBeLessThanOrEqual(afterMs);
+  expect(late.latest).toBe(present.latest);
+  expect(() => order.event("edge", { when: at } as never)).toThrow("bad option when");
+});
+
 test("stamps from either side of a restart are ordered, also by a later node and from the API", async () => {
   const port = await lastingPort();
   const site = await startSite({ port });

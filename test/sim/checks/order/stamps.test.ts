@@ -107,6 +107,21 @@ describe.each([
     expect(sent.map(({ payload }) => JSON.parse(payload!).data)).toEqual(Array(4).fill(text));
   });
 
+  check("a long message reaches stamped and plain handlers whole, alone or together", async () => {
+    const board = node(
+      "js",
+      `var data = "é".repeat(300);
+      order.subscribe("+/x", function (got, stamp, topic) { print("stamped", topic, got === data, stamp.node); });
+      clock.subscribe("both/x", function (text, topic) { print("plain", topic, JSON.parse(text).data === data); });
+      setTimeout(function () { order.publish("alone/x", data); order.publish("both/x", data); }, 4000);`,
+    );
+    const { texts, broken } = await run({ duration: "6s", nodes: [board], interpreter });
+    expect([texts, broken]).toEqual([
+      ["stamped alone/x true a", "stamped both/x true a", "plain both/x true"],
+      [],
+    ]);
+  });
+
   check("twelve ESP8266s that hear each other leave 150 variables spare", async () => {
     const lamp = node(
       "js",

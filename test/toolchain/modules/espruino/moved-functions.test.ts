@@ -5,6 +5,14 @@ import { compileModule } from "../../../../toolchain/modules/espruino/compile-mo
 import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../support/espruino.js";
 import { recordBuilt } from "../../../support/record.js";
 
+/** Enough to be gathered. Each calls the one before, twice, so that none is moved to its caller. */
+const COLD = [1, 2, 3, 4, 5, 6]
+  .map(
+    (n) =>
+      `/** @build cold */\nfunction f${n}(x) { f${n - 1}(x + ${n}); if (x < 2) f${n - 1}(-x) }`,
+  )
+  .join("\n");
+
 /** In each, `once` has one caller, so the build moves it there. */
 const MODULES = {
   "an argument has the name of a parameter":
@@ -32,6 +40,8 @@ const MODULES = {
     function inner(y) { out(y); out(y + 1) }
     function once(x) { const twice = 2 * x; inner(twice); out(twice) }
     exports.run = (a) => { once(a); out(a) }`,
+  "it is cold, and is both called and handed on": `const f0 = out;\n${COLD}
+    exports.run = (a, b) => { f6(a); [a, b].forEach(f6) }`,
 };
 
 const PRELUDE = "global.out = function (value) { print('' + value) };";
@@ -87,4 +97,19 @@ describeOnEspruino("a closure holds no other function's variables", () => {
 test("a plain function with one caller leaves no function behind", async () => {
   const code = await compile(MODULES["its own callee stands above it and was moved first"]);
   expect(code.match(/=>|function/g)).toHaveLength(1);
+});
+
+describeOnEspruino("cold functions", () => {
+  test("take no variables of their own until they are used", async () => {
+    const source = MODULES["it is cold, and is both called and handed on"];
+    const variablesOf = async (text: string) => {
+      const [line] = await runEspruino(`${PRELUDE} var used = process.memory().usage;
+        Modules.addCached("m", ${JSON.stringify(await compile(text))});
+        print(process.memory().usage - used);`);
+      return Number(line);
+    };
+    expect(await variablesOf(source)).toBeLessThan(
+      (await variablesOf(source.replaceAll("@build cold", ""))) - 15,
+    );
+  });
 });
