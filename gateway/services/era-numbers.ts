@@ -20,7 +20,7 @@ const LOST_GAPS_MAX = 100 * ERA_GAP_MAX;
 const STALE_MS_MAX = 20 * 365 * 86_400_000;
 /** Each lift ends an era. A second lets a node follow a replay of its own. */
 const LIFTS_PER_NODE_MAX = 2;
-const LIFTING_NODES_MAX = 64;
+const NODES_MAX = 64;
 
 function eraAt(dateMs: number): number {
   return Math.min(Math.max(Math.floor(dateMs - ERA_ZERO_MS), 0), DATED_ERA_MAX);
@@ -31,7 +31,8 @@ export class EraNumbers {
   isDated = false;
   readonly #host: HostClocks;
   readonly #highestAtStart: number;
-  readonly #liftsById = new Map<string, number>();
+  /** Those that have shown a higher era, and the last that each showed. */
+  readonly #nodesById = new Map<string, { era: number; lifts: number }>();
   #highest: number;
   /** The era in hand. Numbers that follow it are this run's own. */
   #own: number | undefined;
@@ -55,16 +56,22 @@ export class EraNumbers {
 
   /**
    * True if the next era will be above one that a node has shown. The limit does not move with the
-   * eras that are believed, so a faulty node cannot climb on its own word.
+   * eras that are believed, so a faulty node cannot climb on its own word. Two nodes that show one
+   * era go further, since a lost run may have had a date in the future.
    */
   believe(id: string, era: number, wallMs: number): boolean {
-    const lifts = this.#liftsById.get(id) ?? 0;
-    const isHeard = lifts > 0 || this.#liftsById.size < LIFTING_NODES_MAX;
-    if (era <= this.#highest || lifts === LIFTS_PER_NODE_MAX || !isHeard) return false;
+    if (era <= this.#highest) return false;
+    const node = this.#nodesById.get(id) ?? { era, lifts: 0 };
+    if (this.#nodesById.size < NODES_MAX) this.#nodesById.set(id, node);
+    if (node.lifts === LIFTS_PER_NODE_MAX || !this.#nodesById.has(id)) return false;
+    node.era = era;
+    const isSeconded = [...this.#nodesById.values()].some(
+      (each) => each !== node && each.era === era,
+    );
     const staleMs = this.#host.daemon().synchronised ? 0 : STALE_MS_MAX;
-    const latestEra = Math.min(eraAt(wallMs) + staleMs, DATED_ERA_MAX);
+    const latestEra = Math.min(isSeconded ? Infinity : eraAt(wallMs) + staleMs, DATED_ERA_MAX);
     if (era > Math.max(latestEra, this.#highestAtStart) + LOST_GAPS_MAX) return false;
-    this.#liftsById.set(id, lifts + 1);
+    node.lifts += 1;
     this.#highest = era;
     return true;
   }

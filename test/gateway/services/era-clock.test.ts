@@ -474,6 +474,17 @@ describe("a data folder that has gone back", () => {
     },
   );
 
+  test("an era from far past a synchronised date needs a second node", () => {
+    const host = new Host();
+    const { era } = host.clock;
+    const farEra = era + 3650 * DAY_MS;
+    expect([show(host, "a", farEra), show(host, "a", farEra), show(host, "b", farEra + 1)]).toEqual(
+      [era, era, era],
+    );
+    expect(show(host, "c", farEra)).toBeGreaterThan(farEra);
+    for (const id of ["a", "b"]) expect(show(host, id, 9e15)).toBeLessThan(1e12);
+  });
+
   test("a date far in the future leaves eras below today's time, as older boards need", () => {
     const host = new Host();
     host.step(150 * 365 * DAY_MS);
