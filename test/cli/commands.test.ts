@@ -34,6 +34,8 @@ const SHARED_OPTIONS: Record<string, string[]> = {
   build: ["--data", "--prefix"],
   verify: ["--data"],
   status: ["--data"],
+  backup: ["--data"],
+  restore: ["--data"],
   credentials: ["--data"],
 };
 

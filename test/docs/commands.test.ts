@@ -18,7 +18,7 @@ function commandsIn(text: string) {
     .replace(/(^|\s)#.*/g, "")
     .split(/\n|&&/)
     .flatMap((line) => {
-      const command = /^\s*(?:\w+=\S* |sudo -u \w+ |npx )*driftlock (.*)/.exec(line)?.[1];
+      const command = /^\s*(?:\w+=\S* |sudo (?:-u \w+ )?|npx )*driftlock (.*)/.exec(line)?.[1];
       return command === undefined ? [] : [parseArgsStringToArgv(command)];
     });
 }

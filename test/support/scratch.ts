@@ -7,7 +7,7 @@ import { onTestFinished, vi } from "vitest";
 /** Only ends a wait that will never be over. */
 export const PATIENTLY = { timeout: 60_000, interval: 50 };
 
-export const eventually = (check: () => unknown) => vi.waitFor(check, PATIENTLY);
+export const eventually = <Result>(check: () => Result) => vi.waitFor(check, PATIENTLY);
 
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
