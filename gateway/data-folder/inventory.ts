@@ -83,7 +83,9 @@ export class Inventory {
     const noted = this.#recall();
     this.#names = noted.names;
     this.#hasGroups = noted.hasGroups;
-    this.past = noted.boot === boot ? "whole" : "unknown";
+    // With no secret there is no login yet, and so nobody whom an earlier gateway has served.
+    const isNewSite = noted.names.length === 0 && !holds(dataDir, SECRET_NAME);
+    this.past = noted.boot === boot || isNewSite ? "whole" : "unknown";
     const changed = Object.keys(noted.changedNs).filter(
       (name) => this.#changedNs(name) !== noted.changedNs[name],
     );

@@ -58,6 +58,18 @@ test("a suspend loses the lease, and the member goes on", async () => {
   );
 });
 
+test("an async holder that rejects loses the lock, and the error is reported", async () => {
+  const errors: unknown[] = [];
+  const clock = (await startSite()).start("a", { onError: (error) => errors.push(error) });
+  const { group } = memberOf(clock, { guardMs: 0 });
+  group.lock("pump", async (grant) => {
+    grant.on("lost", () => errors.push("lost"));
+    throw await Promise.resolve("no answer");
+  });
+  await acquire(group, "pump");
+  expect(errors).toEqual(["no answer", "lost"]);
+});
+
 test("a time-out beyond setTimeout's range does not end at once", async () => {
   const { group } = memberOf((await startSite()).start("a"));
   const outcome = await new Promise((done) =>

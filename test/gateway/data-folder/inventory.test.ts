@@ -86,10 +86,13 @@ test("a file that is deleted under a running gateway is reported", async () => {
 test.runIf(process.platform === "linux")("a copy is told from the folder itself", async () => {
   const [dataDir, copy] = [await usedFolder(), scratchFolder()];
   expect([pastOf(copy), pastOf(dataDir), pastOf(dataDir, "another boot")]).toEqual([
-    "unknown",
+    "whole",
     "whole",
     "unknown",
   ]);
+  const loginsOnly = scratchFolder();
+  issueCredentials(loginsOnly, "lamp");
+  expect(pastOf(loginsOnly)).toBe("unknown");
   cpSync(dataDir, copy, { recursive: true, preserveTimestamps: true });
   expect(pastOf(copy)).toBe("restored");
   cpSync(join(copy, "groups.sqlite"), join(dataDir, "groups.sqlite"), { preserveTimestamps: true });
