@@ -17,7 +17,7 @@ const LISTS_KEYS = /^(keys|values|entries)$/;
 export function mendOrders(program: Program, prefix: string): void {
   if (!nodesOf(program).some((node) => memberName(node) === "replicate")) return;
   const scopes = analyseScopes(program);
-  const ordered = (object: AnyNode) => codeAt(object)`${prefix}ordered(${object})` as never;
+  const ordered = (object: AnyNode): never => codeAt(object)`${prefix}ordered(${object})` as never;
   for (const { node } of sitesOf(program)) {
     if (node.type === "ForInStatement") node.right = ordered(node.right);
     if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") continue;
