@@ -26,7 +26,10 @@ function parse(json: string): unknown {
   );
   for (const holders = [root]; holders.length; ) {
     const holder = holders.pop() as Holder;
-    for (const key in holder) {
+    // A list's keys would take as many variables as the list.
+    const names = Array.isArray(holder) ? undefined : Object.keys(holder);
+    for (let at = ((names || holder).length as number) - 1; at >= 0; at--) {
+      const key = names ? names[at] : at;
       const item = holder[key];
       if (typeof item === "object" && item !== null) holders.push(item as Holder);
       else if (typeof item === "number" && Math.floor(item) !== item) {

@@ -31,6 +31,8 @@ function isPlain(item: unknown): boolean {
 
 const dialect: Dialect = {
   writeAtOnce(holder, names) {
+    // Espruino's JSON leaves this key out.
+    if (names && names.indexOf("constructor") >= 0) return undefined;
     const items: unknown[] = names ? Object.values(holder) : (holder as unknown[]);
     const isInOrder = names
       ? JSON.stringify(names) === JSON.stringify(Object.keys(holder))

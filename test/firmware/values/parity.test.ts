@@ -8,7 +8,9 @@ import { onLua, onNode, testInJavaScript, testInLua } from "./platforms.js";
 import { asJavaScript, asLua, drawDouble, drawValue, NUMBERS, plain } from "./samples.js";
 
 const random = Random.fromSeed(Number(process.env.VALUES_SEED ?? 1));
-const samples = [NUMBERS, ...Array.from({ length: 24 }, () => drawValue(random))];
+/** Espruino hides this key from its JSON and from `for…in`. */
+const HIDDEN = [1, 0.1].map((item) => new Map([["constructor", item]]));
+const samples = [NUMBERS, HIDDEN, ...Array.from({ length: 24 }, () => drawValue(random))];
 
 describe("the canonical text", () => {
   test("is ASCII JSON of the same value", () => {
