@@ -227,6 +227,8 @@ describe("the gateway as a process", () => {
       const first = await spawnRig();
       const { group, counter } = startMember(first, "a", { leaseMs: 2000 });
       await submit(counter, 1);
+      const twin = await first.login("a", { clientId: "twin" });
+      await twin.client.subscribeAsync("driftlock/witness/a");
       first.limitFiles(bytesMax);
       const texts = group.replicate("texts", 0, (count) => count + 1);
       const outcomes: unknown[] = [];
@@ -236,7 +238,9 @@ describe("the gateway as a process", () => {
       await eventually(async () =>
         expect(await first.json("/api/status")).toMatchObject({ groupLog: "full" }),
       );
-      await eventually(() => expect(group["linkedMember"].refusal).toBe("log full"));
+      // By the second refusal, the member has had the first.
+      const refusals = () => twin.inbox.filter(({ text }) => text.includes("log full"));
+      await eventually(() => expect(refusals().length).toBeGreaterThan(1));
       await expect(submit(counter, 100)).rejects.toBe("log full");
       expect(outcomes.length).toBeLessThan(30);
       expect(await (await first.login("b")).ask(request())).toMatchObject({ sequence: 1 });

@@ -2,6 +2,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { values } from "../../../firmware/core/values/host.js";
 import { HostClock } from "../../../gateway/host/clock.js";
+import { ReplicaLedger } from "../../../gateway/services/witness/replica-ledger.js";
 import { runInProcess } from "../../cli/command.js";
 import { acquire, submit } from "../../firmware/client/members.js";
 import { closed } from "../../firmware/client/site.js";
@@ -66,6 +67,27 @@ test("a growing state is near its limit, then full, then well once it has shrunk
   await submit(text, 10);
   await rig.expectEnded("full");
   await rig.expectEnded("near-limit");
+});
+
+test("a login's share of the disk is full, until a reset gives it back", async () => {
+  const charge = ReplicaLedger.prototype.charge;
+  const spy = vi.spyOn(ReplicaLedger.prototype, "charge");
+  // Every byte counts 3,000-fold, so that a few commands fill the share.
+  spy.mockImplementation(function (this: ReplicaLedger, login, bytes) {
+    charge.call(this, login, bytes * 3000);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const rig = await startOperatorRig();
+  const count = rig.member("a").group.replicate("count", 0, (total, _text: string) => total + 1);
+  count.on("error", ignore);
+  const fill = async () => {
+    for (let sent = 0; sent < 30; sent++) await submit(count, "x".repeat(600));
+  };
+  await expect(fill()).rejects.toBe("log full");
+  await rig.expectTrouble("full", /line1\/count: the disk space of a is full/, true);
+  expect(await rig.groups("line1", "--reset", "count")).toMatchObject({ code: 0 });
+  await rig.expectEnded("full");
+  expect(await submit(count, "x")).toBe(1);
 });
 
 test("an old member is named until it has been away for its lease", async () => {
