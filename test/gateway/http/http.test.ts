@@ -22,7 +22,7 @@ async function open(port: number, path: string, headers: OutgoingHttpHeaders = {
 }
 
 function idleSources(hostSynchronised: boolean | null = null) {
-  const status = () => ({ nowMs: 0, era: 1, prefix: "p", hostSynchronised });
+  const status = () => ({ nowMs: 0, era: 1, prefix: "p", groupTroubles: [], hostSynchronised });
   const fleet = new Fleet();
   const counts = { connections: 0, refusedLogins: 0, drops: {} };
   const site = { time: new TimeService(), fleet, eventInbox: new EventInbox() };
