@@ -5,7 +5,7 @@
 import { CLOSING } from "../clock.js";
 import type { MemberLink } from "../group/member.js";
 import { NO_MARK, REPLICA_CHANNEL } from "../group/wire.js";
-import { answerSubmission, type Hub, type Machine, type ReplicaPort } from "./machine.js";
+import { answerSubmission, type Hub, keyOf, type Machine, type ReplicaPort } from "./machine.js";
 import { stop, takeStep } from "./reading.js";
 import {
   type Answer,
@@ -61,21 +61,27 @@ function report(hub: Hub, machine: Machine): void {
   hub.link.sendOn(REPLICA_CHANNEL, fields);
 }
 
-function nextToRun(hub: Hub): Machine | undefined {
-  for (const machine of hub.machines) if (machine.answer || machine.isReportDue) return machine;
-}
-
-export function workSoon(hub: Hub): void {
+function workSoon(hub: Hub): void {
   if (!hub.isClosed) hub.platform.setTimer(hub, hub.wake, 0);
 }
 
+function putInLine(hub: Hub, machine: Machine): void {
+  if (!machine.isInLine) hub.line.push(machine);
+  machine.isInLine = true;
+  workSoon(hub);
+}
+
+export function reportSoon(hub: Hub, machine: Machine): void {
+  machine.isReportDue = true;
+  putInLine(hub, machine);
+}
+
 function work(hub: Hub): void {
-  const short = hub.stepping;
-  const machine = short ?? nextToRun(hub);
+  const machine = hub.line[0] as Machine | undefined;
   if (!machine) return;
   // Before the step, which may never return.
   workSoon(hub);
-  if (short) {
+  if (hub.isStepping) {
     stop(hub, machine, OUT_OF_MEMORY, "it will try again");
   } else if (machine.answer) {
     try {
@@ -85,33 +91,31 @@ function work(hub: Hub): void {
       stop(hub, machine, OUT_OF_MEMORY, `${error}`);
     }
   }
-  if (hub.stepping) return;
-  if (machine.isReportDue && !machine.answer) report(hub, machine);
-  if (!nextToRun(hub)) hub.platform.setTimer(hub);
+  if (hub.isStepping || machine.answer) return;
+  machine.isInLine = false;
+  hub.line.shift();
+  if (machine.isReportDue) report(hub, machine);
+  if (hub.line.length === 0) hub.platform.setTimer(hub);
 }
 
 function reportAll(hub: Hub): void {
   for (const machine of hub.machines) {
     machine.isKnownToWitness = false;
-    machine.isReportDue = true;
+    reportSoon(hub, machine);
   }
-  workSoon(hub);
 }
 
 function takeAnswer(hub: Hub, answer: Answer): void {
-  for (const machine of hub.machines) {
-    if (machine.subject !== answer[ANSWER_NAME] || machine.answer) continue;
-    if (answer[ANSWER_IS_FIRST] === 1 && machine.isKnownToWitness) reportAll(hub);
-    machine.isKnownToWitness = true;
-    if (answer[ANSWER_SERIAL] === machine.serial) {
-      machine.answer = answer;
-      if (answer[ANSWER_KIND] !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.serial++;
-    } else {
-      // The witness has missed a report.
-      machine.isReportDue = true;
-    }
-    workSoon(hub);
-  }
+  const machine = hub.byKey[keyOf(answer[ANSWER_NAME])];
+  if (!machine) return;
+  if (answer[ANSWER_IS_FIRST] === 1 && machine.isKnownToWitness) reportAll(hub);
+  machine.isKnownToWitness = true;
+  // The witness has missed a report.
+  if (answer[ANSWER_SERIAL] !== machine.serial) return reportSoon(hub, machine);
+  // One that it replaces had nothing to read, and said nothing that will not be said again.
+  machine.answer = answer;
+  if (answer[ANSWER_KIND] !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.serial++;
+  putInLine(hub, machine);
 }
 
 /** A replica at rest reports only in its turn, so that many cost no more than one. */
@@ -119,15 +123,14 @@ function tick(hub: Hub): void {
   const member = hub.link.linkedMember;
   hub.platform.setTimer(hub.ticker, () => tick(hub), member.leaseMs / TICKS_PER_LEASE);
   if (hub.machines.length === 0 || member.mark === NO_MARK) return;
-  hub.machines[hub.tickCount++ % hub.machines.length].isReportDue = true;
+  reportSoon(hub, hub.machines[hub.tickCount++ % hub.machines.length]);
   for (const machine of hub.machines) {
-    const isStopped = machine.trouble !== NO_TROUBLE;
     const isAtRest = machine.outcome === SETTLED && machine.submissions.length === 0;
-    if (isStopped || !isAtRest || !machine.isKnownToWitness) machine.isReportDue = true;
+    if (isAtRest && machine.trouble === NO_TROUBLE && machine.isKnownToWitness) continue;
+    reportSoon(hub, machine);
     // It may be days before this member can read on to its own commands.
-    if (isStopped && machine.trouble !== OUT_OF_MEMORY) giveUpLogged(hub, machine);
+    if (machine.trouble > OUT_OF_MEMORY) giveUpLogged(hub, machine);
   }
-  workSoon(hub);
 }
 
 function giveUpLogged(hub: Hub, machine: Machine): void {
@@ -149,6 +152,8 @@ export function startHub(link: MemberLink, platform: ReplicaPort): Hub {
     platform,
     link,
     machines: [],
+    byKey: {},
+    line: [],
     wake: () => work(hub),
     ticker: {},
     tickCount: 0,

@@ -23,12 +23,15 @@ export interface Hub extends Timer {
   platform: ReplicaPort;
   link: MemberLink;
   machines: Machine[];
+  byKey: Record<string, Machine | undefined>;
+  /** Those with an answer to work through or a report to send. The first is being served. */
+  line: Machine[];
   wake: (this: void) => void;
   ticker: Timer;
   /** Counts ticks, so that the replicas at rest report in turn. */
   tickCount: number;
   /** Set during a step that needs memory. If it is still set in the next handler, that ran out. */
-  stepping?: Machine;
+  isStepping?: boolean;
   isClosed?: boolean;
 }
 
@@ -68,6 +71,7 @@ export interface Machine {
   submissions: Submission[];
   /** The one whose command is at `position`, until its digest is stored. */
   held?: Submission;
+  isInLine?: boolean;
   isReportDue?: boolean;
   isKnownToWitness?: boolean;
   hasUntoldChange?: boolean;
@@ -76,6 +80,11 @@ export interface Machine {
   warnedShare: number;
   onChange: ((this: void, state: unknown, command?: unknown) => void)[];
   onError: ((this: void, error: string) => void)[];
+}
+
+/** A bare name could be that of something which every object has. */
+export function keyOf(name: string): string {
+  return `/${name}`;
 }
 
 export function tellError(hub: Hub, machine: Machine, error: string): void {

@@ -54,10 +54,10 @@ export function troubleWord(trouble: number): string {
 /** Brings `replica.state` up to the text, and tells the app. No command stands for history. */
 function showState(hub: Hub, machine: Machine, commandText?: string): void {
   const values = hub.platform.values;
-  hub.stepping = machine;
+  hub.isStepping = true;
   machine.replica.state = values.fromCanonical(machine.text);
   const command = commandText === undefined ? undefined : values.fromCanonical(commandText);
-  hub.stepping = undefined;
+  hub.isStepping = false;
   machine.hasUntoldChange = false;
   for (const fn of machine.onChange) hub.platform.callApp(fn, machine.replica.state, command);
 }
@@ -65,7 +65,8 @@ function showState(hub: Hub, machine: Machine, commandText?: string): void {
 /** The next tick tries again. The witness and the app are told only the first time. */
 export function stop(hub: Hub, machine: Machine, trouble: number, detail: string): void {
   const isNew = machine.trouble !== trouble;
-  hub.stepping = machine.answer = undefined;
+  hub.isStepping = false;
+  machine.answer = undefined;
   machine.trouble = trouble;
   machine.parts = "";
   machine.isReportDue = isNew;
@@ -92,7 +93,7 @@ function adopt(hub: Hub, machine: Machine, text: string, digest: number, positio
   machine.trouble = NO_TROUBLE;
   machine.otherDigest = NO_DIGEST;
   machine.parts = "";
-  hub.stepping = undefined;
+  hub.isStepping = false;
 }
 
 /** Only the member that is first to apply a command judges its size, and all others follow it. */
@@ -123,7 +124,7 @@ function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): vo
   let outcome = OUTGREW;
   let rejection: unknown = TOO_LARGE;
   let text = machine.text;
-  hub.stepping = machine;
+  hub.isStepping = true;
   if (entry[ENTRY_TEXT] !== "") {
     const result = reduce(hub, machine, entry);
     if (!result) return;
@@ -166,12 +167,12 @@ function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): vo
 
 function takePiece(hub: Hub, machine: Machine, base: BasePiece): void {
   if (isTooNew(hub, machine, base[BASE_VERSION])) return;
-  hub.stepping = machine;
+  hub.isStepping = true;
   if (base[BASE_OFFSET] === 0) machine.parts = "";
   machine.parts += base[BASE_PIECE];
   machine.otherDigest = base[BASE_DIGEST];
   if (machine.parts.length < base[BASE_LENGTH]) {
-    hub.stepping = undefined;
+    hub.isStepping = false;
     return;
   }
   const text = base[BASE_LENGTH] === 0 ? machine.initialText : machine.parts;
@@ -207,7 +208,7 @@ function takeVerdicts(hub: Hub, machine: Machine, answer: Answer): void {
   }
 }
 
-/** Does one command's worth of the answer. It leaves `hub.stepping` set if memory ran short. */
+/** Does one command's worth of the answer. It leaves `hub.isStepping` set if memory ran short. */
 export function takeStep(hub: Hub, machine: Machine, answer: Answer): void {
   const kind = answer[ANSWER_KIND];
   const body = answer[ANSWER_BODY];
@@ -217,7 +218,7 @@ export function takeStep(hub: Hub, machine: Machine, answer: Answer): void {
   if (kind === UPLOAD) machine.uploadOffset = body as number;
   if (kind === BASE) takePiece(hub, machine, body as BasePiece);
   if (kind === COMMANDS) takeEntry(hub, machine, answer, (body as Entry[]).shift() as Entry);
-  if (hub.stepping) return;
+  if (hub.isStepping) return;
   if (kind !== COMMANDS || (body as Entry[]).length === 0) machine.answer = undefined;
   const isCaughtUp = machine.position >= answer[ANSWER_HISTORY_END];
   if (isCaughtUp && machine.hasUntoldChange) showState(hub, machine);

@@ -2,10 +2,11 @@
 import type { Replica, ReplicaOptions } from "../group-api.js";
 import type { Member, MemberLink } from "../group/member.js";
 import { COMMAND, OPERATIONS_MAX } from "../group/wire.js";
-import { startHub, workSoon } from "./hub.js";
+import { reportSoon, startHub } from "./hub.js";
 import {
   answerSubmission,
   type Hub,
+  keyOf,
   type Machine,
   type ReplicaPort,
   type Submission,
@@ -84,9 +85,7 @@ export function replicate(
   const member = link.linkedMember as Member & { hub?: Hub };
   const hub = member.hub ?? startHub(link, platform);
   member.hub = hub;
-  for (const each of hub.machines) {
-    if (each.subject === subject) throw `driftlock: repeated name ${subject}`;
-  }
+  if (hub.byKey[keyOf(subject)]) throw `driftlock: repeated name ${subject}`;
   const ownVersion = version ?? VERSION_DEFAULT;
   const machine: Machine = {
     subject,
@@ -104,7 +103,6 @@ export function replicate(
     otherDigest: NO_DIGEST,
     parts: "",
     submissions: [],
-    isReportDue: true,
     warnedShare: 0,
     onChange: [],
     onError: [],
@@ -115,6 +113,7 @@ export function replicate(
     },
   };
   hub.machines.push(machine);
-  workSoon(hub);
+  hub.byKey[keyOf(subject)] = machine;
+  reportSoon(hub, machine);
   return machine.replica;
 }
