@@ -13,11 +13,10 @@ import { closed } from "../firmware/client/site.js";
 import { add, startOperatorRig } from "../gateway/groups/operator-rig.js";
 import { startMosquitto } from "../gateway/outside/rig.js";
 import { eventually, scratchFolder } from "../gateway/rig.js";
-import { withoutGrantWait, withoutThreads } from "../gateway/stand-ins.js";
+import { withoutThreads } from "../gateway/stand-ins.js";
 import { runInProcess } from "./command.js";
 
 async function counting() {
-  withoutGrantWait();
   const rig = await startOperatorRig();
   const { group, clock } = rig.member("lamp");
   const counter = group.replicate("counter", 0, add);

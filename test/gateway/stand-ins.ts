@@ -5,7 +5,6 @@ import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
 import { GroupFile } from "../../gateway/groups/group-file.js";
 import { RowFile } from "../../gateway/sqlite/row-file.js";
 import { HistoryWorker } from "../../gateway/history/worker.js";
-import { Start } from "../../gateway/services/witness/start.js";
 import { Thread } from "../../gateway/sqlite/thread.js";
 
 const SERVICES = {
@@ -23,12 +22,6 @@ export function withoutThreads() {
     services.set(this, service);
     return service[name](...structuredClone(values));
   });
-  onTestFinished(() => spy.mockRestore());
-}
-
-/** A gateway on a new folder grants nothing until the longest lease has passed. */
-export function withoutGrantWait() {
-  const spy = vi.spyOn(Start.prototype, "leasesEndMs").mockReturnValue(-Infinity);
   onTestFinished(() => spy.mockRestore());
 }
 

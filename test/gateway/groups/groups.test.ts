@@ -16,7 +16,7 @@ import { acquire, memberOf, submit } from "../../firmware/client/members.js";
 import { closed } from "../../firmware/client/site.js";
 import { eventually, scratchFolder, startRig } from "../rig.js";
 import { spawnRig } from "../gateway-process.js";
-import { stopHostClocks, withoutGrantWait, withoutThreads } from "../stand-ins.js";
+import { stopHostClocks, withoutThreads } from "../stand-ins.js";
 import { request } from "../wire-samples.js";
 
 const hello = (leaseMs = LEASE_MS_MAX) =>
@@ -56,7 +56,6 @@ describe("topics", () => {
 });
 
 test("the view has members, the holder, the queue, positions and a clash", async () => {
-  withoutGrantWait();
   withoutThreads();
   const site = await startRig();
   const [a, b, c] = ["a", "b", "c"].map((id) => startMember(site, id, { leaseMs: LEASE_MS_MAX }));

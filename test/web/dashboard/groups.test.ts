@@ -3,16 +3,11 @@ import { expect, test } from "vitest";
 import { packagePath } from "../../../toolchain/package-path.js";
 import { acquire, submit } from "../../firmware/client/members.js";
 import { add, startOperatorRig } from "../../gateway/groups/operator-rig.js";
-import { withoutGrantWait } from "../../gateway/stand-ins.js";
 import { describeInBrowser } from "../../support/browser.js";
 import { PATIENTLY } from "../../support/scratch.js";
 import { textsOf } from "./dashboard-page.js";
 
-function startRig() {
-  withoutGrantWait();
-  return startOperatorRig({ webRoot: packagePath("dist/web") });
-}
-
+const startRig = () => startOperatorRig({ webRoot: packagePath("dist/web") });
 const set = (_old: unknown, value: unknown) => value;
 
 describeInBrowser("the group card", (open) => {
