@@ -9,8 +9,8 @@ const GATHERED_MIN = 6;
 
 /**
  * Puts the `cold` functions inside one that makes them, and turns each use into `makeCold(3)`. One then
- * costs nothing until it is called or handed on. The price is time, since Espruino reads past those
- * before it, and that it is a new function at each use.
+ * costs nothing until it is called or handed on. The price is time, since Espruino reads through all
+ * of them, and that it is a new function at each use.
  */
 export function gatherCold(program: Program, cold: string[]): void {
   const gathered = analyseScopes(program).top.variables.filter(

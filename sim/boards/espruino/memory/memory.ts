@@ -204,6 +204,8 @@ export class Memory {
     const scope = new Scope(script, script.shapes[0], undefined, read);
     scope.callDepth = this.calls.length;
     this.isCoasting = false;
+    this.peak.meet(script.name);
+    if (this.isMetering) this.grant(this.ceiling - this.room);
     if (
       script.payer === "firmware" &&
       !CLOCK_PARTS.includes(script.name) &&

@@ -37,6 +37,7 @@ export class Peak {
   private counted = 0;
   private lastingMax = 0;
   private fruitless = 0;
+  private readonly scriptsMet = new Set<string>();
 
   constructor(
     poolVariables: number,
@@ -55,6 +56,15 @@ export class Peak {
   poolNow(): number {
     if (this.poolVariables < POOL_VARIABLES_MAX) return this.poolVariables;
     return Math.max(2 ** Math.ceil(Math.log2(this.counted)), LINUX_VARIABLES_AT_START);
+  }
+
+  /** A module that loads late, for the first time, may need what nothing yet has. */
+  meet(scriptName: string): void {
+    if (this.scriptsMet.has(scriptName)) return;
+    this.scriptsMet.add(scriptName);
+    this.fruitless = 0;
+    this.isSettled = false;
+    this.ceiling = Math.min(this.ceiling, this.counted + this.step);
   }
 
   /** `lasting` is the part of `total` that is not in calls. `rise` is that of this handler's bound. */
