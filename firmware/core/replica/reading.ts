@@ -3,7 +3,7 @@
  * A state is taken only if it has the stored digest, or is the first to be offered for it. So a
  * member can stop, but cannot skip a command or go its own way.
  */
-import type { Outcome } from "../values/port.js";
+import { MARK_BYTES, type Outcome } from "../values/port.js";
 import { answerSubmission, type Hub, type Machine, tellError } from "./machine.js";
 import {
   type Answer,
@@ -33,6 +33,7 @@ import {
   ENTRY_VERSION,
   NO_DIGEST,
   NO_LIMIT,
+  NO_SEQUENCE,
   NO_TROUBLE,
   NOTHING,
   OLD_VERSION,
@@ -99,6 +100,8 @@ function adopt(hub: Hub, machine: Machine, text: string, digest: number, positio
 /** Only the member that is first to apply a command judges its size, and all others follow it. */
 function outgrows(hub: Hub, machine: Machine, text: string, sizeMax: number): boolean {
   const values = hub.platform.values;
+  // Counting takes a board time, and most states are too short to need it.
+  if (text.length * (1 + MARK_BYTES) < WARNING_SHARE * sizeMax) return false;
   const size = values.sizeOf(text);
   const isOver = size > sizeMax && size > values.sizeOf(machine.text);
   const share = isOver ? 1 : WARNING_SHARE;
@@ -108,6 +111,13 @@ function outgrows(hub: Hub, machine: Machine, text: string, sizeMax: number): bo
     hub.platform.warn(`${machine.subject}: ${news}: ${size} of ${sizeMax}`);
   }
   return isOver;
+}
+
+/** A result that is too large even to be made would stop its submitter for good, and never be judged. */
+function isBeyondMemory(hub: Hub, machine: Machine, answer: Answer, entry: Entry): boolean {
+  if (machine.trouble !== OUT_OF_MEMORY || entry[ENTRY_OWN_SEQUENCE] === NO_SEQUENCE) return false;
+  const values = hub.platform.values;
+  return values.sizeOf(machine.text) + values.sizeOf(entry[ENTRY_TEXT]) > answer[ANSWER_SIZE_MAX];
 }
 
 function reduce(hub: Hub, machine: Machine, entry: Entry): Outcome | undefined {
@@ -125,7 +135,7 @@ function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): vo
   let rejection: unknown = TOO_LARGE;
   let text = machine.text;
   hub.isStepping = true;
-  if (entry[ENTRY_TEXT] !== "") {
+  if (entry[ENTRY_TEXT] !== "" && !(isFirstTry && isBeyondMemory(hub, machine, answer, entry))) {
     const result = reduce(hub, machine, entry);
     if (!result) return;
     const sizeMax = isFirstTry ? answer[ANSWER_SIZE_MAX] : NO_LIMIT;

@@ -29,7 +29,9 @@ function submit(hub: Hub, machine: Machine, command: unknown, fn: Submission["on
   try {
     const text = values.toCanonical(command);
     submission.payload = [machine.ownVersion, text];
-    if (values.toCanonical(text).length > COMMAND_TEXT_BYTES_MAX) error = "too large";
+    // Quoting at most doubles it.
+    const isLong = 2 * text.length >= COMMAND_TEXT_BYTES_MAX;
+    if (isLong && values.toCanonical(text).length > COMMAND_TEXT_BYTES_MAX) error = "too large";
   } catch (thrown) {
     error = thrown;
   }

@@ -3,6 +3,7 @@ import { NO_DIGEST } from "../../../firmware/core/replica/wire.js";
 import { values } from "../../../firmware/core/values/host.js";
 import { closeEpochs, type Epoch, graftEpoch, openEpoch } from "./replica-epochs.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
+import { nameOf } from "./rows.js";
 
 /** The row `NAME`. */
 export interface HeadRow {
@@ -11,6 +12,8 @@ export interface HeadRow {
   sizesMax: [id: string, size: number][];
   /** The position that the last reset took. */
   resetAt?: number;
+  /** The row names of commands that a recovered state has, though a backup had them as pending. */
+  covered?: string[];
 }
 
 /** The row `NAME/base`. Without text, the state is the app's `initial`. */
@@ -50,6 +53,8 @@ export const LOGGED_MAX = 10_000;
 const ROW_BYTES = 150;
 const HEAD_BYTES = 4000;
 const SIZES_MAX = 32;
+/** All that 16 members can have pending. */
+const COVERED_MAX = 512;
 
 export interface ReplicaDisk {
   store(key: string, row: HeadRow | BaseRow | CommandRow | undefined): void;
@@ -121,7 +126,17 @@ export class ReplicaLog {
       .reduce((most, row) => Math.max(most, row.isRejected ? 0 : row.version), this.base.version);
   }
 
+  isCovered(key: string): boolean {
+    return this.head.covered?.includes(key) ?? false;
+  }
+
+  /** The `graft` that follows stores them. */
+  cover(keys: string[]): void {
+    this.head.covered = [...(this.head.covered ?? []), ...keys].slice(-COVERED_MAX);
+  }
+
   append(row: CommandRow): void {
+    if (this.head.covered && this.isCovered(nameOf(row))) return;
     if (!this.base.owner) this.setBase({ ...this.base, owner: row.id });
     if (!this.hasOpenedEpoch) this.openEpoch();
     this.commands.push(row);
@@ -166,8 +181,9 @@ export class ReplicaLog {
     this.setBase(base);
   }
 
-  /** Goes on from a member's state. `carried` are the commands here that it does not cover. */
-  graft(base: BaseRow, epoch: string, fork: number, carried: CommandRow[]): void {
+  /** Goes on from a member's state, which left this history at `fork`. The commands since follow it. */
+  graft(base: BaseRow, epoch: string, fork: number): void {
+    const carried = this.after(fork);
     this.head.epochs = graftEpoch(this.head.epochs, epoch, fork, base.position);
     this.restart(base);
     for (const row of carried) this.append(unsettled(row));

@@ -30,8 +30,8 @@ export interface ReplicaHost {
   leaseMsOf(id: string, boot: number): number;
   /** Logged, and not yet passed by a horizon. */
   isPending(id: string, boot: number, sequence: number): boolean;
-  /** It was pending when the gateway started, so a history that the file has lost would have it. */
-  wasPendingAtStart(row: CommandRow): boolean;
+  /** The row names of its commands that were pending when the gateway started, in their order. */
+  pendingAtStart(name: string): string[];
   /** A member may still turn up with commands that the file has lost. */
   isAwaitingSurvivors(nowMs: number): boolean;
 }
@@ -72,7 +72,6 @@ export class Replica {
   /** A command was rejected for its size, and none has gone through since. */
   isStateFull = false;
   readonly endAtStart: number;
-  private recoveredCount = 0;
   private valueAtMs = -Infinity;
   private nextBase: Value | undefined;
   private upload: Upload | undefined;
@@ -102,10 +101,6 @@ export class Replica {
       ...this.log.head.sizesMax.map(([, size]) => size),
       ...able.filter((each) => each.standing === "reading").map(({ report }) => report.sizeMax),
     );
-  }
-
-  append(row: CommandRow): void {
-    if (!this.isRecovered(row)) this.log.append(row);
   }
 
   hear(id: string, boot: number, report: ReplicaReport, nowMs: number): void {
@@ -348,21 +343,15 @@ export class Replica {
     const { log } = this;
     const { epoch, version } = reader.report;
     const fork = this.forkOf(reader.report) as number;
-    this.recoveredCount += position - fork;
-    const carried = log.after(fork).filter((row) => !this.isRecovered(row));
-    log.graft({ position, text, version, owner: reader.id }, epoch, fork, carried);
+    // What was pending in the backup came next in the history that was lost, and must not count twice.
+    const pending = this.host.pendingAtStart(log.name).filter((key) => !log.isCovered(key));
+    log.cover(pending.slice(0, position - fork));
+    log.graft({ position, text, version, owner: reader.id }, epoch, fork);
     const news = `commands ${fork + 1} to ${position} came back from ${reader.id}`;
     this.incident = { text: news, isLoss: false, atMs: nowMs };
     this.lossNews = undefined;
     this.startOver(nowMs);
     for (const each of this.live) if (each.standing === "ahead") this.considerUpload(each, nowMs);
-  }
-
-  /** What was pending in a backup came next in the history that was lost, and must not count twice. */
-  private isRecovered(row: CommandRow): boolean {
-    if (this.recoveredCount === 0 || !this.host.wasPendingAtStart(row)) return false;
-    this.recoveredCount--;
-    return true;
   }
 
   /** After a change of history, nothing that was known of the readers or the state holds. */

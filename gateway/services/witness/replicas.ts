@@ -8,7 +8,7 @@ import type { ReplicaLedger } from "./replica-ledger.js";
 import { LOGGED_MAX, type ReplicaDisk, ReplicaLog } from "./replica-log.js";
 import { isCommandPayload, parseReport } from "./replica-message.js";
 import { exportOf, type ReplicaExport, type ReplicaSummary, summaryOf } from "./replica-summary.js";
-import { type Changes, type Command, nameOf, rowKey } from "./rows.js";
+import { type Changes, type Command, compareTurns, nameOf, rowKey } from "./rows.js";
 import type { Seat } from "./seat.js";
 
 /** Replicas that have readers and no command yet. More are served from their first command. */
@@ -38,7 +38,7 @@ export class Replicas {
     startMs: number,
   ) {
     this.sweptAtMs = startMs;
-    const pendingAtStart = new Set(group.pendingCommands.map(nameOf));
+    const pendingAtStart = group.pendingCommands.toSorted(compareTurns);
     const seatOf = (id: string, boot: number): Seat | undefined => {
       const seat = group.seats.get(id);
       return seat?.boot === boot ? seat : undefined;
@@ -56,7 +56,7 @@ export class Replicas {
         group.pendingCommands.some(
           (c) => c.id === id && c.boot === boot && c.sequence === sequence,
         ),
-      wasPendingAtStart: (row) => pendingAtStart.has(nameOf(row)),
+      pendingAtStart: (name) => pendingAtStart.filter((each) => each.name === name).map(nameOf),
       isAwaitingSurvivors: (nowMs) =>
         nowMs <
         Math.max(startMs + RETURN_MS, (this.restoredAtMs ?? -Infinity) + RETURN_AFTER_RESTORE_MS),
@@ -80,7 +80,7 @@ export class Replicas {
   append({ id, boot, sequence, stamp, name, payload }: Command): void {
     const [version, text] = payload as CommandPayload;
     const replica = this.byName.get(name) ?? this.open(name);
-    replica.append({ id, boot, sequence, stamp, version, text });
+    replica.log.append({ id, boot, sequence, stamp, version, text });
     this.touch(replica);
   }
 

@@ -50,6 +50,19 @@ test("a state stops growing at the limit, its owner is told at half, and it can 
   expect([a.state, b.state]).toEqual([Array(8).fill(item), Array(8).fill(item)]);
 });
 
+test("a command whose result is too large even to be made is rejected, and blocks nothing", () => {
+  limitStates(500);
+  const rig = new Rig();
+  const reducer = (state: string, item: string) => {
+    if (item.length > 500) throw new RangeError("out of memory");
+    return state + item;
+  };
+  const a = keep(rig.join("a"), { initial: "", reducer });
+  for (const item of ["x".repeat(600), "y"]) a.add(item);
+  rig.wait(8000);
+  expect(rig.heard().slice(1)).toEqual(["a fails: state too large", 'a has "y"']);
+});
+
 test("the limit is that of the smallest member, even while it sleeps", () => {
   const rig = new Rig();
   const undo = limitStates(300);

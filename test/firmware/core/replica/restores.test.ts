@@ -97,7 +97,7 @@ test("with no survivor, the apps and the operator are told that commands may be 
   expect([rig.heard(), troublesOf(rig)]).toEqual([[loss], [loss]]);
 });
 
-test("a command that was waiting when the backup was made is not applied twice", () => {
+test.each([false, true])("a backup's pending command is applied once (restart: %s)", (restarts) => {
   const rig = new Rig();
   const [a, b] = [keep(rig.join("a"), LIST), keep(rig.join("b"), LIST)];
   rig.settle();
@@ -107,7 +107,11 @@ test("a command that was waiting when the backup was made is not applied twice",
   b.member.cutOff(false);
   rig.wait(5000);
   feed(rig, a, 1, "then");
+  b.member.cutOff();
   rig.restore(backup, "restored");
+  rig.wait(5000);
+  if (restarts) rig.restartGateway();
+  b.member.cutOff(false);
   rig.wait(25_000);
   expect([a.state, b.state, rig.heard()]).toEqual([["once", "then"], ["once", "then"], []]);
 });
