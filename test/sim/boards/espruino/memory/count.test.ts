@@ -154,8 +154,8 @@ describe("running out", () => {
 });
 
 describe("an ESP8266", () => {
-  const lamps = (code: string, count: number) =>
-    run({ duration: "1min", nodes: [{ id: "lamp", count, code, ...ESP8266, ...AT_SPEED }] });
+  const lamps = (code: string, count: number, duration = "1min") =>
+    run({ duration, nodes: [{ id: "lamp", count, code, ...ESP8266, ...AT_SPEED }] });
 
   test.each([
     [
@@ -169,14 +169,14 @@ describe("an ESP8266", () => {
   });
 
   test.each([
-    ["order among twelve", BUZZ, 12],
+    ["order among twenty-four", BUZZ, 24],
     [
-      "a lock among eight",
-      `${ORDER} require("driftlock-group").join(order, "room").lock("prop", function (grant) { grant.release(); });`,
-      8,
+      "a replica",
+      `${ORDER} require("driftlock-group").join(order, "room").replicate("sum", 0, function (sum, n) { return sum + n; }).submit(1);`,
+      1,
     ],
   ])("does not fit %s", async (_name, code, count) => {
-    expect((await lamps(code, count)).broken).toContain("memory");
+    expect((await lamps(code, count, "20s")).broken).toContain("memory");
   });
 });
 
