@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { reported } from "../../../benchmarks/rig/interpreter.js";
@@ -13,6 +13,9 @@ import { describeOnEspruino, startEspruino } from "../../support/espruino.js";
 
 const VARIABLES_MAX = 1250;
 const MEMBERS = 8;
+/** An ESP8266 has 8 KB, and on a 32-bit build the clock alone takes 5.1 KB. */
+const STACK_RATIO_MAX = 8 / 5.1;
+const STAT_STACK_FIELD = 27;
 const RECOVERY_MS_MAX = 15_000;
 
 interface Turn {
@@ -20,6 +23,17 @@ interface Turn {
   token: number;
   fromMs: number;
   untilMs: number;
+}
+
+/** A stack starts out as zeros, so the last byte that is not shows how deep it has ever been. */
+function deepestStackBytes(pid: number): number {
+  const [, end] = /^(\w+)-.*\[stack\]/m.exec(readFileSync(`/proc/${pid}/maps`, "utf8"))!;
+  const start = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ")[STAT_STACK_FIELD];
+  const stack = Buffer.alloc(Number(BigInt(start) - BigInt(`0x${end}`)));
+  const memory = openSync(`/proc/${pid}/mem`, "r");
+  readSync(memory, stack, 0, stack.length, BigInt(`0x${end}`));
+  closeSync(memory);
+  return stack.length - stack.findIndex((byte) => byte !== 0);
 }
 
 async function startBoard(site: Awaited<ReturnType<typeof startSite>>, id: string, app: string) {
@@ -32,6 +46,7 @@ async function startBoard(site: Awaited<ReturnType<typeof startSite>>, id: strin
   return {
     said: <Value>(tag: string) => reported<Value>({ lines: lines() }, tag),
     complaints: () => lines().filter((line) => /Uncaught|driftlock:|ERROR/.test(line)),
+    stackBytes: () => deepestStackBytes(child.pid!),
     kill: () => child.kill("SIGKILL") && ended,
   };
 }
@@ -85,6 +100,29 @@ describeOnEspruino("groups on the real interpreter, with the real gateway", () =
       if (board !== victim) expect(seen.at(-1)!.count).toBeGreaterThanOrEqual(states.length - 1);
       expect(board.complaints()).toEqual([]);
     }
+  });
+
+  test.runIf(process.platform === "linux")("a lock fits an ESP8266's stack", async () => {
+    const site = await startSite();
+    const clock = `var clock = require("driftlock").connect();
+      clock.on("sync", function () { print("synced", 1); });`;
+    const [alone, holder] = await Promise.all([
+      startBoard(site, "alone", clock),
+      startBoard(
+        site,
+        "holder",
+        `${clock} require("driftlock-group").join(require("driftlock-order").attach(clock), "room")
+          .lock("prop", function (grant) { grant.release(); print("released", 1); });`,
+      ),
+    ]);
+    await eventually(() =>
+      expect([alone.said("synced"), holder.said("synced"), holder.said("released")].flat()).toEqual(
+        [1, 1, 1],
+      ),
+    );
+    const ratio = holder.stackBytes() / alone.stackBytes();
+    console.log(`A lock takes ${ratio.toFixed(2)} times the clock's stack`);
+    expect(ratio).toBeLessThan(STACK_RATIO_MAX);
   });
 
   test(`with ${MEMBERS} members queued, at most ${VARIABLES_MAX} variables are in use`, async () => {

@@ -110,7 +110,8 @@ test.each(SEEDS)("Lua 5.1 matches the source (seed %i)", (seed) => {
     local take = player.createPlayer(runtime, "me")
     ${steps.map((step) => `take({${step.map((part) => JSON.stringify(part))}})`).join("\n")}
     return table.concat(lines, "\\n")`);
-  expect(parsed(output.split("\n"))).toEqual(records);
+  // Lua cannot tell an empty list from an empty record, and the witness takes either.
+  expect(parsed(output.replaceAll(",{},", ",[],").split("\n"))).toEqual(records);
 });
 
 recordBuilt("the group player", () => boardScript([]));
