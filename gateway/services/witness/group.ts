@@ -39,6 +39,8 @@ export interface GroupRow {
   /** Once it has, an unknown boot may be one whose row was dropped. */
   hasForgotten?: boolean;
   notesDroppedUpTo?: number;
+  /** Notes below this mark may have gone with a restore, after some members had read them. */
+  notesGapAt?: number;
   /** The login whose share of the groups this one counts against. */
   founder?: string;
 }
@@ -221,6 +223,7 @@ export class Group {
   private riseAbove(mark: number): void {
     this.row.end = Math.max(this.row.end, mark + RESTORE_LEAP);
     this.nextMark();
+    if (mark >= (this.row.notesGapAt ?? 0)) this.row.notesGapAt = this.row.end;
     this.locks.revokeUpTo(mark);
   }
 

@@ -85,10 +85,14 @@ export class Notes {
     for (const [seat, reader] of this.readers) {
       if (reader.isBatchOut) continue;
       const from = Math.max(reader.cursor, seat.row.stream, this.group.row.notesDroppedUpTo ?? 0);
-      const { to, entries } = this.read(from, storedMark);
+      const gapAt = this.group.row.notesGapAt ?? -1;
+      // A batch lies wholly on one side of a gap.
+      const isBeforeGap = this.logged[this.firstAfter(from)]?.index <= gapAt;
+      const { to, entries } = this.read(from, Math.min(storedMark, isBeforeGap ? gapAt : Infinity));
+      const isAfterGap = from > reader.cursor || (from <= gapAt && !isBeforeGap);
       if (entries.length === 0) continue;
       reader.isBatchOut = true;
-      const fields = [reader.cursor, to, from > reader.cursor, entries];
+      const fields = [reader.cursor, to, isAfterGap, entries];
       messages.push(messageTo(this.group.name, seat, NOTES_CHANNEL, fields));
     }
     return messages;

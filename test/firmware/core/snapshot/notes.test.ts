@@ -65,6 +65,25 @@ test("a collector that is evicted meanwhile is interrupted", () => {
   expect(rig.heard()).toEqual(["a interrupted"]);
 });
 
+test("a collector gives no cut across a restore, which may have lost what others had read", () => {
+  const rig = new Rig();
+  const [a, b] = [rig.join("a"), rig.join("b")];
+  const [onA, onB] = [attach(a), attach(b)];
+  rig.wait(2000);
+  b.cutOff();
+  onA.collect();
+  rig.settle();
+  const backup = new Map(rig.disk);
+  onA.send("b", 1);
+  rig.settle();
+  rig.restore(backup, "unknown");
+  b.cutOff(false);
+  rig.wait(5000);
+  onB.collect();
+  rig.wait(2000);
+  expect(rig.heard()).toEqual(["a interrupted", "b sees 0,0"]);
+});
+
 test("the witness fills in a roll call, and logs no other kind of text under that name", () => {
   const rig = new Rig();
   rig.seat("a");
