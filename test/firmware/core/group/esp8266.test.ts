@@ -13,7 +13,9 @@ async function expectRoom(interpreter?: string) {
   const props = { id: "prop-no", count: 8, board: "ESP8266_4MB", code: CODE, ...AT_SPEED };
   const { nodes, broken, texts } = await run({ duration: "16s", nodes: [props], interpreter });
   expect([broken, texts]).toEqual([[], Array(8).fill("granted")]);
-  expect(Math.max(...nodes.map(({ variablesPeak }) => variablesPeak!))).toBeLessThanOrEqual(1500);
+  const peak = Math.max(...nodes.map(({ variablesPeak }) => variablesPeak!));
+  console.log(`Peak variables: ${peak}`);
+  expect(peak).toBeLessThanOrEqual(1500);
 }
 
 const TITLE = "eight ESP8266s that take a lock in turn leave 100 variables spare";
