@@ -9,21 +9,20 @@ function below(limit) {
 
 function ignore() {}
 
-// Every change shows in the state, and its padding makes it travel in pieces.
-var blank = { count: 0, sum: 0, padding: "x".repeat(700) };
-var ledger = group.replicate("ledger", blank, function (state, amount) {
+// Every command, and its place in the order, shows in the state.
+function mix(state, amount) {
   if (amount === 13) throw "unlucky";
   state.count++;
   state.sum = (state.sum * 31 + amount) % 1000003;
-});
+}
+
+var ledger = group.replicate("ledger", { count: 0, sum: 0 }, mix);
 ledger.on("error", ignore);
 
-// This one starts late, and has no listener, so its errors go to the console.
-var total;
+// This one starts late, travels in pieces, and has no listener, so its errors go to the console.
+var padded;
 setTimeout(function () {
-  total = group.replicate("total", 0, function (state, amount) {
-    return state + amount;
-  });
+  padded = group.replicate("padded", { count: 0, sum: 0, padding: "x".repeat(500) }, mix);
 }, below(20000));
 
 function hold(grant) {
@@ -38,8 +37,8 @@ function contend() {
 }
 
 function submit() {
-  for (var left = below(6); left >= 0; left--) {
-    (total && !below(4) ? total : ledger).submit(below(40), ignore);
+  for (var left = below(4); left >= 0; left--) {
+    (padded && !below(5) ? padded : ledger).submit(below(40), ignore);
   }
 }
 

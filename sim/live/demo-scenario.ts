@@ -10,7 +10,7 @@ import type { Scenario } from "../scenario/types.js";
 
 /** Without a `rating`, the board's own covers its oscillator. */
 const KINDS: ScenarioFile["nodes"] = [
-  { id: "crystal-power-save", board: "ESP32C3", link: "power-save" },
+  { id: "crystal-power-save", board: "ESP8266_4MB", link: "power-save" },
   { id: "crystal-quiet", board: "ESP32", link: "quiet" },
   { id: "fork-weak-signal", board: "ESPRUINOWIFI", link: "weak-signal" },
   {
@@ -39,7 +39,7 @@ const PUMP_SHARERS = ["fork-weak-signal", "rc-quiet", "tcxo-wired"];
 export interface DemoOptions {
   boardCount: number;
   intervalMs: number;
-  /** For every board. Without it, the first six pass messages and the rest only keep time. */
+  /** For every board. Without it, the first six have apps, and the rest only keep time. */
   appPath?: string;
 }
 
@@ -51,11 +51,12 @@ export async function demoScenario(options: DemoOptions): Promise<Scenario> {
     const node = { ...kind, id: round === 1 ? kind.id : `${kind.id}-${round}` };
     if (isLuaApp(options.appPath)) return node;
     if (options.appPath !== undefined || round > 1) return { ...node, app: options.appPath };
-    const seats = Math.min(options.boardCount, KINDS.length);
+    if (index === 0) return { ...node, app: packagePath("sim", "live", "demo-lock-app.js") };
+    const seats = Math.min(options.boardCount, KINDS.length) - 1;
     return {
       ...node,
       app: packagePath("sim", "live", "demo-app.js"),
-      config: { seat: index, seats, sharesPump: PUMP_SHARERS.includes(kind.id) },
+      config: { seat: index - 1, seats, sharesPump: PUMP_SHARERS.includes(kind.id) },
     };
   });
   try {

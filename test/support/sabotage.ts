@@ -30,8 +30,8 @@ export function wrapFunction(source: string, [file, name, parameters, body]: Wra
     ${modifier}function ${name}(${parameters}) { ${body.replace(/\bsound\b/g, () => name + suffix)} }`;
 }
 
-/** A module and all that it needs, built with some functions wrapped. */
-export async function sabotagedBuild(name: string, ...wraps: Wrap[]) {
+/** Modules and all that they need, built with some functions wrapped. */
+export async function sabotagedBuild(names: string | string[], ...wraps: Wrap[]) {
   const folder = mkdtempSync(join(tmpdir(), "driftlock-"));
   try {
     for (const part of ["firmware/core", "firmware/espruino"]) {
@@ -41,7 +41,7 @@ export async function sabotagedBuild(name: string, ...wraps: Wrap[]) {
       const path = join(folder, "firmware/core", wrap[0]);
       writeFileSync(path, wrapFunction(readFileSync(path, "utf8"), wrap));
     }
-    const modules = withDependencies([name]);
+    const modules = withDependencies([names].flat());
     const texts = await compileModules(modules.map(({ entry }) => join(folder, entry)));
     return Object.fromEntries(modules.map((module, at) => [module.name, texts[at]]));
   } finally {

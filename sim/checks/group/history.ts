@@ -125,7 +125,7 @@ export class History {
       known &&
       (known.command !== command || (wasSettled && this.digests.get(known) !== row.digest))
     ) {
-      this.follow(this.line.copy(position - 1));
+      this.follow(this.line.unsettledFrom(position, known.command === command));
     }
     const { line } = this;
     if ((line.positionOf(command) ?? position) !== position) violate(`${subject} was logged twice`);

@@ -98,6 +98,15 @@ export class Line {
     return line;
   }
 
+  /** A copy with no outcome from that position on, and no command either unless it `keepsCommands`. */
+  unsettledFrom(first: number, keepsCommands: boolean): Line {
+    const line = this.copy(first - 1);
+    for (let position = first; keepsCommands && position <= this.length; position++) {
+      line.set(position, { ...(this.at(position) as Step), state: undefined, isBent: undefined });
+    }
+    return line;
+  }
+
   private forget(position: number): void {
     const step = this.steps.get(position);
     if (!step) return;

@@ -124,7 +124,7 @@ function watchedLock(member, lock) {
       given[1] = watchedOnGrant(about, given[1], options.holdMsMax);
     }
     if (typeof options.onFail === "function") {
-      given[2] = assign({}, options);
+      given[2] = assign(Object.create(options), options);
       given[2].onFail = tellingError("failed", about, options.onFail);
     }
     var cancel = lock.apply(this, given);

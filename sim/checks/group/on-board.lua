@@ -106,7 +106,7 @@ local function watchedLock(member, lock)
     local about = within(member, name)
     local given = type(options) == "table" and options or {}
     if given.onFail then
-      options = {}
+      options = setmetatable({}, { __index = given })
       for key, value in pairs(given) do options[key] = value end
       options.onFail = tellingError("failed", about, given.onFail)
     end

@@ -27,6 +27,8 @@ export class ReplicaCheck {
   private formerPlaces: Place[] = [];
   /** It has told its app of something after which it may read again from a stored state. */
   private mayGoBack = false;
+  /** The furthest that it had been when it went back. */
+  private rereadFrom = 0;
   private last: { command: Command; outcome: Outcome } | undefined;
   private hasToldOfDisagreement = false;
   /** What it had applied when the disk left a line, and has not been told is lost. */
@@ -63,7 +65,7 @@ export class ReplicaCheck {
   }
 
   get leastPosition(): number {
-    return Math.min(...this.places.map(({ position }) => position));
+    return Math.min(...this.places.map(positionOf));
   }
 
   end(): void {
@@ -79,7 +81,7 @@ export class ReplicaCheck {
 
   applied({ before, command: text, after, isBent }: Application): void {
     const { name, id } = this;
-    const starts = this.placesWith(before);
+    const starts = this.startsFor(before, text);
     const outcome: Outcome = {
       id,
       before: hashOf(before),
@@ -88,14 +90,9 @@ export class ReplicaCheck {
       mayBeRejected: after?.isOdd ?? true,
       isBent,
     };
-    const next = starts.flatMap(({ line, position }) => {
-      const found: Place[] = [];
-      for (let at = position + 1; at <= line.pastRejected(position) + 1; at++) {
-        if (line.at(at)?.command.text === text)
-          found.push({ line, position: at, own: outcome.after });
-      }
-      return found;
-    });
+    const next = starts
+      .flatMap((start) => stepsFrom(start, text))
+      .map((place) => ({ ...place, own: outcome.after }));
     if (next.length === 0) return this.misapplied(starts[0], text, outcome.after);
     this.formerPlaces = starts;
     this.places = distinct(next);
@@ -109,8 +106,12 @@ export class ReplicaCheck {
   }
 
   shown(state: string): void {
-    const places = this.placesWith(state);
+    const places = this.placesWith(state, this.mayGoBack);
     if (places.length > 0) this.places = places;
+    else this.unlike(state);
+    if (this.position < this.rereadFrom && !this.mayGoBack && this.history.lines.length === 1) {
+      this.violate(`${this.name} went back to command ${this.position}, and its app was not told`);
+    }
     if (this.position >= this.history.length) this.trouble = undefined;
   }
 
@@ -202,31 +203,57 @@ export class ReplicaCheck {
     return [own, this.history.stateAt(line, position), unchanged];
   }
 
+  /** A replica may read again from a stored state, as long as its app sees none of that. */
+  private startsFor(state: string, command: string): Place[] {
+    const ahead = this.placesWith(state, this.mayGoBack || this.last?.outcome.isBent === true);
+    if (ahead.some((start) => stepsFrom(start, command).length > 0)) return ahead;
+    const all = this.placesWith(state, true);
+    if (all.length === 0) this.unlike(state);
+    this.rereadFrom = Math.max(
+      this.rereadFrom,
+      Math.min(...this.formerPlaces.map(positionOf), this.leastPosition),
+    );
+    return all;
+  }
+
+  private unlike(text: string): void {
+    const { history, name, leastPosition } = this;
+    if (history.line.isOutOfSight(leastPosition + 1)) return;
+    this.violate(`${name} is ${clip(text)}, unlike the others after ${leastPosition} commands`);
+  }
+
   /** Each place that it can have reached, with no call of its reducer, and that has this state. */
-  private placesWith(text: string): Place[] {
+  private placesWith(text: string, mayGoBack: boolean): Place[] {
     const { history, leastPosition } = this;
     const state = hashOf(text);
-    const isInDoubt = this.mayGoBack || this.last?.outcome.isBent;
-    const own = isInDoubt ? [...this.places, ...this.formerPlaces] : this.places;
+    const own = mayGoBack ? [...this.places, ...this.formerPlaces] : this.places;
     const oldest = Math.max(0, Math.min(...own.map(({ line }) => history.lines.indexOf(line))));
     const reached = history.lines.slice(oldest).flatMap((line) => {
       const isOwn = own.every((place) => place.line === line);
       const stored = [0, ...line.bases.keys()].filter(
-        (position) => position > leastPosition || this.mayGoBack || !isOwn,
+        (position) => position > leastPosition || mayGoBack || !isOwn,
       );
-      const positions = [...stored, ...(isOwn ? [] : own.map(({ position }) => position))];
+      const positions = [...stored, ...(isOwn ? [] : own.map(positionOf))];
       return positions.map((position): Place => ({ line, position }));
     });
-    const fitting = distinct([
+    return distinct([
       ...own.filter((place) => this.statesOf(place).includes(state)),
       ...reached.filter(({ line, position }) => history.stateAt(line, position) === state),
     ]);
-    if (fitting.length === 0 && !history.line.isOutOfSight(leastPosition + 1)) {
-      const breach = `is ${clip(text)}, unlike the others after ${leastPosition} commands`;
-      this.violate(`${this.name} ${breach}`);
-    }
-    return fitting;
   }
+}
+
+function positionOf({ position }: Place): number {
+  return position;
+}
+
+/** Where that command leads, if it may be the next that a reducer is given. */
+function stepsFrom({ line, position }: Place, text: string): Place[] {
+  const found: Place[] = [];
+  for (let at = position + 1; at <= line.pastRejected(position) + 1; at++) {
+    if (line.at(at)?.command.text === text) found.push({ line, position: at });
+  }
+  return found;
 }
 
 function distinct(places: Place[]): Place[] {

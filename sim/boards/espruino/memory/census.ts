@@ -13,6 +13,8 @@ import type { Scope, Shape } from "./shapes.js";
 export interface Closure {
   shape: Shape;
   scope: Scope;
+  /** The last census to count its function. */
+  censusId?: number;
 }
 
 /** What a census must know that the values do not show. */
@@ -148,10 +150,22 @@ export class Census {
       if (mayBeFloat || !fitsInName(this.layout, value)) this.add(1);
     } else if (typeof value === "string") this.addText(value);
     else if (!isObject(value)) this.add(value === undefined ? 0 : 1);
+    else if (typeof value === "function" && this.addFirmwareFunction(value)) return;
     else if (!this.seen.has(value)) {
       this.seen.add(value);
       this.objects.push(value);
     }
+  }
+
+  /** Most of what a census meets is these, so they go by a mark and not through `seen`. */
+  private addFirmwareFunction(fn: object): boolean {
+    const closure = this.known.closureOf(fn);
+    if (closure?.scope.script.payer !== "firmware") return false;
+    if (closure.censusId === this.id) return true;
+    closure.censusId = this.id;
+    this.reach(closure.scope);
+    this.add(closure.shape.valueVariables);
+    return true;
   }
 
   private addText(text: string): void {
@@ -291,11 +305,11 @@ function isObject(value: unknown): value is object {
 }
 
 function isPlaceIn(array: unknown[], key: string): boolean {
-  return /^\d+$/.test(key) && Number(key) < array.length;
+  return Number(key) < array.length && /^\d+$/.test(key);
 }
 
 function isIndex(key: string): boolean {
-  return key.length > 4 && /^[1-9]\d{0,8}$/.test(key);
+  return key.length > 4 && key[0] <= "9" && /^[1-9]\d{0,8}$/.test(key);
 }
 
 function valuesOf(scope: Scope): unknown[] {

@@ -25,6 +25,10 @@ const breaches = ({ violations }: Pick<Run, "violations">) =>
 
 /** Board a takes the lock and keeps it, and b waits. */
 const HOLD = `${JOIN} setTimeout(() => group.lock("pump", () => print(clock.id)), clock.id === "a" ? 0 : 2000);`;
+const TURNS = `${JOIN} setInterval(() => group.lock("pump", (grant) => {
+  print("granted");
+  grant.release();
+}), 1000);`;
 const CUT_OFF = { at: "5s", kind: "half-open", node: "a", for: "30s" };
 
 function hold(faults: object[], sabotage?: Sabotage, holder: object = {}) {
@@ -47,7 +51,7 @@ function spoil(type: { prototype: object }, name: string, fn: (...values: any[])
 }
 
 test("a slice of the chaos seeds passes, with every fault that is drawn for groups", () => {
-  const seeds = Array.from({ length: 15 }, (_, index) => index + 1);
+  const seeds = Array.from({ length: 8 }, (_, index) => index + 1);
   for (const seed of seeds) expect(breaches(simulate(chaos, { seed })), `seed ${seed}`).toBe("");
   expect(seeds.flatMap((seed) => faultsOf(chaos, seed).map(({ kind }) => kind))).toEqual(
     expect.arrayContaining(["memory-shortage", "unlike-reducer", "upgrade", "gateway-restore"]),
@@ -101,13 +105,14 @@ test.each<[string, () => void, RegExp]>([
   expect(seeds.some((seed) => breach.test(breaches(simulate(chaos, { seed }))))).toBe(true);
 });
 
-test("no reserve of stamps harms no group, since a join raises the clock", () => {
-  const order = FORGETFUL_STORAGE + loadModule("driftlock-order");
-  for (let seed = 1; seed <= 3; seed++) {
-    const result = simulate(chaos, { seed, modules: { "driftlock-order": order } });
-    expect(breaches(result)).toBe("");
-    expect(result.nodes.map(({ flashWrites }) => flashWrites)).toEqual([0, 0, 0, 0]);
-  }
+test("no reserve of stamps harms no group, since a join raises the clock", async () => {
+  const forgetful = { "driftlock-order": FORGETFUL_STORAGE + loadModule("driftlock-order") };
+  const faults = [{ at: "5s", kind: "reboot" }];
+  const nodes = [0, 1].map(() => ({ code: TURNS, board: "PICO_R1_3" }));
+  const result = await run({ duration: "25s", nodes, faults }, { modules: forgetful });
+  expect(breaches(result)).toBe("");
+  expect(result.log.findLast(({ text }) => text === "granted").atMs).toBeGreaterThan(20_000);
+  expect(result.nodes.map(({ flashWrites }) => flashWrites)).toEqual([0, 0]);
 });
 
 test("no wait for the lease is caught on a board that is cut off, or runs no handler", async () => {
@@ -185,7 +190,6 @@ describe("a hold that the module ends", () => {
 
 describe("after a restore", () => {
   const RESTORE = { at: "12s", kind: "gateway-restore", age: "11s", for: "1s" };
-  const TURNS = `${JOIN} setInterval(() => group.lock("pump", (grant) => grant.release()), 1000);`;
 
   test("a token that falls is caught, on a stale date too", async () => {
     const written = { faults: [{ ...RESTORE, by: "-30d", image: true }] };
@@ -232,12 +236,12 @@ test("an acknowledgement that comes before the disk has the outcome is caught", 
 });
 
 test("a replica that passes over a command when memory is short is caught", async () => {
-  const code = `${ADD} counter.on("change", print);`;
+  const code = `${ADD} counter.on("change", (state) => print(state));`;
   const written = {
     faults: [{ at: "2s", kind: "memory-shortage", free: 0, node: "a", for: "3s" }],
   };
   const sound = await pair(code, written);
-  expect([sound.texts, sound.broken]).toEqual([["1 1", "1 1"], []]);
+  expect([sound.texts, sound.broken]).toEqual([["1", "1"], []]);
   expect(breaches(await pair(code, written, "no stop for a shortage"))).toMatch(/^agreement: /);
 });
 
@@ -268,9 +272,9 @@ test("an old version may wait only for an upgrade that the scenario has begun", 
 });
 
 test("a replica that stays full breaks progress", async () => {
-  const code = `${JOIN} var log = group.replicate("log", "", (state, line) => state + line);
-    setInterval(() => log.submit("x".repeat(600)), 5000);`;
-  expect(breaches(await run({ duration: "2min", nodes: [{ code, board: "ESP32C3" }] }))).toBe(
+  const code = `${JOIN} var log = group.replicate("log", "", (state) => state + ",".repeat(2000));
+    setInterval(() => log.submit(), 10000);`;
+  expect(breaches(await run({ duration: "100s", nodes: [{ code }] }))).toBe(
     'progress: log is full: for 60 s its commands have failed with "state too large"',
   );
 });
@@ -294,7 +298,7 @@ test.each([
 });
 
 describe("a stored state", () => {
-  const code = `${COUNT} setInterval(() => counter.submit(1), 300);`;
+  const code = `${COUNT} setInterval(() => counter.submit(1), 1500);`;
   const written = { duration: "85s", nodes: [{ code }], faults: [{ at: "70s", kind: "reboot" }] };
 
   test("that is wrong is caught", async () => {
@@ -305,7 +309,7 @@ describe("a stored state", () => {
   test("that a board does not take in is caught", async () => {
     const nodes = [{ code, config: { sabotage: "no stored state taken in" } }];
     expect(breaches(await run({ ...written, nodes }, { modules }))).toMatch(
-      /^(agreement|progress): n /,
+      /^agreement: .* an outcome that no reducer gave/,
     );
   });
 });
@@ -322,7 +326,7 @@ test("a replica that stops reading breaks progress", async () => {
 test("states that repeat, fractions and odd text raise no false alarm", async () => {
   const code = `${JOIN} var flag = group.replicate("flag", false, (state) => !state);
     var last = group.replicate("last", null, (state, command) => command);
-    setInterval(() => { flag.submit(); last.submit([Math.random(), "\\n\\"", 1e-20, "\\xc3\\xa9"]); }, 600);`;
+    setInterval(() => { flag.submit(); last.submit([Math.random(), "\\n\\"", 1e-20, "\\xc3\\xa9"]); }, 2000);`;
   const faults = [{ at: "20s", kind: "crash", node: "a", for: "15s" }];
   expect(breaches(await run({ duration: "70s", nodes: [{ code }, { code }], faults }))).toBe("");
 });

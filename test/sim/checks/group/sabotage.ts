@@ -17,14 +17,16 @@ const WRAPS = {
     "group/locks.ts",
     "lose",
     "state, member, task",
-    "sound(state, member, task); forget(state, member, task)",
+    `const wasHeld = task.onLost;
+    sound(state, member, task);
+    if (wasHeld) forget(state, member, task)`,
   ],
   "no loss": ["group/locks.ts", "lose", "state, member, task", ""],
   "no holdMsMax": [
     "group/locks.ts",
-    "heldLeftMs",
+    "grant",
     "state, member, task",
-    "return member.safeUntilMs - leaseClockMs(state)",
+    "task.holdMsMax = undefined; sound(state, member, task)",
   ],
   "no end to a grant": [
     "group/locks.ts",
@@ -85,5 +87,5 @@ export function buildSabotaged() {
       `if (global["sabotage"] !== "${sabotage}") return sound(${parameters}); ${body}`,
     ],
   );
-  return sabotagedBuild("driftlock-replica", READ_CONFIG, ...switched);
+  return sabotagedBuild(["driftlock-group", "driftlock-replica"], READ_CONFIG, ...switched);
 }

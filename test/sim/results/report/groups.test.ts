@@ -42,15 +42,16 @@ test.each(["{ timeoutMs: 3000 }", "{ timeoutMs: 3000, onFail: () => {} }"])(
   },
 );
 
-test("a replica lags in an outage, restarts from a snapshot, and has commands refused", async () => {
+test("a replica lags in an outage, loads a stored state, and has commands refused", async () => {
   const code = `var n = group.replicate("n", 0, (state) => state + 1), left = 70;
     if (clock.id === "a") {
       setInterval(() => left-- > 0 && n.submit(1), 400);
       n.submit("x".repeat(2000));
       n.submit("x".repeat(2000), () => {});
     }`;
-  const faults = [{ at: "5s", kind: "outage", node: "b", for: "40s" }];
-  const [machine] = (await partsOf(group(code, { duration: "100s", faults }))).replicas.items;
+  // No command is dropped in the gateway's first minute.
+  const faults = [{ at: "5s", kind: "outage", node: "b", for: "60s" }];
+  const [machine] = (await partsOf(group(code, { duration: "120s", faults }))).replicas.items;
   expect(machine.totals).toMatchObject({ laggard: "b", restores: 1, refusals: 2 });
   // The log settles nothing until b's lease has ended, 10 s into the outage.
   expect(machine.totals.lagMsMax).toBeGreaterThan(30_000);
