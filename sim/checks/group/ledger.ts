@@ -23,7 +23,8 @@ export interface StoredGrant {
   floor?: number;
 }
 
-type Pending = Pick<CommandRow, "id"> & { name: string };
+/** One that came back with a restore may be dropped, since a member's state can cover it. */
+type Pending = Pick<CommandRow, "id"> & { name: string; isFromCopy?: boolean };
 
 /** A command that is stored later than this many others were sent counts as a stranger's. */
 const SENT_COMMANDS = 32_768;
@@ -90,6 +91,7 @@ export class Ledger implements Keeper {
     const putFloorsBack = this.floors.copy();
     return (isDateStale) => {
       Object.assign(this, rows, { horizon });
+      for (const command of this.pending.values()) command.isFromCopy = true;
       this.restores++;
       putFloorsBack(isDateStale);
       for (const [name, history] of this.histories) history.restore(lines.get(name));
@@ -99,10 +101,12 @@ export class Ledger implements Keeper {
   /** One write is one transaction, so its rows have no order. */
   stored(changes: RowChange[], nowMs: number): void {
     const granted: [string, Request][] = [];
+    const passed: string[] = [];
     const replicas = new Map<string, ReplicaWrite>();
     for (const [kind, name, row] of changes) {
       if (kind === "group") this.setHorizon((row as { horizon: number })?.horizon ?? 0, nowMs);
       if (kind === "boot") this.seated[(row as BootRow)?.isMember ? "add" : "delete"](name);
+      if (kind === "command" && !row && !this.pending.get(name)?.isFromCopy) passed.push(name);
       if (kind === "command") put(this.pending, name, row as Pending);
       if (kind === "replica" && row) addReplicaRow(replicas, name, row);
       if (kind !== "request") continue;
@@ -114,6 +118,11 @@ export class Ledger implements Keeper {
     }
     for (const [key, request] of granted) this.noteGrant(key, request, nowMs);
     for (const [name, write] of replicas) this.history(name).stored(write);
+    for (const key of passed) {
+      const submission = this.sent.get(key);
+      if (!submission || submission.command) continue;
+      submission.violate(`a command for ${submission.name} was logged, and then dropped`);
+    }
   }
 
   private setHorizon(horizon: number, nowMs: number): void {

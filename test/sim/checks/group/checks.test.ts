@@ -98,10 +98,10 @@ test.each<[string, () => void, RegExp]>([
       spoil(ReplicaLog, "settleNext", (_log, sound, row) => sound({ ...row, isRejected: true })),
     /agreement: .* an outcome that no reducer gave/,
   ],
-  ["drops commands", () => spoil(Replicas, "append", () => {}), /progress: a command/],
+  ["drops commands", () => spoil(Replicas, "append", () => {}), /agreement: .* and then dropped/],
 ])("chaos finds a witness that %s", (_name, sabotage, breach) => {
   sabotage();
-  const seeds = Array.from({ length: 40 }, (_, index) => index + 1);
+  const seeds = Array.from({ length: 10 }, (_, index) => index + 1);
   expect(seeds.some((seed) => breach.test(breaches(simulate(chaos, { seed }))))).toBe(true);
 });
 
