@@ -132,6 +132,8 @@ export class Group {
       this.changes.set(rowKey(this.name, "boot", key), row);
     }
     this.riseAbove(this.markAtStart);
+    // They were taken on trust, before anything proved the restore. Their submitters find them missing.
+    this.takePending(({ isResent }) => isResent === true);
     this.replicas.noteRestore(nowMs);
   }
 
@@ -151,8 +153,7 @@ export class Group {
     // The seated boot may be alive and holding a lock, so another waits for its lease to end.
     if (seat.boot !== report.boot) return void this.rivals.set(id, nowMs);
     if (!seat.hear(report, this.stored.highestStamp, nowMs)) return;
-    this.heardRows.add(seat.row);
-    if (seat.row.isStale) this.doubt(seat, report);
+    if (!this.heardRows.has(seat.row)) this.takeFirstReport(seat, report);
     const { operation, wanted, lastSequence } = report;
     this.locks.close(id, ({ sequence }) => sequence <= lastSequence && !wanted.includes(sequence));
     const stamp = report.stamp <= this.row.highestStamp + STAMP_LEAD_MAX ? report.stamp : 0;
@@ -269,9 +270,12 @@ export class Group {
   }
 
   /** Operations leave one at a time, so only the one in its first report can have been lost in flight. */
-  private doubt(seat: Seat, { operation }: MemberReport): void {
+  private takeFirstReport(seat: Seat, { operation }: MemberReport): void {
     const [sequence, , , , timesSentBefore = 0] = operation ?? [];
-    if (timesSentBefore > 0) seat.row.doubtedSequence = sequence;
+    this.heardRows.add(seat.row);
+    if (timesSentBefore > 0) seat.resentSequence = sequence;
+    if (!seat.row.isStale) return;
+    seat.row.doubtedSequence = seat.resentSequence ?? seat.row.doubtedSequence;
     seat.row.isStale = undefined;
     this.store(seat);
   }
@@ -314,6 +318,7 @@ export class Group {
     if (command.sequence === seat.row.doubtedSequence) return "unknown outcome";
     const refusal = this.replicas.refusalOf(command);
     if (refusal !== undefined) return refusal;
+    if (command.sequence === seat.resentSequence) command.isResent = true;
     this.pendingCommands.push(command);
     this.changes.set(rowKey(this.name, "command", nameOf(command)), command);
     return undefined;
@@ -348,12 +353,17 @@ export class Group {
     this.unstable = this.unstable.filter(({ stamp }) => stamp > horizon);
     this.row.horizon = horizon;
     this.nextMark();
-    const stable = this.pendingCommands.filter(({ stamp }) => stamp <= horizon);
-    this.pendingCommands = this.pendingCommands.filter(({ stamp }) => stamp > horizon);
-    for (const command of stable.sort(compareTurns)) {
+    const stable = this.takePending(({ stamp }) => stamp <= horizon);
+    for (const command of stable.sort(compareTurns)) this.replicas.append(command);
+  }
+
+  private takePending(isTaken: (command: Command) => boolean): Command[] {
+    const taken = this.pendingCommands.filter(isTaken);
+    this.pendingCommands = this.pendingCommands.filter((command) => !isTaken(command));
+    for (const command of taken) {
       this.changes.set(rowKey(this.name, "command", nameOf(command)), undefined);
-      this.replicas.append(command);
     }
+    return taken;
   }
 
   private rowOf(id: string, boot: number): BootRow | undefined {

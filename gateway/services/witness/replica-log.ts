@@ -41,6 +41,10 @@ export interface CommandRow {
   isVouched?: boolean;
   /** Its submitter's reducer threw, or it would have outgrown the limit. Nobody applies it. */
   isRejected?: boolean;
+  /** It was acknowledged before it had to be applied again: as one that went through, or as a change. */
+  acknowledgedAs?: "applied" | "changed";
+  /** See `Command`. */
+  isResent?: boolean;
 }
 
 /** As the boot of a command from format 1, which no running member awaits. */
@@ -162,7 +166,8 @@ export class ReplicaLog {
   /** Forgets the outcomes from this position on. A command that was rejected stays so. */
   unsettleFrom(position: number): void {
     for (; this.digestedEnd >= position; this.digestedEnd--) {
-      const row = unsettled(this.at(this.digestedEnd) as CommandRow);
+      const isChange = this.digestAt(this.digestedEnd) !== this.digestAt(this.digestedEnd - 1);
+      const row = unsettled(this.at(this.digestedEnd) as CommandRow, isChange);
       this.commands[this.digestedEnd - this.base.position - 1] = row;
       this.disk.store(`${this.name}/${this.digestedEnd}`, row);
     }
@@ -186,7 +191,8 @@ export class ReplicaLog {
     const carried = this.after(fork);
     this.head.epochs = graftEpoch(this.head.epochs, epoch, fork, base.position);
     this.restart(base);
-    for (const row of carried) this.append(unsettled(row));
+    // On another state, a command may rightly have nothing left to change.
+    for (const row of carried) this.append(unsettled(row, false));
   }
 
   /** Takes a position of its own, so that every member has to load it. */
@@ -230,7 +236,7 @@ export class ReplicaLog {
   }
 
   private openEpoch(): void {
-    openEpoch(this.head.epochs, values.digest(`${this.name} ${this.disk.salt()}`));
+    openEpoch(this.head.epochs, this.end, values.digest(`${this.name} ${this.disk.salt()}`));
     this.hasOpenedEpoch = true;
     this.disk.store(this.name, this.head);
   }
@@ -256,8 +262,11 @@ export class ReplicaLog {
   }
 }
 
-function unsettled({ id, boot, sequence, stamp, version, text, isRejected }: CommandRow) {
-  return { id, boot, sequence, stamp, version, text, isRejected };
+function unsettled(row: CommandRow, mustChange: boolean): CommandRow {
+  const { id, boot, sequence, stamp, version, text, isRejected, isResent } = row;
+  let { acknowledgedAs } = row;
+  if (row.isVouched && !isRejected) acknowledgedAs = mustChange ? "changed" : "applied";
+  return { id, boot, sequence, stamp, version, text, isRejected, isResent, acknowledgedAs };
 }
 
 function digestOf({ text }: BaseRow): number {

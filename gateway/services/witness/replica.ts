@@ -1,10 +1,11 @@
 /**
  * The witness of one replica. It runs no reducer: it stores the first digest that it is given for
  * each command, holds every reader to that, and drops commands under a state that has that digest.
- * docs/group-protocol.md argues why nothing is lost.
+ * docs/replica-protocol.md argues why nothing is lost.
  */
 import {
   type AnswerFields,
+  APPLIED,
   NO_DIGEST,
   NO_LIMIT,
   NO_SEQUENCE,
@@ -32,6 +33,8 @@ export interface ReplicaHost {
   isPending(id: string, boot: number, sequence: number): boolean;
   /** The row names of its commands that were pending when the gateway started, in their order. */
   pendingAtStart(name: string): string[];
+  /** That login has not used up its share of the disk. */
+  hasRoom(id: string): boolean;
   /** A member may still turn up with commands that the file has lost. */
   isAwaitingSurvivors(nowMs: number): boolean;
 }
@@ -67,7 +70,7 @@ export class Replica {
   /** The newest state that has been uploaded. */
   value: Value | undefined;
   incident: Incident | undefined;
-  /** A member has come with a position from before this start. */
+  /** A member has come with a position from before this start, and had not stopped there. */
   hasSurvivor = false;
   /** A command was rejected for its size, and none has gone through since. */
   isStateFull = false;
@@ -116,7 +119,7 @@ export class Replica {
     }
     reader.report = report;
     reader.heardAtMs = nowMs;
-    this.takeOutcome(reader);
+    this.takeOutcome(reader, nowMs);
     this.place(reader, nowMs);
     if (
       reader.standing === "reading" &&
@@ -202,9 +205,10 @@ export class Replica {
 
   private admit(id: string, boot: number, report: ReplicaReport): Reader {
     const reader = new Reader(id, boot, this.host.leaseMsOf(id, boot), report);
-    // One that was reading before this start goes on where it was.
-    reader.historyEnd = report.serial > 0 ? report.position : this.historyEndFor(reader);
-    if (report.epoch !== "") this.hasSurvivor = true;
+    // One that was reading before this start goes on where it was, if the log goes that far.
+    reader.historyEnd =
+      report.serial > 0 ? Math.min(report.position, this.log.end) : this.historyEndFor(reader);
+    if (report.epoch !== "" && !reader.isStopped) this.hasSurvivor = true;
     this.readers.delete(id);
     this.readers.set(id, reader);
     if (this.readers.size > READERS_MAX) {
@@ -243,7 +247,7 @@ export class Replica {
   }
 
   /** The first digest for a command stands. */
-  private takeOutcome(reader: Reader): void {
+  private takeOutcome(reader: Reader, nowMs: number): void {
     const { log } = this;
     const { position, digest, outcome } = reader.report;
     const row = log.at(position);
@@ -254,7 +258,13 @@ export class Replica {
     const isSubmitter = reader.submitted(row);
     const isRejected = outcome === OUTGREW || (isSubmitter && outcome === THREW);
     if (position > log.digestedEnd) {
-      if (outcome !== THREW) this.isStateFull = outcome === OUTGREW;
+      if (outcome !== THREW && !row.isRejected) this.isStateFull = outcome === OUTGREW;
+      const isVoid =
+        row.acknowledgedAs === "changed"
+          ? digest === log.digestAt(position - 1)
+          : outcome !== APPLIED;
+      if (row.acknowledgedAs && !row.isRejected && isVoid)
+        this.reportLoss(`${position}, which was acknowledged and does nothing now`, nowMs);
       log.settleNext({
         digest,
         by: reader.id,
@@ -272,7 +282,8 @@ export class Replica {
     const fork = this.forkOf(reader.report);
     if (position <= log.base.position) reader.mustReread = false;
     if (fork !== null && position > fork) {
-      reader.standing = fork >= log.base.position ? "ahead" : "astray";
+      const mayJoin = fork >= log.base.position && (log.isStored || this.host.hasRoom(reader.id));
+      reader.standing = mayJoin ? "ahead" : "astray";
       if (reader.standing === "astray" && !reader.isGivenUp) this.giveUpOn(reader, fork, nowMs);
       return;
     }
@@ -347,7 +358,12 @@ export class Replica {
     const pending = this.host.pendingAtStart(log.name).filter((key) => !log.isCovered(key));
     log.cover(pending.slice(0, position - fork));
     log.graft({ position, text, version, owner: reader.id }, epoch, fork);
-    const news = `commands ${fork + 1} to ${position} came back from ${reader.id}`;
+    const news = [
+      `commands ${fork + 1} to ${position} came back from ${reader.id}`,
+      ...log.commands.flatMap(({ isResent }, index) =>
+        isResent ? `command ${position + index + 1} may count twice` : [],
+      ),
+    ].join(", and ");
     this.incident = { text: news, isLoss: false, atMs: nowMs };
     this.lossNews = undefined;
     this.startOver(nowMs);

@@ -57,6 +57,7 @@ export class Replicas {
           (c) => c.id === id && c.boot === boot && c.sequence === sequence,
         ),
       pendingAtStart: (name) => pendingAtStart.filter((each) => each.name === name).map(nameOf),
+      hasRoom: (id) => ledger.shareUsedBy(id) < 1,
       isAwaitingSurvivors: (nowMs) =>
         nowMs <
         Math.max(startMs + RETURN_MS, (this.restoredAtMs ?? -Infinity) + RETURN_AFTER_RESTORE_MS),
@@ -72,15 +73,15 @@ export class Replicas {
   refusalOf({ id, name, payload }: Command): string | undefined {
     if (!isCommandPayload(payload)) return "bad command";
     const logged = this.byName.get(name)?.log.commands.length ?? 0;
-    const isFull = logged >= LOGGED_MAX || this.ledger.shareUsedBy(id) >= 1;
+    const isFull = logged >= LOGGED_MAX || !this.host.hasRoom(id);
     return isFull ? "log full" : undefined;
   }
 
   /** Commands come once each, stable and in (stamp, id) order. */
-  append({ id, boot, sequence, stamp, name, payload }: Command): void {
+  append({ id, boot, sequence, stamp, name, payload, isResent }: Command): void {
     const [version, text] = payload as CommandPayload;
     const replica = this.byName.get(name) ?? this.open(name);
-    replica.log.append({ id, boot, sequence, stamp, version, text });
+    replica.log.append({ id, boot, sequence, stamp, version, text, isResent });
     this.touch(replica);
   }
 

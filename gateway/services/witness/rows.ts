@@ -40,6 +40,8 @@ export interface Logged {
 
 export interface Command extends Logged {
   payload: unknown;
+  /** It had been sent before this run began, so a history that the file has lost may have it too. */
+  isResent?: boolean;
 }
 
 /** The name of its row. */

@@ -47,6 +47,8 @@ export class Seat {
   /** All of the member's later operations will be stamped later than this. */
   heardStamp: number;
   expiresAtMs: number;
+  /** The operation that was in flight when this run began. */
+  resentSequence: number | undefined;
   private heardMark = 0;
   private echoMs = 0;
   private newestBeatMs = -1;

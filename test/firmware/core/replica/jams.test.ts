@@ -125,6 +125,19 @@ test("a login's share of the disk is bounded, across restarts, and is no other l
   expect(rig.heard()).toEqual(["a fails: log full", "b has 2", "a has 5"]);
 });
 
+test("a state that comes back from a member needs room in its share too", () => {
+  const rig = new Rig();
+  const a = keep(rig.seat("a")[0]);
+  stuff(rig, "hoard", 32, JSON.stringify("x".repeat(STORED_BYTES_PER_LOGIN_MAX / 32)));
+  rig.wait(1000);
+  const backup = new Map(rig.disk);
+  feed(rig, keep(rig.join("b")), 2);
+  rig.members.pop();
+  rig.restore(backup, "restored");
+  rig.wait(15_000);
+  expect([a.state, rig.heard()]).toEqual([0, [expect.stringContaining("commands lost: 1 to 2")]]);
+});
+
 test("an export is whole, and after a reset members start again from their initial state", () => {
   const rig = new Rig();
   const [a, away] = [keep(rig.join("a")), keep(rig.join("away"))];

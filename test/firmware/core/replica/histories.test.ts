@@ -1,0 +1,139 @@
+/** A restore can leave members with histories that have parted. None may win without a word. */
+import { expect, test } from "vitest";
+import { Rig } from "../group/rig.js";
+import { feed, keep, type Keeper, reboot, troublesOf } from "./keeper.js";
+
+const join = (text: string, letter: string) => text + letter;
+const TEXT = { initial: "", reducer: join };
+
+/** The backup has "k". */
+function backedUp(kept: Parameters<typeof keep>[1] = TEXT) {
+  const rig = new Rig();
+  const [a, b] = [keep(rig.join("a"), kept), keep(rig.join("b"), kept)];
+  feed(rig, a, 1, "k");
+  return { rig, a, b, backup: new Map(rig.disk) };
+}
+
+function comeBack(rig: Rig, { member }: Keeper) {
+  member.cutOff(false);
+  rig.wait(25_000);
+}
+
+function restart(rig: Rig) {
+  rig.restartGateway();
+  rig.wait(13_000);
+}
+
+test.each([
+  ["a", 2, "kaa", "2 to 4, which b had"],
+  ["a", 5, "kaaaaa", "2 to 4, which b had"],
+  ["b", 2, "kbbb", "2 to 3, which a had"],
+  ["b", 5, "kbbb", "2 to 6, which a had"],
+])(
+  "of two histories from one backup, all hear of the loser (%s first, %i)",
+  (id, count, state, lost) => {
+    const { rig, a: before, b, backup } = backedUp();
+    feed(rig, b, 3, "b");
+    b.member.cutOff();
+    rig.restore(backup, "unknown");
+    const a = reboot(rig, before, TEXT);
+    feed(rig, a, count, "a");
+    a.member.cutOff();
+    rig.restore(backup, "unknown");
+    for (const each of id === "a" ? [a, b] : [b, a]) comeBack(rig, each);
+    const loss = `commands lost: ${lost} and the gateway's file does not`;
+    expect(rig.heard().sort()).toEqual([`a ${loss}`, `b ${loss}`]);
+    expect([a.state, b.state]).toEqual([state, state]);
+  },
+);
+
+test("what a restored gateway took before a restart is not mistaken for part of the backup", () => {
+  const { rig, a: before, b, backup } = backedUp();
+  for (let run = 0; run < 3; run++) {
+    restart(rig);
+    feed(rig, b, 1, "b");
+  }
+  b.member.cutOff();
+  rig.restore(backup, "unknown");
+  const a = reboot(rig, before, TEXT);
+  feed(rig, a, 2, "a");
+  restart(rig);
+  comeBack(rig, b);
+  expect([a.state, b.state, rig.heard()]).toEqual(["kbbbaa", "kbbbaa", []]);
+});
+
+test.each([0, 1, 2])("a member that slept from run %i on has lost nothing", (lastRun) => {
+  for (const isSleeperFirst of [false, true]) {
+    const { rig, a, b, backup } = backedUp();
+    for (let run = 0; run < 4; run++) {
+      feed(rig, a, 2, `${run}`);
+      if (run === lastRun) b.member.cutOff();
+      restart(rig);
+    }
+    a.member.cutOff();
+    rig.restore(backup, "restored");
+    for (const each of isSleeperFirst ? [b, a] : [a, b]) comeBack(rig, each);
+    expect([a.state, b.state, rig.heard()]).toEqual(["k00112233", "k00112233", []]);
+  }
+});
+
+test("a member that had stopped does not stand for the commands since the backup", () => {
+  const { rig, a: before, backup } = backedUp();
+  const a = reboot(rig, before, { ...TEXT, version: 2 });
+  feed(rig, a, 3, "a");
+  rig.restore(backup, "restored");
+  reboot(rig, a, { ...TEXT, version: 2 });
+  expect(troublesOf(rig)).toContainEqual(expect.stringContaining("any that followed command 1"));
+});
+
+/** Its submitter never hears that "x" was logged, so nothing that it shows proves the restore. */
+function resentToAnImage() {
+  const { rig, a, b, backup } = backedUp();
+  a.member.hears = false;
+  a.add("x");
+  rig.wait(15_000);
+  expect(b.state).toBe("kx");
+  b.member.cutOff();
+  rig.restore(backup, "unknown");
+  a.member.cutOff(false);
+  return { rig, a, b };
+}
+
+test("a command that is sent again to a card's image is not applied twice", () => {
+  const { rig, a, b } = resentToAnImage();
+  rig.wait(5000);
+  comeBack(rig, b);
+  expect([a.state, b.state, rig.heard()]).toEqual(["kx", "kx", ["a fails: unknown outcome"]]);
+});
+
+test("if it was acknowledged before anyone could prove the restore, the operator is told", () => {
+  const { rig, b } = resentToAnImage();
+  rig.wait(15_000);
+  comeBack(rig, b);
+  expect(troublesOf(rig)).toEqual([expect.stringContaining("command 3 may count twice")]);
+});
+
+test("an acknowledged command that the recovered state rejects is reported lost", () => {
+  const once = (text: string, letter: string) => {
+    if (text.includes(letter)) throw "taken";
+    return text + letter;
+  };
+  const kept = { ...TEXT, reducer: once };
+  const { rig, a: before, b, backup } = backedUp(kept);
+  feed(rig, b, 1, "x");
+  b.member.cutOff();
+  rig.restore(backup, "unknown");
+  feed(rig, reboot(rig, before, kept), 1, "x");
+  comeBack(rig, b);
+  const loss = "commands lost: 3, which was acknowledged and does nothing now";
+  expect(rig.heard().sort()).toEqual([`a ${loss}`, `b ${loss}`]);
+});
+
+test("so is one that a changed reducer ignores, behind one that it gives another effect", () => {
+  const rig = new Rig();
+  const a = keep(rig.join("a"), TEXT);
+  for (const letter of "kx") feed(rig, a, 1, letter);
+  const reducer = (text: string, letter: string) => (letter === "k" ? `${text}K` : text);
+  reboot(rig, a, { ...TEXT, reducer });
+  expect(rig.heard()).toContain("a commands lost: 2, which was acknowledged and does nothing now");
+});
