@@ -4,6 +4,7 @@ import type { Program } from "acorn";
 import { type MinifyOptions, minify } from "terser";
 import type { Script } from "./bundle.js";
 import { hoistDeclarations } from "./hoist.js";
+import { guardLeadingStrings } from "./leading-strings.js";
 import { spellNumbers } from "./spell-numbers.js";
 import { foldPowers } from "./mend/numbers.js";
 import { repairScript } from "./repair.js";
@@ -69,6 +70,7 @@ export function mendForEspruino(program: Program): void {
 /** One line of ASCII, so that no line break can change its meaning. */
 export async function printScript(program: Program, sourceMap?: string): Promise<Script> {
   spellNumbers(program);
+  guardLeadingStrings(program);
   const output = await minify(program as never, {
     parse: { spidermonkey: true } as MinifyOptions["parse"],
     compress: false,
