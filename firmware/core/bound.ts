@@ -46,7 +46,6 @@ const ANCHOR_NARROWING = 2;
 /**
  * Evidence that proves nothing yet.
  * @build part timekeeper
- * @build cold
  */
 export function startEvidence(state: Oscillator, rawMs: number): Evidence {
   return packed({
