@@ -67,7 +67,8 @@ function loseIfRejected(state: GroupState, group: GroupLink, grant: Grant, resul
 
 /** A group's port, given the part that belongs to one clock. */
 export function groupPortOf(own: Pick<GroupPort, "setTimer" | "callApp" | "warn">): GroupPort {
-  const cut = (text: string, offset: number, length: number) => text.slice(offset, offset + length);
+  const cut = (text: string, offset: number, length: number): string =>
+    text.slice(offset, offset + length);
   const port: ReplicaPort = { ...GROUP_TOOLS, ...own, values, cut, keep: GROUP_TOOLS.filter };
   const load: Replicate = (link, name, initial, reducer, options) =>
     replicate(link, name, initial, reducer, options, port);

@@ -43,7 +43,7 @@ function takeRequest(state: GroupState, member: Member, task: Task, token?: numb
 /** A member with no seat has no requests at the witness, but a command that it sent may be there. */
 function takeRefusal(state: GroupState, member: Member): void {
   for (const task of member.tasks) {
-    const isRefused = task.onGrant || (task.kind === COMMAND && task.timesSent === 0);
+    const isRefused = task.onGrant !== undefined || (task.kind === COMMAND && task.timesSent === 0);
     if (isRefused && !state.isClosed) finish(state, member, task, member.refusal);
   }
 }
