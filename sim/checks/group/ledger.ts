@@ -59,7 +59,11 @@ export class Ledger implements Keeper {
     return this.histories.get(name) as History;
   }
 
-  submissionOf({ id, boot, sequence }: Pick<CommandRow, "id" | "boot" | "sequence">) {
+  submissionOf({
+    id,
+    boot,
+    sequence,
+  }: Pick<CommandRow, "id" | "boot" | "sequence">): Submission | undefined {
     return this.sent.get(`${id} ${boot} ${sequence}`);
   }
 

@@ -55,13 +55,19 @@ const calm = { ...mixed, durationMs: 20_000, chaos: false };
 
 test("a Lua order that forgets its mark in a reboot breaks causality", async () => {
   const faults = [{ at: "5s", kind: "reboot", node: "a" }];
+  const code = "order.event() order.event() order.event()";
   const forgetful = sabotaged(
     "driftlock-order",
     "attach",
-    'file.remove("driftlock.order0") file.remove("driftlock.order1")',
+    // It keeps its life, since a blank board that drew another would break nothing.
+    `for slot = 0, 1 do
+      local name = "driftlock.order" .. slot
+      local text = file.getcontents(name)
+      if text then file.putcontents(name, (text:gsub(",%d+,", ",1,"))) end
+    end`,
   );
-  expect(breaches(await play("order.event()", { faults }))).toBe("");
-  expect(breaches(await play("order.event()", { faults }, forgetful))).toMatch(/^causality on a: /);
+  expect(breaches(await play(code, { faults }))).toBe("");
+  expect(breaches(await play(code, { faults }, forgetful))).toMatch(/^causality on a: /);
 });
 
 test("a Lua order that misses what Espruino's stamps came before breaks causality", () => {
