@@ -48,6 +48,17 @@ function takeRefusal(state: GroupState, member: Member): void {
   }
 }
 
+/** The witness has that stamp already, and a needless message would hold up the next by Nagle's rule. */
+function isOnlyOwnCommand(member: Member, message: WitnessMessage): boolean {
+  const last = member.tasks[member.tasks.length - 1] as Task | undefined;
+  return (
+    last !== undefined &&
+    last.kind === COMMAND &&
+    last.sequence === message[WITNESS_LOGGED_SEQUENCE] &&
+    last.stampedAt === message[WITNESS_STAMP]
+  );
+}
+
 export function takeSeat(state: GroupState, member: Member, message: WitnessMessage): void {
   const mark = message[WITNESS_MARK];
   // A lease that has run out is lost before anything can renew it.
@@ -61,7 +72,8 @@ export function takeSeat(state: GroupState, member: Member, message: WitnessMess
   }
   const isAnswerDue =
     member.groupStamp !== message[WITNESS_STAMP] || member.lastSequence > member.loggedSequence;
-  if (isAnswerDue && mark > member.mark) wakeSoon(state, member);
+  if (isAnswerDue && mark > member.mark && !isOnlyOwnCommand(member, message))
+    wakeSoon(state, member);
   if (member.mark === NO_MARK && member.onSeated) member.onSeated();
   member.mark = mark;
   member.loggedSequence = message[WITNESS_LOGGED_SEQUENCE];

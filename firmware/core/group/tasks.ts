@@ -122,7 +122,7 @@ export function forget(state: GroupState, member: Member, task: Task): void {
   state.port.setTimer(task);
   task.onGrant = task.onLost = undefined;
   member.tasks = state.port.filter(member.tasks, (each) => each !== task);
-  wakeSoon(state, member);
+  if (task.kind !== COMMAND) wakeSoon(state, member);
 }
 
 /**
