@@ -51,8 +51,8 @@ function takeRefusal(state: GroupState, member: Member): void {
 /** The witness has that stamp already, and a needless message would hold up the next by Nagle's rule. */
 function isOnlyOwnCommand(member: Member, message: WitnessMessage): boolean {
   const last = member.tasks[member.tasks.length - 1] as Task | undefined;
+  if (!last) return false;
   return (
-    last !== undefined &&
     last.kind === COMMAND &&
     last.sequence === message[WITNESS_LOGGED_SEQUENCE] &&
     last.stampedAt === message[WITNESS_STAMP]

@@ -43,7 +43,11 @@ function addCommand(group: OldGroup, index: number, [kind, id, stamp, name, text
   group.commands.push({ id, boot: NO_BOOT, sequence: index, stamp, name, text: text as string });
 }
 
-function migrateGroup(group: string, { row, commands, snapshots }: OldGroup, changes: Changes) {
+function migrateGroup(
+  group: string,
+  { row, commands, snapshots }: OldGroup,
+  changes: Changes,
+): void {
   const disk: ReplicaDisk = {
     store: (key, value) => changes.set(rowKey(group, "replica", key), value),
     ledger: new ReplicaLedger(),

@@ -45,6 +45,8 @@ export interface CommandRow {
   acknowledgedAs?: "applied" | "changed";
   /** See `Command`. */
   isResent?: boolean;
+  /** It was pending when the gateway started with the log at this position. */
+  pendingAfter?: number;
 }
 
 /** As the boot of a command from format 1, which no running member awaits. */
@@ -263,10 +265,9 @@ export class ReplicaLog {
 }
 
 function unsettled(row: CommandRow, mustChange: boolean): CommandRow {
-  const { id, boot, sequence, stamp, version, text, isRejected, isResent } = row;
   let { acknowledgedAs } = row;
-  if (row.isVouched && !isRejected) acknowledgedAs = mustChange ? "changed" : "applied";
-  return { id, boot, sequence, stamp, version, text, isRejected, isResent, acknowledgedAs };
+  if (row.isVouched && !row.isRejected) acknowledgedAs = mustChange ? "changed" : "applied";
+  return { ...row, acknowledgedAs, digest: undefined, by: undefined, isVouched: undefined };
 }
 
 function digestOf({ text }: BaseRow): number {

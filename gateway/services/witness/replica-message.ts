@@ -15,10 +15,25 @@ import { isEpoch } from "./replica-epochs.js";
 
 const ASCII = /^[ -\x7f]*$/;
 
-export type ReplicaReport = NonNullable<ReturnType<typeof parseReport>>;
+export interface ReplicaReport {
+  name: string;
+  serial: number;
+  version: number;
+  sizeMax: number;
+  epoch: string;
+  position: number;
+  digest: number;
+  outcome: number;
+  trouble: number;
+  otherDigest: number;
+  loadedLength: number;
+  awaitedSequence: number;
+  offset: number;
+  piece: string;
+}
 
 /** Undefined for fields of another shape. */
-export function parseReport(fields: unknown[]) {
+export function parseReport(fields: unknown[]): ReplicaReport | undefined {
   if (fields.length !== REPORT_FIELD_COUNT) return undefined;
   const [name, serial, version, sizeMax, epoch, position, digest, outcome, trouble, ...rest] =
     fields as ReportFields;

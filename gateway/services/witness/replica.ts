@@ -23,6 +23,7 @@ import { type CommandRow, NO_BOOT, type ReplicaLog } from "./replica-log.js";
 import type { ReplicaReport } from "./replica-message.js";
 import { type Body, Reader } from "./replica-reader.js";
 import { Upload } from "./replica-upload.js";
+import { nameOf } from "./rows.js";
 
 /** What a replica needs to know of its group. */
 export interface ReplicaHost {
@@ -355,7 +356,9 @@ export class Replica {
     const { epoch, version } = reader.report;
     const fork = this.forkOf(reader.report) as number;
     // What was pending in the backup came next in the history that was lost, and must not count twice.
-    const pending = this.host.pendingAtStart(log.name).filter((key) => !log.isCovered(key));
+    const logged = log.after(fork).filter(({ pendingAfter = Infinity }) => pendingAfter <= fork);
+    const keys = new Set([...logged.map(nameOf), ...this.host.pendingAtStart(log.name)]);
+    const pending = [...keys].filter((key) => !log.isCovered(key));
     log.cover(pending.slice(0, position - fork));
     log.graft({ position, text, version, owner: reader.id }, epoch, fork);
     const news = [

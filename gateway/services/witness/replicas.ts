@@ -81,7 +81,9 @@ export class Replicas {
   append({ id, boot, sequence, stamp, name, payload, isResent }: Command): void {
     const [version, text] = payload as CommandPayload;
     const replica = this.byName.get(name) ?? this.open(name);
-    replica.log.append({ id, boot, sequence, stamp, version, text, isResent });
+    const row = { id, boot, sequence, stamp, version, text, isResent };
+    const wasPending = this.host.pendingAtStart(name).includes(nameOf(row));
+    replica.log.append(wasPending ? { ...row, pendingAfter: replica.endAtStart } : row);
     this.touch(replica);
   }
 
