@@ -146,7 +146,11 @@ async function assemble(
   );
 
   const stops: (() => void | Promise<void>)[] = [
-    () => inventory.save(true),
+    () => {
+      // A first group may have come since the last tick.
+      inventory.tick(Boolean(groups.witness?.groups.size));
+      return inventory.save(true);
+    },
     () => clock.close(),
     () => groups.close(),
     () => history.close(),

@@ -88,7 +88,8 @@ test("garbled group messages take no more than a login's share, and the log stil
   for (const [at, garble] of GARBLERS.entries()) {
     const name = `g${at % 300}`;
     const stream = rig.witness.groups.get(name)?.seats.get("x")?.row.stream ?? 0;
-    const sound = [1, name, 7, at, 1000, stream, 0, at + 1, [at + 1, 1 + (at % 7), "n", "[1]"]];
+    const operation = [at + 1, 1 + (at % 7), "n", [1, "1"], 0];
+    const sound = [2, name, 7, 0, at, 1000, stream, at + 1, at + 1, [at], operation];
     rig.witness.receive("x", garble(JSON.stringify(sound)), rig.nowMs);
     if (at % 500 === 0) rig.wait(300);
   }
@@ -97,7 +98,8 @@ test("garbled group messages take no more than a login's share, and the log stil
   rig.restartGateway();
   expect(rig.witness.groups.size).toBe(GROUPS_PER_FOUNDER_MAX);
   rig.join("a").lock();
-  rig.settle();
+  // A garbled mark passes for a restore, and so grants wait for the first lease of a run.
+  rig.wait(10_250);
   expect(rig.heard()).toEqual(["a holds pump"]);
 });
 
