@@ -26,7 +26,7 @@ test("init's files run under sim, build and flash, and are never overwritten", a
   const commands = ["init", "sim scenario.yaml", build, "flash bench.yaml --data data"];
   const runs = [];
   for (const line of commands) runs.push(await runInProcess(line.split(" "), folder));
-  expect(runs).toMatchObject(Array(4).fill({ code: 0 }));
+  expect(runs, runs.at(-1)?.stderr).toMatchObject(Array(4).fill({ code: 0 }));
   expect(runs[0].stdout).toContain("Kept bench.yaml");
   expect(readFileSync(bench, "utf8")).toBe(edited);
 });

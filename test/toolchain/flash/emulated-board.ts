@@ -158,6 +158,10 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
       clearTimeout: (timer?: number) => (timer ? [timer] : timers).forEach(clearTimeout),
       reset: () => later(() => start(false)),
       load: () => later(() => start()),
+      Modules: {
+        getCached: () => Object.keys(modules),
+        removeCached: (module: string) => delete modules[module],
+      },
       process: {
         env: { BOARD: name, VERSION: "2v29", MODULES: Object.keys(modules).join() },
         memory: () => ({ total: variables, blocksize: 12 }),

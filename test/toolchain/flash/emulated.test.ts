@@ -11,7 +11,7 @@ beforeEach(withoutThreads);
 const noWait = { waitsForSync: false };
 const wifi = { bench: { wifi: { ssid: "shed" } }, wifiPassword: "hunter22" };
 const ORDER = `${CONNECT}require("driftlock-order").attach(clock);`;
-const GROUP = `${CONNECT}require("driftlock-group").join(require("driftlock-order").attach(clock),"a");`;
+const REPLICA = `${CONNECT}require("driftlock-group").join(require("driftlock-order").attach(clock),"a").replicate("n",0,Math.max);`;
 
 test("over a serial port, an ESP8266 joins, syncs, loses telnet and is rebooted to end SNTP", async () => {
   const { flash, rows, dataDir } = await startSite();
@@ -107,9 +107,9 @@ test("each refusal names its cause and cure, and writes nothing", async () => {
       { variables: 1600 },
       `${ORDER}var log=new Float64Array(1000);`,
       {},
-      /needs about 2118 variables.*has 1600/,
+      /needs about 2107 variables.*has 1600/,
     ],
-    [{ variables: 1600 }, GROUP, {}, /needs about 18\d\d variables.*has 1600/],
+    [{ variables: 1600 }, REPLICA, {}, /needs about 21\d\d variables.*has 1600/],
     [{ files: { ".varimg": "saved" } }, CONNECT, {}, /Asked about .varimg/],
     [{}, 'require("Wifi").setSNTP("x",0)', {}, /The app calls setSNTP/],
     [{ files: { ".boot2": "w.setSNTP()" } }, CONNECT, {}, /.boot2 calls setSNTP/],
