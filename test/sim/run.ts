@@ -4,6 +4,8 @@ import { resolveScenario } from "../../sim/scenario/resolve.js";
 import { type RunOptions, simulate } from "../../sim/campaign/simulate.js";
 
 export const START_MS = Date.UTC(2030, 0);
+/** The simulated host is synchronised, so an era is its date, in milliseconds from 2025. */
+export const FIRST_ERA = START_MS - Date.UTC(2025, 0);
 export const CONNECT = 'var clock = require("driftlock").connect();';
 
 export interface Run extends RunResult {

@@ -83,7 +83,8 @@ test("an app orders events across a reboot", async () => {
   );
   expect(texts.length).toBeGreaterThan(10);
   expect(new Set(texts)).toEqual(new Set(["before before"]));
-  expect(nodes.map(({ flashWrites }) => flashWrites)).toEqual([2, 2]);
+  // Two are the order's, and one is `driftlock.knock`.
+  expect(nodes.map(({ flashWrites }) => flashWrites)).toEqual([3, 3]);
 });
 
 test("an app is granted a mutex with no gateway, on either clock", async () => {

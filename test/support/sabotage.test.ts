@@ -3,8 +3,8 @@ import { sabotagedBuild } from "./sabotage.js";
 
 test.each([
   ["isGone", "a, b"],
-  ["isAfter", "a"],
+  ["isSafe", "a"],
 ])("a sabotage of %s(%s), which the core lacks, fails loudly", async (name, parameters) => {
-  const build = sabotagedBuild("driftlock-group", ["group/log-reader.ts", name, parameters, ""]);
+  const build = sabotagedBuild("driftlock-group", ["group/locks.ts", name, parameters, ""]);
   await expect(build).rejects.toThrow(`has no function ${name}(${parameters})`);
 });

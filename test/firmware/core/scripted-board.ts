@@ -104,11 +104,14 @@ const port: Port = {
   setTimer,
   callApp: (fn, a, b) => fn(a as never, b as never),
   publish: (topic, text) => {
-    say(["publish", topic, text]);
-    if (topic === "site/sync/lamp") asked = platform[1](text)[2];
+    say(["publish", topic, text as string]);
+    if (topic === "site/sync/lamp") asked = platform[1](text as string)[2];
     return boardRawMs;
   },
-  subscribe: (filter) => say(["subscribe", filter]),
+  subscribe: (filter) => {
+    say(["subscribe", filter]);
+    return undefined;
+  },
   close: (fn) => fn && fn(),
   load: () => "1,-7000",
   save: (name, text) => say(["save", name, text]),

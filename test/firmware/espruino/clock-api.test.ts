@@ -1,6 +1,6 @@
 /** The built module's API, as an app sees it on an emulated board. */
 import { expect, test } from "vitest";
-import { CONNECT, run, START_MS } from "../../sim/run.js";
+import { CONNECT, FIRST_ERA, run, START_MS } from "../../sim/run.js";
 
 async function runApp(code: string, scenario = {}, node = {}) {
   const result = await run({ nodes: [{ code: CONNECT + code, ...node }], ...scenario });
@@ -16,7 +16,7 @@ test("nothing answers before the first sync, but a stamp from then converts afte
       var bounds = clock.bounds(stamp);
       print(bounds.earliest <= ${START_MS}, bounds.latest >= ${START_MS}, bounds.era);
     });`);
-  expect(texts).toEqual(["undefined undefined unsynced false", "true true 1"]);
+  expect(texts).toEqual(["undefined undefined unsynced false", `true true ${FIRST_ERA}`]);
 });
 
 test("at fires on time, whenPast only once the time has truly passed, and both can be cancelled", async () => {

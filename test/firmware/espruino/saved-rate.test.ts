@@ -5,6 +5,8 @@ import { CONNECT, run, steady } from "../../sim/run.js";
 
 const STORAGE = 'require("Storage")';
 const FORGET = `${STORAGE}.erase("driftlock.rate");`;
+/** An ESP32 also writes `driftlock.knock`, once in its life. */
+const KNOCK_WRITES = 1;
 
 /** A new board that finds `text` in the file, and prints what is there after the half hour that is measured. */
 async function bootWith(text?: string, warmupS = 0) {
@@ -97,21 +99,21 @@ test("flash is written once for a steady rate, and ever more rarely for one that
     nodes: [{ oscillator: steady(20) }, { oscillator: { preset: "tuning-fork", temperature } }],
   });
   expect(violations).toEqual([]);
-  expect(nodes[0].flashWrites).toBe(1);
-  expect(nodes[1].flashWrites).toBeGreaterThan(1);
-  expect(nodes[1].flashWrites).toBeLessThanOrEqual(8);
+  expect(nodes[0].flashWrites - KNOCK_WRITES).toBe(1);
+  expect(nodes[1].flashWrites - KNOCK_WRITES).toBeGreaterThan(1);
+  expect(nodes[1].flashWrites - KNOCK_WRITES).toBeLessThanOrEqual(8);
 });
 
 test.each([
   [10, 0],
   [400, 1],
 ])(
-  "a board that closes and sleeps after each %d s writes %d times in six hours",
+  "a board that closes and sleeps after each %d s writes its rate %d times in six hours",
   async (awakeS, writes) => {
     const code = `${CONNECT} setTimeout(function () {
     clock.close({}, function () { ESP32.deepSleep(60e6); });
   }, ${awakeS}e3);`;
     const { nodes } = await run({ duration: "6h", nodes: [{ code }] });
-    expect(nodes[0].flashWrites).toBe(writes);
+    expect(nodes[0].flashWrites - KNOCK_WRITES).toBe(writes);
   },
 );

@@ -1,6 +1,6 @@
 /** Bad oscillators, lost clocks, slow links and wrong dates, on the built module. */
 import { expect, test } from "vitest";
-import { CONNECT, run, START_MS } from "../../sim/run.js";
+import { CONNECT, FIRST_ERA, run, START_MS } from "../../sim/run.js";
 import { LEG_MS, Site } from "./scripted-site.js";
 
 const NARRATOR = `${CONNECT}
@@ -87,7 +87,8 @@ test.each(
     const [sync, step, report, tick] = log.filter(({ node }) => node === id);
     expect([sync.text, step.text, tick.text]).toEqual(["sync", `step ${byS}`, "tick"]);
     const [, era, nowMs] = report.text!.split(" ").map(Number);
-    expect(era).toBe(2);
+    // The new date, or the next number if that date is before the first era.
+    expect(era).toBe(FIRST_ERA + Math.max((atS + byS) * 1000, 1));
     expect(Math.abs(nowMs - (START_MS + report.atMs + byS * 1000))).toBeLessThan(5);
   }
 });

@@ -15,6 +15,8 @@ import { ATTACH, CONNECT, luaApp, PROFILE, SETTINGS } from "./rig.js";
 beforeEach(withoutThreads);
 
 const TURNS = 12;
+/** The log of all turns is over half of what a NodeMCU holds, which its submitters are told. */
+const HALF_FULL = "driftlock: log: state over half of its limit";
 const LUA_APP = `${ATTACH}
   local group = require("driftlock-group").join(order, "g")
   local log = group.replicate("log", { ids = json.list() }, function(state, id) table.insert(state.ids, id) end)
@@ -62,8 +64,10 @@ test("a Lua board keeps the gateway's time, and shares a lock and a replica with
       random,
       broker: { host: "127.0.0.1", port: gateway.mqttPort },
       onWake() {},
-      onLog: (text) =>
-        text.startsWith("state ") ? states.set(id, text.slice(6)) : lines.push(text),
+      onLog(text) {
+        if (text.startsWith("state ")) states.set(id, text.slice(6));
+        else if (!text.startsWith(HALF_FULL)) lines.push(text);
+      },
       onFailure: (message) => lines.push(message),
     });
     const settings = { ...SETTINGS, ...settingsFor(id), intervalMs: 200 };

@@ -1,6 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { expect, test } from "vitest";
+import {
+  type MemberMessage,
+  NO_REFUSAL,
+  type WitnessMessage,
+} from "../../../firmware/core/group/wire.js";
 import { transpileLua } from "../../../toolchain/app/lua/compile-lua.js";
 import { packagePath } from "../../../toolchain/package-path.js";
 import { ATTACH, startBoard } from "./rig.js";
@@ -48,18 +53,26 @@ function play(files = new Map<string, string>()) {
   const stamp = { node: "b", lamport: 5, vector: { b: 1 } };
   rig.deliver("news/b", JSON.stringify({ data: "hello", stamp }));
   const lastSent = () => JSON.parse(rig.published("driftlock/member/lua").at(-1)!.payload);
-  const answer = (logged: number, from: number, to: number, entries: unknown[]) => {
-    const [, group, boot, beatMs] = lastSent();
-    const message = [1, group, boot, 1, beatMs, logged, 0, from, to, entries, 0];
+  const answer = (mark: number, logged: number, requests: number[]) => {
+    const [format, group, boot, channel, beatMs, , , stamp] = lastSent() as MemberMessage;
+    const message: WitnessMessage = [
+      format,
+      group,
+      boot,
+      channel,
+      mark,
+      beatMs,
+      logged,
+      stamp,
+      NO_REFUSAL,
+      NO_REFUSAL,
+      requests,
+    ];
     rig.deliver("driftlock/witness/lua", JSON.stringify(message));
     rig.runFor(3000);
   };
-  answer(0, 0, 1, []);
-  const [requestStamp] = lastSent().slice(-2);
-  answer(1, 1, 3, [
-    [1, "lua", requestStamp, "pump", 1],
-    [8, "", requestStamp, "", 0],
-  ]);
+  answer(1, 0, []);
+  answer(3, 1, [1, 3]);
 
   rig.isDeaf = true;
   rig.runFor(60_000);

@@ -62,10 +62,13 @@ const port: PeerPort = {
   setTimer,
   callApp: (fn, a, b) => fn(a as never, b as never),
   publish: (topic, text) => {
-    report(["send", topic, text]);
+    report(["send", topic, text as string]);
     return clockMs;
   },
-  subscribe: (filter) => report(["subscribe", filter]),
+  subscribe: (filter) => {
+    report(["subscribe", filter]);
+    return undefined;
+  },
   close: () => report(["closed"]),
   load: () => undefined,
   save: (name) => report(["save", name]),

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { worstSkew } from "../../../../gateway/services/fleet/skew.js";
 import type { TimelineEvent } from "../../../../gateway/services/fleet/timeline.js";
 import { Site } from "../../../firmware/espruino/scripted-site.js";
-import { CONNECT, START_MS } from "../../../sim/run.js";
+import { CONNECT, FIRST_ERA, START_MS } from "../../../sim/run.js";
 import { watchScenario } from "../../simulated-site.js";
 
 const MINUTE_MS = 60_000;
@@ -228,12 +228,12 @@ describe("skew", () => {
       faults: [{ at: "1min", kind: "crash", node: "c" }],
     });
     const timeMs = START_MS + 5 * MINUTE_MS;
-    const skew = fleet.skew({ era: 1, timeMs })!;
+    const skew = fleet.skew({ era: FIRST_ERA, timeMs })!;
     const trueSkewMs = result.nodes[0].errorRmsMs! + result.nodes[1].errorRmsMs!;
     expect(trueSkewMs).toBeGreaterThan(35);
     expect(skew.boundMs).toBeGreaterThan(trueSkewMs);
     expect(skew.boundMs).toBeLessThan(60);
     expect(skew.boardCount).toBe(2);
-    expect(fleet.skew({ era: 2, timeMs })).toBeNull();
+    expect(fleet.skew({ era: FIRST_ERA + 1, timeMs })).toBeNull();
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AT_SPEED, CONNECT, run, sabotaged, steady } from "../../run.js";
+import { AT_SPEED, CONNECT, FIRST_ERA, run, sabotaged, steady } from "../../run.js";
 
 /** Adds `offset`, an expression, to now() and widens the bounds to hold it. */
 const shifted = (offset: string) => `
@@ -82,7 +82,7 @@ test("a slew of 9% is allowed", async () => {
 
 test("a false report trips the gateway's audit", async () => {
   const lie = `setTimeout(function () {
-    clock.publish("driftlock/sync/a", "1,5,1,synced,0,0,1,9000000000000000,0,0,0,0,0,0,0,0");
+    clock.publish("driftlock/sync/a", "1,5,1,synced,0,0,${FIRST_ERA},9000000000000000,0,0,0,0,0,0,0,0");
   }, 5000);`;
   const { violations } = await run({}, sabotaged(lie));
   expect(violations).toMatchObject([
