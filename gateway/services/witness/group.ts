@@ -14,12 +14,13 @@ import {
   REPLICA_CHANNEL,
   SEAT_CHANNEL,
 } from "../../../firmware/core/group/wire.js";
+import { type Inherited, inheritedAtStart } from "./inherited.js";
 import { LockQueues } from "./lock-queues.js";
 import type { ChannelReport, MemberReport } from "./member-message.js";
 import { Notes } from "./notes.js";
 import { messageTo, type Outgoing, refusalFor } from "./outgoing.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
-import { Replicas } from "./replicas.js";
+import { Replicas, RETURN_AFTER_RESTORE_MS } from "./replicas.js";
 import {
   type Changes,
   type Command,
@@ -39,6 +40,8 @@ export interface GroupRow {
   /** Once it has, an unknown boot may be one whose row was dropped. */
   hasForgotten?: boolean;
   notesDroppedUpTo?: number;
+  /** There while members may still bring back what the file has lost. */
+  inherited?: Inherited;
   /** Notes below this mark may have gone with a restore, after some members had read them. */
   notesGapAt?: number;
   /** The login whose share of the groups this one counts against. */
@@ -61,6 +64,7 @@ export class Group {
   readonly replicas: Replicas;
   /** Logged, and not yet stable. */
   pendingCommands: Command[];
+  readonly inherited: Inherited;
   /** When another boot last asked for a member's id, by that id. */
   readonly rivals = new Map<string, number>();
   private readonly markAtStart: number;
@@ -92,6 +96,12 @@ export class Group {
     this.locks = new LockQueues(name, rows.request, changes, () => this.nextMark());
     this.notes = new Notes(this, rows.note, changes);
     this.pendingCommands = [...rows.command.values()] as Command[];
+    this.inherited = inheritedAtStart(
+      this.row.inherited,
+      this.pendingCommands,
+      start.followsLastRun,
+    );
+    if (!start.followsLastRun || this.inherited.length > 0) this.storeInherited(this.inherited);
     this.unstable = [...this.pendingCommands, ...[...this.locks.queues.values()].flat()]
       .filter(({ stamp }) => stamp > this.row.horizon)
       .map(({ stamp }) => ({ stamp, sinceMs: nowMs }));
@@ -125,6 +135,7 @@ export class Group {
   noteRestore(nowMs: number): void {
     if (this.isRestored) return;
     this.isRestored = true;
+    this.storeInherited(this.inherited);
     const seated = Array.from(this.seats.values(), (seat) => [keyOf(seat), seat.row] as const);
     for (const [key, row] of [...seated, ...this.formerBoots]) {
       if (this.heardRows.has(row)) continue;
@@ -178,6 +189,8 @@ export class Group {
       else if (this.holdsTooLong(seat, nowMs)) this.setTrial(seat, this.row.highestStamp);
     }
     this.advance(nowMs);
+    if (this.row.inherited && nowMs > this.start.atMs + RETURN_AFTER_RESTORE_MS)
+      this.storeInherited();
     this.notes.sweep(nowMs);
     this.replicas.sweep(nowMs);
   }
@@ -286,6 +299,11 @@ export class Group {
       !seat.isOnTrial &&
       this.unstable.some(({ stamp, sinceMs }) => stamp > seat.heardStamp && sinceMs < limitMs)
     );
+  }
+
+  private storeInherited(inherited?: Inherited): void {
+    this.row.inherited = inherited;
+    this.changes.set(rowKey(this.name, "group"), this.row);
   }
 
   private setTrial(seat: Seat, trialStamp?: number): void {

@@ -1,6 +1,7 @@
 /** What is stored of one replica: a state at a position, and the commands that are numbered on from it. */
 import { NO_DIGEST } from "../../../firmware/core/replica/wire.js";
 import { values } from "../../../firmware/core/values/host.js";
+import { INHERITED_MAX } from "./inherited.js";
 import { closeEpochs, type Epoch, graftEpoch, openEpoch } from "./replica-epochs.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
 import { nameOf } from "./rows.js";
@@ -45,8 +46,6 @@ export interface CommandRow {
   acknowledgedAs?: "applied" | "changed";
   /** See `Command`. */
   isResent?: boolean;
-  /** It was pending when the gateway started with the log at this position. */
-  pendingAfter?: number;
 }
 
 /** As the boot of a command from format 1, which no running member awaits. */
@@ -59,8 +58,6 @@ export const LOGGED_MAX = 10_000;
 const ROW_BYTES = 150;
 const HEAD_BYTES = 4000;
 const SIZES_MAX = 32;
-/** All that 16 members can have pending. */
-const COVERED_MAX = 512;
 
 export interface ReplicaDisk {
   store(key: string, row: HeadRow | BaseRow | CommandRow | undefined): void;
@@ -138,7 +135,7 @@ export class ReplicaLog {
 
   /** The `graft` that follows stores them. */
   cover(keys: string[]): void {
-    this.head.covered = [...(this.head.covered ?? []), ...keys].slice(-COVERED_MAX);
+    this.head.covered = [...(this.head.covered ?? []), ...keys].slice(-INHERITED_MAX);
   }
 
   append(row: CommandRow): void {

@@ -23,7 +23,6 @@ import { type CommandRow, NO_BOOT, type ReplicaLog } from "./replica-log.js";
 import type { ReplicaReport } from "./replica-message.js";
 import { type Body, Reader } from "./replica-reader.js";
 import { Upload } from "./replica-upload.js";
-import { nameOf } from "./rows.js";
 
 /** What a replica needs to know of its group. */
 export interface ReplicaHost {
@@ -32,8 +31,8 @@ export interface ReplicaHost {
   leaseMsOf(id: string, boot: number): number;
   /** Logged, and not yet passed by a horizon. */
   isPending(id: string, boot: number, sequence: number): boolean;
-  /** The row names of its commands that were pending when the gateway started, in their order. */
-  pendingAtStart(name: string): string[];
+  /** The row names of its inherited commands that are among these or still pending, in their order. */
+  inheritedAmong(name: string, rows: CommandRow[]): string[];
   /** That login has not used up its share of the disk. */
   hasRoom(id: string): boolean;
   /** A member may still turn up with commands that the file has lost. */
@@ -356,9 +355,8 @@ export class Replica {
     const { epoch, version } = reader.report;
     const fork = this.forkOf(reader.report) as number;
     // What was pending in the backup came next in the history that was lost, and must not count twice.
-    const logged = log.after(fork).filter(({ pendingAfter = Infinity }) => pendingAfter <= fork);
-    const keys = new Set([...logged.map(nameOf), ...this.host.pendingAtStart(log.name)]);
-    const pending = [...keys].filter((key) => !log.isCovered(key));
+    const inherited = this.host.inheritedAmong(log.name, log.after(fork));
+    const pending = inherited.filter((key) => !log.isCovered(key));
     log.cover(pending.slice(0, position - fork));
     log.graft({ position, text, version, owner: reader.id }, epoch, fork);
     const news = [

@@ -8,7 +8,7 @@ import type { ReplicaLedger } from "./replica-ledger.js";
 import { LOGGED_MAX, type ReplicaDisk, ReplicaLog } from "./replica-log.js";
 import { isCommandPayload, parseReport } from "./replica-message.js";
 import { exportOf, type ReplicaExport, type ReplicaSummary, summaryOf } from "./replica-summary.js";
-import { type Changes, type Command, compareTurns, nameOf, rowKey } from "./rows.js";
+import { type Changes, type Command, nameOf, rowKey } from "./rows.js";
 import type { Seat } from "./seat.js";
 
 /** Replicas that have readers and no command yet. More are served from their first command. */
@@ -16,7 +16,7 @@ const UNSTORED_MAX = 1024;
 const SWEEP_PERIOD_MS = 500;
 /** How long members get to come back after a start. A board's longest wait to reconnect is shorter. */
 const RETURN_MS = 60_000;
-const RETURN_AFTER_RESTORE_MS = 600_000;
+export const RETURN_AFTER_RESTORE_MS = 600_000;
 
 export class Replicas {
   private readonly byName = new Map<string, Replica>();
@@ -38,7 +38,6 @@ export class Replicas {
     startMs: number,
   ) {
     this.sweptAtMs = startMs;
-    const pendingAtStart = group.pendingCommands.toSorted(compareTurns);
     const seatOf = (id: string, boot: number): Seat | undefined => {
       const seat = group.seats.get(id);
       return seat?.boot === boot ? seat : undefined;
@@ -56,7 +55,12 @@ export class Replicas {
         group.pendingCommands.some(
           (c) => c.id === id && c.boot === boot && c.sequence === sequence,
         ),
-      pendingAtStart: (name) => pendingAtStart.filter((each) => each.name === name).map(nameOf),
+      inheritedAmong: (name, rows) => {
+        const keys = new Set([...rows, ...group.pendingCommands].map(nameOf));
+        return group.inherited.flatMap(([each, key]) =>
+          each === name && keys.has(key) ? key : [],
+        );
+      },
       hasRoom: (id) => ledger.shareUsedBy(id) < 1,
       isAwaitingSurvivors: (nowMs) =>
         nowMs <
@@ -81,9 +85,7 @@ export class Replicas {
   append({ id, boot, sequence, stamp, name, payload, isResent }: Command): void {
     const [version, text] = payload as CommandPayload;
     const replica = this.byName.get(name) ?? this.open(name);
-    const row = { id, boot, sequence, stamp, version, text, isResent };
-    const wasPending = this.host.pendingAtStart(name).includes(nameOf(row));
-    replica.log.append(wasPending ? { ...row, pendingAfter: replica.endAtStart } : row);
+    replica.log.append({ id, boot, sequence, stamp, version, text, isResent });
     this.touch(replica);
   }
 

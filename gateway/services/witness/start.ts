@@ -22,6 +22,8 @@ export class Start {
   constructor(
     readonly atMs: number,
     public past: Past,
+    /** The file is as the last run left it, whatever that run doubted. */
+    readonly followsLastRun: boolean,
   ) {}
 
   /** In steady running marks do not follow the date, so that any member's is near the newest. */

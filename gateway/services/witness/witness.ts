@@ -62,7 +62,7 @@ export class Witness {
     this.row = (stored.get(OWN)?.group.get("") as OwnRow | undefined) ?? { end: 0 };
     stored.delete(OWN);
     const isStoredWorse = past === "whole" || this.row.past === "restored";
-    this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past);
+    this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past, past === "whole");
     this.start.learnDate(dateMs, nowMs);
     this.isCopy = this.past === "restored";
     for (const [name, found] of stored) {

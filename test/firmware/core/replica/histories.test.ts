@@ -77,6 +77,31 @@ test.each([0, 1, 2])("a member that slept from run %i on has lost nothing", (las
   }
 });
 
+test.each(["restored", "unknown"] as const)(
+  "what was pending in a backup (%s) counts once, and what is pending since counts too, after a restart",
+  (past) => {
+    for (const restartAfterMs of [0, 13_000]) {
+      const { rig, a, b } = backedUp();
+      b.member.cutOff();
+      feed(rig, a, 1, "p");
+      const backup = new Map(rig.disk);
+      comeBack(rig, b);
+      a.member.cutOff();
+      feed(rig, b, 2, "b");
+      rig.wait(13_000);
+      a.member.crash();
+      b.member.cutOff();
+      rig.restore(backup, past);
+      const c = keep(rig.join("c"), TEXT);
+      feed(rig, c, 1, "c");
+      rig.wait(restartAfterMs);
+      restart(rig);
+      comeBack(rig, b);
+      expect([b.state, c.state]).toEqual(["kpbbc", "kpbbc"]);
+    }
+  },
+);
+
 test("a member that had stopped does not stand for the commands since the backup", () => {
   const { rig, a: before, backup } = backedUp();
   const a = reboot(rig, before, { ...TEXT, version: 2 });
