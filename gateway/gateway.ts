@@ -121,6 +121,7 @@ async function assemble(
     era: () => clock.stamp()?.era,
     monotonicMs: () => clock.monotonicMs(),
     past: (isEmpty) => inventory.pastOfGroups(isEmpty),
+    onWritten: () => inventory.noteGroupsWritten(),
     log,
   });
   const groupViews = new GroupViews({

@@ -27,13 +27,15 @@ const INVENTORY_FILE = z.object({
   secretDigest: z.string().optional(),
   /** By name, the change time of each file that nothing should touch before the next start. */
   changedNs: z.record(z.string(), z.string()),
-  /** Absent while there is a doubt that no witness has been told of. */
+  /** Absent while there is a doubt that the group log does not have. */
   boot: z.string().optional(),
 });
 type Noted = z.infer<typeof INVENTORY_FILE>;
 const LOSSES_FILE = z.object({ names: z.array(z.string()) });
 
 const REVIEW_PERIOD_MS = 1000;
+/** No file has this change time. */
+const AS_A_COPY = { [SECRET_NAME]: "0" };
 
 export function describeLoss(name: string): string {
   return `${name} was emptied or deleted. Restore a backup, or run: driftlock restore --accept-loss`;
@@ -54,7 +56,7 @@ export function acceptLosses(dataDir: string): string[] {
 
 /** For a folder that is known to be a copy, whatever its files say. */
 export function markAsCopy(dataDir: string): Promise<void> {
-  const noted: Noted = { names: [], hasGroups: false, changedNs: { [SECRET_NAME]: "0" } };
+  const noted: Noted = { names: [], hasGroups: false, changedNs: AS_A_COPY };
   return replaceStored(join(dataDir, INVENTORY_NAME), noted);
 }
 
@@ -67,7 +69,7 @@ export class Inventory {
   readonly #log: Logger;
   #names: string[];
   #hasGroups: boolean;
-  #hasToldWitness = false;
+  #isDoubtStored = false;
   #hasUnsavedLoss = false;
   #savedText = "";
   #reviewedMs = 0;
@@ -101,8 +103,12 @@ export class Inventory {
   /** For a log that has just been opened. One whose rows were deleted still looks like a file. */
   pastOfGroups(isEmpty: boolean): Past {
     if (isEmpty && this.#hasGroups) this.#lose(GROUPS_NAME);
-    this.#hasToldWitness = true;
     return this.past;
+  }
+
+  /** Until the group log has this start's doubt, the next start has it too. */
+  noteGroupsWritten(): void {
+    this.#isDoubtStored = true;
   }
 
   /** Call it a few times a second. */
@@ -132,12 +138,13 @@ export class Inventory {
       (name) => this.#names.includes(name) || holds(this.#dataDir, name),
     );
     const untouched = isClosed ? [SECRET_NAME, GROUPS_NAME] : [SECRET_NAME];
-    const isInDoubt = this.past !== "whole" && !this.#hasToldWitness;
+    const changedNs = Object.fromEntries(untouched.map((name) => [name, this.#changedNs(name)]));
+    const isInDoubt = this.past !== "whole" && !this.#isDoubtStored;
     const noted: Noted = {
       names: this.#names,
       hasGroups: this.#hasGroups,
       secretDigest: this.#secretDigest(),
-      changedNs: Object.fromEntries(untouched.map((name) => [name, this.#changedNs(name)])),
+      changedNs: isInDoubt && this.past === "restored" ? AS_A_COPY : changedNs,
       boot: isInDoubt ? undefined : this.#boot,
     };
     const text = JSON.stringify(noted);

@@ -21,6 +21,8 @@ export interface GroupServiceOptions {
   monotonicMs(): number;
   /** Asked as the log is opened. */
   past(isEmpty: boolean): Past;
+  /** The first write has that answer. */
+  onWritten(): void;
   log: Logger;
 }
 
@@ -64,6 +66,9 @@ export class GroupService {
     const past = this.#options.past(opened.length === 0);
     this.witness = new Witness(opened, this.#options.monotonicMs(), Date.now(), past);
     this.#enter("ok");
+    // Once it serves, the next sweep writes.
+    const write = this.#publish ? undefined : this.witness.takeWrite();
+    if (write) await this.#store(this.witness, write);
   }
 
   /** Call it once members can connect, and call its result before the broker closes. */
@@ -180,6 +185,7 @@ export class GroupService {
       () => this.#enter("ok"),
       (err: unknown) => this.#enter("full", err),
     );
+    if (this.state === "ok") this.#options.onWritten();
     witness.finishWrite(this.state === "ok");
     this.#flush();
   }

@@ -99,6 +99,20 @@ test.runIf(process.platform === "linux")("a copy is told from the folder itself"
   expect(pastOf(dataDir)).toBe("restored");
 });
 
+test.runIf(process.platform === "linux")("a restore outlasts a start that fails", async () => {
+  const [dataDir, copy] = [await usedFolder(), scratchFolder()];
+  cpSync(dataDir, copy, { recursive: true });
+  // This one dies before it has opened the group log.
+  await new Inventory(copy, readBootId(), pino({ enabled: false })).save();
+  expect(pastOf(copy)).toBe("restored");
+  const port = (await startRig()).gateway.mqttPort;
+  await expect(startRig({ dataDir: copy, port })).rejects.toThrow("EADDRINUSE");
+  const database = new Database(join(copy, "groups.sqlite"));
+  const rows = database.prepare("SELECT * FROM rows").raw().all();
+  database.close();
+  expect(rows).toEqual([["*/group/", '{"end":0,"past":"restored"}']]);
+});
+
 test("a damaged clock.json is set aside, and one of another format stops the start", async () => {
   const dataDir = await usedFolder();
   const path = join(dataDir, "clock.json");
