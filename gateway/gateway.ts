@@ -121,7 +121,7 @@ async function assemble(
     era: () => clock.stamp()?.era,
     monotonicMs: () => clock.monotonicMs(),
     past: (isEmpty) => inventory.pastOfGroups(isEmpty),
-    onWritten: () => inventory.noteGroupsWritten(),
+    onWritten: (hasGroups) => inventory.noteGroupsWritten(hasGroups),
     log,
   });
   const groupViews = new GroupViews({
@@ -224,7 +224,7 @@ async function assemble(
         const changes = site.tick();
         publishEras();
         history.tick(changes);
-        inventory.tick(Boolean(groups.witness?.groups.size));
+        inventory.tick();
         copies.tick();
         yield;
         site.publishRows(changes.rows, broker.publish);

@@ -107,15 +107,16 @@ export class Inventory {
   }
 
   /** Until the group log has this start's doubt, the next start has it too. */
-  noteGroupsWritten(): void {
+  noteGroupsWritten(hasGroups: boolean): void {
     this.#isDoubtStored = true;
+    if (!hasGroups || this.#hasGroups) return;
+    this.#hasGroups = true;
+    void this.save();
   }
 
   /** Call it a few times a second. */
-  tick(hasGroups: boolean): void {
-    const isFirstGroup = hasGroups && !this.#hasGroups;
-    this.#hasGroups ||= hasGroups;
-    if (!isFirstGroup && performance.now() - this.#reviewedMs < REVIEW_PERIOD_MS) return;
+  tick(): void {
+    if (performance.now() - this.#reviewedMs < REVIEW_PERIOD_MS) return;
     this.#reviewedMs = performance.now();
     void this.save();
   }

@@ -22,7 +22,7 @@ export interface GroupServiceOptions {
   /** Asked as the log is opened. */
   past(isEmpty: boolean): Past;
   /** The first write has that answer. */
-  onWritten(): void;
+  onWritten(hasGroups: boolean): void;
   log: Logger;
 }
 
@@ -185,7 +185,7 @@ export class GroupService {
       () => this.#enter("ok"),
       (err: unknown) => this.#enter("full", err),
     );
-    if (this.state === "ok") this.#options.onWritten();
+    if (this.state === "ok") this.#options.onWritten(witness.groups.size > 0);
     witness.finishWrite(this.state === "ok");
     this.#flush();
   }

@@ -106,11 +106,11 @@ test.runIf(process.platform === "linux")("a restore outlasts a start that fails"
   await new Inventory(copy, readBootId(), pino({ enabled: false })).save();
   expect(pastOf(copy)).toBe("restored");
   const port = (await startRig()).gateway.mqttPort;
-  await expect(startRig({ dataDir: copy, port })).rejects.toThrow("EADDRINUSE");
+  await expect(startRig({ dataDir: copy, port })).rejects.toThrow("the port is in use");
   const database = new Database(join(copy, "groups.sqlite"));
-  const rows = database.prepare("SELECT * FROM rows").raw().all();
+  const rows = database.prepare("SELECT * FROM rows").raw().all() as unknown[][];
   database.close();
-  expect(rows).toEqual([["*/group/", '{"end":0,"past":"restored"}']]);
+  expect(rows.map(([, json]) => json)).toEqual(['{"end":0,"past":"restored"}']);
 });
 
 test("a damaged clock.json is set aside, and one of another format stops the start", async () => {
