@@ -3,6 +3,8 @@ import { SAFE_END } from "./decimal.js";
 import { DEPTH_MAX, INDEX_MAX, KEY_DIGITS_MAX, MARK_BYTES } from "./port.js";
 
 const INDEX_DIGITS_MAX = 10;
+/** Espruino's `indexOf` walks a text from its start, and a whole text's `split` would fill memory. */
+const COUNTED_CHARS = 128;
 
 /** What differs between Espruino and a host. */
 export interface Dialect {
@@ -114,8 +116,11 @@ export function writeCanonical(dialect: Dialect, root: unknown): string {
 
 export function sizeOf(text: string): number {
   let size = text.length;
-  for (const mark of [",", ":", "[", "{"]) {
-    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) size += MARK_BYTES;
+  for (let at = 0; at < text.length; at += COUNTED_CHARS) {
+    const piece = text.substr(at, COUNTED_CHARS);
+    for (const mark of ",:[{") {
+      if (piece.indexOf(mark) >= 0) size += MARK_BYTES * (piece.split(mark).length - 1);
+    }
   }
   return size;
 }
