@@ -147,11 +147,7 @@ async function assemble(
   );
 
   const stops: (() => void | Promise<void>)[] = [
-    () => {
-      // A first group may have come since the last tick.
-      inventory.tick(Boolean(groups.witness?.groups.size));
-      return inventory.save(true);
-    },
+    () => inventory.save(true),
     () => clock.close(),
     () => groups.close(),
     () => history.close(),
