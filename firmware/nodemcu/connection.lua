@@ -88,8 +88,9 @@ local function takeMessage(source, topic, text)
   local arrivedRawMs = rawMs()
   if source ~= sending.client or not sending.isOnline then return end
   takeSignOfLife()
-  if topic == state.prefix .. wire.REPLY_TOPIC .. state.id then return takeReply(state, text or "", arrivedRawMs) end
-  return inbox.takeForApp(topic, text or "")
+  text = text or ""
+  if topic == state.prefix .. wire.REPLY_TOPIC .. state.id then return takeReply(state, text, arrivedRawMs) end
+  return inbox.takeForApp(topic, text)
 end
 
 -- @build part trouble

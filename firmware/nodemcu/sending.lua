@@ -46,14 +46,22 @@ function exports.flush()
     exports.isOnline = not exports.isClosing
     return exports.isClosing and client:close()
   end
-  if qos >= exports.RETAINED then qos, retain = qos - exports.RETAINED, 1 end
-  isSending, exports.hasSent, exports.isBrokersTurn = true, true, not text or qos == 1
-  -- Only a message at QoS 1 may be needed again.
-  queue[2] = qos == 1 and text
-  local isRequest = topic == state.prefix .. wire.REQUEST_TOPIC .. state.id
+  if qos >= exports.RETAINED then
+    qos = qos - exports.RETAINED
+    retain = 1
+  end
+  isSending = true
+  exports.hasSent = true
+  exports.isBrokersTurn = true
+  if text and qos == 0 then
+    exports.isBrokersTurn = false
+    -- Only a message at QoS 1 may be needed again.
+    queue[2] = false
+  end
+  local requestTopic = state.prefix .. wire.REQUEST_TOPIC .. state.id
   local sentRawMs = rawMs()
   -- A request that has waited here is timed from now.
-  if isRequest and state.sentRawMs then state.sentRawMs = sentRawMs end
+  if topic == requestTopic and state.sentRawMs then state.sentRawMs = sentRawMs end
   -- If the firmware fails to send, nothing more is heard, and the deadline ends the connection.
   if text then
     client:publish(topic, text, qos, retain)
@@ -79,10 +87,11 @@ function exports.send(topic, text, mode, onAnswer)
       end
     end
   end
-  table.insert(queue, at, onAnswer or false)
-  table.insert(queue, at, mode)
-  table.insert(queue, at, text)
-  table.insert(queue, at, topic)
+  local insert = table.insert
+  insert(queue, at, onAnswer or false)
+  insert(queue, at, mode)
+  insert(queue, at, text)
+  insert(queue, at, topic)
   return exports.flush()
 end
 
@@ -93,12 +102,17 @@ function exports.subscribeFirst(filter, mode, onAnswer)
   return exports.flush()
 end
 
+-- A sync reply often comes with its request's acknowledgement, and is stamped only after this.
 function exports.finishFirst()
-  local queue, onAnswer = exports.queue
+  local queue = exports.queue
+  local onAnswer = queue[4]
   if queue[2] then closeCount = 0 end
-  for _ = 1, exports.PACKET_SLOTS do onAnswer = table.remove(queue, 1) end
-  -- A table never shrinks by itself.
-  if not queue[1] then exports.queue = {} end
+  if queue[5] then
+    for _ = 1, exports.PACKET_SLOTS do table.remove(queue, 1) end
+  else
+    -- A table never shrinks by itself.
+    exports.queue = {}
+  end
   if onAnswer then scheduling.callApp(onAnswer) end
   isSending = false
   exports.flush()
