@@ -72,6 +72,10 @@ function hasConnected(state: PeerState): boolean {
   return state.hasTime;
 }
 
+function isSkipped(): boolean {
+  return false;
+}
+
 /** Time that the raw clock missed leaves this board behind, and the next stamp mends that. */
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- The build checks the name.
 function ignore(state: PeerState): void {}
@@ -83,6 +87,7 @@ running.port = {
   writePacket: writeWhole,
   inboxTopic,
   hasConnected,
+  isSkipped,
   takeInbox: takeMessage,
   takeSent: ignore,
   takeConnected: reportPeerConnected,

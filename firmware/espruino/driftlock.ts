@@ -16,7 +16,7 @@ import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
 import { joinNetwork, loginFields } from "./joining.js";
 import { measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
-import { writeInPieces } from "./mqtt-packets.js";
+import { INBOX_GRANTED, writeInPieces } from "./mqtt-packets.js";
 import { port } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -42,6 +42,11 @@ function hasConnected(state: ClockState): boolean {
   return state.sequence > 0;
 }
 
+/** The first reply is close behind it, and the time spent reading it would widen the first bounds. */
+function isSkipped(chunk: string): boolean {
+  return chunk === INBOX_GRANTED;
+}
+
 /** The departure is worked out only now, since work at the time would have held up the reply. */
 function takeInbox(state: ClockState, text: string, arrivedRawMs: number): void {
   reportDeparture(state, rawMs(running.drainedS), measureEntryMs());
@@ -59,6 +64,7 @@ running.port = {
   writePacket: writeInPieces,
   inboxTopic,
   hasConnected,
+  isSkipped,
   takeInbox,
   takeSent,
   takeConnected: reportConnected,

@@ -15,6 +15,8 @@ interface ClockPort {
   writePacket(socket: Socket, header: number, fields: Bytes[], text: string): number;
   /** The topic of messages for this board's clock alone. */
   inboxTopic(state: NamedState): string;
+  /** Whether these whole packets are best left unread. */
+  isSkipped(chunk: string): boolean;
   takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;
   /** Something other than a plain message has just been written. */
   takeSent(state: NamedState): void;
