@@ -2,6 +2,8 @@
 // On Espruino a closure keeps all of its maker's variables, so each has a small maker of its own.
 "use strict";
 var PUBLIC_METHODS = "event publish subscribe observe compare compareTotal compareTime".split(" ");
+// As in firmware/core/port.ts.
+var PROTOCOL = "p";
 var clock, raiseName, lamport;
 var isWatching = false;
 
@@ -45,7 +47,7 @@ function watchedSubscribe(group, subscribe) {
 function watchedPublish(publish) {
   return function () {
     var path = ("" + arguments[0]).split(clock.prefix + "-mutex/");
-    if (path[0] === "" && path[1] && arguments[2] === true) {
+    if (path[0] === "" && path[1] && arguments[2] === PROTOCOL) {
       path = path[1].split("/");
       tell({ kind: "frameOut", group: path[0], to: path[1], text: arguments[1] });
     }
