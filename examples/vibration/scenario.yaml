@@ -1,5 +1,5 @@
 duration: 5min
-# Half of the replies wait behind a sample, so these clocks take longer to settle.
+# The clocks of boards as busy as these take longer to settle.
 warmup: 4min
 nodes:
   - id: corner
