@@ -22,9 +22,13 @@ test("at a Pico's speed no tick waits for an exchange, and the requests keep the
 });
 
 test("a peer's ticks are as prompt", async () => {
-  const code = `var clock = require("driftlock-peer").connect(); ${printLateness(1000)}`;
-  const { texts } = await run({ duration: "1min", nodes: [{ ...SLOW, code }] });
+  const { texts, violations } = await run({
+    sync: "peer",
+    duration: "1min",
+    nodes: [{ ...SLOW, code: CONNECT + printLateness(1000) }, SLOW],
+  });
   const lateMs = texts.map(Number).sort((a, b) => a - b);
+  expect(violations).toEqual([]);
   expect(lateMs[0]).toBeGreaterThan(0);
   expect(lateMs[lateMs.length >> 1]).toBeLessThan(5);
 });

@@ -104,7 +104,8 @@ test("of many runs, failures come first and get charts", async () => {
 });
 
 test("a restart by the app itself ends a stretch", async () => {
-  const app = write("restart.js", 'require("driftlock").connect(); setTimeout(E.reboot, 90100);');
+  // Each boot begins just after a sample, so the board is synced again by the next.
+  const app = write("restart.js", 'require("driftlock").connect(); setTimeout(E.reboot, 90000);');
   const [{ stability, timeline }] = detailOf(
     await recorded({ duration: "5min", nodes: [{ id: "a", app }] }),
   ).boards.items;
