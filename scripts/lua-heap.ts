@@ -10,6 +10,7 @@ const TIME_HEAP_BYTES_MAX = 20 * 1024;
 /** With an alarm and a subscription too, at every moment. */
 const TIME_PEAK_BYTES_MAX = HEAP_BYTES - 15 * 1024;
 const DELIVERY_PEAK_BYTES_MAX = HEAP_BYTES - 13 * 1024;
+const REPLICA_PEAK_BYTES_MAX = HEAP_BYTES - 5 * 1024;
 
 /** A line for each module. */
 const APP = [
@@ -30,6 +31,13 @@ const USE_PINS = 'require("driftlock-pins").attach(clock).pulseEvery(1000, 4, 10
 const USE_OUTBOX = `local outbox = require("driftlock-outbox").open(clock)
 clock.every(10000, function(ms) outbox.send("a", ms) end)`;
 const USE_CALENDAR = 'require("driftlock-calendar").attach(clock).daily("00:05", function() end)';
+/** Each turn with the lock adds a name, and the state soon stays at its limit. */
+const USE_REPLICA = `local names = group.replicate("names", require("driftlock-order").list(), function(list, name)
+  list[#list + 1] = name
+end)
+clock.every(5000, function(ms)
+  group.lock("pump", function(grant) names.submit("n" .. ms / 5000 % 1000, grant.release) end)
+end)`;
 
 /** Every part is needed: for a new connection, a save of the rate, and a boot that finds it. */
 const EVENTFUL = {
@@ -89,5 +97,10 @@ export async function luaHeapSizes(): Promise<Size[]> {
   add("LFS: time, outbox", await measure(1, true, USE_OUTBOX), TIME_PEAK_BYTES_MAX);
   add("LFS: time, order", await measure(2, true), HEAP_BYTES);
   add("LFS: time, order, group", await measure(3, true), HEAP_BYTES);
+  add(
+    "LFS: time, order, a lock, a full replica",
+    await measure(3, true, USE_REPLICA),
+    REPLICA_PEAK_BYTES_MAX,
+  );
   return sizes;
 }

@@ -5,7 +5,9 @@ local json = require("driftlock-json")
 local exports = {}
 
 local LIST = getmetatable(json.list())
-local ESCAPES = { ["\b"] = "\\b", ["\t"] = "\\t", ["\n"] = "\\n", ["\f"] = "\\f", ["\r"] = "\\r" }
+-- The bytes with a short escape, and what follows the backslash for each. A table would take heap.
+local ESCAPED = '\b\t\n\f\r"\\'
+local ESCAPES = 'btnfr"\\'
 -- By the number of tail bytes. A lower code has a shorter form.
 local LOWEST_CODES = { 0x80, 0x800, 0x10000 }
 -- A reducer runs with another in its place.
@@ -48,7 +50,8 @@ local function escapeCharacter(bytes)
 end
 
 local function escapeAscii(byte)
-  return ESCAPES[byte] or byte:find('["\\]') and "\\" .. byte or ("\\u%04X"):format(byte:byte())
+  local place = ESCAPED:find(byte, 1, true)
+  return place and "\\" .. ESCAPES:sub(place, place) or ("\\u%04X"):format(byte:byte())
 end
 
 local function isIndex(key)

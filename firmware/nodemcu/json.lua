@@ -5,7 +5,9 @@ local exports = {}
 local DEPTH_MAX = 16
 -- A list may have this many holes. Past that, a table's numbers are taken for names.
 local HOLES_MAX = 16
-local ESCAPED = { b = "\b", f = "\f", n = "\n", r = "\r", t = "\t" }
+-- What may follow a backslash, and what each stands for. A table would take heap.
+local ESCAPES = 'bfnrt"\\/'
+local ESCAPED = '\b\f\n\r\t"\\/'
 
 -- Marks a table as a list even when it is empty.
 local LIST = {}
@@ -88,7 +90,8 @@ local function decodeString(text, at)
       end
       parts[#parts + 1] = bytesOf(code)
     else
-      parts[#parts + 1] = ESCAPED[escape] or assert(escape:match('["\\/]'))
+      local place = assert(ESCAPES:find(escape, 1, true))
+      parts[#parts + 1] = ESCAPED:sub(place, place)
     end
   end
 end

@@ -12,6 +12,10 @@ export interface LuaModule {
   port: string;
   /** The budget for its own minified text. */
   bytesMax: number;
+  /** Its functions are built as one, which saves heap and costs each call a few steps. */
+  isMerged?: boolean;
+  /** The names of the variables, beside `state`, whose records are built as lists. */
+  records?: string[];
 }
 
 /** Order loads these when it first needs them. */
@@ -20,16 +24,24 @@ export const LUA_ORDER_PARTS = ["driftlock-options", "driftlock-causal", "driftl
 /** Each module comes after all that it needs. */
 export const LUA_MODULES: readonly LuaModule[] = [
   { name: "driftlock", importPath: "driftlock/board", port: "port", bytesMax: 13_000 },
-  { name: "driftlock-json", port: "shared", bytesMax: 3200 },
-  { name: "driftlock-values", needs: ["driftlock-json"], port: "shared", bytesMax: 8500 },
+  { name: "driftlock-json", port: "shared", bytesMax: 3200, isMerged: true },
+  {
+    name: "driftlock-values",
+    needs: ["driftlock-json"],
+    port: "shared",
+    bytesMax: 8500,
+    isMerged: true,
+  },
   {
     name: "driftlock-replica",
     needs: ["driftlock-json", "driftlock-values"],
     port: "shared",
     bytesMax: 9500,
+    isMerged: true,
+    records: ["hub", "machine"],
   },
   { name: "driftlock-options", port: "shared", bytesMax: 700 },
-  { name: "driftlock-causal", port: "causal-port", bytesMax: 2500 },
+  { name: "driftlock-causal", port: "causal-port", bytesMax: 2500, isMerged: true },
   { name: "driftlock-reports", port: "shared", bytesMax: 1200 },
   { name: "driftlock-edges", port: "shared", bytesMax: 400 },
   {
@@ -38,6 +50,7 @@ export const LUA_MODULES: readonly LuaModule[] = [
     needs: ["driftlock-json", ...LUA_ORDER_PARTS],
     port: "order-port",
     bytesMax: 8500,
+    isMerged: true,
   },
   { name: "driftlock-eras", port: "order-port", bytesMax: 1200 },
   {
@@ -46,6 +59,7 @@ export const LUA_MODULES: readonly LuaModule[] = [
     needs: ["driftlock-json", ...LUA_ORDER_PARTS, "driftlock-order"],
     port: "group-port",
     bytesMax: 10_500,
+    isMerged: true,
   },
   { name: "driftlock-pins", importPath: "driftlock/board/pins", port: "pins-port", bytesMax: 6500 },
   {

@@ -123,7 +123,8 @@ function tick(hub: Hub): void {
   const member = hub.link.linkedMember;
   hub.platform.setTimer(hub.ticker, () => tick(hub), member.leaseMs / TICKS_PER_LEASE);
   if (hub.machines.length === 0 || member.mark === NO_MARK) return;
-  reportSoon(hub, hub.machines[hub.tickCount++ % hub.machines.length]);
+  reportSoon(hub, hub.machines[hub.tickCount % hub.machines.length]);
+  hub.tickCount++;
   for (const machine of hub.machines) {
     const isAtRest = machine.outcome === SETTLED && machine.submissions.length === 0;
     if (isAtRest && machine.trouble === NO_TROUBLE && machine.isKnownToWitness) continue;

@@ -8,7 +8,7 @@ import { inlineCalls } from "./inline-calls.js";
 import { findBreaches } from "../../app/lua/limits.js";
 import { type Linked, link } from "../../app/lua/link.js";
 import { type MarkedFunction, markedFunctionsIn, partMark } from "../marks.js";
-import { mergeFunctions } from "./merge-functions.js";
+import { mergeFunctions, mergeInFlash } from "./merge-functions.js";
 import {
   ENDINGS_PART,
   KEPT_PARTS,
@@ -16,8 +16,8 @@ import {
   type LuaModule,
   TIME_PARTS,
 } from "../../install/lua-modules.js";
-import { numberMarkedFields, numberStateFields } from "./records.js";
-import { printBuild, shareVariables } from "./share-variables.js";
+import { numberFieldsOf, numberMarkedFields } from "./records.js";
+import { listVariables, printBuild, shareVariables } from "./share-variables.js";
 import { dropPortArgument, unifyState } from "./single-state.js";
 import { type Block, nodesOf, parseLua } from "../../app/lua/syntax.js";
 
@@ -48,7 +48,8 @@ export function compileLuaModules(): Map<string, string> {
   return new Map(LUA_MODULES.flatMap((module) => [...compileModule(module, core)]));
 }
 
-function compileModule({ name, port }: LuaModule, core: Map<string, string>): Map<string, string> {
+function compileModule(module: LuaModule, core: Map<string, string>): Map<string, string> {
+  const { name, port, records = [] } = module;
   const sources: string[] = [];
   const linked = link(portPath(name), portPath(port), (path) => {
     sources.push(`${path}.${core.has(path) ? "ts" : "lua"}`);
@@ -59,10 +60,10 @@ function compileModule({ name, port }: LuaModule, core: Map<string, string>): Ma
   inlineConstants(linked);
   dropUnused(linked);
   numberMarkedFields(linked.body);
-  numberStateFields(linked.body);
+  for (const record of ["state", ...records]) numberFieldsOf(linked.body, record);
   dropUnused(linked);
   const texts = printBuild(
-    name === "driftlock" ? mergeTimeModule(linked, marked) : keepFunctions(name, linked),
+    name === "driftlock" ? mergeTimeModule(linked, marked) : buildForFlash(module, linked),
   );
   for (const [file, text] of texts) {
     const [breach] = findBreaches(parseLua(text));
@@ -100,7 +101,8 @@ function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, 
 }
 
 /** The other modules run from LFS, where code costs no heap. */
-function keepFunctions(name: string, linked: Linked): Map<string, Block> {
+function buildForFlash({ name, isMerged }: LuaModule, linked: Linked): Map<string, Block> {
   inlineCalls(linked);
+  if (isMerged) listVariables(linked, mergeInFlash(linked));
   return new Map([[name, declareVariables(linked)]]);
 }

@@ -4,7 +4,7 @@
  * The branches of a part go in a function of their own, which is loaded when one is called.
  */
 import { isDeepStrictEqual } from "node:util";
-import type { Expression, Node, Statement } from "luaparse";
+import type { Expression, Node, ReturnStatement, Statement } from "luaparse";
 import { definitionsOf } from "../../app/lua/definitions.js";
 import { outerVariablesOf } from "../../app/lua/limits.js";
 import type { Linked } from "../../app/lua/link.js";
@@ -154,24 +154,9 @@ function dispatch(number: Variable, branches: Branch[]): Block {
   return [test, ...dispatch(number, branches.slice(half))];
 }
 
-/** `parts` lists each part's functions by their names in the source. `keptParts` come first. */
-export function mergeFunctions(
-  linked: Linked,
-  parts: Record<string, string[]> = {},
-  keptParts: string[] = [],
-): Merged {
-  liftClosures(linked);
-  const [store, number] = [{ name: "store" }, { name: "number" }];
-  const added = Object.fromEntries(
-    ["merged", "bind", "load", "turnStart", "turnPart"].map((name) => [
-      name,
-      { name: `${name} of the build` },
-    ]),
-  );
-  const { merged, bind } = added;
-  for (const variable of Object.values(added)) linked.variables.add(variable);
-  linked.body.unshift(...template(`${BIND} ${LOAD}`, { ...added, store }));
-
+/** Takes the module's functions out of its body, and numbers each as it is made a branch. */
+function takeFunctions(linked: Linked) {
+  const number = { name: "number" };
   const functions = [...definitionsOf(linked)].flatMap(([variable, { statement, value }]) =>
     isMergeable(value) ? [{ variable, statement, value }] : [],
   );
@@ -198,7 +183,46 @@ export function mergeFunctions(
     parameters: [number, ...parameters].map(use),
     body: dispatch(number, branches),
   });
+  return { number, parameters, functions, numbers, branchOf, functionOf };
+}
 
+/**
+ * For a module that runs from LFS. There code costs no heap, but each function's closure and upvalue do.
+ * So one that is passed as a value gets code of its own, and closures stay where they are.
+ */
+export function mergeInFlash(linked: Linked): Variable {
+  const merged = { name: "merged" };
+  const { functions, numbers, branchOf, functionOf } = takeFunctions(linked);
+  linked.variables.add(merged);
+  linked.body.unshift(assign(use(merged), functionOf(functions.map(branchOf))));
+  callByNumber(linked.body, numbers, new Map(), merged, (number) => {
+    const [forward] = template(`return function(...) return merged(${number}, ...) end`, {
+      merged,
+    });
+    return (forward as ReturnStatement).arguments[0];
+  });
+  return merged;
+}
+
+/** `parts` lists each part's functions by their names in the source. `keptParts` come first. */
+export function mergeFunctions(
+  linked: Linked,
+  parts: Record<string, string[]> = {},
+  keptParts: string[] = [],
+): Merged {
+  liftClosures(linked);
+  const store = { name: "store" };
+  const added = Object.fromEntries(
+    ["merged", "bind", "load", "turnStart", "turnPart"].map((name) => [
+      name,
+      { name: `${name} of the build` },
+    ]),
+  );
+  const { merged, bind } = added;
+  for (const variable of Object.values(added)) linked.variables.add(variable);
+  linked.body.unshift(...template(`${BIND} ${LOAD}`, { ...added, store }));
+
+  const { number, parameters, functions, numbers, branchOf, functionOf } = takeFunctions(linked);
   const apart = Object.values(parts).flat();
   const resident = functions.filter(({ variable }) => !apart.includes(variable.name)).map(branchOf);
   const result: Merged = { store, parts: new Map() };
@@ -244,7 +268,9 @@ export function mergeFunctions(
     }
   }
   const roots = [...linked.body, ...[...result.parts.values()].map(({ fn }) => fn)];
-  callByNumber(roots, numbers, callees, merged, bind);
+  callByNumber(roots, numbers, callees, merged, (bound) =>
+    call(use(merged), numeral(numbers.get(bind) as number), numeral(bound)),
+  );
   return result;
 }
 
@@ -253,16 +279,14 @@ function callByNumber(
   numbers: Map<Variable | undefined, number>,
   callees: Map<Node, Variable>,
   merged: Variable,
-  bind: Variable,
+  asValue: (number: number) => Expression,
 ): void {
   const isBranch = (node: Node): boolean => numbers.has(variableOf(node));
-  const numberOf = (node: Node): Expression => numeral(numbers.get(variableOf(node)) as number);
+  const numberOf = (node: Node): number => numbers.get(variableOf(node)) as number;
   for (const node of nodesOf(roots)) {
     if (node.type !== "CallExpression" || !isBranch(node.base)) continue;
-    node.arguments.unshift(numberOf(node.base));
+    node.arguments.unshift(numeral(numberOf(node.base)));
     node.base = use(callees.get(node) ?? merged);
   }
-  rewrite(roots, (node) =>
-    isBranch(node) ? call(use(merged), numberOf(use(bind)), numberOf(node)) : undefined,
-  );
+  rewrite(roots, (node) => (isBranch(node) ? asValue(numberOf(node)) : undefined));
 }

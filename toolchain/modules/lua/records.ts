@@ -1,6 +1,6 @@
 /**
  * Turns the core's records into lists, which take half the heap and need no names. It
- * relies on the conventions `state`, `packed({...})` and `shortLived({...})`.
+ * relies on the conventions `state`, a module's `records`, `packed({...})` and `shortLived({...})`.
  */
 import type { Expression, Node, TableConstructorExpression } from "luaparse";
 import {
@@ -44,16 +44,25 @@ export function numberMarkedFields(body: Block): void {
   });
 }
 
-export function numberStateFields(body: Block): void {
-  const fieldOfState = (node: Node): string | undefined =>
-    fieldOf(node, (base) => isNamed(base, "state"));
-  const names = [...new Set(nodesOf(body).map(fieldOfState))].filter((name) => name !== undefined);
+/** The record must be made, and its fields reached, only through variables called `holder`. */
+export function numberFieldsOf(body: Block, holder: string): void {
+  const fieldOfHolder = (node: Node): string | undefined =>
+    fieldOf(node, (base) => isNamed(base, holder));
+  const used = new Set(nodesOf(body).map(fieldOfHolder));
+  // Any but `state` may be a timer, whose first item is the time module's.
+  const names = [...(holder === "state" ? [] : [""]), ...used].filter((name) => name !== undefined);
   rewrite(body, (node) => {
-    const name = fieldOfState(node);
+    const name = fieldOfHolder(node);
     if (name) return indexed((node as { base: Expression }).base, names.indexOf(name) + 1);
-    if (node.type !== "LocalStatement" || !isNamed(node.variables[0], "state")) return undefined;
+    if (node.type !== "LocalStatement" && node.type !== "AssignmentStatement") return undefined;
     const [record] = node.init;
-    if (record?.type !== "TableConstructorExpression") return undefined;
+    // The compiler writes `holder.count++` inside an expression as `local a, b = holder, "count"`.
+    if (record && isNamed(record, holder) && node.init[1]?.type === "StringLiteral") {
+      throw new Error(`${holder}.${node.init[1].value} must be changed in a statement of its own`);
+    }
+    if (!isNamed(node.variables[0], holder) || record?.type !== "TableConstructorExpression") {
+      return undefined;
+    }
     const given = namesIn(record);
     record.fields = names.map((each) => ({
       type: "TableValue",

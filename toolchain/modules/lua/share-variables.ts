@@ -32,6 +32,24 @@ function cacheInLocal(fn: FunctionNode, variable: Variable): void {
   fn.body.unshift(declare([local], [use(variable)]));
 }
 
+/** Declares `store`, and makes each of `slots` an item of it. */
+function moveToStore(linked: Linked, store: Variable, slots: unknown[], others: Node[] = []): void {
+  rewrite([...linked.body, ...others], (node) => {
+    const slot = slots.indexOf(variableOf(node)) + 1;
+    return slot > 0 ? indexed(use(store), slot) : undefined;
+  });
+  const fields = slots.map(() => ({ type: "TableValue" as const, value: NIL }));
+  linked.body.unshift(declare([store], [{ type: "TableConstructorExpression", fields }]));
+}
+
+/** For a module without parts. `merged` is called too often to be looked up. */
+export function listVariables(linked: Linked, merged: Variable): void {
+  const functions = nodesOf(linked.body).filter((node) => node.type === "FunctionDeclaration");
+  const used = new Set(nodesOf(functions).map(variableOf));
+  const slots = [...linked.variables].filter((each) => each !== merged && used.has(each));
+  moveToStore(linked, { name: "store" }, slots);
+}
+
 /** Returns each part's chunk. No branch may assign `state`. */
 export function shareVariables(
   linked: Linked,
@@ -62,13 +80,13 @@ export function shareVariables(
     build,
     ...[...linked.variables].filter((each) => each !== build && used.has(each)),
   ];
-  rewrite([...linked.body, ...openers.map(([, opener]) => opener)], (node) => {
-    const slot = slots.indexOf(variableOf(node)) + 1;
-    return slot > 0 ? indexed(use(store), slot) : undefined;
-  });
+  moveToStore(
+    linked,
+    store,
+    slots,
+    openers.map(([, opener]) => opener),
+  );
   for (const fn of functions) cacheInLocal(fn, store);
-  const fields = slots.map(() => ({ type: "TableValue" as const, value: NIL }));
-  linked.body.unshift(declare([store], [{ type: "TableConstructorExpression", fields }]));
   return new Map(
     openers.map(([name, fn]) => [name, [{ type: "ReturnStatement", arguments: [fn] }]]),
   );
