@@ -7,48 +7,66 @@ local json = require("driftlock-json")
 local STATE_BYTES_MAX = 1200
 local HEAP_BYTES_PER_BYTE = 4
 local HEAP_BYTES_MIN = 1500
-local CRC_POLYNOMIAL = 0xedb88320
 local ALL_BITS = 0xffffffff
 
 local builtInPcall, builtInTable = pcall, table
 
--- The `bit` module is optional, so the CRC is kept as eight hexadecimal digits, lowest first.
-local XOR, STEPS
-
-local function xor(a, b)
-  local result, place = 0, 1
-  while a + b > 0 do
-    if a % 2 ~= b % 2 then result = result + place end
-    a, b, place = math.floor(a / 2), math.floor(b / 2), place * 2
-  end
-  return result
-end
-
--- As strings, the tables take a byte an entry.
-local function makeTables()
-  local xors, steps = "", ""
-  for a = 0, 15 do
-    for b = 0, 15 do xors = xors .. string.char(xor(a, b)) end
-    local crc = a
-    for _ = 1, 4 do crc = xor(math.floor(crc / 2), crc % 2 * CRC_POLYNOMIAL) end
-    for _ = 1, 8 do steps, crc = steps .. string.char(crc % 16), math.floor(crc / 16) end
-  end
-  XOR, STEPS = xors, steps
-end
+-- The `bit` module is optional, so the CRC is kept as eight hexadecimal digits, lowest first. A digit is
+-- a letter from a to p, so that the two tables are text, which stays in flash.
+local ZERO, FIFTEEN = 97, 112
+local XOR_ROW_BYTES, STEPS_ROW_BYTES = 17, 9
+local XOR = [[
+abcdefghijklmnop
+badcfehgjilknmpo
+cdabghefklijopmn
+dcbahgfelkjiponm
+efghabcdmnopijkl
+fehgbadcnmpojilk
+ghefcdabopmnklij
+hgfedcbaponmlkji
+ijklmnopabcdefgh
+jilknmpobadcfehg
+klijopmncdabghef
+lkjiponmdcbahgfe
+mnopijklefghabcd
+nmpojilkfehgbadc
+opmnklijghefcdab
+ponmlkjihgfedcba
+]]
+-- What the polynomial 0xedb88320 makes of each digit, in four shifts.
+local STEPS = [[
+aaaaaaaa
+egabhlnb
+imacogld
+mkadjngc
+ajbemngh
+epbflglg
+ifbgclne
+mdbhfaaf
+acdiilno
+eedjpaap
+iodkgngn
+midlbglm
+alcmeglj
+encndngi
+ihcokaak
+mbcpnlnl
+]]
 
 local function digest(text)
-  if not XOR then makeTables() end
-  local byte, crc = string.byte, { 15, 15, 15, 15, 15, 15, 15, 15, 0 }
+  local byte, xor, start = string.byte, XOR, 1 - (XOR_ROW_BYTES + 1) * ZERO
+  local crc = { FIFTEEN, FIFTEEN, FIFTEEN, FIFTEEN, FIFTEEN, FIFTEEN, FIFTEEN, FIFTEEN, ZERO }
   for at = 1, #text do
     local code = byte(text, at)
     local high = math.floor(code / 16)
     for half = 1, 2 do
-      local row = 8 * byte(XOR, 16 * crc[1] + (half == 1 and code - 16 * high or high) + 1)
-      for place = 1, 8 do crc[place] = byte(XOR, 16 * crc[place + 1] + byte(STEPS, row + place) + 1) end
+      local digit = ZERO + (half == 1 and code - 16 * high or high)
+      local row = STEPS_ROW_BYTES * (byte(xor, XOR_ROW_BYTES * crc[1] + digit + start) - ZERO)
+      for place = 1, 8 do crc[place] = byte(xor, XOR_ROW_BYTES * crc[place + 1] + byte(STEPS, row + place) + start) end
     end
   end
   local sum = 0
-  for place = 8, 1, -1 do sum = sum * 16 + crc[place] end
+  for place = 8, 1, -1 do sum = sum * 16 + crc[place] - ZERO end
   return ALL_BITS - sum
 end
 

@@ -43,7 +43,8 @@ function submit(hub: Hub, machine: Machine, command: unknown, fn: Submission["on
     return false;
   }
   submission.onOutcome = (failure: unknown) => {
-    submission.payload = undefined;
+    // It is called once, and a logged command may wait long for its outcome.
+    submission.payload = submission.onOutcome = undefined;
     if (failure === undefined) submission.isLogged = true;
     // Its command may have been read already, which settles any doubt.
     else if (submission !== machine.held || hub.isClosed)

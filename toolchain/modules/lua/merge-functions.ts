@@ -25,6 +25,9 @@ import {
 /** Gives a function of its own to a branch that is passed as a value. */
 const BIND = "bind = function(number) return function(...) return merged(number, ...) end end";
 
+/** Inner loops call these, and finding their branch would take longer than they do. */
+const ARITHMETIC = ["floor", "modulo"];
+
 const PART_PREFIX = "driftlock-";
 
 /** NodeMCU cannot collect while it reads a file, and its collector is too slow for the parts that go. */
@@ -155,10 +158,12 @@ function dispatch(number: Variable, branches: Branch[]): Block {
 }
 
 /** Takes the module's functions out of its body, and numbers each as it is made a branch. */
-function takeFunctions(linked: Linked) {
+function takeFunctions(linked: Linked, keptNames: string[] = []) {
   const number = { name: "number" };
   const functions = [...definitionsOf(linked)].flatMap(([variable, { statement, value }]) =>
-    isMergeable(value) ? [{ variable, statement, value }] : [],
+    isMergeable(value) && !keptNames.includes(variable.name)
+      ? [{ variable, statement, value }]
+      : [],
   );
   linked.body = linked.body.filter(
     (each) => !functions.some(({ statement }) => statement === each),
@@ -192,7 +197,8 @@ function takeFunctions(linked: Linked) {
  */
 export function mergeInFlash(linked: Linked): Variable {
   const merged = { name: "merged" };
-  const { functions, numbers, branchOf, functionOf } = takeFunctions(linked);
+  const { functions, numbers, branchOf, functionOf } = takeFunctions(linked, ARITHMETIC);
+  if (functions.length === 0) return merged;
   linked.variables.add(merged);
   linked.body.unshift(assign(use(merged), functionOf(functions.map(branchOf))));
   callByNumber(linked.body, numbers, new Map(), merged, (number) => {

@@ -9,9 +9,13 @@ import {
 } from "../../../../toolchain/app/lua/definitions.js";
 import { inlineCalls } from "../../../../toolchain/modules/lua/inline-calls.js";
 import { link } from "../../../../toolchain/app/lua/link.js";
-import { mergeFunctions } from "../../../../toolchain/modules/lua/merge-functions.js";
+import { mergeFunctions, mergeInFlash } from "../../../../toolchain/modules/lua/merge-functions.js";
 import { printLua } from "../../../../toolchain/app/lua/print.js";
-import { shareVariables } from "../../../../toolchain/modules/lua/share-variables.js";
+import { numberFieldsOf } from "../../../../toolchain/modules/lua/records.js";
+import {
+  listVariables,
+  shareVariables,
+} from "../../../../toolchain/modules/lua/share-variables.js";
 import { filesOf } from "../../../../toolchain/install/lua-modules.js";
 import { runInProcess } from "../../../cli/command.js";
 import { temporaryFolder } from "../../../support/espruino.js";
@@ -109,12 +113,27 @@ test.each([
   "local function none() end local function pair(x, y) return y, x end local t = { f = function(x) return pair(x, 2) end } return select('#', none()) .. select(3, pcall(t.f, 7)) .. pair(pair(3, 4))",
   `${Array.from({ length: 70 }, (_, at) => `local v${at} = tonumber('${at}')`).join(" ")} return '' .. v0 .. v69`,
 ])("linking keeps the meaning of %s", (source) => {
-  for (const isMerged of [false, true]) {
+  for (const merging of ["none", "files", "flash"]) {
     const linked = link("app", undefined, () => source);
     inlineConstants(linked);
     dropUnused(linked);
     inlineCalls(linked);
-    if (isMerged) shareVariables(linked, mergeFunctions(linked));
+    if (merging === "files") shareVariables(linked, mergeFunctions(linked));
+    if (merging === "flash") listVariables(linked, mergeInFlash(linked));
     expect(runLua(printLua(declareVariables(linked)))).toBe(runLua(source));
   }
+});
+
+test("a numbered record leaves its first item to a timer, and may not be reached by a field's name", () => {
+  const build = (source: string) => {
+    const linked = link("app", undefined, () => source);
+    numberFieldsOf(linked.body, "hub");
+    return runLua(printLua(declareVariables(linked)));
+  };
+  expect(
+    build("local hub = { a = 'a' } hub[1] = 't' hub.b = hub.a .. 'b' return table.concat(hub)"),
+  ).toBe("taba");
+  expect(() => build("return function(hub) local it, key = hub, 'a' it[key] = 1 end")).toThrow(
+    "hub.a must be changed in a statement of its own",
+  );
 });
