@@ -109,9 +109,10 @@ function takeAnswer(hub: Hub, answer: Answer): void {
   const machine = hub.byKey[keyOf(answer[ANSWER_NAME])];
   if (!machine) return;
   if (answer[ANSWER_IS_FIRST] === 1 && machine.isKnownToWitness) reportAll(hub);
-  machine.isKnownToWitness = true;
-  // The witness has missed a report.
-  if (answer[ANSWER_SERIAL] !== machine.serial) return reportSoon(hub, machine);
+  // A report that the witness has missed goes again at the next tick. Sent at once, it would turn one
+  // repeated answer into a second stream of them.
+  machine.isKnownToWitness = answer[ANSWER_SERIAL] === machine.serial;
+  if (!machine.isKnownToWitness) return;
   // One that it replaces had nothing to read, and said nothing that will not be said again.
   machine.answer = answer;
   if (answer[ANSWER_KIND] !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.serial++;
