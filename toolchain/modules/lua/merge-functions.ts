@@ -157,8 +157,23 @@ function dispatch(number: Variable, branches: Branch[]): Block {
   return [test, ...dispatch(number, branches.slice(half))];
 }
 
+interface TakenFunction {
+  variable: Variable;
+  value: FunctionNode;
+}
+
+interface Taken {
+  /** The merged function's first parameter, and the rest. */
+  number: Variable;
+  parameters: Variable[];
+  functions: TakenFunction[];
+  numbers: Map<Variable | undefined, number>;
+  branchOf: (fn: TakenFunction) => Branch;
+  functionOf: (branches: Branch[]) => FunctionNode;
+}
+
 /** Takes the module's functions out of its body, and numbers each as it is made a branch. */
-function takeFunctions(linked: Linked, keptNames: string[] = []) {
+function takeFunctions(linked: Linked, keptNames: string[] = []): Taken {
   const number = { name: "number" };
   const functions = [...definitionsOf(linked)].flatMap(([variable, { statement, value }]) =>
     isMergeable(value) && !keptNames.includes(variable.name)
@@ -172,7 +187,7 @@ function takeFunctions(linked: Linked, keptNames: string[] = []) {
   const parameters = Array.from({ length }, () => ({ name: "argument" }));
   const numbers = new Map<Variable | undefined, number>();
 
-  function branchOf({ variable, value }: (typeof functions)[number]): Branch {
+  function branchOf({ variable, value }: TakenFunction): Branch {
     const own = value.parameters.map(variableOf);
     rewrite(value.body, (node) => {
       const at = own.indexOf(variableOf(node));
