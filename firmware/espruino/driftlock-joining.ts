@@ -4,7 +4,7 @@ import { joinNetwork, loginFields } from "./joining.js";
 import { senderOf } from "./peer-sender.js";
 import { readSettings } from "./settings.js";
 
-exports.readSettings = (overrides?: Partial<PeerSettings>): PeerSettings => {
+function serve(overrides?: Partial<PeerSettings>): PeerSettings {
   const settings: PeerSettings = readSettings(overrides);
   if (
     !(settings.id && senderOf(settings.id) === settings.id && settings.broker && settings.rating)
@@ -12,6 +12,6 @@ exports.readSettings = (overrides?: Partial<PeerSettings>): PeerSettings => {
     throw "driftlock: needs a plain id, broker and rating";
   }
   return settings;
-};
-exports.joinNetwork = joinNetwork;
-exports.loginFields = loginFields;
+}
+
+exports.attach = () => ({ serve, joinNetwork, loginFields });

@@ -23,7 +23,7 @@ import { running } from "./running.js";
 import { callApp, setTimer } from "./scheduling.js";
 import { load, save } from "./storage.js";
 
-const JOINING_PART = "driftlock-joining";
+const JOINING_PART = "joining";
 
 const port: PeerPort = {
   bootId: NO_BOOT,
@@ -50,18 +50,17 @@ function setAlarm(ms: number, fn: unknown, options?: object, repeats?: boolean):
 clock.at = setAlarm;
 clock.every = (periodMs, fn, options?: object) => setAlarm(periodMs, fn, options, true);
 
-function loadJoining(): EspruinoModules[typeof JOINING_PART] {
-  const part = require(JOINING_PART);
-  Modules.removeCached(JOINING_PART);
-  return part;
-}
-
 function join(state: PeerState, done: Reached): void {
-  loadJoining().joinNetwork(running.overrides, rawMs, done);
+  usePart(JOINING_PART).joinNetwork(running.overrides, rawMs, done);
 }
 
 function logIn(state: PeerState): Bytes[] {
-  return loadJoining().loginFields(running.overrides, state.id, state.prefix, state.port.bootId);
+  return usePart(JOINING_PART).loginFields(
+    running.overrides,
+    state.id,
+    state.prefix,
+    state.port.bootId,
+  );
 }
 
 function inboxTopic(state: PeerState): string {
@@ -70,6 +69,10 @@ function inboxTopic(state: PeerState): string {
 
 function hasConnected(state: PeerState): boolean {
   return state.hasTime;
+}
+
+function takeArrival(state: PeerState, arrivedRawMs: number): void {
+  state.arrivedRawMs = arrivedRawMs;
 }
 
 function isSkipped(): boolean {
@@ -87,6 +90,7 @@ running.port = {
   writePacket: writeWhole,
   inboxTopic,
   hasConnected,
+  takeArrival,
   isSkipped,
   takeInbox: takeMessage,
   takeSent: ignore,
@@ -99,7 +103,7 @@ running.port = {
 exports.connect = (overrides?: Partial<PeerSettings>): Clock => {
   if (!clock.id) {
     running.overrides = overrides;
-    const settings: PeerSettings = loadJoining().readSettings(overrides);
+    const settings = usePart(JOINING_PART).serve(overrides) as PeerSettings;
     startPeer(state, settings);
     clock.usePart = usePart;
     running.packetBytesMax = settings.packetBytesMax;

@@ -79,8 +79,7 @@ function publish(
   const text = toBytes(data);
   const isGoodTopic = isTopic(topic);
   const topicField = isGoodTopic ? field(topic) : [];
-  if (!(header & QOS_1))
-    return isGoodTopic ? send(header, [topicField], text) : undefined;
+  if (!(header & QOS_1)) return isGoodTopic ? send(header, [topicField], text) : undefined;
   // A message that is alone may have all of the room.
   let bytes = text.length;
   for (const each of queue) bytes += each.body.length + OVERHEAD_BYTES;

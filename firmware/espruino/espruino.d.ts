@@ -69,7 +69,6 @@ interface EspruinoModules {
   "driftlock-values": import("../core/values/port.js").Values;
   "driftlock-fractions": { writeFraction(value: number): string; parse(json: string): unknown };
   "driftlock-unicode": { quote(text: string): string | undefined };
-  "driftlock-joining": typeof import("./joining.js") & typeof import("./settings.js");
   "driftlock-esp32": { reach: Reach };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {

@@ -256,6 +256,7 @@ function ping(): void {
 
 function takeChunk(chunk: string): void {
   const arrivedRawMs = rawMs(getTime());
+  running.port.takeArrival(running.state, arrivedRawMs);
   if (running.port.isSkipped(chunk) && !head) return;
   // The broker needs to hear from us too, so incoming traffic alone does not put off the ping.
   // Nor do skipped bytes, since a stream that is out of step would be skipped for good.

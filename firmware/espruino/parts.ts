@@ -31,6 +31,9 @@ export interface Part {
   /** `driftlock-listen` also has these. */
   cancel?(subscription: unknown): void;
   takeRefusal?(packetId: string): void;
+  /** `driftlock-joining` serves the settings, and has these. */
+  joinNetwork?: typeof import("./joining.js").joinNetwork;
+  loginFields?: typeof import("./joining.js").loginFields;
 }
 
 /**

@@ -17,6 +17,8 @@ interface ClockPort {
   inboxTopic(state: NamedState): string;
   /** Whether these whole packets are best left unread. */
   isSkipped(chunk: string): boolean;
+  /** Bytes have come. What they hold is handed over next. */
+  takeArrival(state: NamedState, arrivedRawMs: number): void;
   takeInbox(state: NamedState, text: string, arrivedRawMs: number): void;
   /** Something other than a plain message has just been written. */
   takeSent(state: NamedState): void;

@@ -26,6 +26,7 @@ export function createPeer(port: PeerPort): PeerState {
     port,
     hasTime: false,
     steppedMs: 0,
+    arrivedRawMs: Infinity,
     listeners: [] as Listener[],
     boots: {},
     reportedRefusals: {},

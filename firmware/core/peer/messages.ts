@@ -24,6 +24,9 @@ import {
 /** Over a century of microseconds, and still exact. */
 const FIELD_MAX = 4e15;
 
+/** No board's clock has a longer step. */
+const TICK_MS_MAX = 1;
+
 /** Before an id, it keeps one such as "constructor" from naming something built in. */
 export const KEY_MARK = "/";
 
@@ -32,6 +35,8 @@ export interface Messenger extends Follower {
   prefix: string;
   /** What is sure to have passed on this clock since a stamp was read. */
   creditMs: number;
+  /** No earlier than the arrival of the message that is being taken. */
+  arrivedRawMs: number;
   /** Each neighbour's living boot, at first `NO_BOOT` if it is listed, and whether its refusal is reported. */
   boots: Record<string, number | undefined>;
   reportedRefusals: Record<string, boolean | undefined>;
@@ -89,7 +94,9 @@ export function takeMessage(state: Messenger, text: string): void {
   }
   if (fields[STAMP_US] <= (state.lastStampsUs[key] ?? NO_TIME)) return;
 
-  const theirMs = fields[STAMP_US] / 1000 + state.creditMs;
+  // The sender's clock has run on while this board read the message.
+  const readingMs = (state.port.rawMs() - state.arrivedRawMs) * (1 - 2 * state.tolerance);
+  const theirMs = fields[STAMP_US] / 1000 + Math.max(state.creditMs, readingMs - TICK_MS_MAX);
   const outcome = follow(state, theirMs);
   if (state.hasTime && outcome !== REFUSED) state.lastStampsUs[key] = fields[STAMP_US];
   // At once, so that a whole chain of new boards follows while its own time is still young.

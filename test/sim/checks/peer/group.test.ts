@@ -24,8 +24,9 @@ test("a board whose clock leaps 19 days is refused once, and rejoins when it reb
   // The second boot of a3 hears both times, takes the group's, and reports for itself.
   expect(texts.sort()).toEqual(["a1 a2 19", "a3 a2 19", "a3 a2 19"]);
   expect(peers.skewMs).toBeLessThan(50);
+  // The one write is `driftlock.knock`.
   expect(nodes.map(({ status, flashWrites }) => [status, flashWrites])).toEqual(
-    Array(5).fill(["synced", 0]),
+    Array(5).fill(["synced", 1]),
   );
 });
 
