@@ -45,7 +45,7 @@ describe("driftlock demo", () => {
       var clock = require("driftlock").connect();
       clock.on("sync", function () {
         console.log("awake");
-        clock.close({ sleepMs: 50 }, function () { ESP32.deepSleep(50000); });
+        clock.close({ sleepMs: 50 }, function () { require("ESP8266").deepSleep(50000); });
       });`);
     const dataDir = scratchFolder();
     const demo = runDemo("--boards", "1", "--app", app, "--prefix", "a/b", "--data", dataDir);

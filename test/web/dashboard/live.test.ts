@@ -43,7 +43,12 @@ async function seeHealthyFleet(page: Page) {
   await textsOf(page, ".tile .value").toContain("6 of 6");
   await textsOf(page, ".tile .value").toContainEqual(expect.stringMatching(/^≤\s\d/));
   await textsOf(page, ".troubled li, #notices p").toEqual([]);
-  await textsOf(page, ".group tbody th").toEqual(["fork-weak-signal", "rc-quiet", "tcxo-wired"]);
+  await textsOf(page, ".group tbody th").toEqual([
+    "crystal-power-save",
+    "fork-weak-signal",
+    "rc-quiet",
+    "tcxo-wired",
+  ]);
   await textsOf(page, ".value-text").toEqual([expect.stringMatching(/^[1-9]/)]);
   await textsOf(page, ".holder .badge").toHaveLength(1);
 }
