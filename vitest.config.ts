@@ -8,7 +8,7 @@ export default defineConfig({
     // Many suites mostly wait on real sockets and timers.
     maxWorkers: Math.max(4, availableParallelism()),
     // These only end a hung test. No test asserts on speed.
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
   },
 });

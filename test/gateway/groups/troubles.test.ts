@@ -78,7 +78,7 @@ test("a login's share of the disk is full, until a reset gives it back", async (
   });
   onTestFinished(() => spy.mockRestore());
   const rig = await startOperatorRig();
-  const count = rig.member("a").group.replicate("count", 0, (total, _text: string) => total + 1);
+  const count = rig.member("a").group.replicate<number, string>("count", 0, (total) => total + 1);
   count.on("error", ignore);
   const fill = async () => {
     for (let sent = 0; sent < 30; sent++) await submit(count, "x".repeat(600));

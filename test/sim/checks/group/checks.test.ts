@@ -43,7 +43,7 @@ function pair(code: string, written: object = {}, sabotage?: Sabotage) {
 }
 
 /** Puts `fn` in place of a method of the witness. It is given the object, and the sound call. */
-function spoil(type: { prototype: object }, name: string, fn: (...values: any[]) => unknown) {
+function spoil(type: { prototype: object }, name: string, fn) {
   const sound = type.prototype[name];
   vi.spyOn(type.prototype as never, name).mockImplementation(function (this: object, ...values) {
     return fn(this, sound.bind(this), ...values);
