@@ -14,6 +14,8 @@ import {
   ANSWER_NAME,
   ANSWER_NOTICE,
   ANSWER_SERIAL,
+  BASE,
+  COMMANDS,
   NO_SEQUENCE,
   NO_TROUBLE,
   NOTHING,
@@ -21,6 +23,7 @@ import {
   type ReportFields,
   SETTLED,
   SHORT_STATE_LENGTH_MAX,
+  UPLOAD,
 } from "./wire.js";
 
 /** A stopped replica tries again at each tick, so twice at least before a submitter's turn ends. */
@@ -107,7 +110,10 @@ function reportAll(hub: Hub): void {
 
 function takeAnswer(hub: Hub, answer: Answer): void {
   const machine = hub.byKey[keyOf(answer[ANSWER_NAME])];
-  if (!machine) return;
+  const kind = answer[ANSWER_KIND];
+  // Reporting on an answer that it cannot use would bring the same one back at once, without end.
+  const isUsable = kind === NOTHING || kind === COMMANDS || kind === BASE || kind === UPLOAD;
+  if (!machine || !isUsable) return;
   if (answer[ANSWER_IS_FIRST] === 1 && machine.isKnownToWitness) reportAll(hub);
   // A report that the witness has missed goes again at the next tick. Sent at once, it would turn one
   // repeated answer into a second stream of them.
@@ -115,7 +121,7 @@ function takeAnswer(hub: Hub, answer: Answer): void {
   if (!machine.isKnownToWitness) return;
   // One that it replaces had nothing to read, and said nothing that will not be said again.
   machine.answer = answer;
-  if (answer[ANSWER_KIND] !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.serial++;
+  if (kind !== NOTHING || answer[ANSWER_NOTICE] !== "") machine.serial++;
   putInLine(hub, machine);
 }
 

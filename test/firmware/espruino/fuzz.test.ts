@@ -79,8 +79,15 @@ test("garbled replies never spoil a reading's shape, and the clock recovers", ()
   expect(site.fleet.row("a")!.droppedReplies).toBeGreaterThan(200);
 });
 
+/** A lock and a command take far fewer. No time passes in the rig while messages go to and fro. */
+const MESSAGES_MAX = 200;
+
 /** A member hears a garbled copy before each message of a lock and a command. */
-function hearGarbled(garble: (text: string) => string, onThrow: (error: unknown) => void) {
+function hearGarbled(
+  garble: (text: string) => string,
+  onThrow: (error: unknown) => void,
+  asksForLock = false,
+) {
   const rig = new Rig();
   const [a, b] = rig.seat("a", "b");
   const { take } = a;
@@ -88,6 +95,7 @@ function hearGarbled(garble: (text: string) => string, onThrow: (error: unknown)
   const counter = b.counter();
   rig.settle();
   a.take = (text) => {
+    if (rig.everSent.length > MESSAGES_MAX) throw new Error(`No end to ${garble(text)}`);
     try {
       take(garble(text));
     } catch (error) {
@@ -95,6 +103,7 @@ function hearGarbled(garble: (text: string) => string, onThrow: (error: unknown)
     }
     take(text);
   };
+  if (asksForLock) a.lock("valve");
   b.lock();
   counter.add(1);
   rig.wait(100);
@@ -104,7 +113,7 @@ function hearGarbled(garble: (text: string) => string, onThrow: (error: unknown)
 test("garbled witness messages neither grow a member's queue nor stop the others", () => {
   for (const garble of garblers(500)) {
     const { member, rig } = hearGarbled(garble, () => {});
-    expect(member.group.linkedMember.queue.length).toBeLessThan(5);
+    expect(member.kept.tasks.length).toBeLessThan(5);
     member.crash();
     rig.wait(11_000);
     expect(rig.heard()).toEqual(expect.arrayContaining(["b holds pump", "b has 1"]));
@@ -114,6 +123,18 @@ test("garbled witness messages neither grow a member's queue nor stop the others
 test("garbled witness messages make no member throw", () => {
   const errors: unknown[] = [];
   for (const garble of garblers(100)) hearGarbled(garble, (error) => errors.push(error));
+  expect(errors).toEqual([]);
+});
+
+test("nor one that waits for a lock, and its request stays one", () => {
+  const errors: unknown[] = [];
+  for (const garble of garblers(300)) {
+    // A list that lacks the request is what an eviction looks like, so each rightly has it ask again.
+    let garbledCount = 0;
+    const atFirst = (text: string) => (garbledCount++ < 10 ? garble(text) : text);
+    const { member } = hearGarbled(atFirst, (error) => errors.push(error), true);
+    expect(member.kept.tasks.length).toBeLessThan(2);
+  }
   expect(errors).toEqual([]);
 });
 
