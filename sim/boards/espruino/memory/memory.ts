@@ -396,6 +396,8 @@ export class Memory {
     for (const scope of [...tops, ...calls]) census.reserve(scope);
     for (const scope of tops) census.addScope(scope);
     for (const holding of board.holdings()) census.addHolding(holding);
+    // What a probe has wrapped lasts as it would without the probe.
+    census.addFree([]);
     const lasting = census.total;
     // Without a second copy of the read, the count falls short of a 32-bit interpreter's.
     census.addHolding({ name: "sockets", variables: this.readVariables, values: [] });
