@@ -122,6 +122,8 @@ interface Request {
 class Contender implements BootObserver {
   private readonly requests = new Map<number, Request>();
   private readonly unheard = new Unheard();
+  /** A callback that throws never returns, and has lost its lock before the error is shown. */
+  private readonly unreturned = new Map<number, Lock>();
 
   constructor(
     private readonly chronicle: Chronicle<LockTotals, LockEpisode>,
@@ -140,6 +142,7 @@ class Contender implements BootObserver {
     if (kind === "cancelled" && isWaiting) this.end(serial, "cancelled");
     if (kind === "failed" && isWaiting) this.fail(serial, event.error);
     if (kind === "granted") this.granted(name, serial, event.token);
+    if (kind === "returned") this.unreturned.delete(serial);
     if (kind === "releasing") this.read(serial);
     if (kind === "released" && this.requests.get(serial)?.kind === "held") {
       if (!grantOf(this.probe, serial).held()) this.end(serial, "released");
@@ -162,9 +165,12 @@ class Contender implements BootObserver {
   }
 
   threw(message: string): void {
+    const locks = new Set(this.unreturned.values());
+    this.unreturned.clear();
     for (const { kind, lock } of this.requests.values()) {
-      if (kind === "held") this.mark(lock, "threw", message);
+      if (kind === "held") locks.add(lock);
     }
+    for (const lock of locks) this.mark(lock, "threw", message);
   }
 
   stopping(): void {
@@ -204,6 +210,7 @@ class Contender implements BootObserver {
   private granted(name: string, serial: number, token: number): void {
     const [lock, { nowMs }] = [this.lockNamed(name), this];
     lock.totals.grants++;
+    this.unreturned.set(serial, lock);
     this.end(serial, "granted");
     this.requests.set(serial, { lock, kind: "held", fromMs: nowMs, heldAtMs: nowMs, token });
   }

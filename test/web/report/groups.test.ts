@@ -19,9 +19,24 @@ describeInBrowser("the report of a group", (open) => {
     return open(pathToFileURL(path).href);
   }
 
-  test("says who keeps a lock after a throw, and who waits for ever", async () => {
-    const code = `var ask = () => group.lock("bus", () => { throw new Error("<b>no answer</b>"); });
-      (clock.id === "a" ? [5000] : [20000, 40000]).forEach((afterMs) => setTimeout(ask, afterMs));`;
+  /** a asks once and b twice. Each calls `onGrant`, which may use `fail`. */
+  const failingHolders = (onGrant: string) => `
+    var fail = () => { throw new Error("<b>no answer</b>"); };
+    var ask = () => group.lock("bus", ${onGrant});
+    (clock.id === "a" ? [5000] : [20000, 40000]).forEach((afterMs) => setTimeout(ask, afterMs));`;
+
+  test("shows a lock pass on from each holder whose callback throws", async () => {
+    const { page, errors } = await reportOf(group(failingHolders("fail"), { duration: "1min" }));
+    const locks = page.locator("#locks");
+    await textOf(locks.locator("tbody")).toMatch(/bus in g\s+Free\s+3\s/);
+    await textOf(locks.locator(".breach").first()).toMatch(
+      /^app 5\.\d+s on a: .*<b>no answer<\/b>/,
+    );
+    expect(errors).toEqual([]);
+  });
+
+  test("says who keeps a lock after a throw in a timer, and who waits for ever", async () => {
+    const code = failingHolders("() => setTimeout(fail, 10)");
     const { page, errors } = await reportOf(group(code, { duration: "5min" }));
     const locks = page.locator("#locks");
     await textOf(locks.locator("tbody")).toMatch(
@@ -66,10 +81,12 @@ describeInBrowser("the report of a group", (open) => {
       if (clock.id === "a") setTimeout(() => n.submit(7), 5000);`;
     const { page, errors } = await reportOf(group(code));
     const panel = page.locator("#replicas article");
-    await textOf(panel.locator(".breach")).toMatch(
-      /agreement 5\..* gave another state for command 1/,
-    );
-    await panel.locator(".breach .link").click();
+    const breaches = panel.locator(".breach");
+    await textOf(breaches.first()).toMatch(/agreement 5\..* on b: .* another state for command 1/);
+    // The submitter reads the log again after a lease, and still differs.
+    await textOf(breaches.last()).toMatch(/agreement 15\..* on a: .* another state for command 1/);
+    expect(await breaches.count()).toBe(2);
+    await breaches.first().locator(".link").click();
     await textOf(panel.locator(".readout")).toMatch(
       /in the log: 1\na is at command 1, last applying 7, with the state 7\nb .* the state -7/,
     );
