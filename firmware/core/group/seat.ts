@@ -61,7 +61,7 @@ function isOnlyOwnCommand(member: Member, message: WitnessMessage): boolean {
 
 export function takeSeat(state: GroupState, member: Member, message: WitnessMessage): void {
   // Without its last field, a message may have the others out of place.
-  if (!message[WITNESS_REQUESTS]) return;
+  if (!(message[WITNESS_REQUESTS] as number[] | undefined)) return;
   const mark = message[WITNESS_MARK];
   // A lease that has run out is lost before anything can renew it.
   if (!isSafe(state, member)) loseAll(state, member);
