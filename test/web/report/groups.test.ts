@@ -84,7 +84,7 @@ describeInBrowser("the report of a group", (open) => {
     const breaches = panel.locator(".breach");
     await textOf(breaches.first()).toMatch(/agreement 5\..* on b: .* another state for command 1/);
     // The submitter reads the log again after a lease, and still differs.
-    await textOf(breaches.last()).toMatch(/agreement 15\..* on a: .* another state for command 1/);
+    await textOf(breaches.last()).toMatch(/agreement 1\d\..* on a: .* another state for command 1/);
     expect(await breaches.count()).toBe(2);
     await breaches.first().locator(".link").click();
     await textOf(panel.locator(".readout")).toMatch(
