@@ -153,10 +153,11 @@ export const MESSAGE_CASES: ClientCase[] = [
       console.log("accepted " + accepted);
       clock.subscribe("in/marker", function () {});
     });`,
-    settings: { packetBytesMax: 1000 },
+    settings: { packetBytesMax: 1200 },
     async check({ broker, printed }) {
       const peer = await broker.accept();
-      // A packet takes 310 bytes, so three fit. The second round shows that the room comes back.
+      // A packet takes 310 bytes, so three fit, even beside the clock's own that have yet to leave.
+      // The second round shows that the room comes back.
       for (const round of [1, 2]) {
         peer.send(message("in/flood", pattern(300)));
         await peer.packet("subscribe", 2 + round);

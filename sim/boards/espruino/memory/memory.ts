@@ -226,6 +226,9 @@ export class Memory {
     this.isCoasting = false;
     if (this.readVariables > 0 && outer.script.payer === "user")
       this.peak.readsToFollow = READS_FOLLOWED;
+    if (!this.hasOnlyClock && this.isMetering && this.peak.meet(scope.shape)) {
+      this.grant(this.ceiling - this.room);
+    }
     scope.callDepth = this.calls.push(scope);
     scope.callVariables = scope.shape.callVariables;
     if ((this.room -= scope.callVariables + scope.shape.keptVariables) < 0) this.check(0);

@@ -37,7 +37,7 @@ export class Peak {
   private counted = 0;
   private lastingMax = 0;
   private fruitless = 0;
-  private readonly scriptsMet = new Set<string>();
+  private readonly codeMet = new Set<string | object>();
 
   constructor(
     poolVariables: number,
@@ -58,13 +58,14 @@ export class Peak {
     return Math.max(2 ** Math.ceil(Math.log2(this.counted)), LINUX_VARIABLES_AT_START);
   }
 
-  /** A module that loads late, for the first time, may need what nothing yet has. */
-  meet(scriptName: string): void {
-    if (this.scriptsMet.has(scriptName)) return;
-    this.scriptsMet.add(scriptName);
+  /** A script or a function that first runs late may need what nothing yet has. True the first time. */
+  meet(code: string | object): boolean {
+    if (this.codeMet.has(code)) return false;
+    this.codeMet.add(code);
     this.fruitless = 0;
     this.isSettled = false;
     this.ceiling = Math.min(this.ceiling, this.counted + this.step);
+    return true;
   }
 
   /** `lasting` is the part of `total` that is not in calls. `rise` is that of this handler's bound. */

@@ -89,7 +89,9 @@ function tellHost(kind, values) {
 }
 
 function callHost(id, name, values) {
-  return exchange(encodeAll('"call",' + id + ',"' + name + '"', values));
+  // Counted first, since the call's text is the link's cost and not the board's.
+  var items = itemsLeft();
+  return exchange(encodeAll('"call",' + id + ',"' + name + '"', values), items);
 }
 
 global.$call = callHost;
