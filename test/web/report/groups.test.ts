@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
 import { writeReport } from "../../../sim/results/report/index.js";
-import { buildSabotaged } from "../../firmware/core/group/sabotage.js";
+import { buildSabotaged } from "../../sim/checks/group/sabotage.js";
 import { BANK, cutsLosingMessages, group } from "../../sim/results/report/groups.js";
 import { recorded } from "../../sim/results/report/recorded.js";
 import { describeInBrowser } from "../../support/browser.js";

@@ -40,6 +40,12 @@ const WRAPS = {
     "state, member, task, error, delayMs",
     'sound(state, member, task, error === "unknown outcome" ? "closed" : error, delayMs)',
   ],
+  "no release": [
+    "group/tasks.ts",
+    "forget",
+    "state, member, task",
+    "if (task.onLost) task.onLost = undefined; else sound(state, member, task)",
+  ],
   "no wait to acknowledge": [
     "replica/reading.ts",
     "showState",
