@@ -104,13 +104,14 @@ describeInBrowser("the report of Lamport's paper", (open) => {
     );
     const labelsAfter = async (act: () => Promise<unknown>) =>
       (await paintedAfter(page, "order", act)).filter((text) => text.includes("·"));
+    // The cause is the last event before the pulse. Both alarms are due at once, and here the stroke is second.
     expect(await labelsAfter(() => page.getByLabel("Next anomaly").click())).toEqual([
       "gate opened · 2",
-      "↯ part done · 12",
+      "↯ stroke · 12",
     ]);
     await textOf(page.locator("#order nav")).toMatch(/Anomaly 2 of 3/);
     expect(await labelsAfter(() => page.locator("#order select").selectOption("time"))).toEqual([
-      "↯ part done · 12",
+      "↯ stroke · 12",
       "gate opened · 2",
     ]);
     expect(errors).toEqual([]);
