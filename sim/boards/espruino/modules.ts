@@ -38,9 +38,8 @@ export class Modules {
   }
 
   held(stubs: object): Held {
-    const values = [...this.cache].flatMap(([name, exports]) =>
-      Object.hasOwn(stubs, name) ? [] : [exports],
-    );
+    const values: unknown[] = [];
+    this.cache.forEach((exports, name) => Object.hasOwn(stubs, name) || values.push(exports));
     return { variables: values.length * RECORD_VARIABLES.module, values };
   }
 

@@ -80,11 +80,12 @@ export class Timers {
   }
 
   held(): Held {
-    const timers = this.timers.filter((timer) => !timer.isHardware);
-    return {
-      variables: timers.reduce((sum, timer) => sum + variablesOf(timer), 0),
-      values: timers.flatMap(({ call, values }) => [call, ...values]),
-    };
+    const held: Held = { variables: 0, values: [] };
+    for (const timer of this.timers) {
+      held.variables += variablesOf(timer);
+      if (!timer.isHardware) held.values.push(timer.call, ...timer.values);
+    }
+    return held;
   }
 
   globals(): object {

@@ -1,6 +1,6 @@
 /** `JSON.parse`. It stops after the first value, and takes a last comma, `'` and hexadecimal. */
 import { asText, type Members } from "./convert.js";
-import { defineKey, noteKey } from "./keys.js";
+import { putKey } from "./keys.js";
 import type { Natives } from "./natives.js";
 import { NumberReader } from "./numbers.js";
 import { Tokens, unquote } from "./tokens.js";
@@ -40,10 +40,7 @@ export function parseJson(natives: Natives, source: unknown, bareKeys = false): 
       const item = value();
       if (item === undefined) return undefined;
       // Of two members with one key, a board finds the first.
-      if (!(key in members)) {
-        noteKey(members, key);
-        members[key] = item;
-      } else if (!Object.hasOwn(members, key)) defineKey(members, key, { value: item });
+      if (!Object.hasOwn(members, key)) putKey(members, key, item);
       if (tokens.text !== "}") expect(",");
     }
     expect("}");

@@ -78,9 +78,10 @@ class Printer {
   }
 
   private array(array: unknown[], mayConvert: boolean): string {
-    const items = Array.from(array, (value, index) =>
-      this.item("", value, String(index), mayConvert),
-    );
+    const items: Item[] = [];
+    for (let index = 0; index < array.length; index++) {
+      items.push(this.item("", array[index], String(index), mayConvert));
+    }
     if (!this.indent) return this.enclose("[", items, "]");
     const named = keysOf(array).filter((key) => !/^\d+$/.test(key));
     return this.enclose(
@@ -140,8 +141,10 @@ class Printer {
   }
 
   private enclose(start: string, elements: Item[], end: string, members: Item[] = []): string {
-    const items = [...elements, ...members];
-    if (!this.indent) return start + items.map(({ text }) => text).join() + end;
+    const items = members.length > 0 ? elements.concat(members) : elements;
+    if (!this.indent) {
+      return items.reduce((all, { text }, index) => all + (index > 0 ? "," : "") + text, start) + end;
+    }
     const depth = this.open.length;
     let onLine = 0;
     const texts = items.map(({ text, isOnOwnLine }, index) => {
@@ -160,6 +163,7 @@ class Printer {
   }
 
   private quote(text: string): string {
+    if (text.search(NEEDS_ESCAPE) < 0) return `"${text}"`;
     const escaped = text.replace(NEEDS_ESCAPE, (character, index: number) => {
       const code = character.charCodeAt(0);
       const hex = code.toString(16).toUpperCase();

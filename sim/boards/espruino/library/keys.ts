@@ -24,16 +24,22 @@ export function setOrder(owner: object, keys: string[]): void {
   orders.set(owner, new Set(keys));
 }
 
+/** As `defineKey`, for a value in a plain object. V8 assigns far faster than it defines. */
+export function putKey(owner: Members, key: string, value: unknown): void {
+  if (key in owner) return defineKey(owner, key, { value });
+  noteKey(owner, key);
+  owner[key] = value;
+}
+
 /** Adds or replaces a member, and calls no setter. */
 export function defineKey(owner: object, key: string, member: PropertyDescriptor): void {
   noteKey(owner, key);
-  const writable = "value" in member ? { writable: true } : {};
-  Object.defineProperty(owner, key, {
-    ...writable,
-    ...member,
-    enumerable: true,
-    configurable: true,
-  });
+  const { value, writable = true } = member;
+  const description =
+    "value" in member
+      ? { value, writable, enumerable: true, configurable: true }
+      : { ...member, enumerable: true, configurable: true };
+  Object.defineProperty(owner, key, description);
 }
 
 export function deleteKey(owner: object, key: string): boolean {

@@ -10,7 +10,7 @@ import {
   plainToString,
   typeName,
 } from "./convert.js";
-import { defineKey, keysOf } from "./keys.js";
+import { defineKey, keysOf, putKey } from "./keys.js";
 import { furnish, type Natives, realmArray, standIn } from "./natives.js";
 
 const APPLIED_VALUES_MAX = 256;
@@ -69,8 +69,10 @@ function statics(natives: Natives): Members {
       for (const each of target === undefined ? [] : [target, ...sources]) {
         if (!isObject(each)) throw new TypeError(`Expecting Object, got ${typeName(each)}`);
       }
-      for (const [key, value] of sources.flatMap(entriesOf)) {
-        if (key !== "constructor") defineKey(target as object, key, { value });
+      for (const entries of sources.map(entriesOf)) {
+        for (const [key, value] of entries) {
+          if (key !== "constructor") putKey(target as Members, key, value);
+        }
       }
       return target;
     },

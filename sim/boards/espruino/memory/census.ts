@@ -8,14 +8,7 @@ import {
   stringVariables,
 } from "../../../../toolchain/boards/variables.js";
 import { type Held, heldBy, type Holding } from "./held.js";
-import type { Scope, Shape } from "./shapes.js";
-
-export interface Closure {
-  shape: Shape;
-  scope: Scope;
-  /** The last census to count its function. */
-  censusId?: number;
-}
+import type { Closure, Scope } from "./shapes.js";
 
 /** What a census must know that the values do not show. */
 export interface Knowledge {
@@ -126,13 +119,12 @@ export class Census {
     free.push(...values);
     while (free.length > 0) {
       const value = free.pop();
-      if (!isObject(value) || this.seen.has(value) || passed.has(value)) continue;
-      passed.add(value);
-      if (typeof value === "function" || known.isUsers(value)) {
-        if (typeof value === "function" && !known.closureOf(value)) continue;
+      if (!isObject(value)) continue;
+      if (typeof value === "function" ? known.closureOf(value) : known.isUsers(value)) {
         this.addPassing(value, "what stubs keep of the app's");
-      } else if (!ArrayBuffer.isView(value)) {
-        for (const key of Object.getOwnPropertyNames(value)) {
+      } else if (typeof value === "object" && !this.seen.has(value) && !passed.has(value)) {
+        passed.add(value);
+        for (const key of ArrayBuffer.isView(value) ? [] : Object.getOwnPropertyNames(value)) {
           free.push(Object.getOwnPropertyDescriptor(value, key)?.value);
         }
       }
@@ -150,22 +142,29 @@ export class Census {
       if (mayBeFloat || !fitsInName(this.layout, value)) this.add(1);
     } else if (typeof value === "string") this.addText(value);
     else if (!isObject(value)) this.add(value === undefined ? 0 : 1);
-    else if (typeof value === "function" && this.addFirmwareFunction(value)) return;
-    else if (!this.seen.has(value)) {
-      this.seen.add(value);
-      this.objects.push(value);
+    else this.addObject(value, typeof value === "function" ? this.known.closureOf(value) : undefined);
+  }
+
+  /** Most of what a census meets is closures, so they go by a mark and not through `seen`. */
+  private addObject(object: object, closure: Closure | undefined): void {
+    if (!closure) {
+      if (this.seen.size < this.seen.add(object).size) this.objects.push(object);
+    } else if (closure.censusId !== this.id) {
+      closure.censusId = this.id;
+      if (closure.scope.script.payer === "user") this.objects.push(object);
+      else this.countClosure(closure);
     }
   }
 
-  /** Most of what a census meets is these, so they go by a mark and not through `seen`. */
-  private addFirmwareFunction(fn: object): boolean {
-    const closure = this.known.closureOf(fn);
-    if (closure?.scope.script.payer !== "firmware") return false;
-    if (closure.censusId === this.id) return true;
-    closure.censusId = this.id;
-    this.reach(closure.scope);
-    this.add(closure.shape.valueVariables);
-    return true;
+  private countClosure({ scope, shape }: Closure): void {
+    if (scope.censusId !== this.id) this.reach(scope);
+    if (scope.script.payer !== "nobody") this.add(shape.valueVariables);
+  }
+
+  private closureIn(scope: Scope, slotIndex: number, fn: object): Closure | undefined {
+    const closures = (scope.closures ??= new Array(scope.shape.slots.length));
+    const last = closures[slotIndex];
+    return last?.fn === fn ? last : (closures[slotIndex] = this.known.closureOf(fn));
   }
 
   private addText(text: string): void {
@@ -190,8 +189,18 @@ export class Census {
   private reach(innermost: Scope | undefined): void {
     for (let scope = innermost; scope && scope.censusId !== this.id; scope = scope.outer) {
       scope.censusId = this.id;
-      if (scope.script.payer === "nobody") this.free.push(...valuesOf(scope));
+      if (scope.script.payer === "nobody") this.passOver(scope);
       else this.scopes.push([scope, this.holder]);
+    }
+  }
+
+  /** A stub's or a probe's. Its own functions lead only back to it. */
+  private passOver(scope: Scope): void {
+    const values = valuesOf(scope);
+    for (let index = 0; index < values.length; index++) {
+      const value = values[index];
+      if (typeof value === "function" && this.closureIn(scope, index, value)?.scope === scope) continue;
+      if (isObject(value)) this.free.push(value);
     }
   }
 
@@ -203,8 +212,10 @@ export class Census {
     const values = valuesOf(scope);
     for (let index = 0; index < values.length; index++) {
       if (isNamed) this.holder = nameOf(scope, index);
-      this.addValue(values[index], slots[index].mayBeFloat);
-      for (let object; (object = this.objects.pop()); ) this.countObject(object);
+      const value = values[index];
+      if (typeof value === "function") this.addObject(value, this.closureIn(scope, index, value));
+      else this.addValue(value, slots[index].mayBeFloat);
+      while (this.objects.length > 0) this.countObject(this.objects.pop() as object);
     }
   }
 
@@ -239,10 +250,7 @@ export class Census {
       if (!this.countHeld(fn)) this.add(1);
       return;
     }
-    this.reach(closure.scope);
-    const { payer } = closure.scope.script;
-    if (payer !== "nobody") this.add(closure.shape.valueVariables);
-    if (payer !== "user") return;
+    this.countClosure(closure);
     this.countProperties(fn, Object.keys(fn));
     // Espruino makes a prototype only when it is used.
     const { prototype } = fn;
@@ -255,8 +263,10 @@ export class Census {
     const isMixed = this.known.isMixed(array);
     // Keys that are no index, such as times in milliseconds, come last.
     const keys = Object.keys(array);
-    const named = keys.splice(keys.findLastIndex((key) => isPlaceIn(array, key)) + 1);
-    this.countProperties(array, named);
+    if (keys.length > 0 && keys[keys.length - 1] !== String(array.length - 1)) {
+      const named = keys.splice(keys.findLastIndex((key) => isPlaceIn(array, key)) + 1);
+      this.countProperties(array, named);
+    }
     const items = array.length > DENSE_LENGTH_MAX ? keys.map((key) => array[Number(key)]) : array;
     for (let index = 0; index < items.length; index++) {
       // An index has room for a boolean too.
@@ -285,16 +295,18 @@ export class Census {
     for (const key of keys) {
       const { value, get, set } = Object.getOwnPropertyDescriptor(object, key) ?? {};
       const fn = get ?? set ?? value;
+      const closure = typeof fn === "function" ? known.closureOf(fn) : undefined;
       if (key === "stack" && types.isNativeError(object)) {
         this.add(2 + stringVariables(layout, TRACE_CHARS));
-      } else if (typeof fn === "function" && !known.closureOf(fn) && !heldBy(fn)) {
+      } else if (typeof fn === "function" && !closure && !heldBy(fn)) {
         // A built-in method is in the interpreter's own tables.
       } else if (get || set) {
         this.add(nameVariables(layout, key.length) + 3);
         for (const accessor of [get, set]) this.addValue(accessor, false);
       } else {
         this.add(isIndex(key) ? 1 : nameVariables(layout, key.length));
-        this.addValue(value, isMixed);
+        if (closure) this.addObject(value, closure);
+        else this.addValue(value, isMixed);
       }
     }
   }

@@ -11,11 +11,11 @@ import {
   ESP32_PART,
   SLEEP_PART,
 } from "../../../../toolchain/install/espruino-modules.js";
-import { Census, type Closure, LONG_TEXT_CHARS } from "./census.js";
+import { Census, LONG_TEXT_CHARS } from "./census.js";
 import type { Holding } from "./held.js";
 import type { Peak } from "./peak.js";
 import { roughSize } from "./rough-size.js";
-import { Scope, type Script } from "./shapes.js";
+import { type Closure, Scope, type Script } from "./shapes.js";
 
 /** The board around the scripts. */
 export interface Surroundings {
@@ -86,7 +86,7 @@ export class Memory {
   private usersObjects: WeakSet<object> | undefined;
   private readonly closures = new WeakMap<object, Closure | null>();
   private isAsking = false;
-  private answer: Closure | undefined;
+  private answer: Pick<Closure, "shape" | "scope"> | undefined;
   private inUse: number | undefined;
 
   constructor(
@@ -396,7 +396,8 @@ export class Memory {
       board.builtIns(),
       shares,
     );
-    for (const scope of [...tops, ...calls]) census.reserve(scope);
+    for (const scope of tops) census.reserve(scope);
+    for (const scope of calls) census.reserve(scope);
     for (const scope of tops) census.addScope(scope);
     for (const holding of board.holdings()) census.addHolding(holding);
     // What a probe has wrapped lasts as it would without the probe.
@@ -448,6 +449,7 @@ export class Memory {
     this.isAsking = false;
     this.isCoasting = isCoasting;
     this.room = room;
-    return this.answer;
+    const answer = this.answer as Memory["answer"];
+    return answer && { fn, shape: answer.shape, scope: answer.scope, censusId: 0 };
   }
 }

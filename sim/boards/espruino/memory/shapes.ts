@@ -100,6 +100,15 @@ export interface Script {
   shapes: Shape[];
 }
 
+/** A function that a script has made. */
+export interface Closure {
+  fn: object;
+  shape: Shape;
+  scope: Scope;
+  /** The last census to count it. */
+  censusId: number;
+}
+
 /** The variables of one call, which its closures keep alive as a whole. */
 export class Scope {
   /** While the call runs: what it is taken to need, and the values that wait in its expression. */
@@ -109,6 +118,8 @@ export class Scope {
   callDepth = 0;
   /** The last census that reached it. */
   censusId = 0;
+  /** The functions that a census last found in it, by slot. They seldom change. */
+  closures: (Closure | undefined)[] | undefined = undefined;
 
   constructor(
     readonly script: Script,
