@@ -59,7 +59,7 @@ export class Campaign {
 
   private async runBatch(batch: Batch): Promise<void> {
     const { name, scenario, seeds } = batch;
-    const { json, jobs } = this.options;
+    const { json, jobs, report } = this.options;
     const summary = (this.options.seeds ?? 1) > 1 ? new Summary() : undefined;
     if (summary) {
       const steps = seeds.step > 1 ? ` in steps of ${seeds.step}` : "";
@@ -68,8 +68,12 @@ export class Campaign {
       await this.say([title, ...describeSpeeds(scenario)].join("\n"));
     }
     const kindsSeen = new Set<string>();
+    // A summary shows no board's figures.
+    const wantsPeak = !summary || json === true || report !== undefined;
     const results =
-      this.runCount === 1 ? [this.exhibits.runOnly(batch)] : runSeeds(scenario, seeds, { jobs });
+      this.runCount === 1
+        ? [this.exhibits.runOnly(batch)]
+        : runSeeds(scenario, seeds, { jobs, wantsPeak });
     for await (const result of results) {
       this.isOk &&= result.ok;
       this.terminal.count(result.ok);

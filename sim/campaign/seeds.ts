@@ -38,11 +38,11 @@ export function chooseSeeds(first: number, count: number, shard?: Shard, dealt =
   return { first: first + skipped, count: Math.max(0, Math.ceil((count - skipped) / step)), step };
 }
 
-/** Yields in the order of the seeds. Leaving the loop early stops the threads. */
+/** Yields in the order of the seeds. Leaving the loop early stops the threads. A failure is always measured in full. */
 export async function* runSeeds(
   scenario: Scenario,
   { first, count, step }: Seeds,
-  { jobs, modules }: Pick<RunOptions, "modules"> & { jobs?: number } = {},
+  { jobs, modules, wantsPeak }: Pick<RunOptions, "modules" | "wantsPeak"> & { jobs?: number } = {},
 ): AsyncGenerator<RunResult, void> {
   if (jobs !== undefined) checkWhole("The count of jobs", jobs, 1, JOBS_MAX);
   if (count === 1) yield simulate(scenario, { seed: first, modules });
@@ -52,7 +52,7 @@ export async function* runSeeds(
   const threads = Math.min(jobs ?? availableParallelism(), count);
   const pool = new Piscina<number, RunResult>({
     filename: packagePath("dist", "sim", "campaign", "worker.js"),
-    workerData: { scenario, modules },
+    workerData: { scenario, modules, wantsPeak },
     minThreads: threads,
     maxThreads: threads,
     // The caller's own flags, such as --input-type, may not suit a worker.

@@ -12,7 +12,7 @@ import { sharedRealm } from "../boards/espruino/realm.js";
 export type AnyBoard = Board | LuaBoard;
 
 /** What the node does not say. */
-interface Surroundings extends Pick<BoardOptions, "modules" | "onClock"> {
+interface Surroundings extends Pick<BoardOptions, "modules" | "onClock" | "wantsPeak"> {
   settings: Omit<Settings, "id" | "rating" | "packetBytesMax" | "config">;
   /** The path of the real interpreter, to run an Espruino board on. */
   interpreter?: string;
@@ -26,7 +26,7 @@ export function createBoard(
   surroundings: Surroundings,
 ): AnyBoard {
   const { id, profile, rating, config, app, stubs } = node;
-  const { modules, onClock, interpreter } = surroundings;
+  const { modules, onClock, interpreter, wantsPeak } = surroundings;
   const { packetBytesMax } = profile;
   const scriptRandom = random.fork("script");
   const options = {
@@ -40,7 +40,7 @@ export function createBoard(
     const espruino = { ...options, stubs, modules, onClock, bluetooth: node.bluetooth };
     return interpreter
       ? new InterpretedBoard(espruino, backend, interpreter)
-      : new Board(espruino, backend);
+      : new Board({ ...espruino, wantsPeak }, backend);
   }
   return new LuaBoard(
     {

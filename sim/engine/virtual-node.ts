@@ -95,6 +95,7 @@ export class VirtualNode implements Backend, Endpoint {
       },
       interpreter: world.scenario.interpreter,
       modules: { ...peerModulesOf(world.scenario), ...world.options.modules },
+      wantsPeak: world.options.wantsPeak,
       onClock: (clock, inForce, realm) => {
         this.tolerancePpm = inForce.rating.tolerancePpm;
         this.inspectedMs = NaN;

@@ -29,6 +29,8 @@ export interface BoardOptions {
   resolutionMs?: number;
   /** Source text by module name, in place of the built modules. */
   modules?: Record<string, string>;
+  /** False leaves `variablesPeak` unmeasured, which is faster. Running out is found all the same. */
+  wantsPeak?: boolean;
   /** Called when a boot has loaded a firmware module, before its script sees the exports. */
   onModule?: (name: string, exports: Exports, boot: Boot) => void;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
@@ -68,7 +70,7 @@ export class Board {
       this.running?.modules.checkUnmoved(moved);
     };
     this.isBluetoothOn = chipOf(options.profile).family === "ESP32" && (options.bluetooth ?? true);
-    this.peak = new Peak(options.profile.variables, options.app !== undefined);
+    this.peak = new Peak(options.profile.variables, options.app !== undefined, options.wantsPeak);
     this.app = options.app ? compile(options.app, "app") : compile(KEEP_TIME, "firmware");
     this.stubs = options.stubs && compile(options.stubs, "stubs");
     // A missing build is the caller's fault, and must not surface as the app's.
@@ -81,7 +83,7 @@ export class Board {
 
   /** The most variables in use at once, over all boots. */
   get variablesPeak(): number | null {
-    return this.peak.variables(this.variablesInUse());
+    return this.peak.isWanted ? this.peak.variables(this.variablesInUse()) : null;
   }
 
   /** To read it between handlers changes nothing, and costs nothing until the next has run. */

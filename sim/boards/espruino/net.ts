@@ -132,10 +132,9 @@ export class Net {
   }
 
   held(): Held {
-    return {
-      variables: this.sockets.length * RECORD_VARIABLES.socket,
-      values: this.sockets.flatMap(({ handle, unsent }) => [handle, unsent]),
-    };
+    const values: unknown[] = [];
+    for (const { handle, unsent } of this.sockets) values.push(handle, unsent);
+    return { variables: this.sockets.length * RECORD_VARIABLES.socket, values };
   }
 
   /** What a handler wrote leaves only after it has returned. */

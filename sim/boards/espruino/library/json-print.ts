@@ -143,7 +143,9 @@ class Printer {
   private enclose(start: string, elements: Item[], end: string, members: Item[] = []): string {
     const items = members.length > 0 ? elements.concat(members) : elements;
     if (!this.indent) {
-      return items.reduce((all, { text }, index) => all + (index > 0 ? "," : "") + text, start) + end;
+      return (
+        items.reduce((all, { text }, index) => all + (index > 0 ? "," : "") + text, start) + end
+      );
     }
     const depth = this.open.length;
     let onLine = 0;

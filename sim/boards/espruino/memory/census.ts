@@ -142,7 +142,8 @@ export class Census {
       if (mayBeFloat || !fitsInName(this.layout, value)) this.add(1);
     } else if (typeof value === "string") this.addText(value);
     else if (!isObject(value)) this.add(value === undefined ? 0 : 1);
-    else this.addObject(value, typeof value === "function" ? this.known.closureOf(value) : undefined);
+    else
+      this.addObject(value, typeof value === "function" ? this.known.closureOf(value) : undefined);
   }
 
   /** Most of what a census meets is closures, so they go by a mark and not through `seen`. */
@@ -151,14 +152,14 @@ export class Census {
       if (this.seen.size < this.seen.add(object).size) this.objects.push(object);
     } else if (closure.censusId !== this.id) {
       closure.censusId = this.id;
-      if (closure.scope.script.payer === "user") this.objects.push(object);
+      if (closure.isUsers) this.objects.push(object);
       else this.countClosure(closure);
     }
   }
 
-  private countClosure({ scope, shape }: Closure): void {
+  private countClosure({ scope, variables }: Closure): void {
     if (scope.censusId !== this.id) this.reach(scope);
-    if (scope.script.payer !== "nobody") this.add(shape.valueVariables);
+    this.add(variables);
   }
 
   private closureIn(scope: Scope, slotIndex: number, fn: object): Closure | undefined {
@@ -199,7 +200,8 @@ export class Census {
     const values = valuesOf(scope);
     for (let index = 0; index < values.length; index++) {
       const value = values[index];
-      if (typeof value === "function" && this.closureIn(scope, index, value)?.scope === scope) continue;
+      if (typeof value === "function" && this.closureIn(scope, index, value)?.scope === scope)
+        continue;
       if (isObject(value)) this.free.push(value);
     }
   }

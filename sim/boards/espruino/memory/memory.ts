@@ -15,7 +15,7 @@ import { Census, LONG_TEXT_CHARS } from "./census.js";
 import type { Holding } from "./held.js";
 import type { Peak } from "./peak.js";
 import { roughSize } from "./rough-size.js";
-import { type Closure, Scope, type Script } from "./shapes.js";
+import { Closure, Scope, type Script, type Shape } from "./shapes.js";
 
 /** The board around the scripts. */
 export interface Surroundings {
@@ -86,7 +86,7 @@ export class Memory {
   private usersObjects: WeakSet<object> | undefined;
   private readonly closures = new WeakMap<object, Closure | null>();
   private isAsking = false;
-  private answer: Pick<Closure, "shape" | "scope"> | undefined;
+  private answer: { shape: Shape; scope: Scope } | undefined;
   private inUse: number | undefined;
 
   constructor(
@@ -226,7 +226,8 @@ export class Memory {
     this.isCoasting = false;
     if (this.readVariables > 0 && outer.script.payer === "user")
       this.peak.readsToFollow = READS_FOLLOWED;
-    if (!this.hasOnlyClock && this.isMetering && this.peak.meet(scope.shape)) {
+    const { peak } = this;
+    if (peak.isWanted && !this.hasOnlyClock && this.isMetering && peak.meet(scope.shape)) {
       this.grant(this.ceiling - this.room);
     }
     scope.callDepth = this.calls.push(scope);
@@ -359,7 +360,7 @@ export class Memory {
     const unlisted = this.hasCoasted && this.calls.length > 0 ? unlistedMax : 0;
     const bound = total + EXPRESSION_VARIABLES + unset;
     const needed = total + EXPRESSION_VARIABLES + extra + unlisted;
-    peak.record(needed, lasting, rise + extra);
+    peak.record(needed, lasting, rise + extra, this.hasOnlyClock);
     if (needed > peak.poolVariables) this.runOut(extra + unlisted, value);
     this.startBound = bound - rise;
     this.grant(bound);
@@ -450,6 +451,6 @@ export class Memory {
     this.isCoasting = isCoasting;
     this.room = room;
     const answer = this.answer as Memory["answer"];
-    return answer && { fn, shape: answer.shape, scope: answer.scope, censusId: 0 };
+    return answer && new Closure(fn, answer.shape, answer.scope);
   }
 }

@@ -1,6 +1,7 @@
 /**
  * One board's peak over all its boots, and when a census is due. One is always due before the pool
- * could run out. Below that they serve only the figure, so they thin out while they find nothing new.
+ * could run out. Below that they serve only the figure, so they thin out while they find nothing new,
+ * and a run that does not want the figure leaves them out.
  */
 
 /** Linux's pool grows on demand, but a runaway script must not take the host's memory. */
@@ -21,6 +22,7 @@ const SPARE_VARIABLES = 200;
 
 export class Peak {
   readonly poolVariables: number;
+  readonly isWanted: boolean;
   /** A bound above this calls for a census. */
   ceiling = 0;
   /** So does a bound that rises by more than this in one handler, as none has yet. */
@@ -42,8 +44,11 @@ export class Peak {
   constructor(
     poolVariables: number,
     private readonly hasApp: boolean,
+    isWanted = true,
   ) {
     this.poolVariables = Math.min(poolVariables, POOL_VARIABLES_MAX);
+    // Linux's pool is as large as its peak, and a script can read that.
+    this.isWanted = isWanted || this.poolVariables === POOL_VARIABLES_MAX;
   }
 
   /** The truth may be a step above the highest count, and `lasting` may have grown since. */
@@ -68,8 +73,11 @@ export class Peak {
     return true;
   }
 
-  /** `lasting` is the part of `total` that is not in calls. `rise` is that of this handler's bound. */
-  record(total: number, lasting: number, rise: number): void {
+  /**
+   * `lasting` is the part of `total` that is not in calls. `rise` is that of this handler's bound.
+   * A boot that `mayCoast` needs its peak in any case, since that is what stands in for its bound.
+   */
+  record(total: number, lasting: number, rise: number, mayCoast: boolean): void {
     const { step, poolVariables } = this;
     const hasGrown = lasting > this.lastingMax + step;
     if (hasGrown) this.lastingMax = lasting;
@@ -83,9 +91,12 @@ export class Peak {
 
     const doublings = Math.max(this.fruitless - PATIENCE, 0);
     const settledMax = poolVariables - this.passingMax - SPARE_VARIABLES;
-    this.isSettled = doublings >= DOUBLINGS_TO_SETTLE && total + SPARE_VARIABLES / 2 < settledMax;
+    const isFar = total + SPARE_VARIABLES / 2 < settledMax;
+    this.isSettled = doublings >= DOUBLINGS_TO_SETTLE && isFar;
     const limit = this.isSettled ? settledMax : poolVariables;
     this.ceiling = Math.min(this.counted + this.step * 2 ** doublings, limit);
+    if (this.isWanted || mayCoast) return;
+    this.ceiling = isFar ? settledMax : poolVariables;
   }
 
   private get step(): number {

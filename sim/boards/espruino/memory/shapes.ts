@@ -101,12 +101,21 @@ export interface Script {
 }
 
 /** A function that a script has made. */
-export interface Closure {
-  fn: object;
-  shape: Shape;
-  scope: Scope;
+export class Closure {
+  readonly isUsers: boolean;
+  /** What it costs the board, without its scope. */
+  readonly variables: number;
   /** The last census to count it. */
-  censusId: number;
+  censusId = 0;
+
+  constructor(
+    readonly fn: object,
+    shape: Shape,
+    readonly scope: Scope,
+  ) {
+    this.isUsers = scope.script.payer === "user";
+    this.variables = scope.script.payer === "nobody" ? 0 : shape.valueVariables;
+  }
 }
 
 /** The variables of one call, which its closures keep alive as a whole. */

@@ -180,6 +180,19 @@ describe("an ESP8266", () => {
   });
 });
 
+test.each(["ESP8266_4MB", "ESP32C3"])(
+  "with no peak wanted, an %s in a group runs out at the same moment",
+  async (board) => {
+    const code = `${CONNECT} require("driftlock-group").join(require("driftlock-order").attach(clock), "g");
+      var kept = []; setInterval(function () { kept.push("x".repeat(200)); }, 50);`;
+    const written = { duration: "20s", nodes: [{ code, board }] };
+    const [full, quick] = [await run(written), await run(written, { wantsPeak: false })];
+    expect(full.broken).toEqual(["memory"]);
+    expect(quick.violations).toEqual(full.violations);
+    expect(quick.nodes).toEqual([{ ...full.nodes[0], variablesPeak: null }]);
+  },
+);
+
 test("the table gives the peak against the pool, and an observer may read the use", async () => {
   const scenario = await resolveScenario({ duration: "1min", nodes: [{ id: "a", ...ESP8266 }] });
   const result = simulate(scenario);
