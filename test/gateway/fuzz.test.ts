@@ -89,7 +89,7 @@ test("garbled group messages take no more than a login's share, and the log stil
     const name = `g${at % 300}`;
     const stream = rig.witness.groups.get(name)?.seats.get("x")?.row.stream ?? 0;
     const operation = [at + 1, 1 + (at % 7), "n", [1, "1"], 0];
-    const sound = [2, name, 7, 0, at, 1000, stream, at + 1, at + 1, [at], operation];
+    const sound = [2, name, 7, 0, at, 1000, stream, at + 1, at + 1, [at], 0, operation];
     rig.witness.receive("x", garble(JSON.stringify(sound)), rig.nowMs);
     if (at % 500 === 0) rig.wait(300);
   }

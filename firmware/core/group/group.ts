@@ -192,7 +192,7 @@ export function joinGroup(
     guardMs,
     mark: NO_MARK,
     loggedSequence: 0,
-    groupStamp: NO_STAMP,
+    answeredStamp: NO_STAMP,
     echoMs: 0,
     safeUntilMs: NEVER_SAFE_MS,
     lastSequence: 0,

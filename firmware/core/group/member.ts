@@ -31,12 +31,13 @@ export interface Member extends Timer {
   leaseMs: number;
   guardMs: number;
   onTimer: (this: void) => void;
-  /** These four are from the newest message of the witness. */
+  /** These three are from the newest message of the witness. */
   mark: number;
   loggedSequence: number;
-  groupStamp: number;
   echoMs: number;
   refusal?: string;
+  /** The last of the group's stamps that it has promised because it was asked to. */
+  answeredStamp: number;
   /** The time on the lease clock until which a grant is safe. */
   safeUntilMs: number;
   lastSequence: number;

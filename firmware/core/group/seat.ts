@@ -1,7 +1,7 @@
 /** The way down: each message of the witness shows the member's whole seat, so any one will do. */
 import { isSafe, lose, loseAll, safeUntilMsAfter } from "./locks.js";
 import type { GroupState, Member, Task } from "./member.js";
-import { enqueue, finish, raiseClock, wakeSoon } from "./tasks.js";
+import { enqueue, finish, nextToSend, raiseClock, wakeSoon } from "./tasks.js";
 import {
   COMMAND,
   DISK_FULL,
@@ -10,6 +10,7 @@ import {
   NO_TOKEN,
   REQUEST,
   WITNESS_ECHO_MS,
+  WITNESS_IS_ASKED,
   WITNESS_LOGGED_SEQUENCE,
   WITNESS_MARK,
   WITNESS_REFUSAL,
@@ -48,15 +49,18 @@ function takeRefusal(state: GroupState, member: Member): void {
   }
 }
 
-/** The witness has that stamp already, and a needless message would hold up the next by Nagle's rule. */
-function isOnlyOwnCommand(member: Member, message: WitnessMessage): boolean {
-  const last = member.tasks[member.tasks.length - 1] as Task | undefined;
-  if (!last) return false;
-  return (
-    last.kind === COMMAND &&
-    last.sequence === message[WITNESS_LOGGED_SEQUENCE] &&
-    last.stampedAt === message[WITNESS_STAMP]
-  );
+/**
+ * Only a message that moves things on is answered. An operation that is on its way goes again with the
+ * next heartbeat: sent for each message, it would keep a slow board behind for good.
+ */
+function answer(state: GroupState, member: Member, message: WitnessMessage): void {
+  const next = nextToSend(member);
+  if (next) {
+    if (next.timesSent === 0) wakeSoon(state, member);
+  } else if (message[WITNESS_IS_ASKED] === 1 && message[WITNESS_STAMP] !== member.answeredStamp) {
+    member.answeredStamp = message[WITNESS_STAMP];
+    wakeSoon(state, member);
+  }
 }
 
 export function takeSeat(state: GroupState, member: Member, message: WitnessMessage): void {
@@ -72,16 +76,12 @@ export function takeSeat(state: GroupState, member: Member, message: WitnessMess
     if (member.refusal !== DISK_FULL) takeRefusal(state, member);
     return;
   }
-  const isAnswerDue =
-    member.groupStamp !== message[WITNESS_STAMP] || member.lastSequence > member.loggedSequence;
-  if (isAnswerDue && mark > member.mark && !isOnlyOwnCommand(member, message))
-    wakeSoon(state, member);
   if (member.mark === NO_MARK && member.onSeated) member.onSeated();
   member.mark = mark;
   member.loggedSequence = message[WITNESS_LOGGED_SEQUENCE];
-  member.groupStamp = message[WITNESS_STAMP];
   member.safeUntilMs = safeUntilMsAfter(member.echoMs, member);
-  raiseClock(state, member.groupStamp);
+  raiseClock(state, message[WITNESS_STAMP]);
+  answer(state, member, message);
   for (const task of member.tasks) {
     // A callback may have closed the clock.
     if (state.isClosed) return;

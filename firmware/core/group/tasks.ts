@@ -63,7 +63,7 @@ export function wakeSoon(state: GroupState, member: Member): void {
   state.port.setTimer(member, member.onTimer, 0);
 }
 
-function nextToSend(member: Member): Task | undefined {
+export function nextToSend(member: Member): Task | undefined {
   // The witness takes none from a member that has not heard from it.
   if (member.mark === NO_MARK) return;
   for (const task of member.tasks) if (task.sequence > member.loggedSequence) return task;
@@ -86,6 +86,7 @@ function heartbeatText(state: GroupState, member: Member, next?: Task): string {
     next ? next.stampedAt : raiseClock(state, NO_STAMP),
     member.lastSequence,
     wanted,
+    member.echoMs,
     next ? [next.sequence, next.kind, next.subject, payload, next.timesSent] : NO_OPERATION,
   ];
   return state.port.toJson(message);

@@ -60,6 +60,8 @@ export type MemberMessage = [
   lastSequence: number,
   /** The sequences of its requests. One up to `lastSequence` that is not here is released. */
   wanted: number[],
+  /** The newest echo that it has read, which shows how far behind it is. */
+  echoMs: number,
   operation: Operation | typeof NO_OPERATION,
 ];
 
@@ -80,6 +82,8 @@ export type WitnessMessage = [
   refusal: string | typeof NO_REFUSAL,
   /** Why that last operation was refused. */
   verdict: string | typeof NO_REFUSAL,
+  /** 1 when the group waits for this member to promise that stamp, and else 0. */
+  isAsked: number,
   /** The member's open requests: a sequence, then its token or NO_TOKEN, and so on. */
   requests: number[],
 ];
@@ -89,7 +93,8 @@ export const WITNESS_LOGGED_SEQUENCE = 6;
 export const WITNESS_STAMP = 7;
 export const WITNESS_REFUSAL = 8;
 export const WITNESS_VERDICT = 9;
-export const WITNESS_REQUESTS = 10;
+export const WITNESS_IS_ASKED = 10;
+export const WITNESS_REQUESTS = 11;
 
 /** The one refusal that passes by itself, so that what has been taken on waits for it. */
 export const DISK_FULL = "log full";

@@ -224,8 +224,12 @@ export class Group {
   takeMessages(nowMs: number, isDiskFull: boolean): Outgoing[] {
     const messages = this.refusals.splice(0);
     const refusal = isDiskFull ? DISK_FULL : undefined;
+    // Promises are asked for only when something would move on them. The rest come with heartbeats.
+    const neededStamp = this.pendingCommands
+      .filter(({ name }) => !this.replicas.isBacklogged(name))
+      .reduce((most, { stamp }) => Math.max(most, stamp), this.locks.firstStampMax);
     for (const seat of this.seats.values()) {
-      const fields = seat.takeFields(this.stored.highestStamp, refusal, nowMs);
+      const fields = seat.takeFields(this.stored.highestStamp, neededStamp, refusal, nowMs);
       if (fields) messages.push(messageTo(this.name, seat, SEAT_CHANNEL, fields));
     }
     messages.push(...this.notes.takeMessages(this.stored.mark));
@@ -315,6 +319,7 @@ export class Group {
     const [sequence, kind, name, payload] = operation;
     if (sequence <= seat.row.loggedSequence) return;
     seat.row.loggedSequence = sequence;
+    seat.loggedAtMs = nowMs;
     if (kind === LEAVE) return this.unseat(seat);
     // Whatever the member has promised, nothing is ever logged at or below a horizon.
     const stamp = Math.max(givenStamp, seat.heardStamp + 1, this.row.horizon + 1);

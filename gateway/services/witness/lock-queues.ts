@@ -22,6 +22,11 @@ export class LockQueues {
     for (const request of rows.values()) this.insert(request as Request);
   }
 
+  /** The highest stamp of a request that is first for its lock. Those behind need no horizon yet. */
+  get firstStampMax(): number {
+    return Math.max(0, ...Array.from(this.queues.values(), ([first]) => first.stamp));
+  }
+
   requestsOf(id: string): readonly Request[] {
     return this.byId.get(id) ?? [];
   }

@@ -17,7 +17,7 @@ import { parseJson } from "../json.js";
 const NAME = new RegExp(NAME_PATTERN);
 const KINDS: unknown[] = [REQUEST, COMMAND, NOTE, LEAVE];
 const MESSAGE_BYTES_MAX = 33_000;
-const SEAT_FIELD_COUNT = 7;
+const SEAT_FIELD_COUNT = 8;
 const OPERATION_FIELD_COUNT = 5;
 
 interface Sender {
@@ -34,6 +34,7 @@ export interface MemberReport extends Sender {
   lastSequence: number;
   wanted: number[];
   operation: Operation | undefined;
+  echoMs: number;
 }
 
 /** Of another channel, whose own reader checks the fields. */
@@ -65,12 +66,12 @@ export function parseMemberMessage(
   if (format !== GROUP_FORMAT) return undefined;
   if (channel !== SEAT_CHANNEL) return { kind: "channel", group, boot, channel, fields };
 
-  const [beatMs, leaseMs, mark, stamp, lastSequence, listed, given] = fields;
+  const [beatMs, leaseMs, mark, stamp, lastSequence, listed, echoMs, given] = fields;
   // Lua cannot tell an empty list from an empty record.
   const wanted = isEmptyRecord(listed) ? [] : listed;
   if (fields.length !== SEAT_FIELD_COUNT || typeof leaseMs !== "number") return undefined;
   if (leaseMs < LEASE_MS_MIN || leaseMs > LEASE_MS_MAX) return undefined;
-  if (!isCount(beatMs) || !isCount(mark) || !isCount(stamp)) return undefined;
+  if (!isCount(beatMs) || !isCount(mark) || !isCount(stamp) || !isCount(echoMs)) return undefined;
   if (!isCount(lastSequence) || !Array.isArray(wanted) || !wanted.every(isCount)) return undefined;
   const operation = isOperation(given) ? given : undefined;
   if (!operation && given !== NO_OPERATION) return undefined;
@@ -85,6 +86,7 @@ export function parseMemberMessage(
     lastSequence,
     wanted,
     operation,
+    echoMs,
   };
 }
 

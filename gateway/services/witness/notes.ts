@@ -6,7 +6,7 @@ import type { Group } from "./group.js";
 import { isCount } from "./member-message.js";
 import { messageTo, type Outgoing } from "./outgoing.js";
 import { type Changes, type Command, rowKey } from "./rows.js";
-import type { Seat } from "./seat.js";
+import type { Place, Seat } from "./seat.js";
 
 /** With a message's other fields, this fits a board's 1,024-byte packets. */
 const BATCH_BYTES_MAX = 780;
@@ -15,7 +15,8 @@ export const NOTES_MAX = 10_000;
 
 interface Reader {
   cursor: number;
-  isBatchOut: boolean;
+  /** While a batch is out, where it went. */
+  sentAt?: Place;
 }
 
 export class Notes {
@@ -54,11 +55,13 @@ export class Notes {
     this.append(index, [LEFT, seat.id, 0, "", 0, seat.boot, 0]);
   }
 
-  /** False when it is malformed. Each report of a cursor asks again for what follows it. */
+  /** False when it is malformed. A cursor that has not moved asks again for a batch that was lost. */
   receive(seat: Seat, [cursor, ...rest]: unknown[]): boolean {
     if (!isCount(cursor) || rest.length > 0) return false;
-    if (cursor >= (this.readers.get(seat)?.cursor ?? 0)) {
-      this.readers.set(seat, { cursor, isBatchOut: false });
+    const known = this.readers.get(seat);
+    const isLost = known?.sentAt && cursor === known.cursor && seat.hasReadPast(known.sentAt);
+    if (!known || cursor > known.cursor || isLost) {
+      this.readers.set(seat, { cursor });
     }
     return true;
   }
@@ -83,7 +86,7 @@ export class Notes {
   takeMessages(storedMark: number): Outgoing[] {
     const messages: Outgoing[] = [];
     for (const [seat, reader] of this.readers) {
-      if (reader.isBatchOut) continue;
+      if (reader.sentAt) continue;
       const from = Math.max(reader.cursor, seat.row.stream, this.group.row.notesDroppedUpTo ?? 0);
       const gapAt = this.group.row.notesGapAt ?? -1;
       // A batch lies wholly on one side of a gap.
@@ -91,7 +94,7 @@ export class Notes {
       const { to, entries } = this.read(from, Math.min(storedMark, isBeforeGap ? gapAt : Infinity));
       const isAfterGap = from > reader.cursor || (from <= gapAt && !isBeforeGap);
       if (entries.length === 0) continue;
-      reader.isBatchOut = true;
+      reader.sentAt = seat.place;
       const fields = [reader.cursor, to, isAfterGap, entries];
       messages.push(messageTo(this.group.name, seat, NOTES_CHANNEL, fields));
     }

@@ -25,7 +25,7 @@ export function messageTo(
 
 /** To a member that is given no seat. */
 export function refusalFor(id: string, report: MemberReport, cause: GroupError): Outgoing {
-  const fields = [NO_MARK, report.beatMs, 0, 0, cause, NO_REFUSAL, []];
+  const fields = [NO_MARK, report.beatMs, 0, 0, cause, NO_REFUSAL, 0, []];
   return messageTo(report.group, { id, boot: report.boot }, SEAT_CHANNEL, fields);
 }
 

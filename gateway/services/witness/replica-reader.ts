@@ -42,6 +42,8 @@ export class Reader {
   isBusy = false;
   hasHeardOfStoring = false;
   answeredAtMs = -Infinity;
+  /** Its member has read past the last answer, or past where that would have been. */
+  isPastAnswer = (): boolean => true;
   heardAtMs = 0;
   hasHeardOfInitials = false;
   toldResetAt = 0;

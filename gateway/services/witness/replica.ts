@@ -29,6 +29,10 @@ export interface ReplicaHost {
   isSeated(id: string, boot: number): boolean;
   /** The lease of that boot, or 0 if it has no seat. */
   leaseMsOf(id: string, boot: number): number;
+  /** Call it as a message goes. Its result tells whether that boot has read past it. */
+  trackMessageTo(id: string, boot: number): () => boolean;
+  /** As `Seat.isQuick`. */
+  isQuick(id: string, nowMs: number): boolean;
   /** Logged, and not yet passed by a horizon. */
   isPending(id: string, boot: number, sequence: number): boolean;
   /** The row names of its inherited commands that are among these or still pending, in their order. */
@@ -59,7 +63,7 @@ const SURVIVORS_LENGTH_MAX = 2000;
 /** Format 1 let a state grow without a limit, and such a state must still be taken. */
 const UPLOAD_LENGTH_MAX = 4 * STATE_SIZE_MAX;
 const READERS_MAX = 64;
-/** An answer is sent again after this share of the reader's lease, or half of it if it asks. */
+/** An answer is sent again no sooner than this share of the reader's lease, unless it asks. */
 const RESEND_SHARE_OF_LEASE = 1 / 5;
 /** Between two rereadings that settle nothing, by whether the log is short. */
 const REREAD_LEASES = { short: 2, long: 60 };
@@ -113,7 +117,7 @@ export class Replica {
     const isRepeat = reader === known && report.serial === reader.report.serial;
     if (!isRepeat && reader.noticeSerial === reader.report.serial) reader.notice = "";
     // Answering every repeat would double the traffic for as long as there is any.
-    if (!isRepeat || nowMs - reader.answeredAtMs >= (reader.leaseMs * RESEND_SHARE_OF_LEASE) / 2) {
+    if (!isRepeat || reader.isPastAnswer()) {
       reader.hasAsked = true;
       reader.isBusy = reader.hasHeardOfStoring = false;
     }
@@ -140,8 +144,8 @@ export class Replica {
     if (uploader && nowMs - uploader.heardAtMs > uploader.leaseMs) this.upload = undefined;
     for (const reader of this.readers.values()) {
       if (!this.host.isSeated(reader.id, reader.boot)) reader.wasUnseated = true;
-      if (nowMs - reader.answeredAtMs >= reader.leaseMs * RESEND_SHARE_OF_LEASE)
-        reader.isBusy = false;
+      const isLate = nowMs - reader.answeredAtMs >= reader.leaseMs * RESEND_SHARE_OF_LEASE;
+      if (isLate && reader.isPastAnswer()) reader.isBusy = false;
     }
     if (!this.upload) this.refreshValue(nowMs);
     this.compareInitials();
@@ -491,16 +495,20 @@ export class Replica {
     const isOwedOutcome = isStored && outcome !== SETTLED && !reader.hasHeardOfStoring;
     const isMissing = isReading && reader.hasAsked && this.isMissing(reader);
     const hasNotice = reader.notice !== "";
-    const isDue = body || isOwedOutcome || isMissing || hasNotice || reader.isFirst;
+    const isOwedReceipt = reader.hasAsked && this.host.isQuick(reader.id, nowMs);
+    const isDue =
+      body || isOwedOutcome || isOwedReceipt || isMissing || hasNotice || reader.isFirst;
     reader.hasAsked = false;
     if (!isDue) return undefined;
-    const isUnlimited = log.at(durable.digestedEnd + 1)?.boot === NO_BOOT;
+    const next = log.at(durable.digestedEnd + 1);
+    // A submitter that its own command has stopped is still held to its own limit.
+    const ownSizeMax = next && reader.submitted(next) ? reader.report.sizeMax : Infinity;
     const answer: AnswerFields = [
       log.name,
       serial,
       reader.standing === "ahead" ? reader.report.epoch : durable.epoch,
       reader.historyEnd,
-      isUnlimited ? NO_LIMIT : this.sizeMax,
+      next?.boot === NO_BOOT ? NO_LIMIT : Math.min(this.sizeMax, ownSizeMax),
       Number(reader.isFirst),
       Number(isStored),
       isMissing ? awaitedSequence : NO_SEQUENCE,
@@ -512,6 +520,7 @@ export class Replica {
     reader.hasHeardOfStoring ||= isStored;
     if (hasNotice) reader.noticeSerial = serial;
     reader.answeredAtMs = nowMs;
+    reader.isPastAnswer = this.host.trackMessageTo(reader.id, reader.boot);
     return answer;
   }
 

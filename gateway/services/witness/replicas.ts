@@ -51,6 +51,11 @@ export class Replicas {
     this.host = {
       isSeated: (id, boot) => seatOf(id, boot) !== undefined,
       leaseMsOf: (id, boot) => seatOf(id, boot)?.row.leaseMs ?? 0,
+      trackMessageTo: (id, boot) => {
+        const { place } = seatOf(id, boot) as Seat;
+        return () => seatOf(id, boot)?.hasReadPast(place) ?? false;
+      },
+      isQuick: (id, nowMs) => group.seats.get(id)?.isQuick(nowMs) ?? false,
       isPending: (id, boot, sequence) =>
         group.pendingCommands.some(
           (c) => c.id === id && c.boot === boot && c.sequence === sequence,
@@ -79,6 +84,12 @@ export class Replicas {
     const logged = this.byName.get(name)?.log.commands.length ?? 0;
     const isFull = logged >= LOGGED_MAX || !this.host.hasRoom(id);
     return isFull ? "log full" : undefined;
+  }
+
+  /** Its next commands would only wait behind those that have no outcome yet. */
+  isBacklogged(name: string): boolean {
+    const log = this.byName.get(name)?.log;
+    return log !== undefined && log.end - log.digestedEnd > 1;
   }
 
   /** Commands come once each, stable and in (stamp, id) order. */

@@ -34,6 +34,12 @@ export interface StoredSeat {
   requests: number[];
 }
 
+/** A place in the stream to a member. A message with a later echo or mark went after it. */
+export interface Place {
+  beatMs: number;
+  mark: number;
+}
+
 /** The fields of a `WitnessMessage` after its channel. */
 type SeatFields = WitnessMessage extends [unknown, unknown, unknown, unknown, ...infer Rest]
   ? Rest
@@ -41,6 +47,10 @@ type SeatFields = WitnessMessage extends [unknown, unknown, unknown, unknown, ..
 
 /** A report this long after the last message always gets one. */
 const REPLY_SHARE_OF_LEASE = 1 / (2 * BEATS_PER_LEASE);
+/** How long Linux keeps back the TCP acknowledgement of a message that gets no answer. */
+const DELAYED_ACK_MS = 40;
+/** A member counts as quick for this long after it has shown that it is. */
+const QUICK_MS = 1000;
 
 export class Seat {
   stored: StoredSeat | undefined;
@@ -49,8 +59,10 @@ export class Seat {
   expiresAtMs: number;
   /** The operation that was in flight when this run began. */
   resentSequence: number | undefined;
+  loggedAtMs = -Infinity;
   private heardMark = 0;
   private echoMs = 0;
+  private heardEchoMs = 0;
   private newestBeatMs = -1;
   /** What the member had to hear at its last renewal, and how far it was. */
   private owedMark = 0;
@@ -61,8 +73,10 @@ export class Seat {
   private wasSpared = false;
   private hasNews = false;
   private isOwedReply = false;
-  private toldStamp = 0;
+  private askedStamp = 0;
   private sentAtMs = -Infinity;
+  private askedAtMs = -Infinity;
+  private quickUntilMs = -Infinity;
 
   constructor(
     readonly id: string,
@@ -85,13 +99,34 @@ export class Seat {
   }
 
   /**
+   * Espruino cannot turn Nagle's algorithm off, so a message with no answer holds up the board's next.
+   * A member that is quicker than that wait gets an answer to each. A slower one would lose by it.
+   */
+  isQuick(nowMs: number): boolean {
+    return nowMs < this.quickUntilMs;
+  }
+
+  /** Take it as a message goes, on any channel. */
+  get place(): Place {
+    return { beatMs: this.newestBeatMs, mark: this.stored?.mark ?? this.row.stream };
+  }
+
+  /** Until it has, a message that went there may merely be waiting its turn, and is not sent again. */
+  hasReadPast({ beatMs, mark }: Place): boolean {
+    return this.heardEchoMs > beatMs || this.heardMark > mark;
+  }
+
+  /**
    * False of a report that a newer one has overtaken. A member that stops hearing or acknowledging
    * would hold up the group, so it gets no lease.
    */
   hear(report: MemberReport, highestStamp: number, nowMs: number): boolean {
     if (report.beatMs < this.newestBeatMs) return false;
     this.heardMark = Math.max(this.heardMark, report.mark);
+    this.heardEchoMs = Math.max(this.heardEchoMs, report.echoMs);
     if (report.beatMs === this.newestBeatMs) return true;
+    const isAnswer = this.askedStamp > this.heardStamp && report.stamp >= this.askedStamp;
+    if (isAnswer && nowMs - this.askedAtMs < DELAYED_ACK_MS) this.quickUntilMs = nowMs + QUICK_MS;
     const isFirst = this.newestBeatMs < 0;
     const isHearing = this.heardMark >= this.owedMark || this.heardMark > this.renewedAtMark;
     this.newestBeatMs = report.beatMs;
@@ -122,20 +157,30 @@ export class Seat {
     this.stored = stored;
   }
 
-  /** Its next message, if one is due. */
+  /** Its next message, if one is due. The group waits for promises up to `neededStamp`. */
   takeFields(
     highestStamp: number,
+    neededStamp: number,
     refusal: string | undefined,
     nowMs: number,
   ): SeatFields | undefined {
     const { stored } = this;
     // After a start there is no beat to echo until the member has been heard.
     if (!stored || this.newestBeatMs < 0) return undefined;
-    const isAwaited = highestStamp > Math.max(this.heardStamp, this.toldStamp);
-    const isOverdue = nowMs - this.sentAtMs >= this.row.leaseMs * REPLY_SHARE_OF_LEASE;
-    if (!this.hasNews && !isAwaited && !(this.isOwedReply && isOverdue)) return undefined;
+    const isAsked =
+      this.isJoining || this.isOnTrial || Math.min(neededStamp, highestStamp) > this.heardStamp;
+    // One question at a time, so a slow member answers for many operations at once.
+    const isAwaited =
+      isAsked && highestStamp > this.heardStamp && this.heardStamp >= this.askedStamp;
+    // While its operation is being written, the news of that will carry the renewal.
+    const isWriting = this.row.loggedSequence > stored.loggedSequence;
+    const sinceMs = isWriting ? this.loggedAtMs : this.sentAtMs;
+    const isOverdue = nowMs - sinceMs >= this.row.leaseMs * REPLY_SHARE_OF_LEASE;
+    const isReplyDue = this.isOwedReply && (isOverdue || (!isWriting && this.isQuick(nowMs)));
+    if (!this.hasNews && !isAwaited && !isReplyDue) return undefined;
     this.hasNews = this.isOwedReply = false;
-    this.toldStamp = highestStamp;
+    this.askedStamp = isAsked ? highestStamp : 0;
+    if (isAwaited) this.askedAtMs = nowMs;
     this.sentAtMs = nowMs;
     return [
       stored.mark,
@@ -144,6 +189,7 @@ export class Seat {
       highestStamp,
       refusal ?? NO_REFUSAL,
       stored.verdict ?? NO_REFUSAL,
+      Number(isAsked),
       stored.requests,
     ];
   }

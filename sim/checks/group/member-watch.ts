@@ -113,7 +113,7 @@ export class MemberWatch implements BootObserver, Submitter {
   }
 
   /** A command may be sent many times under one sequence number. */
-  private operationSent([, group, boot, channel, , , , , , , operation]: MemberMessage): void {
+  private operationSent([, group, boot, channel, , , , , , , , operation]: MemberMessage): void {
     if (group !== this.joined.group || channel !== SEAT_CHANNEL) return;
     if (!operation || operation[1] !== COMMAND) return;
     const [sequence, , name] = operation;

@@ -147,7 +147,7 @@ export class SnapshotWatch implements BootObserver {
   }
 
   /** Messages leave one at a time, in order. */
-  private left([, group, boot, channel, , , , , , , operation]: MemberMessage): void {
+  private left([, group, boot, channel, , , , , , , , operation]: MemberMessage): void {
     if (group !== this.group || channel !== SEAT_CHANNEL || operation === 0) return;
     const [sequence, kind, name] = operation;
     if (kind !== NOTE || name !== MESSAGE_NOTE) return;

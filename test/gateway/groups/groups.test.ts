@@ -20,7 +20,20 @@ import { stopHostClocks, withoutThreads } from "../stand-ins.js";
 import { request } from "../wire-samples.js";
 
 const hello = (leaseMs = LEASE_MS_MAX) =>
-  JSON.stringify([GROUP_FORMAT, "line1", 7, SEAT_CHANNEL, 5, leaseMs, 0, 0, 0, [], NO_OPERATION]);
+  JSON.stringify([
+    GROUP_FORMAT,
+    "line1",
+    7,
+    SEAT_CHANNEL,
+    5,
+    leaseMs,
+    0,
+    0,
+    0,
+    [],
+    0,
+    NO_OPERATION,
+  ]);
 
 function startMember({ gateway, dataDir }, id: string, options?: GroupOptions) {
   const broker = `mqtt://127.0.0.1:${gateway.mqttPort}`;

@@ -251,7 +251,7 @@ test("over TLS, a gateway that is taken over while frozen exits 1, and no log ha
   // It serves time at once, but no group while the old gateway's leases may run.
   const lamp = await login("lamp");
   await lamp.client.subscribeAsync("driftlock/time/lamp");
-  lamp.client.publish("driftlock/member/lamp", '[2,"g",7,0,1,1000,0,0,0,[],0]');
+  lamp.client.publish("driftlock/member/lamp", '[2,"g",7,0,1,1000,0,0,0,[],0,0]');
   lamp.client.publish("driftlock/sync/lamp", request());
   await eventually(() => expect(lamp.inbox).toHaveLength(1));
   expect(await second.metrics()).toMatch(/^driftlock_groups 0$/m);

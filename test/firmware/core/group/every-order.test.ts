@@ -137,13 +137,13 @@ function explore(start: Start, checkEnd: (race: Race) => void) {
 }
 
 test.each([
-  { stamps: [2, 2], overtakes: true, turns: ["1", "3"], orders: 31866291n, states: 2557 },
+  { stamps: [2, 2], overtakes: true, turns: ["1", "3"], orders: 198198n, states: 469 },
   {
     stamps: [3, 2],
     overtakes: false,
     turns: ["3", "1"],
-    orders: 204271080n,
-    states: 747,
+    orders: 3712n,
+    states: 133,
   },
 ])(
   "requests at $stamps are served in turn in all $orders orders of delivery",

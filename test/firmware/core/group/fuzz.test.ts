@@ -8,12 +8,15 @@ const odd = fc.oneof(
   fc.nat(12),
 );
 
+/** Any but the group's name: that would make it a first message, whose claim of a restore stands. */
+const editedField = fc.nat(11).filter((at) => at !== 1);
+
 /** Mostly well formed, so that it gets past the parser. Its names are the others' own. */
 const garbled = fc.record({
   kind: fc.nat(8),
   name: fc.constantFrom("pump", "n"),
   payload: fc.oneof(fc.nat(5), fc.constant("[0]"), fc.constantFrom([1, "0"], [1, "["]), odd),
-  edit: fc.option(fc.tuple(fc.integer({ min: 0, max: 11 }), odd), { freq: 2 }),
+  edit: fc.option(fc.tuple(editedField, odd), { freq: 2 }),
 });
 
 test("a member that sends garbled messages and falls silent harms no other", () => {
@@ -33,7 +36,12 @@ test("a member that sends garbled messages and falls silent harms no other", () 
     for (const [index, { kind, name, payload, edit }] of messages.entries()) {
       const { row } = rig.group;
       const head = [2, "g", 7, 0, rig.nowMs, 10_000, row.end, row.highestStamp + 1, index + 1];
-      const fields: unknown[] = [...head, [index, index + 1], [index + 1, kind, name, payload, 0]];
+      const fields: unknown[] = [
+        ...head,
+        [index, index + 1],
+        0,
+        [index + 1, kind, name, payload, 0],
+      ];
       if (edit) fields[edit[0]] = edit[1];
       rig.post({ way: "up", id: "x", text: JSON.stringify(fields) });
       onB.submit("own");

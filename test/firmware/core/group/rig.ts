@@ -169,7 +169,7 @@ export class Rig {
     const { mark = this.witness.groups.get(group)?.row.end ?? 0, wanted = [] } = given;
     const fields = [this.nowMs, leaseMs, this.hasSpoken.has(id + group) ? mark : (given.mark ?? 0)];
     this.hasSpoken.add(id + group);
-    const text = JSON.stringify([2, group, boot, 0, ...fields, stamp, 0, wanted, operation]);
+    const text = JSON.stringify([2, group, boot, 0, ...fields, stamp, 0, wanted, 0, operation]);
     this.post({ way: "up", id, text });
   }
 
