@@ -9,6 +9,8 @@ import { type RunOptions, simulate } from "./simulate.js";
 
 /** Results wait for those before them, so this caps the memory. */
 const RUNS_AHEAD_PER_THREAD = 8;
+/** With less, much of a run's state outlives the young generation, and is copied on its way out. */
+const YOUNG_HEAP_MB = 192;
 
 export interface Seeds {
   first: number;
@@ -57,6 +59,7 @@ export async function* runSeeds(
     maxThreads: threads,
     // The caller's own flags, such as --input-type, may not suit a worker.
     execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
   const waiting: Promise<RunResult>[] = [];
   const firstRuns: Promise<RunResult>[] = [];

@@ -141,8 +141,9 @@ export class Memory {
 
   /** The variables in use now. It is counted again only if a handler has run. */
   variablesInUse(): number {
-    if (this.isMetering) return this.count().total;
-    return (this.inUse ??= this.count().total);
+    if (!this.isMetering) return (this.inUse ??= this.count().total);
+    // With no peak to look for, any census will do for the bound.
+    return this.peak.isWanted || this.hasOnlyClock ? this.count().total : this.check(0);
   }
 
   /** What `process.memory()` gives. Nothing is in the console's history. */
@@ -345,11 +346,11 @@ export class Memory {
     if (textsMade.push(text) > TEXTS_KEPT_MAX) textsMade.shift();
   }
 
-  /** Counts, with a `value` that nothing holds yet and `extra` variables that last no time. */
-  private check(extra: number, value?: unknown): void {
+  /** Gives the count, with a `value` that nothing holds yet and `extra` variables that last no time. */
+  private check(extra: number, value?: unknown): number {
     if (!this.isMetering) {
       this.room = ENDLESS;
-      return;
+      return 0;
     }
     if (this.hasRunOut) this.board.runOut("");
     const { peak } = this;
@@ -364,6 +365,7 @@ export class Memory {
     if (needed > peak.poolVariables) this.runOut(extra + unlisted, value);
     this.startBound = bound - rise;
     this.grant(bound);
+    return total;
   }
 
   private grant(bound: number): void {

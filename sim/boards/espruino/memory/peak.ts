@@ -91,12 +91,12 @@ export class Peak {
 
     const doublings = Math.max(this.fruitless - PATIENCE, 0);
     const settledMax = poolVariables - this.passingMax - SPARE_VARIABLES;
-    const isFar = total + SPARE_VARIABLES / 2 < settledMax;
-    this.isSettled = doublings >= DOUBLINGS_TO_SETTLE && isFar;
+    this.isSettled = doublings >= DOUBLINGS_TO_SETTLE && total + SPARE_VARIABLES / 2 < settledMax;
     const limit = this.isSettled ? settledMax : poolVariables;
     this.ceiling = Math.min(this.counted + this.step * 2 ** doublings, limit);
     if (this.isWanted || mayCoast) return;
-    this.ceiling = isFar ? settledMax : poolVariables;
+    const isFar = total + 3 * SPARE_VARIABLES < poolVariables;
+    this.ceiling = poolVariables - (isFar ? SPARE_VARIABLES : 0);
   }
 
   private get step(): number {
