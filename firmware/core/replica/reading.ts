@@ -212,10 +212,9 @@ function takeVerdicts(hub: Hub, machine: Machine, answer: Answer): void {
       answerSubmission(hub, machine, each, "unknown outcome");
     }
   }
-  if (notice !== "" && notice !== machine.lastNotice) {
-    machine.lastNotice = notice;
-    tellError(hub, machine, notice);
-  }
+  const isNews = notice !== "" && notice !== machine.lastNotice;
+  machine.lastNotice = notice;
+  if (isNews) tellError(hub, machine, notice);
 }
 
 /** Does one command's worth of the answer. It leaves `hub.isStepping` set if memory ran short. */

@@ -1,5 +1,5 @@
 /**
- * The replicas' messages, which docs/group-protocol.md specifies. Each follows the four fields that
+ * The replicas' messages, which docs/replica-protocol.md specifies. Each follows the four fields that
  * begin every group message.
  */
 
@@ -28,7 +28,7 @@ export type ReportFields = [
   version: number,
   /** The largest state that its memory can take. */
   sizeMax: number,
-  /** The witness's name for the history that it has read, or "". */
+  /** The witness's summary of the history that it has read, or "". */
   epoch: string,
   position: number,
   digest: number,

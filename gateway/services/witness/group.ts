@@ -14,13 +14,12 @@ import {
   REPLICA_CHANNEL,
   SEAT_CHANNEL,
 } from "../../../firmware/core/group/wire.js";
-import { type Inherited, inheritedAtStart } from "./inherited.js";
 import { LockQueues } from "./lock-queues.js";
 import type { ChannelReport, MemberReport } from "./member-message.js";
 import { Notes } from "./notes.js";
 import { messageTo, type Outgoing, refusalFor } from "./outgoing.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
-import { Replicas, RETURN_AFTER_RESTORE_MS } from "./replicas.js";
+import { Replicas } from "./replicas.js";
 import {
   type Changes,
   type Command,
@@ -30,7 +29,7 @@ import {
   rowKey,
 } from "./rows.js";
 import { type BootRow, Seat, type StoredSeat } from "./seat.js";
-import type { Start } from "./start.js";
+import { RESTORE_LEAP, type Start } from "./start.js";
 
 export interface GroupRow {
   /** The mark: a counter that every change raises, and that tokens are drawn from. */
@@ -40,8 +39,6 @@ export interface GroupRow {
   /** Once it has, an unknown boot may be one whose row was dropped. */
   hasForgotten?: boolean;
   notesDroppedUpTo?: number;
-  /** There while members may still bring back what the file has lost. */
-  inherited?: Inherited;
   /** Notes below this mark may have gone with a restore, after some members had read them. */
   notesGapAt?: number;
   /** The login whose share of the groups this one counts against. */
@@ -53,8 +50,6 @@ const FORMER_BOOTS_MAX = 1000;
 const STAMP_LEAD_MAX = 5e11;
 /** A member keeps an operation from its horizon for no more of its own leases than this. */
 const HOLD_LEASES_MAX = 2;
-/** After a restore the mark leaps, over tokens that went to members which have not come back. */
-const RESTORE_LEAP = 1e6;
 
 export class Group {
   readonly seats = new Map<string, Seat>();
@@ -64,7 +59,6 @@ export class Group {
   readonly replicas: Replicas;
   /** Logged, and not yet stable. */
   pendingCommands: Command[];
-  readonly inherited: Inherited;
   /** When another boot last asked for a member's id, by that id. */
   readonly rivals = new Map<string, number>();
   private readonly markAtStart: number;
@@ -76,6 +70,8 @@ export class Group {
   private readonly formerBoots = new Map<string, BootRow>();
   /** Those of the boots that have been heard in this run. */
   private readonly heardRows = new WeakSet<BootRow>();
+  /** The boots whose marks have shown that the file has lost writes, by id. */
+  private readonly provers = new Map<string, number>();
   private longestLeaseMs = 0;
   /** The requests and commands that no horizon has passed yet. */
   private unstable: { stamp: number; sinceMs: number }[];
@@ -96,12 +92,6 @@ export class Group {
     this.locks = new LockQueues(name, rows.request, changes, () => this.nextMark());
     this.notes = new Notes(this, rows.note, changes);
     this.pendingCommands = [...rows.command.values()] as Command[];
-    this.inherited = inheritedAtStart(
-      this.row.inherited,
-      this.pendingCommands,
-      start.followsLastRun,
-    );
-    if (!start.followsLastRun || this.inherited.length > 0) this.storeInherited(this.inherited);
     this.unstable = [...this.pendingCommands, ...[...this.locks.queues.values()].flat()]
       .filter(({ stamp }) => stamp > this.row.horizon)
       .map(({ stamp }) => ({ stamp, sinceMs: nowMs }));
@@ -111,7 +101,7 @@ export class Group {
       if (row.isMember) this.reseat(key, row, nowMs);
       else this.formerBoots.set(key, row);
     }
-    this.replicas = new Replicas(this, rows.replica, changes, ledger, nowMs);
+    this.replicas = new Replicas(this, rows.replica, changes, ledger, start, nowMs);
     // Nobody can tell whether a stored grant ended in what the file lacks.
     if (start.past !== "whole") this.locks.revokeUpTo(this.markAtStart);
   }
@@ -128,23 +118,28 @@ export class Group {
     if (mayBeOfThisRun && mark > this.runsMarkFloor && mark <= this.row.end) return false;
     this.noteRestore(nowMs);
     this.riseAbove(Math.min(mark, this.start.believedMarkMax(this.markAtStart)));
+    this.provers.set(id, boot);
     return true;
+  }
+
+  hasProvedRestore(id: string, boot: number): boolean {
+    return this.provers.get(id) === boot;
   }
 
   /** The file is known to have lost writes. */
   noteRestore(nowMs: number): void {
     if (this.isRestored) return;
     this.isRestored = true;
-    this.storeInherited(this.inherited);
     const seated = Array.from(this.seats.values(), (seat) => [keyOf(seat), seat.row] as const);
     for (const [key, row] of [...seated, ...this.formerBoots]) {
       if (this.heardRows.has(row)) continue;
       row.isStale = true;
       this.changes.set(rowKey(this.name, "boot", key), row);
     }
-    this.riseAbove(this.markAtStart);
+    // The last run has leapt already, and quick restarts must not outrun the date.
+    this.riseAbove(this.markAtStart, this.start.followsLastRun ? 0 : RESTORE_LEAP);
     // They were taken on trust, before anything proved the restore. Their submitters find them missing.
-    this.takePending(({ isResent }) => isResent === true);
+    this.takePending(({ resentStamp }) => resentStamp !== undefined);
     this.replicas.noteRestore(nowMs);
   }
 
@@ -189,8 +184,6 @@ export class Group {
       else if (this.holdsTooLong(seat, nowMs)) this.setTrial(seat, this.row.highestStamp);
     }
     this.advance(nowMs);
-    if (this.row.inherited && nowMs > this.start.atMs + RETURN_AFTER_RESTORE_MS)
-      this.storeInherited();
     this.notes.sweep(nowMs);
     this.replicas.sweep(nowMs);
   }
@@ -203,6 +196,7 @@ export class Group {
 
   /** Deletes the rows of a vacant group. */
   erase(): void {
+    this.replicas.erase();
     this.changes.set(rowKey(this.name, "group"), undefined);
     for (const key of this.formerBoots.keys()) {
       this.changes.set(rowKey(this.name, "boot", key), undefined);
@@ -238,8 +232,8 @@ export class Group {
   }
 
   /** No token up to this mark stands any longer, and none will be given again. */
-  private riseAbove(mark: number): void {
-    this.row.end = Math.max(this.row.end, mark + RESTORE_LEAP);
+  private riseAbove(mark: number, leap = RESTORE_LEAP): void {
+    this.row.end = Math.max(this.row.end, mark + leap);
     this.nextMark();
     if (mark >= (this.row.notesGapAt ?? 0)) this.row.notesGapAt = this.row.end;
     this.locks.revokeUpTo(mark);
@@ -287,10 +281,11 @@ export class Group {
   }
 
   /** Operations leave one at a time, so only the one in its first report can have been lost in flight. */
-  private takeFirstReport(seat: Seat, { operation }: MemberReport): void {
+  private takeFirstReport(seat: Seat, { operation, mark }: MemberReport): void {
     const [sequence, , , , timesSentBefore = 0] = operation ?? [];
     this.heardRows.add(seat.row);
-    if (timesSentBefore > 0) seat.resentSequence = sequence;
+    // No operation is taken from a boot that has yet to hear of a seat.
+    if (timesSentBefore > 0 && mark > 0) seat.resentSequence = sequence;
     if (!seat.row.isStale) return;
     seat.row.doubtedSequence = seat.resentSequence ?? seat.row.doubtedSequence;
     seat.row.isStale = undefined;
@@ -303,11 +298,6 @@ export class Group {
       !seat.isOnTrial &&
       this.unstable.some(({ stamp, sinceMs }) => stamp > seat.heardStamp && sinceMs < limitMs)
     );
-  }
-
-  private storeInherited(inherited?: Inherited): void {
-    this.row.inherited = inherited;
-    this.changes.set(rowKey(this.name, "group"), this.row);
   }
 
   private setTrial(seat: Seat, trialStamp?: number): void {
@@ -328,7 +318,8 @@ export class Group {
     const index = this.nextMark();
     const logged = { id: seat.id, boot: seat.boot, sequence, stamp, name };
     if (kind === NOTE) seat.row.verdict = this.notes.take(index, { ...logged, payload });
-    else if (kind === COMMAND) seat.row.verdict = this.takeCommand(seat, { ...logged, payload });
+    else if (kind === COMMAND)
+      seat.row.verdict = this.takeCommand(seat, { ...logged, payload }, givenStamp, nowMs);
     else if (this.locks.requestsOf(seat.id).length >= OPERATIONS_MAX)
       seat.row.verdict = "queue full";
     else seat.row.verdict = void this.locks.add(logged);
@@ -337,11 +328,16 @@ export class Group {
   }
 
   /** Returns why it is refused, if it is. */
-  private takeCommand(seat: Seat, command: Command): string | undefined {
+  private takeCommand(
+    seat: Seat,
+    command: Command,
+    givenStamp: number,
+    nowMs: number,
+  ): string | undefined {
     if (command.sequence === seat.row.doubtedSequence) return "unknown outcome";
-    const refusal = this.replicas.refusalOf(command);
+    if (command.sequence === seat.resentSequence) command.resentStamp = givenStamp;
+    const refusal = this.replicas.take(command, nowMs);
     if (refusal !== undefined) return refusal;
-    if (command.sequence === seat.resentSequence) command.isResent = true;
     this.pendingCommands.push(command);
     this.changes.set(rowKey(this.name, "command", nameOf(command)), command);
     return undefined;
@@ -380,7 +376,7 @@ export class Group {
     for (const command of stable.sort(compareTurns)) this.replicas.append(command);
   }
 
-  private takePending(isTaken: (command: Command) => boolean): Command[] {
+  takePending(isTaken: (command: Command) => boolean): Command[] {
     const taken = this.pendingCommands.filter(isTaken);
     this.pendingCommands = this.pendingCommands.filter((command) => !isTaken(command));
     for (const command of taken) {

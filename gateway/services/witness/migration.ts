@@ -55,13 +55,14 @@ function migrateGroup(
     salt: () => JSON.stringify(row),
   };
   const logs = new Map<string, ReplicaLog>();
-  for (const [name, [, text]] of snapshots) {
+  for (const [name, [stamp, text]] of snapshots) {
     const log = new ReplicaLog(name, new Map(), disk);
     // Format 1 did not count the commands under a state, so it counts as one.
     const base: BaseRow = {
       position: 1,
       text: upgradeText(text),
       version: VERSION_DEFAULT,
+      stamp,
       owner: row?.founder,
     };
     log.restart(base);

@@ -1,80 +1,143 @@
 /**
  * Tells whether a member has read the history that the file holds. Positions cannot: a file that
- * went back to a backup uses them again. So each run of the gateway appends under a new epoch,
- * `root.serial.start.tag.ancestors`, and a member shows the last one that it was told. From that
- * alone, a file that never had the epoch can tell where their histories parted.
+ * went back to a backup uses them again. So each run of the gateway logs under a new epoch, and a
+ * member shows the lineage that it was last told: the latest epochs, and how long each was.
  */
 
-/** `end` is the last position of it that is in this history, or null once it has been replaced. */
+/** Its commands had the positions after `start`, up to `end`. Those of a `moved` one have others now. */
 export interface Epoch {
-  id: string;
-  end: number | null;
+  tag: string;
+  start: number;
+  end: number;
+  isMoved?: boolean;
 }
 
-const EPOCHS_MAX = 32;
+/** A log's summary. A member keeps it as text, and may not have read to its end. */
+export interface Lineage {
+  /** Oldest first. The last is the one that it was told in. */
+  epochs: Epoch[];
+  end: number;
+  /** The highest of any command up to `end`. */
+  stamp: number;
+  version: number;
+}
+
+/** How a member's lineage stands to the file. */
+export interface Kinship {
+  /** The file has every command of it. */
+  isHeld: boolean;
+  /** The last position that they share. Below 0 if the member's positions count for nothing. */
+  fork: number;
+  /** The index of the file's last epoch that the member has too. */
+  sharedIndex: number;
+  /** The member has none of the file's commands after the fork, and all before it. */
+  isJoinable: boolean;
+  /** Neither reaches back far enough to show where they parted, so `fork` is a guess. */
+  isUnproven: boolean;
+}
+
+const EPOCHS_MAX = 64;
+/** More would not fit NodeMCU's packet. */
+const NAMED_EPOCHS_MAX = 7;
+const RADIX = 36;
+const TAG_LENGTH = 5;
 const OPEN = Number.MAX_SAFE_INTEGER;
-/** An epoch names those of so many serials before it, each by the last letters of its tag. */
-const ANCESTORS_MAX = 6;
-const INITIALS_LENGTH = 3;
+/** The end of an epoch of which only a member's word is known. */
+const NO_END = -1;
 
-export function isEpoch(value: unknown): value is string {
-  const shape = /^[0-9a-z]{1,7}\.\d{1,9}\.\d{1,15}\.[0-9a-z]{1,7}\.[0-9a-z]{0,18}$/;
-  return typeof value === "string" && shape.test(value);
+const NUMBER = "[0-9a-z]{1,10}";
+const NAMED = `\\.[0-9a-z]{${TAG_LENGTH}}`;
+const SHAPE = new RegExp(
+  `^${NUMBER}(\\.${NUMBER}){2}(${NAMED}(${NUMBER})?){0,${NAMED_EPOCHS_MAX - 1}}${NAMED}${NUMBER}$`,
+);
+
+/** `end.stamp.version`, then each epoch's tag and, unless it was moved, its length. */
+export function textOf({ epochs, end, stamp, version }: Lineage): string {
+  if (epochs.length === 0) return "";
+  const named = epochs
+    .slice(-NAMED_EPOCHS_MAX)
+    .map((each) =>
+      each.isMoved ? each.tag : each.tag + (Math.min(each.end, end) - each.start).toString(RADIX),
+    );
+  return [...[end, stamp, version].map((each) => each.toString(RADIX)), ...named].join(".");
 }
 
-const rootOf = (id: string): string => id.split(".")[0];
-const serialOf = (id: string): number => Number(id.split(".")[1]);
-/** The position that its first command follows. */
-const startOf = (id: string): number => Number(id.split(".")[2]);
-const initialsOf = (id: string): string =>
-  id.split(".")[3].padStart(INITIALS_LENGTH, "0").slice(-INITIALS_LENGTH);
-
-function namesAsAncestor(id: string, ancestorId: string): boolean {
-  const named: string[] = id.split(".")[4].match(new RegExp(`.{${INITIALS_LENGTH}}`, "g")) ?? [];
-  return serialOf(ancestorId) < serialOf(id) && named.includes(initialsOf(ancestorId));
+/** Undefined for text of another shape. */
+export function parseLineage(text: unknown): Lineage | undefined {
+  if (typeof text !== "string" || !SHAPE.test(text)) return undefined;
+  const words = text.split(".");
+  const [end, stamp, version] = words.splice(0, 3).map((word) => parseInt(word, RADIX));
+  let start = end;
+  const epochs = words.reverse().map((word): Epoch => {
+    const tag = word.slice(0, TAG_LENGTH);
+    if (word === tag) return { tag, start, end: NO_END, isMoved: true };
+    const length = parseInt(word.slice(TAG_LENGTH), RADIX);
+    start -= length;
+    return { tag, start, end: start + length };
+  });
+  return start < 0 ? undefined : { epochs: epochs.reverse(), end, stamp, version };
 }
 
-/** Adds an epoch that has no end yet. No other run may draw the same `tag`. */
-export function openEpoch(epochs: Epoch[], start: number, tag: number): void {
-  const word = tag.toString(36);
-  const root = epochs.length > 0 ? rootOf(epochs[epochs.length - 1].id) : word;
-  const ids = epochs.map(({ id }) => id).sort((a, b) => serialOf(a) - serialOf(b));
-  const serial = Math.max(0, ...ids.map(serialOf)) + 1;
-  const ancestors = ids.slice(-ANCESTORS_MAX).map(initialsOf).join("");
-  epochs.push({ id: `${root}.${serial}.${start}.${word}.${ancestors}`, end: OPEN });
+/** Ends the last epoch at `start`, and adds one that has no end yet. No other run may draw that `seed`. */
+export function openEpoch(epochs: Epoch[], start: number, seed: number): void {
+  closeEpochs(epochs, start);
+  const tag = seed.toString(RADIX).padStart(TAG_LENGTH, "0").slice(-TAG_LENGTH);
+  epochs.push({ tag, start, end: OPEN });
   epochs.splice(0, epochs.length - EPOCHS_MAX);
 }
 
 export function closeEpochs(epochs: Epoch[], end: number): void {
-  for (const epoch of epochs) if (epoch.end !== null) epoch.end = Math.min(epoch.end, end);
+  for (const epoch of epochs) if (epoch.end === OPEN) epoch.end = end;
 }
 
-/** The last position that a reader of that epoch shares with this history. Null if it must reload. */
-export function sharedEnd(epochs: Epoch[], id: string): number | null {
-  const known = epochs.findLast((epoch) => epoch.id === id);
-  if (known) return known.end;
-  const kin = epochs.filter((epoch) => rootOf(epoch.id) === rootOf(id));
-  // A later one of its line has come back from another member.
-  const heir = kin.find((epoch) => epoch.end !== null && namesAsAncestor(epoch.id, id));
-  if (heir) return Math.min(startOf(heir.id), heir.end as number);
-  const earlier = kin.filter((epoch) => serialOf(epoch.id) < serialOf(id));
-  // It is older than all that are remembered.
-  if (earlier.length === 0 && kin.length > 0) return null;
-  const ancestors = earlier.filter(
-    (epoch) => namesAsAncestor(id, epoch.id) || serialOf(epoch.id) < serialOf(id) - ANCESTORS_MAX,
-  );
-  // Whatever this run has appended is not shared, whichever serial it took.
-  const ends = ancestors.map(({ end }) => (end === OPEN ? 0 : (end ?? 0)));
-  return Math.min(startOf(id), Math.max(0, ...ends));
-}
-
-/** Takes in a member's history, from `fork` to `end`, in place of what followed `fork` here. */
-export function graftEpoch(epochs: Epoch[], id: string, fork: number, end: number): Epoch[] {
-  const others = epochs.filter((epoch) => epoch.id !== id);
-  for (const epoch of others) {
-    // What it read of an earlier epoch ended where its own began.
-    if (epoch.end === fork) epoch.end = Math.max(fork, Math.min(startOf(id), end));
-    else if (epoch.end !== null && epoch.end > fork) epoch.end = null;
+/** `fileEnd` is the file's last position, and `atStart` the epochs that it had when this run began. */
+export function kinshipOf(
+  epochs: Epoch[],
+  fileEnd: number,
+  atStart: Epoch[],
+  lineage: Lineage,
+): Kinship {
+  const named = (tag: string): Epoch | undefined => lineage.epochs.find((each) => each.tag === tag);
+  const sharedIndex = epochs.findLastIndex(({ tag }) => named(tag));
+  if (sharedIndex < 0) {
+    const isCutShort = lineage.epochs.length === NAMED_EPOCHS_MAX || epochs.length === EPOCHS_MAX;
+    // Only what this run has logged is certainly not the member's.
+    const index = isCutShort ? epochs.findLastIndex(({ tag }) => tag === atStart.at(-1)?.tag) : -1;
+    const fork = index < 0 ? 0 : Math.min(epochs[index].end, fileEnd);
+    const isJoinable = !epochs[index]?.isMoved;
+    return { isHeld: false, fork, sharedIndex: index, isJoinable, isUnproven: index >= 0 };
   }
-  return [...others, { id, end }];
+  const newest = lineage.epochs[lineage.epochs.length - 1];
+  const told = epochs.findLast(({ tag }) => tag === newest.tag);
+  const ours = told ?? epochs[sharedIndex];
+  const theirs = named(ours.tag) as Epoch;
+  const ourEnd = Math.min(ours.end, ours.isMoved ? OPEN : fileEnd);
+  const isMoved = ours.isMoved === true || theirs.isMoved === true;
+  return {
+    isHeld: told !== undefined && theirs.end <= ourEnd,
+    fork: isMoved ? NO_END : Math.min(theirs.end, ourEnd),
+    sharedIndex,
+    isJoinable: !isMoved && theirs.end >= ourEnd && ours === epochs[sharedIndex],
+    isUnproven: false,
+  };
+}
+
+/** Takes in a member's history up to `position`, in place of what followed the fork here. */
+export function graftEpochs(
+  epochs: Epoch[],
+  { sharedIndex, isUnproven }: Kinship,
+  lineage: Lineage,
+  position: number,
+): Epoch[] {
+  const moved = (epoch: Epoch): Epoch => ({ ...epoch, isMoved: true });
+  const taken = lineage.epochs
+    .filter(({ start }) => start <= position)
+    .map((epoch) => ({ ...epoch, end: Math.min(epoch.end, position) }));
+  const shared = epochs.slice(0, sharedIndex + 1);
+  const lastAt = taken.findIndex(({ tag }) => tag === shared.at(-1)?.tag);
+  return [
+    ...(isUnproven ? shared.map(moved) : shared.slice(0, -1)),
+    ...taken.slice(Math.max(0, lastAt)),
+    ...epochs.slice(sharedIndex + 1).map(moved),
+  ];
 }

@@ -1,10 +1,19 @@
 /** What is stored of one replica: a state at a position, and the commands that are numbered on from it. */
 import { NO_DIGEST } from "../../../firmware/core/replica/wire.js";
 import { values } from "../../../firmware/core/values/host.js";
-import { INHERITED_MAX } from "./inherited.js";
-import { closeEpochs, type Epoch, graftEpoch, openEpoch } from "./replica-epochs.js";
+import {
+  closeEpochs,
+  type Epoch,
+  graftEpochs,
+  type Kinship,
+  kinshipOf,
+  type Lineage,
+  openEpoch,
+  textOf,
+} from "./replica-epochs.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
-import { nameOf } from "./rows.js";
+import type { LossRow } from "./replica-losses.js";
+import type { DoubtRow } from "./replica-recovery.js";
 
 /** The row `NAME`. */
 export interface HeadRow {
@@ -13,8 +22,8 @@ export interface HeadRow {
   sizesMax: [id: string, size: number][];
   /** The position that the last reset took. */
   resetAt?: number;
-  /** The row names of commands that a recovered state has, though a backup had them as pending. */
-  covered?: string[];
+  doubt?: DoubtRow;
+  losses?: LossRow[];
 }
 
 /** The row `NAME/base`. Without text, the state is the app's `initial`. */
@@ -23,6 +32,7 @@ export interface BaseRow {
   text?: string;
   /** The highest of the commands that it covers. */
   version: number;
+  stamp: number;
   /** The login whose share of the disk it counts against. */
   owner?: string;
 }
@@ -45,7 +55,8 @@ export interface CommandRow {
   /** It was acknowledged before it had to be applied again: as one that went through, or as a change. */
   acknowledgedAs?: "applied" | "changed";
   /** See `Command`. */
-  isResent?: boolean;
+  epoch?: string;
+  resentStamp?: number;
 }
 
 /** As the boot of a command from format 1, which no running member awaits. */
@@ -74,9 +85,13 @@ export class ReplicaLog {
   /** Every command up to this position has a digest, and no later one has. */
   digestedEnd: number;
   /** As the disk has them. Undefined from a change of history until that is stored. */
-  durable: { end: number; digestedEnd: number; epoch: string } | undefined;
+  durable: { end: number; digestedEnd: number; lineage: string } | undefined;
+  /** As this run found them. */
+  readonly atStart: { epochs: Epoch[]; end: number };
   private revision = 0;
   private hasOpenedEpoch = false;
+  /** The highest of any command. */
+  private highestStamp: number;
 
   constructor(
     readonly name: string,
@@ -84,16 +99,22 @@ export class ReplicaLog {
     private readonly disk: ReplicaDisk,
   ) {
     this.head = (rows.get(name) as HeadRow | undefined) ?? { epochs: [], sizesMax: [] };
-    this.base = (rows.get(`${name}/base`) as BaseRow | undefined) ?? { position: 0, version: 0 };
+    this.base = (rows.get(`${name}/base`) as BaseRow | undefined) ?? {
+      position: 0,
+      version: 0,
+      stamp: 0,
+    };
     this.baseDigest = digestOf(this.base);
     this.chargeBase(1);
     for (let row; (row = rows.get(`${name}/${this.end + 1}`) as CommandRow | undefined); ) {
       this.commands.push(row);
-      disk.ledger.charge(row.id, bytesOf(row));
+      disk.ledger.disk.charge(row.id, bytesOf(row));
     }
+    this.highestStamp = this.stampAt(this.end);
     const lastDigested = this.commands.findLastIndex((row) => row.digest !== undefined);
     this.digestedEnd = this.base.position + lastDigested + 1;
     closeEpochs(this.head.epochs, this.end);
+    this.atStart = { epochs: structuredClone(this.head.epochs), end: this.end };
     this.markWrite()();
   }
 
@@ -129,22 +150,25 @@ export class ReplicaLog {
       .reduce((most, row) => Math.max(most, row.isRejected ? 0 : row.version), this.base.version);
   }
 
-  isCovered(key: string): boolean {
-    return this.head.covered?.includes(key) ?? false;
+  /** How a member's history stands to this one. */
+  kinshipOf(lineage: Lineage | undefined): Kinship {
+    if (lineage) return kinshipOf(this.head.epochs, this.end, this.atStart.epochs, lineage);
+    return { isHeld: true, fork: 0, sharedIndex: -1, isJoinable: false, isUnproven: false };
   }
 
-  /** The `graft` that follows stores them. */
-  cover(keys: string[]): void {
-    this.head.covered = [...(this.head.covered ?? []), ...keys].slice(-INHERITED_MAX);
+  /** The tag of this run's epoch, which begins with the first command that it takes. */
+  takeEpoch(id: string): string {
+    if (!this.base.owner) this.setBase({ ...this.base, owner: id });
+    if (!this.hasOpenedEpoch) this.openEpoch(this.end);
+    return (this.head.epochs.at(-1) as Epoch).tag;
   }
 
   append(row: CommandRow): void {
-    if (this.head.covered && this.isCovered(nameOf(row))) return;
-    if (!this.base.owner) this.setBase({ ...this.base, owner: row.id });
-    if (!this.hasOpenedEpoch) this.openEpoch();
+    this.takeEpoch(row.id);
     this.commands.push(row);
+    this.highestStamp = Math.max(this.highestStamp, row.stamp);
     this.disk.store(`${this.name}/${this.end}`, row);
-    this.disk.ledger.charge(row.id, bytesOf(row));
+    this.disk.ledger.disk.charge(row.id, bytesOf(row));
   }
 
   /** Records the outcome of the first command that has none. */
@@ -179,27 +203,28 @@ export class ReplicaLog {
       position,
       text,
       version: this.versionAt(position),
+      stamp: this.stampAt(position),
       owner: this.at(position)?.id,
     };
     this.dropCommands(position - this.base.position);
     this.setBase(base);
   }
 
-  /** Goes on from a member's state, which left this history at `fork`. The commands since follow it. */
-  graft(base: BaseRow, epoch: string, fork: number): void {
-    const carried = this.after(fork);
-    this.head.epochs = graftEpoch(this.head.epochs, epoch, fork, base.position);
-    this.restart(base);
+  /** Goes on from a member's state, and then with `carried`. */
+  graft(base: BaseRow, lineage: Lineage, kinship: Kinship, carried: CommandRow[]): void {
+    closeEpochs(this.head.epochs, this.end);
+    this.head.epochs = graftEpochs(this.head.epochs, kinship, lineage, base.position);
+    this.restart(base, base.position);
     // On another state, a command may rightly have nothing left to change.
     for (const row of carried) this.append(unsettled(row, false));
   }
 
   /** Takes a position of its own, so that every member has to load it. */
   reset(): void {
-    closeEpochs(this.head.epochs, this.end);
     this.head.sizesMax = [];
+    this.head.losses = undefined;
     this.head.resetAt = this.end + 1;
-    this.restart({ position: this.end + 1, version: 0 });
+    this.restart({ position: this.end + 1, version: 0, stamp: this.highestStamp });
   }
 
   noteSizeMax(id: string, size: number): void {
@@ -207,25 +232,32 @@ export class ReplicaLog {
     if (!this.isStored || head.sizesMax.some((each) => each[0] === id && each[1] === size)) return;
     head.sizesMax = head.sizesMax.filter(([each]) => each !== id).slice(1 - SIZES_MAX);
     head.sizesMax.push([id, size]);
-    this.disk.store(this.name, head);
+    this.storeHead();
+  }
+
+  /** Until a replica has taken a command, nothing of it is stored. */
+  storeHead(): void {
+    if (this.isStored) this.disk.store(this.name, this.head);
   }
 
   /** Call it as the changes so far go to the disk, and call its result once they are there. */
   markWrite(): () => boolean {
     const { revision, end, digestedEnd } = this;
-    const epoch = this.head.epochs.at(-1)?.id ?? "";
+    const { epochs } = this.head;
+    const lineage = textOf({ epochs, end, stamp: this.highestStamp, version: this.versionAt(end) });
     return () => {
-      if (revision === this.revision) this.durable = { end, digestedEnd, epoch };
+      if (revision === this.revision) this.durable = { end, digestedEnd, lineage };
       return this.isDurable;
     };
   }
 
-  /** Starts a new history from a state. */
-  restart(base: BaseRow): void {
+  /** Starts a new history from a state, in an epoch that follows `start`. */
+  restart(base: BaseRow, start = this.end): void {
     this.dropCommands(this.commands.length);
     this.setBase(base);
     this.digestedEnd = base.position;
-    this.openEpoch();
+    this.highestStamp = base.stamp;
+    this.openEpoch(start);
     this.withdrawDurable();
   }
 
@@ -234,16 +266,24 @@ export class ReplicaLog {
     this.durable = undefined;
   }
 
-  private openEpoch(): void {
-    openEpoch(this.head.epochs, this.end, values.digest(`${this.name} ${this.disk.salt()}`));
+  private stampAt(position: number): number {
+    return this.commands
+      .slice(0, position - this.base.position)
+      .reduce((most, row) => Math.max(most, row.stamp), this.base.stamp);
+  }
+
+  private openEpoch(start: number): void {
+    const { epochs } = this.head;
+    const seed = values.digest(`${this.name} ${epochs.at(-1)?.tag} ${this.disk.salt()}`);
+    openEpoch(epochs, start, seed);
     this.hasOpenedEpoch = true;
-    this.disk.store(this.name, this.head);
+    this.storeHead();
   }
 
   private dropCommands(count: number): void {
     this.commands.splice(0, count).forEach((row, index) => {
       this.disk.store(`${this.name}/${this.base.position + index + 1}`, undefined);
-      this.disk.ledger.charge(row.id, -bytesOf(row));
+      this.disk.ledger.disk.charge(row.id, -bytesOf(row));
     });
   }
 
@@ -257,7 +297,7 @@ export class ReplicaLog {
 
   private chargeBase(sign: number): void {
     const { owner, text = "" } = this.base;
-    if (owner) this.disk.ledger.charge(owner, sign * (HEAD_BYTES + text.length));
+    if (owner) this.disk.ledger.disk.charge(owner, sign * (HEAD_BYTES + text.length));
   }
 }
 

@@ -11,7 +11,7 @@ import {
 } from "../../../firmware/core/replica/wire.js";
 import { parseJson } from "../json.js";
 import { isCount, isName } from "./member-message.js";
-import { isEpoch } from "./replica-epochs.js";
+import { type Lineage, parseLineage } from "./replica-epochs.js";
 
 const ASCII = /^[ -\x7f]*$/;
 
@@ -20,7 +20,8 @@ export interface ReplicaReport {
   serial: number;
   version: number;
   sizeMax: number;
-  epoch: string;
+  /** Undefined until it has read something. */
+  lineage: Lineage | undefined;
   position: number;
   digest: number;
   outcome: number;
@@ -35,10 +36,11 @@ export interface ReplicaReport {
 /** Undefined for fields of another shape. */
 export function parseReport(fields: unknown[]): ReplicaReport | undefined {
   if (fields.length !== REPORT_FIELD_COUNT) return undefined;
-  const [name, serial, version, sizeMax, epoch, position, digest, outcome, trouble, ...rest] =
+  const [name, serial, version, sizeMax, history, position, digest, outcome, trouble, ...rest] =
     fields as ReportFields;
   const [otherDigest, loadedLength, awaitedSequence, offset, piece] = rest;
   const counts = [serial, version, sizeMax, position, digest, outcome, trouble];
+  const lineage = parseLineage(history);
   const isSound =
     [...counts, loadedLength, awaitedSequence, offset].every(isCount) &&
     (otherDigest === NO_DIGEST || isCount(otherDigest)) &&
@@ -46,7 +48,7 @@ export function parseReport(fields: unknown[]): ReplicaReport | undefined {
     outcome <= OUTGREW &&
     trouble <= DISAGREES &&
     isName(name) &&
-    (epoch === "" ? position === 0 : isEpoch(epoch)) &&
+    (history === "" ? position === 0 : lineage !== undefined && position <= lineage.end) &&
     typeof piece === "string" &&
     ASCII.test(piece);
   if (!isSound) return undefined;
@@ -55,7 +57,7 @@ export function parseReport(fields: unknown[]): ReplicaReport | undefined {
     serial,
     version,
     sizeMax,
-    epoch,
+    lineage,
     position,
     digest,
     outcome,

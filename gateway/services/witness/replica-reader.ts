@@ -49,6 +49,8 @@ export class Reader {
   toldResetAt = 0;
   isGivenUp = false;
   wasUnseated = false;
+  /** What its login is charged for it. */
+  heldBytes = 0;
 
   constructor(
     readonly id: string,

@@ -4,6 +4,7 @@ import { values } from "../../../firmware/core/values/host.js";
 import type { Replica } from "./replica.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
 import { LOGGED_MAX, NO_BOOT } from "./replica-log.js";
+import { INCIDENT_SHOWN_MS } from "./replica-losses.js";
 import type { Reader } from "./replica-reader.js";
 import type { Trouble } from "./trouble.js";
 
@@ -15,8 +16,6 @@ const TROUBLES = {
 
 /** From this share of a limit on, the operator is warned. */
 const WARNING_SHARE = 0.5;
-/** A loss cannot be mended, so it is shown only for long enough to be seen. */
-const INCIDENT_SHOWN_MS = 3_600_000;
 
 type ReplicaTrouble = Omit<Trouble, "subject">;
 
@@ -86,7 +85,7 @@ export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number
   const login = (log.commands.at(-1)?.id ?? log.base.owner) as string;
   const shares: [number, string][] = [
     [logged / LOGGED_MAX, "its log"],
-    [ledger.shareUsedBy(login), `the disk space of ${login}`],
+    [ledger.disk.usedBy(login), `the disk space of ${login}`],
   ];
   for (const [share, what] of shares) {
     if (share >= 1)
@@ -94,8 +93,13 @@ export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number
     else if (share >= WARNING_SHARE)
       troubles.push({ kind: "near-limit", text: `${what} is over half full` });
   }
+  for (const { id } of live.filter((each) => each.heldBytes > 0)) {
+    if (ledger.memory.usedBy(id) < 1) continue;
+    troubles.push({ kind: "full", text: `${id} has used up its share of the gateway's memory` });
+  }
+  for (const text of replica.losses.shown) troubles.push({ kind: "commands-lost", text });
   if (incident && nowMs - incident.atMs < INCIDENT_SHOWN_MS) {
-    troubles.push({ kind: incident.isLoss ? "commands-lost" : "recovered", text: incident.text });
+    troubles.push({ kind: "recovered", text: incident.text });
   }
   return {
     name: log.name,

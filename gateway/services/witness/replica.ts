@@ -18,14 +18,15 @@ import {
   UPLOAD,
 } from "../../../firmware/core/replica/wire.js";
 import { isOverruled } from "./replica-dissent.js";
-import { sharedEnd } from "./replica-epochs.js";
 import { type CommandRow, NO_BOOT, type ReplicaLog } from "./replica-log.js";
+import { Losses } from "./replica-losses.js";
 import type { ReplicaReport } from "./replica-message.js";
 import { type Body, Reader } from "./replica-reader.js";
+import { Recovery, type RecoveryHost } from "./replica-recovery.js";
 import { Upload } from "./replica-upload.js";
 
 /** What a replica needs to know of its group. */
-export interface ReplicaHost {
+export interface ReplicaHost extends RecoveryHost {
   isSeated(id: string, boot: number): boolean;
   /** The lease of that boot, or 0 if it has no seat. */
   leaseMsOf(id: string, boot: number): number;
@@ -35,10 +36,10 @@ export interface ReplicaHost {
   isQuick(id: string, nowMs: number): boolean;
   /** Logged, and not yet passed by a horizon. */
   isPending(id: string, boot: number, sequence: number): boolean;
-  /** The row names of its inherited commands that are among these or still pending, in their order. */
-  inheritedAmong(name: string, rows: CommandRow[]): string[];
   /** That login has not used up its share of the disk. */
   hasRoom(id: string): boolean;
+  /** Nor its share of the memory. */
+  mayHoldMore(id: string): boolean;
   /** A member may still turn up with commands that the file has lost. */
   isAwaitingSurvivors(nowMs: number): boolean;
 }
@@ -46,12 +47,6 @@ export interface ReplicaHost {
 interface Value {
   position: number;
   text: string;
-}
-
-export interface Incident {
-  text: string;
-  isLoss: boolean;
-  atMs: number;
 }
 
 /** A state is uploaded, and put in their place, after this many commands. */
@@ -73,26 +68,26 @@ export class Replica {
   readonly readers = new Map<string, Reader>();
   /** The newest state that has been uploaded. */
   value: Value | undefined;
-  incident: Incident | undefined;
-  /** A member has come with a position from before this start, and had not stopped there. */
-  hasSurvivor = false;
+  /** The last change of history. */
+  incident: { text: string; atMs: number } | undefined;
+  readonly losses: Losses;
+  readonly recovery: Recovery;
+  upload: Upload | undefined;
   /** A command was rejected for its size, and none has gone through since. */
   isStateFull = false;
-  readonly endAtStart: number;
   private valueAtMs = -Infinity;
   private nextBase: Value | undefined;
-  private upload: Upload | undefined;
   /** The first command without a digest, and since when only its submitter has been shown it. */
   private turn = { position: 0, sinceMs: 0 };
   private dispute: { position: number; rereadAtMs: number } | undefined;
-  /** The apps that have still to hear of a loss are those whose ids are not here. */
-  private lossNews: { text: string; toldIds: Set<string> } | undefined;
 
   constructor(
     readonly log: ReplicaLog,
     private readonly host: ReplicaHost,
+    nowMs: number,
   ) {
-    this.endAtStart = log.end;
+    this.losses = new Losses(log, nowMs);
+    this.recovery = new Recovery(log, this.losses, host, nowMs);
     this.showBase();
   }
 
@@ -112,10 +107,13 @@ export class Replica {
 
   hear(id: string, boot: number, report: ReplicaReport, nowMs: number): void {
     const known = this.readers.get(id);
-    const reader = known?.boot === boot ? known : this.admit(id, boot, report);
+    const reader = known?.boot === boot ? known : this.admit(id, boot, report, nowMs);
     if (report.serial < reader.report.serial) return;
     const isRepeat = reader === known && report.serial === reader.report.serial;
-    if (!isRepeat && reader.noticeSerial === reader.report.serial) reader.notice = "";
+    if (!isRepeat && reader.noticeSerial === reader.report.serial) {
+      this.losses.noteTold(id, reader.notice);
+      this.tell(reader, "");
+    }
     // Answering every repeat would double the traffic for as long as there is any.
     if (!isRepeat || reader.isPastAnswer()) {
       reader.hasAsked = true;
@@ -133,13 +131,15 @@ export class Replica {
       this.log.noteSizeMax(id, report.sizeMax);
     if (this.upload?.reader === reader) this.advanceUpload(nowMs);
     else this.considerUpload(reader, nowMs);
+    this.judgeRestore(nowMs);
     this.settleDispute(nowMs);
     this.dropCommands(nowMs);
   }
 
   /** False when it is at rest, and so has nothing to store or send. */
   sweep(nowMs: number): boolean {
-    if (this.isAtRest()) return false;
+    this.losses.sweep(nowMs);
+    if (!this.judgeRestore(nowMs) && this.isAtRest()) return false;
     const uploader = this.upload?.reader;
     if (uploader && nowMs - uploader.heardAtMs > uploader.leaseMs) this.upload = undefined;
     for (const reader of this.readers.values()) {
@@ -160,6 +160,7 @@ export class Replica {
     const answers: [Reader, AnswerFields][] = [];
     if (!durable) return answers;
     for (const reader of this.live) {
+      if (reader.notice === "") this.tell(reader, this.losses.owedTo(reader.id) ?? "");
       if (reader.isBusy || (reader.isStopped && !reader.hasAsked)) continue;
       const answer = this.answerFor(reader, durable, nowMs);
       if (answer) answers.push([reader, answer]);
@@ -170,17 +171,9 @@ export class Replica {
   reset(nowMs: number): void {
     this.log.reset();
     this.isStateFull = false;
-    this.incident = this.lossNews = undefined;
+    this.incident = undefined;
+    this.recovery.endDoubt();
     this.startOver(nowMs);
-  }
-
-  /** Tells the operator, and each app once. */
-  reportLoss(which: string, nowMs: number): void {
-    const text = `commands lost: ${which}`;
-    if (this.incident?.text === text) return;
-    this.incident = { text, isLoss: true, atMs: nowMs };
-    this.lossNews = { text, toldIds: new Set() };
-    for (const reader of this.live) this.tellOfLoss(reader);
   }
 
   /** Members that differ in `initial`, while no command has yet given a digest to hold them to. */
@@ -196,6 +189,10 @@ export class Replica {
     );
   }
 
+  private judgeRestore(nowMs: number): boolean {
+    return this.recovery.judge(nowMs, this.upload?.reader.standing === "ahead");
+  }
+
   private isAtRest(): boolean {
     const { end } = this.log;
     if (this.nextBase || this.upload || this.dispute) return false;
@@ -207,12 +204,11 @@ export class Replica {
     return true;
   }
 
-  private admit(id: string, boot: number, report: ReplicaReport): Reader {
+  private admit(id: string, boot: number, report: ReplicaReport, nowMs: number): Reader {
     const reader = new Reader(id, boot, this.host.leaseMsOf(id, boot), report);
     // One that was reading before this start goes on where it was, if the log goes that far.
     reader.historyEnd =
       report.serial > 0 ? Math.min(report.position, this.log.end) : this.historyEndFor(reader);
-    if (report.epoch !== "" && !reader.isStopped) this.hasSurvivor = true;
     this.readers.delete(id);
     this.readers.set(id, reader);
     if (this.readers.size > READERS_MAX) {
@@ -221,7 +217,7 @@ export class Replica {
       );
       if (gone) this.readers.delete(gone.id);
     }
-    this.tellOfLoss(reader);
+    this.recovery.meet(reader, nowMs);
     return reader;
   }
 
@@ -238,18 +234,6 @@ export class Replica {
     reader.noticeSerial = undefined;
   }
 
-  private tellOfLoss(reader: Reader): void {
-    const news = this.lossNews;
-    if (!news || news.toldIds.has(reader.id) || news.toldIds.size >= READERS_MAX) return;
-    news.toldIds.add(reader.id);
-    this.tell(reader, news.text);
-  }
-
-  /** The last position that its history shares with the file's. Null if its history was replaced. */
-  private forkOf({ epoch }: ReplicaReport): number | null {
-    return epoch === "" ? 0 : sharedEnd(this.log.head.epochs, epoch);
-  }
-
   /** The first digest for a command stands. */
   private takeOutcome(reader: Reader, nowMs: number): void {
     const { log } = this;
@@ -258,7 +242,7 @@ export class Replica {
     if (!row || position > log.digestedEnd + 1 || outcome === SETTLED) return;
     // After an overruling, its digest is of a state that no longer counts.
     if (reader.standing === "astray" && !reader.isFirst) return;
-    if (position > (this.forkOf(reader.report) ?? -1)) return;
+    if (position > log.kinshipOf(reader.report.lineage).fork) return;
     const isSubmitter = reader.submitted(row);
     const isRejected = outcome === OUTGREW || (isSubmitter && outcome === THREW);
     if (position > log.digestedEnd) {
@@ -268,7 +252,7 @@ export class Replica {
           ? digest === log.digestAt(position - 1)
           : outcome !== APPLIED;
       if (row.acknowledgedAs && !row.isRejected && isVoid)
-        this.reportLoss(`${position}, which was acknowledged and does nothing now`, nowMs);
+        this.losses.report(`${position}, which was acknowledged and does nothing now`, nowMs);
       log.settleNext({
         digest,
         by: reader.id,
@@ -282,36 +266,37 @@ export class Replica {
 
   private place(reader: Reader, nowMs: number): void {
     const { log } = this;
-    const { position, digest } = reader.report;
-    const fork = this.forkOf(reader.report);
+    const { position, digest, lineage } = reader.report;
+    const kinship = log.kinshipOf(lineage);
+    const { fork, isHeld } = kinship;
     if (position <= log.base.position) reader.mustReread = false;
-    if (fork !== null && position > fork) {
-      const mayJoin = fork >= log.base.position && (log.isStored || this.host.hasRoom(reader.id));
-      reader.standing = mayJoin ? "ahead" : "astray";
-      if (reader.standing === "astray" && !reader.isGivenUp) this.giveUpOn(reader, fork, nowMs);
+    if (!isHeld) {
+      const hasRoom = log.isStored || this.host.hasRoom(reader.id);
+      const mayJoin = kinship.isJoinable && fork >= log.base.position && hasRoom;
+      reader.standing = mayJoin && position > fork ? "ahead" : "astray";
+      // Another may yet bring what it knows of, and had not read.
+      const mayWait = mayJoin && (position > fork || this.recovery.isWaiting(reader.id));
+      if (mayWait || reader.isGivenUp) return;
+      reader.isGivenUp = true;
+      if (position > fork || kinship.isUnproven || !mayJoin)
+        this.recovery.giveUpOn(reader, kinship, nowMs);
       return;
     }
     const stored = log.digestAt(position);
     const isAtInitial = position === log.base.position && stored === NO_DIGEST;
-    const isReading = fork !== null && (digest === stored || isAtInitial) && !reader.mustReread;
+    const isReading = fork >= 0 && (digest === stored || isAtInitial) && !reader.mustReread;
     reader.standing = isReading ? "reading" : "astray";
     const { resetAt = 0 } = log.head;
-    if (position < resetAt && reader.report.epoch !== "" && reader.toldResetAt !== resetAt) {
+    if (position < resetAt && lineage && reader.toldResetAt !== resetAt) {
       reader.toldResetAt = resetAt;
       this.tell(reader, `reset: by the operator, after command ${resetAt - 1}`);
     }
   }
 
-  private giveUpOn(reader: Reader, fork: number, nowMs: number): void {
-    const { id, report } = reader;
-    reader.isGivenUp = true;
-    const text = `${fork + 1} to ${report.position}, which ${id} had and the gateway's file does not`;
-    this.reportLoss(text, nowMs);
-  }
-
   private considerUpload(reader: Reader, nowMs: number): void {
     const { position, piece, offset } = reader.report;
     const { log, upload } = this;
+    if (!this.host.mayHoldMore(reader.id)) return;
     if (reader.standing === "ahead") {
       if (upload?.reader.standing === "ahead" && upload.position >= position) return;
     } else {
@@ -343,7 +328,8 @@ export class Replica {
   private advanceUpload(nowMs: number): void {
     const upload = this.upload as Upload;
     const { reader, position } = upload;
-    const progress = reader.standing === "astray" ? "failed" : upload.advance();
+    const isWanted = reader.standing !== "astray" && this.host.mayHoldMore(reader.id);
+    const progress = isWanted ? upload.advance() : "failed";
     if (progress === "going") return;
     this.upload = undefined;
     if (progress === "failed") return;
@@ -353,24 +339,8 @@ export class Replica {
     if (position >= this.log.base.position + COMMANDS_PER_BASE) this.nextBase ??= this.value;
   }
 
-  /** Goes on from a state that covers commands which the file has lost. Those taken since follow it. */
-  private recover({ reader, position, text }: Upload, nowMs: number): void {
-    const { log } = this;
-    const { epoch, version } = reader.report;
-    const fork = this.forkOf(reader.report) as number;
-    // What was pending in the backup came next in the history that was lost, and must not count twice.
-    const inherited = this.host.inheritedAmong(log.name, log.after(fork));
-    const pending = inherited.filter((key) => !log.isCovered(key));
-    log.cover(pending.slice(0, position - fork));
-    log.graft({ position, text, version, owner: reader.id }, epoch, fork);
-    const news = [
-      `commands ${fork + 1} to ${position} came back from ${reader.id}`,
-      ...log.commands.flatMap(({ isResent }, index) =>
-        isResent ? `command ${position + index + 1} may count twice` : [],
-      ),
-    ].join(", and ");
-    this.incident = { text: news, isLoss: false, atMs: nowMs };
-    this.lossNews = undefined;
+  private recover(upload: Upload, nowMs: number): void {
+    this.incident = { text: this.recovery.recover(upload, nowMs), atMs: nowMs };
     this.startOver(nowMs);
     for (const each of this.live) if (each.standing === "ahead") this.considerUpload(each, nowMs);
   }
@@ -413,7 +383,7 @@ export class Replica {
     if (isOverruled(log, position, live)) {
       log.unsettleFrom(position);
       const text = `commands from ${position} on were applied again, with another result`;
-      this.incident = { text, isLoss: false, atMs: nowMs };
+      this.incident = { text, atMs: nowMs };
       return this.startOver(nowMs);
     }
     const past = live.filter(({ report }) => report.position >= position);
@@ -475,7 +445,7 @@ export class Replica {
   private bodyFor(reader: Reader, durable: Durable, nowMs: number): Body | undefined {
     const { log, upload } = this;
     if (upload?.reader === reader) return [UPLOAD, upload.text.length];
-    if (reader.standing === "ahead") return undefined;
+    if (reader.standing === "ahead" || this.recovery.isWaiting(reader.id)) return undefined;
     if (reader.standing === "astray") return reader.nextPiece(log);
     const { digestedEnd } = durable;
     const isOpen = digestedEnd < durable.end && digestedEnd === log.digestedEnd;
@@ -506,7 +476,7 @@ export class Replica {
     const answer: AnswerFields = [
       log.name,
       serial,
-      reader.standing === "ahead" ? reader.report.epoch : durable.epoch,
+      durable.lineage,
       reader.historyEnd,
       next?.boot === NO_BOOT ? NO_LIMIT : Math.min(this.sizeMax, ownSizeMax),
       Number(reader.isFirst),

@@ -1,22 +1,33 @@
 /** The replicas of one group. Each has its own log, so that the trouble of one touches no other. */
 import { REPLICA_CHANNEL } from "../../../firmware/core/group/wire.js";
-import type { CommandPayload } from "../../../firmware/core/replica/wire.js";
+import {
+  type AnswerFields,
+  type CommandPayload,
+  NO_LIMIT,
+  NO_SEQUENCE,
+  NOTHING,
+} from "../../../firmware/core/replica/wire.js";
 import type { Group } from "./group.js";
 import { messageTo, type Outgoing } from "./outgoing.js";
 import { Replica, type ReplicaHost } from "./replica.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
 import { LOGGED_MAX, type ReplicaDisk, ReplicaLog } from "./replica-log.js";
-import { isCommandPayload, parseReport } from "./replica-message.js";
+import { isCommandPayload, parseReport, type ReplicaReport } from "./replica-message.js";
+import type { Reader } from "./replica-reader.js";
+import { RETURN_MS } from "./replica-recovery.js";
 import { exportOf, type ReplicaExport, type ReplicaSummary, summaryOf } from "./replica-summary.js";
-import { type Changes, type Command, nameOf, rowKey } from "./rows.js";
+import { type Changes, type Command, rowKey } from "./rows.js";
 import type { Seat } from "./seat.js";
+import { RESTORE_RECENT_MS, type Start } from "./start.js";
 
-/** Replicas that have readers and no command yet. More are served from their first command. */
-const UNSTORED_MAX = 1024;
-const SWEEP_PERIOD_MS = 500;
-/** How long members get to come back after a start. A board's longest wait to reconnect is shorter. */
-const RETURN_MS = 60_000;
-export const RETURN_AFTER_RESTORE_MS = 600_000;
+/** There may be thousands of replicas, so they are swept less often than the seats. */
+const REPLICA_SWEEP_PERIOD_MS = 500;
+/** How long members get to come back after a restore, and then to name the replicas that they have. */
+const RETURN_AFTER_RESTORE_MS = 600_000;
+/** What a reader of a replica that is not stored counts beyond its text. */
+const READER_BYTES = 2000;
+const NO_ROOM =
+  "out of memory: this login holds too much at the gateway, in replicas that have no command";
 
 export class Replicas {
   private readonly byName = new Map<string, Replica>();
@@ -24,17 +35,18 @@ export class Replicas {
   private readonly host: ReplicaHost;
   private readonly unwritten = new Set<Replica>();
   private readonly unsent = new Set<Replica>();
-  private unstoredCount = 0;
+  private readonly refusals: Outgoing[] = [];
   private sweptAtMs: number;
   private restoredAtMs: number | undefined;
-  /** Those of which it has been decided whether their apps are told of the restore. */
-  private readonly judged = new WeakSet<Replica>();
+  /** When each member first spoke of a replica, while a restore was recent. */
+  private readonly returnedAtMs = new Map<string, number>();
 
   constructor(
     private readonly group: Group,
     rows: Map<string, unknown>,
     changes: Changes,
     private readonly ledger: ReplicaLedger,
+    private readonly start: Start,
     startMs: number,
   ) {
     this.sweptAtMs = startMs;
@@ -60,30 +72,33 @@ export class Replicas {
         group.pendingCommands.some(
           (c) => c.id === id && c.boot === boot && c.sequence === sequence,
         ),
-      inheritedAmong: (name, rows) => {
-        const keys = new Set([...rows, ...group.pendingCommands].map(nameOf));
-        return group.inherited.flatMap(([each, key]) =>
-          each === name && keys.has(key) ? key : [],
-        );
-      },
-      hasRoom: (id) => ledger.shareUsedBy(id) < 1,
+      keepPending: (name, keeps) => group.takePending((each) => each.name === name && !keeps(each)),
+      start,
+      hasProvedRestore: (id, boot) => group.hasProvedRestore(id, boot),
+      noteRestore: (nowMs) => group.noteRestore(nowMs),
+      hasRoom: (id) => ledger.disk.usedBy(id) < 1,
+      mayHoldMore: (id) => ledger.memory.usedBy(id) < 1,
       isAwaitingSurvivors: (nowMs) =>
         nowMs <
         Math.max(startMs + RETURN_MS, (this.restoredAtMs ?? -Infinity) + RETURN_AFTER_RESTORE_MS),
     };
-    for (const name of rows.keys()) if (!name.includes("/")) this.open(name, rows);
+    for (const name of rows.keys()) if (!name.includes("/")) this.open(name, startMs, rows);
   }
 
   get isVacant(): boolean {
     return [...this.byName.values()].every(({ log }) => !log.isStored);
   }
 
-  /** Why a command may not be logged, if it may not. */
-  refusalOf({ id, name, payload }: Command): string | undefined {
+  /** Notes the epoch of a command that is to be logged. Returns why it may not be, if it may not. */
+  take(command: Command, nowMs: number): string | undefined {
+    const { id, name, payload } = command;
     if (!isCommandPayload(payload)) return "bad command";
     const logged = this.byName.get(name)?.log.commands.length ?? 0;
-    const isFull = logged >= LOGGED_MAX || !this.host.hasRoom(id);
-    return isFull ? "log full" : undefined;
+    if (logged >= LOGGED_MAX || !this.host.hasRoom(id)) return "log full";
+    if (command.resentStamp !== undefined && this.restoredAtMs !== undefined)
+      return "unknown outcome";
+    command.epoch = this.replicaFor(id, name, nowMs).log.takeEpoch(id);
+    return undefined;
   }
 
   /** Its next commands would only wait behind those that have no outcome yet. */
@@ -93,10 +108,10 @@ export class Replicas {
   }
 
   /** Commands come once each, stable and in (stamp, id) order. */
-  append({ id, boot, sequence, stamp, name, payload, isResent }: Command): void {
+  append({ name, payload, ...row }: Command): void {
     const [version, text] = payload as CommandPayload;
-    const replica = this.byName.get(name) ?? this.open(name);
-    replica.log.append({ id, boot, sequence, stamp, version, text, isResent });
+    const replica = this.byName.get(name) ?? this.open(name, this.sweptAtMs);
+    replica.log.append({ ...row, version, text });
     this.touch(replica);
   }
 
@@ -104,29 +119,38 @@ export class Replicas {
   receive(seat: Seat, fields: unknown[], nowMs: number): boolean {
     const report = parseReport(fields);
     if (!report) return false;
-    let replica = this.byName.get(report.name);
-    if (!replica && this.unstoredCount++ >= UNSTORED_MAX) return true;
-    replica ??= this.open(report.name);
+    const known = this.byName.get(report.name);
+    const isCharged = !known?.log.isStored && !known?.readers.has(seat.id);
+    if (isCharged && !this.host.mayHoldMore(seat.id)) return this.refuse(seat, report);
+    const replica = this.replicaFor(seat.id, report.name, nowMs);
+    const before = [...replica.readers.values()];
     replica.hear(seat.id, seat.boot, report, nowMs);
+    this.charge(replica, new Set([...before, ...replica.readers.values()]));
     this.touch(replica);
     return true;
   }
 
   sweep(nowMs: number): void {
-    if (nowMs - this.sweptAtMs < SWEEP_PERIOD_MS) return;
+    if (nowMs - this.sweptAtMs < REPLICA_SWEEP_PERIOD_MS) return;
     this.sweptAtMs = nowMs;
-    this.unstoredCount = 0;
     for (const [name, replica] of this.byName) {
-      if (!replica.log.isStored && replica.live.length === 0) this.byName.delete(name);
-      else if (!replica.log.isStored) this.unstoredCount++;
-      this.judgeRestore(replica, nowMs);
       if (replica.sweep(nowMs)) this.touch(replica);
+      if (!replica.log.isStored && replica.live.length === 0) this.byName.delete(name);
+      this.charge(replica, replica.readers.values());
     }
+  }
+
+  /** Gives back what its members are charged, as the group is erased. */
+  erase(): void {
+    const replicas = [...this.byName.values()];
+    this.byName.clear();
+    for (const replica of replicas) this.charge(replica, replica.readers.values());
   }
 
   /** The file is known to have lost writes. */
   noteRestore(nowMs: number): void {
     this.restoredAtMs ??= nowMs;
+    for (const replica of this.byName.values()) replica.recovery.doubt(nowMs);
   }
 
   /** Call it as the changes so far go to the disk, and call its result once they are there. */
@@ -142,7 +166,7 @@ export class Replicas {
   }
 
   takeMessages(nowMs: number): Outgoing[] {
-    const messages: Outgoing[] = [];
+    const messages = this.refusals.splice(0);
     for (const replica of this.unsent) {
       for (const [reader, answer] of replica.takeAnswers(nowMs)) {
         messages.push(messageTo(this.group.name, reader, REPLICA_CHANNEL, answer));
@@ -173,26 +197,65 @@ export class Replicas {
     const replica = this.byName.get(name);
     if (!replica) return false;
     replica.reset(nowMs);
-    this.judged.add(replica);
     this.touch(replica);
     return true;
   }
 
-  /** With no member that was running before, nobody can say what followed the backup. */
-  private judgeRestore(replica: Replica, nowMs: number): void {
-    if (this.restoredAtMs === undefined || this.judged.has(replica)) return;
-    const { live } = replica;
-    const waitMs = Math.max(...live.map(({ leaseMs }) => leaseMs));
-    if (live.length === 0 || nowMs < this.restoredAtMs + waitMs) return;
-    this.judged.add(replica);
-    if (replica.hasSurvivor) return;
-    const text = `any that followed command ${replica.endAtStart}: the gateway's file went back, and no member has them`;
-    replica.reportLoss(text, nowMs);
-    this.touch(replica);
+  /**
+   * One that the file lacks may have been made after the backup. A member would then name it soon
+   * after it has come back, so one that it names later is new.
+   */
+  private replicaFor(id: string, name: string, nowMs: number): Replica {
+    const isRecent =
+      this.start.isRestoreRecent ||
+      (this.restoredAtMs !== undefined && nowMs < this.start.atMs + RESTORE_RECENT_MS);
+    if (!isRecent) this.returnedAtMs.clear();
+    else if (!this.returnedAtMs.has(id)) this.returnedAtMs.set(id, nowMs);
+    const known = this.byName.get(name);
+    if (known) return known;
+    const replica = this.open(name, nowMs);
+    const returnedAtMs = this.returnedAtMs.get(id) ?? -Infinity;
+    if (nowMs < returnedAtMs + RETURN_AFTER_RESTORE_MS) replica.recovery.doubt(nowMs);
+    return replica;
   }
 
-  private open(name: string, rows: Map<string, unknown> = new Map()): Replica {
-    const replica = new Replica(new ReplicaLog(name, rows, this.disk), this.host);
+  /** A member answers a notice at once, so every other serial goes without one. */
+  private refuse(seat: Seat, { name, serial }: ReplicaReport): true {
+    const answer: AnswerFields = [
+      name,
+      serial,
+      "",
+      0,
+      NO_LIMIT,
+      0,
+      0,
+      NO_SEQUENCE,
+      NO_ROOM,
+      NOTHING,
+      0,
+    ];
+    if (serial % 2 === 0)
+      this.refusals.push(messageTo(this.group.name, seat, REPLICA_CHANNEL, answer));
+    return true;
+  }
+
+  /** Brings what each is charged up to what the replica holds for it, beyond what is stored. */
+  private charge(replica: Replica, readers: Iterable<Reader>): void {
+    const { log, upload, value } = replica;
+    for (const reader of readers) {
+      const isKept =
+        this.byName.get(log.name) === replica && replica.readers.get(reader.id) === reader;
+      let bytes = upload?.reader === reader ? upload.text.length : 0;
+      if (!log.isStored)
+        bytes += READER_BYTES + reader.report.piece.length + (value?.text.length ?? 0);
+      if (!isKept) bytes = 0;
+      this.ledger.memory.charge(reader.id, bytes - reader.heldBytes);
+      reader.heldBytes = bytes;
+    }
+  }
+
+  private open(name: string, nowMs: number, rows: Map<string, unknown> = new Map()): Replica {
+    const replica = new Replica(new ReplicaLog(name, rows, this.disk), this.host, nowMs);
     this.byName.set(name, replica);
     return replica;
   }

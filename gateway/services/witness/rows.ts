@@ -40,8 +40,10 @@ export interface Logged {
 
 export interface Command extends Logged {
   payload: unknown;
-  /** It had been sent before this run began, so a history that the file has lost may have it too. */
-  isResent?: boolean;
+  /** The tag of its replica's epoch when it was taken. */
+  epoch?: string;
+  /** Its submitter's stamp, if it had been sent before that run began. A lost history may have it too. */
+  resentStamp?: number;
 }
 
 /** The name of its row. */

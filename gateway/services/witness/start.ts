@@ -14,17 +14,33 @@ const BELIEVED_MARK_MIN = 1e13;
 const BELIEVED_LEAD_MAX = 1e10;
 const DATE_STEP_MS_MIN = 1000;
 
+/** For so much running time after a restore, a member may turn up that had a part in what was lost. */
+export const RESTORE_RECENT_MS = 86_400_000;
+/**
+ * After a restore the mark leaps, over tokens that went to members which have not come back. Grants
+ * wait at least as many milliseconds, so no token is ahead of a right date.
+ */
+export const RESTORE_LEAP = LEASE_MS_DEFAULT;
+
 export class Start {
   /** Marks start from the date, so that tokens rise even past a lost or restored file. */
   markFloor = MARK_MIN;
+  isRestoreRecent = false;
+  /** The file is as the last run left it, whatever that run doubted. */
+  readonly followsLastRun: boolean;
+  /** The file is known to have gone back just before this run. */
+  readonly isCopy: boolean;
   private startDateMs = -Infinity;
 
   constructor(
     readonly atMs: number,
     public past: Past,
-    /** The file is as the last run left it, whatever that run doubted. */
-    readonly followsLastRun: boolean,
-  ) {}
+    /** What the folder showed, without the doubts of the last run. */
+    pastOfFolder: Past,
+  ) {
+    this.followsLastRun = pastOfFolder === "whole";
+    this.isCopy = pastOfFolder === "restored";
+  }
 
   /** In steady running marks do not follow the date, so that any member's is near the newest. */
   learnDate(dateMs: number, nowMs: number): void {

@@ -10,7 +10,7 @@ import { type MemberReport, type OutdatedReport, parseMemberMessage } from "./me
 import { type Outgoing, refusalFor, refusalsForOutdated } from "./outgoing.js";
 import { ReplicaLedger } from "./replica-ledger.js";
 import { type Changes, noRows, rowKey, rowsByGroup } from "./rows.js";
-import { type Past, Start } from "./start.js";
+import { type Past, RESTORE_RECENT_MS, Start } from "./start.js";
 
 /** To be stored in one transaction. A row without JSON is deleted. */
 export type Write = [key: string, json: string | undefined][];
@@ -26,9 +26,12 @@ interface OwnRow {
   end: number;
   /** There until grants have waited, so that a restart meanwhile waits again. */
   past?: Past;
+  /** The running time since the last restore, while that is recent. */
+  sinceRestoreMs?: number;
 }
 
 const OUTDATED_MAX = 1000;
+const RESTORE_AGE_STEP_MS = 3_600_000;
 
 /** An eviction is late by up to this, and a failed write is tried again after it. */
 export const SWEEP_PERIOD_MS = 250;
@@ -47,6 +50,7 @@ export class Witness {
   private readonly changes: Changes = new Map();
   private writing: { changes: Changes; confirm: (() => void)[] } | undefined;
   private mayWrite = true;
+  private restoreAgedAtMs = 0;
   /** The groups that may have something to store, and something to send. */
   private readonly unwritten = new Set<Group>();
   private readonly unsent = new Set<Group>();
@@ -62,9 +66,10 @@ export class Witness {
     this.row = (stored.get(OWN)?.group.get("") as OwnRow | undefined) ?? { end: 0 };
     stored.delete(OWN);
     const isStoredWorse = past === "whole" || this.row.past === "restored";
-    this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past, past === "whole");
+    this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past, past);
     this.start.learnDate(dateMs, nowMs);
     this.isCopy = this.past === "restored";
+    this.ageRestore(this.isCopy ? 0 : this.row.sinceRestoreMs, nowMs);
     for (const [name, found] of stored) {
       const group = new Group(name, found, this.changes, this.start, this.ledger, nowMs);
       if (this.isCopy) group.noteRestore(nowMs);
@@ -97,6 +102,11 @@ export class Witness {
 
   sweep(nowMs: number): void {
     this.mayWrite = true;
+    const { sinceRestoreMs } = this.row;
+    const agedMs = nowMs - this.restoreAgedAtMs;
+    if (sinceRestoreMs !== undefined && agedMs >= RESTORE_AGE_STEP_MS) {
+      this.ageRestore(sinceRestoreMs + agedMs, nowMs);
+    }
     for (const [id, untilMs] of this.outdated) if (nowMs > untilMs) this.outdated.delete(id);
     for (const group of this.groups.values()) {
       group.sweep(nowMs);
@@ -174,6 +184,7 @@ export class Witness {
     if (group.weighMark(id, report, nowMs) && this.past !== "restored") {
       this.start.past = "restored";
       this.storePast("restored");
+      this.ageRestore(0, nowMs);
     }
     group.receive(id, report, nowMs);
   }
@@ -184,6 +195,14 @@ export class Witness {
     this.outdated.set(id, nowMs + report.leaseMs);
     const [oldest] = this.outdated.keys();
     if (this.outdated.size > OUTDATED_MAX) this.outdated.delete(oldest);
+  }
+
+  private ageRestore(sinceMs: number | undefined, nowMs: number): void {
+    if (sinceMs === undefined) return;
+    this.start.isRestoreRecent = sinceMs < RESTORE_RECENT_MS;
+    this.row.sinceRestoreMs = this.start.isRestoreRecent ? sinceMs : undefined;
+    this.restoreAgedAtMs = nowMs;
+    this.changes.set(rowKey(OWN, "group"), this.row);
   }
 
   private storePast(past?: Past): void {

@@ -128,6 +128,36 @@ test("with no member left to ask, tokens rise above a date that is confirmed lat
   expect(lastToken(c)).toBeGreaterThan(DATE_MS + 2e10);
 });
 
+test.each([0, DATE_MS])(
+  "tokens rise through restores seconds apart (date at the first: %i)",
+  (first) => {
+    const rig = new Rig();
+    const tokens: number[] = [];
+    const grantTo = (id: string) => {
+      const member = rig.join(id);
+      member.lock(id);
+      rig.witness.learnDate(DATE_MS + rig.nowMs, rig.nowMs);
+      rig.wait(10_250);
+      tokens.push(lastToken(member));
+      member.crash();
+    };
+    rig.restartGateway("whole", DATE_MS);
+    grantTo("a");
+    const backup = new Map(rig.disk);
+    rig.restore(backup, "restored", first && first + rig.nowMs);
+    for (let restart = 0; restart < 5; restart++) {
+      rig.settle();
+      rig.restartGateway();
+    }
+    grantTo("b");
+    for (const id of ["c", "d"]) {
+      rig.restore(backup, "restored", DATE_MS + rig.nowMs);
+      grantTo(id);
+    }
+    expect(tokens).toEqual([...new Set(tokens)].sort((a, b) => a - b));
+  },
+);
+
 test("a member that shows absurd marks cannot use up the tokens", () => {
   const rig = new Rig();
   for (let boot = 1; boot <= 200; boot++) {

@@ -1,7 +1,7 @@
 /** A restore can leave members with histories that have parted. None may win without a word. */
 import { expect, test } from "vitest";
 import { Rig } from "../group/rig.js";
-import { feed, keep, type Keeper, reboot, troublesOf } from "./keeper.js";
+import { doubtAfter, feed, keep, type Keeper, reboot, toldBoth, troublesOf } from "./keeper.js";
 
 const join = (text: string, letter: string) => text + letter;
 const TEXT = { initial: "", reducer: join };
@@ -59,7 +59,52 @@ test("what a restored gateway took before a restart is not mistaken for part of 
   feed(rig, a, 2, "a");
   restart(rig);
   comeBack(rig, b);
-  expect([a.state, b.state, rig.heard()]).toEqual(["kbbbaa", "kbbbaa", []]);
+  expect([a.state, b.state]).toEqual(["kbbbaa", "kbbbaa"]);
+  expect(rig.heard().sort()).toEqual(toldBoth(doubtAfter(4)));
+});
+
+test.each([false, true])(
+  "a backup too old to be recognised is loud (new commands: %s)",
+  (hasNew) => {
+    const { rig, a, b, backup } = backedUp();
+    for (let run = 0; run < 8; run++) {
+      restart(rig);
+      feed(rig, b, 1, "b");
+    }
+    for (const { member } of [a, b]) member.cutOff();
+    rig.restore(backup, "unknown");
+    const c = keep(rig.join("c"), TEXT);
+    feed(rig, c, Number(hasNew), "c");
+    rig.wait(13_000);
+    restart(rig);
+    comeBack(rig, b);
+    const loss = `commands lost: perhaps some up to ${hasNew ? 2 : 1}: the backup is too old`;
+    expect([b.state, c.state]).toEqual(["kbbbbbbbb", "kbbbbbbbb"]);
+    expect(rig.heard()).toContainEqual(expect.stringContaining(`c ${loss}`));
+  },
+);
+
+test("a backup's pending command counts, though an earlier stamp had overtaken it", () => {
+  const { rig, a, b } = backedUp();
+  const [c, slow] = [keep(rig.join("c"), TEXT), rig.join("slow")];
+  rig.wait(1000);
+  b.member.cutOff();
+  // The horizon will stop at this request, between the two commands.
+  a.member.lamportTime += 50;
+  a.member.lock();
+  rig.settle();
+  slow.crash();
+  feed(rig, a, 1, "p");
+  const backup = new Map(rig.disk);
+  b.member.cutOff(false);
+  feed(rig, b, 1, "e");
+  rig.wait(3000);
+  expect(c.state).toBe("ke");
+  for (const { member } of [b, c]) member.cutOff();
+  rig.restore(backup, "restored");
+  rig.wait(15_000);
+  for (const each of [c, b]) comeBack(rig, each);
+  expect([a.state, b.state, c.state]).toEqual(["kep", "kep", "kep"]);
 });
 
 test.each([0, 1, 2])("a member that slept from run %i on has lost nothing", (lastRun) => {
@@ -128,14 +173,18 @@ test("a command that is sent again to a card's image is not applied twice", () =
   const { rig, a, b } = resentToAnImage();
   rig.wait(5000);
   comeBack(rig, b);
-  expect([a.state, b.state, rig.heard()]).toEqual(["kx", "kx", ["a fails: unknown outcome"]]);
+  expect([a.state, b.state]).toEqual(["kx", "kx"]);
+  expect(rig.heard()).toContain("a fails: unknown outcome");
 });
 
-test("if it was acknowledged before anyone could prove the restore, the operator is told", () => {
-  const { rig, b } = resentToAnImage();
+test("if it was acknowledged before anyone could prove the restore, it is dropped, and all are told", () => {
+  const { rig, a, b } = resentToAnImage();
   rig.wait(15_000);
   comeBack(rig, b);
-  expect(troublesOf(rig)).toEqual([expect.stringContaining("command 3 may count twice")]);
+  const loss = "commands lost: perhaps what a had in flight, which was dropped lest it count twice";
+  expect([a.state, b.state]).toEqual(["kx", "kx"]);
+  expect(rig.heard()).toEqual(expect.arrayContaining(toldBoth(loss)));
+  expect(troublesOf(rig)).toContain(`commands-lost: ${loss}`);
 });
 
 test("an acknowledged command that the recovered state rejects is reported lost", () => {
@@ -151,7 +200,7 @@ test("an acknowledged command that the recovered state rejects is reported lost"
   feed(rig, reboot(rig, before, kept), 1, "x");
   comeBack(rig, b);
   const loss = "commands lost: 3, which was acknowledged and does nothing now";
-  expect(rig.heard().sort()).toEqual([`a ${loss}`, `b ${loss}`]);
+  expect(rig.heard().sort()).toEqual(toldBoth(loss, doubtAfter(1)));
 });
 
 test("so is one that a changed reducer ignores, behind one that it gives another effect", () => {

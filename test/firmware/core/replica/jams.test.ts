@@ -1,7 +1,10 @@
 /** One replica's trouble touches nothing else, and has a way out. */
 import { expect, onTestFinished, test } from "vitest";
 import { values } from "../../../../firmware/core/values/host.js";
-import { STORED_BYTES_PER_LOGIN_MAX } from "../../../../gateway/services/witness/replica-ledger.js";
+import {
+  HELD_BYTES_PER_LOGIN_MAX,
+  STORED_BYTES_PER_LOGIN_MAX,
+} from "../../../../gateway/services/witness/replica-ledger.js";
 import { LOGGED_MAX } from "../../../../gateway/services/witness/replica-log.js";
 import { Rig } from "../group/rig.js";
 import { feed, keep, reboot, SETTLING_MS, summaryOf, troublesOf } from "./keeper.js";
@@ -98,7 +101,7 @@ test("a full log refuses its own replica's commands only, until it is reset", ()
   stuff(rig, "n", LOGGED_MAX / 2, "1");
   expect(troublesOf(rig)).toEqual(["full: its log is full, so commands are refused"]);
   const command = { id: "b", boot: 1, sequence: 1, stamp: 1, name: "n", payload: [1, "1"] };
-  expect(rig.group.replicas.refusalOf(command)).toBe("log full");
+  expect(rig.group.replicas.take(command, rig.nowMs)).toBe("log full");
   keep(b, { name: "other" }).add(1);
   b.lock();
   rig.settle();
@@ -136,6 +139,26 @@ test("a state that comes back from a member needs room in its share too", () => 
   rig.restore(backup, "restored");
   rig.wait(15_000);
   expect([a.state, rig.heard()]).toEqual([0, [expect.stringContaining("commands lost: 1 to 2")]]);
+});
+
+test("replicas that are not stored take only their login's share of the memory, and say so", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  const piece = "x".repeat(8000);
+  for (let at = 0; at < 2000; at++) {
+    const report = [`n${at}`, 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, piece];
+    rig.witness.receive("a", JSON.stringify([2, "g", 1, 1, ...report]), 0);
+  }
+  const held = rig.group.replicas.summaries(0);
+  expect(held.length * piece.length).toBeLessThan(HELD_BYTES_PER_LOGIN_MAX);
+  expect(held[0].troubles[0].text).toBe("a has used up its share of the gateway's memory");
+  const refused = keep(a);
+  keep(b, { name: "other" }).add(1);
+  rig.wait(5000);
+  expect(rig.heard()).toEqual([expect.stringContaining("a out of memory: this login"), "b has 1"]);
+  reboot(rig, refused).add(2);
+  rig.wait(5000);
+  expect(rig.heard()).toEqual(["a has 2"]);
 });
 
 test("an export is whole, and after a reset members start again from their initial state", () => {

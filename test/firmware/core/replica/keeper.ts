@@ -46,5 +46,13 @@ export const summaryOf = (rig: Rig, name = "n") =>
 export const troublesOf = (rig: Rig) =>
   summaryOf(rig).troubles.map(({ kind, text }) => `${kind}: ${text}`);
 
+/** What all are told of a restore after which a member may have forgotten what it had read. */
+export const doubtAfter = (position: number) =>
+  `commands lost: any that followed command ${position}: the gateway's file went back, and not every member remembers what it had read`;
+
+/** Each line, as both a and b say it. */
+export const toldBoth = (...lines: string[]) =>
+  ["a", "b"].flatMap((id) => lines.map((line) => `${id} ${line}`)).sort();
+
 /** No log is dropped in a run's first minute. */
 export const SETTLING_MS = 61_000;

@@ -1,7 +1,16 @@
 /** The gateway's file goes back to a backup, or is lost, under running members. */
 import { expect, test } from "vitest";
 import { Rig } from "../group/rig.js";
-import { feed, keep, reboot, SETTLING_MS, troublesOf } from "./keeper.js";
+import {
+  doubtAfter,
+  feed,
+  keep,
+  reboot,
+  SETTLING_MS,
+  summaryOf,
+  toldBoth,
+  troublesOf,
+} from "./keeper.js";
 
 const LIST = { initial: [], reducer: (list: unknown[], item: unknown) => [...list, item] };
 const items = (...runs: [count: number, item: unknown][]) =>
@@ -53,7 +62,8 @@ test.each([false, true])(
     b.member.cutOff(false);
     rig.wait(15_000);
     const whole = items([5, "kept"], [50, "since"], [60, "new"]);
-    expect([rebooted.state, b.state, rig.heard()]).toEqual([whole, whole, []]);
+    expect([rebooted.state, b.state]).toEqual([whole, whole]);
+    expect(rig.heard().sort()).toEqual(toldBoth(doubtAfter(5)));
   },
 );
 
@@ -83,8 +93,9 @@ test("a survivor that comes too late is told, as are the others and the operator
   b.member.cutOff(false);
   rig.wait(15_000);
   const loss = "commands lost: 6 to 55, which b had and the gateway's file does not";
-  expect(rig.heard().sort()).toEqual([`a ${loss}`, `b ${loss}`]);
-  expect([b.state, troublesOf(rig)]).toEqual([rebooted.state, [`commands-lost: ${loss}`]]);
+  expect(rig.heard().sort()).toEqual(toldBoth(loss, doubtAfter(5)));
+  expect(b.state).toEqual(rebooted.state);
+  expect(troublesOf(rig)).toContain(`commands-lost: ${loss}`);
 });
 
 test("with no survivor, the apps and the operator are told that commands may be lost", () => {
@@ -114,4 +125,83 @@ test.each([false, true])("a backup's pending command is applied once (restart: %
   b.member.cutOff(false);
   rig.wait(25_000);
   expect([a.state, b.state, rig.heard()]).toEqual([["once", "then"], ["once", "then"], []]);
+});
+
+/** a has read 3 commands that b has not. */
+function withLaggard(past: "restored" | "unknown") {
+  const { rig, a, b, backup } = lived();
+  b.member.cutOff();
+  rig.wait(11_000);
+  feed(rig, a, 3, "last");
+  a.member.crash();
+  rig.restore(backup, past);
+  b.member.cutOff(false);
+  rig.wait(15_000);
+  expect([b.state, rig.heard()]).toEqual([ALL, []]);
+  return { rig, a };
+}
+
+test.each(["restored", "unknown"] as const)(
+  "a survivor does not stand for a member that has rebooted or stays away (%s)",
+  (past) => {
+    const rebooted = withLaggard(past);
+    rebooted.rig.restartGateway();
+    reboot(rebooted.rig, rebooted.a, LIST);
+    expect(rebooted.rig.heard().sort()).toEqual(toldBoth(doubtAfter(55)));
+
+    const { rig, a } = withLaggard(past);
+    rig.wait(SETTLING_MS);
+    expect(rig.heard()).toEqual([`b ${doubtAfter(55)}`]);
+    rig.restartGateway();
+    expect(troublesOf(rig)).toEqual([`commands-lost: ${doubtAfter(55)}`]);
+    rig.nowMs += 3_600_000;
+    reboot(rig, a, LIST);
+    keep(rig.join("new"), LIST);
+    rig.wait(1000);
+    expect([rig.heard(), troublesOf(rig)]).toEqual([[`a ${doubtAfter(55)}`], []]);
+  },
+);
+
+test("once all have come back, a power cut that reboots them is no loss", () => {
+  const { rig, a, b, backup } = lived();
+  rig.restore(backup, "restored");
+  rig.wait(25_000);
+  b.member.crash();
+  rig.restartGateway("unknown");
+  expect([reboot(rig, a, LIST).state, reboot(rig, b, LIST).state]).toEqual([ALL, ALL]);
+  rig.wait(SETTLING_MS);
+  expect(rig.heard()).toEqual([]);
+});
+
+test("a replica that the file lacks is in doubt only while it may be an old one", () => {
+  const { rig, a, backup } = lived();
+  const skip = (durationMs: number) => {
+    rig.nowMs += durationMs;
+    rig.wait(15_000);
+  };
+  const start = (member: typeof a.member, name: string) => {
+    keep(member, { name });
+    rig.wait(1000);
+    return rig.heard();
+  };
+  rig.restore(backup, "restored");
+  rig.wait(25_000);
+  rig.restartGateway();
+  expect(start(a.member, "soon")).toEqual([`a ${doubtAfter(0)}`]);
+  skip(600_000);
+  expect(start(a.member, "later")).toEqual([]);
+  expect(start(rig.join("sleeper"), "own")).toEqual([`sleeper ${doubtAfter(0)}`]);
+  skip(86_400_000);
+  expect(start(rig.join("new"), "new")).toEqual([]);
+});
+
+test("a recovered state has the version of its commands, not of the member that brings it", () => {
+  const { rig, a, b, backup } = lived();
+  const upgraded = reboot(rig, a, { ...LIST, version: 2 });
+  b.member.cutOff();
+  rig.restore(backup, "restored");
+  rig.wait(15_000);
+  const old = keep(rig.join("old"), LIST);
+  rig.wait(1000);
+  expect([summaryOf(rig).version, old.state, upgraded.state]).toEqual([1, ALL, ALL]);
 });
