@@ -5,7 +5,7 @@ export const STORED_BYTES_PER_LOGIN_MAX = 32 * 1024 * 1024;
 /** Room for a few thousand replicas that have no command yet, or a dozen of the largest uploads. */
 export const HELD_BYTES_PER_LOGIN_MAX = 8 * 1024 * 1024;
 
-class Shares {
+export class Shares {
   private readonly bytes = new Map<string, number>();
 
   constructor(private readonly bytesMax: number) {}

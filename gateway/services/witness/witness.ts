@@ -26,6 +26,8 @@ interface OwnRow {
   end: number;
   /** There until grants have waited, so that a restart meanwhile waits again. */
   past?: Past;
+  /** The folder showed that, and not only a member of one group. */
+  isCopy?: boolean;
   /** The running time since the last restore, while that is recent. */
   sinceRestoreMs?: number;
 }
@@ -68,7 +70,7 @@ export class Witness {
     const isStoredWorse = past === "whole" || this.row.past === "restored";
     this.start = new Start(nowMs, isStoredWorse ? (this.row.past ?? past) : past, past);
     this.start.learnDate(dateMs, nowMs);
-    this.isCopy = this.past === "restored";
+    this.isCopy = this.start.isCopy || this.row.isCopy === true;
     this.ageRestore(this.isCopy ? 0 : this.row.sinceRestoreMs, nowMs);
     for (const [name, found] of stored) {
       const group = new Group(name, found, this.changes, this.start, this.ledger, nowMs);
@@ -207,6 +209,7 @@ export class Witness {
 
   private storePast(past?: Past): void {
     this.row.past = past;
+    this.row.isCopy = (past && this.isCopy) || undefined;
     this.changes.set(rowKey(OWN, "group"), this.row);
   }
 

@@ -23,8 +23,8 @@ export interface StoredGrant {
   floor?: number;
 }
 
-/** One that came back with a restore may be dropped, since a member's state can cover it. */
-type Pending = Pick<CommandRow, "id"> & { name: string; isFromCopy?: boolean };
+/** One that came back with a restore, or was sent again, may be dropped: a member's state can cover it. */
+type Pending = Pick<CommandRow, "id" | "resentStamp"> & { name: string; isFromCopy?: boolean };
 
 /** A command that is stored later than this many others were sent counts as a stranger's. */
 const SENT_COMMANDS = 32_768;
@@ -110,7 +110,7 @@ export class Ledger implements Keeper {
     for (const [kind, name, row] of changes) {
       if (kind === "group") this.setHorizon((row as { horizon: number })?.horizon ?? 0, nowMs);
       if (kind === "boot") this.seated[(row as BootRow)?.isMember ? "add" : "delete"](name);
-      if (kind === "command" && !row && !this.pending.get(name)?.isFromCopy) passed.push(name);
+      if (kind === "command" && !row && !this.mayBeDropped(name)) passed.push(name);
       if (kind === "command") put(this.pending, name, row as Pending);
       if (kind === "replica" && row) addReplicaRow(replicas, name, row);
       if (kind !== "request") continue;
@@ -127,6 +127,11 @@ export class Ledger implements Keeper {
       if (!submission || submission.command) continue;
       submission.violate(`a command for ${submission.name} was logged, and then dropped`);
     }
+  }
+
+  private mayBeDropped(key: string): boolean {
+    const { isFromCopy, resentStamp } = this.pending.get(key) ?? {};
+    return isFromCopy === true || (this.restores > 0 && resentStamp !== undefined);
   }
 
   private setHorizon(horizon: number, nowMs: number): void {

@@ -2,7 +2,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { values } from "../../../firmware/core/values/host.js";
 import { HostClock } from "../../../gateway/host/clock.js";
-import { ReplicaLedger } from "../../../gateway/services/witness/replica-ledger.js";
+import { Shares } from "../../../gateway/services/witness/replica-ledger.js";
 import { runInProcess } from "../../cli/command.js";
 import { acquire, submit } from "../../firmware/client/members.js";
 import { closed } from "../../firmware/client/site.js";
@@ -70,10 +70,10 @@ test("a growing state is near its limit, then full, then well once it has shrunk
 });
 
 test("a login's share of the disk is full, until a reset gives it back", async () => {
-  const charge = ReplicaLedger.prototype.charge;
-  const spy = vi.spyOn(ReplicaLedger.prototype, "charge");
+  const charge = Shares.prototype.charge;
+  const spy = vi.spyOn(Shares.prototype, "charge");
   // Every byte counts 3,000-fold, so that a few commands fill the share.
-  spy.mockImplementation(function (this: ReplicaLedger, login, bytes) {
+  spy.mockImplementation(function (this: Shares, login, bytes) {
     charge.call(this, login, bytes * 3000);
   });
   onTestFinished(() => spy.mockRestore());

@@ -158,6 +158,19 @@ test.each([0, DATE_MS])(
   },
 );
 
+test("a false mark in one group loses another nothing, though the gateway restarts at once", () => {
+  const rig = new Rig();
+  const counter = rig.join("a").counter();
+  counter.add(1);
+  rig.settle();
+  rig.beat("x", { group: "other", mark: 1e13 });
+  rig.settle();
+  rig.restartGateway();
+  const later = rig.join("b").counter();
+  rig.wait(5000);
+  expect([later.state, rig.heard()]).toEqual([1, ["a has 1"]]);
+});
+
 test("a member that shows absurd marks cannot use up the tokens", () => {
   const rig = new Rig();
   for (let boot = 1; boot <= 200; boot++) {

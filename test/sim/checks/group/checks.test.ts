@@ -3,6 +3,7 @@ import { FORGETFUL_STORAGE } from "../../../support/sabotage.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { Group } from "../../../../gateway/services/witness/group.js";
 import { LockQueues } from "../../../../gateway/services/witness/lock-queues.js";
+import { Losses } from "../../../../gateway/services/witness/replica-losses.js";
 import { Replica } from "../../../../gateway/services/witness/replica.js";
 import { ReplicaLog } from "../../../../gateway/services/witness/replica-log.js";
 import { Replicas } from "../../../../gateway/services/witness/replicas.js";
@@ -222,6 +223,7 @@ describe("after a restore", () => {
     const sound = await pair(code, written);
     expect([sound.texts.slice(-2), sound.broken]).toEqual([["true", "true"], []]);
     spoil(Replica, "recover", () => {});
+    spoil(Losses, "report", () => {});
     expect(breaches(await pair(code, written))).toMatch(/neither come back nor been reported lost/);
   });
 });
