@@ -29,9 +29,14 @@ class Run {
   readonly memories = new Map<Keeper, number[]>();
   private readonly backups: Map<string, string>[] = [];
   private readonly random: Random;
+  /** One notice can cover any loss, so most runs go without some of the faults that bring one. */
+  private readonly hasReboots: boolean;
+  private restoresLeft: number;
 
   constructor(seed: number) {
     this.random = Random.fromSeed(seed);
+    this.hasReboots = this.below(2) === 0;
+    this.restoresLeft = [1, 1, 2, STEPS][this.below(4)];
     // The backups know every member.
     this.submit(this.keepers[0], 0);
     this.rig.wait(LEASE_MS);
@@ -67,11 +72,11 @@ class Run {
     else if (draw < 78) member.cutOff(false);
     else if (draw < 85) rig.restartGateway(this.below(2) ? "whole" : "unknown");
     else if (draw < 86) this.manyRuns(keepers[at], step);
-    else if (draw < 89) {
+    else if (draw < 89 && this.hasReboots) {
       member.crash();
       keepers[at] = this.boot(member.id);
     } else if (draw < 96) this.backups.push(new Map(rig.disk));
-    else this.restore();
+    else if (this.restoresLeft-- > 0) this.restore();
     // Whatever is under way gets only so far before the next fault.
     for (let moves = this.below(3) ? this.below(25) : 200; moves > 0; moves--) {
       rig.react();
