@@ -96,10 +96,12 @@ export function refine(
   for (const filter of state.filters) {
     predict(filter, elapsedMs, wander);
     wander += WANDER_PER_STABILITY * state.stability;
-    // A new era has a new anchor, and its jump says nothing about the rate.
+    // A new era has a new anchor, and its jump says nothing about the rate. Both of the rate's
+    // covariances go: with one left they might fit no distribution, and the filter would diverge.
     if (isFresh) {
       filter.timeTime += NEW_ERA_VARIANCE;
       filter.timeRate = 0;
+      filter.rateFloor = 0;
     }
     allowForMiss(filter, evidence, isFresh ? Infinity : elapsedMs);
     observe(filter, exchange.repliedMs, Math.max(highMs, exchange.repliedMs));
