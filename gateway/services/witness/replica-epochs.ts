@@ -37,7 +37,7 @@ export interface Kinship {
 }
 
 const EPOCHS_MAX = 64;
-/** More would not fit NodeMCU's packet. */
+/** Every answer and report carries them. */
 const NAMED_EPOCHS_MAX = 7;
 const RADIX = 36;
 const TAG_LENGTH = 5;
@@ -60,6 +60,14 @@ export function textOf({ epochs, end, stamp, version }: Lineage): string {
       each.isMoved ? each.tag : each.tag + (Math.min(each.end, end) - each.start).toString(RADIX),
     );
   return [...[end, stamp, version].map((each) => each.toString(RADIX)), ...named].join(".");
+}
+
+/** Leaves out the oldest epochs, but never the newest. */
+export function shortened(text: string, lengthMax: number): string {
+  if (text.length <= lengthMax) return text;
+  const words = text.split(".");
+  while (words.length > 4 && words.join(".").length > lengthMax) words.splice(3, 1);
+  return words.join(".");
 }
 
 /** Undefined for text of another shape. */
@@ -100,7 +108,10 @@ export function kinshipOf(
   const named = (tag: string): Epoch | undefined => lineage.epochs.find((each) => each.tag === tag);
   const sharedIndex = epochs.findLastIndex(({ tag }) => named(tag));
   if (sharedIndex < 0) {
-    const isCutShort = lineage.epochs.length === NAMED_EPOCHS_MAX || epochs.length === EPOCHS_MAX;
+    const isCutShort =
+      lineage.epochs[0].start > 0 ||
+      lineage.epochs.length === NAMED_EPOCHS_MAX ||
+      epochs.length === EPOCHS_MAX;
     // Only what this run has logged is certainly not the member's.
     const index = isCutShort ? epochs.findLastIndex(({ tag }) => tag === atStart.at(-1)?.tag) : -1;
     const fork = index < 0 ? 0 : Math.min(epochs[index].end, fileEnd);

@@ -13,7 +13,8 @@ import type { CommandRow, ReplicaLog } from "./replica-log.js";
 import type { ReplicaReport } from "./replica-message.js";
 
 /** With an answer's other fields, these fit NodeMCU's 1,024-byte packets. */
-const BATCH_BYTES_MAX = 720;
+export const BODY_AND_LINEAGE_BYTES_MAX = 770;
+const BATCH_BYTES_MAX = 680;
 const PIECE_LENGTH_MAX = 340;
 /** A member holds a whole batch parsed, so it gets one command for each so much of its `sizeMax`. */
 const SIZE_PER_ENTRY = 400;

@@ -18,10 +18,11 @@ import {
   UPLOAD,
 } from "../../../firmware/core/replica/wire.js";
 import { isOverruled } from "./replica-dissent.js";
+import { shortened } from "./replica-epochs.js";
 import { type CommandRow, NO_BOOT, type ReplicaLog } from "./replica-log.js";
 import { Losses } from "./replica-losses.js";
 import type { ReplicaReport } from "./replica-message.js";
-import { type Body, Reader } from "./replica-reader.js";
+import { type Body, BODY_AND_LINEAGE_BYTES_MAX, Reader } from "./replica-reader.js";
 import { Recovery, type RecoveryHost } from "./replica-recovery.js";
 import { Upload } from "./replica-upload.js";
 
@@ -476,7 +477,7 @@ export class Replica {
     const answer: AnswerFields = [
       log.name,
       serial,
-      durable.lineage,
+      shortened(durable.lineage, BODY_AND_LINEAGE_BYTES_MAX - JSON.stringify(body ?? 0).length),
       reader.historyEnd,
       next?.boot === NO_BOOT ? NO_LIMIT : Math.min(this.sizeMax, ownSizeMax),
       Number(reader.isFirst),

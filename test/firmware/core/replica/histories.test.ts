@@ -1,5 +1,6 @@
 /** A restore can leave members with histories that have parted. None may win without a word. */
 import { expect, test } from "vitest";
+import { COMMAND_TEXT_BYTES_MAX } from "../../../../firmware/core/replica/wire.js";
 import { Rig } from "../group/rig.js";
 import { doubtAfter, feed, keep, type Keeper, reboot, toldBoth, troublesOf } from "./keeper.js";
 
@@ -210,4 +211,22 @@ test("so is one that a changed reducer ignores, behind one that it gives another
   const reducer = (text: string, letter: string) => (letter === "k" ? `${text}K` : text);
   reboot(rig, a, { ...TEXT, reducer });
   expect(rig.heard()).toContain("a commands lost: 2, which was acknowledged and does nothing now");
+});
+
+test("the longest command fits NodeMCU's packet, whatever the history and the names", () => {
+  const rig = new Rig();
+  const a = keep(rig.join("a"), { name: "n".repeat(32), reducer: (count: number) => count + 1 });
+  for (let run = 0; run < 8; run++) {
+    restart(rig);
+    a.member.lamportTime += 1e10;
+    feed(rig, a, 40, "");
+  }
+  feed(rig, a, 1, "x".repeat(COMMAND_TEXT_BYTES_MAX - 6));
+  const answers = rig.everSent.filter(({ way }) => way === "down");
+  // The header, the longest prefix and id, and the longest group name and boot.
+  const othersBytes = 5 + 64 + "/witness/".length + 32 + 31 + 9;
+  expect(a.state).toBe(321);
+  expect(Math.max(...answers.map(({ text }) => text.length)) + othersBytes).toBeLessThanOrEqual(
+    1024,
+  );
 });
