@@ -18,6 +18,8 @@ import { drawNonce } from "./port.js";
 import { warn } from "./warn.js";
 
 const NAME = new RegExp(NAME_PATTERN);
+/** A host is some thousand times faster than an ESP32. */
+const WORK_PER_MS = 10_000;
 
 /** The part of the group's port that is the same for every clock. */
 export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn" | "loadReplicas"> = {
@@ -31,6 +33,8 @@ export const GROUP_TOOLS: Omit<GroupPort, "setTimer" | "callApp" | "warn" | "loa
   isName: (text) => typeof text === "string" && NAME.test(text),
   filter: (list, keeps) => list.filter(keeps),
 };
+
+const AsyncFunction = (async () => {}).constructor;
 
 const states = new WeakMap<Clock, GroupState>();
 
@@ -48,7 +52,14 @@ export function join(order: Order, name: string, options?: GroupOptions): Group 
       const given = typeof fn === "function" ? onGrant : fn;
       return withErrors(() => group.lock(lockName, given, lockOptions));
     },
-    replicate: (...given) => withErrors(() => group.replicate(...given)),
+    replicate: (replicaName, initial, reducer, replicaOptions) => {
+      if (reducer instanceof AsyncFunction) {
+        throw new TypeError(
+          `driftlock: the reducer of ${replicaName} is async, and must return the next state at once`,
+        );
+      }
+      return withErrors(() => group.replicate(replicaName, initial, reducer, replicaOptions));
+    },
   };
 }
 
@@ -69,7 +80,14 @@ function loseIfRejected(state: GroupState, group: GroupLink, grant: Grant, resul
 export function groupPortOf(own: Pick<GroupPort, "setTimer" | "callApp" | "warn">): GroupPort {
   const cut = (text: string, offset: number, length: number): string =>
     text.slice(offset, offset + length);
-  const port: ReplicaPort = { ...GROUP_TOOLS, ...own, values, cut, keep: GROUP_TOOLS.filter };
+  const port: ReplicaPort = {
+    ...GROUP_TOOLS,
+    ...own,
+    values,
+    workPerMs: WORK_PER_MS,
+    cut,
+    keep: GROUP_TOOLS.filter,
+  };
   const load: Replicate = (link, name, initial, reducer, options) =>
     replicate(link, name, initial, reducer, options, port);
   return { ...GROUP_TOOLS, ...own, loadReplicas: () => load };

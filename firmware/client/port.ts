@@ -130,7 +130,9 @@ export class ClientPort implements Port {
 
   callApp<A, B>(fn: (a: A, b: B) => void, ...values: [a?: A, b?: B]): void {
     try {
-      fn(...(values as [A, B]));
+      const result: unknown = fn(...(values as [A, B]));
+      // An `async` callback throws by rejecting.
+      if (result instanceof Promise) result.catch((error) => this.#settings.onError(error));
     } catch (error) {
       this.#settings.onError(error);
     }

@@ -170,10 +170,10 @@ function callHandler(
   characters: string,
   topic: string,
   isRetained: boolean,
-): void {
+): unknown {
   const bytes = new Uint8Array(characters.length).map((_, at) => characters.charCodeAt(at));
-  if (fn.length > USUAL_ARGUMENT_COUNT) fn(UTF_8.decode(bytes), topic, isRetained, bytes);
-  else fn(UTF_8.decode(bytes), topic, isRetained);
+  if (fn.length > USUAL_ARGUMENT_COUNT) return fn(UTF_8.decode(bytes), topic, isRetained, bytes);
+  return fn(UTF_8.decode(bytes), topic, isRetained);
 }
 
 /** Two 32-bit FNV-1a hashes with different multipliers, cut to the 53 bits of a whole number. */

@@ -32,6 +32,7 @@ export type GroupError =
   | "log full"
   | "state too large"
   | "old version"
+  | "too slow"
   | "disagrees"
   | "closed"
   | "unknown outcome";
@@ -57,7 +58,7 @@ export interface ReplicaOptions {
  * itself. `disagrees` also goes to the members that it disagrees with, which go on.
  */
 export type ReplicaTrouble =
-  "out of memory" | "old version" | "disagrees" | "commands lost" | "reset";
+  "out of memory" | "too slow" | "old version" | "disagrees" | "commands lost" | "reset";
 
 /** @noSelf */
 export interface Replica<State, Command> {

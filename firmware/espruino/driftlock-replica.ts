@@ -5,8 +5,12 @@ import { replicate } from "../core/replica/replica.js";
 import { filter, isName, warn } from "./library.js";
 import { callApp, setTimer } from "./scheduling.js";
 
+const board = process.env.BOARD;
+
 const platform: ReplicaPort = {
   values: require("driftlock-values"),
+  // By the speeds of toolchain/boards/profiles.ts. Any other board is taken for a Pico.
+  workPerMs: board === "LINUX" ? 240 : board === "ESP32C3" ? 6.5 : /^ESP32/.test(board) ? 10 : 3.4,
   setTimer,
   callApp,
   isName,

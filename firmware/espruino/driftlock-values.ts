@@ -5,7 +5,7 @@
  * then it crashes instead, so a step does not start without room. And the end of a `finally` block
  * forgets that the handler was to end, so a step counts only if the flag stayed clear.
  */
-import { type Dialect, sizeOf, writeCanonical } from "../core/values/canonical.js";
+import { type Dialect, sizeOf, workOf, writeCanonical } from "../core/values/canonical.js";
 import { SAFE_END } from "../core/values/decimal.js";
 import type { Outcome, Reducer } from "../core/values/port.js";
 
@@ -79,6 +79,7 @@ exports.toCanonical = (value: unknown): string => writeCanonical(dialect, value)
 exports.fromCanonical = fromCanonical;
 exports.digest = E.CRC32;
 exports.sizeOf = sizeOf;
+exports.workOf = workOf;
 exports.step = step;
 exports.stateBytesMax = hasFixedPool
   ? Math.max(

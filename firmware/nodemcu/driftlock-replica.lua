@@ -5,6 +5,8 @@ local shared = require("./shared")
 -- The `ReplicaPort` of core/replica/machine.ts.
 local platform = {
   values = require("driftlock-values"),
+  -- The digest takes most of a step, whatever the state holds.
+  workPerMs = 2,
   keep = shared.filter,
   isName = shared.isName,
   cut = function(text, offset, length) return text:sub(offset + 1, offset + length) end,

@@ -4,7 +4,7 @@ local limits = require("../core/values/port")
 local json = require("driftlock-json")
 
 -- By `sizeOf`. docs/figures.md has what a step was measured to take.
-local STATE_BYTES_MAX = 1200
+local STATE_BYTES_MAX = 800
 local HEAP_BYTES_PER_BYTE = 4
 local HEAP_BYTES_MIN = 1500
 local ALL_BITS = 0xffffffff
@@ -76,6 +76,15 @@ local function sizeOf(text)
   return size
 end
 
+local function workOf(text)
+  local work = limits.ESCAPE_WORK * select(2, text:gsub("\\u", ""))
+  for token in text:gmatch("[:,[]%-*%d+[.e]%-*%d+") do
+    work = work + limits.WORK_PER_POWER_OF_TEN * math.min(token:match("e%-*(%d+)") or 0, limits.POWER_OF_TEN_MAX)
+      + (#token > limits.SHORT_FRACTION_LENGTH_MAX and limits.LONG_FRACTION_WORK or limits.SHORT_FRACTION_WORK)
+  end
+  return work + sizeOf(text) * (work > 0 and 3 or text:find("[:[{]", 2) and 2 or 1)
+end
+
 -- Lua's own order of keys depends on how a table was filled, and its `sort` shuffles ties.
 
 local function orderedPairs(holder)
@@ -137,6 +146,7 @@ return {
   fromCanonical = canonical.fromCanonical,
   digest = digest,
   sizeOf = sizeOf,
+  workOf = workOf,
   stateBytesMax = STATE_BYTES_MAX,
   step = step,
   null = canonical.null,

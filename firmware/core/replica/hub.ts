@@ -32,6 +32,12 @@ const TICKS_PER_LEASE = 3;
 const PIECE_LENGTH_MIN = 500;
 const PIECE_LENGTH_MAX = 8000;
 const PIECES_PER_FULL_STATE = 16;
+/** A step may begin a fifth of a lease after the last renewal. */
+const LEASE_SHARE_LEFT = 0.8;
+/** Of what is then left before `lost`, since the answer to the next renewal may wait behind a second step. */
+const STEP_SHARE = 0.45;
+/** A few fields, which take less than the step's other work. */
+const WORK_MIN = 1000;
 
 function report(hub: Hub, machine: Machine): void {
   const sizeMax = hub.platform.values.stateBytesMax;
@@ -60,6 +66,7 @@ function report(hub: Hub, machine: Machine): void {
     oldest && oldest.isLogged ? oldest.sequence : NO_SEQUENCE,
     from,
     piece,
+    hub.workMax,
   ];
   hub.link.sendOn(REPLICA_CHANNEL, fields);
 }
@@ -156,18 +163,21 @@ function takeClosing(hub: Hub): void {
 }
 
 export function startHub(link: MemberLink, platform: ReplicaPort): Hub {
+  const member = link.linkedMember;
+  const stepMsMax = STEP_SHARE * (LEASE_SHARE_LEFT * member.leaseMs - member.guardMs);
   const hub: Hub = {
     platform,
     link,
     machines: [],
     byKey: {},
     line: [],
+    workMax: Math.max(WORK_MIN, Math.floor(stepMsMax * platform.workPerMs)),
     wake: () => work(hub),
     ticker: {},
     tickCount: 0,
   };
-  link.linkedMember.onReplica = (message) => takeAnswer(hub, message as Answer);
-  link.linkedMember.onSeated = () => reportAll(hub);
+  member.onReplica = (message) => takeAnswer(hub, message as Answer);
+  member.onSeated = () => reportAll(hub);
   link.linkedClock.on("connect", () => reportAll(hub));
   link.linkedClock.on(CLOSING as "sync", () => takeClosing(hub));
   tick(hub);

@@ -11,6 +11,8 @@ import type { Answer } from "./wire.js";
  */
 export interface ReplicaPort extends Pick<Port, "setTimer" | "callApp"> {
   values: Values;
+  /** How fast this node steps, by `workOf`. */
+  workPerMs: number;
   isName(text: string): boolean;
   keep<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
   /** Up to `length` characters from `offset`, which counts from 0. */
@@ -26,6 +28,8 @@ export interface Hub extends Timer {
   byKey: Record<string, Machine | undefined>;
   /** Those with an answer to work through or a report to send. The first is being served. */
   line: Machine[];
+  /** The most work that a step may be here, if the lease is to go on. */
+  workMax: number;
   wake: (this: void) => void;
   ticker: Timer;
   /** Counts ticks, so that the replicas at rest report in turn. */

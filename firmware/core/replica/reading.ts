@@ -3,8 +3,9 @@
  * A state is taken only if it has the stored digest, or is the first to be offered for it. So a
  * member can stop, but cannot skip a command or go its own way.
  */
-import { MARK_BYTES, type Outcome } from "../values/port.js";
+import { MARK_BYTES, type Outcome, WORK_PER_CHARACTER_MAX } from "../values/port.js";
 import { answerSubmission, type Hub, type Machine, tellError } from "./machine.js";
+import { weightOf } from "./weight.js";
 import {
   type Answer,
   ANSWER_BODY,
@@ -15,6 +16,7 @@ import {
   ANSWER_MISSING_SEQUENCE,
   ANSWER_NOTICE,
   ANSWER_SIZE_MAX,
+  ANSWER_WORK_MAX,
   APPLIED,
   BASE,
   BASE_DIGEST,
@@ -33,7 +35,6 @@ import {
   ENTRY_VERSION,
   NO_DIGEST,
   NO_LIMIT,
-  NO_SEQUENCE,
   NO_TROUBLE,
   NOTHING,
   OLD_VERSION,
@@ -41,14 +42,18 @@ import {
   OUTGREW,
   SETTLED,
   THREW,
+  TOO_SLOW,
   UPLOAD,
 } from "./wire.js";
 
 const WARNING_SHARE = 0.5;
+/** A state and a command together may come to this share of the limit on a state. */
+const STEP_SHARE_MAX = 1.5;
 const TOO_LARGE = "state too large";
 
 export function troubleWord(trouble: number): string {
   if (trouble === OUT_OF_MEMORY) return "out of memory";
+  if (trouble === TOO_SLOW) return "too slow";
   return trouble === OLD_VERSION ? "old version" : "disagrees";
 }
 
@@ -97,27 +102,58 @@ function adopt(hub: Hub, machine: Machine, text: string, digest: number, positio
   hub.isStepping = false;
 }
 
+/** Counting takes a board time, and most texts are too short to reach half of a limit. */
+function isSlight(answer: Answer, text: string): boolean {
+  return (
+    text.length * (1 + MARK_BYTES) < WARNING_SHARE * answer[ANSWER_SIZE_MAX] &&
+    text.length * WORK_PER_CHARACTER_MAX < WARNING_SHARE * answer[ANSWER_WORK_MAX]
+  );
+}
+
+function weigh(hub: Hub, answer: Answer, text: string): number {
+  return weightOf(hub.platform.values, text, answer[ANSWER_SIZE_MAX], answer[ANSWER_WORK_MAX]);
+}
+
+function warnOfSize(
+  hub: Hub,
+  machine: Machine,
+  share: number,
+  size: number,
+  sizeMax: number,
+): void {
+  if (size < share * sizeMax || share <= machine.warnedShare) return;
+  machine.warnedShare = share;
+  const news = share < 1 ? "state over half of its limit" : TOO_LARGE;
+  hub.platform.warn(`${machine.subject}: ${news}: ${size} of ${sizeMax}`);
+}
+
 /** Only the member that is first to apply a command judges its size, and all others follow it. */
-function outgrows(hub: Hub, machine: Machine, text: string, sizeMax: number): boolean {
-  const values = hub.platform.values;
-  // Counting takes a board time, and most states are too short to need it.
-  if (text.length * (1 + MARK_BYTES) < WARNING_SHARE * sizeMax) return false;
-  const size = values.sizeOf(text);
-  const isOver = size > sizeMax && size > values.sizeOf(machine.text);
-  const share = isOver ? 1 : WARNING_SHARE;
-  if (size >= share * sizeMax && share > machine.warnedShare) {
-    machine.warnedShare = share;
-    const news = isOver ? TOO_LARGE : "state over half of its limit";
-    hub.platform.warn(`${machine.subject}: ${news}: ${size} of ${sizeMax}`);
-  }
+function outgrows(hub: Hub, machine: Machine, answer: Answer, text: string): boolean {
+  if (isSlight(answer, text)) return false;
+  const size = weigh(hub, answer, text);
+  const isOver = size > answer[ANSWER_SIZE_MAX] && size > weigh(hub, answer, machine.text);
+  warnOfSize(hub, machine, isOver ? 1 : WARNING_SHARE, size, answer[ANSWER_SIZE_MAX]);
   return isOver;
 }
 
-/** A result that is too large even to be made would stop its submitter for good, and never be judged. */
-function isBeyondMemory(hub: Hub, machine: Machine, answer: Answer, entry: Entry): boolean {
-  if (machine.trouble !== OUT_OF_MEMORY || entry[ENTRY_OWN_SEQUENCE] === NO_SEQUENCE) return false;
-  const values = hub.platform.values;
-  return values.sizeOf(machine.text) + values.sizeOf(entry[ENTRY_TEXT]) > answer[ANSWER_SIZE_MAX];
+/**
+ * A step that a member has no room for would stop it for good, and never be judged. Sizes decide
+ * that beforehand, since a member cannot tell such a shortage from one that passes.
+ */
+function isTooLargeToTry(hub: Hub, machine: Machine, answer: Answer, commandText: string): boolean {
+  if (isSlight(answer, commandText)) return false;
+  const sizeMax = answer[ANSWER_SIZE_MAX];
+  const stateSize = Math.min(weigh(hub, answer, machine.text), sizeMax);
+  return stateSize + weigh(hub, answer, commandText) > STEP_SHARE_MAX * sizeMax;
+}
+
+/** A state that grew before this member came may be far beyond what its lease allows. */
+function isTooSlow(hub: Hub, machine: Machine, text: string): boolean {
+  const workMax = STEP_SHARE_MAX * hub.workMax;
+  const isSlow =
+    text.length * WORK_PER_CHARACTER_MAX > workMax && hub.platform.values.workOf(text) > workMax;
+  if (isSlow) stop(hub, machine, TOO_SLOW, "a step would outlast leaseMs");
+  return isSlow;
 }
 
 function reduce(hub: Hub, machine: Machine, entry: Entry): Outcome | undefined {
@@ -130,24 +166,28 @@ function reduce(hub: Hub, machine: Machine, entry: Entry): Outcome | undefined {
 function takeEntry(hub: Hub, machine: Machine, answer: Answer, entry: Entry): void {
   if (isTooNew(hub, machine, entry[ENTRY_VERSION])) return;
   const isFirstTry = entry[ENTRY_DIGEST] === NO_DIGEST;
+  const isJudged = isFirstTry && answer[ANSWER_SIZE_MAX] !== NO_LIMIT;
   const position = machine.position + 1;
   let outcome = OUTGREW;
   let rejection: unknown = TOO_LARGE;
   let text = machine.text;
   hub.isStepping = true;
-  if (entry[ENTRY_TEXT] !== "" && !(isFirstTry && isBeyondMemory(hub, machine, answer, entry))) {
+  if (
+    entry[ENTRY_TEXT] !== "" &&
+    !(isJudged && isTooLargeToTry(hub, machine, answer, entry[ENTRY_TEXT]))
+  ) {
+    if (isTooSlow(hub, machine, text)) return;
     const result = reduce(hub, machine, entry);
     if (!result) return;
-    const sizeMax = isFirstTry ? answer[ANSWER_SIZE_MAX] : NO_LIMIT;
     if (result.text === undefined) {
       outcome = THREW;
       rejection = result.error ?? "the reducer threw";
       // Format 1 took results that are refused now, and may have acknowledged this command.
-      const isOfFormat1 = isFirstTry && sizeMax === NO_LIMIT;
+      const isOfFormat1 = isFirstTry && !isJudged;
       if (isOfFormat1 && `${rejection}`.indexOf("be replicated") > 0) {
         return stop(hub, machine, DISAGREES, `${rejection}`);
       }
-    } else if (sizeMax === NO_LIMIT || !outgrows(hub, machine, result.text, sizeMax)) {
+    } else if (!isJudged || !outgrows(hub, machine, answer, result.text)) {
       outcome = APPLIED;
       rejection = undefined;
       text = result.text;
@@ -189,6 +229,7 @@ function takePiece(hub: Hub, machine: Machine, base: BasePiece): void {
   const digest = hub.platform.values.digest(text);
   // Short of memory, Espruino cuts a text that it joins.
   if (base[BASE_LENGTH] > 0 && digest !== base[BASE_DIGEST]) return;
+  if (isTooSlow(hub, machine, text)) return;
   machine.held = undefined;
   machine.outcome = SETTLED;
   machine.hasUntoldChange = true;

@@ -8,6 +8,7 @@ export const NO_TROUBLE = 0;
 export const OUT_OF_MEMORY = 1;
 export const OLD_VERSION = 2;
 export const DISAGREES = 3;
+export const TOO_SLOW = 4;
 
 /** What became of the command at a member's position, while its digest is not known to be stored. */
 export const SETTLED = 0;
@@ -43,8 +44,10 @@ export type ReportFields = [
   /** A piece of its state's text, which is empty unless it is asked for or the text is short. */
   offset: number,
   piece: string,
+  /** The most work that it can do in one step, and keep its lease. */
+  workMax: number,
 ];
-export const REPORT_FIELD_COUNT = 14;
+export const REPORT_FIELD_COUNT = 15;
 
 /** A state no longer than this goes with every report, and so never has to be asked for. */
 export const SHORT_STATE_LENGTH_MAX = 80;
@@ -96,6 +99,7 @@ export type AnswerFields = [
   kind: number,
   /** For `UPLOAD`, the offset that is wanted. */
   body: Entry[] | BasePiece | number,
+  workMax: number,
 ];
 export type Answer = [
   format: number,
@@ -115,6 +119,7 @@ export const ANSWER_MISSING_SEQUENCE = 11;
 export const ANSWER_NOTICE = 12;
 export const ANSWER_KIND = 13;
 export const ANSWER_BODY = 14;
+export const ANSWER_WORK_MAX = 15;
 
 /** A command's payload on the seat's channel. */
 export type CommandPayload = [version: number, text: string];
@@ -123,5 +128,7 @@ export type CommandPayload = [version: number, text: string];
 export const COMMAND_TEXT_BYTES_MAX = 696;
 /** The most that any member is allowed, in the measure of `sizeOf`. */
 export const STATE_SIZE_MAX = 160_000;
+/** The same by `workOf`, which no state of that size reaches. */
+export const STATE_WORK_MAX = 100_000_000;
 export const VERSION_DEFAULT = 1;
 export const VERSION_MAX = 1_000_000;

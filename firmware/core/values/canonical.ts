@@ -1,6 +1,17 @@
 /** Canonical text in JavaScript. It does not recurse, since an ESP8266 has stack for few calls. */
 import { SAFE_END } from "./decimal.js";
-import { DEPTH_MAX, INDEX_MAX, KEY_DIGITS_MAX, MARK_BYTES } from "./port.js";
+import {
+  DEPTH_MAX,
+  ESCAPE_WORK,
+  INDEX_MAX,
+  KEY_DIGITS_MAX,
+  LONG_FRACTION_WORK,
+  MARK_BYTES,
+  POWER_OF_TEN_MAX,
+  SHORT_FRACTION_LENGTH_MAX,
+  SHORT_FRACTION_WORK,
+  WORK_PER_POWER_OF_TEN,
+} from "./port.js";
 
 const INDEX_DIGITS_MAX = 10;
 /** Espruino's `indexOf` walks a text from its start, and a whole text's `split` would fill memory. */
@@ -123,4 +134,17 @@ export function sizeOf(text: string): number {
     }
   }
   return size;
+}
+
+export function workOf(text: string): number {
+  let work = 0;
+  // Espruino takes a bare `[` in a set for the start of another.
+  text.replace(/\\u|[:,\[]-*\d+[.e]-*\d+/g, (token) => {
+    const power = Math.min(Math.abs(+token.split("e")[1] || 0), POWER_OF_TEN_MAX);
+    const isLong = token.length > SHORT_FRACTION_LENGTH_MAX;
+    work += WORK_PER_POWER_OF_TEN * power;
+    work += token === "\\u" ? ESCAPE_WORK : isLong ? LONG_FRACTION_WORK : SHORT_FRACTION_WORK;
+    return "";
+  });
+  return work + sizeOf(text) * (work ? 3 : /.[:\[{]/.test(text) ? 2 : 1);
 }

@@ -1,5 +1,5 @@
 /** Values on Node and in browsers. The gateway and the simulator use them too. */
-import { type Dialect, sizeOf, writeCanonical } from "./canonical.js";
+import { type Dialect, sizeOf, workOf, writeCanonical } from "./canonical.js";
 import { writeFraction } from "./fractions.js";
 import type { Outcome, Reducer, Values } from "./port.js";
 
@@ -55,6 +55,11 @@ function step(reducer: Reducer, stateText: string, commandText: string): Outcome
   try {
     const before = JSON.parse(stateText) as never;
     const after = reducer(before, JSON.parse(commandText) as never);
+    if (after instanceof Promise) {
+      // The command is rejected whatever it comes to, and that must not end the process.
+      after.catch(() => {});
+      throw new TypeError("driftlock: the reducer returned a promise, and not the next state");
+    }
     return { text: toCanonical(after === undefined ? before : after) };
   } catch (error) {
     const isEngines = /^(Range|Internal)Error$/.test((error as Error | undefined)?.name ?? "");
@@ -67,6 +72,7 @@ export const values: Values = {
   fromCanonical: (text) => JSON.parse(text),
   digest,
   sizeOf,
+  workOf,
   stateBytesMax: STATE_BYTES_MAX,
   step,
 };

@@ -17,6 +17,22 @@ export const KEY_DIGITS_MAX = 31;
 /** About what an item or a key takes once parsed, apart from its text. */
 export const MARK_BYTES = 16;
 
+/**
+ * A state's work stands for the time of a step, in tenths of a millisecond on an ESP32. It is the
+ * size for a flat list, twice that with keys or nesting, and three times with a fraction or a `\u`,
+ * each of which adds one of these. docs/figures.md has the times that they were fitted to.
+ */
+export const ESCAPE_WORK = 200;
+export const SHORT_FRACTION_WORK = 85;
+export const LONG_FRACTION_WORK = 300;
+/** With the mark before it. */
+export const SHORT_FRACTION_LENGTH_MAX = 15;
+export const WORK_PER_POWER_OF_TEN = 8;
+/** Text that only looks like a number may have a higher one. */
+export const POWER_OF_TEN_MAX = 340;
+/** That of a list of `1e308`. */
+export const WORK_PER_CHARACTER_MAX = 500;
+
 /** It has no `text` if the command is rejected. `error` may then be anything that can be thrown. */
 export interface Outcome {
   text?: string;
@@ -34,6 +50,8 @@ export interface Values {
   digest(text: string): number;
   /** The length, and `MARK_BYTES` for each `,`, `:`, `[` and `{`. It bounds the parsed value too. */
   sizeOf(text: string): number;
+  /** What a step of this state takes in time. It is never under `sizeOf`. */
+  workOf(text: string): number;
   /** The largest state, by `sizeOf`, that this node has the memory to step. */
   stateBytesMax: number;
   /**

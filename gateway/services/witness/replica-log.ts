@@ -19,7 +19,7 @@ import type { DoubtRow } from "./replica-recovery.js";
 export interface HeadRow {
   epochs: Epoch[];
   /** The largest state that each member can take, so that one that sleeps counts too. */
-  sizesMax: [id: string, size: number][];
+  sizesMax: [id: string, size: number, work: number][];
   /** The position that the last reset took. */
   resetAt?: number;
   doubt?: DoubtRow;
@@ -227,11 +227,15 @@ export class ReplicaLog {
     this.restart({ position: this.end + 1, version: 0, stamp: this.highestStamp });
   }
 
-  noteSizeMax(id: string, size: number): void {
+  noteSizeMax(id: string, size: number, work: number): void {
     const { head } = this;
-    if (!this.isStored || head.sizesMax.some((each) => each[0] === id && each[1] === size)) return;
+    if (
+      !this.isStored ||
+      head.sizesMax.some((each) => each[0] === id && each[1] === size && each[2] === work)
+    )
+      return;
     head.sizesMax = head.sizesMax.filter(([each]) => each !== id).slice(1 - SIZES_MAX);
-    head.sizesMax.push([id, size]);
+    head.sizesMax.push([id, size, work]);
     this.storeHead();
   }
 

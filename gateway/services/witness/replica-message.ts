@@ -2,11 +2,11 @@
 import {
   COMMAND_TEXT_BYTES_MAX,
   type CommandPayload,
-  DISAGREES,
   NO_DIGEST,
   OUTGREW,
   REPORT_FIELD_COUNT,
   type ReportFields,
+  TOO_SLOW,
   VERSION_MAX,
 } from "../../../firmware/core/replica/wire.js";
 import { parseJson } from "../json.js";
@@ -20,6 +20,7 @@ export interface ReplicaReport {
   serial: number;
   version: number;
   sizeMax: number;
+  workMax: number;
   /** Undefined until it has read something. */
   lineage: Lineage | undefined;
   position: number;
@@ -38,15 +39,16 @@ export function parseReport(fields: unknown[]): ReplicaReport | undefined {
   if (fields.length !== REPORT_FIELD_COUNT) return undefined;
   const [name, serial, version, sizeMax, history, position, digest, outcome, trouble, ...rest] =
     fields as ReportFields;
-  const [otherDigest, loadedLength, awaitedSequence, offset, piece] = rest;
+  const [otherDigest, loadedLength, awaitedSequence, offset, piece, workMax] = rest;
   const counts = [serial, version, sizeMax, position, digest, outcome, trouble];
   const lineage = parseLineage(history);
   const isSound =
-    [...counts, loadedLength, awaitedSequence, offset].every(isCount) &&
+    [...counts, loadedLength, awaitedSequence, offset, workMax].every(isCount) &&
     (otherDigest === NO_DIGEST || isCount(otherDigest)) &&
     sizeMax > 0 &&
+    workMax > 0 &&
     outcome <= OUTGREW &&
-    trouble <= DISAGREES &&
+    trouble <= TOO_SLOW &&
     isName(name) &&
     (history === "" ? position === 0 : lineage !== undefined && position <= lineage.end) &&
     typeof piece === "string" &&
@@ -57,6 +59,7 @@ export function parseReport(fields: unknown[]): ReplicaReport | undefined {
     serial,
     version,
     sizeMax,
+    workMax,
     lineage,
     position,
     digest,

@@ -1,5 +1,11 @@
 /** What the witness can tell an operator of a replica. */
-import { DISAGREES, OLD_VERSION, OUT_OF_MEMORY } from "../../../firmware/core/replica/wire.js";
+import { weightOf } from "../../../firmware/core/replica/weight.js";
+import {
+  DISAGREES,
+  OLD_VERSION,
+  OUT_OF_MEMORY,
+  TOO_SLOW,
+} from "../../../firmware/core/replica/wire.js";
 import { values } from "../../../firmware/core/values/host.js";
 import type { Replica } from "./replica.js";
 import type { ReplicaLedger } from "./replica-ledger.js";
@@ -12,6 +18,7 @@ const TROUBLES = {
   [OUT_OF_MEMORY]: "out of memory",
   [OLD_VERSION]: "old version",
   [DISAGREES]: "disagrees",
+  [TOO_SLOW]: "too slow",
 } as const;
 
 /** From this share of a limit on, the operator is warned. */
@@ -35,7 +42,7 @@ export interface ReplicaSummary {
   version: number;
   /** The newest state that a member has uploaded, as canonical JSON. */
   value: { text: string; position: number } | null;
-  /** Both by `sizeOf`. */
+  /** Both by `weightOf`. */
   size: number;
   sizeMax: number;
   /** Commands that no stored state covers. */
@@ -65,13 +72,22 @@ export interface ReplicaExport {
 }
 
 /** The size of a value, which a summary would otherwise count anew several times a second. */
-const sizes = new WeakMap<object, number>();
+const sizes = new WeakMap<object, { size: number; sizeMax: number; workMax: number }>();
+
+function sizeOfValue({ value, limit }: Replica): number {
+  if (!value) return 0;
+  const known = sizes.get(value);
+  if (known?.sizeMax === limit.sizeMax && known.workMax === limit.workMax) return known.size;
+  const size = weightOf(values, value.text, limit.sizeMax, limit.workMax);
+  sizes.set(value, { size, ...limit });
+  return size;
+}
 
 export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number): ReplicaSummary {
-  const { log, value, sizeMax, incident } = replica;
+  const { log, value, incident } = replica;
+  const { sizeMax } = replica.limit;
   const live = replica.live.sort((a, b) => (a.id < b.id ? -1 : 1));
-  const size = value ? (sizes.get(value) ?? values.sizeOf(value.text)) : 0;
-  if (value) sizes.set(value, size);
+  const size = sizeOfValue(replica);
   const troubles = live.flatMap((reader) => troubleOf(replica, reader) ?? []);
   const unlike = replica.unlikeInitials().map(({ id }) => id);
   if (unlike.length > 0) {
@@ -134,6 +150,7 @@ function troubleOf({ log }: Replica, reader: Reader): ReplicaTrouble | undefined
     text: `${id} has stopped after command ${report.position}: ${cause}`,
   });
   if (report.trouble === OUT_OF_MEMORY) return stopped("out of memory");
+  if (report.trouble === TOO_SLOW) return stopped("a step would outlast its lease");
   if (report.trouble === OLD_VERSION) return stopped(`its version ${report.version} is too old`);
   if (report.trouble === DISAGREES && log.at(report.position + 1)?.boot === NO_BOOT) {
     return stopped("its reducer gives a state that cannot be replicated");

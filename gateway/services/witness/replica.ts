@@ -14,6 +14,7 @@ import {
   OUTGREW,
   SETTLED,
   STATE_SIZE_MAX,
+  STATE_WORK_MAX,
   THREW,
   UPLOAD,
 } from "../../../firmware/core/replica/wire.js";
@@ -96,14 +97,20 @@ export class Replica {
     return [...this.readers.values()].filter(({ id, boot }) => this.host.isSeated(id, boot));
   }
 
-  /** The smallest that a member can take, unless that member cannot even hold the state as it is. */
-  get sizeMax(): number {
-    const able = this.live.filter(({ report }) => report.trouble !== OUT_OF_MEMORY);
-    return Math.min(
-      STATE_SIZE_MAX,
-      ...this.log.head.sizesMax.map(([, size]) => size),
-      ...able.filter((each) => each.standing === "reading").map(({ report }) => report.sizeMax),
+  /** The least that a member can take, unless that member cannot even hold the state as it is. */
+  get limit(): { sizeMax: number; workMax: number } {
+    const able = this.live.filter(
+      ({ standing, report }) => standing === "reading" && report.trouble !== OUT_OF_MEMORY,
     );
+    const limits = [
+      { sizeMax: STATE_SIZE_MAX, workMax: STATE_WORK_MAX },
+      ...this.log.head.sizesMax.map(([, sizeMax, workMax]) => ({ sizeMax, workMax })),
+      ...able.map(({ report }) => report),
+    ];
+    return {
+      sizeMax: Math.min(...limits.map(({ sizeMax }) => sizeMax)),
+      workMax: Math.min(...limits.map(({ workMax }) => workMax)),
+    };
   }
 
   hear(id: string, boot: number, report: ReplicaReport, nowMs: number): void {
@@ -129,7 +136,7 @@ export class Replica {
       !reader.isStopped &&
       report.position >= this.log.digestedEnd
     )
-      this.log.noteSizeMax(id, report.sizeMax);
+      this.log.noteSizeMax(id, report.sizeMax, report.workMax);
     if (this.upload?.reader === reader) this.advanceUpload(nowMs);
     else this.considerUpload(reader, nowMs);
     this.judgeRestore(nowMs);
@@ -474,17 +481,19 @@ export class Replica {
     const next = log.at(durable.digestedEnd + 1);
     // A submitter that its own command has stopped is still held to its own limit.
     const ownSizeMax = next && reader.submitted(next) ? reader.report.sizeMax : Infinity;
+    const { sizeMax, workMax } = this.limit;
     const answer: AnswerFields = [
       log.name,
       serial,
       shortened(durable.lineage, BODY_AND_LINEAGE_BYTES_MAX - JSON.stringify(body ?? 0).length),
       reader.historyEnd,
-      next?.boot === NO_BOOT ? NO_LIMIT : Math.min(this.sizeMax, ownSizeMax),
+      next?.boot === NO_BOOT ? NO_LIMIT : Math.min(sizeMax, ownSizeMax),
       Number(reader.isFirst),
       Number(isStored),
       isMissing ? awaitedSequence : NO_SEQUENCE,
       reader.notice,
       ...(body ?? ([NOTHING, 0] as Body)),
+      workMax,
     ];
     reader.isFirst = false;
     reader.isBusy = body !== undefined || hasNotice;

@@ -7,7 +7,7 @@ import type {
 } from "../../../gateway/services/witness/replica-log.js";
 import { compareTurns, describeTurn } from "./exclusion.js";
 import { type Command, Line, type Outcome, type Step, type Submission } from "./line.js";
-import { clip, type Spelling } from "./spelling.js";
+import { clip, sizeOf, type Spelling, workOf } from "./spelling.js";
 
 /** What one write holds of it. */
 export interface ReplicaWrite {
@@ -38,6 +38,7 @@ export class History {
   /** Told just before the disk leaves a line. */
   readonly onLeaving = new Set<() => void>();
   private sizeMax: number | undefined;
+  private workMax: number | undefined;
   /** The last command to be put in order since the latest restore. */
   private lastNew: Command | undefined;
   private readonly strangers = new Map<string, Command>();
@@ -66,8 +67,10 @@ export class History {
   }
 
   stored({ head, base, commands }: ReplicaWrite): void {
-    for (const [, size] of head?.sizesMax ?? [])
+    for (const [, size, work] of head?.sizesMax ?? []) {
       this.sizeMax = Math.min(this.sizeMax ?? size, size);
+      this.workMax = Math.min(this.workMax ?? work, work);
+    }
     if (base?.text !== undefined) this.storeBase(base.position, base.text, head !== undefined);
     for (const [position, row] of commands.sort(([a], [b]) => a - b)) this.store(position, row);
   }
@@ -149,13 +152,22 @@ export class History {
     const outcome = outcomes.find((each) => each.id === by && each.before === before);
     const isUnchanged = step.isRejected || (previous && this.digests.get(previous) === digest);
     step.state = isUnchanged ? before : outcome?.after;
-    if (step.isRejected) return outcomes.some((each) => this.mayReject(each));
+    if (step.isRejected) {
+      // A command of over half the limit may be rejected untried.
+      const { text } = step.command;
+      const isLarge = this.isOverLimit(2 * sizeOf(text), 2 * workOf(text));
+      return isLarge || outcomes.some((each) => this.mayReject(each));
+    }
     step.isBent = outcome?.isBent;
     return outcome !== undefined && (outcome.after === step.state || this.mayReject(outcome));
   }
 
-  mayReject({ mayBeRejected, size }: Outcome): boolean {
-    return mayBeRejected || size > (this.sizeMax ?? 0);
+  mayReject({ mayBeRejected, size, work }: Outcome): boolean {
+    return mayBeRejected || this.isOverLimit(size, work);
+  }
+
+  private isOverLimit(size: number, work: number): boolean {
+    return size > (this.sizeMax ?? 0) || work > (this.workMax ?? 0);
   }
 
   /** A command is judged when the disk first has it in order. A restore can put it there again. */

@@ -19,6 +19,7 @@ export interface Outcome {
   before: string;
   after: string;
   size: number;
+  work: number;
   /** The reducer threw, or gave what cannot be replicated. */
   mayBeRejected: boolean;
   /** An `unlike-reducer` fault was at work. */

@@ -118,15 +118,15 @@ end
 
 local function watchedReducer(about, reducer)
   if type(reducer) ~= "function" then return reducer end
-  local function apply(state, command)
-    local result = reducer(state, command)
+  local function apply(state, command, ...)
+    local result = reducer(state, command, ...)
     if result ~= nil then state = result end
     say("applied", about, { state = textOf(state) })
     return result
   end
-  return function(state, command)
+  return function(state, command, ...)
     say("applying", about, { state = textOf(state), command = textOf(command) })
-    local isFine, result = pcall(apply, state, command)
+    local isFine, result = pcall(apply, state, command, ...)
     if isFine then return result end
     say("threw", about, { error = told(result) })
     error(result, 0)

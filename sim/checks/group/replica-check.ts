@@ -1,7 +1,7 @@
 /** Follows one replica through its history, by what its reducer and its listeners are given. */
 import { hashOf, type History } from "./history.js";
 import type { Command, Line, Outcome, Submission } from "./line.js";
-import { clip, sizeOf, type Spelled } from "./spelling.js";
+import { clip, sizeOf, type Spelled, workOf } from "./spelling.js";
 
 /** After so many commands of a line. `own` is what it made of the last, which may not stand. */
 interface Place {
@@ -87,6 +87,7 @@ export class ReplicaCheck {
       before: hashOf(before),
       after: hashOf(after?.text ?? before),
       size: sizeOf(after?.text ?? ""),
+      work: workOf(after?.text ?? ""),
       mayBeRejected: after?.isOdd ?? true,
       isBent,
     };

@@ -64,6 +64,6 @@ export class ReplicaDeadlines {
       return ["progress", `${name} is still ${place}${trouble && `: ${trouble}`}`];
     }
     if (!jam || stuckMs(jam.sinceMs) - (nowMs - jam.untilMs) <= AFTER_FAULT_MS) return undefined;
-    return ["progress", `${name} is full: for 60 s its commands have failed with "${jam.error}"`];
+    return ["progress", `${name} is full: for 60 s its commands have failed with "log full"`];
   }
 }

@@ -17,8 +17,6 @@ const REFUSALS: unknown[] = [
   "bad token",
   "closed",
 ];
-/** These say that the replica has no room, and not that a command was wrong. */
-const JAMS: unknown[] = ["log full", "state too large"];
 
 /** What a member's replicas share. */
 export interface Submitter {
@@ -37,8 +35,8 @@ interface Open {
 }
 
 export class ReplicaWatch {
-  /** Every command has failed for want of room, from the first time to the second. */
-  jam: { error: string; sinceMs: number; untilMs: number } | undefined;
+  /** Every command has failed with `log full`, from the first time to the second. */
+  jam: { sinceMs: number; untilMs: number } | undefined;
   private readonly open = new Map<number, Open>();
   private applying = { state: "", command: "" };
   private thrown: ToldError;
@@ -135,11 +133,13 @@ export class ReplicaWatch {
     return submission;
   }
 
-  /** For a failure that was only printed, too. */
+  /** For a failure that was only printed, too. A full state is no jam: the history judges those rejections. */
   noteFailure(error: ToldError): void {
-    if (!JAMS.includes(error) || error === this.thrown) return;
+    // No reducer may have seen that command.
+    if (error === "state too large") this.endApplied();
+    if (error !== "log full" || error === this.thrown) return;
     const untilMs = this.member.node.localMs();
-    this.jam = { error: error as string, sinceMs: this.jam?.sinceMs ?? untilMs, untilMs };
+    this.jam = { sinceMs: this.jam?.sinceMs ?? untilMs, untilMs };
   }
 
   private failed(submission: Submission, error: ToldError): void {

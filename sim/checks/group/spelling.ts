@@ -50,10 +50,26 @@ function doubleOf([, ...halves]: unknown[]): number {
   return new Float64Array(Uint32Array.from(halves as number[]).buffer)[0];
 }
 
-/** The measure that docs/groups.md gives for the limit on a state. */
+const countIn = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+
+/** Numbers that the modules may write with more digits than these, and with an exponent. */
+const LONG_NUMBER = /[-\d.]{14,}/g;
+const FAR_NUMBER = /\de[+-]?\d|\d{16}(?<!\.\d+)|\b0\.00000/g;
+
+/** The measure that docs/groups.md gives for the limit on a state, or a little more. */
 export function sizeOf(text: string): number {
-  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-  return text.length + 5 * count(/[^ -~]/g) + 16 * count(/[,:[{]/g);
+  const spare = 2 * countIn(text, LONG_NUMBER) + 20 * countIn(text, FAR_NUMBER);
+  return text.length + spare + 5 * countIn(text, /[^ -~]/g) + 16 * countIn(text, /[,:[{]/g);
+}
+
+/** The same for its work. */
+export function workOf(text: string): number {
+  const fractions = text.match(/-?\d+\.\d+/g) ?? [];
+  const added =
+    fractions.reduce((sum, each) => sum + (each.length < 15 ? 85 : 300), 0) +
+    3020 * countIn(text, FAR_NUMBER) +
+    200 * countIn(text, /[^ -~]|\\u/g);
+  return added + sizeOf(text) * (added > 0 ? 3 : /.[:[{]/.test(text) ? 2 : 1);
 }
 
 export function clip(text: string): string {

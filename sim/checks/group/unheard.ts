@@ -19,7 +19,7 @@ export interface Unanswered {
 
 export const FAILURE_LINE = /^driftlock: ([\w-]+): (.*)$/s;
 /** What a replica tells its app, which is the outcome of no command. */
-export const TROUBLE = /^(out of memory|old version|disagrees|commands lost|reset): /;
+export const TROUBLE = /^(out of memory|too slow|old version|disagrees|commands lost|reset): /;
 export const STATE_WARNING = /^state (too large|over half of its limit): /;
 
 /** Likeliest first. A sent command comes last, since to refuse one is a breach. */
@@ -29,6 +29,7 @@ const STAGES = new Map<string, Stage[]>(
     "too large": ["refused"],
     "log full": ["refused", "sent"],
     "old version": ["refused"],
+    "too slow": ["refused"],
     disagrees: ["refused"],
     "queue full": ["refused", "request"],
     "group full": ["refused", "unsent", "request", "sent"],

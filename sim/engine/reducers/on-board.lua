@@ -6,12 +6,12 @@ local upgrades = 0
 
 local function bentReducer(reducer)
   if type(reducer) ~= "function" then return reducer end
-  return function(state, command)
+  return function(state, command, ...)
     tell({ kind = "reducing" })
-    if mishap == "" then return reducer(state, command) end
+    if mishap == "" then return reducer(state, command, ...) end
     if mishap == "ignore" then return nil end
     if mishap == "throw" then error("unknown command", 0) end
-    if mishap ~= "short" then reducer(state, command) end
+    if mishap ~= "short" then reducer(state, command, ...) end
     error("not enough memory", 0)
   end
 end

@@ -70,6 +70,23 @@ test("an async holder that rejects loses the lock, and the error is reported", a
   expect(errors).toEqual(["no answer", "lost"]);
 });
 
+test("a replica's async callbacks have their rejections reported", async () => {
+  const errors: unknown[] = [];
+  const clock = (await startSite()).start("a", { onError: (error) => errors.push(error) });
+  const { counter } = memberOf(clock);
+  counter.on("change", () => Promise.reject("of the listener"));
+  counter.submit(1, () => Promise.reject("of the callback"));
+  await eventually(() => expect(errors).toEqual(["of the listener", "of the callback"]));
+});
+
+test("an async reducer is refused in words", async () => {
+  const { group } = memberOf((await startSite()).start("a"));
+  const later = async () => Promise.reject("no answer");
+  expect(() => group.replicate<unknown, number>("n", 0, later)).toThrow("reducer of n is async");
+  const wrapped = group.replicate<unknown, number>("n", 0, () => later());
+  await expect(submit(wrapped, 1)).rejects.toThrow("the reducer returned a promise");
+});
+
 test("a time-out beyond setTimeout's range does not end at once", async () => {
   const { group } = memberOf((await startSite()).start("a"));
   const outcome = await new Promise((done) =>

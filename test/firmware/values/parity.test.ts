@@ -28,13 +28,16 @@ describe("the canonical text", () => {
       String.raw`{"9":{},"10":null,"b":[21.5,0.30000000000000004,1e21,0],"\u00E9":"\uD83D\uDE00\n"}`,
     );
     expect(values.sizeOf('{"a":[1,2]}')).toBe(11 + 4 * 16);
+    const texts = ["[1,2]", "[[]]", "[0.5]", "[0.30000000000000004]", "[1e21]", '"\\u00E9"'];
+    const works = [37, 2 * 36, 3 * 21 + 85, 3 * 37 + 300, 3 * 22 + 85 + 8 * 21, 3 * 8 + 200];
+    expect(texts.map(values.workOf)).toEqual(works);
   });
 });
 
 describe("generated values", () => {
   const expected = samples.map((sample) => {
     const text = values.toCanonical(plain(sample));
-    return `${text} ${crc32(text)} ${values.sizeOf(text)} true`;
+    return `${text} ${crc32(text)} ${values.sizeOf(text)} ${values.workOf(text)} true`;
   });
   testInJavaScript(
     "are written alike, and read back",
@@ -46,7 +49,7 @@ describe("generated values", () => {
     function show(value) {
       var text = values.toCanonical(value);
       var isSame = values.toCanonical(values.fromCanonical(text)) === text;
-      print([text, values.digest(text), values.sizeOf(text), isSame].join(" "));
+      print([text, values.digest(text), values.sizeOf(text), values.workOf(text), isSame].join(" "));
     }
     ${samples.map((sample) => `show(${asJavaScript(sample)});`).join("\n")}`,
     expected,
@@ -56,7 +59,7 @@ describe("generated values", () => {
     `local function show(value)
       local text = values.toCanonical(value)
       local isSame = values.toCanonical(values.fromCanonical(text)) == text
-      print(("%s %.0f %d %s"):format(text, values.digest(text), values.sizeOf(text), tostring(isSame)))
+      print(("%s %.0f %d %d %s"):format(text, values.digest(text), values.sizeOf(text), values.workOf(text), tostring(isSame)))
     end
     ${samples.map((sample) => `show(${asLua(sample)})`).join("\n")}`,
     expected,

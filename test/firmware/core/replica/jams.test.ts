@@ -53,17 +53,32 @@ test("a state stops growing at the limit, its owner is told at half, and it can 
   expect([a.state, b.state]).toEqual([Array(8).fill(item), Array(8).fill(item)]);
 });
 
-test("a command whose result is too large even to be made is rejected, and blocks nothing", () => {
-  limitStates(500);
+test("a command that is too large even to be tried is rejected, and blocks nothing", () => {
+  limitStates(400);
   const rig = new Rig();
   const reducer = (state: string, item: string) => {
-    if (item.length > 500) throw new RangeError("out of memory");
+    if (item.length > 600) throw new RangeError("out of memory");
     return state + item;
   };
   const a = keep(rig.join("a"), { initial: "", reducer });
-  for (const item of ["x".repeat(600), "y"]) a.add(item);
-  rig.wait(8000);
-  expect(rig.heard().slice(1)).toEqual(["a fails: state too large", 'a has "y"']);
+  for (const item of ["x".repeat(650), "y"]) a.add(item);
+  rig.wait(1000);
+  expect(rig.heard()).toEqual(["a fails: state too large", 'a has "y"']);
+});
+
+test("a passing shortage decides no command, even with a full state", () => {
+  limitStates(400);
+  const rig = new Rig();
+  let isShort = true;
+  const reducer = (_: string, next: string) => {
+    if (isShort) throw new RangeError("out of memory");
+    return next;
+  };
+  keep(rig.join("a"), { initial: "x".repeat(398), reducer }).add("short");
+  rig.wait(30_000);
+  isShort = false;
+  rig.wait(4000);
+  expect(rig.heard()).toEqual([expect.stringMatching(/^a out of memory/), 'a has "short"']);
 });
 
 test("the limit is that of the smallest member, even while it sleeps", () => {
@@ -191,10 +206,11 @@ test("an export is whole, and after a reset members start again from their initi
 
 test.each([
   ["n"],
-  ["no name", 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, ""],
-  ["n", 0, 1, 100, "", 5, 0, 0, 0, -1, 0, 0, 0, ""],
-  ["n", 0, 1, 100, "epoch", 5, 0, 0, 0, -1, 0, 0, 0, ""],
-  ["n", 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, "é"],
+  ["n", 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, "", 0],
+  ["no name", 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, "", 100],
+  ["n", 0, 1, 100, "", 5, 0, 0, 0, -1, 0, 0, 0, "", 100],
+  ["n", 0, 1, 100, "epoch", 5, 0, 0, 0, -1, 0, 0, 0, "", 100],
+  ["n", 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, "é", 100],
 ])("a malformed report is counted: %j", (...fields) => {
   const rig = new Rig();
   rig.seat("a");

@@ -273,11 +273,32 @@ test("an old version may wait only for an upgrade that the scenario has begun", 
   );
 });
 
-test("a replica that stays full breaks progress", async () => {
-  const code = `${JOIN} var log = group.replicate("log", "", (state) => state + ",".repeat(2000));
-    setInterval(() => log.submit(), 10000);`;
+test.each(["print", "undefined"])(
+  "a full state is a warning, and holds up no other replica: %s",
+  async (fn) => {
+    const code = `${COUNT} var log = group.replicate("log", "", (state) => state + ",".repeat(100));
+    setInterval(() => log.submit(0, ${fn}), 10000);
+    setTimeout(() => log.submit(",".repeat(600), ${fn}), 5000);
+    setTimeout(() => counter.submit(1, print), 95000);`;
+    const { broken, warnings, texts } = await run({
+      duration: "98s",
+      nodes: [{ code, board: "ESP32C3" }],
+    });
+    expect([broken, texts.at(-1)]).toEqual([[], "undefined 1"]);
+    expect(warnings.map(({ message }) => message)).toEqual(
+      expect.arrayContaining([
+        "driftlock: log: state over half of its limit: 1702 of 3142",
+        "driftlock: log: state too large: 3402 of 3142",
+      ]),
+    );
+  },
+);
+
+test("a log that stays full breaks progress", async () => {
+  spoil(Replicas, "take", () => "log full");
+  const code = `${COUNT} setInterval(() => counter.submit(1), 10000);`;
   expect(breaches(await run({ duration: "100s", nodes: [{ code }] }))).toBe(
-    'progress: log is full: for 60 s its commands have failed with "state too large"',
+    'progress: n is full: for 60 s its commands have failed with "log full"',
   );
 });
 
