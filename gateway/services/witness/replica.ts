@@ -294,6 +294,9 @@ export class Replica {
     const isAtInitial = position === log.base.position && stored === NO_DIGEST;
     const isReading = fork >= 0 && (digest === stored || isAtInitial) && !reader.mustReread;
     reader.standing = isReading ? "reading" : "astray";
+    // It reads again from the base, and its app must not see the state go back.
+    if (!isReading)
+      reader.historyEnd = Math.max(reader.historyEnd, Math.min(position, log.digestedEnd));
     const { resetAt = 0 } = log.head;
     if (position < resetAt && lineage && reader.toldResetAt !== resetAt) {
       reader.toldResetAt = resetAt;

@@ -170,3 +170,16 @@ test("with no listener, an error goes to the console", () => {
   feed(rig, keep(rig.join("a"), { version: 2 }), 1);
   expect(rig.heard()).toEqual(["old warns n: old version: at command 1, the log needs version 2"]);
 });
+
+test("a member that is second to try a command, and differs, tells its app of no change twice", () => {
+  const rig = settledRig();
+  const [a, old, gone] = [knows, OLD.throws, knows].map((reducer, at) =>
+    keep(rig.join("abc"[at]), { reducer }),
+  );
+  feed(rig, a, 2);
+  gone.add(NEW);
+  gone.member.hears = false;
+  rig.wait(30_000);
+  expect([a.state, old.state]).toEqual([4, 2]);
+  expect(old.changes.filter((command) => command !== undefined)).toEqual([1, 1]);
+});
