@@ -134,6 +134,10 @@ export class History {
     if ((line.positionOf(command) ?? position) !== position) violate(`${subject} was logged twice`);
     if (position > line.length + 1) violate(`${subject} was logged after a gap`);
     const step: Step = { command, isRejected: row.isRejected === true };
+    // A row is written again when its submitter vouches, and its outcome's author may have another by then.
+    const isJudged =
+      line.at(position) === known && wasSettled && known.isRejected === step.isRejected;
+    if (isJudged) return;
     if (row.digest !== undefined) {
       this.digests.set(step, row.digest);
       if (!this.settle(step, position, row)) {

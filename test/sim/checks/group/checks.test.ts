@@ -279,7 +279,7 @@ test.each(["print", "undefined"])(
     const code = `${COUNT} var log = group.replicate("log", "", (state) => state + ",".repeat(100));
     setInterval(() => log.submit(0, ${fn}), 10000);
     setTimeout(() => log.submit(",".repeat(600), ${fn}), 5000);
-    setTimeout(() => counter.submit(1, print), 95000);`;
+    setTimeout(() => counter.submit(1, (error, state) => print(error, state)), 95000);`;
     const { broken, warnings, texts } = await run({
       duration: "98s",
       nodes: [{ code, board: "ESP32C3" }],
