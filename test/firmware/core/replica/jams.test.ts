@@ -161,7 +161,7 @@ test("replicas that are not stored take only their login's share of the memory, 
   const [a, b] = rig.seat("a", "b");
   const piece = "x".repeat(8000);
   for (let at = 0; at < 2000; at++) {
-    const report = [`n${at}`, 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, piece];
+    const report = [`n${at}`, 0, 1, 100, "", 0, 0, 0, 0, -1, 0, 0, 0, piece, 100];
     rig.witness.receive("a", JSON.stringify([2, "g", 1, 1, ...report]), 0);
   }
   const held = rig.group.replicas.summaries(0);
