@@ -233,6 +233,7 @@ export class Replicas {
       NO_ROOM,
       NOTHING,
       0,
+      NO_LIMIT,
     ];
     if (serial % 2 === 0)
       this.refusals.push(messageTo(this.group.name, seat, REPLICA_CHANNEL, answer));
