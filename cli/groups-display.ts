@@ -1,5 +1,5 @@
 /** What `driftlock groups` prints for a person. */
-import type { TroubleNotice } from "../gateway/services/witness/trouble.js";
+import { describeBlocking, type TroubleNotice } from "../gateway/services/witness/trouble.js";
 import type { GroupView, ReplicaView } from "../gateway/services/witness/view.js";
 import { alignColumns } from "../toolchain/columns.js";
 
@@ -40,7 +40,11 @@ function groupLines(view: GroupView): string[] {
     ),
     ...table(
       ["Lock", "Holder", "Waiting"],
-      locks.map((lock) => [lock.name, lock.holder ?? nobody, lock.queue.join(", ") || "-"]),
+      locks.map((lock) => [
+        lock.name,
+        `${lock.holder ?? nobody} ${describeBlocking(lock.blockedMs)}`.trimEnd(),
+        lock.queue.join(", ") || "-",
+      ]),
     ),
     ...table(["Replica", "Position", "Size", "Members", "Value"], replicas.map(replicaCells)),
     ...(omittedReplicas > 0 ? [`and ${omittedReplicas} more: driftlock groups ${name}`] : []),

@@ -2,12 +2,14 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { formatGroups } from "../../cli/groups-display.js";
 import {
   issueCredentials,
   loadHttpToken,
   resetProof,
 } from "../../gateway/data-folder/credentials.js";
 import { CHALLENGE_HEADER, PROOF_HEADER, RESET_PATH } from "../../gateway/http/groups.js";
+import { emptyView } from "../../gateway/services/witness/view.js";
 import { acquire, memberOf, submit } from "../firmware/client/members.js";
 import { closed } from "../firmware/client/site.js";
 import { add, startOperatorRig } from "../gateway/groups/operator-rig.js";
@@ -54,6 +56,14 @@ test("lists members, locks, and replicas with their sizes and values", async () 
     troubles: [],
     groups: [{ locks: [{ holder: "lamp" }], replicas: [{ value: { text: "42" } }, {}] }],
   });
+});
+
+test("says when a holder has long kept others waiting", () => {
+  const locks = [{ name: "pump", holder: "lamp", queue: ["vent"], blockedMs: 180_000 }];
+  const groups = [{ ...emptyView("line1"), locks }];
+  expect(formatGroups({ problems: [], troubles: [], groups })).toContain(
+    "pump  lamp has kept others waiting for 3 min  vent",
+  );
 });
 
 test("a group's name lists the replicas that the list of all leaves out", async () => {

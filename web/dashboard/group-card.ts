@@ -1,4 +1,5 @@
 /** One group's card. It is filled in place, so that scrolling, focus and a selection outlast its news. */
+import { describeBlocking } from "../../gateway/services/witness/trouble.js";
 import type { GroupView, LockView, MemberView } from "../../gateway/services/witness/view.js";
 import { element, setText, showKeyed } from "../views/dom.js";
 import { badge, setBadge, type Tone } from "../views/labels.js";
@@ -104,12 +105,22 @@ function emptyLock({ name }: LockView): HTMLElement {
   );
 }
 
-function fillLock(line: HTMLElement, { holder, queue }: LockView, group: GroupView): void {
+function fillLock(
+  line: HTMLElement,
+  { holder, queue, blockedMs }: LockView,
+  group: GroupView,
+): void {
   const [name, remark, waiting] = line.querySelectorAll<HTMLElement>(".holder > *, .queue");
   const member = group.members.find(({ id }) => id === holder);
   name.hidden = holder === null;
-  setBadge(name, member ? STATUS_TONES[member.status] : "neutral", holder ?? "");
-  setText(remark, holder === null ? describeWait(group) : describeHolder(member));
+  const tone = member ? STATUS_TONES[member.status] : "neutral";
+  setBadge(
+    name,
+    blockedMs > 0 && member?.status === "active" ? STATUS_TONES.silent : tone,
+    holder ?? "",
+  );
+  const ofHolder = describeHolder(member) || describeBlocking(blockedMs);
+  setText(remark, holder === null ? describeWait(group) : ofHolder);
   const rest = queue.length > QUEUE_MAX ? `, and ${queue.length - QUEUE_MAX} more` : "";
   setText(waiting, queue.length === 0 ? "nobody" : queue.slice(0, QUEUE_MAX).join(", ") + rest);
 }

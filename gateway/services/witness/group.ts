@@ -48,6 +48,8 @@ export interface GroupRow {
 const FORMER_BOOTS_MAX = 1000;
 /** As the order module's limit: one absurd stamp must not drag every member's clock along. */
 const STAMP_LEAD_MAX = 5e11;
+/** Between two whole stamps there is room for all that every member can have waiting. */
+const STAMP_STEP = 1 / (2 * MEMBERS_MAX * OPERATIONS_MAX);
 /** A member keeps an operation from its horizon for no more of its own leases than this. */
 const HOLD_LEASES_MAX = 2;
 
@@ -184,6 +186,7 @@ export class Group {
       else if (this.holdsTooLong(seat, nowMs)) this.setTrial(seat, this.row.highestStamp);
     }
     this.advance(nowMs);
+    this.locks.sweep(nowMs);
     this.notes.sweep(nowMs);
     this.replicas.sweep(nowMs);
   }
@@ -242,15 +245,18 @@ export class Group {
   /** It may have been promised a lease just before this start, so it gets a whole one. */
   private reseat(key: string, row: BootRow, nowMs: number): void {
     const [id, boot] = key.split(" ");
-    const own = [...this.pendingCommands, ...this.locks.requestsOf(id)].filter(
-      (each) => each.id === id,
-    );
-    const heardStamp = own.reduce((most, { stamp }) => Math.max(most, stamp), this.row.horizon);
-    const seat = new Seat(id, Number(boot), row, heardStamp, nowMs);
+    const seat = new Seat(id, Number(boot), row, this.stampFloorOf(id), nowMs);
     // A file in doubt tells nothing until it has been put right.
     if (this.start.past === "whole") seat.confirm(this.toStore(seat));
     else this.nextMark();
     this.seats.set(id, seat);
+  }
+
+  /** As low as may be, so that what a member asked before it had a seat keeps its place. */
+  private stampFloorOf(id: string): number {
+    return [...this.pendingCommands, ...this.locks.requestsOf(id)]
+      .filter((each) => each.id === id)
+      .reduce((most, { stamp }) => Math.max(most, stamp), this.row.horizon);
   }
 
   private admit(id: string, report: MemberReport, nowMs: number): Seat | undefined {
@@ -271,8 +277,7 @@ export class Group {
       // It may be able to send but not hear.
       trialStamp: former && this.row.highestStamp,
     };
-    // Its operations will be stamped above the highest stamp, so nothing has to wait for it.
-    const seat = new Seat(id, report.boot, row, this.row.highestStamp, nowMs);
+    const seat = new Seat(id, report.boot, row, this.stampFloorOf(id), nowMs);
     this.formerBoots.delete(key);
     this.rivals.delete(id);
     this.seats.set(id, seat);
@@ -312,9 +317,11 @@ export class Group {
     seat.loggedAtMs = nowMs;
     if (kind === LEAVE) return this.unseat(seat);
     // Whatever the member has promised, nothing is ever logged at or below a horizon.
-    const stamp = Math.max(givenStamp, seat.heardStamp + 1, this.row.horizon + 1);
+    const floor = Math.max(seat.heardStamp, this.row.horizon);
+    // A member reads a note's stamp, and takes only whole ones.
+    const stamp = Math.max(givenStamp, kind === NOTE ? Math.floor(floor) + 1 : justAbove(floor));
     seat.heardStamp = stamp;
-    this.row.highestStamp = Math.max(this.row.highestStamp, stamp);
+    this.row.highestStamp = Math.max(this.row.highestStamp, Math.ceil(stamp));
     const index = this.nextMark();
     const logged = { id: seat.id, boot: seat.boot, sequence, stamp, name };
     if (kind === NOTE) seat.row.verdict = this.notes.take(index, { ...logged, payload });
@@ -405,6 +412,12 @@ export class Group {
   private store(seat: Seat): void {
     this.changes.set(rowKey(this.name, "boot", keyOf(seat)), seat.row);
   }
+}
+
+/** Below the next whole stamp, which an operation that this one caused may have. */
+function justAbove(stamp: number): number {
+  const next = stamp + STAMP_STEP;
+  return next > stamp ? next : stamp + 1;
 }
 
 function keyOf({ id, boot }: Pick<Seat, "id" | "boot">): string {

@@ -11,6 +11,8 @@ export class LockQueues {
   /** The open requests for each lock, in the total order. Only the first can have a token. */
   readonly queues = new Map<string, Request[]>();
   private readonly byId = new Map<string, Request[]>();
+  /** Since when each holder has had another request waiting behind it. */
+  private readonly blocksSinceMs = new WeakMap<Request, number>();
 
   constructor(
     private readonly group: string,
@@ -29,6 +31,17 @@ export class LockQueues {
 
   requestsOf(id: string): readonly Request[] {
     return this.byId.get(id) ?? [];
+  }
+
+  blockedMs(holder: Request, nowMs: number): number {
+    return nowMs - (this.blocksSinceMs.get(holder) ?? nowMs);
+  }
+
+  sweep(nowMs: number): void {
+    for (const [first, next] of this.queues.values()) {
+      if (first.token === NO_TOKEN || !next) this.blocksSinceMs.delete(first);
+      else if (!this.blocksSinceMs.has(first)) this.blocksSinceMs.set(first, nowMs);
+    }
   }
 
   add(logged: Logged): void {

@@ -48,7 +48,7 @@ const NO_END = -1;
 const NUMBER = "[0-9a-z]{1,10}";
 const NAMED = `\\.[0-9a-z]{${TAG_LENGTH}}`;
 const SHAPE = new RegExp(
-  `^${NUMBER}(\\.${NUMBER}){2}(${NAMED}(${NUMBER})?){0,${NAMED_EPOCHS_MAX - 1}}${NAMED}${NUMBER}$`,
+  `^${NUMBER}\\.${NUMBER}(_${NUMBER})?\\.${NUMBER}(${NAMED}(${NUMBER})?){0,${NAMED_EPOCHS_MAX - 1}}${NAMED}${NUMBER}$`,
 );
 
 /** `end.stamp.version`, then each epoch's tag and, unless it was moved, its length. */
@@ -59,7 +59,18 @@ export function textOf({ epochs, end, stamp, version }: Lineage): string {
     .map((each) =>
       each.isMoved ? each.tag : each.tag + (Math.min(each.end, end) - each.start).toString(RADIX),
     );
-  return [...[end, stamp, version].map((each) => each.toString(RADIX)), ...named].join(".");
+  return [end.toString(RADIX), stampText(stamp), version.toString(RADIX), ...named].join(".");
+}
+
+/** A stamp that the witness has raised has a fraction, which follows `_`. */
+function stampText(stamp: number): string {
+  const fraction = (stamp % 1).toString(RADIX).slice(1).replace(".", "_");
+  return Math.floor(stamp).toString(RADIX) + fraction;
+}
+
+function parseNumber(word: string): number {
+  const [whole, fraction = "0"] = word.split("_");
+  return parseInt(whole, RADIX) + parseInt(fraction, RADIX) / RADIX ** fraction.length;
 }
 
 /** Leaves out the oldest epochs, but never the newest. */
@@ -74,7 +85,7 @@ export function shortened(text: string, lengthMax: number): string {
 export function parseLineage(text: unknown): Lineage | undefined {
   if (typeof text !== "string" || !SHAPE.test(text)) return undefined;
   const words = text.split(".");
-  const [end, stamp, version] = words.splice(0, 3).map((word) => parseInt(word, RADIX));
+  const [end, stamp, version] = words.splice(0, 3).map(parseNumber);
   let start = end;
   const epochs = words.reverse().map((word): Epoch => {
     const tag = word.slice(0, TAG_LENGTH);

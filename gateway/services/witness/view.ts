@@ -8,6 +8,7 @@ import { isFault, type Trouble } from "./trouble.js";
 const REPLICAS_MAX = 16;
 const TROUBLES_MAX = 32;
 const SHOWN_VALUE_LENGTH_MAX = 200;
+const MINUTE_MS = 60_000;
 
 export interface MemberView {
   id: string;
@@ -29,6 +30,8 @@ export interface LockView {
   holder: string | null;
   /** Who waits, next first. */
   queue: string[];
+  /** How long this holder has kept others waiting, rounded down to a minute. */
+  blockedMs: number;
 }
 
 export interface ValueView {
@@ -68,7 +71,7 @@ export function emptyView(name: string): GroupView {
 export function viewOf(group: Group, nowMs: number, isOnline: (id: string) => boolean): GroupView {
   const seats = [...group.seats.values()].sort((a, b) => compare(a.id, b.id));
   const summaries = group.replicas.summaries(nowMs);
-  const locks = lockViews(group);
+  const locks = lockViews(group, nowMs);
   const grantsWaitMs = toWholeSeconds(group.grantsWaitMs(nowMs));
   const troubles: Trouble[] = summaries.flatMap(({ name, troubles }) =>
     troubles.map(({ kind, text }) => ({ kind, subject: `${group.name}/${name}`, text })),
@@ -103,7 +106,7 @@ export function abridge(view: GroupView): GroupView {
 
 /** What every login may read: no values, and nothing that changes merely as time passes. */
 export function toPublicJson(view: GroupView): string {
-  const privateKeys = ["value", "leaseLeftMs", "grantsWaitMs"];
+  const privateKeys = ["value", "leaseLeftMs", "grantsWaitMs", "blockedMs"];
   return JSON.stringify(view, (key, value) => (privateKeys.includes(key) ? undefined : value));
 }
 
@@ -134,11 +137,13 @@ function toWholeSeconds(durationMs: number): number {
   return Math.ceil(durationMs / 1000) * 1000;
 }
 
-function lockViews(group: Group): LockView[] {
+function lockViews(group: Group, nowMs: number): LockView[] {
   return Array.from(group.locks.queues, ([name, requests]) => {
     const ids = requests.map(({ id }) => id);
     const isGranted = requests[0].token !== NO_TOKEN;
-    return { name, holder: isGranted ? ids[0] : null, queue: ids.slice(isGranted ? 1 : 0) };
+    const blockedMs = Math.floor(group.locks.blockedMs(requests[0], nowMs) / MINUTE_MS) * MINUTE_MS;
+    const holder = isGranted ? ids[0] : null;
+    return { name, holder, queue: ids.slice(isGranted ? 1 : 0), blockedMs };
   }).sort((a, b) => compare(a.name, b.name));
 }
 

@@ -202,8 +202,8 @@ describeInBrowser("the dashboard", (open) => {
       const view = group(id, {
         members: [member(id), member("vent", { status: "silent", clash: true })],
         locks: [
-          { name: id, holder: id, queue: ["vent"] },
-          { name: "bus", holder: null, queue: ["vent", id] },
+          { name: id, holder: id, queue: ["vent"], blockedMs: 180_000 },
+          { name: "bus", holder: null, queue: ["vent", id], blockedMs: 0 },
         ],
         replicas: [replica(id, positions)],
       });
@@ -216,7 +216,14 @@ describeInBrowser("the dashboard", (open) => {
       ]);
       await textsOf(page, ".extent").toEqual(["After command 38 of 40 · takes 2 of 900 bytes"]);
       await textsOf(page, ".readers .badge").toEqual(["1 up to date", "vent: 3 behind"]);
-      await textsOf(page, ".lock dd").toEqual([id, id, "vent", "bus", "nobody yet", `vent, ${id}`]);
+      await textsOf(page, ".lock dd").toEqual([
+        id,
+        `${id}has kept others waiting for 3 min`,
+        "vent",
+        "bus",
+        "nobody yet",
+        `vent, ${id}`,
+      ]);
       await textsOf(page, ".notice").toEqual([expect.stringContaining("commands are refused")]);
       expect(await page.locator("main img").count()).toBe(0);
 
@@ -234,7 +241,7 @@ describeInBrowser("the dashboard", (open) => {
         Array.from({ length: count }, (_, index) => make(long(index)));
       const crowded = group("crowded", {
         members: many(16, member),
-        locks: many(20, (name) => ({ name, holder: name, queue: many(15, String) })),
+        locks: many(20, (name) => ({ name, holder: name, queue: many(15, String), blockedMs: 0 })),
         replicas: many(16, replica),
         omittedReplicas: 5,
       });

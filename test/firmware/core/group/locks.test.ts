@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parseLineage, textOf } from "../../../../gateway/services/witness/replica-epochs.js";
+import { viewOf } from "../../../../gateway/services/witness/view.js";
 import { run } from "../../../sim/run.js";
 import { temporaryFolder } from "../../../support/espruino.js";
 import { JOIN } from "./apps.js";
@@ -267,4 +269,50 @@ test("bad names, options and callbacks throw", () => {
   for (const options of [{ leaseMs: 999 }, { leaseMs: 600_001 }, { guardMs: 5001 }]) {
     expect(() => rig.join("b", options)).toThrow("leaseMs must be");
   }
+});
+
+test.each([0, 200])(
+  "a request made at boot with the clock at %i is granted before one that it caused",
+  (lamportTime) => {
+    const rig = new Rig();
+    const [a] = rig.seat("a");
+    a.lamportTime = 99;
+    a.lock("bus");
+    rig.settle();
+    rig.heard();
+    const z = rig.join("z");
+    z.lamportTime = lamportTime;
+    z.lock("fan");
+    z.lock("pump");
+    // Its first heartbeat arrives, and then its message to `a`, which asks too.
+    rig.deliver();
+    a.order.raise(z.lamportTime + 1);
+    a.lock("pump");
+    rig.settle();
+    expect(rig.heard()).toEqual(["z holds fan", "z holds pump"]);
+  },
+);
+
+test("a stamp that was raised by a fraction comes back whole from a replica's lineage", () => {
+  const epochs = [{ tag: "abcde", start: 0, end: 3 }];
+  for (let step = 0; step < 1024; step++) {
+    const lineage = { epochs, end: 3, stamp: 5e11 + step / 1024, version: 1 };
+    expect(parseLineage(textOf(lineage))).toEqual(lineage);
+  }
+});
+
+test("the view tells how long a holder has kept others waiting", () => {
+  const rig = new Rig();
+  const [a, b] = rig.seat("a", "b");
+  const blockedAfter = (waitMs: number) => {
+    rig.wait(waitMs);
+    return viewOf(rig.group, rig.nowMs, () => true).locks[0].blockedMs;
+  };
+  a.lock();
+  expect(blockedAfter(90_000)).toBe(0);
+  b.lock();
+  a.lock();
+  expect([blockedAfter(59_000), blockedAfter(62_000)]).toEqual([0, 120_000]);
+  a.grants[0].release();
+  expect(blockedAfter(1000)).toBe(0);
 });
