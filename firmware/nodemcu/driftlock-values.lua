@@ -5,7 +5,7 @@ local json = require("driftlock-json")
 
 -- By `sizeOf`. docs/figures.md has what a step was measured to take.
 local STATE_BYTES_MAX = 800
-local HEAP_BYTES_PER_BYTE = 5
+local HEAP_BYTES_PER_BYTE = 6
 local HEAP_BYTES_MIN = 4500
 local ALL_BITS = 0xffffffff
 

@@ -54,6 +54,23 @@ test("Lua starts no step that its heap cannot hold", () => {
   expect(lines).toEqual(["false", "true"]);
 });
 
+test.each([
+  ["one text", `'["' .. ("x"):rep(values.stateBytesMax - 20) .. '"]'`],
+  ["names", `"[" .. ('"name",'):rep(math.floor(values.stateBytesMax / 23) - 1) .. '"name"]'`],
+])("however little heap Lua has, a full state of %s is stepped or waits", (_, state) => {
+  const lines = onLua(
+    `local state, ballast = ${state}, {}
+    tmr.create():alarm(100, tmr.ALARM_SINGLE, function()
+      while node.heap() > 6000 do
+        ballast = { ballast, ("x"):rep(node.heap() > 11000 and 1000 or 200) .. node.heap() }
+        if node.heap() < 11000 then print(values.step(function(list) list[#list + 1] = 1 end, state, "0") ~= nil) end
+      end
+    end)`,
+    45_056,
+  );
+  expect([...new Set(lines)]).toEqual(["true", "false"]);
+});
+
 test.each(["ESP8266_4MB", "ESP32C3"])("the limit follows the pool of an %s", async (board) => {
   const { texts } = await runOnEspruino("print(values.stateBytesMax);", { board });
   expect(texts).toEqual([{ ESP8266_4MB: "400", ESP32C3: "3142" }[board]]);

@@ -40,7 +40,7 @@ test("an ESP32-C3 and a NodeMCU that are short of memory for 4 s lose no command
     },
   );
   expect(violations).toEqual([]);
-  const said = lines.filter((line) => !line.includes("Execution Interrupted"));
+  const said = lines.filter((line) => !/Execution Interrupted|over half of its limit/.test(line));
   expect(said.map((line) => line.replace(/:.*/, "")).sort()).toEqual([
     "a 450",
     "c3 450",
