@@ -75,11 +75,12 @@ end
 
 -- This and `decode` return the value and the position after it, and throw if there is none.
 local function decodeString(text, at)
-  local parts = {}
+  -- A list of the pieces would take some fifty bytes of heap for each escape.
+  local decoded = ""
   while true do
     local plain, mark, after = text:match('^([^"\\]*)(.)()', at)
-    parts[#parts + 1] = plain
-    if assert(mark) == '"' then return table.concat(parts), after end
+    decoded = decoded .. plain
+    if assert(mark) == '"' then return decoded, after end
     local escape = text:sub(after, after)
     at = after + 1
     if escape == "u" then
@@ -88,10 +89,10 @@ local function decodeString(text, at)
       if low and code >= 0xd800 and code < 0xdc00 then
         code, at = 0x10000 + (code - 0xd800) * 0x400 + tonumber(low, 16) - 0xdc00, at + 6
       end
-      parts[#parts + 1] = bytesOf(code)
+      decoded = decoded .. bytesOf(code)
     else
       local place = assert(ESCAPES:find(escape, 1, true))
-      parts[#parts + 1] = ESCAPED:sub(place, place)
+      decoded = decoded .. ESCAPED:sub(place, place)
     end
   end
 end

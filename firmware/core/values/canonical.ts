@@ -138,7 +138,7 @@ export function sizeOf(text: string): number {
 
 export function workOf(text: string): number {
   let work = 0;
-  // Espruino takes a bare `[` in a set for the start of another.
+  /* eslint-disable no-useless-escape -- Espruino takes a bare `[` in a set for the start of another. */
   text.replace(/\\u|[:,\[]-*\d+[.e]-*\d+/g, (token) => {
     const power = Math.min(Math.abs(+token.split("e")[1] || 0), POWER_OF_TEN_MAX);
     const isLong = token.length > SHORT_FRACTION_LENGTH_MAX;

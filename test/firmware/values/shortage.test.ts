@@ -56,6 +56,7 @@ test("Lua starts no step that its heap cannot hold", () => {
 
 test.each([
   ["one text", `'["' .. ("x"):rep(values.stateBytesMax - 20) .. '"]'`],
+  ["escapes", `'["' .. ("\\\\n"):rep(values.stateBytesMax / 2 - 10) .. '"]'`],
   ["names", `"[" .. ('"name",'):rep(math.floor(values.stateBytesMax / 23) - 1) .. '"name"]'`],
 ])("however little heap Lua has, a full state of %s is stepped or waits", (_, state) => {
   const lines = onLua(
