@@ -1,6 +1,6 @@
 /** What `driftlock groups` prints for a person. */
-import { describeBlocking, type TroubleNotice } from "../gateway/services/witness/trouble.js";
-import type { GroupView, ReplicaView } from "../gateway/services/witness/view.js";
+import type { TroubleNotice } from "../gateway/services/witness/trouble.js";
+import type { GroupView, LockView, ReplicaView } from "../gateway/services/witness/view.js";
 import { alignColumns } from "../toolchain/columns.js";
 
 export interface GroupsReport {
@@ -42,7 +42,7 @@ function groupLines(view: GroupView): string[] {
       ["Lock", "Holder", "Waiting"],
       locks.map((lock) => [
         lock.name,
-        `${lock.holder ?? nobody} ${describeBlocking(lock.blockedMs)}`.trimEnd(),
+        describeHolder(lock) ?? nobody,
         lock.queue.join(", ") || "-",
       ]),
     ),
@@ -50,6 +50,10 @@ function groupLines(view: GroupView): string[] {
     ...(omittedReplicas > 0 ? [`and ${omittedReplicas} more: driftlock groups ${name}`] : []),
   ];
   return [name, ...indent(lines)];
+}
+
+function describeHolder({ holder, blockedMs }: LockView): string | null {
+  return blockedMs > 0 ? `${holder} has kept others waiting for ${blockedMs / 60_000} min` : holder;
 }
 
 function replicaCells(replica: ReplicaView): string[] {

@@ -1,5 +1,4 @@
 /** One group's card. It is filled in place, so that scrolling, focus and a selection outlast its news. */
-import { describeBlocking } from "../../gateway/services/witness/trouble.js";
 import type { GroupView, LockView, MemberView } from "../../gateway/services/witness/view.js";
 import { element, setText, showKeyed } from "../views/dom.js";
 import { badge, setBadge, type Tone } from "../views/labels.js";
@@ -119,7 +118,8 @@ function fillLock(
     blockedMs > 0 && member?.status === "active" ? STATUS_TONES.silent : tone,
     holder ?? "",
   );
-  const ofHolder = describeHolder(member) || describeBlocking(blockedMs);
+  const blocking = blockedMs > 0 ? `has kept others waiting for ${blockedMs / 60_000} min` : "";
+  const ofHolder = describeHolder(member) || blocking;
   setText(remark, holder === null ? describeWait(group) : ofHolder);
   const rest = queue.length > QUEUE_MAX ? `, and ${queue.length - QUEUE_MAX} more` : "";
   setText(waiting, queue.length === 0 ? "nobody" : queue.slice(0, QUEUE_MAX).join(", ") + rest);

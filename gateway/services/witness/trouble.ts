@@ -72,11 +72,6 @@ export const isFault = ({ kind }: Pick<Trouble, "kind">): boolean => TROUBLE_KIN
 
 export const describeTrouble = ({ subject, text }: Trouble): string => `${subject}: ${text}`;
 
-/** What stands beside a lock's holder, which may have forgotten to release it. */
-export function describeBlocking(blockedMs: number): string {
-  return blockedMs > 0 ? `has kept others waiting for ${blockedMs / 60_000} min` : "";
-}
-
 export function oldMemberTrouble(id: string): Trouble {
   return { kind: "old-member", subject: id, text: `refused, since ${OUTDATED}` };
 }
