@@ -66,6 +66,7 @@ function play(files = new Map<string, string>()) {
       stamp,
       NO_REFUSAL,
       NO_REFUSAL,
+      0,
       requests,
     ];
     rig.deliver("driftlock/witness/lua", JSON.stringify(message));
