@@ -20,6 +20,8 @@ export interface Lineage {
   /** The highest of any command up to `end`. */
   stamp: number;
   version: number;
+  /** The position of the last command that had been sent to an earlier run too, or 0. */
+  resentAt: number;
 }
 
 /** How a member's lineage stands to the file. */
@@ -41,6 +43,7 @@ const EPOCHS_MAX = 64;
 const NAMED_EPOCHS_MAX = 7;
 const RADIX = 36;
 const TAG_LENGTH = 5;
+const HEAD_WORDS = 4;
 const OPEN = Number.MAX_SAFE_INTEGER;
 /** The end of an epoch of which only a member's word is known. */
 const NO_END = -1;
@@ -48,18 +51,24 @@ const NO_END = -1;
 const NUMBER = "[0-9a-z]{1,10}";
 const NAMED = `\\.[0-9a-z]{${TAG_LENGTH}}`;
 const SHAPE = new RegExp(
-  `^${NUMBER}\\.${NUMBER}(_${NUMBER})?\\.${NUMBER}(${NAMED}(${NUMBER})?){0,${NAMED_EPOCHS_MAX - 1}}${NAMED}${NUMBER}$`,
+  `^${NUMBER}\\.${NUMBER}(_${NUMBER})?(\\.${NUMBER}){2}(${NAMED}(${NUMBER})?){0,${NAMED_EPOCHS_MAX - 1}}${NAMED}${NUMBER}$`,
 );
 
-/** `end.stamp.version`, then each epoch's tag and, unless it was moved, its length. */
-export function textOf({ epochs, end, stamp, version }: Lineage): string {
+/** `end.stamp.version.resentAt`, then each epoch's tag and, unless it was moved, its length. */
+export function textOf({ epochs, end, stamp, version, resentAt }: Lineage): string {
   if (epochs.length === 0) return "";
   const named = epochs
     .slice(-NAMED_EPOCHS_MAX)
     .map((each) =>
       each.isMoved ? each.tag : each.tag + (Math.min(each.end, end) - each.start).toString(RADIX),
     );
-  return [end.toString(RADIX), stampText(stamp), version.toString(RADIX), ...named].join(".");
+  return [
+    end.toString(RADIX),
+    stampText(stamp),
+    version.toString(RADIX),
+    resentAt.toString(RADIX),
+    ...named,
+  ].join(".");
 }
 
 /** A stamp that the witness has raised has a fraction, which follows `_`. */
@@ -77,7 +86,8 @@ function parseNumber(word: string): number {
 export function shortened(text: string, lengthMax: number): string {
   if (text.length <= lengthMax) return text;
   const words = text.split(".");
-  while (words.length > 4 && words.join(".").length > lengthMax) words.splice(3, 1);
+  while (words.length > HEAD_WORDS + 1 && words.join(".").length > lengthMax)
+    words.splice(HEAD_WORDS, 1);
   return words.join(".");
 }
 
@@ -85,7 +95,7 @@ export function shortened(text: string, lengthMax: number): string {
 export function parseLineage(text: unknown): Lineage | undefined {
   if (typeof text !== "string" || !SHAPE.test(text)) return undefined;
   const words = text.split(".");
-  const [end, stamp, version] = words.splice(0, 3).map(parseNumber);
+  const [end, stamp, version, resentAt] = words.splice(0, HEAD_WORDS).map(parseNumber);
   let start = end;
   const epochs = words.reverse().map((word): Epoch => {
     const tag = word.slice(0, TAG_LENGTH);
@@ -94,7 +104,7 @@ export function parseLineage(text: unknown): Lineage | undefined {
     start -= length;
     return { tag, start, end: start + length };
   });
-  return start < 0 ? undefined : { epochs: epochs.reverse(), end, stamp, version };
+  return start < 0 ? undefined : { epochs: epochs.reverse(), end, stamp, version, resentAt };
 }
 
 /** Ends the last epoch at `start`, and adds one that has no end yet. No other run may draw that `seed`. */

@@ -22,6 +22,8 @@ export interface HeadRow {
   sizesMax: [id: string, size: number, work: number][];
   /** The position that the last reset took. */
   resetAt?: number;
+  /** See `Lineage`. */
+  resentAt?: number;
   doubt?: DoubtRow;
   losses?: LossRow[];
 }
@@ -167,6 +169,10 @@ export class ReplicaLog {
     this.takeEpoch(row.id);
     this.commands.push(row);
     this.highestStamp = Math.max(this.highestStamp, row.stamp);
+    if (row.resentStamp !== undefined) {
+      this.head.resentAt = this.end;
+      this.storeHead();
+    }
     this.disk.store(`${this.name}/${this.end}`, row);
     this.disk.ledger.disk.charge(row.id, bytesOf(row));
   }
@@ -214,6 +220,7 @@ export class ReplicaLog {
   graft(base: BaseRow, lineage: Lineage, kinship: Kinship, carried: CommandRow[]): void {
     closeEpochs(this.head.epochs, this.end);
     this.head.epochs = graftEpochs(this.head.epochs, kinship, lineage, base.position);
+    this.head.resentAt = Math.min(lineage.resentAt, base.position);
     this.restart(base, base.position);
     // On another state, a command may rightly have nothing left to change.
     for (const row of carried) this.append(unsettled(row, false));
@@ -247,8 +254,14 @@ export class ReplicaLog {
   /** Call it as the changes so far go to the disk, and call its result once they are there. */
   markWrite(): () => boolean {
     const { revision, end, digestedEnd } = this;
-    const { epochs } = this.head;
-    const lineage = textOf({ epochs, end, stamp: this.highestStamp, version: this.versionAt(end) });
+    const { epochs, resentAt = 0 } = this.head;
+    const lineage = textOf({
+      resentAt,
+      epochs,
+      end,
+      stamp: this.highestStamp,
+      version: this.versionAt(end),
+    });
     return () => {
       if (revision === this.revision) this.durable = { end, digestedEnd, lineage };
       return this.isDurable;

@@ -4,11 +4,10 @@
  * In any other case, the apps and the operator are told.
  */
 import { type Epoch, type Kinship, kinshipOf, type Lineage } from "./replica-epochs.js";
-import type { ReplicaLog } from "./replica-log.js";
+import type { CommandRow, ReplicaLog } from "./replica-log.js";
 import type { Losses } from "./replica-losses.js";
 import type { Reader } from "./replica-reader.js";
 import type { Upload } from "./replica-upload.js";
-import type { Command } from "./rows.js";
 import { RESTORE_RECENT_MS, type Start } from "./start.js";
 
 /** Stored from a restore until a loss is reported, or the restore is no longer recent. */
@@ -32,7 +31,10 @@ export interface RecoveryHost {
   keepPending(name: string, keeps: (command: Origin) => boolean): void;
 }
 
-export type Origin = Pick<Command, "id" | "stamp" | "epoch" | "resentStamp">;
+export type Origin = Pick<
+  CommandRow,
+  "id" | "stamp" | "epoch" | "resentStamp" | "isVouched" | "acknowledgedAs"
+>;
 
 /** How long members get to come back after a start. A board's longest wait to reconnect is shorter. */
 export const RETURN_MS = 60_000;
@@ -148,10 +150,16 @@ export class Recovery {
     const lastShared = log.head.epochs[sharedIndex] as Epoch | undefined;
     const wentOn = lineage.epochs.some(({ tag, end }) => tag === lastShared?.tag && end > fork);
     const doubtedIds = new Set<string>();
-    const keeps = ({ id, stamp, epoch = "", resentStamp }: Origin): boolean => {
+    const keeps = ({ id, stamp, epoch = "", resentStamp, ...row }: Origin): boolean => {
       const wasPending = !laterTags.includes(epoch);
+      // An earlier run took it, and its submitter, which never heard, may have sent it to that history too.
+      const mayBeResentThere =
+        lineage.resentAt > fork &&
+        !(wasPending || row.isVouched || row.acknowledgedAs) &&
+        log.atStart.epochs.some(({ tag }) => tag === epoch);
       // A log takes commands in the order of their stamps, and never lowers one.
-      if ((resentStamp ?? (wasPending ? stamp : Infinity)) > lineage.stamp) return true;
+      const isAfter = (resentStamp ?? (wasPending ? stamp : Infinity)) > lineage.stamp;
+      if (isAfter && !mayBeResentThere) return true;
       // One that was pending in the backup was passed by then, in any history that had it pending.
       const isCovered =
         wasPending && stamp <= lineage.stamp && (wentOn || epoch !== lastShared?.tag);

@@ -230,3 +230,18 @@ test("the longest command fits NodeMCU's packet, whatever the history and the na
     1024,
   );
 });
+
+test("nor does it count twice if the file has the first sending, and a member the second", () => {
+  const { rig, a, b, backup } = backedUp();
+  restart(rig);
+  a.member.hears = false;
+  a.add("x");
+  rig.wait(15_000);
+  const later = new Map(rig.disk);
+  rig.restore(backup, "unknown");
+  const rebooted = reboot(rig, b, TEXT);
+  rig.wait(15_000);
+  rig.restore(later, "unknown");
+  rig.wait(15_000);
+  expect(rebooted.state).toBe("kx");
+});
