@@ -7,6 +7,7 @@ import { issueCredentials, revokeCredentials } from "../gateway/data-folder/cred
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { type MosquittoFile, mosquittoFiles } from "../gateway/outside/mosquitto.js";
 import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";
+import { operatorLogin } from "./passwords.js";
 
 interface CredentialsOptions {
   data: string;
@@ -78,6 +79,7 @@ async function filesForBench(
   return mosquittoFiles({
     prefix,
     gateway: issueCredentials(data, gatewayName),
+    operator: operatorLogin(data, prefix),
     clients: Array.from(names, (name) => issueCredentials(data, name)),
     listener: isThisMachine(broker) ? `${port} ${hostname}` : port,
     folder: resolve(out),

@@ -4,7 +4,11 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Login } from "../toolchain/flash/console/platform.js";
 import { InputError } from "../input/input-error.js";
-import { issueCredentials } from "../gateway/data-folder/credentials.js";
+import {
+  type Credentials,
+  issueCredentials,
+  operatorCredentials,
+} from "../gateway/data-folder/credentials.js";
 import { CONSOLE_PASSWORD_NAME } from "../gateway/data-folder/names.js";
 import { readOrCreateStored } from "../gateway/data-folder/stored-file.js";
 import { askHidden, canAsk } from "./questions.js";
@@ -20,6 +24,14 @@ export function loginFor(
 ): Login {
   if (username !== undefined) return { username, password: process.env.DRIFTLOCK_MQTT_PASSWORD };
   return hasGateway ? issueCredentials(data, id) : {};
+}
+
+export function operatorLogin(dataDir: string, prefix: string): Credentials {
+  const login = operatorCredentials(dataDir, prefix);
+  if (login !== undefined) return login;
+  throw new InputError(
+    `${dataDir} is no gateway's data folder. Give the --data folder that the gateway runs on.`,
+  );
 }
 
 export async function wifiPasswordFor(ssid: string): Promise<string | undefined> {

@@ -93,7 +93,7 @@ async function assemble(
   link?: OutsideLink,
 ): Promise<Gateway> {
   const { dataDir, prefix, webRoot, limits, log = pino({ enabled: false }) } = options;
-  const logins = new Logins(dataDir);
+  const logins = new Logins(dataDir, prefix);
   await inventory.save();
   const clock = new HostClock(dataDir, log, link?.claim.earlierEra);
   if (readHostSynchronisation().synchronised === false) {

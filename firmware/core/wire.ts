@@ -14,6 +14,9 @@ export const EVENT_TOPIC = "/event/";
 export const STATUS_TOPIC = "/status/";
 /** A filter that the embedded broker has refused, for a client that cannot see that in the answer. */
 export const REFUSED_TOPIC = "/refused/";
+/** From the operator to a board, and from that board to the operator alone. */
+export const DESK_TOPIC = "/desk/";
+export const APP_TOPIC = "/app/";
 
 /** The gateway's offset from UTC. No id follows it. */
 export const UTC_TOPIC = "/utc";

@@ -132,7 +132,7 @@ function takePublish(context: HookContext, connection: Connection, packet: IPubl
   else connection.refuse(cause);
 }
 
-/** Returns the cause if it is refused. Protocol messages go to the site, and are never routed. */
+/** Returns the cause if it is refused. Protocol messages go to the site. */
 function dispatch(
   { rules, router, site, refusals }: HookContext,
   connection: Connection,
@@ -141,7 +141,8 @@ function dispatch(
 ): DropCause | undefined {
   const name = connection.login?.username;
   if (name === undefined) return "revoked";
-  switch (rules.classify(name, topic)) {
+  const publication = rules.classify(name, topic);
+  switch (publication) {
     case "request":
       if (!connection.allowance?.requests.take()) {
         refusals.excess(connection, "request-rate");
@@ -163,8 +164,10 @@ function dispatch(
     case "verify":
       site.verifyReports.take(name, payload);
       break;
-    case "app":
+    case "to-operator":
+    case "routed":
       if (connection.revoked) return "revoked";
+      if (publication === "to-operator") site.takeFromApp(name, payload);
       return router.publish(
         { sender: name, topic, payload, qos: qos === 0 ? 0 : 1 },
         retain,

@@ -7,6 +7,7 @@ import { chmodSync, existsSync, type FSWatcher, readdirSync, statSync, watch } f
 import { join } from "node:path";
 import { z } from "zod";
 import { BOARD_ID_RULE } from "../../firmware/core/limits.js";
+import { operatorNameOf } from "../services/broker-rules/topic-rules.js";
 import { isBoardId } from "../services/messages.js";
 import { HTTP_TOKEN_NAME, LOGINS_NAME, SECRET_NAME } from "./names.js";
 import {
@@ -37,6 +38,12 @@ export function issueCredentials(dataDir: string, name: string): Credentials {
   const secret = loadSecret(dataDir);
   const { salt } = readOrCreateStored(path, LOGIN_FILE, () => ({ name, salt: randomKey() }));
   return { username: name, password: derivePassword(secret, name, salt) };
+}
+
+/** It follows from the secret alone, so it is never issued. Undefined if the folder has none. */
+export function operatorCredentials(dataDir: string, prefix: string): Credentials | undefined {
+  const stored = readStored(join(dataDir, SECRET_NAME), SECRET_FILE);
+  return stored && deriveOperator(stored.secret, prefix);
 }
 
 /** False if the name has no credentials. Issuing it again gives a new password. */
@@ -96,25 +103,32 @@ export function isSameSecret(offered: string, expected: string): boolean {
 export class Logins {
   readonly #dataDir: string;
   readonly #secret: string;
+  readonly #operator: Credentials;
 
-  constructor(dataDir: string) {
+  constructor(dataDir: string, prefix: string) {
     this.#dataDir = dataDir;
     this.#secret = loadSecret(dataDir);
+    this.#operator = deriveOperator(this.#secret, prefix);
     makeFolder(loginsFolder(dataDir));
   }
 
   has(name: string): boolean {
+    if (name === this.#operator.username) return true;
     return isBoardId(name) && existsSync(loginPath(this.#dataDir, name));
   }
 
   /** It differs each time that the name is issued, and is undefined while revoked. It throws as `accepts` does. */
   issueOf(name: string): string | undefined {
+    // So the operator keeps no session, and no console line waits on the disk.
+    if (name === this.#operator.username) return undefined;
     const login = readStored(loginPath(this.#dataDir, name), LOGIN_FILE);
     return login && createHash("sha256").update(login.salt).digest("base64url");
   }
 
   /** Throws if the name's file is damaged. */
   accepts({ username, password }: Credentials): boolean {
+    const operator = this.#operator;
+    if (username === operator.username) return isSameSecret(password, operator.password);
     if (!isBoardId(username)) return false;
     const login = readStored(loginPath(this.#dataDir, username), LOGIN_FILE);
     if (login === undefined) return false;
@@ -161,6 +175,11 @@ function loginPath(dataDir: string, name: string): string {
   if (!isBoardId(name)) throw new RangeError(`The name "${name}" is not ${BOARD_ID_RULE}`);
   // In hex, since some file systems take "Lamp" and "lamp" for one name.
   return join(loginsFolder(dataDir), `${Buffer.from(name).toString("hex")}.json`);
+}
+
+function deriveOperator(secret: string, prefix: string): Credentials {
+  const username = operatorNameOf(prefix);
+  return { username, password: derivePassword(secret, username, "") };
 }
 
 function derivePassword(secret: string, name: string, salt: string): string {

@@ -2,7 +2,14 @@
 import { pbkdf2Sync, randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
-import { ERAS_TOPIC, REPLY_TOPIC, STATUS_TOPIC, UTC_TOPIC } from "../../firmware/core/wire.js";
+import {
+  APP_TOPIC,
+  DESK_TOPIC,
+  ERAS_TOPIC,
+  REPLY_TOPIC,
+  STATUS_TOPIC,
+  UTC_TOPIC,
+} from "../../firmware/core/wire.js";
 import { DEFAULT_LIMITS, OVERHEAD_BYTES } from "../services/broker-rules/limits.js";
 import type { Credentials } from "../data-folder/credentials.js";
 import { DAY_MS } from "../services/broker-rules/delivery-limits.js";
@@ -11,6 +18,7 @@ import { BOARD_TOPICS } from "./topics.js";
 export interface MosquittoSite {
   prefix: string;
   gateway: Credentials;
+  operator: Credentials;
   clients: Credentials[];
   /** The words after `listener`. */
   listener: string;
@@ -45,7 +53,7 @@ export function mosquittoFiles(site: MosquittoSite): MosquittoFile[] {
       // Its default is half an hour. Where it saves is for its main file to say.
       "autosave_interval 60",
     ],
-    passwords: [site.gateway, ...site.clients].map(passwordEntry),
+    passwords: [site.gateway, site.operator, ...site.clients].map(passwordEntry),
     acl: accessRules(site),
   };
   return Object.entries(linesByEnding).map(([ending, lines]) => ({
@@ -61,15 +69,21 @@ function passwordEntry({ username, password }: Credentials): string {
 }
 
 /** Among one user's rules a denial beats any grant, so the prefix is closed by a pattern. */
-function accessRules({ prefix, gateway, clients }: MosquittoSite): string[] {
+function accessRules({ prefix, gateway, operator, clients }: MosquittoSite): string[] {
   return [
     `user ${gateway.username}`,
     `topic readwrite ${prefix}/#`,
+    "",
+    `user ${operator.username}`,
+    `topic write ${prefix}${DESK_TOPIC}+`,
+    ...[APP_TOPIC, STATUS_TOPIC].map((kind) => `topic read ${prefix}${kind}+`),
     ...clients.flatMap(({ username }) => [
       "",
       `user ${username}`,
       ...BOARD_TOPICS.map((kind) => `topic write ${prefix}${kind}${username}`),
-      ...[REPLY_TOPIC, WITNESS_TOPIC].map((kind) => `topic read ${prefix}${kind}${username}`),
+      ...[REPLY_TOPIC, WITNESS_TOPIC, DESK_TOPIC].map(
+        (kind) => `topic read ${prefix}${kind}${username}`,
+      ),
       ...[STATUS_TOPIC, GROUP_STATUS_TOPIC].map((kind) => `topic read ${prefix}${kind}#`),
       `topic read ${prefix}${ERAS_TOPIC}`,
       `topic read ${prefix}${UTC_TOPIC}`,

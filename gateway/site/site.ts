@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import { GROUP_STATUS_TOPIC } from "../../firmware/core/group/wire.js";
 import { REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
@@ -21,6 +22,8 @@ export class Site {
   readonly fleet = new Fleet();
   readonly eventInbox = new EventInbox();
   readonly verifyReports = new VerifyReports(() => this.#clock.nowMs());
+  /** What each board sends on `<prefix>/app/<id>`. */
+  readonly fromApps = new EventEmitter<{ message: [id: string, payload: Buffer | string] }>();
   readonly groups: GroupService;
   readonly stamp: () => GatewayTime | undefined;
   readonly #prefix: string;
@@ -75,6 +78,10 @@ export class Site {
   takeLeave(id: string, payload: string): void {
     const received = this.stamp();
     if (received !== undefined) this.fleet.recordLeave(id, payload, received);
+  }
+
+  takeFromApp(id: string, payload: Buffer | string): void {
+    this.fromApps.emit("message", id, payload);
   }
 
   /** Call it a few times a second. Returns what changed since the last call. */

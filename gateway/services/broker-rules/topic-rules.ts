@@ -5,6 +5,8 @@ import {
 } from "../../../firmware/core/group/wire.js";
 import { VERIFY_TOPIC } from "../../../firmware/core/verify-wire.js";
 import {
+  APP_TOPIC,
+  DESK_TOPIC,
   ERAS_TOPIC,
   EVENT_TOPIC,
   LEAVE_TOPIC,
@@ -16,29 +18,43 @@ import {
 } from "../../../firmware/core/wire.js";
 import { isRoutable, WILDCARD } from "./topics.js";
 
-export type Publication = "request" | "leave" | "event" | "member" | "verify" | "app" | "forbidden";
+/** `routed` goes to subscribers, `to-operator` to them and the site, and the rest to the site alone. */
+export type Publication =
+  "request" | "leave" | "event" | "member" | "verify" | "to-operator" | "routed" | "forbidden";
+
+/** The login of whoever holds the data folder. No id has an "@", so no board can be issued it. */
+export function operatorNameOf(prefix: string): string {
+  return `operator@${prefix}`;
+}
 
 /** What a login may do. All of the prefix is closed but for the topics named here. */
 export class TopicRules {
   readonly #prefix: string;
+  readonly #operator: string;
 
   constructor(prefix: string) {
     this.#prefix = prefix;
+    this.#operator = operatorNameOf(prefix);
   }
 
   classify(name: string, topic: string): Publication {
+    if (name === this.#operator) {
+      const isOpen = topic.startsWith(this.#prefix + DESK_TOPIC) || !this.#isReserved(topic);
+      return isOpen ? "routed" : "forbidden";
+    }
     if (topic === this.#prefix + REQUEST_TOPIC + name) return "request";
     if (topic === this.#prefix + LEAVE_TOPIC + name) return "leave";
     if (topic === this.#prefix + EVENT_TOPIC + name) return "event";
     if (topic === this.#prefix + MEMBER_TOPIC + name) return "member";
     if (topic === this.#prefix + VERIFY_TOPIC + name) return "verify";
-    return this.#isReserved(topic) ? "forbidden" : "app";
+    if (topic === this.#prefix + APP_TOPIC + name) return "to-operator";
+    return this.#isReserved(topic) ? "forbidden" : "routed";
   }
 
   mayLeaveWill(name: string, topic: string): boolean {
     if (!isRoutable(topic)) return false;
     const publication = this.classify(name, topic);
-    return publication === "leave" || publication === "app";
+    return publication === "leave" || publication === "routed";
   }
 
   mayRead(name: string, topic: string): boolean {
@@ -50,7 +66,9 @@ export class TopicRules {
       topic === this.#prefix + ERAS_TOPIC ||
       topic === this.#prefix + WITNESS_TOPIC + name ||
       topic === this.#prefix + REPLY_TOPIC + name ||
-      topic === this.refusedTopicOf(name)
+      topic === this.#prefix + DESK_TOPIC + name ||
+      topic === this.refusedTopicOf(name) ||
+      (name === this.#operator && topic.startsWith(this.#prefix + APP_TOPIC))
     );
   }
 

@@ -8,7 +8,7 @@ import { connectAsync, type IClientOptions } from "mqtt";
 import { expect, onTestFinished } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { type ClientSettings, connect } from "../../../firmware/client/node.js";
-import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
+import { issueCredentials, operatorCredentials } from "../../../gateway/data-folder/credentials.js";
 import type { OutsideOptions } from "../../../gateway/outside/link.js";
 import { mosquittoFiles } from "../../../gateway/outside/mosquitto.js";
 import { CLI, spawnCommand } from "../../cli/command.js";
@@ -45,7 +45,8 @@ export async function startMosquitto({
     expect(await spawnCommand([...words, "--data", dataDir], folder)).toMatchObject({ code: 0 });
   } else {
     const clients = ["lamp", "door"].map((id) => issueCredentials(dataDir, id));
-    const site = { prefix: "driftlock", gateway: gatewayLogin, clients, folder: confDir };
+    const operator = operatorCredentials(dataDir, "driftlock")!;
+    const site = { prefix: "driftlock", gateway: gatewayLogin, operator, clients, folder: confDir };
     for (const { path, text } of mosquittoFiles({ ...site, listener: `${port} 127.0.0.1` })) {
       writeFileSync(path, text);
     }
