@@ -46,6 +46,23 @@ export function operatorCredentials(dataDir: string, prefix: string): Credential
   return stored && deriveOperator(stored.secret, prefix);
 }
 
+/**
+ * What signs a board's updates, in hex. No password tells anything of it. It ends with the board's
+ * login, so a lost board's key is of no use against its replacement. Undefined if there is no login.
+ */
+export function findUpdateKey(dataDir: string, id: string): string | undefined {
+  const stored = readStored(join(dataDir, SECRET_NAME), SECRET_FILE);
+  const login = readStored(loginPath(dataDir, id), LOGIN_FILE);
+  // No login's name starts with a bracket, so this is nobody's password.
+  return stored && login && derivePassword(stored.secret, `[update]${id}`, login.salt);
+}
+
+/** Issues the board's login if need be, also where the board is to use another. */
+export function issueUpdateKey(dataDir: string, id: string): string {
+  issueCredentials(dataDir, id);
+  return findUpdateKey(dataDir, id) as string;
+}
+
 /** False if the name has no credentials. Issuing it again gives a new password. */
 export function revokeCredentials(dataDir: string, name: string): boolean {
   return removeStored(loginPath(dataDir, name));

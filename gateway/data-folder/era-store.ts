@@ -1,19 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import type { ClockMemory } from "../services/clock-memory.js";
 import { CLOCK_NAME, ERAS_NAME } from "./names.js";
-import {
-  createStored,
-  makeFolder,
-  readStored,
-  removeStored,
-  replaceStored,
-} from "./stored-file.js";
-
-const ERA_FILE = z.object({ era: z.int().positive() });
-const ERA_FILE_NAME = /^([1-9]\d{0,14})\.json$/;
+import { highestNumber, reserveNumber } from "./rising-number.js";
+import { readStored, replaceStored } from "./stored-file.js";
 
 const CLOCK_FILE = z.object({
   host: z.string(),
@@ -47,41 +38,10 @@ export function saveClockMemory(dataDir: string, memory: ClockMemory): Promise<v
 
 /** 0 if the folder has none. */
 export function highestEra(dataDir: string): number {
-  const folder = folderOf(dataDir);
-  return existsSync(folder) ? Math.max(0, ...listEras(folder)) : 0;
+  return highestNumber(join(dataDir, ERAS_NAME));
 }
 
-/**
- * Durably takes an era from `least` up, above every earlier one. An era is a file that only one process
- * can create, so gateways on one folder never share one, and a crash leaves no lock behind.
- */
+/** Durably takes an era from `least` up, above every earlier one. */
 export function reserveEra(dataDir: string, least = 1): number {
-  const folder = folderOf(dataDir);
-  makeFolder(folder);
-  for (;;) {
-    const newest = highestEra(dataDir);
-    // Read only to refuse a damaged file, or one of another format.
-    readStored(pathOf(folder, newest), ERA_FILE);
-    const era = Math.max(newest + 1, least);
-    if (!createStored(pathOf(folder, era), { era })) continue;
-    const eras = listEras(folder);
-    // Below a higher era, the name may have been free only because it was used and then removed.
-    if (eras.some((other) => other > era)) continue;
-    for (const older of eras.filter((other) => other < era)) removeStored(pathOf(folder, older));
-    return era;
-  }
-}
-
-function folderOf(dataDir: string): string {
-  return join(dataDir, ERAS_NAME);
-}
-
-function pathOf(folder: string, era: number): string {
-  return join(folder, `${era}.json`);
-}
-
-function listEras(folder: string): number[] {
-  return readdirSync(folder).flatMap(
-    (name) => ERA_FILE_NAME.exec(name)?.slice(1).map(Number) ?? [],
-  );
+  return reserveNumber(join(dataDir, ERAS_NAME), "era", least);
 }

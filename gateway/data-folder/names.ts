@@ -24,6 +24,9 @@ export const KEPT_NAMES = [
   ...DATABASES,
 ];
 
+/** Its loss costs nothing, since each board says what it has counted to. */
+export const UPDATES_NAME = "updates";
+
 /** These two are about this one folder, and no backup has them. */
 export const INVENTORY_NAME = "inventory.json";
 export const LOSSES_NAME = "lost.json";

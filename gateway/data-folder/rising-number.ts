@@ -1,0 +1,37 @@
+/**
+ * A number that only rises, kept in a folder of its own. Each is a file that only one process can
+ * create, so processes never share one, and a crash leaves no lock behind.
+ */
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { createStored, makeFolder, readStored, removeStored } from "./stored-file.js";
+
+const FILE_NAME = /^([1-9]\d{0,14})\.json$/;
+
+/** 0 if there is none. */
+export function highestNumber(folder: string): number {
+  return existsSync(folder) ? Math.max(0, ...listNumbers(folder)) : 0;
+}
+
+/** Durably takes a number from `least` up, above every earlier one. Its file has it under `key`. */
+export function reserveNumber(folder: string, key: string, least: number): number {
+  const pathOf = (number: number): string => join(folder, `${number}.json`);
+  makeFolder(folder);
+  for (;;) {
+    const newest = highestNumber(folder);
+    // Read only to refuse a damaged file, or one of another format.
+    readStored(pathOf(newest), z.object({ [key]: z.int().positive() }));
+    const number = Math.max(newest + 1, least);
+    if (!createStored(pathOf(number), { [key]: number })) continue;
+    const numbers = listNumbers(folder);
+    // Below a higher number, the name may have been free only because it was used and then removed.
+    if (numbers.some((other) => other > number)) continue;
+    for (const older of numbers.filter((other) => other < number)) removeStored(pathOf(older));
+    return number;
+  }
+}
+
+function listNumbers(folder: string): number[] {
+  return readdirSync(folder).flatMap((name) => FILE_NAME.exec(name)?.slice(1).map(Number) ?? []);
+}
