@@ -63,7 +63,7 @@ async function filesForBench(
   { data, out = MOSQUITTO_FOLDER }: CredentialsOptions,
 ): Promise<MosquittoFile[]> {
   const { loadBench } = await import("../toolchain/bench/load.js");
-  const { broker, prefix, username, sync, nodes } = await loadBench(path);
+  const { broker, prefix, username, sync, nodes } = await loadBench(path, { needsDevices: false });
   if (username !== undefined) {
     throw new InputError(
       `${path}: boards that share the login "${username}" could speak for each other. Remove username, so that each gets its own.`,

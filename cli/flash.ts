@@ -1,6 +1,5 @@
 /** `driftlock flash`: from an app, or a bench of boards, to synced rows on the dashboard. */
 import type { Command } from "commander";
-import { chooseNodes } from "../toolchain/bench/choose.js";
 import { parseDevice } from "../toolchain/bench/device.js";
 import { BAUD_MAX, BAUD_MIN } from "../toolchain/bench/schema.js";
 import type { Bench } from "../toolchain/bench/types.js";
@@ -8,9 +7,9 @@ import { FlashFailure } from "../toolchain/flash/console/failure.js";
 import type { FlashResult } from "../toolchain/flash/flash-bench.js";
 import { InputError } from "../input/input-error.js";
 import { type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
-import { DEFAULT_BENCH, loadBenchArgument } from "./bench-file.js";
+import { benchFromFile, DEFAULT_BENCH, isBenchFile } from "./bench-file.js";
 import { EXIT_FAILED } from "./exit.js";
-import { FlashDisplay } from "./flash-display.js";
+import { BoardProgress } from "./board-progress.js";
 import { addIds, parseBoardId, parseNonEmpty, syncTimeoutOption, wholeNumber } from "./options.js";
 import { consolePasswordFor, loginFor, wifiPasswordFor } from "./passwords.js";
 import { addSettingOptions, type SettingOptions } from "./setting-options.js";
@@ -29,7 +28,6 @@ interface FlashFlags extends SettingOptions {
   wait: boolean;
 }
 
-const BENCH_FILE = /\.(ya?ml|json)$/i;
 /** Every other flag has a key in the bench file. */
 const BENCH_FLAGS = ["only", "replaceBoot", "timeout", "wait", "data"];
 
@@ -60,15 +58,15 @@ export function defineFlash(command: Command): void {
 }
 
 async function flash(file: string, flags: FlashFlags, command: Command): Promise<void> {
-  const bench = BENCH_FILE.test(file)
-    ? await benchFromFile(file, flags, command)
+  const bench = isBenchFile(file)
+    ? await benchFromFile(file, command, { allowed: BENCH_FLAGS, needsDevices: true })
     : benchFromFlags(file, flags);
   const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
   const consolePassword = consolePasswordFor(flags.data);
   // The compilers are slow to load, and neither --help nor a refusal should wait for them.
   const { flashBench } = await import("../toolchain/flash/flash-bench.js");
 
-  const display = new FlashDisplay(bench.nodes.map(({ id }) => id));
+  const display = new BoardProgress(bench.nodes.map(({ id }) => id));
   const results = await flashBench(bench, {
     timeoutMs: flags.timeout,
     waitsForSync: flags.wait,
@@ -94,19 +92,6 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     else console.error(`error: ${result.id}: ${result.message}`);
   }
   if (results.some(({ ok }) => !ok)) process.exitCode = EXIT_FAILED;
-}
-
-async function benchFromFile(path: string, { only }: FlashFlags, command: Command): Promise<Bench> {
-  for (const option of command.options) {
-    const name = option.attributeName();
-    if (command.getOptionValueSource(name) === "cli" && !BENCH_FLAGS.includes(name)) {
-      throw new InputError(
-        `${option.long} is for flashing one app. With a bench, set it in ${path}.`,
-      );
-    }
-  }
-  const bench = await loadBenchArgument(path);
-  return { ...bench, nodes: chooseNodes(bench.nodes, only) };
 }
 
 function benchFromFlags(app: string, flags: FlashFlags): Bench {

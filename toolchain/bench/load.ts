@@ -10,18 +10,24 @@ import { benchSchema } from "./schema.js";
 import type { Bench, BenchNode } from "./types.js";
 
 /** Opens no device and no app. Each error names the file, the line and the key. */
-export function loadBench(path: string): Promise<Bench> {
-  return loadYamlFile(path, resolveBench);
+export function loadBench(path: string, { needsDevices = true } = {}): Promise<Bench> {
+  return loadYamlFile(path, (written, baseDir) => resolveBench(written, baseDir, needsDevices));
 }
 
-async function resolveBench(written: unknown, baseDir: string): Promise<Bench> {
+async function resolveBench(
+  written: unknown,
+  baseDir: string,
+  needsDevices: boolean,
+): Promise<Bench> {
   const parsed = validate(benchSchema, written);
   const locate = (path?: string): string | undefined =>
     path === undefined || isAbsolute(path) ? path : join(baseDir, path);
   const ids = parsed.nodes.map(({ id }) => id);
   const nodes: BenchNode[] = [];
   for (const [index, entry] of parsed.nodes.entries()) {
-    const device = await blameOn(["nodes", index, "device"], () => parseDevice(entry.device));
+    const { device: given = "" } = entry;
+    if (needsDevices && !given) refuse(["nodes", index, "device"], "This key is required");
+    const device = given && (await blameOn(["nodes", index, "device"], () => parseDevice(given)));
     const node = {
       ...entry,
       device,
@@ -29,7 +35,8 @@ async function resolveBench(written: unknown, baseDir: string): Promise<Bench> {
       network: locate(entry.network),
       luacCross: locate(entry.luacCross),
     };
-    for (const key of ["id", "device"] as const) {
+    // One cable may have served each board in turn.
+    for (const key of needsDevices ? (["id", "device"] as const) : (["id"] as const)) {
       const first = nodes.findIndex((other) => other[key] === node[key]);
       if (first >= 0)
         refuse(["nodes", index, key], `nodes[${first}] has the ${key} "${node[key]}" too`);

@@ -29,7 +29,7 @@ const id = matching(new RegExp(BOARD_ID_PATTERN), BOARD_ID_RULE);
 
 const node = mapping({
   id,
-  device: text,
+  device: text.optional(),
   baud: z.int().min(BAUD_MIN).max(BAUD_MAX).optional(),
   board: z
     .enum(BOARD_NAMES, { error: ({ input }) => describeUnknownBoard(String(input)) })

@@ -23,7 +23,7 @@ export interface Bench {
 
 export interface BenchNode {
   id: string;
-  /** A serial port's path, or `tcp://HOST:PORT`. */
+  /** A serial port's path, or `tcp://HOST:PORT`. Only a command that opens none takes it empty. */
   device: string;
   baud?: number;
   /** A profile's name, or NODEMCU_BOARD. Without it, the board is asked. */

@@ -28,7 +28,14 @@ nodes: [{ id: 007, device: "tcp://lamp.local", board: NODEMCU_LUA, app: a.lua }]
   });
 });
 
+test("a bench that is reached through the broker needs no devices, nor different ones", async () => {
+  const path = save(`${NODE}  - { id: b, device: COM3 }\n  - { id: c }`);
+  const { nodes } = await loadBench(path, { needsDevices: false });
+  expect(nodes.map(({ device }) => device)).toEqual(["COM3", "COM3", ""]);
+});
+
 test.each([
+  [`${BROKER}${NODE}  - { id: b }`, ":5: nodes[1].device: This key is required"],
   [
     `${BROKER}${NODE}    bord: ESP32`,
     ':5: nodes[0].bord: Unknown key "bord". Did you mean "board"?',

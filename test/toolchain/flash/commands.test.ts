@@ -105,7 +105,7 @@ test("on a terminal it asks for the password unseen and about boot code, and sho
 
 test.each([
   ["bench.yaml --only lamb", 'Did you mean "lamp"?'],
-  ["bench.yaml --id x", "--id is for flashing one app"],
+  ["bench.yaml --id x", "--id is for one app"],
   ["bench.yaml", 'Set DRIFTLOCK_WIFI_PASSWORD for "shed"'],
   [
     "a.lua --board NODEMCU_LUA --device ./none --id x --broker mqtt://hub --neighbours y --data data",

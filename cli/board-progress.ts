@@ -1,8 +1,8 @@
-/** The progress bars and questions of `driftlock flash`. Without a terminal there are none. */
+/** The progress bars and questions of `flash` and `update`. Without a terminal there are none. */
 import { MultiBar, type SingleBar } from "cli-progress";
 import { askYesOrNo, canAsk } from "./questions.js";
 
-export class FlashDisplay {
+export class BoardProgress {
   readonly #rows: Map<string, { fraction: number; stage: string; bar?: SingleBar }>;
   #bars: MultiBar | undefined;
   #isAsking = false;
