@@ -1,0 +1,36 @@
+/**
+ * What passes between a board and its operator, as docs/protocol.md specifies. A payload's first
+ * character names its kind, and an unknown kind is ignored.
+ */
+
+/** Each is `<prefix><kind><board id>`. Only the operator publishes the first, and reads the second. */
+export const DESK_TOPIC = "/desk/";
+export const APP_TOPIC = "/app/";
+
+/** Both ways. */
+export const UPDATE = "u";
+
+/** To a board: send a report. */
+export const ASK_REPORT = "?";
+/** To a board, with a count of milliseconds: forward the console for that long. 0 ends it. */
+export const WATCH = "w";
+export const WATCH_MS_MAX = 30_000;
+
+/** From a board, with one line of its console. */
+export const LINE = "l";
+/** From a board, with how many lines it has dropped since it last said. It also answers each watch. */
+export const DROPPED_LINES = "d";
+export const LINES_PER_SECOND_MAX = 10;
+export const LINE_CHARS_MAX = 200;
+
+/** From a board: `r1,boot,build,errors`, and after an error `,ageMs,atStart,places,text` as well. */
+export const REPORT = "r";
+export const REPORT_FORMAT = 1;
+/** However often an app throws, its board reports no more often than this. */
+export const REPORT_GAP_MS = 2000;
+export const ERROR_CHARS_MAX = 120;
+/** Each is `line:column` in the built app, counted from 1. Innermost first, with spaces between. */
+export const PLACES_MAX = 3;
+
+/** Holds the build's id, which is eight hexadecimal digits. A board without it reports none. */
+export const BUILD_FILE = "driftlock.build";
