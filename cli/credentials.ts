@@ -1,11 +1,13 @@
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { isThisMachine } from "../input/broker-url.js";
 import { InputError } from "../input/input-error.js";
 import { issueCredentials, revokeCredentials } from "../gateway/data-folder/credentials.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
-import { type MosquittoFile, mosquittoFiles } from "../gateway/outside/mosquitto.js";
+import { type MosquittoFile, mosquittoFiles, reachesPrefix } from "../gateway/outside/mosquitto.js";
+import { isFilter } from "../gateway/services/broker-rules/topics.js";
+import type { Bench } from "../toolchain/bench/types.js";
 import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";
 import { operatorLogin } from "./passwords.js";
 
@@ -15,6 +17,8 @@ interface CredentialsOptions {
   revoke?: boolean;
   mosquitto?: string;
   out?: string;
+  topics?: string[];
+  unshared?: boolean;
 }
 
 const MOSQUITTO_FOLDER = "/etc/mosquitto/conf.d";
@@ -36,12 +40,24 @@ export function defineCredentials(command: Command): void {
         .conflicts("revoke"),
     )
     .option("--out <dir>", "with --mosquitto, write the three files there", parseFolder)
+    .option(
+      "--topics <filters>",
+      "with --mosquitto, the apps' topics, with commas (default: those found in the apps)",
+      addFilters,
+    )
+    .addOption(
+      new Option(
+        "--unshared",
+        "with --mosquitto, open every topic beyond the prefix to all of the broker's users",
+      ).conflicts("topics"),
+    )
     .addOption(dataOption())
     .action(async (names: string[], options: CredentialsOptions) => {
       if (options.mosquitto !== undefined) {
         return deliver(await filesForBench(options.mosquitto, names, options), options);
       }
-      if (options.out !== undefined) throw new InputError("--out goes with --mosquitto.");
+      const stray = (["out", "topics", "unshared"] as const).find((flag) => flag in options);
+      if (stray !== undefined) throw new InputError(`--${stray} goes with --mosquitto.`);
       if (names.length !== 1) throw new InputError("Give one name, or --mosquitto BENCH.yaml.");
       console.log(options.revoke ? revoke(names[0], options) : issue(names[0], options));
     });
@@ -60,10 +76,12 @@ function revoke(name: string, { data, json }: CredentialsOptions): string {
 async function filesForBench(
   path: string,
   otherNames: string[],
-  { data, out = MOSQUITTO_FOLDER }: CredentialsOptions,
+  options: CredentialsOptions,
 ): Promise<MosquittoFile[]> {
+  const { data, out = MOSQUITTO_FOLDER } = options;
   const { loadBench } = await import("../toolchain/bench/load.js");
-  const { broker, prefix, username, sync, nodes } = await loadBench(path, { needsDevices: false });
+  const bench = await loadBench(path, { needsDevices: false });
+  const { broker, prefix, username, sync, nodes } = bench;
   if (username !== undefined) {
     throw new InputError(
       `${path}: boards that share the login "${username}" could speak for each other. Remove username, so that each gets its own.`,
@@ -78,12 +96,41 @@ async function filesForBench(
   const { port, hostname } = new URL(broker);
   return mosquittoFiles({
     prefix,
+    appTopics: await appTopicsFor(bench, options),
     gateway: issueCredentials(data, gatewayName),
     operator: operatorLogin(data, prefix),
     clients: Array.from(names, (name) => issueCredentials(data, name)),
     listener: isThisMachine(broker) ? `${port} ${hostname}` : port,
     folder: resolve(out),
   });
+}
+
+function addFilters(text: string, earlier: string[] = []): string[] {
+  const filters = text.split(",").map((filter) => filter.trim());
+  // A line break would start another rule.
+  if (filters.every((filter) => isFilter(filter) && !/\p{Cc}/u.test(filter))) {
+    return [...earlier, ...filters];
+  }
+  throw new InvalidArgumentError("Give MQTT filters, such as 'lamps/#,alarm'.");
+}
+
+async function appTopicsFor(
+  bench: Bench,
+  { topics, unshared }: CredentialsOptions,
+): Promise<string[] | "any"> {
+  if (unshared) return "any";
+  const { findAppTopics } = await import("../toolchain/bench/app-topics.js");
+  const filters = topics ?? (await findAppTopics(bench));
+  const wide = filters.find((filter) => reachesPrefix(filter, bench.prefix));
+  if (wide !== undefined) {
+    throw new InputError(
+      `"${wide}" would open ${bench.prefix}/ to every login. Name its first levels or, if the broker has no other users, give --unshared.`,
+    );
+  }
+  console.error(
+    `The apps' topics: ${filters.join(", ") || "none"}. Mosquitto drops a message on any other, and tells no client. To choose them, give --topics or --unshared.`,
+  );
+  return filters;
 }
 
 function deliver(files: MosquittoFile[], { out, json }: CredentialsOptions): void {

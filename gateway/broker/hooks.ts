@@ -170,7 +170,7 @@ function dispatch(
       if (publication === "to-operator") site.takeFromApp(name, payload);
       return router.publish(
         { sender: name, topic, payload, qos: qos === 0 ? 0 : 1 },
-        retain,
+        retain && publication === "routed",
         receipt,
       );
     case "forbidden":

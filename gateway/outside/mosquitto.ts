@@ -10,6 +10,7 @@ import {
   STATUS_TOPIC,
   UTC_TOPIC,
 } from "../../firmware/core/wire.js";
+import { MUTEX_TOPIC } from "../../firmware/core/mutex/wire.js";
 import { DEFAULT_LIMITS, OVERHEAD_BYTES } from "../services/broker-rules/limits.js";
 import type { Credentials } from "../data-folder/credentials.js";
 import { DAY_MS } from "../services/broker-rules/delivery-limits.js";
@@ -20,6 +21,8 @@ export interface MosquittoSite {
   gateway: Credentials;
   operator: Credentials;
   clients: Credentials[];
+  /** The filters that every client may use. `any` opens all beyond the prefix to every user. */
+  appTopics: string[] | "any";
   /** The words after `listener`. */
   listener: string;
   /** Where the files will be. */
@@ -33,6 +36,7 @@ export interface MosquittoFile {
 
 /** As mosquitto_passwd has them. The passwords are 128 random bits, and need no stretching. */
 const HASH = { iterations: 101, saltBytes: 12, keyBytes: 64 };
+const OWN_READ_TOPICS = [REPLY_TOPIC, WITNESS_TOPIC, DESK_TOPIC];
 
 export function mosquittoFiles(site: MosquittoSite): MosquittoFile[] {
   // Debian's Mosquitto loads every *.conf in its conf.d, and ignores the other two there.
@@ -68,8 +72,14 @@ function passwordEntry({ username, password }: Credentials): string {
   return `${username}:$7$${HASH.iterations}$${salt.toString("base64")}$${key.toString("base64")}`;
 }
 
-/** Among one user's rules a denial beats any grant, so the prefix is closed by a pattern. */
-function accessRules({ prefix, gateway, operator, clients }: MosquittoSite): string[] {
+/**
+ * Mosquitto tries a user's denials, that user's grants, and then the patterns, which hold for every
+ * user. A denial covers reading and writing alike. So one user cannot be given `#` less the prefix,
+ * and the apps' topics must be named.
+ */
+function accessRules({ prefix, gateway, operator, clients, appTopics }: MosquittoSite): string[] {
+  const isOpen = appTopics === "any";
+  const appRules = isOpen ? [] : appTopics.map((filter) => `topic readwrite ${filter}`);
   return [
     `user ${gateway.username}`,
     `topic readwrite ${prefix}/#`,
@@ -81,17 +91,26 @@ function accessRules({ prefix, gateway, operator, clients }: MosquittoSite): str
       "",
       `user ${username}`,
       ...BOARD_TOPICS.map((kind) => `topic write ${prefix}${kind}${username}`),
-      ...[REPLY_TOPIC, WITNESS_TOPIC, DESK_TOPIC].map(
-        (kind) => `topic read ${prefix}${kind}${username}`,
-      ),
+      ...OWN_READ_TOPICS.map((kind) => `topic read ${prefix}${kind}${username}`),
       ...[STATUS_TOPIC, GROUP_STATUS_TOPIC].map((kind) => `topic read ${prefix}${kind}#`),
       `topic read ${prefix}${ERAS_TOPIC}`,
       `topic read ${prefix}${UTC_TOPIC}`,
+      `topic readwrite ${prefix}${MUTEX_TOPIC}#`,
+      ...appRules,
     ]),
     "",
     "# Patterns apply to every user, after that user's own rules.",
     `pattern deny ${prefix}/#`,
-    "# The apps' own topics. On a shared broker, narrow this line: it opens them to every user.",
-    "pattern readwrite #",
+    ...(isOpen ? ["# Only for a broker that has no other users.", "pattern readwrite #"] : []),
   ];
+}
+
+/** Granted to a login, such a filter would open the prefix to it. */
+export function reachesPrefix(filter: string, prefix: string): boolean {
+  const levels = filter.split("/");
+  for (const [at, level] of prefix.split("/").entries()) {
+    if (levels[at] === "#") return true;
+    if (levels[at] !== "+" && levels[at] !== level) return false;
+  }
+  return true;
 }

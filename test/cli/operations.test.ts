@@ -24,18 +24,42 @@ test("credentials --mosquitto prints three files under their paths, with no plai
   expect(stdout.match(/(?<=^# File: ).*/gm)).toEqual(
     ["conf", "passwords", "acl"].map((ending) => `/etc/mosquitto/conf.d/driftlock.${ending}`),
   );
-  for (const line of ["listener 1883", "set_tcp_nodelay true", "topic write plant/a/sync/lamp"]) {
+  for (const line of [
+    "listener 1883",
+    "set_tcp_nodelay true",
+    "topic readwrite plant/a-mutex/#",
+    "topic write plant/a/sync/lamp",
+  ]) {
     expect(stdout.split("\n")).toContain(line);
   }
   expect(stdout.match(/^[\w-]+:\$7\$101\$/gm)).toHaveLength(2);
   expect(stdout).not.toMatch(/[0-9a-f]{32}/);
 });
 
+test.each([
+  ["", []],
+  [
+    " --topics plant/b/#,+/b --topics alarm",
+    ["plant/b/#", "+/b", "alarm"].map((each) => `topic readwrite ${each}`),
+  ],
+  [" --unshared", ["pattern readwrite #"]],
+])(
+  "credentials --mosquitto%s grants only what was asked for beyond the prefix",
+  async (flags, rules) => {
+    const { stdout } = await run(`credentials --mosquitto site.yaml${flags}`);
+    expect(stdout.match(/^\w+ (read|write)+ (?!plant\/a(-mutex)?\/).*/gm) ?? []).toEqual(rules);
+  },
+);
+
 const LOCAL = "gateway --host 127.0.0.1 --port 0 --http 0";
 
 test.each([
   ["credentials", "Give one name"],
   ["credentials --mosquitto shared.yaml", "could speak for each other"],
+  ["credentials --mosquitto site.yaml --topics +/a/status/+", "would open plant/a/"],
+  ["credentials --mosquitto site.yaml --topics plant/#", "would open plant/a/"],
+  ["credentials --mosquitto site.yaml --topics a\nuser", "MQTT filters"],
+  ["credentials lamp --unshared", "goes with --mosquitto"],
   ["gateway --broker mqtt://me:hunter2@127.0.0.1:1", "DRIFTLOCK_MQTT_PASSWORD"],
   ["gateway --broker mqtt://127.0.0.1:1/?password=hunter2", "not a broker's address"],
   ["build a.js --broker mqtt://127.0.0.1:1/?password=hunter2", "not a broker's address"],

@@ -65,8 +65,8 @@ test("under the prefix a board writes only its own topics, and reads no other's"
   const door = await login("door");
   for (const { client } of [gateway, door]) await client.subscribeAsync("#");
 
-  const own = ["sync", "leave", "event", "member", "verify"];
-  const kinds = [...own, "time", "witness", "status", "groups", "x"];
+  const own = ["sync", "leave", "event", "member", "verify", "app"];
+  const kinds = [...own, "time", "witness", "desk", "status", "groups", "x"];
   const topics = kinds.flatMap((kind) => ["lamp", "door"].map((id) => `driftlock/${kind}/${id}`));
   topics.push(
     "driftlock",
@@ -79,9 +79,10 @@ test("under the prefix a board writes only its own topics, and reads no other's"
   await eventually(() => expect(door.inbox).toEqual(["app/topic lamp"]));
   lamp.client.stream.destroy();
   await once(lamp.client.stream, "close");
-  for (const topic of [...topics, "last"]) gateway.client.publish(topic, "gateway");
-  for (const { inbox } of [gateway, door])
-    await eventually(() => expect(inbox).toContain("last gateway"));
+  for (const topic of topics) gateway.client.publish(topic, "gateway");
+  await eventually(() => expect(gateway.inbox).toContain(`${topics.at(-1)} gateway`));
+  await door.client.publishAsync("app/last", "door");
+  await eventually(() => expect(door.inbox).toContain("app/last door"));
 
   const under = (inbox: string[]) => inbox.filter((line) => line.startsWith("driftlock"));
   expect(under(gateway.inbox).filter((line) => !line.endsWith("gateway"))).toEqual(
@@ -91,6 +92,7 @@ test("under the prefix a board writes only its own topics, and reads no other's"
     [
       "time/door",
       "witness/door",
+      "desk/door",
       "status/lamp",
       "status/door",
       "groups/lamp",
@@ -99,6 +101,22 @@ test("under the prefix a board writes only its own topics, and reads no other's"
       "utc",
     ].map((topic) => `driftlock/${topic} gateway`),
   );
+});
+
+test("on a shared broker another user gains no topic, and our logins gain none of that user's", async () => {
+  const { login } = await startMosquitto({ runsCommand: true, stranger: "topic readwrite own/#" });
+  const names = ["stranger", "lamp", "driftlock-gateway"];
+  const users = await Promise.all(names.map((name) => login(name)));
+  for (const { client } of users) await client.subscribeAsync("#");
+  const topics = ["own/a", "app/a", "third/party", "driftlock/desk/lamp", "driftlock/app/lamp"];
+  for (const [at, { client }] of users.entries()) {
+    for (const topic of topics) await client.publishAsync(topic, names[at], { qos: 1 });
+  }
+  // Its answer follows all that was sent to each.
+  for (const { client } of users) await client.unsubscribeAsync("#");
+  expect(users[0].inbox).toEqual(["own/a stranger"]);
+  expect(users[1].inbox).toEqual(["app/a lamp", "driftlock/desk/lamp driftlock-gateway"]);
+  expect(users[2].inbox.filter((line) => line.endsWith("stranger"))).toEqual([]);
 });
 
 test("time, status, events and groups pass through, and outlive a broker's crash", async () => {

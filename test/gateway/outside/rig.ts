@@ -1,5 +1,5 @@
 /** Debian's Mosquitto on loopback, set up with nothing but the files of `credentials --mosquitto`. */
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -23,6 +23,8 @@ interface Layout {
   device?: string;
   /** The command writes the files, where otherwise its function does. */
   runsCommand?: boolean;
+  /** The rules of one more user, who is none of ours. */
+  stranger?: string;
   /** Gives more settings, with their files in that folder. */
   addSettings?: (folder: string) => string;
 }
@@ -30,6 +32,7 @@ interface Layout {
 export async function startMosquitto({
   device = "/dev/none",
   runsCommand,
+  stranger,
   addSettings,
 }: Layout = {}) {
   const port = await lastingPort();
@@ -37,7 +40,8 @@ export async function startMosquitto({
   const [folder, confDir] = [scratchFolder(), scratchFolder()];
   const dataDir = join(folder, "data");
   const nodes = [{ id: "lamp", device, app: "app.js" }];
-  writeFileSync(join(folder, "app.js"), 'var clock = require("driftlock").connect();');
+  const app = 'var clock = require("driftlock").connect(); clock.subscribe("app/on", print);';
+  writeFileSync(join(folder, "app.js"), app);
   writeFileSync(join(folder, "bench.yaml"), JSON.stringify({ broker: url, nodes }));
   const gatewayLogin = issueCredentials(dataDir, "driftlock-gateway");
   if (runsCommand) {
@@ -47,11 +51,21 @@ export async function startMosquitto({
     const clients = ["lamp", "door"].map((id) => issueCredentials(dataDir, id));
     const operator = operatorCredentials(dataDir, "driftlock")!;
     const site = { prefix: "driftlock", gateway: gatewayLogin, operator, clients, folder: confDir };
-    for (const { path, text } of mosquittoFiles({ ...site, listener: `${port} 127.0.0.1` })) {
+    for (const { path, text } of mosquittoFiles({
+      ...site,
+      listener: `${port} 127.0.0.1`,
+      appTopics: "any",
+    })) {
       writeFileSync(path, text);
     }
   }
   const confPath = join(confDir, "driftlock.conf");
+  if (stranger !== undefined) {
+    const { password } = issueCredentials(dataDir, "stranger");
+    const passwordsPath = join(confDir, "driftlock.passwords");
+    execFileSync("mosquitto_passwd", ["-b", passwordsPath, "stranger", password]);
+    appendFileSync(join(confDir, "driftlock.acl"), `user stranger\n${stranger}\n`);
+  }
   if (addSettings) appendFileSync(confPath, addSettings(confDir));
   // In place of chgrp: started by root, Mosquitto reads them as its own user.
   for (const name of [".", ...readdirSync(confDir)]) chmodSync(join(confDir, name), 0o755);
