@@ -20,7 +20,14 @@ const STATUS = z.looseObject({
   era: z.number(),
   prefix: z.string(),
   utc: z.object({ offsetMs: z.number(), errorMs: z.number() }).nullish(),
-  diagnoses: z.array(z.looseObject({ title: z.string(), cure: z.string() })),
+  diagnoses: z.array(
+    z.looseObject({
+      title: z.string(),
+      cure: z.string(),
+      ids: z.array(z.string()),
+      boardCount: z.number(),
+    }),
+  ),
 });
 const ROW = z.looseObject({
   id: z.string(),
@@ -30,6 +37,8 @@ const ROW = z.looseObject({
   driftPpm: z.number().nullable(),
   lastHeardMs: z.number(),
   auditFailures: z.number(),
+  reboots: z.number().optional(),
+  rebootedMs: z.number().nullish(),
 });
 type Row = z.infer<typeof ROW>;
 
@@ -75,7 +84,7 @@ function formatReport({ problems, gateway, nodes }: Report, showsAll = false): s
     `${gateway.prefix}, era ${gateway.era}: ${synced.length} of ${nodes.length} boards synced`,
     describeUtc(gateway),
     ...problems.map((problem) => `Problem: ${problem}`),
-    ...gateway.diagnoses.map(({ title, cure }) => `${title}. ${cure}`),
+    ...gateway.diagnoses.map(describeDiagnosis),
     ...(shown.length > 0 ? ["", ...formatTable(shown, gateway.nowMs)] : []),
     ...(shown.length < nodes.length ? [`and ${nodes.length - shown.length} more: use --all`] : []),
   ];
@@ -90,6 +99,29 @@ function describeUtc({ utc }: z.infer<typeof STATUS>): string {
   return `Offset from UTC: ${Math.abs(utc.offsetMs).toFixed(1)} ms ${side}, ±${errorMs} ms`;
 }
 
+function describeDiagnosis({
+  title,
+  cure,
+  ids,
+  boardCount,
+}: z.infer<typeof STATUS>["diagnoses"][0]): string {
+  const rest = boardCount > ids.length ? ` and ${boardCount - ids.length} more` : "";
+  return `${title}${ids.length > 0 ? `: ${ids.join(", ")}${rest}` : ""}. ${cure}`;
+}
+
+function describeState(
+  { condition, auditFailures, reboots = 0, rebootedMs }: Row,
+  nowMs: number,
+): string {
+  const words = [condition];
+  if (auditFailures > 0) words.push("failed audit");
+  if (rebootedMs) {
+    const times = reboots > 1 ? ` ${reboots} times, last` : "";
+    words.push(`rebooted${times} ${Math.round((nowMs - rebootedMs) / 1000)} s ago`);
+  }
+  return words.join(", ");
+}
+
 function formatTable(rows: Row[], nowMs: number): string[] {
   const figure = (value: number | null, unit: string): string =>
     value === null ? "-" : `${value.toFixed(2)} ${unit}`;
@@ -97,7 +129,7 @@ function formatTable(rows: Row[], nowMs: number): string[] {
     ["Board", "State", "Bound", "Round trip", "Drift", "Heard"],
     ...rows.map((row) => [
       row.id,
-      row.auditFailures > 0 ? `${row.condition}, failed audit` : row.condition,
+      describeState(row, nowMs),
       figure(row.boundMs, "ms"),
       figure(row.rttMs, "ms"),
       figure(row.driftPpm, "ppm"),

@@ -168,7 +168,7 @@ async function assemble(
     const broker = link
       ? await serveOutside(link, served)
       : await startBroker({ ...served, port, listeners, dataDir, logins, limits, isRestored });
-    stops.push(broker.close);
+    stops.push(broker.close, () => site.beginStop());
     const copies = new LiveCopies(
       dataDir,
       {

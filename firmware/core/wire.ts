@@ -32,6 +32,9 @@ export const HELLO_TOPIC = "/hello/";
 export const KNOCK = "1,knock";
 export const KNOCK_ANSWER = "1";
 
+/** On a board's leave topic, from whoever is about to restart it. */
+export const RESTART_NOTICE = "1,restart";
+
 /** Real boots and eras count from 1. */
 export const NO_BOOT = 0;
 export const NO_ERA = 0;

@@ -1,29 +1,42 @@
 /** A board's history as CSV: for a spreadsheet, and as a trace for the simulator. */
 import { stringify } from "csv-stringify/sync";
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
+import { NOT_RECORDED } from "../services/fleet/timeline.js";
 import { inOrderOfHappening } from "./passes.js";
 import { ExportRefusal } from "./refusal.js";
 import { FIGURES, type Summary, toThousandths } from "./summary.js";
-import type { HistoryPoint } from "./types.js";
+import type { HistoryPoint, Pass } from "./types.js";
 
 /** About 25 MB of CSV. As a trace it is well under the simulator's limit. */
 const EXPORT_ROWS_MAX = 200_000;
 
+type Blank = Pick<HistoryPoint, "pass" | "atMs" | "spanMs" | "count"> & Partial<HistoryPoint>;
+
 const PARTS = ["min", "mean", "max"] as const;
 
-export function toCsv(id: string, records: Iterable<Summary>): string {
+/** A gap is a row with no figures, at which a spreadsheet's chart breaks its line. */
+export function toCsv(id: string, records: Iterable<Summary>, gaps: Pass[] = []): string {
   const figureColumns = FIGURES.flatMap((figure) =>
     PARTS.map((part) => figure.replace(/[A-Z].*/, (unit) => `_${part}_${unit.toLowerCase()}`)),
   );
-  const rows = collect(records).map((point) => [
-    id,
-    new Date(point.atMs).toISOString(),
-    point.spanMs / 1000,
-    point.count,
-    ...FIGURES.flatMap((figure) => PARTS.map((part) => point[figure][part])),
-    point.pass,
-  ]);
-  const columns = ["id", "time", "span_s", "samples", ...figureColumns, "pass"];
+  const blanks: Blank[] = gaps.map(({ pass, fromMs, toMs }) => ({
+    pass,
+    atMs: fromMs,
+    spanMs: Math.round(toMs - fromMs),
+    count: 0,
+  }));
+  const rows = [...collect(records), ...blanks]
+    .sort(inOrderOfHappening)
+    .map((point) => [
+      id,
+      new Date(point.atMs).toISOString(),
+      point.spanMs / 1000,
+      point.count,
+      ...FIGURES.flatMap((figure) => PARTS.map((part) => point[figure]?.[part])),
+      point.pass,
+      point.count === 0 ? NOT_RECORDED : "",
+    ]);
+  const columns = ["id", "time", "span_s", "samples", ...figureColumns, "pass", "note"];
   // An id may begin with a minus sign, which a spreadsheet takes for a formula.
   return stringify(rows, { header: true, columns, escape_formulas: true });
 }
@@ -32,7 +45,7 @@ export function toCsv(id: string, records: Iterable<Summary>): string {
  * The measured error is the clock's own plus half of the way down minus the way up. A trace takes
  * the clock to be right, and so puts all of it down to the link.
  */
-export function toTrace(records: Iterable<Summary>): string {
+export function toTrace(records: Iterable<Summary>, gaps: Pass[] = []): string {
   // The means of a roll-up would replay as a link with no jitter.
   const samples = collect(records)
     .filter(({ spanMs }) => spanMs === 0)
@@ -41,10 +54,13 @@ export function toTrace(records: Iterable<Summary>): string {
     throw new ExportRefusal(404, "A trace needs two samples, and this range has fewer");
   }
   let elapsedMs = 0;
-  const rows = samples.map(({ atMs, errorMs, driftPpm, rttMs }, index) => {
-    const gapMs = atMs - samples[Math.max(index - 1, 0)].atMs;
-    // Where the clock went back, the next pass follows as the next sample would have.
-    elapsedMs += gapMs > 0 || index === 0 ? gapMs : DEFAULT_INTERVAL_MS;
+  const rows = samples.map(({ atMs, pass, errorMs, driftPpm, rttMs }, index) => {
+    const lastMs = samples[Math.max(index - 1, 0)].atMs;
+    const isUnknown = gaps.some(
+      (gap) => gap.pass === pass && gap.fromMs < atMs && gap.toMs > lastMs,
+    );
+    // After a step back or a gap in the record, the trace goes on as the next sample would have.
+    if (index > 0) elapsedMs += atMs > lastMs && !isUnknown ? atMs - lastMs : DEFAULT_INTERVAL_MS;
     const downMs = Math.min(Math.max(rttMs.mean / 2 + errorMs.mean, 0), rttMs.mean);
     return [elapsedMs / 1000, driftPpm.mean, rttMs.mean - downMs, downMs].map(toThousandths);
   });

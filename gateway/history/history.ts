@@ -11,7 +11,7 @@ import type { EventInbox } from "../site/event-inbox.js";
 import type { FileState } from "../sqlite/file-state.js";
 import { Thread } from "../sqlite/thread.js";
 import { GATEWAY_ID } from "./event-log.js";
-import { EARLIER_RUN } from "./passes.js";
+import type { EraSpan } from "./passes.js";
 import { ExportRefusal } from "./refusal.js";
 import { NEWS_SAMPLE_WIDTH, type News } from "./store.js";
 import type { HistoryWorker, Query, QueryRefusal } from "./worker.js";
@@ -59,7 +59,6 @@ export class History implements FleetRecorder {
   /** The background work that is under way. There is never more than one. */
   #work: Promise<void> | undefined;
   #writtenMs = performance.now();
-  #isRestoring = false;
   #queryCount = 0;
   #downloadCount = 0;
   #loggedDropCount = 0;
@@ -86,7 +85,7 @@ export class History implements FleetRecorder {
 
   addEvent(id: string, event: TimelineEvent, era = this.#options.clock.era): void {
     const { events } = this.#queued;
-    if (this.#hasRoom(events)) events.push([id, event, this.#isRestoring ? EARLIER_RUN : era]);
+    if (this.#hasRoom(events)) events.push([id, event, era]);
   }
 
   /** Call it a few times a second. */
@@ -152,10 +151,9 @@ export class History implements FleetRecorder {
     const opened = await this.#thread.call("open", this.#path);
     if (typeof opened === "string") return this.#enter(opened);
     const { fleet, clock } = this.#options;
-    // A restored board went offline when it was last heard, by the clock of that run.
-    this.#isRestoring = true;
-    fleet.restore(opened, { timeMs: clock.nowMs(), monotonicMs: clock.monotonicMs() });
-    this.#isRestoring = false;
+    // As of the era's start, which is where the gap in the record ends.
+    const { fromMs, toMs } = this.#noteEra();
+    fleet.restore(opened, { timeMs: fromMs, monotonicMs: clock.monotonicMs() - (toMs - fromMs) });
     this.#isOpen = true;
     await this.#handOverReports();
     this.#enter("ok");
@@ -229,17 +227,16 @@ export class History implements FleetRecorder {
   }
 
   /** The last of the queued eras is the present one, and stays there. */
-  #noteEra(): void {
+  #noteEra(): EraSpan {
     // The time first, since reading it may begin an era.
     const atMs = this.nowMs();
     const { era } = this.#options.clock;
     const span = this.#queued.eras.at(-1);
-    if (span?.era === era) {
-      span.toMs = atMs;
-      return;
-    }
-    this.#queued.eras.push({ era, fromMs: atMs, toMs: atMs });
+    if (span?.era === era) return Object.assign(span, { toMs: atMs });
+    const begun = { era, fromMs: atMs, toMs: atMs };
+    this.#queued.eras.push(begun);
     this.addEvent(GATEWAY_ID, { atMs, kind: "era", era });
+    return begun;
   }
 
   #hasRoom(queue: unknown[]): boolean {

@@ -13,14 +13,10 @@ export interface EraSpan {
   toMs: number;
 }
 
-/** A part of a pass. It has several if the gateway was stopped or stepped forward. */
+/** A part of a pass. Between two, the gateway was stopped, suspended or stepped forward. */
 type Stretch = Pass;
 
 export const FIRST_PASS = 1;
-/** Stands for whichever era wrote to the file last. */
-export const EARLIER_RUN = 0;
-/** A shorter gap stays within its stretch, so that restarts cannot fill the table. */
-const GAP_MS_MIN = 3_600_000;
 
 export const PASSES_SCHEMA = `
   CREATE TABLE stretches (position INTEGER PRIMARY KEY, pass INTEGER NOT NULL,
@@ -46,8 +42,6 @@ export class Passes {
       .select<number[]>("SELECT pass, from_ms, to_ms FROM stretches ORDER BY position")
       .map(([pass, fromMs, toMs]) => ({ pass, fromMs, toMs }));
     this.#stretchByEra.clear();
-    const last = this.#stretches.at(-1);
-    if (last) this.#stretchByEra.set(EARLIER_RUN, last);
     for (const span of this.#spans.values()) this.note(span);
   }
 
@@ -60,7 +54,7 @@ export class Passes {
   }
 
   of(era: number): number {
-    return this.#stretchByEra.get(era)?.pass ?? (era === EARLIER_RUN ? FIRST_PASS : this.current);
+    return this.#stretchByEra.get(era)?.pass ?? this.current;
   }
 
   lastBegunBy(timeMs: number): number {
@@ -75,6 +69,15 @@ export class Passes {
       byPass.set(stretch.pass, { ...(byPass.get(stretch.pass) ?? stretch), toMs: stretch.toMs });
     }
     return [...byPass.values()];
+  }
+
+  /** The times within a pass of which there is no record, as far as they reach into the range. */
+  gaps({ fromMs, toMs }: HistoryRange): Pass[] {
+    return this.#stretches.flatMap((next, index) => {
+      const last = this.#stretches[index - 1];
+      const isWanted = last?.pass === next.pass && last.toMs < toMs && next.fromMs > fromMs;
+      return isWanted ? [{ pass: next.pass, fromMs: last.toMs, toMs: next.fromMs }] : [];
+    });
   }
 
   /** A pass's records are wanted before this time: where a later pass that is wanted takes over. */
@@ -101,7 +104,7 @@ export class Passes {
   #stretchFrom(fromMs: number): Stretch {
     const last = this.#stretches.at(-1);
     const isSetBack = last !== undefined && fromMs < last.toMs - STEP_THRESHOLD_MS;
-    if (last && !isSetBack && fromMs < last.toMs + GAP_MS_MIN) return last;
+    if (last && !isSetBack && fromMs < last.toMs + STEP_THRESHOLD_MS) return last;
     const stretch = { pass: this.current + Number(isSetBack), fromMs, toMs: fromMs };
     this.#stretches.push(stretch);
     return stretch;

@@ -1,8 +1,13 @@
 /** The history file, and what is waiting to be written to it. Queries see both. */
 import type { NodeRow } from "../services/fleet/node-row.js";
-import type { TimelineEvent } from "../services/fleet/timeline.js";
+import {
+  NOT_RECORDED,
+  type PastCondition,
+  type TimelineEvent,
+} from "../services/fleet/timeline.js";
 import type { Obstacle } from "../sqlite/file-state.js";
 import { OwnedFile } from "../sqlite/owned-file.js";
+import { type Timeline, unrecordedIn, withGaps } from "./conditions.js";
 import { EVENTS_SCHEMA, EventLog, GATEWAY_ID, STORED_EVENTS_MAX } from "./event-log.js";
 import { BOARDS_SCHEMA, KnownBoards, UPDATES_PER_WRITE_MAX } from "./known-boards.js";
 import { type EraSpan, inOrderOfHappening, PASSES_SCHEMA, Passes } from "./passes.js";
@@ -28,6 +33,13 @@ export interface News {
   removedIds: string[];
 }
 
+/** When a board's news first found no room, and the last condition that was dropped since. */
+interface Loss {
+  atMs: number;
+  pass: number;
+  condition?: PastCondition;
+}
+
 const PAGE_BYTES = 8192;
 /** The tiers and the events stay well under it. It makes the stated bound SQLite's own. */
 const FILE_BYTES_MAX = 2 * 1024 ** 3;
@@ -49,6 +61,9 @@ export class HistoryStore {
   /** Ninety samples are the most whose row needs no overflow page. */
   readonly #samples = new Waiting<number>(90 * NEWS_SAMPLE_WIDTH, 200_000 * NEWS_SAMPLE_WIDTH);
   readonly #newEvents = new Waiting<[event: TimelineEvent, era: number]>(60, 100_000);
+  readonly #losses = new Map<string, Loss>();
+  /** The last write failed. Otherwise a sample finds no room only if its board asks very often. */
+  #isHeldUp = false;
 
   constructor(
     tierBytesMax = TIER_BYTES_MAX,
@@ -79,9 +94,18 @@ export class HistoryStore {
     let droppedCount = 0;
     let index = 0;
     for (const sample of recordsOf(samples, NEWS_SAMPLE_WIDTH)) {
-      if (!this.#samples.add(sampleIds[index++], sample)) droppedCount++;
+      const id = sampleIds[index++];
+      if (this.#samples.add(id, sample)) continue;
+      droppedCount++;
+      if (this.#isHeldUp) this.#noteLoss(id, sample[0], sample[SAMPLE_WIDTH]);
     }
-    for (const [id, ...event] of events) if (!this.#newEvents.add(id, [event])) droppedCount++;
+    for (const [id, event, era] of events) {
+      if (!this.#losses.has(id) && this.#newEvents.add(id, [[event, era]])) continue;
+      droppedCount++;
+      if (id === GATEWAY_ID) continue;
+      const loss = this.#noteLoss(id, event.atMs, era);
+      if (event.kind === "condition") loss.condition = event.condition;
+    }
     for (const id of removedIds) this.#boards.forget(id);
     for (const row of rows) this.#boards.note(row);
     return droppedCount;
@@ -90,6 +114,8 @@ export class HistoryStore {
   /** If it throws, the file is as it was and everything still waits. */
   write(nowMs: number, isLast = false): void {
     let confirmations: (() => void)[] = [];
+    const ids = new Set([...this.#newEvents.byId.keys(), ...this.#losses.keys()]);
+    this.#isHeldUp = true;
     this.#file.transact(() => {
       this.#passes.save();
       this.#series.append(
@@ -97,9 +123,7 @@ export class HistoryStore {
         this.#passes.current,
         nowMs,
       );
-      this.#events.append(
-        Array.from(this.#newEvents.byId.keys(), (id) => [id, this.#waitingEvents(id)]),
-      );
+      this.#events.append(Array.from(ids, (id) => [id, this.#eventsToWrite(id, nowMs)]));
       confirmations = [
         this.#boards.save(isLast ? Infinity : UPDATES_PER_WRITE_MAX),
         this.stamped.save(),
@@ -108,6 +132,8 @@ export class HistoryStore {
     for (const confirm of confirmations) confirm();
     this.#samples.clear();
     this.#newEvents.clear();
+    this.#losses.clear();
+    this.#isHeldUp = false;
   }
 
   copyTo(path: string): void {
@@ -132,8 +158,9 @@ export class HistoryStore {
     }
   }
 
-  history(range: HistoryRange, pointsMax: number): BoardHistory {
-    const { id, fromMs, toMs, pass: lastPass = Infinity } = range;
+  history(range: HistoryRange, pointsMax: number, fits = false): BoardHistory {
+    const { id, toMs, pass: lastPass = Infinity } = range;
+    const fromMs = fits ? this.#firstSampleMs(range, pointsMax) : range.fromMs;
     const stepMs = Math.ceil((toMs - fromMs) / pointsMax);
     const steps = new Map<number, Summary>();
     const whole = new Summary(this.#passes.current, 0);
@@ -147,41 +174,96 @@ export class HistoryStore {
     }
     const passes = this.#passes.within(range);
     const wanted = passes.filter(({ pass }) => pass <= lastPass);
+    const { conditionAtStart, timeline, omittedEvents } = this.#timeline(
+      range,
+      TIMELINE_EVENTS_MAX,
+    );
     return {
-      ...{ id, fromMs, toMs, stepMs, passes },
+      ...{ id, fromMs: range.fromMs, toMs, stepMs, passes },
       pass: wanted.at(-1)?.pass ?? null,
       currentPass: this.#passes.current,
       points: Array.from(steps.values(), (step) => step.toPoint()).sort(inOrderOfHappening),
       roundTrips: whole.toBins(),
-      ...this.#timeline(range, wanted),
+      ...{ conditionAtStart, timeline, omittedEvents },
     };
+  }
+
+  /** The times in the range of which the board's history has no record. */
+  unrecorded(range: HistoryRange): Pass[] {
+    const { start, ...timeline } = this.#timeline(range, Number.MAX_SAFE_INTEGER);
+    const passes = this.#passes.within(range);
+    const endMsOf = (wanted: number): number =>
+      Math.min(range.toMs, passes.find(({ pass }) => pass === wanted)?.toMs ?? Infinity);
+    return unrecordedIn(timeline, start, endMsOf);
+  }
+
+  /** Where the board's samples in the range begin. Each look is finer, until one gains little. */
+  #firstSampleMs(range: HistoryRange, pointsMax: number): number {
+    const { fromMs, toMs } = range;
+    let firstMs = Infinity;
+    for (const { atMs, spanMs } of this.records(range, (toMs - fromMs) / pointsMax)) {
+      firstMs = Math.min(firstMs, atMs - spanMs);
+    }
+    if (firstMs >= toMs || firstMs <= fromMs) return fromMs;
+    const isMuchShorter = toMs - firstMs < (toMs - fromMs) / 2;
+    return isMuchShorter ? this.#firstSampleMs({ ...range, fromMs: firstMs }, pointsMax) : firstMs;
   }
 
   #timeline(
     range: HistoryRange,
-    passes: Pass[],
-  ): Pick<BoardHistory, "conditionAtStart" | "timeline" | "omittedEvents"> {
-    const { id, fromMs, toMs } = range;
+    eventsMax: number,
+  ): Timeline & { omittedEvents: number; start: { pass: number; atMs: number } } {
+    const { id, fromMs, toMs, pass: lastPass = Infinity } = range;
     const untilMsOf = this.#passes.cutsOf(range);
-    const parts = passes
+    const parts = this.#passes
+      .within(range)
       .map(({ pass }) => ({ pass, fromMs, toMs: Math.min(toMs, untilMsOf(pass)) }))
       .filter((part) => part.toMs >= fromMs);
     const waiting = [...this.#waitingEvents(GATEWAY_ID), ...this.#waitingEvents(id)];
     const inRange = waiting.filter(({ pass, atMs }) =>
       parts.some((part) => pass === part.pass && atMs >= fromMs && atMs <= part.toMs),
     );
-    const [stored, storedCount] = this.#events.read(id, parts, TIMELINE_EVENTS_MAX);
-    const timeline = [...stored, ...inRange].sort(inOrderOfHappening).slice(-TIMELINE_EVENTS_MAX);
-    const start = { pass: parts.at(0)?.pass ?? this.#passes.lastBegunBy(fromMs), atMs: fromMs };
+    const [stored, storedCount] = this.#events.read(id, parts, eventsMax);
+    const timeline = [...stored, ...inRange].sort(inOrderOfHappening).slice(-eventsMax);
+    const omittedEvents = storedCount + inRange.length - timeline.length;
+    const gaps = this.#passes
+      .gaps(range)
+      .filter((gap) => gap.pass <= lastPass && gap.fromMs < untilMsOf(gap.pass))
+      .map((gap) => ({ ...gap, toMs: Math.min(gap.toMs, untilMsOf(gap.pass)) }));
+    const pass = Math.min(
+      parts.at(0)?.pass ?? this.#passes.lastBegunBy(fromMs),
+      gaps.at(0)?.pass ?? Infinity,
+    );
+    const start = { pass, atMs: fromMs };
     const before = [...this.#events.lastConditionBefore(id, start.pass, fromMs), ...waiting]
       .filter((event) => event.kind === "condition")
       .sort(inOrderOfHappening)
       .findLast((event) => inOrderOfHappening(event, start) < 0);
-    return {
-      conditionAtStart: before?.condition ?? null,
-      timeline,
-      omittedEvents: storedCount + inRange.length - timeline.length,
-    };
+    // It would seem to have lasted through all that is left out.
+    const conditionAtStart = omittedEvents > 0 ? null : (before?.condition ?? null);
+    return { ...withGaps({ conditionAtStart, timeline }, gaps, start, toMs), omittedEvents, start };
+  }
+
+  /** A board that has lost some news has no record from then until the next write. */
+  #noteLoss(id: string, atMs: number, era: number): Loss {
+    const loss = this.#losses.get(id) ?? { atMs, pass: this.#passes.of(era) };
+    this.#losses.set(id, loss);
+    return loss;
+  }
+
+  /** Once they are written, the record goes on, in the condition that the board has by then. */
+  #eventsToWrite(id: string, nowMs: number): HistoryEvent[] {
+    const events = this.#waitingEvents(id);
+    const loss = this.#losses.get(id);
+    if (loss === undefined) return events;
+    const pass = this.#passes.current;
+    const known = [
+      ...this.#events.lastConditionBefore(id, pass, nowMs),
+      ...this.#newEvents.of(id).map(([event]) => event),
+    ];
+    const condition =
+      loss.condition ?? known.findLast((event) => event.kind === "condition")?.condition;
+    return condition ? [...events, { atMs: nowMs, pass, kind: "condition", condition }] : events;
   }
 
   *#waitingSamples(ids: Iterable<string>): Generator<[id: string, pass: number, sample: number[]]> {
@@ -193,6 +275,11 @@ export class HistoryStore {
   }
 
   #waitingEvents(id: string): HistoryEvent[] {
-    return this.#newEvents.of(id).map(([event, era]) => ({ ...event, pass: this.#passes.of(era) }));
+    const events = this.#newEvents
+      .of(id)
+      .map(([event, era]) => ({ ...event, pass: this.#passes.of(era) }));
+    const loss = this.#losses.get(id);
+    if (loss === undefined) return events;
+    return [...events, { ...loss, kind: "condition", condition: NOT_RECORDED }];
   }
 }

@@ -6,6 +6,8 @@
  *   GET /api/history.csv?id=&from=&to=       a download: every stored sample and roll-up
  *   GET /api/history.trace.csv?id=&from=&to= a download that `driftlock sim` replays
  *
+ * With `fit=true`, the points of a history that is shorter than the range are spread over it alone.
+ *
  * Setting the gateway's clock back begins a new pass, and nothing of two passes is ever merged. A
  * route gives every pass, in order. With `pass`, a number or `last`, it gives each time only once:
  * that pass, and the earlier ones up to where the next takes over.
@@ -13,8 +15,7 @@
  * Refusals are a sentence of plain text: 400 for a bad query, 404 for a trace with too few samples,
  * and 503 while the history cannot be read or is busy. An unknown id has an empty history.
  */
-import type { Condition } from "../services/fleet/node-row.js";
-import type { TimelineEvent } from "../services/fleet/timeline.js";
+import type { PastCondition, TimelineEvent } from "../services/fleet/timeline.js";
 
 export interface HistoryRange {
   id: string;
@@ -73,7 +74,7 @@ export interface BoardHistory extends Omit<HistoryRange, "pass"> {
   /** Every bin, empty ones included. Their widths grow roughly geometrically. */
   roundTrips: RoundTripBin[];
   /** The board's condition at `fromMs` in the first pass given, if the timeline reaches back that far. */
-  conditionAtStart: Condition | null;
+  conditionAtStart: PastCondition | null;
   /** The newest 1,000 in the range, oldest first. `omittedEvents` counts the rest. */
   timeline: HistoryEvent[];
   omittedEvents: number;

@@ -24,6 +24,8 @@ export interface BoardQuery {
   format: "json" | "csv" | "trace";
   range: HistoryRange;
   pointsMax: number;
+  /** Spreads the points over the part of the range that has samples. */
+  fits?: boolean;
 }
 
 /** Why a query has no answer, with the HTTP status that says so. */
@@ -119,10 +121,11 @@ export class HistoryWorker {
       const cone = coneOf(stamped.graph, b ?? a);
       return JSON.stringify(b ? { order: relationsTo(b, cone)(a) } : { event: a, ...cone });
     }
-    const { format, range, pointsMax } = query;
-    if (format === "json") return JSON.stringify(this.#store.history(range, pointsMax));
+    const { format, range, pointsMax, fits } = query;
+    if (format === "json") return JSON.stringify(this.#store.history(range, pointsMax, fits));
     const records = this.#store.records(range, 0);
-    return format === "csv" ? toCsv(range.id, records) : toTrace(records);
+    const gaps = this.#store.unrecorded(range);
+    return format === "csv" ? toCsv(range.id, records, gaps) : toTrace(records, gaps);
   }
 
   #eventAt(position: number): StoredEvent {

@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import { REBOOTS_FOR_LOOP } from "../services/fleet/reboots.js";
 import { send } from "./send.js";
 
 /** `problems` are those of the gateway and the data that it keeps. A board's clock is never one. */
@@ -8,6 +9,15 @@ export function sendHealth(response: ServerResponse, problems: string[]): void {
 }
 
 /** `driftlock status` and the metrics take any other board to be in trouble. */
-export function isWell(row: { condition: string; auditFailures: number }): boolean {
-  return (row.condition === "synced" || row.condition === "asleep") && row.auditFailures === 0;
+export function isWell(row: {
+  condition: string;
+  auditFailures: number;
+  reboots?: number;
+}): boolean {
+  const isLooping = (row.reboots ?? 0) >= REBOOTS_FOR_LOOP;
+  return (
+    (row.condition === "synced" || row.condition === "asleep") &&
+    row.auditFailures === 0 &&
+    !isLooping
+  );
 }

@@ -31,6 +31,7 @@ const PARAMETERS = z.object({
     .regex(/^([1-9]\d{0,8}|last)$/, PASS_RULE)
     .transform((text) => (text === "last" ? Infinity : Number(text)))
     .optional(),
+  fit: z.stringbool("fit must be true or false").optional(),
   points: z.coerce
     .number(POINTS_RULE)
     .int(POINTS_RULE)
@@ -47,12 +48,12 @@ export async function sendHistory(
 ): Promise<void> {
   const parsed = PARAMETERS.safeParse(Object.fromEntries(parameters));
   if (!parsed.success) return sendText(response, 400, parsed.error.issues[0].message);
-  const { id, points, pass, to: toMs = history.nowMs() } = parsed.data;
+  const { id, points, pass, fit, to: toMs = history.nowMs() } = parsed.data;
   const { from: fromMs = toMs - RANGE_MS_DEFAULT } = parsed.data;
   if (fromMs >= toMs) return sendText(response, 400, "from must be before to");
 
   const range = { id, fromMs, toMs, pass };
-  const answer = await history.answer({ format, range, pointsMax: points });
+  const answer = await history.answer({ format, range, pointsMax: points, fits: fit });
   if ("status" in answer) return sendText(response, answer.status, answer.message);
   if (format !== "json") {
     response.setHeader(

@@ -15,6 +15,8 @@ import { VerifyReports } from "./verify-reports.js";
 
 /** A sweep, and the skew after it, visit every board while replies wait: once a second for 10,000. */
 const SWEEP_GAP_MS_PER_BOARD = 0.1;
+/** A longer wait between ticks means that the host or the process was suspended. */
+const PAUSE_MS_MIN = 5000;
 
 /** The services of one prefix on the host's clock. It does not know which broker feeds it. */
 export class Site {
@@ -34,6 +36,8 @@ export class Site {
   readonly #clashingRows = new WeakSet<NodeRow>();
   readonly #failedRows = new WeakSet<NodeRow>();
   #nextSweepMs = 0;
+  #tickedMs = Infinity;
+  #isStopping = false;
 
   constructor(
     prefix: string,
@@ -77,7 +81,12 @@ export class Site {
 
   takeLeave(id: string, payload: string): void {
     const received = this.stamp();
-    if (received !== undefined) this.fleet.recordLeave(id, payload, received);
+    if (received !== undefined && !this.#isStopping) this.fleet.recordLeave(id, payload, received);
+  }
+
+  /** The wills that follow come of the gateway closing its connections, and say nothing of boards. */
+  beginStop(): void {
+    this.#isStopping = true;
   }
 
   takeFromApp(id: string, payload: Buffer | string): void {
@@ -88,6 +97,9 @@ export class Site {
   tick(): FleetChanges {
     this.#clock.tick();
     const monotonicMs = this.#clock.monotonicMs();
+    const pauseMs = monotonicMs - this.#tickedMs;
+    this.#tickedMs = monotonicMs;
+    if (pauseMs > PAUSE_MS_MIN) this.fleet.excuseSilence(pauseMs);
     if (monotonicMs >= this.#nextSweepMs) {
       this.fleet.sweep(monotonicMs, this.#clock.nowMs());
       this.#nextSweepMs = monotonicMs + this.fleet.size * SWEEP_GAP_MS_PER_BOARD;

@@ -21,6 +21,8 @@ export function row(id: string, unusual: Partial<NodeRow> = {}): NodeRow {
     droppedReplies: 0,
     clash: false,
     asleepUntilMs: null,
+    reboots: 0,
+    rebootedMs: null,
     condition: "synced",
     conditionSinceMs: NOW_MS - 60_000,
     diagnoses: [],

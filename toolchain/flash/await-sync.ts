@@ -31,6 +31,7 @@ export async function restartAndAwaitSync({
   isPeer,
   timeoutMs,
 }: Wait): Promise<string> {
+  watch.announceRestart();
   await sleep(SETTLE_MS);
   watch.row = undefined;
   const boot = new BootWatch(link, { ...job.bench, broker });

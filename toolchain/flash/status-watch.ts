@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { connectAsync, ErrorWithReasonCode } from "mqtt";
 import { z } from "zod";
-import { STATUS_TOPIC } from "../../firmware/core/wire.js";
+import { LEAVE_TOPIC, RESTART_NOTICE, STATUS_TOPIC } from "../../firmware/core/wire.js";
 import type { Bench } from "../bench/types.js";
 import { FlashFailure } from "./console/failure.js";
 import type { Login } from "./console/platform.js";
@@ -25,6 +25,8 @@ export type Row = z.infer<typeof ROW> & { takenAtMs: number };
 export interface StatusWatch {
   /** The latest, unless the caller has since cleared it. */
   row?: Row;
+  /** Tells the gateway that the next boot is no crash. */
+  announceRestart(): void;
   close(): void;
 }
 
@@ -53,7 +55,12 @@ export async function watchStatus(
       `Start ${isPeer ? "it" : "`driftlock gateway`"} and check the address, or flash without it by --no-wait.`,
     );
   });
-  const watch: StatusWatch = { close: () => void client.end(true) };
+  const watch: StatusWatch = {
+    announceRestart() {
+      if (!isPeer) client.publish(bench.prefix + LEAVE_TOPIC + id, RESTART_NOTICE);
+    },
+    close: () => void client.end(true),
+  };
   // It reconnects by itself, and the wait has a deadline.
   client.on("error", () => {});
   client.on("message", (_topic, payload, { retain }) => {

@@ -12,7 +12,7 @@ import { storageNotices, troubledRows } from "./summary.js";
 
 const BOARDS_MAX = 5;
 /** With these, every bound still holds. */
-const MILD_KINDS: DiagnosisKind[] = ["power-save", "congested", "host-unsynchronised"];
+const MILD_KINDS: DiagnosisKind[] = ["rebooted", "power-save", "congested", "host-unsynchronised"];
 
 export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: Router): void {
   const troubled = troubledRows(rows);

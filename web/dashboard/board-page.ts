@@ -1,5 +1,6 @@
 /** The page of one board. It also serves an id that only the stored history remembers. */
 import uPlot from "uplot";
+import type { BoardHistory } from "../../gateway/history/types.js";
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatAxisMs, formatCount, formatMoment, formatMs, formatPpm } from "../views/format.js";
@@ -13,16 +14,16 @@ import type { Board, FleetState } from "./fleet-state.js";
 import { showTiles } from "./tiles.js";
 import { firstPointMs, isOfEarlierPass, joinHistories, withBreaks } from "./joined-history.js";
 import type { RangePicker } from "./range-picker.js";
+import { refreshMsOf } from "./refresh.js";
 import { showRoundTrips } from "./round-trips.js";
 import type { Router } from "./router.js";
 import { SpreadChart, type SpreadFigure } from "./spread-chart.js";
 import { historyQuery, type Stored, StoredHistories } from "./stored-histories.js";
 import { boardTiles } from "./summary.js";
 import { TimeCursor } from "../views/time-cursor.js";
-import { showEventList, showStrip, stretchesOf } from "./timeline.js";
+import { describeTotals, firstEventMs, showEventList, showStrip, stretchesOf } from "./timeline.js";
 
 const POINTS = 500;
-const REFRESH_MS_MIN = 2000;
 /** Rather than a hair's breadth of a steady crystal's drift, magnified to fill the chart. */
 const DRIFT_SPAN_PPM_MIN = 1;
 
@@ -53,6 +54,7 @@ export class BoardPage {
   private readonly spreads: SpreadChart[];
   private readonly faultButtons = new FaultButtons();
   private nowMs = 0;
+  private history: BoardHistory | undefined;
 
   constructor(
     private readonly fleet: FleetState,
@@ -80,7 +82,7 @@ export class BoardPage {
     this.showPresent(id, board, gateway);
 
     const range = this.ranges.wanted(gateway.nowMs);
-    const refreshMs = Math.max((range.toMs - range.fromMs) / POINTS, REFRESH_MS_MIN);
+    const refreshMs = refreshMsOf(this.history, board?.row, range);
     const version = `${rangeName} ${pass} ${gateway.era}`;
     this.showPast(board, this.stored.get({ id, range, pass, points: POINTS, refreshMs, version }));
     this.showExports(id, range);
@@ -106,17 +108,19 @@ export class BoardPage {
     const joined = joinHistories(history, board?.history ?? new LiveHistory());
     const row = isOfEarlierPass(history) ? undefined : board?.row;
     const timeline = history?.timeline ?? [];
-    const firstEventMs = history?.conditionAtStart ? 0 : (timeline[0]?.atMs ?? Infinity);
+    this.history = history;
     const range = this.ranges.show(
       this.nowMs,
-      Math.min(firstPointMs(joined), firstEventMs),
+      Math.min(firstPointMs(joined), firstEventMs(history)),
       history,
     );
     this.cursor.range = range;
 
     byId("history-failure").hidden = failure === undefined;
     setText(byId("history-failure"), failure ?? "");
-    showStrip(byId("strip"), stretchesOf(history, row, this.nowMs), timeline, range);
+    const stretches = stretchesOf(history, row, this.nowMs);
+    showStrip(byId("strip"), stretches, timeline, range);
+    setText(byId("totals"), history ? describeTotals(stretches, range) : "");
     this.errors.draw(joined, isLoading, row, this.nowMs);
     const points = history ? withBreaks(history) : [];
     const bootsMs = timeline

@@ -10,7 +10,7 @@ import {
   formatSignedMs,
 } from "../views/format.js";
 import { type MeasuredPoint, measuredPoint } from "../views/sync-history.js";
-import { newestSharp } from "./live-history.js";
+import { ageIfOld, newestSharp } from "./live-history.js";
 import { CONDITIONS_WORST_FIRST } from "./condition.js";
 import type { Board } from "./fleet-state.js";
 
@@ -30,8 +30,10 @@ export interface Sort {
 /** Worst first. */
 const DIAGNOSIS_LABELS: Record<BoardDiagnosisKind, string> = {
   "shared-id": "shared id",
+  "boot-loop": "boot loop",
   "wrong-bound": "wrong bound",
   oscillator: "outside rating",
+  rebooted: "rebooted",
   "power-save": "power save",
   congested: "congested",
 };
@@ -80,7 +82,11 @@ export const COLUMNS = {
   error: {
     title: "Measured error",
     hint: "The board's time minus the gateway's, from its last exchange that was quick enough to tell",
-    text: (board) => formatSignedMs(measuredErrorOf(board)?.errorMs ?? null),
+    text: (board, nowMs) => {
+      const measured = measuredErrorOf(board);
+      const age = measured && ageIfOld(measured, nowMs);
+      return formatSignedMs(measured?.errorMs ?? null) + (age ? `, ${age}` : "");
+    },
     severity: (board) => size(measuredErrorOf(board)?.errorMs ?? null),
   },
   drift: {

@@ -28,8 +28,15 @@ export function describeSince({ conditionSinceMs }: NodeRow, nowMs: number): str
   return `for ${formatDuration(nowMs - conditionSinceMs)}, since ${formatMoment(conditionSinceMs, nowMs)}`;
 }
 
-/** What the condition means, and where to look. Empty for a synced board. */
+/** What is wrong, and where to look. Empty for a synced board that has not rebooted. */
 export function explainCondition(row: NodeRow, nowMs: number): string {
+  const meaning = meaningOf(row, nowMs);
+  if (row.rebootedMs === null) return meaning;
+  const times = row.reboots > 1 ? ` ${row.reboots} times, last` : "";
+  return `Rebooted${times} at ${formatMoment(row.rebootedMs, nowMs)}. ${meaning}`.trimEnd();
+}
+
+function meaningOf(row: NodeRow, nowMs: number): string {
   const wake = (): string => formatMoment(row.asleepUntilMs ?? nowMs, nowMs);
   switch (row.condition) {
     case "id clash":

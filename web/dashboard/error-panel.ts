@@ -5,7 +5,7 @@ import { formatBound, formatSignedMs } from "../views/format.js";
 import { key } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
 import { nearest, type SyncHistory, within } from "../views/sync-history.js";
-import { newestSharp } from "./live-history.js";
+import { ageIfOld, newestSharp } from "./live-history.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export class ErrorPanel {
@@ -23,6 +23,7 @@ export class ErrorPanel {
   );
   private shown: SyncHistory = { bounds: [], measured: [], truth: [] };
   private row: NodeRow | undefined;
+  private nowMs = 0;
 
   constructor(private readonly cursor: TimeCursor) {
     cursor.watch(this.chart.plotArea);
@@ -31,6 +32,7 @@ export class ErrorPanel {
   draw(history: SyncHistory, isLoading: boolean, row: NodeRow | undefined, nowMs: number): void {
     const { range } = this.cursor;
     this.row = range.toMs >= nowMs ? row : undefined;
+    this.nowMs = nowMs;
     this.chart.draw(history, range);
     const [measured, truth] = [within(history.measured, range), within(history.truth, range)];
     this.shown = { bounds: history.bounds, measured, truth };
@@ -54,7 +56,9 @@ export class ErrorPanel {
     setText(this.measured.value, isVague ? "too slow" : formatSignedMs(sample?.errorMs ?? null));
     this.measured.value.classList.toggle("muted", isVague);
     const doubted = sample ?? exchange;
-    setText(this.measured.note, doubted ? formatBound(doubted.rttMs / 2) : "");
+    const age = doubted && ageIfOld(doubted, Math.min(cursorMs, this.nowMs));
+    const isOld = age && this.cursor.timeMs === undefined && this.cursor.range.toMs >= this.nowMs;
+    setText(this.measured.note, isOld ? age : doubted ? formatBound(doubted.rttMs / 2) : "");
 
     setText(this.truth.value, formatSignedMs(nearest(this.shown.truth, cursorMs)?.errorMs ?? null));
     return exchange?.atMs;

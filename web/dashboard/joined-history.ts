@@ -1,13 +1,13 @@
 /** A board's stored past and its live samples, as one history for a chart. */
 import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
-import type { Condition } from "../../gateway/services/fleet/node-row.js";
-import { measuredPoint, type SyncHistory } from "../views/sync-history.js";
+import type { PastCondition } from "../../gateway/services/fleet/timeline.js";
+import { type BoundPoint, measuredPoint, type SyncHistory } from "../views/sync-history.js";
 import { isAfterSilence, LiveHistory, USUAL_SAMPLE_GAP_MS } from "./live-history.js";
 
 /** A stored point, or the start of a stretch of which nothing is known. */
 export type StoredPoint = HistoryPoint | { atMs: number; count: 0 };
 
-const WITH_BOUNDS: Condition[] = ["synced", "holdover"];
+const WITH_BOUNDS: PastCondition[] = ["synced", "holdover"];
 
 export function isKnown(point: StoredPoint): point is HistoryPoint {
   return point.count > 0;
@@ -18,11 +18,19 @@ export function isOfEarlierPass(stored: BoardHistory | undefined): boolean {
   return stored !== undefined && stored.passes.length > 0 && stored.pass !== stored.currentPass;
 }
 
-/** The points, with a break between passes, and wherever the board was silent or had no bounds. */
-export function withBreaks({ points, timeline }: BoardHistory): StoredPoint[] {
-  const lossesMs = timeline
-    .filter((event) => event.kind === "condition" && !WITH_BOUNDS.includes(event.condition))
+/** When the board lost its bounds, or the gateway its record or its era. */
+function lossesMsOf({ timeline }: BoardHistory): number[] {
+  return timeline
+    .filter((event) =>
+      event.kind === "condition" ? !WITH_BOUNDS.includes(event.condition) : event.kind === "era",
+    )
     .map(({ atMs }) => atMs);
+}
+
+/** The points, with a break between passes, and wherever the board was silent or had no bounds. */
+export function withBreaks(stored: BoardHistory): StoredPoint[] {
+  const { points } = stored;
+  const lossesMs = lossesMsOf(stored);
   return points.flatMap((point, index) => {
     const before = points.slice(Math.max(index - 2, 0), index);
     const lastMs = before.at(-1)?.atMs ?? Infinity;
@@ -43,7 +51,7 @@ export function joinHistories(stored: BoardHistory | undefined, recent: SyncHist
   const liveFromMs = Math.min(live.bounds[0]?.atMs ?? Infinity, live.measured[0]?.atMs ?? Infinity);
   // The store may round a time, and the first live sample must not show twice.
   const older = withBreaks(stored).filter(({ atMs }) => atMs < liveFromMs - 1);
-  const bounds = older.map((point) =>
+  const bounds: BoundPoint[] = older.map((point) =>
     isKnown(point)
       ? { atMs: point.atMs, lowMs: -point.boundMs.max, highMs: point.boundMs.max }
       : { atMs: point.atMs, lowMs: null, highMs: null },
@@ -57,8 +65,22 @@ export function joinHistories(stored: BoardHistory | undefined, recent: SyncHist
   if (liveFromMs < Infinity && isAfterSilence(measured, liveFromMs, usualGapMs)) {
     bounds.push({ atMs: liveFromMs - 0.5, lowMs: null, highMs: null });
   }
+  // The feed's first samples say nothing of the outages between them.
+  const lossesMs = lossesMsOf(stored).filter((atMs) => atMs > (bounds.at(-1)?.atMs ?? liveFromMs));
+  for (const point of live.bounds) {
+    const last = bounds.at(-1);
+    if (
+      last &&
+      last.lowMs !== null &&
+      point.lowMs !== null &&
+      lossesMs.some((atMs) => atMs > last.atMs && atMs < point.atMs)
+    ) {
+      bounds.push({ atMs: (last.atMs + point.atMs) / 2, lowMs: null, highMs: null });
+    }
+    bounds.push(point);
+  }
   return {
-    bounds: [...bounds, ...live.bounds],
+    bounds,
     measured: [...measured, ...live.measured],
     truth: live.truth,
   };

@@ -1,5 +1,6 @@
 import type { TruthSample } from "../../gateway/http/feed-types.js";
 import type { SyncSample } from "../../gateway/services/fleet/node-row.js";
+import { formatAge } from "../views/format.js";
 import {
   type BoundPoint,
   type ErrorPoint,
@@ -18,6 +19,7 @@ export const RECENT_POINTS = 16;
 
 const GAPS_UNTIL_AWAY = 4;
 export const USUAL_SAMPLE_GAP_MS = 16_000;
+const FRESH_MS_MAX = 2.5 * USUAL_SAMPLE_GAP_MS;
 const USUAL_TRUTH_GAP_MS = 1000;
 
 /** One board's recent samples, with breaks where it was away. */
@@ -61,6 +63,11 @@ export class LiveHistory implements SyncHistory {
 /** The newest of the last few measurements that says something about the clock. */
 export function newestSharp(measured: MeasuredPoint[]): MeasuredPoint | undefined {
   return measured.slice(-RECENT_POINTS).findLast(({ isVague }) => !isVague);
+}
+
+/** Empty while a healthy board could have nothing newer: it reports an exchange at its next. */
+export function ageIfOld({ atMs }: MeasuredPoint, nowMs: number): string {
+  return nowMs - atMs > FRESH_MS_MAX ? formatAge(nowMs - atMs) : "";
 }
 
 /** A board's interval is not on the wire, so its last gap stands in for a longer one. */

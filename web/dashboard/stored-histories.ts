@@ -47,9 +47,9 @@ export class StoredHistories {
 
   private async load({ id, range, pass, points, version }: Wanted, last?: Entry): Promise<void> {
     this.isBusy = true;
-    const answer = await ask(`api/history?${historyQuery(id, range, pass)}&points=${points}`).catch(
-      () => ({ failure: "The gateway did not send the stored history." }),
-    );
+    const answer = await ask(
+      `api/history?${historyQuery(id, range, pass)}&points=${points}&fit=true`,
+    ).catch(() => ({ failure: "The gateway did not send the stored history." }));
     this.isBusy = false;
     const history = last?.history;
     this.entries.delete(id);

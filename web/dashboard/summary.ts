@@ -41,23 +41,26 @@ export function boardTiles(board: Board, nowMs: number): Tile[] {
   const { row } = board;
   const measured = measuredErrorOf(board);
   const doubt = measured
-    ? `Good to ${formatBound(measured.rttMs / 2)}, half its round trip`
+    ? `Measured ${formatAge(nowMs - measured.atMs)}. Good to ${formatBound(measured.rttMs / 2)}`
     : "No recent exchange can tell";
   const age = formatAge(nowMs - row.lastHeardMs);
   return [
     tile("Bound", formatBound(row.boundMs), `At its last request. Heard ${age}`),
     tile("Measured error", formatSignedMs(measured?.errorMs ?? null), doubt),
     tile("Drift", formatPpm(row.driftPpm), "Its own estimate. Positive is fast"),
-    tile("Round trip", formatMs(row.rttMs), "Of its last exchange"),
+    tile("Round trip", formatMs(row.rttMs), `Of its last exchange, reported ${age}`),
     auditTile([row]),
   ];
 }
 
-/** The boards that are neither synced nor asleep: worst first, then the latest to go wrong. */
+/** The boards that are neither synced nor asleep, or have rebooted: worst first, then the latest. */
 export function troubledRows(rows: NodeRow[]): NodeRow[] {
-  const rank = ({ condition }: NodeRow): number => CONDITIONS_WORST_FIRST.indexOf(condition);
+  const rank = ({ condition, diagnoses }: NodeRow): number =>
+    diagnoses.includes("boot-loop") ? -1 : CONDITIONS_WORST_FIRST.indexOf(condition);
   return rows
-    .filter(({ condition }) => condition !== "synced" && condition !== "asleep")
+    .filter(
+      ({ condition, reboots }) => (condition !== "synced" && condition !== "asleep") || reboots > 0,
+    )
     .sort((a, b) => rank(a) - rank(b) || b.conditionSinceMs - a.conditionSinceMs);
 }
 

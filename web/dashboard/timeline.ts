@@ -1,7 +1,11 @@
 /** A board's conditions as a strip above its charts, and all that happened to it as a list. */
 import type { BoardHistory } from "../../gateway/history/types.js";
-import type { Condition, NodeRow } from "../../gateway/services/fleet/node-row.js";
-import type { TimelineEvent } from "../../gateway/services/fleet/timeline.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
+import {
+  NOT_RECORDED,
+  type PastCondition,
+  type TimelineEvent,
+} from "../../gateway/services/fleet/timeline.js";
 import { element, setText, showContent, showEach } from "../views/dom.js";
 import { formatCount, formatDuration, formatMoment, formatSignedMs } from "../views/format.js";
 import type { Tone } from "../views/labels.js";
@@ -10,39 +14,64 @@ import { CONDITION_TONES } from "./condition.js";
 import { isOfEarlierPass } from "./joined-history.js";
 
 export interface Stretch extends TimeRange {
-  condition: Condition;
+  condition: PastCondition;
 }
 
 const MARKS = { boot: "↻", wake: "↑", step: "±", "wrong-bound": "!", era: "◆" };
 
-/** The store lags a little, so the row has the last word on the present. */
+const TONES: Record<PastCondition, Tone> = { ...CONDITION_TONES, "not recorded": "neutral" };
+
+/** The store lags a little, so the row adds a change that is newer than all of the store's. */
 export function stretchesOf(
   stored: BoardHistory | undefined,
-  present: NodeRow | undefined,
+  row: NodeRow | undefined,
   nowMs: number,
 ): Stretch[] {
   const shownPass = stored?.passes.find(({ pass }) => pass === stored.pass);
-  // A condition that outlasted a step back may have begun at a time that is yet to come again.
-  const row = present && {
-    condition: present.condition,
-    conditionSinceMs:
-      present.conditionSinceMs > nowMs ? (shownPass?.fromMs ?? nowMs) : present.conditionSinceMs,
-  };
   const changes = [
     ...(stored?.conditionAtStart ? [{ atMs: -Infinity, condition: stored.conditionAtStart }] : []),
     ...(stored?.timeline.filter((event) => event.kind === "condition") ?? []),
-  ].filter(({ atMs }) => atMs < (row?.conditionSinceMs ?? Infinity));
-  // Past the end of what was loaded, only the row's own stretch is known.
+  ];
   const endMs = isOfEarlierPass(stored) ? (shownPass?.toMs ?? nowMs) : nowMs;
-  const knownUntilMs = Math.min(row?.conditionSinceMs ?? endMs, stored?.toMs ?? nowMs);
+  const loadedUntilMs = Math.min(stored?.toMs ?? endMs, endMs);
   const past = changes.map(({ atMs, condition }, index) => ({
     condition,
     fromMs: atMs,
-    toMs: changes[index + 1]?.atMs ?? knownUntilMs,
+    toMs: changes[index + 1]?.atMs ?? loadedUntilMs,
   }));
-  return row
-    ? [...past, { condition: row.condition, fromMs: row.conditionSinceMs, toMs: nowMs }]
-    : past;
+  if (row === undefined) return past;
+
+  // A condition that outlasted a step back may have begun at a time that is yet to come again.
+  const sinceMs =
+    row.conditionSinceMs > nowMs ? (shownPass?.fromMs ?? nowMs) : row.conditionSinceMs;
+  const last = past.pop();
+  const present = { condition: row.condition, fromMs: sinceMs, toMs: nowMs };
+  if (last === undefined) return [present];
+  // A gap that began before the range has no time, and may still be newer than the row's change.
+  const isStoredNewer =
+    last.fromMs >= sinceMs || (last.condition === NOT_RECORDED && sinceMs <= (stored?.fromMs ?? 0));
+  if (isStoredNewer) return [...past, { ...last, toMs: nowMs }];
+  return [...past, { ...last, toMs: Math.min(last.toMs, sinceMs) }, present];
+}
+
+/** How long the board spent in each condition within the range, longest first. */
+export function describeTotals(stretches: Stretch[], range: TimeRange): string {
+  const totalsMs = new Map<PastCondition, number>();
+  for (const { condition, fromMs, toMs } of stretches) {
+    const forMs = Math.min(toMs, range.toMs) - Math.max(fromMs, range.fromMs);
+    if (forMs > 0) totalsMs.set(condition, (totalsMs.get(condition) ?? 0) + forMs);
+  }
+  return [...totalsMs]
+    .filter(([, forMs]) => forMs >= 1000)
+    .sort(([, a], [, b]) => b - a)
+    .map(([condition, forMs]) => `${condition} ${formatDuration(forMs)}`)
+    .join(" · ");
+}
+
+/** Where the board's own past begins. The gateway's eras reach back to before it was first heard. */
+export function firstEventMs(stored: BoardHistory | undefined): number {
+  if (stored?.conditionAtStart) return -Infinity;
+  return stored?.timeline.find(({ kind }) => kind !== "era")?.atMs ?? Infinity;
 }
 
 export function showStrip(
@@ -57,10 +86,10 @@ export function showStrip(
     ...stretches
       .filter(({ fromMs, toMs }) => toMs > range.fromMs && fromMs < range.toMs)
       .map(({ condition, fromMs, toMs }) => ({
-        className: "stretch",
+        className: condition === NOT_RECORDED ? "stretch unrecorded" : "stretch",
         text: condition,
         title: condition,
-        tone: CONDITION_TONES[condition],
+        tone: TONES[condition],
         inset: `${percentAt(fromMs)}% ${100 - percentAt(toMs)}%`,
       })),
     ...within(events, range)
@@ -114,7 +143,7 @@ function describe(event: TimelineEvent): string {
     case "condition":
       return event.condition[0].toUpperCase() + event.condition.slice(1);
     case "boot":
-      return "Booted";
+      return event.isUnasked ? "Rebooted, unasked" : "Booted";
     case "wake":
       return "Woke from sleep";
     case "step":
@@ -127,6 +156,7 @@ function describe(event: TimelineEvent): string {
 }
 
 function toneOf(event: TimelineEvent): Tone {
-  if (event.kind === "condition") return CONDITION_TONES[event.condition];
+  if (event.kind === "condition") return TONES[event.condition];
+  if (event.kind === "boot" && event.isUnasked) return "warning";
   return event.kind === "wrong-bound" ? "bad" : event.kind === "step" ? "warning" : "neutral";
 }

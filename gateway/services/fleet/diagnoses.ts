@@ -3,6 +3,7 @@ import type { NodeRow } from "./node-row.js";
 import { Blame } from "./blame.js";
 import { type BoardDiagnosisKind, type Diagnosis, type DiagnosisKind, WORDS } from "./diagnosis.js";
 import { LinkWatch } from "./link-watch.js";
+import { REBOOTS_FOR_LOOP } from "./reboots.js";
 
 const NAMED_IDS_MAX = 5;
 
@@ -13,8 +14,10 @@ export class Diagnoses {
   /** Worst first. */
   readonly #idsByKind = new Map<BoardDiagnosisKind, Set<string>>([
     ["shared-id", new Set()],
+    ["boot-loop", new Set()],
     ["wrong-bound", new Set()],
     ["oscillator", new Set()],
+    ["rebooted", new Set()],
     ["power-save", new Set()],
     ["congested", new Set()],
   ]);
@@ -41,8 +44,10 @@ export class Diagnoses {
     const { row, link } = board;
     const kinds: BoardDiagnosisKind[] = [];
     if (row.clash) kinds.push("shared-id");
+    if (row.reboots >= REBOOTS_FOR_LOOP) kinds.push("boot-loop");
     if (this.#blame.isBlamedFor(id, "wrong-bound")) kinds.push("wrong-bound");
     if (this.#blame.isBlamedFor(id, "oscillator")) kinds.push("oscillator");
+    if (row.reboots > 0 && row.reboots < REBOOTS_FOR_LOOP) kinds.push("rebooted");
     // Two boards' samples describe neither's link.
     if (link.verdict !== undefined && !row.clash) kinds.push(link.verdict);
     const { diagnoses } = row;

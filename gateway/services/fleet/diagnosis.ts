@@ -1,7 +1,13 @@
 /** What the gateway can tell is wrong, in words. docs/troubleshooting.md says how each is found. */
 
 export type BoardDiagnosisKind =
-  "shared-id" | "wrong-bound" | "oscillator" | "power-save" | "congested";
+  | "shared-id"
+  | "boot-loop"
+  | "wrong-bound"
+  | "oscillator"
+  | "rebooted"
+  | "power-save"
+  | "congested";
 
 export type DiagnosisKind = "host-slewed" | BoardDiagnosisKind | "host-unsynchronised";
 
@@ -30,6 +36,12 @@ export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation
     explanation: "Two running boards use one id, and keep taking each other's connection.",
     cure: "Build or flash each board with its own --id.",
   },
+  "boot-loop": {
+    title: "A board keeps rebooting",
+    explanation:
+      "It has booted three times or more without being asked to, each within ten minutes of the last.",
+    cure: "Read its console for an error, a watchdog or a lack of memory, and check that its supply holds while the radio sends.",
+  },
   "wrong-bound": {
     title: "The audit caught a wrong bound",
     explanation:
@@ -41,6 +53,12 @@ export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation
     explanation:
       "The board faulted: its clock ran further from the gateway's than its rating allows.",
     cure: "Raise tolerancePpm and stabilityPpm in its rating, or keep it away from heat. Turn off anything else that sets its clock, such as SNTP.",
+  },
+  rebooted: {
+    title: "A board rebooted",
+    explanation:
+      "It started again without a goodbye, and neither flash nor update asked it to. This goes after ten minutes.",
+    cure: "If nobody reset it, check its supply, and read its console for an error or a watchdog.",
   },
   "power-save": {
     title: "Power save is on",

@@ -1,19 +1,24 @@
-import { DEFAULT_INTERVAL_MS } from "../../../firmware/core/wire.js";
+import { DEFAULT_INTERVAL_MS, RESTART_NOTICE } from "../../../firmware/core/wire.js";
 import { auditExchange } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
 import { Diagnoses } from "./diagnoses.js";
 import type { GatewayTime } from "../era-clock.js";
 import { parseLeave } from "../messages.js";
 import type { Condition, NodeRow, SyncSample } from "./node-row.js";
+import { Reboots } from "./reboots.js";
 import { type Leeway, leewayOf, type Skew, worstSkew } from "./skew.js";
 import type { Exchange } from "../time-service.js";
-import { findStep, type TimelineEvent } from "./timeline.js";
+import { findStep, NOT_RECORDED, type TimelineEvent } from "./timeline.js";
 
 interface Board {
   row: NodeRow;
   boots: BootHistory;
   /** The monotonic time after which silence means offline, or overdue for a sleeper. */
   silentAfterMs: number;
+  /** Its last word was a goodbye, so its next boot is no surprise. */
+  hasSaidGoodbye: boolean;
+  /** When this run began, until a board of an earlier one is heard or has been silent for too long. */
+  awaitedSinceMs: number | undefined;
 }
 
 /** Hears what is worth keeping. It is called in the middle of a request, so it only queues. */
@@ -40,6 +45,10 @@ export class Fleet {
   readonly diagnoses = new Diagnoses((row) => this.#changedRows.add(row));
   recorder: FleetRecorder | undefined;
   readonly #boards = new Map<string, Board>();
+  readonly #reboots = new Reboots((row) => {
+    this.#changedRows.add(row);
+    this.diagnoses.review(row.id);
+  });
   /** Longest offline first. */
   readonly #offlineIds = new Set<string>();
   #changedRows = new Set<NodeRow>();
@@ -68,20 +77,31 @@ export class Fleet {
     return this.#boards.get(id)?.row;
   }
 
-  /** Lists the boards that an earlier run knew. None counts as online until it is heard. */
+  /**
+   * Lists the boards that an earlier run knew. None counts as online until it is heard, but nor
+   * does its timeline say offline until it has had the time to come back.
+   */
   restore(rows: NodeRow[], now: Omit<GatewayTime, "era">): void {
     for (const saved of rows.toSorted((one, other) => one.lastHeardMs - other.lastHeardMs)) {
       const board = this.#boards.has(saved.id) ? undefined : this.#add(saved.id);
       if (board === undefined) continue;
       const { row } = board;
       Object.assign(row, saved, { online: false, clash: false, diagnoses: [] });
+      Object.assign(row, { reboots: 0, rebootedMs: null });
       if (row.condition === "asleep" && row.asleepUntilMs !== null) {
         const leftMs = overdueAfterMs(row.asleepUntilMs - row.lastHeardMs);
         board.silentAfterMs = now.monotonicMs + (row.lastHeardMs - now.timeMs) + leftMs;
       }
       const wasAway = row.condition === "asleep" || row.condition === "overdue";
-      const knownUntilMs = Math.max(row.lastHeardMs, row.conditionSinceMs);
-      this.#markOffline(row, wasAway ? row.condition : "offline", knownUntilMs);
+      if (!wasAway) {
+        if (row.condition !== "offline") row.conditionSinceMs = now.timeMs;
+        row.condition = "offline";
+        board.awaitedSinceMs = now.timeMs;
+        board.silentAfterMs = now.monotonicMs + INTERVALS_UNTIL_SILENT * DEFAULT_INTERVAL_MS;
+      }
+      this.#markOffline(row, row.condition, now.timeMs);
+      const condition = wasAway ? row.condition : NOT_RECORDED;
+      this.recorder?.addEvent(row.id, { atMs: now.timeMs, kind: "condition", condition });
     }
   }
 
@@ -117,8 +137,10 @@ export class Fleet {
     if (step !== undefined) record(step, news.previous?.received);
     // A board that a restarted gateway meets has had replies, unless it has just booted too.
     if (news.previous === undefined && (hadBoot || request.answeredSequence === 0)) {
-      record({ atMs: received.timeMs, kind: row.asleepUntilMs === null ? "boot" : "wake" });
+      record(this.#recordBoot(board, hadBoot, received));
     }
+    board.hasSaidGoodbye = false;
+    board.awaitedSinceMs = undefined;
     if (audit.failures > 0) record({ atMs: received.timeMs, kind: "wrong-bound" });
 
     this.#anchorMs = received.timeMs - received.monotonicMs;
@@ -136,6 +158,8 @@ export class Fleet {
     row.auditFailures += audit.failures;
     row.droppedReplies = request.droppedReplies;
     row.clash = board.boots.clashesAt(received.monotonicMs);
+    // Two boards that take turns look like one that reboots.
+    if (row.clash) this.#reboots.forget(row);
     row.asleepUntilMs = null;
     this.counts.auditFailures += audit.failures;
 
@@ -150,8 +174,20 @@ export class Fleet {
     return audit.sample;
   }
 
+  /** The board's next boot was asked for, and is no alarm. */
+  expectRestart(id: string, monotonicMs: number): void {
+    const row = this.row(id);
+    if (row !== undefined) this.#reboots.expect(row, monotonicMs);
+  }
+
+  /** The gateway itself was held up for so long, and could hear nobody. */
+  excuseSilence(pauseMs: number): void {
+    for (const board of this.#boards.values()) board.silentAfterMs += pauseMs;
+  }
+
   /** Takes a will or a goodbye. Only one from the board's current boot counts. */
   recordLeave(id: string, payload: string, received: GatewayTime): void {
+    if (payload === RESTART_NOTICE) return this.expectRestart(id, received.monotonicMs);
     const leave = parseLeave(payload);
     if (leave === undefined) {
       this.counts.malformedLeaves += 1;
@@ -165,6 +201,7 @@ export class Fleet {
     // A will comes from the broker: the board itself was not heard.
     if (leave.sleepMs !== undefined) {
       board.row.lastHeardMs = received.timeMs;
+      board.hasSaidGoodbye = true;
       if (leave.sleepMs > 0) {
         board.row.asleepUntilMs = received.timeMs + leave.sleepMs;
         board.silentAfterMs = received.monotonicMs + overdueAfterMs(leave.sleepMs);
@@ -175,10 +212,13 @@ export class Fleet {
 
   /** Call it about once a second: a will can be lost, and a clash ends without a message. */
   sweep(monotonicMs: number, timeMs = monotonicMs + this.#anchorMs): void {
-    for (const { row, boots, silentAfterMs } of this.#boards.values()) {
+    for (const board of this.#boards.values()) {
+      const { row, boots, silentAfterMs } = board;
       if (monotonicMs > silentAfterMs) {
         if (row.online) this.#markOffline(row, absenceOf(row), timeMs);
         else if (row.condition === "asleep") this.#enter(row, "overdue", timeMs);
+        else if (board.awaitedSinceMs !== undefined)
+          this.#giveUpOn(board, Math.min(board.awaitedSinceMs, timeMs));
       }
       if (row.clash && !boots.clashesAt(monotonicMs)) {
         row.clash = false;
@@ -187,6 +227,7 @@ export class Fleet {
       }
     }
     this.#skew = undefined;
+    this.#reboots.sweep(monotonicMs);
     this.diagnoses.sweep(monotonicMs, this.#onlineCount);
   }
 
@@ -201,6 +242,20 @@ export class Fleet {
 
   get #onlineCount(): number {
     return this.#boards.size - this.#offlineIds.size;
+  }
+
+  /** Of a boot that began while the gateway was away, it cannot say whether anyone asked. */
+  #recordBoot({ row, hasSaidGoodbye }: Board, hadBoot: boolean, at: GatewayTime): TimelineEvent {
+    const { timeMs: atMs, monotonicMs } = at;
+    const isUnasked = hadBoot && !hasSaidGoodbye && this.#reboots.record(row, atMs, monotonicMs);
+    this.#reboots.endNotice(row);
+    if (isUnasked) return { atMs, kind: "boot", isUnasked };
+    return { atMs, kind: row.asleepUntilMs === null ? "boot" : "wake" };
+  }
+
+  #giveUpOn(board: Board, atMs: number): void {
+    board.awaitedSinceMs = undefined;
+    this.recorder?.addEvent(board.row.id, { atMs, kind: "condition", condition: "offline" });
   }
 
   #markOffline(row: NodeRow, condition: Condition, timeMs: number): void {
@@ -221,7 +276,13 @@ export class Fleet {
 
   #add(id: string): Board | undefined {
     if (this.#boards.size >= this.#boardsMax && !this.#forgetLongestOffline()) return undefined;
-    const board = { row: emptyRow(id), boots: new BootHistory(), silentAfterMs: 0 };
+    const board = {
+      row: emptyRow(id),
+      boots: new BootHistory(),
+      silentAfterMs: 0,
+      hasSaidGoodbye: false,
+      awaitedSinceMs: undefined,
+    };
     this.#boards.set(id, board);
     this.#removedIds.delete(id);
     return board;
@@ -233,6 +294,7 @@ export class Fleet {
     if (row === undefined) return false;
     this.#boards.delete(id);
     this.#offlineIds.delete(id);
+    this.#reboots.forget(row);
     this.diagnoses.forget(id);
     this.#changedRows.delete(row);
     this.#removedIds.add(id);
@@ -265,6 +327,8 @@ function emptyRow(id: string): NodeRow {
     droppedReplies: 0,
     clash: false,
     asleepUntilMs: null,
+    reboots: 0,
+    rebootedMs: null,
     condition: "offline",
     conditionSinceMs: 0,
     diagnoses: [],

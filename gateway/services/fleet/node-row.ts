@@ -30,6 +30,9 @@ export interface NodeRow {
   clash: boolean;
   /** When a board that said goodbye expects to be back. */
   asleepUntilMs: number | null;
+  /** Boots that nobody asked for, each within ten minutes of the next, and the time of the last. */
+  reboots: number;
+  rebootedMs: number | null;
   condition: Condition;
   /** The gateway's time at which it entered that condition. */
   conditionSinceMs: number;

@@ -3,11 +3,17 @@ import { STEP_THRESHOLD_MS } from "../../../firmware/core/limits.js";
 import type { Condition } from "./node-row.js";
 import type { Exchange } from "../time-service.js";
 
+/** The gateway was not there to see, or could not keep what it saw. */
+export const NOT_RECORDED = "not recorded";
+export type PastCondition = Condition | typeof NOT_RECORDED;
+
 export type TimelineEvent = { atMs: number } & (
   | /** It lasts until the next one: outages, sleeps and faults are all conditions. */
-  { kind: "condition"; condition: Condition }
+  { kind: "condition"; condition: PastCondition }
   /** A `wake` is a boot that follows a goodbye with a time of return. */
-  | { kind: "boot" | "wake" }
+  | { kind: "wake" }
+  /** `isUnasked` if it replaced a running boot, with no goodbye and no notice of a restart. */
+  | { kind: "boot"; isUnasked?: true }
   /** `byMs` is good to half a round trip. */
   | { kind: "step"; byMs: number }
   | { kind: "wrong-bound" }

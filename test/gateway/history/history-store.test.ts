@@ -224,7 +224,7 @@ describe("a file of format 1", () => {
     expect(rows).toMatchObject([{ id: "lamp", driftPpm: 11.5 }]);
     const exported = parse(fixture("format-1.csv"), { columns: true });
     expect(parse(toCsv("lamp", store.records(whole, 0)), { columns: true })).toEqual(
-      exported.map((line) => ({ ...line, pass: "1" })),
+      exported.map((line) => ({ ...line, pass: "1", note: "" })),
     );
     expect(store.history(whole, 1)).toMatchObject({
       passes: [{ pass: 1, fromMs: START_MS, toMs: endMs }],

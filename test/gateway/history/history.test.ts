@@ -52,7 +52,9 @@ test("boards, samples and timelines survive a restart, in an owner-only file", a
   await eventually(async () => {
     const { timeline } = await rig.json("/api/history?id=lamp");
     const words = timeline.map((event: Record<string, string>) => event.condition ?? event.kind);
-    expect(words).toEqual(["era", "boot", "unsynced", "synced", "offline", "era"]);
+    // The gateway closed the connection, so the board was never seen to go offline.
+    expect(words.slice(0, 4)).toEqual(["era", "boot", "unsynced", "synced"]);
+    expect(words.slice(4).sort()).toEqual(["era", "not recorded"]);
   });
   const csv = await rig.get("/api/history.csv?id=lamp");
   expect(csv.headers.get("content-disposition")).toBe('attachment; filename="lamp.csv"');
@@ -186,6 +188,11 @@ test("a full disk stops no time and loses nothing, and kill -9 leaves a sound fi
   expect(await sampleCountOf(rig)).toBe(2);
   expect(await rig.rows()).toContainEqual(expect.objectContaining({ id: "lamp", online: false }));
   expect(await stateOf(rig)).toBe("ok");
+  await eventually(async () => {
+    const { timeline } = await rig.json("/api/history?id=lamp");
+    const conditions = timeline.flatMap(({ condition }: { condition?: string }) => condition ?? []);
+    expect(conditions.slice(-2)).toEqual(["synced", "not recorded"]);
+  });
 });
 
 test("kill -9 in the middle of a write leaves all of it or none", async () => {

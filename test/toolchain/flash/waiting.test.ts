@@ -40,7 +40,7 @@ const rowOf = (changes: Partial<Row> = {}): Row => ({
 /** The old boot was synced. After the restart the gateway sends this row, and the board prints this. */
 function restart(row?: Partial<Row>, printed = "") {
   const link = linkTo(printed);
-  const watch: StatusWatch = { row: rowOf(), close() {} };
+  const watch: StatusWatch = { row: rowOf(), announceRestart() {}, close() {} };
   const job = { node: { id: "lamp" }, bench: { broker: "mqtt://hub:1883", prefix: "driftlock" } };
   const installed = {
     async restart() {
