@@ -1,5 +1,5 @@
 /** Who may use HTTP: on loopback, this machine's own pages and programs; beyond it, a token. */
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { isSameSecret, loadHttpToken } from "../data-folder/credentials.js";
 import { isLoopback } from "../network/loopback.js";
 
@@ -8,7 +8,9 @@ export interface Refusal {
   message: string;
 }
 
-const TOKEN_COOKIE = /(?:^|; )driftlock-token=([^;]*)/;
+const PAGE_PATHS = ["/", "/index.html"];
+/** Counted from the last visit. */
+const COOKIE_LIFE_S = 30 * 24 * 3600;
 const BEARER = /^Bearer (.+)$/i;
 
 /** The token that HTTP on this host needs, if any. */
@@ -33,9 +35,13 @@ export function refuse(
   const offered =
     url.searchParams.get("token") ??
     BEARER.exec(headers.authorization ?? "")?.[1] ??
-    TOKEN_COOKIE.exec(headers.cookie ?? "")?.[1];
+    new RegExp(`(?:^|; )${cookieName(url)}=([^;]*)`).exec(headers.cookie ?? "")?.[1];
   if (offered !== undefined && isSameSecret(offered, token)) return undefined;
-  return { status: 401, message: "Open /?token=TOKEN, or send Authorization: Bearer TOKEN" };
+  return {
+    status: 401,
+    message:
+      "The gateway is running, but its token is missing or wrong. Open /?token=TOKEN, or send Authorization: Bearer TOKEN",
+  };
 }
 
 /** An image or a frame sends no Origin, and could still take up every feed. A link may be followed. */
@@ -47,7 +53,30 @@ function isFromAnotherSite(url: URL, headers: IncomingHttpHeaders): boolean {
   );
 }
 
-/** Lets a page that was opened with the token load its script and its feed. */
-export function tokenCookie(token: string): string {
-  return `driftlock-token=${token}; Path=/; HttpOnly; SameSite=Strict`;
+/**
+ * Moves a browser's token from its address to a cookie, and says whether it has answered. The
+ * redirect comes before any page does, so Back and a copied link never hold the token.
+ * `accepted` is undefined if the request was refused, or needs no token.
+ */
+export function hideToken(
+  url: URL,
+  accepted: string | undefined,
+  response: ServerResponse,
+): boolean {
+  if (!PAGE_PATHS.includes(url.pathname)) return false;
+  if (accepted !== undefined) {
+    // Lax, so that a link from another site opens the page. All that changes anything needs POST.
+    const cookie = `${cookieName(url)}=${accepted}; Path=/; Max-Age=${COOKIE_LIFE_S}; HttpOnly; SameSite=Lax`;
+    response.setHeader("Set-Cookie", cookie);
+  }
+  if (!url.searchParams.has("token") || !response.req.headers.accept?.includes("text/html")) {
+    return false;
+  }
+  response.writeHead(303, { Location: "./" }).end();
+  return true;
+}
+
+/** A browser shares cookies between ports, and one host may run two gateways. */
+function cookieName({ port }: URL): string {
+  return `driftlock-token-${port}`;
 }

@@ -1,4 +1,4 @@
-/** `GET /api/feed` is Server-Sent Events. Each is unnamed, and its data is one `FeedMessage`. */
+/** `GET /api/feed` is unnamed Server-Sent Events, or a WebSocket. Each message is a `FeedMessage`. */
 import type { UtcOffset } from "../host/utc.js";
 import type { Diagnosis } from "../services/fleet/diagnosis.js";
 import type { TroubleNotice } from "../services/witness/trouble.js";

@@ -6,13 +6,15 @@ import type { GroupView } from "../services/witness/view.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
 
 export const RECENT_SAMPLES_MAX = 5000;
-export const PAGES_MAX = 32;
+/** They share the bytes of each update. A hidden tab gives up its place. */
+export const PAGES_MAX = 128;
 /** A page that falls further behind is dropped, and reconnects. */
 export const PAGE_BACKLOG_BYTES_MAX = 4 * 1024 * 1024;
 /** So many take a fraction of a millisecond to encode. */
 export const SLICE_ITEMS = 200;
 /** Leaves most of the thread to the boards while a page opens. */
 const SLICE_GAP_MS = 2;
+const [EVENT_START, EVENT_END] = ["data: ", "\n\n"];
 
 /** The newest samples, of which the last few have not been sent yet. */
 class Recent<Sample> {
@@ -119,5 +121,10 @@ export class Feed {
 }
 
 function encodeEvent(message: FeedMessage): Buffer {
-  return Buffer.from(`data: ${JSON.stringify(message)}\n\n`);
+  return Buffer.from(EVENT_START + JSON.stringify(message) + EVENT_END);
+}
+
+/** The JSON of an event that was written to a page, without a copy. */
+export function dataOf(event: Buffer): Buffer {
+  return event.subarray(EVENT_START.length, -EVENT_END.length);
 }

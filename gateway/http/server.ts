@@ -1,5 +1,5 @@
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { isIPv6 } from "node:net";
+import { createServer, type IncomingMessage, ServerResponse } from "node:http";
+import { isIPv6, type Socket } from "node:net";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import sirv from "sirv";
@@ -10,10 +10,11 @@ import type { History } from "../history/history.js";
 import { listen } from "../network/listen.js";
 import type { Fleet } from "../services/fleet/fleet.js";
 import type { VerifyReports } from "../site/verify-reports.js";
-import { refuse, tokenCookie } from "./access.js";
+import { hideToken, refuse } from "./access.js";
 import { DEMO_PATH, type DemoControls, strikeBoard } from "./demo-route.js";
 import { EventRoutes } from "./events.js";
 import type { Feed } from "./feed.js";
+import { sendFeed } from "./feed-route.js";
 import { type GroupRoutes, RESET_PATH } from "./groups.js";
 import { sendHealth } from "./health.js";
 import { sendHistory } from "./history.js";
@@ -74,6 +75,7 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
       : null;
     if (url === null) return sendText(response, 400, "The address is malformed");
     const refusal = refuse(url, request.headers, token);
+    if (hideToken(url, refusal ? undefined : token, response)) return;
     if (refusal !== undefined) return sendText(response, refusal.status, refusal.message);
     if (sources.demo !== undefined && url.pathname === DEMO_PATH) {
       return strikeBoard(sources.demo, url.searchParams, request, response);
@@ -87,9 +89,6 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
         405,
         "Only GET and HEAD are served",
       );
-    }
-    if (token !== undefined && url.searchParams.has("token")) {
-      response.setHeader("Set-Cookie", tokenCookie(token));
     }
 
     switch (url.pathname) {
@@ -134,11 +133,25 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
     }
   }
 
-  const server = createServer((request, response) => {
+  function answer(request: IncomingMessage, response: ServerResponse): void {
     respond(request, response).catch((err: unknown) => {
       log.error({ err }, "Cannot answer an HTTP request");
       response.destroy();
     });
+  }
+
+  const server = createServer(answer);
+  // Node lets go of a request that offers any upgrade, as HTTP/2 clients do. Each is still answered.
+  const upgraded = new Set<Socket>();
+  server.on("upgrade", (request: IncomingMessage, socket: Socket) => {
+    upgraded.add(socket);
+    socket.on("error", () => {}).on("close", () => upgraded.delete(socket));
+    socket.on("timeout", () => socket.destroy());
+    socket.on("end", () => socket.end()).resume();
+    const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
+    socket.on("drain", () => response.emit("drain"));
+    response.on("finish", () => socket.destroySoon()).assignSocket(socket);
+    answer(request, response);
   });
   const { address, port } = await listen(server, "HTTP", host, options.port);
   server.on("error", (err) => log.error({ err }, "Cannot accept an HTTP connection"));
@@ -150,6 +163,7 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
       new Promise((resolve) => {
         server.close(() => resolve());
         server.closeAllConnections();
+        for (const socket of upgraded) socket.destroy();
       }),
   };
 }
@@ -157,11 +171,4 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
 function urlHost(address: string): string {
   if (address === "0.0.0.0" || address === "::") return "localhost";
   return isIPv6(address) ? `[${address}]` : address;
-}
-
-async function sendFeed(response: ServerResponse, feed: Feed): Promise<void> {
-  if (feed.isFull) return sendText(response, 503, "Too many pages are open");
-  response.writeHead(200, { "Content-Type": "text/event-stream" });
-  if (response.req.method === "HEAD") response.end();
-  else await feed.attach(response);
 }

@@ -61,8 +61,9 @@ export function describeInBrowser(name: string, define: (open: OpenPage) => void
     afterAll(() => browser?.close());
 
     define(async (url, options) => {
-      const page = await browser.newPage(options);
-      onTestFinished(() => page.close());
+      const context = await browser.newContext(options);
+      onTestFinished(() => context.close());
+      const page = await context.newPage();
       const watched: WatchedPage = { page, errors: [], origins: new Set() };
       page.on("console", (message) => {
         if (message.type() === "error") watched.errors.push(message.text());

@@ -7,6 +7,7 @@ import { byId, element, setLink, setText, showContent, showEach, showKeyed } fro
 import { formatCount } from "../views/format.js";
 import { labelOf } from "./columns.js";
 import { describeSince, explainCondition, showCondition } from "./condition.js";
+import { HeldOrder, isInUse } from "./held-order.js";
 import type { Router } from "./router.js";
 import { storageNotices, troubledRows } from "./summary.js";
 
@@ -14,17 +15,27 @@ const BOARDS_MAX = 5;
 /** With these, every bound still holds. */
 const MILD_KINDS: DiagnosisKind[] = ["rebooted", "power-save", "congested", "host-unsynchronised"];
 
+/** A diagnosis that has ended keeps its place for as long as the list is held. */
+type ShownDiagnosis = Diagnosis & { isOver?: boolean };
+
+const troubledOrder = new HeldOrder<NodeRow>(({ id }) => id);
+const diagnosisOrder = new HeldOrder<ShownDiagnosis>(({ kind }) => kind);
+
 export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: Router): void {
   const troubled = troubledRows(rows);
   const notices = storageNotices(gateway);
-  const { diagnoses, groupTroubles } = gateway;
-  byId("attention").hidden = [troubled, notices, diagnoses, groupTroubles].flat().length === 0;
+  const { groupTroubles } = gateway;
+  const isHeld = router.isPaused || isInUse(byId("attention"));
+  const shown = holdTroubled(troubled, rows, isHeld);
+  const diagnoses = holdDiagnoses(gateway.diagnoses, isHeld);
+  const isOutOfDate = troubledOrder.isOutOfDate || diagnosisOrder.isOutOfDate;
+  byId("resort-attention").classList.toggle("due", isOutOfDate);
+  byId("attention").hidden = [shown, notices, diagnoses, groupTroubles].flat().length === 0;
   showContent(byId("notices"), notices, (texts) => texts.map((t) => element("p", "notice", t)));
   showKeyed(byId("group-troubles"), groupTroubles, ({ kind }) => kind, troubleCard, fillTrouble);
   showDiagnoses(byId("diagnoses"), diagnoses, router);
 
   const list = byId("troubled");
-  const shown = troubled.slice(0, BOARDS_MAX);
   list.hidden = shown.length === 0;
   showEach(list, shown, emptyLine, (line, row) => {
     const [link, badge, since, why] = line.children;
@@ -35,32 +46,69 @@ export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: R
   });
 
   const all = byId<HTMLAnchorElement>("all-troubled");
-  all.hidden = troubled.length === shown.length;
+  const moreCount = troubled.filter((row) => !shown.includes(row)).length;
+  all.hidden = moreCount === 0;
   const worstFirst = router.link({ filter: "", sort: "status", page: "1" });
-  setLink(all, `${formatCount(troubled.length - shown.length)} more: sort by status`, worstFirst);
+  setLink(all, `${formatCount(moreCount)} more: sort by status`, worstFirst);
+}
+
+export function sortAttentionAgain(): void {
+  troubledOrder.release();
+  diagnosisOrder.release();
+}
+
+function holdTroubled(troubled: NodeRow[], rows: NodeRow[], isHeld: boolean): NodeRow[] {
+  const renew = ({ id }: NodeRow): NodeRow | undefined => rows.find((row) => row.id === id);
+  return troubledOrder.arrange(troubled.slice(0, BOARDS_MAX), isHeld, renew).slice(0, BOARDS_MAX);
+}
+
+function holdDiagnoses(diagnoses: Diagnosis[], isHeld: boolean): ShownDiagnosis[] {
+  return diagnosisOrder.arrange(diagnoses, isHeld, (shown) => {
+    const present = diagnoses.find(({ kind }) => kind === shown.kind);
+    if (present === undefined) return { ...shown, isOver: true };
+    if (!isInUse(byId("diagnoses"))) return present;
+    const ids = [...new Set([...shown.ids, ...present.ids])];
+    return { ...present, ids, boardCount: present.boardCount + ids.length - present.ids.length };
+  });
 }
 
 /** Without a router it names no boards, as on one board's page. */
-export function showDiagnoses(target: HTMLElement, diagnoses: Diagnosis[], router?: Router): void {
-  const cards = diagnoses.map(({ ids, boardCount, ...words }) => ({
-    ...words,
-    links: router ? linksTo({ ...words, ids, boardCount }, router) : [],
-  }));
-  showContent(target, cards, () =>
-    cards.map(({ kind, title, explanation, cure, links }) => {
-      const anchors = links.map(({ text, href }) =>
-        href ? Object.assign(element("a", "", text), { href }) : element("span", "", text),
+export function showDiagnoses(
+  target: HTMLElement,
+  diagnoses: ShownDiagnosis[],
+  router?: Router,
+): void {
+  showKeyed(
+    target,
+    diagnoses,
+    ({ kind }) => kind,
+    diagnosisCard,
+    (card, diagnosis) => {
+      const { kind, explanation, isOver } = diagnosis;
+      card.dataset.tone = isOver ? "neutral" : MILD_KINDS.includes(kind) ? "warning" : "bad";
+      setText(card.children[1], isOver ? "This is over." : explanation);
+      const links = router ? linksTo(diagnosis, router) : [];
+      showEach(
+        card.children[0].children[1],
+        links,
+        () => element("a", ""),
+        (link, { text, href }) => {
+          if (href) return setLink(link, text, href);
+          setText(link, text);
+          link.removeAttribute("href");
+        },
       );
-      const card = element(
-        "div",
-        "notice diagnosis",
-        element("p", "subject", element("strong", "", title), ...anchors),
-        element("p", "muted", explanation),
-        element("p", "", element("b", "", "Cure: "), cure),
-      );
-      card.dataset.tone = MILD_KINDS.includes(kind) ? "warning" : "bad";
-      return card;
-    }),
+    },
+  );
+}
+
+function diagnosisCard({ title, cure }: Diagnosis): HTMLElement {
+  return element(
+    "div",
+    "notice diagnosis",
+    element("p", "subject", element("strong", "", title), element("span", "boards")),
+    element("p", "muted"),
+    element("p", "", element("b", "", "Cure: "), cure),
   );
 }
 

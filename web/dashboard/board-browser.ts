@@ -7,6 +7,7 @@ import { BoardTable } from "./board-table.js";
 import { ChartGrid } from "./chart-grid.js";
 import { parseSort, selectBoards } from "./columns.js";
 import type { Board, FleetState } from "./fleet-state.js";
+import { HeldOrder, isInUse } from "./held-order.js";
 import { firstPointMs, joinHistories } from "./joined-history.js";
 import type { RangePicker } from "./range-picker.js";
 import type { Router } from "./router.js";
@@ -23,6 +24,9 @@ export class BoardBrowser {
   private readonly charts: ChartGrid;
   private readonly table: BoardTable;
   private readonly stored: StoredHistories;
+  private readonly order = new HeldOrder<Board>(({ row }) => row.id);
+  private readonly resorts = byId("matches").querySelectorAll(".resort");
+  private shownChoice = "";
   private page = 1;
   private pageCount = 1;
 
@@ -38,6 +42,12 @@ export class BoardBrowser {
     this.filter.addEventListener("input", () =>
       router.amend({ filter: this.filter.value, page: "1" }),
     );
+    for (const button of this.resorts) {
+      button.addEventListener("click", () => {
+        this.order.release();
+        onChange();
+      });
+    }
     byId("previous").addEventListener("click", () => this.turnTo(this.page - 1));
     byId("next").addEventListener("click", () => this.turnTo(this.page + 1));
     document.addEventListener("keydown", (event) => {
@@ -50,7 +60,7 @@ export class BoardBrowser {
   show(gateway: GatewayStatus): void {
     const { filter, sort, page } = this.router.view;
     if (this.filter.value !== filter) this.filter.value = filter;
-    const matches = selectBoards(this.fleet.boardsById, filter, parseSort(sort));
+    const matches = this.choose(filter, sort);
     this.pageCount = Math.max(Math.ceil(matches.length / PAGE_BOARDS), 1);
     this.page = this.nearestPage(Number.parseInt(page, 10) || 1);
     const first = (this.page - 1) * PAGE_BOARDS;
@@ -70,15 +80,27 @@ export class BoardBrowser {
 
     const cards = shown.map((board) => this.cardOf(board, gateway));
     const firstMs = Math.min(...cards.map(({ history }) => firstPointMs(history)));
-    const stored = cards.find((card) => card.stored && !card.isLoading)?.stored ?? cards[0]?.stored;
+    const stored =
+      cards.find((card) => card.stored && card.load === "loaded")?.stored ?? cards[0]?.stored;
     this.charts.show(cards, this.ranges.show(gateway.nowMs, firstMs, stored), gateway);
     this.table.show(shown, gateway.nowMs);
+  }
+
+  private choose(filter: string, sort: string): Board[] {
+    const choice = `${sort} ${filter}`;
+    if (choice !== this.shownChoice) this.order.release();
+    this.shownChoice = choice;
+    const isHeld = this.router.isPaused || isInUse(byId("charts")) || isInUse(this.table.body);
+    const sorted = selectBoards(this.fleet.boardsById, filter, parseSort(sort));
+    const boards = this.order.arrange(sorted, isHeld, ({ row }) => this.fleet.boards.get(row.id));
+    for (const button of this.resorts) button.classList.toggle("due", this.order.isOutOfDate);
+    return boards;
   }
 
   private cardOf(board: Board, { nowMs, era }: GatewayStatus): CardContent {
     const { id } = board.row;
     const { range, pass } = this.router.view;
-    const { history, isLoading } = this.stored.get({
+    const { history, load } = this.stored.get({
       id,
       range: this.ranges.wanted(nowMs),
       pass,
@@ -92,7 +114,7 @@ export class BoardBrowser {
       link,
       history: joinHistories(history, board.history),
       stored: history,
-      isLoading,
+      load,
     };
   }
 

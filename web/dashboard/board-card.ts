@@ -9,6 +9,7 @@ import { ErrorPanel } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board } from "./fleet-state.js";
 import { isOfEarlierPass } from "./joined-history.js";
+import type { Load } from "./stored-histories.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export interface CardContent {
@@ -16,7 +17,7 @@ export interface CardContent {
   link: string;
   history: SyncHistory;
   stored: BoardHistory | undefined;
-  isLoading: boolean;
+  load: Load;
 }
 
 export class BoardCard {
@@ -41,7 +42,7 @@ export class BoardCard {
     this.element.tabIndex = 0;
   }
 
-  draw({ board, link, history, stored, isLoading }: CardContent, gateway: GatewayStatus): void {
+  draw({ board, link, history, stored, load }: CardContent, gateway: GatewayStatus): void {
     const { id, condition, conditionSinceMs } = board.row;
     setLink(this.name, id, link);
     this.element.ariaLabel = `Sync error of ${id}. The arrow keys move the cursor.`;
@@ -52,7 +53,7 @@ export class BoardCard {
       condition === "synced" ? "" : `for ${formatDuration(gateway.nowMs - conditionSinceMs)}`;
     this.faultButtons.show(board, gateway);
     const row = isOfEarlierPass(stored) ? undefined : board.row;
-    this.errors.draw(history, isLoading, row, gateway.nowMs);
+    this.errors.draw(history, load, row, gateway.nowMs);
     this.read();
   }
 

@@ -104,7 +104,7 @@ export class BoardPage {
     this.faultButtons.show(board, gateway);
   }
 
-  private showPast(board: Board | undefined, { history, failure, isLoading }: Stored): void {
+  private showPast(board: Board | undefined, { history, failure, load }: Stored): void {
     const joined = joinHistories(history, board?.history ?? new LiveHistory());
     const row = isOfEarlierPass(history) ? undefined : board?.row;
     const timeline = history?.timeline ?? [];
@@ -120,20 +120,20 @@ export class BoardPage {
     setText(byId("history-failure"), failure ?? "");
     const stretches = stretchesOf(history, row, this.nowMs);
     showStrip(byId("strip"), stretches, timeline, range);
-    setText(byId("totals"), history ? describeTotals(stretches, range) : "");
-    this.errors.draw(joined, isLoading, row, this.nowMs);
+    setText(byId("totals"), history && load !== "loading" ? describeTotals(stretches, range) : "");
+    this.errors.draw(joined, load, row, this.nowMs);
     const points = history ? withBreaks(history) : [];
     const bootsMs = timeline
       .filter(({ kind }) => kind === "boot" || kind === "wake")
       .map(({ atMs }) => atMs);
-    for (const chart of this.spreads) chart.draw(points, bootsMs, isLoading);
+    for (const chart of this.spreads) chart.draw(points, bootsMs, load);
     this.read();
 
-    showRoundTrips(byId("round-trips"), history?.roundTrips ?? []);
-    showWaiting(byId("no-round-trips"), byId("round-trips").children.length, isLoading);
+    showRoundTrips(byId("round-trips"), load === "loading" ? [] : (history?.roundTrips ?? []));
+    showWaiting(byId("no-round-trips"), byId("round-trips").children.length, load);
     showEventList(byId("timeline"), history, range, this.nowMs);
-    byId("no-timeline").hidden = byId("timeline").children.length > 0;
-    setText(byId("no-timeline"), isLoading ? "Loading…" : "Nothing happened in this time range");
+    const nothing = "Nothing happened in this time range";
+    showWaiting(byId("no-timeline"), byId("timeline").children.length, load, nothing);
   }
 
   private showExports(id: string, range: TimeRange): void {

@@ -8,7 +8,7 @@ const COLUMN_LIST: Column[] = Object.values(COLUMNS);
 
 export class BoardTable {
   private readonly headers = new Map<Column, HTMLElement>();
-  private readonly body: HTMLTableSectionElement;
+  readonly body: HTMLTableSectionElement;
 
   constructor(
     table: HTMLTableElement,

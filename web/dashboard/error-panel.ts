@@ -6,6 +6,7 @@ import { key } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
 import { nearest, type SyncHistory, within } from "../views/sync-history.js";
 import { ageIfOld, newestSharp } from "./live-history.js";
+import type { Load } from "./stored-histories.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export class ErrorPanel {
@@ -29,7 +30,7 @@ export class ErrorPanel {
     cursor.watch(this.chart.plotArea);
   }
 
-  draw(history: SyncHistory, isLoading: boolean, row: NodeRow | undefined, nowMs: number): void {
+  draw(history: SyncHistory, load: Load, row: NodeRow | undefined, nowMs: number): void {
     const { range } = this.cursor;
     this.row = range.toMs >= nowMs ? row : undefined;
     this.nowMs = nowMs;
@@ -37,7 +38,7 @@ export class ErrorPanel {
     const [measured, truth] = [within(history.measured, range), within(history.truth, range)];
     this.shown = { bounds: history.bounds, measured, truth };
     this.truth.element.hidden = history.truth.length === 0;
-    showWaiting(this.waiting, measured.length + truth.length, isLoading);
+    showWaiting(this.waiting, measured.length + truth.length, load);
   }
 
   /** Shows the exchange nearest to the cursor, or the newest, and returns its time. */
@@ -69,9 +70,16 @@ export class ErrorPanel {
   }
 }
 
-export function showWaiting(target: HTMLElement, pointCount: number, isLoading: boolean): void {
-  target.hidden = pointCount > 0;
-  setText(target, isLoading ? "Loading…" : "No measurements in this time range");
+/** What is drawn may be only the feed's part, so a failure is told even over points. */
+export function showWaiting(
+  target: HTMLElement,
+  count: number,
+  load: Load,
+  nothing = "No measurements in this time range",
+): void {
+  target.hidden = count > 0 && load !== "failed";
+  const words = { loading: "Loading…", failed: "The history could not be loaded", loaded: nothing };
+  setText(target, words[load]);
 }
 
 function figure(series: string, title: string): Record<"element" | "value" | "note", HTMLElement> {

@@ -8,13 +8,14 @@ import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { byId, setText } from "../views/dom.js";
 import { formatCount, formatTimeOfDay } from "../views/format.js";
 import { onThemeChange } from "../views/theme.js";
-import { showAttention } from "./attention.js";
+import { showAttention, sortAttentionAgain } from "./attention.js";
 import { BoardBrowser } from "./board-browser.js";
 import { BoardPage } from "./board-page.js";
 import { EventPanel } from "./event-panel.js";
-import { followFeed } from "./feed.js";
+import { followFeed, type Outage } from "./feed.js";
 import { FleetState } from "./fleet-state.js";
 import { GroupPanel } from "./group-panel.js";
+import { drawInPlace } from "./held-order.js";
 import { showTiles } from "./tiles.js";
 import { Pages } from "./pages.js";
 import { RangePicker } from "./range-picker.js";
@@ -35,7 +36,7 @@ const boardPage = new BoardPage(fleet, router, ranges, requestRender);
 const eventPanel = new EventPanel(byId("events"), router);
 const groupPanel = new GroupPanel(requestRender);
 let isRenderDue = false;
-let isLost = false;
+let outage: Outage | undefined;
 let newsTimer: ReturnType<typeof setTimeout> | undefined;
 
 /** One render a frame at most, and none in a hidden tab. */
@@ -56,7 +57,7 @@ function render(): void {
   newsTimer = undefined;
   const { gateway } = fleet;
   const { board } = router.view;
-  const title = [isLost && "Disconnected", board, "driftlock"].filter(Boolean).join(" · ");
+  const title = [outage?.title, board, "driftlock"].filter(Boolean).join(" · ");
   if (document.title !== title) document.title = title;
   if (gateway === undefined) return;
   if (fleet.isLoading) {
@@ -65,7 +66,9 @@ function render(): void {
   setText(byId("site"), `${gateway.prefix}/ · era ${gateway.era}`);
   byId("loading").hidden = true;
   byId("content").hidden = false;
-  pages.show(board, () => (board === "" ? showFleet(gateway) : boardPage.show(gateway)));
+  pages.show(board, () =>
+    board === "" ? drawInPlace(router.isPaused, () => showFleet(gateway)) : boardPage.show(gateway),
+  );
 }
 
 function showFleet(gateway: GatewayStatus): void {
@@ -74,36 +77,37 @@ function showFleet(gateway: GatewayStatus): void {
   byId("boards").hidden = rows.length === 0;
   showTiles(byId("headline"), headlineTiles(rows, gateway));
   showAttention(rows, gateway, router);
-  groupPanel.show([...fleet.groups.values()]);
+  groupPanel.show(fleet.groups, router.isPaused);
   boardBrowser.show(gateway);
   eventPanel.show(gateway);
   verifyPanel.show(gateway);
 }
 
-function showConnection(isLive: boolean): void {
-  isLost = !isLive;
+function showConnection(present: Outage | undefined): void {
+  outage = present;
   const badge = byId("connection");
-  setText(badge, isLive ? "Live" : "Disconnected");
-  badge.dataset.tone = isLive ? "good" : "bad";
+  setText(badge, outage?.title ?? "Live");
+  badge.dataset.tone = outage ? "bad" : "good";
   requestRender();
-  byId("content").classList.toggle("stale", !isLive);
-  byId("disconnected").hidden = isLive;
-  byId("loading").hidden = isLost || !byId("content").hidden;
-  if (isLive) return;
+  byId("content").classList.toggle("stale", outage !== undefined);
+  byId("disconnected").hidden = outage === undefined;
+  byId("loading").hidden = outage !== undefined || !byId("content").hidden;
+  if (outage === undefined) return;
   const age =
     fleet.gateway && ` The figures below are from ${formatTimeOfDay(fleet.gateway.nowMs)}.`;
-  setText(byId("disconnected"), `The gateway is not answering. Trying again.${age ?? ""}`);
+  setText(byId("disconnected"), outage.cause + (age ?? ""));
 }
 
+byId("resort-attention").addEventListener("click", () => {
+  sortAttentionAgain();
+  requestRender();
+});
 onThemeChange(requestRender);
-followFeed(
-  (message) => {
-    fleet.apply(message);
-    if (message.type === "snapshot") {
-      showConnection(true);
-      eventPanel.reconnect();
-    }
-    requestRenderOfNews();
-  },
-  () => showConnection(false),
-);
+void followFeed((message) => {
+  fleet.apply(message);
+  if (message.type === "snapshot") eventPanel.reconnect();
+  // Until a snapshot is whole, the figures on show are still the old ones.
+  if (message.type === "snapshot" && byId("content").hidden) showConnection(undefined);
+  else if (outage && !fleet.isLoading) showConnection(undefined);
+  requestRenderOfNews();
+}, showConnection);

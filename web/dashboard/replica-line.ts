@@ -42,7 +42,11 @@ class ValueBox {
     this.isFetching = true;
     const answer = await fetchJson<{ text: string }>(this.address);
     this.isFetching = false;
-    this.whole = { position, text: answer instanceof Error ? answer.message : answer.text };
+    const text =
+      answer instanceof Error
+        ? `The value could not be loaded. ${answer.message}. Close it and open it to try again.`
+        : answer.text;
+    this.whole = { position, text };
     this.show(this.value);
   }
 }

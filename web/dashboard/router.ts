@@ -1,4 +1,4 @@
-import { linkTo, parseView, type View } from "./view.js";
+import { fixedRangeOf, linkTo, parseView, type View } from "./view.js";
 
 /** Keeps the view and the browser's address in step. */
 export class Router {
@@ -6,6 +6,10 @@ export class Router {
 
   constructor(private readonly onChange: () => void) {
     addEventListener("hashchange", () => this.readAddress());
+  }
+
+  get isPaused(): boolean {
+    return fixedRangeOf(this.view) !== undefined;
   }
 
   link(change: Partial<View>): string {

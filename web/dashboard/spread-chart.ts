@@ -9,6 +9,7 @@ import { nearest, within } from "../views/sync-history.js";
 import { currentTheme } from "../views/theme.js";
 import { showWaiting } from "./error-panel.js";
 import { isKnown, type StoredPoint } from "./joined-history.js";
+import type { Load } from "./stored-histories.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export interface SpreadFigure {
@@ -58,7 +59,7 @@ export class SpreadChart {
     panel.append(element("div", "chart-box", box, this.waiting));
   }
 
-  draw(points: StoredPoint[], bootsMs: number[], isLoading: boolean): void {
+  draw(points: StoredPoint[], bootsMs: number[], load: Load): void {
     this.shown = within(points.filter(isKnown), this.cursor.range);
     const settled = this.shown.filter(({ atMs }) =>
       bootsMs.every((bootMs) => atMs < bootMs || atMs >= bootMs + this.figure.settlesWithinMs),
@@ -75,7 +76,7 @@ export class SpreadChart {
     if (this.lastDrawing.replace(drawing, this.cursor.range, this.plot.bbox.width)) {
       this.plot.setData([timesMs, ...values]);
     }
-    showWaiting(this.waiting, this.shown.length, isLoading);
+    showWaiting(this.waiting, this.shown.length, load);
   }
 
   read(): void {

@@ -1,6 +1,7 @@
 /** The gateway's stored history of the boards on show, fetched one at a time and kept fresh. */
 import type { BoardHistory } from "../../gateway/history/types.js";
 import type { TimeRange } from "../views/sync-history.js";
+import { fetchJson } from "./fetch-json.js";
 
 export interface Wanted {
   id: string;
@@ -12,21 +13,23 @@ export interface Wanted {
   version: string;
 }
 
+/** Only what has loaded can show that nothing happened. */
+export type Load = "loading" | "failed" | "loaded";
+
 export interface Stored {
-  /** The last that loaded, which may be of another range until `isLoading` ends. */
+  /** The last that loaded, which may be of another range while this one is loading. */
   history?: BoardHistory;
   failure?: string;
-  isLoading: boolean;
+  load: Load;
 }
 
-interface Entry extends Omit<Stored, "isLoading"> {
+interface Entry extends Omit<Stored, "load"> {
   version: string;
   loadedAtMs: number;
 }
 
 const ENTRIES_MAX = 64;
 const RETRY_MS = 3000;
-const PATIENCE_MS = 15_000;
 
 export class StoredHistories {
   /** Longest unloaded first. */
@@ -42,18 +45,20 @@ export class StoredHistories {
     const ageMs = performance.now() - (entry?.loadedAtMs ?? 0);
     const isDue = isLoading || ageMs > (entry?.failure ? RETRY_MS : wanted.refreshMs);
     if (isDue && !this.isBusy) void this.load(wanted, entry);
-    return { ...entry, isLoading };
+    if (isLoading) return { history: entry?.history, load: "loading" };
+    return { ...entry, load: entry.failure === undefined ? "loaded" : "failed" };
   }
 
   private async load({ id, range, pass, points, version }: Wanted, last?: Entry): Promise<void> {
     this.isBusy = true;
-    const answer = await ask(
-      `api/history?${historyQuery(id, range, pass)}&points=${points}&fit=true`,
-    ).catch(() => ({ failure: "The gateway did not send the stored history." }));
+    const address = `api/history?${historyQuery(id, range, pass)}&points=${points}&fit=true`;
+    const answer = await fetchJson<BoardHistory>(address);
     this.isBusy = false;
-    const history = last?.history;
+    const kept = last?.version === version ? last.history : undefined;
+    const outcome =
+      answer instanceof Error ? { history: kept, failure: answer.message } : { history: answer };
     this.entries.delete(id);
-    this.entries.set(id, { history, ...answer, version, loadedAtMs: performance.now() });
+    this.entries.set(id, { ...outcome, version, loadedAtMs: performance.now() });
     const [oldestId] = this.entries.keys();
     if (this.entries.size > ENTRIES_MAX) this.entries.delete(oldestId);
     this.onLoad();
@@ -66,9 +71,4 @@ export function historyQuery(
   pass: string,
 ): URLSearchParams {
   return new URLSearchParams({ id, from: `${Math.floor(fromMs)}`, to: `${Math.ceil(toMs)}`, pass });
-}
-
-async function ask(address: string): Promise<Omit<Stored, "isLoading">> {
-  const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  return response.ok ? { history: await response.json() } : { failure: await response.text() };
 }

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { get, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { pino } from "pino";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { WebSocket } from "ws";
 import type { FeedMessage } from "../../../gateway/http/feed-types.js";
 import { tokenFor } from "../../../gateway/http/access.js";
-import { Feed } from "../../../gateway/http/feed.js";
+import { Feed, PAGES_MAX } from "../../../gateway/http/feed.js";
 import { createMetrics } from "../../../gateway/http/metrics.js";
 import { startHttp } from "../../../gateway/http/server.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
@@ -133,6 +134,45 @@ test("beyond loopback, HTTP needs a token that lasts", async () => {
   for (const headers of [{ cookie }, { authorization: `Bearer ${token}`, host: "pi.test" }]) {
     expect((await open(port, "/api/nodes", headers)).statusCode).toBe(200);
   }
+});
+
+test("the feed's WebSocket is guarded as HTTP is, and says when it is full", async () => {
+  const { port } = await serve(idleSources(), "secret");
+  const connect = (headers = {}) => new WebSocket(`ws://127.0.0.1:${port}/api/feed`, { headers });
+  const authorization = "Bearer secret";
+  await expect(once(connect(), "open")).rejects.toThrow("401");
+  const foreign = connect({ authorization, origin: "http://site.test" });
+  await expect(once(foreign, "open")).rejects.toThrow("403");
+
+  const pages = Array.from({ length: PAGES_MAX }, () => connect({ authorization }));
+  const [[first]] = await Promise.all(pages.map((page) => once(page, "message")));
+  expect(JSON.parse(first)).toMatchObject({ type: "snapshot" });
+  expect(String((await once(connect({ authorization }), "close"))[1])).toMatch(/^Too many/);
+  pages[0].close();
+  await eventually(async () =>
+    expect((await open(port, "/api/feed", { authorization })).statusCode).toBe(200),
+  );
+});
+
+test("a program that offers HTTP/2 gets its answers and its events all the same", async () => {
+  const { port } = await serve(idleSources());
+  const offer = { connection: "Upgrade", upgrade: "h2c" };
+  const read = async (path: string) => {
+    const [response] = await once(
+      get({ host: "127.0.0.1", port, path, headers: offer }),
+      "response",
+    );
+    return String(
+      (
+        await once(
+          response.on("error", () => {}),
+          "data",
+        )
+      )[0],
+    );
+  };
+  expect(await read("/api/status")).toContain('"era":1');
+  expect(await read("/api/feed")).toMatch(/^data: {"type":"snapshot"/);
 });
 
 const FAULT = "api/demo/fault?id=lamp&kind=cut";

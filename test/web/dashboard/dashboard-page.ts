@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Page } from "playwright-core";
 import sirv from "sirv";
 import { expect, onTestFinished } from "vitest";
+import { WebSocketServer } from "ws";
 import { packagePath } from "../../../toolchain/package-path.js";
 import type { FeedSnapshot } from "../../../gateway/http/feed-types.js";
 import { PATIENTLY } from "../../support/scratch.js";
@@ -36,21 +37,22 @@ export async function serveFeed(first: FeedSnapshot) {
     history: stored() as object | string,
     historyQueries: [] as Record<string, string>[],
   };
-  const send = (response: ServerResponse, message: object) =>
-    response.write(`data: ${JSON.stringify(message)}\n\n`);
   const serveFile = sirv(packagePath("dist/web"), { dev: true });
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url, feed.url);
+    if (pathname === "/api/status") return response.end(JSON.stringify(first.gateway));
     if (pathname === "/api/history") {
       feed.historyQueries.push(Object.fromEntries(searchParams));
       if (typeof feed.history === "string") return response.writeHead(503).end(feed.history);
       return response.end(JSON.stringify(feed.history));
     }
-    if (pathname !== "/api/feed") return serveFile(request, response);
-    send(response.writeHead(200, { "Content-Type": "text/event-stream" }), first);
+    serveFile(request, response);
+  });
+  new WebSocketServer({ server }).on("connection", (socket) => {
+    socket.send(JSON.stringify(first));
     const news = () => update({ gateway: first.gateway, rows: feed.rows, hasMore: first.hasMore });
-    const timer = setInterval(() => send(response, news()), 250);
-    response.on("close", () => clearInterval(timer));
+    const timer = setInterval(() => socket.send(JSON.stringify(news())), 250);
+    socket.on("close", () => clearInterval(timer));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());

@@ -73,28 +73,60 @@ test("a snapshot stays bounded", async () => {
   expect(messages.flatMap(({ truths }) => truths)).toHaveLength(RECENT_SAMPLES_MAX);
 });
 
-test("a page gives up on a feed that falls silent or fails, and opens another", () => {
-  const sources: FakeSource[] = [];
-  class FakeSource extends EventTarget {
+/** The page's side of the feed, on a clock and sockets of the test's own. */
+function followFakeFeed() {
+  const sockets: FakeSocket[] = [];
+  class FakeSocket extends EventTarget {
     close = vi.fn();
     constructor() {
       super();
-      sources.push(this);
+      sockets.push(this);
     }
+    speak = () => this.dispatchEvent(new MessageEvent("message", { data: "[1]" }));
+    fail = (reason = "") => this.dispatchEvent(Object.assign(new Event("close"), { reason }));
   }
-  vi.useFakeTimers().stubGlobal("EventSource", FakeSource).stubGlobal("location", { search: "" });
+  const tab = Object.assign(new EventTarget(), { hidden: false });
+  const fetch = vi.fn(async () => ({ ok: true, status: 200, text: async () => "" }));
+  vi.useFakeTimers().stubGlobal("WebSocket", FakeSocket).stubGlobal("fetch", fetch);
+  vi.stubGlobal("location", { href: "http://pi.test/" }).stubGlobal("document", tab);
   onTestFinished(() => void vi.useRealTimers().unstubAllGlobals());
-  const [onMessage, onLost] = [vi.fn(), vi.fn()];
-  followFeed(onMessage, onLost);
-  vi.advanceTimersByTime(4000);
-  sources[0].dispatchEvent(new MessageEvent("message", { data: "[1]" }));
-  vi.advanceTimersByTime(4999);
-  expect([onMessage.mock.calls, onLost.mock.calls]).toEqual([[[[1]]], []]);
+  const [onMessage, causes] = [vi.fn(), [] as string[]];
+  void followFeed(onMessage, ({ cause }) => causes.push(cause));
+  return { sockets, tab, fetch, onMessage, causes };
+}
 
-  vi.advanceTimersByTime(1);
-  expect(onLost).toHaveBeenCalledOnce();
-  vi.advanceTimersByTime(1000);
-  sources[1].dispatchEvent(new Event("error"));
-  vi.advanceTimersByTime(1000);
-  expect(sources.map(({ close }) => close.mock.calls.length)).toEqual([1, 1, 0]);
+test("a page gives up on a feed that falls silent or fails, says why, and opens another", async () => {
+  const { sockets, fetch, onMessage, causes } = followFakeFeed();
+  await vi.advanceTimersByTimeAsync(4000);
+  sockets[0].speak();
+  await vi.advanceTimersByTimeAsync(4999);
+  expect([onMessage.mock.calls, causes]).toEqual([[[[1]]], []]);
+
+  fetch.mockRejectedValueOnce(new TypeError());
+  await vi.advanceTimersByTimeAsync(1);
+  expect(causes.at(-1)).toMatch(/not answering/);
+  await vi.advanceTimersByTimeAsync(1000);
+  sockets[1].fail();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(causes.at(-1)).toMatch(/gateway answers.*proxy/);
+  sockets[2].fail("Too many pages");
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(causes.at(-1)).toBe("Too many pages. Trying again.");
+  expect(sockets.map(({ close }) => close.mock.calls.length)).toEqual([1, 1, 1, 0]);
+});
+
+test("a hidden tab lets go of the feed until it is shown again", async () => {
+  const { sockets, tab, causes } = followFakeFeed();
+  tab.hidden = true;
+  for (let second = 0; second < 11; second++) {
+    await vi.advanceTimersByTimeAsync(1000);
+    sockets[0].speak();
+  }
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(sockets.map(({ close }) => close.mock.calls.length)).toEqual([1]);
+  expect(causes).toEqual([expect.stringContaining("was hidden")]);
+  tab.hidden = false;
+  tab.dispatchEvent(new Event("visibilitychange"));
+  await vi.advanceTimersByTimeAsync(0);
+  expect(sockets).toHaveLength(2);
 });
