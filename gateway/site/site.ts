@@ -10,6 +10,7 @@ import type { Publish } from "../network/publish.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
+import { bootsAnnouncedBy } from "../services/fleet/reboots.js";
 import { type Exchange, TimeService } from "../services/time-service.js";
 import { VerifyReports } from "./verify-reports.js";
 
@@ -90,6 +91,8 @@ export class Site {
   }
 
   takeFromApp(id: string, payload: Buffer | string): void {
+    const bootCount = bootsAnnouncedBy(String(payload));
+    if (bootCount !== undefined) this.fleet.expectBoots(id, bootCount, this.monotonicMs());
     this.fromApps.emit("message", id, payload);
   }
 

@@ -174,10 +174,10 @@ export class Fleet {
     return audit.sample;
   }
 
-  /** The board's next boot was asked for, and is no alarm. */
-  expectRestart(id: string, monotonicMs: number): void {
+  /** The board's next boots were asked for, and are no alarm. 0 withdraws that. */
+  expectBoots(id: string, bootCount: number, monotonicMs: number): void {
     const row = this.row(id);
-    if (row !== undefined) this.#reboots.expect(row, monotonicMs);
+    if (row !== undefined) this.#reboots.expect(row, bootCount, monotonicMs);
   }
 
   /** The gateway itself was held up for so long, and could hear nobody. */
@@ -187,7 +187,7 @@ export class Fleet {
 
   /** Takes a will or a goodbye. Only one from the board's current boot counts. */
   recordLeave(id: string, payload: string, received: GatewayTime): void {
-    if (payload === RESTART_NOTICE) return this.expectRestart(id, received.monotonicMs);
+    if (payload === RESTART_NOTICE) return this.expectBoots(id, 1, received.monotonicMs);
     const leave = parseLeave(payload);
     if (leave === undefined) {
       this.counts.malformedLeaves += 1;
@@ -247,10 +247,11 @@ export class Fleet {
   /** Of a boot that began while the gateway was away, it cannot say whether anyone asked. */
   #recordBoot({ row, hasSaidGoodbye }: Board, hadBoot: boolean, at: GatewayTime): TimelineEvent {
     const { timeMs: atMs, monotonicMs } = at;
-    const isUnasked = hadBoot && !hasSaidGoodbye && this.#reboots.record(row, atMs, monotonicMs);
-    this.#reboots.endNotice(row);
-    if (isUnasked) return { atMs, kind: "boot", isUnasked };
-    return { atMs, kind: row.asleepUntilMs === null ? "boot" : "wake" };
+    if (this.#reboots.excuse(row, monotonicMs) || hasSaidGoodbye || !hadBoot) {
+      return { atMs, kind: row.asleepUntilMs === null ? "boot" : "wake" };
+    }
+    this.#reboots.record(row, atMs, monotonicMs);
+    return { atMs, kind: "boot", isUnasked: true };
   }
 
   #giveUpOn(board: Board, atMs: number): void {

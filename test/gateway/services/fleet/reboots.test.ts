@@ -3,6 +3,8 @@ import { RESTART_NOTICE } from "../../../../firmware/core/wire.js";
 import { isWell } from "../../../../gateway/http/health.js";
 import { Fleet } from "../../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../../gateway/services/time-service.js";
+import { eventually, startRig } from "../../rig.js";
+import { withoutThreads } from "../../stand-ins.js";
 import { request } from "../../wire-samples.js";
 
 /** "lamp" is running its first boot. Times are in minutes. */
@@ -80,4 +82,24 @@ test("two boards with one id are not called a reboot", () => {
   const { ask, kindsAt } = startLamp();
   for (const boot of [2, 1, 2, 1, 2, 1]) ask(2, boot);
   expect(kindsAt(2)).toEqual(["shared-id"]);
+});
+
+test("through the broker, an update and its rollback are no alarm, and a crash after one is", async () => {
+  withoutThreads();
+  const rig = await startRig();
+  const lamp = await rig.login("lamp");
+  const say = (state: string) =>
+    lamp.client.publish("driftlock/app/lamp", `u${"0".repeat(40)}s,7,0,7,${state},`);
+  const boot = (boot: number) => lamp.ask(request({ boot }));
+  await boot(1);
+  say("working");
+  await boot(2);
+  await boot(3);
+  say("failed");
+  say("working");
+  await boot(4);
+  say("kept");
+  expect(await rig.rows()).toMatchObject([{ reboots: 0 }]);
+  await boot(5);
+  await eventually(async () => expect(await rig.rows()).toMatchObject([{ reboots: 1 }]));
 });
