@@ -66,6 +66,12 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import("./status.js")).defineStatus,
   },
   {
+    name: "logs",
+    description: "follow a board's console through the network, until Ctrl-C",
+    examples: ["lamp", "lamp --broker mqtt://hub.local:1883"],
+    load: async () => (await import("./logs.js")).defineLogs,
+  },
+  {
     name: "groups",
     description: "list a running gateway's groups, locks and replicas; export or reset a replica",
     examples: ["line1", "line1 --export counter", "line1 --reset counter"],

@@ -1,5 +1,5 @@
 import { type Logger, pino } from "pino";
-import { ERAS_TOPIC } from "../firmware/core/wire.js";
+import { DESK_TOPIC, ERAS_TOPIC } from "../firmware/core/wire.js";
 import { LiveCopies } from "./backup/live-copies.js";
 import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./services/broker-rules/limits.js";
@@ -23,6 +23,7 @@ import { startHttp } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
 import { repeatInSteps } from "./repeat-in-steps.js";
+import { Consoles } from "./services/consoles.js";
 import { formatEras, handoversOf } from "./services/handovers.js";
 import { Site } from "./site/site.js";
 import { startSntp } from "./sntp/server.js";
@@ -180,6 +181,14 @@ async function assemble(
     );
     stops.push(() => copies.close());
     stops.push(groups.serve(broker.publish));
+    const consoles = new Consoles({
+      send: (id, payload) => broker.publish(prefix + DESK_TOPIC + id, payload),
+      row: (id) => site.fleet.row(id),
+      monotonicMs: () => clock.monotonicMs(),
+      nowMs: () => clock.nowMs(),
+    });
+    site.consoles = consoles;
+    site.fromApps.on("message", (id, payload) => consoles.take(id, payload.toString()));
     const publishEras = (): void =>
       broker.retain(prefix + ERAS_TOPIC, formatEras(clock.recentEras));
     publishEras();
@@ -205,6 +214,8 @@ async function assemble(
         ...sources,
         handovers: () => handoversOf(clock.recentEras),
         groupRoutes: new GroupRoutes(groups, groupViews, dataDir),
+        consoles,
+        isKnown: (id) => site.fleet.row(id) !== undefined || logins.has(id),
         problems,
         history,
         verifyReports: site.verifyReports,

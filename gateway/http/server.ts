@@ -11,6 +11,7 @@ import { listen } from "../network/listen.js";
 import type { Fleet } from "../services/fleet/fleet.js";
 import type { VerifyReports } from "../site/verify-reports.js";
 import { hideToken, refuse } from "./access.js";
+import { type ConsoleSource, sendConsole } from "./console.js";
 import { DEMO_PATH, type DemoControls, strikeBoard } from "./demo-route.js";
 import { EventRoutes } from "./events.js";
 import type { Feed } from "./feed.js";
@@ -30,7 +31,7 @@ export interface HttpOptions {
   log: Logger;
 }
 
-export interface HttpSources {
+export interface HttpSources extends ConsoleSource {
   status(): GatewayStatus;
   fleet: Fleet;
   handovers: () => Handover[];
@@ -102,6 +103,8 @@ export async function startHttp(options: HttpOptions, sources: HttpSources): Pro
         return sources.groupRoutes.sendExport(url.searchParams, response);
       case "/api/replica/value":
         return sources.groupRoutes.sendValue(url.searchParams, response);
+      case "/api/console":
+        return sendConsole(sources, url.searchParams, response);
       case "/api/verify":
         return sendJson(response, sources.verifyReports.all());
       case "/api/status":

@@ -7,6 +7,7 @@ import type { GroupService } from "../groups/group-service.js";
 import type { ViewChanges } from "../groups/group-views.js";
 import type { HostClock } from "../host/clock.js";
 import type { Publish } from "../network/publish.js";
+import type { Consoles } from "../services/consoles.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
@@ -27,6 +28,7 @@ export class Site {
   readonly verifyReports = new VerifyReports(() => this.#clock.nowMs());
   /** What each board sends on `<prefix>/app/<id>`. */
   readonly fromApps = new EventEmitter<{ message: [id: string, payload: Buffer | string] }>();
+  consoles: Consoles | undefined;
   readonly groups: GroupService;
   readonly stamp: () => GatewayTime | undefined;
   readonly #prefix: string;
@@ -67,9 +69,10 @@ export class Site {
     publish: Publish,
     record = (exchange: Exchange): void => this.recordExchange(id, exchange),
   ): void {
-    const exchange = this.time.answer(payload, received, this.stamp, (request) =>
-      this.#clock.hear(id, request),
-    );
+    const exchange = this.time.answer(payload, received, this.stamp, (request) => {
+      this.consoles?.noteBoot(id, request.boot);
+      return this.#clock.hear(id, request);
+    });
     if (exchange === undefined) return;
     publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);
     record(exchange);
@@ -99,6 +102,7 @@ export class Site {
   /** Call it a few times a second. Returns what changed since the last call. */
   tick(): FleetChanges {
     this.#clock.tick();
+    this.consoles?.expire();
     const monotonicMs = this.#clock.monotonicMs();
     const pauseMs = monotonicMs - this.#tickedMs;
     this.#tickedMs = monotonicMs;

@@ -8,6 +8,7 @@ import type { TimeRange } from "../views/sync-history.js";
 import { showDiagnoses } from "./attention.js";
 import { LiveHistory } from "./live-history.js";
 import { describeSince, diagnosesOf, explainCondition, showCondition } from "./condition.js";
+import { ConsolePanel } from "./console-panel.js";
 import { ErrorPanel, showWaiting } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board, FleetState } from "./fleet-state.js";
@@ -53,6 +54,7 @@ export class BoardPage {
   private readonly errors: ErrorPanel;
   private readonly spreads: SpreadChart[];
   private readonly faultButtons = new FaultButtons();
+  private readonly console = new ConsolePanel();
   private nowMs = 0;
   private history: BoardHistory | undefined;
 
@@ -80,6 +82,8 @@ export class BoardPage {
     this.fleet.shownIds = new Set([id]);
     this.nowMs = gateway.nowMs;
     this.showPresent(id, board, gateway);
+    byId("console").hidden = board === undefined;
+    if (board !== undefined) this.console.show(id);
 
     const range = this.ranges.wanted(gateway.nowMs);
     const refreshMs = refreshMsOf(this.history, board?.row, range);

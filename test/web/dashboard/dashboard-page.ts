@@ -41,6 +41,9 @@ export async function serveFeed(first: FeedSnapshot) {
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url, feed.url);
     if (pathname === "/api/status") return response.end(JSON.stringify(first.gateway));
+    if (pathname === "/api/console") {
+      return response.end(JSON.stringify({ state: "asking", notice: "", entries: [], next: "" }));
+    }
     if (pathname === "/api/history") {
       feed.historyQueries.push(Object.fromEntries(searchParams));
       if (typeof feed.history === "string") return response.writeHead(503).end(feed.history);
