@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { APP_TOPIC, DESK_TOPIC, STATUS_TOPIC } from "../firmware/core/wire.js";
 import { Logins } from "../gateway/data-folder/credentials.js";
-import { type ConsolePage, type ConsoleRow, Consoles } from "../gateway/services/consoles.js";
+import { type ConsolePage, type ConsoleRow, Consoles } from "../gateway/services/fleet/consoles.js";
 import { parseJson } from "../gateway/services/json.js";
 import { InputError } from "../input/input-error.js";
 import { didYouMean } from "../input/nearest.js";

@@ -1,7 +1,7 @@
 /** `driftlock logs`: prints a board's console until it is stopped. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
-import { type ConsoleEntry, printable } from "../gateway/services/consoles.js";
+import { type ConsoleEntry, printable } from "../gateway/services/fleet/consoles.js";
 import { parseBrokerUrl } from "../input/broker-url.js";
 import { InputError } from "../input/input-error.js";
 import { onStopSignal } from "./exit.js";

@@ -23,7 +23,7 @@ import { startHttp } from "./http/server.js";
 import { OutsideLink, type OutsideOptions } from "./outside/link.js";
 import { serveOutside } from "./outside/serve.js";
 import { repeatInSteps } from "./repeat-in-steps.js";
-import { Consoles } from "./services/consoles.js";
+import { Consoles } from "./services/fleet/consoles.js";
 import { formatEras, handoversOf } from "./services/handovers.js";
 import { Site } from "./site/site.js";
 import { startSntp } from "./sntp/server.js";

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { type Consoles, WATCHES_MAX } from "../services/consoles.js";
+import { type Consoles, WATCHES_MAX } from "../services/fleet/consoles.js";
 import { isBoardId } from "../services/messages.js";
 import { sendJson, sendText } from "./send.js";
 

@@ -7,7 +7,7 @@ import type { GroupService } from "../groups/group-service.js";
 import type { ViewChanges } from "../groups/group-views.js";
 import type { HostClock } from "../host/clock.js";
 import type { Publish } from "../network/publish.js";
-import type { Consoles } from "../services/consoles.js";
+import type { Consoles } from "../services/fleet/consoles.js";
 import type { GatewayTime } from "../services/era-clock.js";
 import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";

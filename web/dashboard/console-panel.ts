@@ -1,5 +1,5 @@
 /** A board's console. It asks only while it is drawn, so a hidden tab or another page ends the watch. */
-import type { ConsoleEntry, ConsolePage } from "../../gateway/services/consoles.js";
+import type { ConsoleEntry, ConsolePage } from "../../gateway/services/fleet/consoles.js";
 import { byId, element, setText } from "../views/dom.js";
 import { formatTimeOfDay } from "../views/format.js";
 import { fetchJson } from "./fetch-json.js";

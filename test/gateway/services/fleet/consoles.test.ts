@@ -7,7 +7,7 @@ import {
   LEASE_MS,
   RENEWAL_MS,
   WATCHES_MAX,
-} from "../../../gateway/services/consoles.js";
+} from "../../../../gateway/services/fleet/consoles.js";
 
 function startDesk(row: ConsoleRow | undefined = { condition: "synced", appErrors: 0 }) {
   const desk = { row, nowMs: 1000, sent: [] as string[] };

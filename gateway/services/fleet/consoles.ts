@@ -9,8 +9,8 @@ import {
   LINE_CHARS_MAX,
   REPORT,
   WATCH,
-} from "../../firmware/core/desk-wire.js";
-import type { NodeRow } from "./fleet/node-row.js";
+} from "../../../firmware/core/desk-wire.js";
+import type { NodeRow } from "./node-row.js";
 
 export interface ConsoleEntry {
   /** When it arrived. */
