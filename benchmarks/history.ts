@@ -27,7 +27,7 @@ function timeMs(work: () => unknown): number {
 }
 
 function round(atMs: number): News {
-  const samples = ids.flatMap(() => [atMs, Math.random(), 2, 11, 4, 1]);
+  const samples = ids.flatMap(() => [atMs, Math.random(), 2, 11, 4, 3, 1]);
   const eras = [{ era: 1, fromMs: START_MS, toMs: atMs }];
   return { eras, sampleIds: ids, samples, events: [], rows: [], removedIds: [] };
 }
@@ -76,7 +76,7 @@ function measureWrites(fleet: Fleet): void {
   }
   writesMs.sort((one, other) => one - other);
   const gigabytesPerDay = (bytes: number): number => (bytes / 1e9 / MINUTES) * 1440;
-  report("GB a day of bare samples (baseline)", (BOARD_COUNT * 20 * DAY_MS) / INTERVAL_MS / 1e9);
+  report("GB a day of bare samples (baseline)", (BOARD_COUNT * 24 * DAY_MS) / INTERVAL_MS / 1e9);
   report("GB a day written", gigabytesPerDay(writtenBytes() - startBytes));
   report("ms for a minute's write, median", writesMs[MINUTES / 2]);
   report("ms for the write with an hour's roll-up", writesMs[MINUTES - 1]);

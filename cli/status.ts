@@ -32,7 +32,8 @@ const STATUS = z.looseObject({
 const ROW = z.looseObject({
   id: z.string(),
   condition: z.string(),
-  boundMs: z.number().nullable(),
+  errorBoundMs: z.number().nullish(),
+  errorBoundUntilMs: z.number().nullish(),
   rttMs: z.number().nullable(),
   driftPpm: z.number().nullable(),
   lastHeardMs: z.number(),
@@ -122,15 +123,21 @@ function describeState(
   return words.join(", ");
 }
 
+function describeErrorBound({ errorBoundMs, errorBoundUntilMs }: Row): string {
+  if (typeof errorBoundMs !== "number") return "-";
+  const size = `${(Math.ceil(errorBoundMs * 100) / 100).toFixed(2)} ms`;
+  return errorBoundUntilMs ? size : `${size} when heard`;
+}
+
 function formatTable(rows: Row[], nowMs: number): string[] {
   const figure = (value: number | null, unit: string): string =>
     value === null ? "-" : `${value.toFixed(2)} ${unit}`;
   const cells = [
-    ["Board", "State", "Bound", "Round trip", "Drift", "Heard"],
+    ["Board", "State", "Off by at most", "Round trip", "Drift", "Heard"],
     ...rows.map((row) => [
       row.id,
       describeState(row, nowMs),
-      figure(row.boundMs, "ms"),
+      describeErrorBound(row),
       figure(row.rttMs, "ms"),
       figure(row.driftPpm, "ppm"),
       `${Math.round((nowMs - row.lastHeardMs) / 1000)} s ago`,

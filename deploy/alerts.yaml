@@ -35,7 +35,13 @@ groups:
         expr: driftlock_worst_bound_seconds > 0.1
         for: 15m
         labels: { severity: warning }
-        annotations: { summary: "A board's bound is {{ $value | humanizeDuration }}" }
+        annotations: { summary: "A board may be off by {{ $value | humanizeDuration }}" }
+
+      - alert: DriftlockBoardsUnbounded
+        expr: driftlock_unbounded_nodes > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "Online boards that may be off by any amount: {{ $value }}" }
 
       - alert: DriftlockErasChanging
         expr: changes(driftlock_era[1h]) > 3

@@ -80,7 +80,8 @@ export class History implements FleetRecorder {
     if (!this.#hasRoom(sampleIds)) return;
     const boundMs = (sample.latestOffsetMs - sample.earliestOffsetMs) / 2;
     sampleIds.push(sample.id);
-    samples.push(sample.atMs, sample.errorMs, boundMs, driftPpm, sample.rttMs, sample.era);
+    const { atMs, errorMs, rttMs, errorBoundMs, era } = sample;
+    samples.push(atMs, errorMs, boundMs, driftPpm, rttMs, errorBoundMs, era);
   }
 
   addEvent(id: string, event: TimelineEvent, era = this.#options.clock.era): void {

@@ -9,7 +9,16 @@
  */
 import type { OwnedFile } from "../sqlite/owned-file.js";
 import { seal, unseal } from "../sqlite/checked.js";
-import { pack, recordsOf, SAMPLE_WIDTH, SUMMARY_WIDTH, Summary, unpack } from "./summary.js";
+import {
+  pack,
+  recordsOf,
+  SAMPLE_WIDTH,
+  SUMMARY_WIDTH,
+  Summary,
+  unpack,
+  unpackEarlySamples,
+  unpackEarlySummary,
+} from "./summary.js";
 import type { HistoryRange } from "./types.js";
 
 const HOUR_MS = 3_600_000;
@@ -28,10 +37,11 @@ const BATCH_OVERHEAD_BYTES = 100;
 /** A sample is known one request late, and then waits for a write. */
 const STRAGGLER_MS = 300_000;
 
-/** `parent` is the batch of the next tier that has summed this one up. */
+/** `parent` is the batch of the next tier that has summed this one up. An early one has no error bounds. */
 export const SERIES_SCHEMA = `
   CREATE TABLE batches (batch INTEGER PRIMARY KEY AUTOINCREMENT, tier INTEGER NOT NULL,
-    start_ms INTEGER NOT NULL, bytes INTEGER NOT NULL, parent INTEGER, pass INTEGER NOT NULL);
+    start_ms INTEGER NOT NULL, bytes INTEGER NOT NULL, parent INTEGER, pass INTEGER NOT NULL,
+    is_early INTEGER NOT NULL);
   CREATE INDEX batches_by_time ON batches (tier, start_ms, bytes);
   CREATE INDEX batches_by_parent ON batches (parent);
   CREATE TABLE series (batch INTEGER, id TEXT, data BLOB NOT NULL, PRIMARY KEY (batch, id))
@@ -78,14 +88,14 @@ export class Series {
       const isAllThatIsLeft = "NOT EXISTS (SELECT 1 FROM batches WHERE parent = chosen.batch)";
       const filter =
         tier === wantedTier ? "1" : tier < wantedTier ? isNotSummedUp : isAllThatIsLeft;
-      const rows = this.#file.select<[number, number, Buffer]>(
-        `SELECT pass, start_ms, data FROM batches AS chosen INDEXED BY batches_by_time
+      const rows = this.#file.select<[number, number, number, Buffer]>(
+        `SELECT pass, start_ms, is_early, data FROM batches AS chosen INDEXED BY batches_by_time
          CROSS JOIN series ON series.batch = chosen.batch AND id = ?
          WHERE tier = ? AND start_ms > ? AND start_ms <= ? AND ${filter}`,
         ...[id, tier, fromMs - PERIODS_MS[tier], toMs],
       );
-      for (const [pass, startMs, data] of rows) {
-        for (const record of decode(tier, { pass, startMs }, data)) {
+      for (const [pass, startMs, isEarly, data] of rows) {
+        for (const record of decode(tier, { pass, startMs }, isEarly, data)) {
           if (tier > 0 || (record.atMs >= fromMs && record.atMs <= toMs)) yield record;
         }
       }
@@ -103,7 +113,7 @@ export class Series {
       BATCH_OVERHEAD_BYTES,
     );
     const added = this.#file.prepare(
-      "INSERT INTO batches (tier, pass, start_ms, bytes) VALUES (?, ?, ?, ?)",
+      "INSERT INTO batches (tier, pass, start_ms, bytes, is_early) VALUES (?, ?, ?, ?, 0)",
     );
     const batch = Number(added.run(tier, pass, startMs, bytes).lastInsertRowid);
     const insert = this.#file.prepare("INSERT INTO series VALUES (?, ?, ?)");
@@ -127,18 +137,18 @@ export class Series {
 
   #rollUp(tier: number, { pass, startMs }: Period): void {
     const spanMs = SPANS_MS[tier + 1];
-    const children = this.#file.select<[number, number]>(
-      `SELECT batch, start_ms FROM batches
+    const children = this.#file.select<[number, number, number]>(
+      `SELECT batch, start_ms, is_early FROM batches
        WHERE parent IS NULL AND tier = ? AND pass = ? AND start_ms >= ? AND start_ms < ?`,
       ...[tier, pass, startMs, startMs + spanMs],
     );
     const summaries = new Map<string, Summary>();
     const rowsOf = this.#file.prepare("SELECT CAST(id AS BLOB), data FROM series WHERE batch = ?");
-    for (const [batch, batchStartMs] of children) {
+    for (const [batch, batchStartMs, isEarly] of children) {
       for (const [idBytes, data] of rowsOf.raw().all([batch]) as [Buffer, Buffer][]) {
         const id = String(idBytes);
         const summary = summaries.get(id) ?? new Summary(pass, spanMs);
-        for (const record of decode(tier, { pass, startMs: batchStartMs }, data))
+        for (const record of decode(tier, { pass, startMs: batchStartMs }, isEarly, data))
           summary.add(record);
         summaries.set(id, summary);
       }
@@ -179,10 +189,17 @@ export class Series {
   }
 }
 
-function decode(tier: number, { pass, startMs }: Period, data: Buffer): Summary[] {
-  if (tier > 0)
-    return [new Summary(pass, SPANS_MS[tier], unpack(unseal(data), SUMMARY_WIDTH, startMs))];
-  const samples = unpack(unseal(data), SAMPLE_WIDTH, startMs);
+function decode(tier: number, { pass, startMs }: Period, isEarly: number, data: Buffer): Summary[] {
+  const bytes = unseal(data);
+  if (tier > 0) {
+    const values = isEarly
+      ? unpackEarlySummary(bytes, startMs)
+      : unpack(bytes, SUMMARY_WIDTH, startMs);
+    return [new Summary(pass, SPANS_MS[tier], values)];
+  }
+  const samples = isEarly
+    ? unpackEarlySamples(bytes, startMs)
+    : unpack(bytes, SAMPLE_WIDTH, startMs);
   return Array.from(recordsOf(samples, SAMPLE_WIDTH), (each) => Summary.ofSample(pass, each));
 }
 

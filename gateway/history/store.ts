@@ -17,7 +17,7 @@ import { StampedEvents } from "./stamped/stamped-events.js";
 import { STAMPED_SCHEMA } from "./stamped/table.js";
 import { recordsOf, SAMPLE_WIDTH, Summary } from "./summary.js";
 import type { BoardHistory, HistoryEvent, HistoryRange, Pass } from "./types.js";
-import { addPasses } from "./upgrade.js";
+import { addPasses, markEarlyBatches } from "./upgrade.js";
 import { Waiting } from "./waiting.js";
 
 /** In news, a sample is followed by its era. */
@@ -47,9 +47,9 @@ const TIMELINE_EVENTS_MAX = 1000;
 
 export class HistoryStore {
   readonly #file = new OwnedFile({
-    format: 3,
+    format: 4,
     schema: SERIES_SCHEMA + EVENTS_SCHEMA + BOARDS_SCHEMA + PASSES_SCHEMA + STAMPED_SCHEMA,
-    upgrades: { 1: addPasses, 2: (file) => file.execute(STAMPED_SCHEMA) },
+    upgrades: { 1: addPasses, 2: (file) => file.execute(STAMPED_SCHEMA), 3: markEarlyBatches },
     pragmas: `PRAGMA page_size = ${PAGE_BYTES}; PRAGMA temp_store = MEMORY;
       PRAGMA max_page_count = ${FILE_BYTES_MAX / PAGE_BYTES}`,
   });
@@ -58,7 +58,7 @@ export class HistoryStore {
   readonly #events: EventLog;
   readonly #boards = new KnownBoards(this.#file);
   readonly #passes = new Passes(this.#file);
-  /** Ninety samples are the most whose row needs no overflow page. */
+  /** Ninety samples are room for a board that asks every second. */
   readonly #samples = new Waiting<number>(90 * NEWS_SAMPLE_WIDTH, 200_000 * NEWS_SAMPLE_WIDTH);
   readonly #newEvents = new Waiting<[event: TimelineEvent, era: number]>(60, 100_000);
   readonly #losses = new Map<string, Loss>();

@@ -1,10 +1,11 @@
 /** Samples, their summaries, and how both are packed into a row of the file. */
 import type { HistoryPoint, RoundTripBin, Spread } from "./types.js";
 
-export const FIGURES = ["errorMs", "boundMs", "driftPpm", "rttMs"] as const;
+export const FIGURES = ["errorMs", "boundMs", "driftPpm", "rttMs", "errorBoundMs"] as const;
 
 /** A time, then the figures. Lists of samples are flat, so that they cross threads cheaply. */
 export const SAMPLE_WIDTH = 1 + FIGURES.length;
+const BOUND_AT = FIGURES.indexOf("boundMs");
 const RTT_AT = 1 + FIGURES.indexOf("rttMs");
 
 /** Part of the file's format. */
@@ -66,13 +67,14 @@ export class Summary {
   }
 
   toPoint(): HistoryPoint {
-    const [errorMs, boundMs, driftPpm, rttMs] = FIGURES.map((_, index): Spread => {
+    const [errorMs, boundMs, driftPpm, rttMs, errorBoundMs] = FIGURES.map((_, index): Spread => {
       const at = SPREADS_AT + 3 * index;
       const [min, mean, max] = this.values.slice(at, at + 3).map(toThousandths);
       return { min, mean, max };
     });
     const { pass, count, spanMs } = this;
-    return { atMs: Math.round(this.atMs), pass, count, spanMs, errorMs, boundMs, driftPpm, rttMs };
+    const figures = { errorMs, boundMs, driftPpm, rttMs, errorBoundMs };
+    return { atMs: Math.round(this.atMs), pass, count, spanMs, ...figures };
   }
 
   toBins(): RoundTripBin[] {
@@ -82,6 +84,23 @@ export class Summary {
       count: this.values[BINS_AT + index],
     }));
   }
+}
+
+/**
+ * Up to format 3, a record lacked the last figure. `now()` may have been anywhere inside the bounds,
+ * so their whole width stands in for it.
+ */
+export const EARLY_SAMPLE_WIDTH = SAMPLE_WIDTH - 1;
+
+export function unpackEarlySamples(bytes: Buffer, startMs: number): number[] {
+  const samples = recordsOf(unpack(bytes, EARLY_SAMPLE_WIDTH, startMs), EARLY_SAMPLE_WIDTH);
+  return [...samples].flatMap((sample) => [...sample, 2 * sample[1 + BOUND_AT]]);
+}
+
+export function unpackEarlySummary(bytes: Buffer, startMs: number): number[] {
+  const values = unpack(bytes, SUMMARY_WIDTH - 3, startMs);
+  const halfWidthsMs = values.slice(SPREADS_AT + 3 * BOUND_AT).slice(0, 3);
+  return values.toSpliced(BINS_AT - 3, 0, ...halfWidthsMs.map((halfMs) => 2 * halfMs));
 }
 
 /** The wire carries microseconds and parts per billion, so further digits are only noise. */

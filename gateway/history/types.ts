@@ -53,6 +53,8 @@ export interface HistoryPoint {
   boundMs: Spread;
   driftPpm: Spread;
   rttMs: Spread;
+  /** The furthest that `now()` was from the gateway's time, since the sample before. */
+  errorBoundMs: Spread;
 }
 
 /** Round trips of at least `fromMs` and under `toMs`. The last bin has no end. */

@@ -1,7 +1,7 @@
 import type { OwnedFile } from "../sqlite/owned-file.js";
 import { unseal } from "../sqlite/checked.js";
 import { FIRST_PASS, PASSES_SCHEMA } from "./passes.js";
-import { recordsOf, SAMPLE_WIDTH, unpack } from "./summary.js";
+import { EARLY_SAMPLE_WIDTH, recordsOf, unpack } from "./summary.js";
 
 /** Format 1 knew no passes, so all that it holds becomes the first. No row is rewritten. */
 export function addPasses(file: OwnedFile): void {
@@ -18,8 +18,13 @@ export function addPasses(file: OwnedFile): void {
   );
   const toMs = newestSamples
     .flatMap(([startMs, data]) => [
-      ...recordsOf(unpack(unseal(data), SAMPLE_WIDTH, startMs), SAMPLE_WIDTH),
+      ...recordsOf(unpack(unseal(data), EARLY_SAMPLE_WIDTH, startMs), EARLY_SAMPLE_WIDTH),
     ])
     .reduce((latestMs, [atMs]) => Math.max(latestMs, atMs), lastMs);
   file.prepare("INSERT INTO stretches VALUES (0, ?, ?, ?)").run(FIRST_PASS, fromMs, toMs);
+}
+
+/** Format 3 stored no error bounds. Its batches are marked, and no row is rewritten. */
+export function markEarlyBatches(file: OwnedFile): void {
+  file.execute("ALTER TABLE batches ADD is_early INTEGER NOT NULL DEFAULT 1");
 }

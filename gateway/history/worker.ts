@@ -125,7 +125,9 @@ export class HistoryWorker {
     if (format === "json") return JSON.stringify(this.#store.history(range, pointsMax, fits));
     const records = this.#store.records(range, 0);
     const gaps = this.#store.unrecorded(range);
-    return format === "csv" ? toCsv(range.id, records, gaps) : toTrace(records, gaps);
+    return format === "csv"
+      ? toCsv(range.id, records, gaps)
+      : toTrace(records, gaps, this.#store.history(range, 1).timeline);
   }
 
   #eventAt(position: number): StoredEvent {

@@ -31,7 +31,7 @@ export interface GatewayStatus {
   lostFiles: string[];
   /** Worst first, each kind once. */
   diagnoses: Diagnosis[];
-  /** Null unless two online boards have bounds in this era. */
+  /** Null unless two boards have an error bound. */
   skew: Skew | null;
   /** Only a demo has it: the faults that its buttons started, and that are still running. */
   demoFaults?: DemoFault[];

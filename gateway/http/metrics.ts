@@ -135,17 +135,27 @@ export function createMetrics(
     for (const { condition } of fleet.rows()) counts[condition] += 1;
     return Object.entries(counts);
   });
-  single("worst_bound_seconds", "The widest bound of any online board", () => {
-    const boundsMs = fleet.rows().flatMap(({ online, boundMs }) => (online ? (boundMs ?? []) : []));
+  single("worst_bound_seconds", "The furthest that any board with a bound can be off", () => {
+    const boundsMs = fleet.rows().flatMap((row) => row.errorBoundMs ?? []);
     return boundsMs.length === 0 ? null : seconds(Math.max(...boundsMs));
   });
+  single(
+    "unbounded_nodes",
+    "Online boards that the worst bound may not cover",
+    () => fleet.rows().filter((row) => row.online && presentErrorBoundMs(row) === null).length,
+  );
   single("unmetered_nodes", "Boards left out of driftlock_node_*", () =>
     Math.max(0, fleet.rows().length - METERED_BOARDS_MAX),
   );
 
   perBoard("online", "1 if the board is online", (row) => Number(row.online));
   perBoard("clash", "1 if two boards share the id", (row) => Number(row.clash));
-  perBoard("bound_seconds", "Half the width of the bounds", (row) => seconds(row.boundMs));
+  perBoard("error_bound_seconds", "The furthest that now() can be off", (row) =>
+    seconds(presentErrorBoundMs(row)),
+  );
+  perBoard("bound_seconds", "Half the width of the bounds, which the error may exceed", (row) =>
+    seconds(row.boundMs),
+  );
   perBoard("error_seconds", "Measured error of now()", (row) => seconds(row.errorMs));
   perBoard("rtt_seconds", "The last round trip", (row) => seconds(row.rttMs));
   perBoard("drift_ppm", "Estimated rate error; positive is fast", (row) => row.driftPpm);
@@ -162,6 +172,11 @@ function meteredRows(rows: NodeRow[]): NodeRow[] {
     if (list.length < METERED_BOARDS_MAX) list.push(row);
   }
   return [...inTrouble, ...others].slice(0, METERED_BOARDS_MAX);
+}
+
+/** A gauge has no room to say "at its last request". */
+function presentErrorBoundMs(row: NodeRow): number | null {
+  return row.errorBoundUntilMs === null ? null : row.errorBoundMs;
 }
 
 function seconds(ms: number | null): number | null {

@@ -103,6 +103,7 @@ export class Site {
   tick(): FleetChanges {
     this.#clock.tick();
     this.consoles?.expire();
+    this.fleet.noteEra(this.#clock.era);
     const monotonicMs = this.#clock.monotonicMs();
     const pauseMs = monotonicMs - this.#tickedMs;
     this.#tickedMs = monotonicMs;

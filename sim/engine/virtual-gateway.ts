@@ -131,7 +131,11 @@ export class VirtualGateway {
     const { broker, services } = this;
     const { nowMs } = this.queue;
     broker?.dropSilentSessions();
-    services?.fleet.sweep(this.tick(services.clock).monotonicMs);
+    if (services) {
+      const { era, monotonicMs, timeMs } = this.tick(services.clock);
+      services.fleet.noteEra(era);
+      services.fleet.sweep(monotonicMs, timeMs);
+    }
     this.witness.learnDate(this.host.read().wallMs);
     const rows = services?.fleet.takeChanges().rows ?? [];
     if (!broker?.mayHaveSubscribersUnder(STATUS_PREFIX)) return;

@@ -11,6 +11,8 @@ export function row(id: string, unusual: Partial<NodeRow> = {}): NodeRow {
     status: "synced",
     online: true,
     boundMs: 2,
+    errorBoundMs: 5,
+    errorBoundUntilMs: NOW_MS + 23_000,
     driftPpm: 11.4,
     rttMs: 5,
     lastHeardMs: NOW_MS,
@@ -32,7 +34,7 @@ export function row(id: string, unusual: Partial<NodeRow> = {}): NodeRow {
 
 export function sample(id: string, atMs: number, unusual: Partial<SyncSample> = {}): SyncSample {
   const figures = { errorMs: 0.25, rttMs: 5, earliestOffsetMs: -1, latestOffsetMs: 3 };
-  return { id, atMs, era: 1, ...figures, ...unusual };
+  return { id, atMs, era: 1, errorBoundMs: 3, ...figures, ...unusual };
 }
 
 export function snapshot(content: Partial<FeedSnapshot> = {}): FeedSnapshot {
@@ -63,7 +65,7 @@ export function diagnosis(kind: DiagnosisKind, ids: string[], boardCount = ids.l
 export function storedPoint(atMs: number, unusual: Partial<HistoryPoint> = {}): HistoryPoint {
   const only = (value: number) => ({ min: value, mean: value, max: value });
   const figures = { errorMs: only(0.5), boundMs: only(2), driftPpm: only(11.4), rttMs: only(5) };
-  return { atMs, pass: 1, count: 1, spanMs: 1000, ...figures, ...unusual };
+  return { atMs, pass: 1, count: 1, spanMs: 1000, errorBoundMs: only(3), ...figures, ...unusual };
 }
 
 export function stored(content: Partial<BoardHistory> = {}): BoardHistory {

@@ -56,9 +56,13 @@ function outcomeOf(row: Row | undefined, restartMs: number): string | undefined 
   if (!row || row.clash) return undefined;
   if (row.asleepUntilMs) return "reached the gateway, and went to sleep";
   const isNewBoot = row.takenAtMs - (row.lastHeardMs - row.conditionSinceMs) >= restartMs;
-  return isSynced(row) && isNewBoot
-    ? `synced to within ${row.boundMs?.toPrecision(3)} ms`
-    : undefined;
+  return isSynced(row) && isNewBoot ? describeSync(row) : undefined;
+}
+
+function describeSync({ errorBoundMs, errorBoundUntilMs }: Row): string {
+  if (!errorBoundMs) return "synced";
+  const roundedUpMs = (Math.ceil(errorBoundMs * 10) / 10).toFixed(1);
+  return `synced to within ${roundedUpMs} ms${errorBoundUntilMs ? "" : " when heard"}`;
 }
 
 /** The old boot's will may come late, and its row keeps the status that it last reported. */

@@ -12,7 +12,8 @@ const CONNECT_TIMEOUT_MS = 5000;
 const ROW = z.object({
   status: z.string(),
   online: z.boolean(),
-  boundMs: z.number().nullable(),
+  errorBoundMs: z.number().nullish(),
+  errorBoundUntilMs: z.number().nullish(),
   lastHeardMs: z.number(),
   conditionSinceMs: z.number(),
   clash: z.boolean().optional(),

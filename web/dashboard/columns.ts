@@ -1,5 +1,6 @@
 /** The table's columns, and the choice of boards that the table and the charts share. */
 import type { BoardDiagnosisKind } from "../../gateway/services/fleet/diagnosis.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import {
   formatAge,
   formatBound,
@@ -52,6 +53,11 @@ export function measuredErrorOf({ row, history }: Board): MeasuredPoint | undefi
   return newestSharp([measuredPoint(lastHeardMs, errorMs, rttMs, boundMs)]);
 }
 
+export function formatErrorBound({ errorBoundMs, errorBoundUntilMs }: NodeRow): string {
+  const isPast = errorBoundMs !== null && errorBoundUntilMs === null;
+  return formatBound(errorBoundMs) + (isPast ? " when heard" : "");
+}
+
 export const COLUMNS = {
   id: { title: "Board", hint: "The board's id", text: ({ row }) => row.id },
   status: {
@@ -75,9 +81,9 @@ export const COLUMNS = {
   },
   bound: {
     title: "Bound",
-    hint: "Half the width of the board's bounds at its last request",
-    text: ({ row }) => formatBound(row.boundMs),
-    severity: ({ row }) => row.boundMs,
+    hint: "The furthest that the board's time can be from the gateway's now",
+    text: ({ row }) => formatErrorBound(row),
+    severity: ({ row }) => row.errorBoundMs,
   },
   error: {
     title: "Measured error",

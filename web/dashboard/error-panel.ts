@@ -5,6 +5,7 @@ import { formatBound, formatSignedMs } from "../views/format.js";
 import { key } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
 import { nearest, type SyncHistory, within } from "../views/sync-history.js";
+import { formatErrorBound } from "./columns.js";
 import { ageIfOld, newestSharp } from "./live-history.js";
 import type { Load } from "./stored-histories.js";
 import type { TimeCursor } from "../views/time-cursor.js";
@@ -47,10 +48,10 @@ export class ErrorPanel {
     const exchange = nearest(this.shown.measured, cursorMs);
     const { lowMs = null, highMs = null } =
       this.shown.bounds.findLast(({ atMs }) => atMs === exchange?.atMs) ?? {};
-    const halfWidthMs = lowMs === null || highMs === null ? null : (highMs - lowMs) / 2;
+    const reachMs = lowMs === null || highMs === null ? null : Math.max(highMs, -lowMs);
     // At the present the row is newer than any sample, and knows if the board has lost its bounds.
     const row = this.cursor.timeMs === undefined ? this.row : undefined;
-    setText(this.bound.value, formatBound(row ? (row.online ? row.boundMs : null) : halfWidthMs));
+    setText(this.bound.value, row ? formatErrorBound(row) : formatBound(reachMs));
 
     const sample = this.cursor.timeMs === undefined ? newestSharp(this.shown.measured) : exchange;
     const isVague = exchange !== undefined && (sample?.isVague ?? true);

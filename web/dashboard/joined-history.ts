@@ -44,18 +44,14 @@ export function withBreaks(stored: BoardHistory): StoredPoint[] {
   });
 }
 
-/** Live samples take over where they begin: the store has the bounds' width, but not their middle. */
+/** Live samples take over where they begin. */
 export function joinHistories(stored: BoardHistory | undefined, recent: SyncHistory): SyncHistory {
   if (stored === undefined) return recent;
   const live = isOfEarlierPass(stored) ? new LiveHistory() : recent;
   const liveFromMs = Math.min(live.bounds[0]?.atMs ?? Infinity, live.measured[0]?.atMs ?? Infinity);
   // The store may round a time, and the first live sample must not show twice.
   const older = withBreaks(stored).filter(({ atMs }) => atMs < liveFromMs - 1);
-  const bounds: BoundPoint[] = older.map((point) =>
-    isKnown(point)
-      ? { atMs: point.atMs, lowMs: -point.boundMs.max, highMs: point.boundMs.max }
-      : { atMs: point.atMs, lowMs: null, highMs: null },
-  );
+  const bounds = older.map((point, index) => bandUpTo(point, older[index - 1]));
   const measured = older
     .filter(isKnown)
     .map(({ atMs, errorMs, rttMs, boundMs }) =>
@@ -84,6 +80,14 @@ export function joinHistories(stored: BoardHistory | undefined, recent: SyncHist
     measured: [...measured, ...live.measured],
     truth: live.truth,
   };
+}
+
+/** A point of many samples stands at their mean time, so its later half lies under the next one's band. */
+function bandUpTo(point: StoredPoint, before: StoredPoint | undefined): BoundPoint {
+  if (!isKnown(point)) return { atMs: point.atMs, lowMs: null, highMs: null };
+  const carriedMs = before && isKnown(before) && before.count > 1 ? before.errorBoundMs.max : 0;
+  const reachMs = Math.max(point.errorBoundMs.max, carriedMs);
+  return { atMs: point.atMs, lowMs: -reachMs, highMs: reachMs };
 }
 
 export function firstPointMs({ measured, truth }: SyncHistory): number {

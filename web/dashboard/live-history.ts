@@ -35,13 +35,14 @@ export class LiveHistory implements SyncHistory {
     if (!isPending) this.awayAfterMs = afterMs;
   }
 
-  addSample({ atMs, errorMs, rttMs, earliestOffsetMs, latestOffsetMs }: SyncSample): void {
+  addSample(sample: SyncSample): void {
+    const { atMs, errorMs, rttMs, earliestOffsetMs, latestOffsetMs, errorBoundMs } = sample;
     const lastMs = this.measured.at(-1)?.atMs ?? Infinity;
     const wasAway = lastMs <= this.awayAfterMs && this.awayAfterMs < atMs;
     if (wasAway || isAfterSilence(this.measured, atMs, USUAL_SAMPLE_GAP_MS)) {
       append(this.bounds, { atMs: (lastMs + atMs) / 2, lowMs: null, highMs: null });
     }
-    append(this.bounds, { atMs, lowMs: -latestOffsetMs, highMs: -earliestOffsetMs });
+    append(this.bounds, { atMs, lowMs: -errorBoundMs, highMs: errorBoundMs });
     const boundMs = (latestOffsetMs - earliestOffsetMs) / 2;
     append(this.measured, measuredPoint(atMs, errorMs, rttMs, boundMs));
   }

@@ -6,6 +6,7 @@ import {
   formatAge,
   formatBound,
   formatCount,
+  formatDuration,
   formatMs,
   formatPpm,
   formatSignedMs,
@@ -31,7 +32,7 @@ export function headlineTiles(rows: NodeRow[], gateway: GatewayStatus): Tile[] {
   return [
     syncedTile(rows),
     worstBoundTile(rows),
-    skewTile(gateway),
+    skewTile(rows, gateway),
     auditTile(rows),
     hostTile(gateway),
   ];
@@ -45,7 +46,7 @@ export function boardTiles(board: Board, nowMs: number): Tile[] {
     : "No recent exchange can tell";
   const age = formatAge(nowMs - row.lastHeardMs);
   return [
-    tile("Bound", formatBound(row.boundMs), `At its last request. Heard ${age}`),
+    tile("Bound", formatBound(row.errorBoundMs), `${meaningOfBound(row)}. Heard ${age}`),
     tile("Measured error", formatSignedMs(measured?.errorMs ?? null), doubt),
     tile("Drift", formatPpm(row.driftPpm), "Its own estimate. Positive is fast"),
     tile("Round trip", formatMs(row.rttMs), `Of its last exchange, reported ${age}`),
@@ -84,17 +85,29 @@ function syncedTile(rows: NodeRow[]): Tile {
 
 function worstBoundTile(rows: NodeRow[]): Tile {
   let worst: NodeRow | undefined;
+  let unboundedCount = 0;
   for (const row of rows) {
-    if (row.online && (row.boundMs ?? -1) > (worst?.boundMs ?? -1)) worst = row;
+    if (row.errorBoundUntilMs === null) unboundedCount += 1;
+    if ((row.errorBoundMs ?? -1) > (worst?.errorBoundMs ?? -1)) worst = row;
   }
-  const detail = worst ? `On ${worst.id}` : "No online board has a bound";
-  return tile("Worst bound", formatBound(worst?.boundMs ?? null), detail);
+  if (worst === undefined) return tile("Worst bound", UNKNOWN, "No board has a bound at present");
+  const others = unboundedCount > 0 ? `. ${formatCount(unboundedCount)} may be further off` : "";
+  return tile("Worst bound", formatBound(worst.errorBoundMs), `On ${worst.id}${others}`);
 }
 
-function skewTile({ skew }: GatewayStatus): Tile {
-  const title = "Guaranteed worst skew";
+function meaningOfBound({ errorBoundMs, errorBoundUntilMs }: NodeRow): string {
+  if (errorBoundMs === null) return "None is known at present";
+  return errorBoundUntilMs === null
+    ? "Only at its last request"
+    : "The most that it can be off now";
+}
+
+function skewTile(rows: NodeRow[], { skew }: GatewayStatus): Tile {
+  const title = skew?.holdsNow === false ? "Worst skew when heard" : "Guaranteed worst skew";
   if (skew === null) return tile(title, UNKNOWN, "Needs two boards with bounds");
-  const detail = `Any two of ${formatCount(skew.boardCount)}, at their last requests`;
+  const covered = skew.boardCount < rows.length ? " with a bound" : "";
+  const when = skew.holdsNow ? "drift included" : `up to ${formatDuration(skew.ageMsMax)} ago`;
+  const detail = `Any two of ${formatCount(skew.boardCount)}${covered}, ${when}`;
   return tile(title, formatBound(skew.boundMs).replace("±", "≤\u00a0"), detail);
 }
 

@@ -55,8 +55,8 @@ export function formatSignedMs(valueMs: number | null): string {
 }
 
 /** Rounded outward, so that the page never claims more than the board did. */
-export function formatBound(halfWidthMs: number | null): string {
-  return halfWidthMs === null ? UNKNOWN : `±${withUnit(halfWidthMs, outward)}`;
+export function formatBound(reachMs: number | null): string {
+  return reachMs === null ? UNKNOWN : `±${withUnit(reachMs, outward)}`;
 }
 
 export function formatAxisMs(valueMs: number): string {

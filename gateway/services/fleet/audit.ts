@@ -40,6 +40,8 @@ export function auditExchange(id: string, exchange: Exchange, previous?: Exchang
       previous.receivedUs +
       (atReceipt.nowUs - previous.sentUs)) /
     2;
+  // A slew begins where the reply before found `now()`. After it the bounds only widen.
+  const beforeSlew = inEraOf(previous, previous.request.atReceipt) ?? atReceipt;
   audit.sample = {
     id,
     atMs: previous.received.timeMs,
@@ -48,8 +50,14 @@ export function auditExchange(id: string, exchange: Exchange, previous?: Exchang
     rttMs: request.roundTripUs / 1000,
     earliestOffsetMs: (atPreviousSend.earliestUs - atPreviousSend.nowUs) / 1000,
     latestOffsetMs: (atPreviousSend.latestUs - atPreviousSend.nowUs) / 1000,
+    errorBoundMs: Math.max(reachMsOf(beforeSlew), reachMsOf(atPreviousSend), reachMsOf(atReceipt)),
   };
   return audit;
+}
+
+/** The furthest that `now()` was from the truth at the moment of a reading. */
+function reachMsOf({ nowUs, earliestUs, latestUs }: Reading): number {
+  return Math.max(nowUs - earliestUs, latestUs - nowUs) / 1000;
 }
 
 function inEraOf(exchange: Exchange, reading: Reading | undefined): Reading | undefined {

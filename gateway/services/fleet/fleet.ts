@@ -3,10 +3,17 @@ import { auditExchange } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
 import { Diagnoses } from "./diagnoses.js";
 import type { GatewayTime } from "../era-clock.js";
+import {
+  type ErrorBound,
+  errorBoundOf,
+  errorMsUntil,
+  holdMsOf,
+  RENEWAL_LEAD_MS,
+} from "./error-bound.js";
 import { parseLeave } from "../messages.js";
 import type { Condition, NodeRow, SyncSample } from "./node-row.js";
 import { Reboots } from "./reboots.js";
-import { type Leeway, leewayOf, type Skew, worstSkew } from "./skew.js";
+import { type Skew, worstSkew } from "./skew.js";
 import type { Exchange } from "../time-service.js";
 import { findStep, NOT_RECORDED, type TimelineEvent } from "./timeline.js";
 
@@ -19,6 +26,8 @@ interface Board {
   hasSaidGoodbye: boolean;
   /** When this run began, until a board of an earlier one is heard or has been silent for too long. */
   awaitedSinceMs: number | undefined;
+  /** Of its last request. It outlasts an outage, which changes nothing on the board. */
+  bound: ErrorBound | undefined;
 }
 
 /** Hears what is worth keeping. It is called in the middle of a request, so it only queues. */
@@ -54,9 +63,9 @@ export class Fleet {
   #changedRows = new Set<NodeRow>();
   readonly #removedIds = new Set<string>();
   readonly #boardsMax: number;
-  /** Of the online boards that have bounds. */
-  readonly #leeways = new Map<string, Leeway>();
-  #skew: { era: number; found: Skew | null } | undefined;
+  #era: number | undefined;
+  /** Undefined when it has to be worked out again. */
+  #skew: Skew | null | undefined;
   /** The gateway's time minus monotonic time, at the last request. */
   #anchorMs = 0;
 
@@ -107,10 +116,20 @@ export class Fleet {
 
   /** It is worked out at most once between sweeps, however often the status is read. */
   skew({ era, timeMs }: Omit<GatewayTime, "monotonicMs">): Skew | null {
-    if (this.#skew?.era !== era) {
-      this.#skew = { era, found: worstSkew(this.#leeways.values(), era, timeMs) };
+    this.noteEra(era);
+    if (this.#skew === undefined) this.#skew = worstSkew(this.rows(), timeMs);
+    return this.#skew;
+  }
+
+  /** In a new era the truth has moved, and no board follows it until its next exchange. */
+  noteEra(era: number): void {
+    if (era === this.#era) return;
+    this.#era = era;
+    this.#skew = undefined;
+    for (const { row } of this.#boards.values()) {
+      if (row.errorBoundMs !== null) this.#changedRows.add(row);
+      row.errorBoundMs = row.errorBoundUntilMs = null;
     }
-    return this.#skew.found;
   }
 
   /** Audits an answered request. Returns the sample that it completes, if any. */
@@ -144,8 +163,6 @@ export class Fleet {
     if (audit.failures > 0) record({ atMs: received.timeMs, kind: "wrong-bound" });
 
     this.#anchorMs = received.timeMs - received.monotonicMs;
-    if (atSend === undefined) this.#leeways.delete(id);
-    else this.#leeways.set(id, leewayOf(id, atSend, received.timeMs));
     row.status = request.status;
     row.online = true;
     row.boundMs = atSend === undefined ? null : (atSend.latestUs - atSend.earliestUs) / 2000;
@@ -162,6 +179,7 @@ export class Fleet {
     if (row.clash) this.#reboots.forget(row);
     row.asleepUntilMs = null;
     this.counts.auditFailures += audit.failures;
+    this.#boundError(board, exchange, news.previous, audit.failures === 0 && !row.clash);
 
     // The wire does not carry the board's interval, so its last gap stands in for a longer one.
     const gapMs = received.monotonicMs - (news.previous?.received ?? received).monotonicMs;
@@ -213,7 +231,10 @@ export class Fleet {
   /** Call it about once a second: a will can be lost, and a clash ends without a message. */
   sweep(monotonicMs: number, timeMs = monotonicMs + this.#anchorMs): void {
     for (const board of this.#boards.values()) {
-      const { row, boots, silentAfterMs } = board;
+      const { row, boots, silentAfterMs, bound } = board;
+      if (bound && timeMs + RENEWAL_LEAD_MS > (row.errorBoundUntilMs ?? Infinity)) {
+        this.#renewErrorBound(row, bound, timeMs);
+      }
       if (monotonicMs > silentAfterMs) {
         if (row.online) this.#markOffline(row, absenceOf(row), timeMs);
         else if (row.condition === "asleep") this.#enter(row, "overdue", timeMs);
@@ -259,10 +280,35 @@ export class Fleet {
     this.recorder?.addEvent(board.row.id, { atMs, kind: "condition", condition: "offline" });
   }
 
+  #boundError(
+    board: Board,
+    exchange: Exchange,
+    previous: Exchange | undefined,
+    isSound: boolean,
+  ): void {
+    const { row } = board;
+    const { atSend } = exchange.request;
+    const { era, timeMs } = exchange.received;
+    if (era > (this.#era ?? 0)) this.noteEra(era);
+    const last = previous?.received.era === era ? board.bound : undefined;
+    board.bound = undefined;
+    row.errorBoundMs = row.errorBoundUntilMs = null;
+    if (!isSound || era !== this.#era || atSend?.era !== era) return;
+    board.bound = errorBoundOf(exchange, atSend, previous, last);
+    if (board.bound.growth === undefined) row.errorBoundMs = board.bound.widthMs;
+    else this.#renewErrorBound(row, board.bound, timeMs);
+  }
+
+  #renewErrorBound(row: NodeRow, bound: ErrorBound, timeMs: number): void {
+    row.errorBoundUntilMs = Math.round(timeMs + holdMsOf(bound, timeMs));
+    row.errorBoundMs = errorMsUntil(bound, row.errorBoundUntilMs);
+    this.#changedRows.add(row);
+  }
+
   #markOffline(row: NodeRow, condition: Condition, timeMs: number): void {
     row.online = false;
     this.#offlineIds.add(row.id);
-    this.#leeways.delete(row.id);
+    row.errorBoundMs = row.errorBoundUntilMs = null;
     this.#enter(row, condition, timeMs);
   }
 
@@ -283,6 +329,7 @@ export class Fleet {
       silentAfterMs: 0,
       hasSaidGoodbye: false,
       awaitedSinceMs: undefined,
+      bound: undefined,
     };
     this.#boards.set(id, board);
     this.#removedIds.delete(id);
@@ -318,6 +365,8 @@ function emptyRow(id: string): NodeRow {
     status: "unsynced",
     online: false,
     boundMs: 0,
+    errorBoundMs: 0,
+    errorBoundUntilMs: 0,
     driftPpm: 0,
     rttMs: 0,
     lastHeardMs: 0,
@@ -336,5 +385,6 @@ function emptyRow(id: string): NodeRow {
   };
   // Unless these have held an integer, V8 compiles `recordExchange` again at each whole figure.
   row.boundMs = row.driftPpm = row.rttMs = row.errorMs = row.provenErrorMs = null;
+  row.errorBoundMs = row.errorBoundUntilMs = null;
   return row;
 }

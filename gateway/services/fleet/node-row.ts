@@ -12,6 +12,10 @@ export interface NodeRow {
   online: boolean;
   /** Half the width of the board's bounds at its last request. */
   boundMs: number | null;
+  /** The furthest that its `now()` can be from the gateway's time. Null where that is not known. */
+  errorBoundMs: number | null;
+  /** That holds up to this time, and is renewed before then. Null if it leaves out drift. */
+  errorBoundUntilMs: number | null;
   /** The board's estimate of its oscillator's rate error; positive is fast. */
   driftPpm: number | null;
   rttMs: number | null;
@@ -52,4 +56,6 @@ export interface SyncSample {
   /** The board's bounds minus its `now()`: its claim is -latest <= true error <= -earliest. */
   earliestOffsetMs: number;
   latestOffsetMs: number;
+  /** The furthest that `now()` was from the gateway's time since the exchange before this one. */
+  errorBoundMs: number;
 }

@@ -36,7 +36,7 @@ function openStore(tierBytesMax?: number[], eventsMax?: number, bytes?: Buffer) 
     take({
       eras: [{ era, fromMs: atMs, toMs: atMs }],
       sampleIds: [id],
-      samples: [atMs, errorMs, 2, 11.5, rttMs, era],
+      samples: [atMs, errorMs, 2, 11.5, rttMs, 3, era],
     });
   /** An era with a sample each ten minutes, and a write each two hours. */
   function record(id: string, fromMs: number, forMs: number, errorMs = 0) {
@@ -224,7 +224,15 @@ describe("a file of format 1", () => {
     expect(rows).toMatchObject([{ id: "lamp", driftPpm: 11.5 }]);
     const exported = parse(fixture("format-1.csv"), { columns: true });
     expect(parse(toCsv("lamp", store.records(whole, 0)), { columns: true })).toEqual(
-      exported.map((line) => ({ ...line, pass: "1", note: "" })),
+      // It kept half the width of the bounds, and now() may have been at either end of them.
+      exported.map((line) => ({
+        ...line,
+        error_bound_min_ms: "4",
+        error_bound_mean_ms: "4",
+        error_bound_max_ms: "4",
+        pass: "1",
+        note: "",
+      })),
     );
     expect(store.history(whole, 1)).toMatchObject({
       passes: [{ pass: 1, fromMs: START_MS, toMs: endMs }],
@@ -333,6 +341,8 @@ describe("exports", () => {
       time: "2030-01-01T00:00:00.005Z",
       error_min_ms: "-1.25",
       drift_mean_ppm: "11.5",
+      bound_max_ms: "2",
+      error_bound_max_ms: "3",
     });
   });
 
@@ -344,7 +354,7 @@ describe("exports", () => {
         {
           addEvent() {},
           addSample({ id, atMs, errorMs, rttMs }, driftPpm) {
-            if (take({ sampleIds: [id], samples: [atMs, errorMs, 0, driftPpm, rttMs, 1] }) > 0) {
+            if (take({ sampleIds: [id], samples: [atMs, errorMs, 0, driftPpm, rttMs, 0, 1] }) > 0) {
               store.write(atMs);
             }
           },

@@ -123,7 +123,7 @@ describe("time is served, and the file is left as it is, when it", () => {
   let soundBytes: Buffer | undefined;
   test.each<[string, (bytes: Buffer) => unknown]>([
     ["is no database", (bytes) => bytes.fill("x")],
-    ["has a newer format", (bytes) => bytes.writeUInt32BE(4, 60)],
+    ["has a newer format", (bytes) => bytes.writeUInt32BE(5, 60)],
     ["has a broken page", (bytes) => bytes.fill(0xff, PAGE_BYTES, 2 * PAGE_BYTES)],
     ["has an altered row", (bytes) => bytes.write("X", bytes.lastIndexOf("lastHeardMs"))],
   ])("%s", async (_, damage) => {
@@ -202,7 +202,7 @@ test("kill -9 in the middle of a write leaves all of it or none", async () => {
     const store = new HistoryStore();
     store.open(${JSON.stringify(path)});
     const sampleIds = Array.from({ length: 4000 }, (_, index) => String(index).padStart(900, "b"));
-    const news = (atMs) => ({ sampleIds, samples: sampleIds.flatMap(() => [atMs, 0, 1, 0, 2, 1]),
+    const news = (atMs) => ({ sampleIds, samples: sampleIds.flatMap(() => [atMs, 0, 1, 0, 2, 2, 1]),
       eras: [], events: [], rows: [], removedIds: [] });`;
   const node = (script: string) => ["--input-type=module", "-e", store + script];
   // The store reads an event's time after it has inserted the samples, and before it commits.

@@ -152,7 +152,7 @@ describe("stored events", () => {
     const whole = { id: "lamp", fromMs: 0, toMs: 1e13 };
     const exported = String(fixture("format-1.csv")).trim().split("\n").slice(1);
     expect(toCsv("lamp", store.records(whole, 0)).trim().split("\n").slice(1)).toEqual(
-      exported.map((line) => `${line},1`),
+      exported.map((line) => `${line},1,4,4,4,`),
     );
     expect(store.history(whole, 1).timeline).toHaveLength(3);
   });

@@ -45,7 +45,10 @@ test("10,000 boards give a bounded scrape that counts all and names those in tro
   }
   expect(text).toContain('driftlock_nodes{state="synced"} 9997\n');
   expect(text).toContain(`driftlock_unmetered_nodes ${10_000 - METERED_BOARDS_MAX}\n`);
-  expect(Number(/^driftlock_worst_bound_seconds (.*)/m.exec(text)![1])).toBeCloseTo(0.009996, 9);
+  expect(Number(/^driftlock_worst_bound_seconds (.*)/m.exec(text)![1])).toBeCloseTo(0.019992, 9);
+  // No request reported an exchange, so no board's drift since then is known.
+  expect(text).toContain("driftlock_unbounded_nodes 10000\n");
+  expect(text).not.toContain("driftlock_node_error_bound_seconds{");
 });
 
 test("status exits 0 while all is well, and 1 with a board in trouble or no gateway", async () => {
@@ -56,7 +59,7 @@ test("status exits 0 while all is well, and 1 with a board in trouble or no gate
   await (await login("lamp")).ask(request({ atSend }));
   const well = await status(gateway.httpPort);
   expect(well.code).toBe(0);
-  expect(well.stdout).toMatch(/1 of 1 boards synced[^]*\nlamp +synced +3\.00 ms /);
+  expect(well.stdout).toMatch(/1 of 1 boards synced[^]*\nlamp +synced +6\.00 ms when heard /);
 
   await (await login("pump")).ask(request({ status: "fault" }));
   const unwell = await status(gateway.httpPort, "--json");

@@ -30,6 +30,8 @@ const rowOf = (changes: Partial<Row> = {}): Row => ({
     status: "synced",
     online: true,
     boundMs: 2,
+    errorBoundMs: 5.01,
+    errorBoundUntilMs: 4000,
     lastHeardMs: HOUR_MS,
     conditionSinceMs: HOUR_MS,
   },
@@ -53,7 +55,8 @@ function restart(row?: Partial<Row>, printed = "") {
 
 describe.concurrent("the wait", () => {
   test.for([
-    ["is the new boot's only row", {}, "synced to within 2.00 ms"],
+    ["is the new boot's only row", {}, "synced to within 5.1 ms"],
+    ["has no error bound", { errorBoundMs: null }, "synced"],
     ["announces a sleep", { online: false, asleepUntilMs: 2 * HOUR_MS }, "went to sleep"],
   ] as const)("ends with a row that %s", async ([, row, outcome], { expect }) => {
     expect(await restart(row)).toContain(outcome);

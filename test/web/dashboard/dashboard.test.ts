@@ -87,7 +87,9 @@ describeInBrowser("the dashboard", (open) => {
     });
 
     test("pages, sorts, filters and reads 10,000 boards by keyboard, at a phone's width", async () => {
-      const rows = Array.from({ length: 10_000 }, (_, at) => row(`lamp${at}`, { boundMs: at }));
+      const rows = Array.from({ length: 10_000 }, (_, at) =>
+        row(`lamp${at}`, { errorBoundMs: at }),
+      );
       const samples = [
         sample("lamp7777", NOW_MS - 30_000, { errorMs: -1 }),
         sample("lamp7777", NOW_MS, { errorMs: 1 }),

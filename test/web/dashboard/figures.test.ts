@@ -54,8 +54,15 @@ describe("formatting", () => {
 });
 
 describe("a board's history", () => {
-  test("bounds that reach further ahead of now() mean that the board may be further behind", () => {
-    expect(lampAfter(snapshot(lampAt(0))).bounds).toEqual([{ atMs: 0, lowMs: -3, highMs: 1 }]);
+  test("the band is the error bound, and not half the width of the bounds", () => {
+    expect(lampAfter(snapshot(lampAt(0))).bounds).toEqual([{ atMs: 0, lowMs: -3, highMs: 3 }]);
+  });
+
+  test("a stored step's band covers its samples on both sides of their mean time", () => {
+    const peak = storedPoint(1000, { count: 9, errorBoundMs: { min: 3, mean: 4, max: 40 } });
+    const points = [storedPoint(0), peak, storedPoint(2000), storedPoint(3000)];
+    const { bounds } = joinHistories(stored({ points }), { bounds: [], measured: [], truth: [] });
+    expect(bounds.map(({ highMs }) => highMs)).toEqual([3, 40, 40, 3]);
   });
 
   test("an outage is a gap, though the exchange before it is reported after it", () => {
@@ -153,11 +160,12 @@ test("a chart is drawn again for a new value, or once its small slides add up to
 });
 
 describe("the fleet", () => {
+  const NO_BOUND = { errorBoundMs: null, errorBoundUntilMs: null };
   const rows = [
-    row("lamp10", { boundMs: 9 }),
+    row("lamp10", { boundMs: 1, errorBoundMs: 9 }),
     row("lamp2", { diagnoses: ["power-save"] }),
-    row("new", { condition: "unsynced", boundMs: null }),
-    row("sensor", { online: false, boundMs: 50, condition: "asleep" }),
+    row("new", { condition: "unsynced", boundMs: null, ...NO_BOUND }),
+    row("sensor", { online: false, boundMs: 50, condition: "asleep", ...NO_BOUND }),
   ];
   const idsOf = (filter: string, column, isReversed = false) => {
     const boards = fleetAfter(snapshot({ rows })).boardsById;
@@ -167,7 +175,22 @@ describe("the fleet", () => {
   test("an absent board counts neither as synced nor for the worst bound", () => {
     const [synced, worst] = headlineTiles(rows, snapshot().gateway);
     expect(synced).toMatchObject({ value: "2 of 4", detail: "1 unsynced, 1 asleep" });
-    expect(worst.detail).toContain("lamp10");
+    expect(worst).toMatchObject({
+      value: "±9.00\u00a0ms",
+      detail: "On lamp10. 2 may be further off",
+    });
+  });
+
+  test("a figure that leaves out drift says so, and is no guarantee", () => {
+    const [board] = fleetAfter(
+      snapshot({ rows: [row("a", { errorBoundUntilMs: null })] }),
+    ).boardsById;
+    expect(COLUMNS.bound.text(board)).toBe("±5.00\u00a0ms when heard");
+    const skew = { boundMs: 10, boardCount: 2, ageMsMax: 12_000, holdsNow: false };
+    expect(headlineTiles(rows, { ...snapshot().gateway, skew })[2]).toMatchObject({
+      title: "Worst skew when heard",
+      detail: "Any two of 2 with a bound, up to 12\u00a0s ago",
+    });
   });
 
   test("a sleeper needs no attention, and the worst trouble comes first", () => {
@@ -197,8 +220,8 @@ describe("the fleet", () => {
   });
 
   test("unknown figures sort last in both directions", () => {
-    expect(idsOf("", COLUMNS.bound)).toEqual(["sensor", "lamp10", "lamp2", "new"]);
-    expect(idsOf("", COLUMNS.bound, true)).toEqual(["lamp2", "lamp10", "sensor", "new"]);
+    expect(idsOf("", COLUMNS.bound)).toEqual(["lamp10", "lamp2", "new", "sensor"]);
+    expect(idsOf("", COLUMNS.bound, true)).toEqual(["lamp2", "lamp10", "new", "sensor"]);
   });
 });
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { row } from "../../../web/fixtures.js";
 import { worstSkew } from "../../../../gateway/services/fleet/skew.js";
 import type { TimelineEvent } from "../../../../gateway/services/fleet/timeline.js";
 import { Site } from "../../../firmware/espruino/scripted-site.js";
@@ -203,19 +204,10 @@ describe("the timeline", () => {
 
 describe("skew", () => {
   test("is the worst over all pairs of different boards", () => {
-    const sides = fc.array(fc.tuple(fc.nat(9), fc.nat(9)), { minLength: 2, maxLength: 6 });
-    const holds = fc.property(sides, (all) => {
-      const claims = all.map(([ahead, behind], index) => ({
-        id: String(index),
-        heardMs: 0,
-        era: 1,
-        aheadUs: 1000 * ahead,
-        behindUs: 1000 * behind,
-      }));
-      const sums = all.flatMap(([ahead], i) =>
-        all.flatMap(([, behind], j) => (i === j ? [] : ahead + behind)),
-      );
-      expect(worstSkew(claims, 1, 0)?.boundMs).toBe(Math.max(...sums));
+    const holds = fc.property(fc.array(fc.nat(9), { minLength: 2, maxLength: 6 }), (all) => {
+      const rows = all.map((errorBoundMs, index) => row(String(index), { errorBoundMs }));
+      const sums = all.flatMap((one, i) => all.flatMap((other, j) => (i === j ? [] : one + other)));
+      expect(worstSkew(rows, 0)?.boundMs).toBe(Math.max(...sums));
     });
     fc.assert(holds, { seed: 1 });
   });
@@ -232,7 +224,9 @@ describe("skew", () => {
     const trueSkewMs = result.nodes[0].errorRmsMs! + result.nodes[1].errorRmsMs!;
     expect(trueSkewMs).toBeGreaterThan(35);
     expect(skew.boundMs).toBeGreaterThan(trueSkewMs);
-    expect(skew.boundMs).toBeLessThan(60);
+    // Each board may move to either end of bounds that are some 50 ms wide, and drift from there.
+    expect(skew.boundMs).toBeLessThan(125);
+    expect(skew.holdsNow).toBe(true);
     expect(skew.boardCount).toBe(2);
     expect(fleet.skew({ era: FIRST_ERA + 1, timeMs })).toBeNull();
   });
