@@ -12,6 +12,7 @@ import { type Hardware, resolveHardware } from "./hardware.js";
 import { RATE_PPM_MAX } from "./limits.js";
 import { namesOf } from "./roster.js";
 import type { ParsedNode, ParsedScenario } from "./schema.js";
+import { describeMisfit } from "./trace-rating.js";
 import type { ScenarioNode } from "./types.js";
 
 type Scripts = Pick<ScenarioNode, "app" | "stubs">;
@@ -62,11 +63,15 @@ export async function resolveNodes(
     if (entry.bluetooth && chipOf(profile).family !== "ESP32") {
       refuse([...path, "bluetooth"], `${profile.name} has no Bluetooth`);
     }
-    const hardware = resolveHardware(entry, profile, await traceOf(entry, path));
+    const trace = await traceOf(entry, path);
+    const rating = { ...profile.rating, ...entry.rating };
+    const misfit = trace && describeMisfit(trace, rating, durationMs);
+    if (misfit) refuse([...path, "trace"], misfit);
+    const hardware = resolveHardware(entry, profile, trace);
     checkRates(hardware, durationMs, [...path, "oscillator"]);
     const shared = {
       profile,
-      rating: { ...profile.rating, ...entry.rating },
+      rating,
       ...(await scriptsOf(entry, path)),
       tracePath: entry.trace && locate(entry.trace),
       config: entry.config,
