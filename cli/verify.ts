@@ -1,8 +1,11 @@
 /** `driftlock verify`: the skew of a real bench, measured on a wire. */
 import { type Command, Option } from "commander";
+import { findCredentials } from "../gateway/data-folder/credentials.js";
 import { formatDuration } from "../input/duration.js";
 import { InputError } from "../input/input-error.js";
+import type { Login } from "../toolchain/flash/console/platform.js";
 import { describeProgress, describeResult } from "../toolchain/verify/describe.js";
+import { Tally } from "../toolchain/verify/tally.js";
 import { MATCHED_MIN } from "../toolchain/verify/verdict.js";
 import {
   describeWiring,
@@ -26,7 +29,6 @@ interface VerifyFlags extends WiringChoices {
   data: string;
 }
 
-const REPORT_PERIOD_MS = 1000;
 const PROGRESS_PERIOD_MS = 10_000;
 const ERRORS_SHOWN_MAX = 20;
 
@@ -74,23 +76,26 @@ async function verify(path: string, flags: VerifyFlags): Promise<void> {
   const stop = new AbortController();
   onStopSignal(() => stop.abort());
   const warn = (text: string): void => console.error(`warning: ${text}`);
-  const senderId = wiring.ends[0].node.id;
-  const reporter = new Reporter(bench, senderId, warn);
+  const ids = wiring.ends.map(({ node }) => node.id);
+  const { senderId, logins } = chooseSender(ids, { username: bench.username, data });
+  const reporter = new Reporter(bench, senderId, logins, warn);
   const limits = { maxSkewMs, durationMs };
-  const [isReportDue, isProgressDue] = [REPORT_PERIOD_MS, PROGRESS_PERIOD_MS].map(pacer);
-  const { tally, failures } = await verifyBench(wiring, {
+  const tally = new Tally(ids);
+  const isProgressDue = pacer(PROGRESS_PERIOD_MS);
+  await reporter.start(() => buildReport(limits, tally));
+  const failures = await verifyBench(wiring, tally, {
     ...limits,
     periodMs,
     timeoutMs: flags.timeout,
     signal: stop.signal,
     consolePassword,
-    onReady: (arePeers) =>
-      reporter.connect(loginFor({ username: bench.username, data }, senderId, !arePeers)),
-    onPulse(soFar, elapsedMs) {
-      if (isReportDue(elapsedMs)) reporter.send(buildReport(limits, soFar));
-      if (isProgressDue(elapsedMs)) console.error(describeProgress(soFar, elapsedMs));
+    onPulse(elapsedMs) {
+      if (isProgressDue(elapsedMs)) console.error(describeProgress(tally, elapsedMs));
     },
     onWarning: warn,
+  }).catch(async (error: Error) => {
+    await reporter.finish(buildReport(limits, tally, [error]));
+    throw error;
   });
   await reporter.finish(buildReport(limits, tally, failures));
 
@@ -101,6 +106,17 @@ async function verify(path: string, flags: VerifyFlags): Promise<void> {
   for (const { message } of failures.slice(0, ERRORS_SHOWN_MAX)) console.error(`error: ${message}`);
   if (failures.length > ERRORS_SHOWN_MAX) console.error(`--json lists all ${failures.length}.`);
   if (!ok) process.exitCode = EXIT_FAILED;
+}
+
+/** No board has yet said whether it is a peer, which has no login. So none is issued, and none will do. */
+function chooseSender(
+  ids: string[],
+  site: { username?: string; data: string },
+): { senderId: string; logins: Login[] } {
+  if (site.username !== undefined)
+    return { senderId: ids[0], logins: [loginFor(site, ids[0], true)] };
+  const login = ids.map((id) => findCredentials(site.data, id)).find(Boolean);
+  return { senderId: login?.username ?? ids[0], logins: login ? [login, {}] : [{}] };
 }
 
 async function announce(wiring: Wiring, { yes }: VerifyFlags): Promise<void> {

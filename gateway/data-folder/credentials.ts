@@ -40,6 +40,11 @@ export function issueCredentials(dataDir: string, name: string): Credentials {
   return { username: name, password: derivePassword(secret, name, salt) };
 }
 
+/** Undefined unless they have been issued. */
+export function findCredentials(dataDir: string, name: string): Credentials | undefined {
+  return readStored(loginPath(dataDir, name), LOGIN_FILE) && issueCredentials(dataDir, name);
+}
+
 /** It follows from the secret alone, so it is never issued. Undefined if the folder has none. */
 export function operatorCredentials(dataDir: string, prefix: string): Credentials | undefined {
   const stored = readStored(join(dataDir, SECRET_NAME), SECRET_FILE);

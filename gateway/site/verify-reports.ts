@@ -22,6 +22,13 @@ const id = z.string().refine(isBoardId);
 const count = z.int().min(0);
 const figure = z.number().min(Number.MIN_SAFE_INTEGER).max(Number.MAX_SAFE_INTEGER);
 const series = z.array(figure).max(VERIFY_LIMITS.points);
+const pair = z.object({
+  a: id,
+  b: id,
+  meanMs: figure,
+  worstMs: figure,
+  isDisjoint: z.boolean().optional(),
+});
 const REPORT = z
   .object({
     format: z.literal(VERIFY_FORMAT),
@@ -32,9 +39,9 @@ const REPORT = z
     matched: count,
     failures: z.array(z.string().max(VERIFY_LIMITS.failureCharacters)).max(VERIFY_LIMITS.failures),
     atMs: series,
-    pairs: z
-      .array(z.object({ a: id, b: id, meanMs: figure, worstMs: figure, skewMs: series }))
-      .max(VERIFY_LIMITS.pairs),
+    pairs: z.array(pair.extend({ skewMs: series })).max(VERIFY_LIMITS.pairs),
+    otherPairs: z.array(pair).max(VERIFY_LIMITS.otherPairs).optional(),
+    totals: z.object({ pairs: count, failingPairs: count, failures: count }).optional(),
   })
   .refine(({ atMs, pairs }) => pairs.every(({ skewMs }) => skewMs.length === atMs.length));
 

@@ -1,5 +1,6 @@
 /** The figures of a run, in memory that does not grow with its length. */
 import {
+  type ListedPair,
   type PairFigures,
   VERIFY_LIMITS,
   type VerifyReport,
@@ -75,8 +76,8 @@ export class Tally {
       atMs: this.#points.map(({ atMs }) => Math.round(atMs)),
       pairs: this.#pairs
         .filter((pair) => worst.has(pair))
-        .map(({ first, second, figures: { a, b, meanMs, worstMs } }) => ({
-          ...{ a, b, meanMs: roundedToUs(meanMs), worstMs },
+        .map(({ first, second, figures }) => ({
+          ...listed(figures),
           skewMs: this.#points.map(({ nowsUs }) => (nowsUs[first] - nowsUs[second]) / 1000),
         })),
     };
@@ -102,6 +103,10 @@ export class Tally {
     const index = Math.floor(this.matched / this.#pulsesPerPoint);
     this.#points[index] = wider(point, this.#points[index]);
   }
+}
+
+export function listed({ a, b, meanMs, worstMs, disjoint }: PairTally): ListedPair {
+  return { a, b, meanMs: roundedToUs(meanMs), worstMs, ...(disjoint > 0 && { isDisjoint: true }) };
 }
 
 function compare(pair: PairTally, a: EdgeReading, b: EdgeReading, count: number): void {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../../input/duration.js";
 import { RoundJoiner, type Sighting } from "./matching.js";
 import { LEASE_MS, Stamper } from "./stamper.js";
-import { Tally } from "./tally.js";
+import type { Tally } from "./tally.js";
 import { type Failure, judgeEvidence, judgePairs } from "./verdict.js";
 import type { Wiring } from "./wiring.js";
 
@@ -23,9 +23,7 @@ export interface VerifyOptions {
   timeoutMs: number;
   signal: AbortSignal;
   consolePassword(): string;
-  /** Every board is synced, and none has been changed. */
-  onReady(arePeers: boolean): Promise<void>;
-  onPulse(tally: Tally, elapsedMs: number): void;
+  onPulse(elapsedMs: number): void;
   onWarning(text: string): void;
 }
 
@@ -38,10 +36,10 @@ class Halt extends Error {
 
 export async function verifyBench(
   { ends, driverId }: Wiring,
+  tally: Tally,
   options: VerifyOptions,
-): Promise<{ tally: Tally; failures: Failure[] }> {
+): Promise<Failure[]> {
   const boards = ends.map(({ node, pin }) => new Stamper(node, pin, node.id === driverId));
-  const tally = new Tally(ends.map(({ node }) => node.id));
   const failures = await measure(boards, tally, options)
     .catch((error): Failure[] => {
       if (options.signal.aborted) {
@@ -52,7 +50,7 @@ export async function verifyBench(
       throw error;
     })
     .finally(() => Promise.all(boards.map((board) => clean(board, options))));
-  return { tally, failures: [...failures, ...judgePairs(tally, options.maxSkewMs)] };
+  return [...failures, ...judgePairs(tally, options.maxSkewMs)];
 }
 
 async function clean(board: Stamper, { onWarning }: VerifyOptions): Promise<void> {
@@ -76,7 +74,6 @@ async function measure(
       "A peer keeps another time than the gateway's boards. Verify each kind apart, with --only.",
     );
   }
-  await options.onReady(peers.length > 0);
   signal.throwIfAborted();
   await onEach(boards, (board) => board.install());
   const driver = boards.find(({ isDriver }) => isDriver);
@@ -94,7 +91,7 @@ async function measure(
     const sighting = driver ? round : joiner.add(round);
     if (sighting) {
       if (tally.add(sighting, atMs)) matchedAtMs = atMs;
-      options.onPulse(tally, atMs);
+      options.onPulse(atMs);
     }
     if (atMs - matchedAtMs > SILENCE_MS_MAX) silenceMs = SILENCE_MS_MAX;
     const nextMs = Math.min(atMs + (driver ? options.periodMs : OUTSIDE_POLL_MS), durationMs);

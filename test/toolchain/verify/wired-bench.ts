@@ -167,7 +167,7 @@ export async function startWiredBench(
         backend.close();
       });
       const device = `tcp://${host}:${(server.address() as AddressInfo).port}`;
-      return { id, device, board, backend, run, thrown };
+      return { id, device, board, backend, run, thrown, unplug: () => void server.close() };
     }),
   );
   for (const { board } of boards) {
