@@ -5,6 +5,8 @@ import { BAUD_MAX, BAUD_MIN } from "../toolchain/bench/schema.js";
 import type { Bench } from "../toolchain/bench/types.js";
 import { FlashFailure } from "../toolchain/flash/console/failure.js";
 import type { FlashResult } from "../toolchain/flash/flash-bench.js";
+import { issueUpdateKey } from "../gateway/data-folder/credentials.js";
+import { nextUpdateCounter } from "../gateway/data-folder/update-counter.js";
 import { InputError } from "../input/input-error.js";
 import { type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
 import { benchFromFile, DEFAULT_BENCH, isBenchFile } from "./bench-file.js";
@@ -73,6 +75,10 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     wifiPassword,
     login: (id, isPeer) => loginFor({ username: bench.username, data: flags.data }, id, !isPeer),
     consolePassword,
+    updates: (id) => ({
+      key: () => issueUpdateKey(flags.data, id),
+      nextCounter: () => nextUpdateCounter(flags.data),
+    }),
     onProgress: (id, stage, fraction) => display.update(id, stage, fraction),
     async confirmReplace(id, bootCode) {
       const found = `has boot code that is not driftlock's (${bootCode})`;
@@ -88,6 +94,8 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
     if (note) console.error(note);
   }
   for (const result of results) {
+    if (result.installed?.warning)
+      console.error(`warning: ${result.id}: ${result.installed.warning}`);
     if (result.ok) console.log(describeSuccess(result));
     else console.error(`error: ${result.id}: ${result.message}`);
   }

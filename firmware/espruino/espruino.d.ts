@@ -41,6 +41,11 @@ type Reach = (
   done: Reached,
 ) => void;
 
+/** Among the settings of a board with a network script. */
+interface AddOnSettings {
+  addOnWifi?: { ssid: string; password?: string };
+}
+
 type WatchHandler = string | ((edge: { time: number }) => void);
 
 interface TimerTask {
@@ -70,6 +75,14 @@ interface EspruinoModules {
   "driftlock-fractions": { writeFraction(value: number): string; parse(json: string): unknown };
   "driftlock-unicode": { quote(text: string): string | undefined };
   "driftlock-esp32": { reach: Reach };
+  driftlock: { connect(overrides?: object): import("../core/api.js").Clock };
+  "driftlock-update": {
+    takeUpdate(text: string, answer: (text: string) => unknown): void;
+    updateGate: import("./update/gate.js").Gate;
+  };
+  "driftlock-update-trial": { startTrial(limits: string): void };
+  crypto: { SHA1(bytes: string): ArrayBuffer };
+  ESP8266: { getResetInfo(): { reason: string } };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {
     add(task: TimerTask): number;
@@ -82,11 +95,11 @@ interface EspruinoModules {
   };
   Storage: {
     read(name: string, offset?: number, length?: number): string | undefined;
-    readJSON(name: string): object | undefined;
+    readJSON(name: string, isLenient?: boolean): object | undefined;
     /** Throws when Storage is full. */
     write(name: string, text: string, offset?: number, size?: number): boolean;
     erase(name: string): void;
-    list(pattern: RegExp): string[];
+    list(pattern?: RegExp): string[];
     getStats(): { totalBytes: number; fileBytes: number; trashBytes: number };
     compact(): void;
   };
@@ -111,6 +124,7 @@ declare function setTimeout<Args extends unknown[]>(
   delayMs: number | undefined,
   ...args: Args
 ): number;
+declare function load(): void;
 declare function clearTimeout(handle: unknown): void;
 declare let exports: Record<string, unknown>;
 declare const Modules: { getCached(): string[]; removeCached(name: string): void };
@@ -120,6 +134,11 @@ declare const global: {
   driftlockDate?(clock: unknown): void;
   /** Left by `driftlock-edges` while a watch's handler runs. */
   driftlockEdge?: number;
+  /** Left by the trial of an update. It hears each error's report. */
+  driftlockTrial?(report?: string): void;
+  /** What toolchain/install/code-first.ts defines, in the updater's boot. */
+  driftlockMover: { copy(from: string, to: string): void; moveNext(code: string[]): boolean };
+  clearInterval(): void;
   eval(code: string): unknown;
   setWatch(fn: WatchHandler, pin: unknown, options?: { irq?: boolean }): number;
   digitalPulse(pin: unknown, level: unknown, widthsMs: unknown): void;
@@ -137,10 +156,15 @@ interface String {
 interface ObjectConstructor {
   values(record: object): unknown[];
 }
-declare const process: { env: { BOARD: string }; memory(): { free: number; total: number } };
+declare const process: {
+  env: { BOARD: string; MODULES: string };
+  memory(): { free: number; total: number; blocksize: number };
+};
 declare const E: {
   getErrorFlags(): string[];
   hwRand(): number;
+  reboot(): void;
+  enableWatchdog(timeoutS: number): void;
   CRC32(text: string): number;
   /** Given more than a lone string, it returns plain bytes even for Unicode text. */
   toString(...parts: Bytes[]): string;

@@ -9,7 +9,13 @@ import { espruino } from "./espruino/platform.js";
 import { FlashFailure } from "./console/failure.js";
 import { type Link, linkAfterReboot, openLink } from "./console/link.js";
 import { nodemcu } from "./nodemcu/platform.js";
-import { type FlashJob, type Installed, type Login, REBOOTED } from "./console/platform.js";
+import {
+  type FlashJob,
+  type Installed,
+  type Login,
+  REBOOTED,
+  type UpdateKeys,
+} from "./console/platform.js";
 import { type StatusWatch, watchStatus } from "./status-watch.js";
 
 /** Lets the last line leave before the port closes. */
@@ -24,6 +30,7 @@ export interface FlashOptions {
   wifiPassword?: string;
   login(id: string, isPeer: boolean): Login;
   consolePassword(): string;
+  updates?(id: string): UpdateKeys;
   confirmReplace(id: string, bootCode: string): Promise<void>;
   onProgress(id: string, stage: string, fraction?: number): void;
 }
@@ -36,7 +43,7 @@ export interface FlashResult {
   /** The address that the board was given, and why, if it is not the bench's. */
   brokerNote?: string;
   /** Set once every file has been verified. */
-  installed?: Pick<Installed, "board" | "written" | "unchanged">;
+  installed?: Pick<Installed, "board" | "written" | "unchanged" | "warning">;
 }
 
 /** Every app is built first: bad input throws before any board is touched. */
@@ -66,6 +73,7 @@ async function prepare(
       return given.broker;
     },
     wifiPassword,
+    updates: options.updates?.(id),
     login: (isPeer) => options.login(id, isPeer),
     consolePassword() {
       const password = options.consolePassword();

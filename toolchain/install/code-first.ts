@@ -9,9 +9,13 @@
  * Storage cannot insert or rename. So each file in the way is copied aside and then back, to the
  * end, and a note of its name lets the next run finish a move that lost power.
  */
-
-export const COPY_FILE = "driftlock.copy";
-export const MOVING_FILE = "driftlock.moving";
+import {
+  COPY_FILE,
+  MOVING_FILE,
+  NETWORK_FILE,
+  UPDATER_PREFIX,
+  UPDATING_FILE,
+} from "../../firmware/espruino/update/layout.js";
 
 /** The global that holds the methods below. */
 export const MOVER = "driftlockMover";
@@ -42,11 +46,18 @@ const METHODS = {
     s.erase("${MOVING_FILE}");
     s.erase("${COPY_FILE}");
   }`,
-  // The user's own boot code runs from Storage too, so it comes next.
+  // What runs during an update is ahead of what that replaces. The user's own boot code comes next.
+  rankOf: `function (name, code) {
+    if (name == ".bootcde" || name == "${NETWORK_FILE}" || !name.indexOf("${UPDATER_PREFIX}")) return 0;
+    return code.indexOf(name) >= 0 ? 1 : name.indexOf(".boot") ? 3 : 2;
+  }`,
+  // A header that lost power is listed, perhaps beside a whole file of its name, and cannot be moved.
   firstInTheWay: `function (code) {
-    var names = this.storage.list(), least = 2, found;
+    var names = this.storage.list(), least = 3, seen = [], found;
     while (names.length) {
-      var name = names.pop(), rank = code.indexOf(name) >= 0 ? 0 : name.indexOf(".boot") ? 2 : 1;
+      var name = names.pop(), rank = this.rankOf(name, code);
+      if (seen.indexOf(name) >= 0 || !this.storage.read(name, 0, 1)) continue;
+      seen.push(name);
       if (rank > least) found = name;
       else least = rank;
     }
@@ -88,6 +99,9 @@ export const START_MOVER = [
   ),
   `${MOVER}.finishMove();`,
 ];
+
+/** Ends an update that is under way, and erases the way back, which would not suit the new files. */
+export const FORGET_UPDATE = `["${UPDATING_FILE}"].concat(${MOVER}.storage.list(/^driftlock\\.old/)).forEach(function(n){${MOVER}.storage.erase(n)});`;
 
 /** An expression that moves one file or chunk, and is false once none is in the way. */
 export function moveNext(codeFiles: string[]): string {

@@ -1,4 +1,5 @@
 /** The modules that a board loads from Storage. */
+import { BOOT_MODULE, GATE_MODULE, TRIAL_MODULE } from "../../firmware/espruino/update/layout.js";
 import { packagePath, readBuilt } from "../package-path.js";
 
 export interface BoardModule {
@@ -45,6 +46,18 @@ const JOINING_PART = "driftlock-joining";
 const ALARMS_PART = "driftlock-alarms";
 
 export const CALENDAR_MODULE = "driftlock-calendar";
+
+/** Only `flash` installs these, and they outlive a build, so they share no private name with the rest. */
+export const UPDATER_MODULES: readonly BoardModule[] = Object.entries({
+  [GATE_MODULE]: 3200,
+  [BOOT_MODULE]: 5000,
+  [TRIAL_MODULE]: 1000,
+}).map(([name, bytesMax]) => ({
+  name,
+  entry: `firmware/espruino/${name}.ts`,
+  needs: [],
+  bytesMax,
+}));
 
 /** Each module comes after all that it needs. */
 export const BOARD_MODULES: readonly BoardModule[] = [
@@ -202,6 +215,7 @@ export const BOARD_MODULES: readonly BoardModule[] = [
   { name: EDGES_PART, entry: "firmware/espruino/driftlock-edges.ts", needs: [], bytesMax: 400 },
   { name: SLEEP_PART, entry: "firmware/espruino/driftlock-sleep.ts", needs: [], bytesMax: 700 },
   { name: DATE_PART, entry: "firmware/espruino/driftlock-date.ts", needs: [], bytesMax: 800 },
+  ...UPDATER_MODULES,
 ];
 
 /** Order's part for other eras costs memory, so it goes only with an app that can make use of it. */

@@ -1,7 +1,7 @@
 /** The script that `driftlock build` writes. It runs as a file, or pasted into a console. */
 import { crc32 } from "node:zlib";
 import { parseScript } from "../syntax-tree.js";
-import { CLOSE_GAPS, MOVER, moveNext, START_MOVER } from "./code-first.js";
+import { CLOSE_GAPS, FORGET_UPDATE, MOVER, moveNext, START_MOVER } from "./code-first.js";
 import {
   CLOSE_OPEN_ACCESS_POINT,
   GUARD_FILE,
@@ -48,6 +48,7 @@ export function installerScript(
   const lines = [
     ...START_MOVER,
     ...first,
+    FORGET_UPDATE,
     ...files.flatMap((file) => [renew, ...installLines(file)]),
     `while(${moveNext(codeFiles)});${CLOSE_GAPS}${renew}`,
     `delete ${IS_STALE};delete ${MOVER};`,

@@ -27,6 +27,8 @@ export const KIND_FIELD = 0;
 export const COUNTER_FIELD = 1;
 export const STEP_FIELD = 2;
 export const FIRST_FIELD = 3;
+/** Those three fields, or a chunk's two, end within this many bytes. */
+export const HEAD_BYTES_MAX = 28;
 
 /** Questions. They change nothing, take any counter and step, and the app goes on running. */
 export const ASK_STATUS = "Q";

@@ -1,6 +1,7 @@
 /** The modules and classes through which a script reaches the peripherals. */
 import type { Boot } from "./boot.js";
 import type { Globals } from "./program.js";
+import { cryptoModule } from "./crypto.js";
 import { softwareI2c } from "./i2c.js";
 import { neopixelModule } from "./neopixel.js";
 import { chipModule } from "./sleep.js";
@@ -10,6 +11,7 @@ import { timerModule } from "./timer-module.js";
 export function peripheralModules(boot: Boot): Map<string, () => object> {
   const { chip, board } = boot;
   const modules = new Map([["timer", () => timerModule(boot)]]);
+  modules.set("crypto", () => cryptoModule(boot));
   if (chip.can.neopixel.size > 0) modules.set("neopixel", () => neopixelModule(boot));
   if (chip.family === "ESP32") modules.set("dgram", () => boot.dgram.module());
   if (chip.family === "ESP8266") modules.set("ESP8266", () => chipModule(boot, "ESP8266"));

@@ -31,6 +31,10 @@ export function chipModule(boot: Boot, family: "ESP32" | "ESP8266"): object {
       boot.powerDown(sleepUs === 0 && isEsp8266 ? Infinity : sleepUs / 1000, "timer");
     },
     reboot: () => boot.powerDown(0),
+    ...(isEsp8266 && {
+      getResetInfo: () =>
+        boot.realm.object({ reason: boot.board.wokenBy === "timer" ? "deep sleep" : "power on" }),
+    }),
     ...(!isEsp8266 && {
       getState: () =>
         boot.realm.object({

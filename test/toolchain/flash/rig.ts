@@ -7,7 +7,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import type { Bench, BenchNode } from "../../../toolchain/bench/types.js";
 import { type FlashOptions, flashBench } from "../../../toolchain/flash/flash-bench.js";
-import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
+import { issueCredentials, issueUpdateKey } from "../../../gateway/data-folder/credentials.js";
+import { nextUpdateCounter } from "../../../gateway/data-folder/update-counter.js";
 import { listen } from "../../cli/listen.js";
 import { startRig } from "../../gateway/rig.js";
 import { eventually } from "../../support/scratch.js";
@@ -95,6 +96,10 @@ function siteAt(folder: string, mqttPort: number) {
         timeoutMs: 60_000,
         waitsForSync: true,
         login: (id) => issueCredentials(dataDir, id),
+        updates: (id) => ({
+          key: () => issueUpdateKey(dataDir, id),
+          nextCounter: () => nextUpdateCounter(dataDir),
+        }),
         consolePassword: () => CONSOLE_PASSWORD,
         confirmReplace: (_id, bootCode) => Promise.reject(new Error(`Asked about ${bootCode}`)),
         onProgress() {},

@@ -12,6 +12,13 @@ export const REBOOTED = "rebooted";
 
 export type Login = Pick<Settings, "username" | "password">;
 
+/** What a board needs in order to take `driftlock update`. */
+export interface UpdateKeys {
+  key(): string;
+  /** Above that of every update signed so far. */
+  nextCounter(): number;
+}
+
 /** One board's share of a bench. */
 export interface FlashJob {
   bench: Bench;
@@ -19,6 +26,8 @@ export interface FlashJob {
   /** For the broker. Empty for a peer that is given none. */
   login(isPeer: boolean): Login;
   wifiPassword?: string;
+  /** Without it, no updater is installed. */
+  updates?: UpdateKeys;
   /** The broker as this board reaches it. It throws if no address would work. */
   brokerFor(profile: BoardProfile): string;
   /** For a console that can be reached without a cable. */
@@ -44,6 +53,8 @@ export interface Installed {
   board: string;
   written: string[];
   unchanged: string[];
+  /** What the board will not be able to do, and why. */
+  warning?: string;
   /**
    * Resolves once the old program has stopped. The caller reads the console from then on: a line
    * `driftlock: CAUSE` or `Uncaught ERROR` explains a board that does not sync.

@@ -1,4 +1,11 @@
 /** The boot code. The app is a file of its own, so that this one seldom changes and is never half written. */
+import {
+  APP_FILE,
+  BOOT_MODULE,
+  MOVING_FILE,
+  NETWORK_FILE,
+  UPDATING_FILE,
+} from "../../../firmware/espruino/update/layout.js";
 import { STORAGE } from "../../install/installer.js";
 import {
   CLOSE_OPEN_ACCESS_POINT,
@@ -11,8 +18,7 @@ import type { BoardProfile } from "../../boards/profiles.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 
 export const BOOT_FILE = ".bootcde";
-export const APP_FILE = "driftlock.app";
-export const NETWORK_FILE = "driftlock.net";
+export { APP_FILE, NETWORK_FILE };
 /** It exists from a flash's first write to its last. */
 export const UNFINISHED_FILE = "driftlock.flashing";
 /** What `Wifi.save()` writes, and the note that a flash called it only to get back in. */
@@ -25,6 +31,7 @@ export interface BootPlan {
   consolePassword?: string;
   closesAccessPoint?: boolean;
   hasNetworkScript: boolean;
+  hasUpdater?: boolean;
 }
 
 /** The statements that close the console. There are none for a board that needs a cable. */
@@ -50,7 +57,13 @@ export function bootCode(plan: BootPlan): string {
     ...(hasNetworkScript ? [run(NETWORK_FILE)] : []),
     run(APP_FILE),
   ];
-  const choice = `if(${STORAGE}.read("${UNFINISHED_FILE}"))${unfinished.join()};else ${start.join()}`;
+  const exists = (name: string): string => `${STORAGE}.read("${name}")`;
+  const startNetwork = hasNetworkScript ? `function(){${run(NETWORK_FILE)}}` : "";
+  // The first of these files may be the one that is being moved.
+  const ifNotUpdating = plan.hasUpdater
+    ? `if(!${exists(UPDATING_FILE)}&&!${exists(MOVING_FILE)}||require("${BOOT_MODULE}").bootUpdate(${startNetwork}))`
+    : "";
+  const choice = `if(${exists(UNFINISHED_FILE)})${unfinished.join()};else ${ifNotUpdating}${start.join()}`;
   const radio = plan.closesAccessPoint ? [CLOSE_OPEN_ACCESS_POINT] : [];
   return markedAsOurs([...guardsOf(plan), ...radio, choice]);
 }

@@ -19,6 +19,7 @@ import {
   networkCode,
 } from "./boot-code.js";
 import type { Inspection } from "./inspect.js";
+import { updaterFiles } from "./updater-files.js";
 
 export interface Program {
   code: string;
@@ -98,11 +99,12 @@ export function filesFor(job: FlashJob, program: Program, plan: BootPlan): Stora
   return [
     { name: BOOT_FILE, text: bootCode(plan) },
     { name: SETTINGS_FILE, text: settingsFile(settings) },
-    ...modules,
-    ...chipFiles(plan.profile),
     ...(networkScript === undefined
       ? []
       : [{ name: NETWORK_FILE, text: networkCode(networkScript) }]),
+    ...(plan.hasUpdater && job.updates ? updaterFiles(job.updates.key()) : []),
+    ...modules,
+    ...chipFiles(plan.profile),
     // Storage holds no empty file.
     { name: APP_FILE, text: code || ";" },
   ];

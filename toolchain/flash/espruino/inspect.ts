@@ -4,7 +4,13 @@ import { BOARD_MODULES } from "../../install/espruino-modules.js";
 import { BOARD_NAMES, BOARD_PROFILES, type BoardProfile } from "../../boards/profiles.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 import { FlashFailure } from "../console/failure.js";
-import { COPY_FILE, MOVING_FILE } from "../../install/code-first.js";
+import {
+  COPY_FILE,
+  KEY_FILE,
+  MOVER_FILE,
+  MOVING_FILE,
+  UPDATING_FILE,
+} from "../../../firmware/espruino/update/layout.js";
 import {
   BOOT_MARK,
   GUARD_FILE,
@@ -67,7 +73,9 @@ export async function inspect(board: EspruinoConsole, expectedBoard?: string): P
   const [isBluetoothOn, guardFile] = await board.evaluate<[boolean | null, string | null]>(
     `[${IS_BLUETOOTH_ON},${GUARD_FILE}]`,
   );
+  const wayBack = await board.evaluate<string[]>(`${STORAGE}.list(/^driftlock\\.old/)`);
   const files = await readFiles(board, [
+    ...[MOVER_FILE, KEY_FILE, UPDATING_FILE, ...wayBack],
     ...BOARD_MODULES.map((module) => module.name),
     ...[SETTINGS_FILE, APP_FILE, NETWORK_FILE, BOOT_FILE, ...RIVAL_BOOT_FILES],
     ...[UNFINISHED_FILE, COPY_FILE, MOVING_FILE, ...(guardFile ? [guardFile] : [])],

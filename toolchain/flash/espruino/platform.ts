@@ -21,13 +21,15 @@ import { type BootPlan, guardsOf, SAVED_WIFI_FILE, WIFI_LENT_FILE } from "./boot
 import { EspruinoConsole } from "./console.js";
 import { buildProgram, checkProgram, filesFor, type Program } from "./files.js";
 import { type Inspection, inspect } from "./inspect.js";
-import { planUpload, upload } from "./upload.js";
+import { planUpload, StorageFull, upload, type UploadPlan } from "./upload.js";
 
 /** Espruino resets once it is idle, and loses what is typed until then. */
 const RESET_MS = 250;
 /** `connect()` replaces `setTime`. To call it before the app has would start the clock. */
 const STATUS =
   'Object.keys(global).indexOf("setTime")<0?"unsynced":require("driftlock").connect().status()';
+const NO_ROOM_FOR_UPDATER =
+  "Storage has no room for the updater beside this app, so the board will take no `driftlock update`.";
 
 export const espruino: Platform = async (job) => {
   const program = await buildProgram(job);
@@ -73,7 +75,12 @@ async function install(
     throw new FlashFailure(NO_GUARD_FILE, "Join two of them into one.");
   }
   checkProgram(program, found);
-  const plan = planUpload(filesFor(job, program, boot), found);
+  const planWith = (hasUpdater: boolean): UploadPlan =>
+    planUpload(filesFor(job, program, { ...boot, hasUpdater }), found);
+  // A peer has no desk to hear from.
+  const wantsUpdater = job.updates !== undefined && !program.isPeer;
+  const updatable = wantsUpdater ? unlessFull(() => planWith(true)) : undefined;
+  const plan = updatable ?? planWith(false);
   if (foreignBootFiles.length > 0) await job.confirmReplace(foreignBootFiles.join(" and "));
   await job.beforeWriting();
 
@@ -84,17 +91,27 @@ async function install(
       await switchBluetooth(board, bluetooth, isOverTcp);
       return REBOOTED;
     }
-    await upload(board, plan, job.progress);
+    await upload(board, plan, job.progress, updatable && job.updates?.nextCounter());
   }
 
   return {
     board: profile.name,
     written: plan.changed.map(({ name }) => name),
     unchanged: plan.unchanged.map(({ name }) => name),
+    warning: wantsUpdater && !updatable ? NO_ROOM_FOR_UPDATER : undefined,
     // An ESP8266 has no call that stops SNTP, and its timer outlives `load()`.
     restart: () => board.tell(profile.name === "ESP8266_4MB" ? "E.reboot()" : "load()"),
     status: () => board.greet<Status>(isLocked ? `(E.lockConsole(),${STATUS})` : STATUS, false),
   };
+}
+
+function unlessFull(plan: () => UploadPlan): UploadPlan | undefined {
+  try {
+    return plan();
+  } catch (error) {
+    if (error instanceof StorageFull) return undefined;
+    throw error;
+  }
 }
 
 /**

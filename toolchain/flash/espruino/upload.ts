@@ -1,22 +1,26 @@
 /** Brings Storage from what it holds to what it should. The app must have been stopped. */
 import { crc32 } from "node:zlib";
-import { CLOSE_GAPS, moveNext, START_MOVER } from "../../install/code-first.js";
+import { KEY_FILE, UPDATING_FILE } from "../../../firmware/espruino/update/layout.js";
+import { CLOSE_GAPS, FORGET_UPDATE, moveNext, START_MOVER } from "../../install/code-first.js";
 import { STORAGE, type StorageFile } from "../../install/installer.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 import { FlashFailure } from "../console/failure.js";
 import { BOOT_FILE, SAVED_WIFI_FILE, UNFINISHED_FILE, WIFI_LENT_FILE } from "./boot-code.js";
 import { BoardError, type EspruinoConsole } from "./console.js";
 import { type Inspection, readFiles, type StoredFile } from "./inspect.js";
+import { footprint, journalFile, runsInUpdate, SPARE_BYTES } from "./updater-files.js";
 
-const HEADER_BYTES = 32;
-const ALIGNMENT_BYTES = 8;
-/** For the small files that last as long as a flash, and then for the saved rate and counters. */
-const SPARE_BYTES = 1024;
 /** A move may have to compact all of Storage. */
 const MOVE_MS = 60_000;
 const TRIES = 3;
 const FULL_CURE =
   'Erase files that you no longer need (`require("Storage").list()` names them), or shrink the app.';
+
+export class StorageFull extends FlashFailure {
+  constructor(cause: string) {
+    super(cause, FULL_CURE);
+  }
+}
 
 export interface UploadPlan {
   changed: StorageFile[];
@@ -32,24 +36,28 @@ export function planUpload(
   files: StorageFile[],
   { files: stored, freeBytes, guardFile, largestOther }: Inspection,
 ): UploadPlan {
-  const unchanged = files.filter((file) => isStored(file, stored));
-  const changed = files.filter((file) => !unchanged.includes(file));
   const unwanted = [...stored.keys()].filter((name) => !files.some((file) => file.name === name));
   const neededBytes = SPARE_BYTES + footprint(files.map(({ text }) => text.length));
   const roomBytes = freeBytes + footprint([...stored.values()].map(({ bytes }) => bytes));
+  const same = files.filter((file) => isStored(file, stored));
+  // Code that stays must be moved behind a new updater, by way of a copy.
+  const isReordered = files.some((file) => runsInUpdate(file.name) && !same.includes(file));
+  const moveBytes = footprint([Math.max(0, ...same.map(({ text }) => text.length))]);
+  const cannotMove = isReordered && neededBytes + moveBytes > roomBytes;
+  // An update that is under way may change any file before the board is stopped.
+  const unchanged = cannotMove || stored.has(UPDATING_FILE) ? [] : same;
+  const changed = files.filter((file) => !unchanged.includes(file));
   if (changed.length > 0 && neededBytes > roomBytes) {
-    throw new FlashFailure(
+    throw new StorageFull(
       `Storage is too full: driftlock and the app need ${neededBytes} bytes, and there is room for ${roomBytes}.`,
-      FULL_CURE,
     );
   }
   const settingsBytes = files.find(({ name }) => name === SETTINGS_FILE)?.text.length ?? 0;
   const copyBytes = footprint([Math.max(largestOther.bytes, settingsBytes)]);
   if (changed.length > 0 && neededBytes + copyBytes > roomBytes) {
     const name = largestOther.bytes > settingsBytes ? largestOther.name : SETTINGS_FILE;
-    throw new FlashFailure(
+    throw new StorageFull(
       `Storage is too full to move ${JSON.stringify(name.replace(/[^ -~]/g, ""))} behind the code: that takes ${copyBytes} bytes, and there is room for ${roomBytes - neededBytes}.`,
-      FULL_CURE,
     );
   }
   return { changed, unchanged, unwanted, guardFile };
@@ -59,6 +67,7 @@ export async function upload(
   board: EspruinoConsole,
   { changed, unchanged, unwanted, guardFile }: UploadPlan,
   progress: (stage: string, fraction: number) => void,
+  updateCounter?: number,
 ): Promise<void> {
   const erase = (names: string[]): Promise<void> =>
     board.evaluate(`${JSON.stringify(names)}.forEach(function(n){${STORAGE}.erase(n)})`);
@@ -82,7 +91,7 @@ export async function upload(
       if (isStored(file, await readFiles(board, [file.name]))) return;
     }
     throw problem.includes("Unable to find or create")
-      ? new FlashFailure(`Storage is too full for ${file.name}.`, FULL_CURE)
+      ? new StorageFull(`Storage is too full for ${file.name}.`)
       : new FlashFailure(
           `Could not store ${file.name}: ${problem}.`,
           "Run the same command again. If it fails again, the board's flash or its power is at fault.",
@@ -95,7 +104,15 @@ export async function upload(
   const stale = [...unwanted, ...changed.map(({ name }) => name)];
   const kept = [UNFINISHED_FILE, BOOT_FILE, SETTINGS_FILE, guardFile];
   await store({ name: UNFINISHED_FILE, text: "1" });
+  await board.evaluate(`${FORGET_UPDATE}0`);
   await erase(stale.filter((name) => !kept.includes(name)));
+  if (updateCounter !== undefined) {
+    const journal = journalFile(updateCounter);
+    await store(journal);
+    await board.evaluate(
+      `${STORAGE}.list(/^driftlock\\.u\\d+$/).forEach(function(n){if(n!="${journal.name}")${STORAGE}.erase(n)})`,
+    );
+  }
   for (const file of changed) {
     await store(file);
     doneBytes += file.text.length;
@@ -107,7 +124,7 @@ export async function upload(
 
   progress("putting the code first", 1);
   const names = [...changed, ...unchanged].map(({ name }) => name);
-  const step = moveNext(names.filter((name) => name !== SETTINGS_FILE));
+  const step = moveNext(names.filter((name) => name !== SETTINGS_FILE && name !== KEY_FILE));
   while (await board.evaluate<boolean>(step, MOVE_MS));
   await board.evaluate(CLOSE_GAPS, MOVE_MS);
   await erase([UNFINISHED_FILE]);
@@ -122,9 +139,4 @@ function statementsFor(board: EspruinoConsole, { name, text }: StorageFile): str
 function isStored({ name, text }: StorageFile, stored: Map<string, StoredFile>): boolean {
   const file = stored.get(name);
   return file?.bytes === text.length && file.crc === crc32(text);
-}
-
-function footprint(sizesBytes: number[]): number {
-  const aligned = sizesBytes.map((bytes) => Math.ceil(bytes / ALIGNMENT_BYTES) * ALIGNMENT_BYTES);
-  return aligned.reduce((sum, bytes) => sum + HEADER_BYTES + bytes, 0);
 }
