@@ -7,6 +7,8 @@ import { BEATS_PER_LEASE, NO_TOKEN, REQUEST } from "./wire.js";
 
 /** Covers a timer's lateness and the clock's resolution, so that the whole guard is kept. */
 const MARGIN_MS = 20;
+/** The sequence of no request. The witness releases the real one, and the member then asks again. */
+const GIVEN_UP = 0;
 
 /** The witness's lease began no earlier than the beat that it echoes. The guard comes off its end. */
 export function safeUntilMsAfter(echoMs: number, member: Member): number {
@@ -75,6 +77,11 @@ export function wake(state: GroupState, member: Member): void {
   for (const task of member.tasks) {
     const isItsTurn = task.onGrant && (task.token ?? NO_TOKEN) !== NO_TOKEN;
     if (isItsTurn && isSafe(state, member)) grant(state, member, task);
+    else if (isItsTurn) {
+      // The witness may go on renewing a lease that is never safe here, and the others would wait for good.
+      task.sequence = GIVEN_UP;
+      task.token = NO_TOKEN;
+    }
   }
   if (!isSafe(state, member)) loseAll(state, member);
   if (state.isClosed) return;

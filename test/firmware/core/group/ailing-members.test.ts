@@ -218,3 +218,20 @@ test("a member that was away while its group was erased and begun again skips no
   rig.wait(3000);
   expect(onA.state).toBe(5);
 });
+
+test("a member whose answers come too late to be safe gives up its turn, and has one later", () => {
+  const rig = new Rig();
+  const [slow, b] = ["slow", "b"].map((id) => rig.join(id, { leaseMs: 1000 }));
+  const { take } = slow;
+  slow.take = (text) => slow.timers.set({}, { atMs: rig.nowMs + 500, fn: () => take(text) });
+  rig.wait(2000);
+  slow.lock();
+  rig.wait(10);
+  b.lock();
+  rig.wait(3000);
+  expect(rig.heard()).toEqual(["b holds pump"]);
+  slow.take = take;
+  b.grants[0].release();
+  rig.wait(2000);
+  expect(rig.heard()).toEqual(["slow holds pump"]);
+});

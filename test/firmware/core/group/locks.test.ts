@@ -296,7 +296,7 @@ test.each([0, 200])(
 test("a stamp that was raised by a fraction comes back whole from a replica's lineage", () => {
   const epochs = [{ tag: "abcde", start: 0, end: 3 }];
   for (let step = 0; step < 1024; step++) {
-    const lineage = { epochs, end: 3, stamp: 5e11 + step / 1024, version: 1 };
+    const lineage = { epochs, end: 3, stamp: 5e11 + step / 1024, version: 1, resentAt: 0 };
     expect(parseLineage(textOf(lineage))).toEqual(lineage);
   }
 });
