@@ -129,6 +129,10 @@ export function kinshipOf(
   const named = (tag: string): Epoch | undefined => lineage.epochs.find((each) => each.tag === tag);
   const sharedIndex = epochs.findLastIndex(({ tag }) => named(tag));
   if (sharedIndex < 0) {
+    // It has read nothing for so many runs that the file has forgotten its epochs.
+    if (epochs.length === EPOCHS_MAX && epochs.every(({ start }) => start >= lineage.end)) {
+      return { isHeld: true, fork: lineage.end, sharedIndex, isJoinable: false, isUnproven: false };
+    }
     const isCutShort =
       lineage.epochs[0].start > 0 ||
       lineage.epochs.length === NAMED_EPOCHS_MAX ||

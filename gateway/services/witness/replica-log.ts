@@ -26,6 +26,8 @@ export interface HeadRow {
   resentAt?: number;
   doubt?: DoubtRow;
   losses?: LossRow[];
+  /** By id, each lineage that will not be made good. A stopped member shows it again at every start. */
+  writtenOff?: [id: string, lineage: string][];
 }
 
 /** The row `NAME/base`. Without text, the state is the app's `initial`. */
@@ -150,6 +152,12 @@ export class ReplicaLog {
     return this.commands
       .slice(0, position - this.base.position)
       .reduce((most, row) => Math.max(most, row.isRejected ? 0 : row.version), this.base.version);
+  }
+
+  stampAt(position: number): number {
+    return this.commands
+      .slice(0, position - this.base.position)
+      .reduce((most, row) => Math.max(most, row.stamp), this.base.stamp);
   }
 
   /** How a member's history stands to this one. */
@@ -281,12 +289,6 @@ export class ReplicaLog {
   private withdrawDurable(): void {
     this.revision++;
     this.durable = undefined;
-  }
-
-  private stampAt(position: number): number {
-    return this.commands
-      .slice(0, position - this.base.position)
-      .reduce((most, row) => Math.max(most, row.stamp), this.base.stamp);
   }
 
   private openEpoch(start: number): void {

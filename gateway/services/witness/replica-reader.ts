@@ -45,10 +45,10 @@ export class Reader {
   answeredAtMs = -Infinity;
   /** Its member has read past the last answer, or past where that would have been. */
   isPastAnswer = (): boolean => true;
-  heardAtMs = 0;
+  /** When its upload stalled. It is asked for no other for a lease, nor until it shows that it hears. */
+  stalledAtMs: number | undefined;
   hasHeardOfInitials = false;
   toldResetAt = 0;
-  isGivenUp = false;
   wasUnseated = false;
   /** What its login is charged for it. */
   heldBytes = 0;

@@ -3,9 +3,11 @@
  * so nothing is lost if each comes back with its memory, and the file then holds all that it knows.
  * In any other case, the apps and the operator are told.
  */
-import { type Epoch, type Kinship, kinshipOf, type Lineage } from "./replica-epochs.js";
+import { NO_DIGEST, SETTLED } from "../../../firmware/core/replica/wire.js";
+import { type Epoch, type Kinship, kinshipOf, type Lineage, textOf } from "./replica-epochs.js";
 import type { CommandRow, ReplicaLog } from "./replica-log.js";
 import type { Losses } from "./replica-losses.js";
+import type { ReplicaReport } from "./replica-message.js";
 import type { Reader } from "./replica-reader.js";
 import type { Upload } from "./replica-upload.js";
 import { RESTORE_RECENT_MS, type Start } from "./start.js";
@@ -36,13 +38,19 @@ export type Origin = Pick<
   "id" | "stamp" | "epoch" | "resentStamp" | "isVouched" | "acknowledgedAs"
 >;
 
+interface Memory {
+  lineage: Lineage;
+  report: ReplicaReport;
+  waitsUntilMs: number;
+}
+
 /** How long members get to come back after a start. A board's longest wait to reconnect is shorter. */
 export const RETURN_MS = 60_000;
 const CLEARED_MAX = 64;
 
 export class Recovery {
   /** What each survivor knew when it was first heard, by its id. */
-  private readonly memories = new Map<string, { lineage: Lineage; waitsUntilMs: number }>();
+  private readonly memories = new Map<string, Memory>();
   /** A member has come that cannot tell what it had read before. */
   private hasMetStranger = false;
   private hasDoubted = false;
@@ -70,7 +78,9 @@ export class Recovery {
   }
 
   /** Call it at a boot's first report. */
-  meet({ id, boot, leaseMs, report: { lineage } }: Reader, nowMs: number): void {
+  meet(reader: Reader, nowMs: number): void {
+    const { id, boot, leaseMs, report } = reader;
+    const lineage = this.isWrittenOff(reader) ? undefined : report.lineage;
     const { head } = this.log;
     const { epochs, end } = this.log.atStart;
     const kinship = lineage && kinshipOf(epochs, end, epochs, lineage);
@@ -84,7 +94,7 @@ export class Recovery {
     const isSurvivor = knowsMore || head.doubt?.isFromStart || this.host.hasProvedRestore(id, boot);
     if (lineage && isSurvivor) {
       if (this.memories.size >= CLEARED_MAX) this.hasMetStranger = true;
-      else this.memories.set(id, { lineage, waitsUntilMs: nowMs + leaseMs });
+      else this.memories.set(id, { lineage, report, waitsUntilMs: nowMs + leaseMs });
     } else if (!this.memories.has(id) && !head.doubt?.clearedIds.includes(id)) {
       this.hasMetStranger = true;
     }
@@ -102,11 +112,12 @@ export class Recovery {
     const { doubt, sizesMax } = log.head;
     if (!doubt) return false;
     let isLoss = this.hasMetStranger;
-    for (const [id, { lineage, waitsUntilMs }] of this.memories) {
+    for (const [id, { lineage, report, waitsUntilMs }] of this.memories) {
       if (doubt.clearedIds.includes(id)) continue;
       if (log.kinshipOf(lineage).isHeld) {
         doubt.clearedIds.push(id);
         log.storeHead();
+        this.compareWithBase(id, report, nowMs);
       } else isLoss ||= nowMs >= waitsUntilMs && !isRecovering;
     }
     const doubtedMs = nowMs - this.doubtedSinceMs;
@@ -124,6 +135,18 @@ export class Recovery {
   endDoubt(): void {
     this.hasDoubted ||= this.log.head.doubt !== undefined;
     this.log.head.doubt = undefined;
+    this.log.storeHead();
+  }
+
+  isWrittenOff({ id, report: { lineage } }: Reader): boolean {
+    const { writtenOff = [] } = this.log.head;
+    return writtenOff.some((each) => each[0] === id && lineage && each[1] === textOf(lineage));
+  }
+
+  writeOff({ id, report }: Reader): void {
+    const { head } = this.log;
+    const others = (head.writtenOff ?? []).filter(([each]) => each !== id).slice(1 - CLEARED_MAX);
+    head.writtenOff = [...others, [id, textOf(report.lineage as Lineage)]];
     this.log.storeHead();
   }
 
@@ -149,6 +172,8 @@ export class Recovery {
     const laterTags = log.head.epochs.slice(sharedIndex + 1).map(({ tag }) => tag);
     const lastShared = log.head.epochs[sharedIndex] as Epoch | undefined;
     const wentOn = lineage.epochs.some(({ tag, end }) => tag === lastShared?.tag && end > fork);
+    // After an earlier recovery, commands may be stamped below the state that they follow.
+    const stampAtFork = log.stampAt(fork);
     const doubtedIds = new Set<string>();
     const keeps = ({ id, stamp, epoch = "", resentStamp, ...row }: Origin): boolean => {
       const wasPending = !laterTags.includes(epoch);
@@ -162,7 +187,10 @@ export class Recovery {
       if (isAfter && !mayBeResentThere) return true;
       // One that was pending in the backup was passed by then, in any history that had it pending.
       const isCovered =
-        wasPending && stamp <= lineage.stamp && (wentOn || epoch !== lastShared?.tag);
+        wasPending &&
+        stamp >= stampAtFork &&
+        stamp <= lineage.stamp &&
+        (wentOn || epoch !== lastShared?.tag);
       if (!isCovered) doubtedIds.add(id);
       return false;
     };
@@ -193,5 +221,18 @@ export class Recovery {
       );
     }
     return `commands ${fork + 1} to ${position} came back from ${reader.id}`;
+  }
+
+  /** A state that came back may have been a member's own try, which the lost file did not take. */
+  private compareWithBase(
+    id: string,
+    { position, digest, outcome }: ReplicaReport,
+    nowMs: number,
+  ): void {
+    const { base, baseDigest } = this.log;
+    if (position !== base.position || outcome !== SETTLED) return;
+    if (baseDigest === NO_DIGEST || digest === baseDigest) return;
+    const cause = `${id} had another state than the one that came back`;
+    this.losses.report(`perhaps ${position}, where ${cause}`, nowMs);
   }
 }

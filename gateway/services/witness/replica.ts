@@ -126,9 +126,9 @@ export class Replica {
     if (!isRepeat || reader.isPastAnswer()) {
       reader.hasAsked = true;
       reader.isBusy = reader.hasHeardOfStoring = false;
+      if (nowMs - (reader.stalledAtMs ?? nowMs) > reader.leaseMs) reader.stalledAtMs = undefined;
     }
     reader.report = report;
-    reader.heardAtMs = nowMs;
     this.takeOutcome(reader, nowMs);
     this.place(reader, nowMs);
     if (
@@ -148,8 +148,11 @@ export class Replica {
   sweep(nowMs: number): boolean {
     this.losses.sweep(nowMs);
     if (!this.judgeRestore(nowMs) && this.isAtRest()) return false;
-    const uploader = this.upload?.reader;
-    if (uploader && nowMs - uploader.heardAtMs > uploader.leaseMs) this.upload = undefined;
+    if (this.upload?.isStalled(nowMs)) {
+      this.upload.reader.stalledAtMs = nowMs;
+      this.upload = undefined;
+      this.askSurvivors(nowMs);
+    }
     for (const reader of this.readers.values()) {
       if (!this.host.isSeated(reader.id, reader.boot)) reader.wasUnseated = true;
       const isLate = nowMs - reader.answeredAtMs >= reader.leaseMs * RESEND_SHARE_OF_LEASE;
@@ -284,8 +287,8 @@ export class Replica {
       reader.standing = mayJoin && position > fork ? "ahead" : "astray";
       // Another may yet bring what it knows of, and had not read.
       const mayWait = mayJoin && (position > fork || this.recovery.isWaiting(reader.id));
-      if (mayWait || reader.isGivenUp) return;
-      reader.isGivenUp = true;
+      if (mayWait || this.recovery.isWrittenOff(reader)) return;
+      this.recovery.writeOff(reader);
       if (position > fork || kinship.isUnproven || !mayJoin)
         this.recovery.giveUpOn(reader, kinship, nowMs);
       return;
@@ -307,7 +310,7 @@ export class Replica {
   private considerUpload(reader: Reader, nowMs: number): void {
     const { position, piece, offset } = reader.report;
     const { log, upload } = this;
-    if (!this.host.mayHoldMore(reader.id)) return;
+    if (!this.host.mayHoldMore(reader.id) || reader.stalledAtMs !== undefined) return;
     if (reader.standing === "ahead") {
       if (upload?.reader.standing === "ahead" && upload.position >= position) return;
     } else {
@@ -315,7 +318,7 @@ export class Replica {
       const isBaseDue = !this.nextBase && position >= log.base.position + COMMANDS_PER_BASE;
       if (!isBaseDue && !(piece !== "" && offset === 0)) return;
     }
-    this.upload = new Upload(reader, UPLOAD_LENGTH_MAX);
+    this.upload = new Upload(reader, UPLOAD_LENGTH_MAX, nowMs);
     this.advanceUpload(nowMs);
   }
 
@@ -328,19 +331,20 @@ export class Replica {
   private refreshValue(nowMs: number): void {
     if (this.value?.position === this.log.digestedEnd) return;
     const able = this.live.filter(
-      (each) => this.canUpload(each) && !each.isStopped && !each.isBusy,
+      (each) =>
+        this.canUpload(each) && !each.isStopped && !each.isBusy && each.stalledAtMs === undefined,
     );
     const [reader] = able.sort((a, b) => b.report.sizeMax - a.report.sizeMax);
     if (!reader || nowMs - this.valueAtMs < reader.leaseMs) return;
-    this.valueAtMs = reader.heardAtMs = nowMs;
-    this.upload = new Upload(reader, UPLOAD_LENGTH_MAX);
+    this.valueAtMs = nowMs;
+    this.upload = new Upload(reader, UPLOAD_LENGTH_MAX, nowMs);
   }
 
   private advanceUpload(nowMs: number): void {
     const upload = this.upload as Upload;
     const { reader, position } = upload;
     const isWanted = reader.standing !== "astray" && this.host.mayHoldMore(reader.id);
-    const progress = isWanted ? upload.advance() : "failed";
+    const progress = isWanted ? upload.advance(nowMs) : "failed";
     if (progress === "going") return;
     this.upload = undefined;
     if (progress === "failed") return;
@@ -353,6 +357,10 @@ export class Replica {
   private recover(upload: Upload, nowMs: number): void {
     this.incident = { text: this.recovery.recover(upload, nowMs), atMs: nowMs };
     this.startOver(nowMs);
+    this.askSurvivors(nowMs);
+  }
+
+  private askSurvivors(nowMs: number): void {
     for (const each of this.live) if (each.standing === "ahead") this.considerUpload(each, nowMs);
   }
 
