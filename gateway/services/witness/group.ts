@@ -161,7 +161,8 @@ export class Group {
     // The seated boot may be alive and holding a lock, so another waits for its lease to end.
     if (seat.boot !== report.boot) return void this.rivals.set(id, nowMs);
     if (!seat.hear(report, this.stored.highestStamp, nowMs)) return;
-    if (!this.heardRows.has(seat.row)) this.takeFirstReport(seat, report);
+    if (!this.heardRows.has(seat.row)) this.takeFirstReport(seat);
+    if (!seat.hasReturned) this.weighReturn(seat, report, nowMs);
     const { operation, wanted, lastSequence } = report;
     this.locks.close(id, ({ sequence }) => sequence <= lastSequence && !wanted.includes(sequence));
     const stamp = report.stamp <= this.row.highestStamp + STAMP_LEAD_MAX ? report.stamp : 0;
@@ -285,15 +286,30 @@ export class Group {
     return seat;
   }
 
-  /** Operations leave one at a time, so only the one in its first report can have been lost in flight. */
-  private takeFirstReport(seat: Seat, { operation, mark }: MemberReport): void {
-    const [sequence, , , , timesSentBefore = 0] = operation ?? [];
+  /** A file in doubt may lack what a replayed report carried, so a member first shows a mark of this run. */
+  private takeFirstReport(seat: Seat): void {
     this.heardRows.add(seat.row);
-    // No operation is taken from a boot that has yet to hear of a seat.
-    if (timesSentBefore > 0 && mark > 0) seat.resentSequence = sequence;
-    if (!seat.row.isStale) return;
-    seat.row.doubtedSequence = seat.resentSequence ?? seat.row.doubtedSequence;
-    seat.row.isStale = undefined;
+    if (this.start.past !== "whole") seat.joiningMark = this.nextMark();
+  }
+
+  /** Operations leave one at a time, so only the one that it is sending can have been lost in flight. */
+  private weighReturn(seat: Seat, { operation, beatMs, mark }: MemberReport, nowMs: number): void {
+    const [sequence = 0, , , , timesSentBefore = 0] = operation ?? [];
+    const { firstSending, row } = seat;
+    if (seat.isJoining) {
+      if (operation && timesSentBefore === 0) seat.firstSending = { sequence, beatMs };
+      // No operation is taken from a boot that has yet to hear of a seat.
+      seat.wasSeatedBefore = mark > 0;
+      return;
+    }
+    seat.hasReturned = true;
+    const isOfThisRun =
+      firstSending?.sequence === sequence &&
+      beatMs - firstSending.beatMs <= nowMs - this.start.atMs;
+    if (timesSentBefore > 0 && seat.wasSeatedBefore && !isOfThisRun) seat.resentSequence = sequence;
+    if (!row.isStale) return;
+    row.doubtedSequence = seat.resentSequence ?? row.doubtedSequence;
+    row.isStale = undefined;
     this.store(seat);
   }
 

@@ -59,6 +59,13 @@ export class Seat {
   expiresAtMs: number;
   /** The operation that was in flight when this run began. */
   resentSequence: number | undefined;
+  /** It has shown what it had in flight. */
+  hasReturned = false;
+  wasSeatedBefore = true;
+  /** The last operation whose first sending came while it was joining. */
+  firstSending: { sequence: number; beatMs: number } | undefined;
+  /** A report with a lower mark may have been sent before this seat was given. */
+  joiningMark: number;
   loggedAtMs = -Infinity;
   private heardMark = 0;
   private echoMs = 0;
@@ -86,6 +93,7 @@ export class Seat {
     nowMs: number,
   ) {
     this.heardStamp = heardStamp;
+    this.joiningMark = row.stream;
     this.expiresAtMs = nowMs + row.leaseMs;
   }
 
@@ -95,7 +103,7 @@ export class Seat {
 
   /** It has yet to show that it has heard of this seat. */
   get isJoining(): boolean {
-    return this.heardMark < this.row.stream;
+    return this.heardMark < this.joiningMark;
   }
 
   /**

@@ -65,7 +65,7 @@ describe.each<[string, Past, boolean]>([
     rig.settle();
     rig.restore(hasRows ? backup : new Map(), past);
     a.hears = true;
-    rig.wait(4000);
+    rig.wait(6000);
     expect(rig.heard()).toContain("a fails: unknown outcome");
   });
 });

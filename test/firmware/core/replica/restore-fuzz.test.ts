@@ -7,7 +7,7 @@ import { Random } from "../../../../sim/physics/random.js";
 import { Rig } from "../group/rig.js";
 import { type Keeper, keep, summaryOf } from "./keeper.js";
 
-const [LAST_SEED, FIRST_SEED = 1] = (process.env.RESTORE_SEEDS ?? "25")
+const [LAST_SEED, FIRST_SEED = 1] = (process.env.RESTORE_SEEDS ?? "60")
   .split("-")
   .map(Number)
   .reverse();

@@ -205,3 +205,19 @@ test("a recovered state has the version of its commands, not of the member that 
   rig.wait(1000);
   expect([summaryOf(rig).version, old.state, upgraded.state]).toEqual([1, ALL, ALL]);
 });
+
+test.each(["restored", "unknown"] as const)(
+  "a message from before a restore, delivered again, logs nothing twice: %s",
+  (past) => {
+    const { rig, a, b, backup } = lived();
+    const old = rig.everSent.filter(({ way, id, text }) => {
+      const [, , , channel, ...fields] = JSON.parse(text);
+      return way === "up" && id === "b" && channel === 0 && fields.at(-1) !== 0;
+    });
+    rig.wait(1000);
+    rig.restore(backup, past);
+    for (const packet of old.slice(-3)) rig.post(packet);
+    rig.wait(25_000);
+    expect([a.state, b.state]).toEqual([ALL, ALL]);
+  },
+);
