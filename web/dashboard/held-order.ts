@@ -42,6 +42,7 @@ export function drawInPlace(isPaused: boolean, draw: () => void): void {
   const page = byId("fleet-page");
   const row =
     page.querySelector(`${ROWS}:hover`) ??
+    page.querySelector("#matches:hover") ??
     [page.querySelector(`${ROWS}:focus-within`), isPaused ? byId("matches") : null].find(isInView);
   if (!row) {
     page.style.paddingTop = "";

@@ -28,8 +28,9 @@ export class Pages {
     const isFleet = board === "";
     const isTurn = board !== this.board;
     if (isTurn) {
+      // Only the keyboard's focus comes back, since it holds its list still.
       if (this.board === "")
-        [this.fleetScrollPx, this.fleetFocus] = [scrollY, document.activeElement];
+        [this.fleetScrollPx, this.fleetFocus] = [scrollY, document.querySelector(":focus-visible")];
       byId("fleet-page").hidden = byId("sections").hidden = !isFleet;
       byId("board-page").hidden = isFleet;
       const toolbar = byId(isFleet ? "fleet-toolbar" : "board-toolbar");

@@ -22,7 +22,10 @@ describeInBrowser("a list that sorts itself", (open) => {
       [() => page.locator("#table tbody a").first().hover(), () => page.mouse.move(0, 0)],
       [() => page.locator("#charts a").first().hover(), () => page.mouse.move(0, 0)],
       [() => page.locator("#table tbody a").first().focus(), () => page.locator("#filter").focus()],
-      [() => page.locator("#pause").click(), () => page.locator("#matches .resort").first().click()],
+      [
+        () => page.locator("#pause").click(),
+        () => page.locator("#matches .resort").first().click(),
+      ],
     ];
     let [order, tripsMs] = ["abc", [3, 2, 1]];
     for (const [hold, release] of holds) {
@@ -37,6 +40,18 @@ describeInBrowser("a list that sorts itself", (open) => {
       await textsOf(page, "#matches .resort").toEqual([]);
     }
     expect(errors).toEqual([]);
+  });
+
+  test("sorts on after a click and Back", async () => {
+    const feed = await serveFeed(snapshot({ rows: withTrips(3, 2, 1) }));
+    const { page } = await open(`${feed.url}#sort=trip`);
+    await page.locator("#table tbody a").first().click();
+    await textsOf(page, "#board-name").toEqual(["a"]);
+    await page.mouse.move(0, 0);
+    await page.goBack();
+    await expectOrder(page, "abc");
+    feed.rows = withTrips(1, 2, 3);
+    await expectOrder(page, "cba");
   });
 
   test("keeps the row under the pointer while Needs attention goes and comes above it", async () => {
