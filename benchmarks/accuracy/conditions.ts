@@ -9,6 +9,7 @@ import { z } from "zod";
 import type { Rating } from "../../firmware/core/api.js";
 import { InputError } from "../../input/input-error.js";
 import { LINK_PRESETS } from "../../sim/physics/link-presets.js";
+import { describeMisfit } from "../../sim/scenario/trace-rating.js";
 import type { Trace } from "../../sim/physics/trace.js";
 import { resolveScenario } from "../../sim/scenario/resolve.js";
 import type { Scenario } from "../../sim/scenario/types.js";
@@ -77,7 +78,10 @@ async function traceScenario(trace: string, rating: Partial<Rating>): Promise<Sc
     duration: "1ms",
     nodes: [{ id, trace, rating, handlerTime: "0s" }],
   });
-  const { durationMs } = scenario.nodes[0].link.delay as Trace;
+  const [node] = scenario.nodes;
+  const { durationMs } = node.link.delay as Trace;
+  const misfit = describeMisfit(node.link.delay as Trace, node.rating, durationMs);
+  if (misfit) throw new InputError(misfit);
   if (durationMs < WARMUP_MS + 1000 || durationMs === Infinity) {
     throw new InputError(`${trace}: Its rows must run past the warmup of ${WARMUP_MS / 1000} s`);
   }
