@@ -6,7 +6,7 @@ import type { TroubleNotice } from "../../gateway/services/witness/trouble.js";
 import { byId, element, setLink, setText, showContent, showEach, showKeyed } from "../views/dom.js";
 import { formatCount } from "../views/format.js";
 import { labelOf } from "./columns.js";
-import { describeSince, explainCondition, showCondition } from "./condition.js";
+import { describeSince, explainCondition, showTrouble } from "./condition.js";
 import { HeldOrder, isInUse } from "./held-order.js";
 import type { Router } from "./router.js";
 import { storageNotices, troubledRows } from "./summary.js";
@@ -40,8 +40,12 @@ export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: R
   showEach(list, shown, emptyLine, (line, row) => {
     const [link, badge, since, why] = line.children;
     setLink(link as HTMLAnchorElement, row.id, router.link({ board: row.id }));
-    showCondition(badge as HTMLElement, row.condition);
-    setText(since, describeSince(row, gateway.nowMs));
+    showTrouble(badge as HTMLElement, row);
+    const isOfCondition = badge.textContent === row.condition;
+    setText(
+      since,
+      `${isOfCondition ? "" : `${row.condition} `}${describeSince(row, gateway.nowMs)}`,
+    );
     setText(why, explainCondition(row, gateway.nowMs));
   });
 

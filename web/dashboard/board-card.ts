@@ -3,19 +3,18 @@ import type { BoardHistory } from "../../gateway/history/types.js";
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import { element, setLink, setText } from "../views/dom.js";
 import { formatDuration, formatMoment } from "../views/format.js";
-import type { SyncHistory } from "../views/sync-history.js";
 import { showCondition } from "./condition.js";
 import { ErrorPanel } from "./error-panel.js";
 import { FaultButtons } from "./fault-buttons.js";
 import type { Board } from "./fleet-state.js";
-import { isOfEarlierPass } from "./joined-history.js";
+import { isOfEarlierPass, type JoinedHistory } from "./joined-history.js";
 import type { Load } from "./stored-histories.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export interface CardContent {
   board: Board;
   link: string;
-  history: SyncHistory;
+  history: JoinedHistory;
   stored: BoardHistory | undefined;
   load: Load;
 }

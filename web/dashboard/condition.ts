@@ -1,6 +1,7 @@
 /** How the page shows and explains a board's condition. */
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
 import type { Condition, NodeRow } from "../../gateway/services/fleet/node-row.js";
+import { setText } from "../views/dom.js";
 import { formatDuration, formatMoment } from "../views/format.js";
 import type { Tone } from "../views/labels.js";
 
@@ -22,6 +23,15 @@ export function showCondition(badge: HTMLElement, condition: Condition): void {
   if (badge.textContent === condition) return;
   badge.textContent = condition;
   badge.dataset.tone = CONDITION_TONES[condition];
+}
+
+/** As `showCondition`, but a board that is listed for its reboots gets no green badge. */
+export function showTrouble(badge: HTMLElement, { condition, reboots, diagnoses }: NodeRow): void {
+  const isLooping = diagnoses.includes("boot-loop");
+  const isOtherwiseWell = condition === "synced" || condition === "asleep";
+  if (!isLooping && !(reboots > 0 && isOtherwiseWell)) return showCondition(badge, condition);
+  setText(badge, isLooping ? "boot loop" : "rebooted");
+  badge.dataset.tone = isLooping ? "bad" : "warning";
 }
 
 export function describeSince({ conditionSinceMs }: NodeRow, nowMs: number): string {

@@ -1,18 +1,21 @@
 /** A board's error and bound, over its figures at the cursor. */
 import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
-import { element, setText } from "../views/dom.js";
+import { element, setText, showEach } from "../views/dom.js";
 import { formatBound, formatSignedMs } from "../views/format.js";
 import { key } from "../views/labels.js";
 import { SyncChart } from "../views/sync-chart.js";
-import { nearest, type SyncHistory, within } from "../views/sync-history.js";
+import { nearest, within } from "../views/sync-history.js";
 import { formatErrorBound } from "./columns.js";
+import type { JoinedHistory } from "./joined-history.js";
 import { ageIfOld, newestSharp } from "./live-history.js";
 import type { Load } from "./stored-histories.js";
+import { insetOf } from "./timeline.js";
 import type { TimeCursor } from "../views/time-cursor.js";
 
 export class ErrorPanel {
   private readonly chart = new SyncChart();
   private readonly waiting = element("p", "waiting");
+  private readonly gaps = element("div", "gaps");
   private readonly bound = figure("bound", "Bound");
   private readonly measured = figure("measured", "Measured");
   private readonly truth = figure("truth", "True");
@@ -23,19 +26,31 @@ export class ErrorPanel {
     this.waiting,
     element("dl", "figures", this.bound.element, this.measured.element, this.truth.element),
   );
-  private shown: SyncHistory = { bounds: [], measured: [], truth: [] };
+  private shown: JoinedHistory = { bounds: [], measured: [], truth: [] };
   private row: NodeRow | undefined;
   private nowMs = 0;
 
   constructor(private readonly cursor: TimeCursor) {
     cursor.watch(this.chart.plotArea);
+    this.chart.plotArea.append(this.gaps);
   }
 
-  draw(history: SyncHistory, load: Load, row: NodeRow | undefined, nowMs: number): void {
+  draw(history: JoinedHistory, load: Load, row: NodeRow | undefined, nowMs: number): void {
     const { range } = this.cursor;
     this.row = range.toMs >= nowMs ? row : undefined;
     this.nowMs = nowMs;
     this.chart.draw(history, range);
+    const gaps = (history.unrecorded ?? []).filter(
+      ({ fromMs, toMs }) => toMs > range.fromMs && fromMs < range.toMs,
+    );
+    showEach(
+      this.gaps,
+      gaps,
+      () => element("span", "", element("span", "", "not recorded")),
+      (mark, gap) => {
+        mark.style.insetInline = insetOf(gap, range);
+      },
+    );
     const [measured, truth] = [within(history.measured, range), within(history.truth, range)];
     this.shown = { bounds: history.bounds, measured, truth };
     this.truth.element.hidden = history.truth.length === 0;

@@ -1,11 +1,24 @@
 /** A board's stored past and its live samples, as one history for a chart. */
 import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
-import type { PastCondition } from "../../gateway/services/fleet/timeline.js";
-import { type BoundPoint, measuredPoint, type SyncHistory } from "../views/sync-history.js";
+import { NOT_RECORDED, type PastCondition } from "../../gateway/services/fleet/timeline.js";
+import {
+  type BoundPoint,
+  measuredPoint,
+  type SyncHistory,
+  type TimeRange,
+} from "../views/sync-history.js";
 import { isAfterSilence, LiveHistory, USUAL_SAMPLE_GAP_MS } from "./live-history.js";
 
 /** A stored point, or the start of a stretch of which nothing is known. */
 export type StoredPoint = HistoryPoint | { atMs: number; count: 0 };
+
+export interface Stretch extends TimeRange {
+  condition: PastCondition;
+}
+
+export interface JoinedHistory extends SyncHistory {
+  unrecorded?: TimeRange[];
+}
 
 const WITH_BOUNDS: PastCondition[] = ["synced", "holdover"];
 
@@ -16,6 +29,19 @@ export function isKnown(point: StoredPoint): point is HistoryPoint {
 /** Nothing that is live belongs with it, whatever its time. */
 export function isOfEarlierPass(stored: BoardHistory | undefined): boolean {
   return stored !== undefined && stored.passes.length > 0 && stored.pass !== stored.currentPass;
+}
+
+/** The last ends with what was loaded, or at `endMs` if that is sooner. */
+export function storedStretchesOf(stored: BoardHistory, endMs = Infinity): Stretch[] {
+  const changes = [
+    ...(stored.conditionAtStart ? [{ atMs: -Infinity, condition: stored.conditionAtStart }] : []),
+    ...stored.timeline.filter((event) => event.kind === "condition"),
+  ];
+  return changes.map(({ atMs, condition }, index) => ({
+    condition,
+    fromMs: atMs,
+    toMs: changes[index + 1]?.atMs ?? Math.min(stored.toMs, endMs),
+  }));
 }
 
 /** When the board lost its bounds, or the gateway its record or its era. */
@@ -31,6 +57,12 @@ function lossesMsOf({ timeline }: BoardHistory): number[] {
 export function withBreaks(stored: BoardHistory): StoredPoint[] {
   const { points } = stored;
   const lossesMs = lossesMsOf(stored);
+  const longLossesMs = storedStretchesOf(stored)
+    .filter(
+      ({ condition, fromMs, toMs }) =>
+        !WITH_BOUNDS.includes(condition) && toMs - fromMs >= stored.stepMs,
+    )
+    .map(({ fromMs, toMs }) => (fromMs + toMs) / 2);
   return points.flatMap((point, index) => {
     const before = points.slice(Math.max(index - 2, 0), index);
     const lastMs = before.at(-1)?.atMs ?? Infinity;
@@ -38,14 +70,18 @@ export function withBreaks(stored: BoardHistory): StoredPoint[] {
     const isBroken =
       point.pass !== (before.at(-1) ?? point).pass ||
       isAfterSilence(before, point.atMs, Math.max(point.spanMs / 2, USUAL_SAMPLE_GAP_MS)) ||
-      (point.atMs - lastMs > 2 * point.spanMs &&
-        lossesMs.some((atMs) => atMs > lastMs && atMs < point.atMs));
+      (point.atMs - lastMs > 2 * point.spanMs ? lossesMs : longLossesMs).some(
+        (atMs) => atMs > lastMs && atMs < point.atMs,
+      );
     return isBroken ? [{ atMs: (lastMs + point.atMs) / 2, count: 0 }, point] : [point];
   });
 }
 
 /** Live samples take over where they begin. */
-export function joinHistories(stored: BoardHistory | undefined, recent: SyncHistory): SyncHistory {
+export function joinHistories(
+  stored: BoardHistory | undefined,
+  recent: SyncHistory,
+): JoinedHistory {
   if (stored === undefined) return recent;
   const live = isOfEarlierPass(stored) ? new LiveHistory() : recent;
   const liveFromMs = Math.min(live.bounds[0]?.atMs ?? Infinity, live.measured[0]?.atMs ?? Infinity);
@@ -79,6 +115,7 @@ export function joinHistories(stored: BoardHistory | undefined, recent: SyncHist
     bounds,
     measured: [...measured, ...live.measured],
     truth: live.truth,
+    unrecorded: storedStretchesOf(stored).filter(({ condition }) => condition === NOT_RECORDED),
   };
 }
 

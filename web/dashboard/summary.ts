@@ -42,14 +42,14 @@ export function boardTiles(board: Board, nowMs: number): Tile[] {
   const { row } = board;
   const measured = measuredErrorOf(board);
   const doubt = measured
-    ? `Measured ${formatAge(nowMs - measured.atMs)}. Good to ${formatBound(measured.rttMs / 2)}`
+    ? `Good to ${formatBound(measured.rttMs / 2)}, ${formatAge(nowMs - measured.atMs)}`
     : "No recent exchange can tell";
   const age = formatAge(nowMs - row.lastHeardMs);
   return [
     tile("Bound", formatBound(row.errorBoundMs), `${meaningOfBound(row)}. Heard ${age}`),
     tile("Measured error", formatSignedMs(measured?.errorMs ?? null), doubt),
     tile("Drift", formatPpm(row.driftPpm), "Its own estimate. Positive is fast"),
-    tile("Round trip", formatMs(row.rttMs), `Of its last exchange, reported ${age}`),
+    tile("Round trip", formatMs(row.rttMs), `Last reported ${age}`),
     auditTile([row]),
   ];
 }

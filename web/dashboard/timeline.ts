@@ -11,11 +11,7 @@ import { formatCount, formatDuration, formatMoment, formatSignedMs } from "../vi
 import type { Tone } from "../views/labels.js";
 import { type TimeRange, within } from "../views/sync-history.js";
 import { CONDITION_TONES } from "./condition.js";
-import { isOfEarlierPass } from "./joined-history.js";
-
-export interface Stretch extends TimeRange {
-  condition: PastCondition;
-}
+import { isOfEarlierPass, type Stretch, storedStretchesOf } from "./joined-history.js";
 
 const MARKS = { boot: "↻", wake: "↑", step: "±", "wrong-bound": "!", era: "◆" };
 
@@ -28,17 +24,8 @@ export function stretchesOf(
   nowMs: number,
 ): Stretch[] {
   const shownPass = stored?.passes.find(({ pass }) => pass === stored.pass);
-  const changes = [
-    ...(stored?.conditionAtStart ? [{ atMs: -Infinity, condition: stored.conditionAtStart }] : []),
-    ...(stored?.timeline.filter((event) => event.kind === "condition") ?? []),
-  ];
   const endMs = isOfEarlierPass(stored) ? (shownPass?.toMs ?? nowMs) : nowMs;
-  const loadedUntilMs = Math.min(stored?.toMs ?? endMs, endMs);
-  const past = changes.map(({ atMs, condition }, index) => ({
-    condition,
-    fromMs: atMs,
-    toMs: changes[index + 1]?.atMs ?? loadedUntilMs,
-  }));
+  const past = stored ? storedStretchesOf(stored, endMs) : [];
   if (row === undefined) return past;
 
   // A condition that outlasted a step back may have begun at a time that is yet to come again.
@@ -74,14 +61,21 @@ export function firstEventMs(stored: BoardHistory | undefined): number {
   return stored?.timeline.find(({ kind }) => kind !== "era")?.atMs ?? Infinity;
 }
 
+function percentAt(atMs: number, { fromMs, toMs }: TimeRange): number {
+  return 100 * Math.min(Math.max((atMs - fromMs) / (toMs - fromMs), 0), 1);
+}
+
+/** The `inset-inline` that lays a part of the range over a box as wide as the whole. */
+export function insetOf(part: TimeRange, range: TimeRange): string {
+  return `${percentAt(part.fromMs, range)}% ${100 - percentAt(part.toMs, range)}%`;
+}
+
 export function showStrip(
   strip: HTMLElement,
   stretches: Stretch[],
   events: TimelineEvent[],
   range: TimeRange,
 ): void {
-  const percentAt = (atMs: number): number =>
-    100 * Math.min(Math.max((atMs - range.fromMs) / (range.toMs - range.fromMs), 0), 1);
   const parts = [
     ...stretches
       .filter(({ fromMs, toMs }) => toMs > range.fromMs && fromMs < range.toMs)
@@ -90,7 +84,7 @@ export function showStrip(
         text: condition,
         title: condition,
         tone: TONES[condition],
-        inset: `${percentAt(fromMs)}% ${100 - percentAt(toMs)}%`,
+        inset: insetOf({ fromMs, toMs }, range),
       })),
     ...within(events, range)
       .filter((event) => event.kind !== "condition")
@@ -99,7 +93,7 @@ export function showStrip(
         text: MARKS[event.kind],
         title: describe(event),
         tone: toneOf(event),
-        inset: `${percentAt(event.atMs)}% auto`,
+        inset: `${percentAt(event.atMs, range)}% auto`,
       })),
   ];
   const create = (): HTMLElement => element("span", "");

@@ -75,3 +75,11 @@ test("a synced board that has rebooted needs attention, and a boot loop comes fi
   expect(rows.map(({ id }) => id)).toEqual(["loop", "gone", "once"]);
   expect(explainCondition(rows[0], NOW_MS)).toMatch(/^Rebooted 4 times, last at /);
 });
+
+test("a gap of one coarse step breaks the band, and is marked on the chart", () => {
+  const points = [0, 100_000, 290_000].map((atMs) => storedPoint(atMs, { spanMs: 100_000 }));
+  const timeline = [enter(140_000, "not recorded"), enter(260_000, "synced")];
+  const joined = joinHistories(stored({ stepMs: 100_000, points, timeline }), lampWith().history);
+  expect(joined.bounds.map(({ lowMs }) => lowMs === null)).toEqual([false, false, true, false]);
+  expect(joined.unrecorded).toMatchObject([{ fromMs: 140_000, toMs: 260_000 }]);
+});
