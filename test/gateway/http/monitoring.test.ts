@@ -1,5 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
+import type { Bench } from "../../../toolchain/bench/types.js";
+import { watchStatus } from "../../../toolchain/flash/status-watch.js";
 import { parse } from "yaml";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { createMetrics, METERED_BOARDS_MAX } from "../../../gateway/http/metrics.js";
@@ -7,7 +10,7 @@ import { EventInbox } from "../../../gateway/site/event-inbox.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { runInProcess } from "../../cli/command.js";
-import { scratchFolder, startRig } from "../rig.js";
+import { eventually, scratchFolder, startRig } from "../rig.js";
 import { reading, request } from "../wire-samples.js";
 
 test("the alert rules name only metrics, labels and label values that exist", async () => {
@@ -71,6 +74,30 @@ test("status exits 0 while all is well, and 1 with a board in trouble or no gate
     nodes: [{ id: "pump" }, { id: "lamp" }],
   });
   expect(JSON.parse(absent.stdout).problems).toEqual([expect.stringContaining("ECONNREFUSED")]);
+});
+
+test("status names a reboot, and exits 1 for a boot loop until flash restarts the board", async () => {
+  const { gateway, dataDir, login } = await startRig();
+  const status = () => runInProcess(["status", "--http", String(gateway.httpPort)], dataDir);
+  const lamp = await login("lamp");
+  for (const boot of [1, 2]) await lamp.ask(request({ boot }));
+  expect(await status()).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("A board rebooted: lamp."),
+  });
+  for (const boot of [3, 4]) await lamp.ask(request({ boot }));
+  expect(await status()).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("rebooted 3 times"),
+  });
+
+  const bench = { broker: `mqtt://127.0.0.1:${gateway.mqttPort}`, prefix: "driftlock" } as Bench;
+  const watch = await watchStatus(bench, "lamp", issueCredentials(dataDir, "lamp"), false);
+  watch.announceRestart();
+  await eventually(async () => expect((await status()).code).toBe(0));
+  watch.close();
+  await lamp.ask(request({ boot: 5 }));
+  expect((await status()).stdout).not.toContain("reboot");
 });
 
 test("/healthz fails while another gateway has the group log", async () => {

@@ -42,10 +42,16 @@ const rowOf = (changes: Partial<Row> = {}): Row => ({
 /** The old boot was synced. After the restart the gateway sends this row, and the board prints this. */
 function restart(row?: Partial<Row>, printed = "") {
   const link = linkTo(printed);
-  const watch: StatusWatch = { row: rowOf(), announceRestart() {}, close() {} };
+  let isAnnounced = false;
+  const watch: StatusWatch = {
+    row: rowOf(),
+    announceRestart: () => (isAnnounced = true),
+    close() {},
+  };
   const job = { node: { id: "lamp" }, bench: { broker: "mqtt://hub:1883", prefix: "driftlock" } };
   const installed = {
     async restart() {
+      if (!isAnnounced) throw new Error("The gateway would take this restart for a crash");
       link.write("load()");
       if (row) watch.row = rowOf(row);
     },

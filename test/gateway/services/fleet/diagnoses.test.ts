@@ -37,7 +37,7 @@ describe("a healthy fleet has no diagnosis", () => {
     expect(fleetKinds).toEqual([]);
   });
 
-  test("through outages, sleeps, repeats and new eras, but for its two reboots", async () => {
+  test("through outages, repeats and new eras, but for two reboots and an unannounced sleep", async () => {
     const { fleetKinds } = await watchScenario({
       duration: "40min",
       nodes: [{ id: "lamp", count: 4 }],
@@ -52,7 +52,7 @@ describe("a healthy fleet has no diagnosis", () => {
         { at: "30min", kind: "half-open", for: "2min" },
       ],
     });
-    expect(fleetKinds).toEqual(["rebooted"]);
+    expect(fleetKinds).toEqual(["rebooted", "boot-loop"]);
   });
 });
 
@@ -199,6 +199,14 @@ describe("the timeline", () => {
     const { words, row } = await timelineOf({ duration: "20min", nodes: [{ code }], faults });
     expect(words.join()).toBe("boot,unsynced,synced,asleep,wake,unsynced,synced,asleep,overdue");
     expect(row.conditionSinceMs - row.asleepUntilMs!).toBeCloseTo(66_500, -3);
+  });
+
+  test("has wakes and no reboot for a board that sleeps as soon as it has synced", async () => {
+    const code = `${CONNECT} clock.on("sync", function () {
+      clock.close({ sleepMs: 20000 }, function () { ESP32.deepSleep(20e6); }); });`;
+    const { words, row } = await timelineOf({ duration: "2min", nodes: [{ code }] });
+    expect(words.filter((word) => word === "wake").length).toBeGreaterThan(3);
+    expect(row.reboots).toBe(0);
   });
 });
 
