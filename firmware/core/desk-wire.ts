@@ -1,14 +1,7 @@
 /**
- * What passes between a board and its operator, as docs/protocol.md specifies. A payload's first
- * character names its kind, and an unknown kind is ignored.
+ * What passes on `DESK_TOPIC` and `APP_TOPIC`, as docs/protocol.md specifies. A payload's first
+ * character names its kind, and an unknown kind is ignored. update/wire.ts has the kind `u`.
  */
-
-/** Each is `<prefix><kind><board id>`. Only the operator publishes the first, and reads the second. */
-export const DESK_TOPIC = "/desk/";
-export const APP_TOPIC = "/app/";
-
-/** Both ways. */
-export const UPDATE = "u";
 
 /** To a board: send a report. */
 export const ASK_REPORT = "?";
@@ -26,7 +19,7 @@ export const LINE_CHARS_MAX = 200;
 /** From a board: `r1,boot,build,errors`, and after an error `,ageMs,atStart,places,text` as well. */
 export const REPORT = "r";
 export const REPORT_FORMAT = 1;
-/** However often an app throws, its board reports no more often than this. */
+/** A board reports an error at once, and all that follow within this time in one report at its end. */
 export const REPORT_GAP_MS = 2000;
 export const ERROR_CHARS_MAX = 120;
 /** Each is `line:column` in the built app, counted from 1. Innermost first, with spaces between. */

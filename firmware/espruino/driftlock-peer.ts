@@ -15,8 +15,9 @@ import type { PeerSettings } from "../core/peer-api.js";
 import { HELLO_TOPIC, NO_BOOT } from "../core/wire.js";
 import { warn } from "./library.js";
 import { close, publish, startConnection, subscribe, usePart } from "./mqtt-client.js";
-import { writeWhole } from "./mqtt-packets.js";
+import { REFUSED, writeWhole } from "./mqtt-packets.js";
 import { senderOf } from "./peer-sender.js";
+import type { Requested } from "./parts.js";
 import { decode, encode } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -67,6 +68,14 @@ function inboxTopic(state: PeerState): string {
   return state.prefix + HELLO_TOPIC + state.id;
 }
 
+function ownSubscription(state: PeerState): Requested {
+  return { wanted: inboxTopic(state) } as Requested;
+}
+
+function isRefusal(codes?: string): boolean {
+  return codes === REFUSED;
+}
+
 function hasConnected(state: PeerState): boolean {
   return state.hasTime;
 }
@@ -79,6 +88,8 @@ function isSkipped(): boolean {
   return false;
 }
 
+function takeDesk(): void {}
+
 /** Time that the raw clock missed leaves this board behind, and the next stamp mends that. */
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- The build checks the name.
 function ignore(state: PeerState): void {}
@@ -89,6 +100,10 @@ running.port = {
   loginFields: logIn,
   writePacket: writeWhole,
   inboxTopic,
+  ownSubscription,
+  isRefusal,
+  hasDesk: false,
+  takeDesk,
   hasConnected,
   takeArrival,
   isSkipped,

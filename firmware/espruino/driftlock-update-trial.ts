@@ -1,6 +1,6 @@
 /** The module `driftlock-update-trial`, which watches a new app's first moments. It holds little, as the app needs the room. */
 import type { Clock } from "../core/api.js";
-import { APP_TOPIC } from "../core/desk-wire.js";
+import { APP_TOPIC } from "../core/wire.js";
 import { NEVER_CONNECTED, NEVER_SYNCED, THREW } from "../core/update/wire.js";
 import type { Gate } from "./update/gate.js";
 import * as layout from "./update/layout.js";

@@ -12,11 +12,13 @@ import {
   reportLostTime,
   startClock,
 } from "../core/clock.js";
+import { ASK_REPORT } from "../core/desk-wire.js";
 import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
 import { joinNetwork, loginFields } from "./joining.js";
-import { measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
-import { INBOX_GRANTED, writeInPieces } from "./mqtt-packets.js";
+import { deskTopic, measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
+import { DESK_REFUSED, field, OWN_FILTERS_GRANTED, writeInPieces } from "./mqtt-packets.js";
+import { DESK_PART, type Requested } from "./parts.js";
 import { port } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
 import { running } from "./running.js";
@@ -25,6 +27,37 @@ import { readSettings } from "./settings.js";
 // Made at the top level, because a function made inside another keeps that one's scope alive.
 const state = createClock(port);
 const clock = clockMethods(state) as ClockLink;
+
+/** A broker that refuses the desk may hang up on a report. Its answer comes before the first reply. */
+const DESK_CLOSED = 0;
+const DESK_AWAITED = 1;
+const DESK_OPEN = 2;
+let desk: number;
+
+/** A SUBACK's code is the QoS that it grants, or a refusal. */
+const QOS_MAX = 2;
+
+/**
+ * One function hears desk messages, uncaught errors and error flags, since each would cost seven
+ * variables. The part tells them apart by `this`.
+ * @build unmoved
+ */
+function takeDesk(this: unknown, value?: unknown): void {
+  usePart(DESK_PART).serve(value, this, clock, desk === DESK_OPEN, state.port.bootId, takeDesk);
+}
+
+function ownSubscription(state: ClockState): Requested {
+  desk = DESK_AWAITED;
+  return {
+    wanted: inboxTopic(state),
+    furtherFilters: [field(deskTopic()), 0],
+  } as Requested;
+}
+
+function isRefusal(codes?: string): boolean {
+  if (codes === DESK_REFUSED) desk = DESK_CLOSED;
+  return !!codes && codes.charCodeAt(0) > QOS_MAX;
+}
 
 function join(state: ClockState, done: Reached): void {
   joinNetwork(running.overrides, rawMs, done);
@@ -44,13 +77,17 @@ function hasConnected(state: ClockState): boolean {
 
 /** The first reply is close behind it, and the time spent reading it would widen the first bounds. */
 function isSkipped(chunk: string): boolean {
-  return chunk === INBOX_GRANTED;
+  return chunk === OWN_FILTERS_GRANTED;
 }
 
 /** The departure is worked out only now, since work at the time would have held up the reply. */
 function takeInbox(state: ClockState, text: string, arrivedRawMs: number): void {
   reportDeparture(state, rawMs(running.drainedS), measureEntryMs());
   takeReply(state, text, arrivedRawMs);
+  if (desk === DESK_AWAITED && state.sentRawMs === undefined) {
+    desk = DESK_OPEN;
+    takeDesk(ASK_REPORT);
+  }
 }
 
 /** A reply's arrival comes with it. */
@@ -67,6 +104,10 @@ running.port = {
   loginFields: logIn,
   writePacket: writeInPieces,
   inboxTopic,
+  ownSubscription,
+  isRefusal,
+  hasDesk: true,
+  takeDesk,
   hasConnected,
   isSkipped,
   takeArrival,
@@ -77,6 +118,9 @@ running.port = {
   takeLostTime: reportLostTime,
   takeBrokenClock: reportBrokenClock,
 };
+
+process.on("uncaughtException", takeDesk);
+E.on("errorFlag", takeDesk);
 
 exports.connect = (overrides?: Partial<Settings>): Clock => {
   if (!clock.id) {

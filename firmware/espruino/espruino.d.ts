@@ -48,6 +48,8 @@ interface AddOnSettings {
 
 type WatchHandler = string | ((edge: { time: number }) => void);
 
+type Print = (...values: unknown[]) => void;
+
 interface TimerTask {
   type: string;
   pin: Pin;
@@ -139,6 +141,7 @@ declare const global: {
   /** What toolchain/install/code-first.ts defines, in the updater's boot. */
   driftlockMover: { copy(from: string, to: string): void; moveNext(code: string[]): boolean };
   clearInterval(): void;
+  console: Record<string, Print>;
   eval(code: string): unknown;
   setWatch(fn: WatchHandler, pin: unknown, options?: { irq?: boolean }): number;
   digitalPulse(pin: unknown, level: unknown, widthsMs: unknown): void;
@@ -159,9 +162,13 @@ interface ObjectConstructor {
 declare const process: {
   env: { BOARD: string; MODULES: string };
   memory(): { free: number; total: number; blocksize: number };
+  /** Once it has a listener, Espruino no longer prints the error. */
+  on(event: "uncaughtException", fn: (error: unknown) => void): void;
 };
 declare const E: {
   getErrorFlags(): string[];
+  /** A flag is raised again only after `getErrorFlags` has cleared it. */
+  on(event: "errorFlag", fn: (flags: string[]) => void): void;
   hwRand(): number;
   reboot(): void;
   enableWatchdog(timeoutS: number): void;

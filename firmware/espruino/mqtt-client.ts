@@ -6,7 +6,7 @@ import type { Cancel, MessageHandler, Payload } from "../core/api.js";
 import { emit } from "../core/events.js";
 import { takersOf } from "../core/inbox/handing.js";
 import { PROTOCOL, type Timer } from "../core/port.js";
-import { NO_BOOT } from "../core/wire.js";
+import { DESK_TOPIC, NO_BOOT } from "../core/wire.js";
 import { BYTES_PER_TOPIC, type ParsingHandler, port } from "./handing-port.js";
 import {
   SUBSCRIBE_IDS_HIGH_BYTE,
@@ -23,7 +23,6 @@ import {
   PUBLISH,
   QOS_BITS,
   PUBACK,
-  REFUSED,
   RETAIN,
   SUBSCRIBE,
   TYPE_BITS,
@@ -156,6 +155,7 @@ function sendSubscribe(subscription: Requested): void {
     subscription.requestId,
     field(subscription.wanted as string),
     subscription.seen ? 1 : 0,
+    subscription.furtherFilters ?? [],
   ]);
 }
 
@@ -166,7 +166,7 @@ function takeLoginAnswer(code: number): void {
     backOffMs = BACK_OFF_MS_MIN;
     connectionCount++;
     subscribeCount = 0;
-    sendSubscribe({ wanted: running.port.inboxTopic(running.state) } as Requested);
+    sendSubscribe(running.port.ownSubscription(running.state));
     subscriptions.forEach(sendSubscribe);
   }
 }
@@ -183,7 +183,7 @@ function takePacket(header: number, topic: string): void {
     for (const name in parts) parts[name].take(header, packetId);
     if (header === CONNACK && !isClosing) running.port.takeConnected(running.state);
     if (!topic) {
-      if (text === REFUSED) usePart(LISTEN_PART).takeRefusal(packetId);
+      if (running.port.isRefusal(text)) usePart(LISTEN_PART).takeRefusal(packetId);
     } else {
       const takers =
         text === undefined
@@ -249,6 +249,11 @@ function gatherText(chunk: string): string {
   return chunk.substr(piece.length);
 }
 
+/** @build copied */
+export function deskTopic(): string {
+  return running.state.prefix + DESK_TOPIC + running.state.id;
+}
+
 function ping(): void {
   send(PINGREQ, []);
   setTimer(timer, drop, ANSWER_TIMEOUT_MS);
@@ -273,9 +278,11 @@ function takeChunk(chunk: string): void {
     const header = head.charCodeAt(0);
     // It is empty for all but a PUBLISH.
     const topic = head.slice(1 + WORD_BYTES, header & QOS_BITS ? -WORD_BYTES : head.length);
-    if (topic !== running.port.inboxTopic(running.state)) takePacket(header, topic);
-    else if (text !== undefined && !isClosing)
-      running.port.takeInbox(running.state, text, arrivedRawMs);
+    if (topic === running.port.inboxTopic(running.state)) {
+      if (text !== undefined && !isClosing)
+        running.port.takeInbox(running.state, text, arrivedRawMs);
+    } else if (running.port.hasDesk && topic === deskTopic()) running.port.takeDesk(text);
+    else takePacket(header, topic);
     head = text = "";
   }
 }

@@ -8,6 +8,11 @@ export const LISTEN_PART = "listen";
 export const STRAYS_PART = "strays";
 export const CLOSE_PART = "close";
 export const OUTBOX_PART = "outbox";
+export const DESK_PART = "desk";
+export const CONSOLE_PART = "console";
+
+/** The desk's part is told this in place of a message, a while after an error. */
+export const REPORT_DUE = 1;
 
 /** A part is told each packet's header, before anything else is done with it, and these. */
 
@@ -31,6 +36,8 @@ export interface Part {
   /** `driftlock-listen` also has these. */
   cancel?(subscription: unknown): void;
   takeRefusal?(packetId: string): void;
+  /** `driftlock-console` has this, which prints on the cable alone. */
+  print?(text: string): void;
   /** `driftlock-joining` serves the settings, and has these. */
   joinNetwork?: typeof import("./joining.js").joinNetwork;
   loginFields?: typeof import("./joining.js").loginFields;
@@ -45,6 +52,8 @@ export type Send = (header: number, fields: Bytes[], data?: string) => number | 
 export interface Requested extends Subscription {
   /** Its last SUBSCRIBE's number in the connection. The clock's own is 0. */
   requestId?: number;
+  /** They go in the same SUBSCRIBE, each with its QoS. */
+  furtherFilters?: Bytes;
 }
 
 /** What a part's `attach` is given. */

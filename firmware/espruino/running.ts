@@ -1,5 +1,6 @@
 import type { Settings } from "../core/api.js";
 import type { Emitter } from "../core/events.js";
+import type { Requested } from "./parts.js";
 
 /** What every kind of clock has. */
 interface NamedState extends Emitter {
@@ -15,6 +16,14 @@ interface ClockPort {
   writePacket(socket: Socket, header: number, fields: Bytes[], text: string): number;
   /** The topic of messages for this board's clock alone. */
   inboxTopic(state: NamedState): string;
+  /** A connection's first, which has the inbox. */
+  ownSubscription(state: NamedState): Requested;
+  /** Whether a packet with no topic, and this after its id, refuses a subscription's first filter. */
+  isRefusal(codes?: string): boolean;
+  /** No gateway keeps a row for a peer, so it has none. */
+  hasDesk: boolean;
+  /** There is no text if it was too long. */
+  takeDesk(text?: string): void;
   /** Whether these whole packets are best left unread. */
   isSkipped(chunk: string): boolean;
   /** Bytes have come. What they hold is handed over next. */

@@ -2,7 +2,7 @@
 import type { Rating, Settings } from "../../firmware/core/api.js";
 import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import type { StorageFile } from "./installer.js";
-import { ESP32_PART, loadModule, withDependencies } from "./espruino-modules.js";
+import { DESK_PARTS, ESP32_PART, loadModule, withDependencies } from "./espruino-modules.js";
 import { PEER_FORWARDER, PEER_MODULE } from "./peer-mode.js";
 import { chipOf } from "../boards/chips.js";
 import type { BoardProfile } from "../boards/profiles.js";
@@ -19,7 +19,10 @@ export function moduleFiles(
   isPeer: boolean,
 ): (StorageFile & { bytesMax: number })[] {
   const clockModules = isPeer ? ["driftlock", PEER_MODULE] : ["driftlock"];
-  return withDependencies([...clockModules, ...appModules]).map(({ name, bytesMax }) => ({
+  const modules = withDependencies([...clockModules, ...appModules]).filter(
+    ({ name }) => !(isPeer && DESK_PARTS.includes(name)),
+  );
+  return modules.map(({ name, bytesMax }) => ({
     name,
     text: isPeer && name === "driftlock" ? PEER_FORWARDER : loadModule(name),
     bytesMax,

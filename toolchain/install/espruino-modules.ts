@@ -41,6 +41,8 @@ export const MQTT_PARTS = [
   "driftlock-strays",
   "driftlock-close",
 ];
+/** The gateway's clock loads these for its operator. */
+export const DESK_PARTS = ["driftlock-desk", "driftlock-console"];
 /** Only a peer loads these on demand. */
 const JOINING_PART = "driftlock-joining";
 const ALARMS_PART = "driftlock-alarms";
@@ -93,10 +95,22 @@ export const BOARD_MODULES: readonly BoardModule[] = [
     bytesMax: 700,
   },
   {
+    name: "driftlock-desk",
+    entry: "firmware/espruino/driftlock-desk.ts",
+    needs: [],
+    bytesMax: 1600,
+  },
+  {
+    name: "driftlock-console",
+    entry: "firmware/espruino/driftlock-console.ts",
+    needs: [],
+    bytesMax: 1000,
+  },
+  {
     name: "driftlock",
     importPath: "driftlock/board",
     entry: "firmware/espruino/driftlock.ts",
-    needs: MQTT_PARTS,
+    needs: [...MQTT_PARTS, ...DESK_PARTS],
     bytesMax: 11_000,
   },
   {

@@ -3,7 +3,7 @@
  * not the app's, so what the broker keeps for the app stays kept.
  */
 import type { Settings } from "../../core/api.js";
-import { APP_TOPIC, DESK_TOPIC } from "../../core/desk-wire.js";
+import { APP_TOPIC, DESK_TOPIC } from "../../core/wire.js";
 import * as mqtt from "../mqtt-packets.js";
 import type { Answer } from "./gate.js";
 

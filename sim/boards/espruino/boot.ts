@@ -1,4 +1,6 @@
 /** One life of a board, from power-on to power-off: its RAM and its event loop. */
+import { types } from "node:util";
+import { APP_FILE } from "../../../toolchain/flash/espruino/boot-code.js";
 import type { Clock } from "../../../firmware/core/api.js";
 import type { Backend } from "../backend.js";
 import { WorkMeter } from "../work/meter.js";
@@ -7,6 +9,7 @@ import type { Chip } from "../../../toolchain/boards/chips.js";
 import { formatLine, toText } from "./format.js";
 import { createGlobals } from "./globals.js";
 import { BAD_CALLBACK, isFailedCall } from "./late-errors.js";
+import { adoptError } from "./library/errors.js";
 import { Zone } from "./library/zone.js";
 import { LocalTime } from "./local-time.js";
 import { Memory, type MemoryReport } from "./memory/memory.js";
@@ -42,6 +45,7 @@ const ENDLESS_EVENTS = "Events raise each other without end, so the script never
 /** Espruino's input queue overflows too, and sooner. */
 const WAITING_JOBS_MAX = 100_000;
 
+export const UNCAUGHT = "Uncaught ";
 const STACK_LENGTH_MAX = 20_000;
 
 /** Thrown through the script, since a call that cuts the power does not return. */
@@ -85,7 +89,7 @@ export class Boot {
       if (name in this.globals) return this.globals[name];
       throw absentGlobal(name, this.chip);
     },
-    firmwareConsole: { log: (text) => this.backend.log(toText(text), "firmware") },
+    firmwareConsole: { log: (text) => this.printAsFirmware(text) },
     runaway: this.runaway,
     work: new WorkMeter(),
     thrown: (value) => {
@@ -284,18 +288,52 @@ export class Boot {
     this.sleepMs ??= Infinity;
   }
 
-  private attempt(job: Job, values?: unknown[]): boolean {
+  private attempt(job: Job, values?: unknown[], isListener = false): boolean {
     try {
       if (values) job(...values);
       else job();
     } catch (error) {
       this.memory.unwind();
-      if (this.sleepMs === undefined && !this.isAbandoning) this.backend.fail(this.describe(error));
+      if (this.sleepMs === undefined && !this.isAbandoning) {
+        this.backend.fail(this.describe(error));
+        if (!isListener) this.tellListeners("process", "uncaughtException", this.asCaught(error));
+      }
     }
     if (!this.isAbandoning) return true;
     this.backend.log("Execution Interrupted", "firmware");
     this.isAbandoning = false;
+    if (!isListener) this.tellListeners("E", "errorFlag", this.realm.array(this.errorFlags));
     return false;
+  }
+
+  private tellListeners(name: "process" | "E", event: string, value: unknown): void {
+    const emitter = this.globals[name] as object;
+    const listeners = listenersOf(emitter, event);
+    this.attempt(() => listeners.forEach((each) => each.call(emitter, value)), undefined, true);
+  }
+
+  /** With a stack as Espruino writes it, of the app's frames. */
+  private asCaught(error: unknown): unknown {
+    if (!types.isNativeError(error)) return error;
+    const app = [...this.programs].find(({ kind }) => kind === "app");
+    const places = String(error.stack)
+      .split("\n")
+      .flatMap((frame) => app?.positionOf(frame) ?? []);
+    try {
+      adoptError(this.realm.natives, error);
+    } catch {
+      // A gap in the emulation stays as it is.
+    }
+    const frames = places.map(({ line, column }) => `    at ${APP_FILE}:${line}:${column + 1}\n`);
+    return Object.assign(error, { stack: frames.join("") });
+  }
+
+  /** An uncaught error has already been told, with its source line. */
+  private printAsFirmware(text: string): void {
+    if (text.startsWith(UNCAUGHT)) return;
+    const { console } = this.globals as { console: Record<string, Job> };
+    if (Object.hasOwn(console, "log")) console.log(text);
+    else this.backend.log(toText(text), "firmware");
   }
 
   /** Blames the user's innermost line, even when the throw came from below it. */

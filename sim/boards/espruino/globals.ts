@@ -8,6 +8,7 @@ import type { Zone } from "./library/zone.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
 import { type Globals, HOT_NAMES } from "./program.js";
 import { promiseClass } from "./promise.js";
+import { emitterMembers } from "./realm.js";
 import { chipModule } from "./sleep.js";
 import { busGlobals } from "./peripherals.js";
 import { utilities } from "./utilities.js";
@@ -23,7 +24,7 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
     boot.backend.log(toText(formatLine(values, globals)), "app");
   };
   const { zone } = boot;
-  const globals = hashTable();
+  const globals = hashTable(builtIns(Object.prototype, { print: log }));
   for (const name of HOT_NAMES) {
     Object.defineProperty(globals, name, {
       get: () => hot[name],
@@ -46,8 +47,13 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
           (count | 0) > 0 ? Math.floor(random() * (count | 0)) : (random() * 2 ** 32) | 0,
       }),
       E: utilities(boot, random, zone),
-      console: apiObject(UNEMULATED.console, { log, debug: log, info: log, warn: log, error: log }),
-      print: log,
+      console: builtIns(UNEMULATED.console, { log, debug: log, info: log, warn: log, error: log }),
+      process: apiObject(UNEMULATED.process, {
+        ...emitterMembers(realm),
+        version: VERSION,
+        env: realm.object({ BOARD: boot.board.options.profile.name, VERSION }),
+        memory: () => realm.object(boot.reportMemory(boot.memory.report())),
+      }),
       global: globals,
       globalThis: globals,
       ...(boot.chip.family === "ESP32" && { ESP32: chipModule(boot, "ESP32") }),
@@ -61,9 +67,15 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
   return globals;
 }
 
+/** As on a board, they are not the object's own: a script may cover one, and `delete` uncovers it. */
+function builtIns(prototype: object, members: Globals): Globals {
+  const hidden = Object.entries(members).map(([name, value]) => [name, { value, writable: true }]);
+  return Object.create(Object.create(prototype, Object.fromEntries(hidden)));
+}
+
 /** V8 then gives all boards' globals one hidden class, and not one for each name or each board. */
-function hashTable(): Globals {
-  const table: Globals = { first: 0, last: 0 };
+function hashTable(table: Globals): Globals {
+  Object.assign(table, { first: 0, last: 0 });
   delete table.first;
   delete table.last;
   return table;
@@ -71,16 +83,11 @@ function hashTable(): Globals {
 
 function appGlobals(boot: Boot, zone: Zone): Globals {
   const { realm } = boot;
-  const { profile, settings } = boot.board.options;
+  const { settings } = boot.board.options;
   return {
     Promise: promiseClass(realm, boot.hooks.thrown),
     Date: dateClass(realm.natives, () => boot.time.readS() * 1000, zone),
     eval: (code: unknown) => (typeof code === "string" ? evaluator(boot, code)() : code),
-    process: apiObject(UNEMULATED.process, {
-      version: VERSION,
-      env: realm.object({ BOARD: profile.name, VERSION }),
-      memory: () => realm.object(boot.reportMemory(boot.memory.report())),
-    }),
     // These only save power, or show that it is being saved.
     setDeepSleep: () => {},
     setBusyIndicator: () => {},

@@ -130,13 +130,20 @@ export class Program {
     );
   }
 
-  /** Where a frame of a stack trace is in the original source, if it is in this program. */
-  locate(frame: string): string | undefined {
+  /** Where a frame of a stack trace is in the built script, if it is in this program. */
+  positionOf(frame: string): { line: number; column: number } | undefined {
     const match = new RegExp(`${this.filename}:(\\d+):(\\d+)`).exec(frame);
     const line = Number(match?.[1]);
     if (!match || line < 1) return undefined;
+    return { line, column: this.insertions.sourceColumn(line, Number(match[2]) - 1) };
+  }
+
+  /** The same, in the original source. */
+  locate(frame: string): string | undefined {
+    const position = this.positionOf(frame);
+    if (!position) return undefined;
+    const { line, column } = position;
     const { path, sourceMap } = this.source;
-    const column = this.insertions.sourceColumn(line, Number(match[2]) - 1);
     if (!sourceMap) return `${path}:${line}:${column + 1}`;
     const original = originalPositionFor(new TraceMap(sourceMap), { line, column });
     if (original.source === null) return undefined;

@@ -34,6 +34,12 @@ export function setListeners(emitter: object, event: string, value: Listener[]):
   Object.defineProperty(emitter, `#on${event}`, { value, configurable: true });
 }
 
+/** For an API object, whose prototype has none. */
+export function emitterMembers(realm: Realm): object {
+  const { on, removeListener, removeAllListeners } = realm.object({}) as Record<string, unknown>;
+  return { on, removeListener, removeAllListeners };
+}
+
 export class Realm {
   readonly context: Record<string, unknown> = createContext(
     {},

@@ -70,7 +70,9 @@ export class BootSurroundings implements Surroundings {
       {
         name: "the interpreter",
         variables: reservedVariables(boot.board.options.profile),
-        values: allListenersOf(boot.globals.E as object),
+        values: [boot.globals.E, boot.globals.process].flatMap((each) =>
+          allListenersOf(each as object),
+        ),
       },
       { name: "what the app added to built-ins", variables: 0, values: [], builtIns: this.patched },
       ...this.undeclaredGlobals(),

@@ -4,6 +4,7 @@ import type { Boot } from "./boot.js";
 import { toBytes } from "./format.js";
 import type { Zone } from "./library/zone.js";
 import { apiObject, unemulatedMembers } from "./not-emulated.js";
+import { emitterMembers } from "./realm.js";
 
 const UNEMULATED = unemulatedMembers("E");
 const TEMPERATURE_C = 25;
@@ -14,10 +15,8 @@ export function utilities(boot: Boot, random: () => number, zone: Zone): object 
   const toUint8Array = (...values: unknown[]): Uint8Array =>
     new builtIns.Uint8Array(Buffer.from(toString(...values), "latin1"));
   const sum = (values: ArrayLike<number>): number => Array.from(values).reduce((a, b) => a + b, 0);
-  const { on, removeListener } = boot.realm.object({}) as Record<string, unknown>;
   return apiObject(UNEMULATED, {
-    on,
-    removeListener,
+    ...emitterMembers(boot.realm),
     toString,
     toFlatString: toString,
     toUint8Array,

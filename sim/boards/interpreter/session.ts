@@ -1,5 +1,5 @@
 /** One boot's scripts, run by the interpreter and joined to the `Boot` that has the peripherals. */
-import type { Boot } from "../espruino/boot.js";
+import { type Boot, UNCAUGHT } from "../espruino/boot.js";
 import { toStoredJson, withQuotedKeys } from "../espruino/storage.js";
 import { toText } from "../espruino/format.js";
 import { BAD_CALLBACK, isFailedCall } from "../espruino/late-errors.js";
@@ -216,6 +216,8 @@ export class Session implements LinkListener {
 
   private passOnConsole(source: "app" | "firmware", mayBeEmpty = false): void {
     const text = this.process.takeConsole();
+    // An uncaught error has already been told, with its source line.
+    if (source === "firmware" && mayBeEmpty && text.startsWith(UNCAUGHT)) return;
     if (text !== "" || mayBeEmpty) this.boot.backend.log(toText(text), source);
   }
 

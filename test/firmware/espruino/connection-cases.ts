@@ -91,7 +91,12 @@ export const CONNECTION_CASES: ClientCase[] = [
         first.socket.end(message("in/a", "x".repeat(bytes)).subarray(0, bytes / 2));
 
         const second = await broker.accept();
-        expect(second.filters()).toEqual(["driftlock/time/lamp", "in/a", "in/late"]);
+        expect(second.filters()).toEqual([
+          "driftlock/time/lamp",
+          "driftlock/desk/lamp",
+          "in/a",
+          "in/late",
+        ]);
         expect(await second.packet("connect")).toEqual(await first.packet("connect"));
         second.send(message("in/late", "after"));
         const expected = ["connect", "before", ...notices, "disconnect closed", "connect", "after"];

@@ -137,7 +137,7 @@ export const MESSAGE_CASES: ClientCase[] = [
         "false,false,false,true",
       ]);
       await peer.published("out/", 1);
-      expect(peer.filters()).toEqual(["driftlock/time/lamp", "+/#", "#"]);
+      expect(peer.filters()).toEqual(["driftlock/time/lamp", "driftlock/desk/lamp", "+/#", "#"]);
       expect(peer.publishes("").map(({ topic }) => topic)).toEqual([
         "driftlock/sync/lamp",
         "out/a",

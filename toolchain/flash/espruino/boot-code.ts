@@ -54,6 +54,8 @@ export function bootCode(plan: BootPlan): string {
   }
   const start = [
     ...(compactsEarly(profile) ? [COMPACT_EARLY] : []),
+    // From here on, uncaught errors are counted.
+    'require("driftlock")',
     ...(hasNetworkScript ? [run(NETWORK_FILE)] : []),
     run(APP_FILE),
   ];

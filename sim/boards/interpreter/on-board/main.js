@@ -19,6 +19,7 @@ function turn() {
   try {
     jobs[next.job].apply(undefined, next.values);
   } catch (error) {
+    if (!$isAbandoning) throw error;
     fail(error);
   }
 }
