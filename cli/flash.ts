@@ -7,6 +7,7 @@ import { FlashFailure } from "../toolchain/flash/console/failure.js";
 import type { FlashResult } from "../toolchain/flash/flash-bench.js";
 import { issueUpdateKey } from "../gateway/data-folder/credentials.js";
 import { nextUpdateCounter } from "../gateway/data-folder/update-counter.js";
+import { BuildMaps } from "../gateway/data-folder/builds.js";
 import { InputError } from "../input/input-error.js";
 import { type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
 import { benchFromFile, DEFAULT_BENCH, isBenchFile } from "./bench-file.js";
@@ -29,6 +30,9 @@ interface FlashFlags extends SettingOptions {
   timeout: number;
   wait: boolean;
 }
+
+/** Long enough for an app that throws at a tick each second, and for its row to say so. */
+const STEADY_MS = 2000;
 
 /** Every other flag has a key in the bench file. */
 const BENCH_FLAGS = ["only", "replaceBoot", "timeout", "wait", "data"];
@@ -72,6 +76,8 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
   const results = await flashBench(bench, {
     timeoutMs: flags.timeout,
     waitsForSync: flags.wait,
+    steadyMs: STEADY_MS,
+    builds: new BuildMaps(flags.data),
     wifiPassword,
     login: (id, isPeer) => loginFor({ username: bench.username, data: flags.data }, id, !isPeer),
     consolePassword,

@@ -39,6 +39,11 @@ const ROW = z.looseObject({
   lastHeardMs: z.number(),
   auditFailures: z.number(),
   reboots: z.number().optional(),
+  diagnoses: z.array(z.string()).optional(),
+  app: z.string().nullish(),
+  appErrors: z.number().nullish(),
+  lastError: z.string().nullish(),
+  lastErrorMs: z.number().nullish(),
   rebootedMs: z.number().nullish(),
 });
 type Row = z.infer<typeof ROW>;
@@ -81,6 +86,7 @@ function formatReport({ problems, gateway, nodes }: Report, showsAll = false): s
   if (gateway === null) return problems.join("\n");
   const synced = nodes.filter(({ condition }) => condition === "synced");
   const shown = showsAll ? nodes : nodes.slice(0, TABLE_ROWS_MAX);
+  const errors = shown.flatMap((row) => describeErrors(row, gateway.nowMs));
   const lines = [
     `${gateway.prefix}, era ${gateway.era}: ${synced.length} of ${nodes.length} boards synced`,
     describeUtc(gateway),
@@ -88,6 +94,7 @@ function formatReport({ problems, gateway, nodes }: Report, showsAll = false): s
     ...gateway.diagnoses.map(describeDiagnosis),
     ...(shown.length > 0 ? ["", ...formatTable(shown, gateway.nowMs)] : []),
     ...(shown.length < nodes.length ? [`and ${nodes.length - shown.length} more: use --all`] : []),
+    ...(errors.length > 0 ? ["", ...errors] : []),
   ];
   return stripVTControlCharacters(lines.join("\n"));
 }
@@ -111,10 +118,11 @@ function describeDiagnosis({
 }
 
 function describeState(
-  { condition, auditFailures, reboots = 0, rebootedMs }: Row,
+  { condition, auditFailures, reboots = 0, rebootedMs, diagnoses }: Row,
   nowMs: number,
 ): string {
   const words = [condition];
+  if (diagnoses?.includes("throwing")) words.push("throwing");
   if (auditFailures > 0) words.push("failed audit");
   if (rebootedMs) {
     const times = reboots > 1 ? ` ${reboots} times, last` : "";
@@ -129,11 +137,17 @@ function describeErrorBound({ errorBoundMs, errorBoundUntilMs }: Row): string {
   return errorBoundUntilMs ? size : `${size} when heard`;
 }
 
+function describeErrors({ id, appErrors, lastError, lastErrorMs }: Row, nowMs: number): string[] {
+  if (!appErrors || !lastErrorMs) return [];
+  const count = appErrors === 1 ? "1 uncaught error," : `${appErrors} uncaught errors, the last`;
+  return [`${id}: ${count} ${Math.round((nowMs - lastErrorMs) / 1000)} s ago: ${lastError}`];
+}
+
 function formatTable(rows: Row[], nowMs: number): string[] {
   const figure = (value: number | null, unit: string): string =>
     value === null ? "-" : `${value.toFixed(2)} ${unit}`;
   const cells = [
-    ["Board", "State", "Off by at most", "Round trip", "Drift", "Heard"],
+    ["Board", "State", "Off by at most", "Round trip", "Drift", "Heard", "Build"],
     ...rows.map((row) => [
       row.id,
       describeState(row, nowMs),
@@ -141,6 +155,7 @@ function formatTable(rows: Row[], nowMs: number): string[] {
       figure(row.rttMs, "ms"),
       figure(row.driftPpm, "ppm"),
       `${Math.round((nowMs - row.lastHeardMs) / 1000)} s ago`,
+      row.app ?? "-",
     ]),
   ];
   return alignColumns(cells, [2, 3, 4, 5]);

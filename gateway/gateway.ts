@@ -10,6 +10,7 @@ import { BROKER_NAME, GROUPS_NAME, HISTORY_NAME } from "./data-folder/names.js";
 import type { GatewayStatus, TruthSample } from "./http/feed-types.js";
 import { GroupService } from "./groups/group-service.js";
 import { GroupViews } from "./groups/group-views.js";
+import { BuildMaps } from "./data-folder/builds.js";
 import { History } from "./history/history.js";
 import { HostClock, readBootId } from "./host/clock.js";
 import { readHostSynchronisation } from "./host/synchronisation.js";
@@ -132,6 +133,8 @@ async function assemble(
     log,
   });
   const site = new Site(prefix, clock, groups, log, (sample) => feed.addSample(sample));
+  const builds = new BuildMaps(dataDir);
+  site.fleet.apps.locate = (build, positions) => builds.locate(build, positions);
   const writePeriodMs = options.historyWritePeriodMs;
   const history = new History({
     dataDir,
@@ -235,6 +238,8 @@ async function assemble(
         copies.tick();
         yield;
         site.publishRows(changes.rows, broker.publish);
+        site.askForReports(broker.publish);
+        for (const { app } of changes.rows) if (app !== null) builds.noteRunning(app);
         const { views, published } = groupViews.refresh();
         site.publishGroups(published, broker.publish);
         utc.publishIfDue(prefix, broker.publish);

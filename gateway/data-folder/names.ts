@@ -27,6 +27,9 @@ export const KEPT_NAMES = [
 /** Its loss costs nothing, since each board says what it has counted to. */
 export const UPDATES_NAME = "updates";
 
+/** Source maps. Without one an error names a line of the built app, so their loss is no alarm. */
+export const BUILDS_NAME = "builds";
+
 /** These two are about this one folder, and no backup has them. */
 export const INVENTORY_NAME = "inventory.json";
 export const LOSSES_NAME = "lost.json";

@@ -13,11 +13,13 @@ export function isWell(row: {
   condition: string;
   auditFailures: number;
   reboots?: number;
+  diagnoses?: string[];
 }): boolean {
   const isLooping = (row.reboots ?? 0) >= REBOOTS_FOR_LOOP;
   return (
     (row.condition === "synced" || row.condition === "asleep") &&
     row.auditFailures === 0 &&
-    !isLooping
+    !isLooping &&
+    !row.diagnoses?.includes("throwing")
   );
 }

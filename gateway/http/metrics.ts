@@ -160,6 +160,10 @@ export function createMetrics(
   perBoard("rtt_seconds", "The last round trip", (row) => seconds(row.rttMs));
   perBoard("drift_ppm", "Estimated rate error; positive is fast", (row) => row.driftPpm);
   perBoard("audit_failures_total", "Bounds proved wrong", (row) => row.auditFailures);
+  perBoard("app_errors_total", "Uncaught errors of the running build", (row) => row.appErrors);
+  perBoard("throwing", "1 while the app is throwing", (row) =>
+    Number(row.diagnoses.includes("throwing")),
+  );
   return registry;
 }
 

@@ -1,7 +1,8 @@
 import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import { GROUP_STATUS_TOPIC } from "../../firmware/core/group/wire.js";
-import { REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
+import { ASK_REPORT } from "../../firmware/core/desk-wire.js";
+import { DESK_TOPIC, REPLY_TOPIC, STATUS_TOPIC } from "../../firmware/core/wire.js";
 import { EventInbox } from "./event-inbox.js";
 import type { GroupService } from "../groups/group-service.js";
 import type { ViewChanges } from "../groups/group-views.js";
@@ -9,6 +10,7 @@ import type { HostClock } from "../host/clock.js";
 import type { Publish } from "../network/publish.js";
 import type { Consoles } from "../services/fleet/consoles.js";
 import type { GatewayTime } from "../services/era-clock.js";
+import { parseReport, withoutText } from "../services/fleet/app-report.js";
 import { Fleet, type FleetChanges } from "../services/fleet/fleet.js";
 import type { NodeRow, SyncSample } from "../services/fleet/node-row.js";
 import { bootsAnnouncedBy } from "../services/fleet/reboots.js";
@@ -96,6 +98,9 @@ export class Site {
   takeFromApp(id: string, payload: Buffer | string): void {
     const bootCount = bootsAnnouncedBy(String(payload));
     if (bootCount !== undefined) this.fleet.expectBoots(id, bootCount, this.monotonicMs());
+    const report = parseReport(String(payload));
+    const received = report && this.stamp();
+    if (received) this.fleet.recordReport(id, report, received);
     this.fromApps.emit("message", id, payload);
   }
 
@@ -118,7 +123,18 @@ export class Site {
   }
 
   publishRows(rows: NodeRow[], publish: Publish): void {
-    for (const row of rows) publish(this.#prefix + STATUS_TOPIC + row.id, JSON.stringify(row));
+    for (const row of rows) {
+      // Every login can read these.
+      const lastError = row.lastError !== null && withoutText(row.lastError, row.lastErrorPlace);
+      const json = JSON.stringify(lastError ? { ...row, lastError } : row);
+      publish(this.#prefix + STATUS_TOPIC + row.id, json);
+    }
+  }
+
+  askForReports(publish: Publish): void {
+    for (const id of this.fleet.apps.takeIdsToAsk()) {
+      publish(this.#prefix + DESK_TOPIC + id, ASK_REPORT);
+    }
   }
 
   publishGroups(views: ViewChanges["published"], publish: Publish): void {

@@ -1,6 +1,6 @@
 /** Restarts a board, and waits until its new boot is synced. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { BootWatch } from "./boot-watch.js";
+import { appThrew, BootWatch, type Locate } from "./boot-watch.js";
 import { FlashFailure } from "./console/failure.js";
 import type { Link } from "./console/link.js";
 import type { FlashJob, Installed } from "./console/platform.js";
@@ -19,6 +19,8 @@ export interface Wait {
   watch: StatusWatch;
   isPeer: boolean;
   timeoutMs: number;
+  steadyMs: number;
+  locate: Locate;
 }
 
 /** Says how the board ended up. */
@@ -30,11 +32,13 @@ export async function restartAndAwaitSync({
   watch,
   isPeer,
   timeoutMs,
+  steadyMs,
+  locate,
 }: Wait): Promise<string> {
   watch.announceRestart();
   await sleep(SETTLE_MS);
   watch.row = undefined;
-  const boot = new BootWatch(link, { ...job.bench, broker });
+  const boot = new BootWatch(link, { ...job.bench, broker }, locate);
   const restartMs = performance.now();
   await installed.restart();
   const endMs = performance.now() + timeoutMs;
@@ -42,10 +46,24 @@ export async function restartAndAwaitSync({
     await sleep(POLL_MS);
     const ended =
       isPeer && !boot.fatal ? await peerOutcome(installed) : outcomeOf(watch.row, restartMs);
+    // The stack may still be on its way.
+    if (boot.thrown) await sleep(POLL_MS);
     if (boot.fatal) throw boot.fatal;
-    if (ended) return ended;
+    if (ended) {
+      await awaitSteady(boot, watch, steadyMs);
+      return ended;
+    }
   } while (performance.now() < endMs);
   throw explain(watch.row, boot, job, timeoutMs);
+}
+
+/** An app's first tick comes only after the sync. A console on TCP may have gone with the restart. */
+async function awaitSteady(boot: BootWatch, watch: StatusWatch, steadyMs: number): Promise<void> {
+  for (const endMs = performance.now() + steadyMs; ; await sleep(POLL_MS)) {
+    if (boot.thrown) throw boot.thrown;
+    if (watch.row?.diagnoses?.includes("throwing")) throw appThrew(`${watch.row.lastError}`);
+    if (performance.now() >= endMs) return;
+  }
 }
 
 /**

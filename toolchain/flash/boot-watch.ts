@@ -1,6 +1,8 @@
 /** Reads a restarted board's console for the reason that it does not sync. */
 import { stripVTControlCharacters } from "node:util";
+import { APP_FILE } from "../../firmware/espruino/update/layout.js";
 import type { Bench } from "../bench/types.js";
+import type { Position } from "../install/build-id.js";
 import { FlashFailure } from "./console/failure.js";
 import type { Link } from "./console/link.js";
 import { loginRefused } from "./status-watch.js";
@@ -12,9 +14,22 @@ const THROWN = /^(?:Uncaught |ERROR: Out of Memory|New interpreter error: .*\bME
 const REPORTED = /^driftlock: (.*)/;
 const NO_NETWORK = /no_ap_found|failed: (\+CWJAP:)?3/i;
 
+/** A line of the stack that follows an error. */
+const APP_FRAME = new RegExp(`^at .*${APP_FILE}:(\\d+):(\\d+)`);
+
+export type Locate = (positions: Position[]) => string | undefined;
+
+export function appThrew(error: string): FlashFailure {
+  return new FlashFailure(
+    `The app threw on the board: ${error.replace(/[.!]$/, "")}.`,
+    "Fix it and flash again.",
+  );
+}
+
 export class BootWatch {
-  /** Set once waiting longer cannot help. */
-  fatal: FlashFailure | undefined;
+  #refusal: FlashFailure | undefined;
+  /** The first error's text, and where it was. A stack that comes after a later one is not its own. */
+  #error: { text: string; positions: Position[]; isWhole: boolean } | undefined;
   /** The last reason that the board gave. */
   likely: FlashFailure | undefined;
   #wifiFailures = 0;
@@ -22,6 +37,7 @@ export class BootWatch {
   constructor(
     link: Link,
     private readonly bench: Bench,
+    private readonly locate: Locate = () => undefined,
   ) {
     let rest = "";
     link.listen((text) => {
@@ -31,17 +47,31 @@ export class BootWatch {
     });
   }
 
+  get thrown(): FlashFailure | undefined {
+    if (!this.#error) return undefined;
+    const { text, positions } = this.#error;
+    const place = this.locate(positions);
+    return appThrew(place ? `${place}: ${text}` : text);
+  }
+
+  /** Set once waiting longer cannot help. */
+  get fatal(): FlashFailure | undefined {
+    return this.thrown ?? this.#refusal;
+  }
+
   #read(line: string): void {
     if (THROWN.test(line)) {
-      this.fatal ??= new FlashFailure(
-        `The app threw on the board: ${line.replace(/[.!]$/, "")}.`,
-        "Fix it and flash again. `driftlock sim` names the line of most errors.",
-      );
+      if (this.#error) this.#error.isWhole = true;
+      this.#error ??= { text: line, positions: [], isWhole: false };
+    }
+    const frame = APP_FRAME.exec(line);
+    if (frame && this.#error?.isWhole === false) {
+      this.#error.positions.push({ line: Number(frame[1]), column: Number(frame[2]) });
     }
     const cause = REPORTED.exec(line)?.[1];
     if (cause === undefined) return;
     if (cause.startsWith("login refused")) {
-      this.fatal ??= loginRefused(this.bench, "the board");
+      this.#refusal ??= loginRefused(this.bench, "the board");
     } else if (cause.startsWith("Wi-Fi")) {
       this.likely = new FlashFailure(
         `The board cannot join "${this.bench.wifi?.ssid}" (${cause}).`,
@@ -49,7 +79,7 @@ export class BootWatch {
           ? "Check the network's name, and that it is in range on 2.4 GHz."
           : "The Wi-Fi password is most likely wrong: set DRIFTLOCK_WIFI_PASSWORD, and flash again.",
       );
-      if (++this.#wifiFailures >= WIFI_FAILURES_MAX) this.fatal ??= this.likely;
+      if (++this.#wifiFailures >= WIFI_FAILURES_MAX) this.#refusal ??= this.likely;
     } else {
       const { broker, wifi } = this.bench;
       this.likely = new FlashFailure(

@@ -4,6 +4,7 @@ import { InputError } from "../../input/input-error.js";
 import { type Bench, type BenchNode, NODEMCU_BOARD } from "../bench/types.js";
 import { type BoardBroker, findBoardBroker } from "../bench/board-broker.js";
 import { findProfile } from "../boards/profiles.js";
+import type { BuildStore } from "../install/build-id.js";
 import { restartAndAwaitSync } from "./await-sync.js";
 import { espruino } from "./espruino/platform.js";
 import { FlashFailure } from "./console/failure.js";
@@ -27,6 +28,9 @@ export interface FlashOptions {
   /** How long a restarted board has to sync. */
   timeoutMs: number;
   waitsForSync: boolean;
+  /** How long a synced board is watched for an uncaught error. The default is not at all. */
+  steadyMs?: number;
+  builds?: BuildStore;
   wifiPassword?: string;
   login(id: string, isPeer: boolean): Login;
   consolePassword(): string;
@@ -83,6 +87,7 @@ async function prepare(
     confirmReplace: (bootCode) => options.confirmReplace(id, bootCode),
     progress: (stage, fraction) => options.onProgress(id, stage, fraction),
     async beforeWriting() {
+      if (build) await options.builds?.keep(build);
       if (waitsForSync) watch ??= await watchStatus(bench, id, job.login(isPeer), isPeer);
     },
   };
@@ -91,7 +96,7 @@ async function prepare(
     throw new InputError(`${id}: luac.cross is only for the board ${NODEMCU_BOARD}.`);
   }
   const flasher = await (node.board === NODEMCU_BOARD ? nodemcu : espruino)(job);
-  const { isPeer } = flasher;
+  const { isPeer, build } = flasher;
   secrets.push(job.login(isPeer).password);
 
   return async () => {
@@ -122,6 +127,8 @@ async function prepare(
             watch,
             isPeer,
             timeoutMs,
+            steadyMs: options.steadyMs ?? 0,
+            locate: (positions) => build && options.builds?.locate(build.id, positions),
           })
         : await restartOnly(installed);
       job.progress("done");

@@ -16,6 +16,8 @@ const ROW = z.object({
   errorBoundUntilMs: z.number().nullish(),
   lastHeardMs: z.number(),
   conditionSinceMs: z.number(),
+  diagnoses: z.array(z.string()).optional(),
+  lastError: z.string().nullish(),
   clash: z.boolean().optional(),
   asleepUntilMs: z.number().nullish(),
 });

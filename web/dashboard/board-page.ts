@@ -2,8 +2,16 @@
 import uPlot from "uplot";
 import type { BoardHistory } from "../../gateway/history/types.js";
 import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
 import { byId, setText } from "../views/dom.js";
-import { formatAxisMs, formatCount, formatMoment, formatMs, formatPpm } from "../views/format.js";
+import {
+  formatAge,
+  formatAxisMs,
+  formatCount,
+  formatMoment,
+  formatMs,
+  formatPpm,
+} from "../views/format.js";
 import type { TimeRange } from "../views/sync-history.js";
 import { showDiagnoses } from "./attention.js";
 import { LiveHistory } from "./live-history.js";
@@ -101,6 +109,7 @@ export class BoardPage {
     showDiagnoses(byId("board-diagnoses"), board ? diagnosesOf(board.row, gateway) : []);
     const unknown = "The gateway has not heard from this id since it started.";
     setText(byId("board-why"), board ? explainCondition(board.row, gateway.nowMs) : unknown);
+    showLastError(byId("board-error"), board?.row, gateway.nowMs);
     if (board === undefined) return;
     showCondition(byId("board-badge"), board.row.condition);
     setText(byId("board-since"), describeSince(board.row, gateway.nowMs));
@@ -155,4 +164,11 @@ export class BoardPage {
     const { timeMs } = this.cursor;
     setText(byId("cursor-time"), timeMs === undefined ? "" : formatMoment(timeMs, this.nowMs));
   }
+}
+
+function showLastError(target: HTMLElement, row: NodeRow | undefined, nowMs: number): void {
+  // While it is throwing, the line above has the error.
+  target.hidden = !row?.lastErrorMs || row.diagnoses.includes("throwing");
+  if (!row?.lastErrorMs) return;
+  setText(target, `Last uncaught error, ${formatAge(nowMs - row.lastErrorMs)}: ${row.lastError}`);
 }

@@ -38,7 +38,7 @@ export class BoardTable {
   }
 
   private fillLine(line: HTMLTableRowElement, board: Board, nowMs: number): void {
-    const { id, online, condition, auditFailures } = board.row;
+    const { id, online, condition, auditFailures, diagnoses } = board.row;
     line.classList.toggle("muted", !online);
     COLUMN_LIST.forEach((column, index) => {
       const cell = line.cells[index];
@@ -47,6 +47,7 @@ export class BoardTable {
       else if (badge) showCondition(badge, condition);
       else setText(cell, column.text(board, nowMs));
       if (column === COLUMNS.audit) cell.classList.toggle("alarming", auditFailures > 0);
+      if (column === COLUMNS.app) cell.classList.toggle("alarming", diagnoses.includes("throwing"));
     });
   }
 }

@@ -9,6 +9,7 @@ import {
   formatMs,
   formatPpm,
   formatSignedMs,
+  UNKNOWN,
 } from "../views/format.js";
 import { type MeasuredPoint, measuredPoint } from "../views/sync-history.js";
 import { ageIfOld, newestSharp } from "./live-history.js";
@@ -32,6 +33,7 @@ export interface Sort {
 const DIAGNOSIS_LABELS: Record<BoardDiagnosisKind, string> = {
   "shared-id": "shared id",
   "boot-loop": "boot loop",
+  throwing: "throwing",
   "wrong-bound": "wrong bound",
   oscillator: "outside rating",
   rebooted: "rebooted",
@@ -56,6 +58,11 @@ export function measuredErrorOf({ row, history }: Board): MeasuredPoint | undefi
 export function formatErrorBound({ errorBoundMs, errorBoundUntilMs }: NodeRow): string {
   const isPast = errorBoundMs !== null && errorBoundUntilMs === null;
   return formatBound(errorBoundMs) + (isPast ? " when heard" : "");
+}
+
+function describeBuild({ app, appErrors }: NodeRow): string {
+  const errors = appErrors && `${formatCount(appErrors)} ${appErrors === 1 ? "error" : "errors"}`;
+  return [app, errors].filter(Boolean).join(", ") || UNKNOWN;
 }
 
 export const COLUMNS = {
@@ -112,6 +119,12 @@ export const COLUMNS = {
     hint: "Bounds that the gateway's own stamps proved wrong",
     text: ({ row }) => formatCount(row.auditFailures),
     severity: ({ row }) => row.auditFailures,
+  },
+  app: {
+    title: "Build",
+    hint: "The build that the board runs, and how many uncaught errors that has had",
+    text: ({ row }) => describeBuild(row),
+    severity: ({ row }) => row.appErrors,
   },
   heard: {
     title: "Last heard",

@@ -38,9 +38,10 @@ export function describeSince({ conditionSinceMs }: NodeRow, nowMs: number): str
   return `for ${formatDuration(nowMs - conditionSinceMs)}, since ${formatMoment(conditionSinceMs, nowMs)}`;
 }
 
-/** What is wrong, and where to look. Empty for a synced board that has not rebooted. */
+/** What is wrong, and where to look. Empty for a synced board that has not rebooted or thrown. */
 export function explainCondition(row: NodeRow, nowMs: number): string {
-  const meaning = meaningOf(row, nowMs);
+  const thrown = row.diagnoses.includes("throwing") ? `Throwing: ${row.lastError}. ` : "";
+  const meaning = `${thrown}${meaningOf(row, nowMs)}`.trimEnd();
   if (row.rebootedMs === null) return meaning;
   const times = row.reboots > 1 ? ` ${row.reboots} times, last` : "";
   return `Rebooted${times} at ${formatMoment(row.rebootedMs, nowMs)}. ${meaning}`.trimEnd();

@@ -51,16 +51,25 @@ export function boardTiles(board: Board, nowMs: number): Tile[] {
     tile("Drift", formatPpm(row.driftPpm), "Its own estimate. Positive is fast"),
     tile("Round trip", formatMs(row.rttMs), `Last reported ${age}`),
     auditTile([row]),
+    tile("Build", row.app ?? UNKNOWN, describeErrorCount(row)),
   ];
 }
 
-/** The boards that are neither synced nor asleep, or have rebooted: worst first, then the latest. */
+function describeErrorCount({ appErrors }: NodeRow): string {
+  if (appErrors === null) return "It does not report its errors";
+  return `${formatCount(appErrors)} uncaught ${appErrors === 1 ? "error" : "errors"}`;
+}
+
+/** The boards that are neither synced nor asleep, or reboot or throw: worst first, then the latest. */
 export function troubledRows(rows: NodeRow[]): NodeRow[] {
   const rank = ({ condition, diagnoses }: NodeRow): number =>
     diagnoses.includes("boot-loop") ? -1 : CONDITIONS_WORST_FIRST.indexOf(condition);
   return rows
     .filter(
-      ({ condition, reboots }) => (condition !== "synced" && condition !== "asleep") || reboots > 0,
+      ({ condition, reboots, diagnoses }) =>
+        (condition !== "synced" && condition !== "asleep") ||
+        reboots > 0 ||
+        diagnoses.includes("throwing"),
     )
     .sort((a, b) => rank(a) - rank(b) || b.conditionSinceMs - a.conditionSinceMs);
 }

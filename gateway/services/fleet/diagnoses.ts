@@ -15,6 +15,7 @@ export class Diagnoses {
   readonly #idsByKind = new Map<BoardDiagnosisKind, Set<string>>([
     ["shared-id", new Set()],
     ["boot-loop", new Set()],
+    ["throwing", new Set()],
     ["wrong-bound", new Set()],
     ["oscillator", new Set()],
     ["rebooted", new Set()],
@@ -22,8 +23,10 @@ export class Diagnoses {
     ["congested", new Set()],
   ]);
   readonly #onChange: (row: NodeRow) => void;
+  readonly #isThrowing: (row: NodeRow) => boolean;
 
-  constructor(onChange: (row: NodeRow) => void) {
+  constructor(onChange: (row: NodeRow) => void, isThrowing: (row: NodeRow) => boolean) {
+    this.#isThrowing = isThrowing;
     this.#onChange = onChange;
   }
 
@@ -45,6 +48,7 @@ export class Diagnoses {
     const kinds: BoardDiagnosisKind[] = [];
     if (row.clash) kinds.push("shared-id");
     if (row.reboots >= REBOOTS_FOR_LOOP) kinds.push("boot-loop");
+    if (this.#isThrowing(row)) kinds.push("throwing");
     if (this.#blame.isBlamedFor(id, "wrong-bound")) kinds.push("wrong-bound");
     if (this.#blame.isBlamedFor(id, "oscillator")) kinds.push("oscillator");
     if (row.reboots > 0 && row.reboots < REBOOTS_FOR_LOOP) kinds.push("rebooted");

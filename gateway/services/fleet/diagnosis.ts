@@ -3,6 +3,7 @@
 export type BoardDiagnosisKind =
   | "shared-id"
   | "boot-loop"
+  | "throwing"
   | "wrong-bound"
   | "oscillator"
   | "rebooted"
@@ -41,6 +42,12 @@ export const WORDS: Record<DiagnosisKind, Pick<Diagnosis, "title" | "explanation
     explanation:
       "It has booted three times or more without being asked to, each within ten minutes of the last.",
     cure: "Read its console for an error, a watchdog or a lack of memory, and check that its supply holds while the radio sends.",
+  },
+  throwing: {
+    title: "The app is throwing",
+    explanation:
+      "Since the board last started, its app has had an uncaught error in the last minute, or one that cut its start short.",
+    cure: "Mend the line that the last error names, and run driftlock update. driftlock logs follows the board's console.",
   },
   "wrong-bound": {
     title: "The audit caught a wrong bound",

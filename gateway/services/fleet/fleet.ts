@@ -1,4 +1,6 @@
 import { DEFAULT_INTERVAL_MS, RESTART_NOTICE } from "../../../firmware/core/wire.js";
+import type { AppReport } from "./app-report.js";
+import { Apps } from "./apps.js";
 import { auditExchange } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
 import { Diagnoses } from "./diagnoses.js";
@@ -51,13 +53,14 @@ const SLEEP_STRETCH_MAX = 1.12;
 /** What the gateway knows of each board. Rows are live: copy one to keep it. */
 export class Fleet {
   readonly counts = { stale: 0, malformedLeaves: 0, untracked: 0, auditFailures: 0 };
-  readonly diagnoses = new Diagnoses((row) => this.#changedRows.add(row));
+  readonly apps = new Apps((row) => this.#review(row));
+  readonly diagnoses = new Diagnoses(
+    (row) => this.#changedRows.add(row),
+    (row) => this.apps.isThrowing(row),
+  );
   recorder: FleetRecorder | undefined;
   readonly #boards = new Map<string, Board>();
-  readonly #reboots = new Reboots((row) => {
-    this.#changedRows.add(row);
-    this.diagnoses.review(row.id);
-  });
+  readonly #reboots = new Reboots((row) => this.#review(row));
   /** Longest offline first. */
   readonly #offlineIds = new Set<string>();
   #changedRows = new Set<NodeRow>();
@@ -187,9 +190,16 @@ export class Fleet {
       received.monotonicMs + INTERVALS_UNTIL_SILENT * Math.max(gapMs, DEFAULT_INTERVAL_MS);
     this.#offlineIds.delete(id);
     this.#enter(row, row.clash ? "id clash" : row.status, received.timeMs);
+    this.apps.noteRequest(row, request, news.previous?.request);
     this.diagnoses.record(row, audit, received.monotonicMs, this.#onlineCount);
     if (audit.sample !== undefined) this.recorder?.addSample(audit.sample, request.driftPpb / 1000);
     return audit.sample;
+  }
+
+  recordReport(id: string, report: AppReport, received: GatewayTime): void {
+    const board = this.#boards.get(id);
+    if (board?.boots.currentBoot === report.boot) this.apps.record(board.row, report, received);
+    else this.apps.holdBack(id, report, received);
   }
 
   /** The board's next boots were asked for, and are no alarm. 0 withdraws that. */
@@ -249,6 +259,7 @@ export class Fleet {
     }
     this.#skew = undefined;
     this.#reboots.sweep(monotonicMs);
+    this.apps.sweep(monotonicMs);
     this.diagnoses.sweep(monotonicMs, this.#onlineCount);
   }
 
@@ -273,6 +284,11 @@ export class Fleet {
     }
     this.#reboots.record(row, atMs, monotonicMs);
     return { atMs, kind: "boot", isUnasked: true };
+  }
+
+  #review(row: NodeRow): void {
+    this.#changedRows.add(row);
+    this.diagnoses.review(row.id);
   }
 
   #giveUpOn(board: Board, atMs: number): void {
@@ -343,6 +359,7 @@ export class Fleet {
     this.#boards.delete(id);
     this.#offlineIds.delete(id);
     this.#reboots.forget(row);
+    this.apps.forget(row);
     this.diagnoses.forget(id);
     this.#changedRows.delete(row);
     this.#removedIds.add(id);
@@ -379,6 +396,12 @@ function emptyRow(id: string): NodeRow {
     asleepUntilMs: null,
     reboots: 0,
     rebootedMs: null,
+    app: null,
+    appErrors: null,
+    lastError: null,
+    lastErrorPlace: null,
+    lastErrorMs: null,
+    lastErrorBoot: null,
     condition: "offline",
     conditionSinceMs: 0,
     diagnoses: [],

@@ -37,6 +37,17 @@ export interface NodeRow {
   /** Boots that nobody asked for, each within ten minutes of the next, and the time of the last. */
   reboots: number;
   rebootedMs: number | null;
+  /** The id of the build that runs. Null if neither `flash` nor `update` installed it. */
+  app: string | null;
+  /** Its uncaught errors, over all its boots. Null for a board or a client that does not report them. */
+  appErrors: number | null;
+  /** The last, as `app.js:12:5: Error: boom`. On `<prefix>/status/<id>` it ends after the type. */
+  lastError: string | null;
+  /** The `app.js:12:5` of that. A thrown string has none, and nor has a want of memory. */
+  lastErrorPlace: string | null;
+  lastErrorMs: number | null;
+  /** The boot that it came from, and how many of `appErrors` are that boot's. */
+  lastErrorBoot: { id: number; errors: number } | null;
   condition: Condition;
   /** The gateway's time at which it entered that condition. */
   conditionSinceMs: number;

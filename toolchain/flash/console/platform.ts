@@ -2,6 +2,7 @@
 import type { Settings, Status } from "../../../firmware/core/api.js";
 import type { Bench, BenchNode } from "../../bench/types.js";
 import type { BoardProfile } from "../../boards/profiles.js";
+import type { Build } from "../../install/build-id.js";
 import type { Link } from "./link.js";
 
 /** How long a board may take over one answer, all tries counted. */
@@ -45,6 +46,7 @@ export type Platform = (job: FlashJob) => Promise<Flasher>;
 export interface Flasher {
   /** A peer has no gateway to report it. */
   isPeer: boolean;
+  build?: Build;
   /** Asks the board what it is, refuses before any write, then stores and verifies the files. */
   install(link: Link): Promise<Installed | typeof REBOOTED>;
 }

@@ -1,6 +1,8 @@
 /** The files that one board should hold, and the reasons to refuse it. */
 import type { AppOptions, BuiltApp } from "../../app/espruino/app.js";
 import { chipFiles, moduleFiles } from "../../install/board-files.js";
+import { type Build, identifyBuild } from "../../install/build-id.js";
+import { BUILD_FILE } from "../../../firmware/core/desk-wire.js";
 import { InputError } from "../../../input/input-error.js";
 import type { StorageFile } from "../../install/installer.js";
 import { layoutOf } from "../../boards/variables.js";
@@ -26,6 +28,7 @@ export interface Program {
   networkScript?: string;
   modules: StorageFile[];
   isPeer: boolean;
+  build: Build;
 }
 
 const KEEP_TIME = { code: 'require("driftlock").connect();', modules: [] as string[] };
@@ -43,11 +46,13 @@ export async function buildProgram(job: FlashJob): Promise<Program> {
   }
   const isPeer = asksForPeer || bench.sync === "peer";
   if (!isPeer) refusePeerSettings(job);
+  const modules = moduleFiles(app.modules, isPeer);
   return {
     code: app.code,
     networkScript: network?.code,
-    modules: moduleFiles(app.modules, isPeer),
+    modules,
     isPeer,
+    build: identifyBuild(app, modules, node.app),
   };
 }
 
@@ -105,6 +110,7 @@ export function filesFor(job: FlashJob, program: Program, plan: BootPlan): Stora
     ...(plan.hasUpdater && job.updates ? updaterFiles(job.updates.key()) : []),
     ...modules,
     ...chipFiles(plan.profile),
+    { name: BUILD_FILE, text: program.build.id },
     // Storage holds no empty file.
     { name: APP_FILE, text: code || ";" },
   ];

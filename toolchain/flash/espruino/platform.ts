@@ -35,6 +35,7 @@ export const espruino: Platform = async (job) => {
   const program = await buildProgram(job);
   return {
     isPeer: program.isPeer,
+    build: program.build,
     async install(link) {
       const board = new EspruinoConsole(link, ANSWER_TIMEOUT_MS, job.consolePassword, RELOCK_SOON);
       try {
