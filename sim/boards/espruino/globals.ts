@@ -51,7 +51,11 @@ export function createGlobals(boot: Boot, hot: Globals): Globals {
       process: apiObject(UNEMULATED.process, {
         ...emitterMembers(realm),
         version: VERSION,
-        env: realm.object({ BOARD: boot.board.options.profile.name, VERSION }),
+        env: realm.object({
+          BOARD: boot.board.options.profile.name,
+          VERSION,
+          MODULES: [...boot.modules.builtIn.keys()].join(),
+        }),
         memory: () => realm.object(boot.reportMemory(boot.memory.report())),
       }),
       global: globals,
