@@ -1,6 +1,6 @@
 /** A board's stored past and its live samples, as one history for a chart. */
 import type { BoardHistory, HistoryPoint } from "../../gateway/history/types.js";
-import { NOT_RECORDED, type PastCondition } from "../../gateway/services/fleet/timeline.js";
+import type { PastCondition } from "../../gateway/services/fleet/timeline.js";
 import {
   type BoundPoint,
   measuredPoint,
@@ -115,7 +115,7 @@ export function joinHistories(
     bounds,
     measured: [...measured, ...live.measured],
     truth: live.truth,
-    unrecorded: storedStretchesOf(stored).filter(({ condition }) => condition === NOT_RECORDED),
+    unrecorded: storedStretchesOf(stored).filter(({ condition }) => condition === "not recorded"),
   };
 }
 

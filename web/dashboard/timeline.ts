@@ -36,7 +36,8 @@ export function stretchesOf(
   if (last === undefined) return [present];
   // A gap that began before the range has no time, and may still be newer than the row's change.
   const isStoredNewer =
-    last.fromMs >= sinceMs || (last.condition === NOT_RECORDED && sinceMs <= (stored?.fromMs ?? 0));
+    last.fromMs >= sinceMs ||
+    (last.condition === "not recorded" && sinceMs <= (stored?.fromMs ?? 0));
   if (isStoredNewer) return [...past, { ...last, toMs: nowMs }];
   return [...past, { ...last, toMs: Math.min(last.toMs, sinceMs) }, present];
 }
@@ -80,7 +81,7 @@ export function showStrip(
     ...stretches
       .filter(({ fromMs, toMs }) => toMs > range.fromMs && fromMs < range.toMs)
       .map(({ condition, fromMs, toMs }) => ({
-        className: condition === NOT_RECORDED ? "stretch unrecorded" : "stretch",
+        className: condition === "not recorded" ? "stretch unrecorded" : "stretch",
         text: condition,
         title: condition,
         tone: TONES[condition],
