@@ -1,11 +1,7 @@
 /** A board's conditions as a strip above its charts, and all that happened to it as a list. */
 import type { BoardHistory } from "../../gateway/history/types.js";
 import type { NodeRow } from "../../gateway/services/fleet/node-row.js";
-import {
-  NOT_RECORDED,
-  type PastCondition,
-  type TimelineEvent,
-} from "../../gateway/services/fleet/timeline.js";
+import type { PastCondition, TimelineEvent } from "../../gateway/services/fleet/timeline.js";
 import { element, setText, showContent, showEach } from "../views/dom.js";
 import { formatCount, formatDuration, formatMoment, formatSignedMs } from "../views/format.js";
 import type { Tone } from "../views/labels.js";
