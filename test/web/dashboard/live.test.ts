@@ -95,8 +95,10 @@ async function followEvents(page: Page) {
 
 async function readBoardPage(page: Page, url: URL) {
   await page.locator("#table").getByRole("link", { name: "fork-weak-signal" }).click();
-  // Its start, and the reboot.
-  await textsOf(page, "#timeline .what:text-is('Booted')").toHaveLength(2);
+  await textsOf(page, "#timeline .what:has-text('booted')").toEqual([
+    "Rebooted, unasked",
+    "Booted",
+  ]);
   await textsOf(page, "#round-trips li").not.toEqual([]);
   const exported = await page.locator("#export-csv").getAttribute("href");
   const download = await fetch(new URL(exported, url));
