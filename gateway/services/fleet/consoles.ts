@@ -30,11 +30,8 @@ export interface ConsolePage {
   next: string;
 }
 
-export type ConsoleRow = Pick<NodeRow, "condition"> & {
-  appErrors?: number | null;
-  lastError?: string | null;
-  lastErrorMs?: number | null;
-};
+export type ConsoleRow = Pick<NodeRow, "condition"> &
+  Partial<Pick<NodeRow, "appErrors" | "lastError" | "lastErrorMs">>;
 
 export interface ConsolesPort {
   send(id: string, payload: string): void;
