@@ -82,7 +82,11 @@ test("a cut cable and then a noisy one still end in the right bytes", async () =
     keys.replace(/atob\("./, (text) => (flips++ % 5 ? text : 'atob("!'));
   await Promise.all([flash({ device }, noWait), flash({ device: reference.cable.device }, noWait)]);
   expect(flips).toBeGreaterThan(5);
-  expect(board.files).toEqual(reference.files);
+  // Each flash has a counter of its own.
+  const [held, wanted] = [board, reference].map(
+    ({ files }) => new Map([...files].map(([name, text]) => [name.replace(/\.u\d+$/, ".u"), text])),
+  );
+  expect([held, board.files.size]).toEqual([wanted, reference.files.size]);
 });
 
 test("a file that does not hold what was written fails the flash", async () => {

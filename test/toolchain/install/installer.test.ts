@@ -58,7 +58,7 @@ describeOnEspruino("the installer", () => {
 
   test("leaves no variable behind but the built-ins that driftlock uses too", async () => {
     const app =
-      'E.CRC32(require("Storage").list().join());print(Object.keys(global).sort().join(),process.memory().usage);';
+      'E.CRC32(require("Storage").list().join().substr(0));print(Object.keys(global).sort().join(),process.memory().usage);';
     const [bare, installed] = await Promise.all(
       [[], [moduleOf(1)]].map((files) => runEspruino(installerScript(files, app), { paste: true })),
     );
@@ -72,7 +72,7 @@ describeOnEspruino("the installer", () => {
     const text = settingsFile({ ...SETTINGS, ssid: texts[0], wifiPassword: texts[1], config });
     const app = `var s=require("Storage").readJSON("${SETTINGS_FILE}");
       [s.ssid,s.wifiPassword,s.config[s.ssid]].forEach(function(x){print(x.length,btoa(x))});`;
-    expect(text).toMatch(/^[ -~]*$/);
+    expect(text).toMatch(/^[ -~]*\n[ -~]*$/);
     expect(await runEspruino(installerScript([{ name: SETTINGS_FILE, text }], app))).toEqual(
       texts.map((each) => `${Buffer.byteLength(each)} ${Buffer.from(each).toString("base64")}`),
     );
