@@ -197,7 +197,7 @@ exports.bootUpdate = (startNetwork?: () => void): boolean | void => {
   }
   if (startsApp()) {
     Modules.removeCached(layout.BOOT_MODULE);
-    Modules.removeCached(layout.GATE_MODULE);
+    gate.release();
     return true;
   }
   // The user's early boot code is about to move.

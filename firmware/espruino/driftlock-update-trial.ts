@@ -12,7 +12,7 @@ let timer: number | undefined;
 
 function useGate(): Gate {
   const gate = require("driftlock-update").updateGate;
-  Modules.removeCached(layout.GATE_MODULE);
+  gate.release();
   return gate;
 }
 

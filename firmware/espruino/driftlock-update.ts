@@ -1,11 +1,17 @@
 /** The module `driftlock-update`, which a running app holds only while it answers one message. */
 import { type Answer, gate, take } from "./update/gate.js";
-import { GATE_MODULE } from "./update/layout.js";
+
+let isTaken: boolean;
 
 exports.updateGate = gate;
 
+/** It drops what comes meanwhile, so that a burst cannot use up the app's memory. The desk asks again. */
 exports.takeUpdate = (text: string, answer: Answer) => {
-  Modules.removeCached(GATE_MODULE);
+  if (isTaken) return;
+  isTaken = true;
   // Later, since a socket's handler is already deep in the stack.
-  setTimeout(take, 0, text, answer);
+  setTimeout(() => {
+    gate.release();
+    take(text, answer);
+  }, 0);
 };

@@ -79,11 +79,17 @@ function announcement(isReceiving?: boolean): string {
   return signed(`${wire.STATUS},${counter},0,${status(isReceiving)}`);
 }
 
+/** Whoever holds the gate can go on using it. */
+function release(): void {
+  if (Modules.getCached().indexOf(layout.GATE_MODULE) >= 0) Modules.removeCached(layout.GATE_MODULE);
+}
+
 /** What the updater's other modules use. */
 export const gate = {
   take,
   announcement,
   restart,
+  release,
   note,
   noted,
   noteCause,

@@ -24,7 +24,9 @@ export const counter = readCounter();
 
 /** The text at a place, or "" if it has not been filled in. */
 export function noted(at: number, length = 1): string {
-  return (storage.read(layout.JOURNAL_PREFIX + counter, at, length) || "").split(ERASED)[0];
+  const text = storage.read(layout.JOURNAL_PREFIX + counter, at, length) || "";
+  const end = text.indexOf(ERASED);
+  return end < 0 ? text : text.substr(0, end);
 }
 
 /** The first note at a place stands. */
@@ -32,9 +34,8 @@ export function note(at: number, text = "x"): void {
   if (!noted(at)) storage.write(layout.JOURNAL_PREFIX + counter, text, at, layout.JOURNAL_BYTES);
 }
 
-/** An error may hold any bytes. */
 export function noteCause(cause: string): void {
-  note(layout.CAUSE_AT, cause.substr(0, wire.CAUSE_BYTES_MAX).split(ERASED).join("?"));
+  note(layout.CAUSE_AT, cause.substr(0, wire.CAUSE_BYTES_MAX));
 }
 
 /** The fields of a STATUS. */

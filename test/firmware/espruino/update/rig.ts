@@ -37,7 +37,7 @@ export class UpdatedBoard implements Backend {
   private alarm: object | undefined;
   private isDying = false;
 
-  constructor(name = "ESP8266_4MB", app = { code: APP("old"), modules: ["driftlock-calendar"] }) {
+  constructor(name = "ESP8266_4MB", app = { code: APP("old"), modules: ["driftlock-calendar"] }, wantsPeak = false) {
     const profile = findProfile(name);
     const random = Random.fromSeed(1);
     this.settings = boardSettings(profile, {
@@ -54,7 +54,7 @@ export class UpdatedBoard implements Backend {
         settings: this.settings,
         app: { path: "app.js", ...app },
         bluetooth: false,
-        wantsPeak: false,
+        wantsPeak,
         updates: { key: KEY, counter: FLASH_COUNTER },
         random: () => random.next(),
         onClock: () => this.onAppStart(),

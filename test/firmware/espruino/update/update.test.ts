@@ -30,9 +30,9 @@ test.each(["ESP8266_4MB", "ESP32", "ESPRUINOWIFI"])("%s takes an update, and und
 
 test("replays, other keys, altered messages and the board's own words write nothing and restart nothing", () => {
   const lamp = new UpdatedBoard();
-  lamp.update(everyKindOfChange(lamp.settings));
+  expect(lamp.update(everyKindOfChange(lamp.settings))).toMatchObject({ kind: "kept" });
   for (const isUndone of [false, true]) {
-    if (isUndone) lamp.update();
+    if (isUndone) expect(lamp.update()).toEqual({ kind: "undone" });
     const before = [lamp.boots, lamp.writes];
     const begin = { kind: "B", counter: 9999, step: 0, fields: [] };
     const forged = [sign("another board's", begin), sign(KEY, begin).replace("9999", "9998"), "u", "u,,"];
