@@ -15,7 +15,9 @@ await build({
     "toolchain",
     "gateway",
     "sim",
-  ].map((folder) => `${folder}/**/*.ts`),
+  ]
+    .map((folder) => `${folder}/**/*.ts`)
+    .concat("firmware/espruino/update/layout.ts"),
   outbase: ".",
   outdir: "dist",
   platform: "node",
