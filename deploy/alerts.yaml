@@ -25,6 +25,12 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "Boards in the state {{ $labels.state }}: {{ $value }}" }
 
+      - alert: DriftlockAppThrowing
+        expr: driftlock_node_throwing == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: "The app on {{ $labels.id }} is throwing. driftlock status has the line" }
+
       - alert: DriftlockNoRequests
         expr: rate(driftlock_requests_total{outcome="answered"}[15m]) == 0
         for: 15m

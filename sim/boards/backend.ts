@@ -28,6 +28,8 @@ export interface Backend {
   fail(message: string, isStuck?: boolean): void;
   /** The message says what holds the most. The board then stops, and sleeps until it is reset. */
   outOfMemory(message: string): void;
+  /** Unless this is set. The handler is then abandoned and the board goes on, as a real one does. */
+  readonly survivesShortage?: boolean;
 
   /** What a handler counts here has taken its time by its next call to the back end. */
   readonly work?: WorkMeter;

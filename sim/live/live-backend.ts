@@ -20,6 +20,7 @@ export interface LiveBackendOptions {
 const LINK_DOWN = "The link is down";
 
 export class LiveBackend implements Backend {
+  readonly survivesShortage = true;
   private readonly startMs = performance.now();
   private readonly trueMs = (): number => performance.now() - this.startMs;
   private readonly oscillator: Oscillator;

@@ -192,10 +192,14 @@ export class Boot {
 
   /** The same, for want of memory. */
   runOut(message: string): never {
-    if (this.sleepMs === undefined) {
+    if (this.sleepMs === undefined && message !== "") {
       const text = this.describe(Object.assign(new Error(message), { name: "" }));
       // Where the firmware took the last variable says nothing of who took the rest.
       this.backend.outOfMemory(text.replace(/^driftlock[\w-]*:\d+:\d+: /, ""));
+    }
+    if (this.sleepMs === undefined && this.backend.survivesShortage) {
+      this.abandonHandler();
+      throw ABANDONED;
     }
     return this.powerDown(this.sleepMs ?? Infinity, this.wake);
   }
@@ -302,6 +306,7 @@ export class Boot {
     if (!this.isAbandoning) return true;
     this.backend.log("Execution Interrupted", "firmware");
     this.isAbandoning = false;
+    this.memory.recover();
     if (!isListener) this.tellListeners("E", "errorFlag", this.realm.array(this.errorFlags));
     return false;
   }

@@ -5,8 +5,9 @@ import { describe, expect, test } from "vitest";
 import { waitUntil } from "../../../benchmarks/rig/rig.js";
 import { parseReport } from "../../../gateway/services/fleet/app-report.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
+import { findProfile } from "../../../toolchain/boards/profiles.js";
 import { describeOnEspruino } from "../../support/espruino.js";
-import { type ClientCase, emulatedBoard, realInterpreter, runCase } from "./platforms.js";
+import { type ClientCase, emulated, emulatedBoard, realInterpreter, runCase } from "./platforms.js";
 import { message, type Peer } from "./scripted-broker.js";
 
 type Broker = Parameters<ClientCase["check"]>[0]["broker"];
@@ -135,9 +136,26 @@ const CASES: ClientCase[] = [
   },
 ];
 
+/** The Linux build's memory grows without end, so there the event is raised by hand. */
+const shortage = (exhaust: string): ClientCase => ({
+  name: "running out of memory is counted each time, and the board goes on",
+  app: `clock.subscribe("poke", function () { setTimeout(function () { ${exhaust} }, 0); });`,
+  async check({ broker }) {
+    const peer = await serve(broker);
+    poke(peer);
+    expect((await reportOf(peer, 1)).lastError?.text).toBe("Out of memory");
+    poke(peer);
+    await reportOf(peer, 2);
+  },
+});
+
 describe("on the emulated board", () => {
+  const filling = shortage("var all = []; for (;;) all.push({ at: all.length });");
+  test.concurrent(filling.name, () => runCase(emulated(findProfile("ESP8266_4MB")), filling));
   for (const each of CASES) test.concurrent(each.name, () => runCase(emulatedBoard, each));
 });
 describeOnEspruino("on the interpreter", () => {
+  const raised = shortage('E.emit("errorFlag", ["FIFO_FULL"]); E.emit("errorFlag", ["MEMORY"]);');
+  test.concurrent(raised.name, () => runCase(realInterpreter, raised));
   for (const each of CASES) test.concurrent(each.name, () => runCase(realInterpreter, each));
 });

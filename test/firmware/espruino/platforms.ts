@@ -7,7 +7,7 @@ import type { Settings } from "../../../firmware/core/api.js";
 import { buildApp } from "../../../toolchain/app/espruino/app.js";
 import { installerScript } from "../../../toolchain/install/installer.js";
 import { moduleFiles } from "../../../toolchain/install/board-files.js";
-import { findProfile } from "../../../toolchain/boards/profiles.js";
+import { type BoardProfile, findProfile } from "../../../toolchain/boards/profiles.js";
 import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
 import { Board } from "../../../sim/boards/espruino/board.js";
 import { LiveBackend } from "../../../sim/live/live-backend.js";
@@ -25,31 +25,35 @@ export const realInterpreter: Platform = async (rig, appPath, settings) => {
   return startInterpreter(rig, installerScript(files, (await buildApp(appPath)).code)).lines;
 };
 
-export const emulatedBoard: Platform = async (rig, appPath, settings) => {
-  const { nodes } = await resolveScenario({
-    duration: "1h",
-    nodes: [{ id: settings.id, board: PROFILE.name, link: "ideal", app: appPath }],
-  });
-  const { hostname, port } = new URL(settings.broker);
-  const lines: string[] = [];
-  const random = Random.fromSeed(1);
-  const backend = new LiveBackend({
-    hardware: nodes[0],
-    random,
-    broker: { host: hostname, port: Number(port) },
-    onWake: () => board.boot(),
-    onLog: (text) => lines.push(text),
-    onFailure: (text) => lines.push(`Uncaught ${text}`),
-  });
-  const options = { profile: PROFILE, settings, app: nodes[0].app, random: () => random.next() };
-  const board: Board = new Board(options, backend);
-  rig.defer(() => {
-    board.powerOff();
-    backend.close();
-  });
-  board.boot();
-  return lines;
-};
+export const emulated =
+  (profile: BoardProfile): Platform =>
+  async (rig, appPath, settings) => {
+    const { nodes } = await resolveScenario({
+      duration: "1h",
+      nodes: [{ id: settings.id, board: profile.name, link: "ideal", app: appPath }],
+    });
+    const { hostname, port } = new URL(settings.broker);
+    const lines: string[] = [];
+    const random = Random.fromSeed(1);
+    const backend = new LiveBackend({
+      hardware: nodes[0],
+      random,
+      broker: { host: hostname, port: Number(port) },
+      onWake: () => board.boot(),
+      onLog: (text) => lines.push(text),
+      onFailure: (text) => lines.push(`Uncaught ${text}`),
+    });
+    const options = { profile, settings, app: nodes[0].app, random: () => random.next() };
+    const board: Board = new Board(options, backend);
+    rig.defer(() => {
+      board.powerOff();
+      backend.close();
+    });
+    board.boot();
+    return lines;
+  };
+
+export const emulatedBoard = emulated(PROFILE);
 
 async function startCase(rig: Rig, platform: Platform, { prelude = "", app, settings }: Script) {
   const broker = await startScriptedBroker(rig);

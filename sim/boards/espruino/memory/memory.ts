@@ -102,6 +102,11 @@ export class Memory {
     this.grant(this.startBound + COASTING_VARIABLES);
   }
 
+  /** The handler that ran out has been abandoned, and what it held is free. */
+  recover(): void {
+    this.hasRunOut = false;
+  }
+
   endHandler(): void {
     this.unwind();
     this.isCoasting = true;
