@@ -163,10 +163,12 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
         removeCached: (module: string) => delete modules[module],
       },
       process: {
+        on() {},
         env: { BOARD: name, VERSION: "2v29", MODULES: Object.keys(modules).join() },
         memory: () => ({ total: variables, blocksize: 12 }),
       },
       E: {
+        on() {},
         CRC32: (text: string) => crc32(Buffer.from(text, "latin1")),
         hwRand: Math.random,
         toString: (...parts: unknown[]) =>
