@@ -17,8 +17,11 @@ const METHODS = "log,debug,info,warn,error";
 const SECOND_MS = 1000;
 
 const timer = {};
-/** All six do the same, and an app is least likely to have replaced this one. */
-const print = global.console.debug;
+/**
+ * All six do the same, and an app is least likely to have replaced this one. Until its bare name has
+ * been used, `global.console` is a new object each time, which would lose our covers.
+ */
+const print = console.debug;
 let parts: Client["parts"];
 let clock: Clock;
 let topic: string;

@@ -152,7 +152,7 @@ declare const ESP32: {
   getWakeupCause(): number;
   deepSleep(sleepUs: number): void;
 };
-declare const console: { log(text: string): void };
+declare const console: { log(text: string): void; debug: Print };
 interface String {
   padEnd(length: number, filler: string): string;
 }

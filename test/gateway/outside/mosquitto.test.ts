@@ -45,13 +45,19 @@ test("the gateway answers knocks for a broker on its machine", async () => {
 });
 
 describeOnEspruino("the real interpreter on Mosquitto", () => {
-  test("a flashed board syncs", async () => {
+  test("a flashed board syncs, and its first ever line is followed", async () => {
     const board = await startRealBoard(withModule());
-    const { folder, dataDir, startGateway } = await startMosquitto({ device: board.cable.device });
-    const { rows } = await startGateway();
+    const site = await startMosquitto({ device: board.cable.device, runsCommand: true });
+    const { folder, dataDir, startGateway } = site;
+    const { rows, json } = await startGateway();
     const flashed = await spawnCommand(["flash", "--data", dataDir], folder);
     expect(flashed).toMatchObject({ code: 0, stdout: expect.stringContaining("synced to") });
     expect(await rows()).toMatchObject([SYNCED]);
+
+    const read = () => json("/api/console?id=lamp");
+    await eventually(async () => expect((await read()).state).toBe("following"));
+    (await site.login("door")).client.publish("app/say", "hello");
+    await eventually(async () => expect((await read()).entries).toMatchObject([{ text: "hello" }]));
   });
 });
 

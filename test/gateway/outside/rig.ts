@@ -40,7 +40,8 @@ export async function startMosquitto({
   const [folder, confDir] = [scratchFolder(), scratchFolder()];
   const dataDir = join(folder, "data");
   const nodes = [{ id: "lamp", device, app: "app.js" }];
-  const app = 'var clock = require("driftlock").connect(); clock.subscribe("app/on", print);';
+  const app = `var clock = require("driftlock").connect();
+    clock.subscribe("app/say", function (text) { console.log(text); });`;
   writeFileSync(join(folder, "app.js"), app);
   writeFileSync(join(folder, "bench.yaml"), JSON.stringify({ broker: url, nodes }));
   const gatewayLogin = issueCredentials(dataDir, "driftlock-gateway");
