@@ -35,6 +35,12 @@ export class BoardProgress {
     return answer;
   }
 
+  /** The bars make way, and come back with the next update. */
+  print(line: string, write = console.log): void {
+    this.stop();
+    write(line);
+  }
+
   stop(): void {
     this.#bars?.stop();
     this.#bars = undefined;

@@ -48,6 +48,12 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import("./flash.js")).defineFlash,
   },
   {
+    name: "update",
+    description: "install a new app through the broker, on boards that were flashed once",
+    examples: ["bench.yaml", "app.js --id lamp", "bench.yaml --only lamp --rollback"],
+    load: async () => (await import("./update.js")).defineUpdate,
+  },
+  {
     name: "build",
     description: "write one script that installs driftlock on a board and runs an app",
     examples: ["app.js --board ESP32 --id lamp --ssid workshop --out lamp.js"],

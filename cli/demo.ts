@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Command } from "commander";
+import { DEFAULT_PREFIX } from "../firmware/core/wire.js";
 import { DEFAULT_MQTT_PORT } from "../input/broker-url.js";
+import type { Build } from "../toolchain/install/build-id.js";
 import { packagePath } from "../toolchain/package-path.js";
 import type { Gateway, GatewayOptions } from "../gateway/gateway.js";
 import type { LiveFleet } from "../sim/live/live-fleet.js";
@@ -50,12 +52,17 @@ export function defineDemo(command: Command): void {
 
 async function runDemo(options: DemoCommandOptions): Promise<void> {
   const { demoScenario } = await import("../sim/live/demo-scenario.js");
+  const { isLua } = await import("../sim/scenario/lua-apps.js");
   const { startLiveFleet } = await import("../sim/live/live-fleet.js");
-  const { issueCredentials } = await import("../gateway/data-folder/credentials.js");
+  const { issueCredentials, issueUpdateKey } = await import(
+    "../gateway/data-folder/credentials.js"
+  );
+  const { keepBuild } = await import("../gateway/data-folder/builds.js");
+  const { nextUpdateCounter } = await import("../gateway/data-folder/update-counter.js");
   const { boards: boardCount, app: appPath, prefix } = options;
   const scenario = await demoScenario({ boardCount, appPath, intervalMs: INTERVAL_MS });
 
-  const stopped = new Promise<void>((resolve) => onStopSignal(resolve));
+  const stopped = new Promise<void>((stop) => onStopSignal(stop));
   const dataDir = options.data ?? makeTemporaryFolder();
   // The boards need the gateway's port, so they start after it.
   let fleet: LiveFleet | undefined;
@@ -73,25 +80,46 @@ async function runDemo(options: DemoCommandOptions): Promise<void> {
     },
   });
   try {
+    const counter = nextUpdateCounter(dataDir);
+    const builds = new Map<string, Build>();
     fleet = startLiveFleet(scenario, {
       broker: { host: LOOPBACK, port: gateway.mqttPort },
       prefix,
       loginFor: (id) => issueCredentials(dataDir, id),
+      updatesFor: (id) => ({
+        key: issueUpdateKey(dataDir, id),
+        counter,
+        keepBuild: (build) => void builds.set(build.id, build),
+      }),
       referenceMs: () => gateway.nowMs(),
       onTruth: (sample) => gateway.recordTruth(sample),
       onLog: (id, text) => console.error(`${id}: ${text}`),
     });
+    for (const build of builds.values()) await keepBuild(dataDir, build);
     console.error(
       `Emulating ${boardCount} ${boardCount === 1 ? "board" : "boards"} on ` +
         `mqtt://${LOOPBACK}:${gateway.mqttPort}, each asking for the time every ` +
         `${INTERVAL_MS / 1000} s, which is more often than the default. Ctrl-C stops the demo.`,
     );
+    // The first is an ESP8266, which has the least room for an app.
+    const last = scenario.nodes.slice(0, DEFAULT_BOARDS).findLast((node) => !isLua(node));
+    if (last) console.error(updateAdvice(last.id, gateway.mqttPort, dataDir, prefix));
     console.log(`Dashboard: ${gateway.dashboardUrl}`);
     await stopped;
     fleet.stop();
   } finally {
     await gateway.close();
   }
+}
+
+function updateAdvice(id: string, port: number, dataDir: string, prefix: string): string {
+  const path = resolve(dataDir);
+  return [
+    `To give a board your own app: driftlock update app.js --id ${id}`,
+    `--broker mqtt://${LOOPBACK}:${port}`,
+    `--data ${/^[\w./:-]+$/.test(path) ? path : `"${path}"`}`,
+    ...(prefix === DEFAULT_PREFIX ? [] : [`--prefix ${prefix}`]),
+  ].join(" ");
 }
 
 /** It goes when the process does, even after a crash. */

@@ -17,6 +17,8 @@ export const REFUSED_TOPIC = "/refused/";
 /** From the operator to a board, and from that board to the operator alone. */
 export const DESK_TOPIC = "/desk/";
 export const APP_TOPIC = "/app/";
+/** From the operator: publish this board's row now. A row is otherwise sent only as it changes. */
+export const ASK_ROW_TOPIC = "/ask/";
 
 /** The gateway's offset from UTC. No id follows it. */
 export const UTC_TOPIC = "/utc";

@@ -164,6 +164,9 @@ function dispatch(
     case "verify":
       site.verifyReports.take(name, payload);
       break;
+    case "ask-row":
+      site.fleet.repeatRow(topic.slice(topic.lastIndexOf("/") + 1));
+      break;
     case "to-operator":
     case "routed":
       if (connection.revoked) return "revoked";

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type MqttClient } from "mqtt";
 import type { Logger } from "pino";
 import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
+import { ASK_ROW_TOPIC } from "../../firmware/core/wire.js";
 import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
 import type { Publish } from "../network/publish.js";
 import { CLAIM_LEASE_MS, CLAIM_TOPIC, Claim } from "./claim.js";
@@ -146,7 +147,7 @@ export class OutsideLink {
   #subscribe(): void {
     // With Nagle's algorithm, a reply could wait 40 ms after it was stamped.
     (this.#client.stream as Socket).setNoDelay(true);
-    const filters = [CLAIM_TOPIC, ...BOARD_TOPICS.map((kind) => `${kind}+`)];
+    const filters = [CLAIM_TOPIC, ...[...BOARD_TOPICS, ASK_ROW_TOPIC].map((kind) => `${kind}+`)];
     this.#client.subscribe(
       filters.map((filter) => this.#prefix + filter),
       (error) => {

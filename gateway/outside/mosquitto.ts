@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { GROUP_STATUS_TOPIC, WITNESS_TOPIC } from "../../firmware/core/group/wire.js";
 import {
   APP_TOPIC,
+  ASK_ROW_TOPIC,
   DESK_TOPIC,
   ERAS_TOPIC,
   REPLY_TOPIC,
@@ -85,7 +86,7 @@ function accessRules({ prefix, gateway, operator, clients, appTopics }: Mosquitt
     `topic readwrite ${prefix}/#`,
     "",
     `user ${operator.username}`,
-    `topic write ${prefix}${DESK_TOPIC}+`,
+    ...[DESK_TOPIC, ASK_ROW_TOPIC].map((kind) => `topic write ${prefix}${kind}+`),
     ...[APP_TOPIC, STATUS_TOPIC].map((kind) => `topic read ${prefix}${kind}+`),
     ...clients.flatMap(({ username }) => [
       "",

@@ -3,7 +3,13 @@ import { isIPv6 } from "node:net";
 import type { Logger } from "pino";
 import { LEASE_MS_MAX, MEMBER_TOPIC } from "../../firmware/core/group/wire.js";
 import { VERIFY_TOPIC } from "../../firmware/core/verify-wire.js";
-import { APP_TOPIC, EVENT_TOPIC, LEAVE_TOPIC, REQUEST_TOPIC } from "../../firmware/core/wire.js";
+import {
+  APP_TOPIC,
+  ASK_ROW_TOPIC,
+  EVENT_TOPIC,
+  LEAVE_TOPIC,
+  REQUEST_TOPIC,
+} from "../../firmware/core/wire.js";
 import type { Broker, BrokerCounts } from "../broker/broker.js";
 import { answerKnocks } from "../broker/knocks.js";
 import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
@@ -70,6 +76,8 @@ export async function serveOutside(
         return site.verifyReports.take(id, payload);
       case APP_TOPIC:
         return site.takeFromApp(id, payload);
+      case ASK_ROW_TOPIC:
+        return site.fleet.repeatRow(id);
       case MEMBER_TOPIC:
         if (!claim.awaitsLeases) site.groups.take(id, payload.toString());
     }

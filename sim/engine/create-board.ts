@@ -5,14 +5,14 @@ import { isLua } from "../scenario/lua-apps.js";
 import type { Random } from "../physics/random.js";
 import type { ScenarioNode } from "../scenario/types.js";
 import type { Backend } from "../boards/backend.js";
-import { Board, type BoardOptions } from "../boards/espruino/board.js";
+import { Board, type BoardOptions, KEEP_TIME } from "../boards/espruino/board.js";
 import { InterpretedBoard } from "../boards/interpreter/interpreted-board.js";
 import { sharedRealm } from "../boards/espruino/realm.js";
 
 export type AnyBoard = Board | LuaBoard;
 
 /** What the node does not say. */
-interface Surroundings extends Pick<BoardOptions, "modules" | "onClock" | "wantsPeak"> {
+interface Surroundings extends Pick<BoardOptions, "modules" | "onClock" | "wantsPeak" | "updates"> {
   settings: Omit<Settings, "id" | "rating" | "packetBytesMax" | "config">;
   /** The path of the real interpreter, to run an Espruino board on. */
   interpreter?: string;
@@ -26,7 +26,7 @@ export function createBoard(
   surroundings: Surroundings,
 ): AnyBoard {
   const { id, profile, rating, config, app, stubs } = node;
-  const { modules, onClock, interpreter, wantsPeak } = surroundings;
+  const { modules, onClock, interpreter, wantsPeak, updates } = surroundings;
   const { packetBytesMax } = profile;
   const scriptRandom = random.fork("script");
   const options = {
@@ -40,7 +40,10 @@ export function createBoard(
     const espruino = { ...options, stubs, modules, onClock, bluetooth: node.bluetooth };
     return interpreter
       ? new InterpretedBoard(espruino, backend, interpreter)
-      : new Board({ ...espruino, wantsPeak }, backend);
+      : new Board(
+          { ...espruino, wantsPeak, ...(updates && { updates, app: app ?? KEEP_TIME }) },
+          backend,
+        );
   }
   return new LuaBoard(
     {

@@ -1,5 +1,6 @@
 /** A scenario's boards, running the built firmware in real time against a real gateway. */
 import type { Settings } from "../../firmware/core/api.js";
+import type { BoardOptions } from "../boards/espruino/board.js";
 import { type AnyBoard, createBoard } from "../engine/create-board.js";
 import { Random } from "../physics/random.js";
 import type { Scenario, ScenarioNode } from "../scenario/types.js";
@@ -10,6 +11,8 @@ export interface LiveFleetOptions {
   broker: { host: string; port: number };
   prefix: string;
   loginFor(id: string): Pick<Settings, "username" | "password">;
+  /** Without it, the boards have no updater. */
+  updatesFor?(id: string): BoardOptions["updates"];
   /** The gateway's time, which true error is taken against. */
   referenceMs(): number;
   onTruth(sample: { id: string; atMs: number; errorMs: number }): void;
@@ -61,7 +64,7 @@ export function startLiveFleet(scenario: Scenario, options: LiveFleetOptions): L
 function createMember(
   node: ScenarioNode,
   { seed, intervalMs }: Scenario,
-  { broker, prefix, loginFor, onLog }: LiveFleetOptions,
+  { broker, prefix, loginFor, updatesFor, onLog }: LiveFleetOptions,
 ): { board: AnyBoard; backend: LiveBackend } {
   const { id } = node;
   const random = Random.fromSeed(seed).fork(id);
@@ -75,7 +78,10 @@ function createMember(
   });
   const brokerUrl = `mqtt://${broker.host}:${broker.port}`;
   const settings = { broker: brokerUrl, ...loginFor(id), prefix, intervalMs };
-  const board: AnyBoard = createBoard(node, random, backend, { settings });
+  const board: AnyBoard = createBoard(node, random, backend, {
+    settings,
+    updates: updatesFor?.(id),
+  });
   return { board, backend };
 }
 

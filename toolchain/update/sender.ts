@@ -61,6 +61,11 @@ export class Sender {
     return this.#conversation;
   }
 
+  /** False again as soon as the board answers. */
+  get isAsleep(): boolean {
+    return this.#isAsleep;
+  }
+
   /** The first call starts it. */
   tick(nowMs: number): Outgoing[] {
     const question = this.#question;

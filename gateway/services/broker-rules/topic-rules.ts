@@ -6,6 +6,7 @@ import {
 import { VERIFY_TOPIC } from "../../../firmware/core/verify-wire.js";
 import {
   APP_TOPIC,
+  ASK_ROW_TOPIC,
   DESK_TOPIC,
   ERAS_TOPIC,
   EVENT_TOPIC,
@@ -20,7 +21,15 @@ import { isRoutable, WILDCARD } from "./topics.js";
 
 /** `routed` goes to subscribers, `to-operator` to them and the site, and the rest to the site alone. */
 export type Publication =
-  "request" | "leave" | "event" | "member" | "verify" | "to-operator" | "routed" | "forbidden";
+  | "request"
+  | "leave"
+  | "event"
+  | "member"
+  | "verify"
+  | "ask-row"
+  | "to-operator"
+  | "routed"
+  | "forbidden";
 
 /** The login of whoever holds the data folder. No id has an "@", so no board can be issued it. */
 export function operatorNameOf(prefix: string): string {
@@ -39,6 +48,7 @@ export class TopicRules {
 
   classify(name: string, topic: string): Publication {
     if (name === this.#operator) {
+      if (topic.startsWith(this.#prefix + ASK_ROW_TOPIC)) return "ask-row";
       const isOpen = topic.startsWith(this.#prefix + DESK_TOPIC) || !this.#isReserved(topic);
       return isOpen ? "routed" : "forbidden";
     }

@@ -89,6 +89,12 @@ export class Fleet {
     return this.#boards.get(id)?.row;
   }
 
+  /** Puts the row among the next changes, if there is such a board. */
+  repeatRow(id: string): void {
+    const row = this.row(id);
+    if (row) this.#changedRows.add(row);
+  }
+
   /**
    * Lists the boards that an earlier run knew. None counts as online until it is heard, but nor
    * does its timeline say offline until it has had the time to come back.

@@ -1,15 +1,22 @@
 /** An emulated Espruino board. docs/emulation.md lists what it has and what it lacks. */
 import type { Clock, Settings } from "../../../firmware/core/api.js";
 import { BOARD_MODULES, loadModule } from "../../../toolchain/install/espruino-modules.js";
-import { BOOT_FILE } from "../../../toolchain/flash/espruino/boot-code.js";
+import { APP_FILE, BOOT_FILE } from "../../../toolchain/flash/espruino/boot-code.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
+import type { Build } from "../../../toolchain/install/build-id.js";
 import type { Backend } from "../backend.js";
 import { Boot, type Wake } from "./boot.js";
 import { chipOf, pinName } from "../../../toolchain/boards/chips.js";
 import { Peak } from "./memory/peak.js";
 import { compile, type Exports, type Program, type Source } from "./program.js";
 import { Realm, sharedRealm } from "./realm.js";
-import { compactEarly, describeOverflow, flashedStorage } from "./flashed.js";
+import {
+  bootUpdate,
+  compactEarly,
+  describeOverflow,
+  flashedStorage,
+  isUpdating,
+} from "./flashed.js";
 import type { Storage } from "./storage.js";
 import { Station } from "./wifi.js";
 
@@ -31,13 +38,15 @@ export interface BoardOptions {
   modules?: Record<string, string>;
   /** False leaves `variablesPeak` unmeasured, which is faster. Running out is found all the same. */
   wantsPeak?: boolean;
+  /** What `flash` gives a board for `driftlock update`. With it, each boot runs what Storage then holds. */
+  updates?: { key: string; counter: number; keepBuild?(build: Build): void };
   /** Called when a boot has loaded a firmware module, before its script sees the exports. */
   onModule?: (name: string, exports: Exports, boot: Boot) => void;
   /** Called inside the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: Clock, settings: Settings, realm: Realm) => void;
 }
 
-const KEEP_TIME: Source = { path: "boot", code: 'require("driftlock").connect();' };
+export const KEEP_TIME: Source = { path: "boot", code: 'require("driftlock").connect();' };
 
 const NO_BOOT_CODE = `${BOOT_FILE} has been erased, so the board starts no app until it is flashed again`;
 
@@ -54,7 +63,7 @@ export class Board {
   /** An ESP32 keeps this apart from Storage, through every reboot. */
   isBluetoothOn: boolean;
   readonly peak: Peak;
-  protected readonly app: Program;
+  protected app: Program;
   private readonly stubs: Program | undefined;
   protected running: Boot | undefined;
 
@@ -102,11 +111,27 @@ export class Board {
     const flaw = describeOverflow(this.storage);
     if (flaw) return this.backend.fail(flaw);
     if (!this.storage.files.has(BOOT_FILE)) return this.backend.fail(NO_BOOT_CODE);
-    const needsOwnRealm = this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
+    const asksUpdater = isUpdating(this.storage);
+    if (!asksUpdater) this.readApp();
+    const needsOwnRealm = asksUpdater || this.app.patchesBuiltIns || this.stubs?.patchesBuiltIns;
     const realm = needsOwnRealm ? new Realm() : sharedRealm();
     this.running = new Boot(this, this.backend, realm, chipOf(this.options.profile));
-    compactEarly(this.running);
-    this.startScripts(this.running);
+    const boot = this.running;
+    const start = (): void => {
+      if (asksUpdater) this.readApp();
+      compactEarly(boot);
+      this.startScripts(boot);
+    };
+    if (asksUpdater) boot.post(() => bootUpdate(boot) && start());
+    else start();
+  }
+
+  /** Only the app that the board was made with has its source map here. */
+  private readApp(): void {
+    const { app, updates } = this.options;
+    if (!updates) return;
+    const code = this.storage.files.get(APP_FILE) ?? "";
+    this.app = compile(code === app?.code ? app : { path: APP_FILE, code }, "app");
   }
 
   protected startScripts(boot: Boot): void {
@@ -170,7 +195,12 @@ export class Board {
     const { modules = {} } = this.options;
     if (Object.hasOwn(modules, name))
       return compile({ path: name, code: modules[name] }, "firmware");
-    if (!builtModules.has(name) && BOARD_MODULES.some((module) => module.name === name)) {
+    const isOurs = BOARD_MODULES.some((module) => module.name === name);
+    if (isOurs && this.options.updates) {
+      const code = this.storage.files.get(name);
+      return code === undefined ? undefined : compile({ path: name, code }, "firmware");
+    }
+    if (isOurs && !builtModules.has(name)) {
       builtModules.set(name, compile({ path: name, code: loadModule(name) }, "firmware"));
     }
     return builtModules.get(name);

@@ -1,7 +1,20 @@
 /** Storage as `driftlock flash` leaves it, with the code first, and as its boot code keeps it. */
+import { existsSync } from "node:fs";
+import { BUILD_FILE } from "../../../firmware/core/desk-wire.js";
+import {
+  BOOT_MODULE,
+  MOVING_FILE,
+  UPDATING_FILE,
+} from "../../../firmware/espruino/update/layout.js";
 import { chipOf } from "../../../toolchain/boards/chips.js";
 import { APP_FILE, BOOT_FILE, bootCode } from "../../../toolchain/flash/espruino/boot-code.js";
+import {
+  journalFile,
+  runsInUpdate,
+  updaterFiles,
+} from "../../../toolchain/flash/espruino/updater-files.js";
 import { chipFiles, moduleFiles } from "../../../toolchain/install/board-files.js";
+import { identifyBuild } from "../../../toolchain/install/build-id.js";
 import { PEER_FORWARDER } from "../../../toolchain/install/peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
 import { COMPACT_CHECK_MS, compactsEarly } from "../../../toolchain/install/early-compaction.js";
@@ -23,13 +36,25 @@ function modulesOf({ app, modules, profile }: BoardOptions): [string, string][] 
 }
 
 export function flashedStorage(options: BoardOptions): Storage {
-  const { profile, settings, app } = options;
+  const { profile, settings, app, updates } = options;
+  const hasUpdater = updates !== undefined;
+  const own = updates ? [...updaterFiles(updates.key), journalFile(updates.counter)] : [];
+  const entries = (isFirst: boolean): [string, string][] =>
+    own.filter(({ name }) => runsInUpdate(name) === isFirst).map(({ name, text }) => [name, text]);
   const files = new Map([
+    [BOOT_FILE, bootCode({ profile, turnsTelnetOff: true, hasNetworkScript: false, hasUpdater })],
+    ...entries(true),
     ...modulesOf(options),
-    [BOOT_FILE, bootCode({ profile, turnsTelnetOff: true, hasNetworkScript: false })],
   ]);
+  if (app && updates) {
+    const modules = moduleFiles(app.modules ?? [], false);
+    const build = identifyBuild(app, modules, existsSync(app.path) ? app.path : undefined);
+    files.set(BUILD_FILE, build.id);
+    updates.keepBuild?.(build);
+  }
   if (app?.code) files.set(APP_FILE, app.code);
   files.set(SETTINGS_FILE, settingsFile(settings));
+  for (const [name, text] of entries(false)) files.set(name, text);
   return new Storage(files, profile.storageBytes, chipOf(profile).flashPageBytes);
 }
 
@@ -39,6 +64,19 @@ export function describeOverflow(storage: Storage): string | undefined {
   return freeBytes < 0
     ? `The app and its modules take ${fileBytes} bytes of Storage, and the board has ${totalBytes}`
     : undefined;
+}
+
+/** Whether the boot code asks the updater first. */
+export function isUpdating({ files }: Storage): boolean {
+  return files.has(BOOT_MODULE) && (files.has(UPDATING_FILE) || files.has(MOVING_FILE));
+}
+
+/** Asks it, and says whether the app is to start. Until then the app's files may move. */
+export function bootUpdate({ modules }: Boot): boolean {
+  modules.runningFiles.delete(APP_FILE);
+  const startsApp = (modules.require(BOOT_MODULE) as { bootUpdate(): unknown }).bootUpdate();
+  if (startsApp) modules.runningFiles.add(APP_FILE);
+  return Boolean(startsApp);
 }
 
 /** Does what `COMPACT_EARLY` does, on a board whose boot code has it. */

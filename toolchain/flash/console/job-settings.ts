@@ -6,7 +6,13 @@ import type { BoardProfile } from "../../boards/profiles.js";
 import type { FlashJob } from "./platform.js";
 
 export function settingsFor(
-  { bench, node, brokerFor, login, wifiPassword }: FlashJob,
+  {
+    bench,
+    node,
+    brokerFor,
+    login,
+    wifiPassword,
+  }: Pick<FlashJob, "bench" | "node" | "brokerFor" | "login" | "wifiPassword">,
   profile: BoardProfile,
   { isPeer, joinsWifi }: { isPeer: boolean; joinsWifi: boolean },
 ): Settings {
@@ -24,7 +30,7 @@ export function settingsFor(
 }
 
 /** For a board with a gateway, which would ignore them in silence. */
-export function refusePeerSettings({ bench, node }: FlashJob): void {
+export function refusePeerSettings({ bench, node }: Pick<FlashJob, "bench" | "node">): void {
   if (bench.peer || node.neighbours) {
     throw new InputError(`${node.id}: neighbours and peer settings need sync to be peer.`);
   }

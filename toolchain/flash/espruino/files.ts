@@ -5,6 +5,7 @@ import { type Build, identifyBuild } from "../../install/build-id.js";
 import { BUILD_FILE } from "../../../firmware/core/desk-wire.js";
 import { InputError } from "../../../input/input-error.js";
 import type { StorageFile } from "../../install/installer.js";
+import type { BoardProfile } from "../../boards/profiles.js";
 import { layoutOf } from "../../boards/variables.js";
 import { variablesNeeded } from "../../install/memory.js";
 import { PEER_MODULE } from "../../install/peer-mode.js";
@@ -33,7 +34,7 @@ export interface Program {
 
 const KEEP_TIME = { code: 'require("driftlock").connect();', modules: [] as string[] };
 
-export async function buildProgram(job: FlashJob): Promise<Program> {
+export async function buildProgram(job: Pick<FlashJob, "bench" | "node">): Promise<Program> {
   const { bench, node } = job;
   const app = node.app === undefined ? KEEP_TIME : await build(node.app);
   const network =
@@ -63,7 +64,10 @@ async function build(path: string, options?: AppOptions): Promise<BuiltApp> {
 
 export function checkProgram(
   { code, networkScript = "", modules }: Program,
-  board: Inspection,
+  board: Pick<
+    Inspection,
+    "profile" | "variables" | "variableBytes" | "hasTimerModule" | "sntpBootFiles"
+  >,
 ): void {
   const { profile, variables, variableBytes, sntpBootFiles } = board;
   const allCode = `${networkScript}\n${code}`;
@@ -93,7 +97,7 @@ export function checkProgram(
 /** In the order of writing: the console is guarded before any secret is stored. */
 export function filesFor(job: FlashJob, program: Program, plan: BootPlan): StorageFile[] {
   const { bench, node, wifiPassword } = job;
-  const { code, networkScript, modules, isPeer } = program;
+  const { networkScript, isPeer } = program;
   const joinsWifi = plan.profile.wifi !== "none" && !plan.hasNetworkScript;
   const addOnWifi = bench.wifi && { ssid: bench.wifi.ssid, password: wifiPassword };
   const settings = {
@@ -108,9 +112,16 @@ export function filesFor(job: FlashJob, program: Program, plan: BootPlan): Stora
       ? []
       : [{ name: NETWORK_FILE, text: networkCode(networkScript) }]),
     ...(plan.hasUpdater && job.updates ? updaterFiles(job.updates.key()) : []),
+    ...appFiles(program, plan.profile),
+  ];
+}
+
+/** Those that an update replaces, beside the settings. */
+export function appFiles({ code, modules, build }: Program, profile: BoardProfile): StorageFile[] {
+  return [
     ...modules,
-    ...chipFiles(plan.profile),
-    { name: BUILD_FILE, text: program.build.id },
+    ...chipFiles(profile),
+    { name: BUILD_FILE, text: build.id },
     // Storage holds no empty file.
     { name: APP_FILE, text: code || ";" },
   ];

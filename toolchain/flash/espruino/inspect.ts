@@ -28,6 +28,7 @@ const RIVAL_BOOT_FILES = [".bootrst", ".varimg"];
 /** These run before BOOT_FILE, and are the user's to keep. */
 const EARLY_BOOT_FILES = [".bootPowerOn", ...GUARD_FILES];
 const ERASED_BYTE = 255;
+const SWAPPED_PORTS = "Ports can swap when boards are plugged in again: check the device";
 
 export interface StoredFile {
   bytes: number;
@@ -56,7 +57,7 @@ export interface Inspection {
 
 export async function inspect(board: EspruinoConsole, expectedBoard?: string): Promise<Inspection> {
   const [name, version] = await board.greet<string[]>("[process.env.BOARD,process.env.VERSION]");
-  const profile = profileOf(String(name), expectedBoard);
+  const profile = profileOf(String(name), expectedBoard, SWAPPED_PORTS);
   const { versionToFloat } = board.tools.Utils;
   if (!(versionToFloat(String(version)) >= versionToFloat(VERSION_MIN))) {
     throw new FlashFailure(
@@ -124,7 +125,12 @@ export async function readFiles(
   );
 }
 
-function profileOf(reported: string, expected?: string): BoardProfile {
+/** `mixUp` says how another board may have come to answer. */
+export function profileOf(
+  reported: string,
+  expected: string | undefined,
+  mixUp: string,
+): BoardProfile {
   // Some builds carry their SDK's version, as ESP32C3_IDF4 does.
   const name = reported.replace(/_IDF\d+$/, "");
   const profile = BOARD_PROFILES.find((each) => each.name === name);
@@ -137,7 +143,7 @@ function profileOf(reported: string, expected?: string): BoardProfile {
   if (expected !== undefined && expected !== name) {
     throw new FlashFailure(
       `The board says that it is ${name}, not ${expected}.`,
-      "Ports can swap when boards are plugged in again: check the device, or correct the board's name.",
+      `${mixUp}, or correct the board's name.`,
     );
   }
   return profile;

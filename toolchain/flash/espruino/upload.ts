@@ -136,7 +136,7 @@ function statementsFor(board: EspruinoConsole, { name, text }: StorageFile): str
     : board.tools.Utils.getUploadFileCode(name, text).split("\n");
 }
 
-function isStored({ name, text }: StorageFile, stored: Map<string, StoredFile>): boolean {
+export function isStored({ name, text }: StorageFile, stored: Map<string, StoredFile>): boolean {
   const file = stored.get(name);
   return file?.bytes === text.length && file.crc === crc32(text);
 }
