@@ -34,6 +34,7 @@ const SHARED_OPTIONS: Record<string, string[]> = {
   build: ["--data", "--prefix"],
   verify: ["--data"],
   status: ["--data"],
+  logs: ["--data", "--prefix"],
   groups: ["--data"],
   backup: ["--data"],
   restore: ["--data"],
