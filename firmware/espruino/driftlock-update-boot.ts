@@ -5,26 +5,26 @@
  */
 import type { Settings } from "../core/api.js";
 import * as wire from "../core/update/wire.js";
+import { isAppCode, keptBytes, summary } from "./update/app-files.js";
 import {
   bringBack,
   dropWayBack,
-  gate,
   loadMover,
   putCodeFirst,
   reserveWayBack,
   setAside,
   type Step,
 } from "./update/files.js";
-import type { StepTaker } from "./update/gate.js";
+import { counter, noted, storage } from "./update/journal.js";
 import * as layout from "./update/layout.js";
 import { openLink, publish } from "./update/link.js";
+import { note } from "./update/notes.js";
+import { restart } from "./update/restart.js";
 
 /** Lets an answer leave before the board is busy. */
 const FLUSH_MS = 50;
 /** ESP-IDF's number for a start that is no wake from sleep. */
 const WOKEN_BY_RESET = 0;
-
-const storage = require("Storage");
 
 /** The plan's fields, and the part of the settings that stays. */
 let plan: string[] = [];
@@ -50,8 +50,8 @@ function causeOf(error: unknown): string {
 /** The next boot goes back. */
 function fail(cause: string): void {
   isWorking = true;
-  gate.noteCause(cause);
-  gate.restart();
+  note(layout.CAUSE_AT, cause);
+  restart();
 }
 
 function failBy(error: unknown): void {
@@ -65,7 +65,7 @@ function awaitDesk(isWaiting: boolean): void {
 }
 
 function place(): void {
-  const steps = [putCodeFirst, reserveWayBack, () => gate.note(layout.PLACED_AT), gate.restart];
+  const steps = [putCodeFirst, reserveWayBack, () => note(layout.PLACED_AT), restart];
   setTimeout(run, FLUSH_MS, steps, failBy);
 }
 
@@ -86,7 +86,7 @@ function takeChunk(fields: string): void {
 function checkFiles(): void {
   for (let at = 0; at < plan.length; at += wire.FILE_FIELD_COUNT) {
     const wanted = +plan[at + 1] ? `${plan[at + 1]},${plan[at + 2]}` : "0,0";
-    if (gate.summary(plan[at]) !== wanted) throw `${plan[at]} was not stored whole`;
+    if (summary(plan[at]) !== wanted) throw `${plan[at]} was not stored whole`;
   }
 }
 
@@ -94,10 +94,10 @@ const takeStep: StepTaker = (kind, step, fields, answer) => {
   function acknowledge(): void {
     stepsTaken = step;
     awaitDesk(kind !== wire.COMMIT);
-    answer(wire.ACK);
+    answer(wire.ACK, "");
   }
   function refuse(error: unknown): void {
-    answer(wire.REFUSAL, causeOf(error));
+    answer(wire.REFUSAL, `,${causeOf(error)}`);
     failBy(error);
   }
   function work(): void {
@@ -105,7 +105,7 @@ const takeStep: StepTaker = (kind, step, fields, answer) => {
       plan = fields ? fields.split(",") : [];
       const names = plannedNames();
       for (const name of names) {
-        if (!gate.isAppCode(name) && name !== layout.SETTINGS_FILE)
+        if (!isAppCode(name) && name !== layout.SETTINGS_FILE)
           throw `only flash writes ${name}`;
       }
       awaitDesk(false);
@@ -114,8 +114,8 @@ const takeStep: StepTaker = (kind, step, fields, answer) => {
     if (kind === wire.CHUNK) takeChunk(fields);
     else {
       checkFiles();
-      gate.note(layout.LIMITS_AT, fields);
-      gate.note(layout.WRITTEN_AT);
+      note(layout.LIMITS_AT, fields);
+      note(layout.WRITTEN_AT);
       place();
     }
     acknowledge();
@@ -123,7 +123,7 @@ const takeStep: StepTaker = (kind, step, fields, answer) => {
 
   if (kind === wire.CANCEL) {
     if (!isWorking) fail(wire.INTERRUPTED);
-  } else if (step === stepsTaken) answer(wire.ACK);
+  } else if (step === stepsTaken) answer(wire.ACK, "");
   else if (step === stepsTaken + 1 && !isWorking && (kind === wire.PLAN) === !stepsTaken)
     run([work], refuse);
 };
@@ -134,13 +134,14 @@ function receive(startNetwork?: () => void): void {
   loadMover();
   // A copy in RAM, since the file is about to go.
   keptSettings = E.toString(
-    storage.read(layout.SETTINGS_FILE, 0, gate.keptBytes(layout.SETTINGS_FILE)) as string,
+    storage.read(layout.SETTINGS_FILE, 0, keptBytes(layout.SETTINGS_FILE)) as string,
     [],
   );
+  const gate = require("driftlock-update");
   openLink(
     storage.readJSON(layout.SETTINGS_FILE) as Settings,
-    () => publish(gate.announcement(true)),
-    (text) => text[0] === wire.UPDATE_MARK && setTimeout(gate.take, 0, text, publish, takeStep),
+    () => gate.takeUpdate(undefined, publish, takeStep),
+    (text) => text[0] === wire.UPDATE_MARK && gate.takeUpdate(text, publish, takeStep),
   );
   if (startNetwork) startNetwork();
 }
@@ -150,17 +151,17 @@ function goBack(isAsked: boolean): void {
     storage.erase(layout.COPY_FILE);
     storage.compact();
     storage.erase(layout.UPDATING_FILE);
-    gate.restart();
+    restart();
   }
   loadMover();
   let steps: Step[] = [];
-  if (isAsked || gate.noted(layout.TOUCHED_AT)) steps = bringBack();
-  else if (gate.noted(layout.CLEARED_AT)) steps = [dropWayBack];
+  if (isAsked || noted(layout.TOUCHED_AT)) steps = bringBack();
+  else if (noted(layout.CLEARED_AT)) steps = [dropWayBack];
   // An app that left no room to put the code first is still better run than not.
   steps.push(() => void setTimeout(run, 0, [putCodeFirst, finish], finish));
   setTimeout(run, 0, steps, (error: unknown) => {
     console.log(`driftlock: could not bring the old app back: ${error}`);
-    setTimeout(gate.restart, wire.DESK_SILENCE_MS_MAX);
+    setTimeout(restart, wire.DESK_SILENCE_MS_MAX);
   });
 }
 
@@ -172,20 +173,21 @@ function hasSlept(): boolean {
 
 /** Whether the app starts, which is the new one on trial or one that has passed. */
 function startsApp(): boolean {
-  if (gate.noted(layout.CAUSE_AT) || !gate.noted(layout.PLACED_AT)) return false;
-  if (!gate.noted(layout.TRIED_AT)) {
-    gate.note(layout.TRIED_AT);
-    require("driftlock-update-trial").startTrial(
-      gate.noted(layout.LIMITS_AT, layout.CAUSE_AT - layout.LIMITS_AT),
-    );
+  if (noted(layout.CAUSE_AT) || !noted(layout.PLACED_AT)) return false;
+  if (!noted(layout.TRIED_AT)) {
+    note(layout.TRIED_AT);
+    const limits = noted(layout.LIMITS_AT, layout.CAUSE_AT - layout.LIMITS_AT).split(",");
+    const trial = require("driftlock-update-trial");
+    Modules.removeCached(layout.TRIAL_MODULE);
+    trial.startTrial(layout.JOURNAL_PREFIX + counter, +limits[0], +limits[1]);
     return true;
   }
-  if (gate.noted(layout.KEPT_AT) || (gate.noted(layout.SYNCED_AT) && hasSlept())) {
-    gate.note(layout.KEPT_AT);
+  if (noted(layout.KEPT_AT) || (noted(layout.SYNCED_AT) && hasSlept())) {
+    note(layout.KEPT_AT);
     storage.erase(layout.UPDATING_FILE);
     return true;
   }
-  gate.noteCause(hasSlept() ? wire.NEVER_SYNCED : wire.RESTARTED);
+  note(layout.CAUSE_AT, hasSlept() ? wire.NEVER_SYNCED : wire.RESTARTED);
   return false;
 }
 
@@ -193,20 +195,19 @@ exports.bootUpdate = (startNetwork?: () => void): boolean | void => {
   if (storage.read(layout.MOVING_FILE)) {
     // The file that is missing may be the journal.
     loadMover();
-    return gate.restart();
+    return restart();
   }
   if (startsApp()) {
     Modules.removeCached(layout.BOOT_MODULE);
-    gate.release();
     return true;
   }
   // The user's early boot code is about to move.
   global.clearInterval();
-  const isFirstBoot = !gate.noted(layout.ENTERED_AT);
-  gate.note(layout.ENTERED_AT);
-  if (gate.noted(layout.KIND_AT) !== wire.BEGIN) goBack(true);
+  const isFirstBoot = !noted(layout.ENTERED_AT);
+  note(layout.ENTERED_AT);
+  if (noted(layout.KIND_AT) !== wire.BEGIN) goBack(true);
   else if (isFirstBoot) receive(startNetwork);
-  else if (gate.noted(layout.CAUSE_AT) || !gate.noted(layout.WRITTEN_AT)) goBack(false);
+  else if (noted(layout.CAUSE_AT) || !noted(layout.WRITTEN_AT)) goBack(false);
   else {
     loadMover();
     place();

@@ -46,6 +46,16 @@ interface AddOnSettings {
   addOnWifi?: { ssid: string; password?: string };
 }
 
+/** Publishes to the desk. */
+type UpdateAnswer = (text: string) => unknown;
+/** `answer` takes a kind, and its fields, each after a comma. */
+type StepTaker = (
+  kind: string,
+  step: number,
+  fields: string,
+  answer: (kind: string, fields: string) => void,
+) => void;
+
 type WatchHandler = string | ((edge: { time: number }) => void);
 
 type Print = (...values: unknown[]) => void;
@@ -79,11 +89,11 @@ interface EspruinoModules {
   "driftlock-esp32": { reach: Reach };
   driftlock: { connect(overrides?: object): import("../core/api.js").Clock };
   "driftlock-update": {
-    takeUpdate(text: string, answer: (text: string) => unknown): void;
-    updateGate: import("./update/gate.js").Gate;
+    takeUpdate(text: string | undefined, answer: UpdateAnswer, takeStep?: StepTaker): void;
   };
-  "driftlock-update-trial": { startTrial(limits: string): void };
-  crypto: { SHA1(bytes: string): ArrayBuffer };
+  "driftlock-update-inventory": { listInventory(mac: (text: string) => string): string };
+  "driftlock-update-trial": { startTrial(journal: string, syncMs: number, steadyMs: number): void };
+  crypto: { SHA1(bytes: string): Bytes };
   ESP8266: { getResetInfo(): { reason: string } };
   dgram: { createSocket(type: "udp4"): DatagramSocket };
   timer: {

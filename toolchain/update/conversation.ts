@@ -161,7 +161,8 @@ export class Conversation {
   *#plan(isSkippedAsleep: boolean): Talk<{ plan: Plan; board: string } | undefined> {
     if (!this.job.planFor) return undefined;
     const answer = yield { ...this.#question(wire.ASK_INVENTORY, wire.INVENTORY), isSkippedAsleep };
-    const inventory = answer && readInventory(answer);
+    // An app that is short of memory leaves it to the updater.
+    const inventory = answer?.fields.length ? readInventory(answer) : undefined;
     return inventory && { plan: this.job.planFor(inventory), board: inventory.board };
   }
 

@@ -88,6 +88,7 @@ export const THREW = "threw ";
  * `format,board,variables,variableBytes,hasTimer,roomBytes,broker,ssidCrc,wifiTag`, then
  * `name,bytes,crc` for each file that an update may replace, and for the network script.
  *
+ * - A running app that is short of memory gives no fields. The updater always gives them.
  * - `roomBytes` is what Storage could give an update: all but the files that stay.
  * - `ssidCrc` is that of "" on a board that joins no network. `wifiTag` is the start of the MAC of
  *   `w,PASSWORD`, by which a desk that knows the password can tell that it has changed.

@@ -2,7 +2,10 @@
  * The updater's work on Storage. Each job is a list of steps, and may be cut short at any write and
  * begun again. Only the updater's own code is running, so anything else may move.
  */
+import { isAppCode } from "./app-files.js";
+import { storage } from "./journal.js";
 import * as layout from "./layout.js";
+import { note } from "./notes.js";
 
 /** It runs again for as long as it returns true. */
 export type Step = () => unknown;
@@ -12,9 +15,6 @@ type Undo = [string, boolean][];
 
 /** For the headers of a copy and of the note of its move. */
 const OVERHEAD_BYTES = 256;
-
-const storage = require("Storage");
-export const gate = require("driftlock-update").updateGate;
 
 /** It also finishes a move that lost power. */
 export function loadMover(): void {
@@ -41,7 +41,7 @@ export function setAside(names: string[]): Step[] {
   let index = 0;
   return [
     () => {
-      gate.note(layout.CLEARED_AT);
+      note(layout.CLEARED_AT);
       dropWayBack();
       storage.compact();
     },
@@ -52,7 +52,7 @@ export function setAside(names: string[]): Step[] {
     },
     () => {
       storage.write(layout.UNDO_FILE, JSON.stringify(undo));
-      gate.note(layout.TOUCHED_AT);
+      note(layout.TOUCHED_AT);
       for (const name of names) storage.erase(name);
       // Now, so that no chunk starts a compaction from deep in the stack.
       storage.compact();
@@ -83,7 +83,7 @@ export function bringBack(): Step[] {
 }
 
 export function putCodeFirst(): unknown {
-  return global.driftlockMover.moveNext(storage.list(/^driftlock/).filter(gate.isAppCode));
+  return global.driftlockMover.moveNext(storage.list(/^driftlock/).filter(isAppCode));
 }
 
 /**
@@ -95,7 +95,7 @@ export function reserveWayBack(): void {
   storage.compact();
   let bytes = 0;
   for (const name of storage.list()) {
-    if (!gate.isAppCode(name) && name.indexOf(layout.UPDATER_PREFIX))
+    if (!isAppCode(name) && name.indexOf(layout.UPDATER_PREFIX))
       bytes = Math.max(bytes, sizeOf(name));
   }
   for (const file of readUndo()) bytes -= sizeOf(file[0]);

@@ -4,6 +4,7 @@
 export const UPDATER_PREFIX = "driftlock-update";
 export const GATE_MODULE = "driftlock-update";
 export const BOOT_MODULE = "driftlock-update-boot";
+export const INVENTORY_MODULE = "driftlock-update-inventory";
 export const TRIAL_MODULE = "driftlock-update-trial";
 export const MOVER_FILE = "driftlock-update-mover";
 
@@ -37,11 +38,14 @@ export const RESERVE_FILE = "driftlock.oldroom";
  */
 export const JOURNAL_PREFIX = "driftlock.u";
 export const JOURNAL_BYTES = 288;
+export const ERASED = "\xff";
 export const KIND_AT = 1;
 /** The kind of a journal that `flash` made. The others are the wire's BEGIN and UNDO. */
 export const BY_FLASH = "F";
 
-/** Flags, in the order in which they are set. The updater has had its boot. */
+/** What a flag holds. They follow in the order in which they are set. */
+export const SET = "x";
+/** The updater has had its boot. */
 export const ENTERED_AT = 2;
 /** The way back from the update before is being erased. */
 export const CLEARED_AT = 3;

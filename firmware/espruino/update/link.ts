@@ -5,7 +5,6 @@
 import type { Settings } from "../../core/api.js";
 import { APP_TOPIC, DESK_TOPIC } from "../../core/wire.js";
 import * as mqtt from "../mqtt-packets.js";
-import type { Answer } from "./gate.js";
 
 const RETRY_MS = 1000;
 const KEEP_ALIVE_S = 60;
@@ -31,7 +30,7 @@ function write(header: number, fields: Bytes[], text = ""): void {
   }
 }
 
-export const publish: Answer = (text) =>
+export const publish: UpdateAnswer = (text) =>
   write(mqtt.PUBLISH, [mqtt.field(settings.prefix + APP_TOPIC + settings.id)], text);
 
 function takeChunk(chunk: string): void {

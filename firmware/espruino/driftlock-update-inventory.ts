@@ -1,32 +1,12 @@
-/** The files that an update may replace, and what the desk needs to know before it does. */
-import type { Settings } from "../../core/api.js";
-import { BUILD_FILE } from "../../core/desk-wire.js";
-import { UPDATE_FORMAT, WIFI_TAG_DIGITS, WIFI_TAG_KIND } from "../../core/update/wire.js";
-import * as layout from "./layout.js";
-import { mac } from "./signing.js";
+/** The module `driftlock-update-inventory`: what the desk needs to know before it plans an update. */
+import type { Settings } from "../core/api.js";
+import { UPDATE_FORMAT, WIFI_TAG_DIGITS, WIFI_TAG_KIND } from "../core/update/wire.js";
+import { isAppCode, summary } from "./update/app-files.js";
+import * as layout from "./update/layout.js";
 
-const storage = require("Storage");
-
-/** The app, our modules, and the id of their build. */
-export function isAppCode(name: string): boolean {
-  const isModule = !`${name}-`.indexOf("driftlock-") && !!name.indexOf(layout.UPDATER_PREFIX);
-  return isModule || name === layout.APP_FILE || name === BUILD_FILE;
-}
-
-/** How much of a file an update leaves as it is. */
-export function keptBytes(name: string): number {
-  if (name !== layout.SETTINGS_FILE) return 0;
-  return (storage.read(name) || "").indexOf(layout.KEPT_SETTINGS_END) + 1;
-}
-
-/** `bytes,crc` of the rest. */
-export function summary(name: string): string {
-  const text = storage.read(name, keptBytes(name)) || "";
-  return `${text.length},${E.CRC32(text) >>> 0}`;
-}
-
-/** The fields of an INVENTORY. */
-export function inventory(): string {
+/** The fields of an INVENTORY, each after a comma. */
+exports.listInventory = (mac: (text: string) => string): string => {
+  const storage = require("Storage");
   const stats = storage.getStats();
   let roomBytes = stats.totalBytes - stats.fileBytes;
   let largestBytes = 0;
@@ -44,6 +24,7 @@ export function inventory(): string {
   const memory = process.memory();
   return (
     [
+      "",
       UPDATE_FORMAT,
       process.env.BOARD,
       memory.total,
@@ -55,4 +36,4 @@ export function inventory(): string {
       mac(`${WIFI_TAG_KIND},${wifi.password || ""}`).substr(0, WIFI_TAG_DIGITS),
     ].join() + files
   );
-}
+};
