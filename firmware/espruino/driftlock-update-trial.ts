@@ -7,6 +7,7 @@ import { restart } from "./update/restart.js";
 
 /** An STM32's lasts 26 s at most. An ESP8266 ignores the call, and has one of its own. */
 const WATCHDOG_S = 25;
+const NO_TIMER = -1;
 
 let journal: string;
 let timer: number;
@@ -15,6 +16,8 @@ let timer: number;
 function note(at: number, text: string): void {
   const storage = require("Storage");
   clearTimeout(timer);
+  // Espruino would give its number to another timer.
+  timer = NO_TIMER;
   // An UNDO has erased the journal, and the first note at a place stands.
   if (storage.read(journal, at, 1) !== layout.ERASED) return;
   storage.write(journal, text.substr(0, CAUSE_BYTES_MAX), at, layout.JOURNAL_BYTES);

@@ -72,10 +72,10 @@ test.each(["is lost", "is the desk's last", "meets a power cut"])("any message %
   }
 });
 
-test("an update that was cut leaves a board that takes the next", () => {
+test("an update goes on after a cut, and the board takes the next", () => {
   const lamp = new UpdatedBoard();
   lamp.cuts.set(lamp.writes + 30, 0.5);
   expect(lamp.update(everyKindOfChange(lamp.settings))).toMatchObject({ kind: "kept" });
   expect(lamp.update(appOnly(APP("third")))).toMatchObject({ kind: "kept" });
-  expect(lamp.lines.filter((line) => /^\w+ \d$/.test(line))).toEqual(["old 1", "old 1", "new 2", "third 2"]);
+  expect(lamp.lines.filter((line) => /^\w+ \d$/.test(line))).toEqual(["old 1", "new 2", "third 2"]);
 });

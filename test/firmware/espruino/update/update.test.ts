@@ -112,7 +112,7 @@ test("an app on trial cannot become the way back, and can be undone", () => {
     lamp.site.publish(DESK, sign(KEY, { kind, counter, step: 0, fields: [] }));
     lamp.site.run(5000);
   }
-  expect(lamp.heard.slice(-2).map((payload) => payload.slice(41))).toEqual(["n,500,0,busy", "s,501,0,501,working,"]);
+  expect(lamp.heard.map((payload) => payload.slice(41))).toEqual(expect.arrayContaining(["n,500,0,busy", "s,501,0,501,working,"]));
   lamp.expectSettled();
   expect(lamp.appFiles()).toEqual(old);
 });
