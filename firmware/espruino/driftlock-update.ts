@@ -8,7 +8,7 @@ import * as layout from "./update/layout.js";
 import { restart } from "./update/restart.js";
 
 /** With fewer free, an inventory could use up a running app's memory. */
-const INVENTORY_VARIABLES = 600;
+const INVENTORY_VARIABLES = 450;
 
 let isTaken: boolean;
 
