@@ -118,7 +118,9 @@ function serve(
     const text = (value ?? "") as string;
     if (text[0] === WATCH) clock.usePart(CONSOLE_PART).serve(+text.substr(1), clock, topic);
     if (text[0] !== UPDATE_MARK) return;
-    if (require("Storage").read(GATE_MODULE)) require(GATE_MODULE).takeUpdate(text, answer);
+    // `answer` would keep this part loaded beside the updater.
+    if (require("Storage").read(GATE_MODULE))
+      require(GATE_MODULE).takeUpdate(text, clock.publish.bind(clock, topic));
     else answer(NO_UPDATER);
     return;
   }

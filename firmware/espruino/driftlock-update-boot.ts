@@ -137,11 +137,11 @@ function receive(startNetwork?: () => void): void {
     storage.read(layout.SETTINGS_FILE, 0, keptBytes(layout.SETTINGS_FILE)) as string,
     [],
   );
-  const gate = require("driftlock-update");
+  const { answerDesk } = require("driftlock-update-answer");
   openLink(
     storage.readJSON(layout.SETTINGS_FILE) as Settings,
-    () => gate.takeUpdate(undefined, publish, takeStep),
-    (text) => text[0] === wire.UPDATE_MARK && gate.takeUpdate(text, publish, takeStep),
+    () => answerDesk(undefined, publish, takeStep),
+    (text) => text[0] === wire.UPDATE_MARK && setTimeout(answerDesk, 0, text, publish, takeStep),
   );
   if (startNetwork) startNetwork();
 }

@@ -1,114 +1,20 @@
 /**
- * The module `driftlock-update`. Every message from the desk passes here, whether the app or the
- * updater is running. An app holds it only while it answers, and each function costs that app memory.
+ * The module `driftlock-update`, which the clock gives each message of an update. A socket's handler
+ * has taken most of the stack and the memory, so this only passes the message to a timer.
  */
-import * as wire from "../core/update/wire.js";
-import { counter, noted, storage } from "./update/journal.js";
-import * as layout from "./update/layout.js";
-import { restart } from "./update/restart.js";
-
-/** With fewer free, an inventory could use up a running app's memory. */
-const INVENTORY_VARIABLES = 450;
+import { ANSWER_MODULE, GATE_MODULE } from "./update/layout.js";
 
 let isTaken: boolean;
 
-/** HMAC-SHA1, in hex. */
-function mac(text: string): string {
-  for (let at = layout.FORMAT.length; at < 2 * layout.BLOCK_BYTES; at += layout.BLOCK_BYTES) {
-    const block = storage.read(layout.KEY_FILE, at, layout.BLOCK_BYTES) as string;
-    text = E.toString([require("crypto").SHA1(E.toString(block, text))]);
-  }
-  let digits = "";
-  for (let at = 0; at < text.length; at++)
-    digits += (256 + text.charCodeAt(at)).toString(16).substr(1);
-  return digits;
+function pass(text: string | undefined, send: UpdateAnswer): void {
+  const module = require("driftlock-update-answer");
+  Modules.removeCached(ANSWER_MODULE);
+  Modules.removeCached(GATE_MODULE);
+  module.answerDesk(text, send);
 }
 
-/** The fields of a STATUS. */
-function status(isReceiving: unknown): string {
-  const kind = noted(layout.KIND_AT);
-  let cause = noted(layout.CAUSE_AT, wire.CAUSE_BYTES_MAX);
-  let phase = wire.FAILED;
-  if (kind === layout.BY_FLASH) phase = wire.FLASHED;
-  else if (noted(layout.KEPT_AT) && !cause) phase = wire.KEPT;
-  else if (storage.read(layout.UPDATING_FILE)) {
-    phase = wire.WORKING;
-    if (!cause && noted(layout.TRIED_AT)) phase = wire.ON_TRIAL;
-    if (!cause && isReceiving && !noted(layout.WRITTEN_AT)) phase = wire.RECEIVING;
-  } else if (kind !== wire.BEGIN && noted(layout.ENTERED_AT)) phase = wire.UNDONE;
-  else cause = cause || wire.INTERRUPTED;
-  return `${counter},${phase},${cause}`;
-}
-
-/** Why a fresh BEGIN or UNDO is not taken, if it is not. An app on trial must never become the way back. */
-function begin(kind: string, newCounter: number): string | void {
-  const isUpdating = storage.read(layout.UPDATING_FILE);
-  if (isUpdating && !(kind === wire.UNDO && noted(layout.TRIED_AT))) return wire.BUSY;
-  if (kind === wire.UNDO && !storage.read(layout.UNDO_FILE)) return wire.NO_WAY_BACK;
-  const spent = storage.list(/^driftlock\.u\d+$/);
-  const journal = layout.JOURNAL_PREFIX + newCounter;
-  try {
-    // The counter is spent before anything else happens.
-    storage.write(journal, layout.FORMAT + kind, 0, layout.JOURNAL_BYTES);
-    if (!isUpdating) storage.write(layout.UPDATING_FILE, layout.FORMAT);
-  } catch {
-    return wire.NO_ROOM;
-  }
-  for (const name of spent) if (name !== journal) storage.erase(name);
-  restart();
-}
-
-function inventory(): string {
-  const fields = require("driftlock-update-inventory").listInventory(mac);
-  Modules.removeCached(layout.INVENTORY_MODULE);
-  return fields;
-}
-
-/** The body of the answer to a signed message, unless it has none or `takeStep` gives it. */
-function answerTo(body: string, send: UpdateAnswer, takeStep?: StepTaker): string | void {
-  const head = body.substr(0, wire.HEAD_BYTES_MAX).split(",").slice(0, wire.FIRST_FIELD);
-  const kind = head[wire.KIND_FIELD];
-  const given = +head[wire.COUNTER_FIELD];
-  const echo = `,${given},${head[wire.STEP_FIELD]}`;
-  const isOpening = kind === wire.BEGIN || kind === wire.UNDO;
-  if (kind !== kind.toUpperCase()) return;
-  if (kind === wire.ASK_INVENTORY) {
-    const hasRoom = takeStep || process.env.BOARD === "LINUX" || process.memory().free > INVENTORY_VARIABLES;
-    return wire.INVENTORY + echo + (hasRoom ? inventory() : "");
-  }
-  if (isOpening && given > counter) {
-    const refusal = begin(kind, given);
-    return refusal ? `${wire.REFUSAL}${echo},${refusal}` : `${wire.STATUS}${echo},${given},${wire.WORKING},`;
-  }
-  if (!takeStep || given !== counter || isOpening || kind === wire.ASK_STATUS)
-    return `${wire.STATUS}${echo},${status(takeStep)}`;
-  takeStep(kind, +head[wire.STEP_FIELD], body.substr(kind.length + echo.length + 1), (answerKind, fields) => {
-    const answer = answerKind + echo + fields;
-    send(wire.UPDATE_MARK + mac(answer) + answer);
-  });
-}
-
-function take(text: string | undefined, send: UpdateAnswer, takeStep?: StepTaker): void {
-  isTaken = false;
-  if (!takeStep) Modules.removeCached(layout.GATE_MODULE);
-  // An app that has rewritten the settings has mixed the kept part with the rest.
-  const isSetUp = takeStep || (storage.read(layout.SETTINGS_FILE) || "").indexOf(layout.KEPT_SETTINGS_END) > 0;
-  if (!isSetUp || storage.read(layout.KEY_FILE, 0, 1) !== layout.FORMAT) return void send(wire.NO_UPDATER);
-  let body = `${wire.ASK_STATUS},${counter},0`;
-  if (text) {
-    body = text.substr(wire.UPDATE_MARK.length + wire.MAC_DIGITS);
-    if (mac(body) !== text.substr(wire.UPDATE_MARK.length, wire.MAC_DIGITS)) return void send(wire.BAD_MAC);
-  }
-  const answer = answerTo(body, send, takeStep);
-  if (answer) send(wire.UPDATE_MARK + mac(answer) + answer);
-}
-
-/**
- * Without `text`, the board says its status unasked. Only the updater's own boot gives `takeStep`.
- * In an app it drops what comes meanwhile, so that a burst cannot use up the memory. The desk asks again.
- */
-exports.takeUpdate = (text: string | undefined, send: UpdateAnswer, takeStep?: StepTaker) => {
-  // Later, since a socket's handler is already deep in the stack.
-  if (takeStep || !isTaken) setTimeout(take, 0, text, send, takeStep);
+/** It drops what comes meanwhile, so that a burst cannot use up the app's memory. The desk asks again. */
+exports.takeUpdate = (text: string | undefined, send: UpdateAnswer) => {
+  if (!isTaken) setTimeout(pass, 0, text, send);
   isTaken = true;
 };

@@ -88,8 +88,9 @@ interface EspruinoModules {
   "driftlock-unicode": { quote(text: string): string | undefined };
   "driftlock-esp32": { reach: Reach };
   driftlock: { connect(overrides?: object): import("../core/api.js").Clock };
-  "driftlock-update": {
-    takeUpdate(text: string | undefined, answer: UpdateAnswer, takeStep?: StepTaker): void;
+  "driftlock-update": { takeUpdate(text: string | undefined, answer: UpdateAnswer): void };
+  "driftlock-update-answer": {
+    answerDesk(text: string | undefined, answer: UpdateAnswer, takeStep?: StepTaker): void;
   };
   "driftlock-update-inventory": { listInventory(mac: (text: string) => string): string };
   "driftlock-update-trial": { startTrial(journal: string, syncMs: number, steadyMs: number): void };

@@ -1,5 +1,5 @@
 /** The modules that a board loads from Storage. */
-import { BOOT_MODULE, GATE_MODULE, INVENTORY_MODULE, TRIAL_MODULE } from "../../firmware/espruino/update/layout.js";
+import { ANSWER_MODULE, BOOT_MODULE, GATE_MODULE, INVENTORY_MODULE, TRIAL_MODULE } from "../../firmware/espruino/update/layout.js";
 import { packagePath, readBuilt } from "../package-path.js";
 
 export interface BoardModule {
@@ -51,7 +51,8 @@ export const CALENDAR_MODULE = "driftlock-calendar";
 
 /** Only `flash` installs these, and they outlive a build, so they share no private name with the rest. */
 export const UPDATER_MODULES: readonly BoardModule[] = Object.entries({
-  [GATE_MODULE]: 2200,
+  [GATE_MODULE]: 300,
+  [ANSWER_MODULE]: 2000,
   [INVENTORY_MODULE]: 1200,
   [BOOT_MODULE]: 5500,
   [TRIAL_MODULE]: 1000,

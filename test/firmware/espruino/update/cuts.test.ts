@@ -1,9 +1,7 @@
 import { expect, test } from "vitest";
-import { DESK_SILENCE_MS_MAX } from "../../../../firmware/core/update/wire.js";
 import { APP, appOnly, everyKindOfChange } from "./files.js";
 import { UpdatedBoard } from "./rig.js";
 
-const SETTLE_MS = DESK_SILENCE_MS_MAX + 8000;
 /** Nothing is written, a header's name is cut short, and all but the last byte is written. */
 const SHARES = [0, 0.55, 0.999];
 
@@ -13,7 +11,7 @@ function wholeBoard(...sets: object[]) {
   const started: object[] = [];
   lamp.onAppStart = () => started.push(lamp.appFiles());
   function settle(): object {
-    lamp.site.run(SETTLE_MS);
+    lamp.runUntilSettled();
     lamp.expectSettled();
     for (const files of [...started, lamp.appFiles()]) expect(sets).toContainEqual(files);
     return lamp.appFiles();
@@ -35,7 +33,7 @@ test("power may fail in any write of an update, and again as the board recovers"
     const { lamp, settle } = wholeBoard(old, updated);
     lamp.cuts.set(write, SHARES[write % 3]).set(write + 1 + ((write * 7) % 23), SHARES[write % 2]);
     lamp.update(changed, () => lamp.writes >= write);
-    lamp.site.run(SETTLE_MS);
+    lamp.runUntilSettled();
     lamp.cuts.clear();
     endings.add(JSON.stringify(settle()) === JSON.stringify(updated));
   }
@@ -43,13 +41,13 @@ test("power may fail in any write of an update, and again as the board recovers"
 });
 
 test("power may fail in any write of a rollback, which then goes on", () => {
-  const { lamp: reference, old, changed, updated } = uncut();
-  const firstWrite = reference.writes + 1;
+  const { lamp: reference, old, updated } = uncut();
+  const [writesBefore, stored] = [reference.writes, new Map(reference.files)];
   expect(reference.update()).toEqual({ kind: "undone" });
-  for (let write = firstWrite; write <= reference.writes; write++) {
+  for (let write = 1; write <= reference.writes - writesBefore; write++) {
     const { lamp, settle } = wholeBoard(old, updated);
-    lamp.update(changed);
-    lamp.cuts.set(write, SHARES[write % 3]);
+    lamp.restartWith(stored);
+    lamp.cuts.set(lamp.writes + write, SHARES[write % 3]);
     expect(lamp.update()).toEqual({ kind: "undone" });
     expect(settle()).toEqual(old);
   }

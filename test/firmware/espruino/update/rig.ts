@@ -1,5 +1,6 @@
 /** One emulated board that `flash` has set up, and a desk, in virtual time. Power and messages are a test's to cut. */
 import { expect } from "vitest";
+import { DESK_SILENCE_MS_MAX } from "../../../../firmware/core/update/wire.js";
 import type { Backend, Connection, ConnectionListener } from "../../../../sim/boards/backend.js";
 import { Board } from "../../../../sim/boards/espruino/board.js";
 import { encodePublish, PacketReader } from "../../../../sim/engine/mqtt.js";
@@ -72,7 +73,7 @@ export class UpdatedBoard implements Backend {
     this.board.storage.write("notes", "mine ".repeat(60));
     this.board.storage.write("driftlock.out1.0", "10003t#a123456", 0, 300);
     this.start(false);
-    this.site.run(3000);
+    this.site.run(1500);
   }
 
   get files(): Map<string, string> {
@@ -106,6 +107,22 @@ export class UpdatedBoard implements Backend {
   cutPower(): void {
     this.board.powerOff();
     this.site.queue.after(BOOT_MS, () => this.start(false));
+  }
+
+  restartWith(stored: Map<string, string>): void {
+    this.files.clear();
+    for (const [name, text] of stored) this.files.set(name, text);
+    this.cutPower();
+    this.site.run(1000);
+  }
+
+  /** It gives up once the board has had time to tire of two desks. */
+  runUntilSettled(): void {
+    const deadlineMs = this.rawMs() + 2 * DESK_SILENCE_MS_MAX + SYNC_MS;
+    const isSettled = () =>
+      !this.files.has("driftlock.updating") && this.board.observeClock()?.status() === "synced";
+    do this.site.run(500);
+    while (!isSettled() && this.rawMs() < deadlineMs);
   }
 
   /** No update is under way, the clock is synced, and no compaction can move code. */
