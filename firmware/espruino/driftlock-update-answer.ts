@@ -71,30 +71,41 @@ function answerTo(body: string, send: UpdateAnswer, takeStep?: StepTaker): strin
   const isOpening = kind === wire.BEGIN || kind === wire.UNDO;
   if (kind !== kind.toUpperCase()) return;
   if (kind === wire.ASK_INVENTORY) {
-    const hasRoom = takeStep || process.env.BOARD === "LINUX" || process.memory().free > INVENTORY_VARIABLES;
+    const hasRoom =
+      takeStep || process.env.BOARD === "LINUX" || process.memory().free > INVENTORY_VARIABLES;
     return wire.INVENTORY + echo + (hasRoom ? inventory() : "");
   }
   if (isOpening && given > counter) {
     const refusal = begin(kind, given);
-    return refusal ? `${wire.REFUSAL}${echo},${refusal}` : `${wire.STATUS}${echo},${given},${wire.WORKING},`;
+    return refusal
+      ? `${wire.REFUSAL}${echo},${refusal}`
+      : `${wire.STATUS}${echo},${given},${wire.WORKING},`;
   }
   if (!takeStep || given !== counter || isOpening || kind === wire.ASK_STATUS)
     return `${wire.STATUS}${echo},${status(takeStep)}`;
-  takeStep(kind, +head[wire.STEP_FIELD], body.substr(kind.length + echo.length + 1), (answerKind, fields) => {
-    const answer = answerKind + echo + fields;
-    send(wire.UPDATE_MARK + mac(answer) + answer);
-  });
+  takeStep(
+    kind,
+    +head[wire.STEP_FIELD],
+    body.substr(kind.length + echo.length + 1),
+    (answerKind, fields) => {
+      const answer = answerKind + echo + fields;
+      send(wire.UPDATE_MARK + mac(answer) + answer);
+    },
+  );
 }
 
 /** Without `text`, the board says its status unasked. Only the updater's own boot gives `takeStep`. */
 exports.answerDesk = (text: string | undefined, send: UpdateAnswer, takeStep?: StepTaker): void => {
   // An app that has rewritten the settings has mixed the kept part with the rest.
-  const isSetUp = takeStep || (storage.read(layout.SETTINGS_FILE) || "").indexOf(layout.KEPT_SETTINGS_END) > 0;
-  if (!isSetUp || storage.read(layout.KEY_FILE, 0, 1) !== layout.FORMAT) return void send(wire.NO_UPDATER);
+  const isSetUp =
+    takeStep || (storage.read(layout.SETTINGS_FILE) || "").indexOf(layout.KEPT_SETTINGS_END) > 0;
+  if (!isSetUp || storage.read(layout.KEY_FILE, 0, 1) !== layout.FORMAT)
+    return void send(wire.NO_UPDATER);
   let body = `${wire.ASK_STATUS},${counter},0`;
   if (text) {
     body = text.substr(wire.UPDATE_MARK.length + wire.MAC_DIGITS);
-    if (mac(body) !== text.substr(wire.UPDATE_MARK.length, wire.MAC_DIGITS)) return void send(wire.BAD_MAC);
+    if (mac(body) !== text.substr(wire.UPDATE_MARK.length, wire.MAC_DIGITS))
+      return void send(wire.BAD_MAC);
   }
   const answer = answerTo(body, send, takeStep);
   if (answer) send(wire.UPDATE_MARK + mac(answer) + answer);

@@ -105,8 +105,7 @@ const takeStep: StepTaker = (kind, step, fields, answer) => {
       plan = fields ? fields.split(",") : [];
       const names = plannedNames();
       for (const name of names) {
-        if (!isAppCode(name) && name !== layout.SETTINGS_FILE)
-          throw `only flash writes ${name}`;
+        if (!isAppCode(name) && name !== layout.SETTINGS_FILE) throw `only flash writes ${name}`;
       }
       awaitDesk(false);
       return void setTimeout(run, 0, setAside(names).concat(acknowledge), refuse);

@@ -1,5 +1,11 @@
 /** The modules that a board loads from Storage. */
-import { ANSWER_MODULE, BOOT_MODULE, GATE_MODULE, INVENTORY_MODULE, TRIAL_MODULE } from "../../firmware/espruino/update/layout.js";
+import {
+  ANSWER_MODULE,
+  BOOT_MODULE,
+  GATE_MODULE,
+  INVENTORY_MODULE,
+  TRIAL_MODULE,
+} from "../../firmware/espruino/update/layout.js";
 import { packagePath, readBuilt } from "../package-path.js";
 
 export interface BoardModule {

@@ -1,7 +1,6 @@
 /** The highest counter that this board has taken, and its journal. See layout.ts. */
 import { ERASED, JOURNAL_PREFIX } from "./layout.js";
 
-
 export const storage = require("Storage");
 
 /** A new journal is followed by a restart, so it holds for as long as its module does. */

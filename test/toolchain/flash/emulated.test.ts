@@ -4,7 +4,14 @@ import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { temporaryFolder } from "../../support/espruino.js";
 import { startEmulatedBoard } from "./emulated-board.js";
-import { CONNECT, CONSOLE_PASSWORD, sideBySide, siteWithoutGateway, startSite } from "./rig.js";
+import {
+  CONNECT,
+  flashedNames,
+  CONSOLE_PASSWORD,
+  sideBySide,
+  siteWithoutGateway,
+  startSite,
+} from "./rig.js";
 
 beforeEach(withoutThreads);
 
@@ -52,9 +59,7 @@ test("only what changed is written, and a module goes when the app stops using i
   expect((await flash({ device, app: CONNECT }, noWait)).installed?.written).toEqual([
     "driftlock.app",
   ]);
-  expect([...board.files.keys()].sort().join(" ")).toBe(
-    ".bootcde driftlock driftlock-close driftlock-esp32 driftlock-listen driftlock-send driftlock-strays driftlock.app driftlock.json notes",
-  );
+  expect([...board.files.keys()].sort()).toEqual(flashedNames("driftlock-esp32", "notes"));
 });
 
 test("a new app finds the outbox's messages as they were", async () => {

@@ -6,7 +6,7 @@ import { spawnCommand } from "../../cli/command.js";
 import { eventually } from "../../support/scratch.js";
 import { describeOnEspruino } from "../../support/espruino.js";
 import { disguisedAs, startRealBoard, withModule } from "./real-board.js";
-import { CONNECT, sideBySide, startSite } from "./rig.js";
+import { CONNECT, flashedNames, sideBySide, startSite } from "./rig.js";
 
 const store = (name: string, code: string) => `require("Storage").write("${name}",${code});`;
 const noWait = { waitsForSync: false };
@@ -30,26 +30,12 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect(await rows()).toMatchObject(Array(2).fill({ status: "synced", online: true }));
 
       const again = await spawnCommand(["flash", "--data", dataDir, "--only", "b"], folder);
-      expect(again.stdout).toMatch(/^b .* Wrote nothing; 9 unchanged.\n$/);
+      // The journal is not counted.
+      const count = flashedNames("driftlock-pins").length - 1;
+      expect(again.stdout).toMatch(new RegExp(`^b .* Wrote nothing; ${count} unchanged.\n$`));
 
       expect(await a.examine('[s.list().sort(),s.read("notes"),s.read("driftlock.rate")]')).toEqual(
-        [
-          [
-            ".bootcde",
-            "driftlock",
-            "driftlock-close",
-            "driftlock-listen",
-            "driftlock-pins",
-            "driftlock-send",
-            "driftlock-strays",
-            "driftlock.app",
-            "driftlock.json",
-            "driftlock.rate",
-            "notes",
-          ],
-          "mine",
-          "1,5",
-        ],
+        [flashedNames("driftlock-pins", "driftlock.rate", "notes"), "mine", "1,5"],
       );
       a.powerOn();
       await eventually(() => expect(a.printed).toContain("a is synced to within"));

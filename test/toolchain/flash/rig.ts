@@ -17,6 +17,20 @@ import { temporaryFolder } from "../../support/espruino.js";
 export const CONNECT = 'var clock = require("driftlock").connect();';
 export const CONSOLE_PASSWORD = "open-sesame";
 
+/** What a flash leaves on a board that loads only the clock, with these files besides, in order of name. */
+export function flashedNames(...others: string[]) {
+  const parts = ["close", "console", "desk", "listen", "send", "strays"];
+  const updater = ["", "-answer", "-boot", "-inventory", "-mover", "-trial"];
+  return [
+    ...[".bootcde", "driftlock", ...others],
+    ...parts.map((part) => `driftlock-${part}`),
+    ...updater.map((part) => `driftlock-update${part}`),
+    ...["app", "build", "json", "key", "u"].map((ending) => `driftlock.${ending}`),
+  ]
+    .sort()
+    .map((name) => (name === "driftlock.u" ? expect.stringMatching(/^driftlock\.u\d+$/) : name));
+}
+
 /** For cases that mostly wait. `test.concurrent` would mix up their `onTestFinished` clean-ups. */
 export function sideBySide(title: string, cases: Record<string, () => Promise<void>>) {
   test(title, async () => {

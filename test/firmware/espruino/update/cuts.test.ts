@@ -21,7 +21,11 @@ function wholeBoard(...sets: object[]) {
 
 function uncut() {
   const lamp = new UpdatedBoard();
-  const [old, firstWrite, changed] = [lamp.appFiles(), lamp.writes + 1, everyKindOfChange(lamp.settings)];
+  const [old, firstWrite, changed] = [
+    lamp.appFiles(),
+    lamp.writes + 1,
+    everyKindOfChange(lamp.settings),
+  ];
   expect(lamp.update(changed)).toMatchObject({ kind: "kept" });
   return { lamp, old, firstWrite, changed, updated: lamp.appFiles() };
 }

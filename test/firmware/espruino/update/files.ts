@@ -13,7 +13,8 @@ export const APP = (name: string, rest = "") =>
 
 export const appOnly = (text: string): StorageFile[] => [{ name: "driftlock.app", text }];
 
-export const isAppCode = (name: string) => /^driftlock(-(?!update)[a-z0-9]+|\.app|\.build)?$/.test(name);
+export const isAppCode = (name: string) =>
+  /^driftlock(-(?!update)[a-z0-9]+|\.app|\.build)?$/.test(name);
 
 /** An app of two chunks, its config, a module that is new and one that goes. */
 export function everyKindOfChange(settings: Settings): StorageFile[] {

@@ -13,7 +13,9 @@ import { APP, appOnly, everyKindOfChange, isAppCode } from "./files.js";
 describeOnEspruino("the updater on the real interpreter", () => {
   test("it installs, outlives a kill, rolls back a throw, undoes, and gives way to flash", async () => {
     const { flash, dataDir, broker } = await startSite();
-    const board = await startRealBoard(`${withModule()}require("Storage").open("log","w").write("mine");`);
+    const board = await startRealBoard(
+      `${withModule()}require("Storage").open("log","w").write("mine");`,
+    );
     const node = { device: board.cable.device, app: APP("old"), config: { level: 1 } };
     expect(await flash(node)).toMatchObject({ ok: true });
     const client = await connectAsOperator({ broker, prefix: "driftlock", data: dataDir });
@@ -30,7 +32,8 @@ describeOnEspruino("the updater on the real interpreter", () => {
         steadyMs: 300,
       });
       const send = (messages: Outgoing[]) => {
-        for (const { payload, retain } of messages) client.publish("driftlock/desk/lamp", payload, { retain });
+        for (const { payload, retain } of messages)
+          client.publish("driftlock/desk/lamp", payload, { retain });
       };
       let isLeft = false;
       client.removeAllListeners("message").on("message", (_topic, payload) => {
@@ -67,7 +70,10 @@ describeOnEspruino("the updater on the real interpreter", () => {
     expect(await flash(node)).toMatchObject({ ok: true });
     expect(lastApp()).toBe("old 1");
     const [names, log] = await board.examine('[s.list(),s.open("log","r").read(9)]');
-    expect([names.filter((name: string) => /\.(old|updating)|edges/.test(name)), log]).toEqual([[], "mine"]);
+    expect([names.filter((name: string) => /\.(old|updating)|edges/.test(name)), log]).toEqual([
+      [],
+      "mine",
+    ]);
     expect(names.findIndex(isAppCode)).toBeGreaterThan(names.indexOf("driftlock-update-mover"));
   });
 });

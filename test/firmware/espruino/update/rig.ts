@@ -38,7 +38,11 @@ export class UpdatedBoard implements Backend {
   private alarm: object | undefined;
   private isDying = false;
 
-  constructor(name = "ESP8266_4MB", app = { code: APP("old"), modules: ["driftlock-calendar"] }, wantsPeak = false) {
+  constructor(
+    name = "ESP8266_4MB",
+    app = { code: APP("old"), modules: ["driftlock-calendar"] },
+    wantsPeak = false,
+  ) {
     const profile = findProfile(name);
     const random = Random.fromSeed(1);
     this.settings = boardSettings(profile, {

@@ -7,26 +7,32 @@ import { DESK, UpdatedBoard } from "./rig.js";
 
 const kindOf = (payload: string) => readSigned(KEY, payload)?.kind;
 
-test.each(["ESP8266_4MB", "ESP32", "ESPRUINOWIFI"])("%s takes an update, and undoes it once", (name) => {
-  const lamp = new UpdatedBoard(name);
-  const old = lamp.appFiles();
-  expect(lamp.update()).toEqual({ kind: "refused", cause: "nothing to undo" });
-  expect(lamp.update(everyKindOfChange(lamp.settings))).toMatchObject({ kind: "kept" });
-  lamp.expectSettled();
-  expect(lamp.lines).toContain("new 2");
-  expect(JSON.parse(lamp.files.get("driftlock.json")!)).toEqual({
-    format: 1,
-    ...lamp.settings,
-    config: { level: 2 },
-  });
-  expect(["driftlock-edges", "driftlock-calendar"].map((file) => lamp.files.has(file))).toEqual([true, false]);
-  expect([...lamp.sent, ...lamp.heard].join()).not.toMatch(new RegExp(`wifi-secret|${KEY}`));
+test.each(["ESP8266_4MB", "ESP32", "ESPRUINOWIFI"])(
+  "%s takes an update, and undoes it once",
+  (name) => {
+    const lamp = new UpdatedBoard(name);
+    const old = lamp.appFiles();
+    expect(lamp.update()).toEqual({ kind: "refused", cause: "nothing to undo" });
+    expect(lamp.update(everyKindOfChange(lamp.settings))).toMatchObject({ kind: "kept" });
+    lamp.expectSettled();
+    expect(lamp.lines).toContain("new 2");
+    expect(JSON.parse(lamp.files.get("driftlock.json")!)).toEqual({
+      format: 1,
+      ...lamp.settings,
+      config: { level: 2 },
+    });
+    expect(["driftlock-edges", "driftlock-calendar"].map((file) => lamp.files.has(file))).toEqual([
+      true,
+      false,
+    ]);
+    expect([...lamp.sent, ...lamp.heard].join()).not.toMatch(new RegExp(`wifi-secret|${KEY}`));
 
-  expect(lamp.update()).toEqual({ kind: "undone" });
-  lamp.expectSettled();
-  expect(lamp.appFiles()).toEqual(old);
-  expect(lamp.update()).toEqual({ kind: "refused", cause: "nothing to undo" });
-});
+    expect(lamp.update()).toEqual({ kind: "undone" });
+    lamp.expectSettled();
+    expect(lamp.appFiles()).toEqual(old);
+    expect(lamp.update()).toEqual({ kind: "refused", cause: "nothing to undo" });
+  },
+);
 
 test("replays, other keys, altered messages and the board's own words write nothing and restart nothing", () => {
   const lamp = new UpdatedBoard();
@@ -35,7 +41,12 @@ test("replays, other keys, altered messages and the board's own words write noth
     if (isUndone) expect(lamp.update()).toEqual({ kind: "undone" });
     const before = [lamp.boots, lamp.writes];
     const begin = { kind: "B", counter: 9999, step: 0, fields: [] };
-    const forged = [sign("another board's", begin), sign(KEY, begin).replace("9999", "9998"), "u", "u,,"];
+    const forged = [
+      sign("another board's", begin),
+      sign(KEY, begin).replace("9999", "9998"),
+      "u",
+      "u,,",
+    ];
     for (const payload of [...lamp.sent, ...lamp.heard, ...forged]) {
       lamp.site.publish(DESK, payload);
       lamp.site.run(100);
@@ -57,16 +68,31 @@ test("a chunk that is altered, or is of an earlier update, is not stored", () =>
 
 test.each([
   ["throws as it starts", "throw new Error('boom')", /^threw r1,.*boom/],
-  ["cannot be finished", APP("new", "clock.on('sync',function(){setTimeout(function(){null.x},500)})"), /^threw /],
+  [
+    "cannot be finished",
+    APP("new", "clock.on('sync',function(){setTimeout(function(){null.x},500)})"),
+    /^threw /,
+  ],
   ["never connects", "print(1)", /^no connect$/],
-  ["reaches no broker", 'require("driftlock").connect({broker:"mqtt://x:1",prefix:"other"})', /^no sync$/],
-  ["reboots once synced", APP("new", "clock.on('sync',function(){setTimeout(E.reboot,300)})"), /^restarted$/],
+  [
+    "reaches no broker",
+    'require("driftlock").connect({broker:"mqtt://x:1",prefix:"other"})',
+    /^no sync$/,
+  ],
+  [
+    "reboots once synced",
+    APP("new", "clock.on('sync',function(){setTimeout(E.reboot,300)})"),
+    /^restarted$/,
+  ],
   ["hangs", APP("new", "setTimeout(function(){for(;;);},100)"), /^restarted$/],
   ["sleeps unsynced", APP("new", "require('ESP8266').deepSleep(1e6)"), /^no sync$/],
 ])("a new app that %s is rolled back", (_, code, cause) => {
   const lamp = new UpdatedBoard();
   const old = lamp.appFiles();
-  expect(lamp.update(appOnly(code))).toEqual({ kind: "failed", cause: expect.stringMatching(cause) });
+  expect(lamp.update(appOnly(code))).toEqual({
+    kind: "failed",
+    cause: expect.stringMatching(cause),
+  });
   lamp.failures.length = 0;
   lamp.expectSettled();
   expect(lamp.appFiles()).toEqual(old);
@@ -93,38 +119,53 @@ test.each([
   ["ESP8266_4MB", "clock.close({sleepMs:5000},function(){require('ESP8266').deepSleep(5e6)})", 1],
   ["ESP8266_4MB", "setTimeout(function(){require('ESP8266').deepSleep(5e6)},100)", 2],
   ["ESP32", "setTimeout(function(){ESP32.deepSleep(5e6)},100)", 2],
-])("on %s, an app that syncs and calls %s is kept, and takes the next update asleep", (name, sleep, wakes) => {
-  const lamp = new UpdatedBoard(name);
-  const sleeper = (version: string) => appOnly(APP(version, `clock.on("sync",function(){${sleep}})`));
-  expect(lamp.update(sleeper("new"))).toMatchObject({ kind: "kept" });
-  expect(lamp.lines.filter((line) => line === "new 1")).toHaveLength(wakes);
-  expect(lamp.update(sleeper("newer"))).toMatchObject({ kind: "kept" });
-  lamp.site.run(20_000);
-  expect([lamp.lines.at(-1), lamp.failures]).toEqual(["newer 1", []]);
-});
+])(
+  "on %s, an app that syncs and calls %s is kept, and takes the next update asleep",
+  (name, sleep, wakes) => {
+    const lamp = new UpdatedBoard(name);
+    const sleeper = (version: string) =>
+      appOnly(APP(version, `clock.on("sync",function(){${sleep}})`));
+    expect(lamp.update(sleeper("new"))).toMatchObject({ kind: "kept" });
+    expect(lamp.lines.filter((line) => line === "new 1")).toHaveLength(wakes);
+    expect(lamp.update(sleeper("newer"))).toMatchObject({ kind: "kept" });
+    lamp.site.run(20_000);
+    expect([lamp.lines.at(-1), lamp.failures]).toEqual(["newer 1", []]);
+  },
+);
 
 test("an app on trial cannot become the way back, and can be undone", () => {
   const lamp = new UpdatedBoard();
   const old = lamp.appFiles();
   lamp.update(appOnly(APP("new")), () => lamp.lines.includes("new 1"), { steadyMs: 60_000 });
   lamp.site.run(3000);
-  for (const [kind, counter] of [["B", 500], ["U", 501]] as const) {
+  for (const [kind, counter] of [
+    ["B", 500],
+    ["U", 501],
+  ] as const) {
     lamp.site.publish(DESK, sign(KEY, { kind, counter, step: 0, fields: [] }));
     lamp.site.run(5000);
   }
-  expect(lamp.heard.map((payload) => payload.slice(41))).toEqual(expect.arrayContaining(["n,500,0,busy", "s,501,0,501,working,"]));
+  expect(lamp.heard.map((payload) => payload.slice(41))).toEqual(
+    expect.arrayContaining(["n,500,0,busy", "s,501,0,501,working,"]),
+  );
   lamp.expectSettled();
   expect(lamp.appFiles()).toEqual(old);
 });
 
-test.each([".bootcde", "driftlock-update-boot", "driftlock.key", "notes"])("an update cannot replace %s", (name) => {
-  const lamp = new UpdatedBoard();
-  const text = lamp.files.get(name);
-  expect(lamp.update([{ name, text: "x" }])).toEqual({ kind: "refused", cause: `only flash writes ${name}` });
-  lamp.site.run(5000);
-  lamp.expectSettled();
-  expect(lamp.files.get(name)).toBe(text);
-});
+test.each([".bootcde", "driftlock-update-boot", "driftlock.key", "notes"])(
+  "an update cannot replace %s",
+  (name) => {
+    const lamp = new UpdatedBoard();
+    const text = lamp.files.get(name);
+    expect(lamp.update([{ name, text: "x" }])).toEqual({
+      kind: "refused",
+      cause: `only flash writes ${name}`,
+    });
+    lamp.site.run(5000);
+    lamp.expectSettled();
+    expect(lamp.files.get(name)).toBe(text);
+  },
+);
 
 test("the largest app that the desk lets through fits, and one that cannot fit is undone", () => {
   const lamp = new UpdatedBoard("ESPRUINOWIFI");
@@ -137,7 +178,10 @@ test("the largest app that the desk lets through fits, and one that cannot fit i
   function planFor({ roomBytes, files }: Inventory) {
     const held = [...files].map(([name, { bytes }]) => ({ name, bytes }));
     const clock = { name: "driftlock", text: `${loadModule("driftlock")};` };
-    const sizes = [{ name: "driftlock.app", bytes: 0 }, { name: clock.name, bytes: clock.text.length }];
+    const sizes = [
+      { name: "driftlock.app", bytes: 0 },
+      { name: clock.name, bytes: clock.text.length },
+    ];
     return { changed: [clock, ...padded(roomBytes - roomNeededBytes(sizes, held))], unchanged: [] };
   }
   expect(lamp.update([], undefined, { planFor })).toMatchObject({ kind: "kept" });
