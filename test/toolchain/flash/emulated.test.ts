@@ -57,6 +57,7 @@ test("only what changed is written, and a module goes when the app stops using i
   expect((await flash({ device, app: ORDER }, noWait)).installed?.written).toEqual([]);
   expect(board.storage.flashWrites).toBe(writes);
   expect((await flash({ device, app: CONNECT }, noWait)).installed?.written).toEqual([
+    "driftlock.build",
     "driftlock.app",
   ]);
   expect([...board.files.keys()].sort()).toEqual(flashedNames("driftlock-esp32", "notes"));

@@ -84,7 +84,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       const node = { device: board.cable.device };
       expect(await flash(node, { confirmReplace })).toMatchObject({ ok: true });
       expect(confirmReplace.mock.calls).toEqual([["lamp", ".bootrst"]]);
-      expect(await board.examine("s.list(/boot/).sort()")).toEqual([".boot1", ".bootcde"]);
+      expect(await board.examine("s.list(/^.boot/).sort()")).toEqual([".boot1", ".bootcde"]);
     },
   });
 

@@ -1,4 +1,5 @@
 /** Asks a board what it is and what it holds. Nothing here changes it. */
+import { BUILD_FILE } from "../../../firmware/core/desk-wire.js";
 import { STORAGE } from "../../install/installer.js";
 import { BOARD_MODULES } from "../../install/espruino-modules.js";
 import { BOARD_NAMES, BOARD_PROFILES, type BoardProfile } from "../../boards/profiles.js";
@@ -78,7 +79,7 @@ export async function inspect(board: EspruinoConsole, expectedBoard?: string): P
   const files = await readFiles(board, [
     ...[MOVER_FILE, KEY_FILE, UPDATING_FILE, ...wayBack],
     ...BOARD_MODULES.map((module) => module.name),
-    ...[SETTINGS_FILE, APP_FILE, NETWORK_FILE, BOOT_FILE, ...RIVAL_BOOT_FILES],
+    ...[SETTINGS_FILE, BUILD_FILE, APP_FILE, NETWORK_FILE, BOOT_FILE, ...RIVAL_BOOT_FILES],
     ...[UNFINISHED_FILE, COPY_FILE, MOVING_FILE, ...(guardFile ? [guardFile] : [])],
   ]);
   // Power that is cut as the boot code is made leaves it blank.
