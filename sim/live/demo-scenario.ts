@@ -2,20 +2,27 @@
 import { randomInt } from "node:crypto";
 import { ProblemsError } from "../../input/problem.js";
 import { InputError } from "../../input/input-error.js";
+import { findProfile } from "../../toolchain/boards/profiles.js";
 import { packagePath } from "../../toolchain/package-path.js";
 import { isLuaApp, withLuaBoards } from "./demo-lua-node.js";
 import { resolveScenario } from "../scenario/resolve.js";
 import type { ScenarioFile } from "../scenario/schema.js";
 import type { Scenario } from "../scenario/types.js";
 
-/** Without a `rating`, the board's own covers its oscillator. */
+/** Without a `rating`, the board's own covers its oscillator. Each has the Storage for an update. */
 const KINDS: ScenarioFile["nodes"] = [
   { id: "crystal-power-save", board: "ESP8266_4MB", link: "power-save" },
   { id: "crystal-quiet", board: "ESP32", link: "quiet" },
-  { id: "fork-weak-signal", board: "ESPRUINOWIFI", link: "weak-signal" },
+  {
+    id: "fork-weak-signal",
+    board: "ESP32C3",
+    oscillator: "tuning-fork",
+    rating: findProfile("ESPRUINOWIFI").rating,
+    link: "weak-signal",
+  },
   {
     id: "rc-quiet",
-    board: "PICO_R1_3",
+    board: "ESP32S3",
     oscillator: { preset: "rc", offsetPpm: [10_000, 20_000] },
     rating: { tolerancePpm: 30_000, stabilityPpm: 3000 },
     link: "quiet",

@@ -1,5 +1,5 @@
 import { readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { DelayLine } from "../../sim/live/delay-line.js";
 import { demoScenario } from "../../sim/live/demo-scenario.js";
@@ -31,6 +31,11 @@ describe("driftlock demo", () => {
     });
     await expect.poll(() => getJson(`${url}api/nodes`), PATIENTLY).toEqual(Array(8).fill(measured));
     expect(readdirSync(demo.temporaryDir)).toHaveLength(1);
+
+    const advice = /driftlock (update app\.js .*)/.exec(demo.output.stderr)![1].split(" ");
+    const folder = dirname(writeApp('require("driftlock").connect(); console.log("mine");'));
+    expect(await runInProcess([...advice, "--trial", "1s"], folder)).toMatchObject({ code: 0 });
+    expect(demo.output.stderr).toContain("tcxo-wired: mine");
 
     expect(await demo.interrupt()).toBe(0);
     expect(readdirSync(demo.temporaryDir)).toEqual([]);

@@ -50,15 +50,18 @@ test("a sleeper takes it at its next wake, after one that is awake", async () =>
 
 test("each board that cannot take it is told apart, and none is restarted", async () => {
   const ids = ["old", "other", "full", "moved"];
-  const bench = await startBench(Object.fromEntries(ids.map((id) => [id, OLD])), {
-    keys: { old: null, other: "0".repeat(32) },
-  });
-  bench.write("big.js", `${OLD}\nfunction page() { return "${"x".repeat(200_000)}"; }`);
+  const full = `${OLD}\nrequire("Storage").write("log", "x", 0, 100000);`;
+  const bench = await startBench(
+    { old: OLD, other: OLD, full, moved: OLD },
+    {
+      keys: { old: null, other: "0".repeat(32) },
+    },
+  );
   bench.write("net.js", "print(wifi);");
   bench.writeBench([
     { id: "old" },
     { id: "other" },
-    { id: "full", app: "big.js" },
+    { id: "full" },
     { id: "moved", network: "net.js" },
     { id: "never" },
     { id: "lua", board: "NODEMCU_LUA" },
