@@ -8,7 +8,7 @@ interface Socket {
   /** Throws once the socket has closed. */
   write(data: string): void;
   end(): void;
-  removeAllListeners(): void;
+  removeAllListeners(event?: "connect"): void;
   on(event: "data", fn: (chunk: string) => void): void;
   on(event: "drain" | "close", fn: () => void): void;
 }

@@ -162,6 +162,8 @@ function sendSubscribe(subscription: Requested): void {
 function takeLoginAnswer(code: number): void {
   if (code) drop(`login refused: ${code}`);
   else {
+    // Or the socket would keep `logIn`.
+    (socket as Socket).removeAllListeners("connect");
     isOnline = true;
     backOffMs = BACK_OFF_MS_MIN;
     connectionCount++;
@@ -287,6 +289,7 @@ function takeChunk(chunk: string): void {
   }
 }
 
+/** @build cold */
 function logIn(): void {
   // Drawn this late because the moment of the first connection is what differs between boots.
   if (running.state.port.bootId === NO_BOOT) running.state.port.bootId = random() + 1;

@@ -100,7 +100,8 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
     sockets.push(socket.setEncoding("latin1").on("error", () => {}));
     return {
       on: (event: string, listener: () => void) => socket.on(event, listener),
-      removeAllListeners: () => socket.removeAllListeners("close").removeAllListeners("data"),
+      removeAllListeners: (event?: string) =>
+        event ?? socket.removeAllListeners("close").removeAllListeners("data"),
       write: (bytes: string) => socket.write(bytes, "latin1"),
       end: () => socket.end(),
     };

@@ -5,7 +5,7 @@ import { analyseScopes, nodeAt, replaceNode } from "../../syntax-tree.js";
 const MAKER = "makeCold$";
 const INDEX = "coldIndex$";
 /** The maker costs as much as one of them, and each use a few bytes. Fewer are not worth that. */
-const GATHERED_MIN = 6;
+const GATHERED_MIN = 7;
 
 /**
  * Puts the `cold` functions inside one that makes them, and turns each use into `makeCold(3)`. One then

@@ -6,7 +6,7 @@ import { describeOnEspruino, runEspruino, temporaryFolder } from "../../../suppo
 import { recordBuilt } from "../../../support/record.js";
 
 /** Enough to be gathered. Each calls the one before, twice, so that none is moved to its caller. */
-const COLD = [1, 2, 3, 4, 5, 6]
+const COLD = [1, 2, 3, 4, 5, 6, 7]
   .map(
     (n) =>
       `/** @build cold */\nfunction f${n}(x) { f${n - 1}(x + ${n}); if (x < 2) f${n - 1}(-x) }`,
@@ -41,7 +41,7 @@ const MODULES = {
     function once(x) { const twice = 2 * x; inner(twice); out(twice) }
     exports.run = (a) => { once(a); out(a) }`,
   "it is cold, and is both called and handed on": `const f0 = out;\n${COLD}
-    exports.run = (a, b) => { f6(a); [a, b].forEach(f6) }`,
+    exports.run = (a, b) => { f7(a); [a, b].forEach(f7) }`,
 };
 
 const PRELUDE = "global.out = function (value) { print('' + value) };";
