@@ -109,7 +109,7 @@ export class BoardPage {
     showDiagnoses(byId("board-diagnoses"), board ? diagnosesOf(board.row, gateway) : []);
     const unknown = "The gateway has not heard from this id since it started.";
     setText(byId("board-why"), board ? explainCondition(board.row, gateway.nowMs) : unknown);
-    showLastError(byId("board-error"), board?.row, gateway.nowMs);
+    setText(byId("board-app"), board ? describeApp(board.row, gateway.nowMs) : "");
     if (board === undefined) return;
     showCondition(byId("board-badge"), board.row.condition);
     setText(byId("board-since"), describeSince(board.row, gateway.nowMs));
@@ -166,9 +166,13 @@ export class BoardPage {
   }
 }
 
-function showLastError(target: HTMLElement, row: NodeRow | undefined, nowMs: number): void {
-  // While it is throwing, the line above has the error.
-  target.hidden = !row?.lastErrorMs || row.diagnoses.includes("throwing");
-  if (!row?.lastErrorMs) return;
-  setText(target, `Last uncaught error, ${formatAge(nowMs - row.lastErrorMs)}: ${row.lastError}`);
+/** Empty for a board that does not report its app. */
+function describeApp(row: NodeRow, nowMs: number): string {
+  const { app, appErrors, lastError, lastErrorMs } = row;
+  if (appErrors === null) return "";
+  const build = app === null ? "Its app" : `Build ${app}`;
+  if (lastErrorMs === null) return `${build} has had no uncaught error.`;
+  const count =
+    appErrors === 1 ? "1 uncaught error," : `${formatCount(appErrors)} uncaught errors, the last`;
+  return `${build} has had ${count} ${formatAge(nowMs - lastErrorMs)}: ${lastError}`;
 }

@@ -51,13 +51,7 @@ export function boardTiles(board: Board, nowMs: number): Tile[] {
     tile("Drift", formatPpm(row.driftPpm), "Its own estimate. Positive is fast"),
     tile("Round trip", formatMs(row.rttMs), `Last reported ${age}`),
     auditTile([row]),
-    tile("Build", row.app ?? UNKNOWN, describeErrorCount(row)),
   ];
-}
-
-function describeErrorCount({ appErrors }: NodeRow): string {
-  if (appErrors === null) return "It does not report its errors";
-  return `${formatCount(appErrors)} uncaught ${appErrors === 1 ? "error" : "errors"}`;
 }
 
 /** The boards that are neither synced nor asleep, or reboot or throw: worst first, then the latest. */
