@@ -89,7 +89,10 @@ export class Boot {
       if (name in this.globals) return this.globals[name];
       throw absentGlobal(name, this.chip);
     },
-    firmwareConsole: { log: (text) => this.printAsFirmware(text) },
+    firmwareConsole: {
+      log: (text) => this.printAsFirmware(text),
+      debug: (...values) => Object.getPrototypeOf(this.globals.console).debug(...values),
+    },
     runaway: this.runaway,
     work: new WorkMeter(),
     thrown: (value) => {

@@ -34,7 +34,8 @@ export interface Hooks {
   hot: Globals;
   /** For a global that read as undefined or null: throws unless it exists. */
   absent(name: string): unknown;
-  firmwareConsole: { log(text: string): void };
+  /** `debug` is how firmware prints on the app's behalf. */
+  firmwareConsole: { log(text: string): void; debug(...values: unknown[]): void };
   runaway: { turn(): void; slowStep(): void };
   work: WorkMeter;
   thrown(value: unknown): unknown;

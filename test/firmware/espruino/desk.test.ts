@@ -122,16 +122,22 @@ const CASES: ClientCase[] = [
     async check({ broker, printed }) {
       const peer = await serve(broker);
       const lines = () => heard(peer).filter((text) => text[0] === "l");
-      poke(peer, "1");
-      tell(peer, "w1000");
+      // It has not yet printed, and Espruino makes `console` at its first use.
+      tell(peer, "w30000");
       poke(peer, "25");
       await until(peer, (text) => text === "d15");
       expect(lines()).toEqual(Array.from({ length: 10 }, (_, line) => `lline ${line} [1]`));
-      await sleep(50);
+      tell(peer, "w1");
+      // Once the watch has run out, none of the printing functions is covered.
+      for (let count = 2, covered = ""; covered !== "-1"; count++) {
+        await sleep(200);
+        poke(peer, "0");
+        covered = String((await peer.published("done", count))[count - 1].payload);
+      }
+      const doneCount = peer.publishes("done").length;
       poke(peer, "1");
-      const done = await peer.published("done", 3);
-      expect(String(done[2].payload)).toBe(String(done[0].payload));
-      expect([lines().length, (await printed(27, "line")).length]).toEqual([10, 27]);
+      await peer.published("done", doneCount + 1);
+      expect([lines().length, (await printed(26, "line")).length]).toEqual([10, 26]);
     },
   },
 ];
