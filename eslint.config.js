@@ -86,6 +86,11 @@ export default tseslint.config(
     regex: "^(?!\\./|\\.\\./core/)",
     message: "A board port imports only the core.",
   }),
+  layer(["firmware/espruino/update/**"], {
+    regex: "^(?!\\./|\\.\\./\\.\\./core/|\\.\\./mqtt-packets\\.js$)",
+    message:
+      "The updater imports only the core and the packets, and so needs no module that it replaces.",
+  }),
   layer(["firmware/client/**"], {
     regex: "^(?!\\./(?!node)|\\.\\./core/|mqtt$|zod/mini$)",
     message: "The client imports the core, and only its node*.ts files import Node's modules.",

@@ -27,3 +27,6 @@ export const PLACES_MAX = 3;
 
 /** Holds the build's id, which is eight hexadecimal digits. A board without it reports none. */
 export const BUILD_FILE = "driftlock.build";
+
+/** Takes each message of an update. Only a board that `flash` has set up has it. */
+export const GATE_MODULE = "driftlock-update";

@@ -7,6 +7,7 @@ import {
   ASK_REPORT,
   BUILD_FILE,
   ERROR_CHARS_MAX,
+  GATE_MODULE,
   PLACES_MAX,
   REPORT,
   REPORT_FORMAT,
@@ -17,7 +18,6 @@ import { NO_UPDATER, UPDATE_MARK } from "../core/update/wire.js";
 import { APP_TOPIC } from "../core/wire.js";
 import { field, PUBLISH } from "./mqtt-packets.js";
 import { type Client, CONSOLE_PART, type Part, REPORT_DUE } from "./parts.js";
-import { GATE_MODULE } from "./update/layout.js";
 
 /** This boot's errors. Its times are `getTime()`'s, since the clock may not have started. */
 interface Trouble {

@@ -64,7 +64,7 @@ export const UPDATER_MODULES: readonly BoardModule[] = Object.entries({
   [TRIAL_MODULE]: 1000,
 }).map(([name, bytesMax]) => ({
   name,
-  entry: `firmware/espruino/${name}.ts`,
+  entry: `firmware/espruino/update/${name}.ts`,
   needs: [],
   bytesMax,
 }));

@@ -2,7 +2,7 @@
 
 /** Only `flash` writes the files whose names start so. They lie first, and so never move. */
 export const UPDATER_PREFIX = "driftlock-update";
-export const GATE_MODULE = "driftlock-update";
+export { GATE_MODULE } from "../../core/desk-wire.js";
 export const ANSWER_MODULE = "driftlock-update-answer";
 export const BOOT_MODULE = "driftlock-update-boot";
 export const INVENTORY_MODULE = "driftlock-update-inventory";

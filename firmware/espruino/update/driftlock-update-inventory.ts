@@ -1,8 +1,8 @@
 /** The module `driftlock-update-inventory`: what the desk needs to know before it plans an update. */
-import type { Settings } from "../core/api.js";
-import { UPDATE_FORMAT, WIFI_TAG_DIGITS, WIFI_TAG_KIND } from "../core/update/wire.js";
-import { isAppCode, summary } from "./update/app-files.js";
-import * as layout from "./update/layout.js";
+import type { Settings } from "../../core/api.js";
+import { UPDATE_FORMAT, WIFI_TAG_DIGITS, WIFI_TAG_KIND } from "../../core/update/wire.js";
+import { isAppCode, summary } from "./app-files.js";
+import * as layout from "./layout.js";
 
 /** The fields of an INVENTORY, each after a comma. */
 exports.listInventory = (mac: (text: string) => string): string => {

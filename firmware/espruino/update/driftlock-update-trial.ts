@@ -1,9 +1,9 @@
 /** The module `driftlock-update-trial`, which watches a new app's first moments. It holds little, as the app needs the room. */
-import type { Clock } from "../core/api.js";
-import { CAUSE_BYTES_MAX, NEVER_CONNECTED, NEVER_SYNCED, THREW } from "../core/update/wire.js";
-import { APP_TOPIC } from "../core/wire.js";
-import * as layout from "./update/layout.js";
-import { restart } from "./update/restart.js";
+import type { Clock } from "../../core/api.js";
+import { CAUSE_BYTES_MAX, NEVER_CONNECTED, NEVER_SYNCED, THREW } from "../../core/update/wire.js";
+import { APP_TOPIC } from "../../core/wire.js";
+import * as layout from "./layout.js";
+import { restart } from "./restart.js";
 
 /** An STM32's lasts 26 s at most. An ESP8266 ignores the call, and has one of its own. */
 const WATCHDOG_S = 25;

@@ -2,10 +2,10 @@
  * The module `driftlock-update-answer`. Every message from the desk passes here, whether the app or the
  * updater is running. An app holds it only while it answers, and each function costs that app memory.
  */
-import * as wire from "../core/update/wire.js";
-import { counter, noted, storage } from "./update/journal.js";
-import * as layout from "./update/layout.js";
-import { restart } from "./update/restart.js";
+import * as wire from "../../core/update/wire.js";
+import { counter, noted, storage } from "./journal.js";
+import * as layout from "./layout.js";
+import { restart } from "./restart.js";
 
 /** With fewer free, an inventory could use up a running app's memory. */
 const INVENTORY_VARIABLES = 450;

@@ -3,9 +3,9 @@
  * boot is for: to take the new files, to put them in place, to try them, or to go back.
  * docs/update-protocol.md has the states.
  */
-import type { Settings } from "../core/api.js";
-import * as wire from "../core/update/wire.js";
-import { isAppCode, keptBytes, summary } from "./update/app-files.js";
+import type { Settings } from "../../core/api.js";
+import * as wire from "../../core/update/wire.js";
+import { isAppCode, keptBytes, summary } from "./app-files.js";
 import {
   bringBack,
   dropWayBack,
@@ -14,12 +14,12 @@ import {
   reserveWayBack,
   setAside,
   type Step,
-} from "./update/files.js";
-import { counter, noted, storage } from "./update/journal.js";
-import * as layout from "./update/layout.js";
-import { openLink, publish } from "./update/link.js";
-import { note } from "./update/notes.js";
-import { restart } from "./update/restart.js";
+} from "./files.js";
+import { counter, noted, storage } from "./journal.js";
+import * as layout from "./layout.js";
+import { openLink, publish } from "./link.js";
+import { note } from "./notes.js";
+import { restart } from "./restart.js";
 
 /** Lets an answer leave before the board is busy. */
 const FLUSH_MS = 50;

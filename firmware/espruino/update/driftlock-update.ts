@@ -2,7 +2,7 @@
  * The module `driftlock-update`, which the clock gives each message of an update. A socket's handler
  * has taken most of the stack and the memory, so this only passes the message to a timer.
  */
-import { ANSWER_MODULE, GATE_MODULE } from "./update/layout.js";
+import { ANSWER_MODULE, GATE_MODULE } from "./layout.js";
 
 let isTaken: boolean;
 
