@@ -24,6 +24,8 @@ export const REPORT_GAP_MS = 2000;
 export const ERROR_CHARS_MAX = 120;
 /** Each is `line:column` in the built app, counted from 1. Innermost first, with spaces between. */
 export const PLACES_MAX = 3;
+/** Lua's errors name only a line. */
+export const NO_COLUMN = 0;
 
 /** Holds the build's id, which is eight hexadecimal digits. A board without it reports none. */
 export const BUILD_FILE = "driftlock.build";

@@ -2,6 +2,7 @@
 local core = require("../core/clock")
 local takeReply = require("../core/prober").takeReply
 local wire = require("../core/wire")
+local errors = require("./errors")
 local inbox = require("./inbox")
 local rawMs = require("./raw-clock").rawMs
 local scheduling = require("./scheduling")
@@ -52,6 +53,7 @@ local function finishClose()
   sending.isClosed, closeCallbacks, closeTimer = true, nil, nil
   hangUp()
   if unclaimed.messages then scheduling.callApp(unclaimed.discard) end
+  if errors.trouble then scheduling.callApp(errors.keepUnsent) end
   for _, fn in ipairs(waiting) do scheduling.callApp(fn) end
 end
 
@@ -145,6 +147,7 @@ end
 function exports.startConnection(clockState, settings)
   state = clockState
   sending.startSending(state, settings.packetBytesMax)
+  errors.startErrors(state)
   local host, tcpPort = settings.broker:match("^mqtt://([^:/]+):?(%d*)$")
   if not host then error("driftlock: the broker must be mqtt://HOST:PORT", 0) end
   -- `mqtt.Client` ignores all that follows a nil, and leaves empty text out of the login.

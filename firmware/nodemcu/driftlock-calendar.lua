@@ -5,7 +5,7 @@ local port = require("./calendar-port")
 local library = {}
 
 function library.attach(clock)
-  if type(clock) ~= "table" or not clock.timeAt then error("driftlock: attach needs the clock", 0) end
+  if type(clock) ~= "table" or not clock.shared then error("driftlock: attach needs the clock", 0) end
   port.start(clock)
   local state = core.createCalendar(port)
   local calendar = core.calendarMethods(state)

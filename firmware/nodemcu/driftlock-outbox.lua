@@ -5,7 +5,7 @@ local port = require("./outbox-port")
 local library = {}
 
 function library.open(clock)
-  if type(clock) ~= "table" or not clock.timeAt then error("driftlock: open needs the clock", 0) end
+  if type(clock) ~= "table" or not clock.shared then error("driftlock: open needs the clock", 0) end
   local state = core.createOutbox(port)
   port.start(clock, function(cause)
     -- After any other error, the message is tried again, in this boot or the next.

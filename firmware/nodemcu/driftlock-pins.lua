@@ -5,6 +5,8 @@ local port = require("./pins-port")
 local library = {}
 
 function library.attach(clock)
+  -- This gives the clock its `readRawMs` and `timeAt`.
+  clock.shared()
   local state = core.createPins(port)
   local pins = core.pinsMethods(state)
   state.clock = clock

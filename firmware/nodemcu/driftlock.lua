@@ -1,6 +1,8 @@
 -- The module `driftlock`: the core on NodeMCU's `tmr`, `wifi`, `mqtt` and `file`.
 local core = require("../core/clock")
+local steeredAt = require("../core/steering").steeredAt
 local connection = require("./connection")
+local errors = require("./errors")
 local port = require("./port")
 local rawClock = require("./raw-clock")
 local readSettings = require("./settings").readSettings
@@ -8,12 +10,15 @@ local scheduling = require("./scheduling")
 local topics = require("./topics")
 
 local library = { floor = math.floor, stamp = rawClock.stamp }
+-- init.lua takes these away.
+library.guards = { scheduling.callApp, errors.takeCrash }
 local state, clock
 
 -- For the other modules, which would otherwise each hold a copy. It also keeps `clock` to 16
--- fields, since the 17th would double its size.
+-- fields, since the 17th would double its size. `clock` gains here the methods that only they use.
 -- @build part rare
 local function lend()
+  clock.readRawMs, clock.timeAt = port.rawMs, function(rawMs) return steeredAt(state, rawMs) end
   return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance
 end
 
@@ -23,7 +28,7 @@ function library.connect(overrides)
   clock = core.clockMethods(state)
   clock.id, clock.prefix, clock.config = settings.id, settings.prefix, settings.config
   core.startClock(state, settings)
-  clock.shared = lend
+  clock.shared, clock.readRawMs, clock.timeAt = lend, nil, nil
   connection.startConnection(state, settings)
   -- This also frees the code that only the start needs.
   library.connect = function() return clock end

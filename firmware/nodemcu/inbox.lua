@@ -8,6 +8,7 @@
 local emit = require("../core/events").emit
 local PROTOCOL = require("../core/port").PROTOCOL
 local wire = require("../core/wire")
+local deskMessages = require("./desk-messages")
 local scheduling = require("./scheduling")
 local sending = require("./sending")
 local subscriptions = require("./subscriptions")
@@ -127,6 +128,7 @@ end
 -- @build part messages
 function exports.takeForApp(topic, text)
   if topic == state.prefix .. wire.REFUSED_TOPIC .. state.id then return takeRefusal(text) end
+  if topic == state.prefix .. wire.DESK_TOPIC .. state.id then return deskMessages.takeFromDesk(state, text) end
   local round = exports.round
   if not round then return exports.route(topic, text) end
   return hold(topic, text, topics.matches(round[ASKED][subscriptions.FILTER], topic))
@@ -182,12 +184,17 @@ function askNext()
   isAsking = false
 end
 
+-- @build part asking
+local function askForDesk()
+  return sending.subscribeFirst(state.prefix .. wire.DESK_TOPIC .. state.id, 0, askNext)
+end
+
 -- A connection has begun.
 -- @build part asking
 function exports.askForAll(clockState)
   state = clockState
   exports.connectionCount, isAsking, lastRefused = exports.connectionCount + 1, true, false
-  return sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, askNext)
+  return sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, askForDesk)
 end
 
 return exports

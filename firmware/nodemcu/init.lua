@@ -26,6 +26,10 @@ driftlock_start = tmr.create()
 driftlock_start:alarm(reason == DEEP_SLEEP_WAKE and 1 or 1000, tmr.ALARM_SINGLE, function()
   local isFine, cause = pcall(loadModules)
   driftlock_start, loadModules = nil, nil
-  if isFine then isFine, cause = pcall(dofile, "app.lua") end
-  if not isFine then print("Uncaught " .. tostring(cause)) end
+  if not isFine then return print("Uncaught " .. tostring(cause)) end
+  local library = require("driftlock")
+  local callApp, takeCrash = unpack(library.guards)
+  library.guards = nil
+  node.setonerror(takeCrash)
+  return callApp(dofile, "app.lua")
 end)

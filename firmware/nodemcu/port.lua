@@ -4,6 +4,8 @@ local scheduling = require("./scheduling")
 local storage = require("./storage")
 local port = {}
 
+local concat = table.concat
+
 port.bootId = require("../core/wire").NO_BOOT
 port.rawMs = require("./raw-clock").rawMs
 port.setTimer = scheduling.setTimer
@@ -19,7 +21,7 @@ function port.encode(fields)
   for index, field in ipairs(fields) do
     if type(field) == "number" then fields[index] = ("%.0f"):format(field) end
   end
-  return table.concat(fields, ",")
+  return concat(fields, ",")
 end
 
 -- @build part prober

@@ -1,5 +1,6 @@
 -- `clock.publish`: what may be sent, and how much may wait.
 local PROTOCOL = require("../core/port").PROTOCOL
+local desk = require("./desk")
 local payload = require("./payload")
 local scheduling = require("./scheduling")
 local sending = require("./sending")
@@ -30,7 +31,8 @@ local function refusalOf(topic, text, qos)
   local isOpen = sending.isOnline and (subscriptions.isDelivering or not sending.isClosing)
   if sending.isClosed or qos == 0 and not isOpen then return "closed" end
   for at = 1, #queue, sending.PACKET_SLOTS do
-    if queue[at + 1] then bytes = bytes + #queue[at] + #queue[at + 1] + (queue[at + 2] > 0 and OVERHEAD_BYTES or 0) end
+    -- Being watched must not cost the app a message.
+    if queue[at + 1] and queue[at] ~= desk.topic then bytes = bytes + #queue[at] + #queue[at + 1] + (queue[at + 2] > 0 and OVERHEAD_BYTES or 0) end
   end
   return bytes > sending.bytesMax and "too much is waiting"
 end

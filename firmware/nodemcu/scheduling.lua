@@ -5,6 +5,8 @@ local exports = {}
 local DELAY_MS_MAX = 600000
 -- A slot is smaller than a named field.
 local HANDLE = 1
+-- Code that stays in the heap keeps each name that it looks up, so these are looked up once.
+local traceback, ALARM_SINGLE = debug.traceback, tmr.ALARM_SINGLE
 
 function exports.warn(text)
   print("driftlock: " .. text)
@@ -16,7 +18,7 @@ function exports.setTimer(timer, fn, delayRawMs)
   timer[HANDLE] = fn and tmr.create()
   if not fn then return end
   local dueRawMs = rawMs() + delayRawMs
-  timer[HANDLE]:alarm(math.max(-math.floor(-math.min(delayRawMs, DELAY_MS_MAX)), 1), tmr.ALARM_SINGLE, function()
+  timer[HANDLE]:alarm(math.max(-math.floor(-math.min(delayRawMs, DELAY_MS_MAX)), 1), ALARM_SINGLE, function()
     local leftMs = dueRawMs - rawMs()
     if leftMs > 0 then return exports.setTimer(timer, fn, leftMs) end
     fn()
@@ -25,8 +27,10 @@ end
 
 -- An error that reaches the firmware restarts the board.
 function exports.callApp(fn, ...)
-  local isFine, cause = pcall(fn, ...)
-  if not isFine then print("Uncaught " .. tostring(cause)) end
+  local values = { ... }
+  local isFine, trace = xpcall(function() return fn(unpack(values)) end, traceback)
+  -- Required this late because that file needs this one.
+  if not isFine then return require("./errors").takeError(trace) end
 end
 
 return exports

@@ -18,6 +18,7 @@ exports.UNSUBSCRIBE = -1
 -- A broker's only way to refuse a message is to close the connection. This often running, it has.
 local CLOSES_MAX = 5
 
+local insert, remove = table.insert, table.remove
 local state
 exports.queue = {}
 exports.client = false
@@ -87,7 +88,6 @@ function exports.send(topic, text, mode, onAnswer)
       end
     end
   end
-  local insert = table.insert
   insert(queue, at, onAnswer or false)
   insert(queue, at, mode)
   insert(queue, at, text)
@@ -98,7 +98,7 @@ end
 -- Only for when no packet is on its way: at a connect, or on an answer.
 -- @build part asking
 function exports.subscribeFirst(filter, mode, onAnswer)
-  for at, slot in ipairs({ filter, exports.SUBSCRIPTION, mode, onAnswer }) do table.insert(exports.queue, at, slot) end
+  for at, slot in ipairs({ filter, exports.SUBSCRIPTION, mode, onAnswer }) do insert(exports.queue, at, slot) end
   return exports.flush()
 end
 
@@ -108,7 +108,7 @@ function exports.finishFirst()
   local onAnswer = queue[4]
   if queue[2] then closeCount = 0 end
   if queue[5] then
-    for _ = 1, exports.PACKET_SLOTS do table.remove(queue, 1) end
+    for _ = 1, exports.PACKET_SLOTS do remove(queue, 1) end
   else
     -- A table never shrinks by itself.
     exports.queue = {}
@@ -131,7 +131,7 @@ function exports.abandon(wasClosed)
       at = at + exports.PACKET_SLOTS
     else
       if isKept then failed[#failed + 1], failed[#failed + 2], closeCount = queue[at], queue[at + 3] or print, 0 end
-      for _ = 1, exports.PACKET_SLOTS do table.remove(queue, at) end
+      for _ = 1, exports.PACKET_SLOTS do remove(queue, at) end
     end
   end
   local cause = exports.isClosed and "closed before the broker had a message on " or "refused a message on "

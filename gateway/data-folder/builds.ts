@@ -4,6 +4,7 @@ import { utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { z } from "zod";
+import { NO_COLUMN } from "../../firmware/core/desk-wire.js";
 import { type AppReport, type Position, withPlace } from "../services/fleet/app-report.js";
 import { BUILDS_NAME } from "./names.js";
 import { makeFolder, readStored, replaceStored } from "./stored-file.js";
@@ -14,6 +15,7 @@ const OPEN_MAPS_MAX = 16;
 const NOTE_GAP_MS = 3_600_000;
 /** What a place is called when the build's map is not here. */
 const BUILT_APP = "driftlock.app";
+const BUILT_LUA_APP = "app.lua";
 
 const BUILD = z.object({ sourceMap: z.string() });
 
@@ -59,13 +61,15 @@ export class BuildMaps {
     try {
       const map = build === null ? undefined : this.#mapOf(build);
       for (const { line, column } of positions) {
-        const found = map && originalPositionFor(map, { line, column: column - 1 });
-        if (found?.source) return `${found.source}:${found.line}:${found.column + 1}`;
+        const found = map && originalPositionFor(map, { line, column: Math.max(column - 1, 0) });
+        if (!found?.source) continue;
+        return `${found.source}:${found.line}${column === NO_COLUMN ? "" : `:${found.column + 1}`}`;
       }
     } catch {
       // A damaged map, or a place that cannot be, must not hide the error itself.
     }
-    return `${BUILT_APP}:${positions[0].line}:${positions[0].column}`;
+    const [{ line, column }] = positions;
+    return column === NO_COLUMN ? `${BUILT_LUA_APP}:${line}` : `${BUILT_APP}:${line}:${column}`;
   }
 
   /** Spares a build that still runs from being pruned. */

@@ -77,6 +77,9 @@ export class Site {
     });
     if (exchange === undefined) return;
     publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);
+    const row = exchange.request.sequence === 1 && this.fleet.row(id);
+    if (row && this.fleet.apps.isAskedAtOnce(row))
+      publish(this.#prefix + DESK_TOPIC + id, ASK_REPORT);
     record(exchange);
   }
 

@@ -1,5 +1,6 @@
 /** Reads a restarted board's console for the reason that it does not sync. */
 import { stripVTControlCharacters } from "node:util";
+import { NO_COLUMN } from "../../firmware/core/desk-wire.js";
 import { APP_FILE } from "../../firmware/espruino/update/layout.js";
 import type { Bench } from "../bench/types.js";
 import type { Position } from "../install/build-id.js";
@@ -16,6 +17,8 @@ const NO_NETWORK = /no_ap_found|failed: (\+CWJAP:)?3/i;
 
 /** A line of the stack that follows an error. */
 const APP_FRAME = new RegExp(`^at .*${APP_FILE}:(\\d+):(\\d+)`);
+/** Lua starts most errors with their line, and each frame too. */
+const LUA_PLACE = /^(Uncaught )?app\.lua:(\d+): /;
 
 export type Locate = (positions: Position[]) => string | undefined;
 
@@ -62,11 +65,11 @@ export class BootWatch {
   #read(line: string): void {
     if (THROWN.test(line)) {
       if (this.#error) this.#error.isWhole = true;
-      this.#error ??= { text: line, positions: [], isWhole: false };
+      this.#error ??= { text: line.replace(LUA_PLACE, "$1"), positions: [], isWhole: false };
     }
-    const frame = APP_FRAME.exec(line);
-    if (frame && this.#error?.isWhole === false) {
-      this.#error.positions.push({ line: Number(frame[1]), column: Number(frame[2]) });
+    const [, row = LUA_PLACE.exec(line)?.[2], column = NO_COLUMN] = APP_FRAME.exec(line) ?? [];
+    if (row && this.#error?.isWhole === false) {
+      this.#error.positions.push({ line: Number(row), column: Number(column) });
     }
     const cause = REPORTED.exec(line)?.[1];
     if (cause === undefined) return;

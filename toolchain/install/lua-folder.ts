@@ -1,7 +1,9 @@
 /** The files of a NodeMCU: what `build` writes, `flash` uploads and the emulated board boots from. */
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../firmware/core/api.js";
+import { BUILD_FILE } from "../../firmware/core/desk-wire.js";
 import { packagePath } from "../package-path.js";
+import { type Build, identifyBuild } from "./build-id.js";
 import { CALENDAR_MODULE, EDGES_PART, withErasPart, withReplicaPart } from "./espruino-modules.js";
 import { luaLiteral } from "./lua-literal.js";
 import {
@@ -15,6 +17,7 @@ import {
 export interface LuaApp {
   /** One character for each byte. */
   code: string;
+  sourceMap?: string;
   /** The driftlock modules that it loads. */
   modules: string[];
 }
@@ -40,6 +43,10 @@ export function lfsAdvice(app: LuaApp): string | undefined {
   return `${names.join(", ")} do not fit in an ESP8266's heap together. \`flash\` puts them in LFS, given the firmware's luac.cross: --luac-cross PATH, or \`luacCross\` in a bench.`;
 }
 
+export function buildOf(app: LuaApp): Build {
+  return identifyBuild(app, [{ text: buildLiteral() }]);
+}
+
 /** Text by file name. init.lua comes last, since it starts the rest. */
 export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> {
   const names = modulesFor(app);
@@ -53,6 +60,7 @@ export function luaFolder(app: LuaApp, settings: Settings): Map<string, string> 
     ...filesOf(names).map((name) => [`${name}.lc`, loadBytecode(name)] as const),
     [LUA_SETTINGS_FILE, `return ${luaLiteral({ format: 1, ...settings, zone })}\n`],
     ["app.lua", app.code],
+    [BUILD_FILE, buildOf(app).id],
     ["init.lua", init],
   ]);
 }

@@ -87,6 +87,8 @@ export const KEPT_PARTS = ["driftlock-alarms"];
 /** No function is marked for this one. It gets what a function does after it has called another part. */
 export const ENDINGS_PART = "driftlock-endings";
 
+export const RARE_PART = "driftlock-rare";
+
 /**
  * The files that the time module loads when it needs them. A function marked `@build part alarms`
  * goes in the first. Those that are not kept take turns in the heap, so only the largest adds to the peak.
@@ -107,7 +109,10 @@ export const TIME_PARTS = [
   "driftlock-unclaimed",
   "driftlock-trouble",
   "driftlock-saving",
-  "driftlock-rare",
+  RARE_PART,
+  "driftlock-desk",
+  "driftlock-errors",
+  "driftlock-console",
 ];
 
 /** It returns a hash of the other modules, by which an LFS image is known to be of this build. */

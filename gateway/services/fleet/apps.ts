@@ -26,6 +26,8 @@ export class Apps {
   readonly #throwingUntilMs = new Map<NodeRow, number>();
   /** The boards whose report is missing, and how often each has been asked. */
   readonly #askCounts = new Map<NodeRow, number>();
+  /** The boards that have let a whole boot pass with no report. */
+  readonly #reticent = new WeakSet<NodeRow>();
   readonly #held = new Map<string, { report: AppReport; received: GatewayTime }>();
   #idsToAsk: string[] = [];
   readonly #onChange: (row: NodeRow) => void;
@@ -55,6 +57,15 @@ export class Apps {
       this.forget(row);
       Object.assign(row, NO_APP);
     }
+  }
+
+  /**
+   * Call it at a boot's first request, before that is recorded. A NodeMCU reports only once it has
+   * been asked, and a sleeper would be gone by its second request.
+   */
+  isAskedAtOnce(row: NodeRow): boolean {
+    if (this.#askCounts.has(row)) this.#reticent.add(row);
+    return this.#reticent.has(row);
   }
 
   /** An outside broker may replay, so there a boot is believed only after its first report has come. */

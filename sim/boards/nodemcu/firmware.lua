@@ -270,6 +270,7 @@ local function listLfs()
 end
 
 ROM.node = module("node", {
+  setonerror = function(fn) host.registry["node.setonerror"] = fn end,
   flashreload = reloadLfs,
   getpartitiontable = function() return module("node.getpartitiontable()", { lfs_size = emit("lfsBytes") }) end,
   random = random,

@@ -196,12 +196,11 @@ export class LuaBoot {
   private readonly actions = {
     print: (bytes: string): void => {
       const text = Buffer.from(bytes, "latin1").toString();
-      if (text.startsWith(UNCAUGHT))
-        this.backend.fail(this.monitor.blame(text.slice(UNCAUGHT.length)));
+      if (text.startsWith(UNCAUGHT)) this.fail(text.slice(UNCAUGHT.length));
       else this.backend.log(text, FIRMWARE_LINE.test(text) ? "firmware" : "app");
     },
     panic: (cause: string): void => {
-      if (this.heap.failure === undefined) this.backend.fail(this.monitor.blame(cause));
+      if (this.heap.failure === undefined) this.fail(cause);
       this.actions.restart();
     },
     restart: (): void => this.powerDown(0, RESTART),
@@ -273,6 +272,10 @@ export class LuaBoot {
     clockEvent: (event: string, value: number): void => this.clock?.announce(event, value),
     clockClosed: (): void => this.clock?.close(),
   };
+
+  private fail(trace: string): void {
+    this.backend.fail(this.monitor.blame(trace.split("\nstack traceback:")[0]));
+  }
 
   /** Returns the firmware's refusal, if any. */
   private reloadLfs(file?: string): string | void {

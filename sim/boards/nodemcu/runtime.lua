@@ -3,8 +3,10 @@
 host = { events = {}, globals = {}, registry = {}, emit = os.remove }
 
 function host.enter(event, ...)
-  local isFine, cause = pcall(host.events[event], ...)
-  if not isFine then host.emit("panic", tostring(cause)) end
+  local values, count = { ... }, select("#", ...)
+  local isFine, trace = xpcall(function() host.events[event](unpack(values, 1, count)) end, debug.traceback)
+  -- The watchdog and a full heap stop the hook too.
+  if not (isFine or pcall(host.registry["node.setonerror"], trace)) then host.emit("panic", tostring(trace)) end
 end
 
 -- Anything that a real module has and this one lacks fails by name.

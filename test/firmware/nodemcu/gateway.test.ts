@@ -168,3 +168,42 @@ test.each([
   await door.subscribeAsync("reading");
   expect(await heard).toBe("21 °C");
 });
+
+const THROWING_SLEEPER = `${CONNECT}
+  clock.on("sync", function()
+    clock.close({ sleepMs = 50 }, function() node.dsleep(50e3) end)
+    error("no sensor")
+  end)`;
+
+test("a Lua board that sleeps at its first sync still has its errors counted, each once", async () => {
+  const { gateway, settingsFor, rows } = await startSite();
+  const { nodes } = await resolveScenario({
+    duration: "1h",
+    nodes: [{ id: "lamp", board: "NODEMCU_LUA" }],
+  });
+  const random = Random.fromSeed(1);
+  let errorCount = 0;
+  const backend = new LiveBackend({
+    hardware: nodes[0],
+    random,
+    broker: { host: "127.0.0.1", port: gateway.mqttPort },
+    onWake: () => errorCount < 3 && board.boot(),
+    onLog() {},
+    onFailure: () => errorCount++,
+  });
+  const settings = { ...SETTINGS, ...settingsFor("lamp") };
+  const board = new LuaBoard(
+    { profile: PROFILE, settings, app: luaApp(THROWING_SLEEPER), random: () => random.next() },
+    backend,
+  );
+  onTestFinished(() => backend.close());
+  board.boot();
+  await vi.waitFor(() => expect([errorCount, board.isOn]).toEqual([3, false]), { timeout: 30_000 });
+  await vi.waitFor(async () =>
+    expect((await rows())[0]).toMatchObject({
+      appErrors: 3,
+      lastError: "app.lua:4: no sensor",
+      diagnoses: expect.arrayContaining(["throwing"]),
+    }),
+  );
+});

@@ -19,7 +19,13 @@ function sourceFiles() {
     const text = readFileSync(resolve(PORT, name), "latin1");
     files.set(name.startsWith("driftlock") ? name : `./${name}`, text);
   }
-  const entries = ["clock.ts", "order/order.ts", "group/group.ts"];
+  const entries = [
+    "clock.ts",
+    "desk-wire.ts",
+    "update/wire.ts",
+    "order/order.ts",
+    "group/group.ts",
+  ];
   for (const [path, text] of transpileLua(entries.map((each) => resolve(PORT, "../core", each)))) {
     // The compiler leaves each import relative to its own file.
     const nameOf = (from: string) => relative(PORT, resolve(dirname(path), from));

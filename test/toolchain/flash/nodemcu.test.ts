@@ -10,6 +10,7 @@ import { Random } from "../../../sim/physics/random.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { runInProcess } from "../../cli/command.js";
 import { openCable, siteWithoutGateway, startSite } from "./rig.js";
+import { eventually } from "../../gateway/rig.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { temporaryFolder } from "../../support/espruino.js";
 import { ATTACH, CONNECT, PROFILE, SETTINGS, luaApp } from "../../firmware/nodemcu/rig.js";
@@ -81,10 +82,35 @@ test("over a serial port it ends synced, keeps other files, and then skips what 
     ...Object.fromEntries(filesOf(["driftlock"]).map((name) => [`${name}.lc`, loadBytecode(name)])),
     "driftlock-settings.lua": expect.stringContaining('"lamp"'),
     "app.lua": Buffer.from(app).toString("latin1"),
+    "driftlock.build": expect.stringMatching(/^[0-9a-f]{8}$/),
     "init.lua": expect.any(String),
   });
   expect((await flash(CONNECT, ["--no-wait"], device)).stdout).toContain(
-    `Wrote app.lua; ${filesOf(["driftlock"]).length + 2} unchanged`,
+    `Wrote app.lua, driftlock.build; ${filesOf(["driftlock"]).length + 2} unchanged`,
+  );
+});
+
+test("an app that throws fails flash and status, with its line, and logs follows it", async () => {
+  const site = await startSite();
+  const { flash } = await startBench(
+    site,
+    Object.fromEntries(filesOf(["driftlock"]).map((name) => [`${name}.lc`, loadBytecode(name)])),
+  );
+  const app = `${CONNECT}\nclock.every(200, function()\n print("tick") error("no sensor")\nend)`;
+  expect(await flash(app)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("a.lua:3: Uncaught no sensor"),
+  });
+  await eventually(async () =>
+    expect(await site.rows()).toMatchObject([{ lastError: "a.lua:3: no sensor" }]),
+  );
+  const words = ["status", "--http", `${site.gateway.httpPort}`, "--data", site.dataDir];
+  expect(await runInProcess(words, site.dataDir)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("a.lua:3: no sensor"),
+  });
+  await eventually(async () =>
+    expect(await (await site.get("/api/console?id=lamp")).text()).toContain('"text":"tick"'),
   );
 });
 
@@ -153,11 +179,11 @@ test("a group's modules go in LFS once, and later flashes need no luac.cross", a
   expect([...board.lfs.keys()]).toEqual(filesOf(modulesFor(luaApp(app))));
   expect([...files.keys()].filter((name) => /\.(img|lc|part)$/.test(name))).toEqual([]);
   expect((await flash(app, [...luacCross(), "--no-wait"])).stdout).toContain(
-    "Wrote nothing; 4 unchanged",
+    "Wrote nothing; 5 unchanged",
   );
   expect(await flash(`${ATTACH}\nerror("broken")`)).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("app.lua:2: broken"),
+    stderr: expect.stringContaining("a.lua:2: Uncaught broken"),
   });
 }, 60_000);
 
@@ -172,7 +198,7 @@ test("a power cut while LFS is written is noticed, and mended by running it agai
   };
   const flags = [...luacCross(), "--no-wait"];
   expect((await flash(ATTACH, flags)).stderr).toContain("restarted without the new modules");
-  expect((await flash(ATTACH, flags)).stdout).toContain("Wrote LFS; 3 unchanged");
+  expect((await flash(ATTACH, flags)).stdout).toContain("Wrote LFS; 4 unchanged");
 }, 60_000);
 
 test("an image that the firmware refuses leaves LFS as it was, and no file behind", async () => {

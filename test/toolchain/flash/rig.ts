@@ -84,8 +84,8 @@ export async function openCable(type: (keys: string) => void) {
 
 export async function startSite() {
   const folder = temporaryFolder();
-  const { gateway, rows } = await startRig({ dataDir: join(folder, "data") });
-  return { ...siteAt(folder, gateway.mqttPort), rows };
+  const { gateway, rows, get } = await startRig({ dataDir: join(folder, "data") });
+  return { ...siteAt(folder, gateway.mqttPort), gateway, rows, get };
 }
 
 /** For a flash that is refused before it asks the gateway, or that does not wait for it. */

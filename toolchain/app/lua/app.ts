@@ -1,10 +1,11 @@
 /** Checks an app against what NodeMCU can run. A Lua app goes to the board as it was written. */
 import { readFileSync, statSync } from "node:fs";
-import { extname } from "node:path";
+import { basename, extname } from "node:path";
 import type { Node } from "luaparse";
 import { InputError } from "../../../input/input-error.js";
 import type { LuaApp } from "../../install/lua-folder.js";
 import { findBreaches, type Problem } from "./limits.js";
+import { mapLines } from "./line-map.js";
 import { LUA_MODULE_NAMES } from "../../install/lua-modules.js";
 import { type Block, fieldOf, isGlobal, nodesOf, parseLua, requiredBy } from "./syntax.js";
 
@@ -24,8 +25,8 @@ export async function buildLuaApp(path: string): Promise<LuaApp> {
   if (!stats?.isFile()) throw new InputError(`Cannot find the file "${path}".`);
   if (stats.size > APP_BYTES_MAX) throw new InputError(`${path} is over ${APP_BYTES_MAX} bytes.`);
   const isLua = extension === ".lua";
-  const code = isLua
-    ? readFileSync(path, "latin1").replace(/^\xef\xbb\xbf/, "")
+  const { code, sourceMap } = isLua
+    ? readAsWritten(path)
     : (await import("./typescript-app.js")).compileTypeScriptApp(path);
 
   const chunk = parse(path, code);
@@ -38,8 +39,15 @@ export async function buildLuaApp(path: string): Promise<LuaApp> {
   const texts = nodes.flatMap((node) => (node.type === "StringLiteral" ? [node.value] : []));
   return {
     code,
+    sourceMap,
     modules: LUA_MODULE_NAMES.filter((name) => texts.includes(name)),
   };
+}
+
+function readAsWritten(path: string): { code: string; sourceMap: string } {
+  const code = readFileSync(path, "latin1").replace(/^\xef\xbb\xbf/, "");
+  const lines = code.split(/\r\n|\n\r|\n|\r/);
+  return { code, sourceMap: mapLines(lines.map((_, index) => [basename(path), index + 1])) };
 }
 
 function parse(path: string, code: string): Block {

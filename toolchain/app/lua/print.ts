@@ -37,7 +37,32 @@ function rankOf(node: Expression): number {
   return "operator" in node ? (PRECEDENCE.get(node.operator) as number) : ATOM;
 }
 
+/** Stands in the text until the lines are laid out. No literal has a raw line break. */
+const LINE_MARK = /\n(\d+)\n/;
+
 export function printLua(chunk: Block): string {
+  return printMarked(chunk, () => undefined);
+}
+
+/** Breaks the line wherever `originOf` changes, and returns each line's origin too. The first is 0. */
+export function printLuaInLines(
+  chunk: Block,
+  originOf: (node: Node) => number | undefined,
+): { text: string; origins: number[] } {
+  const [first, ...rest] = printMarked(chunk, originOf).split(LINE_MARK);
+  const [lines, origins] = [[first], [0]];
+  for (let at = 0; at < rest.length; at += 2) {
+    if (Number(rest[at]) === origins.at(-1)) {
+      lines.push(join(lines.pop() as string, rest[at + 1]));
+    } else {
+      origins.push(Number(rest[at]));
+      lines.push(rest[at + 1]);
+    }
+  }
+  return { text: lines.join("\n"), origins };
+}
+
+function printMarked(chunk: Block, originOf: (node: Node) => number | undefined): string {
   const nodes = nodesOf(chunk);
   const fields = new Set<Node>(
     nodes.flatMap((node) => {
@@ -79,12 +104,23 @@ export function printLua(chunk: Block): string {
 
   function statements(block: Block): string {
     const texts = block.map(statement);
-    return join(...texts.map((text, at) => (at > 0 && text.startsWith("(") ? `;${text}` : text)));
+    return join(
+      ...texts.map((text, at) =>
+        marked(block[at], at > 0 && text.startsWith("(") ? `;${text}` : text),
+      ),
+    );
+  }
+
+  function marked(node: Node, text: string): string {
+    const origin = originOf(node);
+    return origin === undefined ? text : `\n${origin}\n${text}`;
   }
 
   const body = (block: Block): string => scoped(() => statements(block));
   const list = (items: Expression[]): string =>
-    items.map((item) => ("isSingle" in item && item.isSingle ? wrap(item) : print(item))).join();
+    items
+      .map((item) => marked(item, "isSingle" in item && item.isSingle ? wrap(item) : print(item)))
+      .join();
   const wrap = (node: Expression): string => `(${print(node)})`;
   const operand = (node: Expression, rankMin: number): string =>
     rankOf(node) < rankMin ? wrap(node) : print(node);
@@ -160,12 +196,12 @@ export function printLua(chunk: Block): string {
       case "WhileStatement":
         return join("while", print(node.condition), "do", body(node.body), "end");
       case "RepeatStatement":
-        return scoped(() => join("repeat", statements(node.body), "until", print(node.condition)));
+        return scoped(() => join("repeat", statements(node.body), "until", list([node.condition])));
       case "IfStatement": {
         const clauses = node.clauses.map((clause, at) =>
           clause.type === "ElseClause"
             ? join("else", body(clause.body))
-            : join(at > 0 ? "elseif" : "if", print(clause.condition), "then", body(clause.body)),
+            : join(at > 0 ? "elseif" : "if", list([clause.condition]), "then", body(clause.body)),
         );
         return join(...clauses, "end");
       }

@@ -1,7 +1,8 @@
 /** Compiles a TypeScript app, with the files that it imports, to one Lua chunk. */
 import { readFileSync } from "node:fs";
-import { SourceMap } from "node:module";
 import { basename, dirname, resolve } from "node:path";
+import { LEAST_UPPER_BOUND, originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
+import type { Node } from "luaparse";
 import type { CompilerHost, Diagnostic, SourceFile } from "typescript";
 import { InputError, PROBLEMS_SHOWN_MAX } from "../../../input/input-error.js";
 import { toByteString } from "../../byte-string.js";
@@ -12,12 +13,18 @@ import { declareVariables, dropUnused, inlineConstants } from "./definitions.js"
 import { HELPERS, HELPERS_NAME, replacementOf } from "./library.js";
 import { liftLibrary } from "./lift-library.js";
 import { findBreaches, type Problem } from "./limits.js";
+import { type SourceLine, mapLines } from "./line-map.js";
 import { link } from "./link.js";
 import { mendLua } from "./mend-lua.js";
 import { mendTypeScript } from "./mend-typescript.js";
-import { printLua } from "./print.js";
+import { printLuaInLines } from "./print.js";
 import { findRefusals } from "./refusals.js";
 import { type Block, nodesOf, parseLua, type Variable, variableOf } from "./syntax.js";
+
+interface CompiledApp {
+  code: string;
+  sourceMap: string;
+}
 
 /** The compiler's warning that 0 is true in Lua, which is mended. */
 const MENDED_WARNING = /^Only false and nil evaluate to 'false'/;
@@ -54,7 +61,7 @@ function refuse(problems: string[]): void {
   throw new InputError([...new Set(problems)].slice(0, PROBLEMS_SHOWN_MAX).join("\n"));
 }
 
-function transpile(entry: string): { lua: string; map: SourceMap } {
+function transpile(entry: string): { lua: string; map: TraceMap } {
   const importPaths = LUA_MODULES.flatMap(({ importPath }) => importPath ?? []);
   const options = {
     ...LUA_OPTIONS,
@@ -91,12 +98,10 @@ function transpile(entry: string): { lua: string; map: SourceMap } {
   for (const { importPath, name } of LUA_MODULES) {
     lua = lua.replaceAll(`require("${importPath}")`, `require("${name}")`);
   }
-  return { lua, map: new SourceMap(JSON.parse(map)) };
+  return { lua, map: new TraceMap(map) };
 }
 
-function linkWithHelpers(lua: string): Block {
-  // On the first line, so that the source map still holds.
-  const block = parseLua(`local ${HELPERS_NAME} = require("./${basename(HELPERS)}") ${lua}`);
+function linkWithHelpers(block: Block): Block {
   mendLua(block, variableOf(nodesOf(block)[0]) as Variable);
   const [importOfHelpers, ...bundle] = block;
   const app = resolve(dirname(HELPERS), "app");
@@ -110,18 +115,42 @@ function linkWithHelpers(lua: string): Block {
   return declareVariables(linked);
 }
 
+function sourceOf(start: { line: number; column: number }, map: TraceMap): SourceLine | undefined {
+  const places = [start, { ...start, bias: LEAST_UPPER_BOUND } as const].map((each) =>
+    originalPositionFor(map, each),
+  );
+  const { source, line } = places.find((place) => place.source) ?? {};
+  return source && line ? [source, line] : undefined;
+}
+
 /** The source of the first line of Lua, from `luaLine` on, that has one. */
-function placeOf(luaLine: number, lineCount: number, map: SourceMap): [string, number] | undefined {
-  for (let line = luaLine - 1; line < lineCount; line++) {
-    const place = map.findEntry(line, Infinity);
-    if ("originalSource" in place && place.originalSource && place.generatedLine === line) {
-      return [place.originalSource, place.originalLine + 1];
-    }
+function placeOf(luaLine: number, lastLine: number, map: TraceMap): SourceLine | undefined {
+  for (let line = luaLine; line <= lastLine; line++) {
+    const place = sourceOf({ line, column: 0 }, map);
+    if (place) return place;
   }
   return undefined;
 }
 
-export function compileTypeScriptApp(path: string): string {
+/** Gives the code of each of the user's lines a line of its own, since an error names no column. */
+function printMapped(chunk: Block, places: Map<Node, SourceLine | undefined>): CompiledApp {
+  const known: (SourceLine | undefined)[] = [undefined];
+  const numbers = new Map<string, number>();
+  const { text, origins } = printLuaInLines(chunk, (node) => {
+    // A constant may have come from another line, and the build replaces some statements.
+    const parts = [node, ...("init" in node ? node.init : [])];
+    const place = parts
+      .filter((part) => !("raw" in part) && part.type !== "Identifier")
+      .map((part) => places.get(part))
+      .find(Boolean);
+    if (!place) return node.type.endsWith("Statement") ? 0 : undefined;
+    if (!numbers.has(`${place}`)) numbers.set(`${place}`, known.push(place) - 1);
+    return numbers.get(`${place}`);
+  });
+  return { code: text, sourceMap: mapLines(origins.map((origin) => known[origin])) };
+}
+
+export function compileTypeScriptApp(path: string): CompiledApp {
   const entry = resolve(path);
   const { lua, map } = transpile(entry);
   const luaLines = lua.split("\n");
@@ -132,7 +161,13 @@ export function compileTypeScriptApp(path: string): string {
       ? `${path}:1: ${cause.replace("function", "file")} Move some into a function or another file.`
       : `${path}:${sourceLine}: ${cause} Move some to another function or file.`;
   };
-  const chunk = linkWithHelpers(lua);
+  // On the first line, so that the source map still holds.
+  const block = parseLua(`local ${HELPERS_NAME} = require("./${basename(HELPERS)}") ${lua}`);
+  // A `throw` has no place of its own, but its value has.
+  const placeOfNode = ({ loc }: Node): SourceLine | undefined =>
+    loc && (sourceOf(loc.start, map) ?? placeOf(loc.start.line, loc.end.line, map));
+  const places = new Map(nodesOf(block).map((node) => [node, placeOfNode(node)]));
+  const chunk = linkWithHelpers(block);
   refuse(findBreaches(chunk).map(describe));
-  return printLua(chunk);
+  return printMapped(chunk, places);
 }

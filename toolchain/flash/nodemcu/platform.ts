@@ -2,6 +2,7 @@
 import { NODEMCU_BOARD } from "../../bench/types.js";
 import { InputError } from "../../../input/input-error.js";
 import {
+  buildOf,
   INIT_MARK,
   KEEP_TIME,
   type LuaApp,
@@ -47,6 +48,7 @@ export const nodemcu: Platform = async (job) => {
 
   return {
     isPeer: false,
+    build: buildOf(app),
     async install(link) {
       const board = new LuaConsole(link, ANSWER_TIMEOUT_MS);
       await board.greet(HOLD_APP);

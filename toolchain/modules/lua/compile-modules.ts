@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { transpileLua } from "../../app/lua/compile-lua.js";
 import { packagePath } from "../../package-path.js";
-import { cutFunctions } from "./cut-functions.js";
+import { cutFunctions, moveErrors } from "./cut-functions.js";
 import { declareVariables, dropUnused, inlineConstants } from "../../app/lua/definitions.js";
 import { inlineCalls } from "./inline-calls.js";
 import { findBreaches } from "../../app/lua/limits.js";
@@ -14,6 +14,7 @@ import {
   KEPT_PARTS,
   LUA_MODULES,
   type LuaModule,
+  RARE_PART,
   TIME_PARTS,
 } from "../../install/lua-modules.js";
 import { numberFieldsOf, numberMarkedFields } from "./records.js";
@@ -23,6 +24,8 @@ import { type Block, nodesOf, parseLua } from "../../app/lua/syntax.js";
 
 const CORE_ENTRIES = [
   "clock.ts",
+  "desk-wire.ts",
+  "update/wire.ts",
   "order/order.ts",
   "order/causal.ts",
   "order/eras.ts",
@@ -88,6 +91,11 @@ function mergeTimeModule(linked: Linked, marked: MarkedFunction[]): Map<string, 
   inlineCalls(
     linked,
     apart.filter((name) => !methods.includes(name)),
+  );
+  moveErrors(
+    linked,
+    KEPT_PARTS.flatMap((part) => namesByPart[part]),
+    namesByPart[RARE_PART],
   );
   const takingTurns = TIME_PARTS.filter((part) => !KEPT_PARTS.includes(part));
   cutFunctions(

@@ -15,7 +15,9 @@ import {
   declare,
   type FunctionNode,
   indexed,
+  isGlobal,
   nodesOf,
+  rewrite,
   use,
   type Variable,
   variableOf,
@@ -47,6 +49,24 @@ function awaitedBy(statement: Statement): Variable[] {
       ? (variableOf(node.base) ?? [])
       : [],
   );
+}
+
+/** A kept part would hold the words of each error for good. Those that `names` raise go to `rare`. */
+export function moveErrors(linked: Linked, names: string[], rare: string[]): void {
+  for (const [{ name }, { value }] of definitionsOf(linked)) {
+    if (value.type !== "FunctionDeclaration" || !names.includes(name)) continue;
+    rewrite(value.body, (node) => {
+      if (node.type !== "CallExpression" || !isGlobal(node.base, "error")) return undefined;
+      const fn = functionOf([{ type: "CallStatement", expression: { ...node } }]);
+      const locals = outerVariablesOf(fn).filter((each) => !linked.variables.has(each));
+      const variable: Variable = { name: `${name}Error${rare.length}` };
+      fn.parameters = locals.map(use);
+      linked.variables.add(variable);
+      linked.body.unshift(assign(use(variable), fn));
+      rare.push(variable.name);
+      return call(use(variable), ...locals.map(use));
+    });
+  }
 }
 
 /** `parts` has the names of each part's functions. One of them, `endings`, gains those of the third pieces. */

@@ -1,0 +1,19 @@
+-- What the operator asks of the board.
+local deskWire = require("../core/desk-wire")
+local updateWire = require("../core/update/wire")
+local wire = require("../core/wire")
+local console = require("./console")
+local desk = require("./desk")
+local errors = require("./errors")
+local exports = {}
+
+-- @build part desk
+function exports.takeFromDesk(state, text)
+  desk.topic = state.prefix .. wire.APP_TOPIC .. state.id
+  local kind, digits = text:match("^(.?)(%d*)")
+  if kind == deskWire.ASK_REPORT then return errors.report() end
+  if kind == deskWire.WATCH and digits ~= "" then return console.renew(tonumber(digits)) end
+  if kind == updateWire.UPDATE_MARK then return desk.tell(updateWire.NO_UPDATER) end
+end
+
+return exports
