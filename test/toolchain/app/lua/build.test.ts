@@ -47,7 +47,7 @@ test("build writes a folder of private files, with only the modules in use", asy
   const out = join(folder, "out");
   const modules = filesOf(["driftlock"]).map((name) => `${name}.lc`);
   expect(readdirSync(out).sort()).toEqual(
-    ["app.lua", "driftlock-settings.lua", "init.lua", ...modules].sort(),
+    ["app.lua", "driftlock-settings.lua", "driftlock.build", "init.lua", ...modules].sort(),
   );
   for (const name of [".", ...readdirSync(out)])
     expect(statSync(join(out, name)).mode & 0o077).toBe(0);
