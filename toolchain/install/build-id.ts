@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 
+export { BUILD_FILE } from "../../firmware/core/desk-wire.js";
+
 export interface Build {
   id: string;
   /** Its sources are relative to the app's folder. */

@@ -1,20 +1,20 @@
 /** Storage as `driftlock flash` leaves it, with the code first, and as its boot code keeps it. */
 import { existsSync } from "node:fs";
-import { BUILD_FILE } from "../../../firmware/core/desk-wire.js";
-import {
-  BOOT_MODULE,
-  MOVING_FILE,
-  UPDATING_FILE,
-} from "../../../firmware/espruino/update/layout.js";
 import { chipOf } from "../../../toolchain/boards/chips.js";
-import { APP_FILE, BOOT_FILE, bootCode } from "../../../toolchain/flash/espruino/boot-code.js";
+import {
+  APP_FILE,
+  BOOT_FILE,
+  BOOT_MODULE,
+  bootCode,
+  UPDATER_MARKS,
+} from "../../../toolchain/flash/espruino/boot-code.js";
 import {
   journalFile,
   runsInUpdate,
   updaterFiles,
 } from "../../../toolchain/flash/espruino/updater-files.js";
 import { chipFiles, moduleFiles } from "../../../toolchain/install/board-files.js";
-import { identifyBuild } from "../../../toolchain/install/build-id.js";
+import { BUILD_FILE, identifyBuild } from "../../../toolchain/install/build-id.js";
 import { PEER_FORWARDER } from "../../../toolchain/install/peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../../toolchain/install/settings.js";
 import { COMPACT_CHECK_MS, compactsEarly } from "../../../toolchain/install/early-compaction.js";
@@ -68,7 +68,7 @@ export function describeOverflow(storage: Storage): string | undefined {
 
 /** Whether the boot code asks the updater first. */
 export function isUpdating({ files }: Storage): boolean {
-  return files.has(BOOT_MODULE) && (files.has(UPDATING_FILE) || files.has(MOVING_FILE));
+  return files.has(BOOT_MODULE) && UPDATER_MARKS.some((name) => files.has(name));
 }
 
 /** Asks it, and says whether the app is to start. Until then the app's files may move. */

@@ -18,7 +18,9 @@ import type { BoardProfile } from "../../boards/profiles.js";
 import { SETTINGS_FILE } from "../../install/settings.js";
 
 export const BOOT_FILE = ".bootcde";
-export { APP_FILE, NETWORK_FILE };
+export { APP_FILE, BOOT_MODULE, NETWORK_FILE };
+/** With either, the boot code asks the updater. The first may be the file that is being moved. */
+export const UPDATER_MARKS = [UPDATING_FILE, MOVING_FILE];
 /** It exists from a flash's first write to its last. */
 export const UNFINISHED_FILE = "driftlock.flashing";
 /** What `Wifi.save()` writes, and the note that a flash called it only to get back in. */
@@ -61,9 +63,8 @@ export function bootCode(plan: BootPlan): string {
   ];
   const exists = (name: string): string => `${STORAGE}.read("${name}")`;
   const startNetwork = hasNetworkScript ? `function(){${run(NETWORK_FILE)}}` : "";
-  // The first of these files may be the one that is being moved.
   const ifNotUpdating = plan.hasUpdater
-    ? `if(!${exists(UPDATING_FILE)}&&!${exists(MOVING_FILE)}||require("${BOOT_MODULE}").bootUpdate(${startNetwork}))`
+    ? `if(${UPDATER_MARKS.map((name) => `!${exists(name)}`).join("&&")}||require("${BOOT_MODULE}").bootUpdate(${startNetwork}))`
     : "";
   const choice = `if(${exists(UNFINISHED_FILE)})${unfinished.join()};else ${ifNotUpdating}${start.join()}`;
   const radio = plan.closesAccessPoint ? [CLOSE_OPEN_ACCESS_POINT] : [];
