@@ -36,6 +36,7 @@ function textOf(value: unknown): string {
 function forward(): void {
   // eslint-disable-next-line prefer-rest-params -- Espruino has none.
   const values = arguments as unknown as unknown[];
+  // eslint-disable-next-line prefer-spread -- Nor this.
   print.apply(undefined, values);
   // The app may have kept this function beyond the watch.
   if (!secondsLeft) return;

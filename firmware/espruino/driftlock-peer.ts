@@ -102,6 +102,7 @@ running.port = {
   inboxTopic,
   ownSubscription,
   isRefusal,
+  reportIfDue: takeDesk,
   hasDesk: false,
   takeDesk,
   hasConnected,

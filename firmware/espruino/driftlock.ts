@@ -17,7 +17,7 @@ import { takeReply } from "../core/prober.js";
 import { REPLY_TOPIC } from "../core/wire.js";
 import { joinNetwork, loginFields } from "./joining.js";
 import { deskTopic, measureEntryMs, startConnection, usePart } from "./mqtt-client.js";
-import { DESK_REFUSED, field, OWN_FILTERS_GRANTED, writeInPieces } from "./mqtt-packets.js";
+import { BOTH_GRANTED, field, OWN_FILTERS_GRANTED, writeInPieces } from "./mqtt-packets.js";
 import { DESK_PART, type Requested } from "./parts.js";
 import { port } from "./port.js";
 import { rawMs, setTimeSafely } from "./raw-clock.js";
@@ -28,10 +28,15 @@ import { readSettings } from "./settings.js";
 const state = createClock(port);
 const clock = clockMethods(state) as ClockLink;
 
-/** A broker that refuses the desk may hang up on a report. Its answer comes before the first reply. */
-const DESK_CLOSED = 0;
-const DESK_AWAITED = 1;
-const DESK_OPEN = 2;
+/**
+ * A broker that refuses the desk may hang up on a report, and a report would hold up the first
+ * reply. So it waits for both, which come in either order. These are bits.
+ */
+const DESK_ASKED = 0;
+const DESK_GRANTED = 1;
+const REPLY_TAKEN = 2;
+const DESK_DUE = 3;
+const DESK_OPEN = 7;
 let desk: number;
 
 /** A SUBACK's code is the QoS that it grants, or a refusal. */
@@ -47,7 +52,7 @@ function takeDesk(this: unknown, value?: unknown): void {
 }
 
 function ownSubscription(state: ClockState): Requested {
-  desk = DESK_AWAITED;
+  desk = DESK_ASKED;
   return {
     wanted: inboxTopic(state),
     furtherFilters: [field(deskTopic()), 0],
@@ -55,7 +60,7 @@ function ownSubscription(state: ClockState): Requested {
 }
 
 function isRefusal(codes?: string): boolean {
-  if (codes === DESK_REFUSED) desk = DESK_CLOSED;
+  if (codes === BOTH_GRANTED) desk |= DESK_GRANTED;
   return !!codes && codes.charCodeAt(0) > QOS_MAX;
 }
 
@@ -77,14 +82,18 @@ function hasConnected(state: ClockState): boolean {
 
 /** The first reply is close behind it, and the time spent reading it would widen the first bounds. */
 function isSkipped(chunk: string): boolean {
-  return chunk === OWN_FILTERS_GRANTED;
+  return chunk === OWN_FILTERS_GRANTED && !desk && !!(desk = DESK_GRANTED);
 }
 
 /** The departure is worked out only now, since work at the time would have held up the reply. */
 function takeInbox(state: ClockState, text: string, arrivedRawMs: number): void {
   reportDeparture(state, rawMs(running.drainedS), measureEntryMs());
   takeReply(state, text, arrivedRawMs);
-  if (desk === DESK_AWAITED && state.sentRawMs === undefined) {
+  desk |= REPLY_TAKEN;
+}
+
+function reportIfDue(): void {
+  if (desk === DESK_DUE) {
     desk = DESK_OPEN;
     takeDesk(ASK_REPORT);
   }
@@ -106,6 +115,7 @@ running.port = {
   inboxTopic,
   ownSubscription,
   isRefusal,
+  reportIfDue,
   hasDesk: true,
   takeDesk,
   hasConnected,

@@ -286,6 +286,7 @@ function takeChunk(chunk: string): void {
     } else if (running.port.hasDesk && topic === deskTopic()) running.port.takeDesk(text);
     else takePacket(header, topic);
     head = text = "";
+    if (running.port.hasDesk) running.port.reportIfDue();
   }
 }
 

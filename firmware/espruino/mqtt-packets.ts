@@ -26,8 +26,8 @@ export const SUBSCRIBE_IDS_HIGH_BYTE = 1;
 const UNSUBSCRIBE_IDS_HIGH_BYTE = 2;
 /** The answer to a connection's first SUBSCRIBE, when the clock's inbox and desk are both granted. */
 export const OWN_FILTERS_GRANTED = "\x90\x04\x01\x00\x00\x00";
-/** What follows its packet id when only the inbox is. */
-export const DESK_REFUSED = "\x00\x80";
+/** What follows its packet id. */
+export const BOTH_GRANTED = "\x00\x00";
 /** The outbox has one message under way, so one id serves. */
 export const OUTBOX_ID = "\x03\x01";
 export const SEND_IDS = 0x4000;

@@ -24,6 +24,8 @@ interface ClockPort {
   hasDesk: boolean;
   /** There is no text if it was too long. */
   takeDesk(text?: string): void;
+  /** A packet has been handled. */
+  reportIfDue(): void;
   /** Whether these whole packets are best left unread. */
   isSkipped(chunk: string): boolean;
   /** Bytes have come. What they hold is handed over next. */

@@ -15,15 +15,18 @@ type Broker = Parameters<ClientCase["check"]>[0]["broker"];
 const APP = "driftlock/app/lamp";
 const REFUSED = 0x80;
 
-/** Lets the board in, and answers its first request. */
-async function serve(broker: Broker, deskCode = 0) {
+/** Lets the board in, and answers its first request. A gateway's reply can overtake its SUBACK. */
+async function serve(broker: Broker, deskCode = 0, isReplyFirst = false) {
   const peer = await broker.accept();
   const { messageId } = await peer.packet("subscribe");
   const [request] = peer.publishes("driftlock/sync/");
   const now = () => ({ era: 1, timeMs: 1.8e12, monotonicMs: 0 });
   const { reply } = new TimeService().answer(String(request.payload), now(), now)!;
-  peer.send(generate({ cmd: "suback", messageId, granted: [0, deskCode] }));
-  peer.send(message("driftlock/time/lamp", reply));
+  const packets = [
+    generate({ cmd: "suback", messageId, granted: [0, deskCode] }),
+    message("driftlock/time/lamp", reply),
+  ];
+  for (const packet of isReplyFirst ? packets.reverse() : packets) peer.send(packet);
   return peer;
 }
 
@@ -47,7 +50,7 @@ const CASES: ClientCase[] = [
     name: "a board reports after its first reply and when asked, and ignores what it does not know",
     app: "",
     async check({ broker }) {
-      const peer = await serve(broker);
+      const peer = await serve(broker, 0, true);
       expect(peer.filters()).toEqual(["driftlock/time/lamp", "driftlock/desk/lamp"]);
       const { boot } = await reportOf(peer, 0);
       for (const text of ["", "zebra", "?", "u123"]) tell(peer, text);
@@ -61,7 +64,7 @@ const CASES: ClientCase[] = [
       clock.on("sync", function () { throw new Error("boom"); });
       process.on("uncaughtException", function () { clock.publish("thrown", ""); });`,
     async check({ broker, printed }) {
-      const peer = await serve(broker, REFUSED);
+      const peer = await serve(broker, REFUSED, true);
       await peer.published("thrown", 1);
       expect(heard(peer)).toEqual([]);
       expect((await printed(1)).join()).not.toMatch(/refused|desk/);
