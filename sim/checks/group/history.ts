@@ -160,7 +160,9 @@ export class History {
       // A command of over half the limit may be rejected untried.
       const { text } = step.command;
       const isLarge = this.isOverLimit(2 * sizeOf(text), 2 * workOf(text));
-      return isLarge || outcomes.some((each) => this.mayReject(each));
+      // A rejection stands when the log is read again, though its member may since have given another outcome.
+      step.command.wasRejected ||= isLarge || outcomes.some((each) => this.mayReject(each));
+      return step.command.wasRejected;
     }
     step.isBent = outcome?.isBent;
     return outcome !== undefined && (outcome.after === step.state || this.mayReject(outcome));

@@ -33,6 +33,8 @@ export interface Command extends Turn {
   submission?: Submission;
   /** Each board's latest, for each state that it was applied to. */
   outcomes: Outcome[];
+  /** It has been stored as rejected, with cause. */
+  wasRejected?: boolean;
 }
 
 export interface Step {

@@ -13,6 +13,8 @@ export interface Wait {
   kind: "request" | "command";
   name: string;
   sinceMs: number;
+  /** When a logged request's time last started again. An eviction does not take that back. */
+  restartedMs?: number;
 }
 
 export class GroupProgress {
@@ -39,7 +41,8 @@ export class GroupProgress {
       const queuedSinceMs = this.queuedSinceMs(wait);
       const subject = `a ${wait.kind} for ${wait.name} still waits`;
       // Only a request has the excuse of those ahead of it.
-      const sinceMs = (wait.kind === "request" ? queuedSinceMs : undefined) ?? wait.sinceMs;
+      if (wait.kind === "request") wait.restartedMs = queuedSinceMs ?? wait.restartedMs;
+      const sinceMs = wait.restartedMs ?? wait.sinceMs;
       if (stuckMs(sinceMs) > AFTER_FAULT_MS) return `${subject} after 60 s without a fault`;
       if (isAfterCrash && queuedSinceMs !== undefined && stuckMs(queuedSinceMs) > AFTER_CRASH_MS) {
         return `${subject}, and nobody has been served within 15 s of a crash`;
