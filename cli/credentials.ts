@@ -8,6 +8,7 @@ import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { type MosquittoFile, mosquittoFiles, reachesPrefix } from "../gateway/outside/mosquitto.js";
 import { isFilter } from "../gateway/services/broker-rules/topics.js";
 import type { Bench } from "../toolchain/bench/types.js";
+import { keepGrants } from "./granted-topics.js";
 import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";
 import { operatorLogin } from "./passwords.js";
 
@@ -94,15 +95,18 @@ async function filesForBench(
     throw new InputError(`"${gatewayName}" is the gateway's login. Choose another id.`);
   }
   const { port, hostname } = new URL(broker);
-  return mosquittoFiles({
+  const appTopics = await appTopicsFor(bench, options);
+  const files = mosquittoFiles({
     prefix,
-    appTopics: await appTopicsFor(bench, options),
+    appTopics,
     gateway: issueCredentials(data, gatewayName),
     operator: operatorLogin(data, prefix),
     clients: Array.from(names, (name) => issueCredentials(data, name)),
     listener: isThisMachine(broker) ? `${port} ${hostname}` : port,
     folder: resolve(out),
   });
+  await keepGrants(data, bench, appTopics);
+  return files;
 }
 
 function addFilters(text: string, earlier: string[] = []): string[] {

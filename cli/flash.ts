@@ -12,6 +12,7 @@ import { InputError } from "../input/input-error.js";
 import { type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
 import { benchFromFile, DEFAULT_BENCH, isBenchFile } from "./bench-file.js";
 import { EXIT_FAILED } from "./exit.js";
+import { checkGrants } from "./granted-topics.js";
 import { BoardProgress } from "./board-progress.js";
 import { addIds, parseBoardId, parseNonEmpty, syncTimeoutOption, wholeNumber } from "./options.js";
 import { consolePasswordFor, loginFor, wifiPasswordFor } from "./passwords.js";
@@ -67,6 +68,7 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
   const bench = isBenchFile(file)
     ? await benchFromFile(file, command, { allowed: BENCH_FLAGS, needsDevices: true })
     : benchFromFlags(file, flags);
+  await checkGrants(flags.data, bench);
   const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
   const consolePassword = consolePasswordFor(flags.data);
   // The compilers are slow to load, and neither --help nor a refusal should wait for them.

@@ -13,6 +13,7 @@ import { type BoardProfile, findProfile } from "../toolchain/boards/profiles.js"
 import { benchFromFile, DEFAULT_BENCH, isBenchFile } from "./bench-file.js";
 import { BoardProgress } from "./board-progress.js";
 import { EXIT_FAILED, nextStopSignal } from "./exit.js";
+import { checkGrants } from "./granted-topics.js";
 import { connectAsOperator } from "./operator.js";
 import {
   addIds,
@@ -77,6 +78,7 @@ async function update(
   const bench = hasBench
     ? await benchFromFile(file, command, { allowed: BENCH_FLAGS, needsDevices: false })
     : benchFromFlags(file, flags);
+  if (!flags.rollback) await checkGrants(data, bench);
   // The compilers are slow to load, and neither --help nor a refusal should wait for them.
   const { updateBench } = await import("../toolchain/update/update-bench.js");
 

@@ -30,6 +30,9 @@ export const UPDATES_NAME = "updates";
 /** Source maps. Without one an error names a line of the built app, so their loss is no alarm. */
 export const BUILDS_NAME = "builds";
 
+/** What the last ACL for Mosquitto granted. Without it, apps are not held against that. */
+export const GRANTS_NAME = "mosquitto-topics.json";
+
 /** These two are about this one folder, and no backup has them. */
 export const INVENTORY_NAME = "inventory.json";
 export const LOSSES_NAME = "lost.json";

@@ -19,7 +19,10 @@ const DEFINITIONS_MAX = 5;
  * A filter for each first level, or for as many levels as part it from the prefix, so that a new
  * topic beside a known one needs no new rule. It throws where it cannot tell.
  */
-export async function findAppTopics({ prefix, nodes }: Bench): Promise<string[]> {
+export async function findAppTopics(
+  { prefix, nodes }: Bench,
+  { skipsUnknown = false } = {},
+): Promise<string[]> {
   const filters = new Set<string>();
   const codeByApp = new Map<string, string>();
   for (const node of nodes) {
@@ -34,6 +37,7 @@ export async function findAppTopics({ prefix, nodes }: Bench): Promise<string[]>
       const parting = prefixLevels.findIndex((level, at) => level !== levels[at]);
       const root = levels.slice(0, parting + 1).join("/");
       if (WILDCARD.test(root) || root === "") {
+        if (skipsUnknown) continue;
         throw new InputError(
           `${node.app}: cannot tell which topics ${method}(${argument.trim()}) uses. List the apps' topics with --topics, such as --topics 'lamps/#,alarm'.`,
         );
