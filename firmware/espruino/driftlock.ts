@@ -95,7 +95,8 @@ function takeInbox(state: ClockState, text: string, arrivedRawMs: number): void 
 function reportIfDue(): void {
   if (desk === DESK_DUE) {
     desk = DESK_OPEN;
-    takeDesk(ASK_REPORT);
+    // Later, since the part and a packet together would be the peak of memory. A close waits for it.
+    setTimeout(takeDesk, 0, ASK_REPORT);
   }
 }
 
