@@ -71,6 +71,15 @@ const CASES: ClientCase[] = [
     },
   },
   {
+    name: "a board that leaves at its first sync reports before it goes",
+    app: 'clock.on("sync", function () { clock.close({ sleepMs: 1000 }); });',
+    async check({ broker }) {
+      const peer = await serve(broker);
+      await peer.packet("disconnect");
+      expect(heard(peer)).toEqual([expect.stringMatching(/^r1,/)]);
+    },
+  },
+  {
     name: "an error reaches the report, the cable and the app's own listener",
     app: `process.on("uncaughtException", function (error) { print("mine " + error.message); });
       clock.subscribe("poke", function () { throw new Error("boom, again"); });`,
