@@ -18,7 +18,9 @@ local state, clock
 -- fields, since the 17th would double its size. `clock` gains here the methods that only they use.
 -- @build part rare
 local function lend()
-  clock.readRawMs, clock.timeAt = port.rawMs, function(rawMs) return steeredAt(state, rawMs) end
+  if not clock.timeAt then
+    clock.readRawMs, clock.timeAt = port.rawMs, function(rawMs) return steeredAt(state, rawMs) end
+  end
   return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance
 end
 
