@@ -114,6 +114,11 @@ test("it works on Mosquitto, and one app leaves the board's config", async () =>
   expect(await bench.update("bench.yaml")).toMatchObject({ code: 0 });
   expect(await bench.update("app.js --id lamp")).toMatchObject({ code: 0 });
   expect(bench.said("lamp")).toEqual(["v1 undefined", "v1 7", "v2 7"]);
+
+  // Its row has not changed since the command began, so only the gateway's repeat can tell.
+  await bench.startReleasedBoard("door");
+  await eventually(async () => expect(await bench.conditionOf("door")).toBeDefined());
+  expect((await bench.update("app.js --id door")).stderr).toContain("an earlier release");
 });
 
 test.each([

@@ -58,7 +58,10 @@ export async function startBench(
     conditionOf: async (id: string) => (await rows()).find((row) => row.id === id)?.condition,
     /** It asks for the time, and hears no desk. */
     async startReleasedBoard(id: string) {
-      await (await login(id)).ask(request());
+      const { client, ask } = await login(id);
+      await client.subscribeAsync(`driftlock/time/${id}`);
+      // On an outside broker, one request alone may be an old one.
+      for (const sequence of [1, 2]) await ask(request({ sequence }));
     },
     /** A later subscription's answer comes after all that the first one brings. */
     async retainedFor(id: string) {
