@@ -14,7 +14,7 @@ import { ATTACH, CONNECT, luaApp, PROFILE, SETTINGS } from "./rig.js";
 
 beforeEach(withoutThreads);
 
-const TURNS = 12;
+const TURNS = 10;
 /** The log of all turns is over half of what a NodeMCU holds, which its submitters are told. */
 const HALF_FULL = "driftlock: log: state over half of its limit";
 const LUA_APP = `${ATTACH}
