@@ -89,6 +89,7 @@ export class MemberWatch implements BootObserver, Submitter {
       stuckMs: (sinceMs) => progress.stuckMs(nowMs, calm, sinceMs),
       // `stuckMs` has taken off a long lease's excess once.
       leaseMs: (Math.min(this.ledger.leaseMsMax, LEASE_MS_DEFAULT) + this.ledger.leaseMsMax) / 2,
+      isSeated: progress.isSeated(),
       mayBeRefused: progress.mayBeRefused(),
       awaitsUpgrade: world.nodes.some(({ reducers }) => reducers.upgrades > node.reducers.upgrades),
     };

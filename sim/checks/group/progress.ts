@@ -61,7 +61,10 @@ export class GroupProgress {
   }
 
   mayBeRefused(): boolean {
-    const ids = [...this.ledger.seated].map((boot) => boot.split(" ")[0]);
-    return ids.length >= MEMBERS_MAX && !ids.includes(this.id);
+    return this.ledger.seated.size >= MEMBERS_MAX && !this.isSeated();
+  }
+
+  isSeated(): boolean {
+    return [...this.ledger.seated].some((boot) => boot.split(" ")[0] === this.id);
   }
 }

@@ -8,6 +8,8 @@ export interface Moment {
   /** How long it has been since then, with no fault, and beyond what a long lease adds. */
   stuckMs(sinceMs: number): number;
   leaseMs: number;
+  /** A half-open link outlasts its fault, and nobody can tell a member that is cut off. */
+  isSeated: boolean;
   /** Why the replica need not move. */
   mayBeRefused: boolean;
   awaitsUpgrade: boolean;
@@ -34,9 +36,9 @@ export class ReplicaDeadlines {
     return this.checkTelling(moment) ?? this.checkMoving(moment);
   }
 
-  private checkTelling({ nowMs, stuckMs, leaseMs }: Moment): Breach | undefined {
+  private checkTelling({ nowMs, stuckMs, leaseMs, isSeated }: Moment): Breach | undefined {
     const { name, untoldDifference, untoldLoss } = this.watch.check;
-    this.differsSinceMs = untoldDifference && (this.differsSinceMs ?? nowMs);
+    this.differsSinceMs = untoldDifference && isSeated ? (this.differsSinceMs ?? nowMs) : undefined;
     this.lacksSinceMs = untoldLoss && (this.lacksSinceMs ?? nowMs);
     if (stuckMs(this.differsSinceMs ?? nowMs) > LEASES_TO_TELL * leaseMs) {
       const breach = `has differed from the others at command ${untoldDifference} for two leases`;

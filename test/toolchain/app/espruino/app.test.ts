@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { describe, expect, test } from "vitest";
-import { MQTT_PARTS } from "../../../../toolchain/install/espruino-modules.js";
+import { DESK_PARTS, MQTT_PARTS } from "../../../../toolchain/install/espruino-modules.js";
 import { type AppOptions, buildApp } from "../../../../toolchain/app/espruino/app.js";
 import { missingRegexFeature } from "../../../../toolchain/app/espruino/check-regex.js";
 import { MISSING_METHODS, STATIC_MEMBERS } from "../../../../toolchain/boards/espruino-library.js";
@@ -85,7 +85,7 @@ describe("buildApp", () => {
     'require("driftlock").connect();',
   ])("%s needs the module and no helper", async (source) => {
     const { code, modules } = await build({ "app.ts": source });
-    expect(modules).toEqual([...MQTT_PARTS, "driftlock"]);
+    expect(modules).toEqual([...MQTT_PARTS, ...DESK_PARTS, "driftlock"]);
     expect(code).toContain('require("driftlock")');
     expect(code).not.toMatch(/function|default/);
   });
