@@ -17,7 +17,7 @@ import { formatSizes, type Size } from "../toolchain/install/sizes.js";
 import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
 import { CONSOLE_PASSWORD_NAME } from "../gateway/data-folder/names.js";
-import { consolePasswordFor, loginFor } from "./passwords.js";
+import { consolePasswordFor, loginFor, refuseGatewayLogin } from "./passwords.js";
 import { peerSettingsFor } from "./peer-options.js";
 import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 
@@ -115,6 +115,7 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
 
 function settingsFor(options: BuildOptions, hasGateway: boolean): Settings {
   const { board, id, broker, prefix, ssid, tolerancePpm, stabilityPpm } = options;
+  refuseGatewayLogin([id], prefix);
   return boardSettings(board, {
     id,
     broker,

@@ -10,7 +10,7 @@ import { isFilter } from "../gateway/services/broker-rules/topics.js";
 import type { Bench } from "../toolchain/bench/types.js";
 import { keepGrants } from "./granted-topics.js";
 import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";
-import { operatorLogin } from "./passwords.js";
+import { operatorLogin, refuseGatewayLogin } from "./passwords.js";
 
 interface CredentialsOptions {
   data: string;
@@ -90,16 +90,13 @@ async function filesForBench(
   }
   if (sync === "peer") throw new InputError(`${path}: peers use no gateway, and get no logins.`);
   const names = new Set([...nodes.map(({ id }) => id), ...otherNames]);
-  const gatewayName = gatewayLoginName(prefix);
-  if (names.has(gatewayName)) {
-    throw new InputError(`"${gatewayName}" is the gateway's login. Choose another id.`);
-  }
+  refuseGatewayLogin([...names], prefix);
   const { port, hostname } = new URL(broker);
   const appTopics = await appTopicsFor(bench, options);
   const files = mosquittoFiles({
     prefix,
     appTopics,
-    gateway: issueCredentials(data, gatewayName),
+    gateway: issueCredentials(data, gatewayLoginName(prefix)),
     operator: operatorLogin(data, prefix),
     clients: Array.from(names, (name) => issueCredentials(data, name)),
     listener: isThisMachine(broker) ? `${port} ${hostname}` : port,

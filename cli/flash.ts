@@ -15,7 +15,7 @@ import { EXIT_FAILED } from "./exit.js";
 import { checkGrants } from "./granted-topics.js";
 import { BoardProgress } from "./board-progress.js";
 import { addIds, parseBoardId, parseNonEmpty, syncTimeoutOption, wholeNumber } from "./options.js";
-import { consolePasswordFor, loginFor, wifiPasswordFor } from "./passwords.js";
+import { consolePasswordFor, loginFor, refuseGatewayLogin, wifiPasswordFor } from "./passwords.js";
 import { addSettingOptions, type SettingOptions } from "./setting-options.js";
 
 interface FlashFlags extends SettingOptions {
@@ -68,13 +68,15 @@ async function flash(file: string, flags: FlashFlags, command: Command): Promise
   const bench = isBenchFile(file)
     ? await benchFromFile(file, command, { allowed: BENCH_FLAGS, needsDevices: true })
     : benchFromFlags(file, flags);
+  const ids = bench.nodes.map(({ id }) => id);
+  refuseGatewayLogin(ids, bench.prefix);
   await checkGrants(flags.data, bench);
   const wifiPassword = bench.wifi && (await wifiPasswordFor(bench.wifi.ssid));
   const consolePassword = consolePasswordFor(flags.data);
   // The compilers are slow to load, and neither --help nor a refusal should wait for them.
   const { flashBench } = await import("../toolchain/flash/flash-bench.js");
 
-  const display = new BoardProgress(bench.nodes.map(({ id }) => id));
+  const display = new BoardProgress(ids);
   const results = await flashBench(bench, {
     timeoutMs: flags.timeout,
     waitsForSync: flags.wait,

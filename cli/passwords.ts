@@ -11,6 +11,7 @@ import {
 } from "../gateway/data-folder/credentials.js";
 import { CONSOLE_PASSWORD_NAME } from "../gateway/data-folder/names.js";
 import { readOrCreateStored } from "../gateway/data-folder/stored-file.js";
+import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { askHidden, canAsk } from "./questions.js";
 
 /** Espruino's prompt takes no more than 20 characters. */
@@ -24,6 +25,13 @@ export function loginFor(
 ): Login {
   if (username !== undefined) return { username, password: process.env.DRIFTLOCK_MQTT_PASSWORD };
   return hasGateway ? issueCredentials(data, id) : {};
+}
+
+/** A board with that id would be given the password with which the gateway sets every board's time. */
+export function refuseGatewayLogin(ids: string[], prefix: string): void {
+  const name = gatewayLoginName(prefix);
+  if (!ids.includes(name)) return;
+  throw new InputError(`"${name}" is the gateway's login. Choose another id.`);
 }
 
 export function operatorLogin(dataDir: string, prefix: string): Credentials {

@@ -14,7 +14,7 @@ import {
   REPORT_GAP_MS,
   WATCH,
 } from "../core/desk-wire.js";
-import { NO_UPDATER, UPDATE_MARK } from "../core/update/wire.js";
+import { LOW_MEMORY, NO_UPDATER, UPDATE_MARK } from "../core/update/wire.js";
 import { APP_TOPIC } from "../core/wire.js";
 import { field, PUBLISH } from "./mqtt-packets.js";
 import { type Client, CONSOLE_PART, type Part, REPORT_DUE } from "./parts.js";
@@ -38,6 +38,9 @@ interface DeskClock extends ClockLink {
 
 /** In a stack, a frame of the app reads `at tick (driftlock.app:12:5)`. */
 const APP_FRAME = /\.app\w*:(\d+:\d+)/;
+
+/** What the updater needs free, counted in the socket's handler. Linux's pool grows as it is needed. */
+const UPDATER_VARIABLES = 150;
 
 let send: Client["send"];
 let connectionCount: number;
@@ -118,10 +121,11 @@ function serve(
     const text = (value ?? "") as string;
     if (text[0] === WATCH) clock.usePart(CONSOLE_PART).serve(+text.substr(1), clock, topic);
     if (text[0] !== UPDATE_MARK) return;
+    if (!require("Storage").read(GATE_MODULE)) answer(NO_UPDATER);
+    else if (process.env.BOARD !== "LINUX" && process.memory().free <= UPDATER_VARIABLES)
+      answer(LOW_MEMORY);
     // `answer` would keep this part loaded beside the updater.
-    if (require("Storage").read(GATE_MODULE))
-      require(GATE_MODULE).takeUpdate(text, clock.publish.bind(clock, topic));
-    else answer(NO_UPDATER);
+    else require(GATE_MODULE).takeUpdate(text, clock.publish.bind(clock, topic));
     return;
   }
   if (isOpen) answer(reportOf(clock, bootId));

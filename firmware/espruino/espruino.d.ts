@@ -88,7 +88,7 @@ interface EspruinoModules {
   "driftlock-unicode": { quote(text: string): string | undefined };
   "driftlock-esp32": { reach: Reach };
   driftlock: { connect(overrides?: object): import("../core/api.js").Clock };
-  "driftlock-update": { takeUpdate(text: string | undefined, answer: UpdateAnswer): void };
+  "driftlock-update": { takeUpdate(text: string, answer: UpdateAnswer): void };
   "driftlock-update-answer": {
     answerDesk(text: string | undefined, answer: UpdateAnswer, takeStep?: StepTaker): void;
   };
@@ -180,6 +180,9 @@ declare const E: {
   getErrorFlags(): string[];
   /** A flag is raised again only after `getErrorFlags` has cleared it. */
   on(event: "errorFlag", fn: (flags: string[]) => void): void;
+  /** It comes once the boot code has run. */
+  on(event: "init", fn: () => void): void;
+  removeListener(event: "init", fn: () => void): void;
   hwRand(): number;
   reboot(): void;
   enableWatchdog(timeoutS: number): void;

@@ -135,3 +135,16 @@ describeOnEspruino("the built script", () => {
     expect(lines.filter((line) => !/echo\(0\)|LoopbackA|USB/.test(line))).toEqual(["function"]);
   });
 });
+
+test.each([USUAL, "flash app.js --device /dev/null --broker mqtt://127.0.0.1 --data data"])(
+  "no board is given the gateway's login: %s",
+  async (line) => {
+    const folder = temporaryFolder({ "app.js": 'require("driftlock").connect();' });
+    const { code, stderr } = await runInProcess(
+      `${line} --id driftlock-gateway`.split(" "),
+      folder,
+    );
+    expect([code, stderr]).toEqual([2, expect.stringContaining("is the gateway's login")]);
+    expect(existsSync(join(folder, "data"))).toBe(false);
+  },
+);

@@ -6,6 +6,7 @@ import type { Phase } from "./conversation.js";
 import {
   describeOutcome,
   EARLIER_RELEASE,
+  EXPOSED,
   OTHER_FOLDER,
   STOPPED,
   UNKNOWN_BOARD,
@@ -119,9 +120,13 @@ export class BoardUpdate {
     // A row that still has the other build says nothing of this one.
     const isCurrent = release ? row?.app === buildId : row?.app !== appBefore;
     const isThrowing = isDone && isCurrent && row?.diagnoses.includes("throwing");
-    const trouble = isThrowing ? ` But the app is throwing: ${row?.lastError}.` : "";
-    this.#end(isDone && !isThrowing, message + trouble);
-    return isDone && !isThrowing;
+    const troubles = [
+      ...(isThrowing ? [`But the app is throwing: ${row?.lastError}.`] : []),
+      ...("isExposed" in outcome && outcome.isExposed ? [EXPOSED] : []),
+    ];
+    const isOk = isDone && troubles.length === 0;
+    this.#end(isOk, [message, ...troubles].join(" "));
+    return isOk;
   }
 
   #showProgress(): void {

@@ -39,14 +39,15 @@ export interface UpdateJob {
 /** Up to `ready`, nothing has changed on the board. From `trial`, it decides by itself. */
 export type Phase = "asking" | "ready" | "restarting" | "sending" | "trial" | "undoing";
 
-/** Why the sender gave up waiting. The last two are what a board hinted, unsigned. */
-export type Interruption = "silent" | "cancelled" | "wrong key" | "no updater";
+/** Why the sender gave up waiting. The last three are what a board hinted, unsigned. */
+export type Interruption = "silent" | "cancelled" | "wrong key" | "no updater" | "low memory";
 
 export type Outcome =
   | { kind: "kept" | "unchanged"; plan: Plan; board: string }
-  | { kind: "undone" | "busy" | "superseded" }
+  | { kind: "busy" | "superseded" }
+  | { kind: "undone"; isExposed?: true }
   /** The board's words. After either, its old app runs. */
-  | { kind: "failed" | "refused"; cause: string }
+  | { kind: "failed" | "refused"; cause: string; isExposed?: true }
   /** `planFor` threw. */
   | { kind: "unfit"; error: Error }
   | { kind: Interruption; phase: Phase };
@@ -120,7 +121,8 @@ export class Conversation {
       const ended = this.job.planFor ? yield* this.#update() : yield* this.#undo();
       if ("kind" in ended) return ended;
       if (ended.counter > this.counter && UNDER_WAY.includes(ended.state)) return { kind: "busy" };
-      if (tries === TRIES_MAX) return { kind: "failed", cause: wire.INTERRUPTED };
+      if (tries === TRIES_MAX)
+        return { kind: "failed", cause: wire.INTERRUPTED, isExposed: ended.isExposed };
       this.counter = this.job.nextCounter(ended.counter);
     }
   }
@@ -149,13 +151,15 @@ export class Conversation {
     if ("kind" in ended) return ended;
     if (ended.counter !== this.counter) return { kind: "superseded" };
     if (ended.state === wire.KEPT) return { kind: "kept", ...planned };
-    return ended.cause === wire.INTERRUPTED ? ended : { kind: "failed", cause: ended.cause };
+    const { cause, isExposed } = ended;
+    return cause === wire.INTERRUPTED ? ended : { kind: "failed", cause, isExposed };
   }
 
   *#undo(): Talk<Outcome | BoardStatus> {
     this.phase = "undoing";
     const ended = yield* this.#until(wire.UNDO, [wire.WORKING]);
-    return !("kind" in ended) && this.#is(ended, wire.UNDONE) ? { kind: "undone" } : ended;
+    if ("kind" in ended || !this.#is(ended, wire.UNDONE)) return ended;
+    return { kind: "undone", isExposed: ended.isExposed };
   }
 
   *#plan(isSkippedAsleep: boolean): Talk<{ plan: Plan; board: string } | undefined> {

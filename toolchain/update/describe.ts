@@ -15,6 +15,10 @@ export const STOPPED = "Stopped. The board keeps its app.";
 
 const NO_UPDATER =
   "The board has no updater. Flash it once more with `driftlock flash`: the script of `build` installs none, and an app that rewrites driftlock.json disables it. A NodeMCU takes no updates at all.";
+export const EXPOSED =
+  "But Storage was too full to put the code first, so a write to Storage may crash the app. Erase files, and run `driftlock flash`.";
+const LOW_MEMORY =
+  "The board's app leaves too little memory to take an update. Use `driftlock flash`.";
 const OLD_APP_RUNS = "The board went back to its old app.";
 const ASK_AGAIN = "Run the same command again to see which.";
 
@@ -75,6 +79,8 @@ function describeFailure(cause: string, { syncMs, describeReport }: Circumstance
     [wire.INTERRUPTED]: "Every try was cut short: check the board's power and signal.",
     [wire.NEVER_CONNECTED]: "The new app never called connect().",
     [wire.NEVER_SYNCED]: `The new app did not sync within ${syncMs / 1000} s (--timeout).`,
+    [wire.NO_MEMORY]:
+      "The new app leaves too little memory to take another update, so only `driftlock flash` installs it.",
     [wire.RESTARTED]: "The new app hung or restarted, or the power failed, in its first moments.",
   };
   const what = cause.startsWith(wire.THREW)
@@ -86,6 +92,7 @@ function describeFailure(cause: string, { syncMs, describeReport }: Circumstance
 function describeInterruption(kind: Interruption, phase: Phase, row: Row | undefined): string {
   if (kind === "wrong key") return OTHER_FOLDER;
   if (kind === "no updater") return NO_UPDATER;
+  if (kind === "low memory") return LOW_MEMORY;
   const what = kind === "cancelled" ? "Stopped" : "The board stopped answering";
   switch (phase) {
     case "trial":

@@ -1,6 +1,7 @@
 /** Signs and reads the messages of firmware/core/update/wire.ts. Each character of a text is one byte. */
 import { createHmac, timingSafeEqual } from "node:crypto";
 import {
+  EXPOSED,
   FILE_FIELD_COUNT,
   MAC_DIGITS,
   UPDATE_FORMAT,
@@ -28,6 +29,8 @@ export interface BoardStatus {
   counter: number;
   state: string;
   cause: string;
+  /** The old app is back, but not first in Storage. */
+  isExposed?: true;
 }
 
 export interface Inventory {
@@ -59,7 +62,9 @@ export function readSigned(key: string, payload: string): Answer | undefined {
 }
 
 export function readStatus({ fields: [counter, state, ...cause] }: Answer): BoardStatus {
-  return { counter: Number(counter), state, cause: cause.join() };
+  const status = { counter: Number(counter), state, cause: cause.join() };
+  if (!status.cause.startsWith(EXPOSED)) return status;
+  return { ...status, cause: status.cause.slice(EXPOSED.length), isExposed: true };
 }
 
 export function readInventory({ fields: [format, ...fields] }: Answer): Inventory {

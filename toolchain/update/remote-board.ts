@@ -40,14 +40,15 @@ export class RemoteBoard {
   }
 
   takeRow(text: string): void {
-    const wasAsleep = this.isAsleep;
+    const [wasAsleep, wakeMs] = [this.isAsleep, this.row?.asleepUntilMs];
     try {
       this.row = ROW.parse(JSON.parse(text));
     } catch {
       return;
     }
     this.#rowCount++;
-    if (this.isAsleep !== wasAsleep) this.noteSleep();
+    // A short wake may fall between two rows.
+    if (this.isAsleep !== wasAsleep || this.row.asleepUntilMs !== wakeMs) this.noteSleep();
   }
 
   noteSleep(): void {

@@ -2,7 +2,12 @@
  * One board's update or rollback, with no I/O. It is given the time and what the board says, and
  * each method returns what to publish to the board. Call `tick` a few times a second.
  */
-import { BAD_MAC, DESK_SILENCE_MS_MAX, NO_UPDATER } from "../../firmware/core/update/wire.js";
+import {
+  BAD_MAC,
+  DESK_SILENCE_MS_MAX,
+  LOW_MEMORY,
+  NO_UPDATER,
+} from "../../firmware/core/update/wire.js";
 import {
   Conversation,
   Interrupted,
@@ -24,6 +29,7 @@ const WAKES_MAX = 3;
 const HINTS = new Map<string, Interruption>([
   [BAD_MAC, "wrong key"],
   [NO_UPDATER, "no updater"],
+  [LOW_MEMORY, "low memory"],
 ]);
 
 export interface SenderJob extends UpdateJob {

@@ -19,9 +19,10 @@
 export const UPDATE_MARK = "u";
 export const MAC_DIGITS = 40;
 
-/** The only messages with no MAC, and so no more than hints: a wrong MAC, and a board with no key. */
+/** The only messages with no MAC, and so no more than hints: a wrong MAC, a board with no key, and an app that leaves no memory to check a MAC. */
 export const BAD_MAC = "u!";
 export const NO_UPDATER = "u-";
+export const LOW_MEMORY = "u#";
 
 export const KIND_FIELD = 0;
 export const COUNTER_FIELD = 1;
@@ -64,7 +65,7 @@ export const NO_ROOM = "no room";
 
 /**
  * `boardCounter,state,CAUSE`: what became of the highest counter that the board has stored. A stale
- * BEGIN or UNDO gets it too, and a board sends it unasked, at step 0, as it keeps an update.
+ * BEGIN or UNDO gets it too. A board says KEPT only once nothing can send the app back.
  */
 export const STATUS = "s";
 export const FLASHED = "flashed";
@@ -82,7 +83,10 @@ export const NEVER_CONNECTED = "no connect";
 export const NEVER_SYNCED = "no sync";
 /** A hang ends this way too, by the watchdog. */
 export const RESTARTED = "restarted";
+export const NO_MEMORY = "no memory";
 export const THREW = "threw ";
+/** It starts the cause of FAILED or UNDONE if the old app lies where a compaction can move it. */
+export const EXPOSED = "exposed ";
 
 /**
  * `format,board,variables,variableBytes,hasTimer,roomBytes,broker,ssidCrc,wifiTag`, then

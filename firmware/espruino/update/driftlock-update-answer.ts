@@ -3,12 +3,10 @@
  * updater is running. An app holds it only while it answers, and each function costs that app memory.
  */
 import * as wire from "../../core/update/wire.js";
+import { hasFree, INVENTORY_VARIABLES } from "./free-variables.js";
 import { counter, noted, storage } from "./journal.js";
 import * as layout from "./layout.js";
 import { restart } from "./restart.js";
-
-/** With fewer free, an inventory could use up a running app's memory. */
-const INVENTORY_VARIABLES = 450;
 
 /** HMAC-SHA1, in hex. */
 function mac(text: string): string {
@@ -28,14 +26,14 @@ function status(isReceiving: unknown): string {
   let cause = noted(layout.CAUSE_AT, wire.CAUSE_BYTES_MAX);
   let phase = wire.FAILED;
   if (kind === layout.BY_FLASH) phase = wire.FLASHED;
-  else if (noted(layout.KEPT_AT) && !cause) phase = wire.KEPT;
   else if (storage.read(layout.UPDATING_FILE)) {
     phase = wire.WORKING;
     if (!cause && noted(layout.TRIED_AT)) phase = wire.ON_TRIAL;
     if (!cause && isReceiving && !noted(layout.WRITTEN_AT)) phase = wire.RECEIVING;
-  } else if (kind !== wire.BEGIN && noted(layout.ENTERED_AT)) phase = wire.UNDONE;
+  } else if (noted(layout.KEPT_AT) && !cause) phase = wire.KEPT;
+  else if (kind !== wire.BEGIN && noted(layout.ENTERED_AT)) phase = wire.UNDONE;
   else cause = cause || wire.INTERRUPTED;
-  return `${counter},${phase},${cause}`;
+  return `${counter},${phase},${noted(layout.EXPOSED_AT) && wire.EXPOSED}${cause}`;
 }
 
 /** Why a fresh BEGIN or UNDO is not taken, if it is not. An app on trial must never become the way back. */
@@ -71,8 +69,7 @@ function answerTo(body: string, send: UpdateAnswer, takeStep?: StepTaker): strin
   const isOpening = kind === wire.BEGIN || kind === wire.UNDO;
   if (kind !== kind.toUpperCase()) return;
   if (kind === wire.ASK_INVENTORY) {
-    const hasRoom =
-      takeStep || process.env.BOARD === "LINUX" || process.memory().free > INVENTORY_VARIABLES;
+    const hasRoom = takeStep || hasFree(INVENTORY_VARIABLES);
     return wire.INVENTORY + echo + (hasRoom ? inventory() : "");
   }
   if (isOpening && given > counter) {

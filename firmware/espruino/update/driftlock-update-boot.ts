@@ -152,12 +152,19 @@ function goBack(isAsked: boolean): void {
     storage.erase(layout.UPDATING_FILE);
     restart();
   }
+  // An app that left no room to put the code first is still better run than not.
+  function finishExposed(): void {
+    console.log(
+      "driftlock: Storage is too full to put the code first: erase files, and flash again",
+    );
+    note(layout.EXPOSED_AT);
+    finish();
+  }
   loadMover();
   let steps: Step[] = [];
   if (isAsked || noted(layout.TOUCHED_AT)) steps = bringBack();
   else if (noted(layout.CLEARED_AT)) steps = [dropWayBack];
-  // An app that left no room to put the code first is still better run than not.
-  steps.push(() => void setTimeout(run, 0, [putCodeFirst, finish], finish));
+  steps.push(() => void setTimeout(run, 0, [putCodeFirst, finish], finishExposed));
   setTimeout(run, 0, steps, (error: unknown) => {
     console.log(`driftlock: could not bring the old app back: ${error}`);
     setTimeout(restart, wire.DESK_SILENCE_MS_MAX);

@@ -6,15 +6,16 @@ import { ANSWER_MODULE, GATE_MODULE } from "./layout.js";
 
 let isTaken: boolean;
 
-function pass(text: string | undefined, send: UpdateAnswer): void {
+function pass(text: string, send: UpdateAnswer): void {
+  // First, so that an error below does not leave `isTaken` set for good.
+  Modules.removeCached(GATE_MODULE);
   const module = require("driftlock-update-answer");
   Modules.removeCached(ANSWER_MODULE);
-  Modules.removeCached(GATE_MODULE);
   module.answerDesk(text, send);
 }
 
 /** It drops what comes meanwhile, so that a burst cannot use up the app's memory. The desk asks again. */
-exports.takeUpdate = (text: string | undefined, send: UpdateAnswer) => {
+exports.takeUpdate = (text: string, send: UpdateAnswer) => {
   if (!isTaken) setTimeout(pass, 0, text, send);
   isTaken = true;
 };

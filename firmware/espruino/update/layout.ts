@@ -58,7 +58,10 @@ export const WRITTEN_AT = 5;
 export const PLACED_AT = 6;
 export const TRIED_AT = 7;
 export const SYNCED_AT = 8;
+/** It stands once `UPDATING_FILE` has gone. Until then a cause overrules it. */
 export const KEPT_AT = 9;
+/** The old files are back, but there was no room to put them first in Storage. */
+export const EXPOSED_AT = 10;
 
 /** Texts, each ended by an erased byte: the commit's `syncMs,steadyMs`, and why the update failed. */
 export const LIMITS_AT = 16;

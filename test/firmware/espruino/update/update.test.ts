@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { TRIAL_MODULE } from "../../../../firmware/espruino/update/layout.js";
 import { roomNeededBytes } from "../../../../toolchain/flash/espruino/updater-files.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { type Inventory, readSigned, sign } from "../../../../toolchain/update/messages.js";
@@ -74,6 +75,8 @@ test.each([
     /^threw /,
   ],
   ["never connects", "print(1)", /^no connect$/],
+  ["clears every timer", "clearInterval()", /^no connect$/],
+  ["clears the clock's timers", APP("new", "clearInterval();clock.close()"), /^no sync$/],
   [
     "reaches no broker",
     'require("driftlock").connect({broker:"mqtt://x:1",prefix:"other"})',
@@ -116,22 +119,63 @@ test("a new app that fills Storage and then fails still has a way back", () => {
 });
 
 test.each([
-  ["ESP8266_4MB", "clock.close({sleepMs:5000},function(){require('ESP8266').deepSleep(5e6)})", 1],
-  ["ESP8266_4MB", "setTimeout(function(){require('ESP8266').deepSleep(5e6)},100)", 2],
-  ["ESP32", "setTimeout(function(){ESP32.deepSleep(5e6)},100)", 2],
+  ["ESP8266_4MB", "clock.close({sleepMs:5000},function(){require('ESP8266').deepSleep(5e6)})"],
+  ["ESP8266_4MB", "setTimeout(function(){require('ESP8266').deepSleep(5e6)},100)"],
+  ["ESP32", "setTimeout(function(){ESP32.deepSleep(5e6)},100)"],
 ])(
   "on %s, an app that syncs and calls %s is kept, and takes the next update asleep",
-  (name, sleep, wakes) => {
+  (name, sleep) => {
     const lamp = new UpdatedBoard(name);
     const sleeper = (version: string) =>
       appOnly(APP(version, `clock.on("sync",function(){${sleep}})`));
     expect(lamp.update(sleeper("new"))).toMatchObject({ kind: "kept" });
-    expect(lamp.lines.filter((line) => line === "new 1")).toHaveLength(wakes);
+    expect(lamp.lines.filter((line) => line === "new 1")).toHaveLength(2);
     expect(lamp.update(sleeper("newer"))).toMatchObject({ kind: "kept" });
     lamp.site.run(20_000);
     expect([lamp.lines.at(-1), lamp.failures]).toEqual(["newer 1", []]);
   },
 );
+
+test("the trial leaves the timers of an app that starts by clearing them all", () => {
+  const lamp = new UpdatedBoard();
+  const code = `clearInterval();setTimeout(print,10,"one");setTimeout(print,10,"two");${APP("new")}`;
+  expect(lamp.update(appOnly(code))).toMatchObject({ kind: "kept" });
+  expect(lamp.lines).toEqual(expect.arrayContaining(["one", "two"]));
+});
+
+test("an app that throws between close() and its sleep is not reported as kept", () => {
+  const lamp = new UpdatedBoard();
+  const old = lamp.appFiles();
+  const leave = `clock.on("sync",function(){clock.close({sleepMs:5000},function(){null.x})})`;
+  expect(lamp.update(appOnly(APP("new", leave)))).toMatchObject({ kind: "failed" });
+  expect(lamp.appFiles()).toEqual(old);
+});
+
+test.each([
+  ["ESP8266_4MB", ["new 1"]],
+  ["ESP32", ["watchdog 45", "new 1", "new 1"]],
+  ["ESPRUINOWIFI", ["watchdog 25", "new 1", "new 1"]],
+])("on %s, a kept app runs in a boot that started no watchdog", (name, lines) => {
+  const lamp = new UpdatedBoard(name);
+  const spy = 'E.enableWatchdog=function(s){print("watchdog",s)};';
+  lamp.files.set(TRIAL_MODULE, spy + lamp.files.get(TRIAL_MODULE));
+  expect(lamp.update(appOnly(APP("new")))).toMatchObject({ kind: "kept" });
+  expect(lamp.lines.filter((line) => /^(watchdog|new) /.test(line))).toEqual(lines);
+});
+
+test("a way back with no room to put the code first says so", () => {
+  const lamp = new UpdatedBoard();
+  const old = lamp.appFiles();
+  const code = `require("Storage").write("big","x",0,110000);E.reboot()`;
+  expect(lamp.update(appOnly(code))).toEqual({
+    kind: "failed",
+    cause: "restarted",
+    isExposed: true,
+  });
+  expect(lamp.appFiles()).toEqual(old);
+  expect(lamp.files.get("big")).toHaveLength(110_000);
+  expect(lamp.lines.join()).toContain("too full to put the code first");
+});
 
 test("an app on trial cannot become the way back, and can be undone", () => {
   const lamp = new UpdatedBoard();
