@@ -104,14 +104,15 @@ describeInBrowser("the report of Lamport's paper", (open) => {
     );
     const labelsAfter = async (act: () => Promise<unknown>) =>
       (await paintedAfter(page, "order", act)).filter((text) => text.includes("·"));
-    // The cause is the last event before the pulse. Both alarms are due at once, and here the stroke is second.
+    // The cause is the last event before the pulse. Both alarms are due at once, so it may be either.
+    const cause = expect.stringMatching(/^↯ (stroke|part done) · 12$/);
     expect(await labelsAfter(() => page.getByLabel("Next anomaly").click())).toEqual([
       "gate opened · 2",
-      "↯ stroke · 12",
+      cause,
     ]);
     await textOf(page.locator("#order nav")).toMatch(/Anomaly 2 of 3/);
     expect(await labelsAfter(() => page.locator("#order select").selectOption("time"))).toEqual([
-      "↯ stroke · 12",
+      cause,
       "gate opened · 2",
     ]);
     expect(errors).toEqual([]);

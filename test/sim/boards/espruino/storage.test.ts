@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { loadModule, MQTT_PARTS } from "../../../../toolchain/install/espruino-modules.js";
+import {
+  DESK_PARTS,
+  loadModule,
+  MQTT_PARTS,
+} from "../../../../toolchain/install/espruino-modules.js";
 import { describeOnEspruino, runEspruino } from "../../../support/espruino.js";
 import { run } from "../../run.js";
 
@@ -115,7 +119,7 @@ test("the modules, the boot code and the app take their room", async () => {
   const code = 'var S = require("Storage"); print(S.list().join()); print(S.getStats().fileBytes);';
   const { texts } = await run({ nodes: [{ code }] });
   expect(texts[0]).toBe(
-    `${MQTT_PARTS},driftlock,driftlock-esp32,.bootcde,driftlock.app,driftlock.json`,
+    `.bootcde,${MQTT_PARTS},${DESK_PARTS},driftlock,driftlock-esp32,driftlock.app,driftlock.json`,
   );
   expect(Number(texts[1])).toBeGreaterThan(loadModule("driftlock").length + code.length);
 });
