@@ -10,7 +10,9 @@ const HASH_DIGITS = 16;
 const script = fileURLToPath(import.meta.url);
 
 if (process.argv[1] === script) {
-  const { compileLuaModules } = await import("../toolchain/modules/lua/compile-modules.js");
+  const { compileLuaModules, compileLuaUpdater } = await import(
+    "../toolchain/modules/lua/compile-modules.js"
+  );
   const { compileLua } = await import("../sim/boards/nodemcu/compile.js");
   mkdirSync(packagePath("dist", "nodemcu"), { recursive: true });
   const modules = compileLuaModules();
@@ -18,7 +20,7 @@ if (process.argv[1] === script) {
     .update([...modules].join())
     .digest("hex");
   modules.set(BUILD_MODULE, `return "${hash.slice(0, HASH_DIGITS)}"`);
-  for (const [name, text] of modules) {
+  for (const [name, text] of [...modules, ...compileLuaUpdater()]) {
     writeFileSync(luaPath(name), text, "latin1");
     writeFileSync(bytecodePath(name), compileLua(name, text), "latin1");
   }

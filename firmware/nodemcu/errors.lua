@@ -91,6 +91,7 @@ end
 local function record(trace, isCrash)
   local trouble = exports.trouble
   trouble[COUNT], trouble[THROWN_RAW_MS], trouble[DETAIL] = trouble[COUNT] + 1, rawMs(), detailOf(tostring(trace))
+  if driftlock_trial then driftlock_trial.takeError(trouble[DETAIL]) end
   if not state or state.sequence == 0 then trouble[AT_START] = 1 end
   if isCrash and not trouble[CRASH_COUNT] then trouble[CRASH_COUNT] = trouble[COUNT] end
   if trouble[TIMER] then return end

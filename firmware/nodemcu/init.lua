@@ -31,5 +31,6 @@ driftlock_start:alarm(reason == DEEP_SLEEP_WAKE and 1 or 1000, tmr.ALARM_SINGLE,
   local callApp, takeCrash = unpack(library.guards)
   library.guards = nil
   node.setonerror(takeCrash)
+  if driftlock_trial then driftlock_trial.start(library) end
   return callApp(dofile, "app.lua")
 end)

@@ -49,6 +49,7 @@ export function createBoard(
     {
       ...options,
       modules,
+      updates,
       // The view has as much of a clock as the checks use.
       onClock: onClock && ((view, inForce) => onClock(view as never, inForce, sharedRealm())),
     },

@@ -115,6 +115,11 @@ export const TIME_PARTS = [
   "driftlock-console",
 ];
 
+/** Each is built from its namesake in firmware/nodemcu/update. They outlive a build, and never go in LFS. */
+export const LUA_UPDATER_PARTS = ["", "-inventory", "-boot", "-receiver", "-trial"].map(
+  (ending) => `driftlock-update${ending}`,
+);
+
 /** It returns a hash of the other modules, by which an LFS image is known to be of this build. */
 export const BUILD_MODULE = "driftlock-build";
 

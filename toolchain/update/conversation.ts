@@ -24,6 +24,8 @@ export interface Plan {
   /** In the order of sending. One with no text is removed. */
   changed: StorageFile[];
   unchanged: string[];
+  /** What the board has in place of CRC-32. */
+  checksumOf?(bytes: Buffer): number;
 }
 
 export interface UpdateJob {
@@ -139,7 +141,7 @@ export class Conversation {
     if (changed.length === 0) return { kind: "unchanged", ...planned };
     this.phase = "sending";
     let step = 0;
-    for (const [kind, ...fields] of this.#stepsOf(changed)) {
+    for (const [kind, ...fields] of this.#stepsOf(planned.plan)) {
       const ended = yield* this.#step(String(kind), ++step, fields);
       if (ended) return ended;
     }
@@ -170,8 +172,8 @@ export class Conversation {
     return inventory && { plan: this.job.planFor(inventory), board: inventory.board };
   }
 
-  *#stepsOf(changed: StorageFile[]): Generator<(string | number)[]> {
-    const crcOf = (text: string): number => crc32(Buffer.from(text, "latin1"));
+  *#stepsOf({ changed, checksumOf = crc32 }: Plan): Generator<(string | number)[]> {
+    const crcOf = (text: string): number => checksumOf(Buffer.from(text, "latin1"));
     const totalBytes = changed.reduce((sum, { text }) => sum + text.length, 0);
     this.file = changed[0].name;
     yield [wire.PLAN, ...changed.flatMap(({ name, text }) => [name, text.length, crcOf(text)])];

@@ -6,7 +6,6 @@ import type { Row } from "./remote-board.js";
 
 export const EARLIER_RELEASE =
   "The board was flashed by an earlier release, and takes no updates. Flash it once more with `driftlock flash`; from then on it needs no cable.";
-export const NODEMCU = "A NodeMCU takes no updates. Use `driftlock flash`.";
 export const OTHER_FOLDER =
   "The board does not have this data folder's key: it was flashed from another folder, or its login has since been revoked. Give the --data folder that flashed it, or flash it again.";
 export const UNKNOWN_BOARD =
@@ -14,7 +13,7 @@ export const UNKNOWN_BOARD =
 export const STOPPED = "Stopped. The board keeps its app.";
 
 const NO_UPDATER =
-  "The board has no updater. Flash it once more with `driftlock flash`: the script of `build` installs none, and an app that rewrites driftlock.json disables it. A NodeMCU takes no updates at all.";
+  "The board has no updater. Flash it once more with `driftlock flash`: the script of `build` installs none, and an app that rewrites driftlock.json disables it. A NodeMCU gets one only if its firmware has the `crypto` module.";
 export const EXPOSED =
   "But Storage was too full to put the code first, so a write to Storage may crash the app. Erase files, and run `driftlock flash`.";
 const LOW_MEMORY =

@@ -1,5 +1,7 @@
 /** What an update changes on an Espruino board: the files of `flash`, but for those that bring the board back. */
 import { InputError } from "../../input/input-error.js";
+import { NODEMCU_BOARD } from "../bench/types.js";
+import { FlashFailure } from "../flash/console/failure.js";
 import { NETWORK_FILE, networkCode } from "../flash/espruino/boot-code.js";
 import { appFiles, buildProgram, checkProgram, type Program } from "../flash/espruino/files.js";
 import { profileOf } from "../flash/espruino/inspect.js";
@@ -24,6 +26,12 @@ export async function buildRelease(target: UpdateTarget): Promise<Release> {
 
 function planFor(target: UpdateTarget, program: Program, inventory: Inventory, key: string): Plan {
   const { keepsSettings, node } = target;
+  if (inventory.board === NODEMCU_BOARD) {
+    throw new FlashFailure(
+      "The board is a NodeMCU, and the app was built for Espruino.",
+      `Check the id, or give ${NODEMCU_BOARD} as the board of a .lua or a .ts app.`,
+    );
+  }
   const profile = profileOf(inventory.board, node.board, "Check the id");
   checkProgram(program, { ...inventory, profile, sntpBootFiles: [] });
   const files = appFiles(program, profile);

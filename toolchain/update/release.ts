@@ -45,14 +45,19 @@ export function needsFlash(what: string): FlashFailure {
 export function checkLink(
   { bench, node, wifiPassword, boardBroker }: UpdateTarget,
   { broker, ssidCrc, wifiTag }: Inventory,
-  { profile, key, joinsWifi }: { profile: BoardProfile; key: string; joinsWifi: boolean },
+  {
+    profile,
+    key,
+    joinsWifi,
+    checksumOf = crc32,
+  }: { profile: BoardProfile; key: string; joinsWifi: boolean } & Pick<Plan, "checksumOf">,
 ): void {
   // A board that answers has reached this machine, by whichever of its addresses.
   const wanted = isThisMachine(bench.broker) ? broker : boardBroker(profile, node.device).broker;
   if (broker !== wanted) throw needsFlash(`The board's broker is ${broker} and not ${wanted}`);
   if (!joinsWifi || !bench.wifi) return;
   const { ssid } = bench.wifi;
-  if (ssidCrc !== crc32(ssid)) {
+  if (ssidCrc !== checksumOf(Buffer.from(ssid))) {
     throw needsFlash(`The board's Wi-Fi network is not "${ssid}"`);
   }
   if (wifiPassword !== undefined && wifiTag !== wifiTagOf(key, wifiPassword)) {

@@ -6,18 +6,14 @@ import { InputError } from "../../input/input-error.js";
 import { findBoardBroker } from "../bench/board-broker.js";
 import { type Bench, NODEMCU_BOARD } from "../bench/types.js";
 import { BoardUpdate, type UpdateOptions } from "./board-update.js";
-import { NODEMCU, UNKNOWN_BOARD } from "./describe.js";
+import { UNKNOWN_BOARD } from "./describe.js";
 import { buildRelease } from "./espruino.js";
+import { buildLuaRelease } from "./nodemcu.js";
 import type { Release } from "./release.js";
 import { followBoards } from "./remote-board.js";
 
-export async function updateBench(whole: Bench, options: UpdateOptions): Promise<void> {
-  const bench = { ...whole, nodes: whole.nodes.filter(({ board }) => board !== NODEMCU_BOARD) };
+export async function updateBench(bench: Bench, options: UpdateOptions): Promise<void> {
   const releases = options.isRollback ? [] : await buildReleases(bench, options);
-  for (const { id } of whole.nodes.filter((node) => !bench.nodes.includes(node))) {
-    options.onResult({ id, ok: false, message: NODEMCU });
-  }
-  if (bench.nodes.length === 0) return;
   const client = await options.connect();
   try {
     const ids = bench.nodes.map(({ id }) => id);
@@ -47,7 +43,8 @@ async function buildReleases(bench: Bench, options: UpdateOptions): Promise<Rele
   const boardBroker = await findBoardBroker(bench.broker);
   const releases = [];
   for (const node of bench.nodes) {
-    releases.push(await buildRelease({ bench, node, keepsSettings, wifiPassword, boardBroker }));
+    const build = node.board === NODEMCU_BOARD ? buildLuaRelease : buildRelease;
+    releases.push(await build({ bench, node, keepsSettings, wifiPassword, boardBroker }));
   }
   return releases;
 }

@@ -104,7 +104,7 @@ export const UPDATE_FORMAT = 1;
 export const WIFI_TAG_KIND = "w";
 export const WIFI_TAG_DIGITS = 8;
 
-/** A file's fields. The CRC is CRC-32, unsigned and in decimal. */
+/** A file's fields. The CRC is CRC-32, or on a NodeMCU the start of SHA-1, unsigned and in decimal. */
 export const FILE_FIELD_COUNT = 3;
 
 export const CHUNK_BYTES_MAX = 512;

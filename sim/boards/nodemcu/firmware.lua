@@ -248,6 +248,26 @@ ROM.file = module("file", {
   fsinfo = function() return capacityBytes - usedBytes(), usedBytes(), capacityBytes end,
 })
 
+-- crypto, which the default build lacks
+
+local function digest(algorithm, text, key)
+  check(algorithm:upper() == "SHA1", "not emulated: crypto with " .. algorithm)
+  local digits, bytes = emit("sha1", text, key), {}
+  for at = 1, #digits, 2 do bytes[#bytes + 1] = tonumber(digits:sub(at, at + 1), 16) end
+  return string.char(unpack(bytes))
+end
+
+function events.addCrypto()
+  ROM.crypto = module("crypto", {
+    hmac = digest,
+    hash = function(algorithm, text) return digest(algorithm, text) end,
+    fhash = function(algorithm, name)
+      check(files[name], "file does not exist")
+      return digest(algorithm, files[name])
+    end,
+  })
+end
+
 -- node, wifi and gpio
 
 -- 2^31 ticks of the sleep oscillator, whose period is 5 microseconds or more.

@@ -1,6 +1,8 @@
 /** An emulated NodeMCU: the built Lua on real Lua 5.1. docs/nodemcu.md lists what it has. */
 import type { Settings } from "../../../firmware/core/api.js";
+import type { Build } from "../../../toolchain/install/build-id.js";
 import {
+  buildOf,
   KEEP_TIME,
   lfsAdvice,
   type LuaApp,
@@ -8,6 +10,7 @@ import {
   modulesFor,
 } from "../../../toolchain/install/lua-folder.js";
 import { filesOf, loadLua } from "../../../toolchain/install/lua-modules.js";
+import { flashedNote, updatableFolder } from "../../../toolchain/install/lua-updater.js";
 import type { BoardProfile } from "../../../toolchain/boards/profiles.js";
 import type { Backend } from "../backend.js";
 import type { ClockView } from "./clock-view.js";
@@ -32,6 +35,10 @@ export interface LuaBoardOptions {
   heapBytes?: number;
   /** The size of the firmware's LFS region, or 0 for none. */
   lfsBytes?: number;
+  /** With it, the board has the updater, as `flash` leaves it. */
+  updates?: { key: string; counter: number; keepBuild?(build: Build): void };
+  /** Whether the firmware was built with `crypto`. By default, only if the updater needs it. */
+  hasCrypto?: boolean;
   /** Called after the first `connect()` of each boot, with the settings in force. */
   onClock?: (clock: ClockView, settings: Settings) => void;
 }
@@ -53,8 +60,12 @@ export class LuaBoard {
     readonly options: LuaBoardOptions,
     private readonly backend: Backend,
   ) {
-    const { app = KEEP_TIME, settings } = options;
-    this.storage = { files: luaFolder(app, settings), flashWrites: 0 };
+    const { app = KEEP_TIME, settings, updates } = options;
+    const files = updates
+      ? new Map([...updatableFolder(app, settings, updates.key), flashedNote(updates.counter)])
+      : luaFolder(app, settings);
+    updates?.keepBuild?.(buildOf(app));
+    this.storage = { files, flashWrites: 0 };
     // `flash` insists on the same.
     const isInLfs = lfsAdvice(app) !== undefined;
     for (const name of filesOf(modulesFor(app))) {

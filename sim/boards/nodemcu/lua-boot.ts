@@ -1,4 +1,5 @@
 /** One life of a NodeMCU: its event loop, and the world's side of firmware.lua. */
+import { createHash, createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { quoteLua } from "../../../toolchain/install/lua-literal.js";
 import { packagePath } from "../../../toolchain/package-path.js";
@@ -98,6 +99,8 @@ export class LuaBoot {
     for (const source of sources) machine.run(source);
     for (const file of board.storage.files) machine.run(call("events.addFile", file));
     for (const module of board.lfs) machine.run(call("events.addToLfs", module));
+    const { updates, hasCrypto = updates !== undefined } = board.options;
+    if (hasCrypto) machine.run(call("events.addCrypto", []));
     const [own, globals, registry] = machine.run(
       "return _G, host.globals, host.registry",
     ) as number[];
@@ -230,6 +233,10 @@ export class LuaBoot {
     sorting: (count: number): void => {
       if (this.monitor.isMetering) this.monitor.charge(count * Math.log2(count) * COMPARISON_US);
     },
+    sha1: (text: string, key?: string): string =>
+      (key === undefined ? createHash("sha1") : createHmac("sha1", Buffer.from(key, "latin1")))
+        .update(text, "latin1")
+        .digest("hex"),
     copied: (bytes: number): void => this.heap.mayHaveGrown(bytes),
     usedBytes: (): number => this.heap.usedBytes,
     freeBytes: (): number =>

@@ -3,7 +3,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { modulesFor } from "../../../toolchain/install/lua-folder.js";
-import { filesOf, loadBytecode } from "../../../toolchain/install/lua-modules.js";
+import {
+  filesOf,
+  LUA_UPDATER_PARTS,
+  loadBytecode,
+} from "../../../toolchain/install/lua-modules.js";
 import { LiveBackend } from "../../../sim/live/live-backend.js";
 import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
 import { Random } from "../../../sim/physics/random.js";
@@ -113,6 +117,40 @@ test("an app that throws fails flash and status, with its line, and logs follows
     expect(await (await site.get("/api/console?id=lamp")).text()).toContain('"text":"tick"'),
   );
 });
+
+test("with `crypto` it installs the updater, which a later flash resets", async () => {
+  const site = await startSite();
+  const names = [...filesOf(["driftlock"]), ...LUA_UPDATER_PARTS];
+  const { board, files, flash } = await startBench(
+    site,
+    Object.fromEntries(names.map((name) => [`${name}.lc`, loadBytecode(name)])),
+  );
+  const update = (code: string) => {
+    const line = `update b.lua --id lamp --trial 1s --broker ${site.broker} --data`;
+    return runInProcess([...line.split(" "), site.dataDir], temporaryFolder({ "b.lua": code }));
+  };
+  const updaterFiles = () =>
+    [...files.keys()].filter((name) => /update|\.(u\d|old|key)/.test(name));
+  expect((await flash(CONNECT)).stderr).toMatch(/warning: lamp: .*no `crypto`.*no updater/);
+  expect(updaterFiles()).toEqual([]);
+  expect((await update(CONNECT)).stderr).toMatch(/has no updater.*`crypto`/);
+
+  board.options.hasCrypto = true;
+  board.boot();
+  expect(await flash(CONNECT)).toMatchObject({ code: 0 });
+  expect(await update(`${CONNECT}\n\nerror("no sensor")`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("The new app threw: b.lua:3: no sensor. The board went back"),
+  });
+  expect(await update(`${CONNECT} x = 1`)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Sent app.lua, driftlock.build ("),
+  });
+  expect((await flash(CONNECT, ["--no-wait"])).stdout).toContain("Wrote app.lua, driftlock.build;");
+  expect(updaterFiles().filter((name) => /\.(u\d|old)/.test(name))).toEqual([
+    expect.stringMatching(/\.flashed$/),
+  ]);
+}, 90_000);
 
 test("a cut cable is mended by running it again, and a garbled line by itself", async () => {
   const { cable, files, flash } = await startBench(await siteWithoutGateway());

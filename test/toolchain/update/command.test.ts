@@ -64,7 +64,6 @@ test("each board that cannot take it is told apart, and none is restarted", asyn
     { id: "full" },
     { id: "moved", network: "net.js" },
     { id: "never" },
-    { id: "lua", board: "NODEMCU_LUA" },
     { id: "released" },
   ]);
   await bench.startReleasedBoard("released");
@@ -75,7 +74,6 @@ test("each board that cannot take it is told apart, and none is restarted", asyn
   expect(stderr).toMatch(/error: full: Storage is too full.*takes \d+ bytes/);
   expect(stderr).toMatch(/error: moved: .*network script.*Run `driftlock flash`/);
   expect(stderr).toMatch(/error: never: Neither the gateway nor the data folder knows/);
-  expect(stderr).toContain("error: lua: A NodeMCU takes no updates.");
   expect(stderr).toMatch(/error: released: .*earlier release.*Flash it once more/);
 
   bench.writeBench([{ id: "moved" }], { wifi: { ssid: "annex" } });

@@ -12,6 +12,7 @@ import {
 } from "../../install/lua-folder.js";
 import { quoteLua } from "../../install/lua-literal.js";
 import { filesOf } from "../../install/lua-modules.js";
+import { updatableFolder } from "../../install/lua-updater.js";
 import { findProfile } from "../../boards/profiles.js";
 import { FlashFailure } from "../console/failure.js";
 import { refusePeerSettings, settingsFor } from "../console/job-settings.js";
@@ -28,23 +29,35 @@ import {
 } from "./lfs.js";
 import { type LfsImage, makeImage } from "./luac-cross.js";
 import { HOLD_APP, RESUME_APP } from "./start.js";
+import { findObstacle, resetUpdates } from "./updater.js";
 
 const LFS = "LFS";
 const NEEDED = ["file", "mqtt", "node", "tmr", "wifi"];
 
-export const nodemcu: Platform = async (job) => {
+/** It refuses a bench that a NodeMCU cannot follow. */
+export async function appOf(job: Pick<FlashJob, "bench" | "node">): Promise<LuaApp> {
   const { bench, node } = job;
   if (bench.sync === "peer") throw new InputError(`${node.id}: ${NODEMCU_BOARD} needs a gateway.`);
   refusePeerSettings(job);
   if (node.network) throw new InputError(`${node.id}: ${NODEMCU_BOARD} takes no network script.`);
   const { buildLuaApp } = await import("../../app/lua/app.js");
-  const app = node.app === undefined ? KEEP_TIME : await buildLuaApp(node.app);
+  return node.app === undefined ? KEEP_TIME : buildLuaApp(node.app);
+}
+
+export const nodemcu: Platform = async (job) => {
+  const { node, updates } = job;
+  const app = await appOf(job);
   const profile = findProfile(NODEMCU_BOARD);
-  const files = luaFolder(app, settingsFor(job, profile, { isPeer: false, joinsWifi: true }));
+  const settings = settingsFor(job, profile, { isPeer: false, joinsWifi: true });
   const modules = filesOf(modulesFor(app));
   const image = node.luacCross ? await makeImage(node.id, node.luacCross, modules) : undefined;
-  // Such an app cannot run from the modules' files.
-  if (lfsAdvice(app)) for (const name of modules) files.delete(`${name}.lc`);
+
+  function folderWith(key: string | undefined): Map<string, string> {
+    const files = key ? updatableFolder(app, settings, key) : luaFolder(app, settings);
+    // Such an app cannot run from the modules' files.
+    if (lfsAdvice(app)) for (const name of modules) files.delete(`${name}.lc`);
+    return files;
+  }
 
   return {
     isPeer: false,
@@ -52,12 +65,16 @@ export const nodemcu: Platform = async (job) => {
     async install(link) {
       const board = new LuaConsole(link, ANSWER_TIMEOUT_MS);
       await board.greet(HOLD_APP);
+      const warning = updates && (await findObstacle(board, folderWith(updates.key())));
+      const keys = warning ? undefined : updates;
+      const files = folderWith(keys?.key());
       const changed = await plan(board, job, files, app, image).catch((error) => {
         board.tell(RESUME_APP);
         throw error;
       });
       // A flash that was cut short may have left it.
       await removeImage(board);
+      await resetUpdates(board, keys?.nextCounter());
       if (changed.length > 0) await upload(board, job, changed);
       const written = changed.map(([name]) => (name === IMAGE_FILE ? LFS : name));
       if (written.includes(LFS)) {
@@ -67,6 +84,7 @@ export const nodemcu: Platform = async (job) => {
       return {
         board: NODEMCU_BOARD,
         written,
+        warning,
         unchanged: [...files.keys(), ...(image ? [LFS] : [])].filter(
           (name) => !written.includes(name),
         ),

@@ -13,6 +13,7 @@ import {
   ENDINGS_PART,
   KEPT_PARTS,
   LUA_MODULES,
+  LUA_UPDATER_PARTS,
   type LuaModule,
   RARE_PART,
   TIME_PARTS,
@@ -26,6 +27,7 @@ const CORE_ENTRIES = [
   "clock.ts",
   "desk-wire.ts",
   "update/wire.ts",
+  "update/nodemcu-files.ts",
   "order/order.ts",
   "order/causal.ts",
   "order/eras.ts",
@@ -51,6 +53,21 @@ export function compileLuaModules(): Map<string, string> {
   return new Map(LUA_MODULES.flatMap((module) => [...compileModule(module, core)]));
 }
 
+/** The same, for the updater. */
+export function compileLuaUpdater(): Map<string, string> {
+  const entries = ["wire.ts", "desk-wire.ts", "update/wire.ts", "update/nodemcu-files.ts"];
+  const core = transpileLua(entries.map((entry) => packagePath("firmware", "core", entry)));
+  const read = (path: string): string => core.get(path) ?? readFileSync(`${path}.lua`, "latin1");
+  const blocks = LUA_UPDATER_PARTS.map((name): [string, Block] => {
+    const linked = link(portPath(`update/${name}`), undefined, read);
+    inlineConstants(linked);
+    dropUnused(linked);
+    inlineCalls(linked);
+    return [name, declareVariables(linked)];
+  });
+  return new Map(blocks.flatMap((block) => [...printChecked(new Map([block]))]));
+}
+
 function compileModule(module: LuaModule, core: Map<string, string>): Map<string, string> {
   const { name, port, records = [] } = module;
   const sources: string[] = [];
@@ -65,9 +82,13 @@ function compileModule(module: LuaModule, core: Map<string, string>): Map<string
   numberMarkedFields(linked.body);
   for (const record of ["state", ...records]) numberFieldsOf(linked.body, record);
   dropUnused(linked);
-  const texts = printBuild(
+  return printChecked(
     name === "driftlock" ? mergeTimeModule(linked, marked) : buildForFlash(module, linked),
   );
+}
+
+function printChecked(blocks: Map<string, Block>): Map<string, string> {
+  const texts = printBuild(blocks);
   for (const [file, text] of texts) {
     const [breach] = findBreaches(parseLua(text));
     if (breach) throw new Error(`${file}.lua has ${breach.cause}`);
