@@ -29,7 +29,8 @@ groups:
         expr: driftlock_node_throwing == 1
         for: 5m
         labels: { severity: warning }
-        annotations: { summary: "The app on {{ $labels.id }} is throwing. driftlock status has the line" }
+        annotations:
+          { summary: "The app on {{ $labels.id }} is throwing. driftlock status has the line" }
 
       - alert: DriftlockNoRequests
         expr: rate(driftlock_requests_total{outcome="answered"}[15m]) == 0

@@ -32,6 +32,7 @@ const SHARED_OPTIONS: Record<string, string[]> = {
   ports: [],
   flash: ["--data", "--prefix"],
   build: ["--data", "--prefix"],
+  update: ["--data", "--prefix"],
   verify: ["--data"],
   status: ["--data"],
   logs: ["--data", "--prefix"],

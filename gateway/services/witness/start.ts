@@ -57,9 +57,9 @@ export class Start {
     return Math.max(BELIEVED_MARK_MIN, this.markFloor, markAtStart) + BELIEVED_LEAD_MAX;
   }
 
-  /** An earlier run gave out no lease after this one started. */
+  /** An earlier run gave out no lease after this one started, but the file may not know its holder. */
   leasesEndMs(longestLeaseMs: number): number {
     if (this.past === "whole") return -Infinity;
-    return this.atMs + Math.max(longestLeaseMs, this.past === "restored" ? LEASE_MS_DEFAULT : 0);
+    return this.atMs + Math.max(longestLeaseMs, LEASE_MS_DEFAULT);
   }
 }

@@ -110,7 +110,9 @@ test.runIf(process.platform === "linux")("a restore outlasts a start that fails"
   const database = new Database(join(copy, "groups.sqlite"));
   const rows = database.prepare("SELECT * FROM rows").raw().all() as unknown[][];
   database.close();
-  expect(rows.map(([, json]) => json)).toEqual(['{"end":0,"past":"restored"}']);
+  expect(rows.map(([, json]) => JSON.parse(json as string))).toMatchObject([
+    { end: 0, past: "restored", isCopy: true },
+  ]);
 });
 
 test("a damaged clock.json is set aside, and one of another format stops the start", async () => {

@@ -185,3 +185,19 @@ test("a member that shows absurd marks cannot use up the tokens", () => {
   rig.wait(11_000);
   expect(lastToken(a)).toBeLessThan(1.002e13);
 });
+
+test("an image that knows only a short lease still waits out a default one", () => {
+  const rig = new Rig();
+  const a = rig.join("a", { leaseMs: 3000 });
+  rig.settle();
+  const image = new Map(rig.disk);
+  const [b] = rig.seat("b");
+  b.lock();
+  rig.wait(2000);
+  b.cutOff();
+  rig.restore(image, "unknown");
+  a.crash();
+  rig.join("c", { leaseMs: 3000 }).lock();
+  rig.wait(15_000);
+  expect(rig.heard()).toEqual(["b holds pump", "b loses pump", "c holds pump"]);
+});
