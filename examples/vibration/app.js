@@ -3,8 +3,8 @@ var PERIOD_MS = 20;
 var BLOCK_SAMPLES = 50;
 var STROBE = D4;
 var ADXL345 = { address: 0x53, rate: 0x2c, power: 0x2d, z: 0x36 };
-// Half of the replies wait behind a sample, so it asks for the time four times as often as usual.
-var clock = require("driftlock").connect({ intervalMs: 4000 });
+// Half of the replies wait behind a sample, so it asks for the time eight times as often as usual.
+var clock = require("driftlock").connect({ intervalMs: 2000 });
 var block;
 
 I2C1.setup({ scl: D22, sda: D21, bitrate: 400000 });

@@ -27,8 +27,8 @@ end
 
 -- An error that reaches the firmware restarts the board.
 function exports.callApp(fn, ...)
-  local values = { ... }
-  local isFine, trace = xpcall(function() return fn(unpack(values)) end, traceback)
+  local values, count = { ... }, select("#", ...)
+  local isFine, trace = xpcall(function() return fn(unpack(values, 1, count)) end, traceback)
   -- Required this late because that file needs this one.
   if not isFine then return require("./errors").takeError(trace) end
 end

@@ -7,19 +7,21 @@ const STORAGE = 'require("Storage")';
 const FORGET = `${STORAGE}.erase("driftlock.rate");`;
 /** An ESP32 also writes `driftlock.knock`, once in its life. */
 const KNOCK_WRITES = 1;
+/** The median of fewer boards' errors is too noisy to compare. */
+const COMPARED_COUNT = 12;
 
 /** A new board that finds `text` in the file, and prints what is there after the half hour that is measured. */
-async function bootWith(text?: string, warmupS = 0) {
+async function bootWith(text?: string, warmupS = 0, count = 4) {
   const write = `${STORAGE}.write("driftlock.rate", ${JSON.stringify(text)});`;
   const code = `${text === undefined ? "" : write} ${CONNECT}
     setTimeout(function () { print(${STORAGE}.read("driftlock.rate")); }, ${warmupS + 1790}e3);`;
   const result = await run({
     duration: `${warmupS + 1800}s`,
     warmup: `${warmupS}s`,
-    nodes: [{ count: 4, code, oscillator: steady(20) }],
+    nodes: [{ count, code, oscillator: steady(20) }],
   });
   expect(result.violations).toEqual([]);
-  expect(result.texts).toHaveLength(4);
+  expect(result.texts).toHaveLength(count);
   for (const saved of result.texts) {
     expect(saved).toMatch(/^1,\d+$/);
     expect(Math.abs(Number(saved.slice(2)) / 1000 - 20)).toBeLessThan(6);
@@ -33,7 +35,7 @@ let noFileOnceWarm: Figures;
 
 beforeAll(async () => {
   noFile = await bootWith();
-  noFileOnceWarm = await bootWith(undefined, 1800);
+  noFileOnceWarm = await bootWith(undefined, 1800, COMPARED_COUNT);
 });
 
 test.each([
@@ -66,7 +68,7 @@ test.each([
 });
 
 async function expectUnlearned(text: string) {
-  const wrong = await bootWith(text, 1800);
+  const wrong = await bootWith(text, 1800, COMPARED_COUNT);
   for (const figure of ["errorRmsMs", "boundMedianMs"] as const) {
     const typical = (nodes: Figures) => median(nodes.map((node) => node[figure]!));
     expect(typical(wrong)).toBeLessThan(typical(noFileOnceWarm) * 1.5);

@@ -42,7 +42,7 @@ test.each([
   ['clock.on("sync", function()\nclock.at(nil, print)\nprint(1) end)', /^app.lua:3: /],
   ["clock.now()\nerror('jammed')", /^app.lua:3: jammed/],
   // No call of the user's is under way, and the last one is not to blame.
-  ["clock.every(500, nil)\nclock.now()", /^attempt to call a nil/],
+  ["clock.every(500, nil)\nclock.now()", /^driftlock.lc:0: attempt to call .*a nil/],
 ])("Lua: %j", async (mistake, message) => {
   const code = `local clock = require("driftlock").connect()\n${mistake}`;
   const app = `${temporaryFolder({ "app.lua": code })}/app.lua`;

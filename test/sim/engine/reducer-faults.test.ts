@@ -24,7 +24,9 @@ describe.for(["emulator", "interpreter"])("on the %s", (engine) => {
 
   onEngine("a shortage abandons the handler, and cancels its interval", async () => {
     const { texts, broken } = await play(
-      `setInterval(function () {
+      // The clock's listener would clear the flags.
+      `E.removeAllListeners("errorFlag");
+      setInterval(function () {
         try { print(sum.reduce(1, 2)); } catch (error) { print("caught"); } finally { print("done"); }
       }, 1000);
       setTimeout(function () {
