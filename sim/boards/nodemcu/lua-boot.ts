@@ -281,7 +281,7 @@ export class LuaBoot {
   };
 
   private fail(trace: string): void {
-    this.backend.fail(this.monitor.blame(trace.split("\nstack traceback:")[0]));
+    this.backend.fail(this.monitor.blame(trace));
   }
 
   /** Returns the firmware's refusal, if any. */

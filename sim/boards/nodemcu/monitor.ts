@@ -113,9 +113,14 @@ export class Monitor {
   }
 
   /** The firmware is stored without lines, so its errors take that of the user's call into it. */
-  blame(message: string): string {
+  blame(trace: string): string {
     const { caller, memory } = this;
-    if (!caller || /\.lua:[1-9]/.test(message)) return message;
+    const [message, frames = ""] = trace.split("\nstack traceback:");
+    if (/\.lua:[1-9]/.test(message)) return message;
+    const place = /\t(app\.lua:\d+):/.exec(frames)?.[1];
+    if (place) return `${place}: ${message}`;
+    // A tail call leaves no frame.
+    if (!caller) return message;
     const line = memory.word(memory.word(caller.proto + PROTO.lines) + 4 * caller.pc);
     return `${memory.fileOf(caller.proto)}:${line}: ${message}`;
   }

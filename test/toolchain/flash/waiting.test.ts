@@ -56,7 +56,7 @@ function restart(row?: Partial<Row>, printed = "") {
       if (row) watch.row = rowOf(row);
     },
   };
-  return restartAndAwaitSync({ job, link, installed, watch, timeoutMs: 0 } as Wait);
+  return restartAndAwaitSync({ job, link, installed, watch, timeoutMs: 0, steadyMs: 0 } as Wait);
 }
 
 describe.concurrent("the wait", () => {
@@ -72,6 +72,7 @@ describe.concurrent("the wait", () => {
     ["no row", undefined, "", /gave no reason. Check that the app calls connect/],
     ["a twin's row", { conditionSinceMs: 0 }, "", /Another running board has the id lamp/],
     ["a clash", { clash: true }, "", /Another running board has the id lamp/],
+    ["an app that throws", { diagnoses: ["throwing"], lastError: "app.js:3" }, "", /app.js:3/],
     ["a board at fault", { status: "fault" }, "", /the gateway last saw it fault/],
     ["the old boot's will", { online: false }, "driftlock: closed\n", /unreachable from the board/],
   ] as const)("runs out on %s, and says why", async ([, row, printed, cause], { expect }) => {

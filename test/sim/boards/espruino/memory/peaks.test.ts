@@ -4,8 +4,9 @@
  */
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { simulate } from "../../../../../sim/campaign/simulate.js";
+import { VirtualNode } from "../../../../../sim/engine/virtual-node.js";
 import { loadScenario } from "../../../../../sim/scenario/load.js";
 import { resolveScenario } from "../../../../../sim/scenario/resolve.js";
 import type { Scenario } from "../../../../../sim/scenario/types.js";
@@ -111,6 +112,9 @@ describeOnEspruino("on the real interpreter", () => {
 
   const inLockStep = [...BASELINES, ...EXAMPLES];
   test.each(inLockStep)("%s needs what was measured in lock step", async (name) => {
+    // The interpreter would count the probes' calls too, which no board has.
+    const probes = vi.spyOn(VirtualNode.prototype, "probes").mockReturnValue([]);
+    onTestFinished(() => probes.mockRestore());
     check(measured.lockStep, name, await peakOf(name, BOARDS.lockStep, { interpreter }));
   });
 });
