@@ -57,6 +57,7 @@ describeOnEspruino("flashing the real interpreter", () => {
       board.cable.cutAfter(10_000);
       expect((await flash(node)).ok).toBe(false);
       expect(await flash(node)).toMatchObject({
+        message: expect.stringContaining("synced"),
         ok: true,
         installed: { written: expect.arrayContaining(["driftlock", "driftlock.app"]) },
       });
