@@ -27,5 +27,5 @@ export const WAY_BACK_FILE = "driftlock.old";
 export const LFS_ENTRY = "LFS";
 
 /** With less heap free, a running app cannot be sure to check a MAC, or to list its files. */
-export const ANSWER_HEAP_BYTES = 10_000;
-export const INVENTORY_HEAP_BYTES = 12_500;
+export const ANSWER_HEAP_BYTES = 12_500;
+export const INVENTORY_HEAP_BYTES = 14_000;

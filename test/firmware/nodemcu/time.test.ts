@@ -236,7 +236,7 @@ test("subscriptions take wildcards, empty messages and a handler that throws", (
   rig.deliver("a", "x".repeat(1600));
   rig.deliver("ab", "x");
   expect(rig.lines).toEqual(["a/b/c\t0", "a\t1500", "driftlock: skipped a long message on a"]);
-  expect(rig.failures).toEqual(["oops"]);
+  expect(rig.failures).toEqual(["app.lua:2: oops"]);
 });
 
 test.each(["", "1,1", "1,1,nan,inf,1,1", "1,1,0x10,0x10,1,1", "\0\xff"])(

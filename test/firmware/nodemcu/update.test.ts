@@ -225,14 +225,14 @@ test("the updater holds no heap at rest, and an app that has little is never run
   );
   const answers = new Set<string>();
   while (!answers.has(LOW_MEMORY) && rig.failures.length === 0) {
-    rig.board.type('ballast = { ballast, ("x"):rep(300) .. node.heap() }');
+    rig.board.type('ballast = { ballast, ("x"):rep(20) .. node.heap() }');
     rig.site.publish(DESK, sign(KEY, { kind: "I", counter: 1, step: 0, fields: [] }));
     rig.site.run(20);
     const answer = rig.heard.pop() as string;
     answers.add(answer.length > 100 ? "listed" : answer.slice(-5));
   }
   expect([[...answers], rig.failures]).toEqual([["listed", "i,1,0", LOW_MEMORY], []]);
-  rig.board.type("ballast = ballast[1]");
+  rig.board.type("ballast = ballast[1][1][1][1]");
   expect([rig.install(NEW)?.kind, rig.failures]).toEqual(["kept", []]);
 });
 
