@@ -58,7 +58,9 @@ function judge(world: World, options: RunOptions): RunResult {
   }));
   const expectations = expected.judge(figures.nodes);
   const nodes = figures.results();
-  digest.addText(JSON.stringify([world.seed, nodes]));
+  // The peaks are sampled, and an observer's questions can move the samples.
+  const hashed = nodes.map((node) => ({ ...node, variablesPeak: 0, heapPeakBytes: 0 }));
+  digest.addText(JSON.stringify([world.seed, hashed]));
   return {
     ok: violations.length === 0 && expectations.every((expectation) => expectation.ok),
     seed: world.seed,
