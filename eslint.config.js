@@ -15,7 +15,7 @@ const SOURCE = [
   "web",
 ];
 
-/** Limits what the files of one layer may import. docs/architecture.md gives the reasons. */
+/** Limits what the files of one layer may import. docs/internals/architecture.md gives the reasons. */
 function layer(files, ...patterns) {
   return { files, rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns }] } };
 }

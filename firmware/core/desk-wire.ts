@@ -1,5 +1,5 @@
 /**
- * What passes on `DESK_TOPIC` and `APP_TOPIC`, as docs/protocol.md specifies. A payload's first
+ * What passes on `DESK_TOPIC` and `APP_TOPIC`, as docs/internals/protocol.md specifies. A payload's first
  * character names its kind, and an unknown kind is ignored. update/wire.ts has the kind `u`.
  */
 

@@ -1,4 +1,4 @@
-/** Wire format 1, which docs/protocol.md specifies. Both ends take these names from here. */
+/** Wire format 1, which docs/internals/protocol.md specifies. Both ends take these names from here. */
 
 export const WIRE_FORMAT = 1;
 /** Where every message has that number. */

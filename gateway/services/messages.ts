@@ -1,4 +1,4 @@
-/** The gateway's side of wire format 1. docs/protocol.md specifies it. */
+/** The gateway's side of wire format 1. docs/internals/protocol.md specifies it. */
 import type { Status } from "../../firmware/core/api.js";
 import { BOARD_ID_PATTERN } from "../../firmware/core/limits.js";
 import {

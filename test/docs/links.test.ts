@@ -65,7 +65,7 @@ test("the protocol lists every topic that the source names", () => {
     .filter((path) => path.endsWith(".ts"))
     .flatMap((path) => [...readFileSync(path, "utf8").matchAll(/_TOPIC = "(.+)"/g)])
     .map(([, topic]) => `<prefix>${topic}`);
-  const protocol = readFileSync("docs/protocol.md", "utf8");
+  const protocol = readFileSync("docs/internals/protocol.md", "utf8");
   expect(topics).toContain("<prefix>/sync/");
   expect(topics.filter((topic) => !protocol.includes(topic))).toEqual([]);
 });

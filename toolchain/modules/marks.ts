@@ -1,6 +1,6 @@
 /**
  * What a function asks of the build, it says in the comment above it: `@build MARK`, and after a
- * colon the reason. docs/architecture.md lists the marks.
+ * colon the reason. docs/internals/architecture.md lists the marks.
  */
 import { readFileSync } from "node:fs";
 import { TIME_PARTS } from "../install/lua-modules.js";

@@ -1,4 +1,4 @@
-/** The group's messages, which docs/group-protocol.md specifies. Both ends take these from here. */
+/** The group's messages, which docs/internals/group-protocol.md specifies. Both ends take these from here. */
 
 /** Each topic is `<prefix><kind><member id>`, but the last, which ends in the group's name. */
 export const MEMBER_TOPIC = "/member/";

@@ -1,4 +1,4 @@
-/** The lists in a stamp and in an event's report. docs/protocol.md specifies them. */
+/** The lists in a stamp and in an event's report. docs/internals/protocol.md specifies them. */
 
 export const LIFE_LENGTH_MAX = 8;
 

@@ -1,5 +1,5 @@
 /**
- * The replicas' messages, which docs/replica-protocol.md specifies. Each follows the four fields that
+ * The replicas' messages, which docs/internals/replica-protocol.md specifies. Each follows the four fields that
  * begin every group message.
  */
 

@@ -1,5 +1,5 @@
 /**
- * Update format 1, between the desk and one board. docs/update-protocol.md specifies it.
+ * Update format 1, between the desk and one board. docs/internals/update-protocol.md specifies it.
  *
  *   "u" MAC BODY        MAC = HMAC-SHA1(the board's key, BODY), as 40 hex digits in lower case
  *   BODY = KIND,counter,step[,fields]

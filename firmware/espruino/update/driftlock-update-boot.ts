@@ -1,7 +1,7 @@
 /**
  * The module `driftlock-update-boot`. While an update is under way, the boot code asks it what this
  * boot is for: to take the new files, to put them in place, to try them, or to go back.
- * docs/update-protocol.md has the states.
+ * docs/internals/update-protocol.md has the states.
  */
 import type { Settings } from "../../core/api.js";
 import * as wire from "../../core/update/wire.js";

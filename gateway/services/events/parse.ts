@@ -1,4 +1,4 @@
-/** The event report of wire format 1. docs/protocol.md specifies it. */
+/** The event report of wire format 1. docs/internals/protocol.md specifies it. */
 import { NODES_MAX } from "../../../firmware/core/limits.js";
 import type { Hybrid, Stamp, Vector } from "../../../firmware/core/order-api.js";
 import {

@@ -1,6 +1,6 @@
 /**
  * The witness of one group. It seats members, puts their operations in one order, and sums up their
- * acknowledgements as horizons. docs/group-protocol.md argues why that is safe.
+ * acknowledgements as horizons. docs/internals/group-protocol.md argues why that is safe.
  */
 import {
   COMMAND,

@@ -1,4 +1,4 @@
-/** Reads what a member sends. docs/group-protocol.md specifies it. */
+/** Reads what a member sends. docs/internals/group-protocol.md specifies it. */
 import {
   COMMAND,
   GROUP_FORMAT,

@@ -1,4 +1,4 @@
-/** What the witness sends. docs/group-protocol.md specifies it. */
+/** What the witness sends. docs/internals/group-protocol.md specifies it. */
 import {
   GROUP_FORMAT,
   NO_MARK,

@@ -1,7 +1,7 @@
 /**
  * The witness of one replica. It runs no reducer: it stores the first digest that it is given for
  * each command, holds every reader to that, and drops commands under a state that has that digest.
- * docs/replica-protocol.md argues why nothing is lost.
+ * docs/internals/replica-protocol.md argues why nothing is lost.
  */
 import {
   type AnswerFields,

@@ -1,4 +1,4 @@
-/** An emulated Espruino board. docs/emulation.md lists what it has and what it lacks. */
+/** An emulated Espruino board. docs/internals/emulation.md lists what it has and what it lacks. */
 import type { Clock, Settings } from "../../../firmware/core/api.js";
 import { BOARD_MODULES, loadModule } from "../../../toolchain/install/espruino-modules.js";
 import { APP_FILE, BOOT_FILE } from "../../../toolchain/flash/espruino/boot-code.js";

@@ -14,7 +14,7 @@ function gatewayMs() {
   return Date.UTC(2030, 0) + performance.now();
 }
 
-/** Answers every sync request, as docs/protocol.md says. */
+/** Answers every sync request, as docs/internals/protocol.md says. */
 function serveTime(peer: Peer) {
   let answered = 0;
   function answer() {
