@@ -9,7 +9,9 @@ export const RECENT_SAMPLES_MAX = 5000;
 /** They share the bytes of each update. A hidden tab gives up its place. */
 export const PAGES_MAX = 128;
 /** A page that falls further behind is dropped, and reconnects. */
-export const PAGE_BACKLOG_BYTES_MAX = 4 * 1024 * 1024;
+const PAGE_BACKLOG_BYTES_MAX = 4 * 1024 * 1024;
+/** On top of that: one update can hold every row, and a dropped page would ask for them all again. */
+const BACKLOG_BYTES_PER_ROW = 1024;
 /** So many take a fraction of a millisecond to encode. */
 export const SLICE_ITEMS = 200;
 /** Leaves most of the thread to the boards while a page opens. */
@@ -89,10 +91,15 @@ export class Feed {
     const update = encodeEvent({ type: "update", gateway: this.#status(), ...changes, ...news });
     for (const [page, held] of this.#heldUpdatesByPage) {
       const heldBytes = held?.reduce((sum, { length }) => sum + length, 0) ?? 0;
-      if (page.writableLength + heldBytes > PAGE_BACKLOG_BYTES_MAX) page.destroy();
+      if (this.#isTooFarBehind(page.writableLength + heldBytes)) page.destroy();
       else if (held) held.push(update);
       else page.write(update);
     }
+  }
+
+  #isTooFarBehind(backlogBytes: number): boolean {
+    const excessBytes = backlogBytes - PAGE_BACKLOG_BYTES_MAX;
+    return excessBytes > 0 && excessBytes > this.#rows().length * BACKLOG_BYTES_PER_ROW;
   }
 
   /** Rows go first, since a page drops the samples of a board that it does not know. */

@@ -10,6 +10,12 @@ const CAUSES: Record<string, string> = {
   EADDRNOTAVAIL: "that is not an address of this machine",
 };
 
+/**
+ * The kernel lowers it to its own limit. A whole fleet connects at once after a restart, and a login
+ * that finds the queue full can arrive a minute late, and evict the connection made meanwhile.
+ */
+const BACKLOG = 65_535;
+
 /** A failure says what could not listen and why, and keeps the system's `code`. */
 export async function listen(
   server: Server,
@@ -18,7 +24,7 @@ export async function listen(
   port: number,
 ): Promise<AddressInfo> {
   try {
-    await once(server.listen({ host, port }), "listening");
+    await once(server.listen({ host, port, backlog: BACKLOG }), "listening");
   } catch (cause) {
     throw cannotServe(service, host, port, cause);
   }
