@@ -26,7 +26,7 @@ export const UTC_TOPIC = "/utc";
 /** How the recent eras followed each other. It is retained, and no id follows it. */
 export const ERAS_TOPIC = "/eras";
 
-/** Peers, which docs/peer.md specifies: a stamp names its sender, and a hello its receiver. */
+/** Peers, which docs/internals/peer-protocol.md specifies: a stamp names its sender, and a hello its receiver. */
 export const PEER_TOPIC = "/peer/";
 export const HELLO_TOPIC = "/hello/";
 

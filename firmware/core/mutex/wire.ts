@@ -1,4 +1,4 @@
-/** The messages of the mutex, which docs/mutex.md specifies. */
+/** The messages of the mutex, which docs/internals/mutex-protocol.md specifies. */
 
 /** A topic is `<prefix>-mutex/<name>/<receiver>`: beside the prefix, which a gateway keeps closed. */
 export const MUTEX_TOPIC = "-mutex/";

@@ -1,5 +1,5 @@
 /**
- * A board's stamps, and its neighbours'. docs/peer.md has the format.
+ * A board's stamps, and its neighbours'. docs/internals/peer-protocol.md has the format.
  *
  * A clock never goes back within a boot, so an old stamp from a living boot is harmless. One from a
  * dead boot may be ahead of everyone. A neighbour's boot therefore counts only once it has echoed

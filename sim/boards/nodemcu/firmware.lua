@@ -1,4 +1,4 @@
--- NodeMCU's Lua API, as in its release 3.0.0 for the ESP8266. docs/nodemcu.md lists the quirks.
+-- NodeMCU's Lua API, as in its release 3.0.0 for the ESP8266. docs/internals/nodemcu-emulation.md lists the quirks.
 local G, events, emit, module = host.globals, host.events, host.emit, host.module
 local floor = math.floor
 local WRAP_US, DELAY_MS_MAX, PACKET_BYTES_MAX, NAME_LENGTH_MAX = 2 ^ 31, 6870947, 1460, 31

@@ -56,7 +56,7 @@ const countIn = (text: string, pattern: RegExp): number => text.match(pattern)?.
 const LONG_NUMBER = /[-\d.]{14,}/g;
 const FAR_NUMBER = /\de[+-]?\d|\d{16}(?<!\.\d+)|\b0\.00000/g;
 
-/** The measure that docs/groups.md gives for the limit on a state, or a little more. */
+/** The measure that docs/replicas.md gives for the limit on a state, or a little more. */
 export function sizeOf(text: string): number {
   const spare = 2 * countIn(text, LONG_NUMBER) + 20 * countIn(text, FAR_NUMBER);
   return text.length + spare + 5 * countIn(text, /[^ -~]/g) + 16 * countIn(text, /[,:[{]/g);

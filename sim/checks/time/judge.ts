@@ -9,7 +9,7 @@ import { type ClockReaders, Reading, type readClock } from "../common/reading.js
 import { Waiver } from "./waiver.js";
 import type { TimePromise, Truth } from "./clock-watch.js";
 
-/** Half of the 10 ppm that docs/promises.md allows the gateway. */
+/** Half of the 10 ppm that docs/internals/clock.md allows the gateway. */
 const STEERING_PPM_MAX = 5;
 
 export class Judge {

@@ -17,7 +17,7 @@ const ADVICE: [RegExp, string][] = [
   [/^Object\.(values|entries)/, NO_ORDER],
   [/^Math/, "Use a table of values."],
   [/Function/, "Use an arrow function."],
-  [/^/, "Write it with what docs/nodemcu.md lists."],
+  [/^/, "Write it with what docs/internals/language.md lists."],
 ];
 
 const library: Rule = (node, { program, checker, kinds }) => {

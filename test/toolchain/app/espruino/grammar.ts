@@ -1,5 +1,5 @@
 /**
- * Writes small programs from a seed, in all the forms that docs/building.md mends or accepts.
+ * Writes small programs from a seed, in all the forms that docs/internals/language.md mends or accepts.
  * They report through `out(value)`, and `t(value)` reports and returns, to show the order of events.
  */
 
