@@ -1,4 +1,4 @@
-/** What a data folder holds. docs/gateway.md describes each. */
+/** What a data folder holds. docs/internals/data-folder.md describes each. */
 
 export const SECRET_NAME = "secret.json";
 export const LOGINS_NAME = "logins";

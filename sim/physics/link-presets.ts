@@ -1,4 +1,4 @@
-/** Wi-Fi conditions. docs/scenarios.md describes them. */
+/** Wi-Fi conditions. docs/internals/scenario-models.md describes them. */
 import { BEACON_MS, type DelayModel } from "./link.js";
 
 const MINUTE_MS = 60_000;

@@ -1,4 +1,4 @@
-/** Kinds of oscillator, from datasheets and users' reports. docs/scenarios.md lists them. */
+/** Kinds of oscillator, from datasheets and users' reports: docs/internals/scenario-models.md. */
 import type { RateModel } from "./rate.js";
 
 const HOUR_MS = 3_600_000;

@@ -1,4 +1,4 @@
-/** What a scenario or a command may ask for. docs/scenarios.md and simulator.md state these. */
+/** What a scenario or a command may ask for. The manual states these. */
 
 export const BOARDS_MAX = 2000;
 export const TRACE_MEGABYTES_MAX = 50;

@@ -1,6 +1,6 @@
 export const DAY_MS = 86_400_000;
 
-/** docs/security.md states these. */
+/** docs/internals/limits.md states these. */
 export const DELIVERY_LIMITS = {
   /** A retained publish that would exceed either is refused. */
   retainedBytesMax: 16 * 1024 * 1024,

@@ -9,7 +9,7 @@ export interface Rate {
 /** What a message counts beyond its topic and payload, so that tiny ones fill a limit too. */
 export const OVERHEAD_BYTES = 256;
 
-/** docs/security.md states these. Each rate is for one login, over all of its connections. */
+/** docs/internals/limits.md states these. Each rate is for one login, over all its connections. */
 export const DEFAULT_LIMITS = {
   /** Logged in or not. One more is closed at once. */
   connectionsMax: 25_000,

@@ -1,4 +1,4 @@
-/** What the gateway can tell is wrong, in words. docs/troubleshooting.md says how each is found. */
+/** What the gateway can tell is wrong, in words. docs/internals/diagnoses.md says how. */
 
 export type BoardDiagnosisKind =
   | "shared-id"

@@ -1,4 +1,4 @@
-/** What keeps a recording and a report small. docs/report.md states these. */
+/** What keeps a recording and a report small. docs/internals/report.md states these. */
 
 /** Time slots in memory, for one board and for a whole run. */
 export const BOARD_SLOTS_MAX = 16_384;
