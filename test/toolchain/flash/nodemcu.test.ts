@@ -1,74 +1,22 @@
-/** `flash` against an emulated NodeMCU's console, which echoes, prompts and cuts long lines. */
+/** `flash` against an emulated NodeMCU. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { modulesFor } from "../../../toolchain/install/lua-folder.js";
 import {
   filesOf,
   LUA_UPDATER_PARTS,
   loadBytecode,
 } from "../../../toolchain/install/lua-modules.js";
-import { LiveBackend } from "../../../sim/live/live-backend.js";
-import { LuaBoard } from "../../../sim/boards/nodemcu/lua-board.js";
-import { Random } from "../../../sim/physics/random.js";
-import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { runInProcess } from "../../cli/command.js";
-import { openCable, siteWithoutGateway, startSite } from "./rig.js";
+import { startBench } from "./emulated-nodemcu.js";
+import { siteWithoutGateway, startSite } from "./rig.js";
 import { eventually } from "../../gateway/rig.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { temporaryFolder } from "../../support/espruino.js";
-import { ATTACH, CONNECT, PROFILE, SETTINGS, luaApp } from "../../firmware/nodemcu/rig.js";
+import { ATTACH, CONNECT, luaApp } from "../../firmware/nodemcu/rig.js";
 
 beforeEach(withoutThreads);
-
-const LINE_LENGTH_MAX = 255;
-
-type Site = Awaited<ReturnType<typeof siteWithoutGateway>>;
-
-async function startBench(
-  site: Site,
-  files: Record<string, string> = {},
-  storageBytes = PROFILE.storageBytes,
-) {
-  const { nodes } = await resolveScenario({
-    duration: "1h",
-    nodes: [{ id: "a", board: "NODEMCU_LUA" }],
-  });
-  let typed = "";
-  const cable = await openCable((keys) => {
-    const lines = (typed + keys).split("\n");
-    typed = lines.pop()!;
-    for (const line of lines) {
-      cable.print(`${line}\r\n`);
-      board.type(line.slice(0, LINE_LENGTH_MAX));
-      cable.print("> ");
-    }
-  });
-  const backend = new LiveBackend({
-    hardware: nodes[0],
-    random: Random.fromSeed(1),
-    broker: { host: "127.0.0.1", port: Number(new URL(site.broker).port) },
-    onWake: () => board.boot(),
-    onLog: (text) => cable.print(`${text}\r\n`),
-    onFailure: (message) => cable.print(`Uncaught ${message}\r\n`),
-  });
-  const board = new LuaBoard(
-    { profile: { ...PROFILE, storageBytes }, settings: SETTINGS, random: Math.random },
-    backend,
-  );
-  board.storage.files = new Map(Object.entries(files));
-  board.boot();
-  onTestFinished(() => {
-    board.powerOff();
-    backend.close();
-  });
-  const flash = (code: string, flags: string[] = [], device = cable.device) => {
-    const line = `flash a.lua --board NODEMCU_LUA --id lamp --broker ${site.broker}`;
-    const words = [...line.split(" "), "--device", device, "--data", site.dataDir, ...flags];
-    return runInProcess(words, temporaryFolder({ "a.lua": code }));
-  };
-  return { cable, board, files: board.storage.files, flash };
-}
 
 test("over a serial port it ends synced, keeps other files, and then skips what is unchanged", async () => {
   const kept = { "driftlock.order1": "[1,5000]", "notes.txt": "mine" };
