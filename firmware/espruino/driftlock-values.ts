@@ -9,7 +9,7 @@ import { type Dialect, sizeOf, workOf, writeCanonical } from "../core/values/can
 import { SAFE_END } from "../core/values/decimal.js";
 import type { Outcome, Reducer } from "../core/values/port.js";
 
-/** By `sizeOf`. docs/figures.md has what a step was measured to take. */
+/** By `sizeOf`. docs/internals/calibration.md has what a step was measured to take. */
 const STEP_BYTES_PER_VARIABLE = 3;
 const STEP_VARIABLES_MIN = 200;
 /** What the clock, order, a group and a small app take. */

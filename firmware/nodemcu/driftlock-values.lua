@@ -3,7 +3,7 @@ local canonical = require("./canonical")
 local limits = require("../core/values/port")
 local json = require("driftlock-json")
 
--- By `sizeOf`. docs/figures.md has what a step was measured to take.
+-- By `sizeOf`. docs/internals/calibration.md has what a step was measured to take.
 local STATE_BYTES_MAX = 800
 local HEAP_BYTES_PER_BYTE = 6
 local HEAP_BYTES_MIN = 4500

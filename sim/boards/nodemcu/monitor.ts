@@ -6,7 +6,7 @@ import { CLOSURE, FRAME, type LuaMemory, PROTO, THREAD, TYPE, VALUE } from "./la
 import type { LuaMachine } from "./machine.js";
 import { BYTES } from "./sizes.js";
 
-/** Estimates for an ESP8266 at 80 MHz. docs/figures.md gives the reasons. */
+/** Estimates for an ESP8266 at 80 MHz. docs/internals/calibration.md gives the reasons. */
 const INSTRUCTION_US = 4.5;
 export const COMPILED_BYTE_US = 11;
 export const LOADED_BYTE_US = 1;
