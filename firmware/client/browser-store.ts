@@ -1,5 +1,24 @@
-/** localStorage has no lock, and a dead tab leaves no sign. So the newest node with an id wins. */
+/**
+ * localStorage has no lock, and a dead tab leaves no sign. So the newest node with an id wins.
+ *
+ * It also reaches the disk seconds late, so a crash can take back a Lamport mark that stamps have
+ * relied on, and leave no trace. A page therefore goes on with the stored life only if the last node
+ * was still writing after this page had begun to load, as in a reload: no crash fits in between.
+ */
+import {
+  BLOCK_MIN,
+  type LamportClock,
+  NO_STAMP,
+  raiseLamport,
+  resumeLamport,
+} from "../core/order/lamport.js";
+import { ORDER_TOOLS } from "./order.js";
 import type { Store } from "./platform.js";
+
+/** The two clocks that date the start of the page are both coarse. No browser restarts this quickly. */
+const DATING_SLACK_MS = 20;
+/** As far as a board's reboot may skip. */
+const SKIP_MAX = 1e6;
 
 export function openLocalStore(id: string, onTakenOver: () => void): Store {
   const keyOf = (name: string): string => `driftlock/${id}/${name}`;
@@ -8,9 +27,10 @@ export function openLocalStore(id: string, onTakenOver: () => void): Store {
   const watch = (): void => {
     if (!isOwned()) onTakenOver();
   };
-  localStorage.setItem(keyOf("owner"), token);
-  addEventListener("storage", watch);
-  return {
+  const noteAlive = (): void => {
+    if (isOwned()) localStorage.setItem(keyOf("alive"), String(Date.now()));
+  };
+  const store: Store = {
     load: (name) => localStorage.getItem(keyOf(name)) ?? undefined,
     save: (name, text) => localStorage.setItem(keyOf(name), text),
     remove: (name) => localStorage.removeItem(keyOf(name)),
@@ -19,6 +39,31 @@ export function openLocalStore(id: string, onTakenOver: () => void): Store {
       onTakenOver();
       throw new Error(`driftlock: another node has taken the id "${id}"`);
     },
-    close: () => removeEventListener("storage", watch),
+    close: () => {
+      removeEventListener("storage", watch);
+      removeEventListener("pagehide", noteAlive);
+      noteAlive();
+    },
   };
+
+  const unseenMs = Date.now() - (Number(store.load("alive")) || 0);
+  if (unseenMs < 0 || unseenMs > performance.now() + DATING_SLACK_MS) beginLife(store, unseenMs);
+  localStorage.setItem(keyOf("owner"), token);
+  noteAlive();
+  addEventListener("storage", watch);
+  addEventListener("pagehide", noteAlive);
+  return store;
+}
+
+/**
+ * The new life keeps the stamps apart from any that were lost. The skip mostly puts them later too:
+ * a lost page started from this same mark, but sooner, and so skipped less.
+ */
+function beginLife({ load, save }: Store, unseenMs: number): void {
+  const port = { ...ORDER_TOOLS, load, save } as LamportClock["port"];
+  const counter = { port, mark: NO_STAMP, block: BLOCK_MIN, slot: 0 } as LamportClock;
+  resumeLamport(counter);
+  if (counter.mark === NO_STAMP) return;
+  counter.life = port.drawLife();
+  raiseLamport(counter, counter.mark + 1 + (Math.abs(unseenMs) % SKIP_MAX));
 }

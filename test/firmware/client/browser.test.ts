@@ -79,13 +79,38 @@ describeInBrowser("in Chromium", (open) => {
     expect(compare(heard[0], after)).toBe("before");
 
     await page.reload();
-    expect(await page.evaluate(`${start} order.event().lamport`)).toBe(1002);
+    expect(await page.evaluate(`${start} order.event()`)).toMatchObject({
+      lamport: 1002,
+      life: after.life,
+    });
 
     const [tab] = await Promise.all([page.waitForEvent("popup"), page.evaluate('void open("/")')]);
     await tab.waitForFunction("window.driftlock");
-    expect(await tab.evaluate(`${start} order.event().lamport`)).toBe(2003);
+    expect(await tab.evaluate(`${start} order.event().lamport`)).toBeGreaterThan(2002);
     await eventually(() => expect(page.evaluate("order.event()")).rejects.toThrow(/closed|taken/));
     expect(errors).toEqual([]);
+  });
+
+  test("a crash that takes back what a page has stored repeats no stamp", async () => {
+    const url = `http://${await servePage()}/`;
+    const { page, errors } = await open(url);
+    /** A newly started browser, whose disk holds `stored`. It has no broker, as in an outage. */
+    async function stampFrom(stored: object) {
+      await page.goto(url);
+      return page.evaluate<[Stamp, object]>(`
+        localStorage.clear();
+        Object.assign(localStorage, ${JSON.stringify(stored)});
+        var clock = driftlock.connect({ id: "page", broker: "ws://" + location.host });
+        var stamp = driftlock.attach(clock).event();
+        new Promise((done) => setTimeout(() => done([stamp, { ...localStorage }]), 50))`);
+    }
+    const [first, onDisk] = await stampFrom({});
+    const [lost] = await stampFrom(onDisk);
+    const [later] = await stampFrom(onDisk);
+    expect(lost.lamport).toBeGreaterThan(first.lamport);
+    expect(later.lamport).toBeGreaterThan(lost.lamport);
+    expect(compare(lost, later)).toBe("concurrent");
+    expect(errors.filter((error) => !error.includes("WebSocket"))).toEqual([]);
   });
 
   test("a page gets the command that waited for it, and its bytes are acknowledged", async () => {
