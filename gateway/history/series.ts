@@ -73,7 +73,9 @@ export class Series {
       const startMs = startOf(sample[0], HOUR_MS);
       const key = `${pass} ${startMs}`;
       const batch = batches.get(key)?.[1] ?? new Map<string, number[]>();
-      batches.set(key, [{ pass, startMs }, batch.set(id, (batch.get(id) ?? []).concat(sample))]);
+      const values = batch.get(id) ?? [];
+      values.push(...sample);
+      batches.set(key, [{ pass, startMs }, batch.set(id, values)]);
     }
     for (const [period, batch] of batches.values()) this.#insert(0, period, batch);
     for (let tier = 0; tier < TOP_TIER; tier++) this.#rollUpEnded(tier, currentPass, nowMs);

@@ -44,6 +44,12 @@ const PAGE_BYTES = 8192;
 /** The tiers and the events stay well under it. It makes the stated bound SQLite's own. */
 const FILE_BYTES_MAX = 2 * 1024 ** 3;
 const TIMELINE_EVENTS_MAX = 1000;
+/**
+ * Between two writes. A board whose app publishes repeats each exchange up to three times, so at an
+ * interval of 100 ms it gives 2,400 samples a minute. A sleeper gives four events at each wake.
+ */
+export const BOARD_SAMPLES_MAX = 3000;
+const BOARD_EVENTS_MAX = 600;
 
 export class HistoryStore {
   readonly #file = new OwnedFile({
@@ -58,11 +64,13 @@ export class HistoryStore {
   readonly #events: EventLog;
   readonly #boards = new KnownBoards(this.#file);
   readonly #passes = new Passes(this.#file);
-  /** Ninety samples are room for a board that asks every second. */
-  readonly #samples = new Waiting<number>(90 * NEWS_SAMPLE_WIDTH, 200_000 * NEWS_SAMPLE_WIDTH);
-  readonly #newEvents = new Waiting<[event: TimelineEvent, era: number]>(60, 100_000);
+  readonly #samples = new Waiting<number>(
+    BOARD_SAMPLES_MAX * NEWS_SAMPLE_WIDTH,
+    200_000 * NEWS_SAMPLE_WIDTH,
+  );
+  readonly #newEvents = new Waiting<[event: TimelineEvent, era: number]>(BOARD_EVENTS_MAX, 100_000);
   readonly #losses = new Map<string, Loss>();
-  /** The last write failed. Otherwise a sample finds no room only if its board asks very often. */
+  /** The last write failed. Otherwise a sample finds no room only if its board floods. */
   #isHeldUp = false;
 
   constructor(
@@ -73,6 +81,11 @@ export class HistoryStore {
     this.stamped = new StampedEvents(this.#file, stampedBytesMax);
     this.#series = new Series(this.#file, tierBytesMax);
     this.#events = new EventLog(this.#file, eventsMax);
+  }
+
+  /** So much waits that the next write should not. */
+  get wantsWrite(): boolean {
+    return this.#samples.isHalfFull || this.#newEvents.isHalfFull || this.stamped.wantsWrite;
   }
 
   /** Gives the known boards. Throws if the file is damaged or of another format. */
@@ -126,7 +139,7 @@ export class HistoryStore {
       this.#events.append(Array.from(ids, (id) => [id, this.#eventsToWrite(id, nowMs)]));
       confirmations = [
         this.#boards.save(isLast ? Infinity : UPDATES_PER_WRITE_MAX),
-        this.stamped.save(),
+        this.stamped.save(isLast),
       ];
     });
     for (const confirm of confirmations) confirm();

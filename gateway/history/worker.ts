@@ -60,7 +60,12 @@ export class HistoryWorker {
   takeReports(reports: Report[], nowMs: number): ReportsTaken {
     const { stamped } = this.#store;
     const outcomes = reports.map((report) => stamped.take(report, nowMs));
-    return { outcomes, end: stamped.end, evicted: stamped.evicted, wantsWrite: stamped.wantsWrite };
+    return {
+      outcomes,
+      end: stamped.end,
+      evicted: stamped.evicted,
+      wantsWrite: this.#store.wantsWrite,
+    };
   }
 
   /** Gives the cause if the disk refuses, which may pass. Any other failure is thrown. */

@@ -25,6 +25,11 @@ const ARRIVED_BYTES_MAX = 64 * 1024 ** 2;
 const WRITE_SOON_BYTES = ARRIVED_BYTES_MAX / 8;
 /** A receipt's send is looked for among so many of its sender's newest. */
 const NEWEST_COUNT = 16;
+/**
+ * More events than can wait. Until a clean stop the file's next position is this far ahead, since a
+ * reader that follows would miss events which took the positions of those that a crash lost.
+ */
+const RESERVED_POSITIONS = 1_000_000;
 
 export class StampedEvents {
   /** The position of the next event, and how many have made way in this run. */
@@ -36,6 +41,7 @@ export class StampedEvents {
   readonly #livesByNode = new Map<string, string[]>();
   #storeId = "";
   #savedEnd = 0;
+  #hasReserve = false;
 
   readonly graph: EventGraph = {
     lines: () => this.#linesOf(this.#livesByNode.keys()),
@@ -59,17 +65,15 @@ export class StampedEvents {
   }
 
   get wantsWrite(): boolean {
-    return this.#room.bytes > WRITE_SOON_BYTES;
+    return this.#room.bytes > (this.#hasReserve ? WRITE_SOON_BYTES : 0);
   }
 
   load(): void {
     this.#table.open();
     const [[id, end]] = this.#table.rows<[Buffer, number]>("SELECT * FROM stamped_store");
     this.#storeId = id.toString("hex");
-    this.end = this.#savedEnd = end;
-    this.#room.clear();
-    this.#livesByNode.clear();
-    for (const { node, life } of readLines(this.#table)) this.#noteLife(node, life);
+    this.end = end;
+    this.#noteSaved(false);
   }
 
   close(): void {
@@ -101,18 +105,21 @@ export class StampedEvents {
   }
 
   /** Call it in a transaction, and call what it returns once that has been committed. */
-  save(): () => void {
-    if (this.end === this.#savedEnd) return () => {};
+  save(isLast: boolean): () => void {
+    if (this.end === this.#savedEnd && !(isLast && this.#hasReserve)) return () => {};
     const table = this.#table;
     table.run("INSERT INTO stamped SELECT * FROM arrived");
     table.run(`INSERT INTO stamped_lines SELECT line, min(position), sum(bytes) FROM arrived
       GROUP BY line ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes`);
     table.run("DELETE FROM arrived");
-    table.run("UPDATE stamped_store SET next_position = ?", this.end);
+    table.run(
+      "UPDATE stamped_store SET next_position = ?",
+      this.end + (isLast ? 0 : RESERVED_POSITIONS),
+    );
     const evictedCount = evict(table, this.#bytesMax);
     return () => {
       this.evicted += evictedCount;
-      this.load();
+      this.#noteSaved(!isLast);
     };
   }
 
@@ -144,6 +151,14 @@ export class StampedEvents {
       ...{ storeId: this.#storeId, oldest: oldest?.position ?? end, end, savedEnd: this.#savedEnd },
       ...{ from, next: isCut ? (events.at(-1)?.position ?? from - 1) + 1 : end, hasMore, events },
     };
+  }
+
+  #noteSaved(hasReserve: boolean): void {
+    this.#savedEnd = this.end;
+    this.#hasReserve = hasReserve;
+    this.#room.clear();
+    this.#livesByNode.clear();
+    for (const { node, life } of readLines(this.#table)) this.#noteLife(node, life);
   }
 
   /** Against what is stored, so that a filter makes no gap. */

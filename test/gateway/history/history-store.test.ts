@@ -106,10 +106,24 @@ describe("samples", () => {
     expect(total(read("a", 0, 200 * YEAR_MS).points)).toBe(90);
   });
 
+  test.each([1000, 100])("a minute at an interval of %i ms is kept, with every repeat", (ms) => {
+    const { add, read } = openStore();
+    for (let atMs = 0; atMs < 60_000; atMs += ms / 4) add("a", START_MS + atMs);
+    expect(total(read("a", START_MS, HOUR_MS).points)).toBe((4 * 60_000) / ms);
+  });
+
+  test("a large fleet at a short interval asks for a write before it runs out of room", () => {
+    const { take, store } = openStore();
+    const sampleIds = Array.from({ length: 10_000 }, (_, index) => `b${index}`);
+    const samples = sampleIds.flatMap(() => [START_MS, 0, 2, 11.5, 4, 3, 1]);
+    while (!store.wantsWrite) expect(take({ sampleIds, samples })).toBe(0);
+    expect(take({ sampleIds, samples })).toBe(0);
+  });
+
   test("a flood from one board is dropped, and leaves room for the others", () => {
     const { add, read } = openStore();
-    const dropped = Array.from({ length: 1000 }, (_, index) => add("flood", START_MS + index));
-    expect(dropped.filter(Boolean)).toHaveLength(910);
+    const dropped = Array.from({ length: 4000 }, (_, index) => add("flood", START_MS + index));
+    expect(dropped.filter(Boolean)).toHaveLength(1000);
     expect(add("a", START_MS)).toBe(0);
     expect(read("a", START_MS, HOUR_MS).points).toHaveLength(1);
   });

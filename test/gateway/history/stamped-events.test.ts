@@ -72,6 +72,23 @@ describe("stored events", () => {
     expect(labels()).toEqual([odd, "next"]);
   });
 
+  test("never take the position of one that a crash has lost", () => {
+    const { store, report, restart, labels } = openEvents();
+    report(own("a", 1), "saved", LOCAL, 0);
+    expect(store.wantsWrite).toBe(true);
+    store.write(0);
+    report(own("a", 2), "lost", LOCAL, 0);
+    expect(store.wantsWrite).toBe(false);
+    const from = store.stamped.end;
+    restart(true);
+    report(own("a", 3), "later", LOCAL, 0);
+    expect(labels({ from })).toEqual(["later"]);
+    store.write(0);
+    const { end } = store.stamped;
+    restart();
+    expect(store.stamped.end).toBe(end);
+  });
+
   test("have room in a queue that another login has filled", () => {
     const room = new FairRoom(1000);
     while (room.claim("loud", 10));

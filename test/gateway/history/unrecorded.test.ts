@@ -4,12 +4,14 @@ import { parse } from "csv-parse/sync";
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { History } from "../../../gateway/history/history.js";
+import { BOARD_SAMPLES_MAX } from "../../../gateway/history/store.js";
 import type { BoardHistory } from "../../../gateway/history/types.js";
 import { Fleet } from "../../../gateway/services/fleet/fleet.js";
 import { TimeService } from "../../../gateway/services/time-service.js";
 import { EventInbox } from "../../../gateway/site/event-inbox.js";
 import { OwnedFile } from "../../../gateway/sqlite/owned-file.js";
 import { scratchFolder } from "../../support/scratch.js";
+import { sample } from "../../web/fixtures.js";
 import { withoutThreads } from "../stand-ins.js";
 import { reading, request } from "../wire-samples.js";
 
@@ -77,7 +79,7 @@ async function startRun(era: number, second: number, file?: Buffer) {
     (await read(id)).timeline
       .filter((event) => event.kind === "condition")
       .map(({ condition, atMs }) => `${(atMs - START_MS) / 1000} ${condition}`);
-  return { clock, fleet, run, ask, read, conditions, crash: () => readFileSync(path) };
+  return { clock, fleet, history, run, ask, read, conditions, crash: () => readFileSync(path) };
 }
 
 async function afterCrash() {
@@ -128,14 +130,16 @@ test("a suspend is not recorded, and the board's condition goes on after it", as
 });
 
 test("what found no room while the disk was full is not recorded", async () => {
-  const { run, conditions } = await startRun(1, 0);
+  const { history, run, conditions } = await startRun(1, 0);
   await run(0, 100);
   const disk = vi.spyOn(OwnedFile.prototype, "transact").mockImplementation(() => {
     throw Object.assign(new Error("disk is full"), { code: "SQLITE_FULL" });
   });
   onTestFinished(() => disk.mockRestore());
+  for (let room = BOARD_SAMPLES_MAX; room > 90; room--) {
+    history.addSample(sample("lamp", START_MS + 100_000), 0);
+  }
   await run(110, 1200);
-  // Ninety samples wait in memory.
   expect(await conditions()).toEqual(["0 synced", "1000 not recorded"]);
   await run(1210, 1300, []);
   disk.mockRestore();
