@@ -25,8 +25,6 @@ interface GatewayCommandOptions extends BrokerFlags {
   sntp?: number;
 }
 
-const LOG_BACKLOG_BYTES_MAX = 1024 * 1024;
-
 export function defineGateway(command: Command): void {
   command
     .option("--host <host>", "where MQTT and SNTP listen (default: every interface)", parseNonEmpty)
@@ -50,15 +48,9 @@ async function runGateway(options: GatewayCommandOptions): Promise<void> {
   const outside = outsideOptionsFrom(options);
   const stopped = nextStopSignal();
   // Loaded here, so that neither --help nor a refusal waits for them.
-  const { destination, pino } = await import("pino");
+  const { openGatewayLog } = await import("./gateway-log.js");
   const { startGateway } = await import("../gateway/gateway.js");
-  // A slow reader of the log loses lines, and delays no reply.
-  const stream = destination({
-    dest: process.stderr.fd,
-    sync: false,
-    maxLength: LOG_BACKLOG_BYTES_MAX,
-  });
-  const log = pino({ base: null }, stream);
+  const log = openGatewayLog();
   const gateway = await startGateway({
     dataDir: options.data,
     prefix: options.prefix,

@@ -5,7 +5,7 @@ import { startBroker } from "./broker/broker.js";
 import type { BrokerLimits } from "./services/broker-rules/limits.js";
 import type { ListenerOptions } from "./broker/listeners.js";
 import { Logins } from "./data-folder/credentials.js";
-import { describeLoss, Inventory } from "./data-folder/inventory.js";
+import { Inventory } from "./data-folder/inventory.js";
 import { BROKER_NAME, GROUPS_NAME, HISTORY_NAME } from "./data-folder/names.js";
 import type { GatewayStatus, TruthSample } from "./http/feed-types.js";
 import { GroupService } from "./groups/group-service.js";
@@ -166,6 +166,7 @@ async function assemble(
     // Side by side, since each waits for a thread to load. Neither is closed while it opens.
     const historyOpened = history.open();
     await groups.open().finally(() => historyOpened);
+    if (groups.state === "in-use") inventory.standBy();
     const { host, port, listeners, httpHost, httpPort, sntpPort } = options;
     const served = { prefix, site, era: clock.era, host, log };
     const isRestored = inventory.past === "restored";
@@ -205,7 +206,7 @@ async function assemble(
     const problems = (): string[] => [
       ...(clock.stamp() === undefined ? ["No time is served: a new era cannot be saved"] : []),
       ...broker.problems(),
-      ...inventory.lostNames.map(describeLoss),
+      ...inventory.problems,
       ...(groups.state === "ok" ? [] : [`The group log is ${groups.state}`]),
       ...groupViews.problems(),
     ];

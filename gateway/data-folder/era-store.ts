@@ -43,5 +43,5 @@ export function highestEra(dataDir: string): number {
 
 /** Durably takes an era from `least` up, above every earlier one. */
 export function reserveEra(dataDir: string, least = 1): number {
-  return reserveNumber(join(dataDir, ERAS_NAME), "era", least);
+  return reserveNumber(join(dataDir, ERAS_NAME), least);
 }

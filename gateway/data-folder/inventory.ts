@@ -19,7 +19,7 @@ import {
   LOSSES_NAME,
   SECRET_NAME,
 } from "./names.js";
-import { DamageError, readStored, removeStored, replaceStored } from "./stored-file.js";
+import { DamageError, isStored, readStored, removeStored, replaceStored } from "./stored-file.js";
 
 const INVENTORY_FILE = z.object({
   names: z.array(z.string()),
@@ -71,7 +71,9 @@ export class Inventory {
   #hasGroups: boolean;
   #isDoubtStored = false;
   #hasUnsavedLoss = false;
-  #savedText = "";
+  #isStandingBy = false;
+  /** What is written to these goes nowhere, whether or not their loss is accepted. */
+  readonly #lostWhileOpen = new Set<string>();
   #reviewedMs = 0;
   #saving = Promise.resolve();
 
@@ -100,9 +102,26 @@ export class Inventory {
     this.#findLosses(KEPT_NAMES);
   }
 
+  get problems(): string[] {
+    const accepted = [...this.#lostWhileOpen].filter((name) => !this.lostNames.includes(name));
+    return [
+      ...this.lostNames.map(describeLoss),
+      ...accepted.map(
+        (name) => `${name} was lost while in use. Restart the gateway to go on without it`,
+      ),
+    ];
+  }
+
+  /** Another gateway has the group log, and only that one can say when it last changed. */
+  standBy(): void {
+    this.#isStandingBy = true;
+  }
+
   /** For a log that has just been opened. One whose rows were deleted still looks like a file. */
   pastOfGroups(isEmpty: boolean): Past {
     if (isEmpty && this.#hasGroups) this.#lose(GROUPS_NAME);
+    if (this.#isStandingBy) void this.save();
+    this.#isStandingBy = false;
     return this.past;
   }
 
@@ -130,11 +149,12 @@ export class Inventory {
   }
 
   async #write(isClosed: boolean): Promise<void> {
-    this.#findLosses([SECRET_NAME, ...DATABASES]);
+    for (const name of this.#findLosses([SECRET_NAME, ...DATABASES])) this.#lostWhileOpen.add(name);
     const lossesPath = join(this.#dataDir, LOSSES_NAME);
     if (this.#hasUnsavedLoss) await replaceStored(lossesPath, { names: this.lostNames });
     else if (!existsSync(lossesPath)) this.lostNames = [];
     this.#hasUnsavedLoss = false;
+    if (this.#isStandingBy) return;
     this.#names = KEPT_NAMES.filter(
       (name) => this.#names.includes(name) || holds(this.#dataDir, name),
     );
@@ -148,9 +168,9 @@ export class Inventory {
       changedNs: isInDoubt && this.past === "restored" ? AS_A_COPY : changedNs,
       boot: isInDoubt ? undefined : this.#boot,
     };
-    const text = JSON.stringify(noted);
-    if (text !== this.#savedText) await replaceStored(join(this.#dataDir, INVENTORY_NAME), noted);
-    this.#savedText = text;
+    // Against the file, which a gateway that has just started or stopped may have replaced.
+    const path = join(this.#dataDir, INVENTORY_NAME);
+    if (!(await isStored(path, noted))) await replaceStored(path, noted);
   }
 
   /** A folder with no inventory is new, or is from a version that kept none. */
@@ -166,10 +186,10 @@ export class Inventory {
     return { names, hasGroups: false, changedNs: {} };
   }
 
-  #findLosses(among: string[]): void {
-    for (const name of this.#names) {
-      if (among.includes(name) && !holds(this.#dataDir, name)) this.#lose(name);
-    }
+  #findLosses(among: string[]): string[] {
+    const lost = this.#names.filter((name) => among.includes(name) && !holds(this.#dataDir, name));
+    for (const name of lost) this.#lose(name);
+    return lost;
   }
 
   #lose(name: string): void {

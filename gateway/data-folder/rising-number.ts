@@ -1,11 +1,12 @@
 /**
- * A number that only rises, kept in a folder of its own. Each is a file that only one process can
- * create, so processes never share one, and a crash leaves no lock behind.
+ * A number that only rises, kept in a folder of its own. It is a file's name, which only one process
+ * can create, so processes never share one, and a crash leaves no lock behind. Each is a new name for
+ * the last one's file. That takes no block and no inode, so the number rises on a full disk too.
  */
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { createStored, makeFolder, readStored, removeStored } from "./stored-file.js";
+import { createStored, linkStored, makeFolder, readStored, removeStored } from "./stored-file.js";
 
 const FILE_NAME = /^([1-9]\d{0,14})\.json$/;
 
@@ -14,16 +15,17 @@ export function highestNumber(folder: string): number {
   return existsSync(folder) ? Math.max(0, ...listNumbers(folder)) : 0;
 }
 
-/** Durably takes a number from `least` up, above every earlier one. Its file has it under `key`. */
-export function reserveNumber(folder: string, key: string, least: number): number {
+/** Durably takes a number from `least` up, above every earlier one. */
+export function reserveNumber(folder: string, least: number): number {
   const pathOf = (number: number): string => join(folder, `${number}.json`);
   makeFolder(folder);
   for (;;) {
     const newest = highestNumber(folder);
-    // Read only to refuse a damaged file, or one of another format.
-    readStored(pathOf(newest), z.object({ [key]: z.int().positive() }));
+    // It refuses a damaged file, or one of another format.
+    const hasFile = readStored(pathOf(newest), z.object({})) !== undefined;
     const number = Math.max(newest + 1, least);
-    if (!createStored(pathOf(number), { [key]: number })) continue;
+    const path = pathOf(number);
+    if (!(hasFile ? linkStored(pathOf(newest), path) : createStored(path, {}))) continue;
     const numbers = listNumbers(folder);
     // Below a higher number, the name may have been free only because it was used and then removed.
     if (numbers.some((other) => other > number)) continue;

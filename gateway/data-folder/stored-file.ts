@@ -2,18 +2,22 @@
 import { randomUUID } from "node:crypto";
 import {
   closeSync,
+  existsSync,
   fsyncSync,
+  lchownSync,
   linkSync,
   mkdirSync,
   openSync,
   readFileSync,
   rmSync,
+  statSync,
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { rename, rm, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
+import { SECRET_NAME } from "./names.js";
 
 const FORMAT = 1;
 const VERSIONED = z.looseObject({ format: z.int() });
@@ -38,11 +42,18 @@ export function createStored(path: string, content: object): boolean {
   const draftPath = `${path}.${randomUUID()}.tmp`;
   try {
     writeFileSync(draftPath, textOf(content), { mode: 0o600, flush: true });
-    // Unlike a rename, a link never replaces what is there.
-    return changeEntry(path, "EEXIST", () => linkSync(draftPath, path));
+    giveToFolderOwner(draftPath);
+    return linkStored(draftPath, path);
   } finally {
     rmSync(draftPath, { force: true });
   }
+}
+
+/** Durably gives a file a second name. False if that is taken, or the file has gone. */
+export function linkStored(oldPath: string, path: string): boolean {
+  // Unlike a rename, a link never replaces what is there.
+  const link = (): boolean => changeEntry(path, "EEXIST", () => linkSync(oldPath, path));
+  return unlessCode("ENOENT", link) ?? false;
 }
 
 /** A power cut leaves the old content or the new. The thread does not wait for the disk. */
@@ -50,10 +61,16 @@ export async function replaceStored(path: string, content: object): Promise<void
   const draftPath = `${path}.${randomUUID()}.tmp`;
   try {
     await writeFile(draftPath, textOf(content), { mode: 0o600, flush: true });
+    giveToFolderOwner(draftPath);
     await rename(draftPath, path);
   } finally {
     await rm(draftPath, { force: true });
   }
+}
+
+/** Whether the file has just this content. */
+export async function isStored(path: string, content: object): Promise<boolean> {
+  return (await readFile(path, "utf8").catch(() => "")) === textOf(content);
 }
 
 /** Every process that races to make the file gets the winner's content. */
@@ -78,9 +95,18 @@ export function removeStored(path: string): boolean {
 export function makeFolder(path: string): void {
   const firstMade = mkdirSync(resolve(path), { recursive: true, mode: 0o700 });
   if (firstMade === undefined) return;
+  if (existsSync(join(dirname(firstMade), SECRET_NAME))) giveToFolderOwner(firstMade);
   for (let made = resolve(path); made.length >= firstMade.length; made = dirname(made)) {
     flushFolder(dirname(made));
   }
+}
+
+/** What a command makes under `sudo` would otherwise be closed to the gateway's own user. */
+function giveToFolderOwner(path: string): void {
+  if (process.getuid?.() !== 0) return;
+  const { uid, gid } = statSync(dirname(path));
+  // A share may not let root give anything away, and has then made the file its own user's.
+  if (statSync(path).uid !== uid) unlessCode("EPERM", () => lchownSync(path, uid, gid));
 }
 
 function textOf(content: object): string {

@@ -15,5 +15,5 @@ const DATED_MAX = 2 ** 30;
  */
 export function nextUpdateCounter(dataDir: string, boardCounter = 0, nowMs = Date.now()): number {
   const dated = Math.min(Math.floor((nowMs - EPOCH_MS) / 1000), DATED_MAX);
-  return reserveNumber(join(dataDir, UPDATES_NAME), "counter", Math.max(boardCounter + 1, dated));
+  return reserveNumber(join(dataDir, UPDATES_NAME), Math.max(boardCounter + 1, dated));
 }

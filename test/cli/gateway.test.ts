@@ -1,5 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
 import { connectAsync } from "mqtt";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, scratchFolder } from "../support/scratch.js";
@@ -32,6 +33,19 @@ test.each(["SIGINT", "SIGTERM"] as const)(
     expect(output).not.toContain(login.password);
   },
 );
+
+test.runIf(process.platform === "linux")("a log on a full disk stops nothing", async () => {
+  const words = ["--host", "127.0.0.1", "--port", "0", "--http", "0", "--data", scratchFolder()];
+  const full = openSync("/dev/full", "w");
+  const gateway = spawn(process.execPath, [CLI, "gateway", ...words], {
+    stdio: ["ignore", "pipe", full],
+  });
+  closeSync(full);
+  onTestFinished(() => void gateway.kill("SIGKILL"));
+  await once(gateway.stdout, "data");
+  gateway.kill("SIGTERM");
+  expect(await once(gateway, "close")).toEqual([0, null]);
+});
 
 test.each([
   [["gateway", "--host", "127.0.0.1", "--port", "65536"], "A port is"],

@@ -1,11 +1,14 @@
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chownSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { issueCredentials, revokeCredentials } from "../../../gateway/data-folder/credentials.js";
-import { reserveEra } from "../../../gateway/data-folder/era-store.js";
+import { highestEra, reserveEra } from "../../../gateway/data-folder/era-store.js";
+import { spawnRig } from "../gateway-process.js";
 import { scratchFolder, startRig } from "../rig.js";
+import { withoutThreads } from "../stand-ins.js";
+import { request } from "../wire-samples.js";
 
 test("a login stays the same until it is revoked", () => {
   const dataDir = scratchFolder();
@@ -23,6 +26,14 @@ test.skipIf(process.platform === "win32")("only the owner can read what is store
   const entries = readdirSync(root, { recursive: true, encoding: "utf8" });
   expect(entries).toHaveLength(5);
   for (const entry of entries) expect(statSync(join(root, entry)).mode & 0o077).toBe(0);
+});
+
+test.runIf(process.getuid?.() === 0)("what root stores belongs to the folder's owner", () => {
+  const dataDir = scratchFolder();
+  chownSync(dataDir, 4321, 4321);
+  issueCredentials(dataDir, "lamp");
+  const entries = readdirSync(dataDir, { recursive: true, encoding: "utf8" });
+  expect(entries.map((entry) => statSync(join(dataDir, entry)).uid)).toEqual([4321, 4321, 4321]);
 });
 
 test.each([
@@ -55,4 +66,16 @@ test("racing processes agree on a login, and never share an era", async () => {
   expect(new Set(results.map(({ password }) => password)).size).toBe(1);
   expect(new Set(results.flatMap(({ eras }) => eras)).size).toBe(300);
   expect(readdirSync(join(dataDir, "eras"))).toHaveLength(1);
+});
+
+test("a gateway that starts on a full disk serves time, in an era that the folder remembers", async () => {
+  withoutThreads();
+  const { gateway, dataDir } = await startRig();
+  issueCredentials(dataDir, "lamp");
+  await gateway.close();
+  const full = await spawnRig({ dataDir }, 0, "0");
+  const { era } = await (await full.login("lamp", { clean: false })).ask(request());
+  await full.kill();
+  expect(era).toBeGreaterThan(gateway.era);
+  expect(highestEra(dataDir)).toBe(era);
 });

@@ -1,11 +1,11 @@
-import { cpSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { pino } from "pino";
 import { beforeEach, expect, test } from "vitest";
 import { attach, join as joinGroup } from "../../../firmware/client/node.js";
 import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
-import { Inventory } from "../../../gateway/data-folder/inventory.js";
+import { acceptLosses, Inventory } from "../../../gateway/data-folder/inventory.js";
 import { readBootId } from "../../../gateway/host/clock.js";
 import { runInProcess } from "../../cli/command.js";
 import { acquire } from "../../firmware/client/members.js";
@@ -75,13 +75,32 @@ test("a group log whose rows are gone is reported through restarts, until the lo
   await eventually(async () => expect(await json("/healthz")).toEqual({ ok: true, problems: [] }));
 });
 
-test("a file that is deleted under a running gateway is reported", async () => {
+test("a file that is deleted under a running gateway is reported until it restarts", async () => {
   const { dataDir, json } = await startRig();
   remove(join(dataDir, "groups.sqlite"));
   await eventually(async () =>
     expect((await json("/api/status")).lostFiles).toEqual(["groups.sqlite"]),
   );
+  await eventually(() => expect(acceptLosses(dataDir)).toEqual(["groups.sqlite"]));
+  await eventually(async () =>
+    expect((await json("/healthz")).problems).toEqual([expect.stringContaining("Restart the")]),
+  );
 });
+
+test.runIf(process.platform === "linux").each(["second", "first"])(
+  "of two gateways on a folder the %s stops, and a crash of the other is no restore",
+  async (which) => {
+    const dataDir = await usedFolder();
+    const first = await startRig({ dataDir });
+    const second = await startRig({ dataDir });
+    await (which === "first" ? first : second).gateway.close();
+    const { json } = which === "first" ? second : first;
+    await eventually(async () => expect((await json("/api/status")).groupLog).toBe("ok"));
+    // As a write to the group log does. Opening the file would drop this process's lock.
+    utimesSync(join(dataDir, "groups.sqlite"), 1, 1);
+    await eventually(() => expect(pastOf(dataDir)).toBe("whole"));
+  },
+);
 
 test.runIf(process.platform === "linux")("a copy is told from the folder itself", async () => {
   const [dataDir, copy] = [await usedFolder(), scratchFolder()];
