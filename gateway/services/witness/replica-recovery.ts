@@ -128,7 +128,8 @@ export class Recovery {
     if (!isLoss && doubtedMs < RESTORE_RECENT_MS) return false;
     this.endDoubt();
     const cause = "the gateway's file went back, and not every member remembers what it had read";
-    if (isLoss) this.losses.report(`any that followed command ${doubt.after}: ${cause}`, nowMs);
+    const which = `any that followed command ${doubt.after}, if there were any`;
+    if (isLoss) this.losses.report(`${which}: ${cause}`, nowMs);
     return isLoss;
   }
 

@@ -84,7 +84,7 @@ function sizeOfValue({ value, limit }: Replica): number {
 }
 
 export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number): ReplicaSummary {
-  const { log, value, incident } = replica;
+  const { log, value, incidents } = replica;
   const { sizeMax } = replica.limit;
   const live = replica.live.sort((a, b) => (a.id < b.id ? -1 : 1));
   const size = sizeOfValue(replica);
@@ -114,8 +114,8 @@ export function summaryOf(replica: Replica, ledger: ReplicaLedger, nowMs: number
     troubles.push({ kind: "full", text: `${id} has used up its share of the gateway's memory` });
   }
   for (const text of replica.losses.shown) troubles.push({ kind: "commands-lost", text });
-  if (incident && nowMs - incident.atMs < INCIDENT_SHOWN_MS) {
-    troubles.push({ kind: "recovered", text: incident.text });
+  for (const { text, atMs } of incidents) {
+    if (nowMs - atMs < INCIDENT_SHOWN_MS) troubles.push({ kind: "recovered", text });
   }
   return {
     name: log.name,

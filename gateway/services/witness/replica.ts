@@ -60,6 +60,7 @@ const SURVIVORS_LENGTH_MAX = 2000;
 /** Format 1 let a state grow without a limit, and such a state must still be taken. */
 const UPLOAD_LENGTH_MAX = 4 * STATE_SIZE_MAX;
 const READERS_MAX = 64;
+const INCIDENTS_MAX = 8;
 /** An answer is sent again no sooner than this share of the reader's lease, unless it asks. */
 const RESEND_SHARE_OF_LEASE = 1 / 5;
 /** Between two rereadings that settle nothing, by whether the log is short. */
@@ -70,8 +71,8 @@ export class Replica {
   readonly readers = new Map<string, Reader>();
   /** The newest state that has been uploaded. */
   value: Value | undefined;
-  /** The last change of history. */
-  incident: { text: string; atMs: number } | undefined;
+  /** The latest changes of history, oldest first. */
+  incidents: { text: string; atMs: number }[] = [];
   readonly losses: Losses;
   readonly recovery: Recovery;
   upload: Upload | undefined;
@@ -182,7 +183,7 @@ export class Replica {
   reset(nowMs: number): void {
     this.log.reset();
     this.isStateFull = false;
-    this.incident = undefined;
+    this.incidents = [];
     this.recovery.endDoubt();
     this.startOver(nowMs);
   }
@@ -355,9 +356,14 @@ export class Replica {
   }
 
   private recover(upload: Upload, nowMs: number): void {
-    this.incident = { text: this.recovery.recover(upload, nowMs), atMs: nowMs };
+    this.noteIncident(this.recovery.recover(upload, nowMs), nowMs);
     this.startOver(nowMs);
     this.askSurvivors(nowMs);
+  }
+
+  private noteIncident(text: string, atMs: number): void {
+    const others = this.incidents.filter((each) => each.text !== text);
+    this.incidents = [...others, { text, atMs }].slice(-INCIDENTS_MAX);
   }
 
   private askSurvivors(nowMs: number): void {
@@ -402,7 +408,7 @@ export class Replica {
     if (isOverruled(log, position, live)) {
       log.unsettleFrom(position);
       const text = `commands from ${position} on were applied again, with another result`;
-      this.incident = { text, atMs: nowMs };
+      this.noteIncident(text, nowMs);
       return this.startOver(nowMs);
     }
     const past = live.filter(({ report }) => report.position >= position);

@@ -48,7 +48,7 @@ export const troublesOf = (rig: Rig) =>
 
 /** What all are told of a restore after which a member may have forgotten what it had read. */
 export const doubtAfter = (position: number) =>
-  `commands lost: any that followed command ${position}: the gateway's file went back, and not every member remembers what it had read`;
+  `commands lost: any that followed command ${position}, if there were any: the gateway's file went back, and not every member remembers what it had read`;
 
 /** Each line, as both a and b say it. */
 export const toldBoth = (...lines: string[]) =>

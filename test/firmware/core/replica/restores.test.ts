@@ -81,6 +81,10 @@ test("the member that has read furthest counts, though it comes back last", () =
   rig.wait(15_000);
   const whole = [...ALL, ...items([3, "last"], [1, "new"])];
   expect([a.state, b.state, rig.heard()]).toEqual([whole, whole, []]);
+  expect(troublesOf(rig)).toEqual([
+    "recovered: commands 6 to 55 came back from a",
+    "recovered: commands 56 to 58 came back from b",
+  ]);
 });
 
 test("a survivor that comes too late is told, as are the others and the operator", () => {
@@ -104,7 +108,9 @@ test("with no survivor, the apps and the operator are told that commands may be 
   rig.restore(backup, "restored");
   expect(reboot(rig, a, LIST).state).toEqual(items([5, "kept"]));
   rig.wait(2000);
-  const loss = expect.stringContaining("commands lost: any that followed command 5");
+  const loss = expect.stringContaining(
+    "commands lost: any that followed command 5, if there were any",
+  );
   expect([rig.heard(), troublesOf(rig)]).toEqual([[loss], [loss]]);
 });
 
