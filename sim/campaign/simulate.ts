@@ -40,7 +40,7 @@ function judge(world: World, options: RunOptions): RunResult {
   const figures = new Figures(world, checks.clocks);
   const expected = new Expectations(world);
   const digest = new Digest(world, checks.clocks);
-  const warnings = new Warnings();
+  const warnings = new Warnings(world.scenario, checks.clocks);
   world.run([
     digest,
     ...checks.observers,

@@ -1,4 +1,5 @@
 import type { Warning } from "../result.js";
+import { SIMULATOR_PREFIX } from "../warnings.js";
 
 const LINES_SHOWN_MAX = 5;
 /** Beyond this many different lines, the rest are only counted. */
@@ -31,8 +32,9 @@ export class WarningTally {
       return `  ${message} (${times}on ${first})`;
     });
     const more = tallies.length > LINES_SHOWN_MAX ? ["  and others (--json has all)"] : [];
+    const isAllPrinted = !tallies.some(([message]) => message.startsWith(SIMULATOR_PREFIX));
     return [
-      `${this.total} warning${this.total === 1 ? "" : "s"} from the firmware:`,
+      `${this.total} warning${this.total === 1 ? "" : "s"}${isAllPrinted ? " from the firmware" : ""}:`,
       ...lines,
       ...more,
     ];

@@ -53,6 +53,22 @@ test("the firmware's lines reach the log, the warnings and the summary", async (
   ]);
 });
 
+test("a board that is outside its rating with no drift fault is named", async () => {
+  const oscillator = { offsetPpm: 5000 };
+  const { warnings } = await run({
+    nodes: [
+      { id: "unrated", oscillator },
+      { id: "rated", oscillator, rating: { tolerancePpm: 10_000, stabilityPpm: 200 } },
+      { id: "struck" },
+    ],
+    faults: [{ at: "1s", kind: "drift", node: "struck", byPpm: 5000 }],
+  });
+  expect(new WarningTally().add(warnings).format()).toEqual([
+    "1 warning:",
+    expect.stringMatching(/simulator: the oscillator is outside its rating.*\(on unrated at/),
+  ]);
+});
+
 test("lines that all differ are counted, but not all kept", async () => {
   const driftlock =
     "for (var i = 0; i < 80; i++) console.log(i + ''); exports.connect = function () {};";
