@@ -40,4 +40,5 @@ export function markedAsOurs(statements: string[]): string {
 /** Locks the console after this long without a line, since a session that ends does not. */
 const RELOCK_MS = 30_000;
 export const RELOCK_TIMER = "driftlockRelock";
+export const RELOCK_NEVER = `clearTimeout(global.${RELOCK_TIMER}||-1);delete global.${RELOCK_TIMER};`;
 export const RELOCK_SOON = `clearTimeout(global.${RELOCK_TIMER}||-1);${RELOCK_TIMER}=setTimeout(E.lockConsole,${RELOCK_MS});`;

@@ -7,6 +7,7 @@ import { BoardError, EspruinoConsole } from "../flash/espruino/console.js";
 import { FlashFailure } from "../flash/console/failure.js";
 import { type Link, openLink } from "../flash/console/link.js";
 import { formatDuration } from "../../input/duration.js";
+import { RELOCK_NEVER, RELOCK_SOON } from "../install/console-guard.js";
 import { CLOCK_STATE, collectRound, drive, installSteps, remove, survey } from "./board-code.js";
 import type { EdgeReading } from "./matching.js";
 import { whyUnusable } from "./wiring.js";
@@ -64,6 +65,8 @@ export class Stamper {
     const plan = { run: this.#run, pin, isPeer, locksConsole: this.#console.wasLocked, leaseMs };
     this.#mayHoldCode = true;
     for (const step of installSteps(plan)) await this.#ask(step, z.literal(1));
+    // From here on the code's own lease locks it.
+    if (plan.locksConsole) await this.#console.evaluate(RELOCK_NEVER);
   }
 
   async drive(level: 0 | 1): Promise<void> {
@@ -89,7 +92,8 @@ export class Stamper {
   async close(): Promise<boolean> {
     try {
       const isRemoved = this.#mayHoldCode && (await this.#console.evaluate(remove(this.#run)));
-      if (!isRemoved && this.#console?.wasLocked) await this.#console.evaluate("E.lockConsole()");
+      if (!isRemoved && this.#console?.wasLocked)
+        await this.#console.evaluate(`${RELOCK_NEVER}E.lockConsole()`);
       return true;
     } catch {
       return false;
@@ -99,7 +103,9 @@ export class Stamper {
   }
 
   async #isSynced(isLastTry: boolean): Promise<boolean> {
-    const clock = await this.#ask(CLOCK_STATE, CLOCK);
+    // A command that is killed while it waits must not leave the console open.
+    const relock = this.#console.wasLocked ? RELOCK_SOON : "";
+    const clock = await this.#ask(relock + CLOCK_STATE, CLOCK);
     if (clock && clock.id !== this.node.id) {
       throw new FlashFailure(
         `The board on ${this.node.device} says that it is ${JSON.stringify(clock.id)}.`,

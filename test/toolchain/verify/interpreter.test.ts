@@ -13,6 +13,7 @@ setInterval(function(){
   var root=global["\\xFF"],t=getTime(),watches=0;
   root.watches.forEach(function(w){watches++;w.cb({state:true,time:t-0.02});w.cb({state:false,time:t,lastTime:t-0.02})});
   print("holds",typeof driftlockVerify,watches,getPinMode(D4),process.memory().usage);
+  print("relock",typeof driftlockRelock);
 },50);`;
 
 /** Keys come by a socket, since the Linux target now and then garbles its standard input. */
@@ -63,7 +64,13 @@ async function startStamper() {
       timeout: 30_000,
     });
   };
-  return { stamper, holds, expectLocked };
+  const relocks = (isDue: boolean) => {
+    board.printed = "";
+    return eventually(() =>
+      expect(board.printed).toContain(`relock ${isDue ? "number" : "undefined"}`),
+    );
+  };
+  return { stamper, holds, relocks, expectLocked };
 }
 
 describeOnEspruino("the stamping code", () => {
@@ -88,8 +95,11 @@ describeOnEspruino("the stamping code", () => {
   });
 
   test("does the same by its own deadline", async () => {
-    const { stamper, holds, expectLocked } = await startStamper();
+    const { stamper, holds, relocks, expectLocked } = await startStamper();
+    // Until the code is in, a timer would lock the console after a command that is killed.
+    await relocks(true);
     await stamper.install(1500);
+    await relocks(false);
     await stamper.drive(1);
     await holds("undefined 0 input_pulldown");
     await expectLocked();
