@@ -5,13 +5,9 @@
  * relied on, and leave no trace. A page therefore goes on with the stored life only if the last node
  * was still writing after this page had begun to load, as in a reload: no crash fits in between.
  */
-import {
-  BLOCK_MIN,
-  type LamportClock,
-  NO_STAMP,
-  raiseLamport,
-  resumeLamport,
-} from "../core/order/lamport.js";
+import { NO_STAMP, raiseLamport, resumeLamport } from "../core/order/lamport.js";
+import { createOrder } from "../core/order/order.js";
+import type { OrderPort } from "../core/order/port.js";
 import { ORDER_TOOLS } from "./order.js";
 import type { Store } from "./platform.js";
 
@@ -60,10 +56,11 @@ export function openLocalStore(id: string, onTakenOver: () => void): Store {
  * a lost page started from this same mark, but sooner, and so skipped less.
  */
 function beginLife({ load, save }: Store, unseenMs: number): void {
-  const port = { ...ORDER_TOOLS, load, save } as LamportClock["port"];
-  const counter = { port, mark: NO_STAMP, block: BLOCK_MIN, slot: 0 } as LamportClock;
+  // The counter uses no more of its port than this.
+  const port: Partial<OrderPort> = { ...ORDER_TOOLS, load, save };
+  const counter = createOrder(port as OrderPort);
   resumeLamport(counter);
   if (counter.mark === NO_STAMP) return;
-  counter.life = port.drawLife();
+  counter.life = ORDER_TOOLS.drawLife();
   raiseLamport(counter, counter.mark + 1 + (Math.abs(unseenMs) % SKIP_MAX));
 }
