@@ -1,10 +1,36 @@
+import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { defineConfig } from "vitest/config";
+import { dirname, join, relative, resolve } from "node:path";
+import { defineConfig, type Plugin } from "vitest/config";
+
+const ROOT = import.meta.dirname;
+
+/**
+ * A test's import of the product is given the file in dist/, which Node loads by itself. That is
+ * what users run, and a worker loads and optimises it once for all its files. So `vi.mock` cannot
+ * reach inside it: spy on an object or a prototype.
+ */
+const builtProduct: Plugin = {
+  name: "built-product",
+  enforce: "pre",
+  resolveId(path, importer) {
+    if (importer === undefined || !/^\..*\.js$/.test(path)) return undefined;
+    const source = resolve(dirname(importer), path);
+    const built = join(ROOT, "dist", relative(ROOT, source));
+    return existsSync(source.replace(/js$/, "ts")) && existsSync(built) ? built : undefined;
+  },
+};
 
 export default defineConfig({
+  plugins: [builtProduct],
   test: {
     include: ["test/**/*.test.ts"],
-    setupFiles: ["test/support/host-network.ts"],
+    globalSetup: "test/support/build-first.ts",
+    server: { deps: { external: [/\/dist\/(cli|firmware|gateway|input|sim|toolchain)\//] } },
+    isolate: false,
+    setupFiles: ["test/support/clean-slate.ts", "test/support/host-network.ts"],
+    // A run's garbage then dies young, and no thread spins to help collect it.
+    execArgv: ["--max-semi-space-size=64", "--single-threaded-gc"],
     // Many suites mostly wait on real sockets and timers.
     maxWorkers: Math.max(4, availableParallelism()),
     // These only end a hung test. No test asserts on speed.

@@ -27,10 +27,13 @@ const adjtimex =
   process.platform === "linux" ? koffi.load("libc.so.6").func("int adjtimex(void *)") : undefined;
 
 /** Undefined off Linux, and where a sandbox forbids the call. */
-export function readKernelTime(): KernelTime | undefined {
+function readKernelTime(): KernelTime | undefined {
   // Zeroed, so `modes` is 0: the call sets nothing.
   const bytes = Buffer.alloc(TIMEX_BYTES_MAX);
   if (adjtimex === undefined || adjtimex(bytes) < 0) return undefined;
   const { status, maxerror, esterror } = koffi.decode(bytes, TIMEX);
   return { status, maxErrorUs: maxerror, estimatedErrorUs: esterror };
 }
+
+/** An object, so that a test can stand in for a daemon: none may set the real one. */
+export const kernelTime = { read: readKernelTime };

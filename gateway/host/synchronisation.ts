@@ -7,7 +7,7 @@
  *   write 16 µs, meant as 16 s, for both errors.
  * - systemd-timesyncd writes 0 for both errors, even with 400 ms to slew. That is no bound.
  */
-import { type KernelTime, readKernelTime } from "./kernel-time.js";
+import { type KernelTime, kernelTime } from "./kernel-time.js";
 
 export interface HostSynchronisation {
   /** Whether a daemon has lately heard from a time server. Null where the host cannot say. */
@@ -28,7 +28,7 @@ const STA_DEL = 0x20;
 
 /** One system call, so ask whenever the answer is needed. */
 export function readHostSynchronisation(): HostSynchronisation {
-  return synchronisationOf(readKernelTime());
+  return synchronisationOf(kernelTime.read());
 }
 
 export function synchronisationOf(kernel: KernelTime | undefined): HostSynchronisation {

@@ -9,19 +9,19 @@ import { loadClockMemory, saveClockMemory } from "../../gateway/data-folder/era-
 import { GroupService } from "../../gateway/groups/group-service.js";
 import { acquire, memberOf } from "../firmware/client/members.js";
 import { startSite } from "../firmware/client/site.js";
+import { NO_DAEMON, pretendKernel, TIMESYNCD } from "./host/kernel.js";
 import { startMosquitto } from "./outside/rig.js";
 import { eventually, startRig } from "./rig.js";
 import { withoutThreads } from "./stand-ins.js";
 import { reading, request } from "./wire-samples.js";
 
-const daemon = vi.hoisted(() => ({ synchronised: true, errorMs: null }));
-vi.mock("../../gateway/host/synchronisation.js", () => ({ readHostSynchronisation: () => daemon }));
-
 const MINUTE_MS = 60_000;
 const trueMs = () => readLinuxClockMs(CLOCK_MONOTONIC_RAW);
 
+let setKernel: ReturnType<typeof pretendKernel>;
+
 beforeEach(() => {
-  daemon.synchronised = true;
+  setKernel = pretendKernel(TIMESYNCD);
   withoutThreads();
 });
 afterEach(() => void vi.restoreAllMocks());
@@ -126,7 +126,7 @@ describe("after a restart on a stale date", () => {
     await gateway.close();
     await saveClockMemory(dataDir, { ...loadClockMemory(dataDir)!, rawRun: "an earlier boot" });
     onTestFinished(setWallClock(-50 * MINUTE_MS));
-    daemon.synchronised = false;
+    setKernel(NO_DAEMON);
     return last;
   }
   const tenMinutesOn = ({ era, servedMs }: { era: number; servedMs: number }) =>
@@ -143,7 +143,7 @@ describe("after a restart on a stale date", () => {
     const { sentUs } = await (await login("lamp")).ask(tenMinutesOn(last));
     expect(sentUs / 1000 - last.servedMs).toBeCloseTo(10 * MINUTE_MS, -4);
 
-    daemon.synchronised = true;
+    setKernel(TIMESYNCD);
     await eventually(async () => expect(await status()).toMatchObject({ dateConfirmed: true }));
     expect(gateway.nowMs()).toBeCloseTo(Date.now(), -3);
   });

@@ -1,6 +1,6 @@
 /** What each time daemon leaves in the kernel. No test may set this machine's own. */
 import { onTestFinished, vi } from "vitest";
-import * as kernelTime from "../../../gateway/host/kernel-time.js";
+import { type KernelTime, kernelTime } from "../../../gateway/host/kernel-time.js";
 
 export const [PLL, INSERT, DELETE, UNSYNC, NANO] = [0x1, 0x10, 0x20, 0x40, 0x2000];
 
@@ -15,8 +15,8 @@ export const CHRONY = kernel(0, 11_500, 310);
 export const TIMESYNCD = kernel(PLL | NANO, 1500, 0);
 
 /** Returns the way to change it. */
-export function pretendKernel(state: kernelTime.KernelTime) {
-  const spy = vi.spyOn(kernelTime, "readKernelTime").mockReturnValue(state);
+export function pretendKernel(state: KernelTime) {
+  const spy = vi.spyOn(kernelTime, "read").mockReturnValue(state);
   onTestFinished(() => spy.mockRestore());
-  return (next: kernelTime.KernelTime) => void spy.mockReturnValue(next);
+  return (next: KernelTime) => void spy.mockReturnValue(next);
 }

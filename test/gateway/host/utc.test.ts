@@ -1,5 +1,5 @@
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { readKernelTime } from "../../../gateway/host/kernel-time.js";
+import { kernelTime } from "../../../gateway/host/kernel-time.js";
 import { synchronisationOf } from "../../../gateway/host/synchronisation.js";
 import { UtcReporter } from "../../../gateway/host/utc.js";
 import { runInProcess } from "../../cli/command.js";
@@ -20,7 +20,7 @@ import {
 beforeEach(withoutThreads);
 
 test.skipIf(process.platform !== "linux")("this machine's kernel can be read", () => {
-  const { status, maxErrorUs } = readKernelTime()!;
+  const { status, maxErrorUs } = kernelTime.read()!;
   expect(status >>> 16).toBe(0);
   expect(maxErrorUs).toBeGreaterThanOrEqual(0);
   expect(maxErrorUs).toBeLessThanOrEqual(16e6);
