@@ -43,9 +43,11 @@ describe.each(PAGES)("%s", (page) => {
   });
 });
 
-test("the README links to every page", () => {
-  const linked = ["README.md", ...linksOf("README.md").map(({ path }) => path)];
-  expect(PAGES.filter((page) => !linked.includes(page))).toEqual([]);
+test("the README links to every page for users, and the internals' index to the rest", () => {
+  const indexOf = (page: string) =>
+    /^docs\/internals\/(?!README)/.test(page) ? "docs/internals/README.md" : "README.md";
+  const isLinked = (page: string) => linksOf(indexOf(page)).some(({ path }) => path === page);
+  expect(PAGES.filter((page) => !isLinked(page))).toEqual(["README.md"]);
 });
 
 test("each headline figure of the README stands in docs/figures.md", () => {

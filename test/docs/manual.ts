@@ -4,6 +4,7 @@ import { marked, type Token, type Tokens } from "marked";
 
 export const PAGES = [
   ...readdirSync(".").filter((name) => name.endsWith(".md")),
+  "examples/README.md",
   ...readdirSync("docs", { recursive: true, encoding: "utf8" }).flatMap((name) =>
     name.endsWith(".md") ? `docs/${name}` : [],
   ),
@@ -25,10 +26,23 @@ export interface Block {
   text: string;
 }
 
-export const BLOCKS: Block[] = PAGES.flatMap((page) =>
+export const blocksOf = (page: string): Block[] =>
   tokensOf(page)
     .filter((token): token is Tokens.Code => token.type === "code")
-    .map(({ lang = "", text }, index) => ({ name: `${page} block ${index + 1}`, lang, text })),
+    .map(({ lang = "", text }, index) => ({ name: `${page} block ${index + 1}`, lang, text }));
+
+/** The file that a block names in its first line, as in `// app.js`. */
+export const fileNameOf = (text: string) => /^(?:\/\/|#) ([\w./-]+)(?:,.*)?\n/.exec(text)?.[1];
+
+/** Each of these has a test of its own, which follows it with reader.ts. */
+export const FOLLOWED_PAGES = PAGES.filter((page) => /^docs\/(recipes|first-ten)/.test(page));
+
+/** The blocks that no such test takes. */
+export const BLOCKS = PAGES.flatMap((page) =>
+  blocksOf(page).filter(
+    ({ lang, text }) =>
+      !(FOLLOWED_PAGES.includes(page) && (lang === "console" || fileNameOf(text))),
+  ),
 );
 
 /** It throws if there is none, so that a change of wording cannot leave a suite empty. */

@@ -1,9 +1,10 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadBench } from "../../toolchain/bench/load.js";
 import { type LogRecord, simulate } from "../../sim/index.js";
 import { runInProcess } from "../cli/command.js";
+import { FOLLOWED_PAGES } from "../docs/manual.js";
 import { runNode, userProject } from "../firmware/client/user-project.js";
 import { temporaryFolder } from "../support/espruino.js";
 
@@ -19,20 +20,27 @@ async function runOnce(name: string) {
         ? { ...record, ...JSON.parse(record.payload) }
         : [],
     );
-  return { result, log, published };
+  return { result, published };
 }
 
 const runs: Record<string, ReturnType<typeof runOnce>> = {};
 const run = (name: string) => (runs[name] ??= runOnce(name));
 
-describe.each(readdirSync("examples"))("%s", (name) => {
-  test("meets its scenario's expectations", async () => {
+const EXAMPLES = readdirSync("examples").filter((name) => name !== "README.md");
+const isRunByManual = (name: string) =>
+  FOLLOWED_PAGES.some((page) => readFileSync(page, "utf8").includes(`sim examples/${name}/`));
+
+test.each(EXAMPLES.filter((name) => !isRunByManual(name)))(
+  "%s meets its scenario's expectations",
+  async (name) => {
     const { violations, expectations } = (await run(name)).result;
     expect(violations).toEqual([]);
     expect(expectations).not.toEqual([]);
     expect(expectations.filter(({ ok }) => !ok)).toEqual([]);
-  });
+  },
+);
 
+describe.each(EXAMPLES)("%s", (name) => {
   test("builds for each type of board on its bench", async () => {
     const { broker, nodes } = await loadBench(resolve("examples", name, "bench.yaml"));
     // The starter's bench leaves the type to the board itself.
@@ -65,28 +73,6 @@ test("a stalled corner leaves a gap between its blocks", async () => {
       startMs - START_MS <= 60_060 && startMs - START_MS + z.length * periodMs > 60_060,
   );
   expect(covering.map(({ node }) => node).sort()).toEqual(["corner1", "corner3", "corner4"]);
-});
-
-test("each round of the switches gets the true verdict, or none", async () => {
-  const verdicts = (await run("first-switch")).published("first/");
-  expect(verdicts.map(({ atMs, topic }) => [Math.floor((atMs - START_MS) / 1000), topic])).toEqual([
-    [120, "first/left"],
-    [150, "first/right"],
-    [180, "first/left"],
-    [210, "first/unknown"],
-    [210, "first/unknown"],
-  ]);
-});
-
-test("a bed that is cut off shuts its valve early, before the next one opens", async () => {
-  const edges = (await run("shared-pump")).log.filter((record) => "pin" in record);
-  const [opened, shut, next] = edges;
-  expect([opened, shut, next]).toMatchObject([
-    { node: "bed1", value: 1 },
-    { node: "bed1", value: 0 },
-    { value: 1 },
-  ]);
-  expect(shut.atMs - opened.atMs).toBeLessThan(15_000);
 });
 
 /** Vitest would compile a linked package, as it never does an installed one. */

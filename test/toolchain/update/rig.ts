@@ -71,6 +71,8 @@ export async function startBench(
       return inbox;
     },
     write,
+    faults: fleet.faults,
+    printed,
     /** The lines that its apps have printed. */
     said: (id: string) =>
       printed.flatMap((line) => new RegExp(`^${id}: (v\\d.*)`).exec(line)?.[1] ?? []),
