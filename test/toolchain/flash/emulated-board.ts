@@ -152,6 +152,7 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
       console: { log: print },
       atob,
       echo() {},
+      getSerial: () => "5ccf7f01-2345",
       getTime: () => performance.now() / 1000,
       setTimeout: later,
       setInterval: (fn: () => void, periodMs: number) =>
