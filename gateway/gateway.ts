@@ -192,7 +192,6 @@ async function assemble(
       nowMs: () => clock.nowMs(),
     });
     site.consoles = consoles;
-    site.fromApps.on("message", (id, payload) => consoles.take(id, payload.toString()));
     const publishEras = (): void =>
       broker.retain(prefix + ERAS_TOPIC, formatEras(clock.recentEras));
     publishEras();

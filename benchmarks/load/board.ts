@@ -124,7 +124,10 @@ export class LoadBoard {
     this.#after(ageMs < PROBATION_MS ? ageMs + RAMP_GAP_MS : untilSlotMs, () => this.#ask());
   }
 
-  /** The bound of docs/internals/protocol.md from the last exchange. It is judged, and given as on the wire. */
+  /**
+   * The bound of docs/internals/protocol.md from the last exchange. It is judged, and given as on
+   * the wire.
+   */
   #read(atMs: number): string {
     if (this.era === 0) return NO_READING;
     const { askedMs, answeredMs, receivedMs, repliedMs } = this.#exchange;

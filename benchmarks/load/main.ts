@@ -1,4 +1,7 @@
-/** A fleet on the real gateway, beside the same fleet on a bare Aedes. docs/internals/benchmarks.md has the method. */
+/**
+ * A fleet on the real gateway, beside the same fleet on a bare Aedes. docs/internals/benchmarks.md
+ * has the method.
+ */
 import { setTimeout as sleep } from "node:timers/promises";
 import { InvalidArgumentError, program } from "commander";
 import { issueCredentials } from "../../gateway/data-folder/credentials.js";

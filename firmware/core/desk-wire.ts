@@ -1,6 +1,6 @@
 /**
- * What passes on `DESK_TOPIC` and `APP_TOPIC`, as docs/internals/protocol.md specifies. A payload's first
- * character names its kind, and an unknown kind is ignored. update/wire.ts has the kind `u`.
+ * What passes on `DESK_TOPIC` and `APP_TOPIC`, as docs/internals/protocol.md specifies. A payload's
+ * first character names its kind, and an unknown kind is ignored. update/wire.ts has the kind `u`.
  */
 
 /** To a board: send a report. */

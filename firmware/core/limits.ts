@@ -1,4 +1,6 @@
-/** The figures that the promises state, which docs/promises.md explains, and the rules for names. */
+/**
+ * The figures that the promises state, which docs/promises.md explains, and the rules for names.
+ */
 
 /** `now()` is slewed by no more than this fraction of real time. */
 export const SLEW_FRACTION_MAX = 0.1;

@@ -1,4 +1,7 @@
-/** The board's side of docs/internals/protocol.md: when to ask for the time, and which reply to believe. */
+/**
+ * The board's side of docs/internals/protocol.md: when to ask for the time, and which reply to
+ * believe.
+ */
 import type { Alarm } from "./alarms.js";
 import { emit } from "./events.js";
 import type { Exchange } from "./exchange.js";

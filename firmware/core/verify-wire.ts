@@ -1,4 +1,7 @@
-/** What `driftlock verify` tells the gateway, as JSON. No board uses it. docs/internals/verify.md specifies it. */
+/**
+ * What `driftlock verify` tells the gateway, as JSON. No board uses it. docs/internals/verify.md
+ * specifies it.
+ */
 
 /** The topic is `<prefix>/verify/<sender>`. */
 export const VERIFY_TOPIC = "/verify/";

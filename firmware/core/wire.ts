@@ -1,4 +1,6 @@
-/** Wire format 1, which docs/internals/protocol.md specifies. Both ends take these names from here. */
+/**
+ * Wire format 1, which docs/internals/protocol.md specifies. Both ends take these names from here.
+ */
 
 export const WIRE_FORMAT = 1;
 /** Where every message has that number. */
@@ -26,7 +28,10 @@ export const UTC_TOPIC = "/utc";
 /** How the recent eras followed each other. It is retained, and no id follows it. */
 export const ERAS_TOPIC = "/eras";
 
-/** Peers, which docs/internals/peer-protocol.md specifies: a stamp names its sender, and a hello its receiver. */
+/**
+ * Peers, which docs/internals/peer-protocol.md specifies: a stamp names its sender, and a hello its
+ * receiver.
+ */
 export const PEER_TOPIC = "/peer/";
 export const HELLO_TOPIC = "/hello/";
 

@@ -10,6 +10,7 @@ import {
   LINES_PER_SECOND_MAX,
   WATCH_MS_MAX,
 } from "../core/desk-wire.js";
+import { textOf } from "./library.js";
 import { type Client, CONSOLE_PART, type Part } from "./parts.js";
 import { setTimer } from "./scheduling.js";
 
@@ -28,10 +29,6 @@ let topic: string;
 let secondsLeft = 0;
 let linesLeft = LINES_PER_SECOND_MAX;
 let droppedCount = 0;
-
-function textOf(value: unknown): string {
-  return value instanceof Object && !(value as Error).message ? JSON.stringify(value) : `${value}`;
-}
 
 function forward(): void {
   // eslint-disable-next-line prefer-rest-params -- Espruino has none.

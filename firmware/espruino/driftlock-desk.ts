@@ -16,6 +16,7 @@ import {
 } from "../core/desk-wire.js";
 import { LOW_MEMORY, NO_UPDATER, UPDATE_MARK } from "../core/update/wire.js";
 import { APP_TOPIC } from "../core/wire.js";
+import { textOf } from "./library.js";
 import { field, PUBLISH } from "./mqtt-packets.js";
 import { type Client, CONSOLE_PART, type Part, REPORT_DUE } from "./parts.js";
 
@@ -76,11 +77,6 @@ function reportOf({ trouble }: DeskClock, bootId: number): string {
   if (!trouble) return `${start},0`;
   const ageMs = Math.floor(Math.max(getTime() - trouble.thrownS, 0) * 1000);
   return [start, trouble.errorCount, ageMs, trouble.atStart, trouble.detail].join();
-}
-
-/** An object that is no error would read `[object Object]`. */
-function textOf(error: unknown): string {
-  return error instanceof Object && !(error as Error).message ? JSON.stringify(error) : `${error}`;
 }
 
 /** `isOpen` says whether the broker takes reports. `tell` comes back here, without keeping the part. */

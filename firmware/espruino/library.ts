@@ -9,6 +9,11 @@ export function filter<Item>(list: Item[], keeps: (item: Item) => unknown): Item
   return list.filter(keeps);
 }
 
+/** A record would print as `[object Object]`, and an error's JSON may lack its message. */
+export function textOf(value: unknown): string {
+  return value instanceof Object && !(value as Error).message ? JSON.stringify(value) : `${value}`;
+}
+
 export function warn(text: string): void {
   return console.log(`driftlock: ${text}`);
 }

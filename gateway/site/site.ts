@@ -1,4 +1,3 @@
-import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import { GROUP_STATUS_TOPIC } from "../../firmware/core/group/wire.js";
 import { ASK_REPORT } from "../../firmware/core/desk-wire.js";
@@ -28,8 +27,6 @@ export class Site {
   readonly fleet = new Fleet();
   readonly eventInbox = new EventInbox();
   readonly verifyReports = new VerifyReports(() => this.#clock.nowMs());
-  /** What each board sends on `<prefix>/app/<id>`. */
-  readonly fromApps = new EventEmitter<{ message: [id: string, payload: Buffer | string] }>();
   consoles: Consoles | undefined;
   readonly groups: GroupService;
   readonly stamp: () => GatewayTime | undefined;
@@ -99,12 +96,13 @@ export class Site {
   }
 
   takeFromApp(id: string, payload: Buffer | string): void {
-    const bootCount = bootsAnnouncedBy(String(payload));
+    const text = String(payload);
+    const bootCount = bootsAnnouncedBy(text);
     if (bootCount !== undefined) this.fleet.expectBoots(id, bootCount, this.monotonicMs());
-    const report = parseReport(String(payload));
+    const report = parseReport(text);
     const received = report && this.stamp();
     if (received) this.fleet.recordReport(id, report, received);
-    this.fromApps.emit("message", id, payload);
+    this.consoles?.take(id, text);
   }
 
   /** Call it a few times a second. Returns what changed since the last call. */

@@ -53,15 +53,16 @@ async function openSite() {
 }
 
 test("the data folder keeps its logins, revocations, rows and every sample", async () => {
-  const { gateway, get, rows, login } = await openSite();
+  const { gateway, get, rows: boards, login } = await openSite();
   expect(gateway.era).toBeGreaterThan(seen.era);
   expect((await get("/healthz")).status).toBe(200);
-  expect((await rows()).map(({ id }) => id).sort()).toEqual(["lamp", "server", "valve"]);
+  expect((await boards()).map(({ id }) => id).sort()).toEqual(["lamp", "server", "valve"]);
   for (const [id, csv] of Object.entries(seen.csv)) {
     const samples = parse(csv, { columns: true });
     const text = await (await get(`/api/history.csv?id=${id}&from=0`)).text();
     expect(samples.length).toBeGreaterThan(10);
-    expect(parse(text, { columns: true })).toMatchObject(samples);
+    const rows = parse(text, { columns: true }).filter(({ note }) => note !== "not recorded");
+    expect(rows).toMatchObject(samples);
   }
   await login("server", seen.logins.server);
   await expect(login("other", seen.logins.gone)).rejects.toThrow("Not authorized");

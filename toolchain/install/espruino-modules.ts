@@ -37,9 +37,6 @@ export const ORDER_PARTS = [
   "driftlock-eviction",
 ];
 
-/** A replica loads the last, which loads the others when a value needs them. */
-export const VALUES_PARTS = ["driftlock-fractions", "driftlock-unicode", "driftlock-values"];
-
 /** Either clock loads these when an app first needs them. */
 export const MQTT_PARTS = [
   "driftlock-send",

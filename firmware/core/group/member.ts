@@ -1,4 +1,7 @@
-/** What a node keeps for its groups. docs/internals/group-protocol.md argues why the protocol is safe. */
+/**
+ * What a node keeps for its groups. docs/internals/group-protocol.md argues why the protocol is
+ * safe.
+ */
 import type { ClockLink } from "../clock.js";
 import type { OrderLink } from "../order/order.js";
 import type { Timer } from "../port.js";

@@ -1,4 +1,7 @@
-/** The group's messages, which docs/internals/group-protocol.md specifies. Both ends take these from here. */
+/**
+ * The group's messages, which docs/internals/group-protocol.md specifies. Both ends take these from
+ * here.
+ */
 
 /** Each topic is `<prefix><kind><member id>`, but the last, which ends in the group's name. */
 export const MEMBER_TOPIC = "/member/";
@@ -105,8 +108,6 @@ export const LEASE_MS_MIN = 1000;
 export const LEASE_MS_MAX = 600_000;
 /** A lease survives the loss of three renewals in a row. */
 export const BEATS_PER_LEASE = 5;
-/** As it stands in a message, so that it always fits the smallest board's packet. */
-export const COMMAND_BYTES_MAX = 700;
-/** A command, and what its module sends with it. */
+/** A command and what its module sends with it, so that they fit the smallest board's packet. */
 export const PAYLOAD_BYTES_MAX = 720;
 export const OPERATIONS_MAX = 32;

@@ -1,4 +1,7 @@
-/** What a member of a fixed list keeps. docs/internals/mutex-protocol.md argues why the protocol is safe. */
+/**
+ * What a member of a fixed list keeps. docs/internals/mutex-protocol.md argues why the protocol is
+ * safe.
+ */
 import type { ClockLink } from "../clock.js";
 import type { GroupPort } from "../group/port.js";
 import type { Grant, LockOptions } from "../group-api.js";

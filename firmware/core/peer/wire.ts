@@ -1,4 +1,7 @@
-/** The fields of a stamp and of a hello, which docs/internals/peer-protocol.md specifies. The sender's id is last. */
+/**
+ * The fields of a stamp and of a hello, which docs/internals/peer-protocol.md specifies. The
+ * sender's id is last.
+ */
 
 export const SENDER_BOOT = 1;
 export const STAMP_US = 2;

@@ -1,6 +1,6 @@
 /**
- * The replicas' messages, which docs/internals/replica-protocol.md specifies. Each follows the four fields that
- * begin every group message.
+ * The replicas' messages, which docs/internals/replica-protocol.md specifies. Each follows the four
+ * fields that begin every group message.
  */
 
 /** Why a member has stopped at a command. It tries again by itself. */

@@ -1,4 +1,7 @@
-/** What the module writes in the group's log of notes, and how it reads it. docs/internals/snapshot-protocol.md specifies it. */
+/**
+ * What the module writes in the group's log of notes, and how it reads it.
+ * docs/internals/snapshot-protocol.md specifies it.
+ */
 
 /** An entry is a `NOTE`, whose payload is JSON text, or a member's leaving. */
 export type Entry = [

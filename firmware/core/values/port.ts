@@ -20,7 +20,8 @@ export const MARK_BYTES = 16;
 /**
  * A state's work stands for the time of a step, in tenths of a millisecond on an ESP32. It is the
  * size for a flat list, twice that with keys or nesting, and three times with a fraction or a `\u`,
- * each of which adds one of these. docs/internals/calibration.md has the times that they were fitted to.
+ * each of which adds one of these. docs/internals/calibration.md has the times that they were
+ * fitted to.
  */
 export const ESCAPE_WORK = 200;
 export const SHORT_FRACTION_WORK = 85;

@@ -1,4 +1,7 @@
-/** A board's report on its app, which docs/internals/protocol.md specifies, and the words for its error. */
+/**
+ * A board's report on its app, which docs/internals/protocol.md specifies, and the words for its
+ * error.
+ */
 import {
   ERROR_CHARS_MAX,
   PLACES_MAX,

@@ -48,7 +48,8 @@ const HANDLERS_PER_CENSUS = 1000;
 
 /**
  * No census sees the calls and the packets' text that a handler holds for a moment. A board needs
- * this much more for them, going by the modules' peaks on a 32-bit build in docs/internals/calibration.md.
+ * this much more for them, going by the modules' peaks on a 32-bit build in
+ * docs/internals/calibration.md.
  */
 const PASSING_EXCESS = 0.4;
 const PASSING_EXCESS_MAX = 200;

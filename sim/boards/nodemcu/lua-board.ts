@@ -1,4 +1,7 @@
-/** An emulated NodeMCU: the built Lua on real Lua 5.1. docs/internals/nodemcu-emulation.md lists what it has. */
+/**
+ * An emulated NodeMCU: the built Lua on real Lua 5.1. docs/internals/nodemcu-emulation.md lists
+ * what it has.
+ */
 import type { Settings } from "../../../firmware/core/api.js";
 import type { Build } from "../../../toolchain/install/build-id.js";
 import {

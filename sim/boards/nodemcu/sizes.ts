@@ -1,4 +1,7 @@
-/** What things take of a real NodeMCU's heap. docs/internals/calibration.md says how these were checked. */
+/**
+ * What things take of a real NodeMCU's heap. docs/internals/calibration.md says how these were
+ * checked.
+ */
 
 /** Free at the prompt, by NodeMCU's manual. Lua's own state is already paid for. */
 export const HEAP_BYTES = 44 * 1024;

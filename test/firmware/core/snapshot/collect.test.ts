@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { COMMAND_BYTES_MAX } from "../../../../firmware/core/group/wire.js";
 import type { CollectOptions } from "../../../../firmware/core/snapshot-api.js";
 import { nodeRuntime } from "../../../support/node-runtime.js";
 import { wait } from "../../../support/stage.js";
@@ -129,7 +128,7 @@ test("the largest values of 16 members with the longest ids fit the log, and lar
   ]);
   // Stamps and counts may each grow to 16 digits.
   const longest = Math.max(...club.log.map((entry) => JSON.stringify([entry[4]]).length));
-  expect(longest + 16).toBeLessThanOrEqual(COMMAND_BYTES_MAX);
+  expect(longest + 16).toBeLessThanOrEqual(700);
 });
 
 test("a sender is pushed back, loses nothing that it took on, and can still collect", () => {

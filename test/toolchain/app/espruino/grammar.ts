@@ -1,6 +1,7 @@
 /**
- * Writes small programs from a seed, in all the forms that docs/internals/language.md mends or accepts.
- * They report through `out(value)`, and `t(value)` reports and returns, to show the order of events.
+ * Writes small programs from a seed, in all the forms that docs/internals/language.md mends or
+ * accepts. They report through `out(value)`, and `t(value)` reports and returns, to show the order
+ * of events.
  */
 
 /** The first file is the app. */

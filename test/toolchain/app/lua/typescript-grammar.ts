@@ -1,4 +1,7 @@
-/** Small TypeScript programs, each the body of a function, over what docs/internals/language.md accepts. */
+/**
+ * Small TypeScript programs, each the body of a function, over what docs/internals/language.md
+ * accepts.
+ */
 import { Grammar } from "./grammar.js";
 
 const NUMBERS =

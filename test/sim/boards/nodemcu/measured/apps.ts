@@ -1,6 +1,7 @@
 /**
- * What NodeMCU's own Lua held for these apps after a minute, and at its peak. docs/internals/calibration.md has the
- * method. The modules beside this file are the build that was measured, so later ones change nothing.
+ * What NodeMCU's own Lua held for these apps after a minute, and at its peak.
+ * docs/internals/calibration.md has the method. The modules beside this file are the build that was
+ * measured, so later ones change nothing.
  */
 import { everySecond } from "../scenario.js";
 
