@@ -19,6 +19,7 @@ const STATUS = z.looseObject({
   nowMs: z.number(),
   era: z.number(),
   prefix: z.string(),
+  history: z.string().default("ok"),
   utc: z.object({ offsetMs: z.number(), errorMs: z.number() }).nullish(),
   diagnoses: z.array(
     z.looseObject({
@@ -91,6 +92,9 @@ function formatReport({ problems, gateway, nodes }: Report, showsAll = false): s
     `${gateway.prefix}, era ${gateway.era}: ${synced.length} of ${nodes.length} boards synced`,
     describeUtc(gateway),
     ...problems.map((problem) => `Problem: ${problem}`),
+    ...(gateway.history === "ok"
+      ? []
+      : [`No history is being kept: its file is ${gateway.history}`]),
     ...gateway.diagnoses.map(describeDiagnosis),
     ...(shown.length > 0 ? ["", ...formatTable(shown, gateway.nowMs)] : []),
     ...(shown.length < nodes.length ? [`and ${nodes.length - shown.length} more: use --all`] : []),

@@ -1,10 +1,11 @@
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import type { ClockMemory } from "../services/clock-memory.js";
 import { CLOCK_NAME, ERAS_NAME } from "./names.js";
 import { highestNumber, reserveNumber } from "./rising-number.js";
-import { readStored, replaceStored } from "./stored-file.js";
+import { overwriteStored, readStored, replaceStored } from "./stored-file.js";
 
 const CLOCK_FILE = z.object({
   host: z.string(),
@@ -32,8 +33,16 @@ export function loadClockMemory(dataDir: string): ClockMemory | undefined {
   return stored && { ...stored, hostRatePpm: stored.host === hostname() ? stored.hostRatePpm : 0 };
 }
 
-export function saveClockMemory(dataDir: string, memory: ClockMemory): Promise<void> {
-  return replaceStored(join(dataDir, CLOCK_NAME), { host: hostname(), ...memory });
+/** A disk may stay full for months, and a host with no battery clock would then start that far back. */
+export async function saveClockMemory(dataDir: string, memory: ClockMemory): Promise<void> {
+  const [path, content] = [join(dataDir, CLOCK_NAME), { host: hostname(), ...memory }];
+  try {
+    await replaceStored(path, content);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if ((code !== "ENOSPC" && code !== "EDQUOT") || !existsSync(path)) throw error;
+    await overwriteStored(path, content);
+  }
 }
 
 /** 0 if the folder has none. */

@@ -1,4 +1,4 @@
-/** Small JSON files in the data folder. Each is written whole, or not at all. */
+/** Small JSON files in the data folder. But for `overwriteStored`, each is written whole or not at all. */
 import { randomUUID } from "node:crypto";
 import {
   closeSync,
@@ -66,6 +66,11 @@ export async function replaceStored(path: string, content: object): Promise<void
   } finally {
     await rm(draftPath, { force: true });
   }
+}
+
+/** Needs no space while the content fits the file's blocks, but a power cut may damage it. */
+export function overwriteStored(path: string, content: object): Promise<void> {
+  return writeFile(path, textOf(content).padEnd(statSync(path).size), { flag: "r+", flush: true });
 }
 
 /** Whether the file has just this content. */

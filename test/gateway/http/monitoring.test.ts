@@ -110,4 +110,9 @@ test("/healthz fails while another gateway has the group log", async () => {
     "Messages cannot be kept: the broker's file is in-use",
     "The group log is in-use",
   ]);
+  const { stdout } = await runInProcess(
+    ["status", "--http", `${second.gateway.httpPort}`],
+    dataDir,
+  );
+  expect(stdout).toContain("No history is being kept: its file is in-use");
 });

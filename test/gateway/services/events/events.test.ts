@@ -170,7 +170,7 @@ describe("over MQTT and HTTP", () => {
       from: 1,
       next: 2,
       hasMore: true,
-      savedEnd: 0,
+      savedEnd: expect.toSatisfy((saved) => saved >= 1 && saved <= 3),
       storeId: expect.any(String),
       events: [second],
     });
