@@ -20,6 +20,7 @@ import { DamageError } from "../data-folder/stored-file.js";
 import type { ClockMemory } from "../services/clock-memory.js";
 import { EraClock } from "../services/era-clock.js";
 import type { DaemonReport, EraCause, HostClocks, HostReading } from "../services/host-clocks.js";
+import type { SyncRequest } from "../services/messages.js";
 import { readHostSynchronisation } from "./synchronisation.js";
 
 /** Two readings further apart than this had the thread held up between them. */
@@ -29,6 +30,10 @@ const WALL_TICK_WAIT_MS_MAX = 5;
 /** No suspend is shorter. */
 const SUSPEND_STEP_MS = 100;
 
+const LOST_RUN =
+  "A node has an era that this data folder does not know. Unless the node came from another gateway, the folder has gone back: " +
+  "messages may be delivered again, revoked logins may work, and replicas may lack commands";
+
 /** Only Linux tells whether the host ran through from an earlier process. Elsewhere it is new at each call. */
 export function readBootId(): string {
   if (process.platform !== "linux") return randomUUID();
@@ -37,12 +42,32 @@ export function readBootId(): string {
 
 export class HostClock extends EraClock {
   readonly #machine: Machine;
+  readonly #log: Logger;
+  /** No era between these two is of a run that the folder knows. */
+  readonly #lastKnownEra: number;
+  readonly #firstEra: number;
+  #hasNamedLostRun = false;
 
   /** `claimedEra` is for an outside broker: the highest that an earlier gateway served there. */
   constructor(dataDir: string, log: Logger, claimedEra?: number) {
     const machine = new Machine(dataDir, log, claimedEra !== undefined);
-    super(machine, Math.max(highestEra(dataDir), claimedEra ?? 0), recall(dataDir, log));
+    const lastKnownEra = Math.max(highestEra(dataDir), claimedEra ?? 0);
+    super(machine, lastKnownEra, recall(dataDir, log));
     this.#machine = machine;
+    this.#log = log;
+    this.#lastKnownEra = lastKnownEra;
+    this.#firstEra = this.era;
+  }
+
+  /** No file gives away an image of the whole disk, but any node that kept running does. */
+  override hear(id: string, request: SyncRequest): boolean {
+    const era = request.atSend?.era ?? 0;
+    const isUnknown = era > this.era || (era > this.#lastKnownEra && era < this.#firstEra);
+    if (isUnknown && !this.#hasNamedLostRun) {
+      this.#hasNamedLostRun = true;
+      this.#log.warn({ id, era }, LOST_RUN);
+    }
+    return super.hear(id, request);
   }
 
   override async close(): Promise<void> {
