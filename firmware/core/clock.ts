@@ -13,7 +13,7 @@ import { ROUNDING_MS, startEvidence } from "./bound.js";
 import { DEPARTURE_MS_UNMEASURED, ENTRY_MS_UNMEASURED } from "./estimate.js";
 import type { Filter } from "./filter.js";
 import { emit, type Listener, listen } from "./events.js";
-import { RESOLUTION_MS_DEFAULT } from "./limits.js";
+import { MISSED_MS_UNKNOWN, RESOLUTION_MS_DEFAULT } from "./limits.js";
 import { readOptionMs } from "./options.js";
 import { type Port, PROTOCOL, type Protocol } from "./port.js";
 import { abandonRequest, type Prober, sendRequest } from "./prober.js";
@@ -24,9 +24,6 @@ import { LEAVE_TOPIC, NO_ERA, NOTHING_ANSWERED, SLEEP_MS_UNSTATED, WIRE_FORMAT }
 
 /** At the default interval, about ten minutes after boot. */
 const FIRST_SAVE_SEQUENCE = 44;
-
-/** After a step of unknown size, this much is taken as missed: more than any lease. */
-const MISSED_MS_UNKNOWN = 1e6;
 
 /** Events for other modules: the most that the raw clock has just missed, and `close()`. */
 export const MISSED_TIME: string = "m";
@@ -45,6 +42,8 @@ export interface ClockLink extends Clock {
   rateTolerance: number;
   /** Throws for a time of 1970. It is there once an app has read `Date` before the first sync. */
   refuseEarlyDate?(timeMs: number): void;
+  /** This boot's uncaught errors, from the first. */
+  uncaughtCount?: number;
   /** Only Espruino's has it: see firmware/espruino/parts.ts. */
   usePart?(name: string): object;
   /** A protocol message is refused only when there is no connection. */
@@ -191,14 +190,16 @@ export function reportDeparture(state: ClockState, handledRawMs: number, entryMs
   state.entryMs = Math.min(state.entryMs, entryMs);
 }
 
-/** The raw clock has missed up to `lostMs`. */
+/** The raw clock has missed up to `lostMs`, so `latest` is that much later until the next exchange. */
 export function reportLostTime(state: ClockState, lostMs: number): void {
   for (const evidence of [state.evidence, state.youngerEvidence]) {
     evidence.highMs += lostMs;
     evidence.anchorHighMs += lostMs;
   }
-  if (state.sentRawMs !== undefined) state.sentRawMs -= lostMs;
-  state.soundFromRawMs = state.port.rawMs();
+  // The request in flight cannot be timed. The next is repeated, to show the gateway the mended bound.
+  state.sentRawMs = undefined;
+  state.soundFromRawMs = state.appSentRawMs = state.port.rawMs();
+  if (state.sequence > 0) state.port.setTimer(state.timer, () => sendRequest(state), 0);
   emit(state, MISSED_TIME, lostMs);
 }
 

@@ -14,6 +14,9 @@ export const RENEWAL_MS = 3_600_000;
 /** This long after the last exchange, the evidence has expired and `bounds()` stops answering. */
 export const HORIZON_MS = 86_400_000;
 
+/** What is taken as missed when the raw clock has been set or stepped: more than any lease. */
+export const MISSED_MS_UNKNOWN = 1e6;
+
 /** A watch crystal's step, the coarsest of any supported board. */
 export const RESOLUTION_MS_DEFAULT = 1 / 32;
 

@@ -1,11 +1,9 @@
 /** Espruino has one clock, and anyone can set it. This makes a monotonic count of it. */
+import { MISSED_MS_UNKNOWN } from "../core/limits.js";
 import { running } from "./running.js";
 
 /** A step back by less than this is rounding. */
 const STEP_MS_MIN = 1 / 99;
-
-/** No clock times a `setTime` call. This allows for a slow board being interrupted in one. */
-const SET_TIME_MS_MAX = 10;
 
 let offsetMs = 0;
 let lastRawMs = 0;
@@ -38,5 +36,6 @@ export function setTimeSafely(seconds: number): void {
   // Linux ignores the call, yet moves every timer by it. This moves them back.
   if (Math.abs(setToS - seconds) > 1) setHardwareTime(setToS);
   offsetMs -= (setToS - setFromS) * 1000;
-  running.port.takeLostTime(running.state, SET_TIME_MS_MAX);
+  // No clock can time the call, and the board may have been interrupted in it.
+  running.port.takeLostTime(running.state, MISSED_MS_UNKNOWN);
 }

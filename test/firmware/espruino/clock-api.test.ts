@@ -114,6 +114,29 @@ test.each([5, 2e9])(
   },
 );
 
+test.each([0, 20_000])("a setTime that takes 2 s, at %i ms, gives no wrong bound", async (atMs) => {
+  const { texts, broken } = await run({
+    duration: "40s",
+    nodes: [
+      {
+        code: `var setHardwareTime = setTime;
+          setTime = function (timeS) {
+            for (var untilS = getTime() + 2; getTime() < untilS; );
+            setHardwareTime(timeS);
+          };
+          ${CONNECT}
+          clock.on("fault", function () { print("fault"); });
+          function report() { print(clock.bounds().latest - clock.bounds().earliest < 100); }
+          function set() { setTime(1e9); setTimeout(report, 500); }
+          clock.on("connect", function () { ${atMs ? `setTimeout(set, ${atMs})` : "set()"}; });`,
+      },
+    ],
+  });
+  // `now()` stands still in the call, for longer than the simulator knows a call to take.
+  expect(broken.filter((promise) => promise !== "monotonic")).toEqual([]);
+  expect(texts).toEqual(["true"]);
+});
+
 test("a step back behind the wrapper's back is a fault at once, and now() does not follow it", async () => {
   const { texts } = await run({
     duration: "1min",

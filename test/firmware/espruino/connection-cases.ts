@@ -151,16 +151,14 @@ export const CONNECTION_CASES: ClientCase[] = [
     },
   },
   {
-    name: "keeps its bound and its connection when the app calls setTime",
+    name: "keeps its bound and its connection when the app calls a slow setTime",
     // The Linux target's clock cannot be set, so this gives it one that can, as a board's can.
-    // Its call hides no time, since a busy host can pause it for longer than the firmware allows.
-    prelude: `var readHostTime = getTime, offsetS = 0, lastHostS, justSetS;
-    global.getTime = function () {
-      var timeS = justSetS || (lastHostS = readHostTime()) + offsetS;
-      justSetS = 0;
-      return timeS;
-    };
-    global.setTime = function (timeS) { offsetS = timeS - lastHostS; justSetS = timeS; };`,
+    prelude: `var readHostTime = getTime, offsetS = 0;
+    global.getTime = function () { return readHostTime() + offsetS; };
+    global.setTime = function (timeS) {
+      for (var untilS = readHostTime() + 0.2; readHostTime() < untilS; );
+      offsetS = timeS - readHostTime();
+    };`,
     app: `${PRINT_EVENTS}
     clock.on("sync", function () { console.log("sync"); });
     clock.on("fault", function () { console.log("fault"); });
@@ -180,7 +178,7 @@ export const CONNECTION_CASES: ClientCase[] = [
           `${(await peer.published("out/", index + 1))[index].payload}`,
         );
         expect(offsetS / 3600).toBeCloseTo(Math.sign(byS));
-        expect(bounds.latest).toBeGreaterThan(askedMs);
+        expect(bounds.latest).toBeGreaterThan(askedMs + 200);
         expect(bounds.earliest).toBeLessThan(gatewayMs());
         expect(moved).toBeGreaterThanOrEqual(0);
         expect(moved).toBeLessThan(gatewayMs() - askedMs);
