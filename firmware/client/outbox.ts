@@ -13,10 +13,12 @@ import {
 import {
   createOutbox,
   followClock,
+  giveUp,
   type OutboxState,
   resume,
   startOutbox,
   takeAnswer,
+  takeRefusal,
 } from "../core/outbox/outbox.js";
 import type { OutboxPort } from "../core/outbox/port.js";
 import type { Outbox } from "../core/outbox-api.js";
@@ -28,7 +30,6 @@ import { warn } from "./warn.js";
 
 /** A browser gives a site about five million characters of localStorage. */
 const CAPACITY_BYTES = 2 * 1024 * 1024;
-const FINAL_ERROR = /broker refused|too large/;
 const UNWRITTEN = " ";
 
 const toByteString = (bytes: Uint8Array): string =>
@@ -113,9 +114,11 @@ export function openOutbox(clock: Clock): Outbox {
       const [bytes, end] = [fromByteString(message), message.indexOf(TOPIC_END)];
       const topic = new TextDecoder().decode(bytes.subarray(0, end));
       return clock.publish(topic, bytes.subarray(end + 1), { qos: 1 }, (error) => {
+        if (!error) takeAnswer(state);
+        else if (String(error).includes("broker refused")) takeRefusal(state);
+        else if (String(error).includes("too large")) giveUp(state, String(error));
         // After any other error, the message is tried again, in this run or the next.
-        if (error && !FINAL_ERROR.test(String(error))) return;
-        takeAnswer(state, error ? String(error) : undefined);
+        else return;
         resume(state);
       });
     },

@@ -11,6 +11,7 @@ import {
   startOutbox,
   takeAnswer,
   takeClosing,
+  takeRefusal,
 } from "../core/outbox/outbox.js";
 import type { Outbox } from "../core/outbox-api.js";
 import { ASKING } from "../core/prober.js";
@@ -31,7 +32,8 @@ function take(header?: number, packetId?: string): boolean {
   const isAnswered = isRefused || (header === PUBACK && packetId === OUTBOX_ID && state.isUnderWay);
   if (isAnswered) {
     running.hangUps = 0;
-    takeAnswer(state, isRefused ? "the broker refused a message" : undefined);
+    if (isRefused) takeRefusal(state);
+    else takeAnswer(state);
   }
   if (!header) keepStill(state);
   if (isAnswered || header === CONNACK) resume(state);

@@ -85,13 +85,12 @@ function pack(topic: unknown, data: unknown): string {
   }
   if (typeof data === "boolean" || (typeof data === "number" && isFinite(data))) data = `${data}`;
   else if (typeof data !== "string") {
-    if (data instanceof ArrayBuffer) data = new Uint8Array(data);
-    else {
-      const view = data as ArrayBufferView;
-      if (!(view && view.buffer instanceof ArrayBuffer)) throw "driftlock: bad data";
-      // To a view, a length of 0 means all.
-      data = view.byteLength ? new Uint8Array(view.buffer, view.byteOffset, view.byteLength) : "";
-    }
+    const view = data as ArrayBufferView;
+    if (!(view && view.byteLength >= 0)) throw "driftlock: bad data";
+    // A buffer stands for itself. To a view, a length of 0 means all.
+    data = view.byteLength
+      ? new Uint8Array(view.buffer || view, view.byteOffset, view.byteLength)
+      : "";
   }
   const message = E.toString(topic, TOPIC_END, data as Bytes);
   if (message.length + PACKET_HEAD_BYTES > running.packetBytesMax) {

@@ -8,9 +8,16 @@ function library.open(clock)
   if type(clock) ~= "table" or not clock.shared then error("driftlock: open needs the clock", 0) end
   local state = core.createOutbox(port)
   port.start(clock, function(cause)
-    -- After any other error, the message is tried again, in this boot or the next.
-    if cause and not (cause:find("refused a message") or cause:find("too large")) then return end
-    core.takeAnswer(state, cause)
+    if not cause then
+      core.takeAnswer(state)
+    elseif cause:find("refused a message") then
+      core.takeRefusal(state)
+    elseif cause:find("too large") then
+      core.giveUp(state, cause)
+    else
+      -- The message is tried again, in this boot or the next.
+      return
+    end
     core.resume(state)
   end)
   state.clock = clock

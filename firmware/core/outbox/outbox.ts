@@ -18,6 +18,8 @@ const STILL_MS = 500;
 const BUSY_MS_MIN = 50;
 /** The clock has no room for the message, because of the app's own. */
 const RETRY_MS = 1000;
+/** A broker refuses a message by hanging up. With no rest between tries, it would cut the board off. */
+const REST_MS = 30_000;
 
 export interface OutboxState extends Segments {
   clock: ClockLink;
@@ -54,16 +56,25 @@ export function resume(state: OutboxState): void {
   else state.port.later(state.drain, 0);
 }
 
-/** The broker has the message that was under way. Given a `refusal`, it never will. */
-export function takeAnswer(state: OutboxState, refusal?: string): void {
-  if (refusal !== undefined) {
-    state.api.refused++;
-    state.port.warn(`the outbox gave up: ${refusal}`);
-  }
+/** The broker has the message that was under way. */
+export function takeAnswer(state: OutboxState): void {
   // Should this fail, the next boot repeats the message.
   state.port.mark(state.head, state.endAt - 1);
   state.headAt = state.endAt;
   state.api.waiting--;
+}
+
+/** The message stays, since a broker whose disk is full or whose ACL is stale would refuse them all. */
+export function takeRefusal(state: OutboxState): void {
+  state.port.warn("the outbox waits: the broker hangs up");
+  state.stillUntilRawMs = state.clock.readRawMs() + REST_MS;
+}
+
+/** For a message that this node can no longer send to any broker. */
+export function giveUp(state: OutboxState, cause: string): void {
+  state.api.refused++;
+  state.port.warn(`the outbox gave up: ${cause}`);
+  takeAnswer(state);
 }
 
 export function keepStill(state: OutboxState): void {
@@ -79,6 +90,13 @@ export function takeClosing(state: OutboxState): void {
 
 function send(state: OutboxState, topic: unknown, data: unknown, options: unknown): boolean {
   if (options !== undefined) throw "driftlock: outbox.send takes no options";
+  // The gateway would never take it, and the others would wait behind it.
+  for (const root of [state.clock.prefix, "$SYS"]) {
+    if (`${topic}/`.indexOf(`${root}/`) === 0) {
+      state.port.warn(`reserved topic ${topic}`);
+      return false;
+    }
+  }
   if (!append(state, state.port.pack(topic, data))) {
     if (state.api.refused === 0) state.port.warn("the outbox is full");
     state.api.refused++;

@@ -98,11 +98,13 @@ function suite(platform: Platform): void {
     expect(published).toEqual([]);
   });
 
-  test("a message that the gateway forbids is given up, and those behind it go", async () => {
-    const code = `outbox.send("driftlock/time/b", 1); outbox.send("log", 2);`;
-    const { payloads, warnings } = await run({ js: code, lua: code }, { duration: "40s" }, 1);
-    expect(payloads).toEqual(["2"]);
-    expect(warnings).toContainEqual(expect.stringMatching(/outbox gave up: .*refused a message/));
+  test("a message that the gateway would forbid is not taken, and the others go", async () => {
+    const code = ["driftlock/time/b", "driftlock", "$SYS/a", "driftlocks"]
+      .map((topic, index) => `print(outbox.send("${topic}", ${index}));`)
+      .join("");
+    const { said, payloads, warnings } = await run({ js: code, lua: code }, { duration: "5s" });
+    expect([said, payloads]).toEqual([["false", "false", "false", "true"], ["3"]]);
+    expect(warnings[0]).toBe("driftlock: reserved topic driftlock/time/b");
   });
 
   test("a second `open` gives the same outbox", async () => {

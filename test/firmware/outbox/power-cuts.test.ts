@@ -40,7 +40,12 @@ function boot(storage: Storage) {
   const send = (_header: number, fields: string[]) => underWay.push(fields[2]);
   let rawMs = 0;
   const part = library.attach({ send, bytesMax: 1536 });
-  const outbox = library.open({ usePart: () => part, on() {}, readRawMs: () => (rawMs += 1000) });
+  const outbox = library.open({
+    prefix: "driftlock",
+    usePart: () => part,
+    on() {},
+    readRawMs: () => (rawMs += 1000),
+  });
   /** Returns the next message, which the broker acknowledges, or else meets with the end of a connection. */
   function answer(cause?: string): string | undefined {
     for (const timer of timers.splice(0)) timer();
@@ -154,15 +159,16 @@ test("Storage is compacted only while nothing waits", () => {
   expect(waitingCounts).toEqual(Array(10).fill(0));
 });
 
-test("a message is given up, aloud, only when the broker hangs up on it five times", () => {
-  const { outbox, warnings, answer } = boot(blankStorage());
+test("a broker that hangs up five times gets a rest, and the message is kept", () => {
+  const { outbox, warnings, answer, drain } = boot(blankStorage());
   for (const data of ["a", "b", "c"]) outbox.send("t", data);
   const times = (count: number, cause?: string) =>
     Array.from({ length: count }, () => answer(cause));
-  const sent = [times(6, "no answer"), times(4, HUNG_UP), times(1), times(5, HUNG_UP), times(1)];
-  expect(sent.map((each) => each.join(""))).toEqual(["aaaaaa", "aaaa", "a", "bbbbb", "c"]);
-  expect([outbox.waiting, outbox.refused]).toEqual([0, 1]);
-  expect(warnings).toEqual(["driftlock: the outbox gave up: the broker refused a message"]);
+  const sent = [times(6, "no answer"), times(4, HUNG_UP), times(1), times(5, HUNG_UP), times(5)];
+  expect(sent.map((each) => each.join(""))).toEqual(["aaaaaa", "aaaa", "a", "bbbbb", ""]);
+  expect([outbox.waiting, outbox.refused]).toEqual([2, 0]);
+  expect(warnings).toEqual(["driftlock: the outbox waits: the broker hangs up"]);
+  expect([...times(30).filter(Boolean), ...drain()]).toEqual(["b", "c"]);
 });
 
 test("damage costs only the messages that it touches, and they are counted", () => {
