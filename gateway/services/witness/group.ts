@@ -3,6 +3,7 @@
  * acknowledgements as horizons. docs/internals/group-protocol.md argues why that is safe.
  */
 import {
+  BEATS_PER_LEASE,
   COMMAND,
   DISK_FULL,
   LEAVE,
@@ -52,6 +53,8 @@ const STAMP_LEAD_MAX = 5e11;
 const STAMP_STEP = 1 / (2 * MEMBERS_MAX * OPERATIONS_MAX);
 /** A member keeps an operation from its horizon for no more of its own leases than this. */
 const HOLD_LEASES_MAX = 2;
+/** A member that is on its way in is awaited until its next heartbeat, which may be half of one late. */
+const AWAITED_LEASES_MAX = 1.5 / BEATS_PER_LEASE;
 
 export class Group {
   readonly seats = new Map<string, Seat>();
@@ -63,6 +66,11 @@ export class Group {
   pendingCommands: Command[];
   /** When another boot last asked for a member's id, by that id. */
   readonly rivals = new Map<string, number>();
+  /**
+   * By id, until when the horizon waits for a member that has no seat or is on trial. What it has
+   * asked meanwhile may have caused another's request.
+   */
+  private readonly awaitedUntilMs = new Map<string, number>();
   private readonly markAtStart: number;
   /** This run's marks are above it. */
   private readonly runsMarkFloor: number;
@@ -183,7 +191,7 @@ export class Group {
   /** Evicts whoever's lease has ended, and stops waiting for whoever holds the horizon back. */
   sweep(nowMs: number): void {
     for (const seat of this.seats.values()) {
-      if (nowMs > seat.expiresAtMs) this.unseat(seat);
+      if (nowMs > seat.expiresAtMs) this.evict(seat);
       else if (this.holdsTooLong(seat, nowMs)) this.setTrial(seat, this.row.highestStamp);
     }
     this.advance(nowMs);
@@ -281,6 +289,10 @@ export class Group {
     const seat = new Seat(id, report.boot, row, this.stampFloorOf(id), nowMs);
     this.formerBoots.delete(key);
     this.rivals.delete(id);
+    // One that has failed its last trial is not awaited again.
+    if (former && former.trialStamp === undefined && report.wanted.length > 0) {
+      this.awaitedUntilMs.set(id, nowMs + AWAITED_LEASES_MAX * report.leaseMs);
+    }
     this.seats.set(id, seat);
     this.store(seat);
     return seat;
@@ -366,6 +378,13 @@ export class Group {
     return undefined;
   }
 
+  private evict(seat: Seat): void {
+    this.unseat(seat);
+    const rivalMs = this.rivals.get(seat.id);
+    const waitMs = AWAITED_LEASES_MAX * seat.row.leaseMs;
+    if (rivalMs !== undefined) this.awaitedUntilMs.set(seat.id, rivalMs + waitMs);
+  }
+
   private unseat(seat: Seat): void {
     this.seats.delete(seat.id);
     seat.row.isMember = false;
@@ -381,7 +400,11 @@ export class Group {
   }
 
   private advance(nowMs: number): void {
-    if (this.unstable.length > 0) this.advanceHorizon();
+    for (const [id, untilMs] of this.awaitedUntilMs) {
+      if (nowMs > untilMs || this.seats.get(id)?.isOnTrial === false)
+        this.awaitedUntilMs.delete(id);
+    }
+    if (this.unstable.length > 0 && this.awaitedUntilMs.size === 0) this.advanceHorizon();
     if (!this.isInDoubt(nowMs)) this.locks.grant(this.row.horizon);
   }
 

@@ -293,6 +293,48 @@ test.each([0, 200])(
   },
 );
 
+test("so is one made while the member's earlier boot still has the seat", () => {
+  const rig = new Rig();
+  const [a, earlier] = rig.seat("a", "z");
+  earlier.crash();
+  rig.wait(1500);
+  const z = rig.join("z");
+  z.lamportTime = 1000;
+  z.lock();
+  a.order.raise(z.lamportTime + 1);
+  a.lock();
+  rig.wait(12_000);
+  expect(rig.heard()).toEqual(["z holds pump"]);
+});
+
+test("a new boot that dies while it waits for the seat holds nobody up for another lease", () => {
+  const rig = new Rig();
+  const [a, earlier] = rig.seat("a", "z");
+  earlier.crash();
+  const z = rig.join("z");
+  a.lock();
+  rig.wait(9000);
+  z.crash();
+  rig.wait(2500);
+  expect(rig.heard()).toEqual(["a holds pump"]);
+});
+
+test("a request made as an evicted member returns is granted before one that it caused", () => {
+  const rig = new Rig();
+  const [a, z] = rig.seat("a", "z");
+  z.cutOff();
+  rig.wait(15_000);
+  z.cutOff(false);
+  z.lock();
+  rig.react();
+  // Its heartbeat arrives, and then its message to `a`, which asks too.
+  rig.deliver();
+  a.order.raise(z.lamportTime + 1);
+  a.lock();
+  rig.wait(3000);
+  expect(rig.heard()).toEqual(["z holds pump"]);
+});
+
 test("a stamp that was raised by a fraction comes back whole from a replica's lineage", () => {
   const epochs = [{ tag: "abcde", start: 0, end: 3 }];
   for (let step = 0; step < 1024; step++) {
