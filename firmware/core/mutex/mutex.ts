@@ -84,6 +84,9 @@ export function joinMutex(port: MutexPort, order: JoinedOrder, name: string, ids
       checkName(port, subject, []);
       // A request that nobody takes up would block every member.
       if (typeof fn !== "function") throw "driftlock: lock needs a function";
+      for (const key in options ?? {}) {
+        if (key !== "timeoutMs" && key !== "onFail") throw `driftlock: bad option ${key}`;
+      }
       return requestLock(port, member, subject, fn, options);
     },
   };

@@ -212,5 +212,6 @@ test("a name is joined once in a boot, and a lock needs a plain name and a funct
   const mutex = joinMutex(port, order, "line", ["1", "2"]);
   expect(() => joinMutex(port, order, "line", ["1", "2"])).toThrow(/repeated name line/);
   expect(() => mutex.lock("a b", () => {})).toThrow(/name a b/);
+  expect(() => mutex.lock("bus", () => {}, { holdMsMax: 1 } as never)).toThrow(/option holdMsMax/);
   expect(() => mutex.lock("bus", undefined)).toThrow(/needs a function/);
 });
