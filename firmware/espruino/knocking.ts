@@ -8,6 +8,7 @@
  */
 import type { Timer } from "../core/port.js";
 import { KNOCK } from "../core/wire.js";
+import { warn } from "./library.js";
 import { setTimer } from "./scheduling.js";
 import { load, save } from "./storage.js";
 
@@ -97,6 +98,9 @@ function takeConnectEnd(startedMs: number, isOpen: boolean | undefined): void {
   const tookMs = rawMs() - startedMs;
   const hasBlocked = tookMs > BLOCKED_MS;
   restUntilMs = rawMs() + Math.min(REST_RATIO * tookMs, REST_MS_MAX);
+  if (hasBlocked && !isTrusted) {
+    warn(`the app stood still for ${Math.round(tookMs / 1000)} s, connecting to ${host}`);
+  }
   if (blindFromMs === undefined) return;
   // A host that is there, and did not answer, has to earn its trust again.
   isTrusted = isTrusted && hasBlocked;

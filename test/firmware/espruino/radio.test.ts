@@ -140,6 +140,14 @@ describe("on the emulated board", () => {
     },
   );
 
+  test("a board that cannot ask first says how long its app stood still", async () => {
+    const nodes = [{ board: "ESP32C3" }, {}];
+    const { log } = await run({ duration: "2min", sync: "peer", nodes, faults: [OUTAGE] });
+    expect(log.map(({ text }) => text)).toContainEqual(
+      expect.stringMatching(/^driftlock: the app stood still for 31 s, connecting to \S+$/),
+    );
+  });
+
   test("a host that no longer answers is not trusted at the next boot", async () => {
     const code = `${WATCHED} var store = require("Storage");
       store.write("driftlock.knock", "1," + store.readJSON("driftlock.json").broker.substr(7) + ",10.0.0.1");
