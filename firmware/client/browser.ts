@@ -4,12 +4,16 @@ import { openLocalStore } from "./browser-store.js";
 import { connectOn } from "./clock.js";
 import type { Platform } from "./platform.js";
 import type { ClientSettings } from "./settings.js";
+import { uncaughtCounter } from "./uncaught.js";
 
 export * from "./exports.js";
 
 const BROWSER: Platform = {
   openTicks: () => ({ nowMs: () => performance.now(), atStamp: (stampMs) => stampMs }),
   openStore: (id, _dataDir, onTakenOver) => openLocalStore(id, onTakenOver),
+  countUncaught: uncaughtCounter((onError) => {
+    for (const event of ["error", "unhandledrejection"]) addEventListener(event, onError);
+  }),
   schemes: ["ws", "wss"],
   // Browsers coarsen their clocks to as much as 1 ms, and add as much jitter.
   resolutionMs: 2,

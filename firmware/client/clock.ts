@@ -22,7 +22,12 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
       clock.close();
       port.leave();
     });
-  const port = new ClientPort(settings, platform, store);
+  let caughtCount = 0;
+  const onError = (error: unknown): void => {
+    caughtCount++;
+    settings.onError(error);
+  };
+  const port = new ClientPort({ ...settings, onError }, platform, store);
   const rateTolerance = settings.rating.tolerancePpm / 1e6;
   const methods = clockMethods(port.state);
   const bounds: Clock["bounds"] = (stampMs) => {
@@ -37,6 +42,9 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
     port.close(() => closingPorts.get(node) === port && closingPorts.delete(node));
   };
   const clock: ClockLink = { id, prefix, config, rateTolerance, ...methods, bounds, close };
+  Object.defineProperty(clock, "uncaughtCount", {
+    get: () => caughtCount + platform.countUncaught(),
+  });
   try {
     startClock(port.state, settings);
   } catch (error) {

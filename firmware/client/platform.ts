@@ -25,6 +25,8 @@ export interface Platform {
   openTicks(): Ticks;
   /** `onTakenOver` closes the clock. */
   openStore(id: string, dataDir: string | undefined, onTakenOver: () => void): Store;
+  /** How many errors nothing has caught, since the first call. */
+  countUncaught(): number;
   /** The URL schemes that can reach a broker from here. */
   schemes: string[];
   /** One step of `performance.now()`. */

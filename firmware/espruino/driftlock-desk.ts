@@ -22,7 +22,6 @@ import { type Client, CONSOLE_PART, type Part, REPORT_DUE } from "./parts.js";
 
 /** This boot's errors. Its times are `getTime()`'s, since the clock may not have started. */
 interface Trouble {
-  errorCount: number;
   thrownS: number;
   /** When an error was last reported at once. */
   reportedS: number;
@@ -63,20 +62,19 @@ function count(clock: DeskClock, text: string, stack: string): void {
   const trouble = (clock.trouble =
     clock.trouble ??
     ({
-      errorCount: 0,
       reportedS: -REPORT_GAP_MS,
       atStart: connectionCount ? 0 : 1,
     } as Trouble));
-  trouble.errorCount++;
+  clock.uncaughtCount = (clock.uncaughtCount ?? 0) + 1;
   trouble.thrownS = getTime();
   trouble.detail = `${placesIn(stack)},${text.substr(0, ERROR_CHARS_MAX)}`;
 }
 
-function reportOf({ trouble }: DeskClock, bootId: number): string {
+function reportOf({ trouble, uncaughtCount }: DeskClock, bootId: number): string {
   const start = [REPORT + REPORT_FORMAT, bootId, require("Storage").read(BUILD_FILE) ?? ""];
   if (!trouble) return `${start},0`;
   const ageMs = Math.floor(Math.max(getTime() - trouble.thrownS, 0) * 1000);
-  return [start, trouble.errorCount, ageMs, trouble.atStart, trouble.detail].join();
+  return [start, uncaughtCount, ageMs, trouble.atStart, trouble.detail].join();
 }
 
 /** `isOpen` says whether the broker takes reports. `tell` comes back here, without keeping the part. */

@@ -19,6 +19,7 @@ local state, clock
 -- @build part rare
 local function lend()
   if not clock.timeAt then
+    errors.lentClock = clock
     clock.readRawMs, clock.timeAt = port.rawMs, function(rawMs) return steeredAt(state, rawMs) end
   end
   return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance

@@ -18,6 +18,8 @@ local SENT_COUNT, TIMER, CRASH_COUNT = 5, 6, 7
 local setHook = node.setonerror
 local state
 exports.trouble = false
+-- Set once another module is built on it, since a group follows its count of errors.
+exports.lentClock = false
 
 -- @build part start
 function exports.startErrors(clockState)
@@ -91,6 +93,7 @@ end
 local function record(trace, isCrash)
   local trouble = exports.trouble
   trouble[COUNT], trouble[THROWN_RAW_MS], trouble[DETAIL] = trouble[COUNT] + 1, rawMs(), detailOf(tostring(trace))
+  if exports.lentClock then exports.lentClock.uncaughtCount = trouble[COUNT] end
   if driftlock_trial then driftlock_trial.takeError(trouble[DETAIL]) end
   if not state or state.sequence == 0 then trouble[AT_START] = 1 end
   if isCrash and not trouble[CRASH_COUNT] then trouble[CRASH_COUNT] = trouble[COUNT] end

@@ -45,17 +45,35 @@ export function loseAll(state: GroupState, member: Member): void {
   for (const task of member.tasks) lose(state, member, task);
 }
 
+/** @build cold */
+function limitHold(state: GroupState, member: Member, task: Task, holdMs: number): void {
+  task.heldUntilMs = leaseClockMs(state) + holdMs;
+  const holdRawMs = holdMs * (1 - state.clock.rateTolerance);
+  state.port.setTimer(task, () => lose(state, member, task), holdRawMs);
+}
+
+/**
+ * The handler that threw may have been the one to release a lock. Nothing tells, so each hold
+ * with no limit gets one: a holder that is sound has a lease to finish in.
+ * @build cold
+ */
+function takeUncaught(state: GroupState, member: Member): void {
+  member.uncaughtCount = state.clock.uncaughtCount;
+  for (const task of member.tasks) {
+    if (task.onLost && task.heldUntilMs === undefined) {
+      state.port.warn(`${task.subject}: the app threw, so this hold ends within a lease`);
+      limitHold(state, member, task, member.leaseMs);
+    }
+  }
+}
+
 /** @build unmoved: the app keeps its closures, which would hold the caller's variables too. */
 function grant(state: GroupState, member: Member, task: Task): void {
   const fn = task.onGrant as (this: void, grant: Grant) => void;
   task.onGrant = undefined;
   task.onLost = [];
   state.port.setTimer(task);
-  if (task.holdMsMax !== undefined) {
-    task.heldUntilMs = leaseClockMs(state) + task.holdMsMax;
-    const holdRawMs = task.holdMsMax * (1 - state.clock.rateTolerance);
-    state.port.setTimer(task, () => lose(state, member, task), holdRawMs);
-  }
+  if (task.holdMsMax !== undefined) limitHold(state, member, task, task.holdMsMax);
   try {
     fn({
       token: task.token as number,
@@ -74,6 +92,7 @@ function grant(state: GroupState, member: Member, task: Task): void {
 
 /** The member's timer. Grants are made from here, where the app has the whole stack. */
 export function wake(state: GroupState, member: Member): void {
+  if (member.uncaughtCount !== state.clock.uncaughtCount) takeUncaught(state, member);
   for (const task of member.tasks) {
     const isItsTurn = task.onGrant && (task.token ?? NO_TOKEN) !== NO_TOKEN;
     if (isItsTurn && isSafe(state, member)) grant(state, member, task);

@@ -44,6 +44,8 @@ export interface Member extends Timer {
   /** The time on the lease clock until which a grant is safe. */
   safeUntilMs: number;
   lastSequence: number;
+  /** The clock's, when this member last looked. */
+  uncaughtCount?: number;
   /** Oldest first: a request until it is released, and any other operation until it is logged. */
   tasks: Task[];
   /** Each is set by the module that speaks on that channel. */
@@ -67,7 +69,7 @@ export interface Task extends Timer {
   holdMsMax?: number;
   /** As the witness last showed it, until the app has been given it. */
   token?: number;
-  /** On the lease clock, from the grant of a request that has `holdMsMax`. */
+  /** On the lease clock, once a hold has a limit. */
   heldUntilMs?: number;
   /** There only while a request is held. */
   onLost?: ((this: void) => void)[];

@@ -70,6 +70,16 @@ test("an async holder that rejects loses the lock, and the error is reported", a
   expect(errors).toEqual(["no answer", "lost"]);
 });
 
+test("a throw in a holder's later timer ends the hold within a lease", async () => {
+  vi.spyOn(console, "warn").mockImplementation(() => {});
+  const { group } = memberOf((await startSite()).start("a"), { leaseMs: 1000, guardMs: 0 });
+  const first = await acquire(group, "pump");
+  process.emit("uncaughtExceptionMonitor", new Error("no sensor"));
+  await acquire(group, "pump");
+  expect(first.held()).toBe(false);
+  expect(console.warn).toHaveBeenCalledWith(expect.stringContaining("pump: the app threw"));
+});
+
 test("a replica's async callbacks have their rejections reported", async () => {
   const errors: unknown[] = [];
   const clock = (await startSite()).start("a", { onError: (error) => errors.push(error) });
