@@ -7,6 +7,11 @@ import { findProblems } from "./check-script.js";
 import { InputError, PROBLEMS_SHOWN_MAX } from "../../../input/input-error.js";
 import { parseScript, startOf } from "../../syntax-tree.js";
 
+/** Characters outside ASCII are spelt as bytes before parsing, which stops at one that is in code. */
+const SPELT_BYTE = /^.?\\x[c-f][\da-f]/;
+const NOT_ASCII =
+  'Espruino takes only ASCII outside text and comments. Rename it, or quote a key: object["größe"].';
+
 export interface Script {
   code: string;
   /** Its sources are absolute paths. */
@@ -67,7 +72,10 @@ function isDroppedImport(path: string | null, name: string): boolean {
 }
 
 function describeMessage({ location, text }: Message, folder: string): string {
-  return location ? describe(resolve(folder, location.file), location.line, text) : text;
+  if (!location) return text;
+  const { file, line, lineText, column } = location;
+  const isSpelt = SPELT_BYTE.test(lineText.slice(Math.max(column - 1, 0)));
+  return describe(resolve(folder, file), line, isSpelt ? NOT_ASCII : text);
 }
 
 function describe(path: string, line: number, cause: string): string {

@@ -1,7 +1,7 @@
 /** Finds what Espruino cannot run and lowering cannot mend. On a board it would fail only later. */
 import type { AnyNode, CallExpression, NewExpression, Program } from "acorn";
 import { meaningProblem } from "./check-meaning.js";
-import { missingRegexFeature } from "./check-regex.js";
+import { missingRegexFeature, splitsCharacter } from "./check-regex.js";
 import { typedArrayProblem } from "./check-typed-arrays.js";
 import {
   isEspruinoGlobal,
@@ -105,6 +105,9 @@ function isThisMember(node: AnyNode): boolean {
 }
 
 function regexProblem(pattern: string, flags: string): string | undefined {
+  if (splitsCharacter(pattern)) {
+    return "Text on a board is UTF-8 bytes, so this would match part of a character. Write /ä|ö/ for /[äö]/, and /[ä]+/ for /ä+/.";
+  }
   const feature = missingRegexFeature(pattern, flags);
   return feature && `Espruino's regular expressions lack ${feature}.`;
 }

@@ -63,7 +63,7 @@ const BUNDLES: Record<string, [Record<string, string>, string[]]> = {
     {
       "app.js": `\ufeff// 20 °C
         var texts = ["é", "\\u00e9", "\\xe9", \`€\${1}\`, "😀", "\\u{1f600}", "\\ud83d\\ude00", "\\\\u00e9"];
-        print(texts.map((text) => text.length).join() + /°C/.test("20 °C") + "é".charCodeAt(1));`,
+        print(texts.map((text) => text.length).join() + (/°C/.test("20 °C") && /^[a-zü]+$/.test("für")) + "é".charCodeAt(1));`,
     },
     ["2,2,1,4,4,4,4,6true169"],
   ],
@@ -144,6 +144,11 @@ describe("buildApp", () => {
     ["new Date(0).setUTCHours(1)", "no .setUTCHours()"],
     ["/colou?r/.test('')", "? quantifier"],
     ["new RegExp('a{2}')", "{n}"],
+    ["var größe = 1", "only ASCII outside text"],
+    ["exports.über = 'é'", "only ASCII outside text"],
+    ["print('é' 1)", 'Expected ")"'],
+    ["'für'.replace(/[äü]/g, '_')", "part of a character"],
+    ["/^°+C/.test('°°C')", "part of a character"],
     ["require('./gone')", 'Cannot find the file "./gone"'],
     ["require('DHT22')", "modules folder"],
     ["require('wifi')", 'Did you mean "Wifi"?'],
