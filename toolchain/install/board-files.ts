@@ -4,6 +4,9 @@ import { DEFAULT_INTERVAL_MS } from "../../firmware/core/wire.js";
 import type { StorageFile } from "./installer.js";
 import { DESK_PARTS, ESP32_PART, loadModule, withDependencies } from "./espruino-modules.js";
 import { PEER_FORWARDER, PEER_MODULE } from "./peer-mode.js";
+import { PASSPHRASE_BYTES_MAX, SSID_BYTES_MAX } from "./setting-rules.js";
+import { InputError } from "../../input/input-error.js";
+import { NODEMCU_BOARD } from "../bench/types.js";
 import { chipOf } from "../boards/chips.js";
 import type { BoardProfile } from "../boards/profiles.js";
 
@@ -35,10 +38,28 @@ export function chipFiles(profile: BoardProfile): (StorageFile & { bytesMax: num
   return parts.map(({ name, bytesMax }) => ({ name, text: loadModule(name), bytesMax }));
 }
 
+/** Espruino would drop the last character of the longest name or key, and so never join. */
+function checkEspNetwork(
+  { name }: BoardProfile,
+  { ssid = "", wifiPassword = "" }: Partial<Choices>,
+): void {
+  if (Buffer.byteLength(ssid) >= SSID_BYTES_MAX) {
+    throw new InputError(
+      `Espruino on ${name} cannot join a network whose name has ${SSID_BYTES_MAX} bytes. Shorten the name.`,
+    );
+  }
+  if (Buffer.byteLength(wifiPassword) > PASSPHRASE_BYTES_MAX) {
+    throw new InputError(
+      `Espruino on ${name} takes a Wi-Fi password of at most ${PASSPHRASE_BYTES_MAX} bytes. Give the passphrase, and not the key in hex.`,
+    );
+  }
+}
+
 export function boardSettings(
   profile: BoardProfile,
   { rating, intervalMs, config, ...choices }: Choices,
 ): Settings {
+  if (profile.wifi === "esp" && profile.name !== NODEMCU_BOARD) checkEspNetwork(profile, choices);
   return {
     ...choices,
     rating: {
