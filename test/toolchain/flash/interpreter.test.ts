@@ -76,6 +76,15 @@ describeOnEspruino("flashing the real interpreter", () => {
       expect(board.printed).toContain("log 900 stayed");
     },
 
+    "a board that misses three greetings is not made to quit by the breaks": async () => {
+      const { flash } = await startSite();
+      const { cable } = await startRealBoard(withModule());
+      let missed = 0;
+      const isMissed = (keys: string) => keys.includes("\x10") && missed++ < 3;
+      cable.tamper = (keys) => (isMissed(keys) ? "\n" : keys);
+      expect(await flash({ device: cable.device }, noWait)).toMatchObject({ ok: true });
+    },
+
     "a board that is stuck in a loop at boot is taken over": async () => {
       const { flash } = await startSite();
       const board = await startRealBoard(

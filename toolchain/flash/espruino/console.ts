@@ -11,8 +11,11 @@ import { loadTools } from "./tools.js";
 
 /** A line that starts with this is neither echoed nor kept in the history. */
 const QUIETLY = "\x10";
-/** Ctrl-C ends a loop or a half-typed line. On an empty line it would quit Espruino for Linux. */
-const BREAK = " \x03";
+/**
+ * Ctrl-C ends a loop or a half-typed line. Twice on an empty line, it quits Espruino for Linux. It
+ * overtakes the keys that still wait, so the space has a pause of its own.
+ */
+const BREAK_KEYS = [" ", "\x03"];
 const BREAK_MS = 250;
 const GREETING_MS = 1000;
 /** How long to ask a board that must not be interrupted. */
@@ -117,8 +120,10 @@ export class EspruinoConsole {
   }
 
   async #break(): Promise<void> {
-    await this.#send(BREAK);
-    await sleep(BREAK_MS);
+    for (const key of BREAK_KEYS) {
+      await this.#send(key);
+      await sleep(BREAK_MS);
+    }
   }
 
   async #ask(line: string, answer: RegExp, timeoutMs: number): Promise<RegExpExecArray | null> {
