@@ -144,7 +144,7 @@ describe("on the emulated board", () => {
     const nodes = [{ board: "ESP32C3" }, {}];
     const { log } = await run({ duration: "2min", sync: "peer", nodes, faults: [OUTAGE] });
     expect(log.map(({ text }) => text)).toContainEqual(
-      expect.stringMatching(/^driftlock: the app stood still for 31 s, connecting to \S+$/),
+      expect.stringMatching(/^driftlock: the app stood still for 30 s, connecting to \S+$/),
     );
   });
 
