@@ -59,6 +59,13 @@ export interface BoardObjects {
   freeTables: ReadonlySet<number>;
 }
 
+/** No two objects start within 16 bytes. */
+const MARK_SHIFT = 4;
+/** By address, the mark that a census last left there. Sets made a census twice as slow. */
+let marks = new Float64Array(0);
+let lastMark = 0;
+
+/** Each takes over the marks, so finish with one before making the next. */
 export class Census {
   bytes = LEFTOVER_BYTES - PROMPT_BYTES;
   /** The most that making one of the `fresh` blocks needed for a moment, beside the block. */
@@ -67,7 +74,7 @@ export class Census {
   stackScratchBytes = 0;
   private stringCount = PROMPT_STRINGS;
   private stringSlots = 0;
-  private readonly seen = new Set<number>();
+  private readonly seenMark = ++lastMark;
   private readonly memory: LuaMemory;
   private readonly waiting: number[] = [];
   private readonly waitingHolders: string[] = [];
@@ -80,6 +87,8 @@ export class Census {
     private readonly bytesByHolder?: Map<string, number>,
   ) {
     this.memory = board.memory;
+    const markCount = this.memory.byteCount >>> MARK_SHIFT;
+    if (marks.length < markCount) marks = new Float64Array(markCount);
   }
 
   /** Everything that the board can reach. */
@@ -95,17 +104,18 @@ export class Census {
       this.reach(root, holder);
       this.drain(free);
     }
-    // Apart from `seen`, so that an object which both sides hold is counted.
-    const lookedThrough = new Set<number>();
+    // A mark of its own, so that an object which both sides hold is counted.
+    const lookedThroughMark = ++lastMark;
+    const lookThrough = (child: number): void => {
+      if (!this.isUnseen(child)) return;
+      const type = memory.byte(child + OBJECT.type);
+      if (type === TYPE.function && this.isBoards(child)) return this.reach(child);
+      if (type === TYPE.string || type === TYPE.proto) return;
+      if (marks[child >>> MARK_SHIFT] !== lookedThroughMark) free.push(child);
+      marks[child >>> MARK_SHIFT] = lookedThroughMark;
+    };
     for (let object = free.pop(); object; object = free.pop()) {
-      forEachChild(memory, object, (child) => {
-        if (!child || this.seen.has(child) || this.isInFlash(child)) return;
-        const type = memory.byte(child + OBJECT.type);
-        if (type === TYPE.function && this.isBoards(child)) return this.reach(child);
-        if (type === TYPE.string || type === TYPE.proto || lookedThrough.has(child)) return;
-        lookedThrough.add(child);
-        free.push(child);
-      });
+      forEachChild(memory, object, lookThrough);
       if (waiting.length > 0) this.drain(free);
     }
     this.holder = "Lua's table of strings";
@@ -117,8 +127,8 @@ export class Census {
 
   /** What a string would add, unless it is counted already. */
   newStringBytes(string: number): number {
-    if (this.seen.has(string) || this.isInFlash(string)) return 0;
-    this.seen.add(string);
+    if (!this.isUnseen(string)) return 0;
+    marks[string >>> MARK_SHIFT] = this.seenMark;
     const newSlots = ++this.stringCount > this.stringSlots ? this.stringSlots : 0;
     this.stringSlots += newSlots;
     const textBytes = this.memory.word(string + STRING.length);
@@ -129,13 +139,19 @@ export class Census {
     return (this.memory.byte(object + OBJECT.marks) & IN_FLASH) !== 0;
   }
 
+  private isUnseen(object: number): boolean {
+    return (
+      object !== 0 && !this.isInFlash(object) && marks[object >>> MARK_SHIFT] !== this.seenMark
+    );
+  }
+
   private isBoards(closure: number): boolean {
     return this.memory.word(closure + CLOSURE.env) === this.board.globals;
   }
 
   private reach(object: number, holder = this.holder): void {
-    if (!object || this.seen.has(object) || this.isInFlash(object)) return;
-    this.seen.add(object);
+    if (!this.isUnseen(object)) return;
+    marks[object >>> MARK_SHIFT] = this.seenMark;
     this.waiting.push(object);
     if (this.bytesByHolder) this.waitingHolders.push(holder);
   }
@@ -149,7 +165,7 @@ export class Census {
   private drain(free: number[]): void {
     const { memory } = this;
     for (let object = this.waiting.pop(); object; object = this.waiting.pop()) {
-      this.holder = this.waitingHolders.pop() ?? "";
+      if (this.bytesByHolder) this.holder = this.waitingHolders.pop() ?? "";
       const type = memory.byte(object + OBJECT.type);
       if (type === TYPE.string) this.countString(object);
       else if (type === TYPE.table && this.board.freeTables.has(object)) free.push(object);
@@ -183,12 +199,13 @@ export class Census {
     );
     const metatable = memory.word(table + TABLE.metatable);
     const mode = metatable && !this.isInFlash(metatable) ? weakModeOf(memory, metatable) : "";
+    const [holdsKeys, holdsValues] = [!mode.includes("k"), !mode.includes("v")];
     const isNamed = this.bytesByHolder && table === this.board.globals;
     this.reach(metatable);
     forEachEntry(memory, table, (key, value) => {
       const holder = isNamed && key ? `the global ${memory.value(key)}` : this.holder;
-      if (key && (!mode.includes("k") || isString(memory, key))) this.reach(memory.object(key));
-      if (!mode.includes("v") || isString(memory, value)) this.reach(memory.object(value), holder);
+      if (key && (holdsKeys || isString(memory, key))) this.reach(memory.object(key));
+      if (holdsValues || isString(memory, value)) this.reach(memory.object(value), holder);
     });
   }
 

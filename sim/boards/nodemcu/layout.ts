@@ -66,10 +66,14 @@ export class LuaMemory {
   private words: Int32Array = new Int32Array(0);
 
   /** The memory moves when it grows, so call this whenever Lua has allocated. */
-  follow({ buffer }: Uint8Array): void {
+  follow(heap: Uint8Array): void {
     if (this.words.length > 0) return;
-    this.bytes = Buffer.from(buffer);
-    this.words = new Int32Array(buffer);
+    this.bytes = Buffer.from(heap.buffer);
+    this.words = new Int32Array(heap.buffer);
+  }
+
+  get byteCount(): number {
+    return this.bytes.length;
   }
 
   byte(at: number): number {

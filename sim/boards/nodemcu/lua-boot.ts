@@ -1,7 +1,6 @@
 /** One life of a NodeMCU: its event loop, and the world's side of firmware.lua. */
 import { createHash, createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { quoteLua } from "../../../toolchain/install/lua-literal.js";
 import { packagePath } from "../../../toolchain/package-path.js";
 import type { Backend } from "../backend.js";
 import { ClockView } from "./clock-view.js";
@@ -40,8 +39,12 @@ const READ_MS = 0.02;
 
 let sources: string[] | undefined;
 
+const ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", '"': '\\"', "\\": "\\\\" };
+
+/** Lua reads any other byte as it stands, and each boot passes every file. */
 function literal(value: LuaValue): string {
-  return typeof value === "string" ? quoteLua(value) : String(value ?? "nil");
+  if (typeof value !== "string") return String(value ?? "nil");
+  return `"${value.replace(/[\n\r"\\]/g, (character) => ESCAPES[character])}"`;
 }
 
 function call(name: string, values: LuaValue[]): string {
@@ -333,7 +336,11 @@ export class LuaBoot {
   }
 
   private earliestTimer(): [unknown, { dueRawMs: number; job: Job }] | undefined {
-    return [...this.timers].sort(([, a], [, b]) => a.dueRawMs - b.dueRawMs)[0];
+    let earliest;
+    for (const each of this.timers) {
+      if (!earliest || each[1].dueRawMs < earliest[1].dueRawMs) earliest = each;
+    }
+    return earliest;
   }
 
   private readonly ring = (): void => {

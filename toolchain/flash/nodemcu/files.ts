@@ -7,6 +7,8 @@ export const FULL_CURE = "Remove files that it does not need, and flash again.";
 
 const PART_FILE = "driftlock.part";
 const TRIES = 3;
+/** As in `\255`. */
+const ESCAPE_LENGTH_MAX = 4;
 /** The default firmware has no `crypto`, and this needs no bit operators. */
 const MODULUS = 2 ** 31 - 1;
 const MULTIPLIER = 257;
@@ -42,7 +44,9 @@ function* appendsOf(text: string): Generator<[expression: string, bytes: number]
     const spell = (to: number): string =>
       `driftlock_append(${from},${quoteLua(text.slice(from, to))})or nil`;
     let to = Math.min(from + EXPRESSION_LENGTH_MAX, text.length);
-    while (spell(to).length > EXPRESSION_LENGTH_MAX) to--;
+    for (let excess; (excess = spell(to).length - EXPRESSION_LENGTH_MAX) > 0; ) {
+      to -= Math.ceil(excess / ESCAPE_LENGTH_MAX);
+    }
     yield [spell(to), to];
     from = to;
   }
