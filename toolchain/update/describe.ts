@@ -74,6 +74,9 @@ function describeRefusal(cause: string): string {
 }
 
 function describeFailure(cause: string, { syncMs, describeReport }: Circumstances): string {
+  if (cause === wire.NO_WAY_BACK) {
+    return "The new app failed, and has removed files that the board needs to go back, so it still runs. Send an app that works.";
+  }
   const causes: Record<string, string> = {
     [wire.INTERRUPTED]: "Every try was cut short: check the board's power and signal.",
     [wire.NEVER_CONNECTED]: "The new app never called connect().",

@@ -16,10 +16,13 @@ end
 local function goBack(isAsked)
   local undoneCounter, list = files.readWayBack()
   local isUsed = list and (isAsked or undoneCounter == counter)
-  if isUsed then files.bringBack(list) end
+  -- The new app whole is better than a part of each.
+  local isLost = isUsed and not files.canBringBack(list)
+  if isLost then notes.write(counter, notes.CAUSE, wire.NO_WAY_BACK) end
+  if isUsed and not isLost then files.bringBack(list) end
   -- An update that has changed nothing leaves the way back of the one before.
   if isUsed or not list then files.dropWayBack() end
-  if isAsked then notes.write(counter, notes.ENTERED) end
+  if isAsked and not notes.hasFailed(counter) then notes.write(counter, notes.ENTERED) end
   return finish()
 end
 

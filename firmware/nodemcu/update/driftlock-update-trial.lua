@@ -6,32 +6,52 @@ local notes = require("./notes")
 
 -- The longest that a timer takes.
 local WAIT_MS_MAX = 6870947
+-- A timer is held up once `tmr.time()`, which is a few percent off, is this far past its time.
+local OVERDUE_SHARE, OVERDUE_S = 1.1, 10
 
 local counter = notes.highestCounter()
 local syncMs, steadyMs = notes.read(counter, notes.WRITTEN):match("(.*),(.*)")
 local timer = tmr.create()
+local overdueS, hasFailed
 
 -- The first cause stands. Without room for one, the restart alone sends the app back.
 local function fail(cause)
+  hasFailed = true
   if not notes.hasFailed(counter) then notes.write(counter, notes.CAUSE, cause:sub(1, wire.CAUSE_BYTES_MAX)) end
   node.restart()
 end
 
 local function after(waitMs, fn, cause)
-  timer:alarm(math.min(tonumber(waitMs), WAIT_MS_MAX), tmr.ALARM_SINGLE, function() fn(cause) end)
+  waitMs = math.min(tonumber(waitMs), WAIT_MS_MAX)
+  overdueS = tmr.time() + OVERDUE_SHARE * waitMs / 1000 + OVERDUE_S
+  -- The firmware runs on for a moment after `node.restart`.
+  timer:alarm(waitMs, tmr.ALARM_SINGLE, function() return hasFailed or fn(cause) end)
+end
+
+-- A loop around `tmr.delay` or `tmr.wdclr` holds up every timer, and feeds the watchdog. This starves it.
+local function unlessOverdue(feed)
+  return function(durationUs)
+    local isOverdue = driftlock_trial and tmr.time() > overdueS
+    while isOverdue do end
+    return feed(durationUs)
+  end
+end
+
+-- With less, the app could take no further update.
+local function hasHeap()
+  collectgarbage()
+  return node.heap() >= names.ANSWER_HEAP_BYTES
 end
 
 local function watch(clock)
   local close, stopListening = clock.close, nil
   local function keep()
-    collectgarbage()
-    -- Such an app could take no further update.
-    if node.heap() < names.ANSWER_HEAP_BYTES then return fail(wire.NO_MEMORY) end
+    if not hasHeap() then return fail(wire.NO_MEMORY) end
     -- An UNDO has dropped the notes, and is about to restart the board.
     if not notes.read(counter, notes.TRIED) then return end
     if not (notes.read(counter, notes.KEPT) or notes.write(counter, notes.KEPT)) then return fail(wire.NO_ROOM) end
     file.remove(names.UPDATING_FILE)
-    driftlock_trial, clock.close = nil, close
+    driftlock_trial, clock.close, tmr = nil, close, nil
   end
   stopListening = clock.on("sync", function()
     stopListening()
@@ -41,8 +61,12 @@ local function watch(clock)
   end)
   -- An app that is leaving stays watched, since an error would leave it awake and out of reach.
   function clock.close(options, fn)
-    if driftlock_trial and not stopListening then notes.write(counter, notes.KEPT) end
-    return close(options, fn)
+    if not driftlock_trial or stopListening then return close(options, fn) end
+    notes.write(counter, notes.KEPT)
+    close(options, function()
+      if driftlock_trial and not hasHeap() then return fail(wire.NO_MEMORY) end
+      if fn then return fn() end
+    end)
   end
   after(syncMs, fail, wire.NEVER_SYNCED)
 end
@@ -64,5 +88,6 @@ local function takeError(detail)
 end
 
 driftlock_trial = { start = start, takeError = takeError }
+tmr = setmetatable({ delay = unlessOverdue(tmr.delay), wdclr = unlessOverdue(tmr.wdclr) }, { __index = tmr })
 after(syncMs, fail, wire.NEVER_CONNECTED)
 return dofile(names.START_FILE)

@@ -55,6 +55,17 @@ function exports.readWayBack()
   return counter and tonumber(counter), list
 end
 
+-- Whether each old file is in its place or has its copy. An app or its owner may have tidied one away.
+function exports.canBringBack(list)
+  local index = 0
+  for name, checksum in list:gmatch(",([^,]+),(%d+)") do
+    index = index + 1
+    local isAtHand = checksum == exports.ABSENT or exports.checksumOfFile(names.WAY_BACK_FILE .. index) == checksum
+    if not (isAtHand or exports.checksumOfFile(name) == checksum) then return false end
+  end
+  return true
+end
+
 -- It may be cut and begun again at any write.
 function exports.bringBack(list)
   for name, checksum in list:gmatch(",([^,]+),(%d+)") do

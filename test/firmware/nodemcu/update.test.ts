@@ -1,7 +1,11 @@
 /** The NodeMCU's updater against the real sender and plan, on the emulated board. */
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
-import { START_FILE, UPDATING_FILE } from "../../../firmware/core/update/nodemcu-files.js";
+import {
+  START_FILE,
+  UPDATING_FILE,
+  WAY_BACK_FILE,
+} from "../../../firmware/core/update/nodemcu-files.js";
 import {
   BAD_MAC,
   DESK_SILENCE_MS_MAX,
@@ -17,7 +21,7 @@ import { sign } from "../../../toolchain/update/messages.js";
 import { checksumOf, luaRelease } from "../../../toolchain/update/nodemcu.js";
 import type { UpdateTarget } from "../../../toolchain/update/release.js";
 import { DESK, DeskRig, FLASH_COUNTER } from "../desk-rig.js";
-import { KEY } from "../espruino/update/files.js";
+import { KEY, STEADY_MS } from "../espruino/update/files.js";
 import { ATTACH, CONNECT, luaApp, PROFILE } from "./rig.js";
 
 const LINK = { id: "lamp0001", broker: "mqtt://127.0.0.1:1883", prefix: "driftlock" };
@@ -116,6 +120,23 @@ test.each([
     `${CONNECT} clock.on("sync", function() while node.heap() > 9500 do x = { x } end end)`,
     /^no memory$/,
   ],
+  [
+    "by sleeping with no heap for the next update",
+    `${CONNECT} ${SLEEP} clock.on("sync", function() while node.heap() > 6000 do x = { x } end end)`,
+    /^no memory$/,
+  ],
+  [
+    "by a loop that feeds the watchdog",
+    `${CONNECT} while true do tmr.delay(1e6) end`,
+    /^restarted$/,
+  ],
+  [
+    "just before its trial ends",
+    `${CONNECT} local restart = node.restart
+    node = setmetatable({ restart = function() tmr.create():alarm(100, 0, restart) end }, { __index = node })
+    clock.on("sync", function() tmr.create():alarm(${STEADY_MS - 50}, 0, function() error("late") end) end)`,
+    /^threw .*late$/,
+  ],
   ["by restarting", `${CONNECT} clock.on("sync", node.restart)`, /^restarted$/],
 ])("an app that fails %s is sent back", (_name, code, cause) => {
   const rig = new UpdatedLua();
@@ -136,6 +157,18 @@ test("the way back needs no room", () => {
   );
   rig.settle();
   expect({ ...rig.lastingFiles(), log: undefined }).toEqual(before);
+});
+
+test("a way back that lacks a file is not taken, so the new app stays whole", () => {
+  const rig = new UpdatedLua();
+  rig.install(`file.remove("${WAY_BACK_FILE}2") ${NEW}`);
+  const fresh = rig.lastingFiles();
+  expect(rig.update()).toMatchObject({ kind: "refused", cause: "nothing to undo" });
+  expect([rig.lastingFiles(), rig.lines.at(-1), rig.failures]).toEqual([fresh, "new 2", []]);
+
+  const tidy = `file.remove("${WAY_BACK_FILE}1") ${CONNECT} error("boom")`;
+  expect(rig.install(tidy)).toMatchObject({ kind: "failed", cause: "nothing to undo" });
+  expect(rig.lastingFiles()).toMatchObject(filesOfBoardWith(tidy, 2));
 });
 
 test("a sleeper takes it at a wake, and keeps it", () => {
