@@ -11,6 +11,8 @@ exports.min = math.min
 exports.sqrt = math.sqrt
 
 function exports.floor(value)
+  -- As `math.floor` does, it takes the text of a number.
+  value = value + 0
   if value >= WHOLE_FROM or value <= -WHOLE_FROM then return value end
   local shift = value < 0 and -WHOLE_FROM or WHOLE_FROM
   local nearest = value + shift - shift

@@ -1,4 +1,4 @@
-/** Checks an app against what NodeMCU can run. A Lua app goes to the board as it was written. */
+/** Checks an app against what NodeMCU can run. A Lua app keeps its lines. */
 import { readFileSync, statSync } from "node:fs";
 import { basename, extname } from "node:path";
 import type { Node } from "luaparse";
@@ -6,6 +6,7 @@ import { InputError } from "../../../input/input-error.js";
 import type { LuaApp } from "../../install/lua-folder.js";
 import { findBreaches, type Problem } from "./limits.js";
 import { mapLines } from "./line-map.js";
+import { mendNumbers } from "./mend-numbers.js";
 import { LUA_MODULE_NAMES } from "../../install/lua-modules.js";
 import { type Block, fieldOf, isGlobal, nodesOf, parseLua, requiredBy } from "./syntax.js";
 
@@ -31,17 +32,14 @@ export async function buildLuaApp(path: string): Promise<LuaApp> {
 
   const chunk = parse(path, code);
   const nodes = nodesOf(chunk);
-  const problems = [...findBreaches(chunk), ...nodes.flatMap(problemsOf)];
+  const texts = nodes.flatMap((node) => (node.type === "StringLiteral" ? [node.value] : []));
+  const modules = LUA_MODULE_NAMES.filter((name) => texts.includes(name));
+  const problems = [...findBreaches(chunk), ...nodes.flatMap((node) => problemsOf(node, modules))];
   if (problems.length > 0) {
     const lines = problems.map(({ line, cause }) => `${path}${isLua ? `:${line}` : ""}: ${cause}`);
     throw new InputError([...new Set(lines)].join("\n"));
   }
-  const texts = nodes.flatMap((node) => (node.type === "StringLiteral" ? [node.value] : []));
-  return {
-    code,
-    sourceMap,
-    modules: LUA_MODULE_NAMES.filter((name) => texts.includes(name)),
-  };
+  return { code: isLua ? mendNumbers(code, chunk) : code, sourceMap, modules };
 }
 
 function readAsWritten(path: string): { code: string; sourceMap: string } {
@@ -59,11 +57,15 @@ function parse(path: string, code: string): Block {
   }
 }
 
-function problemsOf(node: Node): Problem[] {
+function problemsOf(node: Node, modules: string[]): Problem[] {
   const line = node.loc?.start.line;
   const mathName = fieldOf(node, (base) => isGlobal(base, "math"));
   if (mathName && !MATH.includes(mathName)) {
     return [{ line, cause: `NodeMCU has no math.${mathName}.` }];
+  }
+  const gpioName = fieldOf(node, (base) => isGlobal(base, "gpio"));
+  if (gpioName === "serout" && modules.includes("driftlock-pins")) {
+    return [{ line, cause: "There is one gpio.serout at a time, and driftlock-pins uses it." }];
   }
   const absent =
     node.type === "MemberExpression" && ABSENT_LIBRARIES.find((name) => isGlobal(node.base, name));

@@ -126,11 +126,11 @@ export function template(source: string, variables: Record<string, Variable>): B
 }
 
 /** Whether it gives any number of values, when it ends a list. */
-function isMultiple(node: Node): boolean {
+export function isMultiple(node: Node): boolean {
   return node.type === "VarargLiteral" || node.type.endsWith("CallExpression");
 }
 
-const rangeOf = (node: Node): number[] => (node as Node & { range: number[] }).range;
+export const rangeOf = (node: Node): number[] => (node as Node & { range: number[] }).range;
 
 /** luaparse drops parentheses, which matter around a call or `...` that ends a list. */
 function markParentheses(block: Block, source: string, comments: Node[]): void {

@@ -11,6 +11,7 @@ import { inlineCalls } from "../../../../toolchain/modules/lua/inline-calls.js";
 import { link } from "../../../../toolchain/app/lua/link.js";
 import { mergeFunctions, mergeInFlash } from "../../../../toolchain/modules/lua/merge-functions.js";
 import { printLua } from "../../../../toolchain/app/lua/print.js";
+import { nodesOf, parseLua } from "../../../../toolchain/app/lua/syntax.js";
 import { numberFieldsOf } from "../../../../toolchain/modules/lua/records.js";
 import {
   listVariables,
@@ -82,6 +83,30 @@ test("a TypeScript app runs, with classes, local files and arithmetic on dates",
   expect([bench.lines[0], ...bench.failures]).toEqual([`é 1 ${EPOCH_MS + 10_000} 1 1`]);
 });
 
+test("a Lua app's floor, % and %d work on dates, and it keeps its lines", async () => {
+  const app = await appOf("app.lua", {
+    "app.lua": `#!/usr/bin/lua
+      local ms, floor = ${EPOCH_MS + 1234.5}, math.floor
+      local function two() return 3, 4 end
+      print(floor(ms), math.floor("-2.5"), math.floor(ms)%100, (ms + 1) --[[ % ]] % (7 - 2) % 3, -7 % 3)
+      print(("%d %s%% %02d %d"):format(ms, "%d", 5, -0.5), string.format("%d %d", (ms) % 2e12, floor(ms)))
+      print(("%d %d"):format(two()), setmetatable({}, { __mod = function(_, b) return b end }) % 9)
+      local function bad() return missing % 2 end
+      print(select(2, xpcall(bad, debug.traceback)):match("app.lua:(%d+)"))`,
+  });
+  // The emulator's own % has no fault.
+  expect(nodesOf(parseLua(app.code))).not.toContainEqual(
+    expect.objectContaining({ operator: "%" }),
+  );
+  const wholeMs = EPOCH_MS + 1234;
+  expect(syncedBoard("", { app }).lines.map((line) => line.split("\t"))).toEqual([
+    [`${wholeMs}`, "-3", "34", "0.5", "2"],
+    [`${wholeMs} %d% 05 0`, `${wholeMs % 2e12} ${wholeMs}`],
+    ["3 4", "9"],
+    ["7"],
+  ]);
+});
+
 test.each([
   ["a.lua", "\nx = = 1", "a.lua:2: "],
   ["a.lua", "\n\nprint(math.sin(1))", "a.lua:3: NodeMCU has no math.sin"],
@@ -94,6 +119,7 @@ test.each([
     `local ${names(40, "a")} function f(${names(21, "b")}) return function() return ${names(40, "a")},${names(21, "b")} end end`,
     "61 upvalues",
   ],
+  ["a.lua", 'require "driftlock-pins"\ngpio.serout(1)', "a.lua:2: There is one gpio.serout"],
   ["a.js", "", "takes a .lua or a .ts app"],
   ["a.ts", "setTimeout(() => {}, 1);", "Cannot find name 'setTimeout'"],
   ["a.ts", "print(JSON.stringify(1));", "NodeMCU has no JSON"],
