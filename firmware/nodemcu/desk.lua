@@ -1,5 +1,6 @@
 -- The board's line to its operator. A broker may hang up on a board that publishes where it must not, and
--- the firmware hides a refused subscription. So the board says nothing until the desk has spoken.
+-- the firmware hides a refused subscription. So the board says nothing until the desk, or the embedded
+-- broker, has spoken.
 local sending = require("./sending")
 local exports = {}
 

@@ -1,14 +1,17 @@
 -- Asks the broker for each subscription in turn, and takes what comes.
 --
--- The firmware hides a message's retain flag. But a broker repeats its retained messages after each
--- answer to a subscription, and never a live one. So a filter is asked for twice, and messages are held
--- meanwhile: those that came after both answers are retained. A third request marks the end of them.
+-- The firmware hides a refusal, and a message's retain flag. So the embedded broker sends notices: each
+-- filter that it refuses, and an empty one at the end of the retained messages that follow an answer.
 --
--- It hides a refusal too, so the embedded broker tells of one in a message.
+-- Any broker repeats its retained messages after each answer, and never a live one. So without notices a
+-- filter is asked for twice, and messages are held meanwhile: those that came after both answers are
+-- retained. A third request marks the end of them.
 local emit = require("../core/events").emit
 local PROTOCOL = require("../core/port").PROTOCOL
 local wire = require("../core/wire")
+local desk = require("./desk")
 local deskMessages = require("./desk-messages")
+local errors = require("./errors")
 local scheduling = require("./scheduling")
 local sending = require("./sending")
 local subscriptions = require("./subscriptions")
@@ -26,6 +29,7 @@ local HELD_BYTES = 160
 local HELD_BYTES_MAX = 2560
 -- The slots of `round`, which lasts from a filter's first answer to the end of its retained messages.
 local ASKED = 1
+-- False if a notice will end it.
 local HELD = 2
 local BYTES = 3
 local IS_REPEAT = 4
@@ -35,8 +39,8 @@ local state
 exports.connectionCount = 0
 exports.round = false
 local isAsking
--- False until this connection listens for refusals. Each comes twice.
-local lastRefused
+-- Whether this connection's broker sends them.
+local hasNotices
 local askNext, releaseOne
 
 -- Sees to the subscriptions that are new or gone, once what waits has been sent.
@@ -106,6 +110,8 @@ local function hold(topic, text, fits)
       return
     end
     for _, message in ipairs(held) do
+      -- A topic has one retained message at most.
+      if message[KIND] == true and message[TOPIC] == topic then break end
       if message[KIND] == UNSURE and message[TOPIC] == topic and message[TEXT] == text then
         message[KIND] = true
         return
@@ -117,20 +123,26 @@ local function hold(topic, text, fits)
   return release(round, HELD_BYTES_MAX)
 end
 
--- @build part asking
-local function takeRefusal(filter)
-  if filter == lastRefused then return end
-  lastRefused = filter
-  scheduling.warn("subscription refused: " .. filter)
-  emit(state, "denied", filter)
+-- @build part holding
+local function takeNotice(filter)
+  if filter ~= "" then
+    scheduling.warn("subscription refused: " .. filter)
+    return emit(state, "denied", filter)
+  end
+  exports.round = false
+  if hasNotices then return end
+  hasNotices = true
+  -- Such a broker takes reports, and a sleeper may be gone before the desk can ask for one.
+  desk.topic = state.prefix .. wire.APP_TOPIC .. state.id
+  if errors.trouble then return errors.report() end
 end
 
 -- @build part messages
 function exports.takeForApp(topic, text)
-  if topic == state.prefix .. wire.REFUSED_TOPIC .. state.id then return takeRefusal(text) end
+  if topic == state.prefix .. wire.REFUSED_TOPIC .. state.id then return takeNotice(text) end
   if topic == state.prefix .. wire.DESK_TOPIC .. state.id then return deskMessages.takeFromDesk(state, text) end
   local round = exports.round
-  if not round then return exports.route(topic, text) end
+  if not (round and round[HELD]) then return exports.route(topic, text, round and round[ASKED]) end
   return hold(topic, text, topics.matches(round[ASKED][subscriptions.FILTER], topic))
 end
 
@@ -170,14 +182,13 @@ function askNext()
   for _, each in ipairs(subscriptions.list) do
     if each[subscriptions.ASKED_IN] ~= exports.connectionCount then
       local filter, qos = each[subscriptions.FILTER], each[subscriptions.IDENTITY] == PROTOCOL and 0 or 1
-      if qos == 1 and not lastRefused then
-        lastRefused = true
-        return sending.subscribeFirst(state.prefix .. wire.REFUSED_TOPIC .. state.id, 0, askNext)
-      end
       each[subscriptions.ASKED_IN] = exports.connectionCount
       return sending.subscribeFirst(filter, qos, function()
-        exports.round = { each, {}, 0, false, 0 }
-        sending.subscribeFirst(filter, qos, takeSecondAnswer)
+        local holds = not (hasNotices and qos == 1)
+        exports.round = { each, holds and {}, 0, false, 0 }
+        if holds then return sending.subscribeFirst(filter, qos, takeSecondAnswer) end
+        -- So that a `close` waits for the retained messages.
+        sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, askNext)
       end)
     end
   end
@@ -189,12 +200,17 @@ local function askForDesk()
   return sending.subscribeFirst(state.prefix .. wire.DESK_TOPIC .. state.id, 0, askNext)
 end
 
+-- @build part asking
+local function askForNotices()
+  return sending.subscribeFirst(state.prefix .. wire.REFUSED_TOPIC .. state.id, 1, askForDesk)
+end
+
 -- A connection has begun.
 -- @build part asking
 function exports.askForAll(clockState)
   state = clockState
-  exports.connectionCount, isAsking, lastRefused = exports.connectionCount + 1, true, false
-  return sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, askForDesk)
+  exports.connectionCount, isAsking, hasNotices = exports.connectionCount + 1, true, false
+  return sending.subscribeFirst(state.prefix .. wire.REPLY_TOPIC .. state.id, 0, askForNotices)
 end
 
 return exports

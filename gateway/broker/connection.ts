@@ -53,6 +53,8 @@ export class Connection implements StreamOwner {
   revoked = false;
   /** A QoS 1 message was refused, so no later one may be taken before it. */
   isRefused = false;
+  /** It has subscribed to what NodeMCU's client hides: refusals, and where retained messages end. */
+  wantsNotices = false;
   readonly #intake: Intake;
   readonly #context: ConnectionContext;
 

@@ -97,7 +97,7 @@ function subscribe(
   }
   const refusedTopic = rules.refusedTopicOf(session.login);
   const refuse = (filter: string): number => {
-    if (session.filters.has(refusedTopic)) connection.reply(refusedTopic, filter);
+    if (connection.wantsNotices) connection.reply(refusedTopic, filter);
     return SUBSCRIPTION_REFUSED;
   };
   const taken = new Map<string, Qos>();
@@ -118,6 +118,8 @@ function subscribe(
   });
   connection.outgoing.send(generate({ cmd: "suback", messageId, granted }));
   router.sendRetained(session, taken);
+  connection.wantsNotices ||= taken.has(refusedTopic);
+  if (connection.wantsNotices && subscriptions[0].qos > 0) connection.reply(refusedTopic, "");
 }
 
 function takePublish(context: HookContext, connection: Connection, packet: IPublishPacket): void {

@@ -8,6 +8,7 @@ import {
   CONNACK_SESSION_PRESENT,
   type ConnectPacket,
   encodePuback,
+  encodePublish,
   encodeSuback,
   encodeUnsuback,
   type FiltersPacket,
@@ -57,6 +58,8 @@ export interface Session {
   will: Publication | undefined;
   lastHeardMs: number;
   silenceMsMax: number;
+  /** As with the embedded broker: it is told of refusals, and where retained messages end. */
+  wantsNotices?: boolean;
 }
 
 /** What outlives the broker's process. */
@@ -251,13 +254,18 @@ export class Broker {
     mailbox.open(session.transport);
   }
 
-  private grant({ transport, login }: Session, mailbox: Mailbox, packet: FiltersPacket): void {
+  private grant(session: Session, mailbox: Mailbox, packet: FiltersPacket): void {
+    const { transport, login } = session;
     const { subscriptions } = mailbox;
+    const topic = DEFAULT_PREFIX + REFUSED_TOPIC + login;
+    const notify = (payload: string): void => {
+      if (session.wantsNotices)
+        transport.send(encodePublish({ topic, payload, retain: false }, false));
+    };
     const codes = packet.filters.map((filter, index) => {
       const otherCount = subscriptions.size - Number(subscriptions.has(filter));
       if (this.rules?.maySubscribe(login, filter, otherCount) === false) {
-        const topic = DEFAULT_PREFIX + REFUSED_TOPIC + login;
-        this.publish({ topic, payload: filter, retain: false }, { sentMs: this.queue.nowMs });
+        notify(filter);
         return REFUSED;
       }
       const qos = packet.qos?.[index] ? 1 : 0;
@@ -268,6 +276,8 @@ export class Broker {
     packet.filters.forEach(
       (filter, index) => codes[index] === REFUSED || this.subscribe(filter, mailbox),
     );
+    session.wantsNotices ||= this.rules && packet.filters.includes(topic);
+    if (packet.qos?.[0]) notify("");
   }
 
   private discard(mailbox: Mailbox): void {

@@ -4,7 +4,7 @@ import { simulate } from "../../../sim/campaign/simulate.js";
 import type { LogRecord } from "../../../sim/results/result.js";
 import { resolveScenario } from "../../../sim/scenario/resolve.js";
 import { temporaryFolder } from "../../support/espruino.js";
-import { CONNECT } from "./rig.js";
+import { CONNECT, syncedBoard } from "./rig.js";
 
 const after = (delayS: number, body: string) =>
   `tmr.create():alarm(${delayS * 1000}, tmr.ALARM_SINGLE, function() ${body} end)`;
@@ -130,6 +130,40 @@ test("live messages that come while a filter is asked for stay live, whole and i
     inputs.map(({ payload }) => `${payload} a/live false`),
   );
   expect(lines.filter((line) => line === "kept")).toHaveLength(1);
+});
+
+test("a text that repeats while its filter is asked for comes each time, as live", async () => {
+  const presses = Array.from({ length: 30 }, (_, index) => ({
+    at: `${4500 + 50 * index}ms`,
+    topic: "a",
+    payload: "toggle",
+  }));
+  const { lines } = await run(
+    `clock.subscribe("+", print) ${after(4, 'clock.subscribe("a", type)')}`,
+    {
+      duration: "8s",
+      inputs: presses,
+      faults: [{ at: "4s", kind: "delay", direction: "up", by: "150ms", for: "4s" }],
+    },
+  );
+  expect(lines).toEqual(presses.map(() => "toggle a false"));
+});
+
+test("a broker that sends no notices has its retained messages told from live ones, even of one text", () => {
+  const rig = syncedBoard();
+  const kept = Array.from({ length: 40 }, (_, index) => `b/${index}`);
+  rig.onSubscribe = (filter) => {
+    if (filter === "a") for (const _ of ["retained", "live"]) rig.deliver("a", "on");
+    if (filter === "b/+") for (const topic of kept) rig.deliver(topic, "x".repeat(100));
+  };
+  rig.board.type(
+    'clock.subscribe("a", print) clock.subscribe("b/+", function(_, ...) print(...) end)',
+  );
+  rig.runFor(2000);
+  expect(rig.lines).toEqual([
+    ...[true, false, false].map((isRetained) => `on\ta\t${isRetained}`),
+    ...kept.map((topic) => `${topic}\ttrue`),
+  ]);
 });
 
 test("more retained messages than can be held all come once", async () => {

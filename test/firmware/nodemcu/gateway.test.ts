@@ -175,7 +175,7 @@ const THROWING_SLEEPER = `${CONNECT}
     error("no sensor")
   end)`;
 
-test("a Lua board that sleeps at its first sync still has its errors counted, each once", async () => {
+test("a Lua board that sleeps at its first sync has its errors counted from that wake on, each once", async () => {
   const { gateway, settingsFor, rows } = await startSite();
   const { nodes } = await resolveScenario({
     duration: "1h",
@@ -187,7 +187,7 @@ test("a Lua board that sleeps at its first sync still has its errors counted, ea
     hardware: nodes[0],
     random,
     broker: { host: "127.0.0.1", port: gateway.mqttPort },
-    onWake: () => errorCount < 3 && board.boot(),
+    onWake() {},
     onLog() {},
     onFailure: () => errorCount++,
   });
@@ -197,13 +197,17 @@ test("a Lua board that sleeps at its first sync still has its errors counted, ea
     backend,
   );
   onTestFinished(() => backend.close());
-  board.boot();
-  await vi.waitFor(() => expect([errorCount, board.isOn]).toEqual([3, false]), { timeout: 30_000 });
-  await vi.waitFor(async () =>
-    expect((await rows())[0]).toMatchObject({
-      appErrors: 3,
-      lastError: "app.lua:4: no sensor",
-      diagnoses: expect.arrayContaining(["throwing"]),
-    }),
-  );
+  for (const wakeCount of [1, 2, 3]) {
+    board.boot();
+    await vi.waitFor(() => expect([errorCount, board.isOn]).toEqual([wakeCount, false]), {
+      timeout: 30_000,
+    });
+    await vi.waitFor(async () =>
+      expect((await rows())[0]).toMatchObject({
+        appErrors: wakeCount,
+        lastError: "app.lua:4: no sensor",
+        diagnoses: expect.arrayContaining(["throwing"]),
+      }),
+    );
+  }
 });

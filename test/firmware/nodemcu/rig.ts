@@ -48,7 +48,10 @@ export function startBoard(code = CONNECT, options: Partial<LuaBoardOptions> = {
 
   function answer(packet: Packet) {
     if (packet.type === "connect") rig.send(CONNACK);
-    if (packet.type === "subscribe") rig.send(encodeSuback(packet.packetId, [0]));
+    if (packet.type === "subscribe") {
+      rig.send(encodeSuback(packet.packetId, [0]));
+      queue.after(1, () => rig.onSubscribe(packet.filters[0]));
+    }
     if (packet.type !== "publish" || packet.topic !== "driftlock/sync/lua") return;
     const [, boot, sequence] = packet.payload.split(",");
     const [sentMs, upMs, downMs] = [queue.nowMs, rig.legMs(), rig.legMs()];
@@ -110,6 +113,8 @@ export function startBoard(code = CONNECT, options: Partial<LuaBoardOptions> = {
     isPowerSaving: false,
     blockedUntilMs: 0,
     legMs: () => 2,
+    /** Called just after each answer, when retained messages would come. */
+    onSubscribe: (() => {}) as (filter: string) => void,
     onExchange: (() => {}) as (exchange: {
       sentMs: number;
       arrivedMs: number;
