@@ -131,6 +131,14 @@ local function apply(reducer, stateText, commandText)
   return { text = canonical.toCanonical(value, stateText) }
 end
 
+local sizeMax = 0
+
+-- Every state is read here before it is stepped.
+local function fromCanonical(text)
+  sizeMax = math.max(sizeMax, sizeOf(text))
+  return canonical.fromCanonical(text)
+end
+
 local function step(reducer, stateText, commandText)
   if node.heap() < HEAP_BYTES_MIN + HEAP_BYTES_PER_BYTE * (sizeOf(stateText) + sizeOf(commandText)) then return nil end
   local ownPairs, ownTable, ownPcall = rawget(_G, "pairs"), rawget(_G, "table"), rawget(_G, "pcall")
@@ -143,12 +151,14 @@ end
 
 return {
   toCanonical = canonical.toCanonical,
-  fromCanonical = canonical.fromCanonical,
+  fromCanonical = fromCanonical,
   digest = digest,
   sizeOf = sizeOf,
   workOf = workOf,
   stateBytesMax = STATE_BYTES_MAX,
   step = step,
+  -- The heap that a step on the largest state so far asks for.
+  stepBytes = function() return HEAP_BYTES_MIN + HEAP_BYTES_PER_BYTE * sizeMax end,
   null = canonical.null,
   list = json.list,
 }

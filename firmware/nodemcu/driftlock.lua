@@ -7,12 +7,20 @@ local port = require("./port")
 local rawClock = require("./raw-clock")
 local readSettings = require("./settings").readSettings
 local scheduling = require("./scheduling")
+local sending = require("./sending")
 local topics = require("./topics")
 
 local library = { floor = math.floor, stamp = rawClock.stamp }
 -- init.lua takes these away.
 library.guards = { scheduling.callApp, errors.takeCrash }
 local state, clock
+
+-- Returns what waits to be sent, and the heap that a backlog must leave, which `spareBytes` may raise for good.
+-- @build part rare
+local function backlog(spareBytes)
+  sending.spareBytes = math.max(sending.spareBytes, spareBytes or 0)
+  return sending.queue, sending.spareBytes
+end
 
 -- For the other modules, which would otherwise each hold a copy. It also keeps `clock` to 16
 -- fields, since the 17th would double its size. `clock` gains here the methods that only they use.
@@ -22,7 +30,7 @@ local function lend()
     errors.lentClock = clock
     clock.readRawMs, clock.timeAt = port.rawMs, function(rawMs) return steeredAt(state, rawMs) end
   end
-  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance
+  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance, backlog
 end
 
 function library.connect(overrides)

@@ -13,6 +13,8 @@ local MESSAGE_BYTES_MAX = 1455
 local PACKET_ID_BYTES = 2
 -- What a waiting message counts for beside its own bytes, unless it is plain and soon gone.
 local OVERHEAD_BYTES = 32
+-- So many may wait however short the heap is.
+local FEW_PACKETS = 3
 
 local function checkOptions(options, fn)
   if fn ~= nil and type(fn) ~= "function" then error("driftlock: bad callback", 0) end
@@ -34,7 +36,10 @@ local function refusalOf(topic, text, qos)
     -- Being watched must not cost the app a message.
     if queue[at + 1] and queue[at] ~= desk.topic then bytes = bytes + #queue[at] + #queue[at + 1] + (queue[at + 2] > 0 and OVERHEAD_BYTES or 0) end
   end
-  return bytes > sending.bytesMax and "too much is waiting"
+  -- Garbage counts as used, and is slow to collect.
+  local isCrowded = queue[1 + FEW_PACKETS * sending.PACKET_SLOTS] and node.heap() < sending.spareBytes
+    and collectgarbage() and node.heap() < sending.spareBytes
+  return (isCrowded or bytes > sending.bytesMax) and "too much is waiting"
 end
 
 -- @build part publishing

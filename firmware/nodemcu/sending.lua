@@ -21,6 +21,8 @@ local CLOSES_MAX = 5
 local insert, remove = table.insert, table.remove
 local state
 exports.queue = {}
+-- A backlog leaves this much heap, which a new connection and a sync take. A replica raises it.
+exports.spareBytes = 9000
 exports.client = false
 exports.isOnline = false
 exports.hasSent = false

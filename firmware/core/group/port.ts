@@ -25,6 +25,10 @@ export interface GroupPort extends Pick<Port, "setTimer" | "callApp"> {
   isName(text: string): boolean;
   filter<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
   warn(text: string): void;
+  /** How many may wait now, on a platform whose memory cannot always hold `OPERATIONS_MAX`. */
+  operationsMax?(): number;
+  /** Whether messages on this topic are piling up unsent, as on a dead link, and memory is short. */
+  isBackedUp?(topic: string): boolean;
   /** An app that only takes locks never pays for replicas. */
   loadReplicas(): Replicate;
 }

@@ -41,7 +41,9 @@ export function raiseClock(state: GroupState, time: number): number {
 
 /** @build copied */
 function publish(state: GroupState, text: string): boolean {
-  return state.clock.publish(state.clock.prefix + MEMBER_TOPIC + state.clock.id, text, PROTOCOL);
+  const topic = state.clock.prefix + MEMBER_TOPIC + state.clock.id;
+  if (state.port.isBackedUp && state.port.isBackedUp(topic)) return false;
+  return state.clock.publish(topic, text, PROTOCOL);
 }
 
 export function sendOn(
@@ -157,7 +159,8 @@ export function failAfter(
 export function offer(state: GroupState, member: Member, task: Partial<Task>): boolean {
   let error = task.kind === COMMAND ? member.refusal : undefined;
   if (state.isClosed) error = "closed";
-  if (member.tasks.length >= OPERATIONS_MAX && task.kind !== NOTE) error = "queue full";
+  const waitingMax = state.port.operationsMax ? state.port.operationsMax() : OPERATIONS_MAX;
+  if (member.tasks.length >= waitingMax && task.kind !== NOTE) error = "queue full";
   if (state.port.toJson([task.payload]).length > PAYLOAD_BYTES_MAX) error = "too large";
   if (error === undefined) enqueue(state, member, task);
   else failAfter(state, member, task as Task, error, 0);

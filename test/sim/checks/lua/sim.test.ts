@@ -51,6 +51,35 @@ test.each([1, 2])("Lua and Espruino boards are judged together, seed %i", (seed)
   expect([...heard]).toEqual(expect.arrayContaining(["js to lua1", "lua2 to js"]));
 });
 
+test.each(["outage", "half-open"])(
+  "a backlog in an %s is refused before it fills the heap",
+  async (kind) => {
+    const app = `local names = group.replicate("names", { text = ("x"):rep(700) }, function() end)
+    local count, seen = 0, {}
+    local function note(problem)
+      if problem and not seen[problem] then print(problem) end
+      seen[problem or ""] = true
+    end
+    local ballast = { ("a"):rep(1500), ("b"):rep(1500), ("c"):rep(1500) }
+    tmr.create():alarm(500, tmr.ALARM_AUTO, function()
+      count = count + 1
+      if count == 100 then names.submit(#ballast, function(problem) print(problem or "caught up") end) end
+      if count < 10 or count > 60 then return end
+      names.submit(count, note)
+      clock.publish("r", count, note)
+    end)`;
+    const { log, violations } = await play(app, {
+      duration: "55s",
+      nodes: [{ id: "a", board: "NODEMCU_LUA", handlerTime: "0s" }],
+      faults: [{ at: "5s", kind, for: "25s" }],
+    });
+    expect(breaches({ violations })).toBe("");
+    expect(log.map(({ text }) => text)).toEqual(
+      expect.arrayContaining(["queue full", "driftlock: too much is waiting", "caught up"]),
+    );
+  },
+);
+
 const calm = { ...mixed, durationMs: 20_000, chaos: false };
 
 test("a Lua order that forgets its mark in a reboot breaks causality", async () => {
