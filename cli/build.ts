@@ -15,6 +15,7 @@ import { layoutOf } from "../toolchain/boards/variables.js";
 import { SETTINGS_FILE, settingsFile } from "../toolchain/install/settings.js";
 import { formatSizes, type Size } from "../toolchain/install/sizes.js";
 import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
+import { checkGrants } from "./granted-topics.js";
 import { parseBoardId, parseNonEmpty } from "./options.js";
 import { CONSOLE_PASSWORD_NAME } from "../gateway/data-folder/names.js";
 import { consolePasswordFor, loginFor, refuseGatewayLogin } from "./passwords.js";
@@ -46,6 +47,9 @@ export function defineBuild(command: Command): void {
 async function build(appPath: string, options: BuildOptions): Promise<void> {
   const write = options.board.name === NODEMCU_BOARD ? buildFolder : buildScript;
   const { broker, note } = (await findBoardBroker(options.broker))(options.board);
+  const { id, prefix, data, board } = options;
+  const node = { id, device: "", app: appPath, board: board.name, config: {} };
+  await checkGrants(data, { broker: options.broker, prefix, nodes: [node] });
   const { sizes, warning } = await write(appPath, { ...options, broker });
   console.log(formatSizes(sizes));
   if (note) console.error(note);

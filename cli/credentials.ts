@@ -4,11 +4,11 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { isThisMachine } from "../input/broker-url.js";
 import { InputError } from "../input/input-error.js";
 import { issueCredentials, revokeCredentials } from "../gateway/data-folder/credentials.js";
+import { keepGrants } from "../gateway/outside/grants.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
 import { type MosquittoFile, mosquittoFiles, reachesPrefix } from "../gateway/outside/mosquitto.js";
 import { isFilter } from "../gateway/services/broker-rules/topics.js";
 import type { Bench } from "../toolchain/bench/types.js";
-import { keepGrants } from "./granted-topics.js";
 import { dataOption, parseBoardId, parseFolder, parseNonEmpty } from "./options.js";
 import { operatorLogin, refuseGatewayLogin } from "./passwords.js";
 
@@ -129,7 +129,7 @@ async function appTopicsFor(
     );
   }
   console.error(
-    `The apps' topics: ${filters.join(", ") || "none"}. Mosquitto drops a message on any other, and tells no client. To choose them, give --topics or --unshared.`,
+    `The apps' topics: ${filters.join(", ") || "none"}. Mosquitto drops a message on any other, and tells no board. To choose them, give --topics or --unshared.`,
   );
   return filters;
 }

@@ -31,3 +31,14 @@ export function matches(filter: string, topic: string): boolean {
     wanted.every((level, index) => level === "+" || level === levels[index])
   );
 }
+
+/** Whether some topic matches both filters. */
+export function overlaps(filter: string, otherFilter: string): boolean {
+  const [levels, others] = [filter.split("/"), otherFilter.split("/")];
+  for (let at = 0; at < Math.max(levels.length, others.length); at++) {
+    const pair = [levels.at(at), others.at(at)];
+    if (pair.includes("#")) return true;
+    if (pair.includes(undefined) || (pair[0] !== pair[1] && !pair.includes("+"))) return false;
+  }
+  return true;
+}

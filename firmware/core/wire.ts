@@ -28,6 +28,9 @@ export const UTC_TOPIC = "/utc";
 /** How the recent eras followed each other. It is retained, and no id follows it. */
 export const ERAS_TOPIC = "/eras";
 
+/** The apps' topics in Mosquitto's ACL. It is retained, and no id follows it. */
+export const GRANTS_TOPIC = "/grants";
+
 /**
  * Peers, which docs/internals/peer-protocol.md specifies: a stamp names its sender, and a hello its
  * receiver.

@@ -17,13 +17,14 @@ const DEFINITIONS_MAX = 5;
 
 /**
  * A filter for each first level, or for as many levels as part it from the prefix, so that a new
- * topic beside a known one needs no new rule. It throws where it cannot tell.
+ * topic beside a known one needs no new rule. Where it cannot tell, it calls `onDoubt`.
  */
 export async function findAppTopics(
   { prefix, nodes }: Bench,
-  { skipsUnknown = false } = {},
+  onDoubt = askForTopics,
 ): Promise<string[]> {
   const filters = new Set<string>();
+  const doubts = new Set<string>();
   const codeByApp = new Map<string, string>();
   for (const node of nodes) {
     if (node.app === undefined) continue;
@@ -37,15 +38,20 @@ export async function findAppTopics(
       const parting = prefixLevels.findIndex((level, at) => level !== levels[at]);
       const root = levels.slice(0, parting + 1).join("/");
       if (WILDCARD.test(root) || root === "") {
-        if (skipsUnknown) continue;
-        throw new InputError(
-          `${node.app}: cannot tell which topics ${method}(${argument.trim()}) uses. List the apps' topics with --topics, such as --topics 'lamps/#,alarm'.`,
-        );
+        doubts.add(`${node.app}: cannot tell which topics ${method}(${argument.trim()}) uses.`);
+        continue;
       }
       filters.add(parting < levels.length ? `${root}/#` : root);
     }
   }
+  for (const doubt of doubts) onDoubt(doubt);
   return [...filters].sort();
+}
+
+function askForTopics(doubt: string): void {
+  throw new InputError(
+    `${doubt} List the apps' topics with --topics, such as --topics 'lamps/#,alarm'.`,
+  );
 }
 
 async function codeOf(path: string, board: string | undefined): Promise<string> {

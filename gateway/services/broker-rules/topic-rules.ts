@@ -10,6 +10,7 @@ import {
   DESK_TOPIC,
   ERAS_TOPIC,
   EVENT_TOPIC,
+  GRANTS_TOPIC,
   LEAVE_TOPIC,
   REFUSED_TOPIC,
   REPLY_TOPIC,
@@ -74,6 +75,7 @@ export class TopicRules {
       topic.startsWith(this.#prefix + GROUP_STATUS_TOPIC) ||
       topic === this.#prefix + UTC_TOPIC ||
       topic === this.#prefix + ERAS_TOPIC ||
+      topic === this.#prefix + GRANTS_TOPIC ||
       topic === this.#prefix + WITNESS_TOPIC + name ||
       topic === this.#prefix + REPLY_TOPIC + name ||
       topic === this.#prefix + DESK_TOPIC + name ||
