@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DEFAULT_TLS_PORT, parseBrokerUrl } from "../input/broker-url.js";
+import { DEFAULT_TLS_PORT, parseClusterUrls } from "../input/broker-url.js";
 import { InputError } from "../input/input-error.js";
 import type { ListenerOptions } from "../gateway/broker/listeners.js";
 import { gatewayLoginName } from "../gateway/outside/identity.js";
@@ -12,7 +12,7 @@ import { parseNonEmpty, parsePort } from "./options.js";
 import { loginFor } from "./passwords.js";
 
 export interface BrokerFlags {
-  broker?: string;
+  broker?: string[];
   username?: string;
   ca?: string;
   takeOver?: boolean;
@@ -37,8 +37,10 @@ export function addBrokerOptions(command: Command): void {
     .addOption(
       new Option(
         "--broker <url>",
-        "use this mqtt:// or mqtts:// broker, not the embedded one",
-      ).conflicts(EMBEDDED_FLAGS),
+        "use this mqtt:// or mqtts:// broker, not the embedded one; repeat it for a cluster's nodes",
+      )
+        .argParser((url, urls: string[] = []) => [...urls, url])
+        .conflicts(EMBEDDED_FLAGS),
     )
     .option("--username <name>", "log in there with DRIFTLOCK_MQTT_PASSWORD", parseNonEmpty)
     .option("--ca <file>", "trust these PEM certificates for mqtts://")
@@ -51,14 +53,14 @@ export function outsideOptionsFrom(flags: BrokerFlags): OutsideOptions | undefin
     if ((username ?? ca ?? takeOver) === undefined) return undefined;
     throw new InputError("--username, --ca and --take-over go with --broker.");
   }
-  const url = parseBrokerUrl(broker);
-  if (ca !== undefined && !url.startsWith("mqtts:")) {
+  const urls = parseClusterUrls(broker);
+  if (ca !== undefined && !urls[0].startsWith("mqtts:")) {
     throw new InputError("--ca needs an mqtts:// broker: mqtt:// is not encrypted.");
   }
   const trusted = ca === undefined ? undefined : readCertificates(ca);
   const name = gatewayLoginName(prefix);
   const { password } = loginFor(flags, name, true);
-  return { url, username: username ?? name, password, ca: trusted, takeOver };
+  return { urls, username: username ?? name, password, ca: trusted, takeOver };
 }
 
 export function listenerOptionsFrom(flags: BrokerFlags): ListenerOptions {

@@ -66,7 +66,7 @@ async function runGateway(options: GatewayCommandOptions): Promise<void> {
   });
   const host = options.host ?? "every interface";
   const place = `port ${gateway.mqttPort} on ${host}`;
-  console.log(`MQTT: ${outside === undefined ? place : `through ${outside.url}`}`);
+  console.log(`MQTT: ${outside === undefined ? place : `through ${gateway.brokerUrl}`}`);
   const { tls, webSocket } = gateway.listenerPorts;
   if (tls !== undefined) console.log(`MQTT over TLS: port ${tls}`);
   if (webSocket !== undefined) console.log(`MQTT over WebSocket: port ${webSocket}`);

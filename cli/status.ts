@@ -21,6 +21,7 @@ const STATUS = z.looseObject({
   prefix: z.string(),
   history: z.string().default("ok"),
   utc: z.object({ offsetMs: z.number(), errorMs: z.number() }).nullish(),
+  brokers: z.array(z.object({ url: z.string(), state: z.string() })).optional(),
   diagnoses: z.array(
     z.looseObject({
       title: z.string(),
@@ -91,6 +92,7 @@ function formatReport({ problems, gateway, nodes }: Report, showsAll = false): s
   const lines = [
     `${gateway.prefix}, era ${gateway.era}: ${synced.length} of ${nodes.length} boards synced`,
     describeUtc(gateway),
+    ...(gateway.brokers ?? []).map(({ url, state }) => `Broker ${url}: ${state}`),
     ...problems.map((problem) => `Problem: ${problem}`),
     ...(gateway.history === "ok"
       ? []

@@ -59,6 +59,8 @@ export interface GatewayOptions {
 export interface Gateway {
   readonly mqttPort: number;
   readonly listenerPorts: { tls?: number; webSocket?: number };
+  /** The address of an outside broker that the start used. */
+  readonly brokerUrl: string | undefined;
   readonly httpPort: number;
   readonly sntpPort: number | undefined;
   /** Resolves, with the cause, if another gateway takes the prefix. Close this one then. */
@@ -115,6 +117,7 @@ async function assemble(
     lostFiles: inventory.lostNames,
     diagnoses: site.fleet.diagnoses.list(readHostSynchronisation().synchronised),
     skew: site.fleet.skew({ timeMs: clock.nowMs(), era: clock.era }),
+    brokers: link?.addresses,
     demoFaults: options.demo?.list(),
   });
   const groups = new GroupService({
@@ -168,11 +171,11 @@ async function assemble(
     await groups.open().finally(() => historyOpened);
     if (groups.state === "in-use") inventory.standBy();
     const { host, port, listeners, httpHost, httpPort, sntpPort } = options;
-    const served = { prefix, site, era: clock.era, host, log };
+    const served = { prefix, dataDir, site, era: clock.era, host, log };
     const isRestored = inventory.past === "restored";
     const broker = link
       ? await serveOutside(link, served)
-      : await startBroker({ ...served, port, listeners, dataDir, logins, limits, isRestored });
+      : await startBroker({ ...served, port, listeners, logins, limits, isRestored });
     stops.push(broker.close, () => site.beginStop());
     const copies = new LiveCopies(
       dataDir,
@@ -251,6 +254,7 @@ async function assemble(
     return {
       mqttPort: broker.port,
       listenerPorts: broker.listenerPorts,
+      brokerUrl: link?.node.url,
       httpPort: http.port,
       sntpPort: sntp?.port,
       failed: link?.failed ?? new Promise(() => {}),

@@ -22,6 +22,20 @@ export function parseBrokerUrl(text: string): string {
   return `${url.protocol}//${url.hostname}:${port}`;
 }
 
+/** The same, for the nodes of one cluster. */
+export function parseClusterUrls(texts: string[]): string[] {
+  if (texts.some((text) => /,\s*mqtts?:/i.test(text))) {
+    throw new InputError("Give each address its own --broker.");
+  }
+  const urls = texts.map((text) => parseBrokerUrl(text).toLowerCase());
+  const repeated = urls.find((url, at) => urls.indexOf(url) < at);
+  if (repeated !== undefined) throw new InputError(`--broker names ${repeated} twice.`);
+  if (new Set(urls.map((url) => new URL(url).protocol)).size === 1) return urls;
+  throw new InputError(
+    "--broker mixes mqtt:// and mqtts://, so the login would also travel unencrypted. Use one of them.",
+  );
+}
+
 /** The same, for a board, which has neither TLS nor IPv6. */
 export function parseBoardBrokerUrl(text: string): string {
   const broker = parseBrokerUrl(text);

@@ -13,7 +13,7 @@ export function connectOn(platform: Platform, given: ClientSettings): Clock {
   const settings = completeSettings(given, platform);
   const { id, prefix, config, dataDir } = settings;
   // It still has the store and the session that this one needs.
-  const node = JSON.stringify([id, settings.broker]);
+  const node = JSON.stringify([id, ...settings.addresses.map(({ name }) => name).sort()]);
   closingPorts.get(node)?.leave();
   const store =
     settings.store ??

@@ -1,4 +1,4 @@
-/** One mqtt.js connection with a kept session, made again and again until it is ended. */
+/** One mqtt.js connection with a kept session, made again and again until it is ended. Each takes the next address. */
 import mqtt, { type IPublishPacket, type MqttClient } from "mqtt";
 import { LEAVE_TOPIC, WIRE_FORMAT } from "../core/wire.js";
 import type { FullSettings } from "./settings.js";
@@ -6,6 +6,12 @@ import { warn } from "./warn.js";
 
 const KEEP_ALIVE_S = 20;
 export const ANSWER_TIMEOUT_MS = 10_000;
+/** With another address to go to, a silent one is left sooner: after one and a half of these. */
+const CLUSTER_KEEP_ALIVE_S = 8;
+const CLUSTER_CONNECT_TIMEOUT_MS = 5000;
+/** The gateway may be what is down, so this doubles with each address that is left in vain. */
+const UNANSWERED_REQUESTS_MIN = 2;
+const UNANSWERED_REQUESTS_MAX = 32;
 const BACK_OFF_MS_MIN = 1000;
 const BACK_OFF_MS_MAX = 8000;
 const SUBSCRIPTION_REFUSED = 0x80;
@@ -38,14 +44,18 @@ export interface ConnectionEvents {
 
 export class Connection {
   readonly #client: MqttClient;
+  readonly #settings: FullSettings;
   #isOnline = false;
+  #unansweredCount = 0;
+  #unansweredMax = UNANSWERED_REQUESTS_MIN;
   #backOffMs = BACK_OFF_MS_MIN;
   #backOffMsMax = BACK_OFF_MS_MAX;
   #pingCount = 0;
   #ended: Promise<void> | undefined;
 
   constructor(settings: FullSettings, bootId: number, events: ConnectionEvents) {
-    const { id, broker, password, prefix } = settings;
+    const { id, broker, addresses, password, prefix } = settings;
+    const isCluster = addresses.length > 1;
     const client = mqtt.connect(broker, {
       clientId: id,
       clean: false,
@@ -53,6 +63,11 @@ export class Connection {
       will: { topic: prefix + LEAVE_TOPIC + id, payload: `${WIRE_FORMAT},${bootId}` },
       keepalive: KEEP_ALIVE_S,
       connectTimeout: ANSWER_TIMEOUT_MS,
+      ...(isCluster && {
+        servers: addresses.map(({ host, port }) => ({ host, port })),
+        keepalive: CLUSTER_KEEP_ALIVE_S,
+        connectTimeout: CLUSTER_CONNECT_TIMEOUT_MS,
+      }),
       reconnectOnConnackError: true,
       // The default would give out an id that a long-waiting message still has.
       messageIdProvider: new mqtt.UniqueMessageIdProvider(),
@@ -60,8 +75,11 @@ export class Connection {
       queueQoSZero: false,
     });
     this.#client = client;
+    this.#settings = settings;
 
     let hasConnected = false;
+    let usedAddress = this.#address;
+    let failureCount = 0;
     let cause = "closed";
     /** A session's messages can come before mqtt.js reports the connection. They wait for that. */
     let takeEarlyMessage: (() => void) | undefined;
@@ -74,6 +92,9 @@ export class Connection {
       (client.stream as { setNoDelay?(isOn: boolean): void }).setNoDelay?.(true);
       this.#isOnline = hasConnected = true;
       this.#backOffMs = BACK_OFF_MS_MIN;
+      this.#unansweredCount = failureCount = 0;
+      if (usedAddress !== this.#address) warn(id, `moved to ${this.#address}`);
+      usedAddress = this.#address;
       events.onConnect();
       takeEarlyMessage?.();
     });
@@ -81,6 +102,7 @@ export class Connection {
     client.prependListener("close", () => {
       if (this.#ended) return;
       client.options.reconnectPeriod = this.#backOffMs * (0.5 + Math.random());
+      if (++failureCount % addresses.length > 0) return;
       this.#backOffMs = Math.min(2 * this.#backOffMs, this.#backOffMsMax);
     });
     client.on("close", () => {
@@ -90,7 +112,8 @@ export class Connection {
       takeEarlyMessage = undefined;
       this.#forgetUnanswered();
       if (wasOnline) events.onDisconnect(cause);
-      else if (!hasConnected && !this.#ended) warn(id, cause);
+      else if (!hasConnected && !this.#ended)
+        warn(id, isCluster ? `${this.#address}: ${cause}` : cause);
       cause = "closed";
     });
     client.on("packetsend", ({ cmd }) => {
@@ -154,6 +177,23 @@ export class Connection {
     this.#client.stream.end();
   }
 
+  /** Leaves an address that takes connections, and yet leads to no gateway. */
+  noteTimeRequest(): void {
+    if (this.#settings.addresses.length === 1) return;
+    if (this.#unansweredCount++ < this.#unansweredMax) return;
+    this.#unansweredMax = Math.min(2 * this.#unansweredMax, UNANSWERED_REQUESTS_MAX);
+    warn(
+      this.#settings.id,
+      `no gateway answers through ${this.#address}. Is it running, and is every address a node of its cluster?`,
+    );
+    this.#client.stream.destroy();
+  }
+
+  noteTimeReply(): void {
+    this.#unansweredCount = 0;
+    this.#unansweredMax = UNANSWERED_REQUESTS_MIN;
+  }
+
   /** For when little time is left: it tries now, and backs off no further. */
   hurry(): void {
     this.#backOffMs = this.#backOffMsMax = BACK_OFF_MS_MIN;
@@ -176,6 +216,14 @@ export class Connection {
       });
     });
     return this.#ended;
+  }
+
+  /** The one that is in use, or being tried. */
+  get #address(): string {
+    const { addresses } = this.#settings;
+    const { host, port } = this.#client.options;
+    return (addresses.find((each) => each.host === host && each.port === port) ?? addresses[0])
+      .name;
   }
 
   /** mqtt.js would send them again one by one, and neither connect nor end until each was answered. */

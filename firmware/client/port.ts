@@ -11,8 +11,9 @@ import {
 import { emit } from "../core/events.js";
 import { type Port, PROTOCOL, type Timer } from "../core/port.js";
 import { sendRequest, takeReply } from "../core/prober.js";
-import { REPLY_TOPIC } from "../core/wire.js";
+import { GRANTS_TOPIC, REPLY_TOPIC, REQUEST_TOPIC } from "../core/wire.js";
 import { ANSWER_TIMEOUT_MS, Connection } from "./connection.js";
+import { Grants } from "./grants.js";
 import type { Platform, Store, Ticks } from "./platform.js";
 import { RawClock } from "./raw-clock.js";
 import { Receiver } from "./receiver.js";
@@ -46,6 +47,7 @@ export class ClientPort implements Port {
   readonly #handles = new Set<Handle>();
   readonly #sender: Sender;
   readonly #receiver: Receiver;
+  readonly #grants: Grants;
   /** Both are set by `close`. */
   #closing: { deadlineMs: number; timer: Handle; onEnded(): void } | undefined;
   #closed: Promise<void> | undefined;
@@ -58,8 +60,12 @@ export class ClientPort implements Port {
     this.timezone = settings.timezone ?? "UTC";
     const { state } = this;
     const replyTopic = settings.prefix + REPLY_TOPIC + settings.id;
+    const grantsTopic = settings.prefix + GRANTS_TOPIC;
+    // Any other login has rules that the gateway does not know.
+    const hasIssuedLogin = (settings.username ?? settings.id) === settings.id;
     const connection = new Connection(settings, this.bootId, {
       onConnect: () => {
+        if (hasIssuedLogin) connection.subscribe(grantsTopic, 0, () => {});
         this.#receiver.renew();
         this.#sender.resend();
         if (this.#closed) this.#leaveIfIdle();
@@ -72,8 +78,12 @@ export class ClientPort implements Port {
         else reportDisconnected(state, cause);
       },
       onMessage: (message) => {
-        if (message.topic !== replyTopic) this.#receiver.take(message);
-        else if (!this.#closed) takeReply(state, message.payload.toString(), this.rawMs());
+        if (message.topic === grantsTopic && hasIssuedLogin) {
+          return this.#grants.take(message.payload.toString());
+        }
+        if (message.topic !== replyTopic) return this.#receiver.take(message);
+        connection.noteTimeReply();
+        if (!this.#closed) takeReply(state, message.payload.toString(), this.rawMs());
       },
       onPong: () => {
         this.#receiver.takePong();
@@ -85,6 +95,7 @@ export class ClientPort implements Port {
       warn: (text: string) => warn(settings.id, text),
     };
     this.#connection = connection;
+    this.#grants = new Grants(settings.prefix, owner.warn);
     this.#sender = new Sender(connection, settings.packetBytesMax, {
       ...owner,
       later: (fn) => this.setTimer({}, fn, 0, true),
@@ -140,10 +151,15 @@ export class ClientPort implements Port {
 
   publish(topic: string, data: Payload, options?: unknown, fn?: Published): number | undefined {
     const rawMs = this.rawMs();
-    if (options !== PROTOCOL)
-      return this.#sender.publish(topic, data, options, fn) ? rawMs : undefined;
+    if (options !== PROTOCOL) {
+      if (!this.#sender.publish(topic, data, options, fn)) return undefined;
+      this.#grants.check(topic);
+      return rawMs;
+    }
     if (this.#closed || !this.#connection.isOnline) return undefined;
     this.#connection.publish({ topic, payload: String(data) });
+    const { prefix, id } = this.#settings;
+    if (topic === prefix + REQUEST_TOPIC + id) this.#connection.noteTimeRequest();
     return rawMs;
   }
 
@@ -155,7 +171,10 @@ export class ClientPort implements Port {
   ): Cancel | undefined {
     // While the clock closes, only the app's handlers run.
     const untilClosed: MessageHandler = (...values) => this.#closed ?? fn(...values);
-    return this.#receiver.subscribe(filter, mark === PROTOCOL ? untilClosed : fn, mark, listener);
+    const handler = mark === PROTOCOL ? untilClosed : fn;
+    const cancel = this.#receiver.subscribe(filter, handler, mark, listener);
+    this.#grants.check(filter);
+    return cancel;
   }
 
   close(fn?: () => void): void {

@@ -2,14 +2,15 @@ import * as z from "zod/mini";
 import type { Rating, Settings } from "../core/api.js";
 import { BOARD_ID_PATTERN, BOARD_ID_RULE, PREFIX_PATTERN, PREFIX_RULE } from "../core/limits.js";
 import { DEFAULT_INTERVAL_MS, DEFAULT_PREFIX } from "../core/wire.js";
+import { type Address, parseAddresses } from "./addresses.js";
 import { isKnownZone } from "./host-zone.js";
 import type { Platform, Store } from "./platform.js";
 
 export interface ClientSettings
   extends Partial<Omit<Settings, "id" | "broker" | "ssid" | "wifiPassword" | "zone">> {
   id: string;
-  /** `mqtt://`, `mqtts://`, `ws://` or `wss://`. A browser has only the last two. */
-  broker: string;
+  /** `mqtt://`, `mqtts://`, `ws://` or `wss://`. A browser has only the last two. A list is one cluster's nodes. */
+  broker: string | string[];
   /** The calendar's zone, such as `Europe/Berlin`. The default is UTC. */
   timezone?: string;
   /** Where Node keeps the default store. */
@@ -20,7 +21,10 @@ export interface ClientSettings
   onError?: (error: unknown) => void;
 }
 
-export type FullSettings = ClientSettings & Settings & Required<Pick<ClientSettings, "onError">>;
+/** Its `broker` is the first address, as it was given. */
+export type FullSettings = Omit<ClientSettings, "broker"> &
+  Settings &
+  Required<Pick<ClientSettings, "onError">> & { addresses: Address[] };
 
 /** NTP may steer this host and the gateway's by 500 ppm each, either way, and change its mind. */
 const CLIENT_RATING: Rating = { tolerancePpm: 1200, stabilityPpm: 2400 };
@@ -35,7 +39,7 @@ const callable = z.custom((value) => typeof value === "function", "must be a fun
 const SCHEMA = z.strictObject(
   {
     id: text.check(z.regex(new RegExp(BOARD_ID_PATTERN), `must be ${BOARD_ID_RULE}`)),
-    broker: text,
+    broker: z.union([text, z.array(text)], "must be an address, or a list of them"),
     username: z.optional(text),
     password: z.optional(text),
     prefix: z.optional(text.check(z.regex(new RegExp(PREFIX_PATTERN), `must be ${PREFIX_RULE}`))),
@@ -65,13 +69,11 @@ export function completeSettings(given: ClientSettings, platform: Platform): Ful
   const issue = SCHEMA.safeParse(given).error?.issues[0];
   if (issue)
     throw new TypeError(`driftlock: ${issue.path.join(".") || "settings"} ${issue.message}`);
-  const url = URL.canParse(given.broker) ? new URL(given.broker) : undefined;
-  if (!url?.hostname || !platform.schemes.includes(url.protocol.slice(0, -1))) {
-    const starts = platform.schemes.map((scheme) => `${scheme}://HOST`).join(" or ");
-    throw new TypeError(`driftlock: broker must start with ${starts}`);
-  }
+  const brokers = [given.broker].flat();
   return {
     ...given,
+    addresses: parseAddresses(brokers, platform.schemes),
+    broker: brokers[0],
     prefix: given.prefix ?? DEFAULT_PREFIX,
     rating: given.rating ?? CLIENT_RATING,
     resolutionMs: given.resolutionMs ?? platform.resolutionMs,

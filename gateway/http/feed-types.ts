@@ -33,8 +33,16 @@ export interface GatewayStatus {
   diagnoses: Diagnosis[];
   /** Null unless two boards have an error bound. */
   skew: Skew | null;
+  /** Only with an outside broker: the addresses given, in their order. */
+  brokers?: BrokerAddress[];
   /** Only a demo has it: the faults that its buttons started, and that are still running. */
   demoFaults?: DemoFault[];
+}
+
+export interface BrokerAddress {
+  url: string;
+  /** `apart` answers, but gets none of the messages that go through the one in use. */
+  state: "in use" | "ready" | "unreachable" | "apart";
 }
 
 export type DemoFaultKind = "cut" | "heat" | "reboot";

@@ -5,6 +5,9 @@
  * connection it first listens for longer than a lease, and without a lease it gives up on hearing
  * another's claim. So of two claims the first wins, and no two leases overlap. The claim is retained:
  * it names the data folder that has the groups, and the highest era that was served.
+ *
+ * A cluster has no one order: each of two gateways may hear its own claim first. So a claim must also
+ * stand for a moment before it is served, in which those two hear each other, and the lower era goes.
  */
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
@@ -12,6 +15,9 @@ import { parseJson } from "../services/json.js";
 
 export const CLAIM_TOPIC = "/gateway";
 export const CLAIM_LEASE_MS = 3000;
+export const RENEWALS_PER_LEASE = 4;
+/** Less than the gap between renewals, so that the first one settles a claim. */
+const SETTLING_LEASES = 0.2;
 /** Allows for two hosts whose clocks run at different rates. */
 const LISTENING_LEASES = 1.1;
 
@@ -52,6 +58,11 @@ export class Claim {
   #era = 0;
   #heldEra = 0;
   #heldUntilMs = -Infinity;
+  /** A claim that is sent from then on settles the lease. */
+  #settlesMs = Infinity;
+  #isSettled = false;
+  /** When the newest of its own claims that came back was sent. */
+  #returnedMs = -Infinity;
   /** Infinite while it is not subscribed. */
   #listenedMs = Infinity;
   #isOver = false;
@@ -62,7 +73,14 @@ export class Claim {
 
   /** An era is served only once the broker has it, so that a successor starts above it. */
   covers(era: number | undefined): boolean {
-    return era === this.#heldEra && this.#isHeld;
+    return era === this.#heldEra && this.#isHeld && this.#isSettled;
+  }
+
+  /** Whether it is this gateway's own message, and young enough to give a lease. */
+  isEcho(payload: string): boolean {
+    const message = CLAIM.safeParse(parseJson(payload)).data;
+    const { nowMs, leaseMs } = this.#options;
+    return message?.run === this.#run && nowMs() < message.sentMs + leaseMs;
   }
 
   /** Call it once the topic is subscribed to. */
@@ -117,10 +135,16 @@ export class Claim {
   #hearOwn({ state, era, sentMs }: Message): void {
     if (state === "asking") {
       this.isCaughtUp ||= sentMs > this.#listenedMs;
-    } else if (this.isCaughtUp) {
-      this.#heldEra = era;
-      this.#heldUntilMs = sentMs + this.#options.leaseMs;
+      return;
     }
+    // A node that the gateway has left may yet pass on what it was given.
+    if (!this.isCaughtUp || sentMs < Math.max(this.#listenedMs, this.#returnedMs)) return;
+    const { nowMs, leaseMs } = this.#options;
+    if (!this.#isHeld) this.#settlesMs = nowMs() + leaseMs * SETTLING_LEASES;
+    this.#isSettled = sentMs >= this.#settlesMs;
+    this.#returnedMs = sentMs;
+    this.#heldEra = era;
+    this.#heldUntilMs = sentMs + leaseMs;
   }
 
   #hearRecord({ state, folder, era, awaitsLeases }: Message): void {
@@ -137,7 +161,7 @@ export class Claim {
   }
 
   #hearRival({ state, era }: Message): void {
-    // Two can be serving only as a split cluster heals, and then one of them must go.
+    // Two can hold a claim only on a cluster, and then one of them must go.
     if (!this.#isHeld || (state === "serving" && era >= this.#era)) {
       this.#refuse("is served by another gateway. Stop that one, or choose another --prefix");
     } else {

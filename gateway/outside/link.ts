@@ -1,58 +1,62 @@
-/** The gateway's connection to an outside broker, and its claim on the prefix there. */
-import { randomBytes } from "node:crypto";
-import type { Socket } from "node:net";
+/**
+ * The gateway's way to an outside broker, and its claim on the prefix there. It is connected to every
+ * address, and uses one. On the others it only listens for itself, which shows them to be one cluster.
+ */
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect, type MqttClient } from "mqtt";
 import type { Logger } from "pino";
 import { hostRawClock } from "../../firmware/client/node-raw-clock.js";
 import { ASK_ROW_TOPIC } from "../../firmware/core/wire.js";
+import type { BrokerAddress } from "../http/feed-types.js";
 import { DEFAULT_LIMITS } from "../services/broker-rules/limits.js";
 import type { Publish } from "../network/publish.js";
-import { CLAIM_LEASE_MS, CLAIM_TOPIC, Claim } from "./claim.js";
+import { ANSWER_MS_MAX, type BrokerLogin, BrokerNode, type Trouble } from "./broker-node.js";
+import { CLAIM_LEASE_MS, CLAIM_TOPIC, Claim, RENEWALS_PER_LEASE } from "./claim.js";
 import { loadFolderId } from "./identity.js";
 import { BOARD_TOPICS } from "./topics.js";
 
-export interface OutsideOptions {
-  /** `mqtt://` or `mqtts://`, with a port and no login. */
-  url: string;
-  username: string;
-  password: string | undefined;
-  /** PEM certificates to trust in place of Node's own. */
-  ca?: string;
+export interface OutsideOptions extends BrokerLogin {
+  /** The nodes of one cluster, best first. Each is `mqtt://` or `mqtts://`, with a port and no login. */
+  urls: string[];
   /** Takes the prefix from another data folder, unless that one's gateway is running. */
   takeOver?: boolean;
   /** It must be the same for every gateway on the prefix. */
   leaseMs?: number;
 }
 
-const KEEP_ALIVE_S = 10;
-const RECONNECT_MS = 1000;
-const ANSWER_MS_MAX = 5000;
 const POLL_MS = 50;
+/** For each address, since the start may have to try them all. */
+const START_MS_MAX = 2 * ANSWER_MS_MAX;
+/** A node is left when no claim has come back in time for this long. */
+const SILENT_LEASES_MAX = 2;
 
 export class OutsideLink {
   readonly claim: Claim;
   readonly leaseMs: number;
-  readonly port: number;
   /** Resolves, with the cause, when the gateway must stop. */
   readonly failed: Promise<Error>;
   /** Takes each message from a board, unless it is a retained one. */
   onMessage: (topic: string, payload: Buffer) => void = () => {};
-  readonly #options: OutsideOptions;
+  readonly #username: string;
   readonly #prefix: string;
   readonly #log: Logger;
-  readonly #client: MqttClient;
+  readonly #nodes: BrokerNode[];
+  readonly #watch: NodeJS.Timeout;
+  #inUse: BrokerNode | undefined;
+  #lastUsed: BrokerNode | undefined;
+  /** Both are for the node in use. */
+  #hasEchoed = false;
+  #silentWatchCount = 0;
   #failure: Error | undefined;
   #reportFailure: (failure: Error) => void = () => {};
   #hasStarted = false;
   readonly #retained = new Map<string, string>();
-  readonly #loggedCauses = new Set<string>();
+  /** An outage is logged once for each cause, however long it lasts. */
+  readonly #loggedCauses = new Map<BrokerNode, Set<string>>();
 
   constructor(options: OutsideOptions, prefix: string, dataDir: string, log: Logger) {
-    this.#options = options;
+    this.#username = options.username;
     this.#prefix = prefix;
     this.#log = log;
-    this.port = Number(new URL(options.url).port);
     this.leaseMs = options.leaseMs ?? CLAIM_LEASE_MS;
     this.failed = new Promise((resolve) => (this.#reportFailure = resolve));
     this.claim = new Claim({
@@ -61,122 +65,175 @@ export class OutsideLink {
       takeOver: options.takeOver ?? false,
       leaseMs: this.leaseMs,
       nowMs: () => hostRawClock.nowMs(),
-      publish: (payload, retain) => this.#send(prefix + CLAIM_TOPIC, payload, retain),
+      publish: (payload, retain) => this.#inUse?.publish(prefix + CLAIM_TOPIC, payload, retain),
       onRefused: (cause) => this.#fail(cause),
     });
-    this.#client = connect(options.url, {
-      username: options.username,
-      password: options.password,
-      ca: options.ca,
-      // Whoever could guess it could evict the gateway.
-      clientId: `driftlock${randomBytes(7).toString("hex")}`,
-      keepalive: KEEP_ALIVE_S,
-      connectTimeout: ANSWER_MS_MAX,
-      reconnectPeriod: RECONNECT_MS,
-      reconnectOnConnackError: true,
-      resubscribe: false,
-      queueQoSZero: false,
+    this.#nodes = options.urls.map((url) => {
+      const node: BrokerNode = new BrokerNode(url, options, prefix + CLAIM_TOPIC, {
+        onReady: () => this.#choose(),
+        onTrouble: (trouble) => this.#takeTrouble(node, trouble),
+        onMessage: (topic, payload, isRetained) => this.#take(node, topic, payload, isRetained),
+      });
+      return node;
     });
-    this.#client.on("connect", () => this.#subscribe());
-    this.#client.on("error", (error) => {
-      // A name with several addresses fails with a code and no message.
-      this.#noteTrouble(error.message || String((error as NodeJS.ErrnoException).code));
-    });
-    this.#client.on("close", () => {
-      this.claim.disconnect();
-      if (!this.#client.disconnecting) this.#noteTrouble("the connection was closed");
-    });
-    this.#client.on("message", (topic, payload, { retain }) => {
-      if (topic === prefix + CLAIM_TOPIC) this.claim.hear(payload.toString(), retain);
-      else if (!retain) this.onMessage(topic, payload);
-    });
+    this.#watch = setInterval(() => this.#watchNodes(), this.leaseMs / RENEWALS_PER_LEASE);
   }
 
   /** Listens for another gateway, and learns its highest era. Call it before the clock starts. */
   async survey(): Promise<void> {
     await this.#waitUntil(() => {
       this.claim.ask();
-      return this.claim.isCaughtUp;
+      // No claim may be left on a broker that is not ours.
+      return this.claim.isCaughtUp && this.#nodes.every((node) => node.hasEchoed || !node.isReady);
     });
   }
 
-  /** From here on a lost connection is tried again. Until then it ends the start. */
+  /** From here on the link is tried again for ever. Until then a failure ends the start. */
   async start(isReady: () => boolean): Promise<void> {
     await this.#waitUntil(isReady);
     this.#hasStarted = true;
   }
 
-  /** Whether boards reach the broker on this machine, at the port that the gateway uses. */
-  get isBesideBroker(): boolean {
-    const { localAddress, remoteAddress } = this.#client.stream as Socket;
-    return this.#options.url.startsWith("mqtt:") && localAddress === remoteAddress;
+  /** The node in use, or else the one that was. */
+  get node(): BrokerNode {
+    return this.#lastUsed ?? this.#nodes[0];
+  }
+
+  get addresses(): BrokerAddress[] {
+    return this.#nodes.map((node) => {
+      const { url, isReady, isApart } = node;
+      if (node === this.#inUse) return { url, state: "in use" };
+      if (!isReady) return { url, state: "unreachable" };
+      return { url, state: isApart ? "apart" : "ready" };
+    });
+  }
+
+  get problems(): string[] {
+    return this.#nodes.filter((node) => this.#isApart(node)).map((node) => this.#sayApart(node));
   }
 
   /** Every message may be lost, so one that a stalled broker cannot take is dropped. */
   readonly publish: Publish = (topic, payload) => {
-    if (this.#client.stream.writableLength > DEFAULT_LIMITS.backlogBytesMax) return;
-    this.#send(topic, payload, false);
+    if ((this.#inUse?.backlogBytes ?? 0) > DEFAULT_LIMITS.backlogBytesMax) return;
+    this.#inUse?.publish(topic, payload, false);
   };
 
   /** Once for each connection, since a broker that restarts may have lost it. */
   readonly retain: Publish = (topic, payload) => {
     if (this.#retained.get(topic) === payload) return;
     this.#retained.set(topic, payload);
-    this.#send(topic, payload, true);
+    this.#inUse?.publish(topic, payload, true);
   };
 
   async close(): Promise<void> {
-    // A broker that has stopped reading would hold up a polite end for good.
-    const timer = setTimeout(() => this.#client.stream.destroy(), RECONNECT_MS);
-    await this.#client.endAsync(!this.#client.connected);
-    clearTimeout(timer);
+    clearInterval(this.#watch);
+    await Promise.all(this.#nodes.map((node) => node.close()));
   }
 
   async #waitUntil(isDone: () => boolean): Promise<void> {
-    const deadlineMs = performance.now() + 2 * ANSWER_MS_MAX;
+    const deadlineMs = performance.now() + START_MS_MAX * this.#nodes.length;
     while (this.#failure === undefined && !isDone()) {
-      if (performance.now() > deadlineMs) {
-        const { url, username } = this.#options;
-        this.#fail(`${url} must let "${username}" read and write ${this.#prefix}/#: check its ACL`);
-      }
+      if (performance.now() > deadlineMs) this.#failToStart();
       await sleep(POLL_MS);
     }
     if (this.#failure !== undefined) throw this.#failure;
   }
 
-  #subscribe(): void {
-    // With Nagle's algorithm, a reply could wait 40 ms after it was stamped.
-    (this.#client.stream as Socket).setNoDelay(true);
+  /** At the start, the first address that works. Later the next one, round the list. */
+  #choose(): void {
+    if (this.#inUse !== undefined) return;
+    const next = this.#lastUsed === undefined ? 0 : this.#nodes.indexOf(this.#lastUsed) + 1;
+    const node = [...this.#nodes.slice(next), ...this.#nodes.slice(0, next)].find(
+      ({ isReady, trouble, isApart, hasEchoed }) =>
+        isReady ? hasEchoed || !isApart : trouble === undefined && this.#lastUsed === undefined,
+    );
+    if (node?.isReady) this.#use(node);
+  }
+
+  #use(node: BrokerNode): void {
+    this.#inUse = this.#lastUsed = node;
+    this.#silentWatchCount = 0;
+    // The claim's topic is among them, for its retained message.
     const filters = [CLAIM_TOPIC, ...[...BOARD_TOPICS, ASK_ROW_TOPIC].map((kind) => `${kind}+`)];
-    this.#client.subscribe(
+    node.subscribe(
       filters.map((filter) => this.#prefix + filter),
-      (error) => {
-        if (error) {
-          this.#noteTrouble(`${error.message} under ${this.#prefix}/`);
-          this.#client.stream.destroy();
-          return;
-        }
+      () => {
         this.claim.connect();
         this.#retained.clear();
-        this.#loggedCauses.clear();
-        this.#log.info({ broker: this.#options.url }, "Connected to the broker");
+        this.#log.info({ broker: node.url }, "Connected to the broker");
       },
     );
   }
 
-  #send(topic: string, payload: string, retain: boolean): void {
-    if (this.#client.connected && !this.#client.disconnecting) {
-      this.#client.publish(topic, payload, { retain });
+  #take(node: BrokerNode, topic: string, payload: Buffer, isRetained: boolean): void {
+    if (topic !== this.#prefix + CLAIM_TOPIC) {
+      if (node === this.#inUse && !isRetained) this.onMessage(topic, payload);
+      return;
+    }
+    if (!isRetained && this.claim.isEcho(payload.toString())) {
+      node.noteEcho();
+      this.#loggedCauses.delete(node);
+      this.#hasEchoed ||= node === this.#inUse;
+    }
+    if (node === this.#inUse) this.claim.hear(payload.toString(), isRetained);
+  }
+
+  /** Counts its own calls, and not time, so that a stall of this process blames no node. */
+  #watchNodes(): void {
+    if (this.#nodes.length === 1) return;
+    for (const node of this.#nodes) {
+      if (this.#hasEchoed && node !== this.#inUse) node.callRoll();
+      if (!this.#isApart(node)) continue;
+      if (!this.#hasStarted && !node.hasEchoed) this.#fail(this.#sayApart(node));
+      else if (this.#isNews(node, "apart")) this.#log.error(this.#sayApart(node));
+    }
+    this.#silentWatchCount = this.#hasEchoed ? 0 : this.#silentWatchCount + 1;
+    this.#hasEchoed = false;
+    if (this.#silentWatchCount >= SILENT_LEASES_MAX * RENEWALS_PER_LEASE) {
+      this.#inUse?.drop("it does not return the gateway's claim in time");
     }
   }
 
-  /** An outage is logged once for each cause, however long it lasts. */
-  #noteTrouble(cause: string): void {
-    const { url, username } = this.#options;
-    if (!this.#hasStarted) return this.#fail(`Cannot use ${url} as "${username}": ${cause}`);
-    if (this.#loggedCauses.has(cause)) return;
-    this.#loggedCauses.add(cause);
-    this.#log.error({ broker: url, cause }, "No time is served until the broker is back");
+  #isApart(node: BrokerNode): boolean {
+    return node !== this.#inUse && node.isReady && node.isApart;
+  }
+
+  #sayApart({ url }: BrokerNode): string {
+    return `${url} gets no messages from ${this.node.url}. Every --broker must be a node of one cluster: these are unrelated, or the cluster is split`;
+  }
+
+  #takeTrouble(node: BrokerNode, { cause }: Trouble): void {
+    if (node === this.#inUse) {
+      this.#inUse = undefined;
+      this.claim.disconnect();
+    }
+    const isHopeless =
+      this.#nodes.length === 1 || this.#nodes.every(({ trouble }) => trouble?.isRefusal);
+    if (!this.#hasStarted && isHopeless) return this.#failToStart();
+    this.#choose();
+    if (!this.#isNews(node, cause)) return;
+    const facts = { broker: node.url, cause };
+    if (this.#hasStarted && this.#inUse === undefined) {
+      this.#log.error(facts, "No time is served until the broker is back");
+    } else {
+      this.#log.warn(facts, "A node of the cluster cannot be used");
+    }
+  }
+
+  #isNews(node: BrokerNode, cause: string): boolean {
+    const causes = this.#loggedCauses.get(node) ?? new Set();
+    const isNews = !causes.has(cause);
+    this.#loggedCauses.set(node, causes.add(cause));
+    return isNews;
+  }
+
+  #failToStart(): void {
+    const causes = this.#nodes.map(({ url, trouble }) =>
+      trouble === undefined
+        ? `${url} must let "${this.#username}" read and write ${this.#prefix}/#: check its ACL`
+        : `Cannot use ${url} as "${this.#username}": ${trouble.cause}`,
+    );
+    this.#fail(causes.join("\n"));
   }
 
   #fail(cause: string): void {

@@ -7,6 +7,7 @@ import {
   APP_TOPIC,
   ASK_ROW_TOPIC,
   EVENT_TOPIC,
+  GRANTS_TOPIC,
   LEAVE_TOPIC,
   REQUEST_TOPIC,
 } from "../../firmware/core/wire.js";
@@ -17,6 +18,8 @@ import { isBoardId } from "../services/messages.js";
 import type { Publish } from "../network/publish.js";
 import type { Site } from "../site/site.js";
 import { BoardRates } from "./board-rates.js";
+import { RENEWALS_PER_LEASE } from "./claim.js";
+import { formatGrants } from "./grants.js";
 import type { OutsideLink } from "./link.js";
 import { Presence } from "./presence.js";
 
@@ -27,6 +30,7 @@ export interface OutsideService extends Omit<Broker, "counts"> {
 
 export interface ServeOptions {
   prefix: string;
+  dataDir: string;
   site: Site;
   /** The gateway's first era. */
   era: number;
@@ -35,12 +39,11 @@ export interface ServeOptions {
   log: Logger;
 }
 
-const RENEWALS_PER_LEASE = 4;
 const AWAITING_LEASES = "Groups wait until every lease from the previous gateway has ended";
 
 export async function serveOutside(
   link: OutsideLink,
-  { prefix, site, era, host, log }: ServeOptions,
+  { prefix, dataDir, site, era, host, log }: ServeOptions,
 ): Promise<OutsideService> {
   const { claim } = link;
   const isServing = (): boolean => claim.covers(site.stamp()?.era);
@@ -86,13 +89,24 @@ export async function serveOutside(
   const leasesEndedMs = site.monotonicMs() + LEASE_MS_MAX;
   function renew(): void {
     const now = site.stamp();
-    if (now === undefined) return;
+    // Silence would be blamed on the broker.
+    if (now === undefined) return claim.ask();
     if (claim.awaitsLeases && now.monotonicMs > leasesEndedMs) {
       claim.awaitsLeases = false;
       log.info("Groups are served again");
     }
     claim.renew(now.era);
     presence.sweep(now.monotonicMs);
+    if (isServing()) publishGrants();
+  }
+
+  /** The file is read each time, since `credentials` may replace it while the gateway runs. */
+  function publishGrants(): void {
+    try {
+      link.retain(prefix + GRANTS_TOPIC, formatGrants(dataDir, prefix));
+    } catch {
+      // `flash` and `update` name a damaged file. It must not stop the time.
+    }
   }
 
   renew();
@@ -104,10 +118,11 @@ export async function serveOutside(
   });
   if (claim.awaitsLeases) log.warn({ waitMs: LEASE_MS_MAX }, AWAITING_LEASES);
   // A knock asks only whether the broker's machine is there, so this one can answer for it.
-  const place = { address: host, family: isIPv6(host ?? "") ? "IPv6" : "IPv4", port: link.port };
-  const knocks = link.isBesideBroker ? await answerKnocks(place, log) : undefined;
+  const port = Number(new URL(link.node.url).port);
+  const place = { address: host, family: isIPv6(host ?? "") ? "IPv6" : "IPv4", port };
+  const knocks = link.node.isOnThisMachine ? await answerKnocks(place, log) : undefined;
   return {
-    port: link.port,
+    port,
     listenerPorts: {},
     counts: { excesses: rates.excesses },
     publish,
@@ -116,6 +131,7 @@ export async function serveOutside(
     },
     problems: () => [
       ...(isServing() ? [] : ["No time is served: the broker is not answering"]),
+      ...link.problems,
       ...(claim.awaitsLeases ? [AWAITING_LEASES] : []),
     ],
     async close() {

@@ -9,7 +9,7 @@ import { labelOf } from "./columns.js";
 import { describeSince, explainCondition, showTrouble } from "./condition.js";
 import { HeldOrder, isInUse } from "./held-order.js";
 import type { Router } from "./router.js";
-import { storageNotices, troubledRows } from "./summary.js";
+import { brokerNotices, storageNotices, troubledRows } from "./summary.js";
 
 const BOARDS_MAX = 5;
 /** With these, every bound still holds. */
@@ -23,7 +23,7 @@ const diagnosisOrder = new HeldOrder<ShownDiagnosis>(({ kind }) => kind);
 
 export function showAttention(rows: NodeRow[], gateway: GatewayStatus, router: Router): void {
   const troubled = troubledRows(rows);
-  const notices = storageNotices(gateway);
+  const notices = [...brokerNotices(gateway), ...storageNotices(gateway)];
   const { groupTroubles } = gateway;
   const isHeld = router.isPaused || isInUse(byId("attention"));
   const shown = holdTroubled(troubled, rows, isHeld);

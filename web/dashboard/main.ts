@@ -63,7 +63,9 @@ function render(): void {
   if (fleet.isLoading) {
     return setText(byId("loading"), `Loading… ${formatCount(fleet.boards.size)} boards so far`);
   }
-  setText(byId("site"), `${gateway.prefix}/ · era ${gateway.era}`);
+  const broker = gateway.brokers?.find(({ state }) => state === "in use");
+  const through = broker === undefined ? "" : ` · through ${broker.url}`;
+  setText(byId("site"), `${gateway.prefix}/ · era ${gateway.era}${through}`);
   byId("loading").hidden = true;
   byId("content").hidden = false;
   pages.show(board, () =>

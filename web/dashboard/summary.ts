@@ -1,5 +1,5 @@
 /** The fleet, or one board, in a few figures and sentences. */
-import type { GatewayStatus } from "../../gateway/http/feed-types.js";
+import type { BrokerAddress, GatewayStatus } from "../../gateway/http/feed-types.js";
 import type { Condition, NodeRow } from "../../gateway/services/fleet/node-row.js";
 import type { FileState } from "../../gateway/sqlite/file-state.js";
 import {
@@ -153,6 +153,17 @@ const HISTORY_NOTICES: Partial<Record<FileState, string>> = {
     "Another gateway on this data folder has the history, so this one keeps none. Stop it, or give each its own --data.",
   damaged: "History cannot be read. Time is still served. The gateway's log names the cause.",
 };
+
+const BROKER_NOTICES: Partial<Record<BrokerAddress["state"], string>> = {
+  unreachable: "cannot be reached. The gateway's log names the cause.",
+  apart: "gets none of the gateway's messages: it is an unrelated broker, or the cluster is split.",
+};
+
+export function brokerNotices({ brokers = [] }: GatewayStatus): string[] {
+  return brokers.flatMap(({ url, state }) =>
+    state in BROKER_NOTICES ? `The broker ${url} ${BROKER_NOTICES[state]}` : [],
+  );
+}
 
 export function storageNotices({ groupLog, history, lostFiles }: GatewayStatus): string[] {
   const losses = lostFiles.map(

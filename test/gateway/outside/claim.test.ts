@@ -92,25 +92,25 @@ test("under any delays and reconnects, two never serve at once", () => {
 test("a gateway stops serving when its claims stop returning, and in an era not yet claimed", () => {
   const topic = createTopic();
   const { claim, run } = topic.join("a");
-  run(6);
+  run(7);
   expect([claim.covers(1), claim.covers(2)]).toEqual([true, false]);
   topic.nowMs += LEASE_MS;
   expect(claim.covers(1)).toBe(false);
-  run(1);
+  run(2);
   expect(claim.covers(1)).toBe(true);
 });
 
 test("a newcomer yields to a gateway that is reconnecting to a broker that lost its claim", () => {
   const topic = createTopic();
   const incumbent = topic.join("a");
-  incumbent.run(6);
+  incumbent.run(7);
   topic.retained = "";
   const newcomer = topic.join("b");
   newcomer.run(2);
   incumbent.reconnect();
   incumbent.run(1);
   newcomer.run(4);
-  incumbent.run(2);
+  incumbent.run(3);
   expect(newcomer.refusal).toContain("served by another gateway");
   expect(incumbent.claim.covers(1)).toBe(true);
 });
@@ -119,7 +119,7 @@ test("as a split cluster heals, the lower era goes", () => {
   const [left, right] = [createTopic(), createTopic()];
   const [a, b] = [left.join("a"), right.join("b")];
   b.era = 9;
-  for (const gateway of [a, b]) gateway.run(7);
+  for (const gateway of [a, b]) gateway.run(8);
   a.take(right.retained);
   b.take(left.retained);
   for (const gateway of [a, b]) gateway.run(1);
@@ -127,32 +127,61 @@ test("as a split cluster heals, the lower era goes", () => {
   expect([a.claim.covers(1), b.claim.covers(9)]).toEqual([false, true]);
 });
 
+test("of two that claim at once on different nodes, the lower era goes before either serves", () => {
+  const [left, right] = [createTopic(), createTopic()];
+  const [a, b] = [left.join("a"), right.join("b")];
+  b.era = 9;
+  for (const gateway of [a, b]) gateway.run(6);
+  const isServing = () => [a.claim.covers(1), b.claim.covers(9)];
+  expect(JSON.parse(left.retained).state).toBe("claiming");
+  for (let crossing = 0; crossing < 2; crossing++) {
+    expect(isServing()).toEqual([false, false]);
+    a.take(right.retained);
+    b.take(left.retained);
+    for (const action of ["read", "send"] as const) for (const each of [a, b]) each[action]();
+  }
+  for (const gateway of [a, b]) gateway.run(1);
+  expect(isServing()).toEqual([false, true]);
+});
+
+test("its own old claim, from a node that wakes, does not shorten a lease", () => {
+  const topic = createTopic();
+  const gateway = topic.join("a");
+  gateway.run(7);
+  const old = topic.retained;
+  gateway.reconnect();
+  gateway.run(7);
+  gateway.take(old);
+  gateway.read();
+  expect([gateway.claim.covers(1), gateway.claim.isEcho(old)]).toEqual([true, false]);
+});
+
 test("the wait for an old gateway's leases outlives a restart, and bars a release", () => {
   const topic = createTopic();
-  topic.join("a").run(6);
+  topic.join("a").run(7);
   const heir = topic.join("b", true);
-  heir.run(6);
+  heir.run(7);
   heir.claim.release();
   heir.send();
   const restarted = topic.join("b");
-  restarted.run(6);
+  restarted.run(7);
   expect(restarted).toMatchObject({ refusal: "", era: 3, claim: { awaitsLeases: true } });
 });
 
 test("a broker that restarts on an old save stops nobody, and an unreadable claim is kept", () => {
   const topic = createTopic();
-  topic.join("a").run(6);
+  topic.join("a").run(7);
   const saved = topic.retained;
   const second = topic.join("a");
-  second.run(6);
+  second.run(7);
   topic.retained = saved;
   second.reconnect();
-  second.run(6);
+  second.run(7);
   expect(second.claim.covers(2)).toBe(true);
 
   topic.retained = '{"format":2}';
   const third = topic.join("a");
-  third.run(6);
+  third.run(7);
   expect([third.refusal, topic.retained]).toEqual([
     expect.stringContaining("unreadable"),
     '{"format":2}',

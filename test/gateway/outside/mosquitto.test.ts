@@ -15,6 +15,7 @@ import { eventually, scratchFolder } from "../../support/scratch.js";
 import { withoutThreads } from "../stand-ins.js";
 import { request } from "../wire-samples.js";
 import { acquire, memberOf, submit } from "../../firmware/client/members.js";
+import { closed } from "../../firmware/client/site.js";
 import { makeCertificate } from "../../support/certificate.js";
 import { describeOnEspruino } from "../../support/espruino.js";
 import { spawnGateway, startMosquitto, startSteadyMosquitto } from "./rig.js";
@@ -123,6 +124,25 @@ test("on a shared broker another user gains no topic, and our logins gain none o
   expect(users[0].inbox).toEqual(["own/a stranger"]);
   expect(users[1].inbox).toEqual(["app/a lamp", "driftlock/desk/lamp driftlock-gateway"]);
   expect(users[2].inbox.filter((line) => line.endsWith("stranger"))).toEqual([]);
+});
+
+test("a client is warned of a topic that the ACL does not grant, though it publishes at once", async () => {
+  const { startGateway, startNode, login } = await startMosquitto({ runsCommand: true });
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const [lamp] = await Promise.all([login("lamp"), startGateway()]);
+  await lamp.client.subscribeAsync("driftlock/grants");
+  await eventually(() => expect(lamp.inbox).toEqual(['driftlock/grants [1,["app/#"]]']));
+
+  const clock = startNode("door");
+  for (const filter of ["+/say", "driftlock/status/#", "doors/#"])
+    clock.subscribe(filter, () => {});
+  for (const topic of ["app/say", "alarm", "alarm"]) clock.publish(topic, "1", { qos: 1 });
+  await closed(clock);
+  expect(warn.mock.calls.map(([text]) => /grant (.*), so/.exec(text)?.[1])).toEqual([
+    "doors/#",
+    "alarm",
+  ]);
 });
 
 test("time, status, events and groups pass through, and outlive a broker's crash", async () => {
@@ -247,7 +267,7 @@ test("over TLS, a gateway that is taken over while frozen exits 1, and no log ha
     },
   });
   const url = `mqtts://127.0.0.1:${tlsPort}`;
-  await expect(startGateway({ url })).rejects.toThrow(/self.signed certificate/);
+  await expect(startGateway({ urls: [url] })).rejects.toThrow(/self.signed certificate/);
   await expect(startGateway({ password: "wrong" })).rejects.toThrow(/not authorized/i);
 
   const { username, password } = gatewayLogin;

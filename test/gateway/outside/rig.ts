@@ -88,7 +88,7 @@ export async function startMosquitto({
   const startGateway = (outside: Partial<OutsideOptions> = {}, gatewayDir = dataDir) =>
     startRig({
       dataDir: gatewayDir,
-      outside: { url, ...gatewayLogin, leaseMs: 1000, ...outside },
+      outside: { urls: [url], ...gatewayLogin, leaseMs: 1000, ...outside },
     });
 
   async function login(name: string, options: IClientOptions = {}) {

@@ -154,6 +154,7 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
       echo() {},
       getSerial: () => "5ccf7f01-2345",
       getTime: () => performance.now() / 1000,
+      getSerial: () => "24a160c0-ffee",
       setTimeout: later,
       setInterval: (fn: () => void, periodMs: number) =>
         timers.add(Number(setInterval(fn, periodMs))),
@@ -173,6 +174,7 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
         on() {},
         CRC32: (text: string) => crc32(Buffer.from(text, "latin1")),
         hwRand: Math.random,
+        getErrorFlags: () => [],
         toString: (...parts: unknown[]) =>
           parts
             .flat(Infinity)

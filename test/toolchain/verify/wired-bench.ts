@@ -68,7 +68,7 @@ export async function startWiredBench(
     dataDir,
     webRoot: packagePath("dist", "web"),
     outside: brokerPort && {
-      url: `mqtt://${host}:${brokerPort}`,
+      urls: [`mqtt://${host}:${brokerPort}`],
       username: "gateway",
       password: "",
       leaseMs: 2000,

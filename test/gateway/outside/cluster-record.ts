@@ -1,0 +1,75 @@
+/** What the members of one site did, in the order in which it happened, and the promises that it must keep. */
+export interface Entry {
+  id: string;
+  kind: "synced" | "reading" | "bounds" | "acknowledged" | "received" | "holding" | "entered";
+  value?: any;
+  /** The gateway's time and era, read by the test. */
+  trueMs: number;
+  era: number;
+}
+
+export const SERVICE_GAP_MS_MAX = 30_000;
+/** A member has service while it does all of these. */
+const SERVICES = ["synced", "acknowledged", "received", "holding", "entered"] as const;
+
+const only = (record: Entry[], kind: Entry["kind"], id?: string) =>
+  record.filter((entry) => entry.kind === kind && entry.id === (id ?? entry.id));
+
+export function missedBounds(record: Entry[]) {
+  const readingMs = new Map<string, number>();
+  return record.filter(({ id, kind, value, trueMs, era }) => {
+    if (kind === "reading") readingMs.set(id, trueMs);
+    if (kind !== "bounds") return false;
+    return value.era !== era || value.earliest > trueMs || value.latest < readingMs.get(id)!;
+  });
+}
+
+/** Uses of a grant after another grant has been used. */
+export function sharedLocks(record: Entry[]) {
+  const grants: string[] = [];
+  return only(record, "holding").filter(({ id, value }) => {
+    const grant = `${id} ${value}`;
+    if (!grants.includes(grant)) grants.push(grant);
+    return grants.at(-1) !== grant;
+  });
+}
+
+/** Of the commands that were acknowledged between the two times. */
+export function lostCommands(record: Entry[], ids: string[], fromMs: number, untilMs: number) {
+  const received = new Set(only(record, "received").map(({ id, value }) => `${value} to ${id}`));
+  return only(record, "acknowledged")
+    .filter(({ trueMs }) => trueMs > fromMs && trueMs <= untilMs)
+    .flatMap(({ value }) => ids.map((id) => `${value} to ${id}`))
+    .filter((delivery) => !received.has(delivery));
+}
+
+/** Acknowledged entries that the last ledger does not have exactly once. */
+export function lostEntries(record: Entry[]) {
+  const entered = only(record, "entered");
+  const sizeOf = ({ value }: Entry) => Object.values(value.state).join("").length;
+  const { state } = entered.reduce((a, b) => (sizeOf(a) > sizeOf(b) ? a : b)).value;
+  return entered.filter(
+    ({ id, value }) =>
+      state[id]?.split(" ").filter((turn: string) => turn === String(value.turn)).length !== 1,
+  );
+}
+
+export function unservedSince(record: Entry[], ids: string[], sinceMs: number) {
+  const recent = record.filter(({ trueMs }) => trueMs > sinceMs);
+  // The first of each may have been under way.
+  return ids.flatMap((id) =>
+    SERVICES.filter((kind) => only(recent, kind, id).length < 2).map((kind) => `${id} ${kind}`),
+  );
+}
+
+/** The longest that any member went without any one service. */
+export function longestGapMs(record: Entry[], ids: string[], fromMs: number, untilMs: number) {
+  const gapsMs = ids.flatMap((id) =>
+    SERVICES.flatMap((kind) => {
+      const timesMs = only(record, kind, id).map(({ trueMs }) => trueMs);
+      const within = [fromMs, ...timesMs.filter((ms) => ms > fromMs && ms < untilMs), untilMs];
+      return within.slice(1).map((ms, at) => ms - within[at]);
+    }),
+  );
+  return Math.max(...gapsMs);
+}
