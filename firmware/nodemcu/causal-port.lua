@@ -3,6 +3,9 @@ local json = require("driftlock-json")
 local shared = require("./shared")
 local port = {}
 
+-- What the next message takes to read and stamp.
+local SPARE_BYTES = 7000
+
 port.toJson = json.toJson
 port.filter = shared.filter
 port.remove = shared.remove
@@ -12,6 +15,12 @@ port.lifeOf = shared.lifeOf
 function port.borrowFrom(clock)
   local _
   port.setTimer, port.callApp, _, port.matches = clock.shared()
+end
+
+function port.isShortOfMemory()
+  -- Garbage counts as used, and is slow to collect.
+  if node.heap() < SPARE_BYTES then collectgarbage() end
+  return node.heap() < SPARE_BYTES
 end
 
 local soon = {}

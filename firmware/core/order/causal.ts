@@ -83,7 +83,8 @@ export function holdBack(holder: Holder, filter: string, port: CausalPort): Hold
     };
     held.push({ rank: [sentAt, name], offer });
     // A full buffer gives up waiting for its earliest message.
-    release(held.length > HELD_MAX ? held[0].rank[RANKED_COUNT] : NO_STAMP);
+    const isFull = held.length > HELD_MAX || (port.isShortOfMemory && port.isShortOfMemory());
+    release(isFull ? held[0].rank[RANKED_COUNT] : NO_STAMP);
     if (!isHeld) return;
     const stopListening = holder.clock.on(CLOSING as "sync", () => release(NO_STAMP));
     port.later(() => {
