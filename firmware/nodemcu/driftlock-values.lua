@@ -1,12 +1,11 @@
 -- The part `driftlock-values`: the `Values` of core/values/port.ts.
 local canonical = require("./canonical")
 local limits = require("../core/values/port")
+local shared = require("./shared")
 local json = require("driftlock-json")
 
 -- By `sizeOf`. docs/internals/calibration.md has what a step was measured to take.
 local STATE_BYTES_MAX = 800
-local HEAP_BYTES_PER_BYTE = 6
-local HEAP_BYTES_MIN = 4500
 local ALL_BITS = 0xffffffff
 
 local builtInPcall, builtInTable = pcall, table
@@ -131,16 +130,8 @@ local function apply(reducer, stateText, commandText)
   return { text = canonical.toCanonical(value, stateText) }
 end
 
-local sizeMax = 0
-
--- Every state is read here before it is stepped.
-local function fromCanonical(text)
-  sizeMax = math.max(sizeMax, sizeOf(text))
-  return canonical.fromCanonical(text)
-end
-
 local function step(reducer, stateText, commandText)
-  if node.heap() < HEAP_BYTES_MIN + HEAP_BYTES_PER_BYTE * (sizeOf(stateText) + sizeOf(commandText)) then return nil end
+  if node.heap() < shared.STEP_BYTES_MIN + shared.STEP_BYTES_PER_BYTE * (sizeOf(stateText) + sizeOf(commandText)) then return nil end
   local ownPairs, ownTable, ownPcall = rawget(_G, "pairs"), rawget(_G, "table"), rawget(_G, "pcall")
   wasShort = false
   local isFine, outcome = watchedPcall(apply, reducer, stateText, commandText)
@@ -151,14 +142,12 @@ end
 
 return {
   toCanonical = canonical.toCanonical,
-  fromCanonical = fromCanonical,
+  fromCanonical = canonical.fromCanonical,
   digest = digest,
   sizeOf = sizeOf,
   workOf = workOf,
   stateBytesMax = STATE_BYTES_MAX,
   step = step,
-  -- The heap that a step on the largest state so far asks for.
-  stepBytes = function() return HEAP_BYTES_MIN + HEAP_BYTES_PER_BYTE * sizeMax end,
   null = canonical.null,
   list = json.list,
 }

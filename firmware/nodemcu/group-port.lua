@@ -4,8 +4,6 @@ local shared = require("./shared")
 local OPERATIONS_MAX = require("../core/group/wire").OPERATIONS_MAX
 local port = {}
 
--- What an answer of the witness takes, beside the step that it starts.
-local ANSWER_BYTES = 4000
 -- Enough for a lock, and a command under it, until this much of the spare heap has gone too.
 local CROWDED_OPERATIONS_MAX, CROWDED_BYTES_MAX = 2, 3000
 local CROWDED_PACKETS_MAX = 3
@@ -22,14 +20,8 @@ function port.borrowFrom(clock)
   port.setTimer, port.callApp, port.warn, _, clock.rateTolerance, backlog = clock.shared()
 end
 
--- Returns what waits to be sent, and the heap that a backlog must leave.
-local function reserveForStep()
-  local values = package.loaded["driftlock-values"]
-  return backlog(values and values.stepBytes() + ANSWER_BYTES)
-end
-
 local function lackingBytes()
-  local _, spareBytes = reserveForStep()
+  local _, spareBytes = backlog()
   -- Garbage counts as used, and is slow to collect.
   if node.heap() < spareBytes then collectgarbage() end
   return spareBytes - node.heap()
@@ -43,7 +35,7 @@ end
 
 function port.isBackedUp(topic)
   local count = 0
-  for _, slot in ipairs((reserveForStep())) do
+  for _, slot in ipairs((backlog())) do
     if slot == topic then count = count + 1 end
   end
   return count >= CROWDED_PACKETS_MAX and lackingBytes() > 0

@@ -9,6 +9,9 @@ local LIFE_LENGTH_MAX = 8
 
 exports.SETTINGS_FILE = "driftlock-settings.lua"
 exports.PACKET_BYTES_MAX_DEFAULT = 1536
+-- The heap that a replica's step takes, and how that grows with the size of its state and command.
+exports.STEP_BYTES_MIN = 4500
+exports.STEP_BYTES_PER_BYTE = 6
 
 function exports.filter(list, keeps)
   local kept = {}
