@@ -103,7 +103,8 @@ export function attach(clock: Clock): Order {
     port.assertOwner();
     return clock.bounds(stamp);
   };
-  state.clock = { ...(clock as ClockLink), bounds };
+  // No copy, since its count of errors moves on.
+  state.clock = Object.assign(Object.create(clock) as ClockLink, { bounds });
   startOrder(state);
   state.api.compareTime = followEras(clock, ORDER_TOOLS.fromJson);
   orders.set(clock, state.api);
