@@ -13,6 +13,7 @@ import { checkFolder, writeFolder } from "../toolchain/install/write-folder.js";
 import { BOARD_NAMES, type BoardProfile, findProfile } from "../toolchain/boards/profiles.js";
 import { layoutOf } from "../toolchain/boards/variables.js";
 import { SETTINGS_FILE, settingsFile } from "../toolchain/install/settings.js";
+import { callsSntp, SNTP_HARM } from "../toolchain/install/sntp.js";
 import { formatSizes, type Size } from "../toolchain/install/sizes.js";
 import { checkScriptPath, writeScript } from "../toolchain/install/write-script.js";
 import { checkGrants } from "./granted-topics.js";
@@ -80,6 +81,9 @@ async function buildScript(appPath: string, options: BuildOptions): Promise<Buil
   const { variablesNeeded } = await import("../toolchain/install/memory.js");
 
   const app = await buildApp(appPath);
+  if (board.wifi === "esp" && callsSntp(app.code)) {
+    throw new InputError(`The app ${SNTP_HARM} Remove the call.`);
+  }
   const peer = peerSettingsFor(options, app.modules);
   const files = [
     ...moduleFiles(app.modules, peer !== undefined),

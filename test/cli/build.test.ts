@@ -136,6 +136,14 @@ describeOnEspruino("the built script", () => {
   });
 });
 
+test("refuses an ESP's app that would have SNTP step its clock", async () => {
+  const folder = temporaryFolder({ "app.js": 'require("Wifi").setSNTP("hub", "0");' });
+  expect(await run(folder, "")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("setSNTP"),
+  });
+});
+
 test.each([USUAL, "flash app.js --device /dev/null --broker mqtt://127.0.0.1 --data data"])(
   "no board is given the gateway's login: %s",
   async (line) => {

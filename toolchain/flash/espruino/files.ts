@@ -10,6 +10,7 @@ import { layoutOf } from "../../boards/variables.js";
 import { variablesNeeded } from "../../install/memory.js";
 import { PEER_MODULE } from "../../install/peer-mode.js";
 import { SETTINGS_FILE, settingsFile } from "../../install/settings.js";
+import { callsSntp, SNTP_HARM } from "../../install/sntp.js";
 import { FlashFailure } from "../console/failure.js";
 import { refusePeerSettings, settingsFor } from "../console/job-settings.js";
 import type { FlashJob } from "../console/platform.js";
@@ -85,12 +86,9 @@ export function checkProgram(
       "Update its firmware.",
     );
   }
-  const [sntpUser] = /\bsetSNTP\b/.test(allCode) ? ["The app"] : sntpBootFiles;
+  const [sntpUser] = callsSntp(allCode) ? ["The app"] : sntpBootFiles;
   if (profile.wifi === "esp" && sntpUser) {
-    throw new FlashFailure(
-      `${sntpUser} calls setSNTP, which steps the clock that driftlock counts on.`,
-      "Remove the call.",
-    );
+    throw new FlashFailure(`${sntpUser} ${SNTP_HARM}`, "Remove the call.");
   }
 }
 
