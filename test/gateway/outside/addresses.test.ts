@@ -8,7 +8,7 @@ import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { portOf } from "../../../firmware/client/clock.js";
 import { sendRequest } from "../../../firmware/core/prober.js";
 import { connect } from "../../../firmware/client/node.js";
-import { closed, next } from "../../firmware/client/site.js";
+import { closed, next, startSite } from "../../firmware/client/site.js";
 import { eventually, scratchFolder, startRig } from "../rig.js";
 import { withoutThreads } from "../stand-ins.js";
 import { startForwarder } from "./forwarder.js";
@@ -90,18 +90,33 @@ test("an unrelated broker that comes up later is reported, and never moved to", 
   await eventually(async () => expect(await states()).toEqual(["unreachable", "apart"]));
 });
 
-test("a client passes over a dead address, and leaves one that closes", async () => {
+test("a client passes over a dead address, and leaves one that closes or falls silent", async () => {
   const broker = await startBroker();
-  const node = await broker.addNode();
+  const [closing, freezing] = [await broker.addNode(), await broker.addNode()];
   await startGateway([broker.url]);
-  const urls = [await deadUrl(), node.url, broker.url];
+  const urls = [await deadUrl(), closing.url, freezing.url, broker.url];
   const { clock, warnings } = startClient(urls.map((url) => url.replace("//", "//me:hunter2@")));
   await next(clock, "sync");
-  node.close();
-  await next(clock, "connect");
-  await next(clock, "sync");
-  expect(warnings()).toMatch(new RegExp(`${urls[0]}: .*\n.*to ${urls[1]}\n.*moved to ${urls[2]}`));
-  expect(warnings()).not.toContain("hunter2");
+  for (const fault of [closing.close, freezing.freeze]) {
+    fault();
+    await next(clock, "connect");
+    await next(clock, "sync");
+  }
+  expect(warnings().split("\n")).toEqual([
+    expect.stringContaining(`${urls[0]}: connect ECONNREFUSED`),
+    ...urls.slice(1).map((url) => `driftlock: server: moved to ${url}`),
+  ]);
+});
+
+test("a list of WebSocket addresses works too", async () => {
+  const { gateway, start } = await startSite({
+    listeners: { webSocket: { port: 0, origins: [] } },
+  });
+  const ports = [await lastingPort(), gateway.listenerPorts.webSocket];
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  await next(start("panel", { broker: ports.map((port) => `ws://127.0.0.1:${port}`) }), "sync");
+  expect(warn).toHaveBeenLastCalledWith(`driftlock: panel: moved to ws://127.0.0.1:${ports[1]}`);
 });
 
 test("a client says so when an address leads to no gateway, and tries the next", async () => {

@@ -11,10 +11,11 @@ export function work(clock, group, timers, say) {
     widthMs = bounds.latest - bounds.earliest;
   }, 500);
 
-  // Each member commands all the others, and itself.
-  const topic = "commands/" + clock.prefix;
+  // Each member commands the next. With several subscribers, nats-server 2.9.10 itself loses some.
+  const next = { board: "one", one: "two", two: "board" }[clock.id.split("-")[1]];
+  const topic = "commands/" + clock.prefix + "-" + next;
   let sentCount = 0;
-  clock.subscribe(topic, (text) => say("received", text));
+  clock.subscribe("commands/" + clock.id, (text) => say("received", text));
   timers.setInterval(() => {
     const command = clock.id + ":" + ++sentCount;
     clock.publish(topic, command, { qos: 1 }, (error) => error || say("acknowledged", command));

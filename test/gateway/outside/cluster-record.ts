@@ -1,19 +1,28 @@
 /** What the members of one site did, in the order in which it happened, and the promises that it must keep. */
-export interface Entry {
-  id: string;
-  kind: "synced" | "reading" | "bounds" | "acknowledged" | "received" | "holding" | "entered";
-  value?: any;
-  /** The gateway's time and era, read by the test. */
-  trueMs: number;
-  era: number;
+import type { Bounds } from "../../../firmware/core/api.js";
+
+/** What goes with each kind of entry. */
+interface Values {
+  synced: undefined;
+  reading: undefined;
+  bounds: Bounds;
+  acknowledged: string;
+  received: string;
+  holding: number;
+  entered: { turn: number; state: Record<string, string> };
 }
+
+export type Entry<Kind extends keyof Values = keyof Values> = {
+  /** `trueMs` and `era` are the gateway's, read by the test. */
+  [Each in Kind]: { id: string; kind: Each; value: Values[Each]; trueMs: number; era: number };
+}[Kind];
 
 export const SERVICE_GAP_MS_MAX = 30_000;
 /** A member has service while it does all of these. */
 const SERVICES = ["synced", "acknowledged", "received", "holding", "entered"] as const;
 
-const only = (record: Entry[], kind: Entry["kind"], id?: string) =>
-  record.filter((entry) => entry.kind === kind && entry.id === (id ?? entry.id));
+export const only = <Kind extends keyof Values>(record: Entry[], kind: Kind, id?: string) =>
+  record.filter((entry) => entry.kind === kind && entry.id === (id ?? entry.id)) as Entry<Kind>[];
 
 export function missedBounds(record: Entry[]) {
   const readingMs = new Map<string, number>();
@@ -35,18 +44,17 @@ export function sharedLocks(record: Entry[]) {
 }
 
 /** Of the commands that were acknowledged between the two times. */
-export function lostCommands(record: Entry[], ids: string[], fromMs: number, untilMs: number) {
-  const received = new Set(only(record, "received").map(({ id, value }) => `${value} to ${id}`));
-  return only(record, "acknowledged")
-    .filter(({ trueMs }) => trueMs > fromMs && trueMs <= untilMs)
-    .flatMap(({ value }) => ids.map((id) => `${value} to ${id}`))
-    .filter((delivery) => !received.has(delivery));
+export function lostCommands(record: Entry[], fromMs: number, untilMs: number) {
+  const received = new Set(only(record, "received").map(({ value }) => value));
+  return only(record, "acknowledged").filter(
+    ({ trueMs, value }) => trueMs > fromMs && trueMs <= untilMs && !received.has(value),
+  );
 }
 
 /** Acknowledged entries that the last ledger does not have exactly once. */
 export function lostEntries(record: Entry[]) {
   const entered = only(record, "entered");
-  const sizeOf = ({ value }: Entry) => Object.values(value.state).join("").length;
+  const sizeOf = ({ value }: Entry<"entered">) => Object.values(value.state).join("").length;
   const { state } = entered.reduce((a, b) => (sizeOf(a) > sizeOf(b) ? a : b)).value;
   return entered.filter(
     ({ id, value }) =>

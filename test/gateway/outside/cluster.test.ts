@@ -17,6 +17,7 @@ import {
   lostCommands,
   lostEntries,
   missedBounds,
+  only,
   SERVICE_GAP_MS_MAX,
   sharedLocks,
   unservedSince,
@@ -85,7 +86,7 @@ async function startSite(prefix: string, nodes: NatsNode[], first: number, board
     (id: string): Say =>
     (kind, value) => {
       const when = { trueMs: gateway.nowMs(), era: gateway.era };
-      record.push({ id, kind, value: structuredClone(value), ...when });
+      record.push({ id, kind, value: structuredClone(value), ...when } as Entry);
     };
   const ids = ["board", "one", "two"].map((name) => `${prefix}-${name}`);
   await startBoard(ids[0], prefix, boardUrl, sayAs(ids[0]));
@@ -146,12 +147,6 @@ test.skipIf(isSkipped)(
       }
     }
 
-    // Before the freeze, since nats-server 2.9 itself can lose them as a frozen node wakes.
-    for (const [at, { gateway, record, ids }] of sites.entries()) {
-      const untilMs = gateway.nowMs();
-      await until(() => expect(lostCommands(record, ids, startsMs[at], untilMs)).toEqual([]));
-    }
-
     const frozenUrl = await sites[0].urlInUse();
     const frozen = nodes.find(({ url }) => url === frozenUrl)!;
     frozen.freeze();
@@ -166,6 +161,7 @@ test.skipIf(isSkipped)(
 
     for (const [at, { gateway, record, ids, brokers }] of sites.entries()) {
       const [fromMs, untilMs] = [startsMs[at], gateway.nowMs()];
+      await until(() => expect(lostCommands(record, fromMs, untilMs)).toEqual([]));
       expect(missedBounds(record)).toEqual([]);
       expect(sharedLocks(record)).toEqual([]);
       expect(lostEntries(record)).toEqual([]);
@@ -181,11 +177,11 @@ test.skipIf(isSkipped)(
         const late = record.map((each) =>
           each.id === id ? { ...each, trueMs: each.trueMs + 5000 } : each,
         );
-        const holding = record.find((each) => each.id === id && each.kind === "holding")!;
-        const entered = record.find((each) => each.id === id && each.kind === "entered")!;
+        const [holding] = only(record, "holding", id);
+        const [entered] = only(record, "entered", id);
         expect(missedBounds(late)).not.toEqual([]);
         expect(sharedLocks([...record, holding])).toEqual([holding]);
-        expect(lostCommands(without("received"), ids, fromMs, untilMs)).not.toEqual([]);
+        expect(lostCommands(without("received"), fromMs, untilMs)).not.toEqual([]);
         const unentered = { ...entered, value: { ...entered.value, turn: 0 } };
         expect(lostEntries([...record, unentered])).toEqual([unentered]);
         expect(longestGapMs(without("synced"), ids, fromMs, untilMs)).toBe(untilMs - fromMs);
