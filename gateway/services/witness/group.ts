@@ -291,7 +291,7 @@ export class Group {
     this.rivals.delete(id);
     // One that has failed its last trial is not awaited again.
     if (former && former.trialStamp === undefined && report.wanted.length > 0) {
-      this.awaitedUntilMs.set(id, nowMs + AWAITED_LEASES_MAX * report.leaseMs);
+      this.awaitMember(id, nowMs, report.leaseMs);
     }
     this.seats.set(id, seat);
     this.store(seat);
@@ -381,8 +381,13 @@ export class Group {
   private evict(seat: Seat): void {
     this.unseat(seat);
     const rivalMs = this.rivals.get(seat.id);
-    const waitMs = AWAITED_LEASES_MAX * seat.row.leaseMs;
-    if (rivalMs !== undefined) this.awaitedUntilMs.set(seat.id, rivalMs + waitMs);
+    if (rivalMs !== undefined) this.awaitMember(seat.id, rivalMs, seat.row.leaseMs);
+  }
+
+  /** The oldest operation limits the wait, or members could take turns to hold it back for good. */
+  private awaitMember(id: string, heardMs: number, leaseMs: number): void {
+    const limitMs = (this.unstable.at(0)?.sinceMs ?? Infinity) + HOLD_LEASES_MAX * leaseMs;
+    this.awaitedUntilMs.set(id, Math.min(heardMs + AWAITED_LEASES_MAX * leaseMs, limitMs));
   }
 
   private unseat(seat: Seat): void {

@@ -319,6 +319,24 @@ test("a new boot that dies while it waits for the seat holds nobody up for anoth
   expect(rig.heard()).toEqual(["a holds pump"]);
 });
 
+test("boards that keep rebooting cannot take turns to hold up a grant", () => {
+  const rig = new Rig();
+  const [a] = rig.seat("a");
+  // Each boots every 2.75 s, says one thing and dies. One or another has always just lost its seat.
+  for (let step = 0; step < 200; step++) {
+    for (let board = 0; board < 11; board++) {
+      if (step < 4 * board || (step - 4 * board) % 11 !== 0) continue;
+      const member = rig.join(`b${board}`);
+      rig.react();
+      rig.deliver();
+      member.crash();
+    }
+    if (step === 100) a.lock();
+    rig.wait(250);
+  }
+  expect(rig.heard()).toEqual(["a holds pump"]);
+});
+
 test("a request made as an evicted member returns is granted before one that it caused", () => {
   const rig = new Rig();
   const [a, z] = rig.seat("a", "z");
