@@ -52,7 +52,7 @@ test.each([1, 2])("Lua and Espruino boards are judged together, seed %i", (seed)
 });
 
 test.each(["outage", "half-open"])(
-  "a backlog in an %s is refused before it fills the heap",
+  "a backlog is refused before it fills the heap: %s",
   async (kind) => {
     const app = `local names = group.replicate("names", { text = ("x"):rep(700) }, function() end)
     local count, seen = 0, {}
@@ -79,6 +79,25 @@ test.each(["outage", "half-open"])(
     );
   },
 );
+
+test("a board that is short of heap stops holding causal messages, and marks them", async () => {
+  const { log, violations } = await play(
+    `order.subscribe("a", function(_, _, _, missedCause) print(missedCause) end, { causal = true })
+    local stamp = order.event()
+    stamp.node, stamp.causes = "c", { ["c/a"] = 1 }
+    after(3000, function() while node.heap() > 10000 do ballast = { ballast } end end)
+    for count = 1, 16 do
+      after(3000 + 100 * count, function()
+        stamp.lamport = 1 + count
+        clock.publish("a", json.toJson({ stamp = stamp, data = ("x"):rep(300) .. count }))
+      end)
+    end`,
+    { duration: "8s", nodes: [{ id: "a", board: "NODEMCU_LUA", handlerTime: "0s" }] },
+  );
+  expect(violations.filter(({ promise }) => promise === "memory")).toEqual([]);
+  const lines = log.flatMap(({ text }) => text ?? []);
+  expect([lines.length, lines[0]]).toEqual([16, "true"]);
+});
 
 const calm = { ...mixed, durationMs: 20_000, chaos: false };
 
