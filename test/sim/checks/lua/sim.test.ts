@@ -83,14 +83,15 @@ test.each(["outage", "half-open"])(
 test("a board that is short of heap stops holding causal messages, and marks them", async () => {
   const { log, violations } = await play(
     `order.subscribe("a", function(_, _, _, missedCause) print(missedCause) end, { causal = true })
-    local stamp = order.event()
-    stamp.node, stamp.causes = "c", { ["c/a"] = 1 }
-    after(3000, function() while node.heap() > 10000 do ballast = { ballast } end end)
+    after(2900, function()
+      local publish = clock.publish
+      clock.publish = function() return true end
+      order.publish("a", "lost")
+      clock.publish = publish
+      while node.heap() > 12000 do ballast = { ballast } end
+    end)
     for count = 1, 16 do
-      after(3000 + 100 * count, function()
-        stamp.lamport = 1 + count
-        clock.publish("a", json.toJson({ stamp = stamp, data = ("x"):rep(300) .. count }))
-      end)
+      after(3000 + 100 * count, function() order.publish("a", ("x"):rep(300) .. count) end)
     end`,
     { duration: "8s", nodes: [{ id: "a", board: "NODEMCU_LUA", handlerTime: "0s" }] },
   );
