@@ -10,7 +10,7 @@ function library.open(clock)
   port.start(clock, function(cause)
     if not cause then
       core.takeAnswer(state)
-    elseif cause:find("refused a message") then
+    elseif cause:find("refused a") then
       core.takeRefusal(state)
     elseif cause:find("too large") then
       core.giveUp(state, cause)

@@ -30,7 +30,7 @@ local function lend()
     errors.lentClock = clock
     clock.readRawMs, clock.timeAt = port.rawMs, function(rawMs) return steeredAt(state, rawMs) end
   end
-  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance, backlog
+  return scheduling.setTimer, scheduling.callApp, scheduling.warn, topics.matches, state.tolerance, backlog, sending.bytesMax
 end
 
 function library.connect(overrides)

@@ -2,7 +2,6 @@
 -- the whole page, so files are only ever added to. A segment's marks are a second file's bytes.
 local format = require("../core/outbox/format")
 local payload = require("./payload")
-local shared = require("./shared")
 local topics = require("./topics")
 local port = {}
 
@@ -25,17 +24,17 @@ end
 
 local function append(name, bytes)
   local handle = file.open(name, "a")
-  if not handle then return end
-  handle:write(bytes)
-  handle:close()
+  if handle then
+    handle:write(bytes)
+    handle:close()
+  end
 end
 
 function port.start(clock, onPublished)
   publish, takePublished = clock.publish, onPublished
-  local settings = file.exists(shared.SETTINGS_FILE) and dofile(shared.SETTINGS_FILE) or {}
-  local packetBytesMax = settings.packetBytesMax or shared.PACKET_BYTES_MAX_DEFAULT
+  local _, packetBytesMax
+  setTimer, callApp, port.warn, _, _, _, packetBytesMax = clock.shared()
   messageBytesMax = math.min(packetBytesMax - format.PACKET_HEAD_BYTES, SENDABLE_BYTES_MAX)
-  setTimer, callApp, port.warn = clock.shared()
 end
 
 function port.list()
@@ -104,7 +103,7 @@ function port.pack(topic, data)
 end
 
 function port.publish(message)
-  local topic, data = message:match("^(.-)" .. format.TOPIC_END .. "(.*)$")
+  local topic, data = message:match("(.-)" .. format.TOPIC_END .. "(.*)")
   return publish(topic, data, { qos = 1 }, takePublished)
 end
 

@@ -1,7 +1,7 @@
 import type { Rating } from "../../firmware/core/api.js";
 import type { SyncMode } from "../install/peer-mode.js";
 
-export const NODEMCU_BOARD = "NODEMCU_LUA";
+export { NODEMCU_BOARD } from "../boards/profiles.js";
 
 /** Boards on a desk, and what they share. It holds no password. */
 export interface Bench {

@@ -19,6 +19,8 @@ export interface BoardProfile {
   wifi: "esp" | "at" | "none";
 }
 
+export const NODEMCU_BOARD = "NODEMCU_LUA";
+
 const KB = 1024;
 
 /**
@@ -136,7 +138,7 @@ export const BOARD_PROFILES: readonly BoardProfile[] = [
     wifi: "none",
   },
   {
-    name: "NODEMCU_LUA",
+    name: NODEMCU_BOARD,
     speed: SPEEDS.nodeMcu,
     // It runs no Espruino. Its file system takes what the firmware leaves of 4 MB.
     variables: 0,

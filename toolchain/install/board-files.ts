@@ -6,9 +6,8 @@ import { DESK_PARTS, ESP32_PART, loadModule, withDependencies } from "./espruino
 import { PEER_FORWARDER, PEER_MODULE } from "./peer-mode.js";
 import { PASSPHRASE_BYTES_MAX, SSID_BYTES_MAX } from "./setting-rules.js";
 import { InputError } from "../../input/input-error.js";
-import { NODEMCU_BOARD } from "../bench/types.js";
 import { chipOf } from "../boards/chips.js";
-import type { BoardProfile } from "../boards/profiles.js";
+import { type BoardProfile, NODEMCU_BOARD } from "../boards/profiles.js";
 
 /** The settings that a user chooses. The profile gives the rest. */
 export type Choices = Pick<Settings, "id" | "broker" | "prefix"> &

@@ -41,10 +41,12 @@ function drain(state: OutboxState): void {
     if (!(state.isUnderWay || state.isClosing)) state.port.later(state.drain, RETRY_MS);
     return;
   }
-  if (state.api.waiting > 0)
-    state.port.warn(`the outbox lost ${state.api.waiting} to damaged flash`);
-  state.api.refused += Math.max(state.api.waiting, 0);
-  state.api.waiting = 0;
+  const api = state.api;
+  if (api.waiting > 0) {
+    state.port.warn(`the outbox lost ${api.waiting} to damaged flash`);
+    api.refused += api.waiting;
+  }
+  api.waiting = 0;
   if (!state.isClosing) state.port.tidy();
 }
 
@@ -88,8 +90,9 @@ export function takeClosing(state: OutboxState): void {
   state.drain();
 }
 
-function send(state: OutboxState, topic: unknown, data: unknown, options: unknown): boolean {
+function send(state: OutboxState, topic: string, data: unknown, options: unknown): boolean {
   if (options !== undefined) throw "driftlock: outbox.send takes no options";
+  const message = state.port.pack(topic, data);
   // The gateway would never take it, and the others would wait behind it.
   for (const root of [state.clock.prefix, "$SYS"]) {
     if (`${topic}/`.indexOf(`${root}/`) === 0) {
@@ -97,13 +100,14 @@ function send(state: OutboxState, topic: unknown, data: unknown, options: unknow
       return false;
     }
   }
-  if (!append(state, state.port.pack(topic, data))) {
-    if (state.api.refused === 0) state.port.warn("the outbox is full");
-    state.api.refused++;
+  const api = state.api;
+  if (!append(state, message)) {
+    if (api.refused === 0) state.port.warn("the outbox is full");
+    api.refused++;
     return false;
   }
-  state.api.waiting++;
-  if (state.api.waiting === 1) state.port.later(state.drain, 0);
+  api.waiting++;
+  if (api.waiting === 1) state.port.later(state.drain, 0);
   return true;
 }
 
