@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { lauxlib, lua, lualib } from "lua-wasm-bindings/dist/lua.51.js";
+import { OPERATIONS_MAX } from "../../firmware/core/group/wire.js";
 import * as limits from "../../firmware/core/limits.js";
 import { luaLiteral } from "../../toolchain/install/lua-literal.js";
 import { packagePath } from "../../toolchain/package-path.js";
@@ -25,6 +26,7 @@ export const declareLuaRuntime = () =>
     // A player brings its own copy of the core.
     'package.loaded["../core/order/eviction"] = {}',
     `package.loaded["../core/limits"] = ${luaLiteral({ ...limits })}`,
+    `package.loaded["../core/group/wire"] = ${luaLiteral({ OPERATIONS_MAX })}`,
     `local runtime = (${asFunction("test/firmware/core/order/runtime.lua")})()`,
   ].join("\n");
 

@@ -44,24 +44,21 @@ const JOIN_BUILT = `function (port, clock, name) {
   return exports.join(exports.attach(clock), name);
 }`;
 
-/** The build shortens the two members of the clock that only modules use. Joining reads both. */
+/** The build shortens the clock's members that only modules use. A lease reads the time, then the rate. */
 function shortNames() {
-  const read = new Set<string>();
-  let readRawMs = "";
+  let [readRawMs, rateTolerance] = ["", ""];
   const ignore = () => undefined;
   const known = { id: "me", prefix: "site", on: ignore, subscribe: ignore, publish: ignore };
   const clock = new Proxy(known, {
     get(_target, name: string) {
       if (name in known) return known[name];
-      read.add(name);
+      if (readRawMs && name !== readRawMs) rateTolerance ||= name;
       return () => void (readRawMs = name);
     },
   });
   const port = { load: ignore, save: ignore, setTimer: ignore, random: () => 1 };
   new Function(`return ${JOIN_BUILT}`)()(port, clock, "line1");
-  const others = [...read].filter((name) => name !== readRawMs);
-  expect(others).toHaveLength(1);
-  return { readRawMs, rateTolerance: others[0] };
+  return { readRawMs, rateTolerance };
 }
 
 async function boardScript(steps: Step[]) {

@@ -6,4 +6,7 @@ for _, file in ipairs({ "./causal-port", "./order-port" }) do
   for name, fn in pairs(require(file)) do runtime[name] = fn end
 end
 
+-- This Lua is no NodeMCU, and has no heap to ask about.
+runtime.isShortOfMemory = nil
+
 return runtime
