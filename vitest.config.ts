@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { defineConfig, type Plugin } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const ROOT = import.meta.dirname;
 
@@ -21,6 +22,17 @@ const builtProduct: Plugin = {
   },
 };
 
+/** Vitest starts large files first. These are small and long, and would finish alone. */
+const LONG_FILES =
+  /\/(outside\/cluster|docs\/recipes|campaign\/chaos|nodemcu\/sim|order\/pairs)\.test/;
+
+class LongFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isLong = ({ moduleId }: TestSpecification) => Number(LONG_FILES.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 export default defineConfig({
   plugins: [builtProduct],
   test: {
@@ -29,10 +41,16 @@ export default defineConfig({
     server: { deps: { external: [/\/dist\/(cli|firmware|gateway|input|sim|toolchain)\//] } },
     isolate: false,
     setupFiles: ["test/support/clean-slate.ts", "test/support/host-network.ts"],
-    // A run's garbage then dies young, and no thread spins to help collect it.
-    execArgv: ["--max-semi-space-size=64", "--single-threaded-gc"],
+    // Every core is busy, and most code is hot only briefly, so V8's own work must be cheap.
+    execArgv: [
+      "--max-semi-space-size=64",
+      "--single-threaded-gc",
+      "--no-flush-bytecode",
+      "--max-inlined-bytecode-size-cumulative=200",
+    ],
+    sequence: { sequencer: LongFirst },
     // Many suites mostly wait on real sockets and timers.
-    maxWorkers: Math.max(4, availableParallelism()),
+    maxWorkers: Math.max(5, availableParallelism()),
     // These only end a hung test. No test asserts on speed.
     testTimeout: 300_000,
     hookTimeout: 120_000,

@@ -1,8 +1,12 @@
 /** What a package's entry points reach, in a checkout or in an installed copy. */
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join, relative } from "node:path";
 import { buildSync, type Metafile } from "esbuild";
-import ts from "typescript";
+import type * as TypeScript from "typescript";
+
+// An `import` would first scan this large file for its exports, which takes a second.
+const ts: typeof TypeScript = createRequire(import.meta.url)("typescript");
 
 /** Started by its path, so no import leads to it. */
 const WORKER = "dist/sim/campaign/worker.js";
