@@ -67,7 +67,7 @@ test("a slice of the bundled chaos breaks no promise", async () => {
   let faultCount = 0;
   const scenario = await loadScenario(locateScenario("chaos"));
   for (let seed = 1; seed <= 200; seed++) {
-    const { violations, faults } = simulateLoaded(scenario, { seed });
+    const { violations, faults } = simulateLoaded(scenario, { seed, wantsPeak: false });
     failures.push(...violations.map((violation) => ({ seed, ...violation })));
     faultCount += faults.length;
   }

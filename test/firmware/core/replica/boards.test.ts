@@ -10,6 +10,7 @@ async function run(files: Record<string, string>, written: object) {
   const scenario = await resolveScenario(written, temporaryFolder(files));
   const lines: string[] = [];
   const { violations } = simulate(scenario, {
+    wantsPeak: false,
     onLog: (record) => "text" in record && lines.push(`${record.node} ${record.text}`),
   });
   return { violations, lines };

@@ -51,9 +51,11 @@ function spoil(type: { prototype: object }, name: string, fn) {
   } as never);
 }
 
+const underChaos = (seed: number) => simulate(chaos, { seed, wantsPeak: false });
+
 test("a slice of the chaos seeds passes, with every fault that is drawn for groups", () => {
   const seeds = Array.from({ length: 8 }, (_, index) => index + 1);
-  for (const seed of seeds) expect(breaches(simulate(chaos, { seed })), `seed ${seed}`).toBe("");
+  for (const seed of seeds) expect(breaches(underChaos(seed)), `seed ${seed}`).toBe("");
   expect(seeds.flatMap((seed) => faultsOf(chaos, seed).map(({ kind }) => kind))).toEqual(
     expect.arrayContaining(["memory-shortage", "unlike-reducer", "upgrade", "gateway-restore"]),
   );
@@ -103,7 +105,7 @@ test.each<[string, () => void, RegExp]>([
 ])("chaos finds a witness that %s", (_name, sabotage, breach) => {
   sabotage();
   const seeds = Array.from({ length: 10 }, (_, index) => index + 1);
-  expect(seeds.some((seed) => breach.test(breaches(simulate(chaos, { seed }))))).toBe(true);
+  expect(seeds.some((seed) => breach.test(breaches(underChaos(seed))))).toBe(true);
 });
 
 test("no reserve of stamps harms no group, since a join raises the clock", async () => {

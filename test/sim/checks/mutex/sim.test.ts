@@ -12,6 +12,7 @@ const chaos = await loadScenario(packagePath("test/sim/checks/mutex/chaos.yaml")
 function play(scenario: Scenario, options: RunOptions = {}) {
   const texts: string[] = [];
   const result = simulate(scenario, {
+    wantsPeak: false,
     ...options,
     onLog: (record) => texts.push("text" in record ? record.text : JSON.stringify(record)),
   });

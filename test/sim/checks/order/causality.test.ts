@@ -64,7 +64,7 @@ test.each([
     /against true time/,
   ],
 ])("%s trips the check", async (_, options, message) => {
-  const { violations } = simulate(calm, options);
+  const { violations } = simulate(calm, { ...options, wantsPeak: false });
   expect(violations).toContainEqual(
     expect.objectContaining({ promise: "causality", message: expect.stringMatching(message) }),
   );

@@ -85,6 +85,7 @@ test("under chaos, the check finds no wrong verdict", async () => {
   for (let seed = 1; seed <= 12; seed++) {
     const eras = new Set<number>();
     const { violations } = simulate(scenario, {
+      wantsPeak: false,
       seed,
       onOrder: ({ stamp }) => void (stamp.era && eras.add(stamp.era)),
     });

@@ -52,6 +52,7 @@ test(
     for (let seed = 1; seed <= SEEDS; seed++) {
       const records: OrderRecord[] = [];
       const { violations } = simulate(scenario, {
+        wantsPeak: false,
         seed,
         onOrder: (record) => records.push(record),
       });

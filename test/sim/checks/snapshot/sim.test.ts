@@ -14,6 +14,7 @@ const calm = { ...bank, durationMs: 75_000, chaos: false };
 function play(scenario: Scenario, options: RunOptions = {}) {
   const outcomes: { total?: number; inFlight?: number; reason?: string }[] = [];
   const { violations } = simulate(scenario, {
+    wantsPeak: false,
     ...options,
     onLog: (record) =>
       "text" in record && !record.firmware && outcomes.push(JSON.parse(record.text)),

@@ -68,7 +68,7 @@ const modules = await sabotagedBuild(
 /** Each member's states as its core printed them are those of the report. Returns the steps. */
 function expectTrueQueues(scenario: Scenario, seed: number): Step[] {
   // Room for every step.
-  const { lines, mutexes } = play(scenario, { seed, modules }, [], 100);
+  const { lines, mutexes } = play(scenario, { seed, modules, wantsPeak: false }, [], 100);
   const printed = lines
     .map((line) => JSON.parse(line).text)
     .filter((text) => text?.startsWith("CORE"))
