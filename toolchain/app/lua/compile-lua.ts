@@ -47,6 +47,7 @@ export function compileLua(entryPath: string): string {
     [entryPath],
     {
       ...LUA_OPTIONS,
+      skipDefaultLibCheck: true,
       luaBundle: "bundle.lua",
       luaBundleEntry: entryPath,
       luaPlugins: [{ plugin: resolveSources }],

@@ -5,10 +5,13 @@ import type { Order, Stamp, SubscribeOptions } from "../../../../firmware/core/o
 import { matches } from "../../../../firmware/client/topics.js";
 import { loadModule, ORDER_PARTS } from "../../../../toolchain/install/espruino-modules.js";
 
+/** Parameters, since `with` would have every name looked up at each use. */
+const GLOBALS = "require, setTimeout, console, global, E, getTime, getSerial";
+
 const loaders = new Map(
   ["driftlock-order", ...ORDER_PARTS].map((name) => [
     name,
-    new Function("exports", "board", `with (board) { ${loadModule(name)} }`),
+    new Function("exports", `{ ${GLOBALS} }`, `(function () { ${loadModule(name)} })()`),
   ]),
 );
 
