@@ -91,6 +91,7 @@ async function update(
     syncMs: flags.timeout,
     steadyMs: flags.trial,
     wifiPassword: process.env.DRIFTLOCK_WIFI_PASSWORD,
+    mqttPassword: process.env.DRIFTLOCK_MQTT_PASSWORD,
     async connect() {
       const client = await connectAsOperator({ ...bench, data });
       // Until now there was nothing to call off.

@@ -34,6 +34,7 @@ export interface UpdateOptions {
   syncMs: number;
   steadyMs: number;
   wifiPassword?: string;
+  mqttPassword?: string;
   /** As the operator. It is called once every app is built, and the client is ended here. */
   connect(): Promise<MqttClient>;
   /** Undefined if the data folder has none for the board. */

@@ -38,6 +38,9 @@ function planFor(target: UpdateTarget, program: Program, inventory: Inventory, k
   if (!keepsSettings) {
     const joinsWifi = profile.wifi !== "none" && program.networkScript === undefined;
     checkNetworkScript(program, inventory);
+    if (inventory.isBluetoothOn !== (node.bluetooth ?? false)) {
+      throw needsFlash(`The board's Bluetooth is ${inventory.isBluetoothOn ? "on" : "off"}`);
+    }
     checkLink(target, inventory, { profile, key, joinsWifi });
     files.push({ name: SETTINGS_FILE, text: openSettings(settingsOf(target, profile)) });
   }

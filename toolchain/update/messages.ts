@@ -6,8 +6,8 @@ import {
   MAC_DIGITS,
   UPDATE_FORMAT,
   UPDATE_MARK,
-  WIFI_TAG_DIGITS,
-  WIFI_TAG_KIND,
+  TAG_DIGITS,
+  TAG_KIND,
 } from "../../firmware/core/update/wire.js";
 import { toByteString } from "../byte-string.js";
 import { FlashFailure } from "../flash/console/failure.js";
@@ -38,10 +38,13 @@ export interface Inventory {
   variables: number;
   variableBytes: number;
   hasTimerModule: boolean;
+  isBluetoothOn: boolean;
   roomBytes: number;
   broker: string;
   ssidCrc: number;
   wifiTag: string;
+  usernameTag: string;
+  passwordTag: string;
   files: Map<string, StoredFile>;
 }
 
@@ -74,8 +77,8 @@ export function readInventory({ fields: [format, ...fields] }: Answer): Inventor
       "Use the version that flashed it, or flash it again.",
     );
   }
-  const [board, variables, variableBytes, hasTimer, roomBytes, broker, ssidCrc, wifiTag, ...rest] =
-    fields;
+  const [board, variables, variableBytes, hasTimer, bluetooth, roomBytes, ...link] = fields;
+  const [broker, ssidCrc, wifiTag, usernameTag, passwordTag, ...rest] = link;
   const files = new Map<string, StoredFile>();
   for (let at = 0; at + FILE_FIELD_COUNT <= rest.length; at += FILE_FIELD_COUNT) {
     const [name, bytes, crc] = rest.slice(at);
@@ -86,16 +89,19 @@ export function readInventory({ fields: [format, ...fields] }: Answer): Inventor
     variables: Number(variables),
     variableBytes: Number(variableBytes),
     hasTimerModule: hasTimer === "1",
+    isBluetoothOn: bluetooth === "1",
     roomBytes: Number(roomBytes),
     broker,
     ssidCrc: Number(ssidCrc),
     wifiTag,
+    usernameTag,
+    passwordTag,
     files,
   };
 }
 
-export function wifiTagOf(key: string, password: string): string {
-  return macOf(key, `${WIFI_TAG_KIND},${toByteString(password)}`).slice(0, WIFI_TAG_DIGITS);
+export function tagOf(key: string, text: string): string {
+  return macOf(key, `${TAG_KIND},${toByteString(text)}`).slice(0, TAG_DIGITS);
 }
 
 function macOf(key: string, body: string): string {

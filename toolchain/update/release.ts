@@ -9,7 +9,7 @@ import { FlashFailure } from "../flash/console/failure.js";
 import { settingsFor } from "../flash/console/job-settings.js";
 import type { Build } from "../install/build-id.js";
 import type { Plan } from "./conversation.js";
-import { type Inventory, wifiTagOf } from "./messages.js";
+import { type Inventory, tagOf } from "./messages.js";
 
 /** One board's share of a bench. */
 export interface UpdateTarget {
@@ -17,8 +17,9 @@ export interface UpdateTarget {
   node: BenchNode;
   /** For an app with no bench file, which says nothing of the board's settings or network. */
   keepsSettings: boolean;
-  /** Only to tell whether the board has it. Undefined if it was not given. */
+  /** Only to tell whether the board has them. Each is undefined if it was not given. */
   wifiPassword?: string;
+  mqttPassword?: string;
   boardBroker: BoardBroker;
 }
 
@@ -43,8 +44,8 @@ export function needsFlash(what: string): FlashFailure {
 
 /** The way to the broker is never updated: a mistake in it would cut the board off, and it has secrets. */
 export function checkLink(
-  { bench, node, wifiPassword, boardBroker }: UpdateTarget,
-  { broker, ssidCrc, wifiTag }: Inventory,
+  { bench, node, wifiPassword, mqttPassword, boardBroker }: UpdateTarget,
+  { broker, ssidCrc, wifiTag, usernameTag, passwordTag }: Inventory,
   {
     profile,
     key,
@@ -55,12 +56,19 @@ export function checkLink(
   // A board that answers has reached this machine, by whichever of its addresses.
   const wanted = isThisMachine(bench.broker) ? broker : boardBroker(profile, node.device).broker;
   if (broker !== wanted) throw needsFlash(`The board's broker is ${broker} and not ${wanted}`);
+  const username = bench.username ?? node.id;
+  if (usernameTag !== tagOf(key, username))
+    throw needsFlash(`The board's login is not "${username}"`);
+  // An issued password changes only with the board's key.
+  if (bench.username !== undefined && passwordTag !== tagOf(key, mqttPassword ?? "")) {
+    throw needsFlash("The board's MQTT password is not DRIFTLOCK_MQTT_PASSWORD");
+  }
   if (!joinsWifi || !bench.wifi) return;
   const { ssid } = bench.wifi;
   if (ssidCrc !== checksumOf(Buffer.from(ssid))) {
     throw needsFlash(`The board's Wi-Fi network is not "${ssid}"`);
   }
-  if (wifiPassword !== undefined && wifiTag !== wifiTagOf(key, wifiPassword)) {
+  if (wifiPassword !== undefined && wifiTag !== tagOf(key, wifiPassword)) {
     throw needsFlash("The board's Wi-Fi password is not DRIFTLOCK_WIFI_PASSWORD");
   }
 }

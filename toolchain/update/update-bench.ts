@@ -39,12 +39,14 @@ export async function updateBench(bench: Bench, options: UpdateOptions): Promise
 }
 
 async function buildReleases(bench: Bench, options: UpdateOptions): Promise<Release[]> {
-  const { keepsSettings, wifiPassword } = options;
+  const { keepsSettings, wifiPassword, mqttPassword } = options;
   const boardBroker = await findBoardBroker(bench.broker);
   const releases = [];
   for (const node of bench.nodes) {
     const build = node.board === NODEMCU_BOARD ? buildLuaRelease : buildRelease;
-    releases.push(await build({ bench, node, keepsSettings, wifiPassword, boardBroker }));
+    releases.push(
+      await build({ bench, node, keepsSettings, wifiPassword, mqttPassword, boardBroker }),
+    );
   }
   return releases;
 }

@@ -89,20 +89,21 @@ export const THREW = "threw ";
 export const EXPOSED = "exposed ";
 
 /**
- * `format,board,variables,variableBytes,hasTimer,roomBytes,broker,ssidCrc,wifiTag`, then
- * `name,bytes,crc` for each file that an update may replace, and for the network script.
+ * `format,board,variables,variableBytes,hasTimer,isBluetoothOn,roomBytes,broker,ssidCrc`, then the
+ * tags of the Wi-Fi password, the username and the login's password, then `name,bytes,crc` for each
+ * file that an update may replace, and for the network script.
  *
  * - A running app that is short of memory gives no fields. The updater always gives them.
  * - `roomBytes` is what Storage could give an update: all but the files that stay.
- * - `ssidCrc` is that of "" on a board that joins no network. `wifiTag` is the start of the MAC of
- *   `w,PASSWORD`, by which a desk that knows the password can tell that it has changed.
+ * - `ssidCrc` is that of "" on a board that joins no network. A tag is the start of the MAC of
+ *   `w,TEXT`, by which a desk that knows the text can tell that it has changed.
  * - The settings' file counts, here and in a plan, only by its open part. The board keeps the rest:
  *   its id, broker, prefix, login and network.
  */
 export const INVENTORY = "i";
 export const UPDATE_FORMAT = 1;
-export const WIFI_TAG_KIND = "w";
-export const WIFI_TAG_DIGITS = 8;
+export const TAG_KIND = "w";
+export const TAG_DIGITS = 8;
 
 /** A file's fields. The CRC is CRC-32, or on a NodeMCU the start of SHA-1, unsigned and in decimal. */
 export const FILE_FIELD_COUNT = 3;

@@ -1,6 +1,6 @@
 /** The module `driftlock-update-inventory`: what the desk needs to know before it plans an update. */
 import type { Settings } from "../../core/api.js";
-import { UPDATE_FORMAT, WIFI_TAG_DIGITS, WIFI_TAG_KIND } from "../../core/update/wire.js";
+import { UPDATE_FORMAT, TAG_DIGITS, TAG_KIND } from "../../core/update/wire.js";
 import { isAppCode, summary } from "./app-files.js";
 import * as layout from "./layout.js";
 
@@ -30,10 +30,13 @@ exports.listInventory = (mac: (text: string) => string): string => {
       memory.total,
       memory.blocksize,
       +(process.env.MODULES.indexOf("timer") >= 0),
+      global.ESP32 && ESP32.getState().BLE ? 1 : 0,
       roomBytes - largestBytes,
       settings.broker,
       E.CRC32(wifi.ssid || "") >>> 0,
-      mac(`${WIFI_TAG_KIND},${wifi.password || ""}`).substr(0, WIFI_TAG_DIGITS),
+      [wifi.password, settings.username || settings.id, settings.password]
+        .map((text) => mac(`${TAG_KIND},${text || ""}`).substr(0, TAG_DIGITS))
+        .join(),
     ].join() + files
   );
 };

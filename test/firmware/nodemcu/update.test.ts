@@ -339,3 +339,11 @@ test("a board whose desk has gone goes back by itself", () => {
   rig.settle();
   expect(rig.lastingFiles()).toEqual(before);
 });
+
+test("another login is refused, and the board's own is not", () => {
+  const install = (username: string, mqttPassword: string) =>
+    new UpdatedLua().install(NEW, 2, undefined, { bench: { ...LINK, username }, mqttPassword });
+  expect(install("boards", SECRETS.password).error.message).toContain("login is not");
+  expect(install(LINK.id, "other").error.message).toContain("MQTT password is not");
+  expect(install(LINK.id, SECRETS.password)).toMatchObject({ kind: "kept" });
+});
