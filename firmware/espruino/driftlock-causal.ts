@@ -5,12 +5,22 @@ import { filter } from "./library.js";
 import { matches } from "./mqtt-packets.js";
 import { lifeOf, remove, toJson } from "./order-text.js";
 
+/** The longest packet grows with the pool, and reading it takes about three copies. */
+const SPARE_SHARE = 0.4;
+
 function sort<Item>(list: Item[], compare: (a: Item, b: Item) => number): Item[] {
   return list.sort(compare);
 }
 
 function lifeOfName(lives: string, name: string): string {
   return lifeOf(lives, name.split("/")[0]);
+}
+
+/** A board that is always short may still hold one. On Linux the pool grows as it is needed. */
+function isShortOfMemory(heldCount: number): boolean {
+  if (heldCount < 2 || process.env.BOARD === "LINUX") return false;
+  const memory = process.memory();
+  return memory.free < memory.total * SPARE_SHARE;
 }
 
 const port: CausalPort = {
@@ -21,6 +31,7 @@ const port: CausalPort = {
   sort,
   filter,
   matches,
+  isShortOfMemory,
 };
 
 let holder: Holder | undefined;

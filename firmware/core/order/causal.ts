@@ -48,8 +48,19 @@ export function holdBack(holder: Holder, filter: string, port: CausalPort): Hold
     );
   };
 
+  const isHeld = (rank: Ranked): boolean =>
+    port.filter(held, (message) => message.rank === rank).length > 0;
+
+  // Apart from `take`, since on Espruino a timer would keep that scope, and the message, to its end.
+  const limitWait = (rank: Ranked): void => {
+    const stopListening = holder.clock.on(CLOSING as "sync", () => release(NO_STAMP));
+    port.later(() => {
+      stopListening();
+      if (isHeld(rank)) release(rank[RANKED_COUNT]);
+    }, WAIT_MS);
+  };
+
   const take: Hold["take"] = (stamp, topic, isRetained, ownLives, deliver) => {
-    let isHeld = true;
     let missedCause: boolean | undefined;
     const sentAt = stamp.lamport;
     const lives = stamp.lives ?? "";
@@ -79,18 +90,14 @@ export function holdBack(holder: Holder, filter: string, port: CausalPort): Hold
         }, 0);
       }
       keepLatest(port, seen, SEEN_BYTES_MAX);
-      isHeld = false;
     };
-    held.push({ rank: [sentAt, name], offer });
+    const rank: Ranked = [sentAt, name];
+    held.push({ rank, offer });
     // A full buffer gives up waiting for its earliest message.
-    const isFull = held.length > HELD_MAX || (port.isShortOfMemory && port.isShortOfMemory());
+    const isFull =
+      held.length > HELD_MAX || (port.isShortOfMemory && port.isShortOfMemory(held.length));
     release(isFull ? held[0].rank[RANKED_COUNT] : NO_STAMP);
-    if (!isHeld) return;
-    const stopListening = holder.clock.on(CLOSING as "sync", () => release(NO_STAMP));
-    port.later(() => {
-      stopListening();
-      release(isHeld ? sentAt : NO_STAMP);
-    }, WAIT_MS);
+    if (isHeld(rank)) limitWait(rank);
   };
   return {
     take,

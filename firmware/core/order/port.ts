@@ -31,8 +31,8 @@ export interface CausalPort extends TextPort {
   filter<Item>(list: Item[], keeps: (this: void, item: Item) => unknown): Item[];
   /** MQTT's wildcard match. */
   matches(filter: string, topic: string): boolean;
-  /** On a platform whose memory cannot always hold a full buffer. */
-  isShortOfMemory?(): boolean;
+  /** On a platform whose memory cannot always hold a full buffer. The count includes the newcomer. */
+  isShortOfMemory?(heldCount: number): boolean;
 }
 
 /** @noSelf */

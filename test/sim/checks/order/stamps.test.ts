@@ -240,3 +240,22 @@ test("past the limit of ids the check allows a forgotten order, and still no fal
     "causality",
   ]);
 });
+
+test.each(["ESP32C3", "ESP8266_4MB"])(
+  "%s stops holding causal messages before they fill its memory, and marks them",
+  async (board) => {
+    const app = `order.quiet = true;
+      order.subscribe("a", function (_d, _s, _t, missedCause) { print(missedCause); }, { causal: true });`;
+    const stamp = { node: "c", vector: { c: 1 }, causes: { "c/a": 1 } };
+    const data = "x".repeat(board === "ESP32C3" ? 3000 : 300);
+    const inputs = Array.from({ length: 16 }, (_, at) => ({
+      at: `${3000 + 100 * at}ms`,
+      topic: "a",
+      payload: JSON.stringify({ data, stamp: { ...stamp, lamport: at + 2 } }),
+    }));
+    const nodes = [{ id: "a", ...node("js", app, { board, handlerTime: "0s" }) }];
+    const { violations, texts: lines } = await run({ duration: "8s", nodes, inputs });
+    expect(violations).toEqual([]);
+    expect([lines.length, lines[0]]).toEqual([16, "true"]);
+  },
+);
