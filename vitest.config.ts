@@ -47,6 +47,8 @@ export default defineConfig({
       "--single-threaded-gc",
       "--no-flush-bytecode",
       "--max-inlined-bytecode-size-cumulative=200",
+      // Optimises later. A V8 that does not know a flag refuses to start.
+      ...(process.version.startsWith("v20.") ? ["--interrupt-budget=300000"] : []),
     ],
     sequence: { sequencer: LongFirst },
     // Many suites mostly wait on real sockets and timers.
