@@ -234,7 +234,7 @@ export class ReplicaCheck {
       const stored = [0, ...line.bases.keys()].filter(
         (position) => position > leastPosition || mayGoBack || !isOwn,
       );
-      const positions = [...stored, ...(isOwn ? [] : own.map(positionOf))];
+      const positions = [...stored, ...(isOwn ? [] : own.flatMap(reachOf))];
       return positions.map((position): Place => ({ line, position }));
     });
     return distinct([
@@ -246,6 +246,14 @@ export class ReplicaCheck {
 
 function positionOf({ position }: Place): number {
   return position;
+}
+
+/** It may have passed rejected commands unseen, and another line need not reject them. */
+function reachOf({ line, position }: Place): number[] {
+  return Array.from(
+    { length: line.pastRejected(position) - position + 1 },
+    (_, at) => position + at,
+  );
 }
 
 /** Where that command leads, if it may be the next that a reducer is given. */

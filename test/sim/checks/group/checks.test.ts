@@ -355,3 +355,10 @@ test("states that repeat, fractions and odd text raise no false alarm", async ()
   const faults = [{ at: "20s", kind: "crash", node: "a", for: "15s" }];
   expect(breaches(await run({ duration: "70s", nodes: [{ code }, { code }], faults }))).toBe("");
 });
+
+test("a command that one history rejects and the next takes as a no-op is no breach", () => {
+  const faultNumbers = [1, 2, 4, 11, 15];
+  const result = simulate(chaos, { seed: 1_000_720, faultNumbers, wantsPeak: false });
+  expect(result.faults.filter(({ kind }) => kind === "gateway-restore")).toHaveLength(2);
+  expect(breaches(result)).toBe("");
+});
