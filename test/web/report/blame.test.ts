@@ -33,7 +33,7 @@ warmup: 10s
 nodes: [{ id: lamp, count: 3, app: blink.js }]
 faults:
   - { at: 15s, kind: outage, node: lamp1, for: 5s }
-  - { at: 40s, kind: stall, node: lamp3, for: 300ms }
+  - { at: 39900ms, kind: stall, node: lamp3, for: 400ms }
 expect: { pinSkew: { pin: D4, max: 100ms } }`,
   ),
 );

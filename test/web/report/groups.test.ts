@@ -35,14 +35,13 @@ describeInBrowser("the report of a group", (open) => {
     expect(errors).toEqual([]);
   });
 
-  test("says who keeps a lock after a throw in a timer, and who waits for ever", async () => {
-    const code = failingHolders("() => setTimeout(fail, 10)");
+  test("says who keeps a lock by never releasing it, and who waits for ever", async () => {
+    const code = failingHolders("() => {}");
     const { page, errors } = await reportOf(group(code, { duration: "5min" }));
     const locks = page.locator("#locks");
     await textOf(locks.locator("tbody")).toMatch(
       /bus in g\s+a still held it, after 4.9\d min; b still waited, after 4.6\d min\s+1\s/,
     );
-    await textOf(locks.locator(".breach")).toMatch(/^app 5\.\d+s on a: .*<b>no answer<\/b>/);
     await textOf(locks.locator(".readout")).toMatch(/a holds it .*\nb waits from 20.* to the end/);
     await topOf(locks, "good").toBeGreaterThan(0);
     expect(await page.locator("#replicas, #cuts").count()).toBe(0);

@@ -45,7 +45,7 @@ async function boardScript(steps: Step[]) {
   return `${builtPlayer};
     var loaders = { ${["driftlock-order", ...ORDER_PARTS].map(
       (name) =>
-        `"${name}": function (exports, require, setTimeout, console, E, getTime, getSerial) { ${loadModule(name)} }`,
+        `"${name}": function (exports, require, setTimeout, console, E, getTime, getSerial, process) { ${loadModule(name)} }`,
     )} };
     global.play({
       print: print,
@@ -59,7 +59,7 @@ async function boardScript(steps: Step[]) {
         var log = function (text) { port.warn(text.replace("driftlock: ", "")); };
         var utilities = { CRC32: function () { return 128; }, hwRand: nothing };
         var load = function (name) {
-          if (!loaded[name]) loaders[name](loaded[name] = {}, load, port.later, { log: log }, utilities, nothing, nothing);
+          if (!loaded[name]) loaders[name](loaded[name] = {}, load, port.later, { log: log }, utilities, nothing, nothing, { env: { BOARD: "LINUX" } });
           return loaded[name];
         };
         clock.${READ_RAW_MS} = clock.readRawMs;

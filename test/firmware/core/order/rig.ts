@@ -6,7 +6,7 @@ import { matches } from "../../../../firmware/client/topics.js";
 import { loadModule, ORDER_PARTS } from "../../../../toolchain/install/espruino-modules.js";
 
 /** Parameters, since `with` would have every name looked up at each use. */
-const GLOBALS = "require, setTimeout, console, global, E, getTime, getSerial";
+const GLOBALS = "require, setTimeout, console, global, E, getTime, getSerial, process";
 
 const loaders = new Map(
   ["driftlock-order", ...ORDER_PARTS].map((name) => [
@@ -92,6 +92,7 @@ export class TestBoard {
       E: { CRC32: () => crc32(`${this.id} ${this.replacements}`), hwRand() {} },
       getTime() {},
       getSerial() {},
+      process: { env: { BOARD: "LINUX" } },
     };
     this.order = (board.require("driftlock-order") as { attach(clock: unknown): Order }).attach({
       id: this.id,

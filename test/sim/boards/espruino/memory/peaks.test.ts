@@ -72,7 +72,8 @@ async function baselineOf(name: string): Promise<string> {
 }
 
 test("every example is measured", () => {
-  expect(EXAMPLES).toEqual(readdirSync(packagePath("examples")));
+  const names = readdirSync(packagePath("examples"));
+  expect(EXAMPLES).toEqual(names.filter((name) => name !== "README.md"));
 });
 
 test.each(BASELINES)("%s is counted in full, and at most a quarter over", async (name) => {
