@@ -124,8 +124,8 @@ describeOnEspruino("flashing the real interpreter", () => {
       const nowhere = `mqtt://127.0.0.1:${await lastingPort()}`;
       const cases = [
         [
-          // Espruino loses the error of a timer that comes due together with one of the clock's.
-          `${CONNECT}clock.on("connect",function(){throw new Error("oops")})`,
+          // Not in a timer: Espruino loses that error's text if one of the clock's is due too.
+          `${CONNECT}throw new Error("oops")`,
           /app threw .*oops/,
           60_000,
         ],
