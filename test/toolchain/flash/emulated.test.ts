@@ -75,6 +75,18 @@ test("a new app finds the outbox's messages as they were", async () => {
   expect(() => board.storage.write("driftlock.out1.0", "+", 14)).not.toThrow();
 });
 
+test("noise that makes a line throw is not taken for the board's own error", async () => {
+  const { flash } = await siteWithoutGateway();
+  const { cable } = await startEmulatedBoard();
+  let hitCount = 0;
+  cable.tamper = (keys) =>
+    hitCount === 0 && keys.includes("E.CRC32(c)") && ++hitCount
+      ? keys.replace("CRC32(c)", "CRC3(c)")
+      : keys;
+  expect(await flash({ device: cable.device, app: CONNECT }, noWait)).toMatchObject({ ok: true });
+  expect(hitCount).toBe(1);
+});
+
 test("a cut cable and then a noisy one still end in the right bytes", async () => {
   const { flash } = await siteWithoutGateway();
   const [board, reference] = [await startEmulatedBoard(), await startEmulatedBoard()];

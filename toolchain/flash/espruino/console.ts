@@ -77,8 +77,9 @@ export class EspruinoConsole {
     );
   }
 
-  /** The board checks the code's CRC before it runs it. It may run twice, if an answer is lost. */
+  /** The board checks the code's CRC before it runs it. It may run twice, if an answer is lost or it throws. */
   async evaluate<Value>(statements: string, waitMs = this.timeoutMs / TRIES): Promise<Value> {
+    let lastError: string | undefined;
     for (let tries = 0; tries < TRIES; tries++) {
       const code = this.wasLocked ? this.whileUnlocked + statements : statements;
       const tag = newTag();
@@ -89,7 +90,12 @@ export class EspruinoConsole {
         new RegExp(`${tag}([=?!])(.*?)\r?\n|Invalid password`),
         waitMs,
       );
-      if (answer?.[1] === "!") throw new BoardError(answer[2]);
+      if (answer?.[1] === "!") {
+        // No CRC covers the line's own wrapper, and noise in that throws too, but never twice alike.
+        if (answer[2] === lastError || tries === TRIES - 1) throw new BoardError(answer[2]);
+        lastError = answer[2];
+        continue;
+      }
       const values = parseAnswer(answer?.[2]);
       if (values) return values[0] as Value;
       if (!answer) await this.#break();

@@ -17,7 +17,7 @@ describeOnEspruino("the updater on the real interpreter", () => {
       `${withModule()}require("Storage").open("log","w").write("mine");`,
     );
     const node = { device: board.cable.device, app: APP("old"), config: { level: 1 } };
-    expect(await flash(node)).toMatchObject({ ok: true });
+    expect((await flash(node)).message).toMatch(/^synced/);
     const client = await connectAsOperator({ broker, prefix: "driftlock", data: dataDir });
     onTestFinished(() => void client.end(true));
     await client.subscribeAsync("driftlock/app/lamp");
@@ -67,7 +67,7 @@ describeOnEspruino("the updater on the real interpreter", () => {
     expect(lastApp()).toBe("old 1");
 
     await update(changed, isHalfway);
-    expect(await flash(node)).toMatchObject({ ok: true });
+    expect((await flash(node)).message).toMatch(/^synced/);
     expect(lastApp()).toBe("old 1");
     const [names, log] = await board.examine('[s.list(),s.open("log","r").read(9)]');
     expect([names.filter((name: string) => /\.(old|updating)|edges/.test(name)), log]).toEqual([
