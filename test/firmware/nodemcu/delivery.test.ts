@@ -153,7 +153,7 @@ test("a broker that sends no notices has its retained messages told from live on
   const rig = syncedBoard();
   const kept = Array.from({ length: 40 }, (_, index) => `b/${index}`);
   rig.onSubscribe = (filter) => {
-    if (filter === "a") for (const _ of ["retained", "live"]) rig.deliver("a", "on");
+    if (filter === "a") for (let count = 0; count < 2; count++) rig.deliver("a", "on");
     if (filter === "b/+") for (const topic of kept) rig.deliver(topic, "x".repeat(100));
   };
   rig.board.type(
