@@ -113,7 +113,11 @@ export class ReplicaCheck {
     if (this.position < this.rereadFrom && !this.mayGoBack && this.history.lines.length === 1) {
       this.violate(`${this.name} went back to command ${this.position}, and its app was not told`);
     }
-    if (this.position >= this.history.length) this.trouble = undefined;
+    // A state that repeats fits the end too, and does not show that the replica has moved on.
+    const { length } = this.history;
+    if (this.places.every(({ line, position }) => line.pastRejected(position) >= length)) {
+      this.trouble = undefined;
+    }
   }
 
   /** True once the command is in its state, or has been passed over. */

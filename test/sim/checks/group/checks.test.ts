@@ -362,3 +362,9 @@ test("a command that one history rejects and the next takes as a no-op is no bre
   expect(result.faults.filter(({ kind }) => kind === "gateway-restore")).toHaveLength(2);
   expect(breaches(result)).toBe("");
 });
+
+test("a replica that unlike reducers have stopped stays excused, though its state repeats", () => {
+  const result = simulate(chaos, { seed: 1_001_501, wantsPeak: false });
+  expect(JSON.stringify(result.warnings)).toContain("padded: disagrees: at command 1");
+  expect(breaches(result)).toBe("");
+});
