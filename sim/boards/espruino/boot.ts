@@ -271,6 +271,8 @@ export class Boot {
     for (let count = 0; count < deferred.length && this.sleepMs === undefined; count++) {
       if (this.mayChain(count)) this.attempt(deferred[count]);
       else this.hang(ENDLESS_EVENTS);
+      // A promise may have caught a throw.
+      this.memory.unwind();
       this.surroundings.ran();
     }
     if (deferred.length > 0) deferred.length = 0;

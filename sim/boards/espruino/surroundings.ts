@@ -100,6 +100,10 @@ export class BootSurroundings implements Surroundings {
     this.boot.runOut(message);
   }
 
+  runOutOfStack(): void {
+    this.boot.runaway.trip("Too much recursion");
+  }
+
   /** A read only points into the flash, and JSON is made whole in RAM before it is written. */
   watchStorage(storage: object): object {
     const methods = storage as Methods;

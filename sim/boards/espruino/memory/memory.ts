@@ -26,6 +26,7 @@ export interface Surroundings {
   stubs(): unknown[] | undefined;
   isInStorage(value: unknown): boolean;
   runOut(message: string): never;
+  runOutOfStack(): void;
 }
 
 export type MemoryReport = { free: number; total: number } & Record<string, number>;
@@ -54,6 +55,11 @@ const ROUTINE_READ_CHARS_MAX = 128;
 const COASTING_VARIABLES = 1;
 const READS_FOLLOWED = 8;
 const HOLDERS_NAMED = 3;
+/**
+ * Espruino's Linux build fails between this depth and 1,200, and a board far sooner. V8's own stack
+ * must not fill first: V8 aborts the process if it then has a regular expression to compile.
+ */
+const CALL_DEPTH_MAX = 500;
 /** They count as the clock, since what they hold does not grow. */
 const CLOCK_PARTS = [ESP32_PART, SLEEP_PART, DATE_PART];
 
@@ -237,6 +243,7 @@ export class Memory {
       this.grant(this.ceiling - this.room);
     }
     scope.callDepth = this.calls.push(scope);
+    if (scope.callDepth > CALL_DEPTH_MAX) this.board.runOutOfStack();
     scope.callVariables = scope.shape.callVariables;
     if ((this.room -= scope.callVariables + scope.shape.keptVariables) < 0) this.check(0);
     return scope;

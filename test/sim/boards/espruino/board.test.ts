@@ -3,6 +3,7 @@ import { scratchFolder } from "../../scenario/scratch.js";
 import { CONNECT, run, steady } from "../../run.js";
 
 const write = scratchFolder();
+const TOO_DEEP = "Too much recursion";
 
 async function printed(code: string, node = {}, rest = {}) {
   const result = await run({ nodes: [{ code, oscillator: steady(), ...node }], ...rest });
@@ -254,13 +255,12 @@ describe("a failing app", () => {
 
   test.each([
     ["nested loops", "for (var i = 0; i < 1e9; i++)\nfor (var j = 0; j < 1e9; j++);", "never"],
-    ["recursion", "\nfunction f() { f(); }\nf()", "call stack"],
-    [
-      "recursion that catches",
-      "\nfunction f() { try { f(); } catch (e) { f(); } }\nf()",
-      "call stack",
-    ],
-    ["recursion in finally", "\nfunction f() { try { f(); } finally { f(); } }\nf()", "never"],
+    ["recursion", "\nfunction f() { f(); }\nf()", TOO_DEEP],
+    ["recursion that catches", "\nfunction f() { try { f(); } catch (e) { f(); } }\nf()", TOO_DEEP],
+    ["recursion in finally", "\nfunction f() { try { f(); } finally { f(); } }\nf()", TOO_DEEP],
+    ["recursion through sort", "\nfunction f() { [2, 1].sort(f); }\nf()", TOO_DEEP],
+    ["recursion through replace", '\nfunction f() { "a".replace(/a/, f); }\nf()', TOO_DEEP],
+    ["recursion through JSON", "\nfunction f() { JSON.stringify({ toJSON: f }); }\nf()", TOO_DEEP],
     [
       "recursion that branches",
       "\nvar f = (n) => n < 2 ? 1 : f(n - 1) + f(n - 2);\nf(99)",
@@ -271,9 +271,16 @@ describe("a failing app", () => {
     ["promises", "\nfunction f() { Promise.resolve().then(f); }\nf()", "never"],
     ["its own pin", "\nsetWatch(function () { D4.toggle(); }, D4, true);\nD4.set()", "never"],
   ])("that is stuck in %s is stopped at its line", async (name, code, cause) => {
-    // Any other board would run out of memory before V8 ran out of stack.
+    // Any other board would run out of memory first.
     const node = { board: name.startsWith("recursion") ? "LINUX" : "ESP32" };
     expect(await failure(code, node)).toMatch(new RegExp(`^app.js:2:\\d+: .*${cause}`));
+  });
+
+  test("is not one whose promises catch a thousand throws", async () => {
+    const code = `var count = 0; function fail() { throw 1; }
+      function next() { if (++count < 1100) Promise.resolve().then(fail).catch(next); else print(count); }
+      next();`;
+    expect(await printed(code, { board: "LINUX" })).toEqual(["1100"]);
   });
 
   test("is traced through the build to its TypeScript line", async () => {
