@@ -142,8 +142,12 @@ testPage("recipes/node-red-and-home-assistant", "readings and commands arrive", 
   const asNodeRed = { ...login, protocolVersion, clientId: "node-red", clean: false };
   const nodeRed = await listenTo(reader.port, [...flowTopics, levelTopic], asNodeRed);
   await nodeRed.client.endAsync();
-  const heardCount = home.inbox.length;
-  await eventually(() => expect(home.inbox[heardCount]).toEqual({ topic: levelTopic, text: "0" }));
+  // The retained reading may be one that Node-RED has had. The one after it is not.
+  const onlooker = await listenTo(reader.port, [levelTopic], login);
+  await new Promise((resolve) =>
+    onlooker.client.on("message", (_topic, _text, { retain }) => retain || resolve(undefined)),
+  );
+  await eventually(() => expect(home.inbox).toContainEqual({ topic: levelTopic, text: "0" }));
 
   // The switch is turned on while the gateway is down.
   await gateway.close();
