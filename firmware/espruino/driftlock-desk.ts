@@ -18,7 +18,7 @@ import { LOW_MEMORY, NO_UPDATER, UPDATE_MARK } from "../core/update/wire.js";
 import { APP_TOPIC } from "../core/wire.js";
 import { textOf } from "./library.js";
 import { field, PUBLISH } from "./mqtt-packets.js";
-import { type Client, CONSOLE_PART, type Part, REPORT_DUE } from "./parts.js";
+import { type Client, CONSOLE_PART, LAST_THROWN, type Part, REPORT_DUE } from "./parts.js";
 
 /** This boot's errors. Its times are `getTime()`'s, since the clock may not have started. */
 interface Trouble {
@@ -38,6 +38,8 @@ interface DeskClock extends ClockLink {
 
 /** In a stack, a frame of the app reads `at tick (driftlock.app:12:5)`. */
 const APP_FRAME = /\.app\w*:(\d+:\d+)/;
+
+const LOST_ERROR = "An error whose text Espruino lost, from a timer of the app's";
 
 /** What the updater needs free, counted in the socket's handler. Linux's pool grows as it is needed. */
 const UPDATER_VARIABLES = 150;
@@ -90,8 +92,10 @@ function serve(
   const answer = (text: string): unknown => send(PUBLISH, [field(topic), text]);
   if (source === process || source === E) {
     if (source === process) {
-      const stack = `${(value instanceof Object && (value as { stack?: string }).stack) || ""}`;
-      const text = textOf(value);
+      const error = value ?? E[LAST_THROWN] ?? LOST_ERROR;
+      delete E[LAST_THROWN];
+      const stack = `${(error instanceof Object && (error as { stack?: string }).stack) || ""}`;
+      const text = textOf(error);
       count(clock, text, stack);
       // The report carries it to a watcher, so it must not use up the console's lines.
       (watching?.print ?? console.log)(`Uncaught ${text}${stack && "\n"}${stack}`);

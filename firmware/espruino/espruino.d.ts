@@ -134,7 +134,7 @@ declare function getTime(): number;
 declare function getSerial(): string;
 declare function setTimeout<Args extends unknown[]>(
   fn: (...args: Args) => void,
-  delayMs: number | undefined,
+  delayMs?: number,
   ...args: Args
 ): number;
 declare function load(): void;
@@ -177,6 +177,8 @@ declare const process: {
   on(event: "uncaughtException", fn: (error: unknown) => void): void;
 };
 declare const E: {
+  /** Ours: `LAST_THROWN` in parts.ts. */
+  $?: unknown;
   getErrorFlags(): string[];
   /** A flag is raised again only after `getErrorFlags` has cleared it. */
   on(event: "errorFlag", fn: (flags: string[]) => void): void;

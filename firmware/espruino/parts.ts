@@ -13,6 +13,8 @@ export const CONSOLE_PART = "console";
 
 /** The desk's part is told this in place of a message, a while after an error. */
 export const REPORT_DUE = 1;
+/** A key of `E`, which every module can reach. It has a callback's error until that part counts it. */
+export const LAST_THROWN = "$";
 
 /** A part is told each packet's header, before anything else is done with it, and these. */
 

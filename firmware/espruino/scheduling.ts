@@ -1,4 +1,5 @@
 import type { Timer } from "../core/port.js";
+import { LAST_THROWN } from "./parts.js";
 
 function fire(timer: Timer, fn: () => void): void {
   // Espruino reuses handles, so clearing a spent one could cancel one of the app's timers.
@@ -18,7 +19,8 @@ export function callApp<A, B, C>(fn: (a: A, b: B, c: C) => void, a?: A, b?: B, c
     else fn(a as A, b, c as C);
   } catch (error) {
     setTimeout(() => {
-      throw error;
-    }, 0);
+      // A `try` in any other timer that is due would make Espruino forget what was thrown.
+      throw (E[LAST_THROWN] = error);
+    });
   }
 }

@@ -95,6 +95,21 @@ const CASES: ClientCase[] = [
     },
   },
   {
+    name: "a callback's error keeps its text beside other timers that catch",
+    // These come due in the same pass as the timer that throws the error again.
+    app: `function nothing() { try {} catch (error) {} }
+      clock.subscribe("poke", function () { throw new Error("boom"); });
+      clock.subscribe("poke", function () {
+        setTimeout(nothing, 0);
+        for (var at = 0; at < 100; at++);
+      });`,
+    async check({ broker }) {
+      const peer = await serve(broker);
+      poke(peer);
+      expect((await reportOf(peer, 1)).lastError?.text).toBe("Error: boom");
+    },
+  },
+  {
     name: "an app that dies before connect() is connected, so that it can be seen and replaced",
     // A script on Linux ends at an error in its top level. The flash tests have that case.
     prelude: 'require("driftlock"); setTimeout(function () { throw { code: 7 }; }, 0); if (!E)',
