@@ -8,6 +8,7 @@
 import { type Layout, layoutOf, stringVariables } from "../../../../toolchain/boards/variables.js";
 import {
   DATE_PART,
+  DESK_PARTS,
   ESP32_PART,
   SLEEP_PART,
 } from "../../../../toolchain/install/espruino-modules.js";
@@ -61,7 +62,7 @@ const HOLDERS_NAMED = 3;
  */
 const CALL_DEPTH_MAX = 500;
 /** They count as the clock, since what they hold does not grow. */
-const CLOCK_PARTS = [ESP32_PART, SLEEP_PART, DATE_PART];
+const CLOCK_PARTS = [ESP32_PART, SLEEP_PART, DATE_PART, ...DESK_PARTS];
 
 export class Memory {
   room = ENDLESS;

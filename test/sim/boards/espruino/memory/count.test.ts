@@ -1,6 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { World } from "../../../../../sim/engine/world.js";
 import type { Board } from "../../../../../sim/boards/espruino/board.js";
+import { Memory } from "../../../../../sim/boards/espruino/memory/memory.js";
 import { formatRun } from "../../../../../sim/results/output/table.js";
 import { simulate } from "../../../../../sim/campaign/simulate.js";
 import { resolveScenario } from "../../../../../sim/scenario/resolve.js";
@@ -192,6 +193,16 @@ test.each(["ESP8266_4MB", "ESP32C3"])(
     expect(quick.nodes).toEqual([{ ...full.nodes[0], variablesPeak: null }]);
   },
 );
+
+test("a board that only keeps time is soon no longer followed", async () => {
+  const made = vi.spyOn(Memory.prototype, "made");
+  onTestFinished(() => made.mockRestore());
+  await run({ duration: "30min" });
+  const firstCount = made.mock.calls.length;
+  made.mockClear();
+  await run({ duration: "2h" });
+  expect(made.mock.calls.length).toBeLessThan(1.5 * firstCount);
+});
 
 test("the table gives the peak against the pool, and an observer may read the use", async () => {
   const scenario = await resolveScenario({ duration: "1min", nodes: [{ id: "a", ...ESP8266 }] });
