@@ -44,6 +44,8 @@ export interface ReportsTaken {
 export class HistoryWorker {
   readonly #store = new HistoryStore();
   readonly #downloads = new Downloads(this.#store.stamped);
+  /** A damaged file is left as it is, so nothing is written before its check. */
+  #isChecked = false;
 
   open(path: string): NodeRow[] | Obstacle {
     return this.#store.open(path);
@@ -51,6 +53,8 @@ export class HistoryWorker {
 
   check(): void {
     this.#store.checkIntegrity();
+    this.#isChecked = true;
+    this.#reservePositions();
   }
 
   take(news: News): number {
@@ -60,6 +64,7 @@ export class HistoryWorker {
   takeReports(reports: Report[], nowMs: number): ReportsTaken {
     const { stamped } = this.#store;
     const outcomes = reports.map((report) => stamped.take(report, nowMs));
+    if (reports.length > 0) this.#reservePositions();
     return {
       outcomes,
       end: stamped.end,
@@ -68,15 +73,8 @@ export class HistoryWorker {
     };
   }
 
-  /** Gives the cause if the disk refuses, which may pass. Any other failure is thrown. */
   write(nowMs: number, isLast: boolean): string | undefined {
-    try {
-      this.#store.write(nowMs, isLast);
-    } catch (error) {
-      const { code = "", message } = error as NodeJS.ErrnoException;
-      if (!/^SQLITE_(FULL|IOERR|CANTOPEN|READONLY)/.test(code)) throw error;
-      return message;
-    }
+    return refusalOf(() => this.#store.write(nowMs, isLast));
   }
 
   answer(query: Query): Uint8Array | QueryRefusal {
@@ -115,6 +113,11 @@ export class HistoryWorker {
     this.#store.close();
   }
 
+  /** The next write tells of a disk that refuses. */
+  #reservePositions(): void {
+    if (this.#isChecked) refusalOf(() => this.#store.stamped.reserve());
+  }
+
   #render(query: Query): string {
     const { stamped } = this.#store;
     if (query.format === "events") {
@@ -139,6 +142,17 @@ export class HistoryWorker {
     const event = this.#store.stamped.at(position);
     if (event === undefined) throw new ExportRefusal(404, `No event is stored at ${position}`);
     return event;
+  }
+}
+
+/** Gives the cause if the disk refuses, which may pass. Any other failure is thrown. */
+function refusalOf(write: () => void): string | undefined {
+  try {
+    write();
+  } catch (error) {
+    const { code = "", message } = error as NodeJS.ErrnoException;
+    if (!/^SQLITE_(FULL|IOERR|CANTOPEN|READONLY)/.test(code)) throw error;
+    return message;
   }
 }
 

@@ -65,7 +65,7 @@ export class StampedEvents {
   }
 
   get wantsWrite(): boolean {
-    return this.#room.bytes > (this.#hasReserve ? WRITE_SOON_BYTES : 0);
+    return this.#room.bytes > WRITE_SOON_BYTES;
   }
 
   load(): void {
@@ -104,6 +104,13 @@ export class StampedEvents {
     return "stored";
   }
 
+  /** Call it before anyone reads what was taken. It writes once in a run. */
+  reserve(): void {
+    if (this.#hasReserve || this.end === this.#savedEnd) return;
+    this.#saveNextPosition(this.end + RESERVED_POSITIONS);
+    this.#hasReserve = true;
+  }
+
   /** Call it in a transaction, and call what it returns once that has been committed. */
   save(isLast: boolean): () => void {
     if (this.end === this.#savedEnd && !(isLast && this.#hasReserve)) return () => {};
@@ -112,10 +119,7 @@ export class StampedEvents {
     table.run(`INSERT INTO stamped_lines SELECT line, min(position), sum(bytes) FROM arrived
       GROUP BY line ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes`);
     table.run("DELETE FROM arrived");
-    table.run(
-      "UPDATE stamped_store SET next_position = ?",
-      this.end + (isLast ? 0 : RESERVED_POSITIONS),
-    );
+    this.#saveNextPosition(this.end + (isLast ? 0 : RESERVED_POSITIONS));
     const evictedCount = evict(table, this.#bytesMax);
     return () => {
       this.evicted += evictedCount;
@@ -151,6 +155,10 @@ export class StampedEvents {
       ...{ storeId: this.#storeId, oldest: oldest?.position ?? end, end, savedEnd: this.#savedEnd },
       ...{ from, next: isCut ? (events.at(-1)?.position ?? from - 1) + 1 : end, hasMore, events },
     };
+  }
+
+  #saveNextPosition(position: number): void {
+    this.#table.run("UPDATE stamped_store SET next_position = ?", position);
   }
 
   #noteSaved(hasReserve: boolean): void {

@@ -1,8 +1,10 @@
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { makeHistory } from "../../../benchmarks/events/history.js";
 import { toCsv } from "../../../gateway/history/exports.js";
+import { HistoryWorker } from "../../../gateway/history/worker.js";
 import { EXPORT_FORMATS } from "../../../gateway/services/events/export.js";
 import { FairRoom } from "../../../gateway/services/events/fair-room.js";
 import { coneOf, relationsTo } from "../../../gateway/services/events/graph.js";
@@ -75,10 +77,8 @@ describe("stored events", () => {
   test("never take the position of one that a crash has lost", () => {
     const { store, report, restart, labels } = openEvents();
     report(own("a", 1), "saved", LOCAL, 0);
-    expect(store.wantsWrite).toBe(true);
     store.write(0);
     report(own("a", 2), "lost", LOCAL, 0);
-    expect(store.wantsWrite).toBe(false);
     const from = store.stamped.end;
     restart(true);
     report(own("a", 3), "later", LOCAL, 0);
@@ -88,6 +88,26 @@ describe("stored events", () => {
     restart();
     expect(store.stamped.end).toBe(end);
   });
+
+  test.each(["before", "after"])(
+    "keep their positions if taken %s the check, and never written",
+    (when) => {
+      const [path, crashed] = ["run", "crashed"].map((name) => join(scratchFolder(), name));
+      const [worker, next] = [new HistoryWorker(), new HistoryWorker()];
+      worker.open(path);
+      if (when === "after") worker.check();
+      const taken = worker.takeReports(
+        [["a", JSON.stringify([1, own("a", 1), "lost", LOCAL, 0])]],
+        0,
+      );
+      if (when === "before") worker.check();
+      copyFileSync(path, crashed);
+      next.open(crashed);
+      expect(taken.outcomes).toEqual(["stored"]);
+      expect(next.takeReports([], 0).end).toBeGreaterThanOrEqual(taken.end);
+      for (const each of [worker, next]) each.close();
+    },
+  );
 
   test("have room in a queue that another login has filled", () => {
     const room = new FairRoom(1000);

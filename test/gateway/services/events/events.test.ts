@@ -170,7 +170,7 @@ describe("over MQTT and HTTP", () => {
       from: 1,
       next: 2,
       hasMore: true,
-      savedEnd: expect.toSatisfy((saved) => saved >= 1 && saved <= 3),
+      savedEnd: 0,
       storeId: expect.any(String),
       events: [second],
     });
