@@ -20,14 +20,13 @@ import {
   REPLY_RECEIVED_US,
   REPLY_SENT_US,
   REPLY_SEQUENCE,
+  REPLY_TIMEOUT_MS,
   REQUEST_TOPIC,
   WIRE_FORMAT,
 } from "./wire.js";
 
 /** An event for other modules: a request is about to leave. */
 export const ASKING: string = "a";
-
-const REPLY_TIMEOUT_MS = 10_000;
 
 /** While evidence is young, each gap is its age plus this, so the gaps double. */
 const RAMP_GAP_MS = 125;

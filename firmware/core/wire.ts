@@ -7,6 +7,8 @@ export const WIRE_FORMAT = 1;
 export const FORMAT_FIELD = 0;
 export const DEFAULT_PREFIX = "driftlock";
 export const DEFAULT_INTERVAL_MS = 16_000;
+/** A board then asks again, and takes no reply to the earlier request. */
+export const REPLY_TIMEOUT_MS = 10_000;
 
 /** Each topic is `<prefix><kind><board id>`. */
 export const REQUEST_TOPIC = "/sync/";

@@ -19,6 +19,7 @@ import type { Publish } from "../network/publish.js";
 import type { Site } from "../site/site.js";
 import { BoardRates } from "./board-rates.js";
 import { RENEWALS_PER_LEASE } from "./claim.js";
+import { type EarlyRequest, EarlyRequests } from "./early-requests.js";
 import { formatGrants } from "./grants.js";
 import type { OutsideLink } from "./link.js";
 import { Presence } from "./presence.js";
@@ -56,20 +57,28 @@ export async function serveOutside(
     leave: (id, payload) => site.takeLeave(id, payload),
   });
 
+  const early = new EarlyRequests();
+  /** The request may begin an era, which the claim does not cover yet. */
+  const answer = ({ id, text, received }: EarlyRequest): void =>
+    site.takeRequest(id, text, received, publish, (exchange) =>
+      presence.takeExchange(id, exchange),
+    );
+
   link.onMessage = (topic, payload) => {
     // Later than the message reached the broker, which only widens the board's bound.
     const received = site.stamp();
-    if (received === undefined || !claim.covers(received.era)) return;
+    if (received === undefined) return;
     const idStart = topic.lastIndexOf("/") + 1;
     const id = topic.slice(idStart);
     if (!isBoardId(id) || payload.length > DEFAULT_LIMITS.packetBytesMax) return;
-    switch (topic.slice(prefix.length, idStart)) {
-      case REQUEST_TOPIC:
-        if (!rates.admits(id, "request")) return;
-        // The request may begin an era, which the claim does not cover yet.
-        return site.takeRequest(id, payload.toString(), received, publish, (exchange) =>
-          presence.takeExchange(id, exchange),
-        );
+    const kind = topic.slice(prefix.length, idStart);
+    if (kind === REQUEST_TOPIC || kind === LEAVE_TOPIC) early.forget(id);
+    if (kind === REQUEST_TOPIC && rates.admits(id, "request")) {
+      const request = { id, text: payload.toString(), received };
+      return claim.covers(received.era) ? answer(request) : early.keep(request);
+    }
+    if (!claim.covers(received.era)) return;
+    switch (kind) {
       case LEAVE_TOPIC:
         return presence.takeLeave(id, payload.toString());
       case EVENT_TOPIC:
@@ -97,7 +106,9 @@ export async function serveOutside(
     }
     claim.renew(now.era);
     presence.sweep(now.monotonicMs);
-    if (isServing()) publishGrants();
+    if (!isServing()) return;
+    early.empty(now).forEach(answer);
+    publishGrants();
   }
 
   /** The file is read each time, since `credentials` may replace it while the gateway runs. */

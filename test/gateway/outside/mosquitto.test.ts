@@ -201,6 +201,35 @@ test("retained messages are not acted on, and a live board's will is", async () 
   expect(door.inbox).toEqual([]);
 });
 
+test("a board's last request from before the claim held is answered, with the time that it came", async () => {
+  const { login, startGateway, clocks } = await startSteadyMosquitto();
+  const [lamp, door] = await Promise.all([login("lamp"), login("door")]);
+  await lamp.client.subscribeAsync("driftlock/time/lamp");
+  await door.client.subscribeAsync("driftlock/time/door");
+  const renew = vi.spyOn(Claim.prototype, "renew");
+  const isSubscribed = new Promise((resolve) => renew.mockImplementation(resolve));
+  const started = startGateway();
+  await isSubscribed;
+  const sure = { qos: 1 } as const;
+  await Promise.all([
+    lamp.client.publishAsync("driftlock/sync/lamp", request({ sequence: 1 }), sure),
+    lamp.client.publishAsync("driftlock/sync/lamp", request({ sequence: 2 }), sure),
+    door.client.publishAsync("driftlock/sync/door", request(), sure),
+    door.client.publishAsync("driftlock/leave/door", "1,77,0", sure),
+  ]);
+  renew.mockRestore();
+  await started;
+  await eventually(async () => {
+    await clocks.run(100);
+    expect(lamp.inbox).toHaveLength(1);
+  });
+  const [, , receivedUs, sentUs, , sequence] = lamp.inbox[0].split(",").map(Number);
+  expect(sequence).toBe(2);
+  expect(sentUs - receivedUs).toBeGreaterThan(200_000);
+  await door.client.unsubscribeAsync("driftlock/time/door");
+  expect(door.inbox).toEqual([]);
+});
+
 test("a board that floods is held to the request rate, and another is answered", async () => {
   const { login, startGateway } = await startSteadyMosquitto();
   const [lamp, door, { metrics }] = await Promise.all([
