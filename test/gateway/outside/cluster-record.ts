@@ -71,9 +71,15 @@ export function unservedSince(record: Entry[], ids: string[], sinceMs: number) {
 }
 
 /** The longest that any member went without any one service. */
-export function longestGapMs(record: Entry[], ids: string[], fromMs: number, untilMs: number) {
+export function longestGapMs(
+  record: Entry[],
+  ids: string[],
+  fromMs: number,
+  untilMs: number,
+  services: readonly (keyof Values)[] = SERVICES,
+) {
   const gapsMs = ids.flatMap((id) =>
-    SERVICES.flatMap((kind) => {
+    services.flatMap((kind) => {
       const timesMs = only(record, kind, id).map(({ trueMs }) => trueMs);
       const within = [fromMs, ...timesMs.filter((ms) => ms > fromMs && ms < untilMs), untilMs];
       return within.slice(1).map((ms, at) => ms - within[at]);

@@ -28,6 +28,8 @@ import { BOARD_LOGIN, GATEWAY_LOGIN, HAS_NATS, type NatsNode, startCluster } fro
 const INTERVAL_MS = 1000;
 /** How long a load balancer takes to give up on a frozen node. */
 const HEALTH_CHECK_MS = 6000;
+/** From the broker's return to ours. */
+const RECOVERY_MS_MAX = 10_000;
 /** The emulated board runs on this host's clock, which a daemon may slew. */
 const HOST_RATING = "--tolerance-ppm 1200 --stability-ppm 2400";
 const BOARD_APP = `import { work } from "./member.js";
@@ -165,6 +167,7 @@ test.skipIf(isSkipped)(
     boardsNode = nodes.find((node) => node !== frozen)!;
     address.cut(frozen.port);
     await served;
+    const thawsMs = sites.map(({ gateway }) => gateway.nowMs());
     // It now passes on old claims, replies and commands, and publishes the wills of those who left.
     frozen.thaw();
     await untilServed();
@@ -174,9 +177,14 @@ test.skipIf(isSkipped)(
       expect(missedBounds(record)).toEqual([]);
       expect(sharedLocks(record)).toEqual([]);
       expect(lostEntries(record)).toEqual([]);
-      const gapMs = longestGapMs(record, ids, fromMs, untilMs);
+      const gapMs = longestGapMs(record, ids, fromMs, thawsMs[at]);
       await annotate(`The longest gap in service was ${(gapMs / 1000).toFixed(1)} s`);
       expect(gapMs).toBeLessThan(SERVICE_GAP_MS_MAX);
+      // The waking can stall the broker itself for nearly as long.
+      const stallMs = longestGapMs(record, ids, thawsMs[at], untilMs, ["acknowledged"]);
+      expect(longestGapMs(record, ids, thawsMs[at], untilMs)).toBeLessThan(
+        Math.max(SERVICE_GAP_MS_MAX, stallMs + RECOVERY_MS_MAX),
+      );
       expect(JSON.stringify([await brokers(), warn.mock.calls])).not.toContain("secret");
 
       // Each check fails on this very record, once it is spoiled.
