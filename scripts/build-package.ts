@@ -2,7 +2,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { reachedCode, reachedDeclarations } from "./package-contents.js";
 
-const NODE_FILE = /^dist\/(cli|firmware|gateway|input|sim|toolchain)\/.*\.(js|ts)$/;
+const NODE_FILE = /^dist\/(cli|firmware|gateway|input|sim|toolchain)\/.*\.(js|json|ts)$/;
 
 const root = process.cwd();
 const reached = new Set([...Object.keys(reachedCode(root)), ...reachedDeclarations(root)]);

@@ -2,8 +2,12 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ts } from "../../toolchain/app/lua/compile-lua.js";
-import { compileModules } from "../../toolchain/modules/espruino/compile-module.js";
-import { withDependencies } from "../../toolchain/install/espruino-modules.js";
+import { bundle } from "../../toolchain/app/espruino/bundle.js";
+import {
+  compileModules,
+  SHORT_NAMES_PATH,
+} from "../../toolchain/modules/espruino/compile-module.js";
+import { loadModule, withDependencies } from "../../toolchain/install/espruino-modules.js";
 import { packagePath } from "../../toolchain/package-path.js";
 
 /**
@@ -41,9 +45,15 @@ export async function sabotagedBuild(names: string | string[], ...wraps: Wrap[])
       const path = join(folder, "firmware/core", wrap[0]);
       writeFileSync(path, wrapFunction(readFileSync(path, "utf8"), wrap));
     }
-    const modules = withDependencies([names].flat());
-    const texts = await compileModules(modules.map(({ entry }) => join(folder, entry)));
-    return Object.fromEntries(modules.map((module, at) => [module.name, texts[at]]));
+    const codeOf = async (path: string) => (await bundle(path, { packages: "external" })).code;
+    const shortNames = JSON.parse(readFileSync(SHORT_NAMES_PATH, "utf8"));
+    const texts: Record<string, string> = {};
+    for (const { name, entry } of withDependencies([names].flat())) {
+      const path = join(folder, entry);
+      const isSound = (await codeOf(path)) === (await codeOf(packagePath(entry)));
+      [texts[name]] = isSound ? [loadModule(name)] : await compileModules([path], shortNames);
+    }
+    return texts;
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -23,6 +23,7 @@ import {
 } from "./shorten.js";
 import { sinkCalls } from "./sink-calls.js";
 import { dissolveSingletons } from "./singletons.js";
+import { packagePath } from "../../package-path.js";
 import { memberName, nodesOf, objectName, parseScript } from "../../syntax-tree.js";
 
 /** The text of one module. The entry assigns to `exports` by hand. */
@@ -31,11 +32,27 @@ export async function compileModule(entryPath: string): Promise<string> {
   return code;
 }
 
-/** Modules that are compiled together agree on the short names of private properties. */
-export async function compileModules(entryPaths: string[]): Promise<string[]> {
-  const [reserved, ...lowered] = await Promise.all([reservedNames(), ...entryPaths.map(lower)]);
-  reserved.push(...lowered.flatMap(({ code }) => nodesOf(parseScript(code)).flatMap(nameKeptBy)));
-  const nameCache: { vars?: object } = {};
+/** How one build has named private properties, and the names that it has left alone. */
+export interface ShortNames {
+  reserved?: string[];
+  nameCache: { vars?: object };
+}
+
+/** The app modules' own, with which one of them can be compiled again by itself. */
+export const SHORT_NAMES_PATH = packagePath("dist", "toolchain", "short-names.json");
+
+/** Modules that are compiled with the same `names` agree on them. It adds to those. */
+export async function compileModules(
+  entryPaths: string[],
+  names: ShortNames = { nameCache: {} },
+): Promise<string[]> {
+  const [known, ...lowered] = await Promise.all([
+    names.reserved ?? reservedNames(),
+    ...entryPaths.map(lower),
+  ]);
+  const kept = lowered.flatMap(({ code }) => nodesOf(parseScript(code)).flatMap(nameKeptBy));
+  const reserved = (names.reserved = [...new Set([...known, ...kept])]);
+  const { nameCache } = names;
   const modules: string[] = [];
   for (const { code, hot } of lowered) {
     // Each module has its own scope, so only the properties' names carry over.
