@@ -10,8 +10,8 @@ nodes:
       published: { topic: vibration/+, min: 285 }
 # A knock that lasts for one sample.
 inputs:
-  - { at: 160030ms, pin: D34, value: 0.5 }
-  - { at: 160050ms, pin: D34, value: 0 }
+  - { at: 150430ms, pin: D34, value: 0.5 }
+  - { at: 150450ms, pin: D34, value: 0 }
 faults:
   # A plain setInterval would come back out of step.
   - { at: 20007ms, kind: reboot, node: corner1 }

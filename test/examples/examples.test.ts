@@ -63,7 +63,7 @@ test("all four corners feel the knock in the same sample, and in no other", asyn
         counts === 256 ? [] : [[node, startMs + index * periodMs - START_MS, counts]],
       ),
     );
-  expect(knocks.sort()).toEqual([1, 2, 3, 4].map((corner) => [`corner${corner}`, 160_040, 384]));
+  expect(knocks.sort()).toEqual([1, 2, 3, 4].map((corner) => [`corner${corner}`, 150_440, 384]));
 });
 
 test("a stalled corner leaves a gap between its blocks", async () => {
