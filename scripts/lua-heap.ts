@@ -71,7 +71,7 @@ export async function luaHeapSizes(): Promise<Size[]> {
       { name: `Lua heap from ${name}`, bytes: board.heapBytes, bytesMax },
       {
         name: `Lua heap from ${name}, at the peak`,
-        bytes: board.heapPeakBytes,
+        bytes: board.heapPeakBytes ?? NaN,
         bytesMax: peakBytesMax,
       },
     );

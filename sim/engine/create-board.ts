@@ -33,6 +33,7 @@ export function createBoard(
     profile,
     settings: { id, rating, packetBytesMax, config, ...surroundings.settings },
     app,
+    wantsPeak,
     resolutionMs: node.oscillator.resolutionMs,
     random: () => scriptRandom.next(),
   };
@@ -40,10 +41,7 @@ export function createBoard(
     const espruino = { ...options, stubs, modules, onClock, bluetooth: node.bluetooth };
     return interpreter
       ? new InterpretedBoard(espruino, backend, interpreter)
-      : new Board(
-          { ...espruino, wantsPeak, ...(updates && { updates, app: app ?? KEEP_TIME }) },
-          backend,
-        );
+      : new Board({ ...espruino, ...(updates && { updates, app: app ?? KEEP_TIME }) }, backend);
   }
   return new LuaBoard(
     {

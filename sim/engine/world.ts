@@ -16,7 +16,7 @@ export interface WorldOptions {
   seed?: number;
   /** Source text by module name, in place of the built firmware. A NodeMCU's ends in `.lua`. */
   modules?: Record<string, string>;
-  /** False leaves each `variablesPeak` unmeasured, which is faster, and changes the digest. */
+  /** False leaves each board's peak of memory unmeasured, which is faster, and changes the digest. */
   wantsPeak?: boolean;
 }
 

@@ -10,7 +10,7 @@ const example = await loadScenario("examples/sleeping-sensor/scenario.yaml");
 /** The probe's power pin is high from each boot until the sleep, so it counts joining Wi-Fi too. */
 function live(scenario: Scenario) {
   const log: LogRecord[] = [];
-  const result = simulate(scenario, { onLog: (record) => log.push(record) });
+  const result = simulate(scenario, { wantsPeak: false, onLog: (record) => log.push(record) });
   const edgesMs = (level: number) =>
     log.filter((record) => "pin" in record && record.value === level).map(({ atMs }) => atMs);
   const wakesMs = edgesMs(1);

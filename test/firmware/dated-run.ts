@@ -29,6 +29,7 @@ export async function runBuilt(
   const { violations, nodes } = simulate(
     { ...resolved, interpreter },
     {
+      wantsPeak: board === "ESP8266_4MB",
       onLog(record) {
         if ("topic" in record && !record.lost) published.push(record);
         if (!("text" in record)) return;

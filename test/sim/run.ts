@@ -46,10 +46,14 @@ export async function run(written: Written, options?: RunOptions): Promise<Run> 
   }
   const log: Run["log"] = [];
   const onLog = (record: LogRecord) => log.push({ ...record, atMs: record.atMs - START_MS });
-  const result = simulate({ ...scenario, interpreter }, { ...options, onLog });
+  const result = simulate({ ...scenario, interpreter }, { wantsPeak: false, ...options, onLog });
   const texts = log.flatMap((record) => (record.firmware ? [] : (record.text ?? [])));
   return { ...result, log, texts, broken: result.violations.map(({ promise }) => promise) };
 }
+
+/** The same, with each board's peak of memory, which takes time to find. */
+export const runWithPeak: typeof run = (written, options) =>
+  run(written, { wantsPeak: true, ...options });
 
 /** The real firmware, with `edit` run on each new `clock`. `real` holds its own methods. */
 export function sabotaged(edit: string): RunOptions {

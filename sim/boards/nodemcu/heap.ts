@@ -14,11 +14,13 @@ import { blockBytes } from "./sizes.js";
 const STEP_BYTES = 256;
 /** What making a smaller block needs for a moment is within the step. */
 const LARGE_BYTES = STEP_BYTES / 2;
+/** With no peak to look for, censuses begin this far from the heap's end. */
+const SPARE_BYTES = 4096;
 const HOLDERS_NAMED = 3;
 
 export class Heap {
   /** Never less than the most that was in use at once. */
-  peakBytes = 0;
+  peakBytes: number;
   /** What did not fit, once the heap has run out. */
   failure: string | undefined;
   private readonly board: BoardObjects;
@@ -33,7 +35,9 @@ export class Heap {
     machine: LuaMachine,
     readonly capacityBytes: number,
     roots: Pick<BoardObjects, "globals" | "registry">,
+    wantsPeak: boolean,
   ) {
+    this.peakBytes = wantsPeak ? 0 : capacityBytes - SPARE_BYTES;
     const { memory, heapStart, state } = machine;
     const { protosWithNames, freeTables } = this;
     this.board = { memory, heapStart, state, ...roots, protosWithNames, freeTables };

@@ -36,6 +36,8 @@ export interface LuaBoardOptions {
   uptimeMs?: number;
   /** In place of an ESP8266's, to measure what does not fit. */
   heapBytes?: number;
+  /** False leaves `heapPeakBytes` unmeasured, which is faster. Running out is found all the same. */
+  wantsPeak?: boolean;
   /** The size of the firmware's LFS region, or 0 for none. */
   lfsBytes?: number;
   /** With it, the board has the updater, as `flash` leaves it. */
@@ -84,7 +86,8 @@ export class LuaBoard {
   }
 
   /** The most at once, over all boots. */
-  get heapPeakBytes(): number {
+  get heapPeakBytes(): number | null {
+    if (this.options.wantsPeak === false) return null;
     return Math.max(this.endedPeakBytes, this.running?.heap.peakBytes ?? 0);
   }
 
@@ -102,7 +105,7 @@ export class LuaBoard {
   powerOff(): void {
     const boot = this.running;
     if (!boot) return;
-    this.endedPeakBytes = this.heapPeakBytes;
+    this.endedPeakBytes = this.heapPeakBytes ?? 0;
     this.running = undefined;
     this.reason = boot.nextReason;
     boot.stop();

@@ -94,7 +94,7 @@ export class LuaBoot {
       panic: (cause) => this.actions.panic(cause),
     });
     this.originRawMs = backend.rawMs() - (board.options.uptimeMs ?? 0);
-    const { profile, heapBytes = HEAP_BYTES } = board.options;
+    const { profile, heapBytes = HEAP_BYTES, wantsPeak = true } = board.options;
     sources ??= ["runtime", "firmware", "probes"].map((name) =>
       readFileSync(packagePath("sim", "boards", "nodemcu", `${name}.lua`), "latin1"),
     );
@@ -107,7 +107,7 @@ export class LuaBoot {
     const [own, globals, registry] = machine.run(
       "return _G, host.globals, host.registry",
     ) as number[];
-    this.heap = new Heap(machine, heapBytes, { globals, registry });
+    this.heap = new Heap(machine, heapBytes, { globals, registry }, wantsPeak);
     this.heap.putInFlash(own);
     const monitor = new Monitor(machine, backend, this.heap, globals, profile.speed);
     this.monitor = monitor;

@@ -1,6 +1,6 @@
 /** Whole apps through glitches, outages and sleeps, in the simulator. */
 import { expect, test } from "vitest";
-import { AT_SPEED, CONNECT, run } from "../../sim/run.js";
+import { AT_SPEED, CONNECT, run, runWithPeak } from "../../sim/run.js";
 
 test("a logger that trusts publish loses no reading to a glitch", async () => {
   const code = `${CONNECT} var waiting = [], count = 0;
@@ -98,7 +98,7 @@ test("a message that the broker hangs up on is given up, and the next one goes",
 
 test("a packet of the longest size is held once as it comes in", async () => {
   const peakWith = async (bytes: number) => {
-    const { nodes, texts } = await run({
+    const { nodes, texts } = await runWithPeak({
       nodes: [
         {
           code: `${CONNECT} clock.subscribe("in", function (text) { console.log(text.length); });`,

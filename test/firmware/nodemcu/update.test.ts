@@ -48,6 +48,7 @@ class UpdatedLua extends DeskRig {
         app: luaApp(code),
         updates: { key: KEY, counter: FLASH_COUNTER },
         random: () => random.next(),
+        wantsPeak: false,
         ...options,
       },
       this,
@@ -231,7 +232,7 @@ test("what cannot be updated is refused beforehand", () => {
 });
 
 test("another version's modules are replaced in files, and refused in LFS", () => {
-  const rig = new UpdatedLua();
+  const rig = new UpdatedLua(OLD, { wantsPeak: true });
   const nameEarlierBuild = () => {
     const start = rig.files.get(START_FILE) as string;
     rig.files.set(START_FILE, start.replace(buildLiteral(), '"earlier"'));

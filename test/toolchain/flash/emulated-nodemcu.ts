@@ -41,7 +41,12 @@ export async function startBench(
     onFailure: (message) => cable.print(`Uncaught ${message}\r\n`),
   });
   const board = new LuaBoard(
-    { profile: { ...PROFILE, storageBytes }, settings: SETTINGS, random: Math.random },
+    {
+      profile: { ...PROFILE, storageBytes },
+      settings: SETTINGS,
+      random: Math.random,
+      wantsPeak: false,
+    },
     backend,
   );
   board.storage.files = new Map(Object.entries(files));

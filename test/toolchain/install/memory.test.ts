@@ -3,7 +3,7 @@ import { findProfile } from "../../../toolchain/boards/profiles.js";
 import { layoutOf } from "../../../toolchain/boards/variables.js";
 import { moduleFiles } from "../../../toolchain/install/board-files.js";
 import { variablesNeeded } from "../../../toolchain/install/memory.js";
-import { CONNECT, run } from "../../sim/run.js";
+import { CONNECT, runWithPeak } from "../../sim/run.js";
 
 const ORDER = `${CONNECT} var order = require("driftlock-order").attach(clock);`;
 
@@ -27,7 +27,7 @@ test.each([
   ],
 ])("the estimate for %s is near the simulator's count", async (_name, modules, code) => {
   const board = "ESP32C3";
-  const { nodes } = await run({ nodes: [{ id: "greenhouse-vent-12", board, code }] });
+  const { nodes } = await runWithPeak({ nodes: [{ id: "greenhouse-vent-12", board, code }] });
   const layout = layoutOf(findProfile(board).variables);
   const ratio =
     variablesNeeded(moduleFiles(modules, false), code, layout) / nodes[0].variablesPeak!;

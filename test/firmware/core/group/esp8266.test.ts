@@ -1,6 +1,6 @@
 /** The clock, order and a lock, on the smallest board. */
 import { expect, test } from "vitest";
-import { AT_SPEED, run } from "../../../sim/run.js";
+import { AT_SPEED, runWithPeak } from "../../../sim/run.js";
 import { describeOnEspruino } from "../../../support/espruino.js";
 import { JOIN } from "./apps.js";
 
@@ -11,7 +11,11 @@ const CODE = `${JOIN} group.lock("prop", function (grant) {
 
 async function expectRoom(interpreter?: string) {
   const props = { id: "prop-no", count: 8, board: "ESP8266_4MB", code: CODE, ...AT_SPEED };
-  const { nodes, broken, texts } = await run({ duration: "16s", nodes: [props], interpreter });
+  const { nodes, broken, texts } = await runWithPeak({
+    duration: "16s",
+    nodes: [props],
+    interpreter,
+  });
   expect([broken, texts]).toEqual([[], Array(8).fill("granted")]);
   const peak = Math.max(...nodes.map(({ variablesPeak }) => variablesPeak!));
   console.log(`Peak variables: ${peak}`);

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { expect } from "vitest";
-import { run } from "../../run.js";
+import { runWithPeak } from "../../run.js";
 
 export const interpreter = resolve(process.env.ESPRUINO_BIN ?? "");
 
 export function interpreted(code: string, node = {}, rest = {}) {
-  return run({
+  return runWithPeak({
     duration: "3s",
     interpreter,
     nodes: [{ code, board: "ESP32C3", ...node }],

@@ -12,6 +12,12 @@ test("a list that grows breaks `memory`, names itself, and stops the board", asy
   expect(violations[0].message).toContain("The most is in the local readings of app.lua");
   expect(violations[0].atS).toBeGreaterThan(20);
   expect(nodes[0]).toMatchObject({ status: "off", heapPeakBytes: HEAP_BYTES, variablesPeak: null });
+
+  const quick = simulate(await luaScenario(code, "2min"), { wantsPeak: false });
+  expect(quick.violations).toMatchObject([
+    { promise: "memory", atS: expect.closeTo(violations[0].atS, 0) },
+  ]);
+  expect(quick.nodes[0].heapPeakBytes).toBeNull();
 });
 
 test.each([
@@ -37,9 +43,11 @@ test.each([
     "compiling app.lua",
   ],
 ])("%s runs out", (_name, code, holder) => {
-  const rig = syncedBoard(`${CONNECT} ${code} print("went on")`);
-  expect(rig.failures).toEqual([expect.stringContaining(holder)]);
-  expect([rig.lines, rig.board.isOn]).toEqual([[], false]);
+  for (const wantsPeak of [true, false]) {
+    const rig = syncedBoard(`${CONNECT} ${code} print("went on")`, { wantsPeak });
+    expect(rig.failures).toEqual([expect.stringContaining(holder)]);
+    expect([rig.lines, rig.board.isOn]).toEqual([[], false]);
+  }
 });
 
 test("messages that wait in the firmware's queue take heap", () => {

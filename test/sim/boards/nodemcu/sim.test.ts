@@ -26,12 +26,15 @@ test("it keeps the promises across a wrap, and blinks with an Espruino board", a
         'require("driftlock").connect().every(10000, function () { digitalPulse(D4, 1, 0.1); });',
     },
   );
-  const { violations, expectations } = simulate(scenario);
+  const { violations, expectations } = simulate(scenario, { wantsPeak: false });
   expect([...violations, ...expectations.filter(({ ok }) => !ok)]).toEqual([]);
 });
 
 test.each([1, 2, 3])("it keeps the promises under chaos, seed %i", async (seed) => {
-  const result = simulate(await load({ duration: "20min", chaos: true, nodes: [LUA] }), { seed });
+  const result = simulate(await load({ duration: "20min", chaos: true, nodes: [LUA] }), {
+    seed,
+    wantsPeak: false,
+  });
   expect(result.faults.length).toBeGreaterThan(0);
   expect(result.violations).toEqual([]);
 });
@@ -91,7 +94,7 @@ test("two Lua boards never hold a lock together through faults, and end on one s
   for (const node of scenario.nodes) node.app = { ...luaApp(code), path: "a.lua", sourceMap: "" };
   const last = new Map<string, string>();
   const onLog = (record: LogRecord) => "text" in record && last.set(record.node, record.text);
-  const { violations, expectations } = simulate(scenario, { onLog });
+  const { violations, expectations } = simulate(scenario, { onLog, wantsPeak: false });
   expect([...violations, ...expectations.filter(({ ok }) => !ok)]).toEqual([]);
   expect(last.get("lua1")).toBe(last.get("lua2"));
   expect(Math.min(...Object.values<number>(JSON.parse(last.get("lua1")!)))).toBeGreaterThan(40);

@@ -24,7 +24,10 @@ async function play(code: string, written: object = {}, options = {}) {
     node.app = { ...luaApp(JOIN + code), path: "app.lua", sourceMap: "" };
   }
   const log = [];
-  return { ...simulate(scenario, { ...options, onLog: (record) => log.push(record) }), log };
+  return {
+    ...simulate(scenario, { ...options, wantsPeak: false, onLog: (record) => log.push(record) }),
+    log,
+  };
 }
 
 /** The built module, with `edit` run before its first call, and `after` on what that returns. */
@@ -45,7 +48,7 @@ test.each([1, 2])("Lua and Espruino boards are judged together, seed %i", (seed)
   const heard = new Set<string>();
   const onOrder = ({ stamp, received }) =>
     received?.id !== undefined && heard.add(`${received.stamp.node} to ${stamp.node}`);
-  const result = simulate(mixed, { seed, onOrder });
+  const result = simulate(mixed, { seed, onOrder, wantsPeak: false });
   expect(breaches(result)).toBe("");
   expect(result.faults.length).toBeGreaterThan(0);
   expect([...heard]).toEqual(expect.arrayContaining(["js to lua1", "lua2 to js"]));

@@ -4,7 +4,7 @@ import type { OrderRecord } from "../../../../sim/checks/order/record.js";
 import type { RunOptions } from "../../../../sim/campaign/simulate.js";
 import { loadModule } from "../../../../toolchain/install/espruino-modules.js";
 import { temporaryFolder } from "../../../support/espruino.js";
-import { run } from "../../run.js";
+import { run, runWithPeak } from "../../run.js";
 
 const JS =
   'var clock = require("driftlock").connect(), order = require("driftlock-order").attach(clock);';
@@ -128,7 +128,7 @@ describe.each([
       'setInterval(function () { order.publish("buzz", 1); }, 5000); order.subscribe("buzz", function () {});',
       { id: "lamp-0", count: 12, board: "ESP8266_4MB", handlerTime: undefined },
     );
-    const { nodes, broken } = await run({ duration: "13s", nodes: [lamp], interpreter });
+    const { nodes, broken } = await runWithPeak({ duration: "13s", nodes: [lamp], interpreter });
     expect(broken).toEqual([]);
     expect(Math.max(...nodes.map(({ variablesPeak }) => variablesPeak!))).toBeLessThanOrEqual(1450);
   });

@@ -5,7 +5,7 @@ import { Memory } from "../../../../../sim/boards/espruino/memory/memory.js";
 import { formatRun } from "../../../../../sim/results/output/table.js";
 import { simulate } from "../../../../../sim/campaign/simulate.js";
 import { resolveScenario } from "../../../../../sim/scenario/resolve.js";
-import { AT_SPEED, CONNECT, run } from "../../../run.js";
+import { AT_SPEED, CONNECT, runWithPeak } from "../../../run.js";
 
 const ESP8266 = { board: "ESP8266_4MB" };
 const ORDER = `${CONNECT} var order = require("driftlock-order").attach(clock);`;
@@ -13,7 +13,7 @@ const BUZZ = `${ORDER} setInterval(function () { order.publish("buzz", 1); }, 50
   order.subscribe("buzz", function () {});`;
 
 async function breach(code: string, node = {}, rest = {}) {
-  const result = await run({ nodes: [{ code, ...ESP8266, ...node }], ...rest });
+  const result = await runWithPeak({ nodes: [{ code, ...ESP8266, ...node }], ...rest });
   expect(result.broken).toEqual(["memory"]);
   expect(result.nodes[0].status).toBe("off");
   return result.violations[0];
@@ -24,7 +24,7 @@ async function growth(statement: string, node: object = ESP8266) {
   const code = `var kept, before; function go() { ${statement} }
     before = process.memory().usage + 0.5; before = process.memory().usage + 0.5;
     go(); console.log(process.memory().usage + 0.5 - before);`;
-  const { texts, violations } = await run({ nodes: [{ code, ...node }] });
+  const { texts, violations } = await runWithPeak({ nodes: [{ code, ...node }] });
   expect(violations).toEqual([]);
   return Number(texts[0]);
 }
@@ -49,7 +49,7 @@ describe("what is free", () => {
     const code = `var storage = require("Storage");
       for (var at = 0; at < 20000; at += 100) storage.write("font", "x".repeat(100), at, 20000);
       var font = storage.read("font"); console.log(font.length);`;
-    expect(await run({ nodes: [{ code, ...ESP8266 }] })).toMatchObject({
+    expect(await runWithPeak({ nodes: [{ code, ...ESP8266 }] })).toMatchObject({
       ok: true,
       texts: ["20000"],
     });
@@ -64,7 +64,7 @@ describe("what is free", () => {
 
   test("garbage", async () => {
     const code = "for (var i = 0; i < 2000; i++) new Int16Array(600).fill(i);";
-    const { ok, nodes } = await run({ nodes: [{ code, ...ESP8266 }] });
+    const { ok, nodes } = await runWithPeak({ nodes: [{ code, ...ESP8266 }] });
     expect([ok, nodes[0].variablesPeak! < 300]).toEqual([true, true]);
   });
 });
@@ -136,7 +136,7 @@ describe("running out", () => {
   test("comes at the right time in a leak over days", async () => {
     const app = (kept: string) => `${CONNECT} var days = [];
       setInterval(function () { days.push(${kept}); if (days.length > most) days.pop(); }, 600000);`;
-    const steady = await run({
+    const steady = await runWithPeak({
       duration: "1h",
       nodes: [{ code: `var most = 0; ${app("0.5")}`, ...ESP8266 }],
     });
@@ -156,7 +156,7 @@ describe("running out", () => {
 
 describe("an ESP8266", () => {
   const lamps = (code: string, count: number, duration = "1min") =>
-    run({ duration, nodes: [{ id: "lamp", count, code, ...ESP8266, ...AT_SPEED }] });
+    runWithPeak({ duration, nodes: [{ id: "lamp", count, code, ...ESP8266, ...AT_SPEED }] });
 
   test.each([
     [
@@ -187,7 +187,10 @@ test.each(["ESP8266_4MB", "ESP32C3"])(
     const code = `${CONNECT} require("driftlock-group").join(require("driftlock-order").attach(clock), "g");
       var kept = []; setInterval(function () { kept.push("x".repeat(200)); }, 50);`;
     const written = { duration: "20s", nodes: [{ code, board }] };
-    const [full, quick] = [await run(written), await run(written, { wantsPeak: false })];
+    const [full, quick] = [
+      await runWithPeak(written),
+      await runWithPeak(written, { wantsPeak: false }),
+    ];
     expect(full.broken).toEqual(["memory"]);
     expect(quick.violations).toEqual(full.violations);
     expect(quick.nodes).toEqual([{ ...full.nodes[0], variablesPeak: null }]);
@@ -197,10 +200,10 @@ test.each(["ESP8266_4MB", "ESP32C3"])(
 test("a board that only keeps time is soon no longer followed", async () => {
   const made = vi.spyOn(Memory.prototype, "made");
   onTestFinished(() => made.mockRestore());
-  await run({ duration: "30min" });
+  await runWithPeak({ duration: "30min" });
   const firstCount = made.mock.calls.length;
   made.mockClear();
-  await run({ duration: "2h" });
+  await runWithPeak({ duration: "2h" });
   expect(made.mock.calls.length).toBeLessThan(1.5 * firstCount);
 });
 
