@@ -10,6 +10,8 @@ import { countWork } from "../work/count-work.js";
 
 export type ScriptKind = "app" | "stubs" | "firmware";
 
+/** Firmware that throws a name, or keeps it as it does so, is passing on what the app threw. */
+const PASSES_ON = /^(Identifier|AssignmentExpression)$/;
 /** A user's script reports at least once in this much work, so that it can be stopped. */
 const PAUSE_AFTER_US = 20_000;
 const FUNCTION = /Function/;
@@ -83,10 +85,10 @@ export class Script {
         const key = parent.type === "Property" && parent.shorthand ? `${node.name}:` : "";
         if (owner) insertions.prefix(node, ` ${key}${owner}.`);
       }
-      // A thrown string has no stack of its own. Firmware that throws a name is passing it on.
+      // A thrown string has no stack of its own.
       if (node.type === "ThrowStatement" && kind !== "firmware")
         insertions.surround(node.argument, " $thrown((", `),${numberOf(node)})`);
-      else if (node.type === "ThrowStatement" && node.argument.type !== "Identifier")
+      else if (node.type === "ThrowStatement" && !PASSES_ON.test(node.argument.type))
         insertions.surround(node.argument, " $thrown((", "))");
       for (const block of recoveriesOf(node)) insertions.begin(block, "if($isAbandoning)throw 0;");
       if (kind === "firmware") return;
