@@ -256,8 +256,9 @@ describeOnEspruino("on the real interpreter", () => {
   test.each(["ESP32", "ESP8266_4MB"])(
     "an %s has the same edges as in the default engine",
     async (board) => {
+      // The stop is clear of the exchange before it, whose work depends on the digits of its times.
       const code = `var stop = pins.pulseEvery(500, A, 100);
-      clock.at(T + 3050, function () { stop(); pins.writeAt(T + 3500, A, 1); digitalPulse(B, 1, 20); });`;
+      clock.at(T + 3070, function () { stop(); pins.writeAt(T + 3500, A, 1); digitalPulse(B, 1, 20); });`;
       const real = await run(board, code, { duration: "4s" }, process.env.ESPRUINO_BIN);
       const emulated = await run(board, code, { duration: "4s" });
       expect(real.errors).toEqual([]);

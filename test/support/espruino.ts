@@ -5,14 +5,14 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { describe, onTestFinished } from "vitest";
+import { describe, onTestFinished, type TestOptions } from "vitest";
 
 const ESPRUINO_BIN = process.env.ESPRUINO_BIN;
 
 /** A suite that is reported as skipped, with the cause, when there is no interpreter. */
-export function describeOnEspruino(name: string, suite: () => void) {
+export function describeOnEspruino(name: string, suite: () => void, options: TestOptions = {}) {
   const title = ESPRUINO_BIN ? name : `${name} (skipped: ESPRUINO_BIN is not set)`;
-  describe.skipIf(!ESPRUINO_BIN)(title, suite);
+  describe.skipIf(!ESPRUINO_BIN)(title, options, suite);
 }
 
 /** A folder that is removed after the current test. */

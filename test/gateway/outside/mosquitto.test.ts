@@ -9,7 +9,7 @@ import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { CLAIM_LEASE_MS, Claim } from "../../../gateway/outside/claim.js";
 import { startEmulatedBoard } from "../../toolchain/flash/emulated-board.js";
-import { startRealBoard, withModule } from "../../toolchain/flash/real-board.js";
+import { describeOnConsole, startRealBoard, withModule } from "../../toolchain/flash/real-board.js";
 import { runInProcess, spawnCommand } from "../../cli/command.js";
 import { eventually, scratchFolder } from "../../support/scratch.js";
 import { withoutThreads } from "../stand-ins.js";
@@ -17,7 +17,6 @@ import { request } from "../wire-samples.js";
 import { acquire, memberOf, submit } from "../../firmware/client/members.js";
 import { closed } from "../../firmware/client/site.js";
 import { makeCertificate } from "../../support/certificate.js";
-import { describeOnEspruino } from "../../support/espruino.js";
 import { spawnGateway, startMosquitto, startSteadyMosquitto } from "./rig.js";
 
 beforeEach(withoutThreads);
@@ -45,7 +44,7 @@ test("the gateway answers knocks for a broker on its machine", async () => {
   expect(String((await once(board, "message"))[0])).toBe("1");
 });
 
-describeOnEspruino("the real interpreter on Mosquitto", () => {
+describeOnConsole("the real interpreter on Mosquitto", () => {
   test("a flashed board syncs, and its first ever line is followed", async () => {
     const board = await startRealBoard(withModule());
     const site = await startMosquitto({ device: board.cable.device, runsCommand: true });

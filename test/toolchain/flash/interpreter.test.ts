@@ -4,14 +4,13 @@ import { expect, vi } from "vitest";
 import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { spawnCommand } from "../../cli/command.js";
 import { eventually } from "../../support/scratch.js";
-import { describeOnEspruino } from "../../support/espruino.js";
-import { disguisedAs, startRealBoard, withModule } from "./real-board.js";
+import { describeOnConsole, disguisedAs, startRealBoard, withModule } from "./real-board.js";
 import { CONNECT, flashedNames, sideBySide, startSite } from "./rig.js";
 
 const store = (name: string, code: string) => `require("Storage").write("${name}",${code});`;
 const noWait = { waitsForSync: false };
 
-describeOnEspruino("flashing the real interpreter", () => {
+describeOnConsole("flashing the real interpreter", () => {
   sideBySide("boards end up synced", {
     "one command flashes init's app over TCP and a pty, and it outlives a power cut": async () => {
       const { folder, dataDir, broker, rows } = await startSite();

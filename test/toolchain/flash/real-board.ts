@@ -4,15 +4,31 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { moduleFiles } from "../../../toolchain/install/board-files.js";
-import { runEspruino, temporaryFolder } from "../../support/espruino.js";
+import { describeOnEspruino, runEspruino, temporaryFolder } from "../../support/espruino.js";
 import { openCable } from "./rig.js";
+
+const DEAF = "The interpreter's console has gone deaf";
+/** As often as `flash` tries a line. */
+const UNANSWERED_LINES_MIN = 3;
+
+/**
+ * The Linux build fills its queue of keys from a second thread, with no lock. That leaves its console
+ * deaf for good in about one flash of seventy, so a test that fails with a deaf console runs again.
+ */
+export function describeOnConsole(name: string, suite: () => void) {
+  describeOnEspruino(name, suite, { retry: { count: 2, condition: new RegExp(DEAF) } });
+}
 
 /** `setUp` runs first, to fill Storage. */
 export async function startRealBoard(setUp?: string) {
   const folder = temporaryFolder();
   if (setUp) await runEspruino(setUp, { folder });
   let child: ChildProcessWithoutNullStreams;
-  const cable = await openCable((keys) => child.stdin.write(keys, "latin1"));
+  let unansweredCount = 0;
+  const cable = await openCable((keys) => {
+    unansweredCount += keys.split("\n").length - 1;
+    child.stdin.write(keys, "latin1");
+  });
   const board = {
     cable,
     printed: "",
@@ -22,6 +38,7 @@ export async function startRealBoard(setUp?: string) {
       child.stdin.on("error", () => {});
       child.stdout.setEncoding("latin1").on("data", (text) => {
         board.printed += text;
+        if (/#\w+[=?!]/.test(text)) unansweredCount = 0;
         cable.print(text);
       });
     },
@@ -37,7 +54,11 @@ export async function startRealBoard(setUp?: string) {
     },
   };
   board.powerOn();
-  onTestFinished(() => void child.kill("SIGKILL"));
+  onTestFinished(({ task }) => {
+    child.kill("SIGKILL");
+    if (task.result?.state === "fail" && unansweredCount >= UNANSWERED_LINES_MIN)
+      throw new Error(DEAF);
+  });
   return board;
 }
 

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { spawnCommand } from "../../cli/command.js";
 import { startRig } from "../../gateway/rig.js";
-import { describeOnEspruino, temporaryFolder } from "../../support/espruino.js";
+import { temporaryFolder } from "../../support/espruino.js";
 import { eventually } from "../../support/scratch.js";
-import { startRealBoard, withModule } from "./real-board.js";
+import { describeOnConsole, startRealBoard, withModule } from "./real-board.js";
 import { CONNECT, sideBySide } from "./rig.js";
 
 const APPS = {
@@ -14,7 +14,7 @@ const APPS = {
   top: `// It never connects.\nconst { pin } = require("Storage").readJSON("absent");`,
 };
 
-describeOnEspruino("an app that throws", () => {
+describeOnConsole("an app that throws", () => {
   sideBySide("is named with its line", {
     "by flash, by its row and by status": async () => {
       const folder = temporaryFolder({ "tick.js": APPS.tick, "top.js": APPS.top });

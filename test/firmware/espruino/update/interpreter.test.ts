@@ -4,13 +4,16 @@ import { findUpdateKey } from "../../../../gateway/data-folder/credentials.js";
 import { nextUpdateCounter } from "../../../../gateway/data-folder/update-counter.js";
 import type { StorageFile } from "../../../../toolchain/install/installer.js";
 import { type Outgoing, Sender } from "../../../../toolchain/update/sender.js";
-import { describeOnEspruino } from "../../../support/espruino.js";
 import { eventually } from "../../../support/scratch.js";
-import { startRealBoard, withModule } from "../../../toolchain/flash/real-board.js";
+import {
+  describeOnConsole,
+  startRealBoard,
+  withModule,
+} from "../../../toolchain/flash/real-board.js";
 import { startSite } from "../../../toolchain/flash/rig.js";
 import { APP, appOnly, everyKindOfChange, isAppCode } from "./files.js";
 
-describeOnEspruino("the updater on the real interpreter", () => {
+describeOnConsole("the updater on the real interpreter", () => {
   test("it installs, outlives a kill, rolls back a throw, undoes, and gives way to flash", async () => {
     const { flash, dataDir, broker } = await startSite();
     const board = await startRealBoard(
