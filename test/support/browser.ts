@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { afterAll, beforeAll, describe, onTestFinished, test } from "vitest";
+import { beforeAll, describe, onTestFinished, test } from "vitest";
 
 const MISSING = "Chromium is neither on PATH nor in CHROMIUM_BIN";
 const BROWSER_NAMES = ["chromium", "chromium-browser"];
@@ -41,7 +41,10 @@ export function findChromium(names = BROWSER_NAMES): string | undefined {
   return process.env.CHROMIUM_BIN || candidates.find(isExecutable);
 }
 
-/** A suite with one browser. Without Chromium it is skipped, except in CI, where it fails. */
+/** A worker's files share one browser, which ends when its pipe to the worker closes. */
+const worker = globalThis as { browser?: Promise<Browser> };
+
+/** A suite whose every page has a context of its own. Without Chromium it is skipped, except in CI, where it fails. */
 export function describeInBrowser(name: string, define: (open: OpenPage) => void): void {
   const executablePath = findChromium([SHELL_NAME, ...BROWSER_NAMES]);
   if (executablePath === undefined) {
@@ -56,9 +59,8 @@ export function describeInBrowser(name: string, define: (open: OpenPage) => void
   describe(name, () => {
     let browser: Browser;
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath, args: FLAGS });
+      browser = await (worker.browser ??= chromium.launch({ executablePath, args: FLAGS }));
     });
-    afterAll(() => browser?.close());
 
     define(async (url, options) => {
       const context = await browser.newContext(options);
