@@ -18,7 +18,7 @@ import {
 import { CLOCK_NAME } from "../data-folder/names.js";
 import { DamageError } from "../data-folder/stored-file.js";
 import type { ClockMemory } from "../services/clock-memory.js";
-import { EraClock } from "../services/era-clock.js";
+import { EraClock, type GatewayTime } from "../services/era-clock.js";
 import type { DaemonReport, EraCause, HostClocks, HostReading } from "../services/host-clocks.js";
 import type { SyncRequest } from "../services/messages.js";
 import { readHostSynchronisation } from "./synchronisation.js";
@@ -60,14 +60,14 @@ export class HostClock extends EraClock {
   }
 
   /** No file gives away an image of the whole disk, but any node that kept running does. */
-  override hear(id: string, request: SyncRequest): boolean {
+  override hear(id: string, request: SyncRequest, arrived?: GatewayTime): boolean {
     const era = request.atSend?.era ?? 0;
     const isUnknown = era > this.era || (era > this.#lastKnownEra && era < this.#firstEra);
     if (isUnknown && !this.#hasNamedLostRun) {
       this.#hasNamedLostRun = true;
       this.#log.warn({ id, era }, LOST_RUN);
     }
-    return super.hear(id, request);
+    return super.hear(id, request, arrived);
   }
 
   override async close(): Promise<void> {

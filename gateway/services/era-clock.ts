@@ -148,10 +148,10 @@ export class EraClock {
 
   /**
    * Call it before a request is answered. True means that the board's reading has ended the era, and
-   * the request needs a new stamp.
+   * the request needs a new stamp. Give `arrived` if other stamps may have been taken since.
    */
-  hear(id: string, request: SyncRequest): boolean {
-    return !this.#ending && (this.#hearEra(id, request) || this.#hearDate(id, request));
+  hear(id: string, request: SyncRequest, arrived?: GatewayTime): boolean {
+    return !this.#ending && (this.#hearEra(id, request) || this.#hearDate(id, request, arrived));
   }
 
   /** Saves the last time served. Nothing may be served afterwards. */
@@ -168,15 +168,16 @@ export class EraClock {
     return this.#tryEnding({ cause: "lost-era", leadMs: this.#line.timeMs(rawMs) - wallMs });
   }
 
-  #hearDate(id: string, request: SyncRequest): boolean {
+  #hearDate(id: string, request: SyncRequest, arrived?: GatewayTime): boolean {
     const witnesses = this.#witnesses;
     if (!witnesses?.isOpen(this.#checked.rawMs - this.#startRawMs)) return false;
     const { rawMs, wallMs } = this.#checked;
     const marginMs = this.#isConfirmed === null ? BATTERY_CLOCK_MS_MAX : STEP_MS_MIN;
-    const runMs = rawMs - this.#startRawMs;
-    const timeMs = witnesses.hear(id, request, runMs, this.#line.timeMs(rawMs), marginMs);
+    const waitedMs = arrived ? this.#monotonicAt(rawMs) - arrived.monotonicMs : 0;
+    const [runMs, servedMs] = [rawMs - this.#startRawMs, this.#line.timeMs(rawMs)];
+    const timeMs = witnesses.hear(id, request, runMs - waitedMs, servedMs - waitedMs, marginMs);
     if (timeMs === undefined) return false;
-    const leadMs = timeMs - wallMs;
+    const leadMs = timeMs + waitedMs - wallMs;
     const isBelieved = this.#host.daemon().synchronised === null && leadMs < BATTERY_CLOCK_MS_MAX;
     this.#isConfirmed = isBelieved ? null : false;
     return this.#tryEnding({ cause: "boards", leadMs });

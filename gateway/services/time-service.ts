@@ -10,6 +10,11 @@ export interface Exchange {
   sentUs: number;
 }
 
+/** How long the request waited at the gateway, which is no part of the network's delay. */
+export function heldUsOf({ receivedUs, sentUs }: Exchange): number {
+  return Math.max(sentUs - receivedUs, 0);
+}
+
 /**
  * Answers time requests. It keeps nothing per board: even a duplicate's stamps lie between the
  * board's send and its receipt, so every well-formed request can be answered.

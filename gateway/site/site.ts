@@ -70,7 +70,7 @@ export class Site {
   ): void {
     const exchange = this.time.answer(payload, received, this.stamp, (request) => {
       this.consoles?.noteBoot(id, request.boot);
-      return this.#clock.hear(id, request);
+      return this.#clock.hear(id, request, received);
     });
     if (exchange === undefined) return;
     publish(this.#prefix + REPLY_TOPIC + id, exchange.reply);

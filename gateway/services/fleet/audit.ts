@@ -4,7 +4,7 @@
  */
 import type { Reading } from "../messages.js";
 import type { SyncSample } from "./node-row.js";
-import type { Exchange } from "../time-service.js";
+import { type Exchange, heldUsOf } from "../time-service.js";
 
 export interface Audit {
   /** Readings whose bounds were proved wrong: 0 to 2. */
@@ -47,12 +47,18 @@ export function auditExchange(id: string, exchange: Exchange, previous?: Exchang
     atMs: previous.received.timeMs,
     era: previous.received.era,
     errorMs: errorUs / 1000,
-    rttMs: request.roundTripUs / 1000,
+    rttMs: tripMsOf(exchange, previous),
     earliestOffsetMs: (atPreviousSend.earliestUs - atPreviousSend.nowUs) / 1000,
     latestOffsetMs: (atPreviousSend.latestUs - atPreviousSend.nowUs) / 1000,
     errorBoundMs: Math.max(reachMsOf(beforeSlew), reachMsOf(atPreviousSend), reachMsOf(atReceipt)),
   };
   return audit;
+}
+
+/** The round trip that a request reports, less the gateway's own share of it where that is known. */
+export function tripMsOf({ request }: Exchange, previous: Exchange | undefined): number {
+  const isAnswered = previous?.request.sequence === request.answeredSequence;
+  return Math.max(request.roundTripUs - (isAnswered ? heldUsOf(previous) : 0), 0) / 1000;
 }
 
 /** The furthest that `now()` was from the truth at the moment of a reading. */

@@ -1,7 +1,7 @@
 import { DEFAULT_INTERVAL_MS, RESTART_NOTICE } from "../../../firmware/core/wire.js";
 import type { AppReport } from "./app-report.js";
 import { Apps } from "./apps.js";
-import { auditExchange } from "./audit.js";
+import { auditExchange, tripMsOf } from "./audit.js";
 import { BootHistory } from "./boot-history.js";
 import { Diagnoses } from "./diagnoses.js";
 import type { GatewayTime } from "../era-clock.js";
@@ -16,7 +16,7 @@ import { parseLeave } from "../messages.js";
 import type { Condition, NodeRow, SyncSample } from "./node-row.js";
 import { Reboots } from "./reboots.js";
 import { type Skew, worstSkew } from "./skew.js";
-import type { Exchange } from "../time-service.js";
+import { type Exchange, heldUsOf } from "../time-service.js";
 import { findStep, NOT_RECORDED, type TimelineEvent } from "./timeline.js";
 
 interface Board {
@@ -176,7 +176,7 @@ export class Fleet {
     row.online = true;
     row.boundMs = atSend === undefined ? null : (atSend.latestUs - atSend.earliestUs) / 2000;
     row.driftPpm = request.status === "unsynced" ? null : request.driftPpb / 1000;
-    row.rttMs = request.answeredSequence === 0 ? null : request.roundTripUs / 1000;
+    row.rttMs = request.answeredSequence === 0 ? null : tripMsOf(exchange, news.previous);
     row.lastHeardMs = received.timeMs;
     row.era = atSend?.era ?? null;
     row.errorMs = audit.sample?.errorMs ?? (atSend === undefined ? null : row.errorMs);
@@ -195,7 +195,9 @@ export class Fleet {
     board.silentAfterMs =
       received.monotonicMs + INTERVALS_UNTIL_SILENT * Math.max(gapMs, DEFAULT_INTERVAL_MS);
     this.#offlineIds.delete(id);
-    this.#enter(row, row.clash ? "id clash" : row.status, received.timeMs);
+    // A sweep may have found the board silent while its request was held.
+    const answeredMs = received.timeMs + Math.floor(heldUsOf(exchange) / 1000);
+    this.#enter(row, row.clash ? "id clash" : row.status, answeredMs);
     this.apps.noteRequest(row, request, news.previous?.request);
     this.diagnoses.record(row, audit, received.monotonicMs, this.#onlineCount);
     if (audit.sample !== undefined) this.recorder?.addSample(audit.sample, request.driftPpb / 1000);

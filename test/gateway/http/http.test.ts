@@ -82,8 +82,9 @@ test("the feed is a snapshot, then updates with each sample once", async () => {
   (await open(gateway.httpPort, "/api/feed")).on("data", (chunk) => (text += chunk));
   const lamp = await login("lamp");
   const readNow = () => reading(gateway.era, gateway.nowMs(), 1);
-  await lamp.ask(request({ atSend: readNow() }));
-  await lamp.ask(request({ sequence: 2, answered: 1, roundTripUs: 900, atReceipt: readNow() }));
+  const { receivedUs, sentUs } = await lamp.ask(request({ atSend: readNow() }));
+  const roundTripUs = 900 + Math.max(sentUs - receivedUs, 0);
+  await lamp.ask(request({ sequence: 2, answered: 1, roundTripUs, atReceipt: readNow() }));
 
   await eventually(() => {
     const events = text.split("\n\n").slice(0, -1);

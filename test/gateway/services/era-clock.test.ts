@@ -251,12 +251,13 @@ describe("a stale date", () => {
     host: Host,
     id: string,
     nowMs: number,
-    { era = host.clock.recentEras[0].era, repliedMs = LOST_MS } = {},
+    { era = host.clock.recentEras[0].era, repliedMs = LOST_MS, arrived = undefined } = {},
   ) {
     const reading = (timeMs: number) => `${era},${timeMs * 1000},30000,30000`;
     host.clock.hear(
       id,
       parseRequest(`1,7,9,holdover,0,0,${reading(nowMs)},8,4000,${reading(repliedMs)}`)!,
+      arrived,
     );
     return host.clock.nowMs();
   }
@@ -300,6 +301,13 @@ describe("a stale date", () => {
     const host = staleHost();
     host.reboot(0, 0, false);
     expect(ask(host, "lamp", TRUE_MS)).toBe(TRUE_MS);
+  });
+
+  test("a request that has waited at the gateway counts as of its arrival", () => {
+    const host = staleHost();
+    const arrived = host.clock.stamp();
+    host.run(5000);
+    expect(ask(host, "lamp", TRUE_MS, { arrived })).toBe(TRUE_MS + 5000);
   });
 
   test("a board advances it by no more than its holdover, and never from another date", () => {
