@@ -155,8 +155,9 @@ export class History implements FleetRecorder {
     // As of the era's start, which is where the gap in the record ends.
     const { fromMs, toMs } = this.#noteEra();
     fleet.restore(opened, { timeMs: fromMs, monotonicMs: clock.monotonicMs() - (toMs - fromMs) });
-    this.#isOpen = true;
     await this.#handOverReports();
+    // From here a reader is served, but only after the check, which reserves those events' positions.
+    this.#isOpen = true;
     this.#enter("ok");
     // It reads the whole file, so the start does not wait for it. The first write does.
     this.#checked = this.#guard(this.#thread.call("check"));

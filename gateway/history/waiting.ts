@@ -15,7 +15,7 @@ export class Waiting<Item> {
   }
 
   get isHalfFull(): boolean {
-    return this.#room.bytes >= this.#itemsMax / 2;
+    return this.#room.used >= this.#itemsMax / 2;
   }
 
   /** False if there is no room. */

@@ -113,7 +113,7 @@ export class HistoryWorker {
     this.#store.close();
   }
 
-  /** The next write tells of a disk that refuses. */
+  /** If the disk refuses, a write is wanted at once, which tells of that. */
   #reservePositions(): void {
     if (this.#isChecked) refusalOf(() => this.#store.stamped.reserve());
   }

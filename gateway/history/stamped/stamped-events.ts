@@ -65,7 +65,7 @@ export class StampedEvents {
   }
 
   get wantsWrite(): boolean {
-    return this.#room.bytes > WRITE_SOON_BYTES;
+    return this.#room.used > (this.#hasReserve ? WRITE_SOON_BYTES : 0);
   }
 
   load(): void {

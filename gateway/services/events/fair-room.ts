@@ -1,28 +1,31 @@
-/** Room in a queue. Once it is half full, only a login with less than its share gets any more. */
+/**
+ * Room in a queue, in bytes or in items. Once it is half full, only a login with less than its share
+ * gets any more.
+ */
 export class FairRoom {
-  readonly #bytesMax: number;
-  readonly #bytesById = new Map<string, number>();
-  #bytes = 0;
+  readonly #sizeMax: number;
+  readonly #usedById = new Map<string, number>();
+  #used = 0;
 
-  constructor(bytesMax: number) {
-    this.#bytesMax = bytesMax;
+  constructor(sizeMax: number) {
+    this.#sizeMax = sizeMax;
   }
 
-  get bytes(): number {
-    return this.#bytes;
+  get used(): number {
+    return this.#used;
   }
 
-  claim(id: string, bytes: number): boolean {
-    const held = this.#bytesById.get(id) ?? 0;
-    const isOverShare = held * this.#bytesById.size >= this.#bytesMax / 2;
-    if (this.#bytes >= this.#bytesMax / (isOverShare ? 2 : 1)) return false;
-    this.#bytesById.set(id, held + bytes);
-    this.#bytes += bytes;
+  claim(id: string, size: number): boolean {
+    const held = this.#usedById.get(id) ?? 0;
+    const isOverShare = held * this.#usedById.size >= this.#sizeMax / 2;
+    if (this.#used >= this.#sizeMax / (isOverShare ? 2 : 1)) return false;
+    this.#usedById.set(id, held + size);
+    this.#used += size;
     return true;
   }
 
   clear(): void {
-    this.#bytesById.clear();
-    this.#bytes = 0;
+    this.#usedById.clear();
+    this.#used = 0;
   }
 }

@@ -112,7 +112,7 @@ describe("stored events", () => {
   test("have room in a queue that another login has filled", () => {
     const room = new FairRoom(1000);
     while (room.claim("loud", 10));
-    expect([room.bytes, room.claim("quiet", 10), room.claim("loud", 10)]).toEqual([
+    expect([room.used, room.claim("quiet", 10), room.claim("loud", 10)]).toEqual([
       500,
       true,
       false,
