@@ -181,6 +181,8 @@ export class OutsideLink {
   /** Counts its own calls, and not time, so that a stall of this process blames no node. */
   #watchNodes(): void {
     if (this.#nodes.length === 1) return;
+    // Nothing else is sent while the files are opened, and silence would be blamed on the node.
+    if (!this.#hasStarted) this.claim.ask();
     for (const node of this.#nodes) {
       if (this.#hasEchoed && node !== this.#inUse) node.callRoll();
       if (!this.#isApart(node)) continue;
