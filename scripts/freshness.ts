@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from "node:path";
 
 const SOURCES = ["cli", "firmware", "gateway", "input", "scripts", "sim", "toolchain", "web"];
-/** `npm ci` removes it, with the tools that it was true of. */
+/** The tools as they are installed, which may lag behind package-lock.json. */
+const TOOLS_PATH = "node_modules/.package-lock.json";
 const NOTE_PATH = "node_modules/.cache/driftlock-built";
 
 function filesIn(folder: string, recursive = true): string[] {
@@ -20,19 +21,23 @@ function digestOf(paths: string[]): string {
   return hash.digest("hex");
 }
 
-/** Taken before the build, so that an edit during it leaves dist/ stale. */
-const sourcesDigest = digestOf([
-  ...filesIn(".", false).filter((path) => path.endsWith(".json")),
-  ...SOURCES.flatMap((folder) => filesIn(folder)),
-]);
+function digestOfSources(): string {
+  return digestOf([
+    ...[TOOLS_PATH].filter(existsSync),
+    ...filesIn(".", false).filter((path) => path.endsWith(".json")),
+    ...SOURCES.flatMap((folder) => filesIn(folder)),
+  ]);
+}
 
-const note = (): string => sourcesDigest + digestOf(filesIn("dist"));
+const digestAtStart = digestOfSources();
+const note = (): string => digestAtStart + digestOf(filesIn("dist"));
 
 export function isFresh(): boolean {
   return existsSync(NOTE_PATH) && readFileSync(NOTE_PATH, "utf8") === note();
 }
 
 export function noteFresh(): void {
+  if (digestOfSources() !== digestAtStart) return;
   mkdirSync(dirname(NOTE_PATH), { recursive: true });
   writeFileSync(NOTE_PATH, note());
 }
