@@ -35,7 +35,9 @@ export const blocksOf = (page: string): Block[] =>
 export const fileNameOf = (text: string) => /^(?:\/\/|#) ([\w./-]+)(?:,.*)?\n/.exec(text)?.[1];
 
 /** Each of these has a test of its own, which follows it with reader.ts. */
-export const FOLLOWED_PAGES = PAGES.filter((page) => /^docs\/(recipes|first-ten)/.test(page));
+export const FOLLOWED_PAGES = PAGES.filter((page) =>
+  /^docs\/(recipes|first-ten|scenarios|simulator)/.test(page),
+);
 
 /** The blocks that no such test takes. */
 export const BLOCKS = PAGES.flatMap((page) =>
