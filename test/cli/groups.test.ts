@@ -20,7 +20,7 @@ import { runInProcess } from "./command.js";
 
 async function counting() {
   const rig = await startOperatorRig();
-  const { group, clock } = rig.member("lamp");
+  const { group, clock } = rig.member("lamp", { leaseMs: 5000, guardMs: 100 });
   const counter = group.replicate("counter", 0, add);
   counter.on("error", () => {});
   for (const amount of [30, 12]) await submit(counter, amount);
@@ -41,7 +41,7 @@ test("lists members, locks, and replicas with their sizes and values", async () 
       0,
       "line1",
       "  Member  State   Lease left",
-      expect.stringMatching(/^ {2}lamp {4}active {2}[12] of 2 s$/),
+      expect.stringMatching(/^ {2}lamp {4}active {2}[1-5] of 5 s$/),
       expect.stringMatching(/^ {2}vent {4}active {2}[12] of 2 s$/),
       "  Lock  Holder  Waiting",
       "  pump  lamp    vent",

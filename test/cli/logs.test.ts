@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { lastingPort } from "../../benchmarks/rig/lasting-port.js";
 import { issueCredentials } from "../../gateway/data-folder/credentials.js";
-import { startMosquitto } from "../gateway/outside/rig.js";
+import { LASTING_CLAIM, startMosquitto } from "../gateway/outside/rig.js";
 import { eventually, startRig } from "../gateway/rig.js";
 import { startTalker } from "../gateway/talker.js";
 import { CLI, runInProcess, startNode } from "./command.js";
@@ -51,7 +51,7 @@ test("it follows a board through a reboot and the gateway's restart, until Ctrl-
 
 test("on Mosquitto, one watcher through the gateway and one through the broker both hear", async () => {
   const site = await startMosquitto();
-  const { gateway } = await site.startGateway();
+  const { gateway } = await site.startGateway(LASTING_CLAIM);
   const lamp = await startTalker(site, 1);
   const watchers = [
     startLogs(["--http", String(gateway.httpPort), "--json"], site.dataDir),

@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { CLOCK_MONOTONIC_RAW, readLinuxClockMs } from "../../firmware/client/node-raw-clock.js";
+import { attach, join as joinGroup } from "../../firmware/client/node.js";
 import { NodeTicks } from "../../firmware/client/node-stamps.js";
 import { loadClockMemory, saveClockMemory } from "../../gateway/data-folder/era-store.js";
 import { GroupService } from "../../gateway/groups/group-service.js";
-import { acquire, memberOf } from "../firmware/client/members.js";
+import { acquire } from "../firmware/client/members.js";
 import { startSite } from "../firmware/client/site.js";
 import { NO_DAEMON, pretendKernel, TIMESYNCD } from "./host/kernel.js";
 import { startMosquitto } from "./outside/rig.js";
@@ -71,12 +72,13 @@ describe.runIf(process.platform === "linux")("under a slew", () => {
     // Long enough for a twelfth of it to show between two sweeps.
     const options = { leaseMs: 4000, guardMs: 100 };
     const [a, b] = await Promise.all([site.synced("a"), site.synced("b")]);
-    const [holder, waiter] = [memberOf(a, options), memberOf(b, options)];
+    // With no replica, whose reports would be taken for renewals.
+    const [holder, waiter] = [a, b].map((clock) => joinGroup(attach(clock), "line1", options));
     slew(byPpm);
-    const grant = await acquire(holder.group, "pump");
+    const grant = await acquire(holder, "pump");
     let isLost = false;
     grant.on("lost", () => (isLost = true));
-    const next = acquire(waiter.group, "pump");
+    const next = acquire(waiter, "pump");
     // Its last renewal is the one that the witness hears last, and then its link is half open.
     const take = GroupService.prototype.take;
     let [heardMs, renewals] = [NaN, 0];

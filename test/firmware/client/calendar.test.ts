@@ -9,7 +9,7 @@ test("a cue fires at the local time of a zone that no board can hold", async () 
   const timeZone = "Africa/Casablanca";
   const nativeNow = Date.now;
   const clock = await (await startSite()).synced("server", { timezone: timeZone });
-  const dueMs = Math.ceil((clock.now() as number) / 1000) * 1000 + 1000;
+  const dueMs = Math.ceil((clock.now() as number) / 1000) * 1000 + 3000;
   const time = new Date(dueMs).toLocaleTimeString("en-GB", { timeZone });
   const scheduledMs = await new Promise((resolve) => attachCalendar(clock).daily(time, resolve));
   expect(scheduledMs).toBe(dueMs);

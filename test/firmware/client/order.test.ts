@@ -63,7 +63,10 @@ test("a Node node and emulated boards exchange stamps through the real gateway",
 
 test("`at` dates a stamp by a `performance.now()` reading, but never before the previous one", async () => {
   const { gateway, synced } = await startSite();
-  const order = attach(await synced("a"));
+  const clock = await synced("a");
+  const order = attach(clock);
+  // A slow first exchange leaves `now()` ahead for a while.
+  await eventually(() => expect(clock.bounds()!.latest - gateway.nowMs()).toBeLessThan(100));
   const beforeMs = gateway.nowMs();
   const at = performance.now();
   const afterMs = gateway.nowMs();

@@ -2,6 +2,7 @@ import { connectAsync } from "mqtt";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { openOutbox } from "../../../firmware/client/node.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
+import { eventually } from "../../support/scratch.js";
 import { closed, next, startSite } from "./site.js";
 
 beforeEach(withoutThreads);
@@ -48,7 +49,7 @@ test("what one run leaves, the next delivers in order, and `close` waits for it"
   expect([outbox.waiting, outbox.refused]).toEqual([0, 0]);
   const hexOf = (data: unknown) =>
     Buffer.from(data instanceof Uint8Array ? data : String(data)).toString("hex");
-  await vi.waitFor(() => expect(heard).toEqual(sent.map((data) => `log/tür ${hexOf(data)}`)));
+  await eventually(() => expect(heard).toEqual(sent.map((data) => `log/tür ${hexOf(data)}`)));
   expect(
     [...left].filter(([name, text]) => name.startsWith("driftlock.out1") && text),
   ).toHaveLength(1);
@@ -62,7 +63,7 @@ test("its file keeps zero bytes and marks, and bad input throws", async () => {
   expect(() => outbox.send("log/a", {} as string)).toThrow("bad data");
   expect(() => outbox.send("log/a", "x".repeat(70_000))).toThrow("too large");
   for (const bytes of [1500, 1500, 1]) outbox.send("log/a", new Uint8Array(bytes));
-  await vi.waitFor(() => expect(heard).toHaveLength(3), 5000);
+  await eventually(() => expect(heard).toHaveLength(3));
   await closed(first);
   expect(heard[0]).toBe(`log/a ${"00".repeat(1500)}`);
   expect(() => outbox.send("log/a", 1)).toThrow("closed");

@@ -10,6 +10,7 @@ import { startMosquitto } from "../../gateway/outside/rig.js";
 import { withoutThreads } from "../../gateway/stand-ins.js";
 import { issueCredentials } from "../../../gateway/data-folder/credentials.js";
 import { startSite } from "../client/site.js";
+import { eventually } from "../../support/scratch.js";
 import { ATTACH, CONNECT, luaApp, PROFILE, SETTINGS } from "./rig.js";
 
 beforeEach(withoutThreads);
@@ -202,7 +203,7 @@ test("a Lua board that sleeps at its first sync has its errors counted from that
     await vi.waitFor(() => expect([errorCount, board.isOn]).toEqual([wakeCount, false]), {
       timeout: 30_000,
     });
-    await vi.waitFor(async () =>
+    await eventually(async () =>
       expect((await rows())[0]).toMatchObject({
         appErrors: wakeCount,
         lastError: "app.lua:4: no sensor",

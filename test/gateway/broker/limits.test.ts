@@ -267,7 +267,10 @@ describe("secrets", () => {
     await eventually(() => {
       for (const file of ["groups", "history"]) expect(list().join()).toContain(`${file}.sqlite-`);
     });
-    expect(list().filter((name) => statSync(join(dataDir, name)).mode % 0o100 !== 0)).toEqual([]);
+    // A draft may be renamed meanwhile.
+    const modeOf = (name: string) =>
+      statSync(join(dataDir, name), { throwIfNoEntry: false })?.mode ?? 0;
+    expect(list().filter((name) => modeOf(name) % 0o100 !== 0)).toEqual([]);
   });
 
   test("another site's image or frame is refused, and its link is not", () => {

@@ -1,4 +1,12 @@
-import { cpSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { pino } from "pino";
@@ -81,6 +89,7 @@ test("a file that is deleted under a running gateway is reported until it restar
   await eventually(async () =>
     expect((await json("/api/status")).lostFiles).toEqual(["groups.sqlite"]),
   );
+  await eventually(() => expect(existsSync(join(dataDir, "lost.json"))).toBe(true));
   await eventually(() => expect(acceptLosses(dataDir)).toEqual(["groups.sqlite"]));
   await eventually(async () =>
     expect((await json("/healthz")).problems).toEqual([expect.stringContaining("Restart the")]),

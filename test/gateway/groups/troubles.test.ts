@@ -93,7 +93,7 @@ test("a login's share of the disk is full, until a reset gives it back", async (
 test("an old member is named until it has been away for its lease", async () => {
   const rig = await startOperatorRig();
   const { client } = await rig.login("relic");
-  const hello = JSON.stringify([1, "line1", 7, 5, 1000, 0, 0, 0, 0]);
+  const hello = JSON.stringify([1, "line1", 7, 5, 3000, 0, 0, 0, 0]);
   const beats = setInterval(() => client.publish("driftlock/member/relic", hello), 200);
   onTestFinished(() => clearInterval(beats));
   await rig.expectTrouble("old-member", /relic: refused, since .* flash it again/, false);

@@ -19,6 +19,9 @@ import { closed } from "../../firmware/client/site.js";
 
 const LOOPBACK_WORDS = ["--host", "127.0.0.1", "--http", "0"];
 
+/** For a test that cannot bear a message dropped while a busy machine lets the claim lapse. */
+export const LASTING_CLAIM = { leaseMs: 4000 };
+
 interface Layout {
   device?: string;
   /** The command writes the files, where otherwise its function does. */

@@ -159,7 +159,8 @@ export async function startEmulatedBoard(options: EmulatedOptions = {}) {
       setInterval: (fn: () => void, periodMs: number) =>
         timers.add(Number(setInterval(fn, periodMs))),
       clearTimeout: (timer?: number) => (timer ? [timer] : timers).forEach(clearTimeout),
-      reset: () => later(() => start(false)),
+      // Before the next line is read, as on a board.
+      reset: () => queueMicrotask(() => start(false)),
       load: () => later(() => start()),
       Modules: {
         getCached: () => Object.keys(modules),

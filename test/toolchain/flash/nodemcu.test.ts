@@ -98,7 +98,7 @@ test("with `crypto` it installs the updater, which a later flash resets", async 
   expect(updaterFiles().filter((name) => /\.(u\d|old)/.test(name))).toEqual([
     expect.stringMatching(/\.flashed$/),
   ]);
-}, 90_000);
+});
 
 test("a cut cable is mended by running it again, and a garbled line by itself", async () => {
   const { cable, files, flash } = await startBench(await siteWithoutGateway());
@@ -171,7 +171,7 @@ test("a group's modules go in LFS once, and later flashes need no luac.cross", a
     code: 1,
     stderr: expect.stringContaining("a.lua:2: Uncaught broken"),
   });
-}, 60_000);
+});
 
 test("a power cut while LFS is written is noticed, and mended by running it again", async () => {
   const { board, cable, flash } = await startBench(await siteWithoutGateway());
@@ -185,7 +185,7 @@ test("a power cut while LFS is written is noticed, and mended by running it agai
   const flags = [...luacCross(), "--no-wait"];
   expect((await flash(ATTACH, flags)).stderr).toContain("restarted without the new modules");
   expect((await flash(ATTACH, flags)).stdout).toContain("Wrote LFS; 4 unchanged");
-}, 60_000);
+});
 
 test("an image that the firmware refuses leaves LFS as it was, and no file behind", async () => {
   const { board, files, flash } = await startBench(await siteWithoutGateway());

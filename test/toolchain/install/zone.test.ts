@@ -99,7 +99,7 @@ test("every zone of the host's is right in Lua's and the emulator's arithmetic, 
       name,
     ).toEqual(expected);
   }
-}, 60_000);
+});
 
 describeOnEspruino("on the interpreter", () => {
   test("every zone changes at the host's millisecond", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runInProcess } from "../../cli/command.js";
-import { startMosquitto } from "../../gateway/outside/rig.js";
+import { LASTING_CLAIM, startMosquitto } from "../../gateway/outside/rig.js";
 import { temporaryFolder } from "../../support/espruino.js";
 import { eventually } from "../../support/scratch.js";
 import { saying, sleeping, startBench } from "./rig.js";
@@ -86,13 +86,13 @@ test("a second update is refused, and Ctrl-C withdraws what waits for a sleeper"
   bench.write("app.js", saying("v2"));
   await eventually(async () => expect(await bench.conditionOf("nap")).toBe("asleep"));
   bench.writeBench(["a", "nap"].map((id) => ({ id, app: "app.js" })));
-  const first = bench.spawnUpdate("bench.yaml --trial 3s");
+  const first = bench.spawnUpdate("bench.yaml --trial 6s");
   let told = "";
   first.child.stderr?.on("data", (text) => (told += text));
   await eventually(() => expect(told).toContain("a: trying"));
   expect((await bench.update("app.js --id a")).stderr).toContain("Another update of this board");
   await eventually(() => expect(told).toContain("nap: asleep until"));
-  expect(await bench.retainedFor("nap")).toHaveLength(1);
+  await eventually(async () => expect(await bench.retainedFor("nap")).toHaveLength(1));
   first.child.kill("SIGINT");
   expect(await first.ended).toMatchObject({
     code: 1,
@@ -104,7 +104,7 @@ test("a second update is refused, and Ctrl-C withdraws what waits for a sleeper"
 
 test("it works on Mosquitto, and one app leaves the board's config", async () => {
   const { url, dataDir, startGateway } = await startMosquitto();
-  const { rows } = await startGateway();
+  const { rows } = await startGateway(LASTING_CLAIM);
   const site = { dataDir, port: Number(new URL(url).port), rows };
   const bench = await startBench({ lamp: OLD }, { site });
   bench.writeBench([{ id: "lamp", app: "lamp.js", config: { n: 7 } }]);

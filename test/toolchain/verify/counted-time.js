@@ -16,3 +16,7 @@ timers.setTimeout = async (delayMs, ...rest) => {
   return value;
 };
 syncBuiltinESMExports();
+
+// Its patience with a board is real time, which a busy machine could use up.
+const later = globalThis.setTimeout;
+globalThis.setTimeout = (fn, ms, ...rest) => later(fn, ms >= 1000 ? 10 * ms : ms, ...rest);

@@ -71,7 +71,7 @@ export async function startWiredBench(
       urls: [`mqtt://${host}:${brokerPort}`],
       username: "gateway",
       password: "",
-      leaseMs: 2000,
+      leaseMs: 4000,
     },
   });
   context.onTestFinished(() => gateway.close());

@@ -1,6 +1,7 @@
 /** The built page on the real HTTP server, with a token, as it is served to another machine. */
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
+import { lastingPort } from "../../../benchmarks/rig/lasting-port.js";
 import { Feed } from "../../../gateway/http/feed.js";
 import { startHttp } from "../../../gateway/http/server.js";
 import { packagePath } from "../../../toolchain/package-path.js";
@@ -48,7 +49,7 @@ describeInBrowser("the page's connection", (open) => {
   });
 
   test("a refused token is not a dead gateway, and a new one mends every tab", async () => {
-    const first = await serve(TOKEN);
+    const first = await serve(TOKEN, await lastingPort());
     const { page } = await open(first.url);
     await textsOf(page, "#connection").toEqual(["Live"]);
     await first.close();
