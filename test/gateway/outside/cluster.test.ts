@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { attach, connect, join as joinGroup } from "../../../firmware/client/node.js";
 import { runInProcess } from "../../cli/command.js";
 import { closed } from "../../firmware/client/site.js";
-import { PATIENTLY, scratchFolder } from "../../support/scratch.js";
+import { scratchFolder } from "../../support/scratch.js";
 import { startEmulatedBoard } from "../../toolchain/flash/emulated-board.js";
 import { startRig } from "../rig.js";
 import { withoutThreads } from "../stand-ins.js";
@@ -38,7 +38,7 @@ const BOARD_APP = `import { work } from "./member.js";
   work(clock, require("driftlock-group").join(order, "line"), { setInterval, setTimeout }, (kind, value) =>
     console.log("SAY" + JSON.stringify([kind, value])));`;
 
-const until = (check: () => unknown) => vi.waitFor(check, { ...PATIENTLY, interval: 500 });
+const until = (check: () => unknown) => vi.waitFor(check, { timeout: 120_000, interval: 500 });
 const startingAt = (nodes: NatsNode[], first: number) =>
   nodes.map((_, at) => nodes[(first + at) % nodes.length].url);
 
@@ -180,8 +180,8 @@ test.skipIf(isSkipped)(
       const gapMs = longestGapMs(record, ids, fromMs, thawsMs[at]);
       await annotate(`The longest gap in service was ${(gapMs / 1000).toFixed(1)} s`);
       expect(gapMs).toBeLessThan(SERVICE_GAP_MS_MAX);
-      // The waking can stall the broker itself for nearly as long.
-      const stallMs = longestGapMs(record, ids, thawsMs[at], untilMs, ["acknowledged"]);
+      // The waking can stall the broker's own QoS 1 for longer than that.
+      const stallMs = longestGapMs(record, ids, thawsMs[at], untilMs, ["acknowledged", "received"]);
       expect(longestGapMs(record, ids, thawsMs[at], untilMs)).toBeLessThan(
         Math.max(SERVICE_GAP_MS_MAX, stallMs + RECOVERY_MS_MAX),
       );

@@ -160,7 +160,8 @@ describeOnConsole("flashing the real interpreter", () => {
       // A refusal must not leave it open.
       expect((await flash({ device, board: "ESP32" })).message).toMatch(/is ESP32C3, not ESP32/);
       expect((await flash({ device }, guess)).message).toMatch(/console has a password/);
-      expect(await flash({ device }, noWait)).toMatchObject({
+      const again = await flash({ device }, noWait);
+      expect(again, again.message).toMatchObject({
         ok: true,
         installed: { written: [] },
       });
