@@ -3,13 +3,12 @@
  * advance an unconfirmed date, so that it is not dragged back. Those that follow can outvote it.
  */
 import { HORIZON_MS } from "../../firmware/core/limits.js";
+import { REPLY_TIMEOUT_MS } from "../../firmware/core/wire.js";
 import type { SyncRequest } from "./messages.js";
 
 const WITNESSES_MAX = 15;
 /** Each move ends an era. A second lets a board correct a replay of its own. */
 const MOVES_PER_BOARD_MAX = 2;
-/** A reading is as old as its request, and a board gives up on a request after this long. */
-const TRANSIT_MS_MAX = 10_000;
 
 /** A board's reading, as leads over the time that this run would serve if no board had spoken. */
 interface Testimony {
@@ -60,7 +59,8 @@ export class DateWitnesses {
     this.#byId.set(id, testimony);
     const leadMs = timeMs - unaidedMs;
     const isBehind = this.#median("earliestMs") > leadMs + marginMs;
-    const isAhead = Math.max(this.#median("latestMs"), 0) < leadMs - TRANSIT_MS_MAX;
+    // A reading is as old as its request, which a board gives up on in the end.
+    const isAhead = Math.max(this.#median("latestMs"), 0) < leadMs - REPLY_TIMEOUT_MS;
     if (!isBehind && !isAhead) return undefined;
     this.#movesById.set(id, moves + 1);
     return unaidedMs + Math.max(this.#median("nowMs"), 0);

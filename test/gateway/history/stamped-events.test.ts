@@ -77,8 +77,10 @@ describe("stored events", () => {
   test("never take the position of one that a crash has lost", () => {
     const { store, report, restart, labels } = openEvents();
     report(own("a", 1), "saved", LOCAL, 0);
+    expect(store.wantsWrite).toBe(true);
     store.write(0);
     report(own("a", 2), "lost", LOCAL, 0);
+    expect(store.wantsWrite).toBe(false);
     const from = store.stamped.end;
     restart(true);
     report(own("a", 3), "later", LOCAL, 0);
